@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: app test check notebooks assets wheel-check
+
+app: $(READY)
+	$(BIN)/supfl app
+
+test: $(READY)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+check: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+notebooks: $(READY)
+	$(BIN)/jupyter notebook notebooks
+
+assets: $(READY)
+	$(BIN)/python -m supfl_core.experiments.assets
+
+wheel-check: $(READY)
+	bash .ci/wheel-check
+
+$(READY): requirements.txt requirements-dev.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements-dev.txt -e .
+	touch $@

@@ -1,0 +1,37 @@
+"""Names for the array types, and the one check that feature arrays pass."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from supfl_core.base.errors import InputError
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Names: TypeAlias = NDArray[np.str_]
+
+
+def as_features(values: ArrayLike, what: str) -> Floats:
+    """Return `values` as a finite float32 table of shape (rows, dimensions).
+
+    `what` names the array in error messages, as in "The features of video 'a'".
+    """
+    try:
+        raw = np.asarray(values)
+        if raw.dtype.kind == "c":
+            raise TypeError("complex numbers have no order")
+        with np.errstate(over="ignore"):
+            table = raw.astype(np.float32, copy=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} are not a table of real numbers: {error}.") from error
+    if table.ndim != 2 or 0 in table.shape:
+        raise InputError(f"{what} must have shape (rows, dimensions), not {table.shape}.")
+    broken = np.flatnonzero(~np.isfinite(table).all(axis=1))
+    if broken.size:
+        raise InputError(
+            f"{what} hold NaN or infinite values in {broken.size} of {len(table)} rows, "
+            f"first in row {broken[0]}. Fill those rows in or compute them again."
+        )
+    return table

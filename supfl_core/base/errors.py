@@ -1,0 +1,47 @@
+"""Errors that name their cause. Their messages are shown to users as they are."""
+
+from collections.abc import Sequence
+from typing import Any
+
+
+class SupFLError(Exception):
+    """Base of every error that bad input or a failing environment raises."""
+
+
+class InputError(SupFLError, ValueError):
+    """An argument, path or array cannot be used."""
+
+
+class FormatError(InputError):
+    """A file is damaged, or is not what it claims to be."""
+
+
+class AmbiguousError(InputError):
+    """The input has several readings. Passing `option` with one of `choices` settles it.
+
+    `choices` is empty where the answer is a number, such as a frame rate.
+    """
+
+    def __init__(self, message: str, option: str, choices: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.option = option
+        self.choices = tuple(choices)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.option, self.choices)
+
+
+class LimitError(InputError):
+    """The input is past one of the limits in `supfl_core.base.limits`."""
+
+
+class ModelError(InputError):
+    """A model is damaged, too new, untrained, or made for other features."""
+
+
+class StorageError(SupFLError):
+    """A file could not be written. What was there before is unchanged."""
+
+
+class NetworkError(SupFLError):
+    """A download failed."""

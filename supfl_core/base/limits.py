@@ -1,0 +1,48 @@
+"""Limits on input, set above real use and checked before anything is allocated."""
+
+import math
+
+from supfl_core.base.errors import LimitError
+
+MAX_SEGMENTS = 20_000  # Their float32 distance matrix takes 1.6 GB.
+MAX_FEATURE_SIZE = 65_536
+MAX_STEPS = 20_000  # Of one video, marks included.
+MAX_ARRAY_BYTES = 4 * 2**30
+MAX_ANNOTATION_BYTES = 32 * 2**20
+MAX_LABELS = 5_000_000  # In a file with a label per frame.
+MAX_TABLE_ROWS = 200_000
+MAX_TABLE_COLUMNS = 256  # Those further right are not looked at.
+MAX_NESTING = 64
+MAX_ARCHIVE_BYTES = 64 * 2**30
+MAX_ARCHIVE_ENTRIES = 100_000
+MAX_FOLDER_ENTRIES = 200_000
+
+
+def check_segment_count(n: int, stride: int | None = None, what: str = "This video") -> None:
+    """Refuse more segments than selection can hold, naming the stride that would fit."""
+    if n <= MAX_SEGMENTS:
+        return
+    if stride is None:
+        remedy = f"a stride {math.ceil(n / MAX_SEGMENTS)} times as long"
+    else:
+        remedy = f"stride_frames = {math.ceil(n * stride / MAX_SEGMENTS)}"
+    raise LimitError(
+        f"{what} has {n:,} segments, and the limit is {MAX_SEGMENTS:,}. It would fit with {remedy}."
+    )
+
+
+def check_step_count(n: int, what: str) -> None:
+    if n > MAX_STEPS:
+        raise LimitError(
+            f"{what} has more than {MAX_STEPS:,} steps and marks, which is the limit for one "
+            "video. List each step once, not once a frame."
+        )
+
+
+def check_bytes(size: int, limit: int, what: str, remedy: str) -> None:
+    """Refuse something that takes, or claims to take, more than `limit` bytes."""
+    if size > limit:
+        raise LimitError(
+            f"{what} takes {-(-size // 2**20):,} MiB, and the limit is {limit // 2**20:,} MiB. "
+            f"{remedy}"
+        )

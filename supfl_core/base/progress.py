@@ -1,0 +1,27 @@
+"""How long jobs report to whoever is watching."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+Progress: TypeAlias = Callable[[float, float, str], None]
+"""Called with the work done, the work in all, and a few words on the current piece."""
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """One point of the training curves. Epoch 0 is the model before any update."""
+
+    number: int
+    total: int
+    losses: Mapping[str, float] = field(default_factory=dict)
+    violated: Mapping[str, float] = field(default_factory=dict)
+    """Share of the inequalities of each condition of Theorem 1 that fail."""
+    validation: Mapping[str, float] = field(default_factory=dict)
+    """Scores on the validation videos, by name: "f1", "overlap_f1" or "mark_f1"."""
+    stage: str = ""
+    """Names the run when a fit makes several, as in "fold 2 of 3"."""
+
+
+OnEpoch: TypeAlias = Callable[[Epoch], bool | None]
+"""Called after each epoch. Returning True stops training and keeps what was learned so far."""

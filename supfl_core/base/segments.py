@@ -1,0 +1,77 @@
+"""Cutting a run of frames into the overlapping segments that selection works on."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.errors import InputError
+from supfl_core.base.limits import check_segment_count
+
+
+@dataclass(frozen=True)
+class FeatureSpec:
+    """How segment features are made. A model stores it, to treat new videos the same way.
+
+    `fps` is the rate of the frame features: for video files, the rate at which they are sampled.
+    `backbone` is None for features that came as arrays. `weights` is the backbone's file or
+    folder, where the user supplies one.
+    """
+
+    fps: float = 15.0
+    segment_frames: int = 16
+    stride_frames: int = 8
+    backbone: str | None = None
+    weights: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "fps", check_fps(self.fps))
+        for name in ("segment_frames", "stride_frames"):
+            value = getattr(self, name)
+            if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+                raise InputError(f"{name} must be a whole number from 1 up, not {value!r}.")
+            object.__setattr__(self, name, int(value))
+
+    @classmethod
+    def for_frames(
+        cls, fps: float, segment_frames: int | None = None, stride_frames: int | None = None
+    ) -> "FeatureSpec":
+        """Fill in defaults: the paper's 16 frames (a second at low rates), half overlapping."""
+        if segment_frames is None:
+            segment_frames = 16 if check_fps(fps) >= 10 else max(1, round(fps))
+        if stride_frames is None:
+            stride_frames = max(1, cls(fps, segment_frames).segment_frames // 2)
+        return cls(fps, segment_frames, stride_frames)
+
+    def frames_at(self, fps: float) -> tuple[int, int]:
+        """The segment and the stride, in frames, that last as long at another frame rate."""
+        lengths = (self.segment_frames, self.stride_frames)
+        segment, stride = (max(1, round(frames * fps / self.fps)) for frames in lengths)
+        return segment, stride
+
+    def windows(self, n_frames: int, what: str = "This video") -> Ints:
+        """First and past-the-last frame of each segment, (n, 2).
+
+        The last segment takes in the frames left over, so none is dropped. A video shorter than
+        one segment is one segment.
+        """
+        n = max(n_frames - self.segment_frames, 0) // self.stride_frames + 1
+        check_segment_count(n, self.stride_frames, what)
+        first = np.arange(n) * self.stride_frames
+        last = np.append(first[:-1] + self.segment_frames, n_frames)
+        return np.column_stack([first, last])
+
+
+def check_fps(fps: object) -> float:
+    """Return `fps` as a float, if it is a frame rate."""
+    if isinstance(fps, bool) or not isinstance(fps, Real) or not 0 < float(fps) < math.inf:
+        raise InputError(f"fps must be a positive number, not {fps!r}.")
+    return float(fps)
+
+
+def pool(frames: Floats, windows: Ints) -> Floats:
+    """Average the frame features over each window: (frames, d) to (n, d), float32."""
+    means = [frames[first:last].mean(axis=0, dtype=np.float64) for first, last in windows]
+    return np.asarray(means, dtype=np.float32)

@@ -1,0 +1,94 @@
+"""Writing files so that a crash or a full disk leaves the old content whole."""
+
+import hashlib
+import json
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from supfl_core.base.errors import FormatError, StorageError
+
+
+@contextmanager
+def atomic_path(path: str | Path) -> Iterator[Path]:
+    """Yield a hidden path beside `path`, with the same suffix; on success it replaces `path`."""
+    path = Path(path)
+    draft = path.parent / f".draft-{secrets.token_hex(6)}{path.suffix}"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise StorageError(f"Could not write {path}: {error.strerror or error}.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_atomically(path: str | Path, content: bytes | str) -> Path:
+    """Write all of `content` or nothing. Text is stored as UTF-8."""
+    with atomic_path(path) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+    return Path(path)
+
+
+def dump_document(kind: str, version: int, content: Mapping[str, Any]) -> str:
+    """JSON that says which of our formats it is in, and in which version."""
+    document = {"format": f"supfl-{kind}", "version": version, **content}
+    return json.dumps(document, default=_plain, ensure_ascii=False)
+
+
+def parse_document(text: str | bytes, kind: str, version: int, origin: object) -> dict[str, Any]:
+    """Read what `dump_document` wrote, refusing damage and versions newer than `version`."""
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"{origin} is damaged: {error}.") from error
+    ours = isinstance(document, dict) and document.get("format") == f"supfl-{kind}"
+    if not ours or not isinstance(document.get("version"), int):
+        raise FormatError(f"{origin} is not a SupFL {kind} file.")
+    if document["version"] > version:
+        raise FormatError(
+            f"{origin} is in {kind} format version {document['version']}, from a newer SupFL; "
+            f"this one reads up to version {version}. Upgrade SupFL to open it."
+        )
+    return dict(document)
+
+
+def write_document(path: Path, kind: str, version: int, content: Mapping[str, Any]) -> Path:
+    return write_atomically(path, dump_document(kind, version, content))
+
+
+def read_document(path: Path, kind: str, version: int) -> dict[str, Any]:
+    try:
+        return parse_document(path.read_bytes(), kind, version, path)
+    except OSError as error:
+        raise FormatError(f"Could not read {path}: {error.strerror}.") from error
+
+
+def fingerprint(*parts: object) -> str:
+    """A short, stable hash of arrays, bytes and anything with a stable `repr`."""
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            digest.update(f"{part.dtype}{part.shape}".encode())
+            digest.update(np.ascontiguousarray(part).tobytes())
+        else:
+            digest.update(part if isinstance(part, bytes) else repr(part).encode())
+        digest.update(b"\0")
+    return digest.hexdigest()[:24]
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Path):
+        return str(value)
+    raise TypeError(f"Cannot store a {type(value).__name__} as JSON.")

@@ -1,0 +1,45 @@
+"""What a method says about one video."""
+
+from dataclasses import dataclass
+
+from supfl_core.base.arrays import Ints
+from supfl_core.base.text import html_table, timestamp
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """A named stretch of time, in seconds, and the segment that stands for it."""
+
+    start: float
+    end: float
+    name: str
+    representative: int
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """The picks for one video, the clusters they induce, and the chapters they give.
+
+    `assignment[j]` is the segment that represents segment j. A cluster may be scattered in time;
+    `chapters` are the best cut of the video into one stretch per pick, and cover all of it.
+    `lam` is the λ behind the picks, where the method has one.
+    """
+
+    video: str
+    method: str
+    representatives: Ints
+    assignment: Ints
+    chapters: tuple[Chapter, ...]
+    lam: float | None = None
+
+    @property
+    def k(self) -> int:
+        return len(self.representatives)
+
+    def _repr_html_(self) -> str:
+        rows = [
+            (chapter.name, timestamp(chapter.start), timestamp(chapter.end), chapter.representative)
+            for chapter in self.chapters
+        ]
+        caption = f"{self.video}: {self.k} picks by {self.method}"
+        return html_table(caption, ("Chapter", "Start", "End", "Segment"), rows)

@@ -1,0 +1,171 @@
+"""A set of videos of one procedure."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from supfl_core.base.annotations import DEFAULT_BACKGROUND, Mark, MarksAt, steps_from_labels
+from supfl_core.base.arrays import as_features
+from supfl_core.base.errors import InputError
+from supfl_core.base.segments import FeatureSpec
+from supfl_core.base.splits import DEFAULT_FRACTIONS, Split, seeded_split, with_validation
+from supfl_core.base.text import brief, html_table, timestamp
+from supfl_core.base.video import Video
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Task:
+    """Videos of one procedure, with the published splits if there are any.
+
+    `notes` lists every decision that loading made on the user's behalf. `credit` says where the
+    data and its labels come from, and is shown wherever they are. `path` is what was opened,
+    and `folder` the task's own folder, which may lie above or below that. A .zip has none.
+    """
+
+    name: str
+    videos: tuple[Video, ...]
+    splits: Mapping[int, Split] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    credit: str = ""
+    path: Path | None = None
+    folder: Path | None = None
+
+    @classmethod
+    def from_arrays(
+        cls,
+        features: Mapping[str, ArrayLike],
+        labels: Mapping[str, Iterable[object]] | None = None,
+        *,
+        fps: float = 15.0,
+        marks: Mapping[str, Iterable[float | Mark]] | None = None,
+        marks_at: MarksAt = "middle",
+        segment_frames: int | None = None,
+        stride_frames: int | None = None,
+        background: Collection[str] = DEFAULT_BACKGROUND,
+        name: str = "task",
+    ) -> "Task":
+        """Make a task from (frames, d) arrays, with a label per frame or marks in seconds."""
+        labels, marks = labels or {}, marks or {}
+        if not features:
+            raise InputError("A task needs at least one video, and `features` is empty.")
+        if strays := sorted((labels.keys() | marks.keys()) - features.keys()):
+            raise InputError(f"There are labels or marks but no features for {strays}.")
+        if marks_at not in ("middle", "start"):
+            raise InputError(f"marks_at is 'middle' or 'start', not {marks_at!r}.")
+        spec = FeatureSpec.for_frames(fps, segment_frames, stride_frames)
+        videos = []
+        for key, values in features.items():
+            frames = as_features(values, f"The features of video {key!r}")
+            steps = None
+            if key in labels:
+                steps = steps_from_labels(
+                    _per_frame(key, labels[key], len(frames)), fps, background
+                )
+            moments = _as_marks(key, marks.get(key, ()), len(frames) / fps)
+            videos.append(
+                Video.from_frames(key, frames, spec, steps=steps, marks=moments, marks_at=marks_at)
+            )
+        if len(sizes := {video.features.shape[1]: video.name for video in videos}) > 1:
+            found = ", ".join(f"{size} in {key!r}" for size, key in sizes.items())
+            raise InputError(f"The videos differ in feature size: {found}. Rows must be frames.")
+        return cls(name, tuple(videos))
+
+    @cached_property
+    def steps(self) -> tuple[str, ...]:
+        """The names of the key-steps, in the order in which they usually come."""
+        places: dict[str, list[float]] = {}
+        for video in self.videos:
+            named = [(step.name, step.start) for step in video.steps or ()]
+            for name, time in named or [(mark.name, mark.time) for mark in video.marks]:
+                places.setdefault(name, []).append(time / video.duration)
+        places.pop("", None)
+        return tuple(sorted(places, key=lambda name: sum(places[name]) / len(places[name])))
+
+    @property
+    def annotated(self) -> list[Video]:
+        """The videos that have steps or marks."""
+        return [video for video in self.videos if video.annotated]
+
+    @property
+    def spec(self) -> FeatureSpec:
+        return self.videos[0].spec
+
+    def video(self, name: str) -> Video:
+        """Look a video up by name."""
+        if name not in self._by_name:
+            raise InputError(f"Task {self.name!r} has no video named {name!r}.")
+        return self._by_name[name]
+
+    def split(
+        self, split: int | None = None, *, seed: int = 0, fractions: Sequence[float] | None = None
+    ) -> tuple[list[Video], list[Video], list[Video]]:
+        """Return training, validation and test videos.
+
+        A task with published splits uses number `split`, by default its first. Otherwise, or when
+        `fractions` such as (60, 20, 20) are given, the annotated videos are dealt out by `seed`,
+        70/15/15 by default, and each number `split` is another deal.
+        """
+        if self.splits and fractions is None:
+            number = min(self.splits) if split is None else split
+            if number not in self.splits:
+                raise InputError(
+                    f"Task {self.name!r} has no split {number}; it has {sorted(self.splits)}."
+                )
+            names = with_validation(self.splits[number], DEFAULT_FRACTIONS, seed)
+        else:
+            if not self.annotated:
+                raise InputError(
+                    f"No video of task {self.name!r} has steps or marks. Mark a few in the app, "
+                    "or add steps.csv or marks.csv to the folder."
+                )
+            if split is not None and split < 1:
+                raise InputError(f"Splits are numbered from 1, so there is no split {split}.")
+            deal = seed + 1000 * ((split or 1) - 1)
+            annotated = [video.name for video in self.annotated]
+            names = seeded_split(annotated, fractions or DEFAULT_FRACTIONS, deal)
+        return self._find(names.train), self._find(names.validation), self._find(names.test)
+
+    def _find(self, names: Iterable[str]) -> list[Video]:
+        # A published split may list a video that was skipped, which `notes` reports.
+        return [self._by_name[name] for name in names if name in self._by_name]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Video]:
+        return {video.name: video for video in self.videos}
+
+    def __repr__(self) -> str:
+        return f"Task({self.name!r}, {len(self.videos)} videos, {len(self.steps)} steps)"
+
+    def _repr_html_(self) -> str:
+        rows = [
+            (video.name, timestamp(video.duration), video.n_segments, len(video.representatives))
+            for video in self.videos
+        ]
+        caption = (
+            f"{self.name}: {len(self.videos)} videos. Steps: {', '.join(self.steps) or 'none'}."
+        )
+        header = ("Video", "Length", "Segments", "Key-steps")
+        return html_table(caption, header, rows, footnotes=(self.credit, *map(brief, self.notes)))
+
+
+def _per_frame(name: str, labels: Iterable[object], n_frames: int) -> list[object]:
+    listed = list(labels)
+    if len(listed) != n_frames:
+        raise InputError(
+            f"Video {name!r} has {n_frames} rows of features but {len(listed)} labels. "
+            "Give one row and one label per frame."
+        )
+    return listed
+
+
+def _as_marks(name: str, moments: Iterable[float | Mark], duration: float) -> tuple[Mark, ...]:
+    marks = [m if isinstance(m, Mark) else Mark(float(m)) for m in moments]
+    for mark in marks:
+        if not 0 <= mark.time <= duration:
+            raise InputError(
+                f"Video {name!r} lasts {duration:g} s but has a mark at {mark.time} s."
+            )
+    return tuple(sorted(marks, key=lambda mark: mark.time))

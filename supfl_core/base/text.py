@@ -1,0 +1,58 @@
+"""Small pieces of formatting for people."""
+
+import math
+import textwrap
+from collections.abc import Iterable, Sequence
+from html import escape
+
+_NOTEBOOK_ROWS = 25
+_BRIEF = 500
+
+
+def timestamp(seconds: float, decimals: int = 1) -> str:
+    """Write a time as 1:23.5, or 1:02:03.5 from an hour up."""
+    minutes, rest = divmod(math.floor(seconds * 10**decimals + 0.5) / 10**decimals, 60)
+    hours, minutes = divmod(int(minutes), 60)
+    clock = f"{hours}:{minutes:02d}" if hours else str(minutes)
+    return f"{clock}:{rest:0{decimals + 3 if decimals else 2}.{decimals}f}"
+
+
+def counted(n: int, noun: str) -> str:
+    """Write "1 video" or "3 videos"."""
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def brief(note: str) -> str:
+    """A note, cut short if it names very many cases."""
+    return note if len(note) <= _BRIEF else textwrap.shorten(note, _BRIEF, placeholder=" …")
+
+
+def html_table(
+    caption: str,
+    header: Sequence[str],
+    rows: Sequence[Sequence[object]],
+    footnotes: Iterable[str] = (),
+) -> str:
+    """A table for notebook display, with all text escaped and long tables cut short."""
+
+    def line(tag: str, cells: Sequence[object]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(str(c))}</{tag}>" for c in cells) + "</tr>"
+
+    body = "".join(line("td", row) for row in rows[:_NOTEBOOK_ROWS])
+    more = [f"… and {len(rows) - _NOTEBOOK_ROWS} more"] if len(rows) > _NOTEBOOK_ROWS else []
+    notes = "".join(f"<p><small>{escape(n)}</small></p>" for n in (*more, *footnotes) if n)
+    return f"<p><b>{escape(caption)}</b></p><table>{line('th', header)}{body}</table>{notes}"
+
+
+def spreadsheet_cell(text: str) -> str:
+    """Keep a spreadsheet from running `text` as a formula, by a leading apostrophe."""
+    return f"'{text}" if _looks_like_formula(text) else text
+
+
+def from_spreadsheet_cell(text: str) -> str:
+    """Undo `spreadsheet_cell`."""
+    return text.removeprefix("'") if _looks_like_formula(text) else text
+
+
+def _looks_like_formula(text: str) -> bool:
+    return text.lstrip("'").lstrip().startswith(("=", "+", "-", "@"))

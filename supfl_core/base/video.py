@@ -1,0 +1,167 @@
+"""One recording, as a sequence of segments."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from supfl_core.base.annotations import (
+    Mark,
+    MarksAt,
+    Step,
+    middles_from_starts,
+    segment_occurrences,
+)
+from supfl_core.base.arrays import Floats, Ints, Names, as_features
+from supfl_core.base.errors import InputError
+from supfl_core.base.segments import FeatureSpec, pool
+
+
+class FeatureSource:
+    """A video's segment features, or the means to read them when they are first needed.
+
+    A loader must be picklable (a `functools.partial`, not a lambda), to travel to workers.
+    """
+
+    def __init__(self, features: Floats | Callable[[], Floats]) -> None:
+        self._features = features
+
+    @property
+    def loaded(self) -> bool:
+        return not callable(self._features)
+
+    def get(self) -> Floats:
+        features = self._features
+        if callable(features):
+            features = self._features = features()
+        return features
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Video:
+    """A recording cut into n segments, with whatever is known about its key-steps.
+
+    `steps` is the ground truth, which scores need; it is None where there is none. `marks` are
+    single moments, which suffice for training and take precedence over `steps` there. Where
+    several people marked the video, `user_marks` has each one's. `path` is the video file, if
+    there is one. `dataclasses.replace` makes a changed copy that shares the features.
+    """
+
+    name: str
+    times: Floats
+    source: FeatureSource
+    spec: FeatureSpec = field(default_factory=FeatureSpec)
+    steps: tuple[Step, ...] | None = None
+    marks: tuple[Mark, ...] = ()
+    marks_at: MarksAt = "middle"
+    user_marks: Mapping[str, tuple[Mark, ...]] = field(default_factory=dict)
+    path: Path | None = None
+
+    @classmethod
+    def from_frames(
+        cls,
+        name: str,
+        frames: ArrayLike,
+        spec: FeatureSpec,
+        *,
+        steps: tuple[Step, ...] | None = None,
+        marks: tuple[Mark, ...] = (),
+        marks_at: MarksAt = "middle",
+    ) -> "Video":
+        """Make a video from frame features of shape (frames, d)."""
+        table = as_features(frames, f"The features of video {name!r}")
+        windows = spec.windows(len(table), f"Video {name!r}")
+        source = FeatureSource(pool(table, windows))
+        return cls(name, windows / spec.fps, source, spec, steps, marks, marks_at)
+
+    @property
+    def features(self) -> Floats:
+        """(n, d) float32, read on first use."""
+        features = self.source.get()
+        if len(features) != self.n_segments:
+            raise InputError(
+                f"Video {self.name!r} had {self.n_segments} segments when it was opened and now "
+                f"has {len(features)}. Open the task again."
+            )
+        return features
+
+    @property
+    def n_segments(self) -> int:
+        return len(self.times)
+
+    @property
+    def duration(self) -> float:
+        return float(self.times[-1, 1])
+
+    @cached_property
+    def centres(self) -> Floats:
+        """(n,) the middle of each segment, in seconds."""
+        return np.asarray(self.times.mean(axis=1))
+
+    @cached_property
+    def edges(self) -> Floats:
+        """(n + 1,) times that share the video out among its segments with no overlap."""
+        between = (self.times[:-1, 1] + self.times[1:, 0]) / 2
+        return np.concatenate([self.times[:1, 0], between, self.times[-1:, 1]])
+
+    def segment_at(self, time: ArrayLike) -> Ints:
+        """The segment that holds each moment."""
+        return np.asarray(np.searchsorted(self.edges[1:-1], np.asarray(time), side="right"))
+
+    @cached_property
+    def background(self) -> str:
+        """The label of segments outside every step."""
+        taken = any(step.name == "background" for step in self.steps or ())
+        return "(no step)" if taken else "background"
+
+    @cached_property
+    def occurrences(self) -> Ints | None:
+        """(n,) each segment's index into `steps`, or -1 for background."""
+        return None if self.steps is None else segment_occurrences(self.times, self.steps)
+
+    @cached_property
+    def labels(self) -> Names | None:
+        """(n,) the name of the step that covers most of each segment, or `background`."""
+        if self.steps is None:
+            return None
+        names = np.array([step.name for step in self.steps] + [self.background])
+        return np.asarray(names[self.occurrences])
+
+    @cached_property
+    def representatives(self) -> Ints:
+        """The true representatives, sorted: one segment per mark, or else per step's middle."""
+        return np.array(list(self._named_representatives), dtype=np.int64)
+
+    @property
+    def representative_names(self) -> tuple[str, ...]:
+        """The step name of each true representative; empty for an unnamed mark."""
+        return tuple(self._named_representatives.values())
+
+    @property
+    def annotated(self) -> bool:
+        """Whether the video can be trained on."""
+        return len(self.representatives) > 0
+
+    @cached_property
+    def _named_representatives(self) -> dict[int, str]:
+        named: dict[int, str] = {}
+        if self.marks:
+            at_starts = self.marks_at == "start"
+            for mark in middles_from_starts(self.marks, self.duration) if at_starts else self.marks:
+                segment = int(self.segment_at(mark.time))
+                named[segment] = named.get(segment) or mark.name
+        else:
+            for index, step in enumerate(self.steps or ()):
+                own = np.flatnonzero(self.occurrences == index)
+                if own.size:
+                    named[int(own[own.size // 2])] = step.name
+        return dict(sorted(named.items()))
+
+    def __repr__(self) -> str:
+        return (
+            f"Video({self.name!r}, {self.n_segments} segments, {self.duration:.1f} s, "
+            f"{len(self.representatives)} key-steps)"
+        )

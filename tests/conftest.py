@@ -1,0 +1,44 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+# Tests run side by side, and small problems gain nothing from threads.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """An empty workspace for each test."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("SUPFL_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def ordinary_priority():
+    """Later tests' servers and browsers would inherit a real-time priority, and freeze."""
+    policy = getattr(os, "sched_getscheduler", lambda pid: None)
+    before = policy(0)
+    yield
+    assert policy(0) == before, "The test changed how its process is scheduled."
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data sets."""
+    folder = os.environ.get("SUPFL_DATA")
+    if not folder:
+        pytest.skip("needs the real data sets: set SUPFL_DATA to their folder")
+    return Path(folder).resolve()
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("SUPFL_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("SUPFL_NO_SKIPS is set, and tests were skipped.", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
