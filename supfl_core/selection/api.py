@@ -1,0 +1,119 @@
+"""`select`: one call for every solver."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from supfl_core.base.errors import InputError
+from supfl_core.selection.bounds import relative_gap
+from supfl_core.selection.checks import as_effort, as_instance, as_number, with_goal
+from supfl_core.selection.exact_k import solve_for_k
+from supfl_core.selection.instance import Instance
+from supfl_core.selection.path import Piece
+from supfl_core.selection.result import Effort, Selection, Solution, Solver, Start
+from supfl_core.selection.solvers import assigned, check_solver, solve
+from supfl_core.selection.trail import Trail
+
+
+def select(
+    D: ArrayLike,
+    lam: float | None = None,
+    k: int | None = None,
+    *,
+    p: float = np.inf,
+    opening: ArrayLike | None = None,
+    pinned: Iterable[int] = (),
+    forbidden: Iterable[int] = (),
+    solver: Solver = "admm",
+    tolerance: float = 1e-4,
+    max_iterations: int | None = None,
+    start: Selection | Piece | None = None,
+) -> Selection:
+    """Choose representatives by eq. (1), at the price `lam` each or exactly `k` of them.
+
+    D (n, n) is finite and non-negative; D[i, j] is the cost of i representing j. `opening` (n,)
+    adds a cost to each pick, and may stand alone, for λ = 0. `pinned` segments are always picked
+    and `forbidden` ones never. `p`, ∞ or 2, is the norm of the relaxation (3).
+
+    ADMM stops once its bounds are within `tolerance` of each other. At `max_iterations` it returns
+    the best it has, with `converged` false and a true `gap`. `start` is an earlier answer on this
+    video, or a piece of its λ path, for "admm" and "greedy" to begin from.
+
+    >>> select([[0, 1, 9], [1, 0, 9], [9, 9, 0]], lam=2).cost
+    5.0
+    """
+    if lam is None and k is None and opening is None:
+        raise InputError("Give lam, the price of a pick, or k, their number.")
+    instance = with_goal(as_instance(D, opening, pinned, forbidden), lam, k, p)
+    check_solver(solver, instance)
+    effort, begin = as_effort(tolerance, max_iterations), _as_start(start, instance)
+    if instance.k:
+        solution, lam = solve_for_k(instance, instance.k, solver, effort, begin)
+    else:
+        solution, lam = solve(instance, solver, effort, begin), instance.lam
+    return _report(instance, solver, effort, solution, lam)
+
+
+def select_many(
+    D: ArrayLike,
+    lams: Iterable[float],
+    *,
+    opening: ArrayLike | None = None,
+    pinned: Iterable[int] = (),
+    forbidden: Iterable[int] = (),
+    solver: Solver = "admm",
+    tolerance: float = 1e-4,
+) -> tuple[Selection, ...]:
+    """`select` at each of `lams`, in their order. Each solve starts from its neighbours'."""
+    instance, effort = as_instance(D, opening, pinned, forbidden), as_effort(tolerance, None)
+    check_solver(solver, instance)
+    if not isinstance(lams, Iterable):
+        raise InputError(f"lams is a list of values of λ, not {lams!r}. For one, use `select`.")
+    values = [as_number(lam, "Each of lams") for lam in lams]
+    solutions = Trail(instance, solver, effort).solve_all(sorted(set(values)))
+    return tuple(
+        _report(instance.with_lam(lam), solver, effort, solutions[lam], lam) for lam in values
+    )
+
+
+def warm_up() -> None:
+    """Compile the kernels for float32 matrices, or load them from disk. Any thread may call it."""
+    # Each segment is near the next one only. The relaxation is fractional, so every stage runs.
+    D = np.array([[0, 1, 9], [9, 0, 1], [1, 9, 0]], np.float32)
+    select(D, k=2, solver="intervals")
+    select(D, lam=5.0)
+
+
+def _as_start(start: Selection | Piece | None, instance: Instance) -> Start | None:
+    if start is None:
+        return None
+    if not isinstance(start, Selection | Piece) or len(start.assignment) != instance.n:
+        raise InputError(f"start must be a Selection or a Piece of these {instance.n} segments.")
+    # Duals from another λ are a worse guess than fresh ones for the same picks.
+    return Start(start.representatives)
+
+
+def _report(
+    instance: Instance, solver: Solver, effort: Effort, solution: Solution, lam: float
+) -> Selection:
+    assignment, cost = assigned(instance, solver, solution.picks)
+    cost += instance.lam * len(solution.picks)
+    binary = solution.binary_cost if instance.p == 2 else cost
+    lower = cost if solver == "intervals" else min(max(solution.lower_bound, 0.0), binary)
+    integral = relative_gap(binary, lower) <= effort.tolerance
+    relaxed = binary if integral else min(max(solution.relaxed_cost, lower), binary)
+    return Selection(
+        representatives=solution.picks,
+        assignment=assignment,
+        cost=cost,
+        relaxed_cost=relaxed,
+        lower_bound=lower,
+        integral=integral,
+        lam=lam,
+        gap=relative_gap(relaxed if instance.p == 2 else cost, lower),
+        converged=relative_gap(relaxed, lower) <= effort.tolerance,
+        iterations=solution.iterations,
+        solver=solver,
+        duals=solution.duals,
+    )

@@ -1,0 +1,63 @@
+"""Which pick represents each segment."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.errors import InputError
+
+
+def assign(rows: ArrayLike, picks: ArrayLike) -> Ints:
+    """Each segment's nearest pick, (n,), as in eq. (5). `rows` (k, n) is `D[picks]`.
+
+    In a tie a pick keeps itself, so that duplicates leave no cluster empty. Other ties go to the
+    lowest index.
+    """
+    costs, chosen = _checked(rows, picks)
+    return keeping_themselves(costs, np.arange(len(chosen)), chosen, costs.argmin(axis=0))
+
+
+def assign_intervals(rows: ArrayLike, picks: ArrayLike) -> Ints:
+    """The cheapest assignment, (n,), in which each pick covers one stretch that contains it.
+
+    One cut lies between each two picks, and no cut bears on another. Ties favour the earlier pick.
+    """
+    costs, chosen = _checked(rows, picks)
+    return cut_between(costs, np.arange(len(chosen)), chosen)
+
+
+def keeping_themselves(costs: Floats, lines: Ints, picks: Ints, slots: Ints) -> Ints:
+    """`picks[slots]`, except that a pick in a tie keeps itself. Their rows are `costs[lines]`."""
+    assignment = picks[slots]
+    tied = picks[costs[lines, picks] == costs[lines[slots[picks]], picks]]
+    assignment[tied] = tied
+    return assignment
+
+
+def cut_between(costs: Floats, lines: Ints, picks: Ints) -> Ints:
+    """`assign_intervals` for the picks whose rows are `costs[lines]`."""
+    cuts = [0]
+    for slot, (pick, following) in enumerate(pairwise(picks.tolist())):
+        earlier, later = costs[lines[slot : slot + 2], pick + 1 : following].astype(np.float64)
+        # What each cut costs, from the last to the first. Both sums only add, so nothing cancels.
+        totals = np.zeros(following - pick)
+        totals[1:] = later[::-1].cumsum()
+        totals[:-1] += earlier.cumsum()[::-1]
+        cuts.append(following - int(totals.argmin()))
+    return np.repeat(picks, np.diff([*cuts, costs.shape[1]]))
+
+
+def _checked(rows: ArrayLike, picks: ArrayLike) -> tuple[Floats, Ints]:
+    costs, chosen = np.asarray(rows), np.asarray(picks)
+    if costs.ndim != 2 or chosen.shape != costs.shape[:1] or not chosen.size:
+        raise InputError(
+            f"Assigning needs at least one pick and a row of costs for each, not picks of shape "
+            f"{chosen.shape} and rows of shape {costs.shape}."
+        )
+    n = costs.shape[1]
+    ordered = chosen.dtype.kind in "iu" and np.all(chosen[1:] > chosen[:-1])
+    if not (ordered and chosen[0] >= 0 and chosen[-1] < n):
+        raise InputError(f"Picks are sorted, distinct segment numbers, here from 0 to {n - 1}.")
+    return costs, chosen.astype(np.int64)

@@ -1,0 +1,142 @@
+"""The checks that callers' arguments pass once, at the edge."""
+
+import math
+from collections.abc import Iterable, Sized
+from dataclasses import replace
+from numbers import Integral, Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from supfl_core.base.arrays import Bools, Floats
+from supfl_core.base.errors import InputError
+from supfl_core.base.limits import check_segment_count
+from supfl_core.selection.instance import Instance
+from supfl_core.selection.result import Effort
+
+# Sums over a whole matrix of such costs, and their squares, still fit in float64.
+_LARGEST_COST = 1e140
+
+
+def as_instance(
+    D: ArrayLike,
+    opening: ArrayLike | None = None,
+    pinned: Iterable[int] = (),
+    forbidden: Iterable[int] = (),
+) -> Instance:
+    """The problem on D, with λ = 0. D is shared if it is float32 or float64 in C order."""
+    if isinstance(D, Sized) and getattr(D, "ndim", 2) == 2:
+        check_segment_count(len(D))
+    matrix = _as_reals(D, "D")
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
+        raise InputError(
+            f"D must be a square matrix with at least one row, not of shape {matrix.shape}. "
+            "`distances` makes one from embeddings."
+        )
+    precision = np.float32 if np.can_cast(matrix.dtype, np.float32) else np.float64
+    matrix = np.require(matrix, precision, ["C", "A"]).view()
+    matrix.flags.writeable = False
+    ceiling = _largest_cost(matrix, "D")
+
+    n = len(matrix)
+    pins, banned = _as_mask(pinned, n, "pinned"), _as_mask(forbidden, n, "forbidden")
+    if (pins & banned).any():
+        raise InputError(f"Segment {(pins & banned).argmax()} is both pinned and forbidden.")
+    if banned.all():
+        raise InputError("Every segment is forbidden. Allow at least one.")
+    listed = np.flatnonzero(pins), np.flatnonzero(~pins & ~banned)
+    return Instance(matrix, ceiling, _as_opening(opening, n), pins, ~banned, *listed)
+
+
+def with_goal(instance: Instance, lam: float | None, k: int | None, p: float) -> Instance:
+    """`instance` with the caller's λ or k, and norm."""
+    if not isinstance(p, Real) or p not in (2, math.inf):
+        raise InputError(f"p is 2 or infinity, not {p!r}.")
+    if k is None:
+        return replace(instance, lam=as_number(0.0 if lam is None else lam, "lam"), p=float(p))
+    if lam is not None:
+        raise InputError("Give either lam, the price of a pick, or k, their number, not both.")
+    if p == 2:
+        raise InputError("p=2 needs lam. For exactly k picks, leave p at infinity.")
+    k = as_count(k, "k")
+    if k > instance.n:
+        raise InputError(f"k = {k} is more than the {instance.n} segments to choose from.")
+    if k < instance.sizes[0]:
+        raise InputError(f"k = {k} is fewer than the {len(instance.pins)} pinned segments.")
+    if k > instance.sizes[-1]:
+        raise InputError(
+            f"k = {k} is more than the {instance.sizes[-1]} segments that are not forbidden."
+        )
+    return instance.with_k(k)
+
+
+def as_effort(tolerance: float, max_iterations: int | None) -> Effort:
+    limit = None if max_iterations is None else as_count(max_iterations, "max_iterations")
+    return Effort(as_number(tolerance, "tolerance"), limit)
+
+
+def as_number(value: object, name: str) -> float:
+    value = _unwrapped(value)
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+        raise InputError(f"{name} must be a finite number, 0 or more, not {value!r}.")
+    if float(value) > _LARGEST_COST:
+        raise InputError(f"{name} = {float(value):g} is too large to compute with.")
+    return float(value)
+
+
+def as_count(value: object, name: str) -> int:
+    value = _unwrapped(value)
+    if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
+        raise InputError(f"{name} must be a whole number, 1 or more, not {value!r}.")
+    return int(value)
+
+
+def _unwrapped(value: object) -> object:
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        return value.item()
+    return value
+
+
+def _as_reals(values: ArrayLike, name: str) -> Floats:
+    try:
+        array = np.asarray(values)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"{name} is not an array of real numbers: {error}") from error
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold real numbers, not values of type {array.dtype}.")
+    return array
+
+
+def _largest_cost(costs: Floats, name: str) -> float:
+    # Minima and maxima carry NaN along, and need no mask as large as D.
+    least, largest = float(costs.min()), float(costs.max())
+    if not math.isfinite(least) or not math.isfinite(largest):
+        raise InputError(f"{name} holds NaN or infinite values. Every cost must be finite.")
+    if least < 0:
+        raise InputError(f"{name} holds negative values, down to {least:g}. Costs are 0 or more.")
+    if largest > _LARGEST_COST:
+        raise InputError(f"{name} holds values up to {largest:g}, too large to sum. Scale it down.")
+    return largest
+
+
+def _as_opening(opening: ArrayLike | None, n: int) -> Floats:
+    if opening is None:
+        return np.zeros(n)
+    costs = _as_reals(opening, "opening")
+    if costs.shape not in ((), (n,)):
+        raise InputError(f"opening needs a cost for each of {n} segments, not shape {costs.shape}.")
+    _largest_cost(costs, "opening")
+    return np.full(n, costs, np.float64)
+
+
+def _as_mask(segments: Iterable[int], n: int, name: str) -> Bools:
+    mask = np.zeros(n, bool)
+    try:
+        listed = [_unwrapped(segment) for segment in segments]
+    except TypeError as error:
+        raise InputError(f"{name} is a list of segment numbers, not {segments!r}.") from error
+    for segment in listed:
+        if isinstance(segment, bool) or not isinstance(segment, int) or not 0 <= segment < n:
+            raise InputError(f"{name} holds {segment!r}. Segments are numbered 0 to {n - 1}.")
+        mask[segment] = True
+    return mask

@@ -1,0 +1,91 @@
+"""One facility location problem, as every solver takes it."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from supfl_core.base.arrays import Bools, Floats, Ints
+from supfl_core.selection import kernels
+
+_MAX_KNOWN_ENTRIES = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """Sorted picks, and for each segment the position of its nearest and the cost of the nearest
+    two. Where there is one pick, `second` is the largest entry of D.
+    """
+
+    picks: Ints
+    slots: Ints
+    first: Floats
+    second: Floats
+    cost: float
+
+    @property
+    def losses(self) -> Floats:
+        """How much the distances would grow without each pick."""
+        return np.asarray(np.bincount(self.slots, self.second - self.first, len(self.picks)), float)
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """Choose picks S to minimise Σⱼ min dᵢⱼ + Σ openingᵢ + lam·|S|, over i in S: eq. (1).
+
+    `D` (n, n) is read-only, in C order, and float32 or float64; `ceiling` is its largest entry.
+    S holds all of `pinned` and lies within `allowed`, both masks of shape (n,). `pins` lists the
+    pinned segments, and `free` the other allowed ones. If `k` is set, S has that size and `lam`
+    is 0. `p` is the norm of the relaxation (3).
+    """
+
+    D: Floats
+    ceiling: float
+    opening: Floats
+    pinned: Bools
+    allowed: Bools
+    pins: Ints
+    free: Ints
+    lam: float = 0.0
+    k: int | None = None
+    p: float = np.inf
+    _known: dict[bytes, Clusters] = field(default_factory=dict, repr=False)
+
+    @property
+    def n(self) -> int:
+        return len(self.D)
+
+    @cached_property
+    def prices(self) -> Floats:
+        """(n,) all that it costs to pick each segment."""
+        return self.opening + self.lam
+
+    @property
+    def everything(self) -> Ints:
+        """All the segments that may be picked."""
+        return np.flatnonzero(self.allowed)
+
+    @property
+    def sizes(self) -> range:
+        """The numbers of picks that the pins and prohibitions leave possible."""
+        return range(max(len(self.pins), 1), len(self.pins) + len(self.free) + 1)
+
+    def with_lam(self, lam: float) -> "Instance":
+        return replace(self, lam=float(lam), k=None)
+
+    def with_k(self, k: int) -> "Instance":
+        return replace(self, lam=0.0, k=k)
+
+    def clusters(self, picks: Ints) -> Clusters:
+        # A path meets the same picks at many values of λ. Copies of an instance share `_known`.
+        key = picks.tobytes()
+        if key not in self._known:
+            if len(self._known) >= _MAX_KNOWN_ENTRIES // self.n:
+                self._known.clear()
+            slots = np.zeros(self.n, np.int64)
+            first, second = np.full(self.n, np.inf), np.full(self.n, self.ceiling)
+            kernels.two_nearest(self.D, picks, slots, first, second)
+            self._known[key] = Clusters(picks, slots, first, second, float(first.sum()))
+        known = self._known[key]
+        cost = known.cost + float(self.prices[picks].sum())
+        return Clusters(picks, known.slots, known.first, known.second, cost)

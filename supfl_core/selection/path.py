@@ -1,0 +1,142 @@
+"""The λ path: the ranges of λ over which the selection stays the same."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from supfl_core.base.arrays import Ints
+from supfl_core.selection.checks import as_count, as_instance, as_number
+from supfl_core.selection.envelope import envelope, finite
+from supfl_core.selection.instance import Instance
+from supfl_core.selection.intervals import Cuts
+from supfl_core.selection.result import Effort, Solver
+from supfl_core.selection.search import greedy, improve, spread
+from supfl_core.selection.solvers import assigned, check_solver
+from supfl_core.selection.trail import Trail
+
+DEFAULT_MAX_K = 60
+# Past this many segments the path comes from local search on a sample of the rows.
+_MAX_PROVEN = 1500
+_SAMPLE = 600
+# Lines past max_k that are found only to tell where the last piece ends.
+_BEYOND = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """The selection for λ from `low` to `high`, where it costs `encoding_cost` + λk.
+
+    `encoding_cost` holds the distances and the opening costs.
+    """
+
+    low: float
+    high: float
+    representatives: Ints
+    assignment: Ints = field(repr=False)
+    encoding_cost: float
+
+    @property
+    def k(self) -> int:
+        return len(self.representatives)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LamPath:
+    """Pieces by falling λ and rising k, each beginning where the one before ends.
+
+    The first piece holds for every larger λ as well. The range is positive and finite, so that it
+    suits a logarithmic axis.
+    """
+
+    pieces: tuple[Piece, ...]
+
+    @property
+    def low(self) -> float:
+        return self.pieces[-1].low
+
+    @property
+    def high(self) -> float:
+        return self.pieces[0].high
+
+    def at(self, lam: float) -> Piece:
+        """The piece that holds `lam`, or the nearest. At a boundary, the one with fewer picks."""
+        lam = as_number(lam, "lam")
+        return next((piece for piece in self.pieces if lam >= piece.low), self.pieces[-1])
+
+    def __repr__(self) -> str:
+        return (
+            f"LamPath({len(self.pieces)} pieces, λ from {self.high:.3g} to {self.low:.3g}, "
+            f"k from {self.pieces[0].k} to {self.pieces[-1].k})"
+        )
+
+
+def lam_path(
+    D: ArrayLike,
+    *,
+    opening: ArrayLike | None = None,
+    pinned: Iterable[int] = (),
+    forbidden: Iterable[int] = (),
+    solver: Solver = "admm",
+    max_k: int | None = None,
+) -> LamPath:
+    """The best selection for every λ, from the fewest picks up to `max_k` (60 by default).
+
+    The pieces are the lower envelope of all the selections that were found. Past 1,500 segments
+    those are near the best and not proven, except with intervals: confirm one by
+    `select(D, lam, start=path.at(lam))`. The other arguments are those of `select`.
+    """
+    instance = as_instance(D, opening, pinned, forbidden)
+    check_solver(solver, instance)
+    fewest, most = instance.sizes[0], instance.sizes[-1]
+    last = max(DEFAULT_MAX_K if max_k is None else as_count(max_k, "max_k"), fewest)
+    sizes = range(fewest, min(last + _BEYOND, most) + 1)
+    if solver == "intervals":
+        cuts = Cuts(instance, sizes)
+        found = [cuts.solution(k).picks for k in sizes]
+    elif instance.n > _MAX_PROVEN:
+        found = _grown(instance, sizes)
+    else:
+        found = _traced(instance, "admm" if solver == "reference" else solver, last)
+
+    selections = {len(picks): (picks, *assigned(instance, solver, picks)) for picks in found}
+    stretches = envelope({k: cost for k, (_, _, cost) in selections.items()})
+    ranges = [finite(stretch, instance.ceiling) for stretch in stretches if stretch.k <= last]
+    return LamPath(tuple(Piece(each.low, each.high, *selections[each.k]) for each in ranges))
+
+
+def _traced(instance: Instance, solver: Solver, last: int) -> list[Ints]:
+    """Selections from solving at the crossings, between the two ends of the path."""
+    trail = Trail(instance, solver, Effort())
+    for picks in (greedy(instance.with_k(instance.sizes[0])), instance.everything):
+        trail.record(picks, instance.clusters(picks).cost)
+    if instance.opening.any():
+        trail.solve(0.0)
+    trail.refine(lambda fewer, _: fewer <= last)
+    found = [trail.picks[stretch.k] for stretch in envelope(trail.costs)]
+    shown = sum(len(picks) <= last for picks in found)
+    steady = accumulate(found[:shown], lambda before, picks: _steadied(instance, before, picks))
+    return [*steady, *found[shown:]]
+
+
+def _steadied(instance: Instance, before: Ints, picks: Ints) -> Ints:
+    """Keep the picks from `before` wherever that costs nothing, so that ties do not flicker."""
+    clusters = instance.clusters(picks)
+    for old in np.setdiff1d(before, picks, assume_unique=True):
+        new = clusters.picks[clusters.slots[old]]
+        if new not in before:
+            trial = instance.clusters(np.sort(np.where(clusters.picks == new, old, clusters.picks)))
+            clusters = trial if trial.cost <= clusters.cost * (1 + 1e-14) else clusters
+    return clusters.picks
+
+
+def _grown(instance: Instance, sizes: range) -> list[Ints]:
+    """A selection of each size, each from the one before by an addition and local search."""
+    candidates = spread(instance.free, max(_SAMPLE, 4 * sizes[-1]))
+    found = [greedy(instance.with_k(sizes[0]))]
+    for k in sizes[1:]:
+        sized = instance.with_k(k)
+        found.append(improve(sized, greedy(sized, found[-1], candidates), candidates))
+    return found

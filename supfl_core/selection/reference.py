@@ -1,0 +1,116 @@
+"""The ADMM of DS3 (Elhamifar, Sapiro and Sastry, TPAMI 2016) on the full matrix, to be read."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from supfl_core.base.arrays import Floats
+from supfl_core.base.errors import InputError
+from supfl_core.selection.bounds import certify, relative_gap
+from supfl_core.selection.checks import as_effort, as_instance, as_number, with_goal
+from supfl_core.selection.instance import Instance
+from supfl_core.selection.result import Effort, Solution
+from supfl_core.selection.rounding import largest_rows, most_open
+from supfl_core.selection.search import improve
+
+_MAX_ITERATIONS = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Iterate:
+    """The state after `number` iterations, counted from 1.
+
+    `Z` (n, n) is feasible for (3) and costs `upper`. `duals` (n,) prove that no Z costs less than
+    `lower`. Neither figure need improve at every step.
+    """
+
+    number: int
+    Z: Floats = field(repr=False)
+    upper: float
+    lower: float
+    duals: Floats = field(repr=False)
+
+
+def admm_iterates(
+    D: ArrayLike,
+    lam: float,
+    p: float = np.inf,
+    *,
+    opening: ArrayLike | None = None,
+    mu: float | None = None,
+    tolerance: float = 1e-4,
+    max_iterations: int = _MAX_ITERATIONS,
+) -> Iterator[Iterate]:
+    """Each iterate of the plain ADMM on (3), until its two bounds meet or the iterations run out.
+
+    The penalty `mu` defaults to one that suits the scale of D and λ.
+    """
+    instance = with_goal(as_instance(D, opening), lam, None, p)
+    if mu is not None and as_number(mu, "mu") == 0:
+        raise InputError("The penalty mu must be above 0.")
+    return _iterates(instance, as_effort(tolerance, max_iterations), mu)
+
+
+def solve_reference(instance: Instance, effort: Effort) -> Solution:
+    """Iterate to the end, and round the last Z."""
+    (last,) = deque(_iterates(instance, effort), maxlen=1)
+    if instance.p == 2:
+        rows, columns = np.nonzero(last.Z)
+        picks, binary = largest_rows(instance, rows, columns, last.Z[rows, columns])
+    else:
+        picks = improve(instance, most_open(instance, np.arange(instance.n), last.Z.max(axis=1)))
+        binary = instance.clusters(picks).cost
+    return Solution(picks, binary, min(binary, last.upper), last.lower, last.duals, last.number)
+
+
+def _iterates(instance: Instance, effort: Effort, mu: float | None = None) -> Iterator[Iterate]:
+    """Split Z = C: Z pays the row norms, C pays the distances and has columns that sum to 1."""
+    D, p = instance.D[instance.allowed].astype(np.float64), instance.p
+    # A pinned row has paid its price, so its norm is free.
+    paid = instance.prices[instance.pins].sum()
+    prices = np.where(instance.pinned, 0, instance.prices)[instance.allowed]
+    mu = mu or _penalty(D, prices, p)
+    C, U = np.full_like(D, 1 / len(D)), np.zeros_like(D)
+    for number in range(1, (effort.max_iterations or _MAX_ITERATIONS) + 1):
+        Z = _shrink_rows(C - U, prices / mu, p)
+        target = Z + U - D / mu
+        thresholds = _thresholds(target.T, np.ones(instance.n))
+        C = np.maximum(target - thresholds, 0)
+        U += Z - C
+
+        feasible = C / C.sum(axis=0)
+        upper = float(paid + prices @ np.linalg.norm(feasible, p, axis=1) + (D * feasible).sum())
+        duals = -mu * thresholds
+        lower = certify(instance, duals).bound
+        whole = np.zeros((instance.n, instance.n))
+        whole[instance.allowed] = feasible
+        yield Iterate(number, whole, upper, lower, duals)
+        if relative_gap(upper, max(lower, 0)) <= effort.tolerance:
+            return
+
+
+def _penalty(D: Floats, prices: Floats, p: float) -> float:
+    """About the margin λ/|G|, the scale on which the dual variables move."""
+    n, price = D.shape[1], prices.mean()
+    margin = price / np.sqrt(n) if p == 2 else max(np.sqrt(price * D.mean() / n), price / n)
+    return float(2 * margin or D.mean() or 1)
+
+
+def _shrink_rows(rows: Floats, weights: Floats, p: float) -> Floats:
+    """The proximal step of weightᵢ‖·‖ₚ on each row."""
+    if p == 2:
+        lengths = np.linalg.norm(rows, axis=1)
+        kept = np.maximum(lengths - weights, 0) / np.where(lengths > 0, lengths, 1)
+        return np.asarray(rows * kept[:, None])
+    levels = np.maximum(_thresholds(np.abs(rows), weights), 0)[:, None]
+    return np.clip(rows, -levels, levels)
+
+
+def _thresholds(rows: Floats, masses: Floats) -> Floats:
+    """For each row a, the t with Σ (a − t)₊ = mass."""
+    largest_sums = np.cumsum(np.sort(rows, axis=1)[:, ::-1], axis=1)
+    counts = np.arange(1, rows.shape[1] + 1)
+    return np.asarray(((largest_sums - masses[:, None]) / counts).max(axis=1))

@@ -1,0 +1,55 @@
+"""Every solver behind one call."""
+
+import numpy as np
+
+from supfl_core.base.arrays import Ints
+from supfl_core.base.errors import InputError
+from supfl_core.selection.admm import solve_admm
+from supfl_core.selection.assignment import cut_between, keeping_themselves
+from supfl_core.selection.bounds import certify, guess_duals, plain_certificate
+from supfl_core.selection.instance import Instance
+from supfl_core.selection.intervals import Cuts
+from supfl_core.selection.reference import solve_reference
+from supfl_core.selection.result import SOLVERS, Effort, Solution, Solver, Start
+from supfl_core.selection.search import admissible, double_greedy, greedy, improve
+
+
+def check_solver(solver: str, instance: Instance) -> None:
+    if solver not in SOLVERS:
+        raise InputError(f"There is no solver {solver!r}. Choose one of {', '.join(SOLVERS)}.")
+    if instance.k and solver in ("reference", "double-greedy"):
+        raise InputError(f"The solver {solver!r} needs lam. For exactly k picks use 'admm'.")
+    if instance.p == 2 and solver not in ("admm", "reference"):
+        raise InputError(f"The solver {solver!r} has no norm p. For p=2 use 'admm'.")
+
+
+def solve(
+    instance: Instance, solver: Solver, effort: Effort, start: Start | None = None
+) -> Solution:
+    if solver == "admm":
+        return solve_admm(instance, effort, start)
+    if solver == "reference":
+        return solve_reference(instance, effort)
+    if solver == "intervals":
+        k = instance.k or 0
+        return Cuts(instance, range(k, k + 1)).solution(k)
+    if solver == "double-greedy":
+        picks = double_greedy(instance)
+    else:
+        first = greedy(instance) if start is None else admissible(instance, start.picks)
+        picks = improve(instance, first, eager=False)
+    clusters = instance.clusters(picks)
+    guessed = certify(instance, guess_duals(instance, clusters))
+    proof = max(guessed, plain_certificate(instance), key=lambda certificate: certificate.bound)
+    return Solution(picks, clusters.cost, clusters.cost, proof.bound, proof.duals)
+
+
+def assigned(instance: Instance, solver: Solver, picks: Ints) -> tuple[Ints, float]:
+    """Each segment's representative, and what they cost in distances and opening costs."""
+    segments = np.arange(instance.n)
+    if solver == "intervals":
+        assignment = cut_between(instance.D, picks, picks)
+    else:
+        assignment = keeping_themselves(instance.D, picks, picks, instance.clusters(picks).slots)
+    distances = instance.D[assignment, segments].sum(dtype=np.float64)
+    return assignment, float(distances + instance.opening[picks].sum())
