@@ -1,0 +1,24 @@
+"""Determinantal point processes on arrays, and their large-margin estimation.
+
+Equation numbers are those of the supplement to Chao, Gong, Grauman and Sha (UAI 2015). Only
+`losses` needs PyTorch.
+"""
+
+from supfl_core.dpp.inference import exhaustive_map, greedy_map, minimum_bayes_risk
+from supfl_core.dpp.kernel import KernelParameters, base_similarities
+from supfl_core.dpp.probability import log_probability, marginals
+from supfl_core.dpp.sampling import sample
+from supfl_core.dpp.training import Examples, fit_kernel
+
+__all__ = [
+    "Examples",
+    "KernelParameters",
+    "base_similarities",
+    "exhaustive_map",
+    "fit_kernel",
+    "greedy_map",
+    "log_probability",
+    "marginals",
+    "minimum_bayes_risk",
+    "sample",
+]

@@ -1,0 +1,99 @@
+"""Choosing one subset from a DPP: the likeliest, or the one most like its samples."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from supfl_core.base.arrays import Bools, Floats, Ints
+from supfl_core.base.errors import LimitError
+from supfl_core.dpp.checks import as_kernel, check_count
+from supfl_core.dpp.sampling import sample
+
+MAX_EXHAUSTIVE = 20
+_DEPENDENT = 1e-10
+"""An item with less than this share of its Lᵢᵢ left lies in the span of the chosen ones."""
+
+
+def exhaustive_map(L: ArrayLike) -> Ints:
+    """The likeliest subset among all 2ⁿ, sorted."""
+    kernel = as_kernel(L)
+    if len(kernel) > MAX_EXHAUSTIVE:
+        raise LimitError(
+            f"Trying every subset takes at most {MAX_EXHAUSTIVE} items, and there are "
+            f"{len(kernel)}. Use greedy_map or minimum_bayes_risk."
+        )
+    return np.flatnonzero(subset_log_determinants(kernel).argmax() >> np.arange(len(kernel)) & 1)
+
+
+def subset_log_determinants(L: Floats) -> Floats:
+    """log det L_y for every y, (..., 2ⁿ), where bit i of the index says whether y holds item i.
+
+    Each item doubles the list: without it the rest of the kernel is unchanged, and with it the
+    rest is its Schur complement. That takes O(2ⁿ) in all.
+    """
+    logs, rest = np.zeros((*L.shape[:-2], 1)), L[..., None, :, :]
+    for item in range(L.shape[-1]):
+        independent = rest[..., 0, 0] > _DEPENDENT * L[..., item, item, None]
+        pivot = np.where(independent, rest[..., 0, 0], 1)
+        explained = rest[..., 1:, :1] * rest[..., :1, 1:] / pivot[..., None, None]
+        logs = np.concatenate([logs, np.where(independent, logs + np.log(pivot), -np.inf)], -1)
+        rest = np.concatenate([rest[..., 1:, 1:], rest[..., 1:, 1:] - explained], -3)
+    return logs
+
+
+def greedy_map(L: ArrayLike, k: int | None = None) -> Ints:
+    """Keep adding the item that raises det L_y most, by incremental Cholesky in O(nk²). Sorted.
+
+    With `k`, gives exactly k distinct items: when those chosen span the kernel, a new round
+    starts among the others. Without, stops when no item makes the subset likelier.
+    """
+    kernel = as_kernel(L)
+    n = len(kernel)
+    if k is None:
+        return np.sort(_greedy_round(kernel, np.ones(n, dtype=bool), n, least_gain=1))
+    check_count("k", k, most=n)
+    free = np.ones(n, dtype=bool)
+    while missing := k - int(np.count_nonzero(~free)):
+        picks = _greedy_round(kernel, free, missing, least_gain=0)
+        free[picks if picks.size else np.flatnonzero(free)[:missing]] = False
+    return np.flatnonzero(~free)
+
+
+def minimum_bayes_risk(L: ArrayLike, n_samples: int = 200, seed: int = 0) -> Ints:
+    """Draw samples, and return the one with the best mean F-score against the others."""
+    return most_typical(sample(L, n_samples, seed))
+
+
+def most_typical(samples: Sequence[Ints]) -> Ints:
+    """The subset with the best mean F-score against the others."""
+    masks = np.zeros((len(samples), 1 + max(items.max(initial=0) for items in samples)))
+    for mask, items in zip(masks, samples, strict=True):
+        mask[items] = 1
+    sizes = masks.sum(axis=1)
+    # Every sample scores 1 against itself, which changes no rank.
+    agreement = f_score(masks @ masks.T, sizes[:, None], sizes)
+    return samples[int(agreement.sum(axis=1).argmax())]
+
+
+def f_score(shared: ArrayLike, size: ArrayLike, other_size: ArrayLike) -> Floats:
+    """The F-score of two subsets, from their sizes. Two empty subsets agree fully."""
+    total = np.add(size, other_size)
+    return np.where(total > 0, 2 * np.asarray(shared) / np.maximum(total, 1), 1.0)
+
+
+def _greedy_round(L: Floats, free: Bools, most: int, least_gain: float) -> Ints:
+    floor = np.maximum(_DEPENDENT * L.diagonal(), least_gain)
+    gains = np.where(free, L.diagonal(), 0)
+    factor = np.empty((most, len(L)))
+    picks = []
+    for step in range(most):
+        gains[gains <= floor] = 0
+        item = int(gains.argmax())
+        if not gains[item]:
+            break
+        factor[step] = (L[item] - factor[:step, item] @ factor[:step]) / np.sqrt(gains[item])
+        gains -= factor[step] ** 2
+        gains[item] = 0
+        picks.append(item)
+    return np.array(picks, dtype=np.int64)

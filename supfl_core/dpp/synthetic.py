@@ -1,0 +1,118 @@
+"""The paper's synthetic study: likelihood against large margin, when the similarity is wrong."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from supfl_core.base.arrays import Bools, Floats
+from supfl_core.base.errors import InputError
+from supfl_core.base.progress import Progress
+from supfl_core.dpp.checks import check_count
+from supfl_core.dpp.inference import f_score, subset_log_determinants
+from supfl_core.dpp.kernel import KernelParameters, base_similarities
+from supfl_core.dpp.training import Examples, fit_kernel
+
+ITEMS, DIMENSIONS, FLIP = 10, 5, 0.1
+SIMILARITIES = {"true": None, "narrow": 2.0, "too wide": 160.0}
+"""What the learner takes S to be: x·x, as the labels do, or exp(−d²/σ²) with this σ²."""
+TRADEOFFS = (1.0, 4.0, 16.0)
+OMEGAS = (1 / 64, 1 / 16, 1 / 4, 1.0, 4.0, 16.0, 64.0)
+_TRAIN, _VALIDATION, _TEST = slice(200), slice(200, 300), slice(300, 400)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Test F-scores for one seed and one similarity.
+
+    `tradeoff` is the t that validation chose. `noiseless` is the score of the labels before they
+    were flipped, which no learner can expect to beat.
+    """
+
+    similarity: str
+    seed: int
+    likelihood: float
+    margin: float
+    tradeoff: float
+    noiseless: float
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    """Mean scores and number of picks of one fit. `omega` is None for maximum likelihood."""
+
+    omega: float | None
+    precision: float
+    recall: float
+    picks: float
+
+
+def synthetic_study(seeds: int = 4, progress: Progress | None = None) -> list[Trial]:
+    """Learn θ both ways under each similarity, on 200 sets; choose t on 100; score on 100."""
+    check_count("seeds", seeds)
+    trials: list[Trial] = []
+    for seed in range(seeds):
+        X, clean, labels = _draw(seed)
+        noiseless = _mean_f(clean[_TEST], labels[_TEST])
+        for similarity in SIMILARITIES:
+            if progress:
+                progress(len(trials), seeds * len(SIMILARITIES), f"Seed {seed}, {similarity} S")
+            sets = Examples(X, _bases(X, similarity), labels)
+            answers = {t: _learn_and_answer(sets, 1.0, t) for t in (0, *TRADEOFFS)}
+            valid = [_mean_f(answers[t][_VALIDATION], labels[_VALIDATION]) for t in TRADEOFFS]
+            tradeoff = TRADEOFFS[int(np.argmax(valid))]
+            likelihood, margin = (_mean_f(answers[t][_TEST], labels[_TEST]) for t in (0, tradeoff))
+            trials.append(Trial(similarity, seed, likelihood, margin, tradeoff, noiseless))
+    return trials
+
+
+def synthetic_omega_sweep(
+    omegas: Sequence[float] = OMEGAS, similarity: str = "true", tradeoff: float = 4.0, seed: int = 0
+) -> list[OperatingPoint]:
+    """Test precision and recall by likelihood, and then by large margin at each ω.
+
+    Here the quality has a constant feature as well. Without one, no θ can favour larger sets.
+    """
+    check_count("seed", seed, least=0)
+    X, _, labels = _draw(seed)
+    with_constant = np.concatenate([X, np.ones((*labels.shape, 1))], axis=-1)
+    sets, points = Examples(with_constant, _bases(X, similarity), labels), []
+    for omega in (None, *omegas):
+        margin = (1.0, 0.0) if omega is None else (omega, tradeoff)
+        picks, truth = _learn_and_answer(sets, *margin)[_TEST], labels[_TEST]
+        shared = np.sum(picks & truth)
+        precision, recall = float(shared / max(picks.sum(), 1)), float(shared / truth.sum())
+        points.append(OperatingPoint(omega, precision, recall, float(picks.sum(axis=1).mean())))
+    return points
+
+
+def _draw(seed: int) -> tuple[Floats, Bools, Bools]:
+    """The items of all sets, each set's MAP subset, and that subset with some items flipped."""
+    rng = np.random.default_rng(seed)
+    truth = KernelParameters(rng.normal(size=DIMENSIONS), np.ones(1))
+    X = rng.normal(size=(_TEST.stop, ITEMS, DIMENSIONS))
+    clean = _likeliest(truth.kernel(X, _bases(X, "true")))
+    return X, clean, clean ^ (rng.random(clean.shape) < FLIP)
+
+
+def _bases(X: Floats, similarity: str) -> Floats:
+    if similarity not in SIMILARITIES:
+        raise InputError(f"The similarity is one of {list(SIMILARITIES)}, not {similarity!r}.")
+    variance = SIMILARITIES[similarity]
+    return base_similarities(X, [variance**0.5] if variance else [], linear=not variance)
+
+
+def _learn_and_answer(sets: Examples, omega: float, tradeoff: float) -> Bools:
+    train = Examples(sets.X[_TRAIN], sets.bases[_TRAIN], sets.subsets[_TRAIN])
+    parameters, _ = fit_kernel([train], omega=omega, tradeoff=tradeoff)
+    return _likeliest(parameters.kernel(sets.X, sets.bases))
+
+
+def _likeliest(L: Floats) -> Bools:
+    return np.asarray(
+        subset_log_determinants(L).argmax(axis=1)[:, None] >> np.arange(ITEMS) & 1 > 0
+    )
+
+
+def _mean_f(picks: Bools, truth: Bools) -> float:
+    return float(f_score(np.sum(picks & truth, 1), picks.sum(axis=1), truth.sum(axis=1)).mean())

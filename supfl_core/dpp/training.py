@@ -1,0 +1,89 @@
+"""Fitting a quality-diversity kernel by likelihood or by large margin."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from supfl_core.base.arrays import Bools, Floats
+from supfl_core.dpp.checks import check_margin
+from supfl_core.dpp.kernel import KernelParameters, outer
+from supfl_core.dpp.objective import margin_loss
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """One ground set with its true subset, or a batch of ground sets of one size.
+
+    `X` (..., n, f) holds the quality features, `bases` (..., bases, n, n) the base similarities,
+    and `subsets` (..., n) is True for the items to select. In a thinned ground set, `counts`
+    (..., n) says how many near-duplicates each item stands for.
+    """
+
+    X: Floats
+    bases: Floats
+    subsets: Bools
+    counts: Floats | None = None
+
+
+def mean_loss(
+    parameters: KernelParameters, data: Sequence[Examples], omega: float, tradeoff: float
+) -> tuple[float, Floats, Floats]:
+    """The hinge loss per ground set, and its gradients with respect to θ and the weights."""
+    total, count = 0.0, 0
+    d_theta, d_weights = np.zeros_like(parameters.theta), np.zeros_like(parameters.weights)
+    for examples in data:
+        L = parameters.kernel(examples.X, examples.bases)
+        scale = 1.0 if examples.counts is None else outer(np.sqrt(examples.counts))
+        losses, dL = margin_loss(scale * L, examples.subsets, omega, tradeoff)
+        gradients = parameters.gradients(examples.X, examples.bases, L, scale * dL)
+        d_theta, d_weights = d_theta + gradients[0], d_weights + gradients[1]
+        total, count = total + float(losses.sum()), count + losses.size
+    return total / count, d_theta / count, d_weights / count
+
+
+def fit_kernel(
+    data: Sequence[Examples],
+    start: KernelParameters | None = None,
+    *,
+    omega: float = 1.0,
+    tradeoff: float = 1.0,
+    decay: float = 0.0,
+    iterations: int = 50,
+) -> tuple[KernelParameters, float]:
+    """Minimise the mean hinge loss plus decay·‖θ‖² by L-BFGS. Returns the result and its value."""
+    from scipy.optimize import minimize
+    from scipy.special import softmax
+
+    check_margin(omega, tradeoff)
+    n_features, n_bases = data[0].X.shape[-1], data[0].bases.shape[-3]
+    start = start or KernelParameters.neutral(n_features, n_bases)
+
+    whitener = _whitener(data, decay)
+    first_logits = np.log(np.maximum(start.weights, 1e-12))
+
+    # The weights are the softmax of free numbers, which keeps them on the simplex.
+    def unpack(move: Floats) -> KernelParameters:
+        theta = start.theta + whitener @ move[:n_features]
+        return KernelParameters(theta, softmax(first_logits + move[n_features:]))
+
+    def objective(move: Floats) -> tuple[float, Floats]:
+        parameters = unpack(move)
+        theta, weights = parameters.theta, parameters.weights
+        loss, d_theta, d_weights = mean_loss(parameters, data, omega, tradeoff)
+        d_move = (d_theta + 2 * decay * theta) @ whitener
+        d_logits = weights * (d_weights - weights @ d_weights)
+        return loss + decay * float(theta @ theta), np.append(d_move, d_logits)
+
+    options = {"maxiter": iterations, "maxfun": 2 * iterations + 2, "ftol": 1e-7}
+    still = np.zeros(n_features + n_bases)
+    result = minimize(objective, still, jac=True, method="L-BFGS-B", options=options)
+    return unpack(result.x), float(result.fun)
+
+
+def _whitener(data: Sequence[Examples], decay: float) -> Floats:
+    """The inverse root of a rough Hessian in θ. Without it, θ's steep slopes stall the weights."""
+    X = np.concatenate([examples.X.reshape(-1, examples.X.shape[-1]) for examples in data])
+    size = np.mean([examples.subsets.sum(axis=-1).mean() for examples in data])
+    values, vectors = np.linalg.eigh(4 * size * X.T @ X / len(X))
+    return np.asarray(vectors / np.sqrt(np.maximum(values, 0) + 2 * decay + 1e-3))
