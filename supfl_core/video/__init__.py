@@ -1,0 +1,33 @@
+"""Video files in: what they hold, their features, and copies that a browser can show.
+
+Importing this package loads neither PyAV, OpenCV nor PyTorch. Each comes in when it is needed.
+"""
+
+from supfl_core.video.backbones import BACKBONES
+from supfl_core.video.features import (
+    feature_table,
+    is_cached,
+    segment_features,
+    store_feature_table,
+)
+from supfl_core.video.files import VIDEO_SUFFIXES
+from supfl_core.video.info import VideoInfo, probe
+from supfl_core.video.proxy import playable, ready_playable
+from supfl_core.video.sampling import default_spec, frame_count
+from supfl_core.video.stills import thumbnails
+
+__all__ = [
+    "BACKBONES",
+    "VIDEO_SUFFIXES",
+    "VideoInfo",
+    "default_spec",
+    "feature_table",
+    "frame_count",
+    "is_cached",
+    "playable",
+    "probe",
+    "ready_playable",
+    "segment_features",
+    "store_feature_table",
+    "thumbnails",
+]

@@ -1,0 +1,52 @@
+"""What every backbone offers."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.segments import pool
+
+
+class Backbone(ABC):
+    """Describes clips, each a few sampled pictures, by a row of numbers.
+
+    By default a clip is one picture, and a segment is the mean of its pictures' rows. The class
+    methods need no weights, so cached features are found without loading a network.
+    """
+
+    title: ClassVar[str]
+    batch_size: ClassVar[int]
+    describes_segments: ClassVar[bool] = False
+    """Whether a row is a whole segment, and so depends on the segments' length and stride."""
+    native_fps: ClassVar[float | None] = None
+    shortest_stride: ClassVar[int] = 1
+
+    @abstractmethod
+    def __init__(self, weights: str | None = None) -> None: ...
+
+    @classmethod
+    def weight_files(cls, weights: str | None) -> list[Path]:
+        """The user's files that the numbers depend on. Raises an InputError if any is missing."""
+        return []
+
+    @classmethod
+    def clips(cls, windows: Ints) -> Ints:
+        """(rows, pictures per clip): the samples behind each row, ascending along both axes."""
+        return np.arange(windows[-1, 1])[:, None]
+
+    @classmethod
+    def segments(cls, rows: Floats, windows: Ints) -> Floats:
+        """(n, d) from the rows of all clips."""
+        return rows if cls.describes_segments else pool(rows, windows)
+
+    @abstractmethod
+    def picture_size(self, width: int, height: int) -> tuple[int, int]:
+        """The (width, height) at which to decode a video of this size."""
+
+    @abstractmethod
+    def describe(self, clips: NDArray[np.uint8]) -> Floats:
+        """(batch, pictures per clip, height, width, 3) RGB to (batch, d) float32."""

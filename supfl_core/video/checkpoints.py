@@ -1,0 +1,93 @@
+"""A cached table that is computed row by row, and survives an interruption."""
+
+import shutil
+import time
+import zipfile
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats
+from supfl_core.base.errors import StorageError
+from supfl_core.base.workspace import Workspace
+
+SECONDS_BETWEEN_SAVES = 5.0
+_KIND = "video-features"
+
+
+def is_complete(workspace: Workspace, key: str) -> bool:
+    """Whether the finished table is there. Only its last bytes are read."""
+    return zipfile.is_zipfile(workspace.cache_path(_KIND, key, ".npz"))
+
+
+def resumable_table(
+    workspace: Workspace, key: str, rows_from: Callable[[int], Generator[Floats, None, None]]
+) -> Floats:
+    """Read the table `key`, or finish it. `rows_from(i)` yields blocks of the rows from i on."""
+    table = workspace.read_array(_KIND, key)
+    if table is not None:
+        return table
+    with exclusive(workspace.cache_path(_KIND, key, ".lock")):
+        table = workspace.read_array(_KIND, key)  # Another process may have made it meanwhile.
+        if table is None:
+            table = _finish(workspace, key, rows_from)
+            with suppress(StorageError):  # A full disk should not cost the user the result too.
+                store_table(workspace, key, table)
+    return table
+
+
+def store_table(workspace: Workspace, key: str, table: Floats) -> None:
+    """Keep the finished table, and drop its parts."""
+    workspace.write_array(_KIND, key, table)
+    shutil.rmtree(workspace.cache_path(_KIND, key), ignore_errors=True)
+
+
+@contextmanager
+def exclusive(lock: Path) -> Iterator[None]:
+    """Keep other processes and threads from doing the same work at the same time.
+
+    Results are written atomically, so where no lock can be made, going without costs only time.
+    """
+    from filelock import FileLock
+
+    with ExitStack() as stack:
+        with suppress(OSError):
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(lock))
+        yield
+
+
+def _finish(
+    workspace: Workspace, key: str, rows_from: Callable[[int], Generator[Floats, None, None]]
+) -> Floats:
+    """Each saved part is named by its first row, so the parts form a chain from row 0."""
+    saved: list[Floats] = []
+    fresh: list[Floats] = []
+    done = 0
+    while (part := workspace.read_array(_KIND, f"{key}/{done}")) is not None and len(part):
+        saved.append(part)
+        done += len(part)
+
+    def save() -> None:
+        nonlocal done
+        if fresh:
+            saved.append(np.concatenate(fresh))
+            fresh.clear()
+            with suppress(StorageError):
+                workspace.write_array(_KIND, f"{key}/{done}", saved[-1])
+            done += len(saved[-1])
+
+    last_save = time.monotonic()
+    try:
+        with closing(rows_from(done)) as blocks:
+            for block in blocks:
+                fresh.append(block)
+                if time.monotonic() - last_save >= SECONDS_BETWEEN_SAVES:
+                    save()
+                    last_save = time.monotonic()
+    except BaseException:
+        save()
+        raise
+    return np.concatenate(saved + fresh)

@@ -1,0 +1,143 @@
+"""Pictures as a stream, found by their timestamps."""
+
+from collections import deque
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from supfl_core.base.errors import FormatError
+from supfl_core.base.text import timestamp
+from supfl_core.video.files import open_video
+from supfl_core.video.info import VideoInfo, probe
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
+    from av.video.frame import VideoFrame
+    from av.video.stream import VideoStream
+
+Picture: TypeAlias = NDArray[np.uint8]
+"""(height, width, 3) RGB."""
+TimedFrames: TypeAlias = Generator[tuple[float, "VideoFrame"], None, None]
+
+BT709 = 1  # Its number among FFmpeg's colour matrices, primaries and transfer curves alike.
+_TICK = 1e-3  # Matroska rounds timestamps to milliseconds.
+_UNCONVERTIBLE_COLOURS = (8, *range(10, 18))  # YCgCo, ICtCp and others that FFmpeg's scaler lacks.
+_LONGEST_DAMAGE = 1.0  # Seconds for which the last good picture may stand in for damaged ones.
+
+
+class Painter:
+    """Turns a file's decoded frames into upright RGB pictures of one size."""
+
+    def __init__(self, info: VideoInfo, size: tuple[int, int]) -> None:
+        from av.video.reformatter import VideoReformatter
+
+        self._info = info
+        self._stored_size = size[::-1] if info.turns % 2 else size
+        self._scaler = VideoReformatter()
+
+    def __call__(self, frame: "VideoFrame") -> Picture:
+        width, height = self._stored_size
+        # A rare colour matrix tints all of a video alike, which is better than no video.
+        matrix = BT709 if frame.colorspace in _UNCONVERTIBLE_COLOURS else None
+        scaled = self._scaler.reformat(frame, width, height, "rgb24", matrix, interpolation="AREA")
+        picture = np.rot90(scaled.to_ndarray(), self._info.turns)
+        return np.ascontiguousarray(picture[:, ::-1] if self._info.mirrored else picture, np.uint8)
+
+
+def pictures_at(
+    path: str | Path, times: Iterable[float], size: tuple[int, int]
+) -> Generator[Picture, None, None]:
+    """Yield the picture on show at each of the ascending `times`, at `size` (width, height)."""
+    moments = deque(times)
+    if not moments:
+        return
+    paint = Painter(probe(path), size)
+    with closing(timed_frames(path, moments[0])) as frames:
+        _, shown = next(frames)
+        coming, picture = next(frames, None), None
+        for moment in moments:
+            while coming is not None and coming[0] <= moment + _TICK:
+                shown, picture = coming[1], None
+                coming = next(frames, None)
+            if picture is None:
+                picture = paint(shown)
+            yield picture
+
+
+def timed_frames(path: str | Path, start: float = 0.0) -> TimedFrames:
+    """Yield frames with their times in seconds, beginning no later than the one shown at `start`.
+
+    There is always at least one.
+    """
+    info = probe(path)
+    # Not every format has an index, so a seek may land late. Then try from further back.
+    back = 0.0
+    while True:
+        target = min(start, info.duration) - back
+        with open_video(path) as (container, stream):
+            if target <= 0 or _seek(container, stream, info.origin + target):
+                frames = _decode(container, stream, info, Path(path).name)
+                first = next(frames, None)
+                if first is not None and (target <= 0 or first[0] <= start + _TICK):
+                    yield first
+                    yield from frames
+                    return
+        if target <= 0:
+            raise _damaged(Path(path).name, 0.0)
+        back = 4 * back + 1
+
+
+def _seek(container: "InputContainer", stream: "VideoStream", seconds: float) -> bool:
+    import av
+
+    try:
+        container.seek(int(seconds / (stream.time_base or 1)), stream=stream)
+    except (av.FFmpegError, OSError):
+        return False
+    return True
+
+
+def _decode(
+    container: "InputContainer", stream: "VideoStream", info: VideoInfo, name: str
+) -> TimedFrames:
+    """Decode from where the container stands, stepping over brief damage as players do."""
+    import av
+
+    stream.thread_type = "AUTO"
+    ticks = float(1 / (stream.time_base or 1))
+    time: float | None = None
+    failures = 0
+    try:
+        for packet in container.demux(stream):
+            try:
+                frames = packet.decode()
+            except av.FFmpegError:
+                failures += 1
+                if time is not None and failures > _LONGEST_DAMAGE * info.fps:
+                    raise
+                continue
+            for frame in frames:
+                time, failures = _time(frame, ticks, info, time), 0
+                yield time, frame
+    except (av.FFmpegError, OSError) as error:
+        raise _damaged(name, time or 0.0) from error
+
+
+def _time(frame: "VideoFrame", ticks: float, info: VideoInfo, previous: float | None) -> float:
+    """When a frame appears on our clock, from a stream that counts `ticks` a second."""
+    # AVI stores only when to decode. FFmpeg's guesses of when to show come late and out of order.
+    tick, delay = (frame.dts, info.decoding_delay) if info.container == "avi" else (frame.pts, 0)
+    if tick is None:
+        return 0.0 if previous is None else previous + 1 / info.fps
+    return tick / ticks - delay - info.origin
+
+
+def _damaged(name: str, time: float) -> FormatError:
+    return FormatError(
+        f"{name} is damaged: its pictures cannot be decoded after {timestamp(max(time, 0))}. "
+        "Copy it again, or save what is left as a new file."
+    )

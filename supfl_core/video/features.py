@@ -1,0 +1,127 @@
+"""From a video file to a feature vector per segment."""
+
+from collections.abc import Generator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.errors import FormatError, LimitError
+from supfl_core.base.progress import Progress
+from supfl_core.base.segments import FeatureSpec
+from supfl_core.base.storage import fingerprint
+from supfl_core.base.workspace import Workspace
+from supfl_core.video.backbones import DEFAULT_BACKBONE, Backbone, backbone_class, load_backbone
+from supfl_core.video.checkpoints import is_complete, resumable_table, store_table
+from supfl_core.video.content import content_key, may_be_known
+from supfl_core.video.decode import Picture, pictures_at
+from supfl_core.video.info import probe
+from supfl_core.video.sampling import frame_count
+
+MAX_SAMPLES = 1_000_000  # Nine hours at 30 a second. Their DINOv2 rows take 1.5 GB.
+_VERSION = 1  # Of the cached tables. Raise it when decoding or a backbone gives other numbers.
+
+
+def segment_features(
+    path: str | Path,
+    spec: FeatureSpec,
+    workspace: Workspace | None = None,
+    progress: Progress | None = None,
+) -> Floats:
+    """(n, d) float32: a row for each of `spec.windows(frame_count(duration, spec))`.
+
+    The result is cached by the file's content and the settings, and an interrupted call resumes.
+    `progress` counts seconds of video, and may raise to stop the work.
+    """
+    table = feature_table(path, spec, workspace, progress)
+    return _kind(spec).segments(table, _windows(Path(path), spec))
+
+
+def feature_table(
+    path: str | Path,
+    spec: FeatureSpec,
+    workspace: Workspace | None = None,
+    progress: Progress | None = None,
+) -> Floats:
+    """What is cached behind `segment_features`: a row per sample, or for C3D per segment."""
+    workspace = workspace or Workspace.default()
+    clips = _kind(spec).clips(_windows(Path(path), spec))
+    rows_from = partial(_describe, Path(path), spec, clips, workspace, progress)
+    return resumable_table(workspace, _key(path, spec, workspace), rows_from)
+
+
+def store_feature_table(
+    path: str | Path, spec: FeatureSpec, table: Floats, workspace: Workspace | None = None
+) -> None:
+    """Cache a `feature_table` that was computed elsewhere, as on another machine."""
+    workspace = workspace or Workspace.default()
+    store_table(workspace, _key(path, spec, workspace), table)
+
+
+def is_cached(path: str | Path, spec: FeatureSpec, workspace: Workspace | None = None) -> bool:
+    """Whether `segment_features` would return without decoding. Cheap enough to ask often."""
+    workspace = workspace or Workspace.default()
+    try:
+        return may_be_known(path, workspace) and is_complete(workspace, _key(path, spec, workspace))
+    except FormatError:
+        return False
+
+
+def _kind(spec: FeatureSpec) -> type[Backbone]:
+    return backbone_class(spec.backbone or DEFAULT_BACKBONE)
+
+
+def _windows(path: Path, spec: FeatureSpec) -> Ints:
+    samples = frame_count(probe(path).duration, spec)
+    if samples > MAX_SAMPLES:
+        raise LimitError(
+            f"At fps = {spec.fps:g}, {path.name} would be sampled {samples:,} times, and the "
+            f"limit is {MAX_SAMPLES:,}. Lower fps."
+        )
+    return spec.windows(samples, f"Video {path.name}")
+
+
+def _weight_keys(spec: FeatureSpec, workspace: Workspace) -> list[str]:
+    return [content_key(file, workspace) for file in _kind(spec).weight_files(spec.weights)]
+
+
+def _key(path: str | Path, spec: FeatureSpec, workspace: Workspace) -> str:
+    name = spec.backbone or DEFAULT_BACKBONE
+    weights = _weight_keys(spec, workspace)
+    cut = (spec.segment_frames, spec.stride_frames) if _kind(spec).describes_segments else None
+    return fingerprint(_VERSION, content_key(path, workspace), name, weights, spec.fps, cut)
+
+
+def _describe(
+    path: Path,
+    spec: FeatureSpec,
+    clips: Ints,
+    workspace: Workspace,
+    progress: Progress | None,
+    first: int,
+) -> Generator[Floats, None, None]:
+    """Yield the backbone's rows for `clips[first:]`, holding only one batch of pictures."""
+    info = probe(path)
+
+    def report(rows: int) -> None:
+        if progress is not None:
+            progress(info.duration * rows / len(clips), info.duration, path.stem)
+
+    report(first)
+    backbone = load_backbone(_kind(spec), spec.weights, *_weight_keys(spec, workspace))
+    samples = np.unique(clips[first:])
+    size = backbone.picture_size(info.width, info.height)
+    held: dict[int, Picture] = {}
+    with closing(pictures_at(path, (samples + 0.5) / spec.fps, size)) as pictures:
+        coming = zip(samples.tolist(), pictures, strict=True)
+        for row in range(first, len(clips), backbone.batch_size):
+            batch = clips[row : row + backbone.batch_size]
+            earliest, latest = int(batch.min()), int(batch.max())
+            held = {sample: picture for sample, picture in held.items() if sample >= earliest}
+            while latest not in held:
+                sample, picture = next(coming)
+                held[sample] = picture
+            yield backbone.describe(np.array([[held[i] for i in clip] for clip in batch.tolist()]))
+            report(row + len(batch))

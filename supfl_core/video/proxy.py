@@ -1,0 +1,63 @@
+"""A file that a browser plays on our clock: the video itself, or a cached H.264 copy."""
+
+from pathlib import Path
+
+from supfl_core.base.errors import FormatError
+from supfl_core.base.progress import Progress
+from supfl_core.base.storage import fingerprint
+from supfl_core.base.workspace import Workspace
+from supfl_core.video.checkpoints import exclusive
+from supfl_core.video.content import content_key, may_be_known
+from supfl_core.video.encode import writing_mp4
+from supfl_core.video.info import VideoInfo, probe
+from supfl_core.video.transcode import can_remux, transcode
+
+_VERSION = 1
+_SHORT_SIDE = 540
+
+
+def playable(
+    path: str | Path, workspace: Workspace | None = None, progress: Progress | None = None
+) -> Path:
+    """The video if browsers play it as it is, else its proxy, which is made on first use."""
+    workspace = workspace or Workspace.default()
+    if ready := ready_playable(path, workspace):
+        return ready
+    proxy = _proxy_path(path, workspace)
+    with exclusive(proxy.with_suffix(".lock")):
+        if not _is_whole(proxy):
+            with writing_mp4(proxy) as output:
+                transcode(path, output, short_side=_SHORT_SIDE, quality=24, progress=progress)
+    return proxy
+
+
+def ready_playable(path: str | Path, workspace: Workspace | None = None) -> Path | None:
+    """What `playable` would return, or None if it would have to encode first."""
+    if _browsers_play(probe(path)):
+        return Path(path)
+    workspace = workspace or Workspace.default()
+    if may_be_known(path, workspace) and _is_whole(proxy := _proxy_path(path, workspace)):
+        return proxy
+    return None
+
+
+def _browsers_play(info: VideoInfo) -> bool:
+    """Whether current browsers play this, with a clock that agrees with ours."""
+    return (
+        can_remux(info)
+        and info.codec in ("h264", "av1")
+        and info.pixel_format in ("yuv420p", "yuvj420p")
+    )
+
+
+def _proxy_path(path: str | Path, workspace: Workspace) -> Path:
+    key = fingerprint(_VERSION, content_key(path, workspace))
+    return workspace.cache_path("proxies", key, ".mp4")
+
+
+def _is_whole(proxy: Path) -> bool:
+    try:
+        probe(proxy)
+    except FormatError:
+        return False
+    return True

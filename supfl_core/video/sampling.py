@@ -1,0 +1,49 @@
+"""How often to look at a video, and how to group those looks into segments."""
+
+import math
+import statistics
+from collections.abc import Iterable
+from pathlib import Path
+
+from supfl_core.base.limits import MAX_SEGMENTS
+from supfl_core.base.segments import FeatureSpec, check_fps
+from supfl_core.video.backbones import DEFAULT_BACKBONE, backbone_class
+
+# Up to so many seconds, so many samples a second. Steps last longer in longer recordings.
+_RATES = ((20, 6.0), (90, 4.0), (600, 2.0), (5400, 1.0), (math.inf, 0.5))
+_USUAL_SEGMENTS = 1500  # Up to here, moving λ feels instant.
+
+
+def default_spec(
+    durations: Iterable[float],
+    backbone: str | None = None,
+    weights: str | Path | None = None,
+    fps: float | None = None,
+    segment_frames: int | None = None,
+    stride_frames: int | None = None,
+) -> FeatureSpec:
+    """Fill in the settings left at None with what suits videos of these lengths, in seconds."""
+    lengths = list(durations) or [0.0]
+    typical = statistics.median(lengths)
+    backbone = backbone or DEFAULT_BACKBONE
+    kind = backbone_class(backbone)
+    if fps is None:
+        fps = kind.native_fps or next(rate for longest, rate in _RATES if typical <= longest)
+    fps = check_fps(fps)
+    if stride_frames is None and segment_frames is None:
+        stride_frames = max(
+            kind.shortest_stride,
+            math.ceil(typical * fps / _USUAL_SEGMENTS),
+            math.ceil(max(lengths) * fps / MAX_SEGMENTS),
+        )
+    if segment_frames is None and stride_frames is not None:
+        segment_frames = 2 * FeatureSpec(stride_frames=stride_frames).stride_frames
+    cut = FeatureSpec.for_frames(fps, segment_frames, stride_frames)
+    # A model keeps this path, and may be used from another folder.
+    source = None if weights is None else str(Path(weights).expanduser().absolute())
+    return FeatureSpec(fps, cut.segment_frames, cut.stride_frames, backbone, source)
+
+
+def frame_count(duration: float, spec: FeatureSpec) -> int:
+    """How many samples cover a video. Sample i is the picture on show at (i + ½) / fps."""
+    return max(1, math.ceil(round(duration * spec.fps, 6)))

@@ -1,0 +1,71 @@
+"""Small JPEG pictures of chosen moments."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from supfl_core.base.errors import InputError, StorageError
+from supfl_core.base.storage import fingerprint, write_atomically
+from supfl_core.base.workspace import Workspace
+from supfl_core.video.content import content_key
+from supfl_core.video.decode import Picture, pictures_at
+from supfl_core.video.info import probe
+
+_VERSION = 1
+_QUALITY = 82
+_WORTH_A_SEEK = 1.5  # Seconds. To reach a nearer moment, decoding on is quicker.
+_JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
+
+
+def thumbnails(
+    path: str | Path,
+    times: Iterable[float],
+    *,
+    height: int = 90,
+    workspace: Workspace | None = None,
+) -> list[bytes]:
+    """An upright JPEG of the picture on show at each time. Cached, and safe from many threads."""
+    if height < 1:
+        raise InputError(f"A thumbnail's height must be at least 1 pixel, not {height}.")
+    workspace = workspace or Workspace.default()
+    key = fingerprint(_VERSION, content_key(path, workspace), height)
+    folder = workspace.cache_path("thumbnails", key)
+    wanted = [max(round(float(time) * 1000), 0) for time in times]
+    found = {moment: _read(folder / f"{moment}.jpg") for moment in set(wanted)}
+    for run in _runs(sorted(moment for moment, jpeg in found.items() if not jpeg)):
+        info = probe(path)
+        size = (max(round(height * info.width / info.height), 1), height)
+        pictures = pictures_at(path, [moment / 1000 for moment in run], size)
+        for moment, picture in zip(run, pictures, strict=True):
+            found[moment] = _jpeg(picture)
+            with suppress(StorageError):
+                write_atomically(folder / f"{moment}.jpg", found[moment])
+    return [found[moment] for moment in wanted]
+
+
+def _read(file: Path) -> bytes:
+    """A cached JPEG, or nothing if it is absent or cut short."""
+    try:
+        jpeg = file.read_bytes()
+    except OSError:
+        return b""
+    return jpeg if jpeg.startswith(_JPEG_START) and jpeg.endswith(_JPEG_END) else b""
+
+
+def _runs(moments: list[int]) -> Iterator[list[int]]:
+    """Split ascending milliseconds wherever the gap is worth a seek."""
+    run: list[int] = []
+    for moment in moments:
+        if run and moment - run[-1] > 1000 * _WORTH_A_SEEK:
+            yield run
+            run = []
+        run.append(moment)
+    if run:
+        yield run
+
+
+def _jpeg(picture: Picture) -> bytes:
+    import cv2
+
+    bgr = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    return bytes(cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1])
