@@ -1,0 +1,103 @@
+"""Unpacking a task's .zip into the workspace."""
+
+import re
+import shutil
+import stat
+import tempfile
+import zipfile
+from pathlib import Path
+
+from filelock import FileLock
+
+from supfl_core.base.errors import FormatError, StorageError
+from supfl_core.base.limits import MAX_ARCHIVE_BYTES, MAX_NESTING, check_bytes
+from supfl_core.base.storage import fingerprint
+from supfl_core.base.workspace import Workspace
+from supfl_core.datasets.files import is_clutter
+from supfl_core.datasets.parsing.zips import check_honest_sizes, open_zip
+
+_UTF8_FLAG = 0x800
+_ALWAYS_UNPACKED = 2**30
+_LARGEST_RATIO = 100  # Features and videos barely compress, and labels are small.
+
+
+def unpack(path: Path, workspace: Workspace) -> Path:
+    """The folder with the archive's content. It is unpacked once, and again if files went."""
+    with open_zip(path) as archive:
+        entries = _entries(archive, path)
+        size = sum(entry.file_size for entry in entries.values())
+        limit = min(MAX_ARCHIVE_BYTES, _ALWAYS_UNPACKED + _LARGEST_RATIO * path.stat().st_size)
+        check_bytes(size, limit, f"Unpacked, {path}", "Unpack it yourself and open the folder.")
+        check_honest_sizes(archive, path)
+        index = [(str(name), entry.file_size, entry.CRC) for name, entry in entries.items()]
+        folder = workspace.cache_path("archives", fingerprint(str(path.resolve()), index))
+        if not _is_complete(folder, entries):
+            try:
+                folder.parent.mkdir(parents=True, exist_ok=True)
+                with FileLock(folder.with_suffix(".lock")):
+                    if not _is_complete(folder, entries):
+                        _write(archive, entries, folder, size)
+            except OSError as error:
+                raise StorageError(
+                    f"Could not unpack {path} into {folder.parent}: {error.strerror or error}."
+                ) from error
+    return folder
+
+
+def _entries(archive: zipfile.ZipFile, path: Path) -> dict[Path, zipfile.ZipInfo]:
+    """The files to unpack, by their place in the folder."""
+    entries: dict[Path, zipfile.ZipInfo] = {}
+    for entry in archive.infolist():
+        name = _name(entry)
+        parts = [part for part in name.split("/") if part not in ("", ".")]
+        on_a_drive = any(re.match(r"[A-Za-z]:", part) for part in parts)
+        if name.startswith("/") or ".." in parts or on_a_drive:
+            raise _unsafe(path, name, "would be written outside the archive's folder")
+        if stat.S_ISLNK(entry.external_attr >> 16):
+            raise _unsafe(path, name, "is a symbolic link")
+        if len(parts) > MAX_NESTING:
+            raise _unsafe(path, name[:100], f"is more than {MAX_NESTING} folders deep")
+        if parts and not name.endswith("/") and not any(map(is_clutter, parts)):
+            if Path(*parts) in entries:
+                raise _unsafe(path, name, "is there twice")
+            entries[Path(*parts)] = entry
+    return entries
+
+
+def _name(entry: zipfile.ZipInfo) -> str:
+    """macOS writes UTF-8 without saying so, and some Windows tools write backslashes."""
+    name = entry.filename.replace("\\", "/")
+    try:
+        return name if entry.flag_bits & _UTF8_FLAG else name.encode("cp437").decode()
+    except UnicodeError:
+        return name
+
+
+def _unsafe(path: Path, name: str, cause: str) -> FormatError:
+    return FormatError(f"{path} was not unpacked: {name!r} {cause}. Zip the task's folder again.")
+
+
+def _is_complete(folder: Path, entries: dict[Path, zipfile.ZipInfo]) -> bool:
+    try:
+        sizes = ((folder / name).stat().st_size == e.file_size for name, e in entries.items())
+        return folder.is_dir() and all(sizes)
+    except OSError:
+        return False
+
+
+def _write(
+    archive: zipfile.ZipFile, entries: dict[Path, zipfile.ZipInfo], folder: Path, size: int
+) -> None:
+    if size > shutil.disk_usage(folder.parent).free:
+        raise OSError(f"it needs {size / 2**20:,.0f} MiB, and the disk has less")
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder.parent) as scratch:
+        draft = Path(scratch, "task")
+        draft.mkdir()
+        for name, entry in entries.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            with archive.open(entry) as packed, (draft / name).open("wb") as file:
+                shutil.copyfileobj(packed, file)
+                if file.tell() != entry.file_size:
+                    raise zipfile.BadZipFile(f"{entry.filename} is shorter than it claims")
+        shutil.rmtree(folder, ignore_errors=True)
+        draft.rename(folder)

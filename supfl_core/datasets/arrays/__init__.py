@@ -1,0 +1,74 @@
+"""Files of numbers. Listing one reads its headers only."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from supfl_core.base.errors import AmbiguousError, FormatError
+from supfl_core.datasets.arrays.delimited import list_text
+from supfl_core.datasets.arrays.hdf5 import list_hdf5
+from supfl_core.datasets.arrays.matlab import list_mat
+from supfl_core.datasets.arrays.npy import list_npy, list_npz
+from supfl_core.datasets.arrays.stored import StoredArray
+from supfl_core.datasets.notes import Notes, listed
+
+BINARY_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".mat")
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+ARRAY_SUFFIXES = BINARY_SUFFIXES + TEXT_SUFFIXES
+_USUAL_KEYS = ("features", "feature", "feats", "feat", "embeddings", "embedding")
+_HDF5 = b"\x89HDF\r\n\x1a\n"
+
+
+def list_arrays(path: Path, notes: Notes) -> list[StoredArray]:
+    """The arrays of real numbers in a file, whose format is told from its content."""
+    with path.open("rb") as file:
+        head = file.read(520)
+    if head.startswith(b"\x93NUMPY"):
+        return list_npy(path)
+    if head.startswith(b"PK"):
+        return list_npz(path)
+    if _HDF5 in (head[:8], head[512:]):
+        return list_hdf5(path, from_matlab=head.startswith(b"MATLAB"))
+    if head[124:128] in (b"\x00\x01IM", b"\x01\x00MI"):
+        return list_mat(path)
+    if path.suffix.lower() in TEXT_SUFFIXES:
+        return list_text(path, notes)
+    raise FormatError(
+        f"{path} is not a NumPy, HDF5 or MATLAB (version 5 or later) file, and a pickle is never "
+        "loaded. Save the features with numpy.save."
+    )
+
+
+def is_tcn(arrays: Sequence[StoredArray]) -> bool:
+    """Whether these are the features `A` and labels `Y` of Lea et al.'s TCN files."""
+    return {"A", "Y"} <= {array.key for array in arrays}
+
+
+def choose_array(
+    path: Path, arrays: Sequence[StoredArray], wanted: str | None, notes: Notes
+) -> StoredArray:
+    """The one of a file's arrays that holds the features, in two dimensions."""
+    tables = [array for array in arrays if len(array.table_shape) == 2 and 0 not in array.shape]
+    if not tables:
+        shapes = listed(str(array.shape) for array in arrays) or "no array of real numbers"
+        raise FormatError(f"{path} must hold an array of shape (frames, dimensions), not {shapes}.")
+    if not tables[0].key:
+        return tables[0]
+    by_key = {array.key.rpartition("/")[2]: array for array in tables}
+    by_key |= {array.key: array for array in tables}
+    if wanted is not None and wanted.strip("/") in by_key:
+        return by_key[wanted.strip("/")]
+    tables = [array for array in tables if min(array.table_shape) > 1] or tables
+    if wanted is None:
+        if len(tables) == 1:
+            return tables[0]
+        usual = ["A"] if is_tcn(arrays) else [key for key in _USUAL_KEYS if key in by_key]
+        if len(usual) == 1 and usual[0] in by_key:
+            notes.add(f"Of several arrays in a file, {usual[0]!r} was read; `array` picks another")
+            return by_key[usual[0]]
+    found = listed(f"{array.key!r} {array.shape}" for array in tables)
+    problem = "holds several arrays" if wanted is None else f"has no array {wanted!r}, only"
+    raise AmbiguousError(
+        f"{path} {problem}: {found}. Set `array` to the one with the features.",
+        "array",
+        [array.key for array in tables],
+    )

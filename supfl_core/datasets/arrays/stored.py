@@ -1,0 +1,57 @@
+"""An array in a file, known by its header alone."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from supfl_core.base.errors import FormatError, LimitError
+from supfl_core.base.limits import MAX_ARRAY_BYTES, check_bytes
+
+_REMEDY = "Store fewer frames a second, or fewer dimensions."
+
+
+@dataclass(frozen=True)
+class StoredArray:
+    """Where an array of real numbers is. `key` is its name in a file that can hold several."""
+
+    path: Path
+    key: str
+    shape: tuple[int, ...]
+    item_bytes: int
+    reader: Callable[[Path, str], NDArray[Any]]
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that reading takes: features become float32 at least."""
+        return math.prod(self.shape) * max(self.item_bytes, 4)
+
+    @property
+    def table_shape(self) -> tuple[int, ...]:
+        """The shape without the axes of length 1 that networks leave, as in (frames, d, 1, 1)."""
+        longer = tuple(size for size in self.shape if size != 1)
+        return longer if len(longer) == 2 else self.shape
+
+    def check_size(self) -> None:
+        check_bytes(self.nbytes, MAX_ARRAY_BYTES, f"The {self.shape} array in {self.path}", _REMEDY)
+
+    def read(self) -> NDArray[Any]:
+        """The values, in `table_shape`."""
+        self.check_size()
+        try:
+            values = self.reader(self.path, self.key)
+        except OSError as error:
+            raise FormatError(f"Could not read {self.path}: {error.strerror or error}.") from error
+        except MemoryError as error:
+            raise LimitError(f"{self.path} does not fit in memory. {_REMEDY}") from error
+        if values.shape != self.shape:
+            raise FormatError(f"{self.path} changed after it was listed. Open the task again.")
+        return np.asarray(values).reshape(self.table_shape)
+
+
+def damaged(path: Path, cause: object) -> FormatError:
+    return FormatError(f"{path} is damaged ({cause}). Copy or save it again.")

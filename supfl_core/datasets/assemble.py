@@ -1,0 +1,155 @@
+"""The one place where frames and annotations become segments."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from supfl_core.base.annotations import Step
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.errors import AmbiguousError, InputError
+from supfl_core.base.limits import check_segment_count
+from supfl_core.base.segments import FeatureSpec
+from supfl_core.base.video import FeatureSource, Video
+from supfl_core.base.workspace import Workspace
+from supfl_core.datasets.formats.source import Annotation, OwnSegments
+from supfl_core.datasets.labelling import Labeller, in_seconds
+from supfl_core.datasets.layout import Recording
+from supfl_core.datasets.lengths import fit_lengths
+from supfl_core.datasets.notes import Notes
+from supfl_core.datasets.settings import Settings
+from supfl_core.datasets.sources import ExtractedFeatures, StoredFeatures
+from supfl_core.video import frame_count, probe
+
+
+@dataclass(frozen=True)
+class Assembler:
+    """Makes the videos of one task. `frame_axes` is for the recordings that have an array."""
+
+    spec: FeatureSpec
+    frame_axes: Mapping[str, int]
+    settings: Settings
+    labeller: Labeller
+    workspace: Workspace
+    notes: Notes
+
+    def video(self, recording: Recording, by_file: Mapping[Path, Sequence[Annotation]]) -> Video:
+        every = [annotation for found in by_file.values() for annotation in found]
+        own = next((one.segments for one in every if one.segments is not None), None)
+        n_frames, duration = self._length(recording)
+        timed: dict[Path, list[Annotation]] = {path: [] for path in by_file}
+        for path, found in by_file.items():
+            for annotation in found:
+                if annotation.n_labels is not None:
+                    annotation, n_frames = self._aligned(annotation, path, recording, n_frames)
+                    duration = min(duration, n_frames / self.spec.fps)
+                elif annotation.in_frames:
+                    annotation = in_seconds(annotation, self._frame_rate(path, recording))
+                timed[path].append(annotation)
+        times, source = self._segments(recording, n_frames, duration, own)
+        labels = self.labeller.label(recording.name, timed, float(times[-1, 1]))
+        return Video(recording.name, times, source, self.spec, path=recording.video, **vars(labels))
+
+    def _length(self, recording: Recording) -> tuple[int, float]:
+        """The number of frames that have features, and the seconds that they cover."""
+        if recording.array:
+            n_frames = recording.array.table_shape[self.frame_axes[recording.name]]
+            return n_frames, n_frames / self.spec.fps
+        duration = probe(_video_file(recording)).duration
+        return frame_count(duration, self.spec), duration
+
+    def _segments(
+        self, recording: Recording, n_frames: int, duration: float, own: OwnSegments | None
+    ) -> tuple[Floats, FeatureSource]:
+        what = f"Video {recording.name!r}"
+        if own is None or self.settings.segment_frames:
+            own, windows = None, self.spec.windows(n_frames, what)
+            times = np.minimum(windows / self.spec.fps, duration)
+        else:
+            check_segment_count(len(own.times), what=what)
+            self.notes.add("The data set's own segments were used; `segment_frames` overrides them")
+            times = own.times
+            windows = self._own_windows(own, recording, n_frames, duration)
+        if recording.array:
+            return times, StoredFeatures(recording.array, self.frame_axes[recording.name], windows)
+        path = _video_file(recording)
+        return times, ExtractedFeatures(path, self.spec, self.workspace, windows if own else None)
+
+    def _own_windows(
+        self, own: OwnSegments, recording: Recording, n_frames: int, duration: float
+    ) -> Ints:
+        """The rows that each of a data set's segments averages: frames, or a video's segments."""
+        last_frame, last_time = int(own.frames[-1, 1]), float(own.times[-1, 1])
+        if recording.array and n_frames == len(own.times):
+            return np.arange(n_frames)[:, None] + np.array([0, 1])
+        if recording.array and (fit := fit_lengths(n_frames, last_frame)):
+            return _filled(own.frames * fit.frames_per_label, n_frames)
+        if abs(duration - last_time) > max(1, 0.05 * duration):
+            raise InputError(
+                f"Video {recording.name!r} has {n_frames} frames of features in {duration:g} s, "
+                f"and its segments cover {last_frame} frames in {last_time:g} s. Check `fps`."
+            )
+        if recording.array:
+            return _filled(own.times * self.spec.fps, n_frames)
+        centres = self.spec.windows(n_frames).mean(axis=1) / self.spec.fps
+        return _filled(np.searchsorted(centres, own.times), len(centres))
+
+    def _aligned(
+        self, annotation: Annotation, path: Path, recording: Recording, n_frames: int
+    ) -> tuple[Annotation, int]:
+        """Lay a label per frame on the frames. Returns it in seconds, and the frames kept."""
+        n_labels = annotation.n_labels or 0
+        if recording.array:
+            available, rate, unit = n_frames, self.spec.fps, "frames of features"
+        else:
+            info = probe(_video_file(recording))
+            available, rate, unit = round(info.duration * info.fps), info.fps, "frames"
+        fit = fit_lengths(available, n_labels)
+        if fit is None:
+            raise InputError(
+                f"Video {recording.name!r} has {available} {unit} but {n_labels} labels in {path}. "
+                "They differ by more than a few frames and not by a whole ratio; check that both "
+                "were made from the same video."
+            )
+        lengths = f"{recording.name} ({available} frames, {n_labels} labels)"
+        if fit.frames_per_label != 1:
+            decision = "Labels at a whole ratio to the frames were resampled to them"
+            self.notes.add(decision, lengths)
+        elif available != n_labels:
+            decision = "Where frames and labels differ by a few, the longer was trimmed"
+            self.notes.add(decision, lengths)
+        last = fit.n_frames / fit.frames_per_label
+        steps = [s for s in annotation.steps or () if s.start < last]
+        cut = replace(
+            annotation, steps=tuple(Step(s.name, s.start, min(s.end, last)) for s in steps)
+        )
+        kept = fit.n_frames if recording.array else n_frames
+        return in_seconds(cut, rate / fit.frames_per_label), kept
+
+    def _frame_rate(self, path: Path, recording: Recording) -> float:
+        """The rate at which a file counts frames, where the file does not say."""
+        if self.settings.label_fps:
+            return self.settings.label_fps
+        if recording.video:
+            rate, whose = probe(recording.video).fps, "the video's own rate"
+        elif self.settings.fps:
+            rate, whose = self.settings.fps, "the features' rate"
+        else:
+            raise AmbiguousError(
+                f"{path} counts frames and does not say how many make a second. Set `fps`.", "fps"
+            )
+        self.notes.add(f"Frame numbers were read at {whose}; `label_fps` sets another")
+        return rate
+
+
+def _video_file(recording: Recording) -> Path:
+    assert recording.video is not None, "A recording has an array or a video file."
+    return recording.video
+
+
+def _filled(spans: Floats | Ints, n: int) -> Ints:
+    """Round, move and widen spans so that each holds at least one of n rows."""
+    windows = np.rint(spans.clip(0, n)).astype(np.int64)
+    first = np.minimum(windows[:, 0], n - 1)
+    return np.column_stack([first, np.maximum(windows[:, 1], first + 1)])

@@ -1,0 +1,29 @@
+"""Keeping the credit with labels that we know, wherever they have been copied to."""
+
+import csv
+from functools import cache
+
+from supfl_core.base.task import Task
+from supfl_core.datasets.published import DOWNLOADS, ROBOT_STEPS
+
+DEMO_CREDIT = "Synthetic demo: a program drew these videos, so they show nothing about quality."
+
+
+def with_known_credit(task: Task) -> str:
+    """The task's credit, and robot-bottle's if its model-labelled steps are among the task's."""
+    robot = DOWNLOADS["robot-bottle"].credit
+    ours = any(
+        (video.name, step.start, step.end) in _robot_steps()
+        for video in task.videos
+        for step in video.steps or ()
+    )
+    return f"{task.credit} {robot}".strip() if ours and robot not in task.credit else task.credit
+
+
+@cache
+def _robot_steps() -> set[tuple[str, float, float]]:
+    with ROBOT_STEPS.open(encoding="utf-8", newline="") as file:
+        return {
+            (row["video"].removesuffix(".mp4"), float(row["start"]), float(row["end"]))
+            for row in csv.DictReader(file)
+        }

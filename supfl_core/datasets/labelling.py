@@ -1,0 +1,182 @@
+"""From what the files say about each video to its steps and marks, in seconds."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from supfl_core.base.annotations import Mark, MarksAt, Step
+from supfl_core.base.errors import AmbiguousError
+from supfl_core.base.limits import check_step_count
+from supfl_core.base.text import timestamp
+from supfl_core.datasets.formats.source import Annotation
+from supfl_core.datasets.notes import Notes, listed
+from supfl_core.datasets.parsing.text import folded, tidy
+from supfl_core.datasets.settings import Settings
+
+UNNAMED = "(unnamed)"
+_ROUNDING = 0.051  # Times are often written to a tenth of a second.
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The fields of a `Video` that annotations fill."""
+
+    steps: tuple[Step, ...] | None = None
+    marks: tuple[Mark, ...] = ()
+    marks_at: MarksAt = "middle"
+    user_marks: Mapping[str, tuple[Mark, ...]] = field(default_factory=dict)
+
+
+def in_seconds(annotation: Annotation, rate: float) -> Annotation:
+    """Convert times that count frames or labels, `rate` of them a second."""
+    steps = annotation.steps
+    return replace(
+        annotation,
+        steps=steps and tuple(Step(s.name, s.start / rate, s.end / rate) for s in steps),
+        marks=tuple(Mark(mark.time / rate, mark.name) for mark in annotation.marks),
+    )
+
+
+class Labeller:
+    """Applies a task's rules on names, background and people to one video after another."""
+
+    def __init__(self, annotations: Iterable[Annotation], settings: Settings, notes: Notes) -> None:
+        self._settings, self._notes = settings, notes
+        written: Counter[str] = Counter()
+        users: Counter[str] = Counter()
+        for annotation in annotations:
+            written.update(step.name for step in annotation.steps or ())
+            written.update(mark.name for mark in annotation.marks)
+            users[annotation.user] += 1
+        self._names = _one_spelling(written, notes)
+        self._users = _one_spelling(users, notes)
+        idle = set(map(folded, settings.background))
+        self._idle = {name for name in written if folded(name) in idle}
+        self._user = _chosen_user(settings.user, sorted(set(self._users.values()) - {""}))
+        self.n_inside = self.n_outside = 0
+
+    def label(
+        self, video: str, by_file: Mapping[Path, Sequence[Annotation]], duration: float
+    ) -> Labels:
+        """Steps come from the first file that has any, and so do each person's marks."""
+        steps: dict[str, list[Step]] = {}
+        marks: dict[str, list[Mark]] = {}
+        origins: dict[tuple[bool, str], Path] = {}
+        marks_at = self._settings.marks
+        for path, annotations in by_file.items():
+            count = sum(len(one.steps or ()) + len(one.marks) for one in annotations)
+            check_step_count(count, f"Video {video!r} in {path}")
+            for one in annotations:
+                user = self._users[one.user]
+                if origins.setdefault((one.steps is None, user), path) != path:
+                    decision = "Where two files annotate a video, this one was not used"
+                    self._notes.add(decision, path.name)
+                    continue
+                if one.steps is not None:
+                    steps.setdefault(user, []).extend(one.steps)
+                if one.marks:
+                    marks.setdefault(user, []).extend(one.marks)
+                    marks_at = one.marks_at or marks_at
+        by_user = {user: self._marks(video, marks[user], duration) for user in sorted(marks)}
+        chosen = self._whose_steps(video, steps)
+        named = {user or UNNAMED: own for user, own in by_user.items() if own}
+        return Labels(
+            None if chosen is None else self._steps(video, chosen, duration),
+            self._training_marks(video, by_user),
+            marks_at,
+            named if by_user.keys() - {""} else {},
+        )
+
+    def _whose_steps(self, video: str, steps: Mapping[str, list[Step]]) -> list[Step] | None:
+        if self._user is not None:
+            return steps.get(self._user, steps.get(""))
+        if len(steps) > 1:
+            users = sorted(steps.keys() - {""})
+            raise AmbiguousError(
+                f"Several people gave the steps of video {video!r}: {listed(users)}. "
+                "Set `user` to the one whose steps are the ground truth.",
+                "user",
+                users,
+            )
+        return next(iter(steps.values()), None)
+
+    def _training_marks(
+        self, video: str, by_user: Mapping[str, tuple[Mark, ...]]
+    ) -> tuple[Mark, ...]:
+        if self._user is not None:
+            if by_user and not by_user.keys() & {self._user, ""}:
+                self._notes.add(f"{self._user} did not mark these videos", video)
+            return by_user.get(self._user, by_user.get("", ()))
+        marked = {user: marks for user, marks in by_user.items() if marks}
+        if len(marked) <= 1:
+            return next(iter(marked.values()), ())
+        from supfl_core.scores.oracle import oracle_marks
+
+        decision = "Where several people marked a video, training uses their oracle"
+        self._notes.add(f"{decision}; `user` picks one of them", *filter(None, marked))
+        return oracle_marks(marked)
+
+    def _steps(self, video: str, written: Sequence[Step], duration: float) -> tuple[Step, ...]:
+        kept: dict[Step, None] = {}
+        for step in sorted(written, key=lambda step: (step.start, step.end, step.name)):
+            if step.name in self._idle:
+                continue
+            name = self._names[step.name] or UNNAMED
+            step = Step(name, step.start, step.end if math.isfinite(step.end) else duration)
+            if self._is_outside(step.start >= duration):
+                decision = "Steps that start after their video's end were left out"
+            elif step in kept:
+                decision = "Steps that are listed twice were counted once"
+            else:
+                kept[step] = None
+                if name == UNNAMED:
+                    self._notes.add(f"Steps with no name are called {UNNAMED}", video)
+                if step.end <= duration + _ROUNDING:
+                    continue
+                decision = "Steps that run past their video's end count only up to it"
+            self._notes.add(decision, place(video, name, step.start))
+        return tuple(kept)
+
+    def _marks(self, video: str, written: Sequence[Mark], duration: float) -> tuple[Mark, ...]:
+        kept = []
+        for mark in sorted(written, key=lambda mark: (mark.time, mark.name)):
+            where = place(video, mark.name, mark.time)
+            if mark.name in self._idle:
+                self._notes.add("Marks with the name of background were left out", where)
+            elif self._is_outside(mark.time > duration + _ROUNDING):
+                self._notes.add("Marks after their video's end were left out", where)
+            else:
+                kept.append(Mark(mark.time, self._names[mark.name]))
+        return tuple(kept)
+
+    def _is_outside(self, outside: bool) -> bool:
+        self.n_outside += outside
+        self.n_inside += not outside
+        return outside
+
+
+def place(video: str, name: str, time: float) -> str:
+    return f"{name} at {timestamp(time)} in {video}".lstrip()
+
+
+def _one_spelling(written: Counter[str], notes: Notes) -> dict[str, str]:
+    """Map each spelling to the commonest that differs from it only in case or spacing."""
+    counts: Counter[str] = Counter()
+    for name, count in written.items():
+        counts[tidy(name)] += count
+    usual: dict[str, str] = {}
+    for name, _ in counts.most_common():
+        if (first := usual.setdefault(folded(name), name)) != name:
+            notes.add("Names that differ only in case were taken as one", f"{name!r} is {first!r}")
+    return {name: usual[folded(name)] for name in written}
+
+
+def _chosen_user(wanted: str | None, users: Sequence[str]) -> str | None:
+    if wanted is None:
+        return None
+    if alike := [user for user in users if folded(user) == folded(wanted)]:
+        return alike[0]
+    others = f"Set `user` to one of {listed(users)}." if users else "Leave `user` out."
+    raise AmbiguousError(f"Nobody called {wanted!r} annotated this task. {others}", "user", users)

@@ -1,0 +1,232 @@
+"""Sorting a task folder's files by what they are for. No file is opened here."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from supfl_core.base.errors import AmbiguousError, InputError
+from supfl_core.datasets.arrays import ARRAY_SUFFIXES, BINARY_SUFFIXES
+from supfl_core.datasets.arrays.stored import StoredArray
+from supfl_core.datasets.files import Files, is_paperwork
+from supfl_core.datasets.names import video_name
+from supfl_core.datasets.notes import Notes, listed
+from supfl_core.video import VIDEO_SUFFIXES
+
+_FOLDERS = {
+    "features": re.compile(r"(.*[_ -])?features?", re.I),
+    "videos": re.compile(r"videos?", re.I),
+    "annotations": re.compile(
+        r"ground[_ -]?truth|annotations?|labels?|chapters|segmentation_coarse", re.I
+    ),
+    "mapping": re.compile(r"mappings?", re.I),
+    "splits": re.compile(r"splits?", re.I),
+    "keyframes": re.compile(r"keyframes|marks|users|user_?summar(y|ies)", re.I),
+}
+_ANNOTATION_SUFFIXES = {"", ".txt", ".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods"}
+_ANNOTATION_SUFFIXES |= {".vtt", ".srt", ".eaf", ".xml", ".json", ".jsonl", ".labels", ".coarse"}
+_NAME_LISTS = re.compile(r"(mapping|tasks_primary|tasks_related)(\.(txt|csv|tsv))?", re.I)
+_TASK_WIDE = re.compile(r"(steps|marks)(\.[a-z]+){1,2}|data\.mat", re.I)
+_DEEPEST_TASK = 4
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One video's files. `array` is set once the feature file's header is read."""
+
+    name: str
+    group: str = ""
+    features: Path | None = None
+    video: Path | None = None
+    array: StoredArray | None = None
+
+
+@dataclass
+class Layout:
+    """`single` says that one file was opened, so that most of what lies near it is not ours."""
+
+    root: Path
+    single: bool = False
+    chosen_as: str = ""
+    """The name by which `activity` picked this folder among several."""
+    settings: Path | None = None
+    recordings: list[Recording] = field(default_factory=list)
+    annotations: list[Path] = field(default_factory=list)
+    name_lists: list[Path] = field(default_factory=list)
+    splits: list[Path] = field(default_factory=list)
+    others: list[Path] = field(default_factory=list)
+    """The folders that may hold keyframes, and are otherwise not read."""
+    unread: list[Path] = field(default_factory=list)
+
+
+def role_of(folder: Path) -> str | None:
+    return next((role for role, names in _FOLDERS.items() if names.fullmatch(folder.name)), None)
+
+
+def is_task_wide(path: Path) -> bool:
+    """Whether the name is one that annotations for a whole task have, such as steps.csv."""
+    return bool(_TASK_WIDE.fullmatch(path.name))
+
+
+def find_root(folder: Path, activity: str | None, files: Files) -> tuple[Path, str]:
+    """Go down from a folder that only holds tasks, as a zip's top often does, to the task.
+
+    Where there are several, `activity` starts with the name of one, which is returned too.
+    """
+    tasks = _tasks_under(folder, files, _DEEPEST_TASK)
+    if len(tasks) <= 1:
+        return (tasks[0] if tasks else folder), ""
+    names = [task.name for task in tasks]
+    if len(set(names)) < len(names):
+        names = [task.relative_to(folder).as_posix() for task in tasks]
+    for name, task in zip(names, tasks, strict=True):
+        if f"{activity}/".startswith(f"{name}/") and activity:
+            return task, name
+    raise AmbiguousError(
+        f"{folder} holds several tasks: {listed(names)}. Set `activity` to one of them.",
+        "activity",
+        names,
+    )
+
+
+def _tasks_under(folder: Path, files: Files, depth: int) -> list[Path]:
+    loose, folders = files.children(folder)
+    known = any(role_of(inner) in ("features", "videos") for inner in folders)
+    if known or any(_is_video(path) or _is_array(path) for path in loose):
+        return [folder]
+    # Videos in folders of any name, with steps.csv above them, are one task.
+    if any(map(is_task_wide, loose)) or any(role_of(inner) for inner in folders):
+        return [folder]
+    found: list[Path] = []
+    for inner in folders if depth else ():
+        if not inner.is_symlink() or depth == _DEEPEST_TASK:
+            found += _tasks_under(inner, files, depth - 1)
+    return found
+
+
+def scan_folder(root: Path, files: Files, notes: Notes) -> Layout:
+    loose, folders = files.children(root)
+    layout = Layout(root, others=[f for f in folders if role_of(f) in (None, "keyframes")])
+    features, videos = _sort_folders(layout, folders, files)
+    videos += [(path, "") for path in loose if _is_video(path)]
+    for path in filter(_is_array, loose):
+        if path.stem.lower() == "features" or not (videos or "features" in map(role_of, folders)):
+            features.append((path, ""))
+        else:
+            notes.add("Arrays outside features/ were not read", path.name)
+    _sort_loose(layout, loose)
+    if not features and not videos:
+        nested = [path for folder in layout.others for path in files.walk(folder)]
+        videos = [(path, "") for path in nested if _is_video(path)]
+        layout.annotations += filter(_may_annotate, nested)
+        layout.others = []
+    for path in layout.unread:
+        notes.add("Files of a kind that SupFL does not read", path.name)
+    layout.recordings = _recordings(features, videos, notes)
+    return layout
+
+
+def scan_file(path: Path, files: Files, notes: Notes) -> Layout:
+    """One video or feature file, with the files of its name and those of the task it lies in."""
+    if is_task_wide(path) or not (_is_video(path) or path.suffix.lower() in ARRAY_SUFFIXES):
+        raise InputError(
+            f"{path} is not a video ({', '.join(VIDEO_SUFFIXES)}), a feature file "
+            f"({', '.join(ARRAY_SUFFIXES)}) or a .zip. Open the task's folder."
+        )
+    homes = (home for home in path.parents[:2] if role_of(home) in ("features", "videos"))
+    root = next(homes, path).parent
+    layout = Layout(root if files.allows(root) else path.parent, single=True)
+    features: list[tuple[Path, str]] = []
+    videos: list[tuple[Path, str]] = []
+    if files.allows(layout.root):
+        loose, folders = files.children(layout.root)
+        features, videos = _sort_folders(layout, folders, files)
+        _sort_loose(layout, [other for other in loose if other != path])
+        layout.others = [folder for folder in folders if role_of(folder) in (None, "keyframes")]
+    name = video_name(path)
+    features = [found for found in features if video_name(found[0]) == name][:1]
+    videos = [found for found in videos if video_name(found[0]) == name][:1]
+    (videos if _is_video(path) else features)[:] = [(path, "")]
+    layout.recordings = [replace(one, group="") for one in _recordings(features, videos, notes)]
+    layout.splits = []
+    return layout
+
+
+def _sort_folders(
+    layout: Layout, folders: list[Path], files: Files
+) -> tuple[list[tuple[Path, str]], list[tuple[Path, str]]]:
+    """File the content of the known folders. Return features and videos, each with its group."""
+    features, videos = [], []
+    for folder in folders:
+        role = role_of(folder)
+        for path in files.walk(folder) if role not in (None, "keyframes") else ():
+            group = path.parts[len(folder.parts)] if len(path.parts) > len(folder.parts) + 1 else ""
+            if is_paperwork(path):
+                continue
+            if role == "mapping" or _NAME_LISTS.fullmatch(path.name):
+                layout.name_lists.append(path)
+            elif role == "splits":
+                layout.splits.append(path)
+            elif role == "features" and path.suffix.lower() in ARRAY_SUFFIXES:
+                features.append((path, group))
+            elif role != "annotations" and _is_video(path):
+                videos.append((path, group))
+            elif role == "annotations" or _may_annotate(path):
+                layout.annotations.append(path)
+            else:
+                layout.unread.append(path)
+    return features, videos
+
+
+def _sort_loose(layout: Layout, loose: list[Path]) -> None:
+    for path in loose:
+        if path.name.lower() in ("task.toml", "task.toml.txt"):
+            layout.settings = layout.settings or path
+        elif _NAME_LISTS.fullmatch(path.name):
+            layout.name_lists.append(path)
+        elif _may_annotate(path) or path.name.lower() == "data.mat":
+            layout.annotations.append(path)
+        elif not (_is_video(path) or _is_array(path) or is_paperwork(path)):
+            layout.unread.append(path)
+
+
+def _recordings(
+    features: list[tuple[Path, str]], videos: list[tuple[Path, str]], notes: Notes
+) -> list[Recording]:
+    found = {
+        key: Recording(key[0], group, features=path)
+        for key, (path, group) in _by_name(features, ARRAY_SUFFIXES, notes).items()
+    }
+    by_name = {key[0]: key for key in found}
+    for key, (path, group) in _by_name(videos, tuple(VIDEO_SUFFIXES), notes).items():
+        twin = key if key in found else by_name.get(key[0], key)
+        found[twin] = replace(found.get(twin, Recording(key[0], group)), video=path)
+    return sorted(found.values(), key=lambda recording: recording.name)
+
+
+def _by_name(
+    found: list[tuple[Path, str]], preferred: tuple[str, ...], notes: Notes
+) -> dict[tuple[str, str], tuple[Path, str]]:
+    """One file for each name and folder. The key is the name, with the folder if it repeats."""
+    kept: dict[tuple[str, Path], tuple[Path, str]] = {}
+    for path, group in sorted(found, key=lambda one: preferred.index(one[0].suffix.lower())):
+        first, _ = kept.setdefault((video_name(path), path.parent), (path, group))
+        if first != path:
+            notes.add("Of files with one name, one was read", f"{first.name} and not {path.name}")
+    counts = Counter(name for name, _ in kept)
+    return {
+        (name, "/".join(folder.parts[-2:]) if counts[name] > 1 else ""): one
+        for (name, folder), one in kept.items()
+    }
+
+
+def _is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES
+
+
+def _is_array(path: Path) -> bool:
+    return path.suffix.lower() in BINARY_SUFFIXES and path.name.lower() != "data.mat"
+
+
+def _may_annotate(path: Path) -> bool:
+    return path.suffix.lower() in _ANNOTATION_SUFFIXES and not is_paperwork(path)

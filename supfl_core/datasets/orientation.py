@@ -1,0 +1,122 @@
+"""Telling which axis of each feature array counts frames."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from supfl_core.base.errors import AmbiguousError, InputError, LimitError
+from supfl_core.base.limits import MAX_FEATURE_SIZE
+from supfl_core.datasets.arrays.stored import StoredArray
+from supfl_core.datasets.lengths import fit_lengths
+from supfl_core.datasets.notes import Notes, listed
+from supfl_core.datasets.settings import ORIENTATIONS
+
+_USUAL_SIZES = {64, 128, 256, 384, 512, 768, 1024, 1280, 1536, 2048, 4096}
+
+
+def frame_axes(
+    arrays: Mapping[str, StoredArray],
+    stated: str | None,
+    n_labels: Mapping[str, int],
+    last_frames: Mapping[str, float],
+    notes: Notes,
+) -> dict[str, int]:
+    """The axis of frames, 0 or 1, for each video.
+
+    `n_labels` is the number of per-frame labels, and `last_frames` the frame at which timed
+    annotations end, for the videos that have them.
+    """
+    shapes = {name: array.table_shape for name, array in arrays.items()}
+    if stated:
+        axes = dict.fromkeys(shapes, ORIENTATIONS.index(stated))
+    else:
+        sizes = set.intersection(*map(set, shapes.values()))
+        if len(sizes) == 2 or all(rows == columns for rows, columns in shapes.values()):
+            axes = _axes_of_equals(arrays, n_labels, last_frames, notes)
+        else:
+            axes = _axes_by_size(shapes, sizes.pop() if sizes else None)
+        turned = [name for name, axis in axes.items() if axis]
+        if turned and len(turned) < len(axes):
+            notes.add("These arrays have a column per frame, and were transposed", *turned)
+        elif turned and not n_labels:
+            notes.add("The arrays have a column per frame, and were transposed")
+    _check_sizes({name: shapes[name][1 - axis] for name, axis in axes.items()}, arrays)
+    return axes
+
+
+def _axes_by_size(shapes: Mapping[str, tuple[int, ...]], size: int | None) -> dict[str, int]:
+    """The feature size is the length that all videos share. A square array goes with the rest."""
+    if size is None:
+        rows, columns = zip(*shapes.values(), strict=True)
+        return dict.fromkeys(shapes, int(len(set(rows)) < len(set(columns))))
+    axes = {name: int(rows == size) for name, (rows, columns) in shapes.items() if rows != columns}
+    usual = Counter(axes.values()).most_common(1)[0][0]
+    return {name: axes.get(name, usual) for name in shapes}
+
+
+def _axes_of_equals(
+    arrays: Mapping[str, StoredArray],
+    n_labels: Mapping[str, int],
+    last_frames: Mapping[str, float],
+    notes: Notes,
+) -> dict[str, int]:
+    """All videos have the same two lengths, as a lone video does. Which one counts frames?"""
+    first = next(iter(arrays.values()))
+    rows, columns = first.table_shape
+    frames = _frames_by_labels(rows, columns, n_labels) if rows != columns else None
+    if frames is None and rows != columns:
+        frames = _frames_by_times(rows, columns, max(last_frames.values(), default=None))
+        if frames == rows:
+            notes.add(f"The {rows} × {columns} features were read as a row per frame")
+    if frames is None:
+        raise AmbiguousError(
+            f"{first.path} has shape {first.table_shape}, and neither labels nor other videos "
+            'tell which axis counts frames. Set `orientation` to "rows" if each row is a frame, '
+            'or to "columns".',
+            "orientation",
+            ORIENTATIONS,
+        )
+    return {name: array.table_shape.index(frames) for name, array in arrays.items()}
+
+
+def _frames_by_labels(rows: int, columns: int, n_labels: Mapping[str, int]) -> int | None:
+    if not n_labels:
+        return None
+    count = next(iter(n_labels.values()))
+    fits = {n: fit for n in (rows, columns) if (fit := fit_lengths(n, count))}
+    close = [n for n, fit in fits.items() if fit.frames_per_label == 1]
+    if close or not fits:
+        # With no fit at all, the nearer length gives the refusal its most telling figures.
+        return min(close or (rows, columns), key=lambda n: abs(n - count))
+    return min(fits, key=lambda n: max(n / count, count / n))
+
+
+def _frames_by_times(rows: int, columns: int, last_frame: float | None) -> int | None:
+    """Our own layout has a row per frame, which holds unless something speaks against it."""
+    if last_frame is not None:
+        long_enough = [n for n in (rows, columns) if last_frame <= 1.02 * n + 1]
+        filled = [n for n in long_enough if last_frame >= 0.9 * n]
+        if len(fitting := filled or long_enough) == 1:
+            return fitting[0]
+        if long_enough and rows < columns and last_frame > rows / 2:
+            return rows
+    if rows not in _USUAL_SIZES and (rows > columns or columns in _USUAL_SIZES):
+        return rows
+    return rows if rows > 4 * columns and columns < min(_USUAL_SIZES) else None
+
+
+def _check_sizes(sizes: Mapping[str, int], arrays: Mapping[str, StoredArray]) -> None:
+    examples = {size: name for name, size in sizes.items()}
+    if len(examples) > 1:
+        found = listed(
+            f"{arrays[n].table_shape} in {arrays[n].path.name}" for n in examples.values()
+        )
+        raise InputError(
+            f"The videos differ in feature size: {found}. Compute them all with one network, "
+            "and check `orientation` if it is set."
+        )
+    for size, name in examples.items():
+        if size > MAX_FEATURE_SIZE:
+            raise LimitError(
+                f"{arrays[name].path} has a feature size of {size:,}, and the limit is "
+                f"{MAX_FEATURE_SIZE:,}. Reduce the features, by pooling or PCA."
+            )

@@ -1,0 +1,108 @@
+"""Numbers and times as people write them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from supfl_core.datasets.parsing.text import quoted
+
+SECONDS_IN = {
+    **dict.fromkeys(("ms", "msec", "millis", "millisecond", "milliseconds"), 1e-3),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60.0),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600.0),
+}
+_LONGEST_TIME = 1e9
+
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d?)(?:[.,](\d+))?")
+_WITH_UNIT = re.compile(r"(\d[\d.,]*) ?([a-z]+)\.? ?")
+_NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
+_EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_TIME_LIKE = re.compile(
+    r"[+\-−']?[.,]?\d+([.,:'’]\d+| \d{3})*([eE][+-]?\d+)?"
+    r"|0 days [\d:.]+|12:[\d:.,]+ ?AM|([\d.,]++ ?(ms|seconds|secs?|s|min|m|h) ?)+"
+)
+_FRACTION = re.compile(r"[+-]?[\d., '’]*([.,])\d+(?:[eE][+-]?\d+)?")
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark of a file's numbers: ".", "," or None where they do not agree on one.
+
+    A value such as 1,234 says nothing alone, since its comma may group thousands. It counts only
+    where every number of the file has three digits after its mark, as milliseconds do.
+    """
+    sure: set[str] = set()
+    unsure: set[str] = set()
+    whole = False
+    for cell in cells:
+        whole = whole or (cell.isdecimal() and cell != "0")
+        found = _FRACTION.fullmatch(cell[:40])
+        if found and cell.count(found[1]) == 1:
+            (unsure if _EITHER_WAY.fullmatch(cell) else sure).add(found[1])
+    if sure:
+        return sure.pop() if len(sure) == 1 else None
+    if unsure == {","}:
+        return None if whole else ","
+    return None if "," in unsure else "."
+
+
+def parse_time(text: str, decimal: str | None = ".", unit: float = 1.0) -> float:
+    """Read 83.5, 83,5, 1:23.5, 00:01:23,500 or 1m 23.5s as seconds.
+
+    `decimal` is the file's `decimal_mark`, and `unit` the seconds in a bare number. The
+    ValueError for anything else says what is wrong, for the caller to add file and row.
+    """
+    plain = unicodedata.normalize("NFKC", text[:80]).strip().lower().lstrip("+'")
+    # Spreadsheets and pandas may write a duration as 12:01:23 AM or as 0 days 00:01:23.
+    plain = re.sub(r"^12(:\d\d:[\d.,]+) ?am$", r"0\1", plain).removeprefix("0 days ")
+    if not plain:
+        raise ValueError("a time is missing")
+    if re.fullmatch(r"[-−]0+([.,]0+)?", plain):
+        return 0.0
+    if re.match(r"[-−] ?[\d.,]", plain):
+        raise ValueError(f"the time {quoted(text)} is negative; times count from the video's start")
+    if clock := _CLOCK.fullmatch(plain):
+        seconds = _from_clock(clock)
+    elif (parts := _WITH_UNIT.findall(plain)) and not _WITH_UNIT.sub("", plain):
+        if any(name not in SECONDS_IN for _, name in parts):
+            raise _not_a_time(text)
+        seconds = sum(_number(value, decimal) * SECONDS_IN[name] for value, name in parts)
+    else:
+        seconds = _number(plain, decimal) * unit
+    if seconds > _LONGEST_TIME:
+        raise ValueError(f"{quoted(text)} is too large for a time from the video's start")
+    return round(seconds, 12)
+
+
+def looks_like_time(text: str) -> bool:
+    """Whether a cell is meant as a time, though it may turn out negative or out of range."""
+    return len(text) < 40 and bool(_TIME_LIKE.fullmatch(unicodedata.normalize("NFKC", text)))
+
+
+def _from_clock(clock: re.Match[str]) -> float:
+    hours, minutes, seconds = (int(part or 0) for part in clock.groups()[:3])
+    if seconds >= 60 or (clock[1] is not None and minutes >= 60):
+        raise ValueError(f"{quoted(clock[0])} has more than 59 minutes or seconds")
+    return float(f"{hours * 3600 + minutes * 60 + seconds}.{clock[4] or 0}")
+
+
+def _number(text: str, decimal: str | None) -> float:
+    digits = text
+    if _EITHER_WAY.fullmatch(text):
+        mark = text[-4]
+        if mark != decimal and (mark == "," or decimal == ","):
+            raise ValueError(
+                f"{quoted(text)} may mean {text.replace(mark, '')} or {text.replace(mark, '.')}; "
+                "write the times with one decimal mark and no thousands separator"
+            )
+    elif grouped := _GROUPED.fullmatch(text):
+        digits = text.replace(grouped[1], "")
+    digits = digits.replace(",", ".")
+    if not _NUMBER.fullmatch(digits):
+        raise _not_a_time(text)
+    return float(digits)
+
+
+def _not_a_time(text: str) -> ValueError:
+    return ValueError(f"{quoted(text)} is not a time; write it as 83.5, 1:23.5 or 00:01:23.500")

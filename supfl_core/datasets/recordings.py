@@ -1,0 +1,117 @@
+"""Opening the headers of a task's arrays and video files, and choosing which of them to use."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from supfl_core.base.errors import FormatError, ModelError
+from supfl_core.base.segments import FeatureSpec
+from supfl_core.datasets.arrays import choose_array, is_tcn, list_arrays
+from supfl_core.datasets.arrays.stored import StoredArray
+from supfl_core.datasets.formats.source import Annotation
+from supfl_core.datasets.formats.tcn import read_tcn_labels
+from supfl_core.datasets.layout import Recording
+from supfl_core.datasets.mappings import StepNames
+from supfl_core.datasets.notes import Notes
+from supfl_core.datasets.settings import Settings
+from supfl_core.video import probe
+
+BROKEN = "Broken videos were skipped"
+
+
+def choose_sources(
+    recordings: Sequence[Recording],
+    stated: Settings,
+    given: Settings,
+    model: FeatureSpec | None,
+    notes: Notes,
+) -> tuple[list[Recording], Settings]:
+    """Use the arrays, unless other features are asked for and there are videos to make them from.
+
+    `stated` is task.toml, which describes the arrays where there are any, and `given` has the
+    caller's keywords. Returns the recordings to use, and what of task.toml still applies.
+    """
+    with_video = [one for one in recordings if one.video]
+    if not any(one.features for one in recordings):
+        if model is not None and not (model.backbone or given.backbone or stated.backbone):
+            raise ModelError(
+                "The model was trained on features that came as arrays, so it cannot read video "
+                "files. Compute the same features for them, and put those in features/."
+            )
+        return with_video, stated
+    backbone = given.backbone or (model.backbone if model else None)
+    fps = given.fps or (model.fps if model else None)
+    other_rate = stated.backbone and stated.fps and fps not in (None, stated.fps)
+    if with_video and (backbone not in (None, stated.backbone) or other_rate or given.weights):
+        notes.add("Other features were asked for, so they come from the videos, not the arrays")
+        lacking = [one.name for one in recordings if not one.video]
+        if lacking:
+            notes.add("Videos that have features but no video file were left out", *lacking)
+        stated = replace(stated, fps=None, segment_frames=None, stride_frames=None, weights=None)
+        return [replace(one, features=None, array=None) for one in with_video], stated
+    lacking = [one.name for one in recordings if not one.features]
+    if lacking and not stated.backbone:
+        notes.add("Videos with no features were left out, since the others have them", *lacking)
+        return [one for one in recordings if one.features], stated
+    return list(recordings), stated
+
+
+def unpack_collections(
+    recordings: Sequence[Recording], wanted: str | None, notes: Notes
+) -> list[Recording]:
+    """Replace features.npz or features.h5, with an array or group per video, by its videos."""
+    path = next((one.features for one in recordings if one.name.lower() == "features"), None)
+    arrays = list_arrays(path, notes) if path else []
+    if path is None or not any(array.key for array in arrays) or is_tcn(arrays):
+        return list(recordings)
+    by_name = {one.name: one for one in recordings if one.features != path}
+    for name, array in arrays_by_video(path, arrays, wanted, notes).items():
+        by_name[name] = replace(by_name.get(name, Recording(name)), features=path, array=array)
+    return [by_name[name] for name in sorted(by_name)]
+
+
+def arrays_by_video(
+    path: Path, arrays: Sequence[StoredArray], wanted: str | None, notes: Notes
+) -> dict[str, StoredArray]:
+    """Arrays named NAME, or NAME/anything as in the HDF5 files of video summarization."""
+    groups = defaultdict(list)
+    tops = {array.key.partition("/")[0] for array in arrays}
+    for array in arrays:
+        parts = array.key.split("/")
+        groups[parts[-1] if len(tops) == 1 and parts[0] == "features" else parts[0]].append(array)
+    return {
+        name: choose_array(path, own, wanted if len(own) > 1 else None, notes)
+        for name, own in groups.items()
+    }
+
+
+def open_headers(
+    recordings: Sequence[Recording], wanted: str | None, step_names: StepNames, notes: Notes
+) -> tuple[list[Recording], list[tuple[Path, Annotation]]]:
+    """The usable recordings with their arrays, and the labels that lie in the feature files."""
+    usable, labels, faults = [], [], []
+    for one in recordings:
+        if one.features and not one.array:
+            arrays = list_arrays(one.features, notes)
+            one = replace(one, array=choose_array(one.features, arrays, wanted, notes))
+            if one.features and is_tcn(arrays):
+                found = read_tcn_labels(arrays, step_names.shared)
+                labels.append((one.features, replace(found, video=one.name)))
+        elif one.video and not one.features:
+            try:
+                probe(one.video)
+            except FormatError as error:
+                faults.append(error)
+                notes.add(BROKEN, fault(one.video, error))
+                continue
+        usable.append(one)
+    if not usable:
+        raise faults[0]
+    return usable, labels
+
+
+def fault(path: Path, error: Exception) -> str:
+    """The name of a broken file, and what is wrong with it."""
+    cause = str(error).replace(str(path), "it").split(". ")[0].rstrip(".")
+    return f"{path.name} ({cause})"
