@@ -1,0 +1,99 @@
+"""Algorithm 1 of the paper, on plain arrays."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.errors import InputError
+from supfl_core.learning.inputs import Projection
+from supfl_core.learning.losses import Losses, sampled_losses
+from supfl_core.learning.pointwise import Transformation, forward, initial_weights
+from supfl_core.learning.runtime import as_arrays, as_parameters, as_tensor
+from supfl_core.learning.settings import Settings
+from supfl_core.selection import assign, distances
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """The state after one epoch. Losses and violated shares are means over its datasets."""
+
+    number: int
+    transformation: Transformation
+    losses: Mapping[str, float]
+    violated: Mapping[str, float]
+
+
+def algorithm_one(
+    datasets: Sequence[Floats],
+    representatives: Sequence[Ints],
+    settings: Settings | None = None,
+    *,
+    network: bool = False,
+    seed: int = 0,
+) -> Iterator[Round]:
+    """Alternate between the clusters of eq. (5) and an epoch of Adam on eq. (7).
+
+    Each dataset is (n, d), with its sorted representatives. Learns SupFL(L), or with `network`
+    SupFL(N). Yields round 0, before any update, and then each epoch; stop iterating to stop it.
+    """
+    rng = np.random.default_rng(seed)
+    size = datasets[0].shape[1]
+    plan = (settings or Settings()).resolved(size, len(datasets))
+    projection = Projection.fit(datasets, plan.width if plan.identity_start else size)
+    projected = [projection(points) for points in datasets]
+    hidden = plan.hidden if network else 0
+    weights = initial_weights(
+        projected[0].shape[1], hidden, plan.width, identity=plan.identity_start, rng=rng
+    )
+    inputs, parameters = [as_tensor(points) for points in projected], as_parameters(weights)
+    rho = as_tensor([plan.rho_medoid, plan.rho_inter, plan.rho_intra])
+    optimizer = torch.optim.Adam(
+        parameters.values(), plan.learning_rate, weight_decay=plan.weight_decay
+    )
+    for number in range(plan.epochs + 1):
+        clusters = [
+            nearest_clusters(forward(weights, points, plan.normalize), np.asarray(picks))
+            for points, picks in zip(projected, representatives, strict=True)
+        ]
+        records = []
+        for batch in batches(len(datasets), plan.batch_videos, rng):
+            optimizer.zero_grad()
+            for i in batch:
+                with torch.set_grad_enabled(number > 0):
+                    embedding = forward(parameters, inputs[i], plan.normalize)
+                    losses, shares = sampled_losses(
+                        embedding, clusters[i], plan.lam, plan.samples, rng
+                    )
+                    if number > 0:
+                        (rho @ torch.stack(losses)).backward()
+                records.append([value.item() for value in (*losses, *shares)])
+            optimizer.step()
+        weights = as_arrays(parameters)
+        check_finite(weights)
+        transformation = Transformation(projection, weights, plan.normalize)
+        yield Round(number, transformation, *by_condition(records))
+
+
+def nearest_clusters(embedding: Floats, representatives: Ints) -> Ints:
+    """Eq. (5): the representative of each point."""
+    return assign(distances(embedding[representatives], to=embedding), representatives)
+
+
+def batches(n: int, size: int, rng: np.random.Generator) -> list[Ints]:
+    """The numbers below `n`, shuffled, in batches of at most `size`."""
+    return np.array_split(rng.permutation(n), -(-n // size))
+
+
+def by_condition(records: Sequence[Sequence[float]]) -> tuple[dict[str, float], dict[str, float]]:
+    """Average rows of three losses and three violated shares, and name them."""
+    losses, shares = np.mean(records, axis=0).reshape(2, 3).tolist()
+    names = Losses._fields
+    return dict(zip(names, losses, strict=True)), dict(zip(names, shares, strict=True))
+
+
+def check_finite(weights: Mapping[str, Floats]) -> None:
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise InputError("Training diverged. Lower the learning rate, λ or the losses' weights.")

@@ -1,0 +1,109 @@
+"""dppLSTM (Zhang, Chao, Sha and Grauman, ECCV 2016): Lᵢⱼ = yᵢ yⱼ φᵢ·φⱼ, from an LSTM."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from scipy.special import expit
+from torch import Tensor, nn
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.dpp.kernel import JITTER
+from supfl_core.learning.baselines.common import Checkpoint, Example, Weights
+from supfl_core.learning.baselines.networks import (
+    Batch,
+    NetworkSettings,
+    apply_network,
+    balanced_cross_entropy,
+    train_network,
+)
+from supfl_core.learning.settings import check_numbers
+from supfl_core.scores.steps import runs
+
+
+@dataclass(frozen=True)
+class LstmSettings(NetworkSettings):
+    near: float = 0.4
+    importance_epochs: int = 5
+    """The first epochs fit the importance alone; the rest fit the DPP's likelihood."""
+    rank: int = 64
+    """The size of φ, and so the most picks that the kernel can keep apart."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_numbers(self, ("importance_epochs",), whole=True)
+        check_numbers(self, ("rank",), whole=True, positive=True)
+
+
+class LstmNetwork(nn.Module):
+    """(b, n, f) to (b, n, 1 + rank): the logit of the importance y, then φ."""
+
+    def __init__(self, n_inputs: int, settings: LstmSettings) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(n_inputs, settings.width, batch_first=True, bidirectional=True)
+        seen, hidden = n_inputs + 2 * settings.width, 2 * settings.width
+        self.importance = nn.Sequential(nn.Linear(seen, hidden), nn.Tanh(), nn.Linear(hidden, 1))
+        self.look = nn.Sequential(
+            nn.Linear(seen, hidden), nn.Tanh(), nn.Linear(hidden, settings.rank)
+        )
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        seen = torch.cat([inputs, self.lstm(inputs)[0]], dim=-1)
+        phi = self.look(seen)
+        return torch.cat([self.importance(seen), phi / phi.shape[-1] ** 0.5], dim=-1)
+
+
+def kernel(weights: Weights, settings: LstmSettings, inputs: Floats, kept: Ints) -> Floats:
+    """L for the segments in `kept`, each standing for an equal share of the video."""
+    output = apply_network(partial(LstmNetwork, inputs.shape[1], settings), weights, inputs)[kept]
+    B = expit(output[:, :1]) * output[:, 1:]
+    return np.asarray(B @ B.T * len(inputs) / len(kept))
+
+
+def train(
+    examples: Sequence[Example], settings: LstmSettings, rng: np.random.Generator
+) -> Iterator[Checkpoint]:
+    def objective(network: nn.Module, batch: Batch, epoch: int) -> tuple[Tensor, dict[str, Tensor]]:
+        output = network(batch.inputs)
+        B = torch.sigmoid(output[..., :1]) * output[..., 1:]
+        marked = _moved(batch, rng)
+        losses = {
+            "importance": balanced_cross_entropy(output[..., 0], batch.important),
+            "likelihood": low_rank_surprise(B, marked) / marked.sum().clamp_min(1),
+        }
+        return losses["importance" if epoch <= settings.importance_epochs else "likelihood"], losses
+
+    build = partial(LstmNetwork, examples[0].inputs.shape[1], settings)
+    return train_network(build, objective, examples, settings, rng)
+
+
+def low_rank_surprise(B: Tensor, marked: Tensor) -> Tensor:
+    """−Σ log P(y) for the kernels BBᵀ, (b, n, rank), in O(n·rank²): det(BBᵀ + I) = det(BᵀB + I).
+
+    L_y gets a little on its diagonal, since there may be more marks than the rank.
+    """
+    B = B.double()
+    total = _log_determinant(B.mT @ B, 1.0).sum()
+    for rows, mask in zip(B, marked, strict=True):
+        total = total - _log_determinant(rows[mask] @ rows[mask].T, JITTER**2)
+    return total.float()
+
+
+def _moved(batch: Batch, rng: np.random.Generator) -> Tensor:
+    """Move each mark to a random segment of the important stretch around it.
+
+    With fixed marks the network learns a few videos by heart, and then picks next to nothing.
+    """
+    moved = np.zeros(batch.marked.shape, dtype=bool)
+    marked, important = batch.marked.cpu().numpy(), batch.important.cpu().numpy()
+    for row, (marks, near) in enumerate(zip(marked, important, strict=True)):
+        for first, last in runs(near):
+            count = int(marks[first:last].sum())
+            moved[row, first + rng.choice(last - first, count, replace=False)] = True
+    return torch.from_numpy(moved).to(batch.marked.device)
+
+
+def _log_determinant(gram: Tensor, shift: float) -> Tensor:
+    return torch.logdet(gram + shift * torch.eye(gram.shape[-1], device=gram.device))

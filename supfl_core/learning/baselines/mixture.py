@@ -1,0 +1,128 @@
+"""A learned mixture of submodular terms (Gygli, Grabner and Van Gool, CVPR 2015)."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.learning.baselines.common import (
+    BaselineSettings,
+    Checkpoint,
+    Example,
+    Weights,
+    epoch_order,
+    near_marks,
+    thinned,
+)
+from supfl_core.learning.baselines.cues import segment_cues
+from supfl_core.learning.settings import check_numbers
+from supfl_core.selection import distances
+
+TERMS = ("representativeness", "coverage of time", "interest")
+_NEAR = 0.2
+
+
+@dataclass(frozen=True)
+class MixtureSettings(BaselineSettings):
+    epochs: int = 20
+    learning_rate: float = 0.1
+    weight_decay: float = 0.001
+    ridge: float = 0.01
+    """The penalty of the regression that scores each segment's interest."""
+    segments: int = 160
+    """Unmarked segments of a video that one step looks at."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_numbers(self, ("weight_decay",))
+        check_numbers(self, ("learning_rate", "ridge"), positive=True)
+        check_numbers(self, ("segments",), whole=True, positive=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """The three terms on m segments. The first two are facility location; the last is a mean.
+
+    `closeness[t, i, j]` (2, m, m) is how well i stands for j, in looks and in time.
+    """
+
+    closeness: Floats
+    interest: Floats
+
+    @classmethod
+    def of(cls, features: Floats, interest: Floats, kept: Ints, k: int) -> "Terms":
+        """Distances are scaled so that k picks leave about as much to gain in either term."""
+        looks = distances(features[kept])
+        time = np.abs(kept[:, None] - kept).astype(np.float32) * k / len(features)
+        apart = np.stack([looks / (looks.mean() or 1), time], dtype=np.float32)
+        return cls(apart.max(axis=(1, 2), keepdims=True) - apart, interest[kept])
+
+    def values(self, picks: Ints) -> Floats:
+        """(3,) each term's value for these picks."""
+        covered = self.closeness[:, picks].max(axis=1).mean(axis=1, dtype=np.float64)
+        return np.append(covered, self.interest[picks].mean())
+
+    def greedy(self, mixture: Floats, k: int, marks: Ints | None = None) -> Ints:
+        """k times, add the segment with the largest gain.
+
+        `marks` (m,) gives each segment's nearest mark. With it the search is loss-augmented: a
+        second pick for one mark means that another mark is missed, and earns 1/k.
+        """
+        own = mixture[2] * self.interest / k
+        covered = np.zeros_like(self.closeness[:, :1])
+        wasted = np.zeros(len(own), dtype=bool)
+        picks = []
+        for _ in range(k):
+            gains = (
+                own + wasted / k + mixture[:2] @ np.maximum(self.closeness, covered).mean(axis=2)
+            )
+            picks.append(best := int(gains.argmax()))
+            own[best] = -np.inf
+            covered = np.maximum(covered, self.closeness[:, best, None])
+            if marks is not None:
+                wasted |= marks == marks[best]
+        return np.sort(picks)
+
+
+def pick(weights: Weights, features: Floats, inputs: Floats, kept: Ints, k: int) -> Ints:
+    """The best k of the segments in `kept`."""
+    terms = Terms.of(features, segment_cues(inputs) @ weights["interest"], kept, k)
+    return np.asarray(kept[terms.greedy(weights["mixture"], k)])
+
+
+def train(
+    examples: Sequence[Example], settings: MixtureSettings, rng: np.random.Generator
+) -> Iterator[Checkpoint]:
+    """Fit the interest, then the mixture by projected AdaGrad steps on the structured hinge.
+
+    The marks must outscore other picks by the share of the marks that those miss.
+    """
+    cues = [segment_cues(example.inputs) for example in examples]
+    wanted = np.concatenate([near_marks(e.marks, len(e.inputs), _NEAR) for e in examples])
+    regression = _ridge(np.concatenate(cues), wanted.astype(float), settings.ridge)
+    mixture, squares = np.ones(len(TERMS)), np.full(len(TERMS), 1e-12)
+    rate = 0.0  # The first pass only measures.
+    while True:
+        hinges = []
+        for i in epoch_order(examples, rng):
+            features, _, marks = examples[i]
+            kept = thinned(len(features), marks, settings.segments, rng)
+            terms = Terms.of(features, cues[i] @ regression, kept, len(marks))
+            nearest = np.abs(kept[:, None] - marks).argmin(axis=1)
+            rival = terms.greedy(mixture, len(marks), nearest)
+            missed = 1 - len(set(nearest[rival])) / len(marks)
+            lead = terms.values(rival) - terms.values(np.searchsorted(kept, marks))
+            hinges.append(max(float(mixture @ lead) + missed, 0.0))
+            gradient = lead * (hinges[-1] > 0) + settings.weight_decay * mixture
+            squares += gradient**2
+            mixture = np.maximum(mixture - rate * gradient / np.sqrt(squares), 0)
+        yield Checkpoint(
+            {"interest": regression, "mixture": mixture}, {"margin": float(np.mean(hinges))}
+        )
+        rate = settings.learning_rate
+
+
+def _ridge(X: Floats, target: Floats, penalty: float) -> Floats:
+    gram = X.T @ X / len(X) + penalty * np.eye(X.shape[1])
+    return np.linalg.solve(gram, X.T @ (target - target.mean()) / len(X))

@@ -1,0 +1,145 @@
+"""Training and applying a network over a sequence of segments."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from supfl_core.base.arrays import Floats
+from supfl_core.learning.algorithm import check_finite
+from supfl_core.learning.baselines.common import (
+    BaselineSettings,
+    Checkpoint,
+    Example,
+    Weights,
+    epoch_order,
+    near_marks,
+)
+from supfl_core.learning.runtime import as_arrays, as_tensor, device, seeded
+from supfl_core.learning.settings import check_numbers
+
+_BATCH = 4
+_LEAST_UPDATES = 6
+_LONGEST_CROP = 512
+
+
+@dataclass(frozen=True)
+class NetworkSettings(BaselineSettings):
+    width: int = 32
+    learning_rate: float = 0.003
+    weight_decay: float = 0.01
+    noise: float = 0.3
+    """Gaussian noise added to the inputs in training, relative to their spread."""
+    near: float = 0.15
+    """Segments within this share of the way from one mark to the next count as important."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_numbers(self, ("width",), whole=True, positive=True)
+        check_numbers(self, ("learning_rate",), positive=True)
+        check_numbers(self, ("weight_decay", "noise", "near"))
+
+
+class Batch(NamedTuple):
+    """Crops of one length: `inputs` (b, n, f), and 0 or 1 in `marked` and `important` (b, n)."""
+
+    inputs: Tensor
+    marked: Tensor
+    important: Tensor
+
+
+Build: TypeAlias = Callable[[], nn.Module]
+Objective: TypeAlias = Callable[[nn.Module, Batch, int], tuple[Tensor, dict[str, Tensor]]]
+"""From a network, a batch and the epoch's number: what to minimise, and the losses to report."""
+
+
+def train_network(
+    build: Build,
+    objective: Objective,
+    examples: Sequence[Example],
+    settings: NetworkSettings,
+    rng: np.random.Generator,
+) -> Iterator[Checkpoint]:
+    """AdamW on batches of crops. After the start, all chance comes from `rng`."""
+    with seeded(int(rng.integers(2**31))):
+        network = build().to(device())
+    optimizer = torch.optim.AdamW(
+        network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
+    )
+    for epoch in count():
+        reports = []
+        for batch in _batches(examples, settings, rng):
+            with torch.set_grad_enabled(epoch > 0):
+                loss, report = objective(network, batch, epoch)
+            if epoch > 0:
+                optimizer.zero_grad()
+                loss.backward()
+                nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+                optimizer.step()
+            reports.append({name: value.item() for name, value in report.items()})
+        weights = as_arrays(network.state_dict())
+        check_finite(weights)
+        means = {name: float(np.mean([each[name] for each in reports])) for name in reports[0]}
+        yield Checkpoint(weights, means)
+
+
+def apply_network(build: Build, weights: Weights, inputs: Floats) -> Floats:
+    """The network's output for one video, (n, outputs) in float64."""
+    with torch.device("meta"):
+        network = build()
+    network.load_state_dict({name: as_tensor(w) for name, w in weights.items()}, assign=True)
+    with torch.no_grad():
+        return np.asarray(network(as_tensor(_unit_spread(inputs))[None])[0].cpu().double().numpy())
+
+
+def balanced_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
+    """Cross-entropy in which both classes weigh the same, however rare one is."""
+    positive = targets.mean().clamp(0.01, 0.99)
+    weights = torch.where(targets > 0, 0.5 / positive, 0.5 / (1 - positive))
+    return nn.functional.binary_cross_entropy_with_logits(logits, targets, weights)
+
+
+def _batches(
+    examples: Sequence[Example], settings: NetworkSettings, rng: np.random.Generator
+) -> Iterator[Batch]:
+    """Videos of like length, cropped to the shortest. A small task is gone through repeatedly."""
+    groups: list[list[Example]] = []
+    while len(groups) < _LEAST_UPDATES:
+        groups += _of_like_length([examples[i] for i in epoch_order(examples, rng)], rng)
+    for index in rng.permutation(len(groups)):
+        length = min(_LONGEST_CROP, *(len(example.inputs) for example in groups[index]))
+        crops = [_crop(example, length, settings, rng) for example in groups[index]]
+        yield Batch(*(as_tensor(np.stack(part)) for part in zip(*crops, strict=True)))
+
+
+def _of_like_length(examples: list[Example], rng: np.random.Generator) -> list[list[Example]]:
+    groups: list[list[Example]] = []
+    for example in sorted(examples, key=lambda e: len(e.inputs) * rng.uniform(0.9, 1.1)):
+        last = groups[-1] if groups else []
+        if 0 < len(last) < _BATCH and len(example.inputs) <= 1.5 * len(last[0].inputs):
+            last.append(example)
+        else:
+            groups.append([example])
+    return groups
+
+
+def _crop(
+    example: Example, length: int, settings: NetworkSettings, rng: np.random.Generator
+) -> tuple[Floats, ...]:
+    n = len(example.inputs)
+    first = rng.integers(n - length + 1)
+    window = slice(first, first + length)
+    inputs = _unit_spread(example.inputs[window])
+    marked = np.isin(np.arange(n), example.marks)
+    important = near_marks(example.marks, n, settings.near)
+    noisy = inputs + settings.noise * rng.standard_normal(inputs.shape, dtype=np.float32)
+    return noisy, marked[window].astype(np.float32), important[window].astype(np.float32)
+
+
+def _unit_spread(inputs: Floats) -> Floats:
+    """Inputs come at unit RMS radius, and PyTorch's initial weights expect unit variance."""
+    return np.asarray(inputs * inputs.shape[1] ** 0.5)

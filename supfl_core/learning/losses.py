@@ -1,0 +1,120 @@
+"""The three losses of eq. (6): one for each condition of Theorem 1."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from supfl_core.base.arrays import Ints
+from supfl_core.base.errors import InputError
+from supfl_core.selection import assign
+
+
+class Losses(NamedTuple):
+    """One scalar for each condition."""
+
+    medoid: Tensor
+    inter: Tensor
+    intra: Tensor
+
+
+def supfl_losses(
+    D: Tensor | ArrayLike,
+    representatives: Tensor | ArrayLike,
+    lam: float,
+    *,
+    assignment: ArrayLike | None = None,
+) -> Losses:
+    """Eq. (6), unsampled, where D[i, j] is the cost of i representing j. Differentiable in D.
+
+    Clusters are those of eq. (5), unless `assignment` (n,) names each point's representative.
+    """
+    costs = torch.as_tensor(D)
+    if costs.ndim != 2 or costs.shape[0] != costs.shape[1] or not costs.numel():
+        raise InputError(f"D must be a square matrix, not of shape {tuple(costs.shape)}.")
+    if not costs.is_floating_point():
+        costs = costs.double()
+    if not bool(costs.isfinite().all()):
+        raise InputError("D holds NaN or infinite values.")
+    if not 0 <= lam < math.inf:
+        raise InputError(f"λ must be finite and not negative, not {lam}.")
+    picks = _as_picks(representatives, len(costs))
+    if assignment is None:
+        owners = assign(costs[picks].detach().cpu().double().numpy(), picks)
+    else:
+        owners = np.asarray(assignment)
+        fits = owners.shape == (len(costs),) and owners.dtype.kind in "iu"
+        if not fits or not np.isin(owners, picks).all() or np.any(owners[picks] != picks):
+            raise InputError(
+                "The assignment must give each point a representative, and each representative "
+                "itself."
+            )
+    return _hinges(costs, owners, np.bincount(owners)[owners], lam)[0]
+
+
+def sampled_losses(
+    embedding: Tensor, assignment: Ints, lam: float, samples: int, rng: np.random.Generator
+) -> tuple[Losses, Losses]:
+    """Eq. (6) on each representative and `samples` points of its cluster; 0 takes them all.
+
+    `embedding` is (n, e), and margins keep the clusters' full sizes. Returns the losses, and the
+    share of each condition's inequalities that fail.
+    """
+    chosen = sample_clusters(assignment, samples, rng)
+    points = embedding[torch.as_tensor(chosen, device=embedding.device)]
+    owners = np.searchsorted(chosen, assignment[chosen])
+    sizes = np.bincount(assignment)[assignment[chosen]]
+    return _hinges(euclidean(points), owners, sizes, lam)
+
+
+def sample_clusters(assignment: Ints, samples: int, rng: np.random.Generator) -> Ints:
+    """Sorted indices of the representatives and of up to `samples` other points per cluster."""
+    everyone = np.arange(len(assignment))
+    if not samples:
+        return everyone
+    luck = np.where(assignment == everyone, -1.0, rng.random(len(assignment)))
+    order = np.lexsort((luck, assignment))
+    rank = everyone - np.searchsorted(assignment[order], assignment[order])
+    return np.sort(order[rank <= samples])
+
+
+def euclidean(points: Tensor) -> Tensor:
+    """Eq. (4) for all pairs. Where duplicates give distance 0, `cdist` takes the gradient as 0."""
+    centred = points - points.detach().mean(dim=0)
+    off_diagonal = 1 - torch.eye(len(points), dtype=points.dtype, device=points.device)
+    return torch.cdist(centred, centred) * off_diagonal
+
+
+def _hinges(D: Tensor, owners: Ints, sizes: Ints, lam: float) -> tuple[Losses, Losses]:
+    """The losses and the violated shares, given each point's representative and cluster size."""
+    n = len(D)
+    owner = torch.as_tensor(owners, dtype=torch.int64, device=D.device)
+    margin = lam / torch.as_tensor(sizes, dtype=D.dtype, device=D.device)
+    together = (owner[:, None] == owner[None, :]).to(D.dtype)
+    # detour[i′, j] = d(i′, j) − d(i, j), where i represents j. All three conditions bound it.
+    detour = D - D.gather(0, owner[None, :])
+    beyond = detour - margin
+    hinges = (
+        torch.relu(-(detour * together).sum(dim=1)),
+        torch.relu(beyond * (together - 1)),
+        torch.relu(beyond * together),
+    )
+    pairs_inside = int(np.square(np.bincount(owners)).sum())
+    counts = n, max(n * n - pairs_inside, 1), pairs_inside
+    shares = [
+        hinge.detach().sign().sum() / count for hinge, count in zip(hinges, counts, strict=True)
+    ]
+    return Losses(*(hinge.sum() for hinge in hinges)), Losses(*shares)
+
+
+def _as_picks(representatives: Tensor | ArrayLike, n: int) -> Ints:
+    if isinstance(representatives, Tensor):
+        representatives = representatives.cpu().numpy()
+    picks = np.asarray(representatives)
+    whole = picks.ndim == 1 and picks.size > 0 and picks.dtype.kind in "iu"
+    if not whole or picks.min() < 0 or picks.max() >= n:
+        raise InputError(f"Representatives are one or more whole numbers from 0 to {n - 1}.")
+    return np.unique(picks).astype(np.int64)

@@ -1,0 +1,37 @@
+"""Where PyTorch computes, and how it is made repeatable."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import torch
+from numpy.typing import ArrayLike
+
+from supfl_core.base.arrays import Floats
+
+
+def device() -> torch.device:
+    """The GPU if there is one, else the CPU."""
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed PyTorch's generators inside the block, and give the caller's back after it."""
+    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+        torch.manual_seed(seed)
+        yield
+
+
+def as_tensor(values: ArrayLike) -> torch.Tensor:
+    """A float32 copy on the training device."""
+    return torch.tensor(values, dtype=torch.float32, device=device())
+
+
+def as_parameters(weights: Mapping[str, Floats]) -> dict[str, torch.Tensor]:
+    """Trainable copies of `weights` on the training device."""
+    return {name: as_tensor(array).requires_grad_() for name, array in weights.items()}
+
+
+def as_arrays(parameters: Mapping[str, torch.Tensor]) -> dict[str, Floats]:
+    """Copies of `parameters` that further training leaves alone."""
+    return {name: value.detach().cpu().numpy().copy() for name, value in parameters.items()}

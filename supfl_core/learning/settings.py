@@ -1,0 +1,104 @@
+"""The settings of Algorithm 1, and the checks that all training settings pass."""
+
+import math
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
+
+from supfl_core.base.errors import InputError
+
+PRESETS = ("default", "paper")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How Algorithm 1 runs. Whatever is left at None comes from the `preset` and the input."""
+
+    preset: str = "default"
+    epochs: int = 50
+    lam: float | None = None
+    """The training λ, in units of the embedding's distances."""
+    rho_medoid: float = 1.0
+    rho_inter: float = 0.1
+    rho_intra: float = 0.1
+    learning_rate: float | None = None
+    weight_decay: float = 5e-4
+    batch_videos: int | None = None
+    samples: int = 10
+    """Points drawn from each cluster, beside its representative; 0 takes them all."""
+    width: int | None = None
+    """The size of the embedding."""
+    hidden: int | None = None
+    """The size of the network's ReLU layer."""
+    identity_start: bool | None = None
+    normalize: bool | None = None
+    """Whether each video's embedding is scaled to unit RMS radius."""
+    patience: int = 15
+    """Epochs without a better validation score before training stops; 0 never stops."""
+    min_gain: float | None = None
+    """What an epoch must gain over the start in validation, beyond one standard error."""
+
+    def __post_init__(self) -> None:
+        if self.preset not in PRESETS:
+            raise InputError(f"There is no preset {self.preset!r}. Choose from {PRESETS}.")
+        check_numbers(self, ("epochs", "samples", "patience"), whole=True)
+        check_numbers(self, ("batch_videos", "width", "hidden"), whole=True, positive=True)
+        check_numbers(self, ("lam", "rho_medoid", "rho_inter", "rho_intra"))
+        check_numbers(self, ("weight_decay", "min_gain"))
+        check_numbers(self, ("learning_rate",), positive=True)
+        check_switches(self, ("identity_start", "normalize"))
+
+    def resolved(self, n_features: int, n_videos: int) -> Any:
+        """A copy with nothing left at None."""
+        if self.preset == "paper":
+            width = self.width or min(n_features, 1000)
+            filled = {
+                "lam": 0.1,
+                "learning_rate": 1e-4,
+                "batch_videos": 5,
+                "hidden": min(max(n_features, 64), 1000),
+                "identity_start": False,
+                "normalize": False,
+                "min_gain": 0.0,
+            }
+        else:
+            width = self.width or min(n_features, 128)
+            filled = {
+                "lam": 4.0,
+                # Adam moves every weight by about this much, and wider layers have smaller weights.
+                "learning_rate": min(0.06 / math.sqrt(width), 0.01),
+                # Small tasks get smaller batches, so that an epoch is still several updates.
+                "batch_videos": min(5, math.ceil(n_videos / 7)),
+                "hidden": max(width, 64),
+                "identity_start": True,
+                "normalize": True,
+                "min_gain": 0.02,
+            }
+        missing: Any = {key: value for key, value in filled.items() if getattr(self, key) is None}
+        return replace(self, width=width, **missing)
+
+
+def check_numbers(
+    settings: Any, names: tuple[str, ...], *, whole: bool = False, positive: bool = False
+) -> None:
+    """Refuse a setting that is not a finite number from 0 up, and store it as a plain one.
+
+    None passes where it is the default.
+    """
+    for name in names:
+        value = getattr(settings, name)
+        if value is None and getattr(type(settings), name) is None:
+            continue
+        number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+        if not number or not 0 <= value < math.inf or (positive and value == 0):
+            kind = "a whole number" if whole else "a number"
+            bound = "above 0" if positive else "from 0 up"
+            raise InputError(f"Setting {name} must be {kind} {bound}, not {value!r}.")
+        object.__setattr__(settings, name, int(value) if whole else float(value))
+
+
+def check_switches(settings: Any, names: tuple[str, ...]) -> None:
+    for name in names:
+        value = getattr(settings, name)
+        if not isinstance(value, bool) and value is not getattr(type(settings), name):
+            raise InputError(f"Setting {name} must be true or false, not {value!r}.")

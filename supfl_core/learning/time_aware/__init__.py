@@ -1,0 +1,1 @@
+"""The parts of `supfl-time`: steps between marks, the network, its training, costs and names."""

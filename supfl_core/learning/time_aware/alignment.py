@@ -1,0 +1,203 @@
+"""Where each marked step starts and ends, inferred from the marks and the features.
+
+A video is a chain: idle time, a step that holds the first mark, idle time (often none), a step
+that holds the second mark, and so on. Each link is scored by how alike its segments are, by its
+length, and by where in it the mark lies. Forward-backward sums over all such chains.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise, product
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.selection import distances
+
+EVIDENCE = 10.0  # Nats that the scatter of one typical step is worth.
+# A scene that drifts is cut most cheaply into equal parts, whatever the steps are. So looks count
+# less where they would overrule the marks: in choosing the habit, and if it `fixes_boundaries`.
+WARY_EVIDENCE = 5.0
+CLUE_WEIGHT = 3.0  # Independent looks that a step is worth: its segments mostly repeat each other.
+LENGTH_SPREAD = 0.7  # Of a step's log-length.
+IDLE_AT_ENDS = (0.6, 0.5)  # Chance, and mean length in steps.
+VIDEOS_FOR_HABIT = 10
+
+
+@dataclass(frozen=True)
+class Habit:
+    """How a task's marks were placed, and how much idle time lies between its steps."""
+
+    spread: float | None
+    """Of a mark around its step's middle, as a share of the step; None for anywhere in it."""
+    idle_chance: float
+    idle_length: float
+    """In typical steps."""
+
+    @property
+    def idle_share(self) -> float:
+        return self.idle_chance * self.idle_length
+
+    @property
+    def fixes_boundaries(self) -> bool:
+        """Exact middles of steps that mostly touch leave little for the features to decide."""
+        return self.spread == 0 and self.idle_chance < MUCH[0]
+
+
+RARE, SOME, MUCH = (0.05, 0.25), (0.25, 0.25), (0.5, 0.6)
+# Marks that may lie anywhere cannot tell much idle time from steps with several phases.
+HABITS = (
+    *(Habit(spread, *idle) for spread, idle in product((0.0, 0.12), (RARE, SOME, MUCH))),
+    Habit(None, *RARE),
+    Habit(None, *SOME),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Clues:
+    """What the task's other videos say about the step of each of k marks."""
+
+    log_odds: Floats
+    """(k, n) that a segment shows this step rather than idle time."""
+    log_lengths: Floats
+    """(k,) the mean log of its length in segments."""
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """The chance that segment j lies in the step of mark i, as `membership` (k, n).
+
+    What a column lacks to 1 is idle time. `evidence` is the log-probability of the chain.
+    """
+
+    membership: Floats
+    evidence: float = 0.0
+
+    @classmethod
+    def of(cls, owners: Ints, k: int) -> "Alignment":
+        """A certain alignment from each segment's mark, (n,), with -1 for idle time."""
+        return cls((owners == np.arange(k)[:, None]).astype(np.float32))
+
+    @property
+    def idle(self) -> Floats:
+        return np.asarray((1 - self.membership.sum(axis=0)).clip(min=0))
+
+    def chances(self, steps: Ints, n_steps: int) -> Floats:
+        """(n, n_steps + 1) the chance of each step, given each mark's, and last of idle time."""
+        return np.column_stack([self.membership.T @ np.eye(n_steps)[steps], self.idle])
+
+    @property
+    def boundaries(self) -> Floats:
+        """(n,) the chance that a step starts or ends just before each segment."""
+        change = np.diff(self.membership, axis=1, prepend=self.membership[:, :1])
+        return np.maximum(change.clip(min=0).sum(axis=0), -change.clip(max=0).sum(axis=0))
+
+
+class Chain:
+    """One video's features (n, d) and sorted marks, where a typical step is `length` segments."""
+
+    def __init__(self, features: Floats, marks: Ints, length: float) -> None:
+        self._marks, self._length, n = marks, length, len(features)
+        D = distances(features).astype(np.float64)
+        typical = np.diagonal(D, min(max(round(length / 2), 1), n - 1)).mean() or 1.0
+        self._sums = np.pad((D / typical).cumsum(axis=0).cumsum(axis=1), (1, 0))
+        # Step i starts at one of cuts[i] and ends at one of cuts[i + 1].
+        self._cuts = [np.arange(a + 1, b + 1) for a, b in pairwise([-1, *marks, n])]
+
+    def align(self, habit: Habit, clues: Clues | None = None, *, wary: bool = False) -> Alignment:
+        worth = WARY_EVIDENCE if wary or habit.fixes_boundaries else EVIDENCE
+        links = self._links(habit, clues or self._no_clues(habit), worth)
+        forward = [np.zeros(1)]
+        for link in links:
+            forward.append(np.logaddexp.reduce(forward[-1][:, None] + link, axis=0))
+        evidence, backward = forward[-1][0], np.zeros(1)
+        changes = np.zeros((len(self._marks), len(self._sums)))
+        for place in range(len(links) - 1, 0, -1):
+            backward = np.logaddexp.reduce(links[place] + backward, axis=1)
+            step, is_end = divmod(place - 1, 2)
+            chances = np.exp(forward[place] + backward - evidence)
+            changes[step, self._cuts[step + is_end]] = -chances if is_end else chances
+        return Alignment(changes.cumsum(axis=1)[:, :-1].clip(0, 1), float(evidence))
+
+    def _no_clues(self, habit: Habit) -> Clues:
+        k, n = len(self._marks), len(self._sums) - 1
+        log_length = np.log(self._length * (1 - habit.idle_share)) - LENGTH_SPREAD**2 / 2
+        return Clues(np.zeros((k, n)), np.full(k, log_length))
+
+    def _links(self, habit: Habit, clues: Clues, worth: float) -> list[Floats]:
+        """Log-scores of each link of the chain, by its start (rows) and its end (columns)."""
+        cuts, links = self._cuts, []
+        support = np.pad(clues.log_odds, ((0, 0), (1, 0))).cumsum(axis=1)
+        support *= CLUE_WEIGHT / self._length
+        for i, mark in enumerate(self._marks):
+            before = cuts[i] if i else cuts[0][:1]
+            idle = (habit.idle_chance, habit.idle_length) if i else IDLE_AT_ENDS
+            links.append(self._idle(before[:, None], cuts[i], worth, *idle))
+            start, end = cuts[i][:, None], cuts[i + 1]
+            step = self._step(start, end, mark, habit, clues.log_lengths[i])
+            step = step - worth * self._scatter(start, end)
+            links.append(step + support[i, end] - support[i, start])
+        return [*links, self._idle(cuts[-1][:, None], cuts[-1][-1:], worth, *IDLE_AT_ENDS)]
+
+    def _step(self, start: Ints, end: Ints, mark: int, habit: Habit, log_length: float) -> Floats:
+        size = end - start
+        surprise = (np.log(size) - log_length) / LENGTH_SPREAD
+        placing = 1 / size
+        if habit.spread is not None:
+            # Even an exact middle is rounded to a segment, and any mark may be a stray.
+            width = np.hypot(0.45, habit.spread * size)
+            offset = (mark + 0.25 - (start + end) / 2) / width
+            placing = 0.99 * np.exp(-(offset**2) / 2) / (width * np.sqrt(2 * np.pi)) + 0.01 / size
+        return np.asarray(np.log(placing / size) - surprise**2 / 2)
+
+    def _idle(self, start: Ints, end: Ints, worth: float, chance: float, steps: float) -> Floats:
+        size, mean = end - start, steps * self._length
+        # Any extra cut lowers the scatter, so idle time has to save more than a cut does by luck.
+        toll = 0.165 + 1 / self._length
+        some = np.log(chance / mean) - size / mean - worth * (self._scatter(start, end) + toll)
+        return np.where(size > 0, some, np.where(size == 0, np.log(1 - chance), -np.inf))
+
+    def _scatter(self, start: Ints, end: Ints) -> Floats:
+        sums = self._sums
+        pairs = sums[start, start] + sums[end, end] - 2 * sums[start, end]
+        return np.asarray(pairs / np.maximum(end - start, 1) / self._length)
+
+
+def likeliest_habit(features: Sequence[Floats], marks: Sequence[Ints], length: float) -> Habit:
+    """The habit that explains the first few videos best."""
+    evidence = np.zeros(len(HABITS))
+    for points, picks in zip(features[:VIDEOS_FOR_HABIT], marks, strict=False):
+        chain = Chain(points, picks, length)
+        evidence += [chain.align(habit, wary=True).evidence for habit in HABITS]
+    return HABITS[int(evidence.argmax())]
+
+
+def shared_clues(
+    features: Sequence[Floats], steps: Sequence[Ints], alignments: Sequence[Alignment], habit: Habit
+) -> list[Clues]:
+    """Pool the videos: each step's usual length, and a linear discriminant between the steps.
+
+    The discriminant is too stiff to learn a wrong boundary by heart, which the network would.
+    """
+    numbers = np.concatenate(steps)
+    n_steps = int(numbers.max()) + 1
+    logs = np.log(np.concatenate([each.membership.sum(axis=1) for each in alignments]))
+    log_lengths = (np.bincount(numbers, logs) + logs.mean()) / (np.bincount(numbers) + 1)
+
+    centred = [points - points.mean(axis=0) / 2 for points in features]
+    rows = np.concatenate(centred)
+    shown = np.concatenate([a.chances(s, n_steps) for a, s in zip(alignments, steps, strict=True)])
+    means = shown.T @ rows / (shown.sum(axis=0)[:, None] + 1e-6)
+    residuals = rows - shown @ means
+    scatter = residuals.T @ residuals / len(rows)
+    shrunk = scatter + (np.diag(scatter).mean() / 2 + 1e-6) * np.eye(len(scatter))
+    slopes = np.linalg.solve(shrunk, means.T)
+
+    clues = []
+    for points, own in zip(centred, steps, strict=True):
+        logits = points @ slopes - (means * slopes.T).sum(axis=1) / 2
+        logs = (logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)).clip(min=-4)
+        # Idle time has no one look, so it stays at least as likely as it is common.
+        idle = logs[:, -1].clip(min=np.log(habit.idle_share))
+        clues.append(Clues(logs[:, own].T - idle, log_lengths[own]))
+    return clues

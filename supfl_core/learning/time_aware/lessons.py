@@ -1,0 +1,137 @@
+"""What the network is taught, made from marks alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.video import Video
+from supfl_core.learning.grouping import Grouping, describe, group
+from supfl_core.learning.time_aware.alignment import Alignment, Chain, likeliest_habit, shared_clues
+from supfl_core.learning.time_aware.reading import Reader
+from supfl_core.learning.time_aware.settings import TimeSettings
+from supfl_core.selection import assign, distances
+
+REALIGNMENTS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """One video at the network's pace: features (n, d), and for each mark a segment and a step."""
+
+    points: Floats
+    representatives: Ints
+    steps: Ints
+    alignment: Alignment
+
+    def targets(self, n_steps: int, length: float) -> "Targets":
+        membership, idle = self.alignment.membership, self.alignment.idle
+        sizes = membership.sum(axis=1, keepdims=True)
+        offsets = np.arange(len(idle)) - self.representatives[:, None]
+        widths = np.minimum(sizes / 4, length / 6).clip(min=0.7)
+        owners = np.where(membership.max(axis=0) >= idle, membership.argmax(axis=0), -1)
+        owners[self.representatives] = np.arange(len(self.representatives))
+        return Targets(
+            owners=owners,
+            middle=(membership * np.exp(-((offsets / widths) ** 2) / 2)).sum(axis=0).clip(max=1),
+            boundary=self.alignment.boundaries,
+            steps=self.alignment.chances(self.steps, n_steps),
+            # Recall counts a short step as much as a long one, and precision does not.
+            weight=(membership * np.sqrt(length / sizes)).sum(axis=0) + idle,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """For each segment its mark (-1 for idle time), the chances of `Heads`, and its weight."""
+
+    owners: Ints
+    middle: Floats
+    boundary: Floats
+    steps: Floats
+    weight: Floats
+
+    def at(self, index: Ints) -> "Targets":
+        """The targets of the video that plays the segments in `index`, which never goes back."""
+        passed = np.cumsum(self.boundary)[index]
+        boundary = np.diff(passed, prepend=passed[0]).clip(0, 1)
+        return Targets(
+            self.owners[index], self.middle[index], boundary, self.steps[index], self.weight[index]
+        )
+
+
+def make_lessons(
+    videos: Sequence[Video], reader: Reader, settings: TimeSettings
+) -> tuple[list[Lesson], tuple[str, ...]]:
+    """A lesson for each video, and the names of the task's steps (empty where there is none)."""
+    points = [reader.coarse(video.features) for video in videos]
+    marks, names = [], []
+    for video in videos:
+        segments, kept = np.unique(video.representatives // reader.stride, return_index=True)
+        given = video.representative_names
+        marks.append(segments)
+        names.append([given[i] if settings.use_names else "" for i in kept])
+    if settings.time_clusters:
+        alignments = _stretches(videos, points, marks, names, reader)
+        marks = [_middles(alignment, m) for alignment, m in zip(alignments, marks, strict=True)]
+    else:
+        alignments = list(map(nearest_marks, points, marks))
+    grouping = _grouped(points, alignments, names)
+    return list(map(Lesson, points, marks, grouping.steps, alignments)), grouping.names
+
+
+def nearest_marks(embedding: Floats, marks: Ints) -> Alignment:
+    """The paper's clusters, eq. (5)."""
+    nearest = assign(distances(embedding[marks], to=embedding), marks)
+    return Alignment.of(np.searchsorted(marks, nearest), len(marks))
+
+
+def _grouped(
+    points: Sequence[Floats], alignments: Sequence[Alignment], names: Sequence[Sequence[str]]
+) -> Grouping:
+    descriptions = [describe(p, a.membership) for p, a in zip(points, alignments, strict=True)]
+    return group(descriptions, names, round(float(np.median([len(each) for each in names]))))
+
+
+def _stretches(
+    videos: Sequence[Video],
+    points: Sequence[Floats],
+    marks: Sequence[Ints],
+    names: Sequence[Sequence[str]],
+    reader: Reader,
+) -> list[Alignment]:
+    """Marks of step starts give the boundaries outright. For other marks they are inferred, from
+    each video alone at first, and then with what all videos say about each step."""
+    length = reader.length / reader.stride
+    alignments = {
+        i: _from_starts(video, marks[i], reader.stride)
+        for i, video in enumerate(videos)
+        if video.marks and video.marks_at == "start"
+    }
+    unknown = [i for i in range(len(videos)) if i not in alignments]
+    habit = likeliest_habit([points[i] for i in unknown], [marks[i] for i in unknown], length)
+    alignments |= {i: Chain(points[i], marks[i], length).align(habit) for i in unknown}
+    current = [alignments[i] for i in range(len(videos))]
+    for _ in range(REALIGNMENTS):
+        clues = shared_clues(points, _grouped(points, current, names).steps, current, habit)
+        for i in unknown:
+            current[i] = Chain(points[i], marks[i], length).align(habit, clues[i])
+    return current
+
+
+def _from_starts(video: Video, marks: Ints, stride: int) -> Alignment:
+    firsts = np.arange(0, video.n_segments, stride)
+    centres = video.centres[(firsts + stride // 2).clip(max=video.n_segments - 1)]
+    opened = np.searchsorted(np.sort([mark.time for mark in video.marks]), centres, side="right")
+    shared = opened[marks][:, None] == opened
+    owners = np.where(shared.any(axis=0), shared.argmax(axis=0), -1)
+    owners[marks] = np.arange(len(marks))
+    return Alignment.of(owners, len(marks))
+
+
+def _middles(alignment: Alignment, marks: Ints) -> Ints:
+    """The middle of each mark's step, which is a steadier target than the mark."""
+    held = alignment.membership.cumsum(axis=1)
+    middles = (held > held[:, -1:] / 2).argmax(axis=1)
+    return middles if np.all(np.diff(middles) > 0) else marks

@@ -1,0 +1,128 @@
+"""From a video's features to its facility location problem, through the trained networks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats
+from supfl_core.learning.inputs import Projection
+from supfl_core.learning.pointwise import unit_radius
+from supfl_core.learning.time_aware.network import forward, network_inputs
+
+
+@dataclass(frozen=True)
+class Blend:
+    """How much each source counts in the distances, and in the opening costs."""
+
+    raw: float = 0.6
+    learned: float = 0.7
+    steps: float = 1.2
+    boundaries: float = 0.9
+    time: float = 0.1
+    off_middle: float = 0.1
+    idle: float = 0.35
+    doubt: float = 0.22
+
+    @classmethod
+    def after(cls, n_videos: int) -> "Blend":
+        """The default for networks taught by this many videos: with few, raw counts more."""
+        return cls(raw=cls.raw * (1 + 4 / n_videos**2))
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What the networks make of n segments. The last three are chances, as in `Heads`."""
+
+    length: float
+    """Of a typical step, in segments."""
+    raw: Floats
+    learned: Floats
+    middle: Floats
+    boundary: Floats
+    steps: Floats
+
+    def looks(self, blend: Blend) -> Floats:
+        """(n, e) what each segment shows, whenever it comes."""
+        parts = blend.raw * self.raw, blend.learned * self.learned, blend.steps * self.steps**0.5
+        return np.hstack(parts, dtype=np.float32)
+
+    def embedding(self, blend: Blend) -> Floats:
+        """The looks and a clock, which runs slowly inside a step and jumps at a boundary."""
+        # Squaring moves weight from faint chances everywhere to the few clear boundaries.
+        jumps = self.boundary**2 * self.boundary.sum() / (np.square(self.boundary).sum() + 1e-12)
+        clock = np.cumsum(blend.boundaries * jumps + blend.time / self.length)
+        return np.column_stack([self.looks(blend), (clock - clock.mean()).astype(np.float32)])
+
+    def opening(self, blend: Blend) -> Floats:
+        """(n,) low in the middle of a step, and where the video shows that step most clearly."""
+        shown, idle = self.steps[:, :-1], self.steps[:, -1]
+        clarity = (shown / (shown.max(axis=0) + 0.1)).max(axis=1)
+        costs = (
+            -blend.off_middle * np.log(self.middle + 0.01)
+            + blend.idle * idle
+            + blend.doubt * (1 - clarity)
+        )
+        # A step's encoding cost grows with its length, so the opening costs must too.
+        return np.asarray((costs - costs.min()) * self.length, dtype=np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Reader:
+    """Networks that vote. They see `stride` segments as one, so that their reach spans steps."""
+
+    projection: Projection
+    length: float
+    stride: int
+    context: bool
+    networks: tuple[Mapping[str, Floats], ...] = ()
+
+    def coarse(self, features: Floats) -> Floats:
+        """The projected features at the networks' pace."""
+        return coarsened(self.projection(features), self.stride)
+
+    def read(self, features: Floats) -> Reading:
+        """The reading of a video's features, (n, d)."""
+        points = self.projection(features)
+        seen = self.read_coarse(coarsened(points, self.stride))
+        outputs = seen.learned, seen.middle, seen.boundary / self.stride, seen.steps
+        fine = [self._fine(values, len(points)) for values in outputs]
+        return Reading(self.length, unit_radius(points), *fine)
+
+    def read_coarse(self, points: Floats) -> Reading:
+        """The reading of what `coarse` returned, at the same pace."""
+        inputs = network_inputs(points, self.context)
+        votes = [forward(net, inputs, [len(inputs)], self.context) for net in self.networks]
+        return Reading(
+            self.length / self.stride,
+            unit_radius(points),
+            np.hstack([unit_radius(vote.embedding) for vote in votes]) / len(votes) ** 0.5,
+            np.mean([_sigmoid(vote.middle) for vote in votes], axis=0),
+            np.mean([_sigmoid(vote.boundary) for vote in votes], axis=0),
+            np.mean([_softmax(vote.steps) for vote in votes], axis=0),
+        )
+
+    def _fine(self, values: Floats, n: int) -> Floats:
+        if self.stride == 1:
+            return values
+        place = ((np.arange(n) + 0.5) / self.stride - 0.5).clip(0, len(values) - 1)
+        below, above = np.floor(place).astype(int), np.ceil(place).astype(int)
+        return np.asarray((values[below].T * (1 - place % 1) + values[above].T * (place % 1)).T)
+
+
+def coarsened(points: Floats, stride: int) -> Floats:
+    """The mean of each run of `stride` rows."""
+    if stride == 1:
+        return points
+    firsts = np.arange(0, len(points), stride)
+    sizes = np.diff(firsts, append=len(points)).astype(np.float32)
+    return np.asarray(np.add.reduceat(points, firsts) / sizes[:, None])
+
+
+def _sigmoid(logits: Floats) -> Floats:
+    return (1 + np.tanh(logits / 2)) / 2
+
+
+def _softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))

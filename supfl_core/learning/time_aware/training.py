@@ -1,0 +1,172 @@
+"""Training one network on lessons: the three losses of eq. (6), and a loss for each other head."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count, islice
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.learning.algorithm import by_condition, check_finite
+from supfl_core.learning.losses import sampled_losses
+from supfl_core.learning.pointwise import unit_radius
+from supfl_core.learning.runtime import as_arrays, as_parameters, as_tensor
+from supfl_core.learning.time_aware.lessons import Lesson, Targets, nearest_marks
+from supfl_core.learning.time_aware.network import Heads, forward, initial_weights, network_inputs
+from supfl_core.learning.time_aware.reading import Blend, Reader
+from supfl_core.learning.time_aware.settings import TimeSettings
+
+BATCH_VIDEOS = 2
+MIN_UPDATES = 7  # In an epoch, however few the videos.
+MAX_CROP = 800
+SAMPLES = 4
+MARGIN = 0.5  # λ/|G| for a step of typical length.
+WARP = 0.25
+MIX = 0.25
+FEATURE_DROPOUT = 0.15
+DROPOUT = 0.2
+WEIGHT_DECAY = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    """A network after one epoch. Losses and violated shares are means over its batches."""
+
+    number: int
+    weights: Mapping[str, Floats]
+    losses: Mapping[str, float]
+    violated: Mapping[str, float]
+
+
+def train_network(
+    lessons: Sequence[Lesson],
+    n_steps: int,
+    reader: Reader,
+    settings: TimeSettings,
+    rng: np.random.Generator,
+) -> Iterator[Checkpoint]:
+    """Yield a new network before any update, and then after each epoch."""
+    length = reader.length / reader.stride
+    videos = [network_inputs(lesson.points, settings.context) for lesson in lessons]
+    n_features = lessons[0].points.shape[1]
+    parameters = as_parameters(initial_weights(videos[0].shape[1], n_steps, rng))
+    optimizer = torch.optim.AdamW(
+        parameters.values(), betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True
+    )
+    updates = max(-(-len(lessons) // BATCH_VIDEOS), MIN_UPDATES)
+    rates = _learning_rates(settings.learning_rate, updates * settings.epochs)
+    order = chain.from_iterable(rng.permutation(len(lessons)) for _ in count())
+    targets = [lesson.targets(n_steps, length) for lesson in lessons]
+    dropout = _Dropout(rng)
+    for number in range(settings.epochs + 1):
+        records = []
+        for _ in range(updates if number else 1):
+            batch = [
+                _varied(videos[i], targets[i], videos[rng.integers(len(videos))], n_features, rng)
+                for i in islice(order, BATCH_VIDEOS)
+            ]
+            inputs, wanted = zip(*batch, strict=True)
+            stacked, lengths = as_tensor(np.concatenate(inputs)), [len(each) for each in inputs]
+            heads = forward(parameters, stacked, lengths, settings.context, _take, dropout)
+            loss, record = _facility_loss(heads.embedding, wanted[0], length, settings, rng)
+            records.append(record)
+            if number:
+                optimizer.param_groups[0]["lr"] = next(rates)
+                optimizer.zero_grad()
+                torch.autograd.backward(loss + _heads_loss(heads, wanted))
+                optimizer.step()
+        # Half precision is plenty, and halves the model file.
+        weights = {
+            name: array.astype(np.float32)
+            for name, array in as_arrays({k: v.half() for k, v in parameters.items()}).items()
+        }
+        check_finite(weights)
+        yield Checkpoint(number, weights, *by_condition(records))
+        if not settings.time_clusters:
+            targets = [
+                _reclustered(each, reader, weights).targets(n_steps, length) for each in lessons
+            ]
+
+
+def _learning_rates(peak: float, total: int) -> Iterator[float]:
+    """A short warm-up, a plateau, and a descent to zero that takes the place of early stopping."""
+    return (peak * min((update + 1) / 10, 1, 2 * (1 - update / total)) for update in range(total))
+
+
+def _varied(
+    inputs: Floats, targets: Targets, other: Floats, n_features: int, rng: np.random.Generator
+) -> tuple[Floats, Targets]:
+    """A video at an uneven pace, with some of an `other` mixed in and some features missing."""
+    n = len(inputs)
+    size = max(round(n * rng.lognormal(0, WARP)), 1)
+    knots = np.cumsum([0, *rng.lognormal(0, WARP, 8)])
+    moments = np.interp((np.arange(size) + 0.5) / size, knots / knots[-1], np.linspace(0, n, 9))
+    first = int(rng.integers(max(size - MAX_CROP, 0) + 1))
+    index = moments[first : first + MAX_CROP].astype(np.int64).clip(max=n - 1)
+    varied = inputs[index]
+    features = varied[:, :n_features]
+    distraction = other[(np.arange(len(index)) + rng.integers(len(other))) % len(other)]
+    features += rng.uniform(0, 2 * MIX) * distraction[:, :n_features]
+    features *= (rng.random(n_features) >= FEATURE_DROPOUT) / np.float32(1 - FEATURE_DROPOUT)
+    return varied, targets.at(index)
+
+
+def _facility_loss(
+    embedding: Tensor,
+    wanted: Targets,
+    length: float,
+    settings: TimeSettings,
+    rng: np.random.Generator,
+) -> tuple[Tensor, list[float]]:
+    """Eq. (7) per sampled point, on the batch's first video and without its idle time."""
+    inside = np.flatnonzero(wanted.owners >= 0)
+    if not inside.size:
+        return embedding.new_zeros(()), [0.0] * 6
+    owners = wanted.owners[inside]
+    # A change of pace may have dropped the representative, so the most central survivor stands in.
+    ranked = np.lexsort((-wanted.middle[inside], owners))
+    assignment = ranked[np.searchsorted(owners[ranked], owners)]
+    points = unit_radius(_take(embedding, inside))
+    losses, shares = sampled_losses(points, assignment, MARGIN * length, SAMPLES, rng)
+    rho = as_tensor([settings.rho_medoid, settings.rho_inter, settings.rho_intra])
+    sampled = int(np.bincount(owners).clip(max=SAMPLES + 1).sum())
+    return rho @ torch.stack(losses) / sampled, [value.item() for value in (*losses, *shares)]
+
+
+def _heads_loss(heads: Heads[Tensor], wanted: Sequence[Targets]) -> Tensor:
+    middle, boundary, steps, weight = (
+        as_tensor(np.concatenate([getattr(each, name) for each in wanted]))
+        for name in ("middle", "boundary", "steps", "weight")
+    )
+    confusion = functional.cross_entropy(heads.steps, steps, reduction="none", label_smoothing=0.05)
+    return (
+        (weight * confusion).mean()
+        + 2 * functional.binary_cross_entropy_with_logits(heads.middle, middle)
+        + 4 * functional.binary_cross_entropy_with_logits(heads.boundary, boundary)
+    )
+
+
+def _reclustered(lesson: Lesson, reader: Reader, weights: Mapping[str, Floats]) -> Lesson:
+    """Algorithm 1's other half: eq. (5) in the current embedding."""
+    looks = replace(reader, networks=(weights,)).read_coarse(lesson.points).looks(Blend())
+    return replace(lesson, alignment=nearest_marks(looks, lesson.representatives))
+
+
+def _take(rows: Tensor, index: Ints) -> Tensor:
+    # Unlike rows[index], this sums its gradients in the same order on any number of threads.
+    return rows.index_select(0, torch.as_tensor(index, device=rows.device))
+
+
+class _Dropout:
+    """Cuts its masks from one long random strip: drawing each would cost more than the layer."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self._rng = rng
+        self._strip = as_tensor((rng.random(2**19) >= DROPOUT) / (1 - DROPOUT))
+
+    def __call__(self, values: Tensor) -> Tensor:
+        first = int(self._rng.integers(len(self._strip) - values.numel()))
+        return values * self._strip[first : first + values.numel()].view(values.shape)
