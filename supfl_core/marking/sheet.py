@@ -1,0 +1,81 @@
+"""One video's marks, or its corrected chapters, with the history that undo needs.
+
+Both are a set of pins: named moments, each under a key that never changes. A chapter's pin is its
+start, so to split is to add a pin, and to merge is to remove one.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from supfl_core.base.annotations import Mark
+from supfl_core.base.errors import InputError
+
+Layer: TypeAlias = Literal["marks", "chapters"]
+Pins: TypeAlias = Mapping[str, Mark]
+
+
+class ConflictError(InputError):
+    """An edit no longer fits, because another author changed the same thing first."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """The pins that one edit touched, as they were and as it left them.
+
+    A `whole` change began or discarded a correction, and can be reversed only as a whole.
+    """
+
+    author: str
+    before: Pins
+    after: Pins
+    whole: bool = False
+
+    @classmethod
+    def between(cls, author: str, old: Pins, new: Pins, whole: bool) -> "Change":
+        before = {key: pin for key, pin in old.items() if new.get(key) != pin}
+        after = {key: pin for key, pin in new.items() if old.get(key) != pin}
+        return cls(author, before, after, whole)
+
+    def reversed(self) -> "Change":
+        return Change(self.author, self.after, self.before, self.whole)
+
+    def fits(self, pins: Pins) -> bool:
+        """Whether all that this change touches is still as it expects."""
+        touched = self.before.keys() | self.after.keys() | (pins.keys() if self.whole else set())
+        return all(pins.get(key) == self.before.get(key) for key in touched)
+
+    def applied_to(self, pins: Pins) -> Pins:
+        return {key: pin for key, pin in pins.items() if key not in self.before} | dict(self.after)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The pins of one layer of one video. Only a `finished` sheet is trained on.
+
+    `undos` and `redos` hold the changes that undo and redo would make, the next one last.
+    `receipts` names the latest edits, so that one that is sent twice counts once.
+    """
+
+    layer: Layer
+    pins: Pins = field(default_factory=dict)
+    finished: bool = False
+    undos: tuple[Change, ...] = ()
+    redos: tuple[Change, ...] = ()
+    receipts: tuple[str, ...] = ()
+
+    @property
+    def marks(self) -> tuple[Mark, ...]:
+        """The pins in order of time."""
+        return tuple(sorted(self.pins.values(), key=lambda pin: pin.time))
+
+
+def tidy_pin(pin: Mark, duration: float) -> Mark:
+    """Round to milliseconds and put the name on one line. Refuse a time outside the video."""
+    # A player's clock may run a little past the last segment.
+    if not 0 <= pin.time <= duration + 1:
+        raise InputError(f"The video lasts {duration:g} s, so nothing can be put at {pin.time} s.")
+    last = (math.ceil(duration * 1000) - 1) / 1000
+    printable = pin.name.encode(errors="replace").decode().replace("\0", "")
+    return Mark(min(round(float(pin.time), 3), last), " ".join(printable.split()))

@@ -1,0 +1,144 @@
+"""Where a task's marks and corrections are kept: a small file per video and layer."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import get_args
+
+from supfl_core.base.annotations import MarksAt
+from supfl_core.base.errors import FormatError, InputError, StorageError
+from supfl_core.base.storage import fingerprint, read_document, write_document
+from supfl_core.base.task import Task
+from supfl_core.base.video import Video
+from supfl_core.base.workspace import Workspace, safe_name
+from supfl_core.marking.edits import Edit, Redo, Undo, edited, without_next
+from supfl_core.marking.sheet import ConflictError, Layer, Pins, Sheet
+from supfl_core.marking.sheet_file import read_sheet, write_sheet
+
+_SETTINGS_KIND, _SETTINGS_VERSION = "mark-settings", 1
+_RECEIPTS_KEPT = 500
+_LOCK_SECONDS = 20
+
+
+class MarkStore:
+    """Reads and edits the sheets of one task. Any number of threads and processes may share it.
+
+    Give it the task as it was loaded, not the result of `with_marks`: the marks that a video came
+    with are where its editing starts.
+    """
+
+    def __init__(self, task: Task, workspace: Workspace | None = None) -> None:
+        self.task = task
+        self.folder = (workspace or Workspace.default()).marks(task)
+        self.settings_path = self.folder / "settings.json"
+
+    def path(self, video: str, layer: Layer = "marks") -> Path:
+        if layer not in get_args(Layer):
+            raise InputError(f"A layer is 'marks' or 'chapters', not {layer!r}.")
+        return self.folder / f"{_stem(video)}.{layer}.json"
+
+    def in_use(self) -> list[Video]:
+        """The videos that came with marks or have a sheet on disk. The others need no reading."""
+        stems = {path.name.rsplit(".", 2)[0] for path in self.folder.glob("*.*.json")}
+        return [video for video in self.task.videos if video.marks or _stem(video.name) in stems]
+
+    def stored(self, video: str, layer: Layer = "marks") -> Sheet | None:
+        """The sheet on disk, or None if the user has not touched this layer of the video."""
+        with _explained(f"The {layer} of video {video!r}"):
+            return read_sheet(self.path(video, layer), layer)
+
+    def sheet(self, video: str, layer: Layer = "marks") -> Sheet:
+        """The sheet to edit. Marks that came with the task count as finished."""
+        given = self.task.video(video).marks if layer == "marks" else ()
+        pins = {f"given-{i}": mark for i, mark in enumerate(given)}
+        return self.stored(video, layer) or Sheet(layer, pins, finished=bool(pins))
+
+    def apply(
+        self,
+        video: str,
+        edit: Edit,
+        layer: Layer = "marks",
+        *,
+        shown: Pins | None = None,
+        author: str = "",
+        receipt: str | None = None,
+    ) -> Sheet:
+        """Make one edit and save it. Once this returns, the edit survives a crash.
+
+        The first correction of a video starts from `shown`, the `chapter_pins` of its summary.
+        Undo reverses only changes by the same `author`. An edit whose `receipt` was seen before
+        is not made again.
+        """
+        duration, path = self.task.video(video).duration, self.path(video, layer)
+        with self._locked():
+            sheet = self.sheet(video, layer)
+            if receipt in sheet.receipts:
+                return sheet
+            if receipt is not None:
+                sheet = replace(sheet, receipts=(*sheet.receipts, receipt)[-_RECEIPTS_KEPT:])
+            try:
+                sheet = edited(sheet, edit, author, shown or {}, duration)
+            except ConflictError:
+                if isinstance(edit, Undo | Redo):
+                    write_sheet(path, video, without_next(sheet, edit, author))
+                raise
+            write_sheet(path, video, sheet)
+        return sheet
+
+    def marks_at(self) -> MarksAt:
+        """Whether the task's marks sit inside steps or at their starts."""
+        if not self.settings_path.exists():
+            marked = (video for video in self.task.videos if video.marks)
+            return next(marked, self.task.videos[0]).marks_at
+        with _explained("The setting of where marks sit"):
+            settings = read_document(self.settings_path, _SETTINGS_KIND, _SETTINGS_VERSION)
+            if settings.get("marks_at") not in get_args(MarksAt):
+                raise FormatError(f"{self.settings_path} is damaged: it lacks a valid marks_at.")
+        return "start" if settings["marks_at"] == "start" else "middle"
+
+    def set_marks_at(self, marks_at: MarksAt) -> None:
+        if marks_at not in get_args(MarksAt):
+            raise InputError(f"marks_at is 'middle' or 'start', not {marks_at!r}.")
+        with self._locked():
+            self.marks_at()  # Refuses a damaged or newer file.
+            content = {"marks_at": marks_at}
+            write_document(self.settings_path, _SETTINGS_KIND, _SETTINGS_VERSION, content)
+
+    def set_aside(self, path: Path) -> Path:
+        """Rename a file that cannot be read, so that work can go on and the file is still there."""
+        with self._locked():
+            names = (path.with_suffix(f".set-aside-{n}") for n in itertools.count(1))
+            return path.rename(next(name for name in names if not name.exists()))
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        from filelock import FileLock  # It loads asyncio, which readers should not wait for.
+
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.folder / ".lock").acquire(_LOCK_SECONDS, poll_interval=0.005):
+                yield
+        except OSError as error:
+            reason = error.strerror or "another program holds its lock"
+            raise StorageError(f"Could not write to {self.folder}: {reason}.") from error
+
+
+@lru_cache(maxsize=8192)
+def _stem(video: str) -> str:
+    # Cut by bytes, which is how file systems limit a name.
+    readable = safe_name(video).encode()[:80].decode(errors="ignore")
+    return f"{readable}-{fingerprint(video)[:10]}"
+
+
+@contextmanager
+def _explained(what: str) -> Iterator[None]:
+    try:
+        yield
+    except FormatError as error:
+        raise FormatError(
+            f"{what} cannot be read. {error} The file is untouched: restore it, or set it aside "
+            "on the Mark page to start afresh."
+        ) from error
