@@ -1,0 +1,1 @@
+"""Every way to summarize a video, behind one protocol: `Method`."""

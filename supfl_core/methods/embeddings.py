@@ -1,0 +1,53 @@
+"""Embeddings that were computed elsewhere, used in place of a model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from supfl_core.base.arrays import Floats, as_features
+from supfl_core.base.errors import ModelError
+from supfl_core.base.segments import pool
+from supfl_core.base.video import Video
+from supfl_core.methods.facility import FacilityMethod
+from supfl_core.methods.protocol import NoSettings, State
+
+
+class Embeddings(FacilityMethod[NoSettings]):
+    """Selects by ADMM on one given array per video, with a row per segment or per frame."""
+
+    name = "embeddings"
+
+    def __init__(self, seed: int = 0, **settings: Any) -> None:
+        super().__init__(seed, **settings)
+        self._arrays: dict[str, Floats] = {}
+
+    @classmethod
+    def of(cls, arrays: Mapping[str, ArrayLike]) -> "Embeddings":
+        method = cls()
+        for name, array in arrays.items():
+            method._arrays[name] = as_features(array, f"The embeddings of video {name!r}")
+        return method
+
+    def state(self) -> State:
+        return State(self._arrays)
+
+    def restore(self, state: State) -> None:
+        self._arrays = dict(state.arrays)
+
+    def _embed(self, video: Video) -> Floats:
+        if video.name not in self._arrays:
+            known = ", ".join(list(self._arrays)[:5])
+            raise ModelError(
+                f"The embeddings have no array for video {video.name!r}, only {known}…"
+            )
+        array = self._arrays[video.name]
+        n_frames = round(video.duration * video.spec.fps)
+        if len(array) == video.n_segments:
+            return array
+        if len(array) == n_frames:
+            return pool(array, (video.times * video.spec.fps).round().astype(int))
+        raise ModelError(
+            f"The embeddings of video {video.name!r} have shape {array.shape}, but it has "
+            f"{video.n_segments} segments and {n_frames} frames. Give one row for each."
+        )

@@ -1,0 +1,126 @@
+from dataclasses import replace
+from itertools import combinations_with_replacement
+
+import numpy as np
+import pytest
+
+from supfl_core.base.annotations import Mark
+from supfl_core.base.task import Task
+from supfl_core.datasets import load_task
+from supfl_core.learning.inputs import Projection
+from supfl_core.learning.time_aware.alignment import (
+    HABITS,
+    MUCH,
+    WARY_EVIDENCE,
+    Chain,
+    likeliest_habit,
+)
+from supfl_core.learning.time_aware.lessons import make_lessons
+from supfl_core.learning.time_aware.naming import Grammar
+from supfl_core.learning.time_aware.network import forward, initial_weights
+from supfl_core.learning.time_aware.reading import Reader
+from supfl_core.learning.time_aware.settings import TimeSettings
+
+
+def procedure(noise):
+    """Six videos of five steps of very uneven lengths."""
+    rng = np.random.default_rng(0)
+    looks, features, labels = rng.normal(size=(6, 8)), {}, {}
+    for name in "abcdef":
+        steps = np.repeat([1, 2, 3, 4, 5], rng.integers(4, 30, 5))
+        features[name] = looks[steps] + rng.normal(0, noise, (len(steps), 8))
+        labels[name] = steps.astype(str)
+    return Task.from_arrays(features, labels, fps=1).videos
+
+
+def marked_anywhere(videos):
+    rng = np.random.default_rng(1)
+    return [
+        replace(video, marks=tuple(Mark(rng.uniform(s.start, s.end)) for s in video.steps))
+        for video in videos
+    ]
+
+
+def step_length(videos):
+    return np.median([video.n_segments / len(video.representatives) for video in videos])
+
+
+def habit(videos):
+    features, marks = zip(*((v.features, v.representatives) for v in videos), strict=True)
+    return likeliest_habit(features, marks, step_length(videos))
+
+
+def share_aligned(videos):
+    length = step_length(videos)
+    reader = Reader(Projection.fit([video.features for video in videos], 64), length, 1, True)
+    lessons, names = make_lessons(videos, reader, TimeSettings())
+    owners = np.concatenate([lesson.targets(len(names), length).owners for lesson in lessons])
+    return np.mean(owners == np.concatenate([video.occurrences for video in videos]))
+
+
+@pytest.mark.parametrize("habit", [HABITS[0], HABITS[5], HABITS[-1]])
+def test_forward_backward_matches_enumeration(habit):
+    n, marks = 9, np.array([2, 6])
+    chain = Chain(np.random.default_rng(0).normal(size=(n, 2)), marks, length=4.0)
+    links = chain._links(habit, chain._no_clues(habit), WARY_EVIDENCE)
+    total, membership = 0.0, np.zeros((2, n))
+    for a, b, c, d in combinations_with_replacement(range(n + 1), 4):
+        if a <= marks[0] < b and c <= marks[1] < d:
+            places = [0, a, b - 3, c - 3, d - 7, 0]
+            weight = np.exp(sum(link[places[i], places[i + 1]] for i, link in enumerate(links)))
+            total += weight
+            membership[0, a:b] += weight
+            membership[1, c:d] += weight
+    alignment = chain.align(habit, wary=True)
+    assert alignment.evidence == pytest.approx(np.log(total))
+    np.testing.assert_allclose(alignment.membership, membership / total, atol=1e-9)
+
+
+def test_the_way_of_marking_is_recognised():
+    assert habit(procedure(0.5)) == HABITS[0]
+    assert habit(marked_anywhere(procedure(0.5))).spread is None
+
+
+def test_steps_are_found_around_marks_anywhere_in_them():
+    assert share_aligned(marked_anywhere(procedure(0.5))) > 0.97
+
+
+def test_unmarked_time_between_steps_is_recognised_and_left_out(data):
+    task = load_task(data / "salads-video-1")
+    kept = sorted(task.steps)[::2]
+    videos = [
+        replace(video, steps=tuple(step for step in video.steps if step.name in kept))
+        for video in task.split()[0][:10]
+    ]
+    assert np.mean(np.concatenate([video.occurrences for video in videos]) < 0) > 0.5
+    assert habit(videos).idle_chance == MUCH[0]
+    assert share_aligned(videos) > 0.85
+
+
+def test_a_scene_that_drifts_does_not_even_out_steps_marked_in_their_middles(data):
+    videos = load_task(data / "breakfast-coffee").videos
+    assert habit(videos).spread == 0
+    assert share_aligned(videos) > 0.88
+
+
+def test_start_marks_give_the_boundaries_even_where_the_features_cannot():
+    videos = [
+        replace(video, marks=tuple(Mark(step.start) for step in video.steps), marks_at="start")
+        for video in procedure(noise=50)
+    ]
+    assert share_aligned(videos) == 1
+
+
+def test_videos_in_a_batch_do_not_see_each_other():
+    rng = np.random.default_rng(0)
+    weights, inputs = initial_weights(3, 2, rng), rng.normal(size=(30, 3))
+    together = forward(weights, inputs, [12, 18], context=True).steps
+    np.testing.assert_allclose(together[12:], forward(weights, inputs[12:], [18], True).steps)
+
+
+def test_order_names_the_steps_that_look_alike():
+    always = np.log(np.array([[0, 1, 0], [0, 0, 1], [0, 0, 0], [1, 0, 0]]) + 0.01)
+    grammar = Grammar(always, np.log([0.01] * 3))
+    alike, clear, idle = [0.4, 0, 0.6, 0], [0, 1, 0, 0], [0, 0, 0, 1]
+    chances = np.repeat([alike, clear, idle, alike], 2, axis=0)
+    assert grammar.decode(chances, np.array([0, 2, 4, 6, 8])).tolist() == [0, 1, -1, 2]

@@ -1,0 +1,31 @@
+"""Models that version 1 of the format wrote, with the answers they gave. Never rewrite them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import supfl_core as sf
+from supfl_core.experiments.jobs import Job
+
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "v1"
+ANSWERS = json.loads((FIXTURES / "models" / "answers.json").read_text())
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_a_model_opens_and_picks_as_it_did(name):
+    frames = np.load(FIXTURES / "models" / "frames.npy")
+    video = sf.Task.from_arrays({"v": frames}, fps=1).videos[0]
+    method = sf.load_method(FIXTURES / "models" / f"{name}.supfl")
+    summary = method.summarize(video, k=4)
+    assert method.name == name
+    assert summary.representatives.tolist() == ANSWERS[name]["representatives"]
+    assert [chapter.name for chapter in summary.chapters] == ANSWERS[name]["names"]
+    np.testing.assert_allclose(method.embed(video)[0], ANSWERS[name]["first_row"], atol=1e-4)
+
+
+def test_a_finished_job_opens():
+    job = Job(FIXTURES / "job")
+    assert (job.status().state, job.status().result) == ("done", "supfl-time.supfl")
+    assert job.arguments["method"] == "supfl-time"
