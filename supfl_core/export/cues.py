@@ -1,0 +1,39 @@
+"""Chapters as text for players: WebVTT, and the list that video sites read from a description."""
+
+from html import escape
+from pathlib import Path
+
+from supfl_core.base.storage import write_atomically
+from supfl_core.base.text import timestamp
+from supfl_core.export.item import Contents, one_line
+
+
+def write_webvtt(contents: Contents, path: Path) -> None:
+    """A cue per chapter. Escaping `>` also keeps an arrow in a name from passing for a timing."""
+    (item,) = contents.items
+    blocks = ["WEBVTT"]
+    if contents.credit:
+        blocks.append(f"NOTE {one_line(contents.credit).replace('-->', '→')}")
+    for number, (chapter, name) in enumerate(item.named_chapters, 1):
+        timing = f"{_clock(chapter.start)} --> {_clock(chapter.end)}"
+        blocks.append(f"{number}\n{timing}\n{escape(name, quote=False)}")
+    write_atomically(path, "\n\n".join(blocks) + "\n")
+
+
+def _clock(seconds: float) -> str:
+    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
+    return f"{minutes // 60:02d}:{minutes % 60:02d}:{milliseconds / 1000:06.3f}"
+
+
+def write_chapter_list(contents: Contents, path: Path) -> None:
+    """A line per chapter, as in "0:42 Pour the milk".
+
+    Sites want whole seconds. Decimals are added only where two chapters would share a time.
+    """
+    (item,) = contents.items
+    for decimals in range(4):
+        starts = [timestamp(chapter.start, decimals) for chapter in item.summary.chapters]
+        if len(set(starts)) == len(starts):
+            break
+    lines = zip(starts, item.named_chapters, strict=True)
+    write_atomically(path, "".join(f"{start} {name}\n" for start, (_, name) in lines))

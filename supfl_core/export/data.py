@@ -1,0 +1,79 @@
+"""Summaries for programs and spreadsheets: JSON, CSV and NumPy."""
+
+import csv
+import io
+import json
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from supfl_core.base.errors import InputError
+from supfl_core.base.storage import atomic_path, write_atomically
+from supfl_core.base.text import spreadsheet_cell
+from supfl_core.export.item import Contents, Item, one_line
+
+_COLUMNS = ("video", "start", "end", "step", "representative", "representative_time")
+
+
+def as_json(items: Iterable[Item]) -> dict[str, Any]:
+    """What `supfl summarize --json` prints, as plain lists, numbers and strings."""
+    return {"videos": [_described(item) for item in items]}
+
+
+def _described(item: Item) -> dict[str, Any]:
+    video, summary = item.video, item.summary
+    return {
+        "name": video.name,
+        "method": summary.method,
+        "lam": None if summary.lam is None else float(summary.lam),
+        "segments": video.times.tolist(),
+        "representatives": summary.representatives.tolist(),
+        "assignment": summary.assignment.tolist(),
+        "chapters": [
+            {
+                "start": float(chapter.start),
+                "end": float(chapter.end),
+                "name": chapter.name,
+                "representative": int(chapter.representative),
+            }
+            for chapter in summary.chapters
+        ],
+    }
+
+
+def write_json(contents: Contents, path: Path) -> None:
+    about = {"title": contents.title, "credit": contents.credit}
+    document = {key: text for key, text in about.items() if text} | as_json(contents.items)
+    write_atomically(path, json.dumps(document) + "\n")
+
+
+def write_csv(contents: Contents, path: Path) -> None:
+    """A row per chapter. The first four columns are those of `steps.csv`."""
+    text = io.StringIO()
+    table = csv.writer(text)
+    table.writerow(_COLUMNS)
+    for item in contents.items:
+        video = spreadsheet_cell(one_line(item.video.name))
+        for chapter, name in item.named_chapters:
+            times = (f"{chapter.start:.3f}", f"{chapter.end:.3f}")
+            pick = (chapter.representative, f"{item.moment(chapter):.3f}")
+            table.writerow([video, *times, spreadsheet_cell(name), *pick])
+    # Excel reads other letters than ASCII's only after a byte-order mark, which trips some scripts.
+    rows = text.getvalue()
+    write_atomically(path, rows.encode("ascii" if rows.isascii() else "utf-8-sig"))
+
+
+def write_embeddings(contents: Contents, path: Path) -> None:
+    """An array per video, under its name. `numpy.savez` could not take a video named "file"."""
+    with atomic_path(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        for item in contents.items:
+            if item.embedding is None:
+                raise InputError(
+                    f"Video {item.video.name!r} came without its embedding. "
+                    "Pass Item(video, summary, method.embed(video))."
+                )
+            with archive.open(f"{item.video.name}.npy", "w", force_zip64=True) as member:
+                np.save(member, item.embedding, allow_pickle=False)

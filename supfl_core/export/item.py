@@ -1,0 +1,52 @@
+"""What is exported, and the care that names need in every format."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from supfl_core.base.arrays import Floats
+from supfl_core.base.progress import Progress
+from supfl_core.base.summary import Chapter, Summary
+from supfl_core.base.video import Video
+from supfl_core.base.workspace import Workspace
+
+# Control characters, and the surrogates that stand for a file name's undecodable bytes.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """One video and its summary. `embedding`, (n, e), is needed only for the embeddings file."""
+
+    video: Video
+    summary: Summary
+    embedding: Floats | None = None
+
+    @property
+    def named_chapters(self) -> list[tuple[Chapter, str]]:
+        """Each chapter with its name on one line, or with its number if it has no name."""
+        return [
+            (chapter, one_line(chapter.name) or f"Chapter {number}")
+            for number, chapter in enumerate(self.summary.chapters, 1)
+        ]
+
+    def moment(self, chapter: Chapter) -> float:
+        """The middle of the segment that represents the chapter, in seconds."""
+        return float(self.video.centres[chapter.representative])
+
+
+@dataclass(frozen=True)
+class Contents:
+    """All that goes into one file. The task's `steps` give chapters the colours of the app."""
+
+    items: Sequence[Item]
+    title: str = ""
+    credit: str = ""
+    steps: Sequence[str] = ()
+    workspace: Workspace | None = None
+    progress: Progress | None = None
+
+
+def one_line(text: str) -> str:
+    """Keep a name from starting a line of its own, where it could pass for a cue or a chapter."""
+    return " ".join(_UNPRINTABLE.sub(" ", text).split())

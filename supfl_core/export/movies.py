@@ -1,0 +1,52 @@
+"""Summaries to watch: the video with its chapters embedded, and a reel of its picks."""
+
+from pathlib import Path
+
+from supfl_core.base.annotations import Step
+from supfl_core.base.summary import Chapter
+from supfl_core.export.item import Contents, Item, one_line
+from supfl_core.video.encode import writing_mp4
+from supfl_core.video.info import probe
+from supfl_core.video.transcode import can_remux, remux, transcode
+
+_CLIP_SECONDS = 2.0  # Long enough to see what happens.
+_REEL_SHORT_SIDE = 1080
+
+
+def write_chaptered(contents: Contents, path: Path) -> None:
+    """The whole video. It is encoded again only if an MP4 cannot take it as it is."""
+    (item,) = contents.items
+    source = _file_of(item)
+    chapters = [Step(name, chapter.start, chapter.end) for chapter, name in item.named_chapters]
+    copy = remux if can_remux(probe(source)) else transcode
+    with writing_mp4(path, chapters, one_line(item.video.name), one_line(contents.credit)) as out:
+        copy(source, out, progress=contents.progress)
+
+
+def write_reel(contents: Contents, path: Path) -> None:
+    """A short clip around each pick, one after the other, each a chapter of the reel."""
+    (item,) = contents.items
+    source = _file_of(item)
+    duration = probe(source).duration
+    spans, chapters, length = [], [], 0.0
+    for chapter, name in item.named_chapters:
+        start, end = _clip(item, chapter)
+        if start < (end := min(end, duration)):
+            spans.append((start, end))
+            chapters.append(Step(name, length, length + end - start))
+            length += end - start
+    with writing_mp4(path, chapters, one_line(item.video.name), one_line(contents.credit)) as out:
+        transcode(source, out, spans, short_side=_REEL_SHORT_SIDE, progress=contents.progress)
+
+
+def _clip(item: Item, chapter: Chapter) -> tuple[float, float]:
+    """The pick's segment, widened to a clip that stays inside its chapter."""
+    first, last = item.video.times[chapter.representative].tolist()
+    length = min(max(last - first, _CLIP_SECONDS), chapter.end - chapter.start)
+    start = max(min(item.moment(chapter) - length / 2, chapter.end - length), chapter.start)
+    return start, start + length
+
+
+def _file_of(item: Item) -> Path:
+    assert item.video.path is not None, "`export` checks this for formats that need a video"
+    return item.video.path

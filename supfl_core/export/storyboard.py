@@ -1,0 +1,95 @@
+"""A page of chapters and their pictures, in one HTML file that loads nothing and runs nothing."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from html import escape
+from pathlib import Path
+
+from supfl_core.base.colours import step_colours
+from supfl_core.base.storage import write_atomically
+from supfl_core.base.text import counted, timestamp
+from supfl_core.export.item import Contents, Item, one_line
+from supfl_core.video import thumbnails
+
+_PICTURE_HEIGHT = 240
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def write_storyboard(contents: Contents, path: Path) -> None:
+    """Videos that have only features get their timeline and their chapters, without pictures."""
+    items = contents.items
+    names = [name for item in items for _, name in item.named_chapters]
+    colours = step_colours([*contents.steps, *names])
+    sections = []
+    for number, item in enumerate(items):
+        sections.append(_section(item, f"v{number}", _pictures(item, contents), colours))
+        if contents.progress is not None:
+            contents.progress(number + 1, len(items), item.video.name)
+    title = _text(contents.title or "Storyboard")
+    chapters = counted(sum(len(item.summary.chapters) for item in items), "chapter")
+    methods = _text(", ".join(dict.fromkeys(item.summary.method for item in items)))
+    credit = f'<p class="quiet">{_text(contents.credit)}</p>' if contents.credit else ""
+    style = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
+    page = f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+<title>{title}</title>
+<style>{style}</style>
+</head>
+<body>
+<header>
+<h1>{title}</h1>
+<p>{counted(len(items), "video")} · {chapters} · found by SupFL with <code>{methods}</code></p>
+{credit}
+</header>
+{"".join(sections)}
+</body>
+</html>
+"""
+    write_atomically(path, page)
+
+
+def _text(text: str) -> str:
+    return escape(one_line(text))
+
+
+def _pictures(item: Item, contents: Contents) -> list[str]:
+    if item.video.path is None:
+        return [""] * len(item.summary.chapters)
+    moments = [item.moment(chapter) for chapter in item.summary.chapters]
+    jpegs = thumbnails(
+        item.video.path, moments, height=_PICTURE_HEIGHT, workspace=contents.workspace
+    )
+    return [
+        f'<img src="data:image/jpeg;base64,{b64encode(jpeg).decode()}" '
+        f'alt="The picture at {timestamp(moment)}">'
+        for jpeg, moment in zip(jpegs, moments, strict=True)
+    ]
+
+
+def _section(item: Item, anchor: str, pictures: list[str], colours: Mapping[str, str]) -> str:
+    """A video's timeline, on which each chapter links to its card below."""
+    stretches, cards = [], []
+    for number, ((chapter, name), picture) in enumerate(
+        zip(item.named_chapters, pictures, strict=True), 1
+    ):
+        colour, label = f"--colour:{colours[name]}", escape(name)
+        times = f"{timestamp(chapter.start)} – {timestamp(chapter.end)}"
+        length = chapter.end - chapter.start
+        stretches.append(
+            f'<a href="#{anchor}-{number}" title="{label}" '
+            f'style="{colour};flex-grow:{1000 * length:.0f}"><span>{number}</span></a>'
+        )
+        cards.append(
+            f'<li id="{anchor}-{number}" style="{colour}">{picture}<div>'
+            f'<span class="number">{number}</span><h3>{label}</h3>'
+            f'<p class="quiet">{times}</p></div></li>\n'
+        )
+    length_label = f'<span class="quiet">{timestamp(item.video.duration)}</span>'
+    return (
+        f"<section>\n<h2>{_text(item.video.name)} {length_label}</h2>\n"
+        f"<nav>{''.join(stretches)}</nav>\n<ol>\n{''.join(cards)}</ol>\n</section>\n"
+    )

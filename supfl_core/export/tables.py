@@ -1,0 +1,96 @@
+"""Tables of results as CSV, Markdown and LaTeX. Whatever a name holds, it stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from supfl_core.base.errors import InputError
+from supfl_core.base.text import spreadsheet_cell
+
+_LATEX = {
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
+    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}",
+    # After the \\ that ends a row, LaTeX would read [ or * as an argument to it.
+    "[": "{[}", "]": "{]}", "*": "{*}",
+    "±": r"$\pm$", "−": "$-$", "–": "--", "λ": r"$\lambda$", "ρ": r"$\rho$",
+    **{special: f"\\{special}" for special in "&%$#_{}"},
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Table:
+    """Lines of text, numbers and None (for no value), with notes to print under them."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    notes: Sequence[str] = ()
+
+
+def to_csv(table: Table) -> str:
+    """The header and rows. Text that a spreadsheet would run as a formula gets an apostrophe."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    for line in (table.header, *table.rows):
+        writer.writerow(spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in line)
+    return text.getvalue()
+
+
+def to_markdown(table: Table) -> str:
+    def line(cells: Sequence[object]) -> str:
+        return "| " + " | ".join(map(_markdown, cells)) + " |"
+
+    rule = "|---|" + "---:|" * (len(table.header) - 1)
+    lines = [f"**{_markdown(table.title)}**", "", line(table.header), rule, *map(line, table.rows)]
+    if table.notes:
+        # A note that starts like a list item or a heading must not become one.
+        notes = (re.sub(r"^(\d*)([-+#.)])", r"\1\\\2", _markdown(note)) for note in table.notes)
+        lines += ["", *(f"- {note}" for note in notes)]
+    return "\n".join(lines) + "\n"
+
+
+def to_latex(table: Table) -> str:
+    """A `table` environment. It needs the booktabs package."""
+
+    def line(cells: Sequence[object]) -> str:
+        return " & ".join(map(_latex, cells)) + r" \\"
+
+    lines = [
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{_latex(table.title)}}}",
+        rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
+        r"\toprule",
+        line(table.header),
+        r"\midrule",
+        *map(line, table.rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+        *(rf"\par{{\footnotesize {_latex(note)}}}" for note in table.notes),
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+WRITERS: dict[str, Callable[[Table], str]] = {".csv": to_csv, ".md": to_markdown, ".tex": to_latex}
+
+
+def writer_for(suffix: str) -> Callable[[Table], str]:
+    if suffix.lower() not in WRITERS:
+        raise InputError(f"Tables are written as {', '.join(WRITERS)}, not as {suffix!r}.")
+    return WRITERS[suffix.lower()]
+
+
+def _one_line(cell: object) -> str:
+    return "" if cell is None else " ".join(str(cell).split())
+
+
+def _markdown(cell: object) -> str:
+    # Brackets make a link only before a parenthesis, so an interval can stay readable.
+    return re.sub(r"[\\`*_<>|&~$]|(?<=\])\(|(?<=\]):", r"\\\g<0>", _one_line(cell))
+
+
+def _latex(cell: object) -> str:
+    return "".join(_LATEX.get(character, character) for character in _one_line(cell))

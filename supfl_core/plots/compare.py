@@ -1,0 +1,156 @@
+"""The figures of a comparison: differences from `ufl`, and the paper's Figures 1, 2 and 3."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+import plotly.graph_objects as go
+
+from supfl_core.base.arrays import Ints
+from supfl_core.base.errors import InputError
+from supfl_core.base.task import Task
+from supfl_core.plots.style import ACCENT, BAD, GOOD, INK, PALETTE, figure, plain
+from supfl_core.plots.timelines import cluster_rows
+from supfl_core.scores.tally import SCORE_TITLES, available_scores
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SYMBOLS = {"lam": "λ", "rho_inter": "ρ<sub>inter</sub>", "rho_intra": "ρ<sub>intra</sub>"}
+_BASELINE = {"line": {"color": INK, "width": 1}, "layer": "below"}
+_VERDICTS = (
+    ("Better than ufl", GOOD, "triangle-right"),
+    ("No clear difference", INK, "circle"),
+    ("Worse than ufl", BAD, "triangle-left"),
+)
+
+
+class Comparison(Protocol):
+    """What these figures read from an experiment's `Results`."""
+
+    @property
+    def study(self) -> str: ...
+    @property
+    def scores(self) -> Sequence[str]: ...
+    def overall(self) -> "pd.DataFrame": ...
+    def gains(self) -> "pd.DataFrame": ...
+    def assignments(self, video: str, task: str | None = None) -> Mapping[str, Ints]: ...
+
+
+def study_figure(results: Comparison, score: str | None = None) -> go.Figure:
+    """Whichever of the figures below suits the study."""
+    draw = {"curves": gain_curves, "sweep": sweeps}.get(results.study, differences)
+    return draw(results, score)
+
+
+def differences(results: Comparison, score: str | None = None) -> go.Figure:
+    """Each method's score less `ufl`'s, with its 95% interval; over several tasks, the average."""
+    score = _chosen(results, score)
+    lines = results.overall().query("score == @score").dropna(subset="difference")
+    lines = lines.sort_values("difference")
+    points = 100 * lines[["difference", "low", "high"]]
+    verdict = 1 - (points.low > 0).astype(int) + (points.high < 0).astype(int)
+    traces = []
+    for number, (name, colour, symbol) in enumerate(_VERDICTS):
+        own = points[verdict == number]
+        bars = {"array": own.high - own.difference, "arrayminus": own.difference - own.low}
+        traces.append(
+            go.Scatter(
+                x=own.difference,
+                y=[plain(method) for method in lines.method[verdict == number]],
+                name=name,
+                mode="markers",
+                marker={"color": colour, "symbol": symbol, "size": 12},
+                error_x={**bars, "width": 0, "thickness": 2},
+                hovertemplate="%{y}: %{x:+.1f}<extra></extra>",
+            )
+        )
+    return figure(
+        traces,
+        xaxis={"title": f"{SCORE_TITLES[score]} less ufl's, in points, with its 95% interval"},
+        yaxis={"categoryarray": [plain(method) for method in lines.method], "type": "category"},
+        height=120 + 30 * len(lines),
+        showlegend=True,
+    ).add_vline(0, **_BASELINE)
+
+
+def gain_curves(results: Comparison, score: str | None = None) -> go.Figure:
+    """Figure 1: the gain over `ufl` on test videos by epoch, with a band for the trials' range."""
+    score = _chosen(results, score)
+    gains = results.gains().query("score == @score")
+    if gains.empty:
+        raise InputError("These results hold no curves. They come from `Experiment.curves`.")
+    traces = []
+    for number, (task, lines) in enumerate(gains.groupby("task", sort=False)):
+        curve = 100 * lines.groupby("epoch").gain.agg(["mean", "min", "max"])
+        colour, epochs = PALETTE[number % len(PALETTE)], list(curve.index)
+        band = go.Scatter(
+            x=epochs + epochs[::-1],
+            y=[*curve["max"], *curve["min"][::-1]],
+            fill="toself",
+            fillcolor=colour,
+            opacity=0.15,
+            mode="none",
+            hoverinfo="skip",
+            showlegend=False,
+        )
+        line = go.Scatter(x=epochs, y=curve["mean"], name=plain(task), line_color=colour)
+        traces += [band, line.update(mode="lines+markers", yhoverformat="+.1f")]
+    return figure(
+        traces,
+        xaxis={"title": "Epoch"},
+        yaxis={"title": {"text": f"{SCORE_TITLES[score]} less ufl's, in points", "standoff": 12}},
+        height=380,
+        showlegend=True,
+    ).add_hline(0, **_BASELINE)
+
+
+def sweeps(results: Comparison, score: str | None = None) -> go.Figure:
+    """Figure 2: a panel per swept setting, on validation and test videos, with `ufl` dotted."""
+    score = _chosen(results, score)
+    lines = results.overall().query("score == @score")
+    panels: dict[str, list[tuple[float, Any]]] = {}
+    for line in lines.itertuples():
+        setting, swept, value = str(line.method).partition(" = ")
+        if swept:
+            panels.setdefault(setting, []).append((float(value), line))
+    if not panels:
+        raise InputError("These results hold no sweep. One comes from `Experiment.sweep`.")
+    drawing = figure(height=360).set_subplots(1, len(panels), shared_yaxes=True)
+    roles = (("Validation: choose by this", "validation", PALETTE[1]), ("Test", "mean", ACCENT))
+    for column, (setting, points) in enumerate(panels.items(), start=1):
+        values, found = zip(*sorted(points, key=lambda point: point[0]), strict=True)
+        for name, field, colour in roles:
+            scores = [100 * getattr(line, field) for line in found]
+            trace = go.Scatter(x=values, y=scores, name=name, line_color=colour, legendgroup=name)
+            trace.update(mode="lines+markers", showlegend=column == 1, yhoverformat=".1f")
+            drawing.add_trace(trace, row=1, col=column)
+            for level in lines.query("method == 'ufl'")[field].dropna():
+                dotted = {"color": colour, "width": 1, "dash": "dot"}
+                drawing.add_hline(100 * level, line=dotted, row=1, col=column)
+        axis = {"type": "log" if min(values) > 0 else "linear", "tickvals": values}
+        drawing.update_xaxes(axis, title=_SYMBOLS.get(setting, plain(setting)), col=column)
+    title = {"text": f"{SCORE_TITLES[score]} (%), with ufl's dotted", "standoff": 12}
+    return drawing.update_yaxes(title=title, col=1)
+
+
+def method_timelines(results: Comparison, task: Task, video: str) -> go.Figure:
+    """Figure 3: every method's picks and clusters for one test video, under its true steps."""
+    shown = task.video(video)
+    rows = {}
+    for method, assignment in results.assignments(video, task.name).items():
+        scores = available_scores(shown, assignment)
+        name = next((name for name in ("f1", "mark_f1") if name in scores), None)
+        title = f"{method} ({SCORE_TITLES[name]} {scores[name]:.0%})" if name else method
+        rows[title] = assignment
+    # Among many rows, a pick on the edge of its row could belong to either side.
+    return cluster_rows(shown, rows, steps=task.steps).for_each_trace(
+        lambda picks: picks.update(y0=round(picks.y0)), selector={"meta": "cluster-picks"}
+    )
+
+
+def _chosen(results: Comparison, score: str | None) -> str:
+    if not results.scores:
+        raise InputError("Nothing to draw: every fit is among the `pending` or the `failures`.")
+    if score is not None and score not in results.scores:
+        raise InputError(f"These results have {', '.join(results.scores)}, but not {score!r}.")
+    return score or results.scores[0]

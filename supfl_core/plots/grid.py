@@ -1,0 +1,67 @@
+"""Videos by steps, where a skipped or reordered step stands out."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import plotly.graph_objects as go
+
+from supfl_core.plots import tones
+from supfl_core.plots.style import figure, plain
+
+if TYPE_CHECKING:
+    from supfl_core.methods.steps import StepGrid
+
+_SIGNS = {
+    "skipped": ("Skipped", {"symbol": "x", "color": "#D62728", "size": 15}),
+    "reordered": ("Out of order", {"symbol": "diamond-open", "color": "#D62728", "size": 22}),
+    "repeated": ("Repeated", {"symbol": "circle-open", "color": "#767E8A", "size": 23}),
+}
+_LARGEST_DOT, _SMALLEST_DOT = 17, 6
+
+
+def step_grid(grid: "StepGrid", steps: Sequence[str] = ()) -> go.Figure:
+    """A dot for each step that a video has, its area the step's length, from `group_steps`."""
+    colours = tones.name_tones(grid.steps, list(dict.fromkeys([*steps, *grid.steps])))
+    cells = [(x, y, cell) for y, row in enumerate(grid.rows) for x, cell in enumerate(row.cells)]
+    found = [(x, y, cell) for x, y, cell in cells if cell.chapters]
+    longest = max((cell.seconds for _, _, cell in found), default=1.0)
+
+    def describe(x: int, y: int, words: str) -> str:
+        return f"{plain(grid.rows[y].video)}<br>{plain(grid.steps[x])}: {words}"
+
+    traces = [
+        go.Scatter(
+            x=[x for x, _, _ in found],
+            y=[y for _, y, _ in found],
+            marker={
+                "color": [tones.COLOURS[colours[x]] for x, _, _ in found],
+                "size": [
+                    max(_LARGEST_DOT * (cell.seconds / longest) ** 0.5, _SMALLEST_DOT)
+                    for _, _, cell in found
+                ],
+                "opacity": 1,
+                "line": {"width": 0},
+            },
+            hovertext=[describe(x, y, f"{cell.seconds:.1f} s") for x, y, cell in found],
+            name="Found; a larger dot lasts longer",
+        )
+    ]
+    for state, (title, marker) in _SIGNS.items():
+        if places := [(x, y) for x, y, cell in cells if cell.state == state]:
+            xs, ys = zip(*places, strict=True)
+            hovertext = [describe(x, y, title.lower()) for x, y in places]
+            traces.append(go.Scatter(x=xs, y=ys, marker=marker, hovertext=hovertext, name=title))
+
+    def axis(names: Sequence[str], reverse: bool) -> dict[str, object]:
+        ends = [-0.6, len(names) - 0.4]
+        ticks = {"tickvals": list(range(len(names))), "ticktext": [plain(n) for n in names]}
+        return {**ticks, "range": ends[::-1] if reverse else ends, "fixedrange": True}
+
+    return figure(
+        traces,
+        xaxis=axis(grid.steps, reverse=False) | {"side": "top", "showgrid": False},
+        yaxis=axis([row.video for row in grid.rows], reverse=True),
+        legend={"y": 0, "yanchor": "top"},
+        showlegend=True,
+        height=(90 if len(grid.steps) < 9 else 190) + 26 * len(grid.rows),
+    ).update_traces(mode="markers", hoverinfo="text")

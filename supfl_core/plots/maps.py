@@ -1,0 +1,151 @@
+"""A video's segments in the plane, with their clusters, representatives and margins."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+import plotly.graph_objects as go
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.errors import InputError
+from supfl_core.base.summary import Summary
+from supfl_core.base.text import timestamp
+from supfl_core.base.video import Video
+from supfl_core.plots import tones
+from supfl_core.plots.projection import Projection, project
+from supfl_core.plots.style import CLEAR, figure, plain
+
+ColourBy = Literal["cluster", "step", "time"]
+MOST_FOR_SVG = 1000
+"""Above this many segments the map is drawn with WebGL, and without lines to the picks."""
+_FILLED, _HOLLOW = 0, 100  # Plotly's codes for a circle and an open circle.
+
+
+def embedding_map(
+    video: Video,
+    embedding: Floats,
+    summary: Summary | None = None,
+    *,
+    lam: float | None = None,
+    projection: Projection = "pca",
+    points: Floats | None = None,
+    colour: ColourBy = "cluster",
+    steps: Sequence[str] | None = None,
+    height: int = 420,
+) -> go.Figure:
+    """Map the (n, e) `embedding`, or draw it at `points` (n, 2) projected earlier.
+
+    With `lam`, a segment is filled if it lies within its cluster's margin λ/|G| of the pick, and
+    hollow if not. That is measured in the embedding: a circle on the map would be false.
+    """
+    if len(embedding) != video.n_segments:
+        raise InputError(
+            f"Video {video.name!r} has {video.n_segments} segments, but the embedding has "
+            f"{len(embedding)} rows."
+        )
+    points = project(embedding, projection) if points is None else points
+    steps = tones.step_names(video, steps)
+    small = video.n_segments <= MOST_FOR_SVG
+    names = [""] * len(points) if video.labels is None else video.labels.tolist()
+    segments: dict[str, Any] = {
+        "type": "scatter" if small else "scattergl",
+        "meta": "segments",
+        "mode": "markers",
+        "x": points[:, 0].tolist(),
+        "y": points[:, 1].tolist(),
+        "marker": {"size": 8 if small else 5, **_colouring(video, summary, colour, steps)},
+        "text": [f"{timestamp(t)} {plain(n)}" for t, n in zip(video.centres, names, strict=True)],
+        "hovertemplate": "%{text}<extra></extra>",
+    }
+    traces = [segments]
+    if summary is not None:
+        picks = summary.representatives
+        labels = [str(i + 1) for i in range(len(picks))]
+        if lam is not None:
+            margins = _add_margins(segments, embedding, summary.assignment, lam)[picks]
+            labels = [f"{label} · {m:.2g}" for label, m in zip(labels, margins, strict=True)]
+        spokes = [_spokes(points, summary.assignment)] if small else []
+        traces = [*spokes, segments, _picks(video, points, picks, labels, steps)]
+        traces[-1]["type"] = segments["type"]  # WebGL covers whatever SVG draws.
+    hidden = {"visible": False}
+    margin = dict.fromkeys("lrtb", 4)
+    return figure(
+        traces,
+        xaxis=hidden | {"range": _padded(points[:, 0])},
+        yaxis=hidden | {"range": _padded(points[:, 1])},
+        height=height,
+        margin=margin,
+        showlegend=False,
+        hovermode="closest",
+    )
+
+
+def _padded(values: Floats) -> list[float]:
+    # A fixed range, or the map would shift whenever a label came near its edge.
+    room = 0.09 * float(np.ptp(values)) or 1.0
+    return [float(values.min()) - room, float(values.max()) + room]
+
+
+def _colouring(
+    video: Video, summary: Summary | None, colour: ColourBy, steps: Sequence[str]
+) -> dict[str, Any]:
+    if colour == "cluster" and summary is not None:
+        values = tones.cluster_tones(video, summary.assignment, steps)
+    elif colour != "time" and video.labels is not None:
+        values = tones.name_tones(video.labels.tolist(), steps)
+    else:
+        return {"color": video.centres.tolist(), "colorscale": "Viridis"}
+    scale = {"colorscale": tones.SCALE, "cmin": tones.LOWEST, "cmax": tones.HIGHEST}
+    return {"color": values.tolist(), **scale}
+
+
+def _add_margins(trace: dict[str, Any], embedding: Floats, assignment: Ints, lam: float) -> Floats:
+    distance = np.linalg.norm(embedding - embedding[assignment], axis=1)
+    margin = lam / np.bincount(assignment)[assignment]
+    trace["marker"]["symbol"] = np.where(distance <= margin, _FILLED, _HOLLOW).tolist()
+    # WebGL draws an open circle with the outline's width, in the marker's own colour.
+    trace["marker"]["line"] = {"width": 1, "color": CLEAR}
+    trace["customdata"] = np.column_stack([distance, margin]).tolist()
+    trace["hovertemplate"] = (
+        "%{text}<br>%{customdata[0]:.3g} from its pick"
+        "<br>margin λ/|G| = %{customdata[1]:.3g}<extra></extra>"
+    )
+    return np.asarray(margin)
+
+
+def _spokes(points: Floats, assignment: Ints) -> dict[str, Any]:
+    lines = np.stack([points, points[assignment], np.full_like(points, np.nan)], axis=1)
+    return {
+        "type": "scatter",
+        "meta": "spokes",
+        "mode": "lines",
+        "x": lines[..., 0].ravel().tolist(),
+        "y": lines[..., 1].ravel().tolist(),
+        "line": {"color": "rgba(128,136,148,0.3)", "width": 1},
+        "hoverinfo": "skip",
+    }
+
+
+def _picks(
+    video: Video, points: Floats, picks: Ints, labels: list[str], steps: Sequence[str]
+) -> dict[str, Any]:
+    return {
+        "meta": "picks",
+        "mode": "markers+text",
+        "x": points[picks, 0].tolist(),
+        "y": points[picks, 1].tolist(),
+        "customdata": picks.tolist(),
+        "text": labels,
+        "textposition": "top center",
+        "textfont": {"size": 12, "weight": "bold"},
+        "marker": {
+            "symbol": "diamond",
+            "size": 14,
+            "color": tones.pick_tones(video, picks, steps).tolist(),
+            "colorscale": tones.SCALE,
+            "cmin": tones.LOWEST,
+            "cmax": tones.HIGHEST,
+            "line": {"color": "#222", "width": 1.5},
+        },
+        "hovertemplate": "Pick %{text}<extra></extra>",
+    }

@@ -1,0 +1,179 @@
+"""Figures of the λ path: how many picks each λ gives, how good they are, and where they lie."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import floor
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from supfl_core.base.arrays import Floats
+from supfl_core.base.errors import InputError
+from supfl_core.base.video import Video
+from supfl_core.plots import style
+from supfl_core.selection import LamPath
+
+_MARKER_LINE = {"color": style.INK, "width": 1.5, "dash": "dot"}
+
+
+@dataclass
+class _Life:
+    """A range of λ over which one segment stays picked. It appears when there are `k` picks."""
+
+    segment: int
+    k: int
+    high: float
+    low: float
+
+
+def path_curves(
+    path: LamPath,
+    scores: Sequence[float] | None = None,
+    *,
+    lam: float | None = None,
+    score_name: str = "Overlap F1 (%)",
+) -> go.Figure:
+    """The number of picks against λ, and `scores`, a fraction per piece, on a second axis.
+
+    A dotted line marks `lam`.
+    """
+    if scores is not None and len(scores) != len(path.pieces):
+        raise InputError(f"The path has {len(path.pieces)} pieces and {len(scores)} scores.")
+    figure = style.figure(
+        [_staircase(path, [piece.k for piece in path.pieces], "Picks, k", style.ACCENT)],
+        xaxis=_lam_axis(path),
+        yaxis={"title": {"text": "Picks, k"}, "rangemode": "tozero"},
+        hovermode="x unified",
+        showlegend=scores is not None,
+        height=300,
+    )
+    if scores is not None:
+        name = style.plain(score_name)
+        percents = [round(100 * score, 1) for score in scores]
+        figure.add_trace(_staircase(path, percents, name, style.PALETTE[1]).update(yaxis="y2"))
+        placement = {"overlaying": "y", "side": "right", "showgrid": False, "tickmode": "auto"}
+        figure.update_layout(yaxis2={"title": {"text": name}, "range": [0, 102], **placement})
+    if lam is not None:
+        figure.add_shape(type="line", x0=lam, x1=lam, y0=0, y1=1, yref="paper", line=_MARKER_LINE)
+    return figure
+
+
+def path_picture(
+    path: LamPath,
+    video: Video | None = None,
+    *,
+    colours: Mapping[str, str] | None = None,
+    lam: float | None = None,
+) -> go.Figure:
+    """Time across and λ down, with a line for as long as each segment stays picked.
+
+    If `video` has true steps, a pick takes its step's colour, from `colours` where given, and the
+    key-steps are numbered in the order in which they first get a pick. A dotted line marks `lam`.
+    """
+    n = len(path.pieces[0].assignment)
+    if video is not None and video.n_segments != n:
+        raise InputError(f"The path has {n} segments, and {video.name!r} has {video.n_segments}.")
+    edges = np.arange(n + 1) - 0.5 if video is None else video.edges
+    places = (edges[:-1] + edges[1:]) / 2
+    figure = style.figure(
+        xaxis={
+            "title": {"text": "Segment" if video is None else "Time (s)"},
+            "range": [edges[0], edges[-1]],
+            "showgrid": False,
+        },
+        yaxis=_lam_axis(path),
+        legend={"font": {"size": 11}, "y": 1.08},
+        height=420,
+    )
+    if video is None or video.labels is None:
+        figure.add_trace(_lines(_lives(path), places, "Pick", style.ACCENT))
+    else:
+        _draw_by_step(figure, _lives(path), video, places, colours)
+    if lam is not None:
+        figure.add_shape(type="line", x0=0, x1=1, y0=lam, y1=lam, xref="paper", line=_MARKER_LINE)
+    return figure
+
+
+def _lam_axis(path: LamPath) -> dict[str, Any]:
+    low, high = np.log10([path.low, path.high]).tolist()
+    # Plotly's own ticks on a logarithmic axis run into each other.
+    leads = (1,) if high - low > 3.5 else (1, 2, 5) if high - low > 0.8 else (1, 1.5, 2, 3, 5, 7)
+    ticks = [lead * 10.0**power for power in range(floor(low), floor(high) + 1) for lead in leads]
+    return {
+        "title": {"text": "λ, the price of a pick"},
+        "type": "log",
+        "range": [low, high],
+        "tickvals": ticks,
+        "ticktext": [f"{tick:g}" for tick in ticks],
+        "hoverformat": ".3~r",
+    }
+
+
+def _staircase(path: LamPath, values: Sequence[float], name: str, colour: str) -> go.Scatter:
+    return go.Scatter(
+        x=[path.high, *(piece.low for piece in path.pieces)],
+        y=[*values, values[-1]],
+        name=name,
+        mode="lines",
+        line={"shape": "hv", "color": colour},
+    )
+
+
+def _lives(path: LamPath) -> list[_Life]:
+    """In the order in which they begin as λ falls."""
+    lives: list[_Life] = []
+    alive: dict[int, _Life] = {}
+    for piece in path.pieces:
+        picks = piece.representatives.tolist()
+        born = {i: _Life(i, piece.k, piece.high, piece.low) for i in picks if i not in alive}
+        lives += born.values()
+        alive = {i: life for i, life in (alive | born).items() if i in picks}
+        for life in alive.values():
+            life.low = piece.low
+    return lives
+
+
+def _draw_by_step(
+    figure: go.Figure,
+    lives: list[_Life],
+    video: Video,
+    places: Floats,
+    colours: Mapping[str, str] | None,
+) -> None:
+    steps = video.steps or ()
+    palette = {**style.step_colours(step.name for step in steps), **(colours or {})}
+    bands = [{"x0": step.start, "x1": step.end, "fillcolor": palette[step.name]} for step in steps]
+    look = {"type": "rect", "y0": 0, "y1": 1, "yref": "paper", "layer": "below", "opacity": 0.12}
+    figure.update_layout(shapes=[{**band, **look, "line": {"width": 0}} for band in bands])
+
+    by_step: dict[str, list[_Life]] = {}
+    for life in lives:
+        by_step.setdefault(str(np.asarray(video.labels)[life.segment]), []).append(life)
+    idle = by_step.pop(video.background, [])
+    for rank, (name, own) in enumerate(by_step.items(), start=1):
+        lines = _lines(own, places, f"{rank} {style.plain(name)}", palette[name])
+        figure.add_trace(
+            lines.update(mode="lines+text", text=[str(rank)], textposition="top center")
+        )
+    if idle:
+        figure.add_trace(_lines(idle, places, video.background, style.NEUTRAL))
+
+
+def _lines(lives: list[_Life], places: Floats, name: str, colour: str) -> go.Scatter:
+    """One trace for all of `lives`, with a break after each."""
+    return go.Scatter(
+        x=[x for life in lives for x in (places[life.segment], places[life.segment], None)],
+        y=[y for life in lives for y in (life.high, life.low, None)],
+        hovertext=[
+            f"Segment {life.segment}, picked from k = {life.k}<br>"
+            f"λ from {life.high:.4g} to {life.low:.4g}"
+            for life in lives
+            for _ in range(3)
+        ],
+        hoverinfo="text+name",
+        name=name,
+        mode="lines",
+        line={"color": colour, "width": 3},
+        cliponaxis=False,
+    )

@@ -1,0 +1,43 @@
+"""One look for all figures, legible on light and on dark pages."""
+
+from collections.abc import Iterable
+from html import escape
+from typing import Any
+
+import plotly.graph_objects as go
+
+from supfl_core.base.colours import PALETTE as PALETTE
+from supfl_core.base.colours import step_colours as step_colours
+
+ACCENT, GOOD, BAD = "#0072B2", "#009E73", "#D55E00"
+NEUTRAL = "#A3A9B3"
+"""Background segments, and anything else that should recede."""
+INK = "#767E8A"
+"""Text and marks that must read on white and on near-black alike."""
+GRID = "rgba(128,136,148,0.2)"
+CLEAR = "rgba(0,0,0,0)"
+
+_AXIS = {"gridcolor": GRID, "zeroline": False, "linecolor": GRID, "automargin": True}
+TEMPLATE: dict[str, Any] = {
+    "layout": {
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
+        "font": {"family": "Source Sans, system-ui, sans-serif", "size": 13, "color": INK},
+        "colorway": PALETTE,
+        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "hoverlabel": {"namelength": -1},
+    }
+}
+
+
+def figure(traces: Iterable[Any] = (), **layout: Any) -> go.Figure:
+    """A figure in the house style. Streamlit's own template draws black outside its charts."""
+    return go.Figure(list(traces), {"template": TEMPLATE, **layout})
+
+
+def plain(text: object) -> str:
+    """Keep users' text as text: Plotly reads tags, `%{…}` and `$…$` in labels."""
+    return escape(str(text), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")

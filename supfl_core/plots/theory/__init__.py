@@ -1,0 +1,1 @@
+"""Figures of Theorem 1, and of ADMM at work."""

@@ -1,0 +1,149 @@
+"""ADMM step by step: the matrix Z as its rows die out, and the two bounds as they meet."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import ArrayLike
+
+from supfl_core.base.errors import LimitError
+from supfl_core.base.text import counted
+from supfl_core.plots.style import BAD, GOOD, plain
+from supfl_core.plots.theory.player import Trace, animated, heading
+from supfl_core.selection import Iterate, admm_iterates
+
+MOST_POINTS = 100
+_MOST_ITERATIONS, _MOST_FRAMES = 400, 60
+_MOST_WITH_NUMBERS = 15
+_ALIVE = 0.01
+_SHADES = [[0, "rgba(128,136,148,0.1)"], [0.02, "rgba(46,143,203,0.2)"], [1, "rgb(30,130,200)"]]
+
+
+def admm_steps(
+    D: ArrayLike, lam: float, names: Sequence[str] = (), *, dark: bool = False
+) -> go.Figure:
+    """Play the plain ADMM on eq. (3), with p = ∞ beside p = 2. `dark` suits a dark page."""
+    n = len(np.atleast_1d(np.asarray(D)))
+    if n > MOST_POINTS:
+        raise LimitError(f"Z can be drawn for {MOST_POINTS} points, not {n:,}. Pass a part of D.")
+    labels = [plain(name) for name in names[:n] or range(n)]
+    runs = [list(admm_iterates(D, lam, p, max_iterations=_MOST_ITERATIONS)) for p in (np.inf, 2)]
+    longest = max(len(run) for run in runs)
+    # Most happens early, so later iterations are thinned out.
+    shown = np.unique(np.geomspace(1, longest, _MOST_FRAMES).round().astype(int)).tolist()
+    still: list[Trace] = []
+    frames: dict[int, list[Trace]] = {number: [] for number in shown}
+    layout: dict[str, Any] = {}
+    titles = []
+    for run, norm, matrix, curves, across in [
+        (runs[0], "∞", "", "3", [0, 0.46]),
+        (runs[1], "2", "2", "4", [0.54, 1]),
+    ]:
+        still += _bounds(run, curves, in_legend=not still)
+        for number, traces in frames.items():
+            step = run[min(number, len(run)) - 1]
+            traces += [
+                _matrix(step, labels, matrix, dark),
+                _progress(step, curves, len(run), longest),
+            ]
+        layout |= _axes(matrix, curves, across, max(step.upper for step in run), longest)
+        titles.append(heading(f"<b>p = {norm}</b>: how much each row serves each column", matrix))
+    legend = {"y": -0.1, "yanchor": "top", "x": 1, "xanchor": "right"}
+    return animated(
+        still, frames, "Iteration", 280, annotations=titles, legend=legend, height=640, **layout
+    )
+
+
+def _matrix(step: Iterate, labels: Sequence[str], axis: str, dark: bool) -> Trace:
+    def fraction(z: float) -> str:
+        legible = len(labels) <= _MOST_WITH_NUMBERS and _ALIVE < z < 1 - _ALIVE
+        return f"{z:.2f}".lstrip("0") if legible else ""
+
+    return {
+        "type": "heatmap",
+        "z": step.Z.astype(np.float32),
+        "x": labels,
+        "y": labels,
+        "zmin": 0,
+        "zmax": 1,
+        "xgap": 1,
+        "ygap": 1,
+        "colorscale": _SHADES,
+        "showscale": False,
+        "texttemplate": "%{text}",
+        "text": [[fraction(z) for z in row] for row in step.Z.tolist()],
+        "textfont": {"size": 11, "color": "#F0F2F6" if dark else "#20242C"},
+        "hovertemplate": "%{y} serves %{z:.0%} of %{x}<extra></extra>",
+        "xaxis": f"x{axis}",
+        "yaxis": f"y{axis}",
+    }
+
+
+def _bounds(run: Sequence[Iterate], axis: str, in_legend: bool) -> list[Trace]:
+    curves = {
+        "Cost of this Z": ([step.upper for step in run], BAD),
+        "Proof: no Z costs less": ([step.lower for step in run], GOOD),
+    }
+    return [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "x": [step.number for step in run],
+            "y": values,
+            "name": name,
+            "legendgroup": name,
+            "showlegend": in_legend,
+            "line": {"color": colour},
+            "xaxis": f"x{axis}",
+            "yaxis": f"y{axis}",
+        }
+        for name, (values, colour) in curves.items()
+    ]
+
+
+def _progress(step: Iterate, axis: str, last: int, longest: int) -> Trace:
+    alive = int(np.count_nonzero(step.Z.max(axis=1) > _ALIVE))
+    done = step.number == last < _MOST_ITERATIONS
+    text = f"{counted(alive, 'row')} alive" + (f": done in {last}" if done else "")
+    return {
+        "type": "scatter",
+        "mode": "lines+markers+text",
+        "x": [step.number] * 2,
+        "y": [step.lower, step.upper],
+        "text": ["", text],
+        "textposition": "top right" if step.number**2 <= longest else "top left",
+        "marker": {"color": [GOOD, BAD], "size": 9},
+        "line": {"color": "rgba(128,136,148,0.6)", "dash": "dot"},
+        "showlegend": False,
+        "hoverinfo": "skip",
+        "xaxis": f"x{axis}",
+        "yaxis": f"y{axis}",
+    }
+
+
+def _axes(
+    matrix: str, curves: str, across: list[float], highest: float, longest: int
+) -> dict[str, Any]:
+    cells = {"showgrid": False, "fixedrange": True, "type": "category"}
+    return {
+        f"xaxis{matrix}": {"domain": across, "anchor": f"y{matrix}", **cells},
+        f"yaxis{matrix}": {
+            "domain": [0.36, 1],
+            "anchor": f"x{matrix}",
+            "autorange": "reversed",
+            **cells,
+        },
+        f"xaxis{curves}": {
+            "domain": across,
+            "anchor": f"y{curves}",
+            "type": "log",
+            "range": [-0.05, np.log10(longest) + 0.05],
+            "tickvals": [1, 2, 5, 10, 20, 50, 100, 200],
+        },
+        f"yaxis{curves}": {
+            "domain": [0, 0.29],
+            "anchor": f"x{curves}",
+            "range": [0, 1.25 * highest or 1],
+        },
+    }

@@ -1,0 +1,227 @@
+"""Picks, clusters and chapters along time, under the true steps."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.summary import Summary
+from supfl_core.base.text import timestamp
+from supfl_core.base.video import Video
+from supfl_core.plots import tones
+from supfl_core.plots.style import ACCENT, INK, figure, plain
+from supfl_core.plots.time_axis import time_axis
+
+Trace = dict[str, Any]
+_THICKNESS = 0.78
+_PICK = {"symbol": "diamond", "size": 10, "color": "white", "line": {"color": "#222", "width": 1.5}}
+
+
+def timeline(
+    video: Video,
+    summary: Summary | None = None,
+    *,
+    steps: Sequence[str] | None = None,
+    clusters: Summary | None = None,
+    clusters_title: str = "Clusters",
+    show_clusters: bool = True,
+    opening: Floats | None = None,
+) -> go.Figure:
+    """One video: its true steps or marks, then the summary's clusters and chapters.
+
+    A pick is a diamond, and its cluster takes the colour of the true step that it lies in, so
+    mistakes show as colours that differ from the top row. `clusters` puts another answer in the
+    row of clusters. `opening` draws each segment's opening cost. Pass `steps=task.steps` for the
+    task's colours.
+    """
+    steps = tones.step_names(video, steps)
+    titles: list[str] = []
+    traces: list[Trace] = []
+
+    def add(title: str, *row: Trace) -> None:
+        traces.extend(_in_row(trace, len(titles)) for trace in row)
+        titles.append(title)
+
+    if video.steps is not None or video.marks:
+        add(_truth_title(video), *_truth(video, steps))
+    if summary is not None:
+        if show_clusters:
+            add(clusters_title, *_clusters(video, (clusters or summary).assignment, steps))
+        add("Chapters", *_chapters(video, summary, steps))
+    if opening is not None:
+        traces.append(_opening(video, opening, len(titles)))
+        titles.append("Opening cost")
+    return _rows(traces, titles, video.duration, row_height=44)
+
+
+def timeline_changes(
+    video: Video, summary: Summary, clusters: Summary, steps: Sequence[str]
+) -> dict[str, Trace]:
+    """What differs between one answer's `timeline` and another's, by each trace's `meta`."""
+    traces = _clusters(video, clusters.assignment, steps) + _chapters(video, summary, steps)
+    changing = ("x", "z", "base", "text", "hovertext", "insidetextfont")
+    changes = {t["meta"]: {key: t[key] for key in changing if key in t} for t in traces}
+    changes["chapters"]["marker"] = {"color": traces[2]["marker"]["color"]}
+    del changes["clusters"]["x"]
+    return changes
+
+
+def timelines(
+    videos: Sequence[Video],
+    summaries: Sequence[Summary] | None = None,
+    *,
+    steps: Sequence[str] | None = None,
+) -> go.Figure:
+    """A row per video: its true steps or marks, or the chapters of its summary."""
+    if steps is None:
+        steps = list(dict.fromkeys(n for video in videos for n in tones.step_names(video, None)))
+    rows = [_truth(video, steps) for video in videos]
+    if summaries is not None:
+        rows = [_chapters(*pair, steps) for pair in zip(videos, summaries, strict=True)]
+    traces = [_in_row(trace, i) for i, row in enumerate(rows) for trace in row]
+    longest = max(video.duration for video in videos)
+    return _rows(traces, [video.name for video in videos], longest, row_height=28)
+
+
+def cluster_rows(
+    video: Video, assignments: Mapping[str, Ints], *, steps: Sequence[str] | None = None
+) -> go.Figure:
+    """One video: its true steps or marks, then a row of picks and clusters per named assignment."""
+    steps = tones.step_names(video, steps)
+    rows = [_truth(video, steps), *(_clusters(video, a, steps) for a in assignments.values())]
+    traces = [_in_row(trace, i) for i, row in enumerate(rows) for trace in row]
+    return _rows(traces, [_truth_title(video), *assignments], video.duration, row_height=36)
+
+
+def _rows(traces: list[Trace], titles: list[str], duration: float, row_height: int) -> go.Figure:
+    rows = {
+        "tickvals": list(range(len(titles))),
+        "ticktext": [plain(title) for title in titles],
+        "range": [len(titles) - 0.5, -0.5],
+        "fixedrange": True,
+        "showgrid": False,
+        "ticklabelstandoff": 6,
+    }
+    return figure(
+        traces,
+        xaxis=time_axis(duration),
+        yaxis=rows,
+        height=36 + row_height * max(len(titles), 1),
+        margin={"l": 10, "r": 10, "t": 4, "b": 30},
+        barmode="overlay",
+        showlegend=False,
+        hovermode="closest",
+        uniformtext={"minsize": 11, "mode": "hide"},
+    )
+
+
+def _in_row(trace: Trace, row: int) -> Trace:
+    if trace["type"] == "heatmap":
+        return {**trace, "y": [row - _THICKNESS / 2, row + _THICKNESS / 2]}
+    # A constant y as y0 and dy, so that a redraw with more or fewer picks need not resend it.
+    lift = _THICKNESS / 2 if trace["meta"].endswith("picks") else 0
+    return {**trace, "y0": row - lift, "dy": 1e-9}
+
+
+def _truth_title(video: Video) -> str:
+    return "Marks" if video.steps is None else "True steps"
+
+
+def _truth(video: Video, steps: Sequence[str]) -> list[Trace]:
+    traces = []
+    if video.steps:
+        spans = [(step.start, step.end, step.name) for step in video.steps]
+        traces.append(_bars("truth", spans, tones.name_tones([s[2] for s in spans], steps)))
+    if video.marks:
+        colours = tones.name_tones([mark.name for mark in video.marks], steps)
+        marker = {"symbol": "triangle-down", "size": 14, "line": {"color": INK, "width": 1}}
+        traces.append(
+            {
+                "type": "scatter",
+                "meta": "marks",
+                "mode": "markers",
+                "x": [mark.time for mark in video.marks],
+                "marker": {**marker, "color": [tones.COLOURS[tone] for tone in colours]},
+                "hovertext": [
+                    f"{plain(m.name or 'Mark')}, {timestamp(m.time)}" for m in video.marks
+                ],
+                "hoverinfo": "text",
+            }
+        )
+    return traces
+
+
+def _clusters(video: Video, assignment: Ints, steps: Sequence[str]) -> list[Trace]:
+    # One image, however many segments there are: bars would take a node each.
+    band = {
+        "type": "heatmap",
+        "meta": "clusters",
+        "x": video.edges.tolist(),
+        "z": [tones.cluster_tones(video, assignment, steps).tolist()],
+        "colorscale": tones.SCALE,
+        "zmin": tones.LOWEST,
+        "zmax": tones.HIGHEST,
+        "showscale": False,
+        "hoverinfo": "none",
+    }
+    return [band, _picks("cluster-picks", video, np.unique(assignment))]
+
+
+def _chapters(video: Video, summary: Summary, steps: Sequence[str]) -> list[Trace]:
+    spans = [(chapter.start, chapter.end, chapter.name) for chapter in summary.chapters]
+    picks = np.array([chapter.representative for chapter in summary.chapters])
+    bars = _bars("chapters", spans, tones.chapter_tones(video, summary.chapters, steps))
+    bars["text"] = [text.removeprefix("Chapter ") for text in bars["text"]]
+    return [bars, _picks("chapter-picks", video, picks)]
+
+
+def _bars(meta: str, spans: Sequence[tuple[float, float, str]], colours: Ints) -> Trace:
+    return {
+        "type": "bar",
+        "meta": meta,
+        "orientation": "h",
+        "base": [start for start, _, _ in spans],
+        "x": [end - start for start, end, _ in spans],
+        "width": _THICKNESS,
+        "marker": {
+            "color": [tones.COLOURS[tone] for tone in colours],
+            "line": {"color": "rgba(255,255,255,0.85)", "width": 1},
+        },
+        "text": [plain(name) for _, _, name in spans],
+        "textposition": "inside",
+        "insidetextanchor": "middle",
+        "insidetextfont": {"size": 12, "color": [tones.INKS[tone] for tone in colours]},
+        "textangle": 0,
+        "hovertext": [f"{plain(n)}<br>{timestamp(a)} to {timestamp(b)}" for a, b, n in spans],
+        "hoverinfo": "text",
+    }
+
+
+def _picks(meta: str, video: Video, picks: Ints) -> Trace:
+    times = video.centres[picks].tolist()
+    return {
+        "type": "scatter",
+        "meta": meta,
+        "mode": "markers",
+        "x": times,
+        "marker": _PICK,
+        "cliponaxis": False,
+        "hovertext": [f"Pick {i + 1}, at {timestamp(time)}" for i, time in enumerate(times)],
+        "hoverinfo": "text",
+    }
+
+
+def _opening(video: Video, opening: Floats, row: int) -> Trace:
+    height = (opening - opening.min()) / (np.ptp(opening) or 1)
+    return {
+        "type": "scatter",
+        "meta": "opening",
+        "mode": "lines",
+        "x": video.centres.tolist(),
+        "y": (row + _THICKNESS * (0.5 - height)).tolist(),
+        "line": {"color": ACCENT, "width": 1.5},
+        "customdata": opening.tolist(),
+        "hovertemplate": "A pick here costs λ + %{customdata:.3g}<extra></extra>",
+    }

@@ -1,0 +1,27 @@
+"""A summary to export, with names that try to be more than text."""
+
+import numpy as np
+
+from supfl_core.base.segments import FeatureSpec
+from supfl_core.base.summary import Chapter, Summary
+from supfl_core.base.video import FeatureSource, Video
+from supfl_core.export import Item
+
+NAMES = (
+    '=HYPERLINK("x"), 1 & 2',
+    "</h3><script>document.title='x'</script><b>Crème &amp; 茶",
+    "a --> b\r\n\r\n00:00:01.000 --> 00:00:02.000\n0:07 \x00forged\u2028",
+)
+SHOWN = (*NAMES[:2], "a --> b 00:00:01.000 --> 00:00:02.000 0:07 forged")
+CUTS = (0.0, 1.25, 6.5, 12.0)
+PICKS = (1, 8, 23)
+
+
+def item(name="clip", path=None, names=NAMES, cuts=CUTS):
+    """Twelve seconds in 24 segments and three chapters."""
+    times = np.column_stack([np.arange(24), np.arange(24) + 1]) / 2
+    features = np.arange(48, dtype=np.float32).reshape(24, 2) + len(name)
+    video = Video(name, times, FeatureSource(features), FeatureSpec(2, 1, 1), path=path)
+    chapters = tuple(map(Chapter, cuts, cuts[1:], names, PICKS))
+    summary = Summary(name, "ufl", np.array(PICKS), np.repeat(PICKS, [3, 10, 11]), chapters, 2.5)
+    return Item(video, summary, features)
