@@ -1,0 +1,1 @@
+"""Long work: background jobs, benchmarks, ablations and sweeps."""

@@ -1,0 +1,70 @@
+"""The DPP on a task's own videos: a quick fit to look at, and precision against recall."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from supfl_core.base.annotations import Mark
+from supfl_core.base.errors import InputError
+from supfl_core.base.progress import Progress
+from supfl_core.base.task import Task
+from supfl_core.base.video import Video
+from supfl_core.dpp.synthetic import OMEGAS, OperatingPoint
+from supfl_core.methods.dpp import DppLme, DppMle
+from supfl_core.methods.protocol import Method
+from supfl_core.scores.marks import score_marks
+from supfl_core.scores.tally import benchmark_k
+
+_QUICK_VIDEOS, _QUICK_EPOCHS = 8, 4
+
+
+def quick_dpp(task: Task, video: Video) -> Method[Any] | None:
+    """A `dpp-lme` fitted briefly on a few annotated videos other than `video`, if there are any."""
+    others = [other for other in task.annotated if other.name != video.name]
+    return DppLme(epochs=_QUICK_EPOCHS).fit(others[:_QUICK_VIDEOS]) if others else None
+
+
+def omega_sweep(
+    task: Task,
+    omegas: Sequence[float] = OMEGAS,
+    *,
+    tradeoff: float | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> list[OperatingPoint]:
+    """Fit `dpp-mle`, then `dpp-lme` at each ω, and let each choose its own number of picks.
+
+    On the test videos, picks are matched to marks (or to the middles of steps) one to one in time,
+    so a second pick in a step costs precision. The trade-off is by default the number of
+    key-steps, at which the softmax term pulls about as hard as the likelihood.
+    """
+    train, validation, test = task.split(seed=seed)
+    train, test = train + validation, [_with_marks(video) for video in test if video.annotated]
+    if not test:
+        raise InputError(
+            "A sweep of ω needs two annotated videos: one to learn from, one to score."
+        )
+    tradeoff = benchmark_k(train) if tradeoff is None else tradeoff
+    points: list[OperatingPoint] = []
+    for omega in (None, *omegas):
+        if progress:
+            what = "Likelihood" if omega is None else f"ω = {omega:.3g}"
+            progress(len(points), len(omegas) + 1, what)
+        method = DppMle(seed) if omega is None else DppLme(seed, omega=omega, tradeoff=tradeoff)
+        method.fit(train)
+        rows = []
+        for video in test:
+            summary = method.summarize(video)
+            matched = score_marks(video, summary)
+            rows.append((matched.precision, matched.recall, summary.k))
+        points.append(OperatingPoint(omega, *np.mean(rows, axis=0).tolist()))
+    return points
+
+
+def _with_marks(video: Video) -> Video:
+    if video.marks:
+        return video
+    middles = video.centres[video.representatives].tolist()
+    return replace(video, marks=tuple(Mark(time) for time in middles), marks_at="middle")

@@ -1,0 +1,171 @@
+"""One video under one method, asked again and again as λ, k and the constraints change."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, Literal
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.summary import Summary
+from supfl_core.base.video import Video
+from supfl_core.methods.facility import FacilityMethod, Problem
+from supfl_core.methods.protocol import Method
+from supfl_core.methods.summaries import summary_from_picks
+from supfl_core.methods.ufl import Ufl
+from supfl_core.selection import LamPath, Piece, Selection, distances, lam_path, suggest_k
+from supfl_core.theory import Conditions, check_conditions
+
+Lead = Literal["admm", "intervals"]
+"""Which solver λ is given to. The other answer follows, with the same number of picks."""
+
+
+@dataclass(frozen=True)
+class Constraints:
+    pinned: tuple[int, ...] = ()
+    forbidden: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """The method's own summary and ADMM's on its embedding. For the paper's methods they agree.
+
+    `clusters.lam` is the λ of ADMM's problem, which the margins and Theorem 1 refer to.
+    `selection` is the leading solver's result, and None for an answer read off the path.
+    """
+
+    summary: Summary
+    clusters: Summary
+    selection: Selection | None = None
+
+
+class Exploration:
+    """Holds a video's distances. It keeps no choices of its own, so visitors can share one."""
+
+    def __init__(self, video: Video, method: Method[Any]) -> None:
+        self.video, self.method = video, method
+        self.embedding = method.embed(video)
+        own = method.problem(video) if isinstance(method, FacilityMethod) else None
+        self.intervals = own if own and own.solver == "intervals" else None
+        self.same_answer = own is not None and self.intervals is None and own.opening is None
+        self.admm = Problem(own.D if own and self.same_answer else distances(self.embedding))
+        self.path = lru_cache(maxsize=8)(self._path)
+
+    @property
+    def learned(self) -> bool:
+        """Whether the embedding differs from the raw features."""
+        return self.embedding is not self.video.features
+
+    @property
+    def leads(self) -> tuple[Lead, ...]:
+        return ("intervals", "admm") if self.intervals else ("admm",)
+
+    def first_answer(self, lead: Lead, constraints: Constraints) -> Answer:
+        """The answer at the model's own λ, or else with a number of picks that suits the video."""
+        own_scale = lead == "intervals" or self.same_answer
+        if own_scale and self.method.lam is not None:
+            return self.answer(lead, constraints, lam=self.method.lam)
+        if lead == "intervals":
+            return self.answer(lead, constraints, k=max(self._usual_k, len(constraints.pinned)))
+        piece = self._nearest_piece(lead, constraints, self._usual_k)
+        return self.answer(lead, constraints, lam=_middle(piece), start=piece)
+
+    def answer(
+        self,
+        lead: Lead,
+        constraints: Constraints,
+        *,
+        lam: float | None = None,
+        k: int | None = None,
+        start: Piece | None = None,
+    ) -> Answer:
+        """Solve for `lam` or `k`, from the piece `start` of the path if there is one."""
+        led = self._solve(self._problem(lead), constraints, lam=lam, k=k, start=start)
+        by_admm = led if lead == "admm" else self._admm_with(led.k, constraints)
+        clusters = self._summary(by_admm.representatives, by_admm.assignment, by_admm.lam)
+        if self.same_answer:
+            return Answer(clusters, clusters, led)
+        if self.intervals is None:
+            return Answer(self.method.summarize(self.video, k=led.k), clusters, led)
+        cut = led if lead == "intervals" else self._solve(self.intervals, constraints, k=led.k)
+        summary = self.method.summary_of(self.video, cut.representatives, cut.assignment, cut.lam)
+        return Answer(summary, clusters, led)
+
+    def along_path(self, lead: Lead, constraints: Constraints) -> list[Answer]:
+        """An answer per piece of the leading path. The other solver gives its nearest in k."""
+        answers = []
+        for piece in self.path(lead, constraints).pieces:
+            near = self._nearest_piece("admm", constraints, piece.k)
+            summary = clusters = self._summary(near.representatives, near.assignment, _middle(near))
+            if self.intervals:
+                cut = self._nearest_piece("intervals", constraints, piece.k)
+                summary = self.method.summary_of(
+                    self.video, cut.representatives, cut.assignment, _middle(cut)
+                )
+            elif not self.same_answer:
+                summary = self.method.summarize(self.video, k=piece.k)
+            answers.append(Answer(summary, clusters))
+        return answers
+
+    def conditions(self, answer: Answer) -> Conditions:
+        """Theorem 1, checked for ADMM's picks at ADMM's λ."""
+        clusters = answer.clusters
+        return check_conditions(self.admm.D, clusters.representatives, lam=clusters.lam or 0.0)
+
+    def on_raw_features(self, k: int) -> Summary:
+        """What ADMM picks with no learning, for comparison."""
+        raw = self._raw._admm_with(k, Constraints())
+        return self._raw._summary(raw.representatives, raw.assignment, raw.lam)
+
+    @cached_property
+    def _raw(self) -> "Exploration":
+        return Exploration(self.video, Ufl())
+
+    def _admm_with(self, k: int, constraints: Constraints) -> Selection:
+        """Solve at a λ that gives k, where the path has one: that is ten times as fast."""
+        piece = self._nearest_piece("admm", constraints, k)
+        if piece.k == k:
+            found = self._solve(self.admm, constraints, lam=_middle(piece), start=piece)
+            if found.k == k:
+                return found
+        return self._solve(self.admm, constraints, k=k)
+
+    @cached_property
+    def _usual_k(self) -> int:
+        return min(self.method.k or suggest_k(self.admm.D), self.video.n_segments)
+
+    def _problem(self, lead: Lead) -> Problem:
+        return self.intervals if lead == "intervals" and self.intervals else self.admm
+
+    def _path(self, lead: Lead, constraints: Constraints) -> LamPath:
+        problem = self._problem(lead)
+        usual = max(self._usual_k, len(self.video.representatives), len(constraints.pinned))
+        return lam_path(
+            problem.D,
+            opening=problem.opening,
+            solver=problem.solver,
+            max_k=max(24, math.ceil(2.5 * usual)),
+            **vars(constraints),
+        )
+
+    def _nearest_piece(self, lead: Lead, constraints: Constraints, k: int) -> Piece:
+        return min(self.path(lead, constraints).pieces, key=lambda piece: abs(piece.k - k))
+
+    def _summary(self, picks: Ints, assignment: Ints, lam: float) -> Summary:
+        return summary_from_picks(
+            self.video, self.method.name, self.embedding, picks, assignment, lam
+        )
+
+    @staticmethod
+    def _solve(problem: Problem, constraints: Constraints, **goal: Any) -> Selection:
+        return problem.solve(**vars(constraints), **goal)
+
+
+def _middle(piece: Piece) -> float:
+    return math.sqrt(piece.low * piece.high)
+
+
+def distances_to_picks(embedding: Floats, summary: Summary) -> Floats:
+    """(n,) how far each segment lies from its representative."""
+    return np.asarray(np.linalg.norm(embedding - embedding[summary.assignment], axis=1))

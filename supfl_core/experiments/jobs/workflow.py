@@ -1,0 +1,70 @@
+"""The jobs that the app's workflow starts. Each takes a `Report` and JSON arguments."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from supfl_core import datasets
+from supfl_core.base.progress import Epoch
+from supfl_core.experiments import extraction
+from supfl_core.experiments.jobs.sources import Source, file_stamp, open_task
+from supfl_core.experiments.jobs.worker import Report
+from supfl_core.experiments.overview import export_items, review
+from supfl_core.experiments.shelf import models_for, shelve
+from supfl_core.experiments.training import epoch_words, training_plan
+from supfl_core.export import about, export_archive
+from supfl_core.methods.registry import make_method
+from supfl_core.video import playable
+
+
+def extract(report: Report, source: Source) -> dict[str, Any]:
+    report.update(0, 0, "Loading the backbone, which on first use may take a download")
+    task = datasets.load_task(**source, workspace=report.workspace)
+    prepared = extraction.extract(task, progress=report.progress)
+    kept = {video.name for video in prepared.videos}
+    skipped = {video.name: file_stamp(video) for video in task.videos if video.name not in kept}
+    notes = [note for note in prepared.notes if note not in task.notes]
+    return {"skipped": skipped, "notes": notes}
+
+
+def make_proxy(report: Report, path: str) -> None:
+    playable(Path(path), report.workspace, report.progress)
+
+
+def fetch(report: Report, name: str) -> str:
+    return str(datasets.fetch(name, workspace=report.workspace, progress=report.progress))
+
+
+def export(
+    report: Report, source: Source, model: str, videos: list[str], k: int | None, format: str
+) -> str:
+    workspace = report.workspace
+    task = open_task(source, workspace)
+    method = models_for(task, workspace)[model].load()
+    reviews = [review(task, task.video(name), method, k=k, workspace=workspace) for name in videos]
+    items = export_items(reviews, method, embeddings=False)
+    made = export_archive(items, report.folder, format, progress=report.progress, **about(task))
+    return str(made)
+
+
+def train(
+    report: Report,
+    source: Source,
+    method: str,
+    seed: int,
+    settings: dict[str, Any],
+    plan: dict[str, Any],
+) -> str:
+    """Fit and save a model, and return its id. If stopped, it saves what it has learned."""
+    report.progress(0, 0, "Reading the videos")
+    task = open_task(source, report.workspace)
+    videos = training_plan(task, **plan)
+    model = make_method(method, seed, **settings)
+
+    def on_epoch(epoch: Epoch) -> bool:
+        history = [asdict(point) for point in model.history]
+        report.update(epoch.number, epoch.total, epoch_words(epoch), history=history)
+        return report.stopping()
+
+    model.fit(videos.train, videos.validation, on_epoch=on_epoch)
+    return shelve(model, task, report.workspace).name

@@ -1,0 +1,56 @@
+"""A model's result on one video, with its scores and the user's corrections."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from supfl_core.base.summary import Summary
+from supfl_core.base.task import Task
+from supfl_core.base.video import Video
+from supfl_core.base.workspace import Workspace
+from supfl_core.export import Item
+from supfl_core.marking import corrected
+from supfl_core.scores.steps import score
+from supfl_core.scores.tally import available_scores
+
+if TYPE_CHECKING:
+    from supfl_core.methods.protocol import Method
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    """`summary` and the scores are the model's. `final` has the user's corrections, if any."""
+
+    video: Video
+    summary: Summary
+    final: Summary
+    scores: dict[str, float]
+    missed: tuple[str, ...]
+    trained_on: bool
+
+    @property
+    def corrected(self) -> bool:
+        return self.final is not self.summary
+
+
+def review(
+    task: Task,
+    video: Video,
+    method: "Method[Any]",
+    *,
+    k: int | None = None,
+    lam: float | None = None,
+    workspace: Workspace | None = None,
+) -> Review:
+    summary = method.summarize(video, k=k, lam=lam)
+    return Review(
+        video,
+        summary,
+        corrected(task, video, summary, workspace),
+        available_scores(video, summary),
+        () if video.steps is None else score(video, summary).missed,
+        method.learns and video.name in method.trained_on,
+    )
+
+
+def export_items(reviews: list[Review], method: "Method[Any]", embeddings: bool) -> list[Item]:
+    return [Item(r.video, r.final, method.embed(r.video) if embeddings else None) for r in reviews]

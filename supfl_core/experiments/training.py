@@ -1,0 +1,42 @@
+"""Which videos a model is trained on, the same in the app and on the command line."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from supfl_core.base.progress import Epoch
+from supfl_core.base.task import Task
+from supfl_core.base.video import Video
+from supfl_core.methods.protocol import Method
+from supfl_core.scores.tally import available_scores, mean_scores
+
+
+@dataclass(frozen=True)
+class Plan:
+    train: list[Video]
+    validation: list[Video]
+    test: list[Video]
+
+
+def training_plan(task: Task, *, hold_out: bool = False, split: int | None = None) -> Plan:
+    """Use a split if the task has its own or one is asked for, and else every annotated video.
+
+    With no validation videos, a method that needs some sets them aside itself.
+    """
+    if task.splits or hold_out or split is not None or not task.annotated:
+        return Plan(*task.split(split))
+    return Plan(task.annotated, [], [])
+
+
+def scores_on(videos: Sequence[Video], method: Method[Any], k: int) -> dict[str, float]:
+    """Mean scores at `k` picks over those of the videos that are annotated."""
+    return mean_scores(
+        available_scores(video, method.summarize(video, k=min(k, video.n_segments)))
+        for video in videos
+        if video.annotated
+    )
+
+
+def epoch_words(epoch: Epoch) -> str:
+    count = f"epoch {epoch.number} of {epoch.total}"
+    return f"{epoch.stage}, {count}" if epoch.stage else count

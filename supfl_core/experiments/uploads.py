@@ -1,0 +1,51 @@
+"""Keeping uploaded files in the workspace, as a task folder."""
+
+import filecmp
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from supfl_core.base.errors import InputError
+from supfl_core.base.storage import atomic_path
+from supfl_core.base.workspace import Workspace, safe_name
+from supfl_core.datasets.arrays import BINARY_SUFFIXES
+from supfl_core.video import VIDEO_SUFFIXES
+
+
+def store_uploads(files: Sequence[tuple[str, BinaryIO]], name: str, workspace: Workspace) -> Path:
+    """Add named files to the collection `name`, and return the path to open.
+
+    A table or task.toml replaces an earlier one of its name. A video or an array does not, since
+    marks may have been made on it.
+    """
+    if any(file_name.lower().endswith(".zip") for file_name, _ in files):
+        if len(files) > 1:
+            raise InputError("Upload a .zip on its own, or upload its files without it.")
+        return store_upload(*files[0], workspace.uploads)
+    folder = workspace.uploads / safe_name(name)
+    for file_name, content in files:
+        is_array = file_name.lower().endswith(BINARY_SUFFIXES)
+        store_upload(file_name, content, folder / "features" if is_array else folder)
+    return folder
+
+
+def store_upload(file_name: str, content: BinaryIO, folder: Path) -> Path:
+    # The name comes from a browser, so only its last part counts.
+    path = folder / (re.split(r"[/\\:\x00]", file_name)[-1].lstrip(".") or "upload")
+    kept = path.exists() and path.suffix.lower() in (".zip", *VIDEO_SUFFIXES, *BINARY_SUFFIXES)
+    with atomic_path(path) as draft:
+        with draft.open("wb") as copy:
+            shutil.copyfileobj(content, copy)
+        if kept and not filecmp.cmp(draft, path, shallow=False):
+            raise InputError(
+                f"A different file named {path.name} was uploaded before. Rename the new one, or "
+                "give the task another name."
+            )
+    return path
+
+
+def collections(workspace: Workspace) -> list[Path]:
+    """What was uploaded before."""
+    return sorted(workspace.uploads.glob("[!.]*"))
