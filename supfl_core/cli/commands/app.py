@@ -1,0 +1,79 @@
+"""`supfl app`: start the app, and open it in the browser."""
+
+import os
+import runpy
+import socket
+import sys
+import threading
+import time
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import urlencode
+
+import typer
+
+from supfl_core.base.bundled import APP_FOLDER
+from supfl_core.base.errors import InputError
+from supfl_core.cli.console import say
+
+_USUAL_PORTS = range(8501, 8601)
+
+
+def command(
+    task: Annotated[str | None, typer.Argument(help="The task to open first.")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="By default the first free one from 8501.")
+    ] = None,
+    address: Annotated[str, typer.Option(help="Another address shares the app.")] = "127.0.0.1",
+    root: Annotated[
+        Path | None, typer.Option(help="The folder that visitors of a shared app may open.")
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
+) -> None:
+    """Start the app."""
+    from supfl_core.datasets import DOWNLOADS
+
+    if root is not None:
+        if not root.is_dir():
+            raise InputError(f"--root names {root}, which is not a folder.")
+        os.environ["SUPFL_ROOT"] = str(root.resolve())
+    if task is not None:
+        if task != "demo" and not Path(task).exists() and task not in DOWNLOADS:
+            raise InputError(f"There is no folder or file at {task}.")
+        task = str(Path(task).resolve()) if Path(task).exists() else task
+        os.environ["SUPFL_TASK"] = task
+    port = _free_port(address, port)
+    host = "127.0.0.1" if address in ("0.0.0.0", "::") else address
+    url = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
+    url += f"?{urlencode({'task': task})}" if task else ""
+    say(f"SupFL is at {url}\nPress Ctrl+C to stop it.")
+    if browser:
+        threading.Thread(target=_open_when_up, args=(host, port, url), daemon=True).start()
+    options = [f"--server.address={address}", f"--server.port={port}", "--server.headless=true"]
+    options += ["--browser.gatherUsageStats=false", "--logger.hideWelcomeMessage=true"]
+    sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *options]
+    runpy.run_module("streamlit", run_name="__main__")
+
+
+def _free_port(address: str, wanted: int | None) -> int:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    for port in [wanted] if wanted else _USUAL_PORTS:
+        try:
+            socket.create_server((address, port), family=family).close()
+        except OSError as error:
+            cause = error.strerror
+        else:
+            return port
+    raise InputError(f"Cannot listen on {address}, port {port}: {cause}. Try another --port.")
+
+
+def _open_when_up(host: str, port: int, url: str) -> None:
+    for _ in range(600):
+        try:
+            socket.create_connection((host, port), timeout=1).close()
+        except OSError:
+            time.sleep(0.1)
+        else:
+            webbrowser.open(url)
+            return

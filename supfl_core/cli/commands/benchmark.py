@@ -1,0 +1,136 @@
+"""`supfl benchmark`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from supfl_core.base.errors import InputError
+from supfl_core.cli.console import JsonFlag, print_json, print_table, progress_bar, say
+from supfl_core.cli.loading import TaskOptions, say_notes, with_task_options
+from supfl_core.cli.placement import SchedulerOption, WorkersOption
+
+if TYPE_CHECKING:
+    from supfl_core.base.task import Task
+    from supfl_core.experiments.compare.results import Results
+
+T = TypeVar("T")
+_SUFFIXES = (".csv", ".md", ".tex", ".html")
+
+
+def _option(text: str, *flags: str, metavar: str | None = None) -> Any:
+    return typer.Option(*flags, help=text, metavar=metavar)
+
+
+@with_task_options
+def command(
+    paths: Annotated[list[str], typer.Argument(metavar="TASK...", help="One task or several.")],
+    options: TaskOptions,
+    methods: Annotated[
+        str | None, _option("By default all. even, ufl and chapters always run.", metavar="A,B")
+    ] = None,
+    study: Annotated[
+        str, _option("benchmark; or, of one SupFL method, ablation, curves or sweep.")
+    ] = "benchmark",
+    split: Annotated[
+        str | None, _option("Which splits or folds. By default all.", metavar="N[,N]")
+    ] = None,
+    seeds: Annotated[str, _option("How many seeds, or a list of them.", metavar="N[,N]")] = "1",
+    folds: Annotated[int | None, _option("Cross-validate with this many folds.")] = None,
+    fractions: Annotated[
+        str | None, _option("Deal the videos out in these shares.", metavar="60/20/20")
+    ] = None,
+    tuning: Annotated[int, _option("Settings that each learned method tries on validation.")] = 2,
+    changes: Annotated[
+        list[str] | None, _option("Hold a setting fixed.", "--set", metavar="METHOD.NAME=VALUE")
+    ] = None,
+    out: Annotated[
+        list[Path] | None, _option("Write the tables (.csv, .md, .tex) or the figure (.html).")
+    ] = None,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Compare methods on the same splits. Run it again to resume. Exits with 1 if a fit failed."""
+    from supfl_core.experiments.compare.experiment import Experiment
+
+    for file in out or ():
+        if file.suffix.lower() not in _SUFFIXES:
+            raise InputError(f"--out takes a file ending in {', '.join(_SUFFIXES)}, not {file}.")
+    tasks = [task for path in paths for task in _open(path, options)]
+    listed = _listed(seeds, int, "--seeds")
+    with progress_bar() as progress:
+        experiment = Experiment(
+            tasks,
+            seeds=listed[0] if listed != [0] and "," not in seeds else listed,
+            split=None if split is None else _listed(split, int, "--split"),
+            folds=folds,
+            fractions=None if fractions is None else _listed(fractions, float, "--fractions"),
+            tuning=tuning,
+            settings=_settings(changes or ()),
+            workers=workers,
+            scheduler=scheduler,
+            progress=progress,
+        )
+        names = None if methods is None else _listed(methods, str.strip, "--methods")
+        results = experiment.run(experiment.plan(study, names))
+    for opened, prepared in zip(tasks, experiment.tasks, strict=True):
+        say_notes(prepared, since=opened)
+    _show(results, as_json)
+    for file in out or ():
+        say(f"Wrote {_write(results, file)}")
+    if results.failures:
+        raise typer.Exit(1)
+
+
+def _open(path: str, options: TaskOptions) -> list["Task"]:
+    from supfl_core.datasets.activities import each_activity
+
+    return each_activity(lambda name: replace(options, activity=name).open(path), options.activity)
+
+
+def _listed(text: str, read: Callable[[str], T], flag: str) -> list[T]:
+    try:
+        values = [read(part) for part in text.replace("/", ",").split(",") if part.strip()]
+    except ValueError:
+        values = []
+    if not values:
+        raise InputError(f"Cannot read {flag} {text!r}. See `supfl benchmark --help`.")
+    return values
+
+
+def _settings(changes: Sequence[str]) -> dict[str, dict[str, Any]]:
+    from supfl_core.cli.work import parse_settings
+
+    settings: dict[str, dict[str, Any]] = {}
+    for change in changes:
+        method, _, assignment = change.partition(".")
+        if "=" not in assignment:
+            raise InputError(f"Write --set as in supfl-net.epochs=20, not {change!r}.")
+        settings.setdefault(method, {}).update(parse_settings([assignment]))
+    return settings
+
+
+def _show(results: "Results", as_json: bool) -> None:
+    if as_json:
+        document = results.as_json()
+        print_json(document)
+        for failure in document["failures"]:
+            say(failure, style="red")
+        return
+    for table in results.tables():
+        print_table(table.title, table.header, table.rows)
+        for note in table.notes:
+            typer.echo(note)
+    say(f"The run's settings, fingerprints and versions are in {results.path}", style="dim")
+
+
+def _write(results: "Results", file: Path) -> Path:
+    if file.suffix.lower() != ".html":
+        return results.export(file)
+    from supfl_core.base.storage import write_atomically
+    from supfl_core.plots.compare import study_figure
+
+    return write_atomically(file.expanduser(), study_figure(results).to_html())

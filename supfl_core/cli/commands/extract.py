@@ -1,0 +1,33 @@
+"""`supfl extract`."""
+
+import typer
+
+from supfl_core.base.text import counted
+from supfl_core.cli.console import JsonFlag, print_json, progress_bar
+from supfl_core.cli.loading import TaskArgument, TaskOptions, say_notes, with_task_options
+from supfl_core.cli.placement import SchedulerOption, WorkersOption
+
+
+@with_task_options
+def command(
+    path: TaskArgument,
+    options: TaskOptions,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Extract and cache the features of a task's videos, so that later commands start at once."""
+    from supfl_core.datasets import pending
+    from supfl_core.experiments.extraction import extract
+
+    opened = options.open(path)
+    due = [video.name for video in pending(opened)]
+    with progress_bar() as progress:
+        task = extract(opened, workers=workers, scheduler=scheduler, progress=progress)
+    say_notes(task, since=opened)
+    sound = {video.name for video in task.videos}
+    extracted = [name for name in due if name in sound]
+    if as_json:
+        print_json({"extracted": extracted, "skipped": [name for name in due if name not in sound]})
+    else:
+        typer.echo(f"{counted(len(sound), 'video')} ready, {len(extracted)} newly extracted.")

@@ -1,0 +1,67 @@
+"""supfl info: say what was read."""
+
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from supfl_core.cli.console import JsonFlag, print_json, print_table
+from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
+
+if TYPE_CHECKING:
+    from supfl_core.base.task import Task
+    from supfl_core.base.video import Video
+
+
+@with_task_options
+def command(path: TaskArgument, options: TaskOptions, as_json: JsonFlag = False) -> None:
+    """Say what was read: videos, steps, splits, and every decision made on the way."""
+    from supfl_core.datasets import check_features
+
+    task = options.open(path, whole_notes=True)
+    feature_size = check_features(task)
+    if as_json:
+        print_json(_described(task, feature_size))
+    else:
+        _print(task, feature_size)
+
+
+def _described(task: "Task", feature_size: int | None) -> dict[str, Any]:
+    return {
+        "name": task.name,
+        "steps": list(task.steps),
+        "videos": [_described_video(video) for video in task.videos],
+        "splits": {number: vars(split) for number, split in task.splits.items()},
+        "features": {**vars(task.spec), "size": feature_size},
+        "notes": list(task.notes),
+        "credit": task.credit,
+    }
+
+
+def _described_video(video: "Video") -> dict[str, Any]:
+    return {
+        "name": video.name,
+        "n_segments": video.n_segments,
+        "duration": video.duration,
+        "steps": [vars(step) for step in video.steps or ()],
+        "marks": [vars(mark) for mark in video.marks],
+        "users": list(video.user_marks),
+    }
+
+
+def _print(task: "Task", feature_size: int | None) -> None:
+    from supfl_core.base.text import counted, timestamp
+
+    rows = [
+        (v.name, timestamp(v.duration), v.n_segments, len(v.steps or ()) or "", len(v.marks) or "")
+        for v in task.videos
+    ]
+    title = f"{task.name}: {counted(len(task.videos), 'video')}, {len(task.annotated)} annotated"
+    print_table(title, ("Video", "Length", "Segments", "Steps", "Marks"), rows)
+    spec = task.spec
+    made = [spec.backbone or "arrays", *([f"{feature_size} dimensions"] if feature_size else [])]
+    typer.echo(f"Steps:    {', '.join(task.steps) or 'none'}")
+    typer.echo(f"Features: {', '.join(made)}, {spec.fps:g} frames a second")
+    typer.echo(f"Segments: {counted(spec.segment_frames, 'frame')}, stride {spec.stride_frames}")
+    for number, split in task.splits.items():
+        sizes = ", ".join(f"{len(names)} {role}" for role, names in vars(split).items() if names)
+        typer.echo(f"Split {number}:  {sizes}")

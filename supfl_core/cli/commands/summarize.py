@@ -1,0 +1,100 @@
+"""`supfl summarize`: find the key-steps and chapters of a task's videos, or of one."""
+
+from pathlib import Path
+from shlex import quote
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from supfl_core.base.errors import InputError
+from supfl_core.cli.console import JsonFlag, print_json, print_table, progress_bar, say
+from supfl_core.cli.loading import TaskArgument, TaskOptions, say_note, with_task_options
+
+if TYPE_CHECKING:
+    from supfl_core.experiments.overview import Review
+
+
+@with_task_options
+def command(
+    path: TaskArgument,
+    options: TaskOptions,
+    model: Annotated[
+        Path | None, typer.Option(help="A model file, or embeddings from elsewhere.")
+    ] = None,
+    method: Annotated[
+        str | None, typer.Option(help="A method by name. With neither: chapters.")
+    ] = None,
+    k: Annotated[int | None, typer.Option("--k", "-k", help="Exactly this many picks.")] = None,
+    lam: Annotated[float | None, typer.Option(help="The price λ of a pick.")] = None,
+    names: Annotated[
+        list[str] | None, typer.Option("--video", help="Only this video; may be repeated.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="Export to .csv, .json, .vtt, .txt, .mp4, .reel.mp4, .html or .npz."),
+    ] = None,
+    format: Annotated[str | None, typer.Option(help="The format, if --out is a folder.")] = None,
+    seed: Annotated[int, typer.Option(help="For a method that draws or trains.")] = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find the key-steps and chapters of a task's videos, or of one video."""
+    from supfl_core import export
+    from supfl_core.base.workspace import Workspace
+    from supfl_core.cli.work import fit, with_features
+    from supfl_core.experiments.overview import export_items, review
+    from supfl_core.experiments.shelf import bundled_model, newest_saved, open_model
+    from supfl_core.experiments.training import training_plan
+    from supfl_core.methods.registry import make_method
+
+    if model and method:
+        raise InputError("Give --model or --method, not both.")
+    if k is not None and lam is not None:
+        raise InputError("Give --k or --lam, not both.")
+    kind = export.format_of(out, format) if out else None
+    chosen = make_method(method, seed) if method else None
+    chosen = open_model(model, say_note) if model else chosen
+    task = options.open(path, spec=chosen.spec if chosen else None)
+    if chosen is None and (saved := newest_saved(task, Workspace.default())):
+        say(f"No model was given. For the newest from the app, add --model {quote(str(saved))}")
+    chosen = chosen or bundled_model(task).load()
+    if chosen.learns and method:
+        say(f"{method} has to learn first. To keep a model, use supfl train.")
+        task = with_features(task, task.annotated)
+        fit(chosen, training_plan(task))
+    task = with_features(task, [task.video(name) for name in names] if names else task.videos)
+    videos = [video for video in task.videos if not names or video.name in names]
+
+    reviews = []
+    with progress_bar() as progress:
+        for video in videos:
+            reviews.append(review(task, video, chosen, k=k, lam=lam))
+            progress(len(reviews), len(videos), f"Summarizing with {chosen.name}")
+    if fixed := [each.video.name for each in reviews if each.corrected]:
+        say(f"Using the chapters that were corrected in the app for {', '.join(fixed)}.")
+
+    items = export_items(reviews, chosen, embeddings=bool(kind and kind.needs_embedding))
+    if out:
+        with progress_bar() as progress:
+            files = export.export(
+                items, out, format=format, progress=progress, **export.about(task)
+            )
+        say(f"Wrote {files[0]}" + (f" and {len(files) - 1} more" if files[1:] else ""))
+    if as_json:
+        print_json(export.as_json(items))
+    elif not out:
+        for each in reviews:
+            _print_chapters(each)
+
+
+def _print_chapters(review: "Review") -> None:
+    from supfl_core.base.text import timestamp
+    from supfl_core.scores.tally import SCORE_TITLES
+
+    video = review.video
+    scores = [f"{SCORE_TITLES[n]} {100 * v:.1f}%" for n, v in review.scores.items() if "f1" in n]
+    title = " · ".join([video.name, *scores, *["trained on"] * review.trained_on])
+    rows = [
+        (c.name, *map(timestamp, (c.start, c.end, video.centres[c.representative])))
+        for c in review.final.chapters
+    ]
+    print_table(title, ("Chapter", "Start", "End", "Pick"), rows)

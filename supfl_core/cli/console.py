@@ -1,0 +1,60 @@
+"""Talking to the terminal: results on standard output, all else on standard error."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+from rich import box
+from rich import progress as bars
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from supfl_core.base.progress import Progress
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def say(message: str, style: str = "") -> None:
+    """Write a warning or a remark to standard error. Users' text is never read as markup."""
+    Console(stderr=True).print(Text(message, style), soft_wrap=True)
+
+
+def print_json(result: Any) -> None:
+    typer.echo(json.dumps(result, allow_nan=False))
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD)
+    for name in header:
+        table.add_column(Text(name), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(str(cell)) for cell in row))
+    console = Console()
+    console.print(Text(title, "bold"), soft_wrap=True)
+    console.print(table)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar with the time left. It appears at the first report."""
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeRemainingColumn(),
+    )
+    display = bars.Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
+    bar = display.add_task("")
+
+    def report(done: float, total: float, what: str) -> None:
+        display.update(bar, completed=done, total=total, description=what)
+        display.start()
+
+    try:
+        yield report
+    finally:
+        if display.live.is_started:
+            display.stop()

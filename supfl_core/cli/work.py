@@ -1,0 +1,48 @@
+"""The long steps that several commands take, each with a progress bar."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from supfl_core.base.errors import InputError
+from supfl_core.base.task import Task
+from supfl_core.base.video import Video
+from supfl_core.cli.console import progress_bar
+from supfl_core.cli.loading import say_notes
+from supfl_core.experiments.extraction import extract
+from supfl_core.experiments.training import Plan, epoch_words
+from supfl_core.methods.protocol import Method
+
+
+def with_features(task: Task, videos: Sequence[Video]) -> Task:
+    """Extract the features that `videos` lack, naming the files that had to be skipped."""
+    with progress_bar() as progress:
+        ready = extract(task, videos, progress=progress)
+    say_notes(ready, since=task)
+    return ready
+
+
+def fit(method: Method[Any], plan: Plan) -> None:
+    with progress_bar() as progress:
+        method.fit(
+            plan.train,
+            plan.validation,
+            on_epoch=lambda epoch: progress(epoch.number, epoch.total, epoch_words(epoch)),
+        )
+
+
+def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:
+    """Read NAME=VALUE pairs. A value is a number, true or false, or else a word."""
+    settings = {}
+    for assignment in assignments:
+        name, equals, text = assignment.partition("=")
+        name = name.strip().replace("-", "_")
+        if not equals or name in ("seed", "name"):
+            raise InputError(
+                f"--set takes a method's setting, as in epochs=20, not {assignment!r}."
+            )
+        try:
+            settings[name] = json.loads(text.lower())
+        except ValueError:
+            settings[name] = text
+    return settings

@@ -1,0 +1,109 @@
+"""Seeded property tests of the parsers."""
+
+import csv
+import io
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.io
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+from supfl_core.datasets.arrays.matlab import list_mat
+from supfl_core.datasets.formats import detect
+from supfl_core.datasets.formats.source import Source
+from supfl_core.datasets.lengths import fit_lengths
+from supfl_core.datasets.parsing.times import decimal_mark, parse_time
+from tests.datasets.mutations import SEEDS, try_mutations
+
+MILLISECONDS = st.integers(0, 10**8)
+NAMES = st.lists(st.text('abcé,;"|:#.1', min_size=1, max_size=5), max_size=3).map(
+    lambda words: " ".join(["x", *words])
+)
+
+
+def spellings(ms):
+    seconds, rest = divmod(ms, 1000)
+    hours, minutes, second = seconds // 3600, seconds // 60, seconds % 60
+    return [
+        f"{seconds}.{rest:03}",
+        f"{minutes}:{second:02}.{rest:03}",
+        f"{hours:02}:{minutes % 60:02}:{second:02},{rest:03}",
+        f"{minutes}m {second}.{rest:03}s",
+        f"{ms} ms",
+        f"{ms / 1000:.9e}",
+    ]
+
+
+@given(MILLISECONDS)
+def test_every_spelling_of_a_time_reads_alike(ms):
+    assert [parse_time(text) for text in spellings(ms)] == pytest.approx([ms / 1000] * 6, abs=1e-9)
+
+
+@given(st.text("0123456789:.,-+e smh'²", max_size=12), st.sampled_from([".", ",", None]))
+def test_any_text_is_a_time_or_a_value_error(text, decimal):
+    with suppress(ValueError):
+        assert 0 <= parse_time(text, decimal) <= 1e9
+
+
+@pytest.mark.parametrize(
+    ("cells", "seconds"),
+    [
+        (["1,733", "5,367"], [1.733, 5.367]),
+        (["1,5", "1,234", "7"], [1.5, 1.234, 7]),
+        (["1.234,5", "1 234,5"], [1234.5, 1234.5]),
+        (["1,234.5", "1.234"], [1234.5, 1.234]),
+    ],
+)
+def test_a_files_other_numbers_tell_decimals_from_thousands(cells, seconds):
+    assert [parse_time(cell, decimal_mark(cells)) for cell in cells] == seconds
+
+
+@given(
+    st.lists(st.tuples(NAMES, MILLISECONDS, MILLISECONDS), min_size=1, max_size=5),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.permutations(["video", "start", "end", "step"]),
+    st.integers(0, 5),
+)
+def test_a_table_that_the_csv_module_wrote_reads_back(steps, delimiter, encoding, order, style):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, order, delimiter=delimiter)
+    writer.writeheader()
+    for name, *times in steps:
+        start, end = (spellings(ms)[style] for ms in sorted(times))
+        writer.writerow({"video": "a", "start": start, "end": end, "step": name})
+    source = Source(Path("steps.csv"))
+    source.content = text.getvalue().encode(encoding)
+    (read,) = detect(source).read(source)
+    found = [(step.name, round(step.start * 1000), round(step.end * 1000)) for step in read.steps]
+    assert found == [(name, *sorted(times)) for name, *times in steps]
+
+
+@given(
+    arrays.arrays(
+        st.sampled_from(["f4", "f8", "i1", "u2", "i4", "i8"]),
+        arrays.array_shapes(min_dims=2, max_dims=2),
+    ),
+    st.booleans(),
+)
+def test_a_matlab_file_that_scipy_wrote_reads_back(tmp_path_factory, values, compressed):
+    path = tmp_path_factory.getbasetemp() / "property.mat"
+    scipy.io.savemat(path, {"text": "hi", "a_long_name": values}, do_compression=compressed)
+    (stored,) = list_mat(path)
+    np.testing.assert_array_equal(stored.read(), values)
+
+
+@given(st.integers(200, 10**5), st.integers(2, 30))
+def test_every_nth_frame_is_a_whole_ratio(n_short, ratio):
+    for n_long in (n_short * ratio, n_short * ratio - ratio + 1, n_short * ratio + ratio - 1):
+        assert fit_lengths(n_long, n_short).frames_per_label == ratio
+    assert fit_lengths(n_short * 3 // 2, n_short) is None
+
+
+@pytest.mark.parametrize("kind", SEEDS)
+def test_a_damaged_file_gives_a_sound_task_or_a_clear_refusal(tmp_path, kind):
+    try_mutations(kind, range(25), tmp_path)

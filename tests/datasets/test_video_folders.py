@@ -1,0 +1,118 @@
+"""Tasks whose features come from video files."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from supfl_core.base.errors import FormatError, InputError, ModelError
+from supfl_core.base.segments import FeatureSpec
+from supfl_core.base.workspace import Workspace
+from supfl_core.datasets import load_task, pending, prepare
+from tests.datasets import samples
+from tests.datasets.folders import frames, marks_of, noted, steps_of, write
+from tests.video.clips import write_clip
+
+
+@pytest.fixture(scope="module")
+def clips(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clips")
+    write_clip(folder / "a.mp4", seconds=10)
+    write_clip(folder / "b.MOV", seconds=3)
+    return folder
+
+
+@pytest.fixture
+def folder(clips, tmp_path):
+    shutil.copytree(clips, tmp_path / "videos")
+    return write(tmp_path, {"task.toml": 'backbone = "quick"\nfps = 2'})
+
+
+@pytest.mark.parametrize("place", ["", "videos", "Videos/day 1", "any name"])
+def test_videos_are_listed_without_decoding(clips, tmp_path, place):
+    shutil.copytree(clips, tmp_path / place, dirs_exist_ok=True)
+    task = load_task(write(tmp_path, {"steps.csv": "video,start,end,step\nb.MOV,1,2,x"}))
+    assert [(video.name, video.duration) for video in task.videos] == [("a", 10), ("b", 3)]
+    assert task.spec.backbone == "dinov2" and task.steps == ("x",)
+    assert task.videos[0].path == tmp_path / place / "a.mp4"
+
+
+def test_prepare_extracts_only_what_is_due(folder):
+    task, reports = load_task(folder), []
+    prepare(task, [task.video("b")])
+    assert [video.name for video in pending(task)] == ["a"]
+    prepare(task, progress=lambda done, total, what: reports.append((done, total, what)))
+    assert reports == sorted(reports) and reports[-1] == (10, 10, "a")
+    assert pending(load_task(folder)) == []
+    assert all(len(video.features) == video.n_segments for video in task.videos)
+
+
+def test_a_workers_features_land_in_the_callers_workspace(folder, tmp_path_factory):
+    mine = Workspace(tmp_path_factory.mktemp("mine"))
+    with ThreadPoolExecutor(1) as executor:
+        prepare(load_task(folder), executor=executor, workspace=mine)
+    assert pending(load_task(folder, workspace=mine)) == []
+
+
+def test_a_worker_that_cannot_see_a_video_is_an_error(folder):
+    task = load_task(folder)
+    (folder / "videos/a.mp4").unlink()
+    with ThreadPoolExecutor(1) as executor, pytest.raises(InputError, match="cannot see"):
+        prepare(task, executor=executor)
+
+
+def test_broken_videos_are_named_and_skipped(folder):
+    task = load_task(write(folder, {"videos/c.mp4": b"junk"}))
+    assert len(task.videos) == 2 and noted(task, "Broken", "c.mp4")
+    write(folder, {"videos/b.MOV": b"junk"})
+    ready = prepare(task)
+    assert [video.name for video in ready.videos] == ["a"] and noted(ready, "Broken", "b.MOV")
+    write(folder, {"videos/a.mp4": b"junk"})
+    with pytest.raises(FormatError, match=r"a\.mp4"):
+        load_task(folder)
+
+
+def test_one_video_is_treated_as_the_model_says(folder):
+    write(folder, {"videos/a.txt": "0:00 Intro\n0:04 Work"})
+    spec = FeatureSpec(3, 4, 2, "quick")
+    task = load_task(folder / "videos/a.mp4", spec=spec)
+    assert task.spec == spec and steps_of(task) == [("Intro", 0, 4), ("Work", 4, 10)]
+    with pytest.raises(ModelError, match="came as arrays"):
+        load_task(folder / "videos", spec=FeatureSpec())
+
+
+def test_arrays_are_used_unless_other_features_are_asked_for(folder):
+    write(folder, {"features/a.npy": frames(50), "features/b.npy": frames(15), "task.toml": ""})
+    task = load_task(folder)
+    assert (task.spec.fps, task.spec.backbone, pending(task)) == (5, None, [])
+    assert task.video("a").path.name == "a.mp4" and noted(task, "lengths give 5")
+    assert len(pending(load_task(folder, backbone="quick"))) == 2
+
+
+def test_a_video_with_no_array_is_extracted_only_if_the_backbone_is_known(folder):
+    write(folder, {"features/a.npy": frames(20)})
+    assert [video.name for video in pending(load_task(folder))] == ["b"]
+    task = load_task(write(folder, {"task.toml": "fps = 2"}))
+    assert len(task.videos) == 1 and noted(task, "no features", ": b.")
+
+
+def test_frame_numbers_count_the_videos_own_frames(folder):
+    files = {"groundTruth/a.txt": "SIL\n" * 20 + "x\n" * 80, "b/ann/Frame21.jpeg": b""}
+    task = load_task(write(folder, files))
+    assert steps_of(task) == [("x", 2, 10)] and marks_of(task, "b") == [("", 2)]
+
+
+def test_procel_segments_average_the_extracted_ones(folder):
+    shutil.move(folder / "videos/a.mp4", folder / "videos/tea_01.mp4")
+    samples.write_procel(folder)
+    own, regular = (load_task(folder, segment_frames=n).video("tea_01") for n in (None, 2))
+    assert own.times.tolist() == [[0, 2], [2, 5], [5, 10]]
+    inside = (regular.centres >= 2) & (regular.centres < 5)
+    np.testing.assert_allclose(own.features[1], regular.features[inside].mean(axis=0), atol=1e-5)
+
+
+def test_the_demo_has_features_videos_and_a_credit():
+    task = load_task("demo")
+    assert "Synthetic" in task.credit and pending(task) == []
+    assert all(video.path.exists() and video.annotated for video in task.videos)
