@@ -1,0 +1,16 @@
+"""The SupFL app, and its Home page: `streamlit run app.py`."""
+
+import streamlit as st
+
+if __name__ == "__main__":
+    from supfl_ui.home import home
+
+    home()
+else:
+    # Streamlit imports this file once for the server, and runs it as __main__ for each visit.
+    from starlette.middleware import Middleware
+
+    from supfl_ui.access import Gate
+    from supfl_ui.routes import ROUTES
+
+    app = st.App(__file__, routes=ROUTES, middleware=[Middleware(Gate)])

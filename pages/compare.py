@@ -1,0 +1,32 @@
+"""Compare: the methods side by side, on the same splits."""
+
+import streamlit as st
+
+from supfl_core.experiments.jobs import latest_job, start_job
+from supfl_core.experiments.jobs.sources import job_kind
+from supfl_ui.compare import form, results
+from supfl_ui.jobs import watch
+from supfl_ui.shell import page
+from supfl_ui.widgets import needs
+
+with page("Compare", "Which method should I use?") as context:
+    if len(context.task.annotated) < 2:
+        needs(
+            "A comparison needs at least two videos with steps or marks: one to learn from and "
+            "one to score. Five or more give a firmer answer.",
+            page="mark",
+            label="Mark some videos",
+        )
+        st.stop()
+    context.require_features()
+
+    study = form.chosen_study()
+    kind = job_kind(f"compare-{study}", context.source)
+    job = latest_job(context.workspace, kind)
+    if request := form.ask(context, study, job):
+        target = "supfl_core.experiments.jobs.compare:compare"
+        start_job(context.workspace, kind, target, source=context.source, study=study, **request)
+        st.rerun()
+    if job:
+        others = job.arguments["others"]
+        watch(job, "Comparing", show=lambda status: results.show(context, status, others))

@@ -1,0 +1,20 @@
+import streamlit as st
+
+from supfl_ui import dpp_sections
+from supfl_ui.shell import page
+
+with page("DPP", "What does the margin buy?") as context:
+    st.markdown(
+        "A determinantal point process (DPP) favours sets of segments that are each good and "
+        "unlike one another. Likelihood makes the marked set probable. A large margin also makes "
+        "wrong sets improbable, the more so the more wrong they are. That buys two things: "
+        "**tolerance of a wrong similarity**, and **a dial between precision and recall**."
+    )
+    left, right = st.columns(2, gap="large")
+    with left:
+        dpp_sections.study(context)
+    with right:
+        dpp_sections.sweep(context)
+    st.subheader("Inside the DPP of this video", anchor=False)
+    context.require_features()
+    dpp_sections.video(context)

@@ -1,0 +1,38 @@
+"""Mark: teach SupFL a task with one mark per key-step, or correct the chapters that it found."""
+
+import streamlit as st
+
+from supfl_core import marking
+from supfl_ui.editor import editor
+from supfl_ui.features import offer_extraction
+from supfl_ui.files import player_url
+from supfl_ui.mark import controls, progress
+from supfl_ui.shell import messages, page
+
+with page("Mark", "How do I teach it my task, or correct it?") as context:
+    store = marking.MarkStore(context.loaded, context.workspace)
+    standing = marking.standing(store)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        progress.choose_video(context, standing)
+        next_video = st.container(width="content")
+        progress.show_progress(context, standing)
+        progress.offer_training(context)
+
+    controls.require_readable(store, context.video.name)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        layer = controls.choose_layer()
+        st.space("stretch")
+        if layer == "marks":
+            controls.choose_marks_at(store)
+            controls.offer_download(store, standing)
+
+    # The editor keeps its place on the page whatever comes before it, or playback would restart.
+    source = None
+    with st.container(), messages():
+        source = player_url(context)
+    editor(context, store, layer, standing.names, source)
+    offer_extraction(context.task, context.source, context.workspace)
+
+    with next_video:  # Last, because it may have to look at many videos.
+        progress.offer_next(context, standing)

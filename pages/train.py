@@ -1,0 +1,32 @@
+"""Train: fit a model in the background, watch it learn, and keep it."""
+
+import streamlit as st
+
+from supfl_core.experiments.jobs import latest_job
+from supfl_core.experiments.jobs.sources import job_kind
+from supfl_ui.features import offer_extraction
+from supfl_ui.shell import messages, page
+from supfl_ui.train.curves import training_progress
+from supfl_ui.train.form import training_form
+from supfl_ui.train.shelf import model_loader, saved_models
+from supfl_ui.widgets import needs
+
+with page("Train", "Is it learning?") as context:
+    ready = offer_extraction(context.task, context.source, context.workspace)
+    job = latest_job(context.workspace, job_kind("train", context.source))
+    with messages():
+        if context.task.annotated:
+            training_form(context, busy=not ready or bool(job and job.running))
+        else:
+            needs(
+                "Training needs a few videos that are marked and ticked as finished.",
+                page="mark",
+                label="Mark key-steps",
+            )
+    with st.container(), messages():
+        training_progress(context, job)
+
+    st.subheader("Saved models", anchor=False)
+    saved_models(context)
+    with st.expander("Load a model or embeddings", icon=":material/upload:"), messages():
+        model_loader(context)

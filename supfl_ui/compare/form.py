@@ -1,0 +1,125 @@
+"""The Compare page's choice of study, and its settings."""
+
+from typing import Any
+
+import streamlit as st
+
+from supfl_core.base.task import Task
+from supfl_core.base.text import counted
+from supfl_core.experiments.compare.design import DEFAULT_TUNING, Design, splits_of
+from supfl_core.experiments.compare.studies import ALWAYS, PAPER_METHOD, WITH_LOSSES
+from supfl_core.experiments.jobs import Job
+from supfl_core.methods.registry import METHODS
+from supfl_ui.compare.tasks import ask_for_tasks, further_sources
+from supfl_ui.context import Context
+
+_STUDIES = {
+    "benchmark": (
+        "Methods",
+        "Each method learns from the same videos and picks the same number of segments in videos "
+        "it has not seen, as in the paper's Tables 1 and 2 and Figure 3.",
+    ),
+    "ablation": (
+        "Losses",
+        "Does SupFL need all three losses? Tries each combination, as in the paper's Table 3.",
+    ),
+    "curves": (
+        "Epochs",
+        "Does training help? Scores the test videos as it goes on, as in the paper's Figure 1.",
+    ),
+    "sweep": (
+        "λ and ρ",
+        "Do the settings matter? Moves one at a time, as in the paper's Figure 2.",
+    ),
+}
+_FIRST_METHODS = ["uniform", "supfl-linear", "supfl-time"]
+_MOST_SEEDS, _MOST_SETTINGS = 20, 8
+
+
+def chosen_study() -> str:
+    """The study on show. It is in the URL, so that a reload comes back to the same job."""
+    asked = st.query_params.get("study")
+    st.session_state.setdefault("study", asked if asked in _STUDIES else "benchmark")
+    chosen = st.segmented_control(
+        "Study",
+        _STUDIES,
+        format_func=lambda name: _STUDIES[name][0],
+        required=True,
+        key="study",
+        label_visibility="collapsed",
+    )
+    study = st.query_params["study"] = str(chosen)
+    st.caption(_STUDIES[study][1])
+    return study
+
+
+def ask(context: Context, study: str, job: Job | None) -> dict[str, Any] | None:
+    """Draw the settings, starting from `job`'s. Returns a new job's arguments once asked to run."""
+    earlier = job.arguments if job else {"methods": None, "design": {}, "typed": []}
+    box = st.container(border=True)
+    with box:
+        methods = _methods(study, earlier["methods"])
+    with box.container(horizontal=True, vertical_alignment="bottom"):
+        typed = ask_for_tasks(context, earlier["typed"])
+        design = _design(context.task, study, earlier["design"])
+        running = bool(job and job.running)
+        hint = "Fits that finished in an earlier run are not made again."
+        run = st.button(
+            "Run", type="primary", icon=":material/play_arrow:", disabled=running, help=hint
+        )
+    if not run:
+        return None
+    others = further_sources(context, typed)
+    return {"methods": methods, "design": design, "typed": typed, "others": others}
+
+
+def _methods(study: str, earlier: list[str] | None) -> list[str]:
+    if study != "benchmark":
+        index = WITH_LOSSES.index(earlier[0] if earlier else PAPER_METHOD)
+        return [st.selectbox("Method", WITH_LOSSES, index, key=f"method-{study}")]
+    return st.multiselect(
+        f"Methods, beside {', '.join(ALWAYS)}",
+        [name for name in METHODS if name not in ALWAYS],
+        _FIRST_METHODS if earlier is None else earlier,
+        key="methods",
+        help="\n".join(f"- **{name}**: {entry.about}" for name, entry in METHODS.items()),
+    )
+
+
+def _design(task: Task, study: str, earlier: dict[str, Any]) -> dict[str, Any]:
+    usual = list(splits_of(task, Design()))
+    ways: dict[str, dict[str, Any]] = {}
+    if usual[0].startswith("fold"):
+        ways[f"Cross-validate, {len(usual)} folds"] = {}
+        ways["70/15/15, once (quicker)"] = {"split": 1}
+    elif task.splits:
+        ways[counted(len(usual), "published split")] = {}
+        if len(usual) > 1:
+            ways["The first split (quicker)"] = {"split": min(task.splits)}
+    else:
+        ways["70/15/15"] = {}
+    ways["60/20/20"] = {"fractions": [60, 20, 20]}
+    before: dict[str, Any] = {key: earlier[key] for key in ("split", "fractions") if key in earlier}
+    index = list(ways.values()).index(before) if before in ways.values() else 0
+    way = st.selectbox("Videos", list(ways), index, key=f"videos-{study}", width=220)
+    design = dict(ways[way])
+    design["seeds"] = st.number_input(
+        "Seeds",
+        1,
+        _MOST_SEEDS,
+        earlier.get("seeds", 1),
+        key=f"seeds-{study}",
+        width=130,
+        help="How many times each learned method is trained on each split.",
+    )
+    if study == "benchmark":
+        design["tuning"] = st.number_input(
+            "Settings to try",
+            1,
+            _MOST_SETTINGS,
+            earlier.get("tuning", DEFAULT_TUNING),
+            key="tuning",
+            width=130,
+            help="Each learned method gets this many tries. The validation videos choose.",
+        )
+    return design

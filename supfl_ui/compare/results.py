@@ -1,0 +1,110 @@
+"""The Compare page's results, from however many cells have finished."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import streamlit as st
+
+from supfl_core.base.task import Task
+from supfl_core.base.workspace import safe_name
+from supfl_core.experiments.compare import report
+from supfl_core.experiments.compare.results import Results
+from supfl_core.experiments.compare.studies import REFERENCE
+from supfl_core.experiments.jobs import Status
+from supfl_core.experiments.jobs.sources import Source
+from supfl_core.plots.compare import study_figure
+from supfl_core.scores.tally import SCORE_TITLES
+from supfl_ui.compare import timelines
+from supfl_ui.compare.tasks import is_current, warn_of_change
+from supfl_ui.context import Context
+from supfl_ui.shell import messages
+from supfl_ui.text import md, message
+from supfl_ui.widgets import chart
+
+_RANKED = ("benchmark", "ablation")
+_HOW_TO_READ = {
+    "curves": "Above zero, training has helped. The band spans the splits and seeds.",
+    "sweep": "Flat lines mean that a setting hardly matters. Dotted lines are ufl's scores.",
+}
+_DOWNLOADS = {"CSV": ".csv", "Markdown": ".md", "LaTeX": ".tex"}
+
+
+def show(context: Context, status: Status, others: Sequence[Source]) -> None:
+    if "run" not in status.details:
+        return
+    with messages():
+        results = _results(status.details["run"], (status.state, status.done, status.what))
+        for failure in report.failure_lines(results):
+            st.warning(message(failure), icon=":material/warning:")
+        if status.state == "running":
+            _table(results)
+            return
+        if not (current := is_current(context.task, context.task_key, results)):
+            warn_of_change(context.task)
+        elif results.pending:
+            st.info("This run was cut short. Press Run to finish it.", icon=":material/pause:")
+        if not results.rows:
+            return
+        if any(row.method != REFERENCE for row in results.overall_rows):
+            _figure(results)
+        _table(results)
+        _downloads(results, context.task)
+        if current and results.study in _RANKED:
+            timelines.show(context, results, others)
+
+
+@st.cache_resource(max_entries=8, ttl=2, show_spinner=False)
+def _results(path: str, stage: object) -> Results:
+    return Results.load(Path(path))
+
+
+def _figure(results: Results) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        headline = st.container()
+        score = st.segmented_control(
+            "Score",
+            results.scores,
+            format_func=SCORE_TITLES.__getitem__,
+            default=results.scores[0],
+            required=True,
+            key=f"score-{results.scores}",
+            label_visibility="collapsed",
+        )
+    if results.study in _RANKED:
+        lead = "On average over the tasks: " if results.averages else ""
+        headline.markdown(md(lead + report.verdict(results.overall_rows, str(score))))
+    else:
+        headline.markdown(_HOW_TO_READ[results.study])
+    chart(study_figure(results, score), key="figure")
+
+
+def _table(results: Results) -> None:
+    if not results.rows:
+        return
+    tables = results.tables()
+    for table in tables:
+        if len(tables) > 1:
+            st.markdown(f"**{md(table.title)}**")
+        columns = {name: [row[i] for row in table.rows] for i, name in enumerate(table.header)}
+        st.dataframe(columns, hide_index=True, height="content")
+    st.caption("  \n".join(md(note) for note in tables[-1].notes))
+
+
+def _downloads(results: Results, task: Task) -> None:
+    stem = f"{safe_name(task.name)}-{results.study}"
+    with st.container(horizontal=True):
+        for label, suffix in _DOWNLOADS.items():
+            content = results.render(suffix)
+            st.download_button(
+                label, content, stem + suffix, on_click="ignore", icon=":material/download:"
+            )
+        with st.popover("How it was made", icon=":material/fingerprint:"):
+            record = results.record
+            made = {
+                "settings chosen": {row.method: row.chosen for row in results.rows},
+                "design": asdict(record.design),
+                "splits": [asdict(fold) for fold in record.folds],
+                "versions": record.versions,
+            }
+            st.json(made, expanded=2)

@@ -1,0 +1,120 @@
+"""The chosen task, model and video, as a page sees them."""
+
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import streamlit as st
+
+from supfl_core.base.errors import InputError
+from supfl_core.base.storage import fingerprint
+from supfl_core.base.task import Task
+from supfl_core.base.video import Video
+from supfl_core.base.workspace import Workspace
+from supfl_core.datasets import DOWNLOADS, load_task
+from supfl_core.experiments.jobs.sources import Source, adapted_source, as_worked_on
+from supfl_core.experiments.shelf import Model, models_for
+from supfl_core.marking import revision
+from supfl_ui import access, navigation
+from supfl_ui.features import require_features
+
+if TYPE_CHECKING:
+    from supfl_core.methods.protocol import Method
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """`task_key` changes when the task or its marks do, and `key` when the model does too."""
+
+    workspace: Workspace
+    source: Source
+    loaded: Task
+    """The task as its files have it. `task` has the user's finished marks as well."""
+    task: Task
+    task_key: str
+    video: Video
+    models: dict[str, Model]
+    model: Model
+
+    @classmethod
+    def current(cls) -> "Context":
+        """Open what the URL names. A model or video that the task lacks gives way to a default."""
+        workspace, chosen = access.visitor_workspace(), navigation.choices()
+        source = source_of(chosen, workspace)
+        loaded, _ = _loaded(source, str(workspace.root), workspace)
+        models = models_for(loaded, workspace)
+        model = models.get(chosen.get("model", ""), next(iter(models.values())))
+        source = adapted_source(source, loaded, model.spec)
+        loaded, task, task_key = open_source(source, workspace)
+        named = [video for video in task.videos if video.name == chosen.get("video")]
+        video = named[0] if named else first_to_show(task)
+        navigation.choose(model=model.id, video=video.name)
+        return cls(workspace, source, loaded, task, task_key, video, models, model)
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.task_key, self.model.key
+
+    @cached_property
+    def method(self) -> "Method[Any]":
+        return _method(self.model.key, self.model)
+
+    @property
+    def dark(self) -> bool:
+        return st.context.theme.type == "dark"
+
+    def require_features(self) -> None:
+        """End the page here, with a way to extract them, if some videos have no features yet."""
+        require_features(self.task, self.source, self.workspace)
+
+    def open_page(self, name: str, **parameters: Any) -> NoReturn:
+        navigation.open_page(name, **parameters)
+
+
+def source_of(chosen: dict[str, str], workspace: Workspace) -> dict[str, Any]:
+    """Turn the URL's text into the keywords of `load_task`."""
+    name = chosen["task"]
+    by_name = name == "demo" or name in DOWNLOADS
+    source: dict[str, Any] = {
+        "path": name if by_name else str(access.checked_path(name, workspace))
+    }
+    for option, kind in navigation.LOAD_OPTIONS.items():
+        try:
+            source |= {option: kind(chosen[option])} if option in chosen else {}
+        except ValueError as error:
+            raise InputError(f"{option} must be a number, not {chosen[option]!r}.") from error
+    if folders := access.allowed_folders(workspace):
+        # Leaving the visitor's own folder out lets a class share one copy of a task in memory.
+        own = Path(source["path"]).is_relative_to(workspace.uploads.resolve())
+        source["within"] = folders if own else folders[:-1]
+    return source
+
+
+def open_source(source: Source, workspace: Workspace) -> tuple[Task, Task, str]:
+    """What a `Context` has as `loaded`, `task` and `task_key`."""
+    loaded, read_at = _loaded(dict(source), str(workspace.root), workspace)
+    task, marks = as_worked_on(loaded, source, workspace), revision(loaded, workspace)
+    return loaded, task, fingerprint(source, workspace, read_at, len(task.videos), marks)
+
+
+def first_to_show(task: Task) -> Video:
+    """A test video, where there is one: a model's picks on its training videos flatter it."""
+    test = task.split()[2] if task.splits or task.annotated else []
+    return (test or task.videos)[0]
+
+
+def forget_tasks() -> None:
+    """Have tasks read again from disk."""
+    _loaded.clear()
+
+
+@st.cache_resource(max_entries=8, show_spinner="Reading the task…")
+def _loaded(source: dict[str, Any], root: str, _workspace: Workspace) -> tuple[Task, int]:
+    return load_task(**source, workspace=_workspace), time.time_ns()
+
+
+@st.cache_resource(max_entries=16, show_spinner="Loading the model…")
+def _method(key: str, _model: Model) -> "Method[Any]":
+    return _model.load()

@@ -1,0 +1,124 @@
+"""The three parts of the DPP page."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import streamlit as st
+
+from supfl_core.base.text import counted
+from supfl_core.datasets import pending
+from supfl_core.dpp.synthetic import OperatingPoint, Trial, synthetic_omega_sweep, synthetic_study
+from supfl_core.experiments.dpp import quick_dpp
+from supfl_core.experiments.jobs import latest_job, start_job
+from supfl_core.experiments.jobs.sources import job_kind
+from supfl_core.methods.dpp import DppMethod
+from supfl_core.methods.dpp_view import SAMPLES, DppView, view_dpp
+from supfl_core.methods.protocol import Method
+from supfl_core.plots import dpp as plots
+from supfl_ui.context import Context
+from supfl_ui.jobs import watch
+from supfl_ui.text import md
+from supfl_ui.widgets import chart, needs
+
+_SEEDS = 8
+_first_seed = st.cache_data(show_spinner="Running the study…")(synthetic_study)
+_synthetic_sweep = st.cache_data(show_spinner="Fitting at each ω…")(synthetic_omega_sweep)
+
+
+def study(context: Context) -> None:
+    st.subheader("When the similarity is wrong", anchor=False)
+    above = st.container()
+    rows = _job_result(context, f"Repeat with {_SEEDS} seeds", "dpp-study", "study", seeds=_SEEDS)
+    trials = [Trial(**row) for row in rows] if rows else _first_seed(1)
+    leads = [trial.margin - trial.likelihood for trial in trials if trial.similarity == "too wide"]
+    with above:
+        chart(plots.margin_study(trials), key="dpp-study")
+        st.caption(
+            f"The paper's synthetic sets of 10 items, {counted(len(leads), 'seed')}. With too wide "
+            "a similarity all items look alike, and the likelihood picks too few. There the margin "
+            f"gains **{100 * sum(leads) / len(leads):.1f} points**."
+        )
+
+
+def sweep(context: Context) -> None:
+    st.subheader("Precision against recall", anchor=False)
+    above, rows = st.container(), None
+    if len(context.task.annotated) < 2:
+        needs("Mark two videos or more to draw this curve for your task.", page="mark")
+    elif not pending(context.task, context.workspace):
+        kind = job_kind("dpp-sweep", context.source)
+        rows = _job_result(context, "Draw it for this task", kind, "sweep", source=context.source)
+    if rows:
+        points = [OperatingPoint(**row) for row in rows]
+        origin = f"Test videos of {md(context.task.name)}, with picks matched to marks one to one."
+    else:
+        points, origin = _synthetic_sweep(), "The paper's synthetic sets."
+    with above:
+        chart(plots.precision_recall(points), key="dpp-sweep")
+        st.caption(
+            f"{origin} In training a missed item costs ω and a wrong one costs 1. From the lowest "
+            f"ω to the highest, the mean number of picks goes from **{points[1].picks:.1f} to "
+            f"{points[-1].picks:.1f}**."
+        )
+
+
+def video(context: Context) -> None:
+    method: Method[Any] | None
+    if isinstance(context.method, DppMethod):
+        method, origin = context.method, f"The chosen model, {md(context.model.title)}."
+    elif method := _quick(context.task_key, context.video.name, context):
+        others = counted(len(method.trained_on), "other video")
+        origin = (
+            f"A large-margin DPP, fitted just now on {others}. "
+            "Train dpp-lme, dpp-mle or dpplstm and choose it as the model to see that one."
+        )
+    else:
+        origin = "No other video has marks to learn from, so all segments are equally good here."
+    st.caption(origin)
+    seed = st.session_state.setdefault("dpp-seed", 0)
+    view = _view((context.key, context.video.name), seed, context, method)
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        similarity = st.session_state.get("dpp-similarity", False)
+        chart(plots.dpp_kernel(view, similarity), key="dpp-kernel")
+        st.caption(
+            "The kernel L is quality times similarity. Stripes are good segments. Blocks are "
+            "segments that look alike, and so are seldom picked together."
+        )
+        st.toggle("Similarity alone", key="dpp-similarity")
+    with right:
+        chart(plots.dpp_samples(view, context.task.steps), key="dpp-samples")
+        st.caption(
+            "A segment's marginal is its chance of being in a sample. They add up to "
+            f"{view.marginals.sum():.1f} picks, and greedy MAP takes that many. Least risk is the "
+            f"one of {SAMPLES} samples that agrees best with the rest."
+        )
+        st.button(
+            "Draw new samples",
+            icon=":material/casino:",
+            on_click=st.session_state.update,
+            args=({"dpp-seed": seed + 1},),
+        )
+
+
+def _job_result(context: Context, label: str, kind: str, function: str, **arguments: Any) -> Any:
+    """Offer a job, follow it while it runs, and give the result of the last one that finished."""
+    job = latest_job(context.workspace, kind)
+    status = watch(job) if job else None
+    if (status is None or status.state != "running") and st.button(
+        label, icon=":material/play_arrow:"
+    ):
+        target = f"supfl_core.experiments.jobs.dpp:{function}"
+        start_job(context.workspace, kind, target, **arguments)
+        st.rerun()
+    return status.result if status else None
+
+
+@st.cache_resource(max_entries=16, show_spinner="Fitting a DPP…")
+def _quick(task_key: str, video_name: str, _context: Context) -> Method[Any] | None:
+    return quick_dpp(_context.task, _context.video)
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def _view(key: Hashable, seed: int, _context: Context, _method: Method[Any] | None) -> DppView:
+    return view_dpp(_context.video, _method, seed)

@@ -1,0 +1,101 @@
+"""Answers as the plain data that the explorer's script draws."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from supfl_core import plots
+from supfl_core.base.arrays import Floats
+from supfl_core.base.summary import Summary
+from supfl_core.base.text import timestamp
+from supfl_core.base.video import Video
+from supfl_core.experiments.explore import Answer, Exploration, Lead, distances_to_picks
+from supfl_core.plots import tones
+from supfl_core.plots.path import path_curves, path_picture
+from supfl_core.plots.timelines import timeline_changes
+from supfl_core.scores.steps import runs, score
+from supfl_core.scores.tally import SCORE_TITLES, available_scores
+from supfl_core.selection import LamPath
+from supfl_core.theory import Conditions
+
+Frame = dict[str, Any]
+
+
+def frame(exploration: Exploration, answer: Answer, steps: Sequence[str]) -> Frame:
+    """All that changes on the page from one answer to the next."""
+    video, summary = exploration.video, answer.summary
+    names = [chapter.name for chapter in summary.chapters]
+    colours = tones.chapter_tones(video, summary.chapters, steps)
+    return {
+        "k": summary.k,
+        "picks": summary.representatives.tolist(),
+        "names": names,
+        "colours": [tones.COLOURS[tone] for tone in colours],
+        "scores": available_scores(video, summary),
+        "missed": () if video.steps is None else score(video, summary).missed,
+        "timeline": timeline_changes(video, summary, answer.clusters, steps),
+        "map": map_frame(video, exploration.embedding, answer.clusters, steps),
+    }
+
+
+def map_frame(video: Video, embedding: Floats, clusters: Summary, steps: Sequence[str]) -> Frame:
+    """The clusters, with the assignment as runs of (length, pick's number) to keep it short."""
+    picks, stretches = clusters.representatives, runs(clusters.assignment)
+    owners = np.searchsorted(picks, clusters.assignment[stretches[:, 0]])
+    distance = distances_to_picks(embedding, clusters).astype(np.float64)
+    unit = float(distance.max()) / 9999 or 1.0
+    return {
+        "lam": clusters.lam,
+        "picks": picks.tolist(),
+        "tones": tones.pick_tones(video, picks, steps).tolist(),
+        "runs": np.column_stack([stretches[:, 1] - stretches[:, 0], owners]).tolist(),
+        "distance": np.rint(distance / unit).astype(int).tolist(),
+        "unit": unit,
+        "scores": available_scores(video, clusters),
+    }
+
+
+def path_frames(
+    exploration: Exploration,
+    path: LamPath,
+    answers: Sequence[Answer],
+    lead: Lead,
+    steps: Sequence[str],
+) -> Frame:
+    pieces: list[Frame] = [
+        frame(exploration, answer, steps) | {"low": piece.low, "high": piece.high, "k": piece.k}
+        for piece, answer in zip(path.pieces, answers, strict=True)
+    ]
+    scores = [piece["map"]["scores"] if lead == "admm" else piece["scores"] for piece in pieces]
+    name = "overlap_f1" if "overlap_f1" in scores[0] else "mark_f1"
+    values = [each[name] for each in scores] if scores[0] else None
+    curves = path_curves(path, values, score_name=f"{SCORE_TITLES[name]} (%)")
+    picture = path_picture(path, exploration.video, colours=plots.step_colours(steps))
+    return {
+        "pieces": pieces,
+        "curves": curves.update_layout(height=picture.layout.height),
+        "picture": picture,
+    }
+
+
+def cluster_rows(video: Video, conditions: Conditions, steps: Sequence[str]) -> list[Frame]:
+    picks = np.array([cluster.representative for cluster in conditions.clusters])
+    rows = []
+    for cluster, tone in zip(
+        conditions.clusters, tones.pick_tones(video, picks, steps), strict=True
+    ):
+        members = conditions.assignment == cluster.representative
+        step = "" if video.labels is None else f" {video.labels[cluster.representative]}"
+        rows.append(
+            {
+                "segment": cluster.representative,
+                "colour": tones.COLOURS[tone],
+                "title": timestamp(video.centres[cluster.representative]) + step,
+                "size": cluster.size,
+                "margin": cluster.margin,
+                "radius": cluster.radius,
+                "inside": float(np.mean(conditions.intra_slack[members] >= 0)),
+            }
+        )
+    return rows

@@ -1,0 +1,46 @@
+"""Getting features out of video files, as a job that every page can show."""
+
+import streamlit as st
+
+from supfl_core.base.task import Task
+from supfl_core.base.text import counted
+from supfl_core.base.workspace import Workspace
+from supfl_core.datasets import pending
+from supfl_core.experiments.jobs import latest_job, start_job
+from supfl_core.experiments.jobs.sources import Source, job_kind
+from supfl_ui.jobs import watch
+from supfl_ui.navigation import choose
+
+
+def offer_extraction(task: Task, source: Source, workspace: Workspace) -> bool:
+    """Offer to extract the features that are missing, or show the job. True if none are."""
+    waiting = pending(task, workspace)
+    if not waiting:
+        return True
+    kind = job_kind("extract", source)
+    job = latest_job(workspace, kind)
+    if job and watch(job, "Extracting features").state == "running":
+        return False
+    st.info(
+        f"SupFL has yet to look at {counted(len(waiting), 'video')}. It turns frames into features "
+        "once and keeps them. You can mark videos while it works.",
+        icon=":material/movie:",
+    )
+    with st.container(horizontal=True):
+        chosen = source if st.button("Extract features", type="primary") else None
+        if task.spec.backbone != "quick" and st.button(
+            "Use quick features instead",
+            help="Colour, layout and motion. Much faster and needs no download, but sees less.",
+        ):
+            chosen = {**source, "backbone": "quick"}
+            choose(backbone="quick")
+    if chosen:
+        target = "supfl_core.experiments.jobs.workflow:extract"
+        start_job(workspace, job_kind("extract", chosen), target, source=chosen)
+        st.rerun()
+    return False
+
+
+def require_features(task: Task, source: Source, workspace: Workspace) -> None:
+    if not offer_extraction(task, source, workspace):
+        st.stop()

@@ -1,0 +1,32 @@
+"""Addresses from which the browser can play a video."""
+
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from supfl_core.base.storage import fingerprint
+from supfl_core.experiments.jobs import latest_job, start_job
+from supfl_core.video import ready_playable
+from supfl_ui.jobs import watch
+from supfl_ui.routes import file_url
+
+if TYPE_CHECKING:
+    from supfl_ui.context import Context
+
+
+def player_url(context: "Context") -> str | None:
+    """The chosen video's address. If it needs a proxy, this shows the job that makes one."""
+    path = context.video.path
+    if path is None:
+        return None
+    if ready := ready_playable(path, context.workspace):
+        return file_url(ready)
+    kind = f"proxy-{fingerprint(str(path), path.stat().st_mtime_ns)}"
+    job = latest_job(context.workspace, kind)
+    state = job.status().state if job else None
+    retry = state in ("failed", "stopped") and st.button("Try the copy for browsers again")
+    if job is None or state == "done" or retry:
+        target = "supfl_core.experiments.jobs.workflow:make_proxy"
+        job = start_job(context.workspace, kind, target, path=path)
+    watch(job, "Making a copy that browsers can play", stoppable=False)
+    return None

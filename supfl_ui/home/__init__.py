@@ -1,0 +1,29 @@
+"""Home: what this is, what was read, and how to open something else."""
+
+import streamlit as st
+
+from supfl_core.experiments.shelf import is_demo
+from supfl_ui import shell
+from supfl_ui.home.contents import demo_showcase, next_step, task_contents
+from supfl_ui.home.opener import opener
+from supfl_ui.warm_up import warm_up
+
+
+def home() -> None:
+    shell.frame("SupFL", "Mark the key-steps in a few videos, and it finds them in the rest.")
+    context = shell.open_context()
+    with shell.messages():
+        if context is None:
+            opener()
+        elif is_demo(context.task):
+            demo_showcase(context)
+            st.subheader("Open your own task", anchor=False)
+            opener()
+            task_contents(context)
+        else:
+            with st.expander("Open another task", icon=":material/folder_open:"):
+                opener()
+            with shell.messages():  # The form below may be the way out.
+                next_step(context)
+            task_contents(context)
+    warm_up()

@@ -1,0 +1,108 @@
+"""What Home says about the open task."""
+
+import statistics
+from collections.abc import Sequence
+
+import streamlit as st
+
+from supfl_core import plots
+from supfl_core.base.task import Task
+from supfl_core.base.text import brief, counted, timestamp
+from supfl_core.datasets import check_features
+from supfl_core.experiments.assets import demo_summary
+from supfl_ui.context import Context, forget_tasks
+from supfl_ui.features import offer_extraction
+from supfl_ui.home.options import reading_options
+from supfl_ui.navigation import page_button
+from supfl_ui.storyboard import storyboard
+from supfl_ui.text import md, message
+from supfl_ui.widgets import chart, step_legend
+
+_MOST_TIMELINES = 16
+
+
+def demo_showcase(context: Context) -> None:
+    summary, task = demo_summary(), context.task
+    video = task.video(summary.video)
+    st.markdown(
+        "Here it has cut a video that it never saw into chapters, after learning from one mark per "
+        "step in a few others. Diamonds are its picks. The demo's videos are synthetic."
+    )
+    chart(plots.timeline(video, summary, steps=task.steps, show_clusters=False), "showcase")
+    storyboard(video, summary, task.steps, context.workspace)
+    with st.container(horizontal=True):
+        page_button("explore", "Explore this video", primary=True, video=video.name, model="demo")
+        page_button("train", "Train a model")
+        page_button("theory", "See why it works")
+
+
+def next_step(context: Context) -> None:
+    """Lead on to whatever this task needs next."""
+    task = context.task
+    st.subheader(md(task.name), anchor=False)
+    ready = offer_extraction(task, context.source, context.workspace)
+    has_model = any(model.path for model in context.models.values())
+    with st.container(horizontal=True):
+        if not task.annotated:
+            page_button("mark", "Mark key-steps in a few videos", primary=ready)
+        elif ready:
+            page_button("train", "Train a model", primary=not has_model)
+        if ready:
+            label = "See the chapters" if has_model else "See chapters without training"
+            page_button("summaries", label, primary=has_model)
+            page_button("explore", "Explore a video")
+
+
+def task_contents(context: Context) -> None:
+    task = context.task
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.subheader("What was read", anchor=False)
+        st.button("Read again", icon=":material/refresh:", type="tertiary", on_click=forget_tasks)
+    st.markdown(_overview(task))
+    if task.notes:
+        _notes(task.notes)
+    reading_options(task)
+    check_features(task)
+    step_legend(task.steps)
+    if shown := task.annotated[:_MOST_TIMELINES]:
+        chart(plots.timelines(shown, steps=task.steps), "annotations")
+        if len(shown) < len(task.annotated):
+            st.caption(f"The first {len(shown)} of {len(task.annotated)} annotated videos.")
+    listing = st.expander(f"All {counted(len(task.videos), 'video')}", on_change="rerun")
+    if listing.open:
+        listing.dataframe(_video_table(task), hide_index=True)
+
+
+def _notes(notes: Sequence[str]) -> None:
+    lines = "\n".join(f"- {message(brief(note))}" for note in notes)
+    st.info(f"**Decided while reading**\n{lines}", icon=":material/rule:")
+    if long := [note for note in notes if brief(note) != note]:
+        st.expander("The long notes in full").text("\n\n".join(long))
+
+
+def _overview(task: Task) -> str:
+    spec = task.spec
+    length = timestamp(statistics.median(video.duration for video in task.videos), 0)
+    segments = round(statistics.median(video.n_segments for video in task.videos))
+    origin = f"from the {spec.backbone} backbone" if spec.backbone else "from files"
+    splits = f" It has {counted(len(task.splits), 'published split')}." if task.splits else ""
+    return (
+        f"**{counted(len(task.videos), 'video')}**, {len(task.annotated)} with steps or marks, and "
+        f"**{counted(len(task.steps), 'named step')}**. A typical video lasts {length} and has "
+        f"{counted(segments, 'segment')} of {spec.segment_frames / spec.fps:.2g} s, with features "
+        f"{origin} at {spec.fps:.3g} frames a second.{splits}"
+    )
+
+
+def _video_table(task: Task) -> list[dict[str, object]]:
+    return [
+        {
+            "Video": video.name,
+            "Seconds": round(video.duration, 1),
+            "Segments": video.n_segments,
+            "True steps": None if video.steps is None else len(video.steps),
+            "Marks": len(video.marks),
+            "Playable": video.path is not None,
+        }
+        for video in task.videos
+    ]

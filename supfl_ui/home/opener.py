@@ -1,0 +1,77 @@
+"""Opening a task by path, upload or download."""
+
+import streamlit as st
+
+from supfl_core.base.workspace import Workspace
+from supfl_core.datasets import DOWNLOADS
+from supfl_core.experiments.jobs import latest_job, start_job
+from supfl_core.experiments.uploads import collections, store_uploads
+from supfl_ui import access, shell
+from supfl_ui.context import forget_tasks
+from supfl_ui.jobs import watch
+from supfl_ui.navigation import choose
+from supfl_ui.text import md
+
+
+def opener() -> None:
+    workspace = access.visitor_workspace()
+    by_path, by_upload, by_download = st.tabs(["From a folder", "Upload", "Public data sets"])
+    with by_path:
+        _path_form()
+    with by_upload, shell.messages():
+        _upload_form(workspace)
+    with by_download:
+        for name in DOWNLOADS:
+            _download(name, workspace)
+
+
+def _open(task: object) -> None:
+    forget_tasks()
+    choose(task=task)
+    st.rerun()
+
+
+def _path_form() -> None:
+    with st.form("path", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        where = "under this app's root" if access.is_shared() else "on this computer"
+        path = st.text_input(f"A folder of videos or features, a .zip, or one video, {where}")
+        if st.form_submit_button("Open", type="primary") and path.strip():
+            _open(path.strip())
+        if st.form_submit_button("Open the demo"):
+            _open("demo")
+
+
+def _upload_form(workspace: Workspace) -> None:
+    with st.form("upload", border=False, clear_on_submit=True):
+        files = st.file_uploader(
+            "Videos, features and annotations, or one .zip. Open large files by their path.",
+            accept_multiple_files=True,
+        )
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.text_input("Name of the task. Use it again to add more files.", "my-videos")
+            if st.form_submit_button("Upload and open", type="primary") and files:
+                _open(store_uploads([(file.name, file) for file in files], name, workspace))
+    with st.container(horizontal=True):
+        for path in collections(workspace):
+            if st.button(md(path.name), key=f"uploaded-{path.name}", icon=":material/folder:"):
+                _open(path)
+
+
+def _download(name: str, workspace: Workspace) -> None:
+    offer, kind = DOWNLOADS[name], f"fetch-{name}"
+    job = latest_job(workspace, kind)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"**{md(offer.title)}** · {offer.size / 1e6:.0f} MB · {md(offer.licence)}  \n"
+            f":small[{md(offer.credit)}]",
+            width="stretch",
+        )
+        if st.button("Download and open", key=kind, disabled=bool(job and job.running)):
+            start_job(workspace, kind, "supfl_core.experiments.jobs.workflow:fetch", name=name)
+            st.session_state["awaited-download"] = name
+            st.rerun()
+    if job and st.session_state.get("awaited-download", name if job.running else None) == name:
+        st.session_state["awaited-download"] = name
+        if watch(job, "The download").state == "done":
+            del st.session_state["awaited-download"]
+            _open(name)

@@ -1,0 +1,57 @@
+"""Home's form for reading the open task another way."""
+
+from typing import Any
+
+import streamlit as st
+
+from supfl_core.base.task import Task
+from supfl_core.video.backbones import BACKBONES
+from supfl_ui.navigation import choices, choose
+
+_NUMBERS: dict[str, tuple[str, float]] = {
+    "fps": ("Frames per second", 0.001),
+    "segment_frames": ("Frames in a segment", 1),
+    "stride_frames": ("Stride, in frames", 1),
+}
+
+
+def reading_options(task: Task) -> None:
+    """The choices go into the URL. A field left empty keeps what the task or its model says."""
+    chosen = choices()
+    wanted: dict[str, Any] = {}
+    with st.expander("Read it another way", icon=":material/tune:"), st.form("read", border=False):
+        with st.container(horizontal=True):
+            for name, (label, least) in _NUMBERS.items():
+                wanted[name] = st.number_input(
+                    label,
+                    min_value=least,
+                    value=type(least)(chosen[name]) if name in chosen else None,
+                    placeholder=f"{getattr(task.spec, name):g}",
+                    format="%g" if name == "fps" else "%d",
+                )
+            if people := sorted({user for video in task.videos for user in video.user_marks}):
+                wanted["user"] = _one_of("Whose marks train", people, chosen.get("user"), "All")
+        if any(video.path for video in task.videos):
+            with st.container(horizontal=True):
+                usual = task.spec.backbone or "The feature files"
+                wanted["backbone"] = _one_of(
+                    "Backbone", [*BACKBONES], chosen.get("backbone"), usual
+                )
+                weights = st.text_input(
+                    "Its weights",
+                    chosen.get("weights", ""),
+                    placeholder="A path. Only c3d needs one.",
+                )
+                wanted["weights"] = weights.strip() or None
+        with st.container(horizontal=True):
+            if st.form_submit_button("Read it this way"):
+                choose(**wanted)
+                st.rerun()
+            if wanted.keys() & chosen.keys() and st.form_submit_button("Back to the defaults"):
+                choose(**dict.fromkeys(wanted))
+                st.rerun()
+
+
+def _one_of(label: str, options: list[str], chosen: str | None, usual: str) -> str | None:
+    index = options.index(chosen) if chosen in options else None
+    return st.selectbox(label, options, index, placeholder=usual)

@@ -1,0 +1,102 @@
+"""How many videos are marked, which to mark next, and the way on to training."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import streamlit as st
+
+from supfl_core.base.errors import SupFLError
+from supfl_core.base.text import counted
+from supfl_core.base.video import Video
+from supfl_core.datasets import pending
+from supfl_core.marking import Standing
+from supfl_ui import navigation
+from supfl_ui.context import Context
+from supfl_ui.text import md
+
+_ENOUGH_TO_TRAIN = 3
+_MOST_COMPARED = 40  # Choosing reads the features of every video that it compares.
+_STAGES = {
+    "finished": "✓ finished",
+    "started": "started",
+    "labelled": "has labels",
+    "unmarked": "not marked",
+    "unreadable": "cannot be read",
+}
+
+
+def choose_video(context: Context, standing: Standing) -> None:
+    labels = {v.name: f"{v.name} · {_STAGES[standing.stages[v.name]]}" for v in context.task.videos}
+    navigation.chooser(
+        "video",
+        "Video to mark",
+        labels,
+        context.video.name,
+        label_visibility="collapsed",
+        width=300,
+    )
+
+
+def show_progress(context: Context, standing: Standing) -> None:
+    finished, usable = len(standing.at("finished")), len(context.task.annotated)
+    words = f"**{finished} of {counted(len(standing.stages), 'video')} finished**"
+    if usable > finished:
+        words += f" · {usable - finished} labelled in the task's files"
+    elif usable < _ENOUGH_TO_TRAIN < len(standing.stages):
+        words += " · mark three to five, then train"
+    st.progress(finished / len(standing.stages), words)
+
+
+def offer_training(context: Context) -> None:
+    usable = len(context.task.annotated)
+    if st.button(
+        "Train",
+        type="primary" if usable >= _ENOUGH_TO_TRAIN else "secondary",
+        icon=navigation.PAGES["train"].icon,
+        disabled=not usable,
+        help=None if usable else "Mark a video and tick it as finished first.",
+    ):
+        context.open_page("train")
+
+
+def offer_next(context: Context, standing: Standing) -> None:
+    """Propose half-marked videos first, and then the one that would teach the model most."""
+    others = {video.name for video in context.task.videos} - {context.video.name}
+    started, unmarked = (
+        [name for name in standing.at(stage) if name in others] for stage in ("started", "unmarked")
+    )
+    if started:
+        name, reason = started[0], "You began this one. It trains only once it is finished."
+    elif unmarked:
+        name, reason = _most_useful(context, unmarked)
+    else:
+        return
+    done = standing.stages[context.video.name] == "finished"
+    st.button(
+        f"Next: {md(name)}",
+        key="mark-next",
+        type="primary" if done and len(context.task.annotated) < _ENOUGH_TO_TRAIN else "secondary",
+        icon=":material/skip_next:",
+        help=reason,
+        on_click=lambda: navigation.choose(video=name),
+    )
+
+
+def _most_useful(context: Context, names: list[str]) -> tuple[str, str]:
+    """The best of the unmarked videos, and why. The one on screen counts as marked."""
+    task = context.task
+    marked = [context.video, *task.annotated[:_MOST_COMPARED]]
+    unmarked = [task.video(name) for name in names[:_MOST_COMPARED]]
+    if not pending(replace(task, videos=(*unmarked, *marked)), context.workspace):
+        # The editor already says why a model does not fit, and any video is worth marking.
+        with suppress(SupFLError):
+            best = _best((context.key, context.video.name, names), context, unmarked, marked)
+            return best, "It shows the most of what the videos marked so far do not."
+    return names[0], "The first video without marks."
+
+
+@st.cache_data(max_entries=32, show_spinner=False)
+def _best(key: object, _context: Context, _unmarked: list[Video], _marked: list[Video]) -> str:
+    from supfl_core.methods.triage import next_to_mark
+
+    return next_to_mark(_context.method, _unmarked, _marked)[0]

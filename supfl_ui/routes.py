@@ -1,0 +1,93 @@
+"""What the app serves beside its pages: scripts, video files, and calls from components.
+
+Files and services are reached by random tokens that only their visitor's page has been told.
+"""
+
+import hmac
+import secrets
+import threading
+from collections import OrderedDict
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+from plotly.io.json import to_json_plotly
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import Route
+
+from supfl_core.base.errors import SupFLError
+
+UI_FOLDER = Path(__file__).resolve().parent
+_MOST_FILES = 10_000
+# Compressing on every request costs more than it saves on a local network.
+_UNCOMPRESSED = {"Content-Encoding": "identity"}
+
+_lock = threading.Lock()
+_salt = secrets.token_bytes(16)
+_files: OrderedDict[str, Path] = OrderedDict()
+_services: WeakValueDictionary[str, "Service"] = WeakValueDictionary()
+
+
+class Service:
+    """Answers a component's calls without a rerun of the page, for as long as a session holds it.
+
+    `call(url, "answer", {lam: 2})` in JavaScript runs `on_answer(lam=2)`, on a worker thread.
+    """
+
+    def __init__(self) -> None:
+        token = secrets.token_urlsafe(16)
+        _services[token] = self
+        self.url = f"/supfl/call/{token}"
+
+
+def file_url(path: Path) -> str:
+    """An address that serves this one file, with range requests, and is the same on each rerun."""
+    identity = f"{path}{path.stat().st_mtime_ns}".encode(errors="surrogateescape")
+    token = hmac.new(_salt, identity, "sha256").hexdigest()[:32]
+    with _lock:
+        _files[token] = path
+        _files.move_to_end(token)
+        if len(_files) > _MOST_FILES:
+            _files.popitem(last=False)
+    return f"/supfl/file/{token}"
+
+
+async def _file(request: Request) -> Response:
+    path = _files.get(request.path_params["token"])
+    return FileResponse(path) if path and path.is_file() else Response(status_code=404)
+
+
+async def _script(request: Request) -> Response:
+    path = (UI_FOLDER / request.path_params["path"]).resolve()
+    if not (path.is_relative_to(UI_FOLDER) and path.suffix == ".js" and path.is_file()):
+        return Response(status_code=404)
+    return FileResponse(path, media_type="text/javascript", headers={"Cache-Control": "no-cache"})
+
+
+async def _plotly(request: Request) -> Response:
+    path = str(files("plotly") / "package_data" / "plotly.min.js")
+    return FileResponse(path, media_type="text/javascript", headers=_UNCOMPRESSED)
+
+
+async def _call(request: Request) -> Response:
+    service = _services.get(request.path_params["token"])
+    handler = getattr(service, f"on_{request.path_params['name']}", None)
+    if handler is None:
+        return JSONResponse({"error": "This page is out of date. Reload it."}, 404)
+    arguments: dict[str, Any] = await request.json()
+    try:
+        body = await run_in_threadpool(lambda: to_json_plotly(handler(**arguments)))
+    except SupFLError as error:
+        return JSONResponse({"error": str(error)}, 400)
+    return Response(body, media_type="application/json", headers=_UNCOMPRESSED)
+
+
+ROUTES = [
+    Route("/supfl/plotly.min.js", _plotly),
+    Route("/supfl/ui/{path:path}", _script),
+    Route("/supfl/file/{token}", _file),
+    Route("/supfl/call/{token}/{name}", _call, methods=["POST"]),
+]

@@ -1,0 +1,102 @@
+"""What surrounds every page. A link may lead straight to any of them, so each sets itself up."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from supfl_core.base.errors import AmbiguousError, SupFLError
+from supfl_ui import navigation
+from supfl_ui.context import Context
+from supfl_ui.text import md, message
+
+_STYLE = """<style>
+[data-testid="stMainBlockContainer"] { padding: 2.6rem 2.5rem 3rem; max-width: 96rem; }
+[data-testid="stHeader"] { background: transparent; pointer-events: none; }
+[data-testid="stHeader"] button { pointer-events: auto; }
+[data-testid="stToolbar"] { pointer-events: none; }
+[data-testid="stSidebarHeader"] { height: 2rem; margin: 0; }
+h1 { padding: 0 !important; }
+</style>"""
+
+
+@contextmanager
+def page(title: str, question: str) -> Iterator[Context]:
+    """Draw the frame, open the chosen task, and show any `SupFLError` as a message."""
+    frame(title, question)
+    context = open_context()
+    if context is None:
+        navigation.link("home", "Open another task")
+        st.stop()
+    with messages():
+        yield context
+
+
+def frame(title: str, question: str) -> None:
+    name = title if title == "SupFL" else f"{title} · SupFL"
+    st.set_page_config(name, "🎞️", layout="wide", initial_sidebar_state=240)
+    st.html(_STYLE)
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        st.title(title, anchor=False, width="content")
+        st.caption(question)
+
+
+def open_context() -> Context | None:
+    """Open the task and draw the sidebar. If it will not open, say why and return None."""
+    context = None
+    with messages():
+        context = Context.current()
+    if context is None and navigation.LOAD_OPTIONS.keys() & navigation.choices().keys():
+        undo = dict.fromkeys(navigation.LOAD_OPTIONS)
+        st.button("Undo my choices of how to read it", on_click=navigation.choose, kwargs=undo)
+    with st.sidebar:
+        _sidebar(context)
+    return context
+
+
+@contextmanager
+def messages() -> Iterator[None]:
+    """Show bad input as a message, and an ambiguity as a question."""
+    try:
+        yield
+    except AmbiguousError as error:
+        _ask(error)
+    except SupFLError as error:
+        st.error(message(error), icon=":material/error:")
+
+
+def _ask(error: AmbiguousError) -> None:
+    st.warning(message(error), icon=":material/help:")
+    label = "Frames per second" if error.option.endswith("fps") else error.option.capitalize()
+    with st.form("ambiguity", width=420):
+        answer: str | float | None
+        if error.choices:
+            answer = st.selectbox(label, error.choices)
+        else:
+            answer = st.number_input(label, min_value=0.001, value=None, format="%g")
+        if st.form_submit_button("Open it this way", type="primary") and answer is not None:
+            navigation.choose(**{error.option: answer})
+            st.rerun()
+
+
+def _sidebar(context: Context | None) -> None:
+    with st.container(gap="xxsmall"):
+        for name in navigation.WORKFLOW:
+            navigation.link(name)
+    st.caption("Study")
+    with st.container(gap="xxsmall"):
+        for name in navigation.STUDY:
+            navigation.link(name)
+    if context is None:
+        return
+    st.caption("Task")
+    st.markdown(f"**{md(context.task.name)}**")
+    titles = {key: model.title for key, model in context.models.items()}
+    navigation.chooser("model", "Model", titles, context.model.id)
+    spec, trained = context.task.spec, context.model.spec
+    if trained and trained.frames_at(spec.fps) != (spec.segment_frames, spec.stride_frames):
+        st.warning("This model learned from segments of another length, and may do worse on these.")
+    names = {video.name: video.name for video in context.task.videos}
+    navigation.chooser("video", "Video", names, context.video.name)
+    if context.task.credit:
+        st.caption(md(context.task.credit))

@@ -1,0 +1,49 @@
+"""A summary's chapters as a row of pictures."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from html import escape
+
+import numpy as np
+import streamlit as st
+
+from supfl_core.base.summary import Summary
+from supfl_core.base.text import timestamp
+from supfl_core.base.video import Video
+from supfl_core.base.workspace import Workspace
+from supfl_core.plots import tones
+from supfl_core.video import thumbnails
+
+_STYLE = """<style>
+.storyboard { display: grid; grid-template-columns: repeat(auto-fill, minmax(8.2rem, 1fr)); }
+.storyboard { gap: .6rem; }
+.storyboard figure { margin: 0; font-size: .85rem; line-height: 1.3; overflow-wrap: anywhere; }
+.storyboard img { display: block; width: 100%; border-radius: .4rem .4rem 0 0; }
+.storyboard figcaption { border-top: 4px solid; padding-top: .2rem; }
+.storyboard small { display: block; opacity: .7; }
+</style>"""
+
+
+def storyboard(video: Video, summary: Summary, steps: Sequence[str], workspace: Workspace) -> None:
+    """Draw a card per chapter, with its pick's frame if the video's file is there."""
+    chapters = summary.chapters
+    picks = np.array([chapter.representative for chapter in chapters])
+    colours = tones.chapter_tones(video, chapters, steps)
+    images = [""] * len(chapters)
+    if video.path:
+        stills = thumbnails(
+            video.path, video.centres[picks].tolist(), height=150, workspace=workspace
+        )
+        images = [f'<img alt="" src="{jpeg_uri(still)}">' for still in stills]
+    cards = "".join(
+        f'<figure>{image}<figcaption style="border-color: {tones.COLOURS[tone]}">'
+        f"<b>{escape(chapter.name)}</b>"
+        f"<small>{timestamp(chapter.start)} to {timestamp(chapter.end)}</small>"
+        "</figcaption></figure>"
+        for chapter, image, tone in zip(chapters, images, colours, strict=True)
+    )
+    st.html(f'<div class="storyboard">{cards}</div>{_STYLE}')
+
+
+def jpeg_uri(image: bytes) -> str:
+    return f"data:image/jpeg;base64,{b64encode(image).decode()}"

@@ -1,0 +1,80 @@
+"""Downloading summaries. Formats that hold video are made by a job, and served from disk."""
+
+from html import escape
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import streamlit as st
+
+from supfl_core.base.text import counted
+from supfl_core.experiments.jobs import latest_job, start_job
+from supfl_core.experiments.jobs.sources import job_kind
+from supfl_core.experiments.overview import Review, export_items
+from supfl_core.export import FORMATS, about, export_archive
+from supfl_ui.context import Context
+from supfl_ui.jobs import watch
+from supfl_ui.routes import file_url
+
+
+def export_bar(context: Context, reviews: list[Review], k: int | None) -> None:
+    has_video = context.video.path is not None
+    formats = [key for key, kind in FORMATS.items() if has_video or not kind.needs_video]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        format = st.selectbox(
+            "Export as", formats, format_func=lambda key: FORMATS[key].title, width=220
+        )
+        scopes = {False: "This video", True: f"All {counted(len(reviews), 'video')}"}
+        everything = st.selectbox("Videos", scopes, format_func=scopes.__getitem__, width=170)
+        chosen = [r for r in reviews if everything or r.video.name == context.video.name]
+        if not FORMATS[format].needs_video:
+            _download_button(context, chosen, format)
+            return
+        start = st.button("Make the file", type="primary", icon=":material/movie:")
+    _video_export(context, chosen, k, format, start)
+
+
+def _download_button(context: Context, reviews: list[Review], format: str) -> None:
+    kind, task, method = FORMATS[format], context.task, context.method
+
+    def content() -> bytes:
+        items = export_items(reviews, method, kind.needs_embedding)
+        with TemporaryDirectory() as folder:
+            path = export_archive(items, folder, format, workspace=context.workspace, **about(task))
+            return path.read_bytes()
+
+    name, mime = f"{task.name}{kind.suffix}", kind.mime
+    if len(reviews) == 1:
+        name = f"{reviews[0].video.name}{kind.suffix}"
+    elif not kind.holds_many:
+        name, mime = f"{task.name}-{format}.zip", "application/zip"
+    st.download_button(
+        f"Download {Path(name).suffix}",
+        content,
+        name,
+        mime,
+        on_click="ignore",
+        type="primary",
+        icon=":material/download:",
+    )
+
+
+def _video_export(
+    context: Context, reviews: list[Review], k: int | None, format: str, start: bool
+) -> None:
+    kind = job_kind("export", context.source)
+    request = {
+        "source": context.source,
+        "model": context.model.id,
+        "videos": [review.video.name for review in reviews],
+        "k": k,
+        "format": format,
+    }
+    if start:
+        start_job(context.workspace, kind, "supfl_core.experiments.jobs.workflow:export", **request)
+        st.session_state["exported"] = context.key
+    job = latest_job(context.workspace, kind)
+    # An earlier file is offered only while it is what the page shows, corrections included.
+    current = job and job.arguments == request and st.session_state.get("exported") == context.key
+    if job and (current or job.running) and (made := watch(job, "The export").result):
+        name = escape(Path(made).name)
+        st.html(f'<a href="{file_url(Path(made))}" download="{name}">Download {name}</a>')

@@ -1,0 +1,91 @@
+"""A sortable row per video, and the mean scores above it."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from typing import Any
+
+import streamlit as st
+
+from supfl_core import plots
+from supfl_core.base.text import counted
+from supfl_core.experiments.overview import Review
+from supfl_core.methods.triage import Concern
+from supfl_core.scores.tally import SCORE_TITLES, mean_scores
+from supfl_ui.context import Context
+from supfl_ui.navigation import choose
+from supfl_ui.text import percent
+
+_ROW_HEIGHT = 38
+_HELP = {
+    "f1": "The paper's F1. It rises with the number of picks, so compare it at equal k only.",
+    "overlap_f1": "Stretches that overlap a true step by more than half. Peaks near the true k.",
+    "mark_f1": "Picks matched one to one to marks in time. Not comparable with the paper's F1.",
+}
+
+
+def score_line(reviews: list[Review]) -> None:
+    """Mean scores, on the videos that the model has not seen if there are any."""
+    scored = [review for review in reviews if review.scores]
+    unseen = [review for review in scored if not review.trained_on]
+    if not scored:
+        return
+    means = mean_scores(review.scores for review in unseen or scored)
+    figures = " · ".join(f"{SCORE_TITLES[n]} **{percent(v)}**" for n, v in means.items())
+    videos = counted(len(unseen or scored), "video")
+    where = f"{videos} not used in training" if unseen else f"{videos} that it was trained on"
+    where += "" if unseen else ", which flatters it. Mark one more for an honest score."
+    st.markdown(f"{figures} :gray[on {where}]")
+
+
+def video_table(context: Context, reviews: list[Review], concerns: Mapping[str, Concern]) -> None:
+    """A click anywhere in a row chooses its video."""
+    rows = [_row(review, context, concerns[review.video.name].brief) for review in reviews]
+    columns = [name for name in rows[0] if any(row[name] not in (None, "") for row in rows)]
+    config: dict[str, Any] = {
+        SCORE_TITLES[name]: st.column_config.NumberColumn(
+            format="%.1f%%", help=words, width="small"
+        )
+        for name, words in _HELP.items()
+    }
+    config["Chapters"] = st.column_config.ImageColumn(
+        width=300, help="The thin band above shows the true steps, where there are any."
+    )
+    config["Missed"] = st.column_config.NumberColumn(help="True steps that have no pick.")
+    config["Worth a look"] = st.column_config.TextColumn(
+        width=320,
+        help="Judged without labels, against the other videos. See “Steps across videos”.",
+    )
+    names = [review.video.name for review in reviews]
+
+    def selected() -> None:
+        if cells := st.session_state[key].selection.cells:
+            choose(video=names[cells[0][0]])
+
+    key = f"videos-{hash((*context.key, *names))}"
+    st.dataframe(
+        rows,
+        key=key,
+        column_order=columns,
+        column_config=config,
+        row_height=_ROW_HEIGHT,
+        height=_ROW_HEIGHT * min(len(rows), 8) + 38,
+        placeholder="",
+        on_select=selected,
+        selection_mode="single-cell",
+        hide_index=True,
+    )
+
+
+def _row(review: Review, context: Context, concern: str) -> dict[str, Any]:
+    picture = plots.strip(review.video, review.final, context.task.steps)
+    scores = {SCORE_TITLES[name]: review.scores.get(name) for name in _HELP}
+    notes = ["trained on"] * review.trained_on + ["corrected"] * review.corrected
+    return {
+        "Video": review.video.name,
+        "Chapters": f"data:image/svg+xml;base64,{b64encode(picture.encode()).decode()}",
+        "Count": len(review.final.chapters),
+        **{title: None if value is None else 100 * value for title, value in scores.items()},
+        "Missed": len(review.missed) if review.video.steps else None,
+        "Note": ", ".join(notes),
+        "Worth a look": concern,
+    }

@@ -1,0 +1,70 @@
+"""The Theory page's first section: the playground, and the tour that leads through it."""
+
+import streamlit as st
+
+from supfl_core.experiments.teaching.tour import TOUR
+from supfl_ui.playground import Playground
+
+_SCENES = list(TOUR)
+_THEOREM = r"""
+Write $d_{ij}$ for the distance from $i$ to $j$. Selection chooses the set $S$ that minimises
+
+$$
+\lambda\,|S| + \sum_j \min_{i \in S} d_{ij}.
+$$
+
+Let $G$ be the points nearest to a representative $i$. The convex relaxation of this problem
+recovers the representatives if, for each of them:
+
+| Condition | For all | It demands |
+|---|---|---|
+| 1. Medoid | $i'$ in $G$ | $\sum_{j \in G} d_{ij} \le \sum_{j \in G} d_{i'j}$ |
+| 2. Inter-cluster | $j$ in $G$, $i'$ outside | $d_{ij} + \lambda / \lvert G \rvert < d_{i'j}$ |
+| 3. Intra-cluster | $j$ and $i'$ in $G$ | $d_{i'j} \le d_{ij} + \lambda / \lvert G \rvert$ |
+
+**Why that is enough.** The budgets $d_{ij} + \lambda/|G|$ add up to the cost of your choice.
+Let any point $i'$ offer to serve the others, and add up what they would save on their budgets.
+By 2, only its own cluster saves anything. By 3, no member loses. By 1, the savings come to at
+most $\lambda$, which is what opening $i'$ costs. So no choice can cost less than the budgets.
+"""
+
+
+def current_playground() -> Playground:
+    """The visitor's playground, which outlives a change of section."""
+    if "theory-playground" not in st.session_state:
+        _open(_SCENES[0])
+    playground: Playground = st.session_state["theory-playground"]
+    return playground
+
+
+def tour() -> None:
+    playground = current_playground()
+    scene = playground.scene
+    number = list(TOUR.values()).index(scene)
+    st.session_state["theory-scene"] = _SCENES[number]
+    st.pills(
+        "Scene",
+        _SCENES,
+        format_func=lambda name: TOUR[name].title,
+        required=True,
+        key="theory-scene",
+        on_change=lambda: _open(st.session_state["theory-scene"]),
+        label_visibility="collapsed",
+    )
+    words, onward = st.columns([7, 1])
+    words.markdown(f"{scene.text}  \n:primary[**Try it.**] {scene.task}")
+    if following := _SCENES[number + 1 : number + 2]:
+        onward.button("Next scene", type="primary", on_click=_open, args=following, width="stretch")
+    else:
+        onward.button("On to training", type="primary", on_click=_on_to_training, width="stretch")
+    playground.draw()
+    with st.expander("The theorem in symbols, and its proof"):
+        st.markdown(_THEOREM)
+
+
+def _open(scene: str) -> None:
+    st.session_state["theory-playground"] = Playground(TOUR[scene])
+
+
+def _on_to_training() -> None:
+    st.session_state["theory-section"] = "Training"

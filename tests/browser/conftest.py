@@ -1,0 +1,34 @@
+import pytest
+
+from tests.browser.driver import chromium_path, new_page, running_app, running_browser
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if chromium_path() is None:
+        pytest.skip("needs Chromium: put it on PATH, or name it in SUPFL_CHROMIUM")
+    with running_browser() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="package")
+def app_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("app")
+
+
+@pytest.fixture(scope="package")
+def app(browser, app_home):
+    """The address of a running app, shared by the browser tests."""
+    with running_app(app_home) as (address, _):
+        yield address
+
+
+@pytest.fixture
+def page(browser):
+    """A fresh visitor. A JavaScript error fails the test."""
+    page = new_page(browser)
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error))
+    yield page
+    page.context.close()
+    assert not errors

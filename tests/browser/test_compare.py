@@ -1,0 +1,36 @@
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import supfl_core as sf
+from tests.browser.driver import settle
+
+
+def test_a_comparison_outlives_a_reload_and_gives_the_librarys_figures(app, page):
+    page.goto(f"{app}/compare")
+    settle(page)
+    page.get_by_role("button", name="Clear all").click()
+    expect(page.get_by_text("supfl-linear")).to_have_count(0)
+    settle(page)
+    page.get_by_role("button", name="Run").click()
+    expect(page.get_by_text("Comparing").or_(page.get_by_text("highest F1"))).to_be_visible()
+    page.reload()
+
+    task = sf.load_task("demo")
+    expected = sf.Experiment(task, workers=1).benchmark([])
+    best = max(expected.rows, key=lambda row: row.scores["f1"].mean)
+    headline = f"{best.method} has the highest F1, {100 * best.scores['f1'].mean:.1f}%"
+    expect(page.get_by_text(headline)).to_be_visible()
+    expect(page.locator(".js-plotly-plot")).to_have_count(2)
+    settle(page)
+    expect(page.get_by_test_id("stMain").get_by_text("Synthetic")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV").last.click()
+    table = pd.read_csv(download.value.path())
+    assert list(table["mean"]) == pytest.approx(list(expected.frame()["mean"]))
+
+    page.get_by_text("λ and ρ").click()
+    expect(page.get_by_text("Do the settings matter?")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("Do the settings matter?")).to_be_visible()
+    settle(page)

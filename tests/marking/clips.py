@@ -1,0 +1,24 @@
+"""Twenty seconds of features at 4 frames a second, and a summary of them."""
+
+import numpy as np
+
+from supfl_core.base.summary import Chapter, Summary
+from supfl_core.marking import chapter_pins
+
+
+def frames():
+    return np.random.default_rng(0).normal(size=(80, 3))
+
+
+def three_chapters(video):
+    """Cuts at 5 s and 12 s, with picks at 1 s, 6 s and 19 s."""
+    picks = video.segment_at([1, 6, 19])
+    spans = [(0.0, 5.0, "Chapter 1"), (5.0, 12.0, "pour"), (12.0, 20.0, "Chapter 3")]
+    chapters = tuple(Chapter(*span, int(pick)) for span, pick in zip(spans, picks, strict=True))
+    assignment = picks[np.searchsorted([5, 12], video.centres, side="right")]
+    return Summary(video.name, "chapters", picks, assignment, chapters)
+
+
+def correct(store, edit, author=""):
+    shown = chapter_pins(three_chapters(store.task.video("a")))
+    return store.apply("a", edit, "chapters", shown=shown, author=author)
