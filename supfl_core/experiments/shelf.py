@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,15 +33,13 @@ class Model:
     def key(self) -> str:
         return f"{self.path or self.id}@{self.modified}"
 
-    @cached_property
+    @property
     def spec(self) -> FeatureSpec | None:
         """How a saved model's features were made."""
         if not (self.path and self.modified):
             return None
-        from supfl_core.methods.model_file import read_spec
-
         with suppress(ModelError):  # Whoever loads the model reports that.
-            return read_spec(self.path)
+            return _spec(self.path, self.modified)
         return None
 
     def load(self) -> "Method[Any]":
@@ -49,6 +47,14 @@ class Model:
         from supfl_core.methods.registry import make_method
 
         return load_method(self.path) if self.path else make_method(self.id)
+
+
+# Every run of every page lists the models anew, and reading a spec checks the whole file.
+@lru_cache(maxsize=256)
+def _spec(path: Path, modified: int) -> FeatureSpec | None:
+    from supfl_core.methods.model_file import read_spec
+
+    return read_spec(path)
 
 
 _UNTRAINED = [
