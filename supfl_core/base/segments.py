@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.limits import check_segment_count
 
@@ -29,10 +30,7 @@ class FeatureSpec:
     def __post_init__(self) -> None:
         object.__setattr__(self, "fps", check_fps(self.fps))
         for name in ("segment_frames", "stride_frames"):
-            value = getattr(self, name)
-            if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-                raise InputError(f"{name} must be a whole number from 1 up, not {value!r}.")
-            object.__setattr__(self, name, int(value))
+            object.__setattr__(self, name, as_whole(getattr(self, name), name))
 
     @classmethod
     def for_frames(

@@ -1,7 +1,7 @@
 """What a kernel, a subset and the margin's settings must be."""
 
 import math
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -53,13 +53,3 @@ def check_margin(omega: object, tradeoff: object) -> None:
         raise InputError(f"omega must be a positive number, not {omega!r}.")
     if not isinstance(tradeoff, Real) or not 0 <= float(tradeoff) < math.inf:
         raise InputError(f"tradeoff must be a number from 0 up, not {tradeoff!r}.")
-
-
-def check_count(name: str, value: object, least: int = 1, most: float = math.inf) -> None:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Integral)
-        or not least <= int(value) <= most
-    ):
-        end = "up" if most == math.inf else f"to {most}"
-        raise InputError(f"{name} must be a whole number from {least} {end}, not {value!r}.")

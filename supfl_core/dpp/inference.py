@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from supfl_core.base.arrays import Bools, Floats, Ints
+from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import LimitError
-from supfl_core.dpp.checks import as_kernel, check_count
+from supfl_core.dpp.checks import as_kernel
 from supfl_core.dpp.sampling import sample
 
 MAX_EXHAUSTIVE = 20
@@ -52,7 +53,7 @@ def greedy_map(L: ArrayLike, k: int | None = None) -> Ints:
     n = len(kernel)
     if k is None:
         return np.sort(_greedy_round(kernel, np.ones(n, dtype=bool), n, least_gain=1))
-    check_count("k", k, most=n)
+    as_whole(k, "k", most=n)
     free = np.ones(n, dtype=bool)
     while missing := k - int(np.count_nonzero(~free)):
         picks = _greedy_round(kernel, free, missing, least_gain=0)

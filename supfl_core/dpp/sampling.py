@@ -4,14 +4,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
-from supfl_core.dpp.checks import NOT_SEMIDEFINITE, as_kernel, check_count
+from supfl_core.dpp.checks import NOT_SEMIDEFINITE, as_kernel
 
 
 def sample(L: ArrayLike, n_samples: int = 1, seed: int = 0) -> list[Ints]:
     """Draw subsets y with probability det L_y / det(L + I). Each is sorted, and may be empty."""
-    check_count("n_samples", n_samples)
-    check_count("seed", seed, least=0)
+    as_whole(n_samples, "n_samples")
+    as_whole(seed, "seed", least=0)
     values, vectors = np.linalg.eigh(as_kernel(L))
     if values[0] < -1e-4 * values[-1]:
         raise InputError(NOT_SEMIDEFINITE)

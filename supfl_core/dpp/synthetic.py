@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from supfl_core.base.arrays import Bools, Floats
+from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.progress import Progress
-from supfl_core.dpp.checks import check_count
 from supfl_core.dpp.inference import f_score, subset_log_determinants
 from supfl_core.dpp.kernel import KernelParameters, base_similarities
 from supfl_core.dpp.training import Examples, fit_kernel
@@ -49,7 +49,7 @@ class OperatingPoint:
 
 def synthetic_study(seeds: int = 4, progress: Progress | None = None) -> list[Trial]:
     """Learn θ both ways under each similarity, on 200 sets; choose t on 100; score on 100."""
-    check_count("seeds", seeds)
+    as_whole(seeds, "seeds")
     trials: list[Trial] = []
     for seed in range(seeds):
         X, clean, labels = _draw(seed)
@@ -73,7 +73,7 @@ def synthetic_omega_sweep(
 
     Here the quality has a constant feature as well. Without one, no θ can favour larger sets.
     """
-    check_count("seed", seed, least=0)
+    as_whole(seed, "seed", least=0)
     X, _, labels = _draw(seed)
     with_constant = np.concatenate([X, np.ones((*labels.shape, 1))], axis=-1)
     sets, points = Examples(with_constant, _bases(X, similarity), labels), []

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.splits import DEFAULT_FRACTIONS, Split, with_validation
 from supfl_core.base.storage import fingerprint
@@ -33,11 +33,11 @@ class Design:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "seeds", _distinct(self.seeds, "A seed", 0))
-        object.__setattr__(self, "tuning", whole(self.tuning, "The tuning budget", 1))
+        object.__setattr__(self, "tuning", as_whole(self.tuning, "The tuning budget", 1))
         if self.splits is not None:
             object.__setattr__(self, "splits", _distinct(self.splits, "A split's number", 0))
         if self.folds is not None:
-            object.__setattr__(self, "folds", whole(self.folds, "The number of folds", 2))
+            object.__setattr__(self, "folds", as_whole(self.folds, "The number of folds", 2))
             if self.fractions is not None:
                 raise InputError("Give a number of folds or fractions, not both.")
 
@@ -56,12 +56,6 @@ class Fold:
     validation: tuple[str, ...]
     test: tuple[str, ...]
     fingerprint: str
-
-
-def whole(value: object, what: str, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{what} must be a whole number from {least} up, not {value!r}.")
-    return int(value)
 
 
 def splits_of(task: Task, design: Design) -> dict[str, Split]:
@@ -136,4 +130,4 @@ def _checked(split: Split, what: str) -> Split:
 def _distinct(values: Sequence[int], what: str, least: int) -> tuple[int, ...]:
     if not len(values):
         raise InputError(f"{what} is needed, and the list is empty.")
-    return tuple(dict.fromkeys(whole(value, what, least) for value in values))
+    return tuple(dict.fromkeys(as_whole(value, what, least) for value in values))

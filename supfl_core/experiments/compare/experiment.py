@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.progress import Progress
 from supfl_core.base.task import Task
@@ -17,7 +18,6 @@ from supfl_core.experiments.compare.design import (
     Fold,
     folds_of,
     splits_of,
-    whole,
 )
 from supfl_core.experiments.compare.results import Results
 from supfl_core.experiments.compare.runner import Runner
@@ -68,7 +68,7 @@ class Experiment:
         code: str | None = None,
     ) -> None:
         if not isinstance(seeds, Iterable):
-            seeds = range(whole(seeds, "The number of seeds", 1))
+            seeds = range(as_whole(seeds, "The number of seeds", 1))
         if split is not None:
             split = tuple(split) if isinstance(split, Iterable) else (split,)
         shares = None if fractions is None else tuple(fractions)
