@@ -1,5 +1,6 @@
 """What a method says about one video."""
 
+import re
 from dataclasses import dataclass
 
 from supfl_core.base.arrays import Ints
@@ -14,6 +15,16 @@ class Chapter:
     end: float
     name: str
     representative: int
+
+
+def numbered(number: int) -> str:
+    """What a chapter with no name is called."""
+    return f"Chapter {number}"
+
+
+def own_name(chapter: Chapter) -> str:
+    """The chapter's name, or "" if it is only `numbered`."""
+    return "" if re.fullmatch(r"Chapter \d+", chapter.name) else chapter.name
 
 
 @dataclass(frozen=True, eq=False)

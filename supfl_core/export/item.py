@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.progress import Progress
-from supfl_core.base.summary import Chapter, Summary
+from supfl_core.base.summary import Chapter, Summary, numbered
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
 
@@ -26,7 +26,7 @@ class Item:
     def named_chapters(self) -> list[tuple[Chapter, str]]:
         """Each chapter with its name on one line, or with its number if it has no name."""
         return [
-            (chapter, one_line(chapter.name) or f"Chapter {number}")
+            (chapter, one_line(chapter.name) or numbered(number))
             for number, chapter in enumerate(self.summary.chapters, 1)
         ]
 

@@ -1,6 +1,5 @@
 """Laying the user's work over a task and over a model's summaries."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ from supfl_core.base.annotations import Mark, MarksAt
 from supfl_core.base.arrays import Ints
 from supfl_core.base.errors import FormatError
 from supfl_core.base.storage import fingerprint
-from supfl_core.base.summary import Chapter, Summary
+from supfl_core.base.summary import Chapter, Summary, numbered, own_name
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
@@ -64,7 +63,7 @@ def corrected(
         Chapter(
             start.time,
             end,
-            start.name or f"Chapter {i + 1}",
+            start.name or numbered(i + 1),
             _representative(video, start.time, end, summary.representatives),
         )
         for i, (start, end) in enumerate(zip(starts, ends, strict=True))
@@ -99,8 +98,7 @@ def chapter_pins(summary: Summary) -> Pins:
     pins = {}
     for i, chapter in enumerate(summary.chapters):
         start = chapter.start if i else 0.0
-        name = "" if re.fullmatch(r"Chapter \d+", chapter.name) else chapter.name
-        pins[f"cut-{start:.3f}"] = Mark(start, name)
+        pins[f"cut-{start:.3f}"] = Mark(start, own_name(chapter))
     return pins
 
 

@@ -1,6 +1,5 @@
 """The chapters of many videos, sorted into the steps of their task. Needs no labels or names."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -10,7 +9,7 @@ import numpy as np
 
 from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.errors import InputError
-from supfl_core.base.summary import Chapter, Summary
+from supfl_core.base.summary import Chapter, Summary, own_name
 from supfl_core.base.text import html_table
 from supfl_core.base.video import Video
 from supfl_core.learning.grouping import describe, group
@@ -114,8 +113,8 @@ def _membership(video: Video, chapters: Sequence[Chapter]) -> Floats:
 
 
 def _given_name(video: Video, chapter: Chapter) -> str:
-    if not re.fullmatch(r"(Chapter \d+)?", chapter.name):
-        return chapter.name
+    if name := own_name(chapter):
+        return name
     marks = zip(video.centres[video.representatives], video.representative_names, strict=True)
     # True steps are for scoring, so only the names of marks count.
     inside = {name for time, name in marks if video.marks and chapter.start <= time < chapter.end}

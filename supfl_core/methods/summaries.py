@@ -3,7 +3,7 @@
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.summary import Chapter, Summary
+from supfl_core.base.summary import Chapter, Summary, numbered
 from supfl_core.base.video import Video
 from supfl_core.selection import assign, assign_intervals, distances
 
@@ -32,5 +32,5 @@ def chapters_of(video: Video, stretches: Ints) -> tuple[Chapter, ...]:
     picks, firsts = np.unique(stretches, return_index=True)
     cuts = video.edges[np.append(firsts, video.n_segments)].tolist()
     return tuple(
-        Chapter(cuts[i], cuts[i + 1], f"Chapter {i + 1}", int(pick)) for i, pick in enumerate(picks)
+        Chapter(cuts[i], cuts[i + 1], numbered(i + 1), int(pick)) for i, pick in enumerate(picks)
     )
