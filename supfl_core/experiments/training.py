@@ -1,14 +1,10 @@
 """Which videos a model is trained on, the same in the app and on the command line."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from supfl_core.base.progress import Epoch
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
-from supfl_core.methods.protocol import Method
-from supfl_core.scores.tally import available_scores, mean_scores
 
 
 @dataclass(frozen=True)
@@ -26,15 +22,6 @@ def training_plan(task: Task, *, hold_out: bool = False, split: int | None = Non
     if task.splits or hold_out or split is not None or not task.annotated:
         return Plan(*task.split(split))
     return Plan(task.annotated, [], [])
-
-
-def scores_on(videos: Sequence[Video], method: Method[Any], k: int) -> dict[str, float]:
-    """Mean scores at `k` picks over those of the videos that are annotated."""
-    return mean_scores(
-        available_scores(video, method.summarize(video, k=min(k, video.n_segments)))
-        for video in videos
-        if video.annotated
-    )
 
 
 def epoch_words(epoch: Epoch) -> str:

@@ -22,7 +22,8 @@ from supfl_core.learning.baselines.common import (
 from supfl_core.learning.inputs import Projection
 from supfl_core.learning.validation import headline
 from supfl_core.methods.protocol import Method, State
-from supfl_core.scores.tally import available_scores, benchmark_k, mean_scores
+from supfl_core.methods.scoring import scores_on
+from supfl_core.scores.tally import benchmark_k
 
 SettingsT = TypeVar("SettingsT", bound=BaselineSettings)
 
@@ -75,10 +76,7 @@ class Baseline(Method[SettingsT]):
         checkpoints = self._train(examples, np.random.default_rng(self.seed))
         best_score, best_epoch = -np.inf, 0
         for number, (self.weights, losses) in enumerate(islice(checkpoints, epochs + 1)):
-            scores = mean_scores(
-                available_scores(video, self.summarize(video, min(k, video.n_segments)))
-                for video in validation
-            )
+            scores = scores_on(validation, self, k)
             judged = bool(scores) and number > self._warm_up
             if not judged or headline(scores) > best_score:
                 best, best_epoch = self.weights, number

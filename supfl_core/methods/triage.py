@@ -13,6 +13,7 @@ from supfl_core.learning.pointwise import unit_radius
 from supfl_core.methods.protocol import Method
 from supfl_core.methods.steps import CellState, StepGrid, StepRow, group_steps, looks
 from supfl_core.selection import distances
+from supfl_core.selection.search import spread
 
 UNUSUAL = 1.0  # Standard deviations above the task's mean, from which a reason is given.
 SKETCH_SEGMENTS = 24
@@ -70,7 +71,7 @@ def next_to_mark(
     if not unmarked:
         return []
     sketches = [_sketch(method, video) for video in (*unmarked, *marked)]
-    targets = _evenly(np.concatenate(sketches[: len(unmarked)]), MAX_TARGETS)
+    targets = spread(np.concatenate(sketches[: len(unmarked)]), MAX_TARGETS)
     costs = np.array([distances(sketch, to=targets).min(axis=0) for sketch in sketches])
     nearest = costs[len(unmarked) :].min(axis=0, initial=costs.max())
     waiting, order = list(range(len(unmarked))), []
@@ -112,8 +113,4 @@ def _standardized(values: Floats) -> Floats:
 
 
 def _sketch(method: Method[Any], video: Video) -> Floats:
-    return _evenly(looks(method, video), SKETCH_SEGMENTS)
-
-
-def _evenly(rows: Floats, most: int) -> Floats:
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
+    return spread(looks(method, video), SKETCH_SEGMENTS)

@@ -1,13 +1,16 @@
 """Good selections without a proof: greedy picks and local search."""
 
 from collections.abc import Iterator
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.selection import kernels
 from supfl_core.selection.instance import Instance
 
+Scalar = TypeVar("Scalar", bound=np.generic)
 _BLOCK = 128
 _SAMPLE = 500
 
@@ -51,7 +54,7 @@ def quick_picks(instance: Instance) -> Ints:
     return improve(instance, picks) if too_coarse else picks
 
 
-def spread(rows: Ints, count: int) -> Ints:
+def spread(rows: NDArray[Scalar], count: int) -> NDArray[Scalar]:
     """At most `count` of `rows`, evenly spaced."""
     return rows if len(rows) <= count else rows[np.linspace(0, len(rows) - 1, count, dtype=int)]
 

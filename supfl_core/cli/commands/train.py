@@ -31,8 +31,9 @@ def command(
     It trains on the task's train split, or if it has none, on every annotated video.
     """
     from supfl_core.cli.work import fit, parse_settings, with_features
-    from supfl_core.experiments.training import scores_on, training_plan
+    from supfl_core.experiments.training import training_plan
     from supfl_core.methods.registry import DEFAULT_METHOD, make_method
+    from supfl_core.methods.scoring import scores_on
     from supfl_core.scores.tally import SCORE_TITLES, benchmark_k
 
     if out.is_dir():

@@ -10,6 +10,7 @@ import numpy as np
 from supfl_core.base.arrays import Floats
 from supfl_core.experiments.compare.bootstrap import paired_interval
 from supfl_core.experiments.compare.cells import Cell, Outcome
+from supfl_core.learning.validation import headline
 from supfl_core.scores.tally import SCORE_TITLES, mean_scores
 
 AVERAGE = "Average"
@@ -113,7 +114,7 @@ def average_row(rows: Sequence[Row], references: Sequence[Row | None]) -> Row:
 
 def _merit(trial: Trial) -> float:
     validation = trial.outcome.validation
-    return validation.get("f1", validation.get("mark_f1", 0.0))
+    return headline(validation) if validation else 0.0
 
 
 def _per_video(trials: Iterable[Trial], score: str) -> dict[str, float]:
