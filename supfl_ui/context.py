@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
@@ -68,9 +68,6 @@ class Context:
     def require_features(self) -> None:
         """End the page here, with a way to extract them, if some videos have no features yet."""
         require_features(self.task, self.source, self.workspace)
-
-    def open_page(self, name: str, **parameters: Any) -> NoReturn:
-        navigation.open_page(name, **parameters)
 
 
 def source_of(chosen: dict[str, str], workspace: Workspace) -> dict[str, Any]:

@@ -6,8 +6,6 @@ from functools import cache
 from supfl_core.base.task import Task
 from supfl_core.datasets.published import DOWNLOADS, ROBOT_STEPS
 
-DEMO_CREDIT = "Synthetic demo: a program drew these videos, so they show nothing about quality."
-
 
 def with_known_credit(task: Task) -> str:
     """The task's credit, and robot-bottle's if its model-labelled steps are among the task's."""

@@ -12,7 +12,7 @@ from supfl_core.base.task import Task
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.archives import unpack
 from supfl_core.datasets.arrays import ARRAY_SUFFIXES
-from supfl_core.datasets.credits import DEMO_CREDIT, with_known_credit
+from supfl_core.datasets.credits import with_known_credit
 from supfl_core.datasets.fetching import is_fetched
 from supfl_core.datasets.files import Files, is_clutter
 from supfl_core.datasets.layout import Layout, find_root, scan_file, scan_folder
@@ -140,8 +140,6 @@ def _nothing_in(opened: Path, layout: Layout) -> InputError:
 
 
 def _credit(root: Path, workspace: Workspace) -> str:
-    if root.resolve() == DEMO_FOLDER.resolve():
-        return DEMO_CREDIT
     if root.name in DOWNLOADS and root.resolve().parent == workspace.downloads.resolve():
         return DOWNLOADS[root.name].credit
     return ""

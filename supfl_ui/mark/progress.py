@@ -56,7 +56,7 @@ def offer_training(context: Context) -> None:
         disabled=not usable,
         help=None if usable else "Mark a video and tick it as finished first.",
     ):
-        context.open_page("train")
+        navigation.open_page("train")
 
 
 def offer_next(context: Context, standing: Standing) -> None:

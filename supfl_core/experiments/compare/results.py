@@ -153,8 +153,10 @@ class Results:
 
     def render(self, suffix: str) -> str:
         """The content of a ".csv", ".md" or ".tex" file."""
-        long = report.long_table(self, self.rows + self.averages)
-        chosen = [long] if suffix.lower() == ".csv" else self.tables()
+        if suffix.lower() == ".csv":
+            chosen = [report.long_table(self, self.rows + self.averages)]
+        else:
+            chosen = self.tables()
         return "\n".join(map(writer_for(suffix), chosen))
 
     def export(self, path: str | Path) -> Path:
