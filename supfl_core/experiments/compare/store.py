@@ -4,6 +4,7 @@ runs/benchmark-1f3a….json     design, folds, fingerprints, versions, the cells
 runs/cells/9c0e….json         one outcome, shared by every run that has that cell
 """
 
+import inspect
 import json
 import platform
 from collections.abc import Mapping
@@ -14,14 +15,17 @@ from pathlib import Path
 from typing import Any
 
 import supfl_core
+from supfl_core import base, dpp, learning, methods, scores, selection, theory
 from supfl_core.base.errors import FormatError, SupFLError
 from supfl_core.base.storage import fingerprint, read_document, write_document
+from supfl_core.experiments.compare import cells, design
 from supfl_core.experiments.compare.cells import Cell, Outcome
 from supfl_core.experiments.compare.design import Design, Fold
 
 VERSION = 1
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "torch")
-_DECIDING_CODE = ("base", "dpp", "learning", "methods", "scores", "selection", "theory")
+DECIDING_CODE = (base, dpp, learning, methods, scores, selection, theory, cells, design)
+"""The code that a cell's outcome depends on. It is imported, so a move cannot go unnoticed."""
 
 
 @dataclass(frozen=True)
@@ -91,9 +95,16 @@ def versions(code: str | None = None) -> dict[str, str]:
 @cache
 def _code_fingerprint() -> str:
     """The version number stays the same while someone edits a method, and this does not."""
-    here = Path(__file__)
-    files = [file for name in _DECIDING_CODE for file in (here.parents[2] / name).rglob("*.py")]
-    return fingerprint(*(file.read_bytes() for file in [*sorted(files), here.with_stem("cells")]))
+    return fingerprint(*(file.read_bytes() for file in deciding_files()))
+
+
+def deciding_files() -> list[Path]:
+    """The source files of `DECIDING_CODE`."""
+    files = []
+    for module in DECIDING_CODE:
+        path = Path(inspect.getfile(module))
+        files += sorted(path.parent.rglob("*.py")) if path.stem == "__init__" else [path]
+    return files
 
 
 def _checksum(cell: Cell, outcome: object) -> str:
