@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from supfl_core.experiments.jobs import latest_job, start_job
+from supfl_core.experiments.jobs import latest_job, start_job, targets
 from supfl_core.experiments.jobs.sources import job_kind
 from supfl_ui.compare import form, results
 from supfl_ui.jobs import watch
@@ -24,8 +24,9 @@ with page("Compare", "Which method should I use?") as context:
     kind = job_kind(f"compare-{study}", context.source)
     job = latest_job(context.workspace, kind)
     if request := form.ask(context, study, job):
-        target = "supfl_core.experiments.jobs.compare:compare"
-        start_job(context.workspace, kind, target, source=context.source, study=study, **request)
+        start_job(
+            context.workspace, kind, targets.compare, source=context.source, study=study, **request
+        )
         st.rerun()
     if job:
         others = job.arguments["others"]

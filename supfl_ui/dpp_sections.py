@@ -1,6 +1,6 @@
 """The three parts of the DPP page."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import streamlit as st
@@ -9,7 +9,7 @@ from supfl_core.base.text import counted
 from supfl_core.datasets import pending
 from supfl_core.dpp.synthetic import OperatingPoint, Trial, synthetic_omega_sweep, synthetic_study
 from supfl_core.experiments.dpp import quick_dpp
-from supfl_core.experiments.jobs import latest_job, start_job
+from supfl_core.experiments.jobs import latest_job, start_job, targets
 from supfl_core.experiments.jobs.sources import job_kind
 from supfl_core.methods.dpp import DppMethod
 from supfl_core.methods.dpp_view import SAMPLES, DppView, view_dpp
@@ -28,7 +28,9 @@ _synthetic_sweep = st.cache_data(show_spinner="Fitting at each ω…")(synthetic
 def study(context: Context) -> None:
     st.subheader("When the similarity is wrong", anchor=False)
     above = st.container()
-    rows = _job_result(context, f"Repeat with {_SEEDS} seeds", "dpp-study", "study", seeds=_SEEDS)
+    rows = _job_result(
+        context, f"Repeat with {_SEEDS} seeds", "dpp-study", targets.dpp_study, seeds=_SEEDS
+    )
     trials = [Trial(**row) for row in rows] if rows else _first_seed(1)
     leads = [trial.margin - trial.likelihood for trial in trials if trial.similarity == "too wide"]
     with above:
@@ -47,7 +49,9 @@ def sweep(context: Context) -> None:
         needs("Mark two videos or more to draw this curve for your task.", page="mark")
     elif not pending(context.task, context.workspace):
         kind = job_kind("dpp-sweep", context.source)
-        rows = _job_result(context, "Draw it for this task", kind, "sweep", source=context.source)
+        rows = _job_result(
+            context, "Draw it for this task", kind, targets.dpp_sweep, source=context.source
+        )
     if rows:
         points = [OperatingPoint(**row) for row in rows]
         origin = f"Test videos of {md(context.task.name)}, with picks matched to marks one to one."
@@ -101,14 +105,15 @@ def video(context: Context) -> None:
         )
 
 
-def _job_result(context: Context, label: str, kind: str, function: str, **arguments: Any) -> Any:
+def _job_result(
+    context: Context, label: str, kind: str, target: Callable[..., Any], **arguments: Any
+) -> Any:
     """Offer a job, follow it while it runs, and give the result of the last one that finished."""
     job = latest_job(context.workspace, kind)
     status = watch(job) if job else None
     if (status is None or status.state != "running") and st.button(
         label, icon=":material/play_arrow:"
     ):
-        target = f"supfl_core.experiments.jobs.dpp:{function}"
         start_job(context.workspace, kind, target, **arguments)
         st.rerun()
     return status.result if status else None

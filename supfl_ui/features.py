@@ -6,7 +6,7 @@ from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import pending
-from supfl_core.experiments.jobs import latest_job, start_job
+from supfl_core.experiments.jobs import latest_job, start_job, targets
 from supfl_core.experiments.jobs.sources import Source, job_kind
 from supfl_ui.jobs import watch
 from supfl_ui.navigation import choose
@@ -35,8 +35,7 @@ def offer_extraction(task: Task, source: Source, workspace: Workspace) -> bool:
             chosen = {**source, "backbone": "quick"}
             choose(backbone="quick")
     if chosen:
-        target = "supfl_core.experiments.jobs.workflow:extract"
-        start_job(workspace, job_kind("extract", chosen), target, source=chosen)
+        start_job(workspace, job_kind("extract", chosen), targets.extract, source=chosen)
         st.rerun()
     return False
 

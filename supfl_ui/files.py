@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from supfl_core.base.storage import fingerprint
-from supfl_core.experiments.jobs import latest_job, start_job
+from supfl_core.experiments.jobs import latest_job, start_job, targets
 from supfl_core.video import ready_playable
 from supfl_ui.jobs import watch
 from supfl_ui.routes import file_url
@@ -26,7 +26,6 @@ def player_url(context: "Context") -> str | None:
     state = job.status().state if job else None
     retry = state in ("failed", "stopped") and st.button("Try the copy for browsers again")
     if job is None or state == "done" or retry:
-        target = "supfl_core.experiments.jobs.workflow:make_proxy"
-        job = start_job(context.workspace, kind, target, path=path)
+        job = start_job(context.workspace, kind, targets.make_proxy, path=path)
     watch(job, "Making a copy that browsers can play", stoppable=False)
     return None

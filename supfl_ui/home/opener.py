@@ -4,7 +4,7 @@ import streamlit as st
 
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import DOWNLOADS
-from supfl_core.experiments.jobs import latest_job, start_job
+from supfl_core.experiments.jobs import latest_job, start_job, targets
 from supfl_core.experiments.uploads import collections, store_uploads
 from supfl_ui import access, shell
 from supfl_ui.context import forget_tasks
@@ -67,7 +67,7 @@ def _download(name: str, workspace: Workspace) -> None:
             width="stretch",
         )
         if st.button("Download and open", key=kind, disabled=bool(job and job.running)):
-            start_job(workspace, kind, "supfl_core.experiments.jobs.workflow:fetch", name=name)
+            start_job(workspace, kind, targets.fetch, name=name)
             st.session_state["awaited-download"] = name
             st.rerun()
     if job and st.session_state.get("awaited-download", name if job.running else None) == name:

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import streamlit as st
 
 from supfl_core.base.text import counted
-from supfl_core.experiments.jobs import latest_job, start_job
+from supfl_core.experiments.jobs import latest_job, start_job, targets
 from supfl_core.experiments.jobs.sources import job_kind
 from supfl_core.experiments.overview import Review, export_items
 from supfl_core.export import FORMATS, about, export_archive
@@ -70,7 +70,7 @@ def _video_export(
         "format": format,
     }
     if start:
-        start_job(context.workspace, kind, "supfl_core.experiments.jobs.workflow:export", **request)
+        start_job(context.workspace, kind, targets.export, **request)
         st.session_state["exported"] = context.key
     job = latest_job(context.workspace, kind)
     # An earlier file is offered only while it is what the page shows, corrections included.

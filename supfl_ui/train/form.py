@@ -6,7 +6,7 @@ from typing import Any, get_args, get_type_hints
 import streamlit as st
 
 from supfl_core.base.text import counted
-from supfl_core.experiments.jobs import start_job
+from supfl_core.experiments.jobs import start_job, targets
 from supfl_core.experiments.jobs.sources import job_kind
 from supfl_core.experiments.training import training_plan
 from supfl_core.learning.settings import PRESETS
@@ -45,7 +45,7 @@ def training_form(context: Context, busy: bool) -> None:
         start_job(
             context.workspace,
             job_kind("train", context.source),
-            "supfl_core.experiments.jobs.workflow:train",
+            targets.train,
             source=context.source,
             method=method,
             seed=seed,

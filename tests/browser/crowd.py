@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 
 import supfl_core as sf
-from supfl_core.experiments.jobs import start_job
+from supfl_core.experiments.jobs import start_job, targets
 from tests.browser.driver import new_page
 from tests.browser.explorer import Explorer
 
@@ -16,7 +16,7 @@ def training(home):
     job = start_job(
         sf.Workspace(home),
         "crowd",
-        "supfl_core.experiments.jobs.workflow:train",
+        targets.train,
         source={"path": "demo"},
         method="supfl-linear",
         seed=0,

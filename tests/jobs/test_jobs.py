@@ -7,6 +7,7 @@ import pytest
 import supfl_core as sf
 from supfl_core.experiments.jobs import latest_job, start_job
 from tests.browser.driver import ROOT
+from tests.jobs import targets
 
 
 @pytest.fixture
@@ -15,7 +16,7 @@ def start(monkeypatch):
     started = []
 
     def start(name, **arguments):
-        target = f"tests.jobs.targets:{name}"
+        target = getattr(targets, name)
         started.append(start_job(sf.Workspace.default(), "test", target, **arguments))
         return started[-1]
 
@@ -58,3 +59,9 @@ def test_one_job_of_a_kind_runs_until_it_is_stopped(start):
     job.stop()
     assert job.wait().state == "stopped"
     assert start("add", a=1, b=1) != job
+
+
+def test_a_wrong_call_is_refused_before_a_process_starts(start):
+    with pytest.raises(TypeError, match="'b'"):
+        start("add", a=2)
+    assert latest_job(sf.Workspace.default(), "test") is None

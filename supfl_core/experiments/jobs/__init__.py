@@ -1,4 +1,4 @@
-"""Long work for the app, in processes of its own. `workflow`, `compare` and `dpp` hold the jobs."""
+"""Long work for the app, in processes of its own. `targets` has the functions that are run."""
 
 from supfl_core.experiments.jobs.job import Job, Status, latest_job, start_job
 

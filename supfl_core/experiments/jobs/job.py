@@ -4,11 +4,13 @@ A job is a folder. Whoever starts it writes `job.json`, and `stop` to ask it to 
 (`worker`) writes `status.json`.
 """
 
+import inspect
 import shutil
 import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -112,11 +114,16 @@ class Job:
         return "Its process ended before it had finished: it was killed, or ran out of memory."
 
 
-def start_job(workspace: Workspace, kind: str, target: str, /, **arguments: Any) -> Job:
-    """Run `target`, as "module:function", with a `Report` and `arguments` in a new process.
+def start_job(
+    workspace: Workspace, kind: str, target: Callable[..., Any], /, **arguments: Any
+) -> Job:
+    """Call `target` with a `Report` and `arguments` in a new process.
+
+    `target` is a function at the top of its module, and `arguments` are JSON values.
 
     One job of a kind runs at a time: if one is running, that one is returned.
     """
+    inspect.signature(target).bind(None, **arguments)  # A wrong call fails here, not in the job.
     parent = workspace.jobs / safe_name(kind)
     try:
         parent.mkdir(parents=True, exist_ok=True)
@@ -127,7 +134,7 @@ def start_job(workspace: Workspace, kind: str, target: str, /, **arguments: Any)
             for old in earlier[:-_KEPT_PER_KIND]:
                 shutil.rmtree(old.folder, ignore_errors=True)
             request = {
-                "target": target,
+                "target": f"{target.__module__}:{target.__qualname__}",
                 "arguments": arguments,
                 "root": workspace.root,
                 "visitor": workspace.visitor,
@@ -149,7 +156,7 @@ def _jobs_in(parent: Path) -> list[Job]:
 def _launch(folder: Path, request: dict[str, Any]) -> Job:
     folder.mkdir()
     # -P keeps the current folder, which may be a user's data, off the worker's import path.
-    command = [sys.executable, "-P", "-m", "supfl_core.experiments.jobs.worker", str(folder)]
+    command = [sys.executable, "-P", "-m", f"{__package__}.worker", str(folder)]
     with (folder / "log.txt").open("wb") as log:
         worker = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True

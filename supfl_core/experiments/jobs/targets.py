@@ -1,4 +1,4 @@
-"""The jobs that the app's workflow starts. Each takes a `Report` and JSON arguments."""
+"""The functions that the app runs as jobs. Each takes a `Report` and JSON arguments."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -6,7 +6,10 @@ from typing import Any
 
 from supfl_core import datasets
 from supfl_core.base.progress import Epoch
+from supfl_core.dpp.synthetic import synthetic_study
 from supfl_core.experiments import extraction
+from supfl_core.experiments.compare.experiment import Experiment
+from supfl_core.experiments.dpp import omega_sweep
 from supfl_core.experiments.jobs.sources import Source, file_stamp, open_task
 from supfl_core.experiments.jobs.worker import Report
 from supfl_core.experiments.overview import export_items, review
@@ -68,3 +71,33 @@ def train(
 
     model.fit(videos.train, videos.validation, on_epoch=on_epoch)
     return shelve(model, task, report.workspace).name
+
+
+def compare(
+    report: Report,
+    source: Source,
+    others: list[Source],
+    typed: list[str],
+    study: str,
+    methods: list[str],
+    design: dict[str, Any],
+) -> None:
+    """Publish where the run is stored before it starts, so that the page can follow its cells.
+
+    `others` are further tasks. `typed` names them as the user did, and is kept for the form.
+    """
+    report.update(0, 0, "Reading the task")
+    tasks = [open_task(one, report.workspace) for one in (source, *others)]
+    experiment = Experiment(tasks, **design, workspace=report.workspace, progress=report.progress)
+    planned = experiment.plan(study, methods)
+    report.update(0, 0, "Planned", run=str(planned.path))
+    experiment.run(planned)
+
+
+def dpp_sweep(report: Report, source: Source) -> list[dict[str, Any]]:
+    task = open_task(source, report.workspace)
+    return [asdict(point) for point in omega_sweep(task, progress=report.progress)]
+
+
+def dpp_study(report: Report, seeds: int) -> list[dict[str, Any]]:
+    return [asdict(trial) for trial in synthetic_study(seeds, report.progress)]
