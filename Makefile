@@ -20,7 +20,7 @@ notebooks: $(READY)
 	$(BIN)/jupyter notebook notebooks
 
 assets: $(READY)
-	$(BIN)/python -m supfl_core.experiments.assets
+	$(BIN)/python -m supfl_core.teaching.demo_assets
 
 wheel-check: $(READY)
 	bash .ci/wheel-check

@@ -29,10 +29,10 @@ from benchmarks.time_aware_peers import ChangePoints, Practitioner
 from supfl_core.base.annotations import Mark
 from supfl_core.base.storage import read_document, write_atomically, write_document
 from supfl_core.base.workspace import Workspace
-from supfl_core.experiments.compare.design import Design, splits_of
+from supfl_core.compare.design import Design, splits_of
 from supfl_core.learning.time_aware.settings import PARTS
-from supfl_core.methods.steps import StepGrid, group_steps
-from supfl_core.methods.triage import review_order
+from supfl_core.procedure.grid import StepGrid, group_steps
+from supfl_core.procedure.priorities import review_order
 from supfl_core.scores.tally import benchmark_k
 
 PAGE = Path(__file__).parents[1] / "docs" / "time-aware.md"

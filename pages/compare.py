@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from supfl_core.experiments.jobs import latest_job, start_job, targets
-from supfl_core.experiments.jobs.sources import job_kind
+from supfl_core.jobs import latest_job, start_job, targets
+from supfl_core.jobs.tasks import job_kind
 from supfl_ui.compare import form, results
 from supfl_ui.jobs import watch
 from supfl_ui.shell import page

@@ -14,9 +14,9 @@ from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import DOWNLOADS, load_task
-from supfl_core.experiments.jobs.sources import Source, adapted_source, as_worked_on
-from supfl_core.experiments.shelf import Model, models_for
+from supfl_core.jobs.tasks import TaskRequest, adapted_source, as_worked_on
 from supfl_core.marking import revision
+from supfl_core.workflow.models import Model, models_for
 from supfl_ui import access, navigation
 from supfl_ui.features import require_features
 
@@ -29,7 +29,7 @@ class Context:
     """`task_key` changes when the task or its marks do, and `key` when the model does too."""
 
     workspace: Workspace
-    source: Source
+    source: TaskRequest
     loaded: Task
     """The task as its files have it. `task` has the user's finished marks as well."""
     task: Task
@@ -89,7 +89,7 @@ def source_of(chosen: dict[str, str], workspace: Workspace) -> dict[str, Any]:
     return source
 
 
-def open_source(source: Source, workspace: Workspace) -> tuple[Task, Task, str]:
+def open_source(source: TaskRequest, workspace: Workspace) -> tuple[Task, Task, str]:
     """What a `Context` has as `loaded`, `task` and `task_key`."""
     loaded, read_at = _loaded(dict(source), str(workspace.root), workspace)
     task, marks = as_worked_on(loaded, source, workspace), revision(loaded, workspace)

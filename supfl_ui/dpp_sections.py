@@ -6,11 +6,11 @@ from typing import Any
 import streamlit as st
 
 from supfl_core.base.text import counted
+from supfl_core.compare.dpp_sweep import quick_dpp
 from supfl_core.datasets import pending
 from supfl_core.dpp.synthetic import OperatingPoint, Trial, synthetic_omega_sweep, synthetic_study
-from supfl_core.experiments.dpp import quick_dpp
-from supfl_core.experiments.jobs import latest_job, start_job, targets
-from supfl_core.experiments.jobs.sources import job_kind
+from supfl_core.jobs import latest_job, start_job, targets
+from supfl_core.jobs.tasks import job_kind
 from supfl_core.methods.dpp import DppMethod
 from supfl_core.methods.dpp_view import SAMPLES, DppView, view_dpp
 from supfl_core.methods.protocol import Method

@@ -6,13 +6,13 @@ from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import pending
-from supfl_core.experiments.jobs import latest_job, start_job, targets
-from supfl_core.experiments.jobs.sources import Source, job_kind
+from supfl_core.jobs import latest_job, start_job, targets
+from supfl_core.jobs.tasks import TaskRequest, job_kind
 from supfl_ui.jobs import watch
 from supfl_ui.navigation import choose
 
 
-def offer_extraction(task: Task, source: Source, workspace: Workspace) -> bool:
+def offer_extraction(task: Task, source: TaskRequest, workspace: Workspace) -> bool:
     """Offer to extract the features that are missing, or show the job. True if none are."""
     waiting = pending(task, workspace)
     if not waiting:
@@ -40,6 +40,6 @@ def offer_extraction(task: Task, source: Source, workspace: Workspace) -> bool:
     return False
 
 
-def require_features(task: Task, source: Source, workspace: Workspace) -> None:
+def require_features(task: Task, source: TaskRequest, workspace: Workspace) -> None:
     if not offer_extraction(task, source, workspace):
         st.stop()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from supfl_core.base.storage import fingerprint
-from supfl_core.experiments.jobs import latest_job, start_job, targets
+from supfl_core.jobs import latest_job, start_job, targets
 from supfl_core.video import ready_playable
 from supfl_ui.jobs import watch
 from supfl_ui.routes import file_url

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from supfl_core.base.text import timestamp
-from supfl_core.experiments.jobs import Job, Status
+from supfl_core.jobs import Job, Status
 from supfl_ui.text import md, message
 
 

@@ -9,9 +9,9 @@ from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.cli.console import progress_bar
 from supfl_core.cli.loading import say_notes
-from supfl_core.experiments.extraction import extract
-from supfl_core.experiments.training import Plan, epoch_words
 from supfl_core.methods.protocol import Method
+from supfl_core.workflow.extraction import extract
+from supfl_core.workflow.training_plan import Plan, epoch_words
 
 
 def with_features(task: Task, videos: Sequence[Video]) -> Task:

@@ -9,7 +9,7 @@ from supfl_core.plots import tones
 from supfl_core.plots.style import figure, plain
 
 if TYPE_CHECKING:
-    from supfl_core.methods.steps import StepGrid
+    from supfl_core.procedure.grid import StepGrid
 
 _SIGNS = {
     "skipped": ("Skipped", {"symbol": "x", "color": "#D62728", "size": 15}),

@@ -13,7 +13,7 @@ from supfl_core.selection.instance import Instance
 from supfl_core.selection.path import Piece
 from supfl_core.selection.result import Effort, Selection, Solution, Solver, Start
 from supfl_core.selection.solvers import assigned, check_solver, solve
-from supfl_core.selection.trail import Trail
+from supfl_core.selection.warm_starts import WarmStarts
 
 
 def select(
@@ -71,7 +71,7 @@ def select_many(
     if not isinstance(lams, Iterable):
         raise InputError(f"lams is a list of values of λ, not {lams!r}. For one, use `select`.")
     values = [as_number(lam, "Each of lams") for lam in lams]
-    solutions = Trail(instance, solver, effort).solve_all(sorted(set(values)))
+    solutions = WarmStarts(instance, solver, effort).solve_all(sorted(set(values)))
     return tuple(
         _report(instance.with_lam(lam), solver, effort, solutions[lam], lam) for lam in values
     )

@@ -15,7 +15,7 @@ from supfl_core.selection.intervals import Cuts
 from supfl_core.selection.result import Effort, Solver
 from supfl_core.selection.search import greedy, improve, spread
 from supfl_core.selection.solvers import assigned, check_solver
-from supfl_core.selection.trail import Trail
+from supfl_core.selection.warm_starts import WarmStarts
 
 DEFAULT_MAX_K = 60
 # Past this many segments the path comes from local search on a sample of the rows.
@@ -109,13 +109,13 @@ def lam_path(
 
 def _traced(instance: Instance, solver: Solver, last: int) -> list[Ints]:
     """Selections from solving at the crossings, between the two ends of the path."""
-    trail = Trail(instance, solver, Effort())
+    warm = WarmStarts(instance, solver, Effort())
     for picks in (greedy(instance.with_k(instance.sizes[0])), instance.everything):
-        trail.record(picks, instance.clusters(picks).cost)
+        warm.record(picks, instance.clusters(picks).cost)
     if instance.opening.any():
-        trail.solve(0.0)
-    trail.refine(lambda fewer, _: fewer <= last)
-    found = [trail.picks[stretch.k] for stretch in envelope(trail.costs)]
+        warm.solve(0.0)
+    warm.refine(lambda fewer, _: fewer <= last)
+    found = [warm.picks[stretch.k] for stretch in envelope(warm.costs)]
     shown = sum(len(picks) <= last for picks in found)
     steady = accumulate(found[:shown], lambda before, picks: _steadied(instance, before, picks))
     return [*steady, *found[shown:]]

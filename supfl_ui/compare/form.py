@@ -6,9 +6,9 @@ import streamlit as st
 
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
-from supfl_core.experiments.compare.design import DEFAULT_TUNING, Design, splits_of
-from supfl_core.experiments.compare.studies import ALWAYS, PAPER_METHOD, WITH_LOSSES
-from supfl_core.experiments.jobs import Job
+from supfl_core.compare.design import DEFAULT_TUNING, Design, splits_of
+from supfl_core.compare.studies import ALWAYS, PAPER_METHOD, WITH_LOSSES
+from supfl_core.jobs import Job
 from supfl_core.methods.registry import METHODS
 from supfl_ui.compare.tasks import ask_for_tasks, further_sources
 from supfl_ui.context import Context

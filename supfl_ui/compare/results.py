@@ -8,11 +8,11 @@ import streamlit as st
 
 from supfl_core.base.task import Task
 from supfl_core.base.workspace import safe_name
-from supfl_core.experiments.compare import report
-from supfl_core.experiments.compare.results import Results
-from supfl_core.experiments.compare.studies import REFERENCE
-from supfl_core.experiments.jobs import Status
-from supfl_core.experiments.jobs.sources import Source
+from supfl_core.compare import report
+from supfl_core.compare.results import Results
+from supfl_core.compare.studies import REFERENCE
+from supfl_core.jobs import Status
+from supfl_core.jobs.tasks import TaskRequest
 from supfl_core.plots.compare import study_figure
 from supfl_core.scores.tally import SCORE_TITLES
 from supfl_ui.compare import timelines
@@ -30,7 +30,7 @@ _HOW_TO_READ = {
 _DOWNLOADS = {"CSV": ".csv", "Markdown": ".md", "LaTeX": ".tex"}
 
 
-def show(context: Context, status: Status, others: Sequence[Source]) -> None:
+def show(context: Context, status: Status, others: Sequence[TaskRequest]) -> None:
     if "run" not in status.details:
         return
     with messages():

@@ -5,13 +5,13 @@ import streamlit as st
 from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.task import Task
 from supfl_core.base.workspace import Workspace
+from supfl_core.compare.design import folds_of
+from supfl_core.compare.results import Results
+from supfl_core.compare.store import Record
 from supfl_core.datasets import DOWNLOADS, is_fetched, load_task
 from supfl_core.datasets.activities import each_activity
-from supfl_core.experiments.compare.design import folds_of
-from supfl_core.experiments.compare.results import Results
-from supfl_core.experiments.compare.store import Record
-from supfl_core.experiments.jobs.sources import Source
-from supfl_core.experiments.uploads import collections
+from supfl_core.jobs.tasks import TaskRequest
+from supfl_core.workflow.uploads import collections
 from supfl_ui.context import Context, source_of
 from supfl_ui.text import md
 
@@ -31,7 +31,7 @@ def ask_for_tasks(context: Context, earlier: list[str]) -> list[str]:
     )
 
 
-def further_sources(context: Context, typed: list[str]) -> list[Source]:
+def further_sources(context: Context, typed: list[str]) -> list[TaskRequest]:
     """A source for each task under the typed paths, but for the open task."""
     sources = [source for text in typed for source in _under(text, context.workspace)]
     return [source for source in sources if _place(source) != _place(context.source)]
@@ -53,8 +53,8 @@ def _is_current(task_key: str, name: str, path: str, _task: Task, _record: Recor
     return folds_of(_task, _record.design) == [fold for fold in _record.folds if fold.task == name]
 
 
-def _under(path: str, workspace: Workspace) -> list[Source]:
-    def readable(activity: str | None) -> Source:
+def _under(path: str, workspace: Workspace) -> list[TaskRequest]:
+    def readable(activity: str | None) -> TaskRequest:
         source = source_of({"task": path} | ({"activity": activity} if activity else {}), workspace)
         load_task(**source, workspace=workspace)  # Headers only. The job reads the features.
         return source
@@ -66,5 +66,5 @@ def _under(path: str, workspace: Workspace) -> list[Source]:
         raise InputError(f"{error} Put that in its task.toml.") from error
 
 
-def _place(source: Source) -> tuple[str, str | None]:
+def _place(source: TaskRequest) -> tuple[str, str | None]:
     return source["path"], source.get("activity")

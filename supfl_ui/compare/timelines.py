@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import streamlit as st
 
-from supfl_core.experiments.compare.results import Results
-from supfl_core.experiments.jobs.sources import Source
+from supfl_core.compare.results import Results
+from supfl_core.jobs.tasks import TaskRequest
 from supfl_core.plots.compare import method_timelines
 from supfl_ui.compare.tasks import is_current, warn_of_change
 from supfl_ui.context import Context, open_source
 from supfl_ui.widgets import chart
 
 
-def show(context: Context, results: Results, others: Sequence[Source]) -> None:
+def show(context: Context, results: Results, others: Sequence[TaskRequest]) -> None:
     """`others` are the run's further tasks. One is read only when it is chosen."""
     sources = dict(zip(results.record.credits, (context.source, *others), strict=True))
     if not (names := [name for name in sources if results.tested(name)]):

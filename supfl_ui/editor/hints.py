@@ -8,10 +8,10 @@ from supfl_core.base.summary import Summary
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
-from supfl_core.experiments.shelf import Model
 from supfl_core.marking import chapter_pins
 from supfl_core.plots.maps import embedding_map
 from supfl_core.video import thumbnails
+from supfl_core.workflow.models import Model
 from supfl_ui.routes import Service
 from supfl_ui.storyboard import jpeg_uri
 

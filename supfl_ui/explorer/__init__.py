@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 
 from supfl_core.base.video import Video
-from supfl_core.experiments.explore import Exploration
 from supfl_core.methods.protocol import Method
+from supfl_core.workflow.explore import Exploration
 from supfl_ui.components import component
 from supfl_ui.context import Context
 from supfl_ui.explorer.service import ExplorerService

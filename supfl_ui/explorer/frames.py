@@ -10,7 +10,6 @@ from supfl_core.base.arrays import Floats
 from supfl_core.base.summary import Summary
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
-from supfl_core.experiments.explore import Answer, Exploration, Lead, distances_to_picks
 from supfl_core.plots import tones
 from supfl_core.plots.path import path_curves, path_picture
 from supfl_core.plots.timelines import timeline_changes
@@ -18,6 +17,7 @@ from supfl_core.scores.steps import runs, score
 from supfl_core.scores.tally import SCORE_TITLES, available_scores
 from supfl_core.selection import LamPath
 from supfl_core.theory import Conditions
+from supfl_core.workflow.explore import Answer, Exploration, Lead, distances_to_picks
 
 Frame = dict[str, Any]
 

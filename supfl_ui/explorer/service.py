@@ -6,12 +6,12 @@ from typing import Any
 
 from supfl_core import plots
 from supfl_core.base.workspace import Workspace
-from supfl_core.experiments.explore import Answer, Constraints, Exploration, Lead
 from supfl_core.plots.maps import ColourBy
 from supfl_core.plots.projection import suits_umap
 from supfl_core.scores.tally import SCORE_TITLES
 from supfl_core.selection import LamPath
 from supfl_core.video import thumbnails
+from supfl_core.workflow.explore import Answer, Constraints, Exploration, Lead
 from supfl_ui.explorer import frames, wording
 from supfl_ui.maps import umap_worker
 from supfl_ui.routes import Service

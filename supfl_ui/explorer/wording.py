@@ -1,9 +1,9 @@
 """What the explorer says about an answer."""
 
 from supfl_core.base.text import counted
-from supfl_core.experiments.explore import Exploration
 from supfl_core.selection import Selection
 from supfl_core.theory import Conditions
+from supfl_core.workflow.explore import Exploration
 
 _TOLERANCE = 1e-4
 

@@ -9,7 +9,7 @@ from supfl_core import plots
 from supfl_core.base.task import Task
 from supfl_core.base.text import brief, counted, timestamp
 from supfl_core.datasets import check_features
-from supfl_core.experiments.assets import demo_summary
+from supfl_core.teaching.demo_assets import demo_summary
 from supfl_ui.context import Context, forget_tasks
 from supfl_ui.features import offer_extraction
 from supfl_ui.home.options import reading_options

@@ -4,8 +4,8 @@ import streamlit as st
 
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import DOWNLOADS
-from supfl_core.experiments.jobs import latest_job, start_job, targets
-from supfl_core.experiments.uploads import collections, store_uploads
+from supfl_core.jobs import latest_job, start_job, targets
+from supfl_core.workflow.uploads import collections, store_uploads
 from supfl_ui import access, shell
 from supfl_ui.context import forget_tasks
 from supfl_ui.jobs import watch

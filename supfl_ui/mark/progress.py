@@ -97,6 +97,6 @@ def _most_useful(context: Context, names: list[str]) -> tuple[str, str]:
 
 @st.cache_data(max_entries=32, show_spinner=False)
 def _best(key: object, _context: Context, _unmarked: list[Video], _marked: list[Video]) -> str:
-    from supfl_core.methods.triage import next_to_mark
+    from supfl_core.procedure.priorities import next_to_mark
 
     return next_to_mark(_context.method, _unmarked, _marked)[0]

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from supfl_core.base.errors import InputError
-from supfl_core.experiments.teaching.plane import HEIGHT, MAX_LAM, NAMES, WIDTH, Arrangement
-from supfl_core.experiments.teaching.tour import Scene
+from supfl_core.teaching.plane import HEIGHT, MAX_LAM, NAMES, WIDTH, Arrangement
+from supfl_core.teaching.tour import Scene
 from supfl_core.theory import recovery_range
 from supfl_ui.components import component
 from supfl_ui.playground import wording

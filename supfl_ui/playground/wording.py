@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from supfl_core.experiments.teaching.plane import Arrangement
 from supfl_core.plots.theory.plane import CLUSTER_COLOURS
+from supfl_core.teaching.plane import Arrangement
 from supfl_core.theory import CONDITIONS, Condition, Conditions, Witness
 
 DEMANDS: dict[Condition, str] = {

@@ -7,10 +7,10 @@ from tempfile import TemporaryDirectory
 import streamlit as st
 
 from supfl_core.base.text import counted
-from supfl_core.experiments.jobs import latest_job, start_job, targets
-from supfl_core.experiments.jobs.sources import job_kind
-from supfl_core.experiments.overview import Review, export_items
 from supfl_core.export import FORMATS, about, export_archive
+from supfl_core.jobs import latest_job, start_job, targets
+from supfl_core.jobs.tasks import job_kind
+from supfl_core.workflow.summaries import Review, export_items
 from supfl_ui.context import Context
 from supfl_ui.jobs import watch
 from supfl_ui.routes import file_url

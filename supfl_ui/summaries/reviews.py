@@ -4,9 +4,9 @@ import time
 
 import streamlit as st
 
-from supfl_core.experiments.overview import Review, review
-from supfl_core.methods.steps import StepGrid, group_steps
-from supfl_core.methods.triage import Concern, review_order
+from supfl_core.procedure.grid import StepGrid, group_steps
+from supfl_core.procedure.priorities import Concern, review_order
+from supfl_core.workflow.summaries import Review, review
 from supfl_ui.context import Context
 from supfl_ui.text import md
 

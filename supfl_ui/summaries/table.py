@@ -8,9 +8,9 @@ import streamlit as st
 
 from supfl_core import plots
 from supfl_core.base.text import counted
-from supfl_core.experiments.overview import Review
-from supfl_core.methods.triage import Concern
+from supfl_core.procedure.priorities import Concern
 from supfl_core.scores.tally import SCORE_TITLES, mean_scores
+from supfl_core.workflow.summaries import Review
 from supfl_ui.context import Context
 from supfl_ui.navigation import choose
 from supfl_ui.text import percent

@@ -3,11 +3,11 @@
 import plotly.graph_objects as go
 import streamlit as st
 
-from supfl_core.experiments.teaching.plane import NAMES, Arrangement
-from supfl_core.experiments.teaching.tour import TOUR
 from supfl_core.plots.theory.admm import admm_steps
 from supfl_core.plots.theory.phases import phase_diagram
 from supfl_core.plots.theory.plane import margins_in_plane
+from supfl_core.teaching.plane import NAMES, Arrangement
+from supfl_core.teaching.tour import TOUR
 from supfl_core.theory import recovery_phases
 from supfl_ui.theory.tour import current_playground
 from supfl_ui.widgets import chart

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from supfl_core.experiments.teaching.tour import TOUR
+from supfl_core.teaching.tour import TOUR
 from supfl_ui.playground import Playground
 
 _SCENES = list(TOUR)

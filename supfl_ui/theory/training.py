@@ -4,16 +4,16 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from supfl_core.base.text import counted
-from supfl_core.experiments.teaching.separable import (
+from supfl_core.plots.theory.plane import training_in_plane
+from supfl_core.plots.theory.slack import distance_picture
+from supfl_core.teaching.plane_training import PlaneTraining, train_in_plane
+from supfl_core.teaching.separable import (
     DIMENSIONS,
     DISTRACTIONS,
     STEPS,
-    Outcome,
+    SeparableResult,
     train_separable,
 )
-from supfl_core.experiments.teaching.training import PlaneTraining, train_in_plane
-from supfl_core.plots.theory.plane import training_in_plane
-from supfl_core.plots.theory.slack import distance_picture
 from supfl_core.theory import CONDITIONS, Condition
 from supfl_ui.theory.video import slack_chart, violated_shares
 from supfl_ui.widgets import chart
@@ -87,7 +87,7 @@ def in_many_dimensions() -> None:
     slack_chart(outcome.check)
 
 
-def _tally(title: str, group: list[Outcome]) -> str:
+def _tally(title: str, group: list[SeparableResult]) -> str:
     def change(before: int, after: int) -> str:
         return f"{before} → **{after}** of {len(group)}"
 
@@ -107,5 +107,5 @@ def _in_plane(losses: tuple[Condition, ...]) -> tuple[PlaneTraining, go.Figure]:
 
 
 @st.cache_resource(show_spinner=_SPINNER)
-def _separable() -> tuple[Outcome, ...]:
+def _separable() -> tuple[SeparableResult, ...]:
     return train_separable()

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from supfl_core.base.text import timestamp
-from supfl_core.experiments.teaching.videos import VideoCheck, check_video
 from supfl_core.plots.theory.slack import slack_per_segment
+from supfl_core.teaching.video_check import VideoCheck, check_video
 from supfl_core.theory import CONDITIONS, Condition
 from supfl_ui import navigation
 from supfl_ui.context import Context

@@ -7,7 +7,7 @@ import streamlit as st
 
 from supfl_core import plots
 from supfl_core.base.progress import Epoch
-from supfl_core.experiments.jobs import Job, Status
+from supfl_core.jobs import Job, Status
 from supfl_ui.context import Context
 from supfl_ui.jobs import watch
 from supfl_ui.live_chart import live_chart

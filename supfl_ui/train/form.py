@@ -6,11 +6,11 @@ from typing import Any, get_args, get_type_hints
 import streamlit as st
 
 from supfl_core.base.text import counted
-from supfl_core.experiments.jobs import start_job, targets
-from supfl_core.experiments.jobs.sources import job_kind
-from supfl_core.experiments.training import training_plan
+from supfl_core.jobs import start_job, targets
+from supfl_core.jobs.tasks import job_kind
 from supfl_core.learning.settings import PRESETS
 from supfl_core.methods.registry import DEFAULT_METHOD, METHODS, make_method, method_class
+from supfl_core.workflow.training_plan import training_plan
 from supfl_ui.context import Context
 
 _FEWEST_TO_HOLD_OUT = 8

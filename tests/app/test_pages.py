@@ -9,9 +9,9 @@ from streamlit.testing.v1 import AppTest
 
 import supfl_core as sf
 from supfl_core.base.bundled import APP_FOLDER, DEMO_FOLDER
-from supfl_core.experiments.jobs import latest_job, start_job
-from supfl_core.experiments.jobs.sources import job_kind
-from supfl_core.experiments.uploads import store_uploads
+from supfl_core.jobs import latest_job, start_job
+from supfl_core.jobs.tasks import job_kind
+from supfl_core.workflow.uploads import store_uploads
 from supfl_ui.context import forget_tasks
 from supfl_ui.navigation import PAGES, WORKFLOW
 from tests.datasets.folders import task_folder

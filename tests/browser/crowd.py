@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 
 import supfl_core as sf
-from supfl_core.experiments.jobs import start_job, targets
+from supfl_core.jobs import start_job, targets
 from tests.browser.driver import new_page
 from tests.browser.explorer import Explorer
 

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from supfl_core.experiments.teaching.plane import WIDTH
+from supfl_core.teaching.plane import WIDTH
 from tests.browser.driver import settle
 
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 import supfl_core as sf
-from supfl_core.experiments.jobs import latest_job, start_job
+from supfl_core.jobs import latest_job, start_job
 from tests.browser.driver import ROOT
 from tests.jobs import targets
 

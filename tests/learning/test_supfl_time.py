@@ -10,12 +10,12 @@ from supfl_core.base.bundled import DEMO_MODEL
 from supfl_core.base.errors import InputError
 from supfl_core.base.task import Task
 from supfl_core.datasets import load_task
-from supfl_core.experiments.explore import Constraints, Exploration
 from supfl_core.learning.time_aware.settings import PARTS
 from supfl_core.methods.model_file import load_method
 from supfl_core.methods.registry import make_method
 from supfl_core.scores.steps import score
 from supfl_core.selection import distances
+from supfl_core.workflow.explore import Constraints, Exploration
 from tests.learning.marks import marks_only
 from tests.toy import STEPS, toy_task
 

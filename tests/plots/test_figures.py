@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.experiments.explore import Constraints, Exploration
+from supfl_core.workflow.explore import Constraints, Exploration
 from tests.toy import toy_task
 
 TASK = toy_task(2)

@@ -14,7 +14,7 @@ from supfl_core.cli.placement import SchedulerOption, WorkersOption
 
 if TYPE_CHECKING:
     from supfl_core.base.task import Task
-    from supfl_core.experiments.compare.results import Results
+    from supfl_core.compare.results import Results
 
 T = TypeVar("T")
 _SUFFIXES = (".csv", ".md", ".tex", ".html")
@@ -54,7 +54,7 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Compare methods on the same splits. Run it again to resume. Exits with 1 if a fit failed."""
-    from supfl_core.experiments.compare.experiment import Experiment
+    from supfl_core.compare.experiment import Experiment
 
     for file in out or ():
         if file.suffix.lower() not in _SUFFIXES:

@@ -18,7 +18,7 @@ def command(
 ) -> None:
     """Extract and cache the features of a task's videos, so that later commands start at once."""
     from supfl_core.datasets import pending
-    from supfl_core.experiments.extraction import extract
+    from supfl_core.workflow.extraction import extract
 
     opened = options.open(path)
     due = [video.name for video in pending(opened)]

@@ -11,7 +11,7 @@ from supfl_core.cli.console import JsonFlag, print_json, print_table, progress_b
 from supfl_core.cli.loading import TaskArgument, TaskOptions, say_note, with_task_options
 
 if TYPE_CHECKING:
-    from supfl_core.experiments.overview import Review
+    from supfl_core.workflow.summaries import Review
 
 
 @with_task_options
@@ -41,10 +41,10 @@ def command(
     from supfl_core import export
     from supfl_core.base.workspace import Workspace
     from supfl_core.cli.work import fit, with_features
-    from supfl_core.experiments.overview import export_items, review
-    from supfl_core.experiments.shelf import bundled_model, newest_saved, open_model
-    from supfl_core.experiments.training import training_plan
     from supfl_core.methods.registry import make_method
+    from supfl_core.workflow.models import bundled_model, newest_saved, open_model
+    from supfl_core.workflow.summaries import export_items, review
+    from supfl_core.workflow.training_plan import training_plan
 
     if model and method:
         raise InputError("Give --model or --method, not both.")

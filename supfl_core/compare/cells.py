@@ -1,0 +1,167 @@
+"""A cell: one fit on one fold, scored. The unit that workers compute and the workspace stores."""
+
+import math
+import sys
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import supfl_core
+from supfl_core.base.arrays import Ints
+from supfl_core.base.errors import SupFLError
+from supfl_core.base.progress import Epoch, OnEpoch
+from supfl_core.base.video import Video
+from supfl_core.compare.design import Fold
+from supfl_core.methods.protocol import Method
+from supfl_core.methods.registry import make_method
+from supfl_core.scores.steps import runs
+from supfl_core.scores.tally import available_scores, mean_scores
+
+DRAWS = {"uniform": 20}
+_CURVE_POINTS = 10
+# PyTorch's random state belongs to the process, so fits on two threads would disturb each other.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A fit to make. `variant` names its row in the tables.
+
+    `changes` are the settings that differ from the method's defaults, and `settings` all of them.
+    `watched` scores the test videos during training too. Cells with one `key` have one outcome.
+    """
+
+    task: str
+    fold: str
+    variant: str
+    method: str
+    seed: int
+    changes: Mapping[str, Any]
+    settings: Mapping[str, Any]
+    watched: bool
+    key: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a cell gave, or in `error` why it gave nothing.
+
+    `test` has each test video's scores, and `stretches` its assignment as (pick, length) pairs.
+    `curve` has the mean test scores of a watched cell, with their "epoch". `seconds` is CPU time.
+    """
+
+    validation: Mapping[str, float] = field(default_factory=dict)
+    test: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    stretches: Mapping[str, list[list[int]]] = field(default_factory=dict)
+    curve: Sequence[Mapping[str, float]] = ()
+    seconds: float = 0.0
+    error: str = ""
+
+    @classmethod
+    def failed(cls, error: BaseException) -> "Outcome":
+        named = "" if isinstance(error, SupFLError) else f"{type(error).__name__}: "
+        return cls(error=f"{named}{error}")
+
+    def assignment(self, video: str) -> Ints:
+        picks, lengths = np.transpose(self.stretches[video])
+        return np.asarray(np.repeat(picks, lengths))
+
+
+def compute(cell: Cell, fold: Fold, videos: Mapping[str, Video], version: str) -> Outcome:
+    """Fit and score on one thread, so that the outcome does not depend on where it is computed."""
+    try:
+        if version != supfl_core.__version__:
+            raise SupFLError(
+                f"A worker has SupFL {supfl_core.__version__}, and the experiment was started "
+                f"with {version}. Install the same version on every machine."
+            )
+        # Made first, since only the thread pools of loaded libraries can be limited.
+        methods = [
+            make_method(cell.method, cell.seed + draw, **cell.changes)
+            for draw in range(DRAWS.get(cell.method, 1))
+        ]
+        with _ONE_AT_A_TIME, _one_thread():
+            return _fit_and_score(methods, fold, videos, cell.watched)
+    except Exception as error:  # One failing method must not cost the others their results.
+        return Outcome.failed(error)
+
+
+def _fit_and_score(
+    methods: Sequence[Method[Any]], fold: Fold, videos: Mapping[str, Video], watched: bool
+) -> Outcome:
+    start = time.process_time()
+    train, validation, test = (
+        [videos[name] for name in role] for role in (fold.train, fold.validation, fold.test)
+    )
+    curve: list[dict[str, float]] = []
+    for method in methods:
+        if method.learns:
+            watcher = _watcher(method, test, fold.k, curve) if watched else None
+            method.fit(train, validation, on_epoch=watcher)
+    scores, stretches = {}, {}
+    for video in test:
+        draws = [_blind_assignment(method, video, fold.k) for method in methods]
+        scores[video.name] = mean_scores(available_scores(video, draw) for draw in draws)
+        first, last = runs(draws[0]).T
+        stretches[video.name] = np.column_stack([draws[0][first], last - first]).tolist()
+    on_validation = mean_scores(_held_out_score(method, validation, fold.k) for method in methods)
+    return Outcome(on_validation, scores, stretches, curve, time.process_time() - start)
+
+
+def _blind_assignment(method: Method[Any], video: Video, k: int) -> Ints:
+    """Summarize a copy of the video that has no annotations, so that no method can read them."""
+    blind = replace(video, steps=None, marks=(), user_marks={})
+    return method.summarize(blind, k=min(k, video.n_segments)).assignment
+
+
+def _mean_score(method: Method[Any], videos: Sequence[Video], k: int) -> dict[str, float]:
+    return mean_scores(
+        available_scores(video, _blind_assignment(method, video, k)) for video in videos
+    )
+
+
+def _held_out_score(method: Method[Any], validation: Sequence[Video], k: int) -> dict[str, float]:
+    """The score that tuning goes by.
+
+    A model that was refitted on the validation videos has learned them. What counts then is where
+    its earlier runs ended, on the videos that they held out.
+    """
+    if not getattr(method.settings, "refit", False):
+        return _mean_score(method, validation, k)
+    endings = {epoch.stage: epoch.validation for epoch in method.history if epoch.validation}
+    return mean_scores(endings.values())
+
+
+def _watcher(
+    method: Method[Any], test: Sequence[Video], k: int, curve: list[dict[str, float]]
+) -> OnEpoch:
+    """Add points to `curve`. The method is told nothing of them."""
+
+    def watch(epoch: Epoch) -> None:
+        if epoch.number == 0:
+            curve.clear()  # Where a fit makes several runs, the last one gives the model.
+        every = max(1, math.ceil(epoch.total / _CURVE_POINTS))
+        if epoch.number % every == 0 or epoch.number == epoch.total:
+            curve.append({"epoch": epoch.number, **_mean_score(method, test, k)})
+
+    return watch
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    torch = sys.modules.get("torch")
+    before = torch.get_num_threads() if torch else 1
+    with threadpool_limits(1):
+        try:
+            if torch:
+                torch.set_num_threads(1)
+            yield
+        finally:
+            if torch:
+                torch.set_num_threads(before)

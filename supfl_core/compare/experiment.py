@@ -1,0 +1,176 @@
+"""The paper's experiments, on any tasks."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from supfl_core.base.checks import as_whole
+from supfl_core.base.errors import InputError
+from supfl_core.base.progress import Progress
+from supfl_core.base.task import Task
+from supfl_core.base.workspace import Workspace
+from supfl_core.compare import store, studies
+from supfl_core.compare.design import (
+    DEFAULT_TUNING,
+    Design,
+    Fold,
+    folds_of,
+    splits_of,
+)
+from supfl_core.compare.results import Results
+from supfl_core.compare.runner import Runner
+from supfl_core.methods.registry import METHODS, make_method
+from supfl_core.processes.executors import check_placement
+from supfl_core.workflow.extraction import extract
+
+
+class Experiment:
+    """Compares methods on the same features, splits and k. Finished fits are stored and reused.
+
+    >>> results = Experiment(task, seeds=3).benchmark(["supfl-linear", "supfl-time"])
+    >>> results.row("supfl-time").scores["f1"].difference
+
+    Args:
+        tasks: One task or several.
+        seeds: How many seeds each learned method gets, or a list of them.
+        split: The number of one split, or several. By default every published split. A task
+            with none is cross-validated if it has under 30 videos, and else dealt out 70/15/15.
+        folds: Cross-validate with this many folds.
+        fractions: Deal the videos out in these shares, such as (60, 20, 20).
+        tuning: How many settings each learned method may try on validation, its default included.
+        settings: Changes to hold fixed, by method: {"supfl-net": {"epochs": 20}}.
+        workers: The number of local processes. By default as many as pay off.
+        scheduler: The address of a Dask scheduler, to use instead of local processes.
+        workspace: Where runs are stored.
+        progress: Told of each finished cell.
+        stop: Once it returns True, no more cells are begun and the results so far are returned.
+        code: An earlier run's `record.versions["code"]`, to keep its cells after an edit to
+            SupFL's source that changes no result.
+    """
+
+    def __init__(
+        self,
+        tasks: Task | Iterable[Task],
+        *,
+        seeds: int | Iterable[int] = 1,
+        split: int | Iterable[int] | None = None,
+        folds: int | None = None,
+        fractions: Sequence[float] | None = None,
+        tuning: int = DEFAULT_TUNING,
+        settings: Mapping[str, Mapping[str, Any]] | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        workspace: Workspace | None = None,
+        progress: Progress | None = None,
+        stop: Callable[[], bool] = lambda: False,
+        code: str | None = None,
+    ) -> None:
+        if not isinstance(seeds, Iterable):
+            seeds = range(as_whole(seeds, "The number of seeds", 1))
+        if split is not None:
+            split = tuple(split) if isinstance(split, Iterable) else (split,)
+        shares = None if fractions is None else tuple(fractions)
+        self.design = Design(tuple(seeds), split, folds, shares, tuning, dict(settings or {}))
+        for method, changes in self.design.settings.items():
+            if own := {"name", "seed"} & changes.keys():
+                raise InputError(
+                    f"{own.pop()!r} is not a setting of {method}. Seeds go in `seeds`."
+                )
+            make_method(method, **changes)
+        check_placement(workers, scheduler)
+        self._tasks = _named_apart(list(tasks) if isinstance(tasks, Iterable) else [tasks])
+        for task in self._tasks:
+            splits_of(task, self.design)  # Refuse now, and not after an hour of extraction.
+        self._workers, self._scheduler = workers, scheduler
+        self._workspace = workspace or Workspace.default()
+        self._progress, self._stop = progress, stop
+        self._versions = store.versions(code)
+
+    def benchmark(self, methods: str | Sequence[str] | None = None) -> Results:
+        """Tables 1 and 2, by default for all methods. `even`, `ufl` and `chapters` always run."""
+        return self.run(self.plan("benchmark", methods))
+
+    def ablation(self, method: str = studies.PAPER_METHOD) -> Results:
+        """Table 3: the seven combinations of the medoid, inter-cluster and intra-cluster losses."""
+        return self.run(self.plan("ablation", method))
+
+    def curves(self, method: str = studies.PAPER_METHOD) -> Results:
+        """Figure 1: the score on test videos as training goes on. See `Results.gains`."""
+        return self.run(self.plan("curves", method))
+
+    def sweep(
+        self,
+        method: str = studies.PAPER_METHOD,
+        values: Mapping[str, Sequence[float]] | None = None,
+    ) -> Results:
+        """Figure 2: λ and both ρ, or the settings in `values`, each moved on its own."""
+        return self.run(self._planned("sweep", studies.sweep_variants(method, values, self.design)))
+
+    def plan(self, study: str, methods: str | Sequence[str] | None = None) -> Results:
+        """Store a study's record, and return what is known of it already. Fits nothing."""
+        names = [methods] if isinstance(methods, str) else methods
+        return self._planned(study, studies.variants_of(study, names, self.design))
+
+    def run(self, planned: Results) -> Results:
+        """Compute the cells of a plan that are pending, or that failed last time."""
+        folder = planned.path.parent
+        for cell, _ in planned.failures:
+            store.cell_path(folder, cell).unlink(missing_ok=True)
+        outcomes = {key: found for key, found in planned.outcomes.items() if not found.error}
+        cells = {cell.key: cell for cell in planned.record.cells}
+        due = [cell for key, cell in cells.items() if key not in outcomes]
+        due.sort(key=lambda cell: METHODS[cell.method].learns)
+        folds = {(fold.task, fold.name): fold for fold in planned.record.folds}
+        runner = Runner(self.tasks, folds, self._workers, self._scheduler, self._stop)
+        self._report(len(outcomes), len(cells))
+        with closing(runner.outcomes(due)) as finished:
+            for cell, outcome in finished:
+                store.write_outcome(folder, cell, outcome)
+                outcomes[cell.key] = outcome
+                self._report(len(outcomes), len(cells))
+        return replace(planned, outcomes=outcomes)
+
+    @cached_property
+    def tasks(self) -> list[Task]:
+        """The tasks with their features extracted. A file that is broken is left out."""
+        return [
+            extract(
+                task,
+                task.annotated,
+                workers=self._workers,
+                scheduler=self._scheduler,
+                progress=self._progress,
+            )
+            for task in self._tasks
+        ]
+
+    @cached_property
+    def folds(self) -> tuple[Fold, ...]:
+        return tuple(fold for task in self.tasks for fold in folds_of(task, self.design))
+
+    def _planned(self, study: str, variants: Sequence[studies.Variant]) -> Results:
+        code = (self._versions["supfl"], self._versions["code"])
+        cells = tuple(studies.cells_of(variants, self.folds, self.design, code))
+        credits = {task.name: task.credit for task in self.tasks}
+        record = store.Record(study, self.design, credits, self.folds, cells, self._versions)
+        folder = self._workspace.runs
+        return Results(record, store.read_outcomes(folder, record), record.write(folder))
+
+    def _report(self, done: int, total: int) -> None:
+        if self._progress:
+            self._progress(done, total, f"{done} of {total} fits")
+
+
+def _named_apart(tasks: Sequence[Task]) -> list[Task]:
+    if not tasks or not all(isinstance(task, Task) for task in tasks):
+        raise InputError("An experiment takes a task or a list of tasks, as `load_task` gives.")
+    named: dict[str, Task] = {}
+    for task in tasks:
+        name, number = task.name, 1
+        while name in named:
+            number += 1
+            name = f"{task.name} ({number})"
+        named[name] = replace(task, name=name)
+    return list(named.values())

@@ -1,0 +1,150 @@
+"""Results as tables: in percent for people, and one long table of fractions for programs."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from supfl_core.base.text import counted
+from supfl_core.compare.bootstrap import FEWEST_VIDEOS
+from supfl_core.compare.rows import AVERAGE, Estimate, Row
+from supfl_core.compare.studies import REFERENCE, STUDIES
+from supfl_core.export.tables import Table
+from supfl_core.methods.registry import METHODS
+from supfl_core.scores.tally import SCORE_TITLES
+
+if TYPE_CHECKING:
+    from supfl_core.compare.results import Results
+
+_MISSING = "–"
+_LONG_HEADER = (
+    "task", "method", "score", "mean", "spread", "difference", "low", "high", "validation",
+    "videos", "trials", "planned", "credit",
+)  # fmt: skip
+
+
+def tables_of(results: "Results") -> list[Table]:
+    """For one task, its scores in full. For several, methods by task, and their averages."""
+    tasks = list(results.record.credits)
+    notes = notes_of(results)
+    if len(tasks) == 1:
+        return [_in_full(results, f"on {tasks[0]}", results.rows, notes)]
+    tables = []
+    for score in results.scores:
+        title = SCORE_TITLES[score]
+        tables.append(by_task(results, score, f"{title} (%)", mean_text))
+        tables.append(by_task(results, score, f"{title} less {REFERENCE}'s", difference_text))
+    return [*tables, _in_full(results, "averaged over the tasks", results.averages, notes)]
+
+
+def by_task(results: "Results", score: str, title: str, text: Callable[[Estimate], str]) -> Table:
+    """Tables 1 and 2: a line per method and a column per task."""
+    tasks = list(results.record.credits)
+    columns = [{row.method: row for row in results.rows if row.task == task} for task in tasks]
+    columns.append({row.method: row for row in results.averages})
+    lines = [
+        [method, *(_entry(column.get(method), score, text) for column in columns)]
+        for method in results.methods
+    ]
+    return Table(title, ["Method", *tasks, AVERAGE], lines)
+
+
+def long_table(results: "Results", rows: Sequence[Row]) -> Table:
+    credits = results.record.credits
+    every_credit = " ".join(dict.fromkeys(filter(None, credits.values())))
+    lines = []
+    for row in rows:
+        counts = (row.n_videos, len(row.trials), row.planned)
+        for score, found in row.scores.items():
+            figures = (found.mean, found.spread, found.difference, found.low, found.high)
+            rest = (row.validation.get(score), *counts, credits.get(row.task, every_credit))
+            lines.append([row.task, row.method, score, *figures, *rest])
+    return Table(STUDIES[results.record.study], _LONG_HEADER, lines)
+
+
+def mean_text(estimate: Estimate) -> str:
+    spread = "" if estimate.spread is None else f" ± {100 * estimate.spread:.1f}"
+    return f"{100 * estimate.mean:.1f}{spread}"
+
+
+def difference_text(estimate: Estimate) -> str:
+    if estimate.difference is None:
+        return _MISSING
+    if estimate.low is None or estimate.high is None:
+        return _signed(estimate.difference)
+    return f"{_signed(estimate.difference)} [{_signed(estimate.low)}, {_signed(estimate.high)}]"
+
+
+def verdict(rows: Sequence[Row], score: str) -> str:
+    """Name the complete row that scores highest, and say whether its lead over `ufl` is sure."""
+    scored = {row.method: row.scores[score] for row in rows if row.complete and score in row.scores}
+    if len(scored) < 2:
+        return ""
+    best = max(scored, key=lambda method: scored[method].mean)
+    found = scored[best]
+    lead = f"{best} has the highest {SCORE_TITLES[score]}, {100 * found.mean:.1f}%."
+    if found.difference is None:
+        return lead
+    sure = found.low is not None and found.low > 0
+    doubt = "a clear lead" if sure else "but on these few videos that could be chance"
+    return f"{lead} That is {100 * found.difference:.1f} points above {REFERENCE}, {doubt}."
+
+
+def notes_of(results: "Results") -> list[str]:
+    """How to read the tables, how they were made, whose data it is, and what is missing."""
+    record = results.record
+    notes = [
+        "Scores are in percent, on test videos. ± is the standard deviation over splits and seeds. "
+        f"Brackets hold the 95% paired bootstrap interval, over videos, of the difference from "
+        f"{REFERENCE}."
+    ]
+    if any(METHODS[cell.method].learns for cell in record.cells):
+        seeds = counted(len(record.design.seeds), "seed")
+        tried = record.design.tuning if record.study == "benchmark" else 1
+        tuned = f"the best of up to {tried} settings on validation" if tried > 1 else "no tuning"
+        notes.append(f"Learned methods: {seeds}, {tuned}.")
+    if "mark_f1" in results.scores:
+        notes.append("Mark F1 matches picks to marks in time. It is not comparable with F1.")
+    for task, credit in record.credits.items():
+        folds = [fold for fold in record.folds if fold.task == task]
+        kind = folds[0].name.split()[0]
+        tested = counted(len({video for fold in folds for video in fold.test}), "test video")
+        ks = " or ".join(map(str, sorted({fold.k for fold in folds})))
+        notes.append(f"{task}: {counted(len(folds), kind)}, {tested}, k = {ks}. {credit}".strip())
+    if any(row.n_videos < FEWEST_VIDEOS for row in results.rows if row.complete):
+        notes.append(f"An interval needs {FEWEST_VIDEOS} test videos. Cross-validation gives more.")
+    if not all(row.complete for row in results.rows):
+        notes.append("* Some of its splits or seeds are missing, so it is on other videos.")
+    if results.pending:
+        notes.append(f"Unfinished: {counted(results.pending, 'fit')} to go.")
+    return notes + failure_lines(results)
+
+
+def failure_lines(results: "Results") -> list[str]:
+    lines = (f"{cell.variant} failed on {cell.task}: {error}" for cell, error in results.failures)
+    return list(dict.fromkeys(lines))
+
+
+def _in_full(results: "Results", where: str, rows: Sequence[Row], notes: Sequence[str]) -> Table:
+    """Table 3's layout: precision, recall and the F-scores, each of those beside its gain."""
+    columns: list[tuple[str, str, Callable[[Estimate], str]]] = []
+    for score, title in SCORE_TITLES.items():
+        if any(score in row.scores for row in rows):
+            columns.append((title, score, mean_text))
+            if score in results.scores:
+                columns.append((f"{title} − {REFERENCE}", score, difference_text))
+    lines = [
+        [row.method, *(_entry(row, score, text) for _, score, text in columns)] for row in rows
+    ]
+    record = results.record
+    studied = "" if record.study == "benchmark" else f" in {record.cells[-1].method},"
+    header = ["Method", *(title for title, _, _ in columns)]
+    return Table(f"{STUDIES[record.study]}{studied} {where}", header, lines, notes)
+
+
+def _entry(row: Row | None, score: str, text: Callable[[Estimate], str]) -> str:
+    if row is None or score not in row.scores:
+        return _MISSING
+    return text(row.scores[score]) + ("" if row.complete else " *")
+
+
+def _signed(fraction: float) -> str:
+    return f"{100 * fraction:+z.1f}".replace("-", "−")

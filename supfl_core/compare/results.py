@@ -1,0 +1,217 @@
+"""What a run found, read off its stored cells. A run that is still going can be read too."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from supfl_core.base.arrays import Ints
+from supfl_core.base.errors import InputError
+from supfl_core.base.storage import write_atomically
+from supfl_core.base.text import html_table
+from supfl_core.compare import report
+from supfl_core.compare.cells import Cell, Outcome
+from supfl_core.compare.rows import Estimate, Row, average_row, choose, task_row
+from supfl_core.compare.store import Record, read_outcomes
+from supfl_core.compare.studies import REFERENCE
+from supfl_core.export.tables import Table, writer_for
+from supfl_core.scores.tally import SCORE_TITLES, mean_scores
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """The rows of one study. `record` says how they were made, and is stored at `path`."""
+
+    record: Record
+    outcomes: Mapping[str, Outcome]
+    path: Path
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Results":
+        """Open a stored run, without its data and without computing anything."""
+        path = Path(path).expanduser()
+        record = Record.read(path)
+        return cls(record, read_outcomes(path.parent, record), path)
+
+    @cached_property
+    def rows(self) -> tuple[Row, ...]:
+        """A row per task and method, for those with at least one finished trial."""
+        cells: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
+        for cell in self.record.cells:
+            cells[cell.task][cell.variant].append(cell)
+        rows = []
+        for task, variants in cells.items():
+            trials = {name: choose(own, self.outcomes) for name, own in variants.items()}
+            reference = task_row(task, REFERENCE, trials[REFERENCE], None)
+            rows += [task_row(task, name, trials[name], reference) for name in variants]
+        return tuple(row for row in rows if row.trials)
+
+    @cached_property
+    def averages(self) -> tuple[Row, ...]:
+        """With several tasks, a row for each method that is complete on all of them."""
+        tasks = list(self.record.credits)
+        complete = {(row.task, row.method): row for row in self.rows if row.complete}
+        averages = []
+        for method in self.methods if len(tasks) > 1 else ():
+            if all((task, method) in complete for task in tasks):
+                rows = [complete[task, method] for task in tasks]
+                averages.append(average_row(rows, [complete.get((t, REFERENCE)) for t in tasks]))
+        return tuple(row for row in averages if row.scores)
+
+    @property
+    def study(self) -> str:
+        return self.record.study
+
+    @property
+    def methods(self) -> list[str]:
+        """The names of the rows, in the order of the tables."""
+        return list(dict.fromkeys(cell.variant for cell in self.record.cells))
+
+    @property
+    def scores(self) -> list[str]:
+        """The F-scores that some row has, the main one first."""
+        present = {score for row in self.rows for score in row.scores}
+        return [score for score in SCORE_TITLES if score in present and score.endswith("f1")]
+
+    @property
+    def failures(self) -> list[tuple[Cell, str]]:
+        """The cells that raised an error, with its message. The next run tries them again."""
+        stored = [(cell, self.outcomes.get(cell.key)) for cell in self.record.cells]
+        return [(cell, outcome.error) for cell, outcome in stored if outcome and outcome.error]
+
+    @property
+    def pending(self) -> int:
+        """The number of cells that have neither finished nor failed."""
+        return len({cell.key for cell in self.record.cells} - self.outcomes.keys())
+
+    def row(self, method: str, task: str | None = None) -> Row:
+        """One method's row on `task`; by default on the only task, or averaged over all."""
+        for row in self.rows if task else self.overall_rows:
+            if row.method == method and task in (None, row.task):
+                return row
+        raise InputError(f"There is no finished row for {method!r} on {task or 'every task'}.")
+
+    def versus(self, method: str, other: str, task: str | None = None) -> Mapping[str, Estimate]:
+        """A method's scores, with their differences from `other` instead of from `ufl`."""
+        tasks = [task] if task else list(self.record.credits)
+        rows, others = ([self.row(name, task) for task in tasks] for name in (method, other))
+        return average_row(rows, others).scores
+
+    def assignments(self, video: str, task: str | None = None) -> dict[str, Ints]:
+        """Each method's assignment for a test video, from the first trial that tested it."""
+        task = task or next(iter(self.record.credits))
+        found: dict[str, Ints] = {}
+        for row in self.rows:
+            for trial in row.trials if row.task == task else ():
+                if video in trial.outcome.test:
+                    found.setdefault(row.method, trial.outcome.assignment(video))
+        if not found:
+            raise InputError(f"No finished trial on {task!r} has {video!r} as a test video.")
+        return found
+
+    def tested(self, task: str | None = None) -> list[str]:
+        """The videos of a task, by default the first, that have been scored."""
+        task = task or next(iter(self.record.credits))
+        trials = [trial for row in self.rows if row.task == task for trial in row.trials]
+        return sorted({video for trial in trials for video in trial.outcome.test})
+
+    def frame(self) -> "pd.DataFrame":
+        """A line per task, method and score. This is what the CSV file holds."""
+        return _as_frame(report.long_table(self, self.rows + self.averages))
+
+    def overall(self) -> "pd.DataFrame":
+        """The lines of `frame` that sum the run up: the only task's, or else the averages."""
+        return _as_frame(report.long_table(self, self.overall_rows))
+
+    def gains(self) -> "pd.DataFrame":
+        """For `curves`: the test score less `ufl`'s, a line per task, trial, epoch and score."""
+        import pandas as pd
+
+        baselines = {
+            (row.task, trial.cell.fold): mean_scores(trial.outcome.test.values())
+            for row in self.rows
+            if row.method == REFERENCE
+            for trial in row.trials
+        }
+        lines = [
+            (row.task, trial.cell.fold, trial.cell.seed, point["epoch"], score, point[score] - base)
+            for row in self.rows
+            for trial in row.trials
+            for point in trial.outcome.curve
+            for score, base in baselines.get((row.task, trial.cell.fold), {}).items()
+        ]
+        return pd.DataFrame(lines, columns=["task", "split", "seed", "epoch", "score", "gain"])
+
+    def tables(self) -> list[Table]:
+        """The tables for people, in percent."""
+        return report.tables_of(self)
+
+    def render(self, suffix: str) -> str:
+        """The content of a ".csv", ".md" or ".tex" file."""
+        if suffix.lower() == ".csv":
+            chosen = [report.long_table(self, self.rows + self.averages)]
+        else:
+            chosen = self.tables()
+        return "\n".join(map(writer_for(suffix), chosen))
+
+    def export(self, path: str | Path) -> Path:
+        """Write the tables as CSV, Markdown or LaTeX, by the file's extension."""
+        path = Path(path).expanduser()
+        return write_atomically(path, self.render(path.suffix))
+
+    def as_json(self) -> dict[str, Any]:
+        """What `supfl benchmark --json` prints. A score that a row does not have is null."""
+        return {
+            "study": self.study,
+            "rows": [_row_as_json(row) for row in self.rows],
+            "averages": [_row_as_json(row) for row in self.averages],
+            "failures": report.failure_lines(self),
+            "pending": self.pending,
+            "credits": dict(self.record.credits),
+            "run": str(self.path),
+        }
+
+    @property
+    def overall_rows(self) -> tuple[Row, ...]:
+        """The only task's rows, or else the averages."""
+        return self.rows if len(self.record.credits) == 1 else self.averages
+
+    def __repr__(self) -> str:
+        return f"<Results of a {self.study}: {len(self.rows)} rows, {self.pending} pending>"
+
+    def _repr_html_(self) -> str:
+        return "".join(html_table(t.title, t.header, t.rows, t.notes) for t in self.tables())
+
+
+def _as_frame(table: Table) -> "pd.DataFrame":
+    import pandas as pd
+
+    figures = dict.fromkeys(("mean", "spread", "difference", "low", "high", "validation"), float)
+    return pd.DataFrame(table.rows, columns=list(table.header)).astype(figures)
+
+
+def _row_as_json(row: Row) -> dict[str, Any]:
+    means = {name: row.scores[name].mean if name in row.scores else None for name in SCORE_TITLES}
+    return {
+        "task": row.task,
+        "method": row.method,
+        **means,
+        "estimates": {name: asdict(estimate) for name, estimate in row.scores.items()},
+        "videos": row.n_videos,
+        "complete": row.complete,
+        "trials": [
+            {
+                "task": trial.cell.task,
+                "split": trial.cell.fold,
+                "seed": trial.cell.seed,
+                "changes": dict(trial.cell.changes),
+                "curve": list(trial.outcome.curve),
+            }
+            for trial in row.trials
+        ],
+    }

@@ -1,0 +1,150 @@
+"""From cells to rows: tuning's choice, then means, spreads and differences from `ufl`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats
+from supfl_core.compare.bootstrap import paired_interval
+from supfl_core.compare.cells import Cell, Outcome
+from supfl_core.learning.validation import headline
+from supfl_core.scores.tally import SCORE_TITLES, mean_scores
+
+AVERAGE = "Average"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One score of one row, as fractions. What cannot be known is None.
+
+    `mean` is over test videos, each first averaged over the trials that tested it. `spread` is
+    the standard deviation between trials. `difference` is from `ufl` on the same videos, and
+    `low` to `high` is its 95% interval.
+    """
+
+    mean: float
+    spread: float | None = None
+    difference: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class ChosenFit:
+    """The cell that validation chose for one split and seed."""
+
+    cell: Cell
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class Row:
+    """One method or variant on one task. It is complete when it has its `planned` trials."""
+
+    task: str
+    method: str
+    scores: Mapping[str, Estimate]
+    trials: tuple[ChosenFit, ...]
+    planned: int
+
+    @property
+    def complete(self) -> bool:
+        return len(self.trials) == self.planned
+
+    @property
+    def validation(self) -> dict[str, float]:
+        return mean_scores(trial.outcome.validation for trial in self.trials)
+
+    @property
+    def chosen(self) -> list[Mapping[str, Any]]:
+        """The changes of settings that each trial was made with."""
+        return [trial.cell.changes for trial in self.trials]
+
+    @property
+    def n_videos(self) -> int:
+        return len({(t.cell.task, video) for t in self.trials for video in t.outcome.test})
+
+
+def choose(cells: Sequence[Cell], outcomes: Mapping[str, Outcome]) -> tuple[ChosenFit | None, ...]:
+    """For each split and seed among one row's cells, the candidate with the best validation F1.
+
+    Ties go to the earlier candidate. None while a candidate is pending, or if all failed.
+    """
+    groups = defaultdict(list)
+    for cell in cells:
+        groups[cell.fold, cell.seed].append(cell)
+    trials = []
+    for candidates in groups.values():
+        done = [ChosenFit(cell, outcomes[cell.key]) for cell in candidates if cell.key in outcomes]
+        usable = [trial for trial in done if not trial.outcome.error]
+        settled = usable and len(done) == len(candidates)
+        trials.append(max(usable, key=_merit) if settled else None)
+    return tuple(trials)
+
+
+def task_row(
+    task: str, method: str, trials: Sequence[ChosenFit | None], reference: Row | None
+) -> Row:
+    finished = tuple(trial for trial in trials if trial)
+    per_trial = [mean_scores(trial.outcome.test.values()) for trial in finished]
+    scores = {}
+    for score in SCORE_TITLES:
+        if values := _per_video(finished, score):
+            means = [mean[score] for mean in per_trial if score in mean]
+            spread = float(np.std(means, ddof=1)) if len(means) > 1 else None
+            differences = [_differences(finished, reference, score)]
+            scores[score] = _estimate(values.values(), spread, differences)
+    return Row(task, method, scores, finished, len(trials))
+
+
+def average_row(rows: Sequence[Row], references: Sequence[Row | None]) -> Row:
+    """One method over all tasks, each with equal weight, in the scores that they all have."""
+    scores = {}
+    for score in SCORE_TITLES:
+        if all(score in row.scores for row in rows):
+            differences = [
+                _differences(row.trials, reference, score)
+                for row, reference in zip(rows, references, strict=True)
+            ]
+            scores[score] = _estimate([row.scores[score].mean for row in rows], None, differences)
+    trials = tuple(trial for row in rows for trial in row.trials)
+    return Row(AVERAGE, rows[0].method, scores, trials, sum(row.planned for row in rows))
+
+
+def _merit(trial: ChosenFit) -> float:
+    validation = trial.outcome.validation
+    return headline(validation) if validation else 0.0
+
+
+def _per_video(trials: Iterable[ChosenFit], score: str) -> dict[str, float]:
+    return mean_scores(
+        {video: scores[score] for video, scores in trial.outcome.test.items() if score in scores}
+        for trial in trials
+    )
+
+
+def _differences(trials: Sequence[ChosenFit], reference: Row | None, score: str) -> Floats | None:
+    """Per video, the score less the reference's on the same splits. None if that is not known."""
+    if reference is None or reference.method == trials[0].cell.variant:
+        return None
+    folds = {trial.cell.fold for trial in trials}
+    paired = [trial for trial in reference.trials if trial.cell.fold in folds]
+    if {trial.cell.fold for trial in paired} != folds:
+        return None
+    theirs = _per_video(paired, score)
+    return np.array([value - theirs[video] for video, value in _per_video(trials, score).items()])
+
+
+def _estimate(
+    values: Iterable[float], spread: float | None, differences: Sequence[Floats | None]
+) -> Estimate:
+    mean = float(np.mean(list(values)))
+    known = [per_video for per_video in differences if per_video is not None]
+    if len(known) < len(differences):
+        return Estimate(mean, spread)
+    difference = float(np.mean([per_video.mean() for per_video in known]))
+    low, high = paired_interval(known) or (None, None)
+    return Estimate(mean, spread, difference, low, high)

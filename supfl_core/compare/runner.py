@@ -1,0 +1,70 @@
+"""Computing cells, here or on workers, and handing each one back as soon as it is done."""
+
+import time
+from collections.abc import Callable, Generator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, wait
+from dataclasses import dataclass, replace
+
+import supfl_core
+from supfl_core.base.task import Task
+from supfl_core.base.video import FeatureSource, Video
+from supfl_core.compare.cells import Cell, Outcome, compute
+from supfl_core.compare.design import Fold
+from supfl_core.methods.registry import METHODS
+from supfl_core.processes.executors import default_workers, executor, share
+
+# Starting workers costs a few seconds, so work that ends within that time is done on the spot.
+_PATIENCE_SECONDS = 5.0
+_POLL_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Computes cells of `tasks`. Once `stop()` is true no more are begun."""
+
+    tasks: Sequence[Task]
+    folds: Mapping[tuple[str, str], Fold]
+    workers: int | None
+    scheduler: str | None
+    stop: Callable[[], bool]
+
+    def outcomes(self, cells: Sequence[Cell]) -> Generator[tuple[Cell, Outcome], None, None]:
+        videos = {task.name: _portable(task) for task in self.tasks}
+        waiting = list(cells)
+        start = time.monotonic()
+        while waiting and not self.stop():
+            if self._worth_workers(waiting, time.monotonic() - start):
+                yield from self._on_workers(waiting, videos)
+                return
+            cell = waiting.pop(0)
+            fold = self.folds[cell.task, cell.fold]
+            yield cell, compute(cell, fold, videos[cell.task], supfl_core.__version__)
+
+    def _worth_workers(self, waiting: Sequence[Cell], spent: float) -> bool:
+        if self.scheduler is not None:
+            return True
+        if len(waiting) == 1 or (self.workers or default_workers()) == 1:
+            return False
+        fits = sum(METHODS[cell.method].learns for cell in waiting)
+        return self.workers is not None or fits > 1 or spent > _PATIENCE_SECONDS
+
+    def _on_workers(
+        self, cells: Sequence[Cell], videos: Mapping[str, Mapping[str, Video]]
+    ) -> Generator[tuple[Cell, Outcome], None, None]:
+        with executor(self.workers, self.scheduler) as pool:
+            shared = {task: share(pool, videos[task]) for task in {cell.task for cell in cells}}
+            running = {}
+            for cell in cells:
+                arguments = (cell, self.folds[cell.task, cell.fold], shared[cell.task])
+                running[pool.submit(compute, *arguments, supfl_core.__version__)] = cell
+            while running:
+                for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                    error = future.exception()
+                    yield running.pop(future), Outcome.failed(error) if error else future.result()
+                if self.stop():
+                    running = {f: cell for f, cell in running.items() if not f.cancel()}
+
+
+def _portable(task: Task) -> dict[str, Video]:
+    """The annotated videos with their features in hand: a worker may not see our files."""
+    return {v.name: replace(v, source=FeatureSource(v.features)) for v in task.annotated}

@@ -1,0 +1,140 @@
+"""The paper's four studies, each as a list of variants to fit on every fold and seed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from itertools import combinations
+from typing import Any
+
+from supfl_core.base.errors import InputError
+from supfl_core.base.storage import fingerprint
+from supfl_core.compare.cells import Cell
+from supfl_core.compare.design import Design, Fold
+from supfl_core.methods.registry import METHODS, make_method, method_class
+
+STUDIES = {
+    "benchmark": "Methods compared",
+    "ablation": "Combinations of the three losses",
+    "curves": "Gain by epoch",
+    "sweep": "Effect of λ and ρ",
+}
+REFERENCE = "ufl"
+PAPER_METHOD = "supfl-net"
+ALWAYS = ("even", REFERENCE, "chapters")
+WITH_LOSSES = ("supfl-linear", "supfl-net", "supfl-time")
+"""The methods that minimize eq. (7), to which the other three studies apply."""
+
+_LOSSES = ("medoid", "inter", "intra")
+_LAMS = (1.0, 2.0, 4.0, 8.0, 16.0)  # For embeddings of unit radius, which the paper's are not.
+_PAPER_LAMS = (0.001, 0.01, 0.1)
+_RHOS = (0.01, 0.1, 1.0, 10.0)
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A row of a table: a method, and the changes of settings that validation chooses among."""
+
+    name: str
+    method: str
+    candidates: Sequence[Mapping[str, Any]] = ({},)
+    watched: bool = False
+
+
+def variants_of(study: str, methods: Sequence[str] | None, design: Design) -> list[Variant]:
+    """A study by name. All but the benchmark are of one method, by default the paper's SupFL(N)."""
+    if study not in STUDIES:
+        raise InputError(f"There is no study {study!r}. Choose from {', '.join(STUDIES)}.")
+    if study == "benchmark":
+        return benchmark_variants(methods, design)
+    method, *others = methods or [PAPER_METHOD]
+    if others:
+        raise InputError(f"The {study} study takes one method at a time.")
+    if study == "sweep":
+        return sweep_variants(method, None, design)
+    return (ablation_variants if study == "ablation" else curve_variants)(method, design)
+
+
+def benchmark_variants(methods: Sequence[str] | None, design: Design) -> list[Variant]:
+    """Tables 1 and 2. The user's own settings are held fixed while the others are tuned."""
+    wanted = {
+        method_class(name).name for name in (*(METHODS if methods is None else methods), *ALWAYS)
+    }
+    variants = []
+    for name in filter(wanted.__contains__, METHODS):
+        given = design.settings.get(name, {})
+        distinct: dict[str, Mapping[str, Any]] = {}
+        for change in ({}, *method_class(name).tuning):
+            changes = {**change, **given}
+            distinct.setdefault(repr(_settings(name, changes)), changes)
+        variants.append(Variant(name, name, list(distinct.values())[: design.tuning]))
+    return variants
+
+
+def ablation_variants(method: str, design: Design) -> list[Variant]:
+    """Table 3. A loss that is left out gets weight 0, and the others keep theirs."""
+    given = _given(method, design, min_gain=0.0)
+    variants = [Variant(REFERENCE, REFERENCE)]
+    for size in (1, 2, 3):
+        for kept in combinations(_LOSSES, size):
+            zeros = {f"rho_{loss}": 0.0 for loss in _LOSSES if loss not in kept}
+            variants.append(Variant(" + ".join(kept), method, [{**given, **zeros}]))
+    return variants
+
+
+def curve_variants(method: str, design: Design) -> list[Variant]:
+    """Figure 1. Training does not stop early, so that every trial has every epoch."""
+    watched = Variant(method, method, [_given(method, design, patience=0)], watched=True)
+    return [Variant(REFERENCE, REFERENCE), watched]
+
+
+def sweep_variants(
+    method: str, values: Mapping[str, Sequence[float]] | None, design: Design
+) -> list[Variant]:
+    """Figure 2: one setting moves while the others stay."""
+    given = _given(method, design, min_gain=0.0)
+    if values is None:
+        lams = _PAPER_LAMS if given.get("preset") == "paper" else _LAMS
+        grids = {"lam": lams, "rho_inter": _RHOS, "rho_intra": _RHOS}
+        values = {name: grid for name, grid in grids.items() if name in _settings(method, given)}
+    variants = [Variant(REFERENCE, REFERENCE)]
+    for setting, grid in values.items():
+        if not len(grid) or any(isinstance(value, str) for value in grid):
+            raise InputError(f"A sweep of {setting} needs a list of numbers, not {grid!r}.")
+        for value in dict.fromkeys(grid):
+            variants.append(Variant(f"{setting} = {value:g}", method, [{**given, setting: value}]))
+    return variants
+
+
+def cells_of(
+    variants: Sequence[Variant], folds: Sequence[Fold], design: Design, code: object
+) -> Iterator[Cell]:
+    """Every fit of a study. A key covers all that decides an outcome, `code` included."""
+    for variant in variants:
+        method = variant.method
+        seeds = design.seeds if METHODS[method].learns else (0,)
+        candidates = [(changes, _settings(method, changes)) for changes in variant.candidates]
+        for fold in folds:
+            for seed in seeds:
+                for changes, settings in candidates if fold.validation else candidates[:1]:
+                    fit = (method, seed, sorted(settings.items()), variant.watched)
+                    key = fingerprint(code, fold.fingerprint, fold.k, fit)
+                    place = (fold.task, fold.name, variant.name)
+                    yield Cell(*place, method, seed, changes, settings, variant.watched, key)
+
+
+def _settings(method: str, changes: Mapping[str, Any]) -> dict[str, Any]:
+    return asdict(make_method(method, **changes).settings)
+
+
+def _given(method: str, design: Design, **for_study: Any) -> Mapping[str, Any]:
+    """The user's settings, over those of `for_study` that the method has.
+
+    Without `min_gain=0` most fits would fall back on the raw features, and all rows be alike.
+    """
+    if method not in WITH_LOSSES:
+        raise InputError(
+            f"This study is about SupFL's losses, so it takes {', '.join(WITH_LOSSES)}; "
+            f"not {method!r}."
+        )
+    known = _settings(method, {})
+    applicable = {name: value for name, value in for_study.items() if name in known}
+    return {**applicable, **design.settings.get(method, {})}

@@ -1,1 +1,0 @@
-"""Long work: background jobs, benchmarks, ablations and sweeps."""

@@ -1,0 +1,103 @@
+"""The functions that the app runs as jobs. Each takes a `Report` and JSON arguments."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from supfl_core import datasets
+from supfl_core.base.progress import Epoch
+from supfl_core.compare.dpp_sweep import omega_sweep
+from supfl_core.compare.experiment import Experiment
+from supfl_core.dpp.synthetic import synthetic_study
+from supfl_core.export import about, export_archive
+from supfl_core.jobs.tasks import TaskRequest, file_stamp, open_task
+from supfl_core.jobs.worker import Report
+from supfl_core.methods.registry import make_method
+from supfl_core.video import playable
+from supfl_core.workflow import extraction
+from supfl_core.workflow.models import add_model, models_for
+from supfl_core.workflow.summaries import export_items, review
+from supfl_core.workflow.training_plan import epoch_words, training_plan
+
+
+def extract(report: Report, source: TaskRequest) -> dict[str, Any]:
+    report.update(0, 0, "Loading the backbone, which on first use may take a download")
+    task = datasets.load_task(**source, workspace=report.workspace)
+    prepared = extraction.extract(task, progress=report.progress)
+    kept = {video.name for video in prepared.videos}
+    skipped = {video.name: file_stamp(video) for video in task.videos if video.name not in kept}
+    notes = [note for note in prepared.notes if note not in task.notes]
+    return {"skipped": skipped, "notes": notes}
+
+
+def make_proxy(report: Report, path: str) -> None:
+    playable(Path(path), report.workspace, report.progress)
+
+
+def fetch(report: Report, name: str) -> str:
+    return str(datasets.fetch(name, workspace=report.workspace, progress=report.progress))
+
+
+def export(
+    report: Report, source: TaskRequest, model: str, videos: list[str], k: int | None, format: str
+) -> str:
+    workspace = report.workspace
+    task = open_task(source, workspace)
+    method = models_for(task, workspace)[model].load()
+    reviews = [review(task, task.video(name), method, k=k, workspace=workspace) for name in videos]
+    items = export_items(reviews, method, embeddings=False)
+    made = export_archive(items, report.folder, format, progress=report.progress, **about(task))
+    return str(made)
+
+
+def train(
+    report: Report,
+    source: TaskRequest,
+    method: str,
+    seed: int,
+    settings: dict[str, Any],
+    plan: dict[str, Any],
+) -> str:
+    """Fit and save a model, and return its id. If stopped, it saves what it has learned."""
+    report.progress(0, 0, "Reading the videos")
+    task = open_task(source, report.workspace)
+    videos = training_plan(task, **plan)
+    model = make_method(method, seed, **settings)
+
+    def on_epoch(epoch: Epoch) -> bool:
+        history = [asdict(point) for point in model.history]
+        report.update(epoch.number, epoch.total, epoch_words(epoch), history=history)
+        return report.stopping()
+
+    model.fit(videos.train, videos.validation, on_epoch=on_epoch)
+    return add_model(model, task, report.workspace).name
+
+
+def compare(
+    report: Report,
+    source: TaskRequest,
+    others: list[TaskRequest],
+    typed: list[str],
+    study: str,
+    methods: list[str],
+    design: dict[str, Any],
+) -> None:
+    """Publish where the run is stored before it starts, so that the page can follow its cells.
+
+    `others` are further tasks. `typed` names them as the user did, and is kept for the form.
+    """
+    report.update(0, 0, "Reading the task")
+    tasks = [open_task(one, report.workspace) for one in (source, *others)]
+    experiment = Experiment(tasks, **design, workspace=report.workspace, progress=report.progress)
+    planned = experiment.plan(study, methods)
+    report.update(0, 0, "Planned", run=str(planned.path))
+    experiment.run(planned)
+
+
+def dpp_sweep(report: Report, source: TaskRequest) -> list[dict[str, Any]]:
+    task = open_task(source, report.workspace)
+    return [asdict(point) for point in omega_sweep(task, progress=report.progress)]
+
+
+def dpp_study(report: Report, seeds: int) -> list[dict[str, Any]]:
+    return [asdict(trial) for trial in synthetic_study(seeds, report.progress)]

@@ -1,0 +1,159 @@
+"""The chapters of many videos, sorted into the steps of their task. Needs no labels or names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from supfl_core.base.arrays import Bools, Floats, Ints
+from supfl_core.base.errors import InputError
+from supfl_core.base.summary import Chapter, Summary, own_name
+from supfl_core.base.text import html_table
+from supfl_core.base.video import Video
+from supfl_core.learning.grouping import describe, group
+from supfl_core.methods.protocol import Method
+from supfl_core.methods.supfl_time import SupflTime
+
+CellState: TypeAlias = Literal["usual", "skipped", "absent", "reordered", "repeated"]
+EXPECTED = 2 / 3  # Share of the videos that must have a step for its absence to be a skip.
+SETTLED = 0.75  # Share that must agree on the order of two steps for the other order to stand out.
+
+
+@dataclass(frozen=True)
+class StepCell:
+    """One step in one video.
+
+    Without chapters it is "skipped" if most videos have the step, and otherwise "absent". It is
+    "reordered" if it breaks an order that most videos keep, and "repeated" if it comes back.
+    """
+
+    chapters: tuple[Chapter, ...]
+    state: CellState
+
+    @property
+    def seconds(self) -> float:
+        return sum(chapter.end - chapter.start for chapter in self.chapters)
+
+
+@dataclass(frozen=True)
+class StepRow:
+    """A video's cell for each step; for each chapter, its step and how unlike that step it is."""
+
+    video: str
+    cells: tuple[StepCell, ...]
+    steps: tuple[int, ...]
+    misfits: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class StepGrid:
+    """Videos by steps. Steps are in their usual order, and called "Step 3" where unnamed."""
+
+    steps: tuple[str, ...]
+    rows: tuple[StepRow, ...]
+
+    def having(self, row: StepRow, state: CellState) -> list[str]:
+        """The names of the steps that are in this state in a row."""
+        pairs = zip(self.steps, row.cells, strict=True)
+        return [name for name, cell in pairs if cell.state == state]
+
+    def _repr_html_(self) -> str:
+        rows = [(row.video, *map(_cell_text, row.cells)) for row in self.rows]
+        return html_table("Seconds in each step", ("Video", *self.steps), rows)
+
+
+def group_steps(
+    method: Method[Any], videos: Sequence[Video], summaries: Sequence[Summary]
+) -> StepGrid:
+    """Group the chapters of `summaries`, one summary for each video, by how they look.
+
+    Chapters with one name are one step. A chapter that holds a named mark has that name.
+    """
+    if [video.name for video in videos] != [summary.video for summary in summaries]:
+        raise InputError("Give one summary for each video, in the same order.")
+    if not videos:
+        return StepGrid((), ())
+    descriptions, names = [], []
+    for video, summary in zip(videos, summaries, strict=True):
+        descriptions.append(describe(looks(method, video), _membership(video, summary.chapters)))
+        names.append([_given_name(video, chapter) for chapter in summary.chapters])
+    usual_count = round(float(np.median([len(summary.chapters) for summary in summaries])))
+    grouping = group(descriptions, names, min(method.k or usual_count, usual_count))
+
+    onsets = np.full((len(videos), len(grouping.names)), np.nan)
+    for row, video, summary, steps in zip(onsets, videos, summaries, grouping.steps, strict=True):
+        np.fmin.at(row, steps, [chapter.start / video.duration for chapter in summary.chapters])
+    order = np.argsort(np.nanmedian(onsets, axis=0), kind="stable")
+    onsets, column = onsets[:, order], np.argsort(order)
+    expected, settled = np.isfinite(onsets).mean(axis=0) >= EXPECTED, _settled_order(onsets)
+    rows = [
+        _row(summary, column[steps], misfits, expected, _out_of_order(row, settled))
+        for summary, steps, misfits, row in zip(
+            summaries, grouping.steps, grouping.misfits, onsets, strict=True
+        )
+    ]
+    titles = [grouping.names[step] or f"Step {i + 1}" for i, step in enumerate(order)]
+    return StepGrid(tuple(titles), tuple(rows))
+
+
+def looks(method: Method[Any], video: Video) -> Floats:
+    """The method's embedding without its clock, so that a step looks alike whenever it comes."""
+    if isinstance(method, SupflTime):
+        return method.read(video).looks(method.blend)
+    return method.embed(video)
+
+
+def _membership(video: Video, chapters: Sequence[Chapter]) -> Floats:
+    """(chapters, n) how much of each segment lies in each chapter."""
+    spans = np.array([(chapter.start, chapter.end) for chapter in chapters])
+    shared = np.minimum(spans[:, 1:], video.edges[1:]) - np.maximum(spans[:, :1], video.edges[:-1])
+    return np.asarray((shared / np.diff(video.edges)).clip(min=1e-9))
+
+
+def _given_name(video: Video, chapter: Chapter) -> str:
+    if name := own_name(chapter):
+        return name
+    marks = zip(video.centres[video.representatives], video.representative_names, strict=True)
+    # True steps are for scoring, so only the names of marks count.
+    inside = {name for time, name in marks if video.marks and chapter.start <= time < chapter.end}
+    inside.discard("")
+    return inside.pop() if len(inside) == 1 else ""
+
+
+def _settled_order(onsets: Floats) -> Bools:
+    """(steps, steps) whether the row's step comes before the column's in nearly all videos."""
+    before = (onsets[:, :, None] < onsets[:, None, :]).sum(axis=0)
+    return np.asarray((before >= 2) & (before >= SETTLED * (before + before.T)))
+
+
+def _out_of_order(onsets: Floats, settled: Bools) -> Bools:
+    """The few steps that account for all broken orders. Two that changed places both do."""
+    broken = settled & (onsets[:, None] > onsets[None, :])
+    broken |= broken.T
+    moved = np.zeros(len(onsets), bool)
+    while broken.any():
+        counts = broken.sum(axis=1)
+        moved |= counts == counts.max()
+        broken[moved], broken[:, moved] = False, False
+    return moved
+
+
+def _row(summary: Summary, steps: Ints, misfits: Floats, expected: Bools, moved: Bools) -> StepRow:
+    visits = np.bincount([step for step, _ in groupby(steps)], minlength=len(expected))
+    cells = []
+    for step, count in enumerate(visits):
+        state: CellState = "skipped" if expected[step] else "absent"
+        if count:
+            state = "reordered" if moved[step] else "repeated" if count > 1 else "usual"
+        cells.append(
+            StepCell(tuple(summary.chapters[i] for i in np.flatnonzero(steps == step)), state)
+        )
+    return StepRow(summary.video, tuple(cells), tuple(steps.tolist()), tuple(misfits.tolist()))
+
+
+def _cell_text(cell: StepCell) -> str:
+    if not cell.chapters:
+        return cell.state if cell.state == "skipped" else ""
+    return f"{cell.seconds:.0f}" + ("" if cell.state == "usual" else f" ({cell.state})")

@@ -1,0 +1,116 @@
+"""Where a person's time is best spent: which summaries to check, and which videos to mark."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats
+from supfl_core.base.summary import Summary
+from supfl_core.base.video import Video
+from supfl_core.learning.pointwise import unit_radius
+from supfl_core.methods.protocol import Method
+from supfl_core.procedure.grid import CellState, StepGrid, StepRow, group_steps, looks
+from supfl_core.selection import distances
+from supfl_core.selection.search import spread
+
+UNUSUAL = 1.0  # Standard deviations above the task's mean, from which a reason is given.
+SKETCH_SEGMENTS = 24
+MAX_TARGETS = 2000
+_WORDS: dict[CellState, str] = {
+    "skipped": "missing",
+    "reordered": "out of order",
+    "repeated": "repeated",
+}
+
+
+@dataclass(frozen=True)
+class Concern:
+    """How much a video needs a look, in standard deviations above its task's mean, and why."""
+
+    video: str
+    score: float
+    reasons: tuple[str, ...]
+    brief: str = ""
+    """The reasons in a few words, such as "2 missing, poor fit"."""
+
+
+def review_order(
+    method: Method[Any],
+    videos: Sequence[Video],
+    summaries: Sequence[Summary],
+    *,
+    grid: StepGrid | None = None,
+) -> list[Concern]:
+    """The videos, most doubtful first, judged without labels and against one another.
+
+    Pass the result of `group_steps` as `grid` if you have it already.
+    """
+    grid = grid or group_steps(method, videos, summaries)
+    if not videos:
+        return []
+    rows = zip(videos, summaries, grid.rows, strict=True)
+    signs = _standardized(np.array([_signs(method, *each) for each in rows]))
+    scores = _standardized(signs.sum(axis=1))
+    concerns = [
+        Concern(row.video, float(score), *_reasons(grid, row, cost, misfit))
+        for row, score, (cost, misfit, _) in zip(grid.rows, scores, signs, strict=True)
+    ]
+    return sorted(concerns, key=lambda concern: -concern.score)
+
+
+def next_to_mark(
+    method: Method[Any], unmarked: Sequence[Video], marked: Sequence[Video]
+) -> list[str]:
+    """The names of the unmarked videos, in the order in which marking them would teach most.
+
+    This is facility location again, with videos as facilities: each next one most lowers the
+    distance from the unmarked videos' segments to the nearest segment of a marked video.
+    """
+    if not unmarked:
+        return []
+    sketches = [_sketch(method, video) for video in (*unmarked, *marked)]
+    targets = spread(np.concatenate(sketches[: len(unmarked)]), MAX_TARGETS)
+    costs = np.array([distances(sketch, to=targets).min(axis=0) for sketch in sketches])
+    nearest = costs[len(unmarked) :].min(axis=0, initial=costs.max())
+    waiting, order = list(range(len(unmarked))), []
+    while waiting:
+        best = waiting.pop(int(np.minimum(costs[waiting], nearest).sum(axis=1).argmin()))
+        nearest = np.minimum(nearest, costs[best])
+        order.append(unmarked[best].name)
+    return order
+
+
+def _signs(
+    method: Method[Any], video: Video, summary: Summary, row: StepRow
+) -> tuple[float, float, float]:
+    """The mean encoding cost, the chapters' misfit to their steps, and the skipped steps."""
+    points = unit_radius(looks(method, video))
+    cost = np.linalg.norm(points - points[summary.assignment], axis=1).mean()
+    # An unusual order is given as a reason, but it does not predict a poor summary.
+    skipped = sum(cell.state == "skipped" for cell in row.cells)
+    return float(cost), float(np.mean(row.misfits)), skipped
+
+
+def _reasons(
+    grid: StepGrid, row: StepRow, cost: float, misfit: float
+) -> tuple[tuple[str, ...], str]:
+    """The reasons in full, and in brief."""
+    reasons = {}
+    for state, word in _WORDS.items():
+        if steps := grid.having(row, state):
+            reasons[f"{word.capitalize()}: {', '.join(steps)}"] = f"{len(steps)} {word}"
+    if cost > UNUSUAL:
+        reasons["Its picks cover it less well than usual"] = "poor fit"
+    if misfit > UNUSUAL:
+        reasons["Its chapters look unlike those of other videos"] = "unusual"
+    return tuple(reasons), ", ".join(reasons.values())
+
+
+def _standardized(values: Floats) -> Floats:
+    return np.asarray((values - values.mean(axis=0)) / (values.std(axis=0) + 1e-9))
+
+
+def _sketch(method: Method[Any], video: Video) -> Floats:
+    return spread(looks(method, video), SKETCH_SEGMENTS)

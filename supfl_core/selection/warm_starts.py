@@ -1,0 +1,99 @@
+"""Many values of λ on one matrix, each solve starting from those before it."""
+
+from bisect import bisect
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.selection.envelope import envelope, lam_nearest
+from supfl_core.selection.instance import Instance
+from supfl_core.selection.result import Effort, Solution, Solver, Start
+from supfl_core.selection.solvers import solve
+
+_MAX_CHECKS = 8
+
+
+class WarmStarts:
+    """The cheapest picks seen for each k, their costs without λk, and the duals seen at each λ."""
+
+    def __init__(self, instance: Instance, solver: Solver, effort: Effort) -> None:
+        self.instance, self._solver, self._effort = instance, solver, effort
+        self.picks: dict[int, Ints] = {}
+        self.costs: dict[int, float] = {}
+        self._lams: list[float] = []
+        self._duals: list[Floats] = []
+
+    def record(self, picks: Ints, cost: float) -> None:
+        if cost < self.costs.get(len(picks), np.inf):
+            self.picks[len(picks)], self.costs[len(picks)] = picks, cost
+
+    def solve(self, lam: float) -> Solution:
+        solution = solve(self.instance.with_lam(lam), self._solver, self._effort, self._start(lam))
+        self.record(solution.picks, solution.binary_cost - lam * len(solution.picks))
+        if solution.duals is not None:
+            place = bisect(self._lams, lam)
+            self._lams.insert(place, lam)
+            self._duals.insert(place, solution.duals)
+        return solution
+
+    def solve_all(self, lams: list[float]) -> dict[float, Solution]:
+        """Solve at each of the rising, distinct `lams`, first where the picks are likely to change.
+
+        That leaves as many as possible between two solves with the same picks, where they are free.
+        """
+        solutions = {lam: self.solve(lam) for lam in lams[:1] + lams[1:][-1:]}
+        spans = [lams]
+        while spans:
+            if len(span := spans.pop()) > 2:
+                more, fewer = self._best_size(span[0]), self._best_size(span[-1])
+                change = (self.costs[fewer] - self.costs[more]) / max(more - fewer, 1)
+                place = 1 + int(np.abs(np.array(span[1:-1]) - change).argmin())
+                solutions[span[place]] = self.solve(span[place])
+                spans += [span[: place + 1], span[place:]]
+        return solutions
+
+    def refine(self, wanted: Callable[[int, int], bool]) -> None:
+        """Find the lines between neighbours on the envelope, where `wanted(fewer, more)` picks.
+
+        If a line lies below two neighbours anywhere, it does so where they cross (Eisner and
+        Severance, JACM 1976). So one solve there finds it, or shows that there is none.
+        """
+        seen: set[tuple[int, int]] = set()
+        while crossings := {
+            (fewer.k, more.k): fewer.low
+            for fewer, more in pairwise(envelope(self.costs))
+            if more.k > fewer.k + 1 and wanted(fewer.k, more.k) and (fewer.k, more.k) not in seen
+        }:
+            seen.update(crossings)
+            for lam in crossings.values():
+                self.solve(lam)
+
+    def lam_for(self, k: int) -> float:
+        """The λ that comes nearest to giving k picks, checked by solving at it."""
+        lam = lam_nearest(self.costs, k, self.instance.ceiling)
+        for _ in range(_MAX_CHECKS):
+            expected = self._best_size(lam)
+            self.solve(lam)
+            if self._best_size(lam) == expected:
+                break
+            lam = lam_nearest(self.costs, k, self.instance.ceiling)
+        return lam
+
+    def _best_size(self, lam: float) -> int:
+        return min(self.costs, key=lambda k: (self.costs[k] + lam * k, k))
+
+    def _start(self, lam: float) -> Start | None:
+        if not self.costs:
+            return None
+        picks, place = self.picks[self._best_size(lam)], bisect(self._lams, lam)
+        if not 0 < place < len(self._lams) or self._lams[place] > 4 * self._lams[place - 1]:
+            return Start(picks)
+        # The bound is concave in (v, λ). So where the same picks are optimal at both neighbours,
+        # the duals in between prove them optimal with no iteration at all.
+        (low, high), (below, above) = (
+            self._lams[place - 1 : place + 1],
+            self._duals[place - 1 : place + 1],
+        )
+        return Start(picks, below + (above - below) * ((lam - low) / (high - low)))

@@ -1,0 +1,41 @@
+"""Builds what ships in `assets/`: `python -m supfl_core.teaching.demo_assets`."""
+
+import argparse
+from dataclasses import asdict
+
+import numpy as np
+
+from supfl_core.base.bundled import DEMO_FOLDER, DEMO_MODEL, DEMO_SUMMARY
+from supfl_core.base.storage import read_document, write_document
+from supfl_core.base.summary import Chapter, Summary
+from supfl_core.datasets import load_task
+
+_VERSION = 1
+
+
+def demo_summary() -> Summary:
+    """The demo model's summary of the first test video. Home shows it before any solver loads."""
+    stored = read_document(DEMO_SUMMARY, "summary", _VERSION)["summary"]
+    arrays = {name: np.array(stored[name]) for name in ("representatives", "assignment")}
+    chapters = tuple(Chapter(**chapter) for chapter in stored["chapters"])
+    return Summary(**stored | arrays | {"chapters": chapters})
+
+
+def build_assets(videos: bool = True) -> None:
+    from supfl_core.datasets.demo import build_demo
+    from supfl_core.methods.registry import DEFAULT_METHOD, make_method
+
+    if videos:
+        build_demo(DEMO_FOLDER)
+    train, validation, test = load_task("demo").split()
+    method = make_method(DEFAULT_METHOD).fit(train, validation)
+    method.save(DEMO_MODEL)
+    write_document(
+        DEMO_SUMMARY, "summary", _VERSION, {"summary": asdict(method.summarize(test[0]))}
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model-only", action="store_true", help="keep the videos and features")
+    build_assets(videos=not parser.parse_args().model_only)

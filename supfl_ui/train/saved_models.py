@@ -1,0 +1,69 @@
+"""The task's saved models: use, download, and load more."""
+
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import streamlit as st
+
+from supfl_core.base.text import brief
+from supfl_core.workflow.models import Model, add_model, open_model
+from supfl_core.workflow.uploads import store_upload
+from supfl_ui import access
+from supfl_ui.context import Context
+from supfl_ui.navigation import choose
+from supfl_ui.text import md, message
+
+
+def saved_models(context: Context) -> None:
+    for model in context.models.values():
+        if model.path:
+            _row(model, model.path, in_use=model == context.model)
+
+
+def model_loader(context: Context) -> None:
+    with st.form("load-model", border=False, clear_on_submit=True):
+        upload = st.file_uploader(
+            "A model (.supfl), or embeddings from elsewhere (.npz or .h5, with an array per video)"
+        )
+        typed = st.text_input("Or its path. A folder with an array file per video works too.")
+        submitted = st.form_submit_button("Load")
+    if submitted and upload:
+        with TemporaryDirectory() as folder:
+            _load(context, store_upload(upload.name, upload, Path(folder)), within=[folder])
+    elif submitted and typed.strip():
+        _load(
+            context,
+            access.checked_path(typed, context.workspace),
+            access.allowed_folders(context.workspace),
+        )
+
+
+def _load(context: Context, path: Path, within: list[str] | None) -> None:
+    method = open_model(path, lambda note: st.toast(message(brief(note)), duration="long"), within)
+    if not (method.spec and method.spec.backbone and context.video.path):
+        method.embed(context.video)  # A model that cannot fit this task is refused, not shelved.
+    choose(model=add_model(method, context.task, context.workspace, path.stem).name)
+    st.rerun()
+
+
+def _row(model: Model, path: Path, in_use: bool) -> None:
+    when = datetime.fromtimestamp(model.modified / 1e9).strftime("%Y-%m-%d %H:%M")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        origin = f"saved {when}" if model.modified else "comes with SupFL"
+        st.markdown(f"**{md(model.title)}** :gray[{origin}]", width="stretch")
+        st.button(
+            "In use" if in_use else "Use",
+            key=f"use-{model.id}",
+            disabled=in_use,
+            on_click=choose,
+            kwargs={"model": model.id},
+        )
+        st.download_button(
+            "Download",
+            path.read_bytes,
+            path.name,
+            key=f"download-{model.id}",
+            icon=":material/download:",
+            on_click="ignore",
+        )
