@@ -7,17 +7,6 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
-# Tests run side by side, and small problems gain nothing from threads.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
-
-
-@pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
-    """An empty workspace for each test."""
-    folder = tmp_path_factory.mktemp("home")
-    monkeypatch.setenv("SUPFL_HOME", str(folder))
-    return folder
-
 
 @pytest.fixture(autouse=True)
 def ordinary_priority():

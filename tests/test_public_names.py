@@ -83,6 +83,14 @@ def returned_classes(annotation):
         yield from returned_classes(part)
 
 
+def results(thing):
+    """Our classes among what a function returns, also where its annotations are kept as text."""
+    result = getattr(thing, "__annotations__", {}).get("return")
+    if isinstance(result, str):
+        result = eval(result, vars(inspect.getmodule(thing)))
+    return list(returned_classes(result))
+
+
 def public_paths():
     yield from (f"supfl_core.{name}" for name in (*sf.__all__, *SINGLE_PATHS))
     for package in PACKAGES:
@@ -108,8 +116,7 @@ def signatures(paths):
         thing = resolve(path)
         found[path] = parameters(thing)
         owners = [(f"{path}.", thing)] if inspect.isclass(thing) else []
-        result = getattr(thing, "__annotations__", {}).get("return")
-        owners += [(f"{path}().", cls) for cls in returned_classes(result)]
+        owners += [(f"{path}().", cls) for cls in results(thing)]
         for prefix, cls in owners:
             found |= {prefix + name: parameters(getattr(cls, name, None)) for name in members(cls)}
     return found
