@@ -10,7 +10,7 @@ else:
     # Streamlit imports this file once for the server, and runs it as __main__ for each visit.
     from starlette.middleware import Middleware
 
-    from supfl_ui.access import Gate
-    from supfl_ui.routes import ROUTES
+    from supfl_ui.server.access import Gate
+    from supfl_ui.server.routes import ROUTES
 
     app = st.App(__file__, routes=ROUTES, middleware=[Middleware(Gate)])

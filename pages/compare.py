@@ -5,9 +5,9 @@ import streamlit as st
 from supfl_core.jobs import latest_job, start_job, targets
 from supfl_core.jobs.tasks import job_kind
 from supfl_ui.compare import form, results
-from supfl_ui.jobs import watch
-from supfl_ui.shell import page
-from supfl_ui.widgets import needs
+from supfl_ui.frame.jobs import watch
+from supfl_ui.frame.shell import page
+from supfl_ui.frame.widgets import needs
 
 with page("Compare", "Which method should I use?") as context:
     if len(context.task.annotated) < 2:

@@ -1,7 +1,7 @@
 import streamlit as st
 
-from supfl_ui import dpp_sections
-from supfl_ui.shell import page
+from supfl_ui.dpp import sections
+from supfl_ui.frame.shell import page
 
 with page("DPP", "What does the margin buy?") as context:
     st.markdown(
@@ -12,9 +12,9 @@ with page("DPP", "What does the margin buy?") as context:
     )
     left, right = st.columns(2, gap="large")
     with left:
-        dpp_sections.study(context)
+        sections.study(context)
     with right:
-        dpp_sections.sweep(context)
+        sections.sweep(context)
     st.subheader("Inside the DPP of this video", anchor=False)
     context.require_features()
-    dpp_sections.video(context)
+    sections.video(context)

@@ -3,14 +3,14 @@
 import streamlit as st
 
 from supfl_core import plots
-from supfl_ui.navigation import page_button
-from supfl_ui.shell import page
-from supfl_ui.storyboard import storyboard
+from supfl_ui.frame.navigation import page_button
+from supfl_ui.frame.shell import page
+from supfl_ui.frame.storyboard import storyboard
+from supfl_ui.frame.text import md
+from supfl_ui.frame.widgets import chart, step_legend
 from supfl_ui.summaries.exports import export_bar
 from supfl_ui.summaries.reviews import all_reviews, by_concern
 from supfl_ui.summaries.table import score_line, video_table
-from supfl_ui.text import md
-from supfl_ui.widgets import chart, step_legend
 
 with page("Summaries", "Which videos went wrong?") as context:
     context.require_features()

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from supfl_ui.shell import page
+from supfl_ui.frame.shell import page
 from supfl_ui.theory import solver, tour, training, video
 
 with page("Theory", "When is the answer guaranteed?") as context:

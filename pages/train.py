@@ -4,12 +4,12 @@ import streamlit as st
 
 from supfl_core.jobs import latest_job
 from supfl_core.jobs.tasks import job_kind
-from supfl_ui.features import offer_extraction
-from supfl_ui.shell import messages, page
+from supfl_ui.frame.extraction import offer_extraction
+from supfl_ui.frame.shell import messages, page
+from supfl_ui.frame.widgets import needs
 from supfl_ui.train.curves import training_progress
 from supfl_ui.train.form import training_form
 from supfl_ui.train.saved_models import model_loader, saved_models
-from supfl_ui.widgets import needs
 
 with page("Train", "Is it learning?") as context:
     ready = offer_extraction(context.task, context.source, context.workspace)

@@ -1,1 +1,1 @@
-"""What the pages of the app share: state, widgets, file routes and components."""
+"""The Streamlit app: `server/`, the `frame/` around every page, and one package per page."""

@@ -19,8 +19,8 @@ import typer
 import supfl_core as sf
 from supfl_core import export
 from supfl_core.cli.main import app
-from supfl_ui.navigation import LOAD_OPTIONS, PAGES
-from supfl_ui.routes import ROUTES
+from supfl_ui.frame.navigation import LOAD_OPTIONS, PAGES
+from supfl_ui.server.routes import ROUTES
 
 RECORD = Path(__file__).parent / "fixtures" / "public_names.json"
 PACKAGES = ("plots", "export", "marking", "video", "selection", "theory", "dpp", "datasets")

@@ -11,7 +11,7 @@ from supfl_core.compare.studies import ALWAYS, PAPER_METHOD, WITH_LOSSES
 from supfl_core.jobs import Job
 from supfl_core.methods.registry import METHODS
 from supfl_ui.compare.tasks import ask_for_tasks, further_sources
-from supfl_ui.context import Context
+from supfl_ui.frame.context import Context
 
 _STUDIES = {
     "benchmark": (

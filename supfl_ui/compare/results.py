@@ -17,10 +17,10 @@ from supfl_core.plots.compare import study_figure
 from supfl_core.scores.tally import SCORE_TITLES
 from supfl_ui.compare import timelines
 from supfl_ui.compare.tasks import is_current, warn_of_change
-from supfl_ui.context import Context
-from supfl_ui.shell import messages
-from supfl_ui.text import md, message
-from supfl_ui.widgets import chart
+from supfl_ui.frame.context import Context
+from supfl_ui.frame.shell import messages
+from supfl_ui.frame.text import md, message
+from supfl_ui.frame.widgets import chart
 
 _RANKED = ("benchmark", "ablation")
 _HOW_TO_READ = {

@@ -12,8 +12,8 @@ from supfl_core.datasets import DOWNLOADS, is_fetched, load_task
 from supfl_core.datasets.activities import each_activity
 from supfl_core.jobs.tasks import TaskRequest
 from supfl_core.workflow.uploads import collections
-from supfl_ui.context import Context, source_of
-from supfl_ui.text import md
+from supfl_ui.frame.context import Context, source_of
+from supfl_ui.frame.text import md
 
 
 def ask_for_tasks(context: Context, earlier: list[str]) -> list[str]:

@@ -9,8 +9,8 @@ from supfl_core.compare.results import Results
 from supfl_core.jobs.tasks import TaskRequest
 from supfl_core.plots.compare import method_timelines
 from supfl_ui.compare.tasks import is_current, warn_of_change
-from supfl_ui.context import Context, open_source
-from supfl_ui.widgets import chart
+from supfl_ui.frame.context import Context, open_source
+from supfl_ui.frame.widgets import chart
 
 
 def show(context: Context, results: Results, others: Sequence[TaskRequest]) -> None:

@@ -14,10 +14,10 @@ from supfl_core.base.storage import fingerprint
 from supfl_core.datasets import pending
 from supfl_core.marking import Layer, MarkStore
 from supfl_core.plots.style import PALETTE, step_colours
-from supfl_ui.components import component
-from supfl_ui.context import Context
 from supfl_ui.editor.desk import Desk, digest
 from supfl_ui.editor.hints import Hints
+from supfl_ui.frame.context import Context
+from supfl_ui.server.components import component
 
 
 def editor(

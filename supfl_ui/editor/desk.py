@@ -7,7 +7,7 @@ from supfl_core import marking
 from supfl_core.base.annotations import Mark
 from supfl_core.base.errors import FormatError, InputError, StorageError
 from supfl_core.base.storage import fingerprint
-from supfl_ui.routes import Service
+from supfl_ui.server.routes import Service
 
 
 class Desk(Service):

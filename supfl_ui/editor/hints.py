@@ -12,8 +12,8 @@ from supfl_core.marking import chapter_pins
 from supfl_core.plots.maps import embedding_map
 from supfl_core.video import thumbnails
 from supfl_core.workflow.models import Model
-from supfl_ui.routes import Service
-from supfl_ui.storyboard import jpeg_uri
+from supfl_ui.frame.storyboard import jpeg_uri
+from supfl_ui.server.routes import Service
 
 if TYPE_CHECKING:
     from supfl_core.methods.protocol import Method

@@ -8,10 +8,10 @@ import streamlit as st
 from supfl_core.base.video import Video
 from supfl_core.methods.protocol import Method
 from supfl_core.workflow.explore import Exploration
-from supfl_ui.components import component
-from supfl_ui.context import Context
 from supfl_ui.explorer.service import ExplorerService
-from supfl_ui.files import player_url
+from supfl_ui.frame.context import Context
+from supfl_ui.frame.playback import player_url
+from supfl_ui.server.components import component
 
 
 def explorer(context: Context) -> None:

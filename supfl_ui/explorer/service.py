@@ -13,9 +13,9 @@ from supfl_core.selection import LamPath
 from supfl_core.video import thumbnails
 from supfl_core.workflow.explore import Answer, Constraints, Exploration, Lead
 from supfl_ui.explorer import frames, wording
+from supfl_ui.frame.storyboard import jpeg_uri
 from supfl_ui.maps import umap_worker
-from supfl_ui.routes import Service
-from supfl_ui.storyboard import jpeg_uri
+from supfl_ui.server.routes import Service
 
 Reply = dict[str, Any]
 _MOST_THUMBNAILS = 60

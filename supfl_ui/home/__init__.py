@@ -3,10 +3,10 @@
 import streamlit as st
 
 from supfl_core.workflow.models import is_demo
-from supfl_ui import shell
+from supfl_ui.frame import shell
 from supfl_ui.home.contents import demo_showcase, next_step, task_contents
 from supfl_ui.home.opener import opener
-from supfl_ui.warm_up import warm_up
+from supfl_ui.home.warm_up import warm_up
 
 
 def home() -> None:

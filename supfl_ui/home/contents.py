@@ -10,13 +10,13 @@ from supfl_core.base.task import Task
 from supfl_core.base.text import brief, counted, timestamp
 from supfl_core.datasets import check_features
 from supfl_core.teaching.demo_assets import demo_summary
-from supfl_ui.context import Context, forget_tasks
-from supfl_ui.features import offer_extraction
+from supfl_ui.frame.context import Context, forget_tasks
+from supfl_ui.frame.extraction import offer_extraction
+from supfl_ui.frame.navigation import page_button
+from supfl_ui.frame.storyboard import storyboard
+from supfl_ui.frame.text import md, message
+from supfl_ui.frame.widgets import chart, step_legend
 from supfl_ui.home.options import reading_options
-from supfl_ui.navigation import page_button
-from supfl_ui.storyboard import storyboard
-from supfl_ui.text import md, message
-from supfl_ui.widgets import chart, step_legend
 
 _MOST_TIMELINES = 16
 

@@ -6,11 +6,12 @@ from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import DOWNLOADS
 from supfl_core.jobs import latest_job, start_job, targets
 from supfl_core.workflow.uploads import collections, store_uploads
-from supfl_ui import access, shell
-from supfl_ui.context import forget_tasks
-from supfl_ui.jobs import watch
-from supfl_ui.navigation import choose
-from supfl_ui.text import md
+from supfl_ui.frame import shell
+from supfl_ui.frame.context import forget_tasks
+from supfl_ui.frame.jobs import watch
+from supfl_ui.frame.navigation import choose
+from supfl_ui.frame.text import md
+from supfl_ui.server import access
 
 
 def opener() -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from supfl_core.base.task import Task
 from supfl_core.video.backbones import BACKBONES
-from supfl_ui.navigation import choices, choose
+from supfl_ui.frame.navigation import choices, choose
 
 _NUMBERS: dict[str, tuple[str, float]] = {
     "fps": ("Frames per second", 0.001),

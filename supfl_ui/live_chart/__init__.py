@@ -4,7 +4,7 @@ from pathlib import Path
 
 import plotly.graph_objects as go
 
-from supfl_ui.components import component
+from supfl_ui.server.components import component
 
 
 def live_chart(figure: go.Figure, key: str) -> None:

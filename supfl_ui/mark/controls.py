@@ -6,8 +6,8 @@ import streamlit as st
 
 from supfl_core.base.errors import FormatError
 from supfl_core.marking import Layer, MarkStore, Standing, marks_csv
-from supfl_ui.shell import messages
-from supfl_ui.text import md, message
+from supfl_ui.frame.shell import messages
+from supfl_ui.frame.text import md, message
 
 _MODES = {"marks": ":material/flag: Marks", "chapters": ":material/view_week: Chapters"}
 _PLACES = {"middle": "Inside steps", "start": "At step starts"}

@@ -10,9 +10,9 @@ from supfl_core.base.text import counted
 from supfl_core.base.video import Video
 from supfl_core.datasets import pending
 from supfl_core.marking import Standing
-from supfl_ui import navigation
-from supfl_ui.context import Context
-from supfl_ui.text import md
+from supfl_ui.frame import navigation
+from supfl_ui.frame.context import Context
+from supfl_ui.frame.text import md
 
 _ENOUGH_TO_TRAIN = 3
 _MOST_COMPARED = 40  # Choosing reads the features of every video that it compares.

@@ -7,9 +7,9 @@ from supfl_core.base.errors import InputError
 from supfl_core.teaching.plane import HEIGHT, MAX_LAM, NAMES, WIDTH, Arrangement
 from supfl_core.teaching.tour import Scene
 from supfl_core.theory import recovery_range
-from supfl_ui.components import component
 from supfl_ui.playground import wording
-from supfl_ui.routes import Service
+from supfl_ui.server.components import component
+from supfl_ui.server.routes import Service
 
 Point = dict[str, Any]
 """A point as the browser has it: `name`, `x`, `y`, and whether it is a `star`."""

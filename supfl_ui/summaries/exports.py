@@ -11,9 +11,9 @@ from supfl_core.export import FORMATS, about, export_archive
 from supfl_core.jobs import latest_job, start_job, targets
 from supfl_core.jobs.tasks import job_kind
 from supfl_core.workflow.summaries import Review, export_items
-from supfl_ui.context import Context
-from supfl_ui.jobs import watch
-from supfl_ui.routes import file_url
+from supfl_ui.frame.context import Context
+from supfl_ui.frame.jobs import watch
+from supfl_ui.server.routes import file_url
 
 
 def export_bar(context: Context, reviews: list[Review], k: int | None) -> None:

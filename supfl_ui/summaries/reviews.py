@@ -7,8 +7,8 @@ import streamlit as st
 from supfl_core.procedure.grid import StepGrid, group_steps
 from supfl_core.procedure.priorities import Concern, review_order
 from supfl_core.workflow.summaries import Review, review
-from supfl_ui.context import Context
-from supfl_ui.text import md
+from supfl_ui.frame.context import Context
+from supfl_ui.frame.text import md
 
 
 def all_reviews(context: Context, k: int | None) -> list[Review]:

@@ -11,9 +11,9 @@ from supfl_core.base.text import counted
 from supfl_core.procedure.priorities import Concern
 from supfl_core.scores.tally import SCORE_TITLES, mean_scores
 from supfl_core.workflow.summaries import Review
-from supfl_ui.context import Context
-from supfl_ui.navigation import choose
-from supfl_ui.text import percent
+from supfl_ui.frame.context import Context
+from supfl_ui.frame.navigation import choose
+from supfl_ui.frame.text import percent
 
 _ROW_HEIGHT = 38
 _HELP = {

@@ -9,8 +9,8 @@ from supfl_core.plots.theory.plane import margins_in_plane
 from supfl_core.teaching.plane import NAMES, Arrangement
 from supfl_core.teaching.tour import TOUR
 from supfl_core.theory import recovery_phases
+from supfl_ui.frame.widgets import chart
 from supfl_ui.theory.tour import current_playground
-from supfl_ui.widgets import chart
 
 _OWN = "Your playground"
 

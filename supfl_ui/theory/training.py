@@ -15,8 +15,8 @@ from supfl_core.teaching.separable import (
     train_separable,
 )
 from supfl_core.theory import CONDITIONS, Condition
+from supfl_ui.frame.widgets import chart
 from supfl_ui.theory.video import slack_chart, violated_shares
-from supfl_ui.widgets import chart
 
 _EFFECTS: dict[Condition, str] = {
     "medoid": "Moves each star to the centre of its cluster.",

@@ -6,10 +6,10 @@ from supfl_core.base.text import timestamp
 from supfl_core.plots.theory.slack import slack_per_segment
 from supfl_core.teaching.video_check import VideoCheck, check_video
 from supfl_core.theory import CONDITIONS, Condition
-from supfl_ui import navigation
-from supfl_ui.context import Context
-from supfl_ui.text import md
-from supfl_ui.widgets import chart, needs
+from supfl_ui.frame import navigation
+from supfl_ui.frame.context import Context
+from supfl_ui.frame.text import md
+from supfl_ui.frame.widgets import chart, needs
 
 _FACTORS = [2 ** (power / 2) for power in range(-6, 7)]
 

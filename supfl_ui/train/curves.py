@@ -8,12 +8,12 @@ import streamlit as st
 from supfl_core import plots
 from supfl_core.base.progress import Epoch
 from supfl_core.jobs import Job, Status
-from supfl_ui.context import Context
-from supfl_ui.jobs import watch
+from supfl_ui.frame.context import Context
+from supfl_ui.frame.jobs import watch
+from supfl_ui.frame.navigation import choose, page_button
+from supfl_ui.frame.text import md
+from supfl_ui.frame.widgets import chart
 from supfl_ui.live_chart import live_chart
-from supfl_ui.navigation import choose, page_button
-from supfl_ui.text import md
-from supfl_ui.widgets import chart
 
 
 def training_progress(context: Context, job: Job | None) -> None:

@@ -11,7 +11,7 @@ from supfl_core.jobs.tasks import job_kind
 from supfl_core.learning.settings import PRESETS
 from supfl_core.methods.registry import DEFAULT_METHOD, METHODS, make_method, method_class
 from supfl_core.workflow.training_plan import training_plan
-from supfl_ui.context import Context
+from supfl_ui.frame.context import Context
 
 _FEWEST_TO_HOLD_OUT = 8
 _TITLES = {

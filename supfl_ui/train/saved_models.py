@@ -9,10 +9,10 @@ import streamlit as st
 from supfl_core.base.text import brief
 from supfl_core.workflow.models import Model, add_model, open_model
 from supfl_core.workflow.uploads import store_upload
-from supfl_ui import access
-from supfl_ui.context import Context
-from supfl_ui.navigation import choose
-from supfl_ui.text import md, message
+from supfl_ui.frame.context import Context
+from supfl_ui.frame.navigation import choose
+from supfl_ui.frame.text import md, message
+from supfl_ui.server import access
 
 
 def saved_models(context: Context) -> None:

@@ -12,14 +12,14 @@ from supfl_core.base.bundled import APP_FOLDER, DEMO_FOLDER
 from supfl_core.jobs import latest_job, start_job
 from supfl_core.jobs.tasks import job_kind
 from supfl_core.workflow.uploads import store_uploads
-from supfl_ui.context import forget_tasks
-from supfl_ui.navigation import PAGES, WORKFLOW
+from supfl_ui.frame.context import forget_tasks
+from supfl_ui.frame.navigation import PAGES, WORKFLOW
 from tests.datasets.folders import task_folder
 
 
 @pytest.fixture(autouse=True)
 def private(monkeypatch):
-    monkeypatch.setattr("supfl_ui.access.is_shared", lambda: False)
+    monkeypatch.setattr("supfl_ui.server.access.is_shared", lambda: False)
 
 
 def visit(name, **query):
@@ -176,9 +176,9 @@ def test_a_comparison_takes_in_the_other_activities_of_a_folder(tmp_path):
 
 def test_a_copy_for_browsers_that_failed_can_be_tried_again(tmp_path, monkeypatch):
     started = []
-    monkeypatch.setattr("supfl_ui.files.ready_playable", lambda *_: None)
+    monkeypatch.setattr("supfl_ui.frame.playback.ready_playable", lambda *_: None)
     monkeypatch.setattr(
-        "supfl_ui.files.start_job",
+        "supfl_ui.frame.playback.start_job",
         lambda workspace, kind, *_, **__: (
             started.append(start_job(workspace, kind, "absent:target")) or started[-1]
         ),

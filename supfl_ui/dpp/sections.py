@@ -15,10 +15,10 @@ from supfl_core.methods.dpp import DppMethod
 from supfl_core.methods.dpp_view import SAMPLES, DppView, view_dpp
 from supfl_core.methods.protocol import Method
 from supfl_core.plots import dpp as plots
-from supfl_ui.context import Context
-from supfl_ui.jobs import watch
-from supfl_ui.text import md
-from supfl_ui.widgets import chart, needs
+from supfl_ui.frame.context import Context
+from supfl_ui.frame.jobs import watch
+from supfl_ui.frame.text import md
+from supfl_ui.frame.widgets import chart, needs
 
 _SEEDS = 8
 _first_seed = st.cache_data(show_spinner="Running the study…")(synthetic_study)

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from supfl_core.base.colours import step_colours
-from supfl_ui.navigation import PAGES, page_button
+from supfl_ui.frame.navigation import PAGES, page_button
 
 
 def chart(figure: go.Figure, key: str | None = None, **options: Any) -> Any:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from supfl_core.base.text import timestamp
 from supfl_core.jobs import Job, Status
-from supfl_ui.text import md, message
+from supfl_ui.frame.text import md, message
 
 
 def watch(

@@ -8,8 +8,8 @@ from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import pending
 from supfl_core.jobs import latest_job, start_job, targets
 from supfl_core.jobs.tasks import TaskRequest, job_kind
-from supfl_ui.jobs import watch
-from supfl_ui.navigation import choose
+from supfl_ui.frame.jobs import watch
+from supfl_ui.frame.navigation import choose
 
 
 def offer_extraction(task: Task, source: TaskRequest, workspace: Workspace) -> bool:

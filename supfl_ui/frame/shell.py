@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import streamlit as st
 
 from supfl_core.base.errors import AmbiguousError, SupFLError
-from supfl_ui import navigation
-from supfl_ui.context import Context
-from supfl_ui.text import md, message
+from supfl_ui.frame import navigation
+from supfl_ui.frame.context import Context
+from supfl_ui.frame.text import md, message
 
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 2.6rem 2.5rem 3rem; max-width: 96rem; }

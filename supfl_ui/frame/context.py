@@ -17,8 +17,9 @@ from supfl_core.datasets import DOWNLOADS, load_task
 from supfl_core.jobs.tasks import TaskRequest, adapted_source, as_worked_on
 from supfl_core.marking import revision
 from supfl_core.workflow.models import Model, models_for
-from supfl_ui import access, navigation
-from supfl_ui.features import require_features
+from supfl_ui.frame import navigation
+from supfl_ui.frame.extraction import require_features
+from supfl_ui.server import access
 
 if TYPE_CHECKING:
     from supfl_core.methods.protocol import Method

@@ -20,7 +20,7 @@ from starlette.routing import Route
 
 from supfl_core.base.errors import SupFLError
 
-UI_FOLDER = Path(__file__).resolve().parent
+UI_FOLDER = Path(__file__).resolve().parents[1]
 _MOST_FILES = 10_000
 # Compressing on every request costs more than it saves on a local network.
 _UNCOMPRESSED = {"Content-Encoding": "identity"}

@@ -7,11 +7,11 @@ import streamlit as st
 from supfl_core.base.storage import fingerprint
 from supfl_core.jobs import latest_job, start_job, targets
 from supfl_core.video import ready_playable
-from supfl_ui.jobs import watch
-from supfl_ui.routes import file_url
+from supfl_ui.frame.jobs import watch
+from supfl_ui.server.routes import file_url
 
 if TYPE_CHECKING:
-    from supfl_ui.context import Context
+    from supfl_ui.frame.context import Context
 
 
 def player_url(context: "Context") -> str | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from supfl_ui.routes import UI_FOLDER
+from supfl_ui.server.routes import UI_FOLDER
 
 _LOADER = """
 export default async (component) => {

@@ -1,0 +1,1 @@
+"""What the app serves beside its pages: routes, access, and the mounting of views."""
