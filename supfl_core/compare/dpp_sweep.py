@@ -12,7 +12,7 @@ from supfl_core.base.progress import Progress
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.dpp.synthetic import OMEGAS, OperatingPoint
-from supfl_core.methods.dpp import DppLme, DppMle
+from supfl_core.methods.baselines.dpp import DppLme, DppMle
 from supfl_core.methods.protocol import Method
 from supfl_core.scores.marks import score_marks
 from supfl_core.scores.tally import benchmark_k

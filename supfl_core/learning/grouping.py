@@ -11,7 +11,7 @@ STARTS = 6
 ROUNDS = 10
 TIME_WEIGHT = 1.0
 LENGTH_WEIGHT = 0.25
-REPEAT_COST = 0.25  # In squared distance between descriptions, whose looks have length 1.
+REPEAT_COST = 0.25  # In squared distance between descriptions, whose appearance has length 1.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +33,10 @@ def describe(embedding: Floats, membership: Floats) -> Floats:
     """
     n = len(embedding)
     sizes = membership.sum(axis=1)
-    looks = membership @ (embedding - embedding.mean(axis=0))
-    looks /= np.linalg.norm(looks, axis=1, keepdims=True) + 1e-12
+    appearance = membership @ (embedding - embedding.mean(axis=0))
+    appearance /= np.linalg.norm(appearance, axis=1, keepdims=True) + 1e-12
     when = membership @ ((np.arange(n) + 0.5) / n) / sizes
-    return np.column_stack([looks, TIME_WEIGHT * when, LENGTH_WEIGHT * np.log(sizes / n)])
+    return np.column_stack([appearance, TIME_WEIGHT * when, LENGTH_WEIGHT * np.log(sizes / n)])
 
 
 def group(descriptions: Sequence[Floats], names: Sequence[Sequence[str]], n_steps: int) -> Grouping:

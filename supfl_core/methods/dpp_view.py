@@ -8,9 +8,9 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import InputError
 from supfl_core.base.video import Video
 from supfl_core.dpp.inference import most_typical
-from supfl_core.learning.baselines.common import evenly
 from supfl_core.learning.pointwise import unit_radius
-from supfl_core.methods.dpp import DppMethod, expected_size
+from supfl_core.methods.baselines.common import evenly
+from supfl_core.methods.baselines.dpp import DppMethod, expected_size
 from supfl_core.methods.protocol import Method
 
 SHOWN_SEGMENTS = 400

@@ -17,18 +17,24 @@ class Entry:
 
 
 METHODS = {
-    "uniform": Entry("uniform", "Uniform", False, "Segments drawn at random"),
-    "even": Entry("even", "Even", False, "Evenly spaced segments"),
-    "ufl": Entry("ufl", "Ufl", False, "Facility location on raw features"),
-    "chapters": Entry("chapters", "Chapters", False, "The best cut in time, on raw features"),
+    "uniform": Entry("baselines.untrained", "Uniform", False, "Segments drawn at random"),
+    "even": Entry("baselines.untrained", "Even", False, "Evenly spaced segments"),
+    "ufl": Entry("baselines.untrained", "Ufl", False, "Facility location on raw features"),
+    "chapters": Entry(
+        "baselines.untrained", "Chapters", False, "The best cut in time, on raw features"
+    ),
     "supfl-linear": Entry("supfl", "SupflLinear", True, "The paper's SupFL(L): a linear map"),
     "supfl-net": Entry("supfl", "SupflNet", True, "The paper's SupFL(N): a two-layer network"),
-    "supfl-time": Entry("supfl_time", "SupflTime", True, "Time-aware SupFL, which gives chapters"),
-    "submodmix": Entry("submodmix", "SubmodMix", True, "A learned mixture of submodular terms"),
-    "dpplstm": Entry("dpplstm", "DppLstm", True, "A bidirectional LSTM with a DPP"),
-    "fcsn": Entry("fcsn", "Fcsn", True, "A convolutional classifier of segments"),
-    "dpp-mle": Entry("dpp", "DppMle", True, "A DPP fitted by likelihood"),
-    "dpp-lme": Entry("dpp", "DppLme", True, "A DPP fitted with a large margin"),
+    "supfl-time": Entry(
+        "supfl_time.method", "SupflTime", True, "Time-aware SupFL, which gives chapters"
+    ),
+    "submodmix": Entry(
+        "baselines.submodmix", "SubmodMix", True, "A learned mixture of submodular terms"
+    ),
+    "dpplstm": Entry("baselines.dpplstm", "DppLstm", True, "A bidirectional LSTM with a DPP"),
+    "fcsn": Entry("baselines.fcsn", "Fcsn", True, "A convolutional classifier of segments"),
+    "dpp-mle": Entry("baselines.dpp", "DppMle", True, "A DPP fitted by likelihood"),
+    "dpp-lme": Entry("baselines.dpp", "DppLme", True, "A DPP fitted with a large margin"),
 }
 DEFAULT_METHOD = "supfl-time"
 

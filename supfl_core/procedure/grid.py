@@ -14,7 +14,7 @@ from supfl_core.base.text import html_table
 from supfl_core.base.video import Video
 from supfl_core.learning.grouping import describe, group
 from supfl_core.methods.protocol import Method
-from supfl_core.methods.supfl_time import SupflTime
+from supfl_core.methods.supfl_time.method import SupflTime
 
 CellState: TypeAlias = Literal["usual", "skipped", "absent", "reordered", "repeated"]
 EXPECTED = 2 / 3  # Share of the videos that must have a step for its absence to be a skip.
@@ -101,7 +101,7 @@ def group_steps(
 def looks(method: Method[Any], video: Video) -> Floats:
     """The method's embedding without its clock, so that a step looks alike whenever it comes."""
     if isinstance(method, SupflTime):
-        return method.read(video).looks(method.blend)
+        return method.read(video).appearance(method.blend)
     return method.embed(video)
 
 

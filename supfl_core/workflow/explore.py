@@ -10,10 +10,9 @@ import numpy as np
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
+from supfl_core.methods.baselines.untrained import Ufl
 from supfl_core.methods.facility import FacilityMethod, Problem
-from supfl_core.methods.protocol import Method
-from supfl_core.methods.summaries import summary_from_picks
-from supfl_core.methods.ufl import Ufl
+from supfl_core.methods.protocol import Method, summary_from_picks
 from supfl_core.selection import LamPath, Piece, Selection, distances, lam_path, suggest_k
 from supfl_core.theory import Conditions, check_conditions
 

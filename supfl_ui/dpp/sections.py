@@ -11,7 +11,7 @@ from supfl_core.datasets import pending
 from supfl_core.dpp.synthetic import OperatingPoint, Trial, synthetic_omega_sweep, synthetic_study
 from supfl_core.jobs import latest_job, start_job, targets
 from supfl_core.jobs.tasks import job_kind
-from supfl_core.methods.dpp import DppMethod
+from supfl_core.methods.baselines.dpp import DppMethod
 from supfl_core.methods.dpp_view import SAMPLES, DppView, view_dpp
 from supfl_core.methods.protocol import Method
 from supfl_core.plots import dpp as plots

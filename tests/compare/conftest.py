@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from supfl_core.methods import even
+from supfl_core.methods.baselines import untrained
 from supfl_core.methods.protocol import Method
 from supfl_core.methods.registry import METHODS, Entry
 
@@ -41,6 +41,6 @@ def probe(monkeypatch):
             nearest = np.abs(np.arange(video.n_segments) - picks[:, None]).argmin(axis=0)
             return self.summary_of(video, picks, picks[nearest])
 
-    monkeypatch.setattr(even, "Probe", Probe, raising=False)
-    monkeypatch.setitem(METHODS, "probe", Entry("even", "Probe", True, "For tests"))
+    monkeypatch.setattr(untrained, "Probe", Probe, raising=False)
+    monkeypatch.setitem(METHODS, "probe", Entry("baselines.untrained", "Probe", True, "For tests"))
     return Probe

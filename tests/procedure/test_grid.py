@@ -8,7 +8,7 @@ from supfl_core.base.task import Task
 from supfl_core.methods.registry import make_method
 from supfl_core.procedure.grid import group_steps
 from supfl_core.procedure.priorities import next_to_mark, review_order
-from tests.learning.marks import marks_only
+from tests.methods.marks import marks_only
 
 CHAPTERS = make_method("chapters")
 

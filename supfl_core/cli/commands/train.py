@@ -31,8 +31,8 @@ def command(
     It trains on the task's train split, or if it has none, on every annotated video.
     """
     from supfl_core.cli.work import fit, parse_settings, with_features
+    from supfl_core.methods.protocol import scores_on
     from supfl_core.methods.registry import DEFAULT_METHOD, make_method
-    from supfl_core.methods.scoring import scores_on
     from supfl_core.scores.tally import SCORE_TITLES, benchmark_k
     from supfl_core.workflow.training_plan import training_plan
 

@@ -1,4 +1,4 @@
-"""What the network is taught, made from marks alone."""
+"""The network's training targets, made from marks alone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,16 +8,21 @@ import numpy as np
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.video import Video
 from supfl_core.learning.grouping import Grouping, describe, group
-from supfl_core.learning.time_aware.alignment import Alignment, Chain, likeliest_habit, shared_clues
-from supfl_core.learning.time_aware.reading import Reader
-from supfl_core.learning.time_aware.settings import TimeSettings
+from supfl_core.methods.supfl_time.alignment import (
+    Alignment,
+    Chain,
+    likeliest_prior,
+    step_statistics,
+)
+from supfl_core.methods.supfl_time.ensemble import Ensemble
+from supfl_core.methods.supfl_time.settings import TimeSettings
 from supfl_core.selection import assign, distances
 
 REALIGNMENTS = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class AlignedVideo:
     """One video at the network's pace: features (n, d), and for each mark a segment and a step."""
 
     points: Floats
@@ -61,24 +66,24 @@ class Targets:
         )
 
 
-def make_lessons(
-    videos: Sequence[Video], reader: Reader, settings: TimeSettings
-) -> tuple[list[Lesson], tuple[str, ...]]:
-    """A lesson for each video, and the names of the task's steps (empty where there is none)."""
-    points = [reader.coarse(video.features) for video in videos]
+def align_videos(
+    videos: Sequence[Video], ensemble: Ensemble, settings: TimeSettings
+) -> tuple[list[AlignedVideo], tuple[str, ...]]:
+    """Each video aligned with its marks, and the steps' names (empty where there is none)."""
+    points = [ensemble.coarse(video.features) for video in videos]
     marks, names = [], []
     for video in videos:
-        segments, kept = np.unique(video.representatives // reader.stride, return_index=True)
+        segments, kept = np.unique(video.representatives // ensemble.stride, return_index=True)
         given = video.representative_names
         marks.append(segments)
         names.append([given[i] if settings.use_names else "" for i in kept])
     if settings.time_clusters:
-        alignments = _stretches(videos, points, marks, names, reader)
+        alignments = _stretches(videos, points, marks, names, ensemble)
         marks = [_middles(alignment, m) for alignment, m in zip(alignments, marks, strict=True)]
     else:
         alignments = list(map(nearest_marks, points, marks))
     grouping = _grouped(points, alignments, names)
-    return list(map(Lesson, points, marks, grouping.steps, alignments)), grouping.names
+    return list(map(AlignedVideo, points, marks, grouping.steps, alignments)), grouping.names
 
 
 def nearest_marks(embedding: Floats, marks: Ints) -> Alignment:
@@ -99,24 +104,24 @@ def _stretches(
     points: Sequence[Floats],
     marks: Sequence[Ints],
     names: Sequence[Sequence[str]],
-    reader: Reader,
+    ensemble: Ensemble,
 ) -> list[Alignment]:
     """Marks of step starts give the boundaries outright. For other marks they are inferred, from
     each video alone at first, and then with what all videos say about each step."""
-    length = reader.length / reader.stride
+    length = ensemble.length / ensemble.stride
     alignments = {
-        i: _from_starts(video, marks[i], reader.stride)
+        i: _from_starts(video, marks[i], ensemble.stride)
         for i, video in enumerate(videos)
         if video.marks and video.marks_at == "start"
     }
     unknown = [i for i in range(len(videos)) if i not in alignments]
-    habit = likeliest_habit([points[i] for i in unknown], [marks[i] for i in unknown], length)
-    alignments |= {i: Chain(points[i], marks[i], length).align(habit) for i in unknown}
+    prior = likeliest_prior([points[i] for i in unknown], [marks[i] for i in unknown], length)
+    alignments |= {i: Chain(points[i], marks[i], length).align(prior) for i in unknown}
     current = [alignments[i] for i in range(len(videos))]
     for _ in range(REALIGNMENTS):
-        clues = shared_clues(points, _grouped(points, current, names).steps, current, habit)
+        statistics = step_statistics(points, _grouped(points, current, names).steps, current, prior)
         for i in unknown:
-            current[i] = Chain(points[i], marks[i], length).align(habit, clues[i])
+            current[i] = Chain(points[i], marks[i], length).align(prior, statistics[i])
     return current
 
 

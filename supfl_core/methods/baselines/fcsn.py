@@ -1,4 +1,4 @@
-"""FCSN (Rochan, Ye and Wang, ECCV 2018): a 1-D convolutional encoder and decoder over segments."""
+"""`fcsn` (Rochan, Ye and Wang, ECCV 2018): a 1-D convolutional encoder and decoder."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,15 +8,16 @@ import numpy as np
 from torch import Tensor, nn
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.learning.baselines.common import Checkpoint, Example, Weights
-from supfl_core.learning.baselines.networks import (
+from supfl_core.base.video import Video
+from supfl_core.learning.settings import check_numbers
+from supfl_core.methods.baselines.common import Baseline, EpochResult, TrainingVideo, Weights
+from supfl_core.methods.baselines.networks import (
     Batch,
     NetworkSettings,
     apply_network,
     balanced_cross_entropy,
-    train_network,
+    fit_network,
 )
-from supfl_core.learning.settings import check_numbers
 
 
 @dataclass(frozen=True)
@@ -80,15 +81,32 @@ def peaks(scores: Floats, k: int, spacing: float) -> Ints:
 
 
 def train(
-    examples: Sequence[Example], settings: ConvolutionalSettings, rng: np.random.Generator
-) -> Iterator[Checkpoint]:
+    videos: Sequence[TrainingVideo], settings: ConvolutionalSettings, rng: np.random.Generator
+) -> Iterator[EpochResult]:
     def objective(network: nn.Module, batch: Batch, _: int) -> tuple[Tensor, dict[str, Tensor]]:
         loss = balanced_cross_entropy(network(batch.inputs)[..., 0], batch.important)
         return loss, {"cross-entropy": loss}
 
-    build = partial(EncoderDecoder, examples[0].inputs.shape[1], settings)
-    return train_network(build, objective, examples, settings, rng)
+    build = partial(EncoderDecoder, videos[0].inputs.shape[1], settings)
+    return fit_network(build, objective, videos, settings, rng)
 
 
 def _convolution(n_inputs: int, n_outputs: int) -> nn.Module:
     return nn.Sequential(nn.Conv1d(n_inputs, n_outputs, 3, padding=1), nn.ReLU())
+
+
+class Fcsn(Baseline[ConvolutionalSettings]):
+    """Picks the peaks of the key-segment score; with no k, as many as a training video has."""
+
+    name = "fcsn"
+    settings_type = ConvolutionalSettings
+    tuning = ({"near": 0.08}, {"noise": 0.2}, {"depth": 4})
+
+    def _train(
+        self, videos: list[TrainingVideo], rng: np.random.Generator
+    ) -> Iterator[EpochResult]:
+        return train(videos, self.settings, rng)
+
+    def _pick(self, video: Video, k: int | None) -> Ints:
+        logits = key_logits(self.weights, self.settings, self._inputs(video))
+        return peaks(logits, k or self._usual_k(video), self.settings.spacing)

@@ -11,14 +11,14 @@ from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
 from supfl_core.learning.inputs import Projection
-from supfl_core.learning.time_aware.lessons import Lesson, make_lessons
-from supfl_core.learning.time_aware.naming import Grammar
-from supfl_core.learning.time_aware.reading import Blend, Reader, Reading
-from supfl_core.learning.time_aware.settings import TimeSettings
 from supfl_core.learning.validation import FEW_VIDEOS, folds
 from supfl_core.methods.facility import FacilityMethod, Problem
 from supfl_core.methods.protocol import State
-from supfl_core.methods.supfl_time_tuning import Judge, problem_of
+from supfl_core.methods.supfl_time.ensemble import CostWeights, Ensemble, Prediction
+from supfl_core.methods.supfl_time.naming import Grammar
+from supfl_core.methods.supfl_time.settings import TimeSettings
+from supfl_core.methods.supfl_time.targets import AlignedVideo, align_videos
+from supfl_core.methods.supfl_time.tuner import Tuner, problem_of
 from supfl_core.scores.tally import benchmark_k, mean_scores
 
 INPUT_SIZE = 64
@@ -29,7 +29,7 @@ class SupflTime(FacilityMethod[TimeSettings]):
     """Learns distances and opening costs from marks, and cuts a video into its best intervals.
 
     A network is trained for each fold of the marked videos. What they make of their held-out
-    videos sets the blend of costs and λ. One more then learns from all videos, and all vote.
+    videos sets the costs' weights and λ. One more then learns from all videos, and all vote.
     """
 
     name = "supfl-time"
@@ -40,23 +40,23 @@ class SupflTime(FacilityMethod[TimeSettings]):
 
     def __init__(self, seed: int = 0, **settings: Any) -> None:
         super().__init__(seed, **settings)
-        self.blend = Blend()
+        self.blend = CostWeights()
         self.step_names: tuple[str, ...] = ()
         """The steps that the marks were sorted into; a name is empty where the marks had none."""
-        self._reader: Reader
+        self._ensemble: Ensemble
         self._grammar: Grammar
-        self._last_read: tuple[Reader, Video, Reading] | None = None
+        self._last_prediction: tuple[Ensemble, Video, Prediction] | None = None
 
     def problem(self, video: Video) -> Problem:
         return problem_of(self.read(video), self.blend, self.settings)
 
-    def read(self, video: Video) -> Reading:
+    def read(self, video: Video) -> Prediction:
         """For each segment, the chances of each step, of a step's middle and of a boundary."""
         self.check(video)
         # A summary asks several times, and Explore again for each λ.
-        reader, last = self._reader, self._last_read
-        if last is None or last[0] is not reader or last[1] is not video:
-            last = self._last_read = reader, video, reader.read(video.features)
+        ensemble, last = self._ensemble, self._last_prediction
+        if last is None or last[0] is not ensemble or last[1] is not video:
+            last = self._last_prediction = ensemble, video, ensemble.predict(video.features)
         return last[2]
 
     def summary_of(
@@ -76,89 +76,93 @@ class SupflTime(FacilityMethod[TimeSettings]):
         return replace(summary, chapters=chapters)
 
     def state(self) -> State:
-        reader = self._reader
-        arrays = vars(reader.projection) | vars(self._grammar)
-        for name in reader.networks[0]:
-            arrays[name] = np.array([net[name] for net in reader.networks], dtype=np.float16)
-        values = {"length": reader.length, "stride": reader.stride, "blend": asdict(self.blend)}
+        ensemble = self._ensemble
+        arrays = vars(ensemble.projection) | vars(self._grammar)
+        for name in ensemble.networks[0]:
+            arrays[name] = np.array([net[name] for net in ensemble.networks], dtype=np.float16)
+        values = {"length": ensemble.length, "stride": ensemble.stride, "blend": asdict(self.blend)}
         return State(arrays, values | {"step_names": self.step_names})
 
     def restore(self, state: State) -> None:
         arrays, values = dict(state.arrays), state.values
-        self.blend, self.step_names = Blend(**values["blend"]), tuple(values["step_names"])
+        self.blend, self.step_names = CostWeights(**values["blend"]), tuple(values["step_names"])
         self._grammar = Grammar(arrays.pop("follows"), arrays.pop("returns"))
         projection = Projection(arrays.pop("mean"), arrays.pop("basis"))
         networks = tuple(
             {name: stack[i].astype(np.float32) for name, stack in arrays.items()}
             for i in range(len(arrays["input"]))
         )
-        self._reader = Reader(
+        self._ensemble = Ensemble(
             projection, values["length"], values["stride"], self.settings.context, networks
         )
 
     def _embed(self, video: Video) -> Floats:
-        reading = self.read(video)
-        return (reading.embedding if self.settings.intervals else reading.looks)(self.blend)
+        prediction = self.read(video)
+        return (prediction.embedding if self.settings.intervals else prediction.appearance)(
+            self.blend
+        )
 
     def _fit(self, train: list[Video], validation: list[Video], on_epoch: OnEpoch) -> None:
-        taught = train + validation if self.settings.refit else train
+        marked = train + validation if self.settings.refit else train
         # A video or two of validation would tune by chance, so few videos all take turns.
-        pooled = self.settings.refit and len(taught) <= FEW_VIDEOS
-        pairs = folds(taught, [], self.seed) if pooled else folds(train, validation, self.seed)
-        lessons = self._prepare(taught)
-        judge = Judge(self.settings, benchmark_k(train))
+        pooled = self.settings.refit and len(marked) <= FEW_VIDEOS
+        pairs = folds(marked, [], self.seed) if pooled else folds(train, validation, self.seed)
+        aligned = self._prepare(marked)
+        tuner = Tuner(self.settings, benchmark_k(train))
         runs = [(f"fold {i + 1} of {len(pairs)}", *pair) for i, pair in enumerate(pairs)]
         if len(pairs) == 1:
             runs = [("", *pairs[0])]
         if self.settings.refit:
-            runs.append(("refit", taught, []))
+            runs.append(("refit", marked, []))
         networks: list[Mapping[str, Floats]] = []
-        held_out: list[tuple[Video, Reading]] = []
+        held_out: list[tuple[Video, Prediction]] = []
         for index, (stage, fit_on, score_on) in enumerate(runs):
-            course = [lessons[video] for video in fit_on]
-            stopped = self._train(course, score_on, judge, index, stage, on_epoch)
+            subset = [aligned[video] for video in fit_on]
+            stopped = self._train(subset, score_on, tuner, index, stage, on_epoch)
             # A network that was cut short would only outvote those that were finished.
             if not networks or self.history[-1].number == self.settings.epochs:
-                networks += self._reader.networks
+                networks += self._ensemble.networks
                 held_out += [(video, self.read(video)) for video in score_on]
             if stopped:
                 break
-        self._reader = replace(self._reader, networks=tuple(networks))
+        self._ensemble = replace(self._ensemble, networks=tuple(networks))
         if len(train + validation) == 1:
             # The networks know a lone video by heart, which would set λ too high for any other.
             # Played backwards it is new to them, and has as many steps.
-            held_out = [(train[0], self._reader.read(train[0].features[::-1]))]
-        self.blend = judge.best_blend(held_out, self.blend)
-        self.lam = judge.calibrated_lam(held_out, self.blend)
+            held_out = [(train[0], self._ensemble.predict(train[0].features[::-1]))]
+        self.blend = tuner.best_weights(held_out, self.blend)
+        self.lam = tuner.calibrated_lam(held_out, self.blend)
 
-    def _prepare(self, videos: Sequence[Video]) -> dict[Video, Lesson]:
-        """Set everything that needs no network, and return what the networks will be taught."""
+    def _prepare(self, videos: Sequence[Video]) -> dict[Video, AlignedVideo]:
+        """Set everything that needs no network, and return the videos to train on."""
         length = float(np.median([v.n_segments / len(v.representatives) for v in videos]))
         projection = Projection.fit([video.features for video in videos], INPUT_SIZE)
         stride = int(np.ceil(length / LONGEST_STEP))
-        self.blend = Blend.after(len(videos))
-        self._reader = Reader(projection, length, stride, self.settings.context)
-        lessons, self.step_names = make_lessons(videos, self._reader, self.settings)
-        self._grammar = Grammar.fit(lessons, len(self.step_names))
-        return dict(zip(videos, lessons, strict=True))
+        self.blend = CostWeights.default_for(len(videos))
+        self._ensemble = Ensemble(projection, length, stride, self.settings.context)
+        aligned, self.step_names = align_videos(videos, self._ensemble, self.settings)
+        self._grammar = Grammar.fit(aligned, len(self.step_names))
+        return dict(zip(videos, aligned, strict=True))
 
     def _train(
         self,
-        lessons: Sequence[Lesson],
+        aligned: Sequence[AlignedVideo],
         validation: Sequence[Video],
-        judge: Judge,
+        tuner: Tuner,
         index: int,
         stage: str,
         on_epoch: OnEpoch,
     ) -> bool:
-        """Train one network, left as the reader's only one. Returns whether told to stop."""
-        from supfl_core.learning.time_aware.training import train_network
+        """Train one network, left as the ensemble's only one. Returns whether told to stop."""
+        from supfl_core.methods.supfl_time.optimization import train_network
 
         rng = np.random.default_rng([self.seed, index])
         total = self.settings.epochs
-        for state in train_network(lessons, len(self.step_names), self._reader, self.settings, rng):
-            self._reader = replace(self._reader, networks=(state.weights,))
-            scores = mean_scores(judge.scores(v, self.read(v), self.blend) for v in validation)
+        for state in train_network(
+            aligned, len(self.step_names), self._ensemble, self.settings, rng
+        ):
+            self._ensemble = replace(self._ensemble, networks=(state.weights,))
+            scores = mean_scores(tuner.scores(v, self.read(v), self.blend) for v in validation)
             if on_epoch(Epoch(state.number, total, state.losses, state.violated, scores, stage)):
                 return True
         return False

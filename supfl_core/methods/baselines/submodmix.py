@@ -1,4 +1,4 @@
-"""A learned mixture of submodular terms (Gygli, Grabner and Van Gool, CVPR 2015)."""
+"""`submodmix` (Gygli, Grabner and Van Gool, CVPR 2015): a learned mixture of submodular terms."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,17 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.learning.baselines.common import (
+from supfl_core.base.video import Video
+from supfl_core.learning.settings import check_numbers
+from supfl_core.methods.baselines.common import (
+    MAX_CANDIDATES,
+    Baseline,
     BaselineSettings,
-    Checkpoint,
-    Example,
+    EpochResult,
+    TrainingVideo,
     Weights,
     epoch_order,
+    evenly,
     near_marks,
     thinned,
 )
-from supfl_core.learning.baselines.cues import segment_cues
-from supfl_core.learning.settings import check_numbers
+from supfl_core.methods.baselines.quality import quality_features
 from supfl_core.selection import distances
 
 TERMS = ("representativeness", "coverage of time", "interest")
@@ -44,7 +48,7 @@ class MixtureSettings(BaselineSettings):
 class Terms:
     """The three terms on m segments. The first two are facility location; the last is a mean.
 
-    `closeness[t, i, j]` (2, m, m) is how well i stands for j, in looks and in time.
+    `closeness[t, i, j]` (2, m, m) is how well i stands for j, in appearance and in time.
     """
 
     closeness: Floats
@@ -53,9 +57,9 @@ class Terms:
     @classmethod
     def of(cls, features: Floats, interest: Floats, kept: Ints, k: int) -> "Terms":
         """Distances are scaled so that k picks leave about as much to gain in either term."""
-        looks = distances(features[kept])
+        unlike = distances(features[kept])
         time = np.abs(kept[:, None] - kept).astype(np.float32) * k / len(features)
-        apart = np.stack([looks / (looks.mean() or 1), time], dtype=np.float32)
+        apart = np.stack([unlike / (unlike.mean() or 1), time], dtype=np.float32)
         return cls(apart.max(axis=(1, 2), keepdims=True) - apart, interest[kept])
 
     def values(self, picks: Ints) -> Floats:
@@ -87,28 +91,28 @@ class Terms:
 
 def pick(weights: Weights, features: Floats, inputs: Floats, kept: Ints, k: int) -> Ints:
     """The best k of the segments in `kept`."""
-    terms = Terms.of(features, segment_cues(inputs) @ weights["interest"], kept, k)
+    terms = Terms.of(features, quality_features(inputs) @ weights["interest"], kept, k)
     return np.asarray(kept[terms.greedy(weights["mixture"], k)])
 
 
 def train(
-    examples: Sequence[Example], settings: MixtureSettings, rng: np.random.Generator
-) -> Iterator[Checkpoint]:
+    videos: Sequence[TrainingVideo], settings: MixtureSettings, rng: np.random.Generator
+) -> Iterator[EpochResult]:
     """Fit the interest, then the mixture by projected AdaGrad steps on the structured hinge.
 
     The marks must outscore other picks by the share of the marks that those miss.
     """
-    cues = [segment_cues(example.inputs) for example in examples]
-    wanted = np.concatenate([near_marks(e.marks, len(e.inputs), _NEAR) for e in examples])
-    regression = _ridge(np.concatenate(cues), wanted.astype(float), settings.ridge)
+    quality = [quality_features(video.inputs) for video in videos]
+    wanted = np.concatenate([near_marks(e.marks, len(e.inputs), _NEAR) for e in videos])
+    regression = _ridge(np.concatenate(quality), wanted.astype(float), settings.ridge)
     mixture, squares = np.ones(len(TERMS)), np.full(len(TERMS), 1e-12)
     rate = 0.0  # The first pass only measures.
     while True:
         hinges = []
-        for i in epoch_order(examples, rng):
-            features, _, marks = examples[i]
+        for i in epoch_order(videos, rng):
+            features, _, marks = videos[i]
             kept = thinned(len(features), marks, settings.segments, rng)
-            terms = Terms.of(features, cues[i] @ regression, kept, len(marks))
+            terms = Terms.of(features, quality[i] @ regression, kept, len(marks))
             nearest = np.abs(kept[:, None] - marks).argmin(axis=1)
             rival = terms.greedy(mixture, len(marks), nearest)
             missed = 1 - len(set(nearest[rival])) / len(marks)
@@ -117,7 +121,7 @@ def train(
             gradient = lead * (hinges[-1] > 0) + settings.weight_decay * mixture
             squares += gradient**2
             mixture = np.maximum(mixture - rate * gradient / np.sqrt(squares), 0)
-        yield Checkpoint(
+        yield EpochResult(
             {"interest": regression, "mixture": mixture}, {"margin": float(np.mean(hinges))}
         )
         rate = settings.learning_rate
@@ -126,3 +130,21 @@ def train(
 def _ridge(X: Floats, target: Floats, penalty: float) -> Floats:
     gram = X.T @ X / len(X) + penalty * np.eye(X.shape[1])
     return np.linalg.solve(gram, X.T @ (target - target.mean()) / len(X))
+
+
+class SubmodMix(Baseline[MixtureSettings]):
+    """Maximises the mixture greedily; with no k, for as many picks as a training video has."""
+
+    name = "submodmix"
+    settings_type = MixtureSettings
+    tuning = ({"learning_rate": 0.02}, {"ridge": 0.3}, {"learning_rate": 0.5})
+
+    def _train(
+        self, videos: list[TrainingVideo], rng: np.random.Generator
+    ) -> Iterator[EpochResult]:
+        return train(videos, self.settings, rng)
+
+    def _pick(self, video: Video, k: int | None) -> Ints:
+        k = k or self._usual_k(video)
+        kept = evenly(video.n_segments, MAX_CANDIDATES)
+        return pick(self.weights, video.features, self._inputs(video), kept, k)

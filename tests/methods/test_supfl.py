@@ -15,7 +15,7 @@ from supfl_core.methods.registry import make_method
 from supfl_core.scores.steps import score
 from supfl_core.scores.tally import benchmark_k
 from supfl_core.selection import distances, select
-from tests.learning.marks import marks_only
+from tests.methods.marks import marks_only
 from tests.toy import toy_task
 
 PAPERS = ("supfl-linear", "supfl-net")

@@ -1,4 +1,4 @@
-"""dppLSTM (Zhang, Chao, Sha and Grauman, ECCV 2016): Lᵢⱼ = yᵢ yⱼ φᵢ·φⱼ, from an LSTM."""
+"""`dpplstm` (Zhang, Chao, Sha and Grauman, ECCV 2016): Lᵢⱼ = yᵢ yⱼ φᵢ·φⱼ, from an LSTM."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,16 +10,18 @@ from scipy.special import expit
 from torch import Tensor, nn
 
 from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.video import Video
 from supfl_core.dpp.kernel import JITTER
-from supfl_core.learning.baselines.common import Checkpoint, Example, Weights
-from supfl_core.learning.baselines.networks import (
+from supfl_core.learning.settings import check_numbers
+from supfl_core.methods.baselines.common import EpochResult, TrainingVideo, Weights
+from supfl_core.methods.baselines.dpp import DppMethod
+from supfl_core.methods.baselines.networks import (
     Batch,
     NetworkSettings,
     apply_network,
     balanced_cross_entropy,
-    train_network,
+    fit_network,
 )
-from supfl_core.learning.settings import check_numbers
 from supfl_core.scores.steps import runs
 
 
@@ -45,6 +47,7 @@ class LstmNetwork(nn.Module):
         self.lstm = nn.LSTM(n_inputs, settings.width, batch_first=True, bidirectional=True)
         seen, hidden = n_inputs + 2 * settings.width, 2 * settings.width
         self.importance = nn.Sequential(nn.Linear(seen, hidden), nn.Tanh(), nn.Linear(hidden, 1))
+        # This gives φ. Its name is a key in model files.
         self.look = nn.Sequential(
             nn.Linear(seen, hidden), nn.Tanh(), nn.Linear(hidden, settings.rank)
         )
@@ -63,8 +66,8 @@ def kernel(weights: Weights, settings: LstmSettings, inputs: Floats, kept: Ints)
 
 
 def train(
-    examples: Sequence[Example], settings: LstmSettings, rng: np.random.Generator
-) -> Iterator[Checkpoint]:
+    videos: Sequence[TrainingVideo], settings: LstmSettings, rng: np.random.Generator
+) -> Iterator[EpochResult]:
     def objective(network: nn.Module, batch: Batch, epoch: int) -> tuple[Tensor, dict[str, Tensor]]:
         output = network(batch.inputs)
         B = torch.sigmoid(output[..., :1]) * output[..., 1:]
@@ -75,8 +78,8 @@ def train(
         }
         return losses["importance" if epoch <= settings.importance_epochs else "likelihood"], losses
 
-    build = partial(LstmNetwork, examples[0].inputs.shape[1], settings)
-    return train_network(build, objective, examples, settings, rng)
+    build = partial(LstmNetwork, videos[0].inputs.shape[1], settings)
+    return fit_network(build, objective, videos, settings, rng)
 
 
 def low_rank_surprise(B: Tensor, marked: Tensor) -> Tensor:
@@ -107,3 +110,23 @@ def _moved(batch: Batch, rng: np.random.Generator) -> Tensor:
 
 def _log_determinant(gram: Tensor, shift: float) -> Tensor:
     return torch.logdet(gram + shift * torch.eye(gram.shape[-1], device=gram.device))
+
+
+class DppLstm(DppMethod[LstmSettings]):
+    """Fits each segment's importance first, then the likelihood of the marks."""
+
+    name = "dpplstm"
+    settings_type = LstmSettings
+    tuning = ({"learning_rate": 0.01}, {"near": 0.25}, {"noise": 0.6})
+
+    @property
+    def _warm_up(self) -> int:
+        return self.settings.importance_epochs
+
+    def _train(
+        self, videos: list[TrainingVideo], rng: np.random.Generator
+    ) -> Iterator[EpochResult]:
+        return train(videos, self.settings, rng)
+
+    def _kernel(self, video: Video, kept: Ints) -> Floats:
+        return kernel(self.weights, self.settings, self._inputs(video), kept)

@@ -10,13 +10,13 @@ from supfl_core.base.bundled import DEMO_MODEL
 from supfl_core.base.errors import InputError
 from supfl_core.base.task import Task
 from supfl_core.datasets import load_task
-from supfl_core.learning.time_aware.settings import PARTS
 from supfl_core.methods.model_file import load_method
 from supfl_core.methods.registry import make_method
+from supfl_core.methods.supfl_time.settings import PARTS
 from supfl_core.scores.steps import score
 from supfl_core.selection import distances
 from supfl_core.workflow.explore import Constraints, Exploration
-from tests.learning.marks import marks_only
+from tests.methods.marks import marks_only
 from tests.toy import STEPS, toy_task
 
 
@@ -92,7 +92,7 @@ def test_each_switch_changes_its_part():
     assert not np.allclose(without["time_clusters"].embed(other), whole.embed(other))
 
     def ignores_order(method):
-        backwards = method._reader.read(other.features[::-1]).steps[::-1]
+        backwards = method._ensemble.predict(other.features[::-1]).steps[::-1]
         return np.allclose(backwards, method.read(other).steps, atol=1e-5)
 
     assert ignores_order(without["context"])
@@ -141,7 +141,7 @@ def test_long_steps_are_read_at_a_coarser_pace():
     frames = {name: looks[s] + rng.normal(0, 0.2, (len(s), 2)) for name, s in labels.items()}
     video, new = Task.from_arrays(frames, labels, fps=1).videos
     method = quick(epochs=5).fit([video])
-    assert method._reader.stride > 5
+    assert method._ensemble.stride > 5
     summary = method.summarize(new)
     assert summary.k == 3
     assert score(new, summary).f1 > 0.97

@@ -15,17 +15,18 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.selection import distances
 
 EVIDENCE = 10.0  # Nats that the scatter of one typical step is worth.
-# A scene that drifts is cut most cheaply into equal parts, whatever the steps are. So looks count
-# less where they would overrule the marks: in choosing the habit, and if it `fixes_boundaries`.
-WARY_EVIDENCE = 5.0
-CLUE_WEIGHT = 3.0  # Independent looks that a step is worth: its segments mostly repeat each other.
+# A scene that drifts is cut most cheaply into equal parts, whatever the steps are. So features
+# count less where they would overrule the marks: in choosing the prior, and where it
+# `fixes_boundaries`.
+REDUCED_EVIDENCE = 5.0
+STATISTICS_WEIGHT = 3.0  # Independent samples in a step: its segments mostly repeat each other.
 LENGTH_SPREAD = 0.7  # Of a step's log-length.
 IDLE_AT_ENDS = (0.6, 0.5)  # Chance, and mean length in steps.
-VIDEOS_FOR_HABIT = 10
+VIDEOS_FOR_PRIOR = 10
 
 
 @dataclass(frozen=True)
-class Habit:
+class Prior:
     """How a task's marks were placed, and how much idle time lies between its steps."""
 
     spread: float | None
@@ -46,15 +47,15 @@ class Habit:
 
 RARE, SOME, MUCH = (0.05, 0.25), (0.25, 0.25), (0.5, 0.6)
 # Marks that may lie anywhere cannot tell much idle time from steps with several phases.
-HABITS = (
-    *(Habit(spread, *idle) for spread, idle in product((0.0, 0.12), (RARE, SOME, MUCH))),
-    Habit(None, *RARE),
-    Habit(None, *SOME),
+PRIORS = (
+    *(Prior(spread, *idle) for spread, idle in product((0.0, 0.12), (RARE, SOME, MUCH))),
+    Prior(None, *RARE),
+    Prior(None, *SOME),
 )
 
 
 @dataclass(frozen=True, eq=False)
-class Clues:
+class StepStatistics:
     """What the task's other videos say about the step of each of k marks."""
 
     log_odds: Floats
@@ -104,9 +105,11 @@ class Chain:
         # Step i starts at one of cuts[i] and ends at one of cuts[i + 1].
         self._cuts = [np.arange(a + 1, b + 1) for a, b in pairwise([-1, *marks, n])]
 
-    def align(self, habit: Habit, clues: Clues | None = None, *, wary: bool = False) -> Alignment:
-        worth = WARY_EVIDENCE if wary or habit.fixes_boundaries else EVIDENCE
-        links = self._links(habit, clues or self._no_clues(habit), worth)
+    def align(
+        self, prior: Prior, statistics: StepStatistics | None = None, *, reduced: bool = False
+    ) -> Alignment:
+        worth = REDUCED_EVIDENCE if reduced or prior.fixes_boundaries else EVIDENCE
+        links = self._links(prior, statistics or self._neutral_statistics(prior), worth)
         forward = [np.zeros(1)]
         for link in links:
             forward.append(np.logaddexp.reduce(forward[-1][:, None] + link, axis=0))
@@ -119,33 +122,33 @@ class Chain:
             changes[step, self._cuts[step + is_end]] = -chances if is_end else chances
         return Alignment(changes.cumsum(axis=1)[:, :-1].clip(0, 1), float(evidence))
 
-    def _no_clues(self, habit: Habit) -> Clues:
+    def _neutral_statistics(self, prior: Prior) -> StepStatistics:
         k, n = len(self._marks), len(self._sums) - 1
-        log_length = np.log(self._length * (1 - habit.idle_share)) - LENGTH_SPREAD**2 / 2
-        return Clues(np.zeros((k, n)), np.full(k, log_length))
+        log_length = np.log(self._length * (1 - prior.idle_share)) - LENGTH_SPREAD**2 / 2
+        return StepStatistics(np.zeros((k, n)), np.full(k, log_length))
 
-    def _links(self, habit: Habit, clues: Clues, worth: float) -> list[Floats]:
+    def _links(self, prior: Prior, statistics: StepStatistics, worth: float) -> list[Floats]:
         """Log-scores of each link of the chain, by its start (rows) and its end (columns)."""
         cuts, links = self._cuts, []
-        support = np.pad(clues.log_odds, ((0, 0), (1, 0))).cumsum(axis=1)
-        support *= CLUE_WEIGHT / self._length
+        support = np.pad(statistics.log_odds, ((0, 0), (1, 0))).cumsum(axis=1)
+        support *= STATISTICS_WEIGHT / self._length
         for i, mark in enumerate(self._marks):
             before = cuts[i] if i else cuts[0][:1]
-            idle = (habit.idle_chance, habit.idle_length) if i else IDLE_AT_ENDS
+            idle = (prior.idle_chance, prior.idle_length) if i else IDLE_AT_ENDS
             links.append(self._idle(before[:, None], cuts[i], worth, *idle))
             start, end = cuts[i][:, None], cuts[i + 1]
-            step = self._step(start, end, mark, habit, clues.log_lengths[i])
+            step = self._step(start, end, mark, prior, statistics.log_lengths[i])
             step = step - worth * self._scatter(start, end)
             links.append(step + support[i, end] - support[i, start])
         return [*links, self._idle(cuts[-1][:, None], cuts[-1][-1:], worth, *IDLE_AT_ENDS)]
 
-    def _step(self, start: Ints, end: Ints, mark: int, habit: Habit, log_length: float) -> Floats:
+    def _step(self, start: Ints, end: Ints, mark: int, prior: Prior, log_length: float) -> Floats:
         size = end - start
         surprise = (np.log(size) - log_length) / LENGTH_SPREAD
         placing = 1 / size
-        if habit.spread is not None:
+        if prior.spread is not None:
             # Even an exact middle is rounded to a segment, and any mark may be a stray.
-            width = np.hypot(0.45, habit.spread * size)
+            width = np.hypot(0.45, prior.spread * size)
             offset = (mark + 0.25 - (start + end) / 2) / width
             placing = 0.99 * np.exp(-(offset**2) / 2) / (width * np.sqrt(2 * np.pi)) + 0.01 / size
         return np.asarray(np.log(placing / size) - surprise**2 / 2)
@@ -163,18 +166,18 @@ class Chain:
         return np.asarray(pairs / np.maximum(end - start, 1) / self._length)
 
 
-def likeliest_habit(features: Sequence[Floats], marks: Sequence[Ints], length: float) -> Habit:
-    """The habit that explains the first few videos best."""
-    evidence = np.zeros(len(HABITS))
-    for points, picks in zip(features[:VIDEOS_FOR_HABIT], marks, strict=False):
+def likeliest_prior(features: Sequence[Floats], marks: Sequence[Ints], length: float) -> Prior:
+    """The prior that explains the first few videos best."""
+    evidence = np.zeros(len(PRIORS))
+    for points, picks in zip(features[:VIDEOS_FOR_PRIOR], marks, strict=False):
         chain = Chain(points, picks, length)
-        evidence += [chain.align(habit, wary=True).evidence for habit in HABITS]
-    return HABITS[int(evidence.argmax())]
+        evidence += [chain.align(prior, reduced=True).evidence for prior in PRIORS]
+    return PRIORS[int(evidence.argmax())]
 
 
-def shared_clues(
-    features: Sequence[Floats], steps: Sequence[Ints], alignments: Sequence[Alignment], habit: Habit
-) -> list[Clues]:
+def step_statistics(
+    features: Sequence[Floats], steps: Sequence[Ints], alignments: Sequence[Alignment], prior: Prior
+) -> list[StepStatistics]:
     """Pool the videos: each step's usual length, and a linear discriminant between the steps.
 
     The discriminant is too stiff to learn a wrong boundary by heart, which the network would.
@@ -193,11 +196,11 @@ def shared_clues(
     shrunk = scatter + (np.diag(scatter).mean() / 2 + 1e-6) * np.eye(len(scatter))
     slopes = np.linalg.solve(shrunk, means.T)
 
-    clues = []
+    statistics = []
     for points, own in zip(centred, steps, strict=True):
         logits = points @ slopes - (means * slopes.T).sum(axis=1) / 2
         logs = (logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)).clip(min=-4)
-        # Idle time has no one look, so it stays at least as likely as it is common.
-        idle = logs[:, -1].clip(min=np.log(habit.idle_share))
-        clues.append(Clues(logs[:, own].T - idle, log_lengths[own]))
-    return clues
+        # Idle time has no one appearance, so it stays at least as likely as it is common.
+        idle = logs[:, -1].clip(min=np.log(prior.idle_share))
+        statistics.append(StepStatistics(logs[:, own].T - idle, log_lengths[own]))
+    return statistics

@@ -1,4 +1,4 @@
-"""Training one network on lessons: the three losses of eq. (6), and a loss for each other head."""
+"""Training one network by Adam: the three losses of eq. (6), and a loss for each other head."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,10 +14,10 @@ from supfl_core.learning.algorithm import by_condition, check_finite
 from supfl_core.learning.losses import sampled_losses
 from supfl_core.learning.pointwise import unit_radius
 from supfl_core.learning.runtime import as_arrays, as_parameters, as_tensor
-from supfl_core.learning.time_aware.lessons import Lesson, Targets, nearest_marks
-from supfl_core.learning.time_aware.network import Heads, forward, initial_weights, network_inputs
-from supfl_core.learning.time_aware.reading import Blend, Reader
-from supfl_core.learning.time_aware.settings import TimeSettings
+from supfl_core.methods.supfl_time.ensemble import CostWeights, Ensemble
+from supfl_core.methods.supfl_time.network import Heads, forward, initial_weights, network_inputs
+from supfl_core.methods.supfl_time.settings import TimeSettings
+from supfl_core.methods.supfl_time.targets import AlignedVideo, Targets, nearest_marks
 
 BATCH_VIDEOS = 2
 MIN_UPDATES = 7  # In an epoch, however few the videos.
@@ -32,7 +32,7 @@ WEIGHT_DECAY = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Checkpoint:
+class TrainedNetwork:
     """A network after one epoch. Losses and violated shares are means over its batches."""
 
     number: int
@@ -42,30 +42,32 @@ class Checkpoint:
 
 
 def train_network(
-    lessons: Sequence[Lesson],
+    aligned: Sequence[AlignedVideo],
     n_steps: int,
-    reader: Reader,
+    ensemble: Ensemble,
     settings: TimeSettings,
     rng: np.random.Generator,
-) -> Iterator[Checkpoint]:
+) -> Iterator[TrainedNetwork]:
     """Yield a new network before any update, and then after each epoch."""
-    length = reader.length / reader.stride
-    videos = [network_inputs(lesson.points, settings.context) for lesson in lessons]
-    n_features = lessons[0].points.shape[1]
+    length = ensemble.length / ensemble.stride
+    videos = [network_inputs(video.points, settings.context) for video in aligned]
+    n_features = aligned[0].points.shape[1]
     parameters = as_parameters(initial_weights(videos[0].shape[1], n_steps, rng))
     optimizer = torch.optim.AdamW(
         parameters.values(), betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True
     )
-    updates = max(-(-len(lessons) // BATCH_VIDEOS), MIN_UPDATES)
+    updates = max(-(-len(aligned) // BATCH_VIDEOS), MIN_UPDATES)
     rates = _learning_rates(settings.learning_rate, updates * settings.epochs)
-    order = chain.from_iterable(rng.permutation(len(lessons)) for _ in count())
-    targets = [lesson.targets(n_steps, length) for lesson in lessons]
+    order = chain.from_iterable(rng.permutation(len(aligned)) for _ in count())
+    targets = [video.targets(n_steps, length) for video in aligned]
     dropout = _Dropout(rng)
     for number in range(settings.epochs + 1):
         records = []
         for _ in range(updates if number else 1):
             batch = [
-                _varied(videos[i], targets[i], videos[rng.integers(len(videos))], n_features, rng)
+                _augmented(
+                    videos[i], targets[i], videos[rng.integers(len(videos))], n_features, rng
+                )
                 for i in islice(order, BATCH_VIDEOS)
             ]
             inputs, wanted = zip(*batch, strict=True)
@@ -84,10 +86,10 @@ def train_network(
             for name, array in as_arrays({k: v.half() for k, v in parameters.items()}).items()
         }
         check_finite(weights)
-        yield Checkpoint(number, weights, *by_condition(records))
+        yield TrainedNetwork(number, weights, *by_condition(records))
         if not settings.time_clusters:
             targets = [
-                _reclustered(each, reader, weights).targets(n_steps, length) for each in lessons
+                _reclustered(each, ensemble, weights).targets(n_steps, length) for each in aligned
             ]
 
 
@@ -96,7 +98,7 @@ def _learning_rates(peak: float, total: int) -> Iterator[float]:
     return (peak * min((update + 1) / 10, 1, 2 * (1 - update / total)) for update in range(total))
 
 
-def _varied(
+def _augmented(
     inputs: Floats, targets: Targets, other: Floats, n_features: int, rng: np.random.Generator
 ) -> tuple[Floats, Targets]:
     """A video at an uneven pace, with some of an `other` mixed in and some features missing."""
@@ -106,12 +108,12 @@ def _varied(
     moments = np.interp((np.arange(size) + 0.5) / size, knots / knots[-1], np.linspace(0, n, 9))
     first = int(rng.integers(max(size - MAX_CROP, 0) + 1))
     index = moments[first : first + MAX_CROP].astype(np.int64).clip(max=n - 1)
-    varied = inputs[index]
-    features = varied[:, :n_features]
+    augmented = inputs[index]
+    features = augmented[:, :n_features]
     distraction = other[(np.arange(len(index)) + rng.integers(len(other))) % len(other)]
     features += rng.uniform(0, 2 * MIX) * distraction[:, :n_features]
     features *= (rng.random(n_features) >= FEATURE_DROPOUT) / np.float32(1 - FEATURE_DROPOUT)
-    return varied, targets.at(index)
+    return augmented, targets.at(index)
 
 
 def _facility_loss(
@@ -149,10 +151,16 @@ def _heads_loss(heads: Heads[Tensor], wanted: Sequence[Targets]) -> Tensor:
     )
 
 
-def _reclustered(lesson: Lesson, reader: Reader, weights: Mapping[str, Floats]) -> Lesson:
+def _reclustered(
+    video: AlignedVideo, ensemble: Ensemble, weights: Mapping[str, Floats]
+) -> AlignedVideo:
     """Algorithm 1's other half: eq. (5) in the current embedding."""
-    looks = replace(reader, networks=(weights,)).read_coarse(lesson.points).looks(Blend())
-    return replace(lesson, alignment=nearest_marks(looks, lesson.representatives))
+    embedding = (
+        replace(ensemble, networks=(weights,))
+        .predict_coarse(video.points)
+        .appearance(CostWeights())
+    )
+    return replace(video, alignment=nearest_marks(embedding, video.representatives))
 
 
 def _take(rows: Tensor, index: Ints) -> Tensor:

@@ -11,16 +11,16 @@ from torch import Tensor, nn
 
 from supfl_core.base.arrays import Floats
 from supfl_core.learning.algorithm import check_finite
-from supfl_core.learning.baselines.common import (
+from supfl_core.learning.runtime import as_arrays, as_tensor, device, seeded
+from supfl_core.learning.settings import check_numbers
+from supfl_core.methods.baselines.common import (
     BaselineSettings,
-    Checkpoint,
-    Example,
+    EpochResult,
+    TrainingVideo,
     Weights,
     epoch_order,
     near_marks,
 )
-from supfl_core.learning.runtime import as_arrays, as_tensor, device, seeded
-from supfl_core.learning.settings import check_numbers
 
 _BATCH = 4
 _LEAST_UPDATES = 6
@@ -57,13 +57,13 @@ Objective: TypeAlias = Callable[[nn.Module, Batch, int], tuple[Tensor, dict[str,
 """From a network, a batch and the epoch's number: what to minimise, and the losses to report."""
 
 
-def train_network(
+def fit_network(
     build: Build,
     objective: Objective,
-    examples: Sequence[Example],
+    videos: Sequence[TrainingVideo],
     settings: NetworkSettings,
     rng: np.random.Generator,
-) -> Iterator[Checkpoint]:
+) -> Iterator[EpochResult]:
     """AdamW on batches of crops. After the start, all chance comes from `rng`."""
     with seeded(int(rng.integers(2**31))):
         network = build().to(device())
@@ -72,7 +72,7 @@ def train_network(
     )
     for epoch in count():
         reports = []
-        for batch in _batches(examples, settings, rng):
+        for batch in _batches(videos, settings, rng):
             with torch.set_grad_enabled(epoch > 0):
                 loss, report = objective(network, batch, epoch)
             if epoch > 0:
@@ -84,7 +84,7 @@ def train_network(
         weights = as_arrays(network.state_dict())
         check_finite(weights)
         means = {name: float(np.mean([each[name] for each in reports])) for name in reports[0]}
-        yield Checkpoint(weights, means)
+        yield EpochResult(weights, means)
 
 
 def apply_network(build: Build, weights: Weights, inputs: Floats) -> Floats:
@@ -104,38 +104,40 @@ def balanced_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
 
 
 def _batches(
-    examples: Sequence[Example], settings: NetworkSettings, rng: np.random.Generator
+    videos: Sequence[TrainingVideo], settings: NetworkSettings, rng: np.random.Generator
 ) -> Iterator[Batch]:
     """Videos of like length, cropped to the shortest. A small task is gone through repeatedly."""
-    groups: list[list[Example]] = []
+    groups: list[list[TrainingVideo]] = []
     while len(groups) < _LEAST_UPDATES:
-        groups += _of_like_length([examples[i] for i in epoch_order(examples, rng)], rng)
+        groups += _of_like_length([videos[i] for i in epoch_order(videos, rng)], rng)
     for index in rng.permutation(len(groups)):
-        length = min(_LONGEST_CROP, *(len(example.inputs) for example in groups[index]))
-        crops = [_crop(example, length, settings, rng) for example in groups[index]]
+        length = min(_LONGEST_CROP, *(len(video.inputs) for video in groups[index]))
+        crops = [_crop(video, length, settings, rng) for video in groups[index]]
         yield Batch(*(as_tensor(np.stack(part)) for part in zip(*crops, strict=True)))
 
 
-def _of_like_length(examples: list[Example], rng: np.random.Generator) -> list[list[Example]]:
-    groups: list[list[Example]] = []
-    for example in sorted(examples, key=lambda e: len(e.inputs) * rng.uniform(0.9, 1.1)):
+def _of_like_length(
+    videos: list[TrainingVideo], rng: np.random.Generator
+) -> list[list[TrainingVideo]]:
+    groups: list[list[TrainingVideo]] = []
+    for video in sorted(videos, key=lambda e: len(e.inputs) * rng.uniform(0.9, 1.1)):
         last = groups[-1] if groups else []
-        if 0 < len(last) < _BATCH and len(example.inputs) <= 1.5 * len(last[0].inputs):
-            last.append(example)
+        if 0 < len(last) < _BATCH and len(video.inputs) <= 1.5 * len(last[0].inputs):
+            last.append(video)
         else:
-            groups.append([example])
+            groups.append([video])
     return groups
 
 
 def _crop(
-    example: Example, length: int, settings: NetworkSettings, rng: np.random.Generator
+    video: TrainingVideo, length: int, settings: NetworkSettings, rng: np.random.Generator
 ) -> tuple[Floats, ...]:
-    n = len(example.inputs)
+    n = len(video.inputs)
     first = rng.integers(n - length + 1)
     window = slice(first, first + length)
-    inputs = _unit_spread(example.inputs[window])
-    marked = np.isin(np.arange(n), example.marks)
-    important = near_marks(example.marks, n, settings.near)
+    inputs = _unit_spread(video.inputs[window])
+    marked = np.isin(np.arange(n), video.marks)
+    important = near_marks(video.marks, n, settings.near)
     noisy = inputs + settings.noise * rng.standard_normal(inputs.shape, dtype=np.float32)
     return noisy, marked[window].astype(np.float32), important[window].astype(np.float32)
 

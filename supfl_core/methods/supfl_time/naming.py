@@ -1,4 +1,4 @@
-"""Which step each chapter shows, judged by its looks and by the steps around it."""
+"""Which step each chapter shows, judged by its appearance and by the steps around it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.learning.time_aware.lessons import Lesson
+from supfl_core.methods.supfl_time.targets import AlignedVideo
 
 BEAM = 64
-LOOKS = 2.0  # Weights of the log-chances.
+APPEARANCE = 2.0  # Weights of the log-chances.
 ORDER = 0.5
 SPLIT = -2.0  # Log-score of two chapters in a row that show one step.
 SURELY_IDLE = 0.8
@@ -26,12 +26,12 @@ class Grammar:
     """(K,) log-chance that a step which has been left comes again."""
 
     @classmethod
-    def fit(cls, lessons: Sequence[Lesson], n_steps: int) -> "Grammar":
+    def fit(cls, aligned: Sequence[AlignedVideo], n_steps: int) -> "Grammar":
         follows = np.full((n_steps + 1, n_steps), 2 / n_steps)
-        for lesson in lessons:
-            for before, after in pairwise([n_steps, *lesson.steps]):
+        for video in aligned:
+            for before, after in pairwise([n_steps, *video.steps]):
                 follows[before, after] += 1
-        uses = np.array([np.bincount(lesson.steps, minlength=n_steps) for lesson in lessons])
+        uses = np.array([np.bincount(video.steps, minlength=n_steps) for video in aligned])
         repeats = (uses - 1).clip(min=0).sum(axis=0)
         usual = (repeats.sum() + 0.5) / (uses.sum() + 1)
         # Each estimate is drawn towards that of all steps, as a few videos say little about one.
@@ -48,7 +48,7 @@ class Grammar:
         n_steps, sizes = len(self.returns), np.diff(cuts)
         shown = np.add.reduceat(chances, cuts[:-1]) / sizes[:, None]
         active = np.flatnonzero(shown[:, -1] < SURELY_IDLE)
-        fits = LOOKS * np.log(shown[:, :-1] + 1e-3)
+        fits = APPEARANCE * np.log(shown[:, :-1] + 1e-3)
         scores, last = np.zeros(1), np.array([n_steps])
         used, paths = np.zeros((1, n_steps), bool), np.zeros((1, 0), np.int64)
         for fit in fits[active]:

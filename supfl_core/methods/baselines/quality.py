@@ -3,18 +3,18 @@
 import numpy as np
 
 from supfl_core.base.arrays import Floats
-from supfl_core.learning.baselines.common import evenly
 from supfl_core.learning.pointwise import unit_radius
+from supfl_core.methods.baselines.common import evenly
 
 RADII = (1, 2, 4, 8, 16)
 _REFERENCES = 200
 
 
-def segment_cues(inputs: Floats) -> Floats:
+def quality_features(inputs: Floats) -> Floats:
     """(n, 1 + f + 12): a constant, the inputs, and each segment's standing in its video.
 
     The standing is how much the video varies around the segment and how much it changes across
-    it, at each of `RADII`, and how common its look is, at two widths.
+    it, at each of `RADII`, and how common its appearance is, at two widths.
     """
     points = unit_radius(inputs.astype(np.float64))
     norms = np.sum(points**2, axis=1)

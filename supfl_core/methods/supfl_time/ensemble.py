@@ -8,11 +8,11 @@ import numpy as np
 from supfl_core.base.arrays import Floats
 from supfl_core.learning.inputs import Projection
 from supfl_core.learning.pointwise import unit_radius
-from supfl_core.learning.time_aware.network import forward, network_inputs
+from supfl_core.methods.supfl_time.network import forward, network_inputs
 
 
 @dataclass(frozen=True)
-class Blend:
+class CostWeights:
     """How much each source counts in the distances, and in the opening costs."""
 
     raw: float = 0.6
@@ -25,13 +25,13 @@ class Blend:
     doubt: float = 0.22
 
     @classmethod
-    def after(cls, n_videos: int) -> "Blend":
-        """The default for networks taught by this many videos: with few, raw counts more."""
+    def default_for(cls, n_videos: int) -> "CostWeights":
+        """The default for networks trained on this many videos: with few, raw counts more."""
         return cls(raw=cls.raw * (1 + 4 / n_videos**2))
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class Prediction:
     """What the networks make of n segments. The last three are chances, as in `Heads`."""
 
     length: float
@@ -42,33 +42,39 @@ class Reading:
     boundary: Floats
     steps: Floats
 
-    def looks(self, blend: Blend) -> Floats:
+    def appearance(self, weights: CostWeights) -> Floats:
         """(n, e) what each segment shows, whenever it comes."""
-        parts = blend.raw * self.raw, blend.learned * self.learned, blend.steps * self.steps**0.5
+        parts = (
+            weights.raw * self.raw,
+            weights.learned * self.learned,
+            weights.steps * self.steps**0.5,
+        )
         return np.hstack(parts, dtype=np.float32)
 
-    def embedding(self, blend: Blend) -> Floats:
-        """The looks and a clock, which runs slowly inside a step and jumps at a boundary."""
+    def embedding(self, weights: CostWeights) -> Floats:
+        """The appearance and a clock, which runs slowly inside a step and jumps at a boundary."""
         # Squaring moves weight from faint chances everywhere to the few clear boundaries.
         jumps = self.boundary**2 * self.boundary.sum() / (np.square(self.boundary).sum() + 1e-12)
-        clock = np.cumsum(blend.boundaries * jumps + blend.time / self.length)
-        return np.column_stack([self.looks(blend), (clock - clock.mean()).astype(np.float32)])
+        clock = np.cumsum(weights.boundaries * jumps + weights.time / self.length)
+        return np.column_stack(
+            [self.appearance(weights), (clock - clock.mean()).astype(np.float32)]
+        )
 
-    def opening(self, blend: Blend) -> Floats:
+    def opening(self, weights: CostWeights) -> Floats:
         """(n,) low in the middle of a step, and where the video shows that step most clearly."""
         shown, idle = self.steps[:, :-1], self.steps[:, -1]
         clarity = (shown / (shown.max(axis=0) + 0.1)).max(axis=1)
         costs = (
-            -blend.off_middle * np.log(self.middle + 0.01)
-            + blend.idle * idle
-            + blend.doubt * (1 - clarity)
+            -weights.off_middle * np.log(self.middle + 0.01)
+            + weights.idle * idle
+            + weights.doubt * (1 - clarity)
         )
         # A step's encoding cost grows with its length, so the opening costs must too.
         return np.asarray((costs - costs.min()) * self.length, dtype=np.float64)
 
 
 @dataclass(frozen=True, eq=False)
-class Reader:
+class Ensemble:
     """Networks that vote. They see `stride` segments as one, so that their reach spans steps."""
 
     projection: Projection
@@ -81,19 +87,19 @@ class Reader:
         """The projected features at the networks' pace."""
         return coarsened(self.projection(features), self.stride)
 
-    def read(self, features: Floats) -> Reading:
-        """The reading of a video's features, (n, d)."""
+    def predict(self, features: Floats) -> Prediction:
+        """The prediction for a video's features, (n, d)."""
         points = self.projection(features)
-        seen = self.read_coarse(coarsened(points, self.stride))
+        seen = self.predict_coarse(coarsened(points, self.stride))
         outputs = seen.learned, seen.middle, seen.boundary / self.stride, seen.steps
         fine = [self._fine(values, len(points)) for values in outputs]
-        return Reading(self.length, unit_radius(points), *fine)
+        return Prediction(self.length, unit_radius(points), *fine)
 
-    def read_coarse(self, points: Floats) -> Reading:
-        """The reading of what `coarse` returned, at the same pace."""
+    def predict_coarse(self, points: Floats) -> Prediction:
+        """The prediction for what `coarse` returned, at the same pace."""
         inputs = network_inputs(points, self.context)
         votes = [forward(net, inputs, [len(inputs)], self.context) for net in self.networks]
-        return Reading(
+        return Prediction(
             self.length / self.stride,
             unit_radius(points),
             np.hstack([unit_radius(vote.embedding) for vote in votes]) / len(votes) ** 0.5,

@@ -8,18 +8,18 @@ from supfl_core.base.annotations import Mark
 from supfl_core.base.task import Task
 from supfl_core.datasets import load_task
 from supfl_core.learning.inputs import Projection
-from supfl_core.learning.time_aware.alignment import (
-    HABITS,
+from supfl_core.methods.supfl_time.alignment import (
     MUCH,
-    WARY_EVIDENCE,
+    PRIORS,
+    REDUCED_EVIDENCE,
     Chain,
-    likeliest_habit,
+    likeliest_prior,
 )
-from supfl_core.learning.time_aware.lessons import make_lessons
-from supfl_core.learning.time_aware.naming import Grammar
-from supfl_core.learning.time_aware.network import forward, initial_weights
-from supfl_core.learning.time_aware.reading import Reader
-from supfl_core.learning.time_aware.settings import TimeSettings
+from supfl_core.methods.supfl_time.ensemble import Ensemble
+from supfl_core.methods.supfl_time.naming import Grammar
+from supfl_core.methods.supfl_time.network import forward, initial_weights
+from supfl_core.methods.supfl_time.settings import TimeSettings
+from supfl_core.methods.supfl_time.targets import align_videos
 
 
 def procedure(noise):
@@ -45,24 +45,24 @@ def step_length(videos):
     return np.median([video.n_segments / len(video.representatives) for video in videos])
 
 
-def habit(videos):
+def prior(videos):
     features, marks = zip(*((v.features, v.representatives) for v in videos), strict=True)
-    return likeliest_habit(features, marks, step_length(videos))
+    return likeliest_prior(features, marks, step_length(videos))
 
 
 def share_aligned(videos):
     length = step_length(videos)
-    reader = Reader(Projection.fit([video.features for video in videos], 64), length, 1, True)
-    lessons, names = make_lessons(videos, reader, TimeSettings())
-    owners = np.concatenate([lesson.targets(len(names), length).owners for lesson in lessons])
+    ensemble = Ensemble(Projection.fit([video.features for video in videos], 64), length, 1, True)
+    aligned, names = align_videos(videos, ensemble, TimeSettings())
+    owners = np.concatenate([video.targets(len(names), length).owners for video in aligned])
     return np.mean(owners == np.concatenate([video.occurrences for video in videos]))
 
 
-@pytest.mark.parametrize("habit", [HABITS[0], HABITS[5], HABITS[-1]])
-def test_forward_backward_matches_enumeration(habit):
+@pytest.mark.parametrize("prior", [PRIORS[0], PRIORS[5], PRIORS[-1]])
+def test_forward_backward_matches_enumeration(prior):
     n, marks = 9, np.array([2, 6])
     chain = Chain(np.random.default_rng(0).normal(size=(n, 2)), marks, length=4.0)
-    links = chain._links(habit, chain._no_clues(habit), WARY_EVIDENCE)
+    links = chain._links(prior, chain._neutral_statistics(prior), REDUCED_EVIDENCE)
     total, membership = 0.0, np.zeros((2, n))
     for a, b, c, d in combinations_with_replacement(range(n + 1), 4):
         if a <= marks[0] < b and c <= marks[1] < d:
@@ -71,14 +71,14 @@ def test_forward_backward_matches_enumeration(habit):
             total += weight
             membership[0, a:b] += weight
             membership[1, c:d] += weight
-    alignment = chain.align(habit, wary=True)
+    alignment = chain.align(prior, reduced=True)
     assert alignment.evidence == pytest.approx(np.log(total))
     np.testing.assert_allclose(alignment.membership, membership / total, atol=1e-9)
 
 
 def test_the_way_of_marking_is_recognised():
-    assert habit(procedure(0.5)) == HABITS[0]
-    assert habit(marked_anywhere(procedure(0.5))).spread is None
+    assert prior(procedure(0.5)) == PRIORS[0]
+    assert prior(marked_anywhere(procedure(0.5))).spread is None
 
 
 def test_steps_are_found_around_marks_anywhere_in_them():
@@ -93,13 +93,13 @@ def test_unmarked_time_between_steps_is_recognised_and_left_out(data):
         for video in task.split()[0][:10]
     ]
     assert np.mean(np.concatenate([video.occurrences for video in videos]) < 0) > 0.5
-    assert habit(videos).idle_chance == MUCH[0]
+    assert prior(videos).idle_chance == MUCH[0]
     assert share_aligned(videos) > 0.85
 
 
 def test_a_scene_that_drifts_does_not_even_out_steps_marked_in_their_middles(data):
     videos = load_task(data / "breakfast-coffee").videos
-    assert habit(videos).spread == 0
+    assert prior(videos).spread == 0
     assert share_aligned(videos) > 0.88
 
 

@@ -10,10 +10,10 @@ import torch
 
 import supfl_core as sf
 from supfl_core.dpp import log_probability
-from supfl_core.learning.baselines.common import near_marks
-from supfl_core.learning.baselines.convolutional import peaks
-from supfl_core.learning.baselines.lstm import low_rank_surprise
-from supfl_core.learning.baselines.mixture import Terms
+from supfl_core.methods.baselines.common import near_marks
+from supfl_core.methods.baselines.dpplstm import low_rank_surprise
+from supfl_core.methods.baselines.fcsn import peaks
+from supfl_core.methods.baselines.submodmix import Terms
 from tests.toy import toy_task
 
 VIDEOS = list(toy_task().videos)
@@ -173,6 +173,6 @@ def test_targets_and_peaks_by_hand():
 
 @every_method
 def test_a_model_stored_in_version_1_still_makes_its_picks(name):
-    folder = Path(__file__).parents[1] / "fixtures" / "v1" / "baselines"
+    folder = Path(__file__).parents[2] / "fixtures" / "v1" / "baselines"
     picks = sf.load_method(folder / f"{name}.supfl").summarize(VIDEOS[7], 4).representatives
     assert picks.tolist() == json.loads((folder / "picks.json").read_text())[name]

@@ -1,1 +1,0 @@
-"""The parts of `supfl-time`: steps between marks, the network, its training, costs and names."""

@@ -1,0 +1,160 @@
+"""`dpp-mle` and `dpp-lme`: one quality-diversity DPP, fitted by likelihood or by large margin."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.video import Video
+from supfl_core.dpp import (
+    Examples,
+    KernelParameters,
+    base_similarities,
+    fit_kernel,
+    greedy_map,
+    marginals,
+)
+from supfl_core.dpp.training import mean_loss
+from supfl_core.learning.pointwise import unit_radius
+from supfl_core.learning.settings import check_numbers
+from supfl_core.methods.baselines.common import (
+    MAX_CANDIDATES,
+    Baseline,
+    BaselineSettings,
+    EpochResult,
+    SettingsT,
+    TrainingVideo,
+    Weights,
+    epoch_order,
+    evenly,
+    thinned,
+)
+from supfl_core.methods.baselines.quality import quality_features
+
+WIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)
+"""The σ of the Gaussian base kernels, in units of the video's RMS radius."""
+_STEPS_PER_EPOCH = 4
+
+
+@dataclass(frozen=True)
+class LikelihoodSettings(BaselineSettings):
+    epochs: int = 10
+    patience: int = 5
+    weight_decay: float = 1.0
+    segments: int = 96
+    """Unmarked segments of a video that one epoch looks at."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_numbers(self, ("weight_decay",))
+        check_numbers(self, ("segments",), whole=True, positive=True)
+
+
+@dataclass(frozen=True)
+class MarginSettings(LikelihoodSettings):
+    tradeoff: float = 4.0
+    """The weight t of the softmax term."""
+    omega: float = 1.0
+    """The cost of a missed mark, where a wrong pick costs 1."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_numbers(self, ("tradeoff",))
+        check_numbers(self, ("omega",), positive=True)
+
+
+def kernel(weights: Weights, features: Floats, inputs: Floats, kept: Ints) -> Floats:
+    """L for the segments in `kept`, each standing for an equal share of the video."""
+    parameters = KernelParameters(weights["theta"], weights["mixture"])
+    bases = base_similarities(unit_radius(features.astype(np.float64))[kept], WIDTHS)
+    return parameters.kernel(quality_features(inputs)[kept], bases) * len(features) / len(kept)
+
+
+def train(
+    videos: Sequence[TrainingVideo], settings: LikelihoodSettings, rng: np.random.Generator
+) -> Iterator[EpochResult]:
+    """A few steps of L-BFGS in each epoch, on freshly thinned videos."""
+    title, omega, tradeoff = "likelihood", 1.0, 0.0
+    if isinstance(settings, MarginSettings):
+        title, omega, tradeoff = "margin", settings.omega, settings.tradeoff
+    quality = [quality_features(video.inputs) for video in videos]
+
+    def draw() -> list[Examples]:
+        order = epoch_order(videos, rng)
+        return [_ground_set(videos[i], quality[i], settings.segments, rng) for i in order]
+
+    parameters = KernelParameters.neutral(quality[0].shape[1], len(WIDTHS) + 1)
+    loss = mean_loss(parameters, draw(), omega, tradeoff)[0]
+    while True:
+        yield EpochResult({"theta": parameters.theta, "mixture": parameters.weights}, {title: loss})
+        parameters, loss = fit_kernel(
+            draw(),
+            parameters,
+            omega=omega,
+            tradeoff=tradeoff,
+            decay=settings.weight_decay,
+            iterations=_STEPS_PER_EPOCH,
+        )
+
+
+def _ground_set(
+    video: TrainingVideo, quality: Floats, most: int, rng: np.random.Generator
+) -> Examples:
+    n, marks = len(quality), video.marks
+    kept = thinned(n, marks, most, rng)
+    marked = np.isin(kept, marks)
+    # A kept segment stands for the dropped ones too, so that det(L + I) stays about the same.
+    stands_for = (n - len(marks)) / max(len(kept) - len(marks), 1)
+    bases = base_similarities(unit_radius(video.features.astype(np.float64))[kept], WIDTHS)
+    return Examples(quality[kept], bases, marked, np.where(marked, 1, stands_for))
+
+
+def expected_size(chances: Floats) -> int:
+    """How many picks to make, from the marginals: the mean size of a sample, and at least one.
+
+    Neighbours share a step's probability, so the likeliest subset of any size has too few.
+    """
+    return max(1, round(float(chances.sum())))
+
+
+class DppMethod(Baseline[SettingsT]):
+    """Picks by greedy MAP; with no k, as many as a sample holds on average."""
+
+    def kernel(self, video: Video, most: int = MAX_CANDIDATES) -> tuple[Ints, Floats]:
+        """The segments, or `most` evenly spaced ones, and the kernel L on them."""
+        self.check(video)
+        kept = evenly(video.n_segments, most)
+        return kept, self._kernel(video, kept)
+
+    @abstractmethod
+    def _kernel(self, video: Video, kept: Ints) -> Floats: ...
+
+    def _pick(self, video: Video, k: int | None) -> Ints:
+        kept, L = self.kernel(video)
+        return np.asarray(kept[greedy_map(L, k or expected_size(marginals(L)))])
+
+
+class DppMle(DppMethod[LikelihoodSettings]):
+    """Maximises the likelihood of the marks, eq. (25) of the supplement."""
+
+    name = "dpp-mle"
+    settings_type = LikelihoodSettings
+    tuning = ({"weight_decay": 0.1}, {"weight_decay": 5.0}, {"inputs": 64})
+
+    def _train(
+        self, videos: list[TrainingVideo], rng: np.random.Generator
+    ) -> Iterator[EpochResult]:
+        return train(videos, self.settings, rng)
+
+    def _kernel(self, video: Video, kept: Ints) -> Floats:
+        return kernel(self.weights, video.features, self._inputs(video), kept)
+
+
+class DppLme(DppMle):
+    """Minimises the hinge on the likelihood and the softmax term, eq. (26) of the supplement."""
+
+    name = "dpp-lme"
+    settings_type = MarginSettings
+    tuning = ({"tradeoff": 16.0}, {"tradeoff": 1.0}, {"tradeoff": 16.0, "omega": 4.0})
