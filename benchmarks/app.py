@@ -108,8 +108,8 @@ def slider(browser: Browser, scratch: Path, folder: Path = SALADS, pause: float 
         for each in (bare_page, page):
             each.context.close()
     bare, _, drag, confirmed = np.median(times[len(times) // (1 + ROUNDS) :], axis=0)
-    report(f"During the drag, {video.n_segments:,} segments", drag, bare, 0.25)
-    report(f"Confirmed answer, {video.n_segments:,} segments", confirmed, bare, 1)
+    report(f"During the drag, {video.n_segments:,} segments", drag, bare)
+    report(f"Confirmed answer, {video.n_segments:,} segments", confirmed, bare)
 
 
 def large(browser: Browser, scratch: Path) -> None:
@@ -137,19 +137,18 @@ def start(browser: Browser, scratch: Path) -> None:
 
     pairs = [(first_chart("app.py", i), first_chart(BARE_PAGE, i)) for i in range(3)]
     ours, bare = (statistics.median(column) for column in zip(*pairs, strict=True))
-    report("From starting the app to the first chart", ours, bare, 2)
+    report("From starting the app to the first chart", ours, bare)
 
 
-def report(measure: str, ours: float, bare: float, target: float) -> None:
-    row = f"| {measure} | {ours:.0f} ms | {bare:.0f} ms | {ours / bare:.2f}× | {target}× |"
-    print(row, flush=True)
+def report(measure: str, ours: float, bare: float) -> None:
+    print(f"| {measure} | {ours:.0f} ms | {bare:.0f} ms | {ours / bare:.2f}× |", flush=True)
 
 
 if __name__ == "__main__":
     parts: dict[str, Callable[[Browser, Path], None]] = {
         f.__name__: f for f in (slider, start, large)
     }
-    print("| Measure | SupFL | Bare page | Ratio | Target |\n|---|---|---|---|---|")
+    print("| Measure | SupFL | Bare page | Ratio |\n|---|---|---|---|")
     with running_browser() as chromium:
         for name in sys.argv[1:] or parts:
             with TemporaryDirectory() as temporary:

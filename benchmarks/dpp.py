@@ -45,14 +45,14 @@ def milliseconds(call: Callable[[], object], repeat: int) -> float:
 
 
 def main() -> None:
-    print("| Segments | Analytic (ms) | Autograd (ms) | Speed-up | Target |\n" + "|---" * 5 + "|")
+    print("| Segments | Analytic (ms) | Autograd (ms) | Speed-up |\n" + "|---" * 4 + "|")
     for n, repeat in ((113, 50), (300, 10), (2000, 2)):
         examples, start = video_like(n)
         analytic = partial(mean_loss, start, [examples], 1.0, 1.0)
         autograd = partial(by_autograd, examples, start)
         np.testing.assert_allclose(analytic()[1], autograd(), rtol=1e-4, atol=1e-6)
         ours, theirs = milliseconds(analytic, repeat), milliseconds(autograd, repeat)
-        print(f"| {n:,} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f}× | above 1× |")
+        print(f"| {n:,} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f}× |")
 
     L = start.kernel(examples.X, examples.bases)
     calls = {

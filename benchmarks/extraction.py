@@ -81,10 +81,10 @@ def speed_rows(video: Path, backbone: str, folder: Path, fresh: count) -> list[s
         rounds.append((bare, ours, seconds(segment_features, second, spec, workspace)))
     bare, ours, again = map(statistics.median, zip(*rounds, strict=True))
     what = f"`{backbone}`, {info.codec} {info.width} × {info.height}, {info.duration:.0f} s"
-    against, target = ("decoding + network", 1.15) if backbone == "dinov2" else ("decoding", 1.5)
+    against = "decoding + network" if backbone == "dinov2" else "decoding"
     return [
-        f"| {what} | {ours:.2f} s | {against}, {bare:.2f} s | {ours / bare:.2f} | ≤ {target} |",
-        f"| … second run | {1000 * again:.0f} ms | the first | {again / ours:.3f} | < 0.05 |",
+        f"| {what} | {ours:.2f} s | {against}, {bare:.2f} s | {ours / bare:.2f} |",
+        f"| … second run | {1000 * again:.0f} ms | the first | {again / ours:.3f} |",
     ]
 
 
@@ -122,13 +122,13 @@ def memory_row(videos: list[Path], spec: FeatureSpec, folder: Path) -> str:
         short, long = process.submit(peak_megabytes, videos, spec, folder).result()
     return (
         f"| `{spec.backbone}`, peak memory, ten times as long | {long:.0f} MB | "
-        f"the video once, {short:.0f} MB | {long / short:.2f} | about 1 |"
+        f"the video once, {short:.0f} MB | {long / short:.2f} |"
     )
 
 
 def main() -> None:
     video = Path(sys.argv[1]) if len(sys.argv) > 1 else default_video()
-    print("| Case | Measured | Against | Ratio | Target |\n|---|---|---|---|---|")
+    print("| Case | Measured | Against | Ratio |\n|---|---|---|---|")
     with TemporaryDirectory() as scratch:
         folder, fresh = Path(scratch), count()
         # Memory goes first, because a child's peak starts from its parent's.

@@ -81,8 +81,8 @@ def refusals(scratch: Path) -> None:
         (path / "steps.csv").write_text(f"video,start,end,step\n{rows}")
         costs["a full table for one video"] = fresh.submit(refusal, path, scratch / "home").result()
     slowest, largest = (max(costs, key=lambda case, i=i: costs[case][i]) for i in (0, 1))
-    print(f"| Slowest of {len(costs)} refusals ({slowest}) | {costs[slowest][0]:.2f} s | seconds |")
-    print(f"| Most memory in a refusal ({largest}) | {costs[largest][1]:.0f} MB | under 1 GB |")
+    print(f"| Slowest of {len(costs)} refusals ({slowest}) | {costs[slowest][0]:.2f} s |")
+    print(f"| Most memory in a refusal ({largest}) | {costs[largest][1]:.0f} MB |")
 
 
 def scaling(scratch: Path) -> None:
@@ -92,21 +92,21 @@ def scaling(scratch: Path) -> None:
             for n in (BREAKFAST_VIDEOS // 10, BREAKFAST_VIDEOS)
         )
         measured = f"{many / few:.1f}× ({few:.2f} s, {many:.2f} s)"
-        print(f"| 1,712 videos against 171, {title} | {measured} | about 10× |")
+        print(f"| 1,712 videos against 171, {title} | {measured} |")
 
 
 def breakfast(scratch: Path) -> None:
     folder = write_task(scratch / "breakfast", BREAKFAST_VIDEOS, dishes=DISHES)
     listing = seconds(load_task, folder, "coffee")
-    print(f"| One activity of a Breakfast-size folder | {listing:.2f} s | at once |")
+    print(f"| One activity of a Breakfast-size folder | {listing:.2f} s |")
     read = bytes_read(lambda: load_task(folder, "coffee").videos[0].features)
     one, whole = 4 * SIZE * FRAMES, 4 * SIZE * FRAMES * BREAKFAST_VIDEOS
     measured = f"{read / 1e6:.0f} MB of {whole / 1e9:.0f} GB (the video has {one / 1e6:.0f} MB)"
-    print(f"| Read to list it and use one video | {measured} | only videos in use |")
+    print(f"| Read to list it and use one video | {measured} |")
 
 
 def main() -> None:
-    print("| What | Measured | Target |\n|---|---|---|")
+    print("| What | Measured |\n|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         # First, since a child's peak memory starts from its parent's.
         refusals(Path(scratch))

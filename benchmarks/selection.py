@@ -24,7 +24,7 @@ from supfl_core.selection import select_many, warm_up
 
 SHARES = (0.005, 0.02)
 Result = TypeVar("Result")
-Rows = Iterator[tuple[str, str, str]]
+Rows = Iterator[tuple[str, str]]
 
 
 def salads() -> Path:
@@ -73,10 +73,11 @@ def against_linprog() -> Rows:
             times.append((theirs, ours))
             integral.append(found.integral)
     highs, admm = np.transpose(times)
-    speed = f"{np.median(highs / admm):.0f}× ({ms(highs)} against {ms(admm)})"
-    yield "Against HiGHS, median", speed, "50×"
-    yield "Against HiGHS, worst case", f"{(highs / admm).min():.0f}×", "5×"
-    yield "Relaxations that were integral", f"{sum(integral)} of {len(integral)}", ""
+    ratios = highs / admm
+    yield "Median time of `linprog` (HiGHS), and of `select`", f"{ms(highs)} and {ms(admm)}"
+    speed = f"median {np.median(ratios):.0f}×, least {ratios.min():.0f}×"
+    yield "Speed-up over `linprog`, problem by problem", speed
+    yield "Relaxations that were integral", f"{sum(integral)} of {len(integral)}"
 
 
 def warm_against_cold() -> Rows:
@@ -89,8 +90,10 @@ def warm_against_cold() -> Rows:
             assert all(each.converged for each in found)
             times.append((cold, warm))
         colds, warms = np.transpose(times)
-        speed = f"{colds.sum() / warms.sum():.1f}× ({ms(colds)} against {ms(warms)})"
-        yield f"30 values of λ from {high:.1%} to {low:.1%}, against cold solves", speed, "3×"
+        speed = (
+            f"{colds.sum() / warms.sum():.1f}× in total time; medians {ms(colds)} and {ms(warms)}"
+        )
+        yield f"30 values of λ from {high:.1%} to {low:.1%}: cold and warm starts", speed
 
 
 def growth() -> Rows:
@@ -107,8 +110,8 @@ def growth() -> Rows:
                 memory = max(memory, tracemalloc.get_traced_memory()[1] / (4 * 5000**2))
                 tracemalloc.stop()
     slower = f"{seconds[5000] / seconds[500]:.0f}× ({ms(seconds[500])} to {ms(seconds[5000])})"
-    yield "Time, from 500 to 5,000 segments", slower, "at most 100×"
-    yield "Peak extra memory at 5,000", f"{memory:.2f} of the matrix", "at most 2"
+    yield "Time, from 500 to 5,000 segments", slower
+    yield "Peak extra memory at 5,000", f"{memory:.2f} of the matrix"
 
 
 def sized_cases() -> list[tuple[Floats, int]]:
@@ -123,7 +126,7 @@ def against_milp() -> Rows:
         runs.append((theirs, ours, max(found.cost / optimum - 1, 0)))
     milp, admm, excess = np.transpose(runs)
     figures = f"{excess.max():.4%} at most ({ms(milp)} against {ms(admm)})"
-    yield "k = 8, 17 or 40: cost above `milp`'s optimum", figures, "0.1%"
+    yield "k = 8, 17 or 40: cost above `milp`'s optimum", figures
 
 
 def against_peers() -> Rows:
@@ -146,7 +149,7 @@ def against_peers() -> Rows:
             runs.append((seconds, cost / sf.select(D, k=k).cost - 1))
         times, excess = np.transpose(runs)
         figures = f"{excess.min():.2%} to {excess.max():.2%} ({ms(times)})"
-        yield f"{name}: cost above ours", figures, "never below 0"
+        yield f"{name}: cost above ours", figures
 
 
 def everyday_times() -> Rows:
@@ -160,20 +163,20 @@ def everyday_times() -> Rows:
     }
     for name, call in calls.items():
         brief, long = timed(partial(call, small))[0], timed(partial(call, large), 1)[0]
-        yield f"{name}, at {len(small)} and 10,000 segments", f"{ms(brief)} and {long:.1f} s", ""
+        yield f"{name}, at {len(small)} and 10,000 segments", f"{ms(brief)} and {long:.1f} s"
     pieces = sf.lam_path(large).pieces[4::10]
     lams = [(piece.low + piece.high) / 2 for piece in pieces]
     excess = max(
         (piece.encoding_cost + lam * piece.k) / sf.select(large, lam, start=piece).lower_bound - 1
         for piece, lam in zip(pieces, lams, strict=True)
     )
-    yield "That path at 10,000, above the proven bound", f"{excess:.2%} at most", ""
+    yield "That path at 10,000, above the proven bound", f"{excess:.2%} at most"
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-c", "import supfl_core.selection as s; s.warm_up()"]
         environment = os.environ | {"NUMBA_CACHE_DIR": folder}
         start = partial(subprocess.run, command, env=environment, check=True)
         first, later = timed(start, 1)[0], timed(start, 1)[0]
-    yield "`warm_up` in a new process, at first and later", f"{first:.1f} s and {later:.1f} s", ""
+    yield "`warm_up` in a new process, at first and later", f"{first:.1f} s and {later:.1f} s"
 
 
 PARTS = {
@@ -191,7 +194,7 @@ def main() -> None:
     if not set(names) <= set(PARTS):
         raise SystemExit(__doc__)
     warm_up()
-    print("| Measure | Measured | Target |\n|---|---|---|")
+    print("| Measure | Measured |\n|---|---|")
     for name in names:
         for row in PARTS[name]():
             print(f"| {' | '.join(row)} |", flush=True)

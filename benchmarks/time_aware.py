@@ -1,4 +1,4 @@
-"""`supfl-time` against its targets, with its ablation: the tables of docs/time-aware.md.
+"""`supfl-time` against ruptures, and its ablation: the tables of docs/time-aware.md.
 
     SUPFL_DATA=folder python -m benchmarks.time_aware --write
 

@@ -9,8 +9,6 @@ from pathlib import Path
 
 import supfl_core as sf
 
-TARGET = 5
-
 
 def main() -> None:
     task = sf.load_task(Path(os.environ["SUPFL_DATA"]) / "salads-video-1")
@@ -24,8 +22,7 @@ def main() -> None:
         seconds[name] = time.perf_counter() - start
         print(f"{name}: {len(method.history)} epochs in {seconds[name]:.1f} s")
     ratio = seconds["supfl-time"] / seconds["supfl-linear"]
-    print("\n| Measure | Measured | Target |\n|---|---:|---:|")
-    print(f"| Training time, supfl-time / supfl-linear | {ratio:.1f} | ≤ {TARGET} |")
+    print(f"supfl-time takes {ratio:.1f} times as long as supfl-linear")
 
 
 if __name__ == "__main__":

@@ -34,7 +34,6 @@ class Figures:
 def sections(rows: Sequence[Mapping[str, Any]]) -> dict[str, str]:
     figures = Figures(rows)
     tables = {
-        "targets": _targets(figures),
         "methods": _methods(figures),
         "ablation": _ablation(figures),
         "videos": _by_videos(figures),
@@ -44,54 +43,30 @@ def sections(rows: Sequence[Mapping[str, Any]]) -> dict[str, str]:
     return {name: to_markdown(table) for name, table in tables.items()}
 
 
-def _targets(figures: Figures) -> Table:
-    f1, named = figures.of("f1"), figures.of("named")
-    ours, count_error = f1.loc[OURS], figures.of("count_error", "median").loc[OURS]
-    at_least = [
-        ("F1, salad video: ufl + 6", ours[VIDEO], f1.loc["ufl", VIDEO] + 6),
-        ("F1, salad video: KernelCPD + 3", ours[VIDEO], f1.loc["KernelCPD", VIDEO] + 3),
-        ("F1, sensors", ours[SENSORS], 84),
-        ("F1, robot: even + 6", ours[ROBOT], f1.loc["even", ROBOT] + 6),
-        *(
-            (f"F1 from five videos, {g}: the practitioner", *f1[g][["5 videos", "practitioner"]])
-            for g in GROUPS
-        ),
-        ("Chapters named from five videos, salad video", named.loc["5 videos", VIDEO], 70),
-    ]
-    at_most = [
-        *((f"F1 lost with marks anywhere, {g}", ours[g] - f1[g]["anywhere"], 3) for g in GROUPS),
-        *((f"Median error in the number of chapters, {g}", count_error[g], 20) for g in GROUPS),
-    ]
-    lines = [(name, f"≥ {bar:.1f}", value, value >= bar) for name, value, bar in at_least]
-    # A count that is off by one in five must not miss by a rounding error.
-    lines += [(name, f"≤ {bar}", value, value <= bar + 1e-9) for name, value, bar in at_most]
-    rows = [(name, bar, f"{value:.1f}", "yes" if met else "no") for name, bar, value, met in lines]
-    return Table("Targets (%)", ("Measure", "Target", "Measured", "Met"), rows)
-
-
 def _methods(figures: Figures) -> Table:
-    titles = {name: name for name in ("even", "ufl", "chapters", "KernelCPD", OURS)}
-    titles |= {
+    """What docs/results.md lacks. The methods' own scores stand there, and are not repeated."""
+    titles = {
+        "KernelCPD": "KernelCPD",
         "anywhere": f"{OURS}, marks anywhere in their step",
         "5 videos": f"{OURS}, five videos",
-        "practitioner": "The practitioner, five videos",
+        "practitioner": "Trees + KernelCPD, five videos",
     }
-    table = _table("F1 / overlap F1 (%)", titles, figures.of("f1"), figures.of("overlap_f1"))
-    ours = figures.frame[figures.frame["variant"] == OURS]
-    by_seed = 100 * ours.pivot_table("f1", "seed", "group")
-    ranges = ", ".join(f"{by_seed[g].min():.1f} to {by_seed[g].max():.1f} ({g})" for g in GROUPS)
-    named = figures.of("named")
-    notes = [f"F1 of {OURS} over the three seeds: {ranges}."] + [
-        f"Chapters named correctly by {who}: "
-        + ", ".join(f"{named.loc[variant, g]:.0f}% ({g})" for g in GROUPS)
-        + "."
-        for variant, who in (
-            (OURS, OURS),
-            ("5 videos", f"{OURS} from five videos"),
-            ("practitioner", "the practitioner"),
-        )
+    f1, named = figures.of("f1"), figures.of("named")
+    table = _table("F1 / overlap F1 (%)", titles, f1, figures.of("overlap_f1"))
+    lost = f1.loc[OURS] - f1.loc["anywhere"]
+    count_error = figures.of("count_error", "median").loc[OURS]
+    notes = [
+        _note("Points of F1 lost with marks anywhere, not mid-step", lost, "{:.1f}"),
+        _note("Median error in the number of chapters, with no k given", count_error, "{:.1f}%"),
+        _note(f"Chapters named correctly by {OURS}", named.loc[OURS]),
+        _note(f"Chapters named correctly by {OURS} from five videos", named.loc["5 videos"]),
+        _note("Chapters named correctly by trees + KernelCPD", named.loc["practitioner"]),
     ]
     return Table(table.title, table.header, table.rows, notes)
+
+
+def _note(title: str, values: pd.Series, form: str = "{:.0f}%") -> str:
+    return f"{title}: " + ", ".join(f"{form.format(values[g])} ({g})" for g in GROUPS) + "."
 
 
 def _ablation(figures: Figures) -> Table:
@@ -102,7 +77,7 @@ def _ablation(figures: Figures) -> Table:
 
 
 def _by_videos(figures: Figures) -> Table:
-    titles = {f"{n} videos": str(n) for n in (1, 3, 5, 10)} | {OURS: "All: 40, robot 12"}
+    titles = {f"{n} videos": str(n) for n in (1, 3, 5, 10)}
     return _table("F1 (%) by marked videos", titles, figures.of("f1", study=True))
 
 

@@ -11,8 +11,6 @@ from pathlib import Path
 
 import supfl_core as sf
 
-TARGET = 1.6
-
 
 def timed(task: sf.Task, workers: int, seeds: int) -> tuple[float, str]:
     """Seconds for a benchmark in an empty workspace, and the table that it gave."""
@@ -33,10 +31,10 @@ def main() -> None:
     seeds = parser.parse_args().seeds
     task = sf.load_task(Path(os.environ["SUPFL_DATA"]) / "salads-video-1")
     (one, alone), (two, shared) = (timed(task, workers, seeds) for workers in (1, 2))
-    print("| Fits | One worker | Two workers | Ratio | Target | Same results |")
-    print("|---|---|---|---|---|---|")
+    print("| Fits | One worker | Two workers | Ratio | Same results |")
+    print("|---|---|---|---|---|")
     same = "yes" if alone == shared else "NO"
-    print(f"| {2 * seeds} | {one:.1f} s | {two:.1f} s | {one / two:.2f} | {TARGET} | {same} |")
+    print(f"| {2 * seeds} | {one:.1f} s | {two:.1f} s | {one / two:.2f} | {same} |")
 
 
 if __name__ == "__main__":
