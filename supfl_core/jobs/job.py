@@ -1,30 +1,22 @@
 """Jobs that run in their own process and report through files, so that they outlive a page.
 
-A job is a folder. Whoever starts it writes `job.json`, and `stop` to ask it to end. The worker
-(`worker`) writes `status.json`.
+A job is a folder. `worker.start_job` writes `job.json`, the job's process writes `status.json`, and
+a file named `stop` asks it to end.
 """
 
-import inspect
-import shutil
-import subprocess
-import sys
-import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 import psutil
-from filelock import FileLock
 
-from supfl_core.base.errors import FormatError, StorageError
-from supfl_core.base.storage import read_document, write_atomically, write_document
+from supfl_core.base.errors import FormatError
+from supfl_core.base.storage import read_document, write_atomically
 from supfl_core.base.workspace import Workspace, safe_name
 
 VERSION = 1
-_KEPT_PER_KIND = 5
 
 
 @dataclass(frozen=True)
@@ -114,56 +106,10 @@ class Job:
         return "Its process ended before it had finished: it was killed, or ran out of memory."
 
 
-def start_job(
-    workspace: Workspace, kind: str, target: Callable[..., Any], /, **arguments: Any
-) -> Job:
-    """Call `target` with a `Report` and `arguments` in a new process.
-
-    `target` is a function at the top of its module, and `arguments` are JSON values.
-
-    One job of a kind runs at a time: if one is running, that one is returned.
-    """
-    inspect.signature(target).bind(None, **arguments)  # A wrong call fails here, not in the job.
-    parent = workspace.jobs / safe_name(kind)
-    try:
-        parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(parent / ".lock"):
-            earlier = _jobs_in(parent)
-            if earlier and earlier[-1].running:
-                return earlier[-1]
-            for old in earlier[:-_KEPT_PER_KIND]:
-                shutil.rmtree(old.folder, ignore_errors=True)
-            request = {
-                "target": f"{target.__module__}:{target.__qualname__}",
-                "arguments": arguments,
-                "root": workspace.root,
-                "visitor": workspace.visitor,
-            }
-            return _launch(parent.absolute() / str(time.time_ns()), request)
-    except OSError as error:
-        raise StorageError(f"Could not start a job in {parent}: {error.strerror}.") from error
-
-
 def latest_job(workspace: Workspace, kind: str) -> Job | None:
-    jobs = _jobs_in(workspace.jobs / safe_name(kind))
+    jobs = jobs_in(workspace.jobs / safe_name(kind))
     return jobs[-1] if jobs else None
 
 
-def _jobs_in(parent: Path) -> list[Job]:
+def jobs_in(parent: Path) -> list[Job]:
     return [Job(path.parent) for path in sorted(parent.absolute().glob("*/job.json"))]
-
-
-def _launch(folder: Path, request: dict[str, Any]) -> Job:
-    folder.mkdir()
-    # -P keeps the current folder, which may be a user's data, off the worker's import path.
-    command = [sys.executable, "-P", "-m", f"{__package__}.worker", str(folder)]
-    with (folder / "log.txt").open("wb") as log:
-        worker = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True
-        )
-    try:
-        write_document(folder / "job.json", "job", VERSION, {**request, "pid": worker.pid})
-    finally:
-        # This closes the worker's input, its cue to read the request, and reaps it when it ends.
-        threading.Thread(target=worker.communicate, daemon=True).start()
-    return Job(folder)

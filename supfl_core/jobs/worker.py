@@ -1,19 +1,27 @@
-"""The process that runs one job, and the `Report` through which the job speaks."""
+"""Starting a job, and running its function in the new process."""
 
-import os
+import inspect
+import shutil
 import sys
+import threading
 import time
 import traceback
+from collections.abc import Callable
 from dataclasses import asdict, replace
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
+from subprocess import PIPE
 from typing import Any
 
-from supfl_core.base.errors import SupFLError
-from supfl_core.base.storage import write_document
-from supfl_core.base.workspace import Workspace
-from supfl_core.jobs.job import VERSION, Job, Status
+from filelock import FileLock
 
+from supfl_core.base.errors import StorageError, SupFLError
+from supfl_core.base.storage import write_document
+from supfl_core.base.workspace import Workspace, safe_name
+from supfl_core.jobs.job import VERSION, Job, Status, jobs_in
+from supfl_core.processes.launch import import_path, start_process
+
+_KEPT_PER_KIND = 5
 _SECONDS_BETWEEN_WRITES = 0.2
 
 
@@ -59,12 +67,57 @@ class Report:
         self._written = time.monotonic()
 
 
-def run(job: Job) -> None:
+def start_job(
+    workspace: Workspace, kind: str, target: Callable[..., Any], /, **arguments: Any
+) -> Job:
+    """Call `target` with a `Report` and `arguments` in a new process.
+
+    `target` is a function at the top of its module, and `arguments` are JSON values.
+
+    One job of a kind runs at a time: if one is running, that one is returned.
+    """
+    inspect.signature(target).bind(None, **arguments)  # A wrong call fails here, not in the job.
+    parent = workspace.jobs / safe_name(kind)
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(parent / ".lock"):
+            earlier = jobs_in(parent)
+            if earlier and earlier[-1].running:
+                return earlier[-1]
+            for old in earlier[:-_KEPT_PER_KIND]:
+                shutil.rmtree(old.folder, ignore_errors=True)
+            request = {
+                "target": import_path(target),
+                "arguments": arguments,
+                "root": workspace.root,
+                "visitor": workspace.visitor,
+            }
+            return _launch(parent.absolute() / str(time.time_ns()), request)
+    except OSError as error:
+        raise StorageError(f"Could not start a job in {parent}: {error.strerror}.") from error
+
+
+def _launch(folder: Path, request: dict[str, Any]) -> Job:
+    folder.mkdir()
+    with (folder / "log.txt").open("wb") as log:
+        streams = {"stdin": PIPE, "stdout": log, "stderr": log}
+        # At a low priority, since the app's visitors come first.
+        worker = start_process(_run, str(folder), niceness=5, start_new_session=True, **streams)
+    try:
+        write_document(folder / "job.json", "job", VERSION, {**request, "pid": worker.pid})
+    finally:
+        # This closes the worker's input, its cue to read the request, and reaps it when it ends.
+        threading.Thread(target=worker.communicate, daemon=True).start()
+    return Job(folder)
+
+
+def _run(folder: str) -> None:
+    sys.stdin.read()
+    job = Job(Path(folder))
     request = job.request
     report = Report(job, Workspace(Path(request["root"]), request["visitor"]))
-    module, _, function = request["target"].partition(":")
     try:
-        result = getattr(import_module(module), function)(report, **request["arguments"])
+        result = resolve_name(request["target"])(report, **request["arguments"])
         report.publish(state="stopped" if report.stopping() else "done", result=result)
     except _Stopped:
         report.publish(state="stopped")
@@ -73,10 +126,3 @@ def run(job: Job) -> None:
     except Exception as error:
         traceback.print_exc()
         report.publish(state="failed", error=f"{type(error).__name__}: {error}")
-
-
-if __name__ == "__main__":
-    if hasattr(os, "nice"):
-        os.nice(5)  # The app's visitors come first.
-    sys.stdin.read()
-    run(Job(Path(sys.argv[1])))

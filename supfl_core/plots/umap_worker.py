@@ -1,11 +1,11 @@
 """UMAP in a process that stays alive, so that nobody waits for it to import and compile."""
 
 import os
+import signal
 import subprocess
 import sys
 import threading
 from collections import OrderedDict
-from contextlib import suppress
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from supfl_core.base.errors import StorageError, SupFLError
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.workspace import Workspace
 from supfl_core.plots.projection import project
+from supfl_core.processes.launch import end_with, start_process
 
 _MOST_WAITING = 16
 
@@ -60,8 +61,8 @@ class UmapWorker:
 
     def _ask(self, embedding: Floats) -> Floats:
         if self._process is None or self._process.poll() is not None:
-            command = [sys.executable, "-P", "-m", __name__]
-            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            self._process = start_process(_answer_requests, str(os.getpid()), niceness=10, **pipes)
         requests, replies = self._process.stdin, self._process.stdout
         assert requests and replies
         requests.write(b"%d %d\n" % embedding.shape + embedding.astype(np.float32).tobytes())
@@ -71,15 +72,9 @@ class UmapWorker:
         )
 
 
-def _exit_with_parent() -> None:
-    import psutil
-
-    with suppress(psutil.Error):
-        psutil.Process(os.getppid()).wait()
-    os._exit(0)
-
-
-def _answer_requests() -> None:
+def _answer_requests(parent: str) -> None:
+    end_with(int(parent))
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C ends the parent, and so this process.
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
     while header := requests.readline():
@@ -87,11 +82,3 @@ def _answer_requests() -> None:
         embedding = np.frombuffer(requests.read(4 * n * e), np.float32).reshape(n, e).copy()
         replies.write(project(embedding, "umap").tobytes())
         replies.flush()
-
-
-if __name__ == "__main__":
-    if hasattr(os, "nice"):
-        os.nice(10)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    with suppress(KeyboardInterrupt):
-        _answer_requests()

@@ -4,16 +4,16 @@ import os
 import signal
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import psutil
 from joblib.externals import loky
 
 from supfl_core.base.errors import InputError, SupFLError
+from supfl_core.processes.launch import end_with
 
 T = TypeVar("T")
 
@@ -116,13 +116,4 @@ def _set_up(parent: int) -> None:
     # Loky would take the memory that importing PyTorch needs for a leak, and restart the worker.
     loky.process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the caller ends its workers.
-    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
-
-
-def _end_with(parent: int) -> None:
-    """Leave no worker behind when the process that started it is killed."""
-    with suppress(psutil.NoSuchProcess):
-        caller = psutil.Process(parent)
-        while caller.is_running() and caller.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.5)
-    os._exit(1)
+    end_with(parent)
