@@ -47,6 +47,6 @@ class Contents:
     progress: Progress | None = None
 
 
-def one_line(text: str) -> str:
+def one_line(text: object) -> str:
     """Keep a name from starting a line of its own, where it could pass for a cue or a chapter."""
-    return " ".join(_UNPRINTABLE.sub(" ", text).split())
+    return "" if text is None else " ".join(_UNPRINTABLE.sub(" ", str(text)).split())

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.text import spreadsheet_cell
+from supfl_core.export.item import one_line
 
 _LATEX = {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
@@ -83,14 +84,10 @@ def writer_for(suffix: str) -> Callable[[Table], str]:
     return WRITERS[suffix.lower()]
 
 
-def _one_line(cell: object) -> str:
-    return "" if cell is None else " ".join(str(cell).split())
-
-
 def _markdown(cell: object) -> str:
     # Brackets make a link only before a parenthesis, so an interval can stay readable.
-    return re.sub(r"[\\`*_<>|&~$]|(?<=\])\(|(?<=\]):", r"\\\g<0>", _one_line(cell))
+    return re.sub(r"[\\`*_<>|&~$]|(?<=\])\(|(?<=\]):", r"\\\g<0>", one_line(cell))
 
 
 def _latex(cell: object) -> str:
-    return "".join(_LATEX.get(character, character) for character in _one_line(cell))
+    return "".join(_LATEX.get(character, character) for character in one_line(cell))

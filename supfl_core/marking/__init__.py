@@ -4,8 +4,7 @@ from supfl_core.marking.edits import Add, Clear, Edit, Finish, Move, Redo, Remov
 from supfl_core.marking.overlay import chapter_pins, corrected, revision, with_marks
 from supfl_core.marking.sheet import ConflictError, Layer, Sheet
 from supfl_core.marking.standing import Standing, standing
-from supfl_core.marking.store import MarkStore
-from supfl_core.marking.table import marks_csv
+from supfl_core.marking.store import MarkStore, marks_csv
 
 __all__ = [
     "Add",

@@ -1,5 +1,7 @@
 """Where a task's marks and corrections are kept: a small file per video and layer."""
 
+import csv
+import io
 import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,11 +14,11 @@ from supfl_core.base.annotations import MarksAt
 from supfl_core.base.errors import FormatError, InputError, StorageError
 from supfl_core.base.storage import fingerprint, read_document, write_document
 from supfl_core.base.task import Task
+from supfl_core.base.text import spreadsheet_cell
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace, safe_name
 from supfl_core.marking.edits import Edit, Redo, Undo, edited, without_next
-from supfl_core.marking.sheet import ConflictError, Layer, Pins, Sheet
-from supfl_core.marking.sheet_file import read_sheet, write_sheet
+from supfl_core.marking.sheet import ConflictError, Layer, Pins, Sheet, read_sheet, write_sheet
 
 _SETTINGS_KIND, _SETTINGS_VERSION = "mark-settings", 1
 _RECEIPTS_KEPT = 500
@@ -142,3 +144,20 @@ def _explained(what: str) -> Iterator[None]:
             f"{what} cannot be read. {error} The file is untouched: restore it, or set it aside "
             "on the Mark page to start afresh."
         ) from error
+
+
+def marks_csv(store: MarkStore) -> str:
+    """The marks of the finished videos only, since all that is in a marks.csv is trained on.
+
+    Marks of step starts get a fourth column that says so, lest they be read back as middles.
+    """
+    at = {"marks": "start"} if store.marks_at() == "start" else {}
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(["video", "time", "step", *at])
+    for video in store.task.videos:
+        sheet = store.sheet(video.name)
+        for mark in sheet.marks if sheet.finished else ():
+            row = [spreadsheet_cell(video.name), mark.time, spreadsheet_cell(mark.name)]
+            writer.writerow([*row, *at.values()])
+    return text.getvalue()

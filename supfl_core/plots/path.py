@@ -18,7 +18,7 @@ _MARKER_LINE = {"color": style.INK, "width": 1.5, "dash": "dot"}
 
 
 @dataclass
-class _Life:
+class _PickRange:
     """A range of λ over which one segment stays picked. It appears when there are `k` picks."""
 
     segment: int
@@ -87,9 +87,9 @@ def path_picture(
         height=420,
     )
     if video is None or video.labels is None:
-        figure.add_trace(_lines(_lives(path), places, "Pick", style.ACCENT))
+        figure.add_trace(_lines(_pick_ranges(path), places, "Pick", style.ACCENT))
     else:
-        _draw_by_step(figure, _lives(path), video, places, colours)
+        _draw_by_step(figure, _pick_ranges(path), video, places, colours)
     if lam is not None:
         figure.add_shape(type="line", x0=0, x1=1, y0=lam, y1=lam, xref="paper", line=_MARKER_LINE)
     return figure
@@ -120,23 +120,23 @@ def _staircase(path: LamPath, values: Sequence[float], name: str, colour: str) -
     )
 
 
-def _lives(path: LamPath) -> list[_Life]:
+def _pick_ranges(path: LamPath) -> list[_PickRange]:
     """In the order in which they begin as λ falls."""
-    lives: list[_Life] = []
-    alive: dict[int, _Life] = {}
+    ranges: list[_PickRange] = []
+    current: dict[int, _PickRange] = {}
     for piece in path.pieces:
         picks = piece.representatives.tolist()
-        born = {i: _Life(i, piece.k, piece.high, piece.low) for i in picks if i not in alive}
-        lives += born.values()
-        alive = {i: life for i, life in (alive | born).items() if i in picks}
-        for life in alive.values():
-            life.low = piece.low
-    return lives
+        new = {i: _PickRange(i, piece.k, piece.high, piece.low) for i in picks if i not in current}
+        ranges += new.values()
+        current = {i: pick for i, pick in (current | new).items() if i in picks}
+        for pick in current.values():
+            pick.low = piece.low
+    return ranges
 
 
 def _draw_by_step(
     figure: go.Figure,
-    lives: list[_Life],
+    ranges: list[_PickRange],
     video: Video,
     places: Floats,
     colours: Mapping[str, str] | None,
@@ -147,9 +147,9 @@ def _draw_by_step(
     look = {"type": "rect", "y0": 0, "y1": 1, "yref": "paper", "layer": "below", "opacity": 0.12}
     figure.update_layout(shapes=[{**band, **look, "line": {"width": 0}} for band in bands])
 
-    by_step: dict[str, list[_Life]] = {}
-    for life in lives:
-        by_step.setdefault(str(np.asarray(video.labels)[life.segment]), []).append(life)
+    by_step: dict[str, list[_PickRange]] = {}
+    for pick in ranges:
+        by_step.setdefault(str(np.asarray(video.labels)[pick.segment]), []).append(pick)
     idle = by_step.pop(video.background, [])
     for rank, (name, own) in enumerate(by_step.items(), start=1):
         lines = _lines(own, places, f"{rank} {style.plain(name)}", palette[name])
@@ -160,15 +160,15 @@ def _draw_by_step(
         figure.add_trace(_lines(idle, places, video.background, style.NEUTRAL))
 
 
-def _lines(lives: list[_Life], places: Floats, name: str, colour: str) -> go.Scatter:
-    """One trace for all of `lives`, with a break after each."""
+def _lines(ranges: list[_PickRange], places: Floats, name: str, colour: str) -> go.Scatter:
+    """One trace for all of `ranges`, with a break after each."""
     return go.Scatter(
-        x=[x for life in lives for x in (places[life.segment], places[life.segment], None)],
-        y=[y for life in lives for y in (life.high, life.low, None)],
+        x=[x for pick in ranges for x in (places[pick.segment], places[pick.segment], None)],
+        y=[y for pick in ranges for y in (pick.high, pick.low, None)],
         hovertext=[
-            f"Segment {life.segment}, picked from k = {life.k}<br>"
-            f"λ from {life.high:.4g} to {life.low:.4g}"
-            for life in lives
+            f"Segment {pick.segment}, picked from k = {pick.k}<br>"
+            f"λ from {pick.high:.4g} to {pick.low:.4g}"
+            for pick in ranges
             for _ in range(3)
         ],
         hoverinfo="text+name",

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from html import escape
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 
 from supfl_core.base.colours import PALETTE as PALETTE
 from supfl_core.base.colours import step_colours as step_colours
+from supfl_core.base.text import timestamp
 
 ACCENT, GOOD, BAD = "#0072B2", "#009E73", "#D55E00"
 NEUTRAL = "#A3A9B3"
@@ -16,7 +18,6 @@ INK = "#767E8A"
 """Text and marks that must read on white and on near-black alike."""
 GRID = "rgba(128,136,148,0.2)"
 CLEAR = "rgba(0,0,0,0)"
-
 _AXIS = {"gridcolor": GRID, "zeroline": False, "linecolor": GRID, "automargin": True}
 TEMPLATE: dict[str, Any] = {
     "layout": {
@@ -31,6 +32,7 @@ TEMPLATE: dict[str, Any] = {
         "hoverlabel": {"namelength": -1},
     }
 }
+_SPACINGS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
 
 
 def figure(traces: Iterable[Any] = (), **layout: Any) -> go.Figure:
@@ -41,3 +43,18 @@ def figure(traces: Iterable[Any] = (), **layout: Any) -> go.Figure:
 def plain(text: object) -> str:
     """Keep users' text as text: Plotly reads tags, `%{…}` and `$…$` in labels."""
     return escape(str(text), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def time_axis(duration: float) -> dict[str, Any]:
+    """An axis of `duration` seconds that reads as a clock."""
+    spacing = next((s for s in _SPACINGS if duration / s <= 14), 3600 * (duration // 36000 + 1))
+    ticks = np.arange(0, duration, spacing).tolist()
+    return {
+        "range": [0, duration],
+        "minallowed": 0,
+        "maxallowed": duration,
+        "tickvals": ticks,
+        "ticktext": [timestamp(tick, 0) for tick in ticks],
+        "ticks": "outside",
+        "showgrid": False,
+    }

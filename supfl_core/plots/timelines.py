@@ -11,8 +11,7 @@ from supfl_core.base.summary import Summary
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
 from supfl_core.plots import tones
-from supfl_core.plots.style import ACCENT, INK, figure, plain
-from supfl_core.plots.time_axis import time_axis
+from supfl_core.plots.style import ACCENT, INK, figure, plain, time_axis
 
 Trace = dict[str, Any]
 _THICKNESS = 0.78

@@ -14,8 +14,13 @@ from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.workspace import Workspace
 from supfl_core.video.backbones import DEFAULT_BACKBONE, Backbone, backbone_class, load_backbone
-from supfl_core.video.checkpoints import is_complete, resumable_table, store_table
-from supfl_core.video.content import content_key, may_be_known
+from supfl_core.video.cache import (
+    content_key,
+    is_complete,
+    may_be_known,
+    resumable_table,
+    store_table,
+)
 from supfl_core.video.decode import Picture, pictures_at
 from supfl_core.video.info import probe
 from supfl_core.video.sampling import frame_count

@@ -6,8 +6,7 @@ from supfl_core.base.errors import FormatError
 from supfl_core.base.progress import Progress
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.workspace import Workspace
-from supfl_core.video.checkpoints import exclusive
-from supfl_core.video.content import content_key, may_be_known
+from supfl_core.video.cache import content_key, exclusive, may_be_known
 from supfl_core.video.encode import writing_mp4
 from supfl_core.video.info import VideoInfo, probe
 from supfl_core.video.transcode import can_remux, transcode

@@ -7,7 +7,7 @@ from pathlib import Path
 from supfl_core.base.errors import InputError, StorageError
 from supfl_core.base.storage import fingerprint, write_atomically
 from supfl_core.base.workspace import Workspace
-from supfl_core.video.content import content_key
+from supfl_core.video.cache import content_key
 from supfl_core.video.decode import Picture, pictures_at
 from supfl_core.video.info import probe
 

@@ -17,7 +17,7 @@ from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.workspace import Workspace
 from supfl_core.video import (
     BACKBONES,
-    checkpoints,
+    cache,
     content,
     default_spec,
     feature_table,
@@ -35,9 +35,9 @@ ROOT = Path(__file__).resolve().parents[2]
 IN_ANOTHER_PROCESS = """
 import os, sys
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.video import checkpoints, segment_features
+from supfl_core.video import cache, segment_features
 
-checkpoints.SECONDS_BETWEEN_SAVES = 0
+cache.SECONDS_BETWEEN_SAVES = 0
 
 def report(done, total, what):
     print(done, flush=True)
@@ -173,7 +173,7 @@ def test_a_full_disk_does_not_cost_the_result(clip, expected, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", full)
-    monkeypatch.setattr(checkpoints, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(cache, "SECONDS_BETWEEN_SAVES", 0)
     assert np.array_equal(segment_features(clip, SPEC), expected)
     assert not is_cached(clip, SPEC)
 

@@ -10,9 +10,8 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
 from supfl_core.plots.maps import MOST_FOR_SVG
-from supfl_core.plots.style import ACCENT, BAD, GOOD, INK, NEUTRAL, figure
+from supfl_core.plots.style import ACCENT, BAD, GOOD, INK, NEUTRAL, figure, time_axis
 from supfl_core.plots.theory.player import heading
-from supfl_core.plots.time_axis import time_axis
 from supfl_core.selection import distances
 from supfl_core.theory import CONDITIONS, Conditions
 
