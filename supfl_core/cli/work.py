@@ -11,7 +11,7 @@ from supfl_core.cli.console import progress_bar
 from supfl_core.cli.loading import say_notes
 from supfl_core.methods.protocol import Method
 from supfl_core.workflow.extraction import extract
-from supfl_core.workflow.training_plan import Plan, epoch_words
+from supfl_core.workflow.training_plan import TrainingPlan, epoch_words
 
 
 def with_features(task: Task, videos: Sequence[Video]) -> Task:
@@ -22,7 +22,7 @@ def with_features(task: Task, videos: Sequence[Video]) -> Task:
     return ready
 
 
-def fit(method: Method[Any], plan: Plan) -> None:
+def fit(method: Method[Any], plan: TrainingPlan) -> None:
     with progress_bar() as progress:
         method.fit(
             plan.train,

@@ -11,9 +11,9 @@ from supfl_core.base.arrays import Ints
 from supfl_core.base.errors import InputError
 from supfl_core.base.storage import write_atomically
 from supfl_core.base.text import html_table
-from supfl_core.compare import report
+from supfl_core.compare import tables
 from supfl_core.compare.cells import Cell, Outcome
-from supfl_core.compare.rows import Estimate, Row, average_row, choose, task_row
+from supfl_core.compare.estimates import Estimate, Row, average_row, choose, task_row
 from supfl_core.compare.store import Record, read_outcomes
 from supfl_core.compare.studies import REFERENCE
 from supfl_core.export.tables import Table, writer_for
@@ -122,11 +122,11 @@ class Results:
 
     def frame(self) -> "pd.DataFrame":
         """A line per task, method and score. This is what the CSV file holds."""
-        return _as_frame(report.long_table(self, self.rows + self.averages))
+        return _as_frame(tables.long_table(self, self.rows + self.averages))
 
     def overall(self) -> "pd.DataFrame":
         """The lines of `frame` that sum the run up: the only task's, or else the averages."""
-        return _as_frame(report.long_table(self, self.overall_rows))
+        return _as_frame(tables.long_table(self, self.overall_rows))
 
     def gains(self) -> "pd.DataFrame":
         """For `curves`: the test score less `ufl`'s, a line per task, trial, epoch and score."""
@@ -149,12 +149,12 @@ class Results:
 
     def tables(self) -> list[Table]:
         """The tables for people, in percent."""
-        return report.tables_of(self)
+        return tables.tables_of(self)
 
     def render(self, suffix: str) -> str:
         """The content of a ".csv", ".md" or ".tex" file."""
         if suffix.lower() == ".csv":
-            chosen = [report.long_table(self, self.rows + self.averages)]
+            chosen = [tables.long_table(self, self.rows + self.averages)]
         else:
             chosen = self.tables()
         return "\n".join(map(writer_for(suffix), chosen))
@@ -170,7 +170,7 @@ class Results:
             "study": self.study,
             "rows": [_row_as_json(row) for row in self.rows],
             "averages": [_row_as_json(row) for row in self.averages],
-            "failures": report.failure_lines(self),
+            "failures": tables.failure_lines(self),
             "pending": self.pending,
             "credits": dict(self.record.credits),
             "run": str(self.path),

@@ -1,4 +1,4 @@
-"""The functions that the app runs as jobs. Each takes a `Report` and JSON arguments."""
+"""The functions that the app runs as jobs. Each takes a `JobContext` and JSON arguments."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -11,47 +11,54 @@ from supfl_core.compare.experiment import Experiment
 from supfl_core.dpp.synthetic import synthetic_study
 from supfl_core.export import about, export_archive
 from supfl_core.jobs.tasks import TaskRequest, file_stamp, open_task
-from supfl_core.jobs.worker import Report
+from supfl_core.jobs.worker import JobContext
 from supfl_core.methods.registry import make_method
 from supfl_core.video import playable
 from supfl_core.workflow import extraction
 from supfl_core.workflow.models import add_model, models_for
-from supfl_core.workflow.summaries import export_items, review
+from supfl_core.workflow.summaries import export_items, result_for
 from supfl_core.workflow.training_plan import epoch_words, training_plan
 
 
-def extract(report: Report, source: TaskRequest) -> dict[str, Any]:
-    report.update(0, 0, "Loading the backbone, which on first use may take a download")
-    task = datasets.load_task(**source, workspace=report.workspace)
-    prepared = extraction.extract(task, progress=report.progress)
+def extract(context: JobContext, source: TaskRequest) -> dict[str, Any]:
+    context.update(0, 0, "Loading the backbone, which on first use may take a download")
+    task = datasets.load_task(**source, workspace=context.workspace)
+    prepared = extraction.extract(task, progress=context.progress)
     kept = {video.name for video in prepared.videos}
     skipped = {video.name: file_stamp(video) for video in task.videos if video.name not in kept}
     notes = [note for note in prepared.notes if note not in task.notes]
     return {"skipped": skipped, "notes": notes}
 
 
-def make_proxy(report: Report, path: str) -> None:
-    playable(Path(path), report.workspace, report.progress)
+def make_proxy(context: JobContext, path: str) -> None:
+    playable(Path(path), context.workspace, context.progress)
 
 
-def fetch(report: Report, name: str) -> str:
-    return str(datasets.fetch(name, workspace=report.workspace, progress=report.progress))
+def fetch(context: JobContext, name: str) -> str:
+    return str(datasets.fetch(name, workspace=context.workspace, progress=context.progress))
 
 
 def export(
-    report: Report, source: TaskRequest, model: str, videos: list[str], k: int | None, format: str
+    context: JobContext,
+    source: TaskRequest,
+    model: str,
+    videos: list[str],
+    k: int | None,
+    format: str,
 ) -> str:
-    workspace = report.workspace
+    workspace = context.workspace
     task = open_task(source, workspace)
     method = models_for(task, workspace)[model].load()
-    reviews = [review(task, task.video(name), method, k=k, workspace=workspace) for name in videos]
-    items = export_items(reviews, method, embeddings=False)
-    made = export_archive(items, report.folder, format, progress=report.progress, **about(task))
+    results = [
+        result_for(task, task.video(name), method, k=k, workspace=workspace) for name in videos
+    ]
+    items = export_items(results, method, embeddings=False)
+    made = export_archive(items, context.folder, format, progress=context.progress, **about(task))
     return str(made)
 
 
 def train(
-    report: Report,
+    context: JobContext,
     source: TaskRequest,
     method: str,
     seed: int,
@@ -59,22 +66,22 @@ def train(
     plan: dict[str, Any],
 ) -> str:
     """Fit and save a model, and return its id. If stopped, it saves what it has learned."""
-    report.progress(0, 0, "Reading the videos")
-    task = open_task(source, report.workspace)
+    context.progress(0, 0, "Reading the videos")
+    task = open_task(source, context.workspace)
     videos = training_plan(task, **plan)
     model = make_method(method, seed, **settings)
 
     def on_epoch(epoch: Epoch) -> bool:
         history = [asdict(point) for point in model.history]
-        report.update(epoch.number, epoch.total, epoch_words(epoch), history=history)
-        return report.stopping()
+        context.update(epoch.number, epoch.total, epoch_words(epoch), history=history)
+        return context.stopping()
 
     model.fit(videos.train, videos.validation, on_epoch=on_epoch)
-    return add_model(model, task, report.workspace).name
+    return add_model(model, task, context.workspace).name
 
 
 def compare(
-    report: Report,
+    context: JobContext,
     source: TaskRequest,
     others: list[TaskRequest],
     typed: list[str],
@@ -86,18 +93,18 @@ def compare(
 
     `others` are further tasks. `typed` names them as the user did, and is kept for the form.
     """
-    report.update(0, 0, "Reading the task")
-    tasks = [open_task(one, report.workspace) for one in (source, *others)]
-    experiment = Experiment(tasks, **design, workspace=report.workspace, progress=report.progress)
+    context.update(0, 0, "Reading the task")
+    tasks = [open_task(one, context.workspace) for one in (source, *others)]
+    experiment = Experiment(tasks, **design, workspace=context.workspace, progress=context.progress)
     planned = experiment.plan(study, methods)
-    report.update(0, 0, "Planned", run=str(planned.path))
+    context.update(0, 0, "Planned", run=str(planned.path))
     experiment.run(planned)
 
 
-def dpp_sweep(report: Report, source: TaskRequest) -> list[dict[str, Any]]:
-    task = open_task(source, report.workspace)
-    return [asdict(point) for point in omega_sweep(task, progress=report.progress)]
+def dpp_sweep(context: JobContext, source: TaskRequest) -> list[dict[str, Any]]:
+    task = open_task(source, context.workspace)
+    return [asdict(point) for point in omega_sweep(task, progress=context.progress)]
 
 
-def dpp_study(report: Report, seeds: int) -> list[dict[str, Any]]:
-    return [asdict(trial) for trial in synthetic_study(seeds, report.progress)]
+def dpp_study(context: JobContext, seeds: int) -> list[dict[str, Any]]:
+    return [asdict(trial) for trial in synthetic_study(seeds, context.progress)]

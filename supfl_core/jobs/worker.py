@@ -29,7 +29,7 @@ class _Stopped(BaseException):
     """Unwinds a job past any `except Exception` on the way."""
 
 
-class Report:
+class JobContext:
     """Handed to a job's function as its first argument."""
 
     def __init__(self, job: Job, workspace: Workspace) -> None:
@@ -70,7 +70,7 @@ class Report:
 def start_job(
     workspace: Workspace, kind: str, target: Callable[..., Any], /, **arguments: Any
 ) -> Job:
-    """Call `target` with a `Report` and `arguments` in a new process.
+    """Call `target` with a `JobContext` and `arguments` in a new process.
 
     `target` is a function at the top of its module, and `arguments` are JSON values.
 
@@ -115,14 +115,14 @@ def _run(folder: str) -> None:
     sys.stdin.read()
     job = Job(Path(folder))
     request = job.request
-    report = Report(job, Workspace(Path(request["root"]), request["visitor"]))
+    context = JobContext(job, Workspace(Path(request["root"]), request["visitor"]))
     try:
-        result = resolve_name(request["target"])(report, **request["arguments"])
-        report.publish(state="stopped" if report.stopping() else "done", result=result)
+        result = resolve_name(request["target"])(context, **request["arguments"])
+        context.publish(state="stopped" if context.stopping() else "done", result=result)
     except _Stopped:
-        report.publish(state="stopped")
+        context.publish(state="stopped")
     except SupFLError as error:
-        report.publish(state="failed", error=str(error))
+        context.publish(state="failed", error=str(error))
     except Exception as error:
         traceback.print_exc()
-        report.publish(state="failed", error=f"{type(error).__name__}: {error}")
+        context.publish(state="failed", error=f"{type(error).__name__}: {error}")

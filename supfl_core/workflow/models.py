@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelEntry:
     """A model file, or with no `path`, the untrained method named `id`. Listing loads nothing."""
 
     id: str
@@ -58,11 +58,11 @@ def _spec(path: Path, modified: int) -> FeatureSpec | None:
 
 
 _UNTRAINED = [
-    Model(name, f"{name} (no training)") for name in ("chapters", "ufl", "even", "uniform")
+    ModelEntry(name, f"{name} (no training)") for name in ("chapters", "ufl", "even", "uniform")
 ]
 
 
-def models_for(task: Task, workspace: Workspace) -> dict[str, Model]:
+def models_for(task: Task, workspace: Workspace) -> dict[str, ModelEntry]:
     """The task's models by id, the best guess first: the newest that was saved."""
     models = (*_saved(workspace.models(task)), bundled_model(task), *_UNTRAINED)
     return {model.id: model for model in models}
@@ -74,15 +74,15 @@ def newest_saved(task: Task, workspace: Workspace) -> Path | None:
     return models[0].path if models else None
 
 
-def _saved(folder: Path) -> list[Model]:
+def _saved(folder: Path) -> list[ModelEntry]:
     files = folder.glob("[!.]*.supfl")
-    models = [Model(path.name, path.stem, path, path.stat().st_mtime_ns) for path in files]
+    models = [ModelEntry(path.name, path.stem, path, path.stat().st_mtime_ns) for path in files]
     return sorted(models, key=lambda model: model.modified, reverse=True)
 
 
-def bundled_model(task: Task) -> Model:
+def bundled_model(task: Task) -> ModelEntry:
     """What a task gets before anyone trains: the demo's own model, and elsewhere `chapters`."""
-    return Model("demo", "Demo model", DEMO_MODEL) if is_demo(task) else _UNTRAINED[0]
+    return ModelEntry("demo", "Demo model", DEMO_MODEL) if is_demo(task) else _UNTRAINED[0]
 
 
 def open_model(

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Review:
+class VideoResult:
     """`summary` and the scores are the model's. `final` has the user's corrections, if any."""
 
     video: Video
@@ -32,7 +32,7 @@ class Review:
         return self.final is not self.summary
 
 
-def review(
+def result_for(
     task: Task,
     video: Video,
     method: "Method[Any]",
@@ -40,9 +40,9 @@ def review(
     k: int | None = None,
     lam: float | None = None,
     workspace: Workspace | None = None,
-) -> Review:
+) -> VideoResult:
     summary = method.summarize(video, k=k, lam=lam)
-    return Review(
+    return VideoResult(
         video,
         summary,
         corrected(task, video, summary, workspace),
@@ -52,5 +52,5 @@ def review(
     )
 
 
-def export_items(reviews: list[Review], method: "Method[Any]", embeddings: bool) -> list[Item]:
-    return [Item(r.video, r.final, method.embed(r.video) if embeddings else None) for r in reviews]
+def export_items(results: list[VideoResult], method: "Method[Any]", embeddings: bool) -> list[Item]:
+    return [Item(r.video, r.final, method.embed(r.video) if embeddings else None) for r in results]

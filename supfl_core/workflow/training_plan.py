@@ -8,20 +8,20 @@ from supfl_core.base.video import Video
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingPlan:
     train: list[Video]
     validation: list[Video]
     test: list[Video]
 
 
-def training_plan(task: Task, *, hold_out: bool = False, split: int | None = None) -> Plan:
+def training_plan(task: Task, *, hold_out: bool = False, split: int | None = None) -> TrainingPlan:
     """Use a split if the task has its own or one is asked for, and else every annotated video.
 
     With no validation videos, a method that needs some sets them aside itself.
     """
     if task.splits or hold_out or split is not None or not task.annotated:
-        return Plan(*task.split(split))
-    return Plan(task.annotated, [], [])
+        return TrainingPlan(*task.split(split))
+    return TrainingPlan(task.annotated, [], [])
 
 
 def epoch_words(epoch: Epoch) -> str:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from supfl_core.base.task import Task
 from supfl_core.base.workspace import safe_name
-from supfl_core.compare import report
+from supfl_core.compare import tables
 from supfl_core.compare.results import Results
 from supfl_core.compare.studies import REFERENCE
 from supfl_core.jobs import Status
@@ -35,7 +35,7 @@ def show(context: Context, status: Status, others: Sequence[TaskRequest]) -> Non
         return
     with messages():
         results = _results(status.details["run"], (status.state, status.done, status.what))
-        for failure in report.failure_lines(results):
+        for failure in tables.failure_lines(results):
             st.warning(message(failure), icon=":material/warning:")
         if status.state == "running":
             _table(results)
@@ -73,7 +73,7 @@ def _figure(results: Results) -> None:
         )
     if results.study in _RANKED:
         lead = "On average over the tasks: " if results.averages else ""
-        headline.markdown(md(lead + report.verdict(results.overall_rows, str(score))))
+        headline.markdown(md(lead + tables.verdict(results.overall_rows, str(score))))
     else:
         headline.markdown(_HOW_TO_READ[results.study])
     chart(study_figure(results, score), key="figure")

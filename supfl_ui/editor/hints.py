@@ -11,7 +11,7 @@ from supfl_core.base.workspace import Workspace
 from supfl_core.marking import chapter_pins
 from supfl_core.plots.maps import embedding_map
 from supfl_core.video import thumbnails
-from supfl_core.workflow.models import Model
+from supfl_core.workflow.models import ModelEntry
 from supfl_ui.frame.storyboard import jpeg_uri
 from supfl_ui.server.routes import Service
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Hints(Service):
     """The editor asks once it is on screen, so marking never waits for a model."""
 
-    def __init__(self, task: Task, model: Model, workspace: Workspace) -> None:
+    def __init__(self, task: Task, model: ModelEntry, workspace: Workspace) -> None:
         super().__init__()
         self.task, self.model, self.workspace = task, model, workspace
 

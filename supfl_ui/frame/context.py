@@ -16,7 +16,7 @@ from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import DOWNLOADS, load_task
 from supfl_core.jobs.tasks import TaskRequest, adapted_source, as_worked_on
 from supfl_core.marking import revision
-from supfl_core.workflow.models import Model, models_for
+from supfl_core.workflow.models import ModelEntry, models_for
 from supfl_ui.frame import navigation
 from supfl_ui.frame.extraction import require_features
 from supfl_ui.server import access
@@ -36,8 +36,8 @@ class Context:
     task: Task
     task_key: str
     video: Video
-    models: dict[str, Model]
-    model: Model
+    models: dict[str, ModelEntry]
+    model: ModelEntry
 
     @classmethod
     def current(cls) -> "Context":
@@ -114,5 +114,5 @@ def _loaded(source: dict[str, Any], root: str, _workspace: Workspace) -> tuple[T
 
 
 @st.cache_resource(max_entries=16, show_spinner="Loading the model…")
-def _method(key: str, _model: Model) -> "Method[Any]":
+def _method(key: str, _model: ModelEntry) -> "Method[Any]":
     return _model.load()

@@ -10,22 +10,22 @@ from supfl_core.base.text import counted
 from supfl_core.export import FORMATS, about, export_archive
 from supfl_core.jobs import latest_job, start_job, targets
 from supfl_core.jobs.tasks import job_kind
-from supfl_core.workflow.summaries import Review, export_items
+from supfl_core.workflow.summaries import VideoResult, export_items
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch
 from supfl_ui.server.routes import file_url
 
 
-def export_bar(context: Context, reviews: list[Review], k: int | None) -> None:
+def export_bar(context: Context, results: list[VideoResult], k: int | None) -> None:
     has_video = context.video.path is not None
     formats = [key for key, kind in FORMATS.items() if has_video or not kind.needs_video]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         format = st.selectbox(
             "Export as", formats, format_func=lambda key: FORMATS[key].title, width=220
         )
-        scopes = {False: "This video", True: f"All {counted(len(reviews), 'video')}"}
+        scopes = {False: "This video", True: f"All {counted(len(results), 'video')}"}
         everything = st.selectbox("Videos", scopes, format_func=scopes.__getitem__, width=170)
-        chosen = [r for r in reviews if everything or r.video.name == context.video.name]
+        chosen = [r for r in results if everything or r.video.name == context.video.name]
         if not FORMATS[format].needs_video:
             _download_button(context, chosen, format)
             return
@@ -33,18 +33,18 @@ def export_bar(context: Context, reviews: list[Review], k: int | None) -> None:
     _video_export(context, chosen, k, format, start)
 
 
-def _download_button(context: Context, reviews: list[Review], format: str) -> None:
+def _download_button(context: Context, results: list[VideoResult], format: str) -> None:
     kind, task, method = FORMATS[format], context.task, context.method
 
     def content() -> bytes:
-        items = export_items(reviews, method, kind.needs_embedding)
+        items = export_items(results, method, kind.needs_embedding)
         with TemporaryDirectory() as folder:
             path = export_archive(items, folder, format, workspace=context.workspace, **about(task))
             return path.read_bytes()
 
     name, mime = f"{task.name}{kind.suffix}", kind.mime
-    if len(reviews) == 1:
-        name = f"{reviews[0].video.name}{kind.suffix}"
+    if len(results) == 1:
+        name = f"{results[0].video.name}{kind.suffix}"
     elif not kind.holds_many:
         name, mime = f"{task.name}-{format}.zip", "application/zip"
     st.download_button(
@@ -59,13 +59,13 @@ def _download_button(context: Context, reviews: list[Review], format: str) -> No
 
 
 def _video_export(
-    context: Context, reviews: list[Review], k: int | None, format: str, start: bool
+    context: Context, results: list[VideoResult], k: int | None, format: str, start: bool
 ) -> None:
     kind = job_kind("export", context.source)
     request = {
         "source": context.source,
         "model": context.model.id,
-        "videos": [review.video.name for review in reviews],
+        "videos": [result.video.name for result in results],
         "k": k,
         "format": format,
     }

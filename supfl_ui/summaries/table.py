@@ -10,7 +10,7 @@ from supfl_core import plots
 from supfl_core.base.text import counted
 from supfl_core.procedure.priorities import Concern
 from supfl_core.scores.tally import SCORE_TITLES, mean_scores
-from supfl_core.workflow.summaries import Review
+from supfl_core.workflow.summaries import VideoResult
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import choose
 from supfl_ui.frame.text import percent
@@ -23,13 +23,13 @@ _HELP = {
 }
 
 
-def score_line(reviews: list[Review]) -> None:
+def score_line(results: list[VideoResult]) -> None:
     """Mean scores, on the videos that the model has not seen if there are any."""
-    scored = [review for review in reviews if review.scores]
-    unseen = [review for review in scored if not review.trained_on]
+    scored = [result for result in results if result.scores]
+    unseen = [result for result in scored if not result.trained_on]
     if not scored:
         return
-    means = mean_scores(review.scores for review in unseen or scored)
+    means = mean_scores(result.scores for result in unseen or scored)
     figures = " · ".join(f"{SCORE_TITLES[n]} **{percent(v)}**" for n, v in means.items())
     videos = counted(len(unseen or scored), "video")
     where = f"{videos} not used in training" if unseen else f"{videos} that it was trained on"
@@ -37,9 +37,11 @@ def score_line(reviews: list[Review]) -> None:
     st.markdown(f"{figures} :gray[on {where}]")
 
 
-def video_table(context: Context, reviews: list[Review], concerns: Mapping[str, Concern]) -> None:
+def video_table(
+    context: Context, results: list[VideoResult], concerns: Mapping[str, Concern]
+) -> None:
     """A click anywhere in a row chooses its video."""
-    rows = [_row(review, context, concerns[review.video.name].brief) for review in reviews]
+    rows = [_row(result, context, concerns[result.video.name].brief) for result in results]
     columns = [name for name in rows[0] if any(row[name] not in (None, "") for row in rows)]
     config: dict[str, Any] = {
         SCORE_TITLES[name]: st.column_config.NumberColumn(
@@ -55,7 +57,7 @@ def video_table(context: Context, reviews: list[Review], concerns: Mapping[str, 
         width=320,
         help="Judged without labels, against the other videos. See “Steps across videos”.",
     )
-    names = [review.video.name for review in reviews]
+    names = [result.video.name for result in results]
 
     def selected() -> None:
         if cells := st.session_state[key].selection.cells:
@@ -76,16 +78,16 @@ def video_table(context: Context, reviews: list[Review], concerns: Mapping[str, 
     )
 
 
-def _row(review: Review, context: Context, concern: str) -> dict[str, Any]:
-    picture = plots.strip(review.video, review.final, context.task.steps)
-    scores = {SCORE_TITLES[name]: review.scores.get(name) for name in _HELP}
-    notes = ["trained on"] * review.trained_on + ["corrected"] * review.corrected
+def _row(result: VideoResult, context: Context, concern: str) -> dict[str, Any]:
+    picture = plots.strip(result.video, result.final, context.task.steps)
+    scores = {SCORE_TITLES[name]: result.scores.get(name) for name in _HELP}
+    notes = ["trained on"] * result.trained_on + ["corrected"] * result.corrected
     return {
-        "Video": review.video.name,
+        "Video": result.video.name,
         "Chapters": f"data:image/svg+xml;base64,{b64encode(picture.encode()).decode()}",
-        "Count": len(review.final.chapters),
+        "Count": len(result.final.chapters),
         **{title: None if value is None else 100 * value for title, value in scores.items()},
-        "Missed": len(review.missed) if review.video.steps else None,
+        "Missed": len(result.missed) if result.video.steps else None,
         "Note": ", ".join(notes),
         "Worth a look": concern,
     }

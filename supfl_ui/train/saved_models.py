@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import streamlit as st
 
 from supfl_core.base.text import brief
-from supfl_core.workflow.models import Model, add_model, open_model
+from supfl_core.workflow.models import ModelEntry, add_model, open_model
 from supfl_core.workflow.uploads import store_upload
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import choose
@@ -47,7 +47,7 @@ def _load(context: Context, path: Path, within: list[str] | None) -> None:
     st.rerun()
 
 
-def _row(model: Model, path: Path, in_use: bool) -> None:
+def _row(model: ModelEntry, path: Path, in_use: bool) -> None:
     when = datetime.fromtimestamp(model.modified / 1e9).strftime("%Y-%m-%d %H:%M")
     with st.container(horizontal=True, vertical_alignment="center"):
         origin = f"saved {when}" if model.modified else "comes with SupFL"

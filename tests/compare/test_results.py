@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 import supfl_core as sf
-from supfl_core.compare import report
-from supfl_core.compare.bootstrap import paired_interval
+from supfl_core.compare import tables
+from supfl_core.compare.estimates import paired_interval
 from supfl_core.compare.experiment import Experiment
 from tests.toy import toy_task
 
@@ -52,7 +52,7 @@ def test_tasks_weigh_equally_in_the_average_and_may_share_a_name():
 
 @pytest.mark.parametrize("sizes", [(4,), (10,), (5, 20)])
 def test_the_interval_covers_the_truth_as_often_as_it_says(sizes, monkeypatch):
-    monkeypatch.setattr("supfl_core.compare.bootstrap._RESAMPLES", 500)
+    monkeypatch.setattr("supfl_core.compare.estimates._RESAMPLES", 500)
     rng = np.random.default_rng(0)
     intervals = [paired_interval([rng.normal(1, 3, n) for n in sizes]) for _ in range(600)]
     assert 0.92 < np.mean([low < 1 < high for low, high in intervals]) < 0.975
@@ -63,7 +63,7 @@ def test_too_few_videos_give_no_interval_and_no_claim():
     found = results.row("chapters").scores["f1"]
     assert found.difference is not None
     assert (found.spread, found.low, found.high) == (None, None, None)
-    assert "clear lead" not in report.verdict(results.rows, "f1")
+    assert "clear lead" not in tables.verdict(results.rows, "f1")
 
 
 def test_marks_alone_are_scored_under_their_own_name():

@@ -11,7 +11,7 @@ from supfl_core.cli.console import JsonFlag, print_json, print_table, progress_b
 from supfl_core.cli.loading import TaskArgument, TaskOptions, say_note, with_task_options
 
 if TYPE_CHECKING:
-    from supfl_core.workflow.summaries import Review
+    from supfl_core.workflow.summaries import VideoResult
 
 
 @with_task_options
@@ -43,7 +43,7 @@ def command(
     from supfl_core.cli.work import fit, with_features
     from supfl_core.methods.registry import make_method
     from supfl_core.workflow.models import bundled_model, newest_saved, open_model
-    from supfl_core.workflow.summaries import export_items, review
+    from supfl_core.workflow.summaries import export_items, result_for
     from supfl_core.workflow.training_plan import training_plan
 
     if model and method:
@@ -64,15 +64,15 @@ def command(
     task = with_features(task, [task.video(name) for name in names] if names else task.videos)
     videos = [video for video in task.videos if not names or video.name in names]
 
-    reviews = []
+    results = []
     with progress_bar() as progress:
         for video in videos:
-            reviews.append(review(task, video, chosen, k=k, lam=lam))
-            progress(len(reviews), len(videos), f"Summarizing with {chosen.name}")
-    if fixed := [each.video.name for each in reviews if each.corrected]:
+            results.append(result_for(task, video, chosen, k=k, lam=lam))
+            progress(len(results), len(videos), f"Summarizing with {chosen.name}")
+    if fixed := [each.video.name for each in results if each.corrected]:
         say(f"Using the chapters that were corrected in the app for {', '.join(fixed)}.")
 
-    items = export_items(reviews, chosen, embeddings=bool(kind and kind.needs_embedding))
+    items = export_items(results, chosen, embeddings=bool(kind and kind.needs_embedding))
     if out:
         with progress_bar() as progress:
             files = export.export(
@@ -82,19 +82,19 @@ def command(
     if as_json:
         print_json(export.as_json(items))
     elif not out:
-        for each in reviews:
+        for each in results:
             _print_chapters(each)
 
 
-def _print_chapters(review: "Review") -> None:
+def _print_chapters(result: "VideoResult") -> None:
     from supfl_core.base.text import timestamp
     from supfl_core.scores.tally import SCORE_TITLES
 
-    video = review.video
-    scores = [f"{SCORE_TITLES[n]} {100 * v:.1f}%" for n, v in review.scores.items() if "f1" in n]
-    title = " · ".join([video.name, *scores, *["trained on"] * review.trained_on])
+    video = result.video
+    scores = [f"{SCORE_TITLES[n]} {100 * v:.1f}%" for n, v in result.scores.items() if "f1" in n]
+    title = " · ".join([video.name, *scores, *["trained on"] * result.trained_on])
     rows = [
         (c.name, *map(timestamp, (c.start, c.end, video.centres[c.representative])))
-        for c in review.final.chapters
+        for c in result.final.chapters
     ]
     print_table(title, ("Chapter", "Start", "End", "Pick"), rows)

@@ -15,7 +15,7 @@ from supfl_core.compare import runner
 from supfl_core.compare.experiment import Experiment
 from supfl_core.processes import cluster as executors_dask
 from supfl_core.processes.executors import executor
-from tests.compare.cluster import running_cluster, wait_until
+from tests.processes.cluster import running_cluster, wait_until
 from tests.toy import toy_task
 
 SETTINGS = {"supfl-net": {"epochs": 3, "learning_rate": 0.05}}

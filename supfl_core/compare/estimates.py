@@ -1,19 +1,23 @@
-"""From cells to rows: tuning's choice, then means, spreads and differences from `ufl`."""
+"""From cells to the rows of a table: tuning's choice, means, and differences with intervals."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from supfl_core.base.arrays import Floats
-from supfl_core.compare.bootstrap import paired_interval
 from supfl_core.compare.cells import Cell, Outcome
 from supfl_core.learning.validation import headline
 from supfl_core.scores.tally import SCORE_TITLES, mean_scores
 
 AVERAGE = "Average"
+LEVEL = 0.95
+FEWEST_VIDEOS = 4
+_RESAMPLES = 5_000
 
 
 @dataclass(frozen=True)
@@ -148,3 +152,31 @@ def _estimate(
     difference = float(np.mean([per_video.mean() for per_video in known]))
     low, high = paired_interval(known) or (None, None)
     return Estimate(mean, spread, difference, low, high)
+
+
+def paired_interval(differences: Sequence[Floats]) -> tuple[float, float] | None:
+    """A 95% interval for the mean over tasks of the mean difference over videos.
+
+    `differences` has one array per task, of one method's score less the other's on each video.
+    Videos are resampled within their task. None where there are too few to resample.
+
+    The plain percentile interval is too narrow for ten videos. So it is widened by as much as
+    turns a normal interval into Student's, with Welch's degrees of freedom.
+    """
+    sizes = np.array([len(values) for values in differences])
+    if sizes.min() < 2 or sizes.sum() < FEWEST_VIDEOS:
+        return None
+    centre = float(np.mean([values.mean() for values in differences]))
+    variances = np.array([values.var(ddof=1) for values in differences]) / sizes
+    if not variances.any():
+        return centre, centre
+    rng = np.random.default_rng(0)
+    errors = [
+        rng.choice(values - values.mean(), (_RESAMPLES, n)).mean(axis=1) * math.sqrt(n / (n - 1))
+        for values, n in zip(differences, sizes, strict=True)
+    ]
+    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    tail = (1 - LEVEL) / 2
+    low, high = np.quantile(np.mean(errors, axis=0), [tail, 1 - tail])
+    widening = stdtrit(freedom, tail) / ndtri(tail)
+    return float(centre + widening * low), float(centre + widening * high)

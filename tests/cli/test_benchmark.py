@@ -11,7 +11,7 @@ import supfl_core as sf
 from supfl_core.base.bundled import DEMO_FOLDER
 from supfl_core.cli.main import app
 from supfl_core.datasets import pending
-from tests.compare.cluster import running_cluster
+from tests.processes.cluster import running_cluster
 from tests.toy import toy_task
 
 

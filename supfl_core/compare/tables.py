@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from supfl_core.base.text import counted
-from supfl_core.compare.bootstrap import FEWEST_VIDEOS
-from supfl_core.compare.rows import AVERAGE, Estimate, Row
+from supfl_core.compare.estimates import AVERAGE, FEWEST_VIDEOS, Estimate, Row
 from supfl_core.compare.studies import REFERENCE, STUDIES
 from supfl_core.export.tables import Table
 from supfl_core.methods.registry import METHODS

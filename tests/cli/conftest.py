@@ -1,0 +1,3 @@
+from tests.compare.conftest import probe
+
+__all__ = ["probe"]
