@@ -2,9 +2,9 @@
 
 from supfl_core.datasets.embeddings import read_embeddings
 from supfl_core.datasets.extraction import pending, prepare
-from supfl_core.datasets.fetching import fetch, is_fetched
-from supfl_core.datasets.loading import load_task
+from supfl_core.datasets.load import load_task
 from supfl_core.datasets.published import DOWNLOADS
+from supfl_core.datasets.published.fetching import fetch, is_fetched
 from supfl_core.datasets.sources import check_features
 
 __all__ = [

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import FormatError, InputError
+from supfl_core.base.notes import Notes
 from supfl_core.base.progress import Progress
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
-from supfl_core.datasets.notes import Notes
-from supfl_core.datasets.recordings import BROKEN, fault
+from supfl_core.datasets.folder.recordings import BROKEN, fault
 from supfl_core.datasets.sources import ExtractedFeatures
 from supfl_core.video import feature_table, is_cached, store_feature_table
 

@@ -4,25 +4,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 from supfl_core.base.errors import FormatError, InputError
+from supfl_core.base.notes import Notes
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.task import Task
 from supfl_core.base.workspace import Workspace
-from supfl_core.datasets import rates
-from supfl_core.datasets.activities import choose_activity, with_distinct_names
-from supfl_core.datasets.annotating import Annotations
-from supfl_core.datasets.assemble import Assembler
-from supfl_core.datasets.files import Files
-from supfl_core.datasets.keyframe_folders import read_keyframes
-from supfl_core.datasets.labelling import Labeller
-from supfl_core.datasets.layout import Layout, Recording
-from supfl_core.datasets.mappings import crosstask_id, read_step_names
-from supfl_core.datasets.names import Names
-from supfl_core.datasets.notes import Notes
-from supfl_core.datasets.orientation import frame_axes
-from supfl_core.datasets.recordings import choose_sources, open_headers, unpack_collections
-from supfl_core.datasets.review import review
-from supfl_core.datasets.settings import Settings, read_settings
-from supfl_core.datasets.split_files import read_splits
+from supfl_core.datasets.align import rates
+from supfl_core.datasets.align.orientation import frame_axes
+from supfl_core.datasets.align.segments import Assembler
+from supfl_core.datasets.align.steps import Labeller
+from supfl_core.datasets.align.warnings import review
+from supfl_core.datasets.folder.activities import choose_activity, with_distinct_names
+from supfl_core.datasets.folder.annotation_files import Annotations
+from supfl_core.datasets.folder.files import Files
+from supfl_core.datasets.folder.keyframes import read_keyframes
+from supfl_core.datasets.folder.layout import Layout, Recording
+from supfl_core.datasets.folder.recordings import choose_sources, open_headers, unpack_collections
+from supfl_core.datasets.folder.splits import read_splits
+from supfl_core.datasets.folder.step_names import crosstask_id, read_step_names
+from supfl_core.datasets.folder.video_names import Names
+from supfl_core.datasets.options import LoadOptions, read_settings
 from supfl_core.video import default_spec, probe
 
 
@@ -30,7 +30,7 @@ from supfl_core.video import default_spec, probe
 class Reader:
     """`given` has the caller's keywords, and `model` the features that a model was trained on."""
 
-    given: Settings
+    given: LoadOptions
     model: FeatureSpec | None
     files: Files
     workspace: Workspace
@@ -38,7 +38,7 @@ class Reader:
 
     def task(self, layout: Layout, name: str) -> Task:
         notes = self.notes
-        stated = read_settings(layout.settings, notes) if layout.settings else Settings()
+        stated = read_settings(layout.settings, notes) if layout.settings else LoadOptions()
         settings = self._over(stated)
         if not layout.single:
             layout.recordings = unpack_collections(layout.recordings, settings.array, notes)
@@ -73,12 +73,14 @@ class Reader:
         splits = read_splits(layout.splits, everyone, ours, notes)
         return Task(activity or name, tuple(videos), splits, notes.sentences(), settings.credit)
 
-    def _over(self, stated: Settings) -> Settings:
+    def _over(self, stated: LoadOptions) -> LoadOptions:
         """The keywords laid over task.toml."""
-        given = {f.name: getattr(self.given, f.name) for f in fields(Settings) if f.default is None}
+        given = {
+            f.name: getattr(self.given, f.name) for f in fields(LoadOptions) if f.default is None
+        }
         return stated.updated(given)
 
-    def _for_videos(self, recordings: Sequence[Recording], stated: Settings) -> FeatureSpec:
+    def _for_videos(self, recordings: Sequence[Recording], stated: LoadOptions) -> FeatureSpec:
         if self.model is not None and self.model.backbone:
             stated = replace(stated, **vars(self.model))
         elif self.given.backbone not in (None, stated.backbone):
@@ -94,7 +96,7 @@ class Reader:
         )
 
     def _for_arrays(
-        self, recordings: Sequence[Recording], annotations: Annotations, stated: Settings
+        self, recordings: Sequence[Recording], annotations: Annotations, stated: LoadOptions
     ) -> tuple[FeatureSpec, dict[str, int]]:
         """How the arrays are cut into segments, and the axis of frames in each."""
         if self.given.backbone not in (None, stated.backbone) or self.given.weights:

@@ -9,7 +9,7 @@ from supfl_core.compare.design import folds_of
 from supfl_core.compare.results import Results
 from supfl_core.compare.store import Record
 from supfl_core.datasets import DOWNLOADS, is_fetched, load_task
-from supfl_core.datasets.activities import each_activity
+from supfl_core.datasets.folder.activities import each_activity
 from supfl_core.jobs.tasks import TaskRequest
 from supfl_core.workflow.uploads import collections
 from supfl_ui.frame.context import Context, source_of

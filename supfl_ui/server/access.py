@@ -19,7 +19,7 @@ from supfl_core.base.bundled import DEMO_FOLDER
 from supfl_core.base.errors import InputError
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.workspace import Workspace
-from supfl_core.datasets.files import Files
+from supfl_core.datasets.folder.files import Files
 
 _COOKIE = "supfl_visitor"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")

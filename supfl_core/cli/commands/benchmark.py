@@ -86,7 +86,7 @@ def command(
 
 
 def _open(path: str, options: TaskOptions) -> list["Task"]:
-    from supfl_core.datasets.activities import each_activity
+    from supfl_core.datasets.folder.activities import each_activity
 
     return each_activity(lambda name: replace(options, activity=name).open(path), options.activity)
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from supfl_core.base.errors import AmbiguousError, FormatError
+from supfl_core.base.notes import Notes, listed
 from supfl_core.datasets.arrays.delimited import list_text
 from supfl_core.datasets.arrays.hdf5 import list_hdf5
 from supfl_core.datasets.arrays.matlab import list_mat
 from supfl_core.datasets.arrays.npy import list_npy, list_npz
 from supfl_core.datasets.arrays.stored import StoredArray
-from supfl_core.datasets.notes import Notes, listed
 
 BINARY_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".mat")
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")

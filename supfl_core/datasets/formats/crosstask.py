@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from supfl_core.datasets.folder.step_names import crosstask_id
 from supfl_core.datasets.formats.headless import first_with_times, read_by_place
 from supfl_core.datasets.formats.source import Annotation, Format, Source
-from supfl_core.datasets.mappings import crosstask_id
 from supfl_core.datasets.parsing.text import as_number
 from supfl_core.datasets.parsing.times import looks_like_time, parse_time
 

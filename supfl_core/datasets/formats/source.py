@@ -10,12 +10,12 @@ from pathlib import Path
 from supfl_core.base.annotations import Mark, MarksAt, Step
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import FormatError
-from supfl_core.datasets.notes import Notes
+from supfl_core.base.notes import Notes
+from supfl_core.datasets.options import LoadOptions
 from supfl_core.datasets.parsing.tables import Row, check_row_number, delimiter_of, split_rows
 from supfl_core.datasets.parsing.text import decode, read_bytes
 from supfl_core.datasets.parsing.times import parse_time
 from supfl_core.datasets.parsing.workbooks import read_sheets
-from supfl_core.datasets.settings import Settings
 
 _HEAD_CHARACTERS = 4000
 _HEAD_ROWS = 30
@@ -61,7 +61,7 @@ class Source:
     """
 
     path: Path
-    settings: Settings = field(default_factory=Settings)
+    settings: LoadOptions = field(default_factory=LoadOptions)
     notes: Notes = field(default_factory=Notes)
     step_names: Mapping[str, str] = field(default_factory=dict)
     feature_shape: tuple[int, ...] = ()

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from supfl_core.base.errors import AmbiguousError
+from supfl_core.base.notes import Notes
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.datasets.formats.source import Annotation
-from supfl_core.datasets.notes import Notes
-from supfl_core.datasets.settings import Settings
+from supfl_core.datasets.options import LoadOptions
 
 DEFAULT_FPS = FeatureSpec().fps
 _OVERRUN = 1.1
@@ -54,7 +54,7 @@ def unstated_fps(
 
 
 def array_spec(
-    fps: float, settings: Settings, given: Settings, model: FeatureSpec | None, notes: Notes
+    fps: float, settings: LoadOptions, given: LoadOptions, model: FeatureSpec | None, notes: Notes
 ) -> FeatureSpec:
     """Segments as the caller's keywords say, else as long as the model's, else as task.toml's."""
     segment, stride = settings.segment_frames, settings.stride_frames

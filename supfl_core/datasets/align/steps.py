@@ -9,11 +9,11 @@ from pathlib import Path
 from supfl_core.base.annotations import Mark, MarksAt, Step
 from supfl_core.base.errors import AmbiguousError
 from supfl_core.base.limits import check_step_count
+from supfl_core.base.notes import Notes, listed
 from supfl_core.base.text import timestamp
 from supfl_core.datasets.formats.source import Annotation
-from supfl_core.datasets.notes import Notes, listed
+from supfl_core.datasets.options import LoadOptions
 from supfl_core.datasets.parsing.text import folded, tidy
-from supfl_core.datasets.settings import Settings
 
 UNNAMED = "(unnamed)"
 _ROUNDING = 0.051  # Times are often written to a tenth of a second.
@@ -42,7 +42,9 @@ def in_seconds(annotation: Annotation, rate: float) -> Annotation:
 class Labeller:
     """Applies a task's rules on names, background and people to one video after another."""
 
-    def __init__(self, annotations: Iterable[Annotation], settings: Settings, notes: Notes) -> None:
+    def __init__(
+        self, annotations: Iterable[Annotation], settings: LoadOptions, notes: Notes
+    ) -> None:
         self._settings, self._notes = settings, notes
         written: Counter[str] = Counter()
         users: Counter[str] = Counter()

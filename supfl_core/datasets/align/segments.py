@@ -10,15 +10,15 @@ from supfl_core.base.annotations import Step
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.limits import check_segment_count
+from supfl_core.base.notes import Notes
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.video import FeatureSource, Video
 from supfl_core.base.workspace import Workspace
+from supfl_core.datasets.align.lengths import fit_lengths
+from supfl_core.datasets.align.steps import Labeller, in_seconds
+from supfl_core.datasets.folder.layout import Recording
 from supfl_core.datasets.formats.source import Annotation, OwnSegments
-from supfl_core.datasets.labelling import Labeller, in_seconds
-from supfl_core.datasets.layout import Recording
-from supfl_core.datasets.lengths import fit_lengths
-from supfl_core.datasets.notes import Notes
-from supfl_core.datasets.settings import Settings
+from supfl_core.datasets.options import LoadOptions
 from supfl_core.datasets.sources import ExtractedFeatures, StoredFeatures
 from supfl_core.video import frame_count, probe
 
@@ -29,7 +29,7 @@ class Assembler:
 
     spec: FeatureSpec
     frame_axes: Mapping[str, int]
-    settings: Settings
+    settings: LoadOptions
     labeller: Labeller
     workspace: Workspace
     notes: Notes

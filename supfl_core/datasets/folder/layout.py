@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from supfl_core.base.errors import AmbiguousError, InputError
+from supfl_core.base.notes import Notes, listed
 from supfl_core.datasets.arrays import ARRAY_SUFFIXES, BINARY_SUFFIXES
 from supfl_core.datasets.arrays.stored import StoredArray
-from supfl_core.datasets.files import Files, is_paperwork
-from supfl_core.datasets.names import video_name
-from supfl_core.datasets.notes import Notes, listed
+from supfl_core.datasets.folder.files import Files, is_paperwork
+from supfl_core.datasets.folder.video_names import video_name
 from supfl_core.video import VIDEO_SUFFIXES
 
 _FOLDERS = {

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 from supfl_core.base.errors import AmbiguousError, InputError, LimitError
 from supfl_core.base.limits import MAX_FEATURE_SIZE
+from supfl_core.base.notes import Notes, listed
+from supfl_core.datasets.align.lengths import fit_lengths
 from supfl_core.datasets.arrays.stored import StoredArray
-from supfl_core.datasets.lengths import fit_lengths
-from supfl_core.datasets.notes import Notes, listed
-from supfl_core.datasets.settings import ORIENTATIONS
+from supfl_core.datasets.options import ORIENTATIONS
 
 _USUAL_SIZES = {64, 128, 256, 384, 512, 768, 1024, 1280, 1536, 2048, 4096}
 

@@ -7,20 +7,20 @@ from pathlib import Path
 
 from supfl_core.base.bundled import DEMO_FOLDER
 from supfl_core.base.errors import InputError
+from supfl_core.base.notes import Notes, listed
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.task import Task
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.archives import unpack
 from supfl_core.datasets.arrays import ARRAY_SUFFIXES
-from supfl_core.datasets.credits import with_known_credit
-from supfl_core.datasets.fetching import is_fetched
-from supfl_core.datasets.files import Files, is_clutter
-from supfl_core.datasets.layout import Layout, find_root, scan_file, scan_folder
-from supfl_core.datasets.names import video_name
-from supfl_core.datasets.notes import Notes, listed
+from supfl_core.datasets.folder.files import Files, is_clutter
+from supfl_core.datasets.folder.layout import Layout, find_root, scan_file, scan_folder
+from supfl_core.datasets.folder.video_names import video_name
+from supfl_core.datasets.options import LoadOptions
 from supfl_core.datasets.published import DOWNLOADS
+from supfl_core.datasets.published.credits import with_known_credit
+from supfl_core.datasets.published.fetching import is_fetched
 from supfl_core.datasets.reading import Reader
-from supfl_core.datasets.settings import Settings
 from supfl_core.video import VIDEO_SUFFIXES
 
 
@@ -53,7 +53,7 @@ def load_task(
     resolves outside those folders is opened, but for the demo and the fetched data sets, and nor
     is a workspace that lies inside them.
     """
-    given = Settings().updated(
+    given = LoadOptions().updated(
         {
             "activity": activity,
             "fps": fps,

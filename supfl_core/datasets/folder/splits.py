@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from supfl_core.base.errors import FormatError
+from supfl_core.base.notes import Notes, listed
 from supfl_core.base.splits import Split
-from supfl_core.datasets.names import Names
-from supfl_core.datasets.notes import Notes, listed
+from supfl_core.datasets.folder.video_names import Names
 from supfl_core.datasets.parsing.text import read_text, tidy
 
 _ROLE = re.compile(r"train|val|test", re.I)

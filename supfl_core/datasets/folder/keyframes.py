@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from supfl_core.base.annotations import Mark
-from supfl_core.datasets.files import Files
+from supfl_core.base.notes import Notes
+from supfl_core.datasets.folder.files import Files
+from supfl_core.datasets.folder.layout import Layout, role_of
+from supfl_core.datasets.folder.video_names import Names
 from supfl_core.datasets.formats.source import Annotation
-from supfl_core.datasets.layout import Layout, role_of
-from supfl_core.datasets.names import Names
-from supfl_core.datasets.notes import Notes
 
 _FRAME = re.compile(r"frame[ _-]?(\d{1,9})\.(jpe?g|png)", re.I)
 _PERSON = re.compile(r"user[ _-]?\d+", re.I)

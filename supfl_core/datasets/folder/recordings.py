@@ -6,15 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from supfl_core.base.errors import FormatError, ModelError
+from supfl_core.base.notes import Notes
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.datasets.arrays import choose_array, is_tcn, list_arrays
 from supfl_core.datasets.arrays.stored import StoredArray
+from supfl_core.datasets.folder.layout import Recording
+from supfl_core.datasets.folder.step_names import StepNames
 from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.formats.tcn import read_tcn_labels
-from supfl_core.datasets.layout import Recording
-from supfl_core.datasets.mappings import StepNames
-from supfl_core.datasets.notes import Notes
-from supfl_core.datasets.settings import Settings
+from supfl_core.datasets.options import LoadOptions
 from supfl_core.video import probe
 
 BROKEN = "Broken videos were skipped"
@@ -22,11 +22,11 @@ BROKEN = "Broken videos were skipped"
 
 def choose_sources(
     recordings: Sequence[Recording],
-    stated: Settings,
-    given: Settings,
+    stated: LoadOptions,
+    given: LoadOptions,
     model: FeatureSpec | None,
     notes: Notes,
-) -> tuple[list[Recording], Settings]:
+) -> tuple[list[Recording], LoadOptions]:
     """Use the arrays, unless other features are asked for and there are videos to make them from.
 
     `stated` is task.toml, which describes the arrays where there are any, and `given` has the

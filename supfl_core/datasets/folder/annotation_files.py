@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from supfl_core.base.errors import FormatError
+from supfl_core.base.notes import Notes
+from supfl_core.datasets.folder.layout import Layout, Recording, is_task_wide, role_of
+from supfl_core.datasets.folder.step_names import StepNames
+from supfl_core.datasets.folder.video_names import Names, video_name
 from supfl_core.datasets.formats import FORMATS, detect
 from supfl_core.datasets.formats.source import Annotation, Format, Source
-from supfl_core.datasets.layout import Layout, Recording, is_task_wide, role_of
-from supfl_core.datasets.mappings import StepNames
-from supfl_core.datasets.names import Names, video_name
-from supfl_core.datasets.notes import Notes
+from supfl_core.datasets.options import LoadOptions
 from supfl_core.datasets.parsing.text import quoted
-from supfl_core.datasets.settings import Settings
 
 _ONLY_FOR_ANNOTATIONS = (".vtt", ".srt", ".eaf")
 _MISSING = "Labels for videos that are not in the task were left out"
@@ -53,7 +53,7 @@ class Annotations:
             elif name is None and not self._layout.single:
                 self._notes.add(_MISSING, annotation.video or path.name)
 
-    def read_files(self, settings: Settings, step_names: StepNames) -> None:
+    def read_files(self, settings: LoadOptions, step_names: StepNames) -> None:
         def precedence(path: Path) -> tuple[bool, bool, int]:
             beside = not _in_annotation_folder(path, self._layout.root)
             return not is_task_wide(path), beside, len(path.stem)

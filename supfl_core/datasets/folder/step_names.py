@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from supfl_core.base.errors import FormatError
-from supfl_core.datasets.notes import Notes
+from supfl_core.base.notes import Notes
 from supfl_core.datasets.parsing.text import read_text, tidy
 
 _ID_FIRST = re.compile(r'"?(\d+)"?[\s,;:.)|]+(.*[^\s,;])[\s,;]*')

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import TypeVar
 
 from supfl_core.base.errors import AmbiguousError, InputError
-from supfl_core.datasets.layout import Layout, Recording
-from supfl_core.datasets.notes import Notes, listed
+from supfl_core.base.notes import Notes, listed
+from supfl_core.datasets.folder.layout import Layout, Recording
 from supfl_core.datasets.parsing.text import folded
 
 T = TypeVar("T")

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from supfl_core.base.notes import Notes
 from supfl_core.base.video import Video
-from supfl_core.datasets.labelling import place
-from supfl_core.datasets.notes import Notes
+from supfl_core.datasets.align.steps import place
 
 _OVERLAP = 1e-6
 _ALL_BARE = "No video has steps or marks, so none can be trained on or scored yet"

@@ -11,15 +11,15 @@ from typing import Any
 
 from supfl_core.base.annotations import DEFAULT_BACKGROUND, MarksAt
 from supfl_core.base.errors import FormatError, InputError
+from supfl_core.base.notes import Notes
 from supfl_core.base.segments import check_fps
-from supfl_core.datasets.notes import Notes
 from supfl_core.datasets.parsing.text import read_text
 
 ORIENTATIONS = ("rows", "columns")
 
 
 @dataclass(frozen=True)
-class Settings:
+class LoadOptions:
     """One field per key of task.toml. None leaves the choice to the loader."""
 
     activity: str | None = None
@@ -37,13 +37,13 @@ class Settings:
     marks: MarksAt = "middle"
     credit: str = ""
 
-    def updated(self, values: Mapping[str, Any]) -> "Settings":
+    def updated(self, values: Mapping[str, Any]) -> "LoadOptions":
         """A copy with every value that is not None checked and taken over."""
         given = {key: value for key, value in values.items() if value is not None}
         return replace(self, **{key: _CHECKS.get(key, _text)(key, given[key]) for key in given})
 
 
-def read_settings(path: Path, notes: Notes) -> Settings:
+def read_settings(path: Path, notes: Notes) -> LoadOptions:
     """Read task.toml. `weights` in it is relative to its folder."""
     try:
         table = tomllib.loads(read_text(path, notes).replace("\u00a0", " "))
@@ -54,7 +54,7 @@ def read_settings(path: Path, notes: Notes) -> Settings:
             f"{path} is not valid TOML: {error}. Write one setting a line, as in fps = 29.97, "
             "with text in straight quotes."
         ) from error
-    known = [field.name for field in fields(Settings)]
+    known = [field.name for field in fields(LoadOptions)]
     values = {}
     for written, value in table.items():
         key = written.strip().lower().replace("-", "_")
@@ -66,7 +66,7 @@ def read_settings(path: Path, notes: Notes) -> Settings:
             meant = "".join(f" (for {k}?)" for k in difflib.get_close_matches(key, known, 1))
             notes.add(f"Unknown settings in {path.name} were ignored", written + meant)
     try:
-        settings = Settings().updated(values)
+        settings = LoadOptions().updated(values)
     except InputError as error:
         raise FormatError(f"In {path}, {error}") from error
     if settings.weights:

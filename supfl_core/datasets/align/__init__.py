@@ -1,0 +1,1 @@
+"""Laying frames and annotations on one time axis, and cutting it into segments."""
