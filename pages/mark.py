@@ -3,11 +3,11 @@
 import streamlit as st
 
 from supfl_core import marking
-from supfl_ui.editor import editor
 from supfl_ui.frame.extraction import offer_extraction
 from supfl_ui.frame.playback import player_url
 from supfl_ui.frame.shell import messages, page
 from supfl_ui.mark import controls, progress
+from supfl_ui.mark.editor import editor
 
 with page("Mark", "How do I teach it my task, or correct it?") as context:
     store = marking.MarkStore(context.loaded, context.workspace)

@@ -1,6 +1,5 @@
 """A summary's chapters as a row of pictures."""
 
-from base64 import b64encode
 from collections.abc import Sequence
 from html import escape
 
@@ -13,6 +12,7 @@ from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
 from supfl_core.plots import tones
 from supfl_core.video import thumbnails
+from supfl_core.views.view import jpeg_uri
 
 _STYLE = """<style>
 .storyboard { display: grid; grid-template-columns: repeat(auto-fill, minmax(8.2rem, 1fr)); }
@@ -43,7 +43,3 @@ def storyboard(video: Video, summary: Summary, steps: Sequence[str], workspace: 
         for chapter, image, tone in zip(chapters, images, colours, strict=True)
     )
     st.html(f'<div class="storyboard">{cards}</div>{_STYLE}')
-
-
-def jpeg_uri(image: bytes) -> str:
-    return f"data:image/jpeg;base64,{b64encode(image).decode()}"

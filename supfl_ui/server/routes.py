@@ -1,4 +1,4 @@
-"""What the app serves beside its pages: scripts, video files, and calls from components.
+"""What the app serves beside its pages: scripts, video files, and calls from views.
 
 Files and services are reached by random tokens that only their visitor's page has been told.
 """
@@ -7,20 +7,19 @@ import hmac
 import secrets
 import threading
 from collections import OrderedDict
+from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 from weakref import WeakValueDictionary
 
-from plotly.io.json import to_json_plotly
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from supfl_core.base.errors import SupFLError
+from supfl_core.views.view import VIEWS_FOLDER, Service
 
-UI_FOLDER = Path(__file__).resolve().parents[1]
 _MOST_FILES = 10_000
 # Compressing on every request costs more than it saves on a local network.
 _UNCOMPRESSED = {"Content-Encoding": "identity"}
@@ -28,19 +27,12 @@ _UNCOMPRESSED = {"Content-Encoding": "identity"}
 _lock = threading.Lock()
 _salt = secrets.token_bytes(16)
 _files: OrderedDict[str, Path] = OrderedDict()
-_services: WeakValueDictionary[str, "Service"] = WeakValueDictionary()
+_services: WeakValueDictionary[str, Service] = WeakValueDictionary()
 
 
-class Service:
-    """Answers a component's calls without a rerun of the page, for as long as a session holds it.
-
-    `call(url, "answer", {lam: 2})` in JavaScript runs `on_answer(lam=2)`, on a worker thread.
-    """
-
-    def __init__(self) -> None:
-        token = secrets.token_urlsafe(16)
-        _services[token] = self
-        self.url = f"/supfl/call/{token}"
+def serve(services: Iterable[Service]) -> None:
+    """Answer calls to these services, on worker threads, for as long as something holds them."""
+    _services.update({service.id: service for service in services})
 
 
 def file_url(path: Path) -> str:
@@ -61,8 +53,10 @@ async def _file(request: Request) -> Response:
 
 
 async def _script(request: Request) -> Response:
-    path = (UI_FOLDER / request.path_params["path"]).resolve()
-    if not (path.is_relative_to(UI_FOLDER) and path.suffix == ".js" and path.is_file()):
+    name = request.path_params["path"]
+    folder = Path(__file__).resolve().parent if name.startswith("static/") else VIEWS_FOLDER
+    path = (folder / name).resolve()
+    if not (path.is_relative_to(folder) and path.suffix == ".js" and path.is_file()):
         return Response(status_code=404)
     return FileResponse(path, media_type="text/javascript", headers={"Cache-Control": "no-cache"})
 
@@ -73,13 +67,11 @@ async def _plotly(request: Request) -> Response:
 
 
 async def _call(request: Request) -> Response:
-    service = _services.get(request.path_params["token"])
-    handler = getattr(service, f"on_{request.path_params['name']}", None)
-    if handler is None:
+    service, name = _services.get(request.path_params["token"]), request.path_params["name"]
+    if service is None or not hasattr(service, f"on_{name}"):
         return JSONResponse({"error": "This page is out of date. Reload it."}, 404)
-    arguments: dict[str, Any] = await request.json()
     try:
-        body = await run_in_threadpool(lambda: to_json_plotly(handler(**arguments)))
+        body = await run_in_threadpool(service.answer, name, await request.json())
     except SupFLError as error:
         return JSONResponse({"error": str(error)}, 400)
     return Response(body, media_type="application/json", headers=_UNCOMPRESSED)

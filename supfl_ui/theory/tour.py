@@ -3,7 +3,8 @@
 import streamlit as st
 
 from supfl_core.teaching.tour import TOUR
-from supfl_ui.playground import Playground
+from supfl_core.views.playground.service import PlaygroundService
+from supfl_ui.server.mounting import mount
 
 _SCENES = list(TOUR)
 _THEOREM = r"""
@@ -29,11 +30,11 @@ most $\lambda$, which is what opening $i'$ costs. So no choice can cost less tha
 """
 
 
-def current_playground() -> Playground:
+def current_playground() -> PlaygroundService:
     """The visitor's playground, which outlives a change of section."""
     if "theory-playground" not in st.session_state:
         _open(_SCENES[0])
-    playground: Playground = st.session_state["theory-playground"]
+    playground: PlaygroundService = st.session_state["theory-playground"]
     return playground
 
 
@@ -57,13 +58,13 @@ def tour() -> None:
         onward.button("Next scene", type="primary", on_click=_open, args=following, width="stretch")
     else:
         onward.button("On to training", type="primary", on_click=_on_to_training, width="stretch")
-    playground.draw()
+    mount(playground.view())
     with st.expander("The theorem in symbols, and its proof"):
         st.markdown(_THEOREM)
 
 
 def _open(scene: str) -> None:
-    st.session_state["theory-playground"] = Playground(TOUR[scene])
+    st.session_state["theory-playground"] = PlaygroundService(TOUR[scene])
 
 
 def _on_to_training() -> None:

@@ -8,12 +8,13 @@ import streamlit as st
 from supfl_core import plots
 from supfl_core.base.progress import Epoch
 from supfl_core.jobs import Job, Status
+from supfl_core.views.live_chart import live_chart
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.navigation import choose, page_button
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import chart
-from supfl_ui.live_chart import live_chart
+from supfl_ui.server.mounting import mount
 
 
 def training_progress(context: Context, job: Job | None) -> None:
@@ -49,7 +50,10 @@ def _curves(history: Sequence[Epoch], draw: Callable[[go.Figure, str], object]) 
 
 def _live_curves(status: Status) -> None:
     if history := status.details.get("history"):
-        _curves([Epoch(**epoch) for epoch in history], live_chart)
+        _curves(
+            [Epoch(**epoch) for epoch in history],
+            lambda figure, key: mount(live_chart(figure, key), key),
+        )
 
 
 def _outcome(context: Context, job: Job, status: Status) -> None:

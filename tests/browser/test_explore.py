@@ -66,7 +66,7 @@ def test_the_timeline_follows_a_drag_without_the_server(page, app, video):
     dragged = picture()
     held[0].continue_()
     explorer.ready()
-    expect(page.locator("#sketch")).to_be_hidden()
+    expect(page.locator("#preview")).to_be_hidden()
     assert share_unlike(dragged, picture()) < 0.015 < 0.04 < share_unlike(dragged, before)
 
 

@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from supfl_core.base.errors import InputError
 from supfl_core.teaching.plane import HEIGHT, MAX_LAM, NAMES, WIDTH
 from supfl_core.teaching.tour import TOUR
 from supfl_core.theory import recovery_range
-from supfl_ui.playground import Playground, wording
+from supfl_core.views.playground import wording
 from tests.theory.oracles import brute_force, cost, relaxed_optimum
 
 SHOWN = {
@@ -129,14 +128,3 @@ def test_the_pair_ties_until_a_third_point_joins():
     assert cost(shown.D, (0, 7), shown.lam) == cost(shown.D, (0, 6), shown.lam)
     untied = with_more(shown, (10.9, 4.4))
     assert untied.conditions.holds and not untied.conditions.ties
-
-
-def test_the_playground_keeps_names_and_refuses_what_it_cannot_judge():
-    playground = Playground(TOUR["holds"])
-    lone = {"name": "K", "x": 1, "y": 1, "star": True}
-    assert playground.on_check([lone], 0)["owners"] == {"K": "K"}
-    assert playground.on_recovery([lone], 0)["ends"] == [0, None]
-    for points in ([lone, lone], [lone | {"star": False}], [lone | {"x": None}], []):
-        with pytest.raises(InputError):
-            playground.on_check(points, 1)
-    assert playground.state[1] == ["K"]

@@ -1,0 +1,87 @@
+// Draws figures from `supfl_core.plots`.
+//
+// Plotly has no public way to turn a value into a pixel, or to find a trace's nodes. This module
+// alone reads its private fields. pyproject.toml bounds the version, and the browser tests check them.
+
+const CONFIG = { displayModeBar: false, doubleClick: "reset", showTips: false };
+
+export class Chart {
+  // `onDrawn` runs after each redraw, zoom and resize, to reposition anything laid over the chart.
+  constructor(host, element, { onClick, onDrawn } = {}) {
+    Object.assign(this, { host, element, onClick, onDrawn });
+    this.observer = new ResizeObserver(() => {
+      const width = element.clientWidth;
+      if (this.figure && width && width !== this.figure.layout.width) this.draw(this.figure);
+    });
+    this.observer.observe(element);
+  }
+
+  async draw(figure) {
+    this.figure = figure;
+    this.plotly = await this.host.plotly();
+    if (this.figure !== figure || !this.element.clientWidth) return;
+    const color = getComputedStyle(this.element).color;
+    Object.assign(figure.layout, { width: this.element.clientWidth, font: { color } });
+    await this.plotly.react(this.element, figure.data, figure.layout, CONFIG);
+    if (!this.listening) {
+      this.listening = true;
+      this.element.on("plotly_click", (event) => this.onClick?.(event.points[0]));
+      this.element.on("plotly_relayout", () => this.onDrawn?.());
+    }
+    this.onDrawn?.();
+  }
+
+  // Redraws with some traces changed. `changes` maps a trace's `meta` to its new attributes.
+  patch(changes) {
+    return this.draw({ data: this.patched(changes), layout: this.figure.layout });
+  }
+
+  patched(changes) {
+    return this.figure.data.map((trace) => {
+      const change = changes[trace.meta];
+      if (!change) return trace;
+      const marker = change.marker ? { marker: { ...trace.marker, ...change.marker } } : {};
+      return { ...trace, ...change, ...marker };
+    });
+  }
+
+  // Where the axis "x" or "y" lies, in pixels. Null before the first drawing.
+  axis(name) {
+    const axis = this.element._fullLayout?.[`${name}axis`];
+    if (!axis) return null;
+    const [start, length] = [axis._offset, axis._length];
+    return { start, length, toPixel: (value) => start + axis.d2p(value), toValue: (at) => axis.p2d(at - start) };
+  }
+
+  // The pixel of a value on an axis, or null when it is out of view.
+  pixel(name, value) {
+    const axis = this.axis(name);
+    const at = axis?.toPixel(value);
+    return axis && at >= axis.start - 1 && at <= axis.start + axis.length + 1 ? at : null;
+  }
+
+  // The x value under a mouse event, or null when it is outside the plot.
+  xAt(event) {
+    const [axis, at] = [this.axis("x"), event.clientX - this.element.getBoundingClientRect().left];
+    return axis && at >= axis.start && at <= axis.start + axis.length ? axis.toValue(at) : null;
+  }
+
+  // The size and the font that the figure was drawn with.
+  get style() {
+    const { width, height, font } = this.element._fullLayout;
+    return { width, height, font: font.family };
+  }
+
+  // Hides the traces with these `meta`s, and shows the others, without a redraw.
+  hide(metas) {
+    for (const node of /** @type {NodeListOf<TraceNode>} */ (this.element.querySelectorAll(".trace, .hm"))) {
+      node.style.visibility = metas.includes(node.__data__?.[0].trace.meta) ? "hidden" : "";
+    }
+  }
+
+  destroy() {
+    this.observer.disconnect();
+    this.figure = null;
+    this.plotly?.purge(this.element);
+  }
+}

@@ -1,0 +1,43 @@
+// A <video> that reports its position on every frame, and keeps a position with no video too.
+
+export class Player {
+  constructor(host, video, onTime) {
+    Object.assign(this, { host, video, onTime, source: null, resting: 0 });
+    const tick = () => {
+      this.onTime(this.time);
+      if (!video.paused && video.isConnected) requestAnimationFrame(tick);
+    };
+    video.addEventListener("play", tick);
+    video.addEventListener("seeked", () => this.onTime(this.time));
+    video.addEventListener("loadedmetadata", () => {
+      if (this.resting) video.currentTime = this.resting;
+    });
+  }
+
+  // Setting `src` restarts playback, so it is set only when it changes.
+  async load(source) {
+    this.video.hidden = !source;
+    if (source === this.source) return;
+    this.source = source;
+    this.video.removeAttribute("src");
+    this.video.load();
+    const url = source && (await this.host.videoUrl(source));
+    if (url && source === this.source) this.video.src = url;
+  }
+
+  get time() {
+    return this.video.readyState ? this.video.currentTime : this.resting;
+  }
+
+  seek(time) {
+    this.resting = time;
+    if (this.video.readyState) this.video.currentTime = time;
+    this.onTime(time);
+  }
+
+  toggle() {
+    if (!this.source) return;
+    if (this.video.paused) this.video.play().catch(() => {});
+    else this.video.pause();
+  }
+}

@@ -1,0 +1,63 @@
+"""The editor of marks and chapters."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from statistics import median_high
+
+from supfl_core.base.storage import fingerprint
+from supfl_core.base.task import Task
+from supfl_core.base.video import Video
+from supfl_core.datasets import pending
+from supfl_core.marking import Layer
+from supfl_core.plots.style import PALETTE, step_colours
+from supfl_core.views.editor.marks import MarkService, digest
+from supfl_core.views.editor.suggestions import SuggestionService
+from supfl_core.views.view import View
+
+
+def editor_view(
+    marks: MarkService,
+    suggestions: SuggestionService,
+    task: Task,
+    video: Video,
+    layer: Layer,
+    names: Sequence[str],
+    source: str | None,
+) -> View:
+    """The editor, on one layer of one video.
+
+    Args:
+        marks: Saves the edits.
+        suggestions: Gives the model's picks, the map and the pictures.
+        task: The task, with the user's finished marks.
+        video: The video to edit.
+        layer: "marks" or "chapters".
+        names: Step names to offer after the task's own.
+        source: What the host's `videoUrl` turns into the video's address, or None.
+
+    Returns:
+        The view.
+    """
+    store, model = marks.store, suggestions.model
+    colours = step_colours([*task.steps, *names])
+    # Until a model has learned how many marks to suggest, the user's own marks know best.
+    counts = [len(each.marks) for each in task.videos if each.marks]
+    data = {
+        "task": fingerprint(str(store.folder)),
+        "marks": marks.id,
+        "suggestions": suggestions.id,
+        "video": video.name,
+        "duration": video.duration,
+        "source": source,
+        "has_file": video.path is not None,
+        "has_features": not pending(replace(task, videos=(video,)), suggestions.workspace),
+        "model": model.title,
+        "layer": layer,
+        "marks_at": store.marks_at(),
+        "digest": digest(store, video.name),
+        "usual_count": median_high(counts) if counts and model.path is None else None,
+        "names": list(colours),
+        "palette": PALETTE,
+        "steps": [asdict(step) | {"colour": colours[step.name]} for step in video.steps or ()],
+    }
+    return View("editor", data, (marks, suggestions))

@@ -1,0 +1,146 @@
+// What the user can do. Buttons, keys, the timeline and the list all come here.
+
+import { randomKey } from "./keyed.js";
+
+const SHORTEST_CHAPTER = 0.1;
+const SAME_MOMENT = 0.002;
+
+export class Commands {
+  constructor(editor) {
+    this.editor = editor;
+    this.chosen = null;
+  }
+
+  get pins() {
+    return this.editor.sheet.pins;
+  }
+
+  get now() {
+    return Math.min(this.editor.player.time, this.editor.data.duration);
+  }
+
+  // The mark last touched, or the chapter under the playhead.
+  get selected() {
+    if (!this.editor.chapters) return this.pins.find((pin) => pin.key === this.chosen);
+    return this.pins.findLast((pin) => pin.time <= this.now + SAME_MOMENT);
+  }
+
+  isFixed(key) {
+    return this.editor.chapters && key === this.pins[0]?.key;
+  }
+
+  // A chapter's start stays between its neighbours.
+  limits(key) {
+    const { duration } = this.editor.data;
+    const i = this.pins.findIndex((pin) => pin.key === key);
+    if (!this.editor.chapters || i < 1) return [0, duration];
+    const end = this.pins[i + 1]?.time ?? duration;
+    return [this.pins[i - 1].time + SHORTEST_CHAPTER, end - SHORTEST_CHAPTER];
+  }
+
+  play() {
+    this.editor.player.toggle();
+  }
+
+  // A key that is held down acts once, and must not scroll the page after that.
+  hold() {}
+
+  focus() {
+    this.editor.parts.editor.focus({ preventScroll: true });
+  }
+
+  seek(time) {
+    this.editor.player.seek(Math.min(Math.max(time, 0), this.editor.data.duration));
+  }
+
+  step(seconds) {
+    this.seek(this.now + seconds);
+  }
+
+  jump(direction) {
+    const ahead = this.pins.filter((pin) => (pin.time - this.now) * direction > SAME_MOMENT);
+    if (ahead.length) this.select(ahead.at(direction > 0 ? 0 : -1).key);
+  }
+
+  zoom(factor) {
+    this.editor.timeline.zoomBy(factor);
+  }
+
+  select(key) {
+    this.chosen = key;
+    this.seek(this.pins.find((pin) => pin.key === key).time);
+    this.editor.draw();
+  }
+
+  add(name = "") {
+    const { chapters, data } = this.editor;
+    const time = this.now;
+    const room = chapters ? SHORTEST_CHAPTER : SAME_MOMENT;
+    const there = this.pins.find((pin) => Math.abs(pin.time - time) < room);
+    if (chapters && (there || time > data.duration - room)) {
+      this.editor.say("Move the playhead into a chapter to split it there.");
+      return;
+    }
+    this.chosen = there?.key ?? randomKey();
+    if (!there) this.editor.send({ action: "add", pins: { [this.chosen]: { time, name } } });
+    else if (name) this.rename(there.key, name);
+    else this.editor.draw();
+  }
+
+  useName(index) {
+    const name = this.editor.names.all[index];
+    if (name && this.editor.chapters) this.rename(this.selected?.key, name);
+    else if (name) this.add(name);
+  }
+
+  accept(suggested = this.editor.suggested) {
+    const pins = suggested.map(({ key, time, name }) => [key, { time, name }]);
+    this.chosen = suggested.at(-1)?.key;
+    this.editor.send({ action: "add", pins: Object.fromEntries(pins) });
+  }
+
+  suggest(more) {
+    this.editor.askForPicks(this.editor.picks.length + more);
+  }
+
+  move(key, time) {
+    this.editor.send({ action: "move", key, time });
+  }
+
+  nudge(seconds) {
+    const pin = this.selected;
+    if (!pin || this.isFixed(pin.key)) return;
+    const [low, high] = this.limits(pin.key);
+    const time = Math.min(Math.max(pin.time + seconds, low), high);
+    this.move(pin.key, time);
+    this.seek(time);
+  }
+
+  name() {
+    this.editor.list.startTyping(this.selected?.key);
+  }
+
+  rename(key, name) {
+    if (key) this.editor.send({ action: "rename", key, name });
+  }
+
+  remove(key = this.selected?.key) {
+    if (key && !this.isFixed(key)) this.editor.send({ action: "remove", key });
+  }
+
+  clear() {
+    this.editor.send({ action: "clear" });
+  }
+
+  finish() {
+    this.editor.send({ action: "finish", finished: !this.editor.sheet.finished });
+  }
+
+  undo() {
+    this.editor.send({ action: "undo" });
+  }
+
+  redo() {
+    this.editor.send({ action: "redo" });
+  }
+}

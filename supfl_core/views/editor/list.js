@@ -1,0 +1,81 @@
+// The marks or chapters as rows: a picture, the time, a name to type, and a button to remove.
+
+import { element } from "../common/dom.js";
+import { timestamp } from "../common/time.js";
+import { reconcile } from "./keyed.js";
+
+export class PinList {
+  // `editor` has select(key), rename(key, name), remove(key) and focus().
+  constructor(list, editor) {
+    Object.assign(this, { list, editor });
+  }
+
+  draw(pins, chapters, thumbnails) {
+    const update = (row, pin, i) => {
+      const [when, name, remove] = row.children;
+      const [image, time] = when.children;
+      const newlySelected = pin.selected && !row.classList.contains("selected");
+      row.className = pin.selected ? "selected" : "";
+      row.style.setProperty("--colour", pin.colour);
+      time.textContent = timestamp(pin.time);
+      image.hidden = !thumbnails;
+      thumbnails?.fill(image, pin.pictured);
+      if (!this.isTyping(name)) name.value = pin.name;
+      name.defaultValue = pin.name;
+      name.placeholder = chapters ? `Chapter ${i + 1}` : "Name (optional)";
+      remove.textContent = chapters ? "Merge ↑" : "✕";
+      remove.title = remove.ariaLabel = chapters ? "Merge with the chapter before" : "Delete";
+      remove.disabled = pin.fixed;
+      if (newlySelected) this.reveal(row);
+    };
+    this.drawing = true;
+    reconcile(this.list, pins, (key) => this.row(key), update);
+    this.drawing = false;
+  }
+
+  startTyping(key) {
+    const row = [...this.list.children].find((child) => child.dataset.key === key);
+    row?.querySelector("input").select();
+  }
+
+  // A name is saved when its field loses the focus.
+  stopTyping() {
+    [...this.list.querySelectorAll("input")].find((name) => this.isTyping(name))?.blur();
+  }
+
+  isTyping(name) {
+    return this.list.getRootNode().activeElement === name;
+  }
+
+  row(key) {
+    const parts = [element("img", { alt: "" }), element("time")];
+    const when = element("button", { className: "when", title: "Go there" }, ...parts);
+    const name = element("input", { type: "text", ariaLabel: "Name", maxLength: 200 });
+    const remove = element("button", { className: "remove" });
+    name.setAttribute("list", "names");
+    when.onclick = () => this.editor.select(key);
+    remove.onclick = () => this.editor.remove(key);
+    name.onchange = () => {
+      const typed = name.value.trim();
+      const save = () => this.editor.rename(key, typed);
+      // A row that a redraw moves loses the focus, and saving starts another redraw.
+      if (this.drawing) queueMicrotask(save);
+      else save();
+    };
+    name.onkeydown = (event) => {
+      // The host cannot see into a shadow root, and would take the letters for its own shortcuts.
+      event.stopPropagation();
+      if (event.isComposing) return;
+      if (event.key === "Escape") name.value = name.defaultValue;
+      if (event.key === "Escape" || event.key === "Enter") this.editor.focus();
+    };
+    return element("li", {}, when, name, remove);
+  }
+
+  // `scrollIntoView` would scroll the whole page as well.
+  reveal(row) {
+    const { list } = this;
+    const lowest = row.offsetTop + row.offsetHeight - list.clientHeight;
+    list.scrollTop = Math.min(Math.max(list.scrollTop, lowest), row.offsetTop);
+  }
+}

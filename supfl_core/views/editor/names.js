@@ -1,0 +1,34 @@
+// The task's step names: their colours, the keys 1 to 9, and the list that name fields suggestion.
+
+import { element } from "../common/dom.js";
+
+const KEYED = 9;
+
+export class Names {
+  constructor(chips, datalist, onUse) {
+    Object.assign(this, { chips, datalist, onUse, all: [] });
+  }
+
+  // Names typed in this video follow those that the server knows.
+  update(known, pins, palette) {
+    const all = [...new Set([...known, ...pins.map((pin) => pin.name).filter(Boolean)])];
+    this.palette = palette;
+    if (JSON.stringify(all) === JSON.stringify(this.all)) return;
+    this.all = all;
+    this.datalist.replaceChildren(...all.map((value) => element("option", { value })));
+    this.chips.replaceChildren(...all.map((name, i) => this.chip(name, i)));
+  }
+
+  colour(name) {
+    const i = this.all.indexOf(name);
+    return i < 0 ? "var(--unnamed)" : this.palette[i % this.palette.length];
+  }
+
+  chip(name, i) {
+    const cap = i < KEYED ? [element("kbd", { textContent: i + 1 })] : [];
+    const chip = element("button", { title: `Use the name “${name}” at the playhead` }, ...cap, element("span", { textContent: name }));
+    chip.style.setProperty("--colour", this.colour(name));
+    chip.onclick = () => this.onUse(i);
+    return chip;
+  }
+}

@@ -1,0 +1,83 @@
+// Holds each edit until the server says that it is on disk, through reloads and restarts.
+
+import { randomKey } from "./keyed.js";
+
+const RETRY_MS = 1500;
+const BATCH = 100; // Fewer than the receipts that the server keeps, so a repeat changes nothing.
+
+// A queue outlives the editor, so that leaving the page does not strand the last edits.
+export function queueFor(host, task) {
+  if (!host.queues.has(task)) {
+    const queue = new EditQueue(host, task);
+    host.queues.set(task, queue);
+    addEventListener("beforeunload", (event) => queue.failure && queue.edits.length && event.preventDefault());
+  }
+  return host.queues.get(task);
+}
+
+export class EditQueue {
+  constructor(host, task) {
+    this.host = host;
+    this.storageKey = `supfl-outbox-${task}`; // Browsers hold unsaved edits under this key: keep it.
+    /** @type {QueuedEdit[]} */
+    this.edits = JSON.parse(host.storage.getItem(this.storageKey) ?? "[]");
+    /** @type {Map<string, Sheets>} */
+    this.sheets = new Map();
+    /** @type {string | null} */
+    this.failure = null;
+  }
+
+  // `onAnswer` gets the messages of any edits that the server refused for good.
+  watch(service, video, onAnswer) {
+    Object.assign(this, { service, video, onAnswer });
+    this.sync();
+  }
+
+  send(layer, edit) {
+    this.keep([...this.edits, { ...edit, layer, video: this.video, receipt: randomKey() }]);
+    this.sync();
+  }
+
+  saved(layer) {
+    return this.sheets.get(this.video)?.[layer];
+  }
+
+  waiting(layer) {
+    return this.edits.filter((edit) => edit.video === this.video && edit.layer === layer);
+  }
+
+  keep(edits) {
+    this.edits = edits;
+    this.host.storage.setItem(this.storageKey, JSON.stringify(edits));
+  }
+
+  // One request at a time keeps edits in order. Those made meanwhile travel together in the next.
+  async sync() {
+    this.due = true;
+    if (this.busy) return;
+    this.busy = true;
+    clearTimeout(this.retry);
+    while (this.due) {
+      this.due = false;
+      const refusals = await this.exchange();
+      this.onAnswer(refusals);
+    }
+    this.busy = false;
+    if (this.failure && this.edits.length) this.retry = setTimeout(() => this.sync(), RETRY_MS);
+  }
+
+  async exchange() {
+    const [video, edits] = [this.video, this.edits.slice(0, BATCH)];
+    try {
+      const answer = await this.host.call(this.service, "sync", { author: this.host.author, video, edits });
+      this.keep(this.edits.filter((edit) => !answer.settled.includes(edit.receipt)));
+      if (answer.sheets) this.sheets.set(video, answer.sheets);
+      this.failure = answer.failure;
+      this.due ||= !this.failure && this.edits.length > 0;
+      return answer.refusals;
+    } catch (error) {
+      this.failure = error.message;
+      return [];
+    }
+  }
+}

@@ -1,0 +1,64 @@
+"""What the editor shows beside the user's own work: the model's picks, the map, and pictures."""
+
+from dataclasses import asdict
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from supfl_core.base.summary import Summary
+from supfl_core.base.task import Task
+from supfl_core.base.video import Video
+from supfl_core.base.workspace import Workspace
+from supfl_core.marking import chapter_pins
+from supfl_core.plots.maps import embedding_map
+from supfl_core.video import thumbnails
+from supfl_core.views.view import Service, jpeg_uri
+from supfl_core.workflow.models import ModelEntry
+
+if TYPE_CHECKING:
+    from supfl_core.methods.protocol import Method
+
+
+class SuggestionService(Service):
+    """The editor asks once it is on screen, so marking never waits for a model."""
+
+    def __init__(self, task: Task, model: ModelEntry, workspace: Workspace) -> None:
+        super().__init__()
+        self.task, self.model, self.workspace = task, model, workspace
+
+    def on_suggestions(self, video: str, k: int | None) -> dict[str, Any]:
+        """`k` sets the number of suggestions only: the chapters are those that exports get."""
+        chosen = self.task.video(video)
+        summary = self._method.summarize(chosen)
+        embedding = self._method.embed(chosen)
+        figure = embedding_map(chosen, embedding, steps=self.task.steps)
+        return {
+            "picks": self.on_picks(video, k) if k else _picks(chosen, summary),
+            "chapters": {key: asdict(pin) for key, pin in chapter_pins(summary).items()},
+            "map": figure.to_dict(),
+            "centres": chosen.centres.tolist(),
+            "edges": chosen.edges.tolist(),
+        }
+
+    def on_picks(self, video: str, k: int) -> list[dict[str, Any]]:
+        """The model's `k` picks, to be offered as marks."""
+        chosen = self.task.video(video)
+        summary = self._method.summarize(chosen, k=min(k, chosen.n_segments))
+        return _picks(chosen, summary)
+
+    def on_thumbnails(self, video: str, times: list[float]) -> list[str]:
+        """A picture of each time, in seconds."""
+        path = self.task.video(video).path
+        pictures = thumbnails(path, times, workspace=self.workspace) if path else []
+        return [jpeg_uri(jpeg) for jpeg in pictures]
+
+    @cached_property
+    def _method(self) -> "Method[Any]":
+        return self.model.load()
+
+
+def _picks(video: Video, summary: Summary) -> list[dict[str, Any]]:
+    middles = video.centres[[chapter.representative for chapter in summary.chapters]].tolist()
+    return [
+        {"key": f"pick-{middle:.3f}", "middle": middle, "start": pin.time, "name": pin.name}
+        for middle, pin in zip(middles, chapter_pins(summary).values(), strict=True)
+    ]

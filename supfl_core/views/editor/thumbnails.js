@@ -1,0 +1,33 @@
+// Fills <img> elements with frames of one video. One request at a time leaves room for saving.
+
+const BATCH = 8;
+
+export class Thumbnails {
+  constructor(host, service, video) {
+    this.ask = (/** @type {number[]} */ times) => host.call(service, "thumbnails", { video, times });
+    Object.assign(this, { pictures: new Map(), wanted: new Map() });
+  }
+
+  fill(image, time) {
+    const known = this.pictures.get(time);
+    this.wanted.delete(image);
+    if (known && image.src !== known) image.src = known;
+    if (known !== undefined) return;
+    this.wanted.set(image, time);
+    this.fetching ??= Promise.resolve().then(() => this.fetch());
+  }
+
+  async fetch() {
+    while (this.wanted.size) {
+      const times = [...new Set(this.wanted.values())].slice(0, BATCH);
+      // A picture that cannot be had leaves its place blank, and marking goes on.
+      const pictures = await this.ask(times).catch(() => []);
+      times.forEach((time, i) => this.pictures.set(time, pictures[i] ?? null));
+      for (const [image, time] of [...this.wanted]) {
+        if (image.isConnected) this.fill(image, time);
+        else this.wanted.delete(image);
+      }
+    }
+    this.fetching = null;
+  }
+}

@@ -1,0 +1,1 @@
+"""The explorer: λ slider, timeline, maps and player, which share one current segment."""

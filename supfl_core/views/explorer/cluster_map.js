@@ -1,0 +1,82 @@
+// One of the explorer's maps. It asks for its figure, then follows each frame's clusters.
+
+import { element, percent, rounded } from "../common/dom.js";
+import { SegmentMap } from "../common/map.js";
+
+const [FILLED, HOLLOW] = [0, 100];
+const POLL_MS = 1500;
+
+export class ClusterMap {
+  constructor(host, figure, ask, onPick) {
+    Object.assign(this, { figure, ask, space: figure.id, turn: 0 });
+    this.map = new SegmentMap(host, figure.querySelector(".map"), onPick);
+  }
+
+  // Stops following the earlier video or settings. A map with no title is hidden.
+  reset(title) {
+    Object.assign(this, { title, frame: null, loaded: false, turn: this.turn + 1 });
+    this.figure.hidden = !title;
+  }
+
+  async load(colour, umap) {
+    const turn = ++this.turn;
+    if (!this.title) return;
+    const reply = await this.ask("map", { space: this.space, colour, umap });
+    if (turn !== this.turn) return;
+    this.note = reply.waiting ? "PCA until UMAP is ready" : reply.projection;
+    Object.assign(this, { colour, loaded: true });
+    reply.figure.layout.uirevision = turn;
+    this.map.chart.figure = reply.figure;
+    this.figure.dataset.projection = reply.projection;
+    await this.redraw();
+    while (reply.waiting && turn === this.turn) {
+      await new Promise((wake) => setTimeout(wake, POLL_MS));
+      if (turn !== this.turn) return;
+      if (await this.ask("umap", { space: this.space })) return this.load(colour, umap);
+    }
+  }
+
+  show(frame, lam = frame.lam) {
+    Object.assign(this, { frame, lam });
+    return this.redraw();
+  }
+
+  async redraw() {
+    if (!this.loaded || !this.frame) return;
+    const f1 = this.frame.scores.f1;
+    const note = f1 === undefined ? this.note : `F1 ${percent(f1)} · ${this.note}`;
+    const caption = this.figure.querySelector("figcaption");
+    caption.title = `ADMM's clusters and their score, with margins for λ = ${rounded(this.lam)}`;
+    caption.replaceChildren(element("b", {}, this.title), element("span", {}, note));
+    await this.map.chart.patch(this.changes());
+  }
+
+  changes() {
+    const { picks, tones, runs, distance, unit } = this.frame;
+    const { x, y } = this.map.points;
+    const cluster = runs.flatMap(([length, pick]) => Array(length).fill(pick));
+    const sizes = picks.map(() => 0);
+    for (const [length, pick] of runs) sizes[pick] += length;
+    const margins = sizes.map((size) => this.lam / size);
+    const customdata = cluster.map((pick, j) => [distance[j] * unit, margins[pick]]);
+    const marker = { symbol: customdata.map(([far, margin]) => (far <= margin ? FILLED : HOLLOW)) };
+    if (this.colour === "cluster") marker.color = cluster.map((pick) => tones[pick]);
+    const spokes = (along) => cluster.flatMap((pick, j) => [along[j], along[picks[pick]], null]);
+    return {
+      segments: { customdata, marker },
+      spokes: { x: spokes(x), y: spokes(y) },
+      picks: {
+        x: picks.map((pick) => x[pick]),
+        y: picks.map((pick) => y[pick]),
+        customdata: picks,
+        text: margins.map((margin, i) => `${i + 1} · ${rounded(margin, 2)}`),
+        marker: { color: tones },
+      },
+    };
+  }
+
+  destroy() {
+    this.reset(null);
+    this.map.destroy();
+  }
+}

@@ -1,0 +1,111 @@
+// The one segment that timeline, maps and player share, and the segments pinned or forbidden.
+
+import { element } from "../common/dom.js";
+import { Player } from "../common/player.js";
+import { segmentAt, timestamp } from "../common/time.js";
+
+const SIGNS = { pinned: "📌", forbidden: "⛔" };
+
+export class Cursor {
+  // `onConstrain` gets the constraints that the user asks for; `constrain` shows accepted ones.
+  constructor(host, root, timeline, maps, onConstrain) {
+    Object.assign(this, { timeline, maps, onConstrain });
+    this.part = (id) => root.querySelector(`#${id}`);
+    this.player = new Player(host, root.querySelector("video"), (time) => this.follow(time));
+    this.hint = this.part("segment").textContent;
+    this.part("pin").onclick = () => this.toggle("pinned");
+    this.part("forbid").onclick = () => this.toggle("forbidden");
+    this.part("release").onclick = () => onConstrain({ pinned: [], forbidden: [] });
+    this.listenToTimeline();
+  }
+
+  listenToTimeline() {
+    // Plotly covers the page while a button is down, so the release is heard on the window.
+    this.timeline.element.addEventListener("pointerdown", (down) => {
+      const released = (up) => {
+        const time = Math.abs(up.clientX - down.clientX) < 4 ? this.timeline.xAt(down) : null;
+        if (time === null || down.button !== 0) return;
+        this.player.seek(time);
+        if (down.shiftKey || down.altKey) this.toggle(down.shiftKey ? "pinned" : "forbidden");
+      };
+      window.addEventListener("pointerup", released, { once: true });
+    });
+  }
+
+  open(scene) {
+    Object.assign(this, { scene, time: null, segment: null });
+    this.player.resting = 0;
+    for (const { map } of this.maps) map.light(null);
+    this.constrain(scene.constraints);
+    if (scene.segment !== null) this.pick(scene.segment);
+  }
+
+  pick(segment) {
+    this.player.seek(this.scene.centres[segment]);
+  }
+
+  follow(time) {
+    if (!this.scene) return;
+    this.time = time;
+    this.placePlayhead();
+    const segment = segmentAt(this.scene.edges, time);
+    if (segment === this.segment) return;
+    this.segment = segment;
+    for (const { map } of this.maps) map.light(segment);
+    this.describe();
+  }
+
+  toggle(kind) {
+    const wanted = {};
+    for (const [name, segments] of Object.entries(this.constraints)) {
+      wanted[name] = segments.filter((segment) => segment !== this.segment);
+    }
+    if (!this.constraints[kind].includes(this.segment)) wanted[kind].push(this.segment);
+    this.onConstrain(wanted);
+  }
+
+  constrain(constraints) {
+    this.constraints = constraints;
+    this.describe();
+    this.place();
+  }
+
+  describe() {
+    const { segment, scene } = this;
+    const { pinned, forbidden } = this.constraints;
+    const chosen = segment !== null;
+    const step = scene.labels ? ` · ${scene.labels[segment]}` : "";
+    Object.assign(this.part("segment"), {
+      textContent: chosen ? `Segment ${segment} · ${timestamp(scene.centres[segment])}${step}` : this.hint,
+      className: chosen ? "" : "faint",
+    });
+    for (const [id, segments] of Object.entries({ pin: pinned, forbid: forbidden })) {
+      Object.assign(this.part(id), { hidden: !chosen, ariaPressed: segments.includes(segment) });
+    }
+    Object.assign(this.part("release"), {
+      hidden: pinned.length + forbidden.length === 0,
+      textContent: `Clear ${pinned.length} pinned, ${forbidden.length} forbidden`,
+    });
+  }
+
+  // Puts the playhead and the signs where they belong, after the timeline was drawn or zoomed.
+  place() {
+    if (!this.scene) return;
+    this.placePlayhead();
+    const signs = Object.entries(this.constraints).flatMap(([kind, segments]) =>
+      segments.map((segment) => {
+        const x = this.timeline.pixel("x", this.scene.centres[segment]);
+        const sign = element("span", { hidden: x === null }, SIGNS[kind]);
+        sign.style.left = `${x - 1}px`;
+        return sign;
+      }),
+    );
+    this.part("flags").replaceChildren(...signs);
+  }
+
+  placePlayhead() {
+    const x = this.time === null ? null : this.timeline.pixel("x", this.time);
+    this.part("playhead").hidden = x === null;
+    this.part("playhead").style.transform = `translateX(${x}px)`;
+  }
+}

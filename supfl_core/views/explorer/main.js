@@ -1,0 +1,194 @@
+// The explorer. During a drag it shows frames of the λ path; where the hand rests, it has the
+// solver confirm. `data-state` says which is on screen: "path", "solving" or "confirmed".
+
+import { Chart } from "../common/chart.js";
+import { ClusterMap } from "./cluster_map.js";
+import { Cursor } from "./cursor.js";
+import { Readout } from "./readout.js";
+import { Preview } from "./preview.js";
+import { Slider } from "./slider.js";
+
+const REST_MS = 250;
+const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+
+export default class Explorer {
+  constructor(root, host) {
+    this.part = (id) => root.querySelector(`#${id}`);
+    this.box = root.querySelector(".explorer");
+    // Each new wish of the user takes a turn, and replies to earlier turns are dropped.
+    this.turn = 0;
+    this.solveMs = 0;
+    this.queue = Promise.resolve();
+    const ask = (this.ask = (name, args) => host.call(this.service, name, args));
+    const pick = (segment) => this.cursor.pick(segment);
+
+    this.timeline = new Chart(host, this.part("timeline"), {
+      onDrawn: () => {
+        this.cursor.place();
+        this.preview.show();
+      },
+    });
+    this.preview = new Preview(this.part("preview"), this.timeline);
+    this.picture = new Chart(host, this.part("picture"), { onDrawn: () => this.placeRules() });
+    this.curves = new Chart(host, this.part("curves"), { onDrawn: () => this.placeRules() });
+    this.maps = ["main", "raw"].map((id) => new ClusterMap(host, this.part(id), ask, pick));
+    this.readout = new Readout(root, ask, pick);
+    this.cursor = new Cursor(host, root, this.timeline, this.maps, (wanted) => this.constrain(wanted));
+    this.slider = new Slider(root, {
+      onMove: (lam, piece) => this.showPiece(lam, piece),
+      onRest: (lam) => this.confirm({ lam }),
+    });
+    this.part("k").onchange = ({ target }) => this.confirm({ k: Number(target.value) });
+    this.part("colour").onchange = this.part("projection").onchange = () => this.loadMaps();
+    this.leadButtons = [...root.querySelectorAll("[data-lead]")];
+    for (const button of this.leadButtons) button.onclick = () => this.open(button.dataset.lead);
+    host.plotly(); // It loads while the first answer is solved.
+  }
+
+  update({ service, source }) {
+    this.cursor.player.load(source);
+    this.part("screen").hidden = !source;
+    if (service === this.service) return;
+    this.service = service;
+    this.open();
+  }
+
+  open(lead) {
+    this.slider.setPath(null);
+    this.pathRequest = null;
+    this.part("k").disabled = true;
+    return this.request("open", { lead }, async (scene) => {
+      this.scene = scene;
+      this.goal = null;
+      Object.assign(this.part("k"), { max: scene.centres.length, disabled: false });
+      this.part("leads").hidden = scene.leads.length < 2;
+      this.part("colour").options[1].disabled = !scene.labels;
+      for (const button of this.leadButtons) button.ariaPressed = button.dataset.lead === scene.lead;
+      const learned = scene.spaces.includes("raw");
+      this.maps[0].reset(learned ? "Learned" : "Raw features");
+      this.maps[1].reset(learned ? "Raw features" : null);
+      this.readout.open(scene);
+      scene.timeline.layout.uirevision = this.service;
+      this.timeline.figure = scene.timeline;
+      this.cursor.open(scene);
+      this.slider.set(scene.frame.lam);
+      this.loadMaps();
+      this.loadPath();
+      await this.settle(scene.frame);
+    });
+  }
+
+  loadMaps() {
+    const [colour, umap] = [this.part("colour").value, this.part("projection").value === "UMAP"];
+    for (const map of this.maps) map.load(colour, umap).catch((error) => this.fail(error));
+  }
+
+  async loadPath() {
+    const mine = (this.pathRequest = this.ask("path"));
+    const path = await mine.catch((error) => this.fail(error));
+    if (!path || mine !== this.pathRequest) return;
+    this.slider.setPath(path.pieces);
+    await this.picture.draw(path.picture);
+    await this.curves.draw(path.curves);
+  }
+
+  showPiece(lam, piece) {
+    this.turn += 1;
+    clearTimeout(this.resting);
+    // Where solving is slow, a brief pause should not tie the solver up.
+    this.resting = setTimeout(() => this.confirm({ lam }), Math.max(REST_MS, this.solveMs));
+    this.readout.say("From the λ path…");
+    this.show(piece, this.scene.lead === "admm" ? lam : undefined, "path");
+  }
+
+  confirm(goal, constraints = this.cursor.constraints, accepted = () => {}) {
+    const began = performance.now();
+    return this.request("answer", { goal, ...constraints }, async (frame) => {
+      this.solveMs = performance.now() - began;
+      this.goal = goal;
+      accepted();
+      if ("k" in goal) this.slider.set(frame.lam);
+      await this.settle(frame);
+    });
+  }
+
+  constrain(constraints) {
+    this.slider.input.disabled = true;
+    const done = this.confirm(this.goal ?? { lam: this.slider.lam }, constraints, () => {
+      this.cursor.constrain(constraints);
+      this.slider.setPath(null);
+      this.loadPath();
+    });
+    done.then(() => (this.slider.input.disabled = !this.slider.pieces));
+  }
+
+  // Requests go one at a time, so that the server's last answer is the one on screen.
+  request(name, args, then) {
+    const turn = ++this.turn;
+    clearTimeout(this.resting);
+    this.box.dataset.state = "solving";
+    const reply = this.queue.then(() => (turn === this.turn ? this.ask(name, args) : null));
+    this.queue = reply.catch(() => {});
+    return reply
+      .then((result) => turn === this.turn && then(result))
+      .catch((error) => this.fail(error));
+  }
+
+  async settle(frame) {
+    const turn = this.turn;
+    this.readout.say(frame.proof);
+    await this.show(frame, undefined, "confirmed");
+    if (turn !== this.turn) return;
+    const [details] = await Promise.all([this.ask("details"), this.readout.picks(frame)]);
+    if (turn !== this.turn) return;
+    this.readout.details(details);
+    if (details.raw) await this.maps[1].show(details.raw);
+  }
+
+  // The timeline goes first, and the map only if no newer frame has come by the next paint.
+  async show(frame, lam, state) {
+    const turn = this.turn;
+    this.part("k").value = frame.k;
+    this.readout.scores(frame);
+    this.placeRules();
+    if (state === "path") this.preview.show(frame.timeline);
+    else await this.drawTimeline(frame.timeline, turn);
+    if (turn !== this.turn) return;
+    Object.assign(this.box.dataset, { state, picks: frame.picks });
+    await painted();
+    if (turn === this.turn) await this.maps[0].show(frame.map, lam);
+  }
+
+  async drawTimeline(changes, turn) {
+    const drawn = JSON.stringify(changes) + this.service + this.scene.lead;
+    if (drawn !== this.drawn) await this.timeline.patch(changes);
+    this.drawn = drawn;
+    if (turn === this.turn) this.preview.show(null);
+  }
+
+  // Marks the slider's λ on the two figures of the path.
+  placeRules() {
+    const [level, upright] = [this.part("picture-rule"), this.part("curves-rule")];
+    const [y, x] = [this.picture.pixel("y", this.slider.lam), this.curves.pixel("x", this.slider.lam)];
+    [level.hidden, upright.hidden] = [y === null, x === null];
+    if (y !== null) {
+      const { start: left, length: width } = this.picture.axis("x");
+      level.style.cssText = `top: ${y}px; left: ${left}px; width: ${width}px`;
+    }
+    if (x !== null) {
+      const { start: top, length: height } = this.curves.axis("y");
+      upright.style.cssText = `left: ${x}px; top: ${top}px; height: ${height}px`;
+    }
+  }
+
+  fail(error) {
+    this.box.dataset.state = "failed";
+    this.readout.say(error.message, true);
+  }
+
+  destroy() {
+    this.turn += 1;
+    clearTimeout(this.resting);
+    for (const view of [this.timeline, this.picture, this.curves, ...this.maps]) view.destroy();
+  }
+}

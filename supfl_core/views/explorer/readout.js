@@ -1,0 +1,66 @@
+// The explorer's words and numbers: scores, the strip of picks, the table of clusters.
+
+import { element, percent, rounded } from "../common/dom.js";
+import { timestamp } from "../common/time.js";
+
+export class Readout {
+  constructor(root, ask, onPick) {
+    Object.assign(this, { ask, onPick, part: (id) => root.querySelector(`#${id}`) });
+  }
+
+  open(scene) {
+    Object.assign(this, { scene, images: {} });
+    this.part("subject").textContent = scene.subject;
+    this.part("picks").replaceChildren();
+  }
+
+  say(message, failed = false) {
+    Object.assign(this.part("status"), { textContent: message, className: failed ? "error" : "" });
+  }
+
+  scores(frame) {
+    const tiles = Object.entries(frame.scores).map(([name, value]) =>
+      element("div", {}, this.scene.scoreTitles[name], element("b", {}, percent(value))),
+    );
+    this.part("scores").replaceChildren(...tiles);
+    const ownLam = this.scene.lead === "admm" ? "" : `, at its own λ = ${rounded(frame.map.lam)}`;
+    this.part("admm-lam").textContent = ownLam;
+    let words = frame.missed.length ? `Missed: ${frame.missed.join(", ")}` : "Every step has a pick.";
+    if (!this.scene.labels) words = tiles.length ? "" : "This video has no labels to score against.";
+    Object.assign(this.part("missed"), { textContent: words, title: words });
+  }
+
+  async picks(frame) {
+    const { scene, images } = this;
+    this.latest = frame;
+    if (!scene.hasVideo) return;
+    const segments = frame.picks.filter((pick) => !images[pick]);
+    if (segments.length) Object.assign(images, await this.ask("thumbnails", { segments }));
+    if (frame !== this.latest) return;
+    const cards = frame.picks.map((pick, i) => {
+      const image = element("img", { alt: "" });
+      if (images[pick]) image.src = images[pick];
+      image.style.borderColor = frame.colours[i];
+      const caption = element("div", {}, `${timestamp(scene.centres[pick])} ${frame.names[i]}`);
+      return element("button", { onclick: () => this.onPick(pick) }, image, caption);
+    });
+    this.part("picks").replaceChildren(...cards);
+  }
+
+  details({ verdict, clusters }) {
+    this.part("verdict").textContent = verdict;
+    const rows = clusters.map((cluster, i) => {
+      const swatch = element("span", { className: "swatch" });
+      swatch.style.background = cluster.colour;
+      const { size, margin, radius, inside } = cluster;
+      const numbers = [`${size}`, rounded(margin), rounded(radius), percent(inside)];
+      return element(
+        "tr",
+        { onclick: () => this.onPick(cluster.segment) },
+        element("td", {}, swatch, element("b", {}, `${i + 1}`), ` · ${cluster.title}`),
+        ...numbers.map((text) => element("td", {}, text)),
+      );
+    });
+    this.part("clusters").replaceChildren(...rows);
+  }
+}

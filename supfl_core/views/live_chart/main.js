@@ -1,0 +1,17 @@
+import { Chart } from "../common/chart.js";
+
+export default class LiveChart {
+  constructor(root, host) {
+    this.chart = new Chart(host, root.appendChild(document.createElement("div")));
+  }
+
+  update(json) {
+    const figure = JSON.parse(json);
+    this.chart.element.style.height = `${figure.layout.height}px`;
+    this.chart.draw(figure);
+  }
+
+  destroy() {
+    this.chart.destroy();
+  }
+}

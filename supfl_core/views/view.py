@@ -1,0 +1,77 @@
+"""What a host needs to show a view, and to answer its calls."""
+
+import secrets
+from base64 import b64encode
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from plotly.io.json import to_json_plotly
+
+VIEWS_FOLDER = Path(__file__).resolve().parent
+
+
+class Service:
+    """Answers a view's calls: `host.call(id, "answer", {lam: 2})` runs `on_answer(lam=2)`.
+
+    Attributes:
+        id: A name that cannot be guessed, so a host may take knowing it as the right to call.
+    """
+
+    def __init__(self) -> None:
+        self.id = secrets.token_urlsafe(16)
+
+    def answer(self, name: str, arguments: dict[str, Any]) -> str:
+        """Run one call. A host may run several at once, on different threads.
+
+        Args:
+            name: The method's name, without `on_`.
+            arguments: Its keywords.
+
+        Returns:
+            The reply, as JSON.
+
+        Raises:
+            SupFLError: If the call is refused. The message is for the user.
+        """
+        return str(to_json_plotly(getattr(self, f"on_{name}")(**arguments)))
+
+
+@dataclass(frozen=True)
+class View:
+    """A view that is ready to be shown.
+
+    Attributes:
+        name: Its folder in this package.
+        data: The argument of its script's `update`. It can be written as JSON.
+        services: Those whose ids are in `data`.
+    """
+
+    name: str
+    data: Any
+    services: tuple[Service, ...] = ()
+
+    @property
+    def script(self) -> Path:
+        """The module whose default export draws the view."""
+        return VIEWS_FOLDER / self.name / "main.js"
+
+    @property
+    def html(self) -> str:
+        """What the root must hold before the script runs. It may be empty."""
+        return _read(self.name, "index.html")
+
+    @property
+    def css(self) -> str:
+        """The root's style sheet."""
+        return _read("common", "style.css") + _read(self.name, "style.css")
+
+
+def jpeg_uri(image: bytes) -> str:
+    """The bytes of a JPEG as an address that needs no server."""
+    return f"data:image/jpeg;base64,{b64encode(image).decode()}"
+
+
+def _read(folder: str, name: str) -> str:
+    path = VIEWS_FOLDER / folder / name
+    return path.read_text(encoding="utf-8") if path.exists() else ""

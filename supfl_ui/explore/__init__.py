@@ -1,0 +1,42 @@
+"""The Explore page: the explorer, on the chosen video and model."""
+
+from typing import Any
+
+import streamlit as st
+
+from supfl_core.base.video import Video
+from supfl_core.base.workspace import Workspace
+from supfl_core.methods.protocol import Method
+from supfl_core.plots.umap_worker import UmapWorker
+from supfl_core.views.explorer.service import ExplorerService
+from supfl_core.workflow.explore import Exploration
+from supfl_ui.frame.context import Context
+from supfl_ui.frame.playback import player_url
+from supfl_ui.server.mounting import mount
+
+
+def explorer(context: Context) -> None:
+    """Draw the explorer for the chosen video and model. It reruns nothing while it is used."""
+    key = (*context.key, context.video.name)
+    if st.session_state.get("explorer-key") != key:
+        exploration = _exploration(key, context.video, context.method)
+        umap = _umap_worker(Workspace(context.workspace.root))
+        service = ExplorerService(exploration, context.task.steps, context.workspace, umap)
+        st.session_state.update({"explorer-key": key, "explorer-service": service})
+    service = st.session_state["explorer-service"]
+    service.follow_link({name: st.query_params.pop(name, "") for name in ("segment", "lam")})
+    # The notice of a proxy in the making has its own place, or its going would move the player.
+    with st.container():
+        video_url = player_url(context)
+    mount(service.view(video_url))
+
+
+@st.cache_resource(show_spinner=False)
+def _umap_worker(workspace: Workspace) -> UmapWorker:
+    """The one worker that all visitors share."""
+    return UmapWorker(workspace)
+
+
+@st.cache_resource(max_entries=4, ttl=3600, show_spinner="Measuring distances…")
+def _exploration(key: tuple[str, ...], _video: Video, _method: Method[Any]) -> Exploration:
+    return Exploration(_video, _method)

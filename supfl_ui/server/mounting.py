@@ -1,0 +1,37 @@
+"""Streamlit as the host of `supfl_core.views`. `static/mount.js` is the browser's half."""
+
+import streamlit as st
+
+from supfl_core.views.view import View
+from supfl_ui.server.routes import serve
+
+_LOADER = """
+export default async (component) => {
+  const { mount } = await import(`${location.origin}/supfl/ui/static/mount.js`);
+  return mount(component, "/supfl/ui/%s/main.js");
+};
+"""
+_THEME = """:host {
+  --supfl-font: var(--st-font);
+  --supfl-text: var(--st-text-color);
+  --supfl-background: var(--st-background-color);
+  --supfl-surface: var(--st-secondary-background-color);
+  --supfl-primary: var(--st-primary-color);
+  --supfl-error: var(--st-red-text-color);
+  --supfl-error-background: var(--st-red-background-color);
+  --supfl-success: var(--st-green-text-color);
+  --supfl-success-background: var(--st-green-background-color);
+}
+"""
+
+
+def mount(view: View, key: str | None = None) -> None:
+    """Draw `view`. Its services answer for as long as the session holds them.
+
+    Two views of one kind on a page each need a `key`.
+    """
+    serve(view.services)
+    component = st.components.v2.component(
+        f"supfl_{view.name}", html=view.html or None, css=_THEME + view.css, js=_LOADER % view.name
+    )
+    component(key=key or view.name, data=view.data, on_outdated_change=lambda: None)

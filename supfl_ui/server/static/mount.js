@@ -1,0 +1,46 @@
+// The app as the host of a view. `supfl_core/views/__init__.py` says what a host provides.
+
+import { call } from "./call.js";
+
+/** @type {WeakMap<ShadowRoot, { view: View, component: StreamlitComponent }>} */
+const mounted = new WeakMap();
+/** @type {Promise<Plotly>} */
+let plotly;
+
+// Undo reverses only this tab's edits. A duplicated tab inherits the storage of its original.
+const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+const earlier = navigation?.type !== "back_forward" && sessionStorage.getItem("supfl-author");
+const author = earlier || crypto.getRandomValues(new Uint32Array(2)).join("-");
+sessionStorage.setItem("supfl-author", author);
+
+function loadPlotly() {
+  plotly ??= new Promise((resolve, reject) => {
+    const script = Object.assign(document.createElement("script"), { src: "/supfl/plotly.min.js" });
+    script.onload = () => resolve(window.Plotly);
+    script.onerror = () => reject(new Error("Plotly could not be loaded."));
+    document.head.append(script);
+  });
+  return plotly;
+}
+
+const videoUrl = async (/** @type {string} */ source) => source;
+const page = { call, plotly: loadPlotly, videoUrl, keyboard: document, author, queues: new Map(), storage: sessionStorage };
+
+/**
+ * Streamlit calls this again whenever the data changes. There is one view per place on the page,
+ * so that zoom, focus and playback survive a rerun.
+ * @param {StreamlitComponent} component
+ * @param {string} address Of the view's script.
+ */
+export async function mount(component, address) {
+  /** @type {{ default: new (root: ShadowRoot, host: Host) => View }} */
+  const { default: View } = await import(address);
+  const root = component.parentElement;
+  /** @type {Host["changed"]} */
+  const changed = (digest) => mounted.get(root)?.component.setTriggerValue("outdated", digest);
+  const view = mounted.get(root)?.view ?? new View(root, { ...page, changed });
+  mounted.set(root, { view, component });
+  view.update(component.data);
+  // Streamlit also runs this for a call that a newer one overtook, while the view lives on.
+  return () => setTimeout(() => !root.isConnected && mounted.delete(root) && view.destroy?.());
+}
