@@ -13,7 +13,7 @@ from supfl_core.base.errors import FormatError, StorageError
 from supfl_core.base.limits import MAX_ARCHIVE_BYTES, MAX_NESTING, check_bytes
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.workspace import Workspace
-from supfl_core.datasets.files import is_clutter
+from supfl_core.datasets.folder.files import is_clutter
 from supfl_core.datasets.parsing.zips import check_honest_sizes, open_zip
 
 _UTF8_FLAG = 0x800
@@ -25,11 +25,11 @@ def unpack(path: Path, workspace: Workspace) -> Path:
     """The folder with the archive's content. It is unpacked once, and again if files went."""
     with open_zip(path) as archive:
         entries = _entries(archive, path)
-        size = sum(entry.file_size for entry in entries.values())
+        size = sum(entry.file_size for entry in entries)
         limit = min(MAX_ARCHIVE_BYTES, _ALWAYS_UNPACKED + _LARGEST_RATIO * path.stat().st_size)
         check_bytes(size, limit, f"Unpacked, {path}", "Unpack it yourself and open the folder.")
         check_honest_sizes(archive, path)
-        index = [(str(name), entry.file_size, entry.CRC) for name, entry in entries.items()]
+        index = [(entry.filename, entry.file_size, entry.CRC) for entry in entries]
         folder = workspace.cache_path("archives", fingerprint(str(path.resolve()), index))
         if not _is_complete(folder, entries):
             try:
@@ -44,9 +44,9 @@ def unpack(path: Path, workspace: Workspace) -> Path:
     return folder
 
 
-def _entries(archive: zipfile.ZipFile, path: Path) -> dict[Path, zipfile.ZipInfo]:
-    """The files to unpack, by their place in the folder."""
-    entries: dict[Path, zipfile.ZipInfo] = {}
+def _entries(archive: zipfile.ZipFile, path: Path) -> list[zipfile.ZipInfo]:
+    """The files to unpack, each renamed to its place in the folder."""
+    entries: dict[str, zipfile.ZipInfo] = {}
     for entry in archive.infolist():
         name = _name(entry)
         parts = [part for part in name.split("/") if part not in ("", ".")]
@@ -58,10 +58,10 @@ def _entries(archive: zipfile.ZipFile, path: Path) -> dict[Path, zipfile.ZipInfo
         if len(parts) > MAX_NESTING:
             raise _unsafe(path, name[:100], f"is more than {MAX_NESTING} folders deep")
         if parts and not name.endswith("/") and not any(map(is_clutter, parts)):
-            if Path(*parts) in entries:
+            entry.filename = "/".join(parts)
+            if entries.setdefault(entry.filename, entry) is not entry:
                 raise _unsafe(path, name, "is there twice")
-            entries[Path(*parts)] = entry
-    return entries
+    return list(entries.values())
 
 
 def _name(entry: zipfile.ZipInfo) -> str:
@@ -77,27 +77,24 @@ def _unsafe(path: Path, name: str, cause: str) -> FormatError:
     return FormatError(f"{path} was not unpacked: {name!r} {cause}. Zip the task's folder again.")
 
 
-def _is_complete(folder: Path, entries: dict[Path, zipfile.ZipInfo]) -> bool:
+def _is_complete(folder: Path, entries: list[zipfile.ZipInfo]) -> bool:
     try:
-        sizes = ((folder / name).stat().st_size == e.file_size for name, e in entries.items())
+        sizes = ((folder / entry.filename).stat().st_size == entry.file_size for entry in entries)
         return folder.is_dir() and all(sizes)
     except OSError:
         return False
 
 
 def _write(
-    archive: zipfile.ZipFile, entries: dict[Path, zipfile.ZipInfo], folder: Path, size: int
+    archive: zipfile.ZipFile, entries: list[zipfile.ZipInfo], folder: Path, size: int
 ) -> None:
     if size > shutil.disk_usage(folder.parent).free:
         raise OSError(f"it needs {size / 2**20:,.0f} MiB, and the disk has less")
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder.parent) as scratch:
         draft = Path(scratch, "task")
         draft.mkdir()
-        for name, entry in entries.items():
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            with archive.open(entry) as packed, (draft / name).open("wb") as file:
-                shutil.copyfileobj(packed, file)
-                if file.tell() != entry.file_size:
-                    raise zipfile.BadZipFile(f"{entry.filename} is shorter than it claims")
+        archive.extractall(draft, entries)
+        if not _is_complete(draft, entries):
+            raise zipfile.BadZipFile("an entry is shorter than it claims")
         shutil.rmtree(folder, ignore_errors=True)
         draft.rename(folder)

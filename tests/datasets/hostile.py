@@ -8,8 +8,10 @@ import zlib
 import h5py
 import numpy as np
 import openpyxl
+import scipy.io
 
 from supfl_core.base import limits
+from tests.datasets.samples import cells
 
 HUGE = (2_000_000, 60_000)
 LARGE = (200_000, 4096)  # 3.1 GiB, which is under the limit.
@@ -49,6 +51,13 @@ def mat_file(kind, shape, body=b"", claimed=None, name=b"grammar"):
     return b"MATLAB 5.0".ljust(124) + b"\0\1IM" + struct.pack("<II", 15, len(packed)) + packed
 
 
+def nested_cells(path):
+    value = np.ones(1)
+    for _ in range(limits.MAX_NESTING + 1):
+        value = cells(value)
+    scipy.io.savemat(path, {"grammar": value})
+
+
 def unwritten_hdf5(path, shape, **options):
     with h5py.File(path, "w") as file:
         file.create_dataset("x", shape, "f4", **options)
@@ -86,7 +95,7 @@ CASES = {
     "npy header claims 4 GiB": (
         "features/a.npy",
         lambda p: p.write_bytes(b"\x93NUMPY\2\0\xff\xff\xff\xff"),
-        "header is too long",
+        "damaged.*array header",
     ),
     "npz claims 3 GiB": (
         "features/a.npz",
@@ -111,6 +120,17 @@ CASES = {
         "too short",
     ),
     "mat claims 10^11 cells": ("data.mat", lambda p: p.write_bytes(mat_file(1, HUGE)), "damaged"),
+    "mat has an unknown type code": (
+        "data.mat",
+        lambda p: p.write_bytes(mat_file(6, (1, 1), struct.pack("<IId", 200, 8, 1))),
+        "unknown type",
+    ),
+    "mat claims 3 GiB of text": (
+        "data.mat",
+        lambda p: p.write_bytes(mat_file(4, LARGE, struct.pack("<II", 16, 0))),
+        "damaged",
+    ),
+    "nested cells": ("data.mat", nested_cells, "nested"),
     "too many segments": ("features/a.npy", lambda p: sparse_npy(p, (10**8, 4)), "stride_frames"),
     "too many dimensions": ("features/a.npy", lambda p: sparse_npy(p, (100, 70_000)), "size of"),
     "annotations of 1 GiB": ("steps.csv", lambda p: sparse(p, 2**30), "limit is 32 MiB"),

@@ -57,7 +57,7 @@ _TEXTS = samples.TEXTS | {
     "marks": ("marks.csv", "Title\nvideo;time (s);step;user\na;1,5;x;ann\na;0:20;y;bob\n"),
     "mapping": ("mapping.txt", samples.MAPPING),
     "split": ("splits/test.split1.bundle", "a.txt\n"),
-    "settings": ("task.toml", 'fps = 10\nsegment_frames = 4\nbackground = ["x"]\nuser = "a"\n'),
+    "settings": ("task.toml", 'fps = 10\nsegment_frames = 4\nbackground = ["x"]\ntier = "a"\n'),
     "text features": ("features/c.csv", ",0,1,2,3\n" + "0,1.5,2,3e1,4\n" * 6),
 }
 # By kind: the file's name, and how to make its valid content in a folder.
@@ -69,6 +69,19 @@ SEEDS |= {
     "xlsx": ("marks.xlsx", lambda _: _saved(_workbook)),
     "procel": ("data.mat", _procel),
     "zip": ("t.zip", _archive),
+}
+# What the valid file must give, in the form of `_facts`, where that is not `samples.STEPS`.
+_EXPECTED = {
+    "marks": {("x", 1.5), ("y", 20)},
+    "split": {(1, "a")},
+    "settings": {("a", "segment", 0.4)},
+    "text features": {("c", 0.6)},
+    "npy": {("c", 0.5)},
+    "npz": {("c", 0.5)},
+    "mat": {("Pour milk", 0, 0.9)},
+    "xlsx": {("", 5.5)},
+    "procel": {("boil", 0, 2), ("boil", 5, 10), ("pour", 1.5, 5)},
+    "zip": {("x", 0, 0.6)},
 }
 
 
@@ -83,22 +96,46 @@ def mutated(content, rng):
 
 
 def try_mutations(kind, seeds, folder):
-    """Returns how many damaged folders loaded. What loads must be a sound task."""
+    """Returns how many damaged folders loaded unchanged. The others must be sound or refused.
+
+    The valid file is read first, so a reader that refuses or ignores everything fails here.
+    """
     name, make = SEEDS[kind]
     task = task_folder(folder / "task", {"mapping.txt": samples.MAPPING})
-    valid, loaded = make(task), 0
+
+    def load(content):
+        write(task, {name: content})
+        opened = task / name if kind == "zip" else task
+        found = load_task(opened, workspace=Workspace(folder / "home"))
+        _check(found)
+        return _facts(found)
+
+    valid, unchanged = make(task), 0
+    if kind == "mapping":
+        write(task, dict([samples.TEXTS["label ids"]]))
+    whole = load(valid)
+    assert _EXPECTED.get(kind, set(samples.STEPS)) <= whole
     for seed in seeds:
-        write(task, {name: mutated(valid, random.Random(seed))})
         try:
-            opened = task / name if kind == "zip" else task
-            _check(load_task(opened, workspace=Workspace(folder / "home")))
-            loaded += 1
+            unchanged += load(mutated(valid, random.Random(seed))) == whole
         except SupFLError:
             continue
         except Exception as error:
             error.add_note(f"{kind}, seed {seed}")
             raise
-    return loaded
+    return unchanged
+
+
+def _facts(task):
+    """The task's steps, marks, durations, segment lengths and splits, as a set of tuples."""
+    facts = {(number, *split.test) for number, split in task.splits.items()}
+    for video in task.videos:
+        facts.add((video.name, round(video.duration, 6)))
+        facts.add((video.name, "segment", round(float(np.diff(video.times[0])[0]), 6)))
+        facts |= {(s.name, round(s.start, 6), round(s.end, 6)) for s in video.steps or ()}
+        for marks in (video.marks, *video.user_marks.values()):
+            facts |= {(mark.name, mark.time) for mark in marks}
+    return facts
 
 
 def _check(task):

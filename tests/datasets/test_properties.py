@@ -2,6 +2,7 @@
 
 import csv
 import io
+import struct
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,11 +13,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from supfl_core.datasets.arrays.matlab import list_mat
+from supfl_core.datasets.align.lengths import fit_lengths
+from supfl_core.datasets.arrays.matlab import MatFile
 from supfl_core.datasets.formats import detect
 from supfl_core.datasets.formats.source import Source
-from supfl_core.datasets.lengths import fit_lengths
+from supfl_core.datasets.parsing.text import encoding_of
 from supfl_core.datasets.parsing.times import decimal_mark, parse_time
+from tests.datasets import hostile
 from tests.datasets.mutations import SEEDS, try_mutations
 
 MILLISECONDS = st.integers(0, 10**8)
@@ -93,8 +96,28 @@ def test_a_table_that_the_csv_module_wrote_reads_back(steps, delimiter, encoding
 def test_a_matlab_file_that_scipy_wrote_reads_back(tmp_path_factory, values, compressed):
     path = tmp_path_factory.getbasetemp() / "property.mat"
     scipy.io.savemat(path, {"text": "hi", "a_long_name": values}, do_compression=compressed)
-    (stored,) = list_mat(path)
+    (stored,) = MatFile(path).arrays
     np.testing.assert_array_equal(stored.read(), values)
+
+
+def test_matlab_text_keeps_its_accents(tmp_path):
+    """MATLAB writes text as 16-bit numbers, which SciPy cuts to 8 bits by default."""
+    body = struct.pack("<II", 4, 8) + "Öl€切".encode("utf-16-le")
+    (tmp_path / "a.mat").write_bytes(hostile.mat_file(4, (1, 4), body))
+    assert MatFile(tmp_path / "a.mat").read("grammar", 2**20) == "Öl€切"
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+@pytest.mark.parametrize(
+    "text",
+    ["Öl\n" * 40, "ÄÖÜ\n" * 40, "it’s\n" * 40, "½ cup\n" * 6, "€5\n" * 20, "0 Öl\n1 €5\n", "a,1"],
+    ids=range(7),
+)
+def test_short_and_repetitive_text_decodes_as_it_was_written(text, encoding):
+    content = text.encode(encoding)
+    assert content.decode(encoding_of(content)).removeprefix("\ufeff") == text
 
 
 @given(st.integers(200, 10**5), st.integers(2, 30))
@@ -106,4 +129,4 @@ def test_every_nth_frame_is_a_whole_ratio(n_short, ratio):
 
 @pytest.mark.parametrize("kind", SEEDS)
 def test_a_damaged_file_gives_a_sound_task_or_a_clear_refusal(tmp_path, kind):
-    try_mutations(kind, range(25), tmp_path)
+    assert try_mutations(kind, range(25), tmp_path) < 25, "No damage was noticed."

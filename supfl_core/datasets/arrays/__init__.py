@@ -7,7 +7,7 @@ from supfl_core.base.errors import AmbiguousError, FormatError
 from supfl_core.base.notes import Notes, listed
 from supfl_core.datasets.arrays.delimited import list_text
 from supfl_core.datasets.arrays.hdf5 import list_hdf5
-from supfl_core.datasets.arrays.matlab import list_mat
+from supfl_core.datasets.arrays.matlab import MatFile
 from supfl_core.datasets.arrays.npy import list_npy, list_npz
 from supfl_core.datasets.arrays.stored import StoredArray
 
@@ -29,7 +29,7 @@ def list_arrays(path: Path, notes: Notes) -> list[StoredArray]:
     if _HDF5 in (head[:8], head[512:]):
         return list_hdf5(path, from_matlab=head.startswith(b"MATLAB"))
     if head[124:128] in (b"\x00\x01IM", b"\x01\x00MI"):
-        return list_mat(path)
+        return MatFile(path).arrays
     if path.suffix.lower() in TEXT_SUFFIXES:
         return list_text(path, notes)
     raise FormatError(

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from supfl_core.base.errors import FormatError, LimitError
 from supfl_core.base.limits import MAX_ARRAY_BYTES, check_bytes
+from supfl_core.base.notes import Notes
 from supfl_core.datasets.arrays.stored import StoredArray
-from supfl_core.datasets.notes import Notes
 from supfl_core.datasets.parsing.tables import delimiter_of
 from supfl_core.datasets.parsing.text import encoding_of, quoted
 
@@ -97,8 +97,8 @@ def _is_number(cell: str) -> bool:
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that are neither empty nor comments, with their numbers."""
     with path.open("rb") as raw:
-        encoding = encoding_of(raw.read(4096))
-    with path.open(encoding=encoding, errors="replace") as file:
+        encoding = encoding_of(raw.read(4096)) or "utf_8"
+    with path.open(encoding=encoding.replace("utf_8", "utf_8_sig"), errors="replace") as file:
         for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), start=1):
             if len(line) == _LONGEST_LINE:
                 raise LimitError(f"{path}, row {number} is too long. Save the features as .npy.")

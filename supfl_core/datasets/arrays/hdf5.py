@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,17 +9,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from supfl_core.base.errors import FormatError, LimitError, SupFLError
+from supfl_core.base.errors import FormatError, LimitError
 from supfl_core.base.limits import MAX_ARCHIVE_ENTRIES, MAX_NESTING
-from supfl_core.datasets.arrays.stored import StoredArray, damaged
+from supfl_core.datasets.arrays.stored import StoredArray, damaged, reporting_damage
 
 _LARGEST_SPARE_CHUNK = 2**26
 
 
 def list_hdf5(path: Path, from_matlab: bool = False) -> list[StoredArray]:
     """MATLAB writes its arrays transposed, which `from_matlab` undoes."""
+    import h5py
+
     arrays = []
-    with _opened(path) as file:
+    with reporting_damage(path), h5py.File(path, "r", locking=False) as file:
         for key, dataset in _datasets(file, path):
             is_text = from_matlab and dataset.attrs.get("MATLAB_class") == b"char"
             if dataset.dtype.kind in "fiub" and dataset.shape is not None and not is_text:
@@ -30,19 +31,6 @@ def list_hdf5(path: Path, from_matlab: bool = False) -> list[StoredArray]:
                 arrays[-1].check_size()
                 _check_written(dataset, path)
     return arrays
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    import h5py
-
-    try:
-        with h5py.File(path, "r", locking=False) as file:
-            yield file
-    except SupFLError:
-        raise
-    except (OSError, KeyError, ValueError, TypeError, RuntimeError, OverflowError) as error:
-        raise damaged(path, error) from error
 
 
 def _datasets(file: Any, path: Path) -> Iterator[tuple[str, Any]]:
@@ -101,7 +89,7 @@ def _points_elsewhere(path: Path, name: str) -> FormatError:
 def _read(transposed: bool, path: Path, key: str) -> NDArray[Any]:
     import h5py
 
-    with _opened(path) as file:
+    with reporting_damage(path), h5py.File(path, "r", locking=False) as file:
         member = file
         for name in key.split("/"):
             if not isinstance(member.get(name, getlink=True), h5py.HardLink):

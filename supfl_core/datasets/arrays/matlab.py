@@ -1,153 +1,139 @@
 """MATLAB files of versions 5 to 7: numbers, text and cell arrays.
 
-SciPy's reader allocates whatever a header claims and can crash on a damaged file. This one checks
-each claim against the bytes that are there.
+`scipy.io.loadmat` reads the values. It allocates whatever a file claims, and one wrong type code
+crashes the process, so a variable is checked before SciPy sees it. `whosmat` cannot do the listing,
+since it does not tell complex arrays from real ones.
 """
 
+import io
 import math
 import struct
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from supfl_core.base.errors import LimitError, SupFLError
+from supfl_core.base.errors import LimitError
 from supfl_core.base.limits import MAX_ARRAY_BYTES, MAX_NESTING, check_bytes
-from supfl_core.datasets.arrays.stored import StoredArray, damaged
+from supfl_core.datasets.arrays.stored import StoredArray, reporting_damage
 from supfl_core.datasets.parsing.zips import DEFLATE_RATIO
 
-_NUMBERS = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8"}
-_NUMBERS |= {12: "i8", 13: "u8", 17: "u2", 18: "u4"}
-_COMPRESSED, _UTF8 = 15, 16
-_CELL, _CHAR, _DOUBLE, _OPAQUE = 1, 4, 6, 17
+# A file is a row of elements, each with a type code and a size. A variable is a matrix element,
+# which holds further elements: its class, its shape, its name, and then its values or cells.
+_MATRIX, _COMPRESSED = 14, 15
+_VALUE_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
+_CELL, _CHAR, _DOUBLE, _OBJECT = 1, 4, 6, 17
 _NUMERIC_CLASSES = range(6, 16)
-_COMPLEX_FLAG = 0x800
+_CLASS_AND_COMPLEX_FLAG = 0x8FF
 _HEAD_BYTES = 1024
 
 
-@dataclass(frozen=True)
-class _Matrix:
-    kind: int
-    shape: tuple[int, ...]
-    name: str
-    body: memoryview
-
-
-@dataclass(frozen=True)
-class _Variable:
-    head: _Matrix
-    offset: int
-    size: int
-
-
 class MatFile:
-    """The variables of an open file, by name."""
+    """A MATLAB file, of which only the variables' headers have been read.
 
-    def __init__(self, file: IO[bytes], path: Path) -> None:
-        self._file, self._path = file, path
-        self._order = {b"IM": "<", b"MI": ">"}[file.read(128)[126:]]
-        self.variables: dict[str, _Variable] = {}
-        offset, end = 128, path.stat().st_size
-        while offset + 8 <= end:
-            content, size, following = self._unpacked(offset, _HEAD_BYTES)
-            if following > end or size > DEFLATE_RATIO * (following - offset):
-                raise ValueError("it is too short for the variable that it claims")
-            head = self._matrix(content)
-            self.variables[head.name] = _Variable(head, offset, size)
-            offset = following
+    Attributes:
+        arrays: The variables that hold real numbers.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._variables: dict[str, tuple[int, memoryview, int]] = {}
+        self.arrays: list[StoredArray] = []
+        with path.open("rb") as file, reporting_damage(path):
+            content = np.memmap(file, mode="r").data
+            self._header = bytes(content[:128])
+            self._order = {b"IM": "<", b"MI": ">"}[self._header[126:]]
+            for code, stored in self._elements(content[128:], padded=False):
+                head, size = self._unpacked(code, stored, _HEAD_BYTES)
+                kind, shape, name = self._describe(self._elements(head))
+                self._variables[name] = code, stored, size
+                if name and kind in _NUMERIC_CLASSES:
+                    array = StoredArray(path, name, shape, 8 if kind == _DOUBLE else 4, _read)
+                    array.check_size()
+                    array.check_present(math.prod(shape), size)
+                    self.arrays.append(array)
 
     def read(self, name: str, limit: int) -> Any:
-        """An array, a string, or for a cell array a list. Other kinds of value give None."""
-        variable = self.variables[name]
+        """An array, a string, or a list of cells. A variable that is absent has no cells."""
+        from scipy.io import loadmat
+
+        if name not in self._variables:
+            return []
+        code, stored, size = self._variables[name]
         remedy = "Save what SupFL needs in a file of its own."
-        check_bytes(variable.size, limit, f"{name!r} in {self._path}", remedy)
-        return self._value(self._unpacked(variable.offset, variable.size)[0], depth=0)
+        check_bytes(size, limit, f"{name!r} in {self._path}", remedy)
+        with reporting_damage(self._path):
+            matrix, _ = self._unpacked(code, stored, size)
+            self._check(matrix, depth=0)
+            alone = io.BytesIO(
+                self._header + struct.pack(f"{self._order}II", _MATRIX, size) + matrix
+            )
+            del matrix  # Or its memory would be taken a third time.
+            codec = "utf-16-le" if self._order == "<" else "utf-16-be"
+            return _plain(loadmat(alone, uint16_codec=codec)[name])
 
-    def _unpacked(self, offset: int, most: int) -> tuple[memoryview, int, int]:
-        """Up to `most` bytes of a variable, its full size, and where the next one starts."""
-        self._file.seek(offset)
-        kind, stored = struct.unpack(f"{self._order}II", self._file.read(8))
-        following = offset + 8 + stored
-        if kind != _COMPRESSED:
-            return memoryview(self._file.read(min(most, stored))), stored, following
-        packed = self._file.read(min(2 * most + _HEAD_BYTES, stored))
-        content = memoryview(zlib.decompressobj().decompress(packed, most + 8))
-        return content[8:], struct.unpack_from(f"{self._order}II", content)[1], following
+    def _elements(self, data: memoryview, padded: bool = True) -> Iterator[tuple[int, memoryview]]:
+        """The type code and content of each element."""
+        while len(data) >= 8:
+            code, size = struct.unpack_from(f"{self._order}II", data)
+            start = 8
+            if code >> 16:  # Up to four bytes of content share their eight with the code and size.
+                code, size, start = code & 0xFFFF, code >> 16, 4
+            end = start + size
+            if end > (len(data) if start == 8 else 8):
+                raise ValueError("it is too short for the variable that it claims")
+            yield code, data[start:end]
+            data = data[end + -end % 8 if padded else end :]
 
-    def _element(self, data: memoryview) -> tuple[int, memoryview, memoryview]:
-        """The type and content of the first element, and what follows it."""
-        kind, size = struct.unpack_from(f"{self._order}II", data)
-        if kind >> 16:  # Up to four bytes share their eight with the tag.
-            return kind & 0xFFFF, data[4 : 4 + (kind >> 16)], data[8:]
-        if size > len(data) - 8:
-            raise ValueError("an element is longer than what holds it")
-        return kind, data[8 : 8 + size], data[8 + size + -size % 8 :]
+    def _unpacked(self, code: int, stored: memoryview, most: int) -> tuple[memoryview, int]:
+        """At least the first `most` bytes of a variable, and its full size."""
+        if code != _COMPRESSED:
+            return stored, len(stored)
+        content = zlib.decompressobj().decompress(stored[: 2 * most + _HEAD_BYTES], most + 8)
+        _, size = struct.unpack_from(f"{self._order}II", content)
+        if size > DEFLATE_RATIO * len(stored):
+            raise ValueError("it is too short for the variable that it claims")
+        return memoryview(content)[8:], size
 
-    def _matrix(self, data: memoryview) -> _Matrix:
-        _, flags, data = self._element(data)
-        bits = struct.unpack_from(f"{self._order}I", flags)[0]
-        if bits & 0xFF == _OPAQUE:
-            return _Matrix(_OPAQUE, (), "", data)
-        _, sizes, data = self._element(data)
-        _, name, data = self._element(data)
-        shape = tuple(np.frombuffer(sizes, f"{self._order}u4").tolist())
-        kind = _OPAQUE if bits & _COMPLEX_FLAG else bits & 0xFF
-        return _Matrix(kind, shape, bytes(name).decode("latin-1"), data)
+    def _describe(
+        self, parts: Iterator[tuple[int, memoryview]]
+    ) -> tuple[int, tuple[int, ...], str]:
+        """The class, shape and name of a matrix. A complex one fits none of the classes above."""
+        (_, flags), (_, sizes), (_, name) = next(parts), next(parts), next(parts)
+        kind = struct.unpack(f"{self._order}II", flags)[0] & _CLASS_AND_COMPLEX_FLAG
+        if kind == _OBJECT:  # Strings, tables and dates have another header.
+            return kind, (), ""
+        return kind, tuple(np.frombuffer(sizes, f"{self._order}u4").tolist()), str(name, "latin-1")
 
-    def _value(self, data: memoryview, depth: int) -> Any:
+    def _check(self, matrix: memoryview, depth: int) -> None:
+        """Refuse all but numbers, text and cells, each with the elements that its header claims."""
         if depth > MAX_NESTING:
             raise LimitError(f"{self._path} is nested more than {MAX_NESTING} levels deep.")
-        if not data:
-            return np.empty((0, 0))
-        matrix = self._matrix(data)
-        if matrix.kind == _CELL:
-            cells, rest = [], matrix.body
-            for _ in range(math.prod(matrix.shape)):
-                _, content, rest = self._element(rest)
-                cells.append(self._value(content, depth + 1))
-            return cells
-        if matrix.kind != _CHAR and matrix.kind not in _NUMERIC_CLASSES:
-            return None
-        kind, content, _ = self._element(matrix.body)
-        if kind == _UTF8:
-            return bytes(content).decode()
-        values = np.frombuffer(content, self._order + _NUMBERS[kind])
-        if matrix.kind == _CHAR:
-            return values.astype("<u2").tobytes().decode("utf-16-le")
-        return values.reshape(matrix.shape, order="F")
+        parts = self._elements(matrix)
+        kind, shape, _ = self._describe(parts)
+        if kind not in (_CELL, _CHAR, *_NUMERIC_CLASSES):
+            raise ValueError("it holds something other than real numbers, text and cells")
+        missing = math.prod(shape) if kind == _CELL else 1
+        for code, content in parts:
+            missing -= 1
+            if code not in ({_MATRIX} if kind == _CELL else _VALUE_TYPES):
+                raise ValueError(f"it has an element of the unknown type {code}")
+            if kind == _CELL and content:
+                self._check(content, depth + 1)
+        if missing or math.prod(shape) > len(matrix) or (depth and len(matrix) % 8):
+            raise ValueError(f"an array does not have the shape {shape} that it claims")
 
 
-@contextmanager
-def open_mat(path: Path) -> Iterator[MatFile]:
-    try:
-        with path.open("rb") as file:
-            yield MatFile(file, path)
-    except SupFLError:
-        raise
-    except (ValueError, KeyError, struct.error, zlib.error) as error:
-        raise damaged(path, error) from error
-
-
-def list_mat(path: Path) -> list[StoredArray]:
-    arrays = []
-    with open_mat(path) as file:
-        for name, variable in file.variables.items():
-            head = variable.head
-            if name and head.kind in _NUMERIC_CLASSES:
-                item_bytes = 8 if head.kind == _DOUBLE else 4
-                arrays.append(StoredArray(path, name, head.shape, item_bytes, _read))
-                arrays[-1].check_size()
-                if math.prod(head.shape) > variable.size:
-                    raise ValueError(f"{name!r} is too short for its shape, {head.shape}")
-    return arrays
+def _plain(value: NDArray[Any]) -> Any:
+    if value.dtype.kind == "O":
+        return [_plain(cell) for cell in value.ravel(order="F")]
+    return "".join(value.ravel()) if value.dtype.kind == "U" else value
 
 
 def _read(path: Path, key: str) -> NDArray[Any]:
-    with open_mat(path) as file:
-        room = 8 * math.prod(file.variables[key].head.shape) + _HEAD_BYTES
-        return np.asarray(file.read(key, min(room, MAX_ARRAY_BYTES)))
+    file = MatFile(path)
+    room = sum(8 * math.prod(array.shape) for array in file.arrays if array.key == key)
+    return np.asarray(file.read(key, min(room + _HEAD_BYTES, MAX_ARRAY_BYTES)))

@@ -1,7 +1,7 @@
 """NumPy's .npy and .npz files. Pickled objects are never loaded."""
 
+import io
 import math
-import tokenize
 from pathlib import Path
 from typing import IO, Any
 
@@ -10,13 +10,14 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from supfl_core.base.errors import FormatError
-from supfl_core.datasets.arrays.stored import StoredArray, damaged
+from supfl_core.datasets.arrays.stored import StoredArray, reporting_damage
 from supfl_core.datasets.parsing.zips import check_honest_sizes, open_zip
 
-_LONGEST_HEADER = 10_000
+_HEADER_BYTES = 10_012  # NumPy accepts no longer header, but would read it before it refuses.
 
 
 def list_npy(path: Path) -> list[StoredArray]:
+    """The one array of a .npy file."""
     with path.open("rb") as file:
         array = _listed(file, path, "", path.stat().st_size)
     if array is None:
@@ -28,6 +29,7 @@ def list_npy(path: Path) -> list[StoredArray]:
 
 
 def list_npz(path: Path) -> list[StoredArray]:
+    """The arrays of real numbers in a .npz file."""
     arrays = []
     with open_zip(path) as archive:
         for entry in archive.infolist():
@@ -39,40 +41,21 @@ def list_npz(path: Path) -> list[StoredArray]:
 
 
 def _listed(file: IO[bytes], path: Path, key: str, size: int) -> StoredArray | None:
-    try:
-        major, _ = npy.read_magic(file)
-        length = int.from_bytes(file.read(2 if major == 1 else 4), "little")
-        if length > _LONGEST_HEADER:
-            raise ValueError("its header is too long")
-        file.seek(npy.MAGIC_LEN)
+    """`np.load` cannot map the members of a .npz, so both kinds are listed by their header."""
+    with reporting_damage(path):
+        header = io.BytesIO(file.read(_HEADER_BYTES))
+        major, _ = npy.read_magic(header)
         read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
-        shape, _, dtype = read_header(file)
-    except (ValueError, TypeError, SyntaxError, RecursionError, tokenize.TokenError) as error:
-        raise damaged(path, error) from error
+        shape, _, dtype = read_header(header)
     if dtype.kind not in "fiub":
         return None
-    array = StoredArray(path, key, shape, dtype.itemsize, _read_npz if key else _read_npy)
+    array = StoredArray(path, key, shape, dtype.itemsize, _read)
     array.check_size()
-    if min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize > size - file.tell():
-        raise damaged(path, f"it is too short for the {shape} array that it claims")
+    array.check_present(math.prod(shape) * dtype.itemsize, size - header.tell())
     return array
 
 
-def _read_npy(path: Path, key: str) -> NDArray[Any]:
-    with path.open("rb") as file:
-        return _read(file, path)
-
-
-def _read_npz(path: Path, key: str) -> NDArray[Any]:
-    with open_zip(path) as archive:
-        if f"{key}.npy" not in archive.namelist():
-            raise damaged(path, f"its array {key!r} is gone")
-        with archive.open(f"{key}.npy") as file:
-            return _read(file, path)
-
-
-def _read(file: IO[bytes], path: Path) -> NDArray[Any]:
-    try:
-        return np.asarray(npy.read_array(file, allow_pickle=False))
-    except ValueError as error:
-        raise damaged(path, error) from error
+def _read(path: Path, key: str) -> NDArray[Any]:
+    with path.open("rb") as file, reporting_damage(path):
+        content = np.load(file, allow_pickle=False)
+        return np.asarray(content[f"{key}.npy"] if key else content)

@@ -1,7 +1,8 @@
 """An array in a file, known by its header alone."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from supfl_core.base.errors import FormatError, LimitError
+from supfl_core.base.errors import FormatError, LimitError, SupFLError
 from supfl_core.base.limits import MAX_ARRAY_BYTES, check_bytes
 
 _REMEDY = "Store fewer frames a second, or fewer dimensions."
@@ -36,7 +37,13 @@ class StoredArray:
         longer = tuple(size for size in self.shape if size != 1)
         return longer if len(longer) == 2 else self.shape
 
+    def check_present(self, claimed: int, present: int) -> None:
+        """Refuse a header that claims more bytes than are present."""
+        if claimed > present or min(self.shape, default=0) < 0:
+            raise damaged(self.path, f"it is too short for the {self.shape} array that it claims")
+
     def check_size(self) -> None:
+        """Refuse an array that is past the limit."""
         check_bytes(self.nbytes, MAX_ARRAY_BYTES, f"The {self.shape} array in {self.path}", _REMEDY)
 
     def read(self) -> NDArray[Any]:
@@ -54,4 +61,16 @@ class StoredArray:
 
 
 def damaged(path: Path, cause: object) -> FormatError:
+    """The error for a file that is not as its format requires."""
     return FormatError(f"{path} is damaged ({cause}). Copy or save it again.")
+
+
+@contextmanager
+def reporting_damage(path: Path) -> Iterator[None]:
+    """Name the file in whatever NumPy, SciPy or h5py raises: damage can cause any error in them."""
+    try:
+        yield
+    except (SupFLError, MemoryError):
+        raise
+    except Exception as error:
+        raise damaged(path, str(error) or "it ends too early") from error

@@ -8,7 +8,7 @@ import numpy as np
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import FormatError
 from supfl_core.base.limits import MAX_ANNOTATION_BYTES
-from supfl_core.datasets.arrays.matlab import open_mat
+from supfl_core.datasets.arrays.matlab import MatFile
 from supfl_core.datasets.formats.source import Annotation, Format, OwnSegments, Source
 from supfl_core.datasets.parsing.tables import split_rows
 from supfl_core.datasets.parsing.text import as_number, read_text
@@ -24,11 +24,8 @@ def _recognises(source: Source) -> bool:
 def _read(source: Source) -> Iterator[Annotation]:
     if source.content.startswith(b"MATLAB 7.3"):
         raise FormatError(f"{source.path} is in MATLAB's 7.3 format. Save it with -v7.")
-    with open_mat(source.path) as file:
-        cells: dict[str, Any] = {
-            name: file.read(name, MAX_ANNOTATION_BYTES) if name in file.variables else []
-            for name in _VARIABLES
-        }
+    file = MatFile(source.path)
+    cells = {name: file.read(name, MAX_ANNOTATION_BYTES) for name in _VARIABLES}
     for name, value in cells.items():
         if not isinstance(value, list) or (not value and name in _VARIABLES[:2]):
             raise source.error(name, "ProceL has a cell array here; check that the file is whole")

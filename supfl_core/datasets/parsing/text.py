@@ -1,21 +1,16 @@
 """Bytes to text, however the file was saved."""
 
-import codecs
+import math
 import re
 import unicodedata
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
 from supfl_core.base.errors import FormatError
 from supfl_core.base.limits import MAX_ANNOTATION_BYTES, check_bytes
-from supfl_core.datasets.notes import Notes
+from supfl_core.base.notes import Notes
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 # Terminal colours, control characters other than spaces, lone surrogates, and zero-width marks.
 _INVISIBLE = re.compile(
     r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\u200b\u2060\ufeff\u00ad]"
@@ -34,31 +29,22 @@ def read_text(path: Path, notes: Notes) -> str:
     return decode(read_bytes(path), path, notes)
 
 
-def encoding_of(content: bytes) -> str:
-    """Tell the encoding from the content, or from its beginning."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if content.startswith(mark):
-            return encoding
-    head = content[:400]
-    # Mostly Latin text in UTF-16 has a zero in every other byte.
-    for offset, encoding in ((1, "utf-16-le"), (0, "utf-16-be")):
-        if head[offset::2].count(0) > max(len(head) / 4, 2 * head[1 - offset :: 2].count(0)):
-            return encoding
-    try:
-        content.decode()
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8"
+def encoding_of(content: bytes) -> str | None:
+    """Tell the encoding from the content, or from its beginning. None if it fits none."""
+    # Short or repetitive files mislead the library's ranking, and ours are both. So UTF-16 with no
+    # byte-order mark is offered only where zero bytes abound, and valid UTF-8 always wins.
+    wide = 4 * content[:400].count(0) > len(content[:400])
+    offered = ["utf_16", "utf_32", *(("utf_16_le", "utf_16_be") if wide else ("utf_8", "cp1252"))]
+    fits = from_bytes(content, cp_isolation=offered, threshold=math.inf)
+    best = max(fits, key=lambda fit: (fit.encoding == "utf_8", "\n" in str(fit)), default=None)
+    # A byte-order mark of UTF-8, read as Windows-1252, means that the rest is damaged.
+    return None if best is None or str(best).startswith("ï»¿") else best.encoding
 
 
 def decode(content: bytes, path: Path, notes: Notes) -> str:
     """Text with "\\n" for every line ending and no byte-order mark."""
     encoding = encoding_of(content)
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
+    if encoding is None or "\0" in (text := content.decode(encoding)):
         raise FormatError(f"{path} is not text in a known encoding. Save it as UTF-8.")
     if encoding == "cp1252":
         notes.add("Files that are not Unicode were read as Windows-1252", path.name)

@@ -1,10 +1,11 @@
 """XML and JSON, with no entities and a bounded depth."""
 
+import io
 import json
 import re
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, ParseError, TreeBuilder
+from xml.etree.ElementTree import Element, ParseError
 
 from supfl_core.base.errors import FormatError, LimitError
 from supfl_core.base.limits import MAX_NESTING
@@ -12,33 +13,36 @@ from supfl_core.base.limits import MAX_NESTING
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.S)
 
 
-class _DepthCheck:
-    """A parser target that counts levels and keeps nothing."""
+def parse_xml(content: str | bytes, path: Path, keep: bool = True) -> Element:
+    """The root element, with namespaces taken off the tags.
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._depth = path, 0
+    XML that is malformed, declares entities or is nested too deeply is refused. Without `keep`
+    that is all: elements are emptied as they are read, to spare the memory.
+    """
+    from defusedxml import DefusedXmlException
+    from defusedxml.ElementTree import iterparse
 
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        self._depth += 1
-        _check_depth(self._depth, self._path)
-
-    def end(self, tag: str) -> None:
-        self._depth -= 1
-
-
-def check_xml(content: str | bytes, path: Path) -> None:
-    """Refuse XML that is malformed, declares entities or is nested too deeply."""
-    _parse(content, path, _DepthCheck(path))
-
-
-def parse_xml(text: str, path: Path) -> Element:
-    """The root element, with namespaces taken off the tags."""
-    text = text.lstrip()
-    check_xml(text, path)
-    root: Element = _parse(text, path, TreeBuilder())
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
-    return root
+    file = io.StringIO(content.lstrip()) if isinstance(content, str) else io.BytesIO(content)
+    parents: list[Element] = []
+    try:
+        for event, element in iterparse(file, ("start", "end")):
+            if event == "start":
+                parents.append(element)
+                _check_depth(len(parents), path)
+            else:
+                last = parents.pop()
+                last.tag = last.tag.rpartition("}")[2]
+                if parents and not keep:
+                    parents[-1].clear()
+    except DefusedXmlException as error:
+        raise FormatError(
+            f"{path} declares XML entities, which are never expanded. Remove its DOCTYPE."
+        ) from error
+    except LimitError:
+        raise
+    except (ParseError, LookupError, ValueError) as error:
+        raise FormatError(f"{path} is not valid XML: {error}. Export it again.") from error
+    return last
 
 
 def parse_json(text: str, path: Path) -> Any:
@@ -56,24 +60,6 @@ def parse_json(text: str, path: Path) -> Any:
             return [json.loads(line) for line in text.split("\n") if line.strip()]
     except ValueError as error:
         raise FormatError(f"{path} is not valid JSON: {error}. Export it again.") from error
-
-
-def _parse(content: str | bytes, path: Path, target: Any) -> Any:
-    from defusedxml import DefusedXmlException
-    from defusedxml.ElementTree import XMLParser
-
-    parser = XMLParser(target=target)
-    try:
-        parser.feed(content)
-        return parser.close()
-    except DefusedXmlException as error:
-        raise FormatError(
-            f"{path} declares XML entities, which are never expanded. Remove its DOCTYPE."
-        ) from error
-    except LimitError:
-        raise
-    except (ParseError, LookupError, ValueError) as error:
-        raise FormatError(f"{path} is not valid XML: {error}. Export it again.") from error
 
 
 def _check_depth(depth: int, path: Path) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 
 from supfl_core.base.errors import FormatError, SupFLError
 from supfl_core.base.limits import MAX_ANNOTATION_BYTES, MAX_TABLE_COLUMNS, check_bytes
-from supfl_core.datasets.notes import Notes
+from supfl_core.base.notes import Notes
 from supfl_core.datasets.parsing.tables import Row, check_row_number, make_row
-from supfl_core.datasets.parsing.trees import check_xml
+from supfl_core.datasets.parsing.trees import parse_xml
 from supfl_core.datasets.parsing.zips import open_zip
 
 _ROW_NUMBER = re.compile(rb'<row r="(\d{1,18})')
@@ -29,7 +29,7 @@ def read_sheets(path: Path, notes: Notes) -> dict[str, list[Row]]:
             if entry.filename.endswith((".xml", ".rels")):
                 with archive.open(entry) as part:
                     content = part.read(entry.file_size)
-                check_xml(content, path)
+                parse_xml(content, path, keep=False)
                 check_row_number(max(map(int, _ROW_NUMBER.findall(content)), default=0), path)
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
