@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from supfl_core import dpp
 from supfl_core.dpp.kernel import JITTER
 from supfl_core.dpp.training import mean_loss
-from supfl_core.learning.baselines.quality_diversity import WIDTHS
+from supfl_core.methods.baselines.dpp import WIDTHS
 
 FEATURES, MARKS = 45, 17
 

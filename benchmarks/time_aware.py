@@ -30,7 +30,7 @@ from supfl_core.base.annotations import Mark
 from supfl_core.base.storage import read_document, write_atomically, write_document
 from supfl_core.base.workspace import Workspace
 from supfl_core.compare.design import Design, splits_of
-from supfl_core.learning.time_aware.settings import PARTS
+from supfl_core.methods.supfl_time.settings import PARTS
 from supfl_core.procedure.grid import StepGrid, group_steps
 from supfl_core.procedure.priorities import review_order
 from supfl_core.scores.tally import benchmark_k

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from supfl_core.export.tables import Table, to_markdown
-from supfl_core.learning.time_aware.settings import PARTS
+from supfl_core.methods.supfl_time.settings import PARTS
 
 VIDEO, SENSORS, ROBOT = "salad video", "sensors", "robot"
 GROUPS = [VIDEO, SENSORS, ROBOT]
