@@ -15,7 +15,13 @@ DEFAULT_BACKGROUND = ("background", "SIL")
 
 @dataclass(frozen=True)
 class Step:
-    """One occurrence of a key-step, from `start` up to but not including `end`, in seconds."""
+    """One occurrence of a key-step.
+
+    Attributes:
+        name: The key-step's name, the same in every video.
+        start: Its first moment, in seconds.
+        end: Where it stops, in seconds. This moment is no longer part of it.
+    """
 
     name: str
     start: float
@@ -24,7 +30,12 @@ class Step:
 
 @dataclass(frozen=True)
 class Mark:
-    """One moment of a key-step. Its name may be empty."""
+    """One moment of a key-step.
+
+    Attributes:
+        time: In seconds from the start of the video.
+        name: The key-step's name. It may be empty.
+    """
 
     time: float
     name: str = ""
@@ -33,7 +44,20 @@ class Mark:
 def steps_from_labels(
     labels: Iterable[object], fps: float, background: Collection[str] = DEFAULT_BACKGROUND
 ) -> tuple[Step, ...]:
-    """Turn a label per frame into steps, leaving background out."""
+    """Turn a label per frame into steps, leaving background out.
+
+    Args:
+        labels: One label per frame. They are compared as text, without surrounding spaces.
+        fps: Labels per second.
+        background: The labels that mean no step, in any case. An empty label always does.
+
+    Returns:
+        One step for each run of equal labels, in order of time.
+
+    Examples:
+        >>> steps_from_labels(["SIL", "SIL", "cut", "cut", "cut"], fps=2)
+        (Step(name='cut', start=1.0, end=2.5),)
+    """
     idle = {name.casefold() for name in background} | {""}
     steps, frame = [], 0
     for name, run in groupby(str(label).strip() for label in labels):
@@ -50,6 +74,13 @@ def segment_occurrences(times: Floats, steps: Sequence[Step]) -> Ints:
     Where steps overlap, the one that starts later holds the shared time, so a step nested in
     another stays visible. A step needs a strict majority over background, and of two steps that
     share a segment evenly, the earlier has it.
+
+    Args:
+        times: (n, 2) the start and end of each segment, in seconds, in order of time.
+        steps: The video's steps.
+
+    Returns:
+        (n,) indices into `steps`, or -1.
     """
     cuts = np.unique([time for step in steps for time in (step.start, step.end)])
     holder = np.full(max(len(cuts) - 1, 0), -1)
@@ -76,7 +107,15 @@ def segment_occurrences(times: Floats, steps: Sequence[Step]) -> Ints:
 
 
 def middles_from_starts(marks: Sequence[Mark], duration: float) -> tuple[Mark, ...]:
-    """Move marks of step starts to the middle of the stretch that each one opens."""
+    """Move marks of step starts to the middle of the stretch that each one opens.
+
+    Args:
+        marks: The moments at which steps start, in any order.
+        duration: The video's length in seconds, where the last stretch ends.
+
+    Returns:
+        Marks with the same names, in order of time.
+    """
     ordered = sorted(marks, key=lambda mark: mark.time)
     ends = [mark.time for mark in ordered[1:]] + [duration]
     return tuple(

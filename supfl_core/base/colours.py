@@ -12,5 +12,12 @@ PALETTE = (
 
 
 def step_colours(steps: Iterable[str]) -> dict[str, str]:
-    """A colour per name. Pass `task.steps`, so that a step has one colour everywhere."""
+    """Give each step a colour. The 20 colours repeat after that many steps.
+
+    Args:
+        steps: The names. Pass `task.steps`, so that a step has one colour everywhere.
+
+    Returns:
+        A colour such as "#0072B2" for each name.
+    """
     return {name: PALETTE[i % len(PALETTE)] for i, name in enumerate(dict.fromkeys(steps))}

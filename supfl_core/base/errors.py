@@ -19,7 +19,12 @@ class FormatError(InputError):
 class AmbiguousError(InputError):
     """The input has several readings. Passing `option` with one of `choices` settles it.
 
-    `choices` is empty where the answer is a number, such as a frame rate.
+    Args:
+        message: The question, as it is shown to the user.
+
+    Attributes:
+        option: The name of the argument that answers it, such as "fps".
+        choices: The possible answers. Empty where the answer is a number, such as a frame rate.
     """
 
     def __init__(self, message: str, option: str, choices: Sequence[str] = ()) -> None:

@@ -19,7 +19,16 @@ MAX_FOLDER_ENTRIES = 200_000
 
 
 def check_segment_count(n: int, stride: int | None = None, what: str = "This video") -> None:
-    """Refuse more segments than selection can hold, naming the stride that would fit."""
+    """Refuse more segments than selection can hold, naming the stride that would fit.
+
+    Args:
+        n: The number of segments.
+        stride: The stride in frames that gave so many, if it is known.
+        what: The subject of the message.
+
+    Raises:
+        LimitError: `n` is above `MAX_SEGMENTS`.
+    """
     if n <= MAX_SEGMENTS:
         return
     if stride is None:
@@ -32,6 +41,15 @@ def check_segment_count(n: int, stride: int | None = None, what: str = "This vid
 
 
 def check_step_count(n: int, what: str) -> None:
+    """Refuse more steps and marks than one video may have.
+
+    Args:
+        n: The number of steps and marks.
+        what: The subject of the message, such as a file's name.
+
+    Raises:
+        LimitError: `n` is above `MAX_STEPS`.
+    """
     if n > MAX_STEPS:
         raise LimitError(
             f"{what} has more than {MAX_STEPS:,} steps and marks, which is the limit for one "
@@ -40,7 +58,17 @@ def check_step_count(n: int, what: str) -> None:
 
 
 def check_bytes(size: int, limit: int, what: str, remedy: str) -> None:
-    """Refuse something that takes, or claims to take, more than `limit` bytes."""
+    """Refuse something that takes, or claims to take, more than `limit` bytes.
+
+    Args:
+        size: Its size in bytes.
+        limit: The largest size allowed, in bytes.
+        what: The subject of the message, such as a file's name.
+        remedy: A sentence that tells the user what to do.
+
+    Raises:
+        LimitError: `size` is above `limit`.
+    """
     if size > limit:
         raise LimitError(
             f"{what} takes {-(-size // 2**20):,} MiB, and the limit is {limit // 2**20:,} MiB. "

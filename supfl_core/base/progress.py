@@ -10,17 +10,23 @@ Progress: TypeAlias = Callable[[float, float, str], None]
 
 @dataclass(frozen=True)
 class Epoch:
-    """One point of the training curves. Epoch 0 is the model before any update."""
+    """One point of the training curves. Epoch 0 is the model before any update.
+
+    Attributes:
+        number: The epochs done so far.
+        total: The epochs planned.
+        losses: The value of each loss, by name.
+        violated: The share of the inequalities of each condition of Theorem 1 that fail.
+        validation: Scores on the validation videos, by name: "f1", "overlap_f1" or "mark_f1".
+        stage: Names the run when a fit makes several, as in "fold 2 of 3".
+    """
 
     number: int
     total: int
     losses: Mapping[str, float] = field(default_factory=dict)
     violated: Mapping[str, float] = field(default_factory=dict)
-    """Share of the inequalities of each condition of Theorem 1 that fail."""
     validation: Mapping[str, float] = field(default_factory=dict)
-    """Scores on the validation videos, by name: "f1", "overlap_f1" or "mark_f1"."""
     stage: str = ""
-    """Names the run when a fit makes several, as in "fold 2 of 3"."""
 
 
 OnEpoch: TypeAlias = Callable[[Epoch], bool | None]

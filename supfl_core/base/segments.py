@@ -16,9 +16,15 @@ from supfl_core.base.limits import check_segment_count
 class FeatureSpec:
     """How segment features are made. A model stores it, to treat new videos the same way.
 
-    `fps` is the rate of the frame features: for video files, the rate at which they are sampled.
-    `backbone` is None for features that came as arrays. `weights` is the backbone's file or
-    folder, where the user supplies one.
+    Attributes:
+        fps: Frame features per second. For video files, the rate at which they are sampled.
+        segment_frames: The number of frames that are averaged into one segment.
+        stride_frames: The number of frames from the start of one segment to the next.
+        backbone: The name of what turns pictures into features. None if they came as arrays.
+        weights: The backbone's file or folder, where the user supplies one.
+
+    Raises:
+        InputError: `fps` is not positive, or a number of frames is no whole number from 1 up.
     """
 
     fps: float = 15.0
@@ -36,7 +42,25 @@ class FeatureSpec:
     def for_frames(
         cls, fps: float, segment_frames: int | None = None, stride_frames: int | None = None
     ) -> "FeatureSpec":
-        """Fill in defaults: the paper's 16 frames (a second at low rates), half overlapping."""
+        """Make a spec for frame features, with defaults for the lengths that are not given.
+
+        Args:
+            fps: Frame features per second.
+            segment_frames: Frames per segment. By default the paper's 16, or a second's worth
+                below 10 fps.
+            stride_frames: Frames between segments. By default half a segment.
+
+        Returns:
+            A spec with no backbone.
+
+        Raises:
+            InputError: A rate or length is not positive.
+
+        Examples:
+            >>> spec = FeatureSpec.for_frames(fps=4)
+            >>> spec.segment_frames, spec.stride_frames
+            (4, 2)
+        """
         if segment_frames is None:
             segment_frames = 16 if check_fps(fps) >= 10 else max(1, round(fps))
         if stride_frames is None:
@@ -44,16 +68,33 @@ class FeatureSpec:
         return cls(fps, segment_frames, stride_frames)
 
     def frames_at(self, fps: float) -> tuple[int, int]:
-        """The segment and the stride, in frames, that last as long at another frame rate."""
+        """Convert the lengths to another frame rate, so that they last as long.
+
+        Args:
+            fps: The other rate, in frames per second.
+
+        Returns:
+            The segment and the stride, in frames. Each is at least 1.
+        """
         lengths = (self.segment_frames, self.stride_frames)
         segment, stride = (max(1, round(frames * fps / self.fps)) for frames in lengths)
         return segment, stride
 
     def windows(self, n_frames: int, what: str = "This video") -> Ints:
-        """First and past-the-last frame of each segment, (n, 2).
+        """Cut a run of frames into segments.
 
         The last segment takes in the frames left over, so none is dropped. A video shorter than
         one segment is one segment.
+
+        Args:
+            n_frames: The number of frames.
+            what: Names the video in an error.
+
+        Returns:
+            (n, 2) the first and the past-the-last frame of each segment.
+
+        Raises:
+            LimitError: There would be more than `limits.MAX_SEGMENTS`.
         """
         n = max(n_frames - self.segment_frames, 0) // self.stride_frames + 1
         check_segment_count(n, self.stride_frames, what)

@@ -9,7 +9,14 @@ from supfl_core.base.text import html_table, timestamp
 
 @dataclass(frozen=True)
 class Chapter:
-    """A named stretch of time, in seconds, and the segment that stands for it."""
+    """A named stretch of time, and the segment that stands for it.
+
+    Attributes:
+        start: In seconds.
+        end: In seconds. The next chapter starts here.
+        name: The key-step's name if the method knows one, or else as in "Chapter 3".
+        representative: The index of the picked segment.
+    """
 
     start: float
     end: float
@@ -31,9 +38,14 @@ def own_name(chapter: Chapter) -> str:
 class Summary:
     """The picks for one video, the clusters they induce, and the chapters they give.
 
-    `assignment[j]` is the segment that represents segment j. A cluster may be scattered in time;
-    `chapters` are the best cut of the video into one stretch per pick, and cover all of it.
-    `lam` is the λ behind the picks, where the method has one.
+    Attributes:
+        video: The video's name.
+        method: The name of the method that made the picks.
+        representatives: (k,) the indices of the picked segments, sorted.
+        assignment: (n,) the pick that represents each segment. The segments of one pick, its
+            cluster, may be scattered in time.
+        chapters: The best cut of the video into one stretch per pick. They cover all of it.
+        lam: The λ behind the picks, where the method has one.
     """
 
     video: str
@@ -45,6 +57,7 @@ class Summary:
 
     @property
     def k(self) -> int:
+        """The number of picks."""
         return len(self.representatives)
 
     def _repr_html_(self) -> str:

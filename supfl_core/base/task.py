@@ -1,5 +1,7 @@
 """A set of videos of one procedure."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,9 +22,16 @@ from supfl_core.base.video import Video
 class Task:
     """Videos of one procedure, with the published splits if there are any.
 
-    `notes` lists every decision that loading made on the user's behalf. `credit` says where the
-    data and its labels come from, and is shown wherever they are. `path` is what was opened,
-    and `folder` the task's own folder, which may lie above or below that. A .zip has none.
+    `load_task` reads one from files, and `Task.from_arrays` makes one from features in memory.
+
+    Attributes:
+        name: What the task is called in pages, tables and exports.
+        videos: All of them, with or without annotations.
+        splits: The published splits, by number. Empty if there are none.
+        notes: Every decision that loading made on the user's behalf.
+        credit: Where the data and its labels come from. It is shown wherever they are.
+        path: What was opened.
+        folder: The task's own folder, which may lie above or below `path`. A .zip has none.
     """
 
     name: str
@@ -46,8 +55,34 @@ class Task:
         stride_frames: int | None = None,
         background: Collection[str] = DEFAULT_BACKGROUND,
         name: str = "task",
-    ) -> "Task":
-        """Make a task from (frames, d) arrays, with a label per frame or marks in seconds."""
+    ) -> Task:
+        """Make a task from features in memory.
+
+        Args:
+            features: A (frames, d) array for each video's name, with the same d in all.
+            labels: A label per frame, for the videos whose steps are known.
+            fps: Frames per second.
+            marks: Moments of key-steps, as seconds or as `Mark`s, for the videos that have any.
+            marks_at: Whether a mark lies in the "middle" of its step or at its "start".
+            segment_frames: Frames per segment. See `FeatureSpec.for_frames` for the default.
+            stride_frames: Frames between segments. By default half a segment.
+            background: The labels that mean no step.
+            name: The task's name.
+
+        Returns:
+            The task, with its videos in the order of `features`.
+
+        Raises:
+            InputError: There is no video, an array is no finite table, or the labels, marks or
+                feature sizes do not fit the arrays.
+
+        Examples:
+            >>> import numpy as np
+            >>> labels = ["cut"] * 40 + ["mix"] * 40
+            >>> task = Task.from_arrays({"monday": np.ones((80, 3))}, {"monday": labels})
+            >>> task.steps, task.video("monday").n_segments
+            (('cut', 'mix'), 9)
+        """
         labels, marks = labels or {}, marks or {}
         if not features:
             raise InputError("A task needs at least one video, and `features` is empty.")
@@ -91,10 +126,21 @@ class Task:
 
     @property
     def spec(self) -> FeatureSpec:
+        """How the segment features are made, as the first video has it."""
         return self.videos[0].spec
 
     def video(self, name: str) -> Video:
-        """Look a video up by name."""
+        """Look a video up by name.
+
+        Args:
+            name: The video's `name`.
+
+        Returns:
+            The video.
+
+        Raises:
+            InputError: The task has no such video.
+        """
         if name not in self._by_name:
             raise InputError(f"Task {self.name!r} has no video named {name!r}.")
         return self._by_name[name]
@@ -102,11 +148,24 @@ class Task:
     def split(
         self, split: int | None = None, *, seed: int = 0, fractions: Sequence[float] | None = None
     ) -> tuple[list[Video], list[Video], list[Video]]:
-        """Return training, validation and test videos.
+        """Divide the videos into those for training, validation and test.
 
-        A task with published splits uses number `split`, by default its first. Otherwise, or when
-        `fractions` such as (60, 20, 20) are given, the annotated videos are dealt out by `seed`,
-        70/15/15 by default, and each number `split` is another deal.
+        A task with published splits uses one of them, and takes validation videos out of its
+        training videos if it names none. Otherwise the annotated videos are divided at random.
+
+        Args:
+            split: The number of a published split, by default the first. Without those, each
+                number from 1 up gives another random division.
+            seed: Decides everything that is random here.
+            fractions: Three shares that add up to 1 or 100, such as (60, 20, 20); 70/15/15 by
+                default. Giving them sets the published splits aside.
+
+        Returns:
+            The training, validation and test videos. With few videos the last two may be empty.
+
+        Raises:
+            InputError: There is no such split, no video is annotated, or `fractions` or `seed`
+                cannot be used.
         """
         if self.splits and fractions is None:
             number = min(self.splits) if split is None else split

@@ -1,5 +1,7 @@
 """One recording, as a sequence of segments."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -44,10 +46,19 @@ class FeatureSource:
 class Video:
     """A recording cut into n segments, with whatever is known about its key-steps.
 
-    `steps` is the ground truth, which scores need; it is None where there is none. `marks` are
-    single moments, which suffice for training and take precedence over `steps` there. Where
-    several people marked the video, `user_marks` has each one's. `path` is the video file, if
-    there is one. `dataclasses.replace` makes a changed copy that shares the features.
+    `dataclasses.replace` makes a changed copy that shares the features.
+
+    Attributes:
+        name: Identifies the video in its task.
+        times: (n, 2) the start and end of each segment, in seconds. Segments may overlap.
+        source: Holds the features, or reads them when `features` is first used.
+        spec: How the features are made.
+        steps: The ground truth, which `score` needs. None where there is none.
+        marks: Single moments of key-steps. They suffice for training, and take precedence over
+            `steps` there.
+        marks_at: Whether a mark lies in the "middle" of its step or at its "start".
+        user_marks: Each person's marks, where several people marked the video.
+        path: The video file, if there is one.
     """
 
     name: str
@@ -70,8 +81,27 @@ class Video:
         steps: tuple[Step, ...] | None = None,
         marks: tuple[Mark, ...] = (),
         marks_at: MarksAt = "middle",
-    ) -> "Video":
-        """Make a video from frame features of shape (frames, d)."""
+    ) -> Video:
+        """Make a video from frame features, by averaging them over each segment.
+
+        Args:
+            name: The video's name.
+            frames: (frames, d) features.
+            spec: Their frame rate, and the length and stride of a segment.
+            steps: The true steps, if they are known.
+            marks: Moments of key-steps.
+            marks_at: Whether a mark lies in the "middle" of its step or at its "start".
+
+        Returns:
+            The video, with its features in memory.
+
+        Raises:
+            InputError: `frames` is no finite table, or gives too many segments.
+
+        Examples:
+            >>> Video.from_frames("monday", np.ones((80, 3)), FeatureSpec(fps=10))
+            Video('monday', 9 segments, 8.0 s, 0 key-steps)
+        """
         table = as_features(frames, f"The features of video {name!r}")
         windows = spec.windows(len(table), f"Video {name!r}")
         source = FeatureSource(pool(table, windows))
@@ -79,7 +109,11 @@ class Video:
 
     @property
     def features(self) -> Floats:
-        """(n, d) float32, read on first use."""
+        """(n, d) the features of each segment, as float32. They are read on first use.
+
+        Raises:
+            InputError: Their file cannot be read, or has changed length since it was opened.
+        """
         features = self.source.get()
         if len(features) != self.n_segments:
             raise InputError(
@@ -90,10 +124,12 @@ class Video:
 
     @property
     def n_segments(self) -> int:
+        """The number of segments, n."""
         return len(self.times)
 
     @property
     def duration(self) -> float:
+        """The end of the last segment, in seconds."""
         return float(self.times[-1, 1])
 
     @cached_property
@@ -108,7 +144,14 @@ class Video:
         return np.concatenate([self.times[:1, 0], between, self.times[-1:, 1]])
 
     def segment_at(self, time: ArrayLike) -> Ints:
-        """The segment that holds each moment."""
+        """Find the segment that holds each moment, going by `edges`.
+
+        Args:
+            time: Seconds, as a number or an array.
+
+        Returns:
+            Segment indices in the shape of `time`. Outside the video, the first or the last.
+        """
         return np.asarray(np.searchsorted(self.edges[1:-1], np.asarray(time), side="right"))
 
     @cached_property

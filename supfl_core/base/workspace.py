@@ -17,7 +17,14 @@ from supfl_core.base.task import Task
 
 @dataclass(frozen=True)
 class Workspace:
-    """A folder of caches and downloads, which all visitors share, and of one person's own work."""
+    """A folder of caches and downloads, which all visitors share, and of one person's own work.
+
+    `Workspace.default()` is the one that is used where none is given.
+
+    Attributes:
+        root: The folder. It is made when something is first stored.
+        visitor: The key of one user of a shared app. None for the owner.
+    """
 
     root: Path
     visitor: str | None = None
@@ -29,49 +36,103 @@ class Workspace:
         return cls(Path(home).expanduser().absolute() if home else user_data_path("supfl"))
 
     def for_visitor(self, visitor: str) -> "Workspace":
-        """The same caches, with marks, models, jobs, runs and uploads kept apart."""
+        """The same caches, with marks, models, jobs, runs and uploads kept apart.
+
+        Args:
+            visitor: A key of 1 to 64 letters, digits, "-" and "_".
+
+        Returns:
+            That visitor's workspace.
+
+        Raises:
+            InputError: The key is not of that form.
+        """
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", visitor):
             raise InputError("A visitor's key holds only letters, digits, '-' and '_'.")
         return replace(self, visitor=visitor)
 
     @property
     def own(self) -> Path:
+        """The folder of this person's work: `root`, or the visitor's folder in it."""
         return self.root / "visitors" / self.visitor if self.visitor else self.root
 
     @property
     def downloads(self) -> Path:
+        """The folder of fetched data, which all visitors share."""
         return self.root / "downloads"
 
     @property
     def uploads(self) -> Path:
+        """The folder of this person's uploaded files."""
         return self.own / "uploads"
 
     @property
     def jobs(self) -> Path:
+        """The folder of this person's background jobs."""
         return self.own / "jobs"
 
     @property
     def runs(self) -> Path:
+        """The folder of this person's stored comparisons."""
         return self.own / "runs"
 
     def models(self, task: Task) -> Path:
+        """Find where the models of a task are saved.
+
+        Args:
+            task: It is told from others by its name and where it lies.
+
+        Returns:
+            A folder, which need not exist yet.
+        """
         own = task.path if _is_one_video(task) else task.folder or task.path
         return self._task_folder(task.name, own) / "models"
 
     def marks(self, task: Task) -> Path:
-        """A video has the same marks and corrections, opened alone or with its folder."""
+        """Find where the marks and corrections of a task are saved.
+
+        Args:
+            task: A video has the same marks and corrections, opened alone or with its folder.
+
+        Returns:
+            A folder, which need not exist yet.
+        """
         return self._shared_with_folder(task) / "marks"
 
     def folder_models(self, task: Task) -> Path:
-        """For a lone video, the models of the folder that it lies in. Otherwise its `models`."""
+        """Find where the models of the folder around a lone video are saved.
+
+        Args:
+            task: One video that was opened alone. For any other task this is `models`.
+
+        Returns:
+            A folder, which need not exist yet.
+        """
         return self._shared_with_folder(task) / "models"
 
     def cache_path(self, kind: str, key: str, suffix: str = "") -> Path:
-        """Where to keep something that can be made again. `key` is a `fingerprint`."""
+        """Find where to keep something that can be made again.
+
+        Args:
+            kind: The name of its folder in the cache.
+            key: A `storage.fingerprint` of all that it depends on.
+            suffix: The end of the file's name, such as ".npz".
+
+        Returns:
+            A path, which need not exist yet.
+        """
         return self.root / "cache" / kind / f"{key}{suffix}"
 
     def read_array(self, kind: str, key: str) -> Floats | None:
-        """A cached array, or None if it is absent or fails its checksum."""
+        """Read an array that `write_array` cached.
+
+        Args:
+            kind: The name of its folder in the cache.
+            key: The key that it was written under.
+
+        Returns:
+            The array, or None if it is absent or fails its checksum.
+        """
         try:
             with self.cache_path(kind, key, ".npz").open("rb") as file:
                 return np.asarray(np.load(file, allow_pickle=False)["array"])
@@ -79,6 +140,16 @@ class Workspace:
             return None
 
     def write_array(self, kind: str, key: str, array: Floats) -> None:
+        """Cache an array, whole or not at all.
+
+        Args:
+            kind: The name of its folder in the cache.
+            key: A `storage.fingerprint` of all that it depends on.
+            array: Of any shape.
+
+        Raises:
+            StorageError: The file cannot be written.
+        """
         with atomic_path(self.cache_path(kind, key, ".npz")) as draft:
             np.savez(draft, array=array)
 

@@ -1,5 +1,7 @@
 """Choosing one subset from a DPP: the likeliest, or the one most like its samples."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,7 +19,18 @@ _DEPENDENT = 1e-10
 
 
 def exhaustive_map(L: ArrayLike) -> Ints:
-    """The likeliest subset among all 2ⁿ, sorted."""
+    """Find the likeliest subset by trying all 2ⁿ.
+
+    Args:
+        L: (n, n) a positive semidefinite kernel, with n up to 20.
+
+    Returns:
+        The subset's items, sorted. It may be empty.
+
+    Raises:
+        InputError: L is not square, finite and symmetric, or has a negative diagonal entry.
+        LimitError: There are more than 20 items.
+    """
     kernel = as_kernel(L)
     if len(kernel) > MAX_EXHAUSTIVE:
         raise LimitError(
@@ -44,10 +57,24 @@ def subset_log_determinants(L: Floats) -> Floats:
 
 
 def greedy_map(L: ArrayLike, k: int | None = None) -> Ints:
-    """Keep adding the item that raises det L_y most, by incremental Cholesky in O(nk²). Sorted.
+    """Keep adding the item that raises det L_y most, by incremental Cholesky in O(nk²).
 
-    With `k`, gives exactly k distinct items: when those chosen span the kernel, a new round
-    starts among the others. Without, stops when no item makes the subset likelier.
+    Args:
+        L: (n, n) a positive semidefinite kernel.
+        k: Gives exactly this many distinct items: when those chosen span the kernel, a new round
+            starts among the others. By default it stops when no item makes the subset likelier.
+
+    Returns:
+        The subset's items, sorted.
+
+    Raises:
+        InputError: L is not square, finite and symmetric, or `k` is not from 1 to n.
+
+    Examples:
+        Items 0 and 1 are nearly the same, so only one of them is chosen.
+
+        >>> greedy_map([[4, 3.8, 0], [3.8, 3.9, 0], [0, 0, 2]]).tolist()
+        [0, 2]
     """
     kernel = as_kernel(L)
     n = len(kernel)
@@ -62,7 +89,19 @@ def greedy_map(L: ArrayLike, k: int | None = None) -> Ints:
 
 
 def minimum_bayes_risk(L: ArrayLike, n_samples: int = 200, seed: int = 0) -> Ints:
-    """Draw samples, and return the one with the best mean F-score against the others."""
+    """Draw samples, and return the one with the best mean F-score against the others.
+
+    Args:
+        L: (n, n) a positive semidefinite kernel.
+        n_samples: How many subsets to draw.
+        seed: The same seed gives the same answer.
+
+    Returns:
+        The subset's items, sorted. It may be empty.
+
+    Raises:
+        InputError: As for `sample`.
+    """
     return most_typical(sample(L, n_samples, seed))
 
 

@@ -11,11 +11,26 @@ from supfl_core.dpp.checks import NOT_SEMIDEFINITE, as_kernel, as_mask, check_ma
 def dpp_margin_loss(
     L: torch.Tensor, subset: Any, omega: float = 1.0, tradeoff: float = 1.0
 ) -> torch.Tensor:
-    """[−log P(y) + tradeoff·A]₊, with P from eq. (25) and A from eq. (26), as a scalar tensor.
+    """The large-margin loss [−log P(y) + tradeoff·A]₊, with P from eq. (25) and A from eq. (26).
 
-    `L` is a positive semidefinite (n, n) kernel and `subset` lists the items of y. A trade-off of
-    0 gives the negative log-likelihood, and `omega` above 1 favours recall. The work is done in
-    float64, and the result has the type of `L`.
+    Args:
+        L: (n, n) a positive semidefinite kernel, as a floating-point tensor.
+        subset: The items of the true subset y, or n booleans.
+        omega: The cost of a missed item, where a wrong one costs 1. Above 1 it favours recall.
+        tradeoff: The weight of the margin term. 0 gives the negative log-likelihood.
+
+    Returns:
+        A scalar tensor of the type of `L`, with its gradient. The work is done in float64.
+
+    Raises:
+        InputError: L is no such kernel, the subset does not fit it or has probability 0, `omega` is
+            not positive, or `tradeoff` is negative.
+
+    Examples:
+        Under the identity, each of the four subsets of two items is as likely.
+
+        >>> round(dpp_margin_loss(torch.eye(2), [0], tradeoff=0).exp().item(), 3)
+        4.0
     """
     if not isinstance(L, torch.Tensor) or not L.is_floating_point():
         raise InputError("The kernel L must be a floating-point torch.Tensor of shape (n, n).")

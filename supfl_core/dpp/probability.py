@@ -1,5 +1,7 @@
 """The probabilities that a kernel L gives to subsets and to single items."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,18 @@ from supfl_core.dpp.checks import NOT_SEMIDEFINITE, as_kernel, as_mask
 
 
 def log_probability(L: ArrayLike, subset: Any) -> float:
-    """log P(y) = log det L_y − log det(L + I), eq. (25); −∞ where L_y is singular."""
+    """Compute log P(y) = log det L_y − log det(L + I), eq. (25).
+
+    Args:
+        L: (n, n) a positive semidefinite kernel.
+        subset: The distinct items of y, or n booleans.
+
+    Returns:
+        The natural logarithm, which is −∞ where L_y is singular.
+
+    Raises:
+        InputError: L is no kernel, or the subset does not fit it.
+    """
     kernel = as_kernel(L)
     mask = as_mask(subset, len(kernel))
     sign, inside = np.linalg.slogdet(kernel[np.ix_(mask, mask)])
@@ -19,9 +32,20 @@ def log_probability(L: ArrayLike, subset: Any) -> float:
 
 
 def marginals(L: ArrayLike) -> Floats:
-    """(n,) each item's chance of being in a sample: the diagonal of K = L(L + I)⁻¹, eq. (24).
+    """Compute each item's chance of being in a sample: the diagonal of L(L + I)⁻¹, eq. (24).
 
-    Their sum is the expected size of a sample.
+    Args:
+        L: (n, n) a positive semidefinite kernel.
+
+    Returns:
+        (n,) probabilities. Their sum is the expected size of a sample.
+
+    Raises:
+        InputError: L is no kernel.
+
+    Examples:
+        >>> marginals([[1, 0], [0, 3]]).tolist()
+        [0.5, 0.75]
     """
     kernel = as_kernel(L)
     shifted = _shifted(kernel)

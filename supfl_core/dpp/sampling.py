@@ -1,5 +1,7 @@
 """Exact samples from a DPP, by the spectral method."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,7 +12,19 @@ from supfl_core.dpp.checks import NOT_SEMIDEFINITE, as_kernel
 
 
 def sample(L: ArrayLike, n_samples: int = 1, seed: int = 0) -> list[Ints]:
-    """Draw subsets y with probability det L_y / det(L + I). Each is sorted, and may be empty."""
+    """Draw subsets y with probability det L_y / det(L + I).
+
+    Args:
+        L: (n, n) a positive semidefinite kernel.
+        n_samples: How many subsets to draw.
+        seed: The same seed gives the same subsets.
+
+    Returns:
+        The items of each subset, sorted. A subset may be empty.
+
+    Raises:
+        InputError: L is no kernel, `n_samples` is below 1, or `seed` is negative.
+    """
     as_whole(n_samples, "n_samples")
     as_whole(seed, "seed", least=0)
     values, vectors = np.linalg.eigh(as_kernel(L))

@@ -23,10 +23,16 @@ _TRAIN, _VALIDATION, _TEST = slice(200), slice(200, 300), slice(300, 400)
 
 @dataclass(frozen=True)
 class Trial:
-    """Test F-scores for one seed and one similarity.
+    """Test F-scores, from 0 to 1, for one seed and one similarity.
 
-    `tradeoff` is the t that validation chose. `noiseless` is the score of the labels before they
-    were flipped, which no learner can expect to beat.
+    Attributes:
+        similarity: What the learner took S to be: "true", "narrow" or "too wide".
+        seed: The seed of the data.
+        likelihood: The score of maximum likelihood.
+        margin: The score of large-margin estimation.
+        tradeoff: The weight of the margin term that validation chose.
+        noiseless: The score of the labels before they were flipped, which no learner can expect
+            to beat.
     """
 
     similarity: str
@@ -39,7 +45,14 @@ class Trial:
 
 @dataclass(frozen=True)
 class OperatingPoint:
-    """Mean scores and number of picks of one fit. `omega` is None for maximum likelihood."""
+    """How one fit trades precision against recall.
+
+    Attributes:
+        omega: The cost of a missed item. None for maximum likelihood.
+        precision: The share of the picks that are right.
+        recall: The share of the true items that are picked.
+        picks: The mean number of picks.
+    """
 
     omega: float | None
     precision: float
@@ -48,7 +61,21 @@ class OperatingPoint:
 
 
 def synthetic_study(seeds: int = 4, progress: Progress | None = None) -> list[Trial]:
-    """Learn θ both ways under each similarity, on 200 sets; choose t on 100; score on 100."""
+    """Repeat the paper's synthetic study of likelihood against large margin.
+
+    Under each similarity, θ is learned both ways on 200 sets of ten items. The trade-off is chosen
+    on 100 more, and both are scored on another 100.
+
+    Args:
+        seeds: How many times to repeat it, with new data each time.
+        progress: Called before each trial with the trials done, their number, and a few words.
+
+    Returns:
+        A trial for each seed and similarity.
+
+    Raises:
+        InputError: `seeds` is no whole number from 1 up.
+    """
     as_whole(seeds, "seeds")
     trials: list[Trial] = []
     for seed in range(seeds):
@@ -72,6 +99,18 @@ def synthetic_omega_sweep(
     """Test precision and recall by likelihood, and then by large margin at each ω.
 
     Here the quality has a constant feature as well. Without one, no θ can favour larger sets.
+
+    Args:
+        omegas: Costs of a missed item, where a wrong one costs 1.
+        similarity: What the learner takes S to be: "true", "narrow" or "too wide".
+        tradeoff: The weight of the margin term.
+        seed: The seed of the data.
+
+    Returns:
+        The point of maximum likelihood, and then one for each of `omegas`.
+
+    Raises:
+        InputError: The similarity is unknown, an ω is not positive, or a number is negative.
     """
     as_whole(seed, "seed", least=0)
     X, _, labels = _draw(seed)

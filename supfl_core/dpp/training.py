@@ -15,9 +15,11 @@ from supfl_core.dpp.objective import margin_loss
 class Examples:
     """One ground set with its true subset, or a batch of ground sets of one size.
 
-    `X` (..., n, f) holds the quality features, `bases` (..., bases, n, n) the base similarities,
-    and `subsets` (..., n) is True for the items to select. In a thinned ground set, `counts`
-    (..., n) says how many near-duplicates each item stands for.
+    Attributes:
+        X: (..., n, f) the quality features.
+        bases: (..., bases, n, n) from `base_similarities`.
+        subsets: (..., n) True for the items to select.
+        counts: (..., n) in a thinned ground set, how many near-duplicates each item stands for.
     """
 
     X: Floats
@@ -51,7 +53,30 @@ def fit_kernel(
     decay: float = 0.0,
     iterations: int = 50,
 ) -> tuple[KernelParameters, float]:
-    """Minimise the mean hinge loss plus decay·‖θ‖² by L-BFGS. Returns the result and its value."""
+    """Learn a kernel: minimise the mean hinge loss plus decay·‖θ‖² by L-BFGS.
+
+    Args:
+        data: The ground sets with their true subsets. They share f and the number of bases.
+        start: Where to begin. By default `KernelParameters.neutral`.
+        omega: The cost of a missed item, where a wrong one costs 1. Above 1 it favours recall.
+        tradeoff: The weight of the margin term. 0 gives maximum likelihood.
+        decay: The weight of ‖θ‖².
+        iterations: The most steps of L-BFGS.
+
+    Returns:
+        The parameters, and the value of the objective there.
+
+    Raises:
+        InputError: `omega` is not positive, or `tradeoff` is negative.
+
+    Examples:
+        >>> from supfl_core.dpp import base_similarities, greedy_map
+        >>> X, wanted = np.array([[1.0], [-1.0], [1.0]]), np.array([True, False, True])
+        >>> bases = base_similarities(np.eye(3), widths=[])
+        >>> parameters, _ = fit_kernel([Examples(X, bases, wanted)], decay=0.1)
+        >>> greedy_map(parameters.kernel(X, bases)).tolist()
+        [0, 2]
+    """
     from scipy.optimize import minimize
     from scipy.special import softmax
 

@@ -33,7 +33,15 @@ class UserScore:
 
 @dataclass(frozen=True)
 class KeyframeScore:
-    """The frames that were scored, their mean scores over people, and the scores for each."""
+    """How well keyframes agree with people's. The scores run from 0 to 1.
+
+    Attributes:
+        frames: The image files that were scored.
+        precision: The share of them that match one of a person's, as a mean over people.
+        recall: The share of a person's frames that are matched, as a mean over people.
+        f1: The mean over people of the harmonic mean of those two.
+        users: The scores against each person.
+    """
 
     frames: tuple[Path, ...]
     precision: float
@@ -56,8 +64,21 @@ def compare_keyframes(
 ) -> KeyframeScore:
     """Score a folder of keyframes against one folder per person.
 
-    "maximum" is the supplement's largest one-to-one matching. "first" is the original tool's:
-    each of a person's frames takes the first automatic frame that is alike and still free.
+    Args:
+        automatic: The folder of images to score.
+        users: A folder of images for each person.
+        matching: "maximum" is the supplement's largest one-to-one matching. "first" is the original
+            tool's: each of a person's frames takes the first automatic frame that is alike and
+            still free.
+        threshold: Two frames are alike if the L1 distance of their hue histograms is below this.
+            It lies above 0 and up to 2.
+
+    Returns:
+        The mean scores, and those against each person.
+
+    Raises:
+        InputError: A folder is missing or has no images, or an option is out of range.
+        FormatError: An image cannot be read.
     """
     frames = keyframe_files(automatic)
     ours = _histograms(frames)
@@ -66,7 +87,19 @@ def compare_keyframes(
 
 
 def oracle_keyframes(users: Sequence[str | Path], threshold: float = THRESHOLD) -> KeyframeScore:
-    """Merge people's keyframes into the greedy oracle, eq. (35), and score it against them."""
+    """Merge people's keyframes into the greedy oracle, eq. (35), and score it against them.
+
+    Args:
+        users: A folder of images for each person.
+        threshold: Two frames are alike if the L1 distance of their hue histograms is below this.
+
+    Returns:
+        The oracle's frames, which are some of the people's, and their scores.
+
+    Raises:
+        InputError: A folder is missing or has no images, or `threshold` is out of range.
+        FormatError: An image cannot be read.
+    """
     files = _user_files(users)
     theirs = [_histograms(own) for own in files]
     candidates = [path for own in files for path in own]

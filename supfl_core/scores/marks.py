@@ -1,5 +1,7 @@
 """Scores against marks, for videos that have no true steps."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,7 +18,13 @@ from supfl_core.scores.steps import as_assignment, harmonic_mean
 
 @dataclass(frozen=True)
 class MarkScore:
-    """Shares of picks and of marks that found a partner. Not comparable with the paper's F1."""
+    """How well picks agree with marks, from 0 to 1. Not comparable with the paper's F1.
+
+    Attributes:
+        precision: The share of the picks that are matched to a mark.
+        recall: The share of the marks that are matched to a pick.
+        mark_f1: Their harmonic mean.
+    """
 
     precision: float
     recall: float
@@ -24,7 +32,21 @@ class MarkScore:
 
 
 def score_marks(video: Video, summary: Summary | ArrayLike) -> MarkScore:
-    """Match picks to marks one to one in time. With several people's marks, average over them."""
+    """Match picks to marks one to one in time.
+
+    A mark is matched if a pick lies in its own stretch of time. For a mark at the start of a step,
+    that runs to the next mark. For one in the middle, it reaches half-way to the marks beside it.
+
+    Args:
+        video: A video with marks.
+        summary: Its summary, or an assignment (n,) that gives each segment's representative.
+
+    Returns:
+        The scores. With several people's marks, each score is the mean over them.
+
+    Raises:
+        InputError: The video has no marks, or the assignment does not fit it.
+    """
     picks = video.centres[np.unique(as_assignment(video, summary))]
     people = [marks for marks in video.user_marks.values() if marks] or [video.marks]
     if not people[0]:

@@ -1,5 +1,7 @@
 """Scores against true steps: the paper's precision, recall and F1, and the overlap F1."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +15,16 @@ from supfl_core.base.video import Video
 
 @dataclass(frozen=True)
 class Score:
-    """Fractions from 0 to 1, and the names of the key-steps that got no representative.
+    """How well a summary agrees with the true steps, from 0 to 1.
 
-    `f1` rises with the number of picks, so compare it at equal k only. `overlap_f1` peaks near
-    the true number of steps.
+    Attributes:
+        precision: The share of segments, background included, whose label is their
+            representative's.
+        recall: The share of the video's key-steps that have a representative.
+        f1: Their harmonic mean. It rises with the number of picks, so compare it at equal k only.
+        overlap_f1: The F1 of matching stretches that share a representative to occurrences of
+            steps, at an intersection over union above 0.5. It peaks near the true number of steps.
+        missed: The names of the key-steps that got no representative.
     """
 
     precision: float
@@ -27,10 +35,25 @@ class Score:
 
 
 def score(video: Video, summary: Summary | ArrayLike) -> Score:
-    """Score a summary, or a bare assignment of shape (n,), by eq. (8).
+    """Score a summary against the video's true steps, by eq. (8).
 
-    Precision is the share of segments, background included, whose label is their representative's.
-    Recall is the share of the video's key-steps that have a representative.
+    Args:
+        video: A video with `steps`.
+        summary: Its summary, or an assignment (n,) that gives each segment's representative.
+
+    Returns:
+        Precision, recall, two F1 scores, and the steps that were missed.
+
+    Raises:
+        InputError: The video has no true steps, or the assignment does not fit it.
+
+    Examples:
+        >>> import supfl_core as sf
+        >>> labels = {"monday": ["cut", "cut", "cut", "mix"]}
+        >>> video = sf.Task.from_arrays({"monday": np.eye(4)}, labels, fps=1).videos[0]
+        >>> result = score(video, [1, 1, 1, 1])
+        >>> result.precision, result.recall, result.missed
+        (0.75, 0.5, ('mix',))
     """
     labels, occurrences = video.labels, video.occurrences
     if labels is None or occurrences is None:

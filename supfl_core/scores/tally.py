@@ -1,5 +1,7 @@
 """Whichever scores a video's annotations allow, for one video or many."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -39,10 +41,14 @@ def mean_scores(per_video: Iterable[Mapping[str, float]]) -> dict[str, float]:
 
 
 def benchmark_k(videos: Sequence[Video]) -> int:
-    """The k at which methods are compared: the number of key-steps of the task.
+    """Find the k at which methods are compared: the number of key-steps of the task.
 
-    That is the number of distinct step names in `videos`, or where marks have no names, their
-    median number per video. Pass training videos only, so that test labels decide nothing.
+    Args:
+        videos: Pass training videos only, so that test labels decide nothing.
+
+    Returns:
+        The number of distinct step names. Where a mark has no name, the median number of true
+        representatives per video. With no annotated video, 1.
     """
     annotated = [video for video in videos if video.annotated]
     names = {name for video in annotated for name in video.representative_names}

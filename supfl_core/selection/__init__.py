@@ -1,4 +1,12 @@
-"""Facility location on a matrix: eq. (1), its relaxation (3), and the version with intervals."""
+"""Facility location on a matrix: eq. (1), its relaxation (3), and the version with intervals.
+
+`distances` turns embeddings into costs, `select` picks representatives, and `lam_path` does so for
+every λ at once. Nothing here knows of videos: a segment is an index.
+
+To read the code, start with `api` and `instance`. `reference` is the plain ADMM, `admm` the fast
+one, `search` the greedy solvers, and `intervals` the dynamic programme for chapters. `bounds`
+proves how near an answer is to the best. The inner loops, compiled by Numba, are in `kernels`.
+"""
 
 from supfl_core.selection.api import select, select_many, warm_up
 from supfl_core.selection.assignment import assign, assign_intervals

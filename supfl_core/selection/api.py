@@ -1,5 +1,7 @@
 """`select`: one call for every solver."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 
 import numpy as np
@@ -32,16 +34,39 @@ def select(
 ) -> Selection:
     """Choose representatives by eq. (1), at the price `lam` each or exactly `k` of them.
 
-    D (n, n) is finite and non-negative; D[i, j] is the cost of i representing j. `opening` (n,)
-    adds a cost to each pick, and may stand alone, for λ = 0. `pinned` segments are always picked
-    and `forbidden` ones never. `p`, ∞ or 2, is the norm of the relaxation (3).
+    Args:
+        D: (n, n) finite, non-negative costs. D[i, j] is the cost of i representing j.
+        lam: λ, the price of a pick, in the unit of D. A higher price gives fewer picks.
+        k: The number of picks, in place of `lam`.
+        p: The norm of the relaxation (3), ∞ or 2. With 2, give `lam` and an ADMM solver.
+        opening: (n,) a further cost of picking each segment, or one for all. It may stand without
+            `lam` and `k`, for λ = 0.
+        pinned: Segments that are always picked.
+        forbidden: Segments that are never picked.
+        solver: "admm" solves (3) and rounds. "reference" is the same in plain and slow form.
+            "greedy" and "double-greedy" are heuristics. "intervals" is exact, for picks that each
+            cover one stretch of time. "reference" and "double-greedy" take no `k`.
+        tolerance: ADMM stops once its bounds are within this share of each other.
+        max_iterations: ADMM then returns the best it has, with `converged` false and a true `gap`.
+            The default suits the size of the problem.
+        start: An earlier answer on this video, or a piece of its λ path, for "admm" and "greedy" to
+            begin from.
 
-    ADMM stops once its bounds are within `tolerance` of each other. At `max_iterations` it returns
-    the best it has, with `converged` false and a true `gap`. `start` is an earlier answer on this
-    video, or a piece of its λ path, for "admm" and "greedy" to begin from.
+    Returns:
+        The picks, their clusters and their cost, with a proven lower bound.
 
-    >>> select([[0, 1, 9], [1, 0, 9], [9, 9, 0]], lam=2).cost
-    5.0
+    Raises:
+        InputError: D is no such matrix, or the other arguments cannot be met together.
+        LimitError: D has more than `limits.MAX_SEGMENTS` rows.
+
+    Examples:
+        >>> from supfl_core import distances
+        >>> D = distances([[0], [1], [2], [10], [11], [12]])
+        >>> selection = select(D, lam=3)
+        >>> selection.representatives.tolist(), selection.cost
+        ([1, 4], 10.0)
+        >>> select(D, k=2).assignment.tolist()
+        [1, 1, 1, 4, 4, 4]
     """
     if lam is None and k is None and opening is None:
         raise InputError("Give lam, the price of a pick, or k, their number.")
@@ -65,7 +90,27 @@ def select_many(
     solver: Solver = "admm",
     tolerance: float = 1e-4,
 ) -> tuple[Selection, ...]:
-    """`select` at each of `lams`, in their order. Each solve starts from its neighbours'."""
+    """`select` at several values of λ. Each solve starts from its neighbours', which saves time.
+
+    Args:
+        D: (n, n) finite, non-negative costs. D[i, j] is the cost of i representing j.
+        lams: Prices of a pick, in the unit of D, in any order.
+        opening: (n,) a further cost of picking each segment.
+        pinned: Segments that are always picked.
+        forbidden: Segments that are never picked.
+        solver: One of `SOLVERS`. See `select`.
+        tolerance: ADMM stops once its bounds are within this share of each other.
+
+    Returns:
+        A selection for each of `lams`, in their order.
+
+    Raises:
+        InputError: `lams` is no list of numbers from 0 up, or `select` would refuse the rest.
+
+    Examples:
+        >>> [each.k for each in select_many([[0, 1, 9], [1, 0, 9], [9, 9, 0]], [0.5, 2, 20])]
+        [3, 2, 1]
+    """
     instance, effort = as_instance(D, opening, pinned, forbidden), as_effort(tolerance, None)
     check_solver(solver, instance)
     if not isinstance(lams, Iterable):

@@ -1,5 +1,7 @@
 """Which pick represents each segment."""
 
+from __future__ import annotations
+
 from itertools import pairwise
 
 import numpy as np
@@ -10,19 +12,39 @@ from supfl_core.base.errors import InputError
 
 
 def assign(rows: ArrayLike, picks: ArrayLike) -> Ints:
-    """Each segment's nearest pick, (n,), as in eq. (5). `rows` (k, n) is `D[picks]`.
+    """Give each segment its nearest pick, as in eq. (5).
 
     In a tie a pick keeps itself, so that duplicates leave no cluster empty. Other ties go to the
     lowest index.
+
+    Args:
+        rows: (k, n) the picks' rows of the costs, `D[picks]`.
+        picks: (k,) sorted, distinct segment indices.
+
+    Returns:
+        (n,) the pick that represents each segment.
+
+    Raises:
+        InputError: The shapes disagree, or `picks` are not such indices.
     """
     costs, chosen = _checked(rows, picks)
     return keeping_themselves(costs, np.arange(len(chosen)), chosen, costs.argmin(axis=0))
 
 
 def assign_intervals(rows: ArrayLike, picks: ArrayLike) -> Ints:
-    """The cheapest assignment, (n,), in which each pick covers one stretch that contains it.
+    """Find the cheapest assignment in which each pick covers one stretch that contains it.
 
     One cut lies between each two picks, and no cut bears on another. Ties favour the earlier pick.
+
+    Args:
+        rows: (k, n) the picks' rows of the costs, `D[picks]`.
+        picks: (k,) sorted, distinct segment indices.
+
+    Returns:
+        (n,) the pick that represents each segment. It never falls from one segment to the next.
+
+    Raises:
+        InputError: The shapes disagree, or `picks` are not such indices.
     """
     costs, chosen = _checked(rows, picks)
     return cut_between(costs, np.arange(len(chosen)), chosen)

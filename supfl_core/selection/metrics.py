@@ -1,5 +1,7 @@
 """From embeddings to the cost matrix D of eq. (4)."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
 import numpy as np
@@ -19,13 +21,26 @@ _Measure = Callable[[slice, slice], Floats]
 
 
 def distances(E: ArrayLike, metric: str = "euclidean", *, to: ArrayLike | None = None) -> Floats:
-    """Distances between the rows of E (n, d), as float32 (n, n); with `to` (m, d), as (n, m).
+    """Measure the distances between embeddings, which are the costs D of eq. (4).
 
-    Equal rows are at distance exactly 0, and without `to` the result is exactly symmetric.
-    Under "cosine" a row of zeros is at distance 1 from every other kind of row.
+    Args:
+        E: (n, d) one embedding per row.
+        metric: "euclidean", "sqeuclidean", "cosine" or "manhattan". Under "cosine" a row of zeros
+            is at distance 1 from every other kind of row.
+        to: (m, d) other embeddings to measure to, in place of E itself.
 
-    >>> distances([[0, 0], [3, 4]]).tolist()
-    [[0.0, 5.0], [5.0, 0.0]]
+    Returns:
+        (n, n) float32, or (n, m) with `to`. Equal rows are at distance exactly 0, and without `to`
+        the result is exactly symmetric.
+
+    Raises:
+        InputError: The metric is unknown, the embeddings are no finite tables of one width, or a
+            distance is too large for float32.
+        LimitError: There are more than `limits.MAX_SEGMENTS` rows.
+
+    Examples:
+        >>> distances([[0, 0], [3, 4]]).tolist()
+        [[0.0, 5.0], [5.0, 0.0]]
     """
     if metric not in METRICS:
         raise InputError(f"There is no metric {metric!r}. Choose one of {', '.join(METRICS)}.")

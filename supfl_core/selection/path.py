@@ -1,5 +1,7 @@
 """The λ path: the ranges of λ over which the selection stays the same."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -27,9 +29,14 @@ _BEYOND = 4
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """The selection for λ from `low` to `high`, where it costs `encoding_cost` + λk.
+    """The selection over one range of λ, where it costs `encoding_cost` + λk.
 
-    `encoding_cost` holds the distances and the opening costs.
+    Attributes:
+        low: The least λ of the range.
+        high: The largest λ of the range.
+        representatives: (k,) the picked segments, sorted.
+        assignment: (n,) the pick that represents each segment.
+        encoding_cost: The distances to the picks, and their opening costs.
     """
 
     low: float
@@ -40,29 +47,45 @@ class Piece:
 
     @property
     def k(self) -> int:
+        """The number of picks."""
         return len(self.representatives)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LamPath:
-    """Pieces by falling λ and rising k, each beginning where the one before ends.
+    """The selections for all values of λ, as `lam_path` finds them.
 
     The first piece holds for every larger λ as well. The range is positive and finite, so that it
     suits a logarithmic axis.
+
+    Attributes:
+        pieces: By falling λ and rising k, each beginning where the one before ends.
     """
 
     pieces: tuple[Piece, ...]
 
     @property
     def low(self) -> float:
+        """The least λ of the path, where it has the most picks."""
         return self.pieces[-1].low
 
     @property
     def high(self) -> float:
+        """The largest λ of the path, where it has the fewest picks."""
         return self.pieces[0].high
 
     def at(self, lam: float) -> Piece:
-        """The piece that holds `lam`, or the nearest. At a boundary, the one with fewer picks."""
+        """Look up the selection at one λ.
+
+        Args:
+            lam: The price of a pick.
+
+        Returns:
+            The piece that holds `lam`, or the nearest. At a boundary, the one with fewer picks.
+
+        Raises:
+            InputError: `lam` is no finite number from 0 up.
+        """
         lam = as_number(lam, "lam")
         return next((piece for piece in self.pieces if lam >= piece.low), self.pieces[-1])
 
@@ -82,11 +105,31 @@ def lam_path(
     solver: Solver = "admm",
     max_k: int | None = None,
 ) -> LamPath:
-    """The best selection for every λ, from the fewest picks up to `max_k` (60 by default).
+    """Find the best selection for every λ, from the fewest picks up to `max_k`.
 
     The pieces are the lower envelope of all the selections that were found. Past 1,500 segments
     those are near the best and not proven, except with intervals: confirm one by
-    `select(D, lam, start=path.at(lam))`. The other arguments are those of `select`.
+    `select(D, lam, start=path.at(lam))`.
+
+    Args:
+        D: (n, n) finite, non-negative costs. D[i, j] is the cost of i representing j.
+        opening: (n,) a further cost of picking each segment.
+        pinned: Segments that are always picked.
+        forbidden: Segments that are never picked.
+        solver: One of `SOLVERS`. See `select`.
+        max_k: The most picks on the path, 60 by default.
+
+    Returns:
+        The path. A number of picks that is best at no λ has no piece.
+
+    Raises:
+        InputError: `max_k` is no whole number from 1 up, or `select` would refuse the rest.
+
+    Examples:
+        >>> path = lam_path([[0, 1, 9], [1, 0, 9], [9, 9, 0]])
+        >>> piece = path.at(2)
+        >>> piece.k, piece.low, piece.high
+        (2, 1.0, 9.0)
     """
     instance = as_instance(D, opening, pinned, forbidden)
     check_solver(solver, instance)

@@ -1,5 +1,7 @@
 """The ADMM of DS3 (Elhamifar, Sapiro and Sastry, TPAMI 2016) on the full matrix, to be read."""
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -21,10 +23,14 @@ _MAX_ITERATIONS = 5000
 
 @dataclass(frozen=True, eq=False)
 class Iterate:
-    """The state after `number` iterations, counted from 1.
+    """One state of the plain ADMM. Neither bound need improve at every step.
 
-    `Z` (n, n) is feasible for (3) and costs `upper`. `duals` (n,) prove that no Z costs less than
-    `lower`. Neither figure need improve at every step.
+    Attributes:
+        number: The iterations done, from 1.
+        Z: (n, n) feasible for (3). Z[i, j] is the share of j that i represents.
+        upper: The cost of Z in (3).
+        lower: No Z costs less.
+        duals: (n,) the vector that proves `lower`.
     """
 
     number: int
@@ -44,9 +50,22 @@ def admm_iterates(
     tolerance: float = 1e-4,
     max_iterations: int = _MAX_ITERATIONS,
 ) -> Iterator[Iterate]:
-    """Each iterate of the plain ADMM on (3), until its two bounds meet or the iterations run out.
+    """Run the plain ADMM on (3) step by step, to watch it converge.
 
-    The penalty `mu` defaults to one that suits the scale of D and λ.
+    Args:
+        D: (n, n) finite, non-negative costs. D[i, j] is the cost of i representing j.
+        lam: The price of a pick, in the unit of D.
+        p: The norm of the relaxation, ∞ or 2.
+        opening: (n,) a further cost of picking each segment.
+        mu: ADMM's penalty, above 0. The default suits the scale of D and λ.
+        tolerance: The run ends once the bounds are within this share of each other.
+        max_iterations: The run ends here at the latest.
+
+    Yields:
+        The state after each iteration.
+
+    Raises:
+        InputError: `mu` is not above 0, or `select` would refuse the rest.
     """
     instance = with_goal(as_instance(D, opening), lam, None, p)
     if mu is not None and as_number(mu, "mu") == 0:

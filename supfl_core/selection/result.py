@@ -43,31 +43,37 @@ class Solution:
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """The picks, and what is proven about them."""
+    """The picks, and what is proven about them.
+
+    Attributes:
+        representatives: (k,) the picked segments, sorted and distinct.
+        assignment: (n,) the pick that represents each segment.
+        cost: Distances and opening costs, and λk if λ was given.
+        relaxed_cost: The cost of the best feasible Z that was found for the relaxation (3).
+        lower_bound: No Z costs less. For p = ∞ no selection does either.
+        integral: Whether a 0/1 matrix Z is proven to solve the relaxation, to within the tolerance.
+        lam: The λ that was given, or else the one that comes nearest to giving k.
+        gap: The share of `cost` that might still be saved; for p = 2, the share of `relaxed_cost`.
+        converged: Whether `relaxed_cost` and `lower_bound` agree to within the tolerance.
+        iterations: The number of ADMM's iterations. It is 0 if none was needed.
+        solver: The solver that was asked for.
+        duals: (n,) the vector v that proves `lower_bound`. The interval solver needs none.
+    """
 
     representatives: Ints
-    """(k,) sorted and distinct."""
     assignment: Ints = field(repr=False)
-    """(n,) the segment that represents each segment."""
     cost: float
-    """Distances and opening costs, and λ|S| if λ was given."""
     relaxed_cost: float
-    """The cost of the best feasible Z that was found for the relaxation (3)."""
     lower_bound: float
-    """No Z costs less. For p = ∞ no selection does either."""
     integral: bool
-    """Whether a 0/1 matrix Z is proven to solve the relaxation, to within the tolerance."""
     lam: float
-    """The λ that was given, or else the one that comes nearest to giving k."""
     gap: float
-    """The share of `cost` that might still be saved; for p = 2, the share of `relaxed_cost`."""
     converged: bool
-    """Whether `relaxed_cost` and `lower_bound` agree to within the tolerance."""
     iterations: int
     solver: Solver
     duals: Floats | None = field(default=None, repr=False)
-    """(n,) the vector v that proves `lower_bound`. The interval solver needs none."""
 
     @property
     def k(self) -> int:
+        """The number of picks."""
         return len(self.representatives)

@@ -1,5 +1,7 @@
 """A number of chapters for a video about which nothing else is known."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -14,10 +16,18 @@ _MAX_SAMPLES = 400
 
 
 def suggest_k(D: ArrayLike, *, segments_saved: float = SEGMENTS_SAVED) -> int:
-    """A number of chapters for D (n, n), whatever its scale.
+    """Suggest a number of chapters from the distances alone, whatever their scale.
 
-    Each chapter must save as much as `segments_saved` average segments cost when one pick
-    represents the whole video.
+    Args:
+        D: (n, n) finite, non-negative costs between segments in order of time.
+        segments_saved: Each chapter must save as much as this many average segments cost when one
+            pick represents the whole video. A higher value gives fewer chapters.
+
+    Returns:
+        A number from 1 up. It is a rule of thumb, fitted on a few tasks.
+
+    Raises:
+        InputError: D is no such matrix, or `segments_saved` no finite number from 0 up.
     """
     matrix = as_instance(D).D
     kept = spread(np.arange(len(matrix)), _MAX_SAMPLES)

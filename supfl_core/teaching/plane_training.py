@@ -18,7 +18,13 @@ _LAM, _EPOCHS = 3.5, 80
 
 @dataclass(frozen=True, eq=False)
 class PlaneTraining:
-    """The points (n, 2) and their conditions at each epoch from 0, and ADMM's answer at the end."""
+    """The course of `train_in_plane`, from epoch 0.
+
+    Attributes:
+        points: (n, 2) where the network puts the points, at each epoch.
+        conditions: Theorem 1 for those points, at each epoch.
+        recovery: ADMM's answer after the last epoch.
+    """
 
     points: tuple[Floats, ...]
     conditions: tuple[Conditions, ...]
@@ -28,7 +34,17 @@ class PlaneTraining:
 def train_in_plane(losses: Collection[str] = tuple(CONDITIONS)) -> PlaneTraining:
     """Train a small network on three loose clusters, with only the named losses of eq. (6).
 
-    Training ends when those losses are zero. Leaving one out is the paper's ablation (Table 3).
+    Training ends when their conditions hold, or after 80 epochs.
+
+    Args:
+        losses: Any of "medoid", "inter" and "intra". Leaving one out is the paper's ablation
+            (Table 3).
+
+    Returns:
+        The points and their conditions at each epoch, and whether ADMM recovers them in the end.
+
+    Raises:
+        InputError: A loss is unknown.
     """
     from supfl_core.learning.algorithm import algorithm_one
 

@@ -21,7 +21,15 @@ _LAM = 6.0
 
 @dataclass(frozen=True, eq=False)
 class SeparableResult:
-    """One video after training, and whether ADMM recovers its marks before and after."""
+    """One video of `separable_task` after training.
+
+    Attributes:
+        check: Theorem 1 in its raw features and in the embedding.
+        embedding: (n, e) its segments after the learned map.
+        trained_on: Whether it was one of the training videos.
+        recovered_before: Whether ADMM recovers its true representatives from the raw features.
+        recovered_after: Whether it does from the embedding.
+    """
 
     check: VideoCheck
     embedding: Floats
@@ -34,6 +42,12 @@ def separable_task(seed: int = 1) -> Task:
     """Videos whose steps differ in 6 directions, drowned by louder noise in 6 others.
 
     A random rotation mixes both into every feature, and a linear map can undo it.
+
+    Args:
+        seed: The same seed gives the same task.
+
+    Returns:
+        14 videos of six steps, with 64 features and a segment per second.
     """
     rng = np.random.default_rng(seed)
     rotation = np.linalg.qr(rng.normal(size=(DIMENSIONS, DIMENSIONS)))[0]

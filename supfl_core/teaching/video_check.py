@@ -16,7 +16,11 @@ from supfl_core.theory import Conditions, check_conditions
 class VideoCheck:
     """The conditions on raw features, and in the learned embedding if there is one.
 
-    The raw features are scaled to the embedding's spread, so that one λ means the same in both.
+    Attributes:
+        video: The video that was checked.
+        raw: The conditions on its features. Beside an embedding they are scaled to its spread, so
+            that one λ means the same in both.
+        learned: The conditions in the embedding. None if the method leaves the features unchanged.
     """
 
     video: Video
@@ -32,8 +36,18 @@ class VideoCheck:
 def check_video(method: Method[Any], video: Video, lam: float | None = None) -> VideoCheck:
     """Check Theorem 1 for the video's true representatives, or the method's picks if it has none.
 
-    `lam` defaults to the λ that the method was trained with, else to the one that gives as many
-    representatives.
+    Args:
+        method: A fitted method, which gives the embedding.
+        video: The video to check.
+        lam: The price of a pick. By default the λ that the method was trained with, or else the one
+            that gives as many representatives.
+
+    Returns:
+        The conditions before and after the embedding.
+
+    Raises:
+        ModelError: The method is untrained, or was made for other features.
+        InputError: `lam` is no finite number from 0 up.
     """
     picks = video.representatives if video.annotated else method.summarize(video).representatives
     embedding = method.embed(video)

@@ -1,5 +1,7 @@
 """Theorem 1: when the relaxation (3) is sure to recover given representatives."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
 
@@ -31,12 +33,23 @@ def check_conditions(
 ) -> Conditions:
     """Check the three conditions of Theorem 1.
 
-    D is (n, n), with D[i, j] the cost of i representing j. The clusters are those of eq. (5),
-    unless `assignment` (n,) names each point's representative.
+    Args:
+        D: (n, n) finite, non-negative costs. D[i, j] is the cost of i representing j.
+        representatives: The indices of the points that should be recovered, at least one.
+        lam: The price of a pick, in the unit of D.
+        assignment: (n,) each point's representative. By default the nearest, as in eq. (5).
 
-    >>> D = abs(np.subtract.outer([0, 1, 2, 9, 10, 11], [0, 1, 2, 9, 10, 11]))
-    >>> check_conditions(D, [1, 4], lam=6.0).lam_window
-    (3.0, 18.0)
+    Returns:
+        Which conditions hold, by how much at each point, and for which λ.
+
+    Raises:
+        InputError: D is no such matrix, `lam` is negative, or the indices do not fit D.
+
+    Examples:
+        >>> D = abs(np.subtract.outer([0, 1, 2, 9, 10, 11], [0, 1, 2, 9, 10, 11]))
+        >>> conditions = check_conditions(D, [1, 4], lam=6.0)
+        >>> conditions.holds, conditions.lam_window
+        (True, (3.0, 18.0))
     """
     costs = as_instance(D).D
     n = len(costs)

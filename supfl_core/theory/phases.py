@@ -1,5 +1,7 @@
 """Two clusters moved apart: at which λ the theorem promises recovery, and at which it happens."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +18,13 @@ _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 @dataclass(frozen=True, eq=False)
 class Phases:
-    """For each of m `separations`, two ranges (m, 2) of λ, which are NaN where there is none."""
+    """Two ranges of λ at each of m separations. A row is NaN where there is no range.
+
+    Attributes:
+        separations: (m,) the distances between the clusters' centres, in cluster radii.
+        guaranteed: (m, 2) the lowest and highest λ at which Theorem 1 promises recovery.
+        recovered: (m, 2) the lowest and highest λ at which ADMM recovers the centres.
+    """
 
     separations: Floats
     guaranteed: Floats
@@ -32,7 +40,18 @@ def two_clusters(sizes: tuple[int, int], separation: float) -> Floats:
 def recovery_phases(
     sizes: tuple[int, int] = (8, 8), separations: ArrayLike | None = None
 ) -> Phases:
-    """The window of Theorem 1 and ADMM's range of recovery, for the centres of `two_clusters`."""
+    """Move two discs of points apart, and find at which λ their centres are recovered.
+
+    Args:
+        sizes: The number of points in each disc. Both have radius 1.
+        separations: (m,) the distances between their centres. By default 26, from 1 to 6.
+
+    Returns:
+        The window of Theorem 1 and ADMM's range of recovery, at each separation.
+
+    Raises:
+        InputError: A size is no whole number from 1 up.
+    """
     apart = np.linspace(1, 6, 26) if separations is None else np.array(separations, float, ndmin=1)
     centres, nowhere = (0, sizes[0]), (np.nan, np.nan)
     guaranteed, recovered = [], []

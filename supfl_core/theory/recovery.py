@@ -1,5 +1,7 @@
 """What ADMM really does with given representatives, to set beside what Theorem 1 promises."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -18,7 +20,13 @@ _ROUNDS = 14
 
 @dataclass(frozen=True, eq=False)
 class Recovery:
-    """ADMM's `selection` at one λ, beside given `representatives` and their `cost` in eq. (1)."""
+    """ADMM's answer at one λ, beside the representatives that it should recover.
+
+    Attributes:
+        representatives: (k,) the given representatives, sorted.
+        cost: Their cost in eq. (1), with λk.
+        selection: What ADMM found.
+    """
 
     representatives: Ints
     cost: float
@@ -46,7 +54,24 @@ class Recovery:
 
 
 def check_recovery(D: ArrayLike, representatives: ArrayLike, lam: float) -> Recovery:
-    """Solve (3) by ADMM, and compare its answer with the given representatives."""
+    """Solve (3) by ADMM, and compare its answer with the given representatives.
+
+    Args:
+        D: (n, n) finite, non-negative costs. D[i, j] is the cost of i representing j.
+        representatives: The indices of the points that should be recovered, at least one.
+        lam: The price of a pick, in the unit of D.
+
+    Returns:
+        Both selections. `recovered` is the verdict.
+
+    Raises:
+        InputError: D is no such matrix, `lam` is negative, or the indices do not fit D.
+
+    Examples:
+        >>> D = abs(np.subtract.outer([0, 1, 2, 9, 10, 11], [0, 1, 2, 9, 10, 11]))
+        >>> check_recovery(D, [1, 4], lam=6).recovered, check_recovery(D, [0, 4], lam=6).recovered
+        (True, False)
+    """
     costs = as_instance(D).D
     picks = as_representatives(representatives, len(costs))
     selection = select(costs, lam=lam, tolerance=TOLERANCE / 2)
@@ -55,10 +80,21 @@ def check_recovery(D: ArrayLike, representatives: ArrayLike, lam: float) -> Reco
 
 
 def recovery_range(D: ArrayLike, representatives: ArrayLike) -> tuple[float, float] | None:
-    """The λ from `low` to `high` at which ADMM recovers the representatives, or None.
+    """Find the λ at which ADMM recovers the representatives, in up to some tens of solves.
 
     They form one interval, because the excess over the relaxation is convex in λ. It contains
-    the window of Theorem 1 whenever the medoid condition holds. Takes up to about 30 solves.
+    the window of Theorem 1 whenever the medoid condition holds.
+
+    Args:
+        D: (n, n) finite, non-negative costs. D[i, j] is the cost of i representing j.
+        representatives: The indices of the points that should be recovered, at least one.
+
+    Returns:
+        The lowest and highest λ, or None if none was found. For one representative the highest is
+        infinite.
+
+    Raises:
+        InputError: D is no such matrix, or the indices do not fit it.
     """
     costs = as_instance(D).D
     picks = as_representatives(representatives, len(costs))

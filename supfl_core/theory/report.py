@@ -22,9 +22,15 @@ CONDITIONS: Mapping[Condition, str] = {
 class Cluster:
     """The points G that a representative i serves. It needs radius ≤ margin < gap.
 
-    `margin` is λ/|G|. Of the extra cost d(i′, j) − d(i, j) of serving a member j from i′,
-    `radius` is the largest for i′ in G, and `gap` the smallest for i′ outside G (infinite if
-    there is no such point). For a metric, `radius` is the distance to the farthest member.
+    Radius and gap are extremes of d(i′, j) − d(i, j), the extra cost of serving a member j from i′.
+
+    Attributes:
+        representative: The index i.
+        size: |G|, with i itself.
+        margin: λ/|G|.
+        radius: The largest extra cost for i′ in G. For a metric, the distance to the farthest
+            member.
+        gap: The smallest extra cost for i′ outside G. Infinite if there is no such point.
     """
 
     representative: int
@@ -38,9 +44,13 @@ class Cluster:
 class Witness:
     """The inequality of one condition that comes nearest to failing, or fails worst.
 
-    In the theorem's letters `representative` is i, `rival` is i′ and `point` is j. `own` is
-    d(i, j) and `other` is d(i′, j); the medoid condition sums both over the cluster, and has
-    no `point`.
+    Attributes:
+        representative: The theorem's i.
+        rival: Its i′, which would serve in place of i.
+        point: Its j. None for the medoid condition, which sums over the cluster.
+        own: d(i, j), or that sum.
+        other: d(i′, j), or that sum.
+        margin: λ/|G| for the cluster G of i.
     """
 
     representative: int
@@ -53,19 +63,25 @@ class Witness:
 
 @dataclass(frozen=True, eq=False)
 class Conditions:
-    """Theorem 1 for given representatives and λ.
+    """Theorem 1 for given representatives and λ. `holds` is the verdict.
 
-    The slacks have shape (n,) and the unit of distance, and are negative where violated:
+    The slacks have the unit of distance, and are negative where a condition is violated.
 
-    - `medoid_slack`: what each member would pay more, on average, if this point were their
-      representative. A representative has the slack of its best rival, infinite if it is alone.
-    - `inter_slack`: by how much every outsider is farther from this point than its representative
-      is, less the margin. The condition is strict, so 0 fails too. Infinite for one cluster.
-    - `intra_slack`: how far inside its cluster's margin this point lies.
-
-    `violated` is the share of each condition's inequalities that fail. `ties` lists the pairs
-    (representative, rival) that serve their cluster equally well, so that either is optimal.
-    `lam_bounds` are the least λ for condition 3 and the limit on λ for condition 2.
+    Attributes:
+        lam: The λ that was checked.
+        assignment: (n,) each point's representative.
+        clusters: One for each representative, in the order of their indices.
+        medoid_slack: (n,) what each member would pay more, on average, if this point were their
+            representative. A representative has the slack of its best rival, infinite if alone.
+        inter_slack: (n,) by how much every outsider is farther from this point than its
+            representative is, less the margin. The condition is strict, so 0 fails too. Infinite
+            for one cluster.
+        intra_slack: (n,) how far inside its cluster's margin this point lies.
+        violated: The share of each condition's inequalities that fail.
+        witnesses: The tightest inequality of each condition that has any.
+        ties: The pairs (representative, rival) that serve their cluster equally well, so that
+            either is optimal.
+        lam_bounds: The least λ for condition 3, and the limit on λ for condition 2.
     """
 
     lam: float
@@ -112,17 +128,32 @@ class Conditions:
 
     @property
     def slacks(self) -> Mapping[Condition, Floats]:
+        """The three slacks, each (n,), by the name of their condition."""
         return {"medoid": self.medoid_slack, "inter": self.inter_slack, "intra": self.intra_slack}
 
     def broken(self, condition: Condition) -> Bools:
-        """(n,) whether each point breaks the condition."""
+        """Find the points that break a condition.
+
+        Args:
+            condition: "medoid", "inter" or "intra".
+
+        Returns:
+            (n,) True for each point that breaks it.
+        """
         slack = self.slacks[condition]
         return slack <= 0 if condition == "inter" else slack < 0
 
     def offenders(self, condition: Condition, count: int = 3) -> list[int]:
-        """Up to `count` points that break the condition, the worst first.
+        """Find the points that break a condition worst.
 
         Each cluster gives only its worst, since neighbours in a video would fill the list.
+
+        Args:
+            condition: "medoid", "inter" or "intra".
+            count: The most points to return.
+
+        Returns:
+            Their indices, the worst first.
         """
         points = np.flatnonzero(self.broken(condition))
         if condition == "medoid":
