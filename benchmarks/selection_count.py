@@ -11,7 +11,7 @@ import numpy as np
 import supfl_core as sf
 from supfl_core.base.arrays import Floats
 from supfl_core.selection import suggest_k
-from supfl_core.selection.suggestion import SEGMENTS_SAVED
+from supfl_core.selection.intervals import SEGMENTS_SAVED
 
 TASKS = (
     ("salads-video-1", None),

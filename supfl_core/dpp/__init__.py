@@ -11,8 +11,7 @@ Equation numbers are those of the supplement to Chao, Gong, Grauman and Sha (UAI
 
 from supfl_core.dpp.inference import exhaustive_map, greedy_map, minimum_bayes_risk
 from supfl_core.dpp.kernel import KernelParameters, base_similarities
-from supfl_core.dpp.probability import log_probability, marginals
-from supfl_core.dpp.sampling import sample
+from supfl_core.dpp.probability import log_probability, marginals, sample
 from supfl_core.dpp.training import Examples, fit_kernel
 
 __all__ = [

@@ -10,11 +10,11 @@ proves how near an answer is to the best. The inner loops, compiled by Numba, ar
 
 from supfl_core.selection.api import select, select_many, warm_up
 from supfl_core.selection.assignment import assign, assign_intervals
+from supfl_core.selection.intervals import suggest_k
 from supfl_core.selection.metrics import METRICS, distances
 from supfl_core.selection.path import LamPath, Piece, lam_path
 from supfl_core.selection.reference import Iterate, admm_iterates
 from supfl_core.selection.result import SOLVERS, Selection, Solver
-from supfl_core.selection.suggestion import suggest_k
 
 __all__ = [
     "METRICS",

@@ -31,7 +31,7 @@ def solve_for_k(
 
 
 def _cut_into(k: int, sizes: range, warm: WarmStarts) -> Solution:
-    """The best cut into k intervals. `warm` learns of the cuts near it."""
+    """The best cut into k intervals. The cuts near it are recorded in `warm`."""
     instance = warm.instance
     if k > _MANY_PICKS and k * (instance.n - k) ** 2 > _LARGE_TABLE:
         # A cut that is best at some λ is the best of its size, and costs O(n²) to find.

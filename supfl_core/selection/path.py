@@ -11,13 +11,12 @@ from numpy.typing import ArrayLike
 
 from supfl_core.base.arrays import Ints
 from supfl_core.selection.checks import as_count, as_instance, as_number
-from supfl_core.selection.envelope import envelope, finite
 from supfl_core.selection.instance import Instance
 from supfl_core.selection.intervals import Cuts
 from supfl_core.selection.result import Effort, Solver
 from supfl_core.selection.search import greedy, improve, spread
 from supfl_core.selection.solvers import assigned, check_solver
-from supfl_core.selection.warm_starts import WarmStarts
+from supfl_core.selection.warm_starts import WarmStarts, envelope, finite
 
 DEFAULT_MAX_K = 60
 # Past this many segments the path comes from local search on a sample of the rows.

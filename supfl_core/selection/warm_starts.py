@@ -1,18 +1,63 @@
-"""Many values of λ on one matrix, each solve starting from those before it."""
+"""Many values of λ on one matrix, each solve starting from those before it.
 
+The best k picks cost cost(k) + λk, which is a line in λ. The lower envelope of the lines found so
+far says which picks to start from, and at which λ a further solve may find a new line.
+"""
+
+import math
 from bisect import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.selection.envelope import envelope, lam_nearest
 from supfl_core.selection.instance import Instance
 from supfl_core.selection.result import Effort, Solution, Solver, Start
 from supfl_core.selection.solvers import solve
 
 _MAX_CHECKS = 8
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The line of `k` picks is the lowest for λ from `low` to `high`."""
+
+    k: int
+    low: float
+    high: float
+
+
+def envelope(costs: Mapping[int, float]) -> list[Stretch]:
+    """The stretches that cover all λ ≥ 0, by rising k. A line that only ties has none."""
+    sizes: list[int] = []
+    highs: list[float] = []
+    for k in sorted(costs):
+        crossing = math.inf
+        while sizes:
+            crossing = (costs[sizes[-1]] - costs[k]) / (k - sizes[-1])
+            if crossing < highs[-1] * (1 - 1e-9):
+                break
+            del sizes[-1], highs[-1]
+        # Savings as small as rounding errors would give stretches that mean nothing.
+        if crossing > 1e-12 * costs[k]:
+            sizes.append(k)
+            highs.append(crossing)
+    return [Stretch(*fields) for fields in zip(sizes, [*highs[1:], 0.0], highs, strict=True)]
+
+
+def finite(stretch: Stretch, scale: float) -> Stretch:
+    """`stretch` with an open end cut off at a factor of two. `scale` serves if both are open."""
+    high = stretch.high if stretch.high < math.inf else 2 * stretch.low or scale or 1.0
+    return Stretch(stretch.k, stretch.low or high / 2, high)
+
+
+def lam_nearest(costs: Mapping[int, float], k: int, scale: float) -> float:
+    """The middle of the stretch for k. If there is none, the near end of the nearest one."""
+    stretch = finite(min(envelope(costs), key=lambda other: abs(other.k - k)), scale)
+    position = 0.5 if stretch.k == k else 0.1 if stretch.k < k else 0.9
+    return float(stretch.low * (stretch.high / stretch.low) ** position)
 
 
 class WarmStarts:
