@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: app test check notebooks assets wheel-check
+.PHONY: app test check check-js notebooks assets wheel-check
 
 app: $(READY)
 	$(BIN)/supfl app
@@ -10,11 +10,15 @@ app: $(READY)
 test: $(READY)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-check: $(READY)
+check: check-js $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The only target that needs Node.js (18 or later).
+check-js: node_modules/.package-lock.json
+	npm run --silent check
 
 notebooks: $(READY)
 	$(BIN)/jupyter notebook notebooks
@@ -29,3 +33,6 @@ $(READY): requirements.txt requirements-dev.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements-dev.txt -e .
 	touch $@
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund

@@ -1,5 +1,7 @@
 """Streamlit as the host of `supfl_core.views`. `static/mount.js` is the browser's half."""
 
+from pathlib import Path
+
 import streamlit as st
 
 from supfl_core.views.view import View
@@ -11,18 +13,7 @@ export default async (component) => {
   return mount(component, "/supfl/ui/%s/main.js");
 };
 """
-_THEME = """:host {
-  --supfl-font: var(--st-font);
-  --supfl-text: var(--st-text-color);
-  --supfl-background: var(--st-background-color);
-  --supfl-surface: var(--st-secondary-background-color);
-  --supfl-primary: var(--st-primary-color);
-  --supfl-error: var(--st-red-text-color);
-  --supfl-error-background: var(--st-red-background-color);
-  --supfl-success: var(--st-green-text-color);
-  --supfl-success-background: var(--st-green-background-color);
-}
-"""
+_THEME = (Path(__file__).parent / "static" / "theme.css").read_text(encoding="utf-8")
 
 
 def mount(view: View, key: str | None = None) -> None:

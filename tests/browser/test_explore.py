@@ -70,6 +70,27 @@ def test_the_timeline_follows_a_drag_without_the_server(page, app, video):
     assert share_unlike(dragged, picture()) < 0.015 < 0.04 < share_unlike(dragged, before)
 
 
+def test_what_is_laid_over_a_chart_meets_what_plotly_drew(page, app, video):
+    """`chart.js` places these by private fields of Plotly, which a new version may change."""
+
+    def centre(locator):
+        box = locator.bounding_box()
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    explorer = explore(page, app, video)
+    page.get_by_label("Projection").select_option("PCA")
+    expect(page.locator("#main figcaption")).to_contain_text("· PCA")
+    expect(page.locator("#main figcaption")).not_to_contain_text("UMAP")
+    page.locator("#clusters tr").last.click()
+    pick = explorer.trace("#main .js-plotly-plot", "picks")["customdata"][-1]
+    expect(page.locator("#main .ring")).to_have_attribute("data-segment", str(pick))
+    on_map, on_timeline = (
+        page.locator(f"{c} .scatterlayer .point").last for c in ("#main", "#timeline")
+    )
+    assert centre(page.locator("#main .ring")) == pytest.approx(centre(on_map), abs=1.5)
+    assert centre(page.locator("#playhead"))[0] == pytest.approx(centre(on_timeline)[0], abs=1.5)
+
+
 def test_timeline_map_and_player_share_one_segment(page, app, video):
     explorer = explore(page, app, video, model="demo")
     page.get_by_label("Projection").select_option("PCA")

@@ -6,9 +6,17 @@
 const CONFIG = { displayModeBar: false, doubleClick: "reset", showTips: false };
 
 export class Chart {
-  // `onDrawn` runs after each redraw, zoom and resize, to reposition anything laid over the chart.
+  /**
+   * `onDrawn` runs after each redraw, zoom and resize, to reposition anything laid over the chart.
+   * @param {Host} host
+   * @param {PlotElement} element
+   * @param {{ onClick?: (point: ClickedPoint) => void, onDrawn?: () => void }} listeners
+   */
   constructor(host, element, { onClick, onDrawn } = {}) {
-    Object.assign(this, { host, element, onClick, onDrawn });
+    this.host = host;
+    this.element = element;
+    this.onClick = onClick;
+    this.onDrawn = onDrawn;
     this.observer = new ResizeObserver(() => {
       const width = element.clientWidth;
       if (this.figure && width && width !== this.figure.layout.width) this.draw(this.figure);
@@ -16,6 +24,7 @@ export class Chart {
     this.observer.observe(element);
   }
 
+  /** @param {Figure} figure */
   async draw(figure) {
     this.figure = figure;
     this.plotly = await this.host.plotly();
@@ -31,11 +40,15 @@ export class Chart {
     this.onDrawn?.();
   }
 
-  // Redraws with some traces changed. `changes` maps a trace's `meta` to its new attributes.
+  /**
+   * Redraws with some traces changed. `changes` maps a trace's `meta` to its new attributes.
+   * @param {TraceChanges} changes
+   */
   patch(changes) {
     return this.draw({ data: this.patched(changes), layout: this.figure.layout });
   }
 
+  /** @param {TraceChanges} changes */
   patched(changes) {
     return this.figure.data.map((trace) => {
       const change = changes[trace.meta];
@@ -45,22 +58,37 @@ export class Chart {
     });
   }
 
-  // Where the axis "x" or "y" lies, in pixels. Null before the first drawing.
+  /**
+   * Where the axis "x" or "y" lies, in pixels. Null before the first drawing.
+   * @param {AxisName} name
+   */
   axis(name) {
     const axis = this.element._fullLayout?.[`${name}axis`];
     if (!axis) return null;
     const [start, length] = [axis._offset, axis._length];
-    return { start, length, toPixel: (value) => start + axis.d2p(value), toValue: (at) => axis.p2d(at - start) };
+    return {
+      start,
+      length,
+      toPixel: (/** @type {number} */ value) => start + axis.d2p(value),
+      toValue: (/** @type {number} */ at) => axis.p2d(at - start),
+    };
   }
 
-  // The pixel of a value on an axis, or null when it is out of view.
+  /**
+   * The pixel of a value on an axis, or null when it is out of view.
+   * @param {AxisName} name
+   * @param {number} value
+   */
   pixel(name, value) {
     const axis = this.axis(name);
     const at = axis?.toPixel(value);
     return axis && at >= axis.start - 1 && at <= axis.start + axis.length + 1 ? at : null;
   }
 
-  // The x value under a mouse event, or null when it is outside the plot.
+  /**
+   * The x value under a mouse event, or null when it is outside the plot.
+   * @param {MouseEvent} event
+   */
   xAt(event) {
     const [axis, at] = [this.axis("x"), event.clientX - this.element.getBoundingClientRect().left];
     return axis && at >= axis.start && at <= axis.start + axis.length ? axis.toValue(at) : null;
@@ -72,7 +100,10 @@ export class Chart {
     return { width, height, font: font.family };
   }
 
-  // Hides the traces with these `meta`s, and shows the others, without a redraw.
+  /**
+   * Hides the traces with these `meta`s, and shows the others, without a redraw.
+   * @param {string[]} metas
+   */
   hide(metas) {
     for (const node of /** @type {NodeListOf<TraceNode>} */ (this.element.querySelectorAll(".trace, .hm"))) {
       node.style.visibility = metas.includes(node.__data__?.[0].trace.meta) ? "hidden" : "";

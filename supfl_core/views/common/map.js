@@ -1,22 +1,27 @@
 // A figure from `plots.embedding_map`, with a ring on the current segment.
 
 import { Chart } from "./chart.js";
+import { element } from "./dom.js";
 
 export class SegmentMap {
-  // `container` is an empty element of class "map". `onPick` gets the segment that was clicked.
+  /**
+   * `container` is an empty element of class "map". `onPick` gets the segment that was clicked.
+   * @param {Host} host
+   * @param {HTMLElement} container
+   * @param {OnSegment} onPick
+   */
   constructor(host, container, onPick) {
-    const [plot, ring] = [document.createElement("div"), document.createElement("div")];
-    Object.assign(ring, { className: "ring", hidden: true });
-    container.append(plot, ring);
-    this.ring = ring;
+    const plot = container.appendChild(element("div"));
+    this.ring = container.appendChild(element("div", { className: "ring", hidden: true }));
+    /** @type {number | null} */
     this.segment = null;
     this.chart = new Chart(host, plot, {
-      onClick: ({ data, customdata, pointIndex }) =>
-        onPick(data.meta === "segments" ? pointIndex : customdata),
+      onClick: ({ data, customdata, pointIndex }) => onPick(data.meta === "segments" ? pointIndex : customdata),
       onDrawn: () => this.light(this.segment),
     });
   }
 
+  /** @param {Figure} figure */
   draw(figure) {
     return this.chart.draw(figure);
   }
@@ -25,7 +30,10 @@ export class SegmentMap {
     return this.chart.figure?.data.find((trace) => trace.meta === "segments");
   }
 
-  // The ring is laid over the chart, so following the playhead costs no redraw.
+  /**
+   * The ring is laid over the chart, so following the playhead costs no redraw.
+   * @param {number} segment
+   */
   light(segment) {
     this.segment = segment;
     const known = segment !== null && this.points;
@@ -33,7 +41,7 @@ export class SegmentMap {
     const y = known ? this.chart.pixel("y", this.points.y[segment]) : null;
     this.ring.hidden = x === null || y === null;
     this.ring.style.transform = `translate(${x}px, ${y}px)`;
-    this.ring.dataset.segment = segment;
+    this.ring.dataset.segment = String(segment);
   }
 
   destroy() {

@@ -1,8 +1,18 @@
 // A <video> that reports its position on every frame, and keeps a position with no video too.
 
 export class Player {
+  /**
+   * @param {Host} host
+   * @param {HTMLVideoElement} video
+   * @param {(time: number) => void} onTime
+   */
   constructor(host, video, onTime) {
-    Object.assign(this, { host, video, onTime, source: null, resting: 0 });
+    this.host = host;
+    this.video = video;
+    this.onTime = onTime;
+    /** @type {string | null} */
+    this.source = null;
+    this.resting = 0;
     const tick = () => {
       this.onTime(this.time);
       if (!video.paused && video.isConnected) requestAnimationFrame(tick);
@@ -14,7 +24,10 @@ export class Player {
     });
   }
 
-  // Setting `src` restarts playback, so it is set only when it changes.
+  /**
+   * Setting `src` restarts playback, so it is set only when it changes.
+   * @param {string} source
+   */
   async load(source) {
     this.video.hidden = !source;
     if (source === this.source) return;
@@ -29,6 +42,7 @@ export class Player {
     return this.video.readyState ? this.video.currentTime : this.resting;
   }
 
+  /** @param {number} time */
   seek(time) {
     this.resting = time;
     if (this.video.readyState) this.video.currentTime = time;

@@ -1,13 +1,16 @@
 // What the user can do. Buttons, keys, the timeline and the list all come here.
 
+import { clamp } from "../common/dom.js";
 import { randomKey } from "./keyed.js";
 
 const SHORTEST_CHAPTER = 0.1;
 const SAME_MOMENT = 0.002;
 
 export class Commands {
+  /** @param {Editor} editor */
   constructor(editor) {
     this.editor = editor;
+    /** @type {string | null} */
     this.chosen = null;
   }
 
@@ -25,17 +28,29 @@ export class Commands {
     return this.pins.findLast((pin) => pin.time <= this.now + SAME_MOMENT);
   }
 
+  /** @param {string} key */
   isFixed(key) {
     return this.editor.chapters && key === this.pins[0]?.key;
   }
 
-  // A chapter's start stays between its neighbours.
+  /**
+   * A chapter's start stays between its neighbours.
+   * @param {string} key
+   */
   limits(key) {
     const { duration } = this.editor.data;
     const i = this.pins.findIndex((pin) => pin.key === key);
     if (!this.editor.chapters || i < 1) return [0, duration];
     const end = this.pins[i + 1]?.time ?? duration;
     return [this.pins[i - 1].time + SHORTEST_CHAPTER, end - SHORTEST_CHAPTER];
+  }
+
+  /**
+   * @param {keyof Commands} name
+   * @param {number} [argument]
+   */
+  run(name, argument) {
+    /** @type {(argument?: number) => void} */ (this[name]).call(this, argument);
   }
 
   play() {
@@ -49,29 +64,35 @@ export class Commands {
     this.editor.parts.editor.focus({ preventScroll: true });
   }
 
+  /** @param {number} time */
   seek(time) {
-    this.editor.player.seek(Math.min(Math.max(time, 0), this.editor.data.duration));
+    this.editor.player.seek(clamp(time, 0, this.editor.data.duration));
   }
 
+  /** @param {number} seconds */
   step(seconds) {
     this.seek(this.now + seconds);
   }
 
+  /** @param {number} direction */
   jump(direction) {
     const ahead = this.pins.filter((pin) => (pin.time - this.now) * direction > SAME_MOMENT);
     if (ahead.length) this.select(ahead.at(direction > 0 ? 0 : -1).key);
   }
 
+  /** @param {number} factor */
   zoom(factor) {
     this.editor.timeline.zoomBy(factor);
   }
 
+  /** @param {string} key */
   select(key) {
     this.chosen = key;
     this.seek(this.pins.find((pin) => pin.key === key).time);
     this.editor.draw();
   }
 
+  /** @param {string} name */
   add(name = "") {
     const { chapters, data } = this.editor;
     const time = this.now;
@@ -87,31 +108,39 @@ export class Commands {
     else this.editor.draw();
   }
 
+  /** @param {number} index */
   useName(index) {
     const name = this.editor.names.all[index];
     if (name && this.editor.chapters) this.rename(this.selected?.key, name);
     else if (name) this.add(name);
   }
 
+  /** @param {Suggestion[]} suggested */
   accept(suggested = this.editor.suggested) {
     const pins = suggested.map(({ key, time, name }) => [key, { time, name }]);
     this.chosen = suggested.at(-1)?.key;
     this.editor.send({ action: "add", pins: Object.fromEntries(pins) });
   }
 
+  /** @param {number} more */
   suggest(more) {
     this.editor.askForPicks(this.editor.picks.length + more);
   }
 
+  /**
+   * @param {string} key
+   * @param {number} time
+   */
   move(key, time) {
     this.editor.send({ action: "move", key, time });
   }
 
+  /** @param {number} seconds */
   nudge(seconds) {
     const pin = this.selected;
     if (!pin || this.isFixed(pin.key)) return;
     const [low, high] = this.limits(pin.key);
-    const time = Math.min(Math.max(pin.time + seconds, low), high);
+    const time = clamp(pin.time + seconds, low, high);
     this.move(pin.key, time);
     this.seek(time);
   }
@@ -120,10 +149,15 @@ export class Commands {
     this.editor.list.startTyping(this.selected?.key);
   }
 
+  /**
+   * @param {string} key
+   * @param {string} name
+   */
   rename(key, name) {
     if (key) this.editor.send({ action: "rename", key, name });
   }
 
+  /** @param {string} key */
   remove(key = this.selected?.key) {
     if (key && !this.isFixed(key)) this.editor.send({ action: "remove", key });
   }

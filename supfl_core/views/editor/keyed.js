@@ -1,8 +1,16 @@
-// Shows one child per item and reuses children by key, so that a redraw ends no typing or drag.
+/**
+ * Shows one child per item and reuses children by key, so that a redraw ends no typing or drag.
+ * @template {{ key: string }} Item
+ * @param {HTMLElement} parent
+ * @param {Item[]} items
+ * @param {(key: string) => HTMLElement} create
+ * @param {(child: HTMLElement, item: Item, i: number) => void} update
+ */
 export function reconcile(parent, items, create, update) {
   const wanted = new Set(items.map((item) => item.key));
+  /** @type {Map<string, HTMLElement>} */
   const kept = new Map();
-  for (const child of [...parent.children]) {
+  for (const child of /** @type {HTMLElement[]} */ ([...parent.children])) {
     if (wanted.has(child.dataset.key)) kept.set(child.dataset.key, child);
     else child.remove();
   }

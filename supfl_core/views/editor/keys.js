@@ -3,6 +3,7 @@
 import { element } from "../common/dom.js";
 
 // `keys` maps `event.key` to a command of the editor and its argument.
+/** @type {Shortcut[]} */
 const SHORTCUTS = [
   { caps: ["Space"], does: "play", keys: { " ": ["play"] }, needsVideo: true },
   {
@@ -12,43 +13,36 @@ const SHORTCUTS = [
     shifted: { ArrowLeft: ["step", -0.1], ArrowRight: ["step", 0.1] },
     repeats: true,
   },
-  {
-    caps: ["↑", "↓"],
-    does: "previous, next",
-    keys: { ArrowUp: ["jump", -1], ArrowDown: ["jump", 1] },
-    repeats: true,
-  },
+  { caps: ["↑", "↓"], does: "previous, next", keys: { ArrowUp: ["jump", -1], ArrowDown: ["jump", 1] }, repeats: true },
   { caps: ["M"], does: "mark", inChapters: "split", keys: { m: ["add"] } },
   { caps: ["Enter"], does: "name", keys: { Enter: ["name"] } },
-  {
-    caps: [",", "."],
-    does: "nudge",
-    keys: { ",": ["nudge", -0.1], ".": ["nudge", 0.1] },
-    repeats: true,
-  },
-  {
-    caps: ["Del"],
-    does: "delete",
-    inChapters: "merge",
-    keys: { Delete: ["remove"], Backspace: ["remove"] },
-  },
+  { caps: [",", "."], does: "nudge", keys: { ",": ["nudge", -0.1], ".": ["nudge", 0.1] }, repeats: true },
+  { caps: ["Del"], does: "delete", inChapters: "merge", keys: { Delete: ["remove"], Backspace: ["remove"] } },
   { caps: ["Z"], does: "undo (Shift: redo)", keys: { z: ["undo"] }, shifted: { z: ["redo"] } },
   { caps: ["F"], does: "finished", inChapters: "train on these", keys: { f: ["finish"] } },
 ];
 
-// The command that a key press asks for, as [name, argument], if it is meant for the editor.
+/**
+ * The command that a key press asks for, as [name, argument], if it is meant for the editor.
+ * @param {KeyboardEvent} event
+ * @returns {Command | null}
+ */
 export function commandFor(event) {
-  const [target] = event.composedPath();
+  const target = /** @type {Element} */ (event.composedPath()[0]);
   const key = event.key?.length === 1 ? event.key.toLowerCase() : event.key;
   if (isTaken(target, key) || event.altKey || event.defaultPrevented) return null;
   if ((event.ctrlKey || event.metaKey) && key !== "z") return null;
-  if (/^[1-9]$/.test(key)) return event.repeat ? null : ["useName", key - 1];
+  if (/^[1-9]$/.test(key)) return event.repeat ? null : ["useName", Number(key) - 1];
   const shortcut = SHORTCUTS.find(({ keys }) => Object.hasOwn(keys, key));
   if (!shortcut) return null;
   if (event.repeat && !shortcut.repeats) return ["hold"];
   return (event.shiftKey && shortcut.shifted?.[key]) || shortcut.keys[key];
 }
 
+/**
+ * @param {boolean} chapters
+ * @param {boolean} hasVideo
+ */
 export function legend(chapters, hasVideo) {
   return SHORTCUTS.filter(({ needsVideo }) => hasVideo || !needsVideo).map((shortcut) => {
     const caps = shortcut.caps.map((cap) => element("kbd", { textContent: cap }));
@@ -56,6 +50,10 @@ export function legend(chapters, hasVideo) {
   });
 }
 
+/**
+ * @param {Element} target
+ * @param {string} key
+ */
 function isTaken(target, key) {
   const typing = "input:not([type=checkbox]), textarea, select, [contenteditable], [role=dialog]";
   const pressable = "button, a, input, summary";

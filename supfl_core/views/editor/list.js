@@ -1,19 +1,29 @@
 // The marks or chapters as rows: a picture, the time, a name to type, and a button to remove.
 
-import { element } from "../common/dom.js";
+import { clamp, element } from "../common/dom.js";
 import { timestamp } from "../common/time.js";
 import { reconcile } from "./keyed.js";
 
 export class PinList {
-  // `editor` has select(key), rename(key, name), remove(key) and focus().
-  constructor(list, editor) {
-    Object.assign(this, { list, editor });
+  /**
+   * @param {HTMLElement} list
+   * @param {Commands} commands
+   */
+  constructor(list, commands) {
+    this.list = list;
+    this.commands = commands;
   }
 
+  /**
+   * @param {PinRow[]} pins
+   * @param {boolean} chapters
+   * @param {Thumbnails | null} thumbnails
+   */
   draw(pins, chapters, thumbnails) {
+    /** @type {(row: HTMLElement, pin: PinRow, i: number) => void} */
     const update = (row, pin, i) => {
-      const [when, name, remove] = row.children;
-      const [image, time] = when.children;
+      const [name, image, time] = [row.querySelector("input"), row.querySelector("img"), row.querySelector("time")];
+      const [, remove] = row.querySelectorAll("button");
       const newlySelected = pin.selected && !row.classList.contains("selected");
       row.className = pin.selected ? "selected" : "";
       row.style.setProperty("--colour", pin.colour);
@@ -33,8 +43,9 @@ export class PinList {
     this.drawing = false;
   }
 
+  /** @param {string} key */
   startTyping(key) {
-    const row = [...this.list.children].find((child) => child.dataset.key === key);
+    const row = [...this.list.querySelectorAll("li")].find((child) => child.dataset.key === key);
     row?.querySelector("input").select();
   }
 
@@ -43,21 +54,23 @@ export class PinList {
     [...this.list.querySelectorAll("input")].find((name) => this.isTyping(name))?.blur();
   }
 
+  /** @param {HTMLInputElement} name */
   isTyping(name) {
-    return this.list.getRootNode().activeElement === name;
+    return /** @type {ShadowRoot} */ (this.list.getRootNode()).activeElement === name;
   }
 
+  /** @param {string} key */
   row(key) {
     const parts = [element("img", { alt: "" }), element("time")];
     const when = element("button", { className: "when", title: "Go there" }, ...parts);
     const name = element("input", { type: "text", ariaLabel: "Name", maxLength: 200 });
     const remove = element("button", { className: "remove" });
     name.setAttribute("list", "names");
-    when.onclick = () => this.editor.select(key);
-    remove.onclick = () => this.editor.remove(key);
+    when.onclick = () => this.commands.select(key);
+    remove.onclick = () => this.commands.remove(key);
     name.onchange = () => {
       const typed = name.value.trim();
-      const save = () => this.editor.rename(key, typed);
+      const save = () => this.commands.rename(key, typed);
       // A row that a redraw moves loses the focus, and saving starts another redraw.
       if (this.drawing) queueMicrotask(save);
       else save();
@@ -67,15 +80,18 @@ export class PinList {
       event.stopPropagation();
       if (event.isComposing) return;
       if (event.key === "Escape") name.value = name.defaultValue;
-      if (event.key === "Escape" || event.key === "Enter") this.editor.focus();
+      if (event.key === "Escape" || event.key === "Enter") this.commands.focus();
     };
     return element("li", {}, when, name, remove);
   }
 
-  // `scrollIntoView` would scroll the whole page as well.
+  /**
+   * `scrollIntoView` would scroll the whole page as well.
+   * @param {HTMLElement} row
+   */
   reveal(row) {
     const { list } = this;
     const lowest = row.offsetTop + row.offsetHeight - list.clientHeight;
-    list.scrollTop = Math.min(Math.max(list.scrollTop, lowest), row.offsetTop);
+    list.scrollTop = clamp(list.scrollTop, lowest, row.offsetTop);
   }
 }

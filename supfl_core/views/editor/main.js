@@ -1,5 +1,6 @@
 // The editor of marks and chapters. It shows an edit at once, and the queue sees it saved.
 
+import { partsOf } from "../common/dom.js";
 import { SegmentMap } from "../common/map.js";
 import { Player } from "../common/player.js";
 import { segmentAt, timestamp } from "../common/time.js";
@@ -17,12 +18,18 @@ import { saving, wording } from "./wording.js";
 const ONE_CHAPTER = { "cut-0.000": { time: 0, name: "" } };
 
 export default class Editor {
+  /**
+   * @param {ShadowRoot} root
+   * @param {Host} host
+   */
   constructor(root, host) {
     this.host = host;
-    const named = [...root.querySelectorAll("[data-part]")];
-    const parts = Object.fromEntries(named.map((part) => [part.dataset.part, part]));
+    /** @type {EditorParts} */
+    const parts = partsOf(root);
     const commands = new Commands(this);
-    Object.assign(this, { parts, commands, listening: new AbortController() });
+    this.parts = parts;
+    this.commands = commands;
+    this.listening = new AbortController();
     this.player = new Player(host, parts.video, (time) => this.showTime(time));
     this.timeline = new Timeline(parts.timeline, commands);
     this.list = new PinList(parts.list, commands);
@@ -34,19 +41,20 @@ export default class Editor {
 
   listen() {
     const { parts, commands } = this;
+    /** @type {<E extends Event>(target: EventTarget, type: string, listener: (event: E) => void) => void} */
     const on = (target, type, listener) =>
-      target.addEventListener(type, listener, { signal: this.listening.signal });
-    on(parts.editor, "click", (event) => {
-      const { command, by } = event.target.closest("[data-command]")?.dataset ?? {};
-      if (command) commands[command](by && Number(by));
+      target.addEventListener(type, /** @type {EventListener} */ (listener), { signal: this.listening.signal });
+    on(parts.editor, "click", (/** @type {MouseEvent & { target: Element }} */ event) => {
+      const { command, by } = /** @type {HTMLElement} */ (event.target.closest("[data-command]"))?.dataset ?? {};
+      if (command) commands.run(/** @type {keyof Commands} */ (command), by ? Number(by) : undefined);
       // Otherwise Space and Enter would press the clicked button again.
       if (event.target.closest(event.detail ? "button, label" : "label")) commands.focus();
     });
-    on(this.host.keyboard, "keydown", (event) => {
+    on(this.host.keyboard, "keydown", (/** @type {KeyboardEvent} */ event) => {
       const [command, argument] = (parts.editor.isConnected && commandFor(event)) || [];
       if (!command) return;
       event.preventDefault();
-      commands[command](argument);
+      commands.run(command, argument);
     });
     on(parts.speed, "change", () => {
       parts.video.playbackRate = parts.video.defaultPlaybackRate = Number(parts.speed.value);
@@ -61,8 +69,10 @@ export default class Editor {
     on(window, "beforeunload", () => this.list.stopTyping());
   }
 
+  /** @param {EditorData} data */
   update(data) {
     const earlier = this.data;
+    /** @param {(keyof EditorData)[]} fields */
     const changed = (...fields) => fields.some((field) => data[field] !== earlier?.[field]);
     if (changed("task", "video", "layer")) this.list.stopTyping();
     this.data = data;
@@ -99,10 +109,12 @@ export default class Editor {
 
   async askModel() {
     this.prediction = this.modelFailure = null;
+    /** @type {ModelPick[]} */
     this.picks = [];
     const prediction = await this.ask("suggestions", this.data.usual_count);
     if (!prediction) return;
-    Object.assign(this, { prediction, picks: prediction.picks });
+    this.prediction = prediction;
+    this.picks = prediction.picks;
     this.draw();
     this.showTime(this.player.time);
     this.drawMap();
@@ -115,25 +127,33 @@ export default class Editor {
     this.map.draw({ ...this.prediction.map, layout: { ...this.prediction.map.layout, height } });
   }
 
+  /** @param {number} k */
   async askForPicks(k) {
     this.picks = (await this.ask("picks", k)) ?? this.picks;
     this.draw();
   }
 
-  // The model's answer, or nothing if it failed or a later question overtook this one.
+  /**
+   * The model's answer, or nothing if it failed or a later question overtook this one.
+   * @template {"suggestions" | "picks"} Name
+   * @param {Name} question
+   * @param {number} k
+   */
   async ask(question, k) {
     const { suggestions, video, has_features } = this.data;
-    const asking = (this.asking = Symbol());
+    const asking = Symbol();
+    this.asking = asking;
     try {
       const answer = has_features ? await this.host.call(suggestions, question, { video, k }) : null;
       return asking === this.asking ? answer : null;
     } catch (error) {
-      if (asking === this.asking) this.modelFailure = error.message;
+      if (asking === this.asking) this.modelFailure = /** @type {Error} */ (error).message;
       this.draw();
       return null;
     }
   }
 
+  /** @param {Edit} edit */
   send(edit) {
     const shown = this.chapters ? this.shown : undefined;
     if (this.chapters && !this.sheet.pins.length) return;
@@ -142,6 +162,7 @@ export default class Editor {
     this.draw();
   }
 
+  /** @param {string[]} refusals */
   answered(refusals) {
     if (this.listening.signal.aborted) return;
     if (refusals.length) this.say(refusals.join(" "));
@@ -149,9 +170,11 @@ export default class Editor {
     // The host hears of every change, even one back to what it shows: it may be redrawing.
     const { digest } = this.queue.sheets.get(this.data.video) ?? this.data;
     if (digest !== this.pageDigest) this.host.changed(digest);
+    /** @type {string} */
     this.pageDigest = digest;
   }
 
+  /** @param {string} message */
   say(message) {
     this.parts.notice.textContent = message;
   }
@@ -200,6 +223,7 @@ export default class Editor {
     parts.failure.textContent = reason ?? "";
   }
 
+  /** @param {number} time */
   showTime(time) {
     this.parts.clock.textContent = `${timestamp(time)} / ${timestamp(this.data.duration)}`;
     this.timeline.showTime(time);

@@ -5,11 +5,25 @@ import { element } from "../common/dom.js";
 const KEYED = 9;
 
 export class Names {
+  /**
+   * @param {HTMLElement} chips
+   * @param {HTMLElement} datalist
+   * @param {(index: number) => void} onUse
+   */
   constructor(chips, datalist, onUse) {
-    Object.assign(this, { chips, datalist, onUse, all: [] });
+    this.chips = chips;
+    this.datalist = datalist;
+    this.onUse = onUse;
+    /** @type {string[]} */
+    this.all = [];
   }
 
-  // Names typed in this video follow those that the server knows.
+  /**
+   * Names typed in this video follow those that the server knows.
+   * @param {string[]} known
+   * @param {Pin[]} pins
+   * @param {string[]} palette
+   */
   update(known, pins, palette) {
     const all = [...new Set([...known, ...pins.map((pin) => pin.name).filter(Boolean)])];
     this.palette = palette;
@@ -19,14 +33,24 @@ export class Names {
     this.chips.replaceChildren(...all.map((name, i) => this.chip(name, i)));
   }
 
+  /** @param {string} name */
   colour(name) {
     const i = this.all.indexOf(name);
     return i < 0 ? "var(--unnamed)" : this.palette[i % this.palette.length];
   }
 
+  /**
+   * @param {string} name
+   * @param {number} i
+   */
   chip(name, i) {
-    const cap = i < KEYED ? [element("kbd", { textContent: i + 1 })] : [];
-    const chip = element("button", { title: `Use the name “${name}” at the playhead` }, ...cap, element("span", { textContent: name }));
+    const cap = i < KEYED ? [element("kbd", { textContent: String(i + 1) })] : [];
+    const chip = element(
+      "button",
+      { title: `Use the name “${name}” at the playhead` },
+      ...cap,
+      element("span", { textContent: name }),
+    );
     chip.style.setProperty("--colour", this.colour(name));
     chip.onclick = () => this.onUse(i);
     return chip;

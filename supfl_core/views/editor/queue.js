@@ -5,7 +5,11 @@ import { randomKey } from "./keyed.js";
 const RETRY_MS = 1500;
 const BATCH = 100; // Fewer than the receipts that the server keeps, so a repeat changes nothing.
 
-// A queue outlives the editor, so that leaving the page does not strand the last edits.
+/**
+ * A queue outlives the editor, so that leaving the page does not strand the last edits.
+ * @param {Host} host
+ * @param {string} task
+ */
 export function queueFor(host, task) {
   if (!host.queues.has(task)) {
     const queue = new EditQueue(host, task);
@@ -16,6 +20,10 @@ export function queueFor(host, task) {
 }
 
 export class EditQueue {
+  /**
+   * @param {Host} host
+   * @param {string} task
+   */
   constructor(host, task) {
     this.host = host;
     this.storageKey = `supfl-outbox-${task}`; // Browsers hold unsaved edits under this key: keep it.
@@ -27,25 +35,39 @@ export class EditQueue {
     this.failure = null;
   }
 
-  // `onAnswer` gets the messages of any edits that the server refused for good.
+  /**
+   * `onAnswer` gets the messages of any edits that the server refused for good.
+   * @param {string} service
+   * @param {string} video
+   * @param {(refusals: string[]) => void} onAnswer
+   */
   watch(service, video, onAnswer) {
-    Object.assign(this, { service, video, onAnswer });
+    this.service = service;
+    this.video = video;
+    this.onAnswer = onAnswer;
     this.sync();
   }
 
+  /**
+   * @param {Layer} layer
+   * @param {Edit & { shown?: Pins }} edit
+   */
   send(layer, edit) {
     this.keep([...this.edits, { ...edit, layer, video: this.video, receipt: randomKey() }]);
     this.sync();
   }
 
+  /** @param {Layer} layer */
   saved(layer) {
     return this.sheets.get(this.video)?.[layer];
   }
 
+  /** @param {Layer} layer */
   waiting(layer) {
     return this.edits.filter((edit) => edit.video === this.video && edit.layer === layer);
   }
 
+  /** @param {QueuedEdit[]} edits */
   keep(edits) {
     this.edits = edits;
     this.host.storage.setItem(this.storageKey, JSON.stringify(edits));
@@ -76,7 +98,7 @@ export class EditQueue {
       this.due ||= !this.failure && this.edits.length > 0;
       return answer.refusals;
     } catch (error) {
-      this.failure = error.message;
+      this.failure = /** @type {Error} */ (error).message;
       return [];
     }
   }

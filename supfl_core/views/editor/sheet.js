@@ -1,8 +1,14 @@
 // What to show: the saved sheet, with the edits that are still on their way laid over it.
 
+/** @type {SavedSheet} */
 const EMPTY = { pins: {}, finished: false, can_undo: false, can_redo: false };
 
-// `shown` is the model's chapters, which stand in until the user corrects them.
+/**
+ * `shown` is the model's chapters, which stand in until the user corrects them.
+ * @param {SavedSheet} saved
+ * @param {QueuedEdit[]} waiting
+ * @param {Pins} shown
+ */
 export function currentSheet(saved = EMPTY, waiting = [], shown = {}) {
   let { pins, finished } = structuredClone(saved);
   for (const edit of waiting) {
@@ -27,6 +33,7 @@ export function currentSheet(saved = EMPTY, waiting = [], shown = {}) {
   };
 }
 
+/** @param {Pins} pins */
 function isEmpty(pins) {
   return Object.keys(pins).length === 0;
 }

@@ -4,14 +4,19 @@ import { element } from "../common/dom.js";
 import { timestamp } from "../common/time.js";
 import { reconcile } from "./keyed.js";
 
-// The picks that no mark has answered yet. A mark answers the pick whose chapter it lies in, or,
-// where marks are starts, the nearest start.
+/**
+ * The picks that no mark has answered yet. A mark answers the pick whose chapter it lies in, or,
+ * where marks are starts, the nearest start.
+ * @param {ModelPick[]} picks
+ * @param {Pin[]} marks
+ * @param {boolean} atStarts
+ */
 export function openSuggestions(picks, marks, atStarts) {
   if (!picks.length) return [];
   const suggested = picks.map((pick) => ({ ...pick, time: atStarts ? pick.start : pick.middle }));
   const answered = new Set();
   for (const { key, time } of marks) {
-    const away = (suggestion) => Math.abs(suggestion.start - time);
+    const away = (/** @type {Suggestion} */ suggestion) => Math.abs(suggestion.start - time);
     const nearest = suggested.reduce((best, suggestion) => (away(suggestion) < away(best) ? suggestion : best));
     const holding = suggested.findLast((suggestion) => suggestion.start <= time);
     answered.add(key).add((atStarts ? nearest : holding)?.key);
@@ -20,11 +25,19 @@ export function openSuggestions(picks, marks, atStarts) {
 }
 
 export class SuggestionCards {
-  // `editor` has seek(time) and accept(suggested).
-  constructor(strip, editor) {
-    Object.assign(this, { strip, editor });
+  /**
+   * @param {HTMLElement} strip
+   * @param {Commands} commands
+   */
+  constructor(strip, commands) {
+    this.strip = strip;
+    this.commands = commands;
   }
 
+  /**
+   * @param {Suggestion[]} suggested
+   * @param {Thumbnails | null} thumbnails
+   */
   draw(suggested, thumbnails) {
     const create = () => {
       const look = element("button", { className: "look", title: "Go there" });
@@ -32,13 +45,13 @@ export class SuggestionCards {
       return element("li", {}, look, element("button", { textContent: "Accept" }));
     };
     reconcile(this.strip, suggested, create, (card, suggestion) => {
-      const [look, accept] = card.children;
-      const [image, caption] = look.children;
+      const [look, accept] = card.querySelectorAll("button");
+      const [image, caption] = [look.querySelector("img"), look.querySelector("span")];
       caption.textContent = `${timestamp(suggestion.time)} ${suggestion.name}`;
       image.hidden = !thumbnails;
       thumbnails?.fill(image, suggestion.middle);
-      look.onclick = () => this.editor.seek(suggestion.time);
-      accept.onclick = () => this.editor.accept([suggestion]);
+      look.onclick = () => this.commands.seek(suggestion.time);
+      accept.onclick = () => this.commands.accept([suggestion]);
     });
   }
 }

@@ -3,11 +3,23 @@
 const BATCH = 8;
 
 export class Thumbnails {
+  /**
+   * @param {Host} host
+   * @param {string} service
+   * @param {string} video
+   */
   constructor(host, service, video) {
     this.ask = (/** @type {number[]} */ times) => host.call(service, "thumbnails", { video, times });
-    Object.assign(this, { pictures: new Map(), wanted: new Map() });
+    /** @type {Map<number, string | null>} */
+    this.pictures = new Map();
+    /** @type {Map<HTMLImageElement, number>} */
+    this.wanted = new Map();
   }
 
+  /**
+   * @param {HTMLImageElement} image
+   * @param {number} time
+   */
   fill(image, time) {
     const known = this.pictures.get(time);
     this.wanted.delete(image);
@@ -21,8 +33,9 @@ export class Thumbnails {
     while (this.wanted.size) {
       const times = [...new Set(this.wanted.values())].slice(0, BATCH);
       // A picture that cannot be had leaves its place blank, and marking goes on.
-      const pictures = await this.ask(times).catch(() => []);
-      times.forEach((time, i) => this.pictures.set(time, pictures[i] ?? null));
+      /** @type {Replies["thumbnails"]} */
+      const pictures = await this.ask(times).catch(() => ({}));
+      for (const [i, time] of times.entries()) this.pictures.set(time, pictures[i] ?? null);
       for (const [image, time] of [...this.wanted]) {
         if (image.isConnected) this.fill(image, time);
         else this.wanted.delete(image);

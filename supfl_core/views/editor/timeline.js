@@ -1,6 +1,6 @@
 // The timeline: a click or a drag seeks, and a pin can be dragged.
 
-import { element } from "../common/dom.js";
+import { clamp, element } from "../common/dom.js";
 import { timestamp } from "../common/time.js";
 import { reconcile } from "./keyed.js";
 
@@ -10,18 +10,31 @@ const DRAG_PIXELS = 3;
 const MOST_ZOOM = 64;
 
 export class Timeline {
-  // `editor` has seek(time), select(key), limits(key) and move(key, time).
-  constructor(scroller, editor) {
-    Object.assign(this, { scroller, editor, zoom: 1, duration: 1, time: 0, drag: null });
-    for (const part of ["track", "ruler", "pins", "suggested", "steps", "playhead"]) {
-      this[part] = scroller.querySelector(`.${part}`);
-    }
+  /**
+   * @param {HTMLElement} scroller
+   * @param {Commands} commands
+   */
+  constructor(scroller, commands) {
+    this.scroller = scroller;
+    this.commands = commands;
+    this.zoom = 1;
+    this.duration = 1;
+    this.time = 0;
+    /** @type {{ key?: string, from: number, moved: boolean, time?: number } | null} */
+    this.drag = null;
+    /** @type {(name: string) => HTMLElement} */
+    this.part = (name) => scroller.querySelector(`.${name}`);
+    this.track = this.part("track");
     this.track.addEventListener("pointerdown", (event) => this.press(event));
     this.track.addEventListener("pointermove", (event) => this.follow(event));
     this.track.addEventListener("pointerup", () => this.release());
     this.track.addEventListener("pointercancel", () => this.release());
   }
 
+  /**
+   * @param {number} duration
+   * @param {EditorData["steps"]} steps
+   */
   open(duration, steps) {
     this.duration = duration;
     this.zoomBy(1 / this.zoom);
@@ -29,12 +42,13 @@ export class Timeline {
       const band = element("div", { textContent: name, title: `${name}, from the task's labels` });
       return this.place(band, start, end, colour);
     });
-    this.steps.replaceChildren(...bands);
-    this.steps.hidden = !steps.length;
+    this.part("steps").replaceChildren(...bands);
+    this.part("steps").hidden = !steps.length;
   }
 
+  /** @param {number} factor */
   zoomBy(factor) {
-    this.zoom = Math.min(Math.max(this.zoom * factor, 1), MOST_ZOOM);
+    this.zoom = clamp(this.zoom * factor, 1, MOST_ZOOM);
     this.track.style.width = `${100 * this.zoom}%`;
     const inView = this.duration / this.zoom;
     const gap = TICK_SECONDS.find((seconds) => inView / seconds <= TICKS_IN_VIEW) ?? 7200;
@@ -42,75 +56,90 @@ export class Timeline {
       const tick = element("span", { textContent: timestamp(i * gap).slice(0, -2) });
       return this.place(tick, i * gap);
     });
-    this.ruler.replaceChildren(...ticks);
+    this.part("ruler").replaceChildren(...ticks);
     this.scroller.scrollLeft = this.pixel(this.time) - this.scroller.clientWidth / 2;
   }
 
+  /**
+   * @param {PinRow[]} pins
+   * @param {Suggestion[]} suggested
+   */
   draw(pins, suggested) {
     this.drawn = pins;
     this.drawPins();
     const markers = suggested.map(({ time }) => this.place(element("i", { title: "Suggested" }), time));
-    this.suggested.replaceChildren(...markers);
+    this.part("suggested").replaceChildren(...markers);
   }
 
   drawPins() {
-    const timeOf = (pin) => (pin.key === this.drag?.key && this.drag.moved ? this.drag : pin).time;
+    const timeOf = (/** @type {Pin} */ pin) => (pin.key === this.drag?.key && this.drag.moved ? this.drag : pin).time;
     const times = this.drawn.map(timeOf);
     const create = () => element("div", {}, element("span"), element("b", { className: "grip" }));
-    reconcile(this.pins, this.drawn, create, (band, pin, i) => {
+    reconcile(this.part("pins"), this.drawn, create, (band, pin, i) => {
       const end = Math.min(...times.filter((time) => time > times[i]), this.duration);
       this.place(band, times[i], end, pin.colour);
       band.className = pin.selected ? "pin selected" : "pin";
       band.firstChild.textContent = pin.label;
-      band.lastChild.title = `${pin.label} at ${timestamp(times[i])}: drag to move`;
-      band.lastChild.hidden = pin.fixed;
+      band.querySelector("b").title = `${pin.label} at ${timestamp(times[i])}: drag to move`;
+      band.querySelector("b").hidden = pin.fixed;
     });
   }
 
+  /** @param {number} time */
   showTime(time) {
     this.time = time;
-    this.place(this.playhead, Math.min(time, this.duration));
+    this.place(this.part("playhead"), Math.min(time, this.duration));
     if (this.zoom === 1 || this.drag) return;
     const { scrollLeft, clientWidth } = this.scroller;
     const x = this.pixel(time);
     if (x < scrollLeft || x > scrollLeft + clientWidth) this.scroller.scrollLeft = x - 60;
   }
 
+  /** @param {PointerEvent} event */
   press(event) {
     if (event.button !== 0) return;
-    const key = event.target.closest(".grip")?.parentElement.dataset.key;
+    const key = /** @type {Element} */ (event.target).closest(".grip")?.parentElement.dataset.key;
     this.drag = { key, from: event.clientX, moved: false };
     this.track.setPointerCapture(event.pointerId);
-    if (key) this.editor.select(key);
-    else this.editor.seek(this.timeAt(event));
+    if (key) this.commands.select(key);
+    else this.commands.seek(this.timeAt(event));
   }
 
+  /** @param {PointerEvent} event */
   follow(event) {
     const { drag } = this;
     if (!drag) return;
     drag.moved ||= Math.abs(event.clientX - drag.from) >= DRAG_PIXELS;
     if (!drag.moved) return;
-    const [low, high] = this.editor.limits(drag.key);
-    drag.time = Math.min(Math.max(this.timeAt(event), low), high);
-    this.editor.seek(drag.time);
+    const [low, high] = this.commands.limits(drag.key);
+    drag.time = clamp(this.timeAt(event), low, high);
+    this.commands.seek(drag.time);
     this.drawPins();
   }
 
   release() {
     const { drag } = this;
     this.drag = null;
-    if (drag?.key && drag.moved) this.editor.move(drag.key, drag.time);
+    if (drag?.key && drag.moved) this.commands.move(drag.key, drag.time);
   }
 
+  /** @param {PointerEvent} event */
   timeAt(event) {
     const { left, width } = this.track.getBoundingClientRect();
     return ((event.clientX - left) / width) * this.duration;
   }
 
+  /** @param {number} time */
   pixel(time) {
     return (time / this.duration) * this.track.clientWidth;
   }
 
+  /**
+   * @param {HTMLElement} part
+   * @param {number} start
+   * @param {number} [end]
+   * @param {string} [colour]
+   */
   place(part, start, end, colour) {
     part.style.left = `${(100 * start) / this.duration}%`;
     if (end !== undefined) part.style.width = `${(100 * (end - start)) / this.duration}%`;

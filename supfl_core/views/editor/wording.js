@@ -1,8 +1,9 @@
 // The editor's words, which follow its mode and state.
 
+/** @param {Editor} editor */
 export function wording({ chapters, data, sheet, suggested, prediction, modelFailure }) {
   const n = sheet.pins.length;
-  const count = (noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
+  const count = (/** @type {string} */ noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
   if (chapters) {
     return {
       count: n ? count("chapter") : "Chapters",
@@ -30,6 +31,10 @@ export function wording({ chapters, data, sheet, suggested, prediction, modelFai
   };
 }
 
+/**
+ * @param {EditQueue} queue
+ * @param {Layer} layer
+ */
 export function saving(queue, layer) {
   const { failure, edits } = queue;
   if (failure && edits.length) {
@@ -42,6 +47,11 @@ export function saving(queue, layer) {
   return { state: "saved", text: "Saved" };
 }
 
+/**
+ * @param {EditorData} data
+ * @param {Editor["prediction"]} prediction
+ * @param {Suggestion[]} suggested
+ */
 function suggesting(data, prediction, suggested) {
   if (!data.has_features) return "Suggestions and the map appear once features are extracted.";
   if (!prediction) return "Looking for suggestions…";

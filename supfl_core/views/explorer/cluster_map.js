@@ -7,37 +7,63 @@ const [FILLED, HOLLOW] = [0, 100];
 const POLL_MS = 1500;
 
 export class ClusterMap {
+  /**
+   * @param {Host} host
+   * @param {HTMLElement} figure
+   * @param {Ask} ask
+   * @param {OnSegment} onPick
+   */
   constructor(host, figure, ask, onPick) {
-    Object.assign(this, { figure, ask, space: figure.id, turn: 0 });
+    this.figure = figure;
+    this.ask = ask;
+    this.space = figure.id;
+    this.revision = 0;
     this.map = new SegmentMap(host, figure.querySelector(".map"), onPick);
   }
 
-  // Stops following the earlier video or settings. A map with no title is hidden.
+  /**
+   * Stops following the earlier video or settings. A map with no title is hidden.
+   * @param {string} title
+   */
   reset(title) {
-    Object.assign(this, { title, frame: null, loaded: false, turn: this.turn + 1 });
+    this.title = title;
+    this.frame = null;
+    this.loaded = false;
+    this.revision += 1;
     this.figure.hidden = !title;
   }
 
+  /**
+   * @param {string} colour
+   * @param {boolean} umap
+   * @returns {Promise<void>}
+   */
   async load(colour, umap) {
-    const turn = ++this.turn;
+    const revision = ++this.revision;
     if (!this.title) return;
     const reply = await this.ask("map", { space: this.space, colour, umap });
-    if (turn !== this.turn) return;
+    if (revision !== this.revision) return;
     this.note = reply.waiting ? "PCA until UMAP is ready" : reply.projection;
-    Object.assign(this, { colour, loaded: true });
-    reply.figure.layout.uirevision = turn;
+    this.colour = colour;
+    this.loaded = true;
+    reply.figure.layout.uirevision = revision;
     this.map.chart.figure = reply.figure;
     this.figure.dataset.projection = reply.projection;
     await this.redraw();
-    while (reply.waiting && turn === this.turn) {
+    while (reply.waiting && revision === this.revision) {
       await new Promise((wake) => setTimeout(wake, POLL_MS));
-      if (turn !== this.turn) return;
+      if (revision !== this.revision) return;
       if (await this.ask("umap", { space: this.space })) return this.load(colour, umap);
     }
   }
 
+  /**
+   * @param {MapFrame} frame
+   * @param {number} lam
+   */
   show(frame, lam = frame.lam) {
-    Object.assign(this, { frame, lam });
+    this.frame = frame;
+    this.lam = lam;
     return this.redraw();
   }
 
@@ -59,9 +85,11 @@ export class ClusterMap {
     for (const [length, pick] of runs) sizes[pick] += length;
     const margins = sizes.map((size) => this.lam / size);
     const customdata = cluster.map((pick, j) => [distance[j] * unit, margins[pick]]);
+    /** @type {{ symbol: number[], color?: number[] }} */
     const marker = { symbol: customdata.map(([far, margin]) => (far <= margin ? FILLED : HOLLOW)) };
     if (this.colour === "cluster") marker.color = cluster.map((pick) => tones[pick]);
-    const spokes = (along) => cluster.flatMap((pick, j) => [along[j], along[picks[pick]], null]);
+    const spokes = (/** @type {number[]} */ along) =>
+      cluster.flatMap((pick, j) => [along[j], along[picks[pick]], null]);
     return {
       segments: { customdata, marker },
       spokes: { x: spokes(x), y: spokes(y) },

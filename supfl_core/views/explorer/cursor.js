@@ -4,14 +4,24 @@ import { element } from "../common/dom.js";
 import { Player } from "../common/player.js";
 import { segmentAt, timestamp } from "../common/time.js";
 
+/** @type {Record<string, string>} */
 const SIGNS = { pinned: "📌", forbidden: "⛔" };
 
 export class Cursor {
-  // `onConstrain` gets the constraints that the user asks for; `constrain` shows accepted ones.
-  constructor(host, root, timeline, maps, onConstrain) {
-    Object.assign(this, { timeline, maps, onConstrain });
-    this.part = (id) => root.querySelector(`#${id}`);
-    this.player = new Player(host, root.querySelector("video"), (time) => this.follow(time));
+  /**
+   * `onConstrain` gets the constraints that the user asks for; `constrain` shows accepted ones.
+   * @param {Host} host
+   * @param {Part} part
+   * @param {Chart} timeline
+   * @param {ClusterMap[]} maps
+   * @param {(wanted: Constraints) => void} onConstrain
+   */
+  constructor(host, part, timeline, maps, onConstrain) {
+    this.part = part;
+    this.timeline = timeline;
+    this.maps = maps;
+    this.onConstrain = onConstrain;
+    this.player = new Player(host, part("video"), (time) => this.follow(time));
     this.hint = this.part("segment").textContent;
     this.part("pin").onclick = () => this.toggle("pinned");
     this.part("forbid").onclick = () => this.toggle("forbidden");
@@ -22,7 +32,7 @@ export class Cursor {
   listenToTimeline() {
     // Plotly covers the page while a button is down, so the release is heard on the window.
     this.timeline.element.addEventListener("pointerdown", (down) => {
-      const released = (up) => {
+      const released = (/** @type {PointerEvent} */ up) => {
         const time = Math.abs(up.clientX - down.clientX) < 4 ? this.timeline.xAt(down) : null;
         if (time === null || down.button !== 0) return;
         this.player.seek(time);
@@ -32,18 +42,23 @@ export class Cursor {
     });
   }
 
+  /** @param {Scene} scene */
   open(scene) {
-    Object.assign(this, { scene, time: null, segment: null });
+    this.scene = scene;
+    /** @type {number | null} */
+    this.segment = this.time = null;
     this.player.resting = 0;
     for (const { map } of this.maps) map.light(null);
     this.constrain(scene.constraints);
     if (scene.segment !== null) this.pick(scene.segment);
   }
 
+  /** @param {number} segment */
   pick(segment) {
     this.player.seek(this.scene.centres[segment]);
   }
 
+  /** @param {number} time */
   follow(time) {
     if (!this.scene) return;
     this.time = time;
@@ -55,15 +70,15 @@ export class Cursor {
     this.describe();
   }
 
+  /** @param {keyof Constraints} kind */
   toggle(kind) {
-    const wanted = {};
-    for (const [name, segments] of Object.entries(this.constraints)) {
-      wanted[name] = segments.filter((segment) => segment !== this.segment);
-    }
+    const others = (/** @type {number[]} */ segments) => segments.filter((segment) => segment !== this.segment);
+    const wanted = { pinned: others(this.constraints.pinned), forbidden: others(this.constraints.forbidden) };
     if (!this.constraints[kind].includes(this.segment)) wanted[kind].push(this.segment);
     this.onConstrain(wanted);
   }
 
+  /** @param {Constraints} constraints */
   constrain(constraints) {
     this.constraints = constraints;
     this.describe();

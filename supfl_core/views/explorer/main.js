@@ -1,27 +1,37 @@
-// The explorer. During a drag it shows frames of the λ path; where the hand rests, it has the
+// The explorer. During a drag it shows frames of the λ path; where the pointer rests, it has the
 // solver confirm. `data-state` says which is on screen: "path", "solving" or "confirmed".
 
 import { Chart } from "../common/chart.js";
 import { ClusterMap } from "./cluster_map.js";
 import { Cursor } from "./cursor.js";
-import { Readout } from "./readout.js";
 import { Preview } from "./preview.js";
+import { Readout } from "./readout.js";
 import { Slider } from "./slider.js";
 
 const REST_MS = 250;
 const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
 
 export default class Explorer {
+  /**
+   * @param {ShadowRoot} root
+   * @param {Host} host
+   */
   constructor(root, host) {
+    /** @type {Part} */
     this.part = (id) => root.querySelector(`#${id}`);
+    /** @type {HTMLElement} */
     this.box = root.querySelector(".explorer");
-    // Each new wish of the user takes a turn, and replies to earlier turns are dropped.
-    this.turn = 0;
+    // Counts the user's requests, so that replies to earlier ones can be dropped.
+    this.revision = 0;
     this.solveMs = 0;
+    /** @type {Promise<unknown>} */
     this.queue = Promise.resolve();
-    const ask = (this.ask = (name, args) => host.call(this.service, name, args));
+    /** @type {Ask} */
+    this.ask = (name, args) => host.call(this.service, name, args);
+    /** @type {OnSegment} */
     const pick = (segment) => this.cursor.pick(segment);
 
+    /** @type {Chart} */
     this.timeline = new Chart(host, this.part("timeline"), {
       onDrawn: () => {
         this.cursor.place();
@@ -31,28 +41,32 @@ export default class Explorer {
     this.preview = new Preview(this.part("preview"), this.timeline);
     this.picture = new Chart(host, this.part("picture"), { onDrawn: () => this.placeRules() });
     this.curves = new Chart(host, this.part("curves"), { onDrawn: () => this.placeRules() });
-    this.maps = ["main", "raw"].map((id) => new ClusterMap(host, this.part(id), ask, pick));
-    this.readout = new Readout(root, ask, pick);
-    this.cursor = new Cursor(host, root, this.timeline, this.maps, (wanted) => this.constrain(wanted));
-    this.slider = new Slider(root, {
+    /** @type {ClusterMap[]} */
+    this.maps = ["main", "raw"].map((id) => new ClusterMap(host, this.part(id), this.ask, pick));
+    this.readout = new Readout(this.part, this.ask, pick);
+    this.cursor = new Cursor(host, this.part, this.timeline, this.maps, (wanted) => this.constrain(wanted));
+    this.slider = new Slider(this.part, {
       onMove: (lam, piece) => this.showPiece(lam, piece),
       onRest: (lam) => this.confirm({ lam }),
     });
-    this.part("k").onchange = ({ target }) => this.confirm({ k: Number(target.value) });
+    this.part("k").onchange = () => this.confirm({ k: Number(this.part("k").value) });
     this.part("colour").onchange = this.part("projection").onchange = () => this.loadMaps();
-    this.leadButtons = [...root.querySelectorAll("[data-lead]")];
+    this.leadButtons = [...this.part("leads").querySelectorAll("button")];
     for (const button of this.leadButtons) button.onclick = () => this.open(button.dataset.lead);
     host.plotly(); // It loads while the first answer is solved.
   }
 
+  /** @param {{ service: string, source: string | null }} data */
   update({ service, source }) {
     this.cursor.player.load(source);
     this.part("screen").hidden = !source;
     if (service === this.service) return;
+    /** @type {string} */
     this.service = service;
     this.open();
   }
 
+  /** @param {string} [lead] */
   open(lead) {
     this.slider.setPath(null);
     this.pathRequest = null;
@@ -63,7 +77,7 @@ export default class Explorer {
       Object.assign(this.part("k"), { max: scene.centres.length, disabled: false });
       this.part("leads").hidden = scene.leads.length < 2;
       this.part("colour").options[1].disabled = !scene.labels;
-      for (const button of this.leadButtons) button.ariaPressed = button.dataset.lead === scene.lead;
+      for (const button of this.leadButtons) button.ariaPressed = String(button.dataset.lead === scene.lead);
       const learned = scene.spaces.includes("raw");
       this.maps[0].reset(learned ? "Learned" : "Raw features");
       this.maps[1].reset(learned ? "Raw features" : null);
@@ -84,7 +98,8 @@ export default class Explorer {
   }
 
   async loadPath() {
-    const mine = (this.pathRequest = this.ask("path"));
+    const mine = this.ask("path");
+    this.pathRequest = mine;
     const path = await mine.catch((error) => this.fail(error));
     if (!path || mine !== this.pathRequest) return;
     this.slider.setPath(path.pieces);
@@ -92,8 +107,12 @@ export default class Explorer {
     await this.curves.draw(path.curves);
   }
 
+  /**
+   * @param {number} lam
+   * @param {Piece} piece
+   */
   showPiece(lam, piece) {
-    this.turn += 1;
+    this.revision += 1;
     clearTimeout(this.resting);
     // Where solving is slow, a brief pause should not tie the solver up.
     this.resting = setTimeout(() => this.confirm({ lam }), Math.max(REST_MS, this.solveMs));
@@ -101,6 +120,11 @@ export default class Explorer {
     this.show(piece, this.scene.lead === "admm" ? lam : undefined, "path");
   }
 
+  /**
+   * @param {Goal} goal
+   * @param {Constraints} constraints
+   * @param {() => void} accepted
+   */
   confirm(goal, constraints = this.cursor.constraints, accepted = () => {}) {
     const began = performance.now();
     return this.request("answer", { goal, ...constraints }, async (frame) => {
@@ -112,6 +136,7 @@ export default class Explorer {
     });
   }
 
+  /** @param {Constraints} constraints */
   constrain(constraints) {
     this.slider.input.disabled = true;
     const done = this.confirm(this.goal ?? { lam: this.slider.lam }, constraints, () => {
@@ -119,51 +144,66 @@ export default class Explorer {
       this.slider.setPath(null);
       this.loadPath();
     });
-    done.then(() => (this.slider.input.disabled = !this.slider.pieces));
+    done.then(() => this.slider.enable());
   }
 
-  // Requests go one at a time, so that the server's last answer is the one on screen.
+  /**
+   * Requests go one at a time, so that the server's last answer is the one on screen.
+   * @template {"open" | "answer"} Name
+   * @param {Name} name
+   * @param {object} args
+   * @param {(reply: Replies[Name]) => Promise<void>} then
+   */
   request(name, args, then) {
-    const turn = ++this.turn;
+    const revision = ++this.revision;
     clearTimeout(this.resting);
     this.box.dataset.state = "solving";
-    const reply = this.queue.then(() => (turn === this.turn ? this.ask(name, args) : null));
+    const reply = this.queue.then(() => (revision === this.revision ? this.ask(name, args) : null));
     this.queue = reply.catch(() => {});
-    return reply
-      .then((result) => turn === this.turn && then(result))
-      .catch((error) => this.fail(error));
+    return reply.then((result) => revision === this.revision && then(result)).catch((error) => this.fail(error));
   }
 
+  /** @param {SolvedFrame} frame */
   async settle(frame) {
-    const turn = this.turn;
+    const revision = this.revision;
     this.readout.say(frame.proof);
     await this.show(frame, undefined, "confirmed");
-    if (turn !== this.turn) return;
+    if (revision !== this.revision) return;
     const [details] = await Promise.all([this.ask("details"), this.readout.picks(frame)]);
-    if (turn !== this.turn) return;
+    if (revision !== this.revision) return;
     this.readout.details(details);
     if (details.raw) await this.maps[1].show(details.raw);
   }
 
-  // The timeline goes first, and the map only if no newer frame has come by the next paint.
+  /**
+   * The timeline goes first, and the map only if no newer frame has come by the next paint.
+   * @param {Frame} frame
+   * @param {number | undefined} lam
+   * @param {string} state
+   */
   async show(frame, lam, state) {
-    const turn = this.turn;
-    this.part("k").value = frame.k;
+    const revision = this.revision;
+    this.part("k").value = String(frame.k);
     this.readout.scores(frame);
     this.placeRules();
     if (state === "path") this.preview.show(frame.timeline);
-    else await this.drawTimeline(frame.timeline, turn);
-    if (turn !== this.turn) return;
+    else await this.drawTimeline(frame.timeline, revision);
+    if (revision !== this.revision) return;
     Object.assign(this.box.dataset, { state, picks: frame.picks });
     await painted();
-    if (turn === this.turn) await this.maps[0].show(frame.map, lam);
+    if (revision === this.revision) await this.maps[0].show(frame.map, lam);
   }
 
-  async drawTimeline(changes, turn) {
+  /**
+   * @param {TraceChanges} changes
+   * @param {number} revision
+   */
+  async drawTimeline(changes, revision) {
     const drawn = JSON.stringify(changes) + this.service + this.scene.lead;
     if (drawn !== this.drawn) await this.timeline.patch(changes);
+    /** @type {string} */
     this.drawn = drawn;
-    if (turn === this.turn) this.preview.show(null);
+    if (revision === this.revision) this.preview.show(null);
   }
 
   // Marks the slider's λ on the two figures of the path.
@@ -181,13 +221,14 @@ export default class Explorer {
     }
   }
 
+  /** @param {Error} error */
   fail(error) {
     this.box.dataset.state = "failed";
     this.readout.say(error.message, true);
   }
 
   destroy() {
-    this.turn += 1;
+    this.revision += 1;
     clearTimeout(this.resting);
     for (const view of [this.timeline, this.picture, this.curves, ...this.maps]) view.destroy();
   }

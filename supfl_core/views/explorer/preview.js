@@ -1,14 +1,29 @@
 // During a drag, the timeline's changing rows are painted on a canvas in place of Plotly's:
 // even its smallest redraw takes longer than a frame of the screen.
 
+/** @typedef {(value: number) => number} Scale */
+
+const DIAMOND = [1, 0, -1, 0].map((dx, i, cosines) => ({ dx, dy: cosines.at(i - 1) }));
+
+/** @param {string} html */
 const unescaped = (html) => new DOMParser().parseFromString(html, "text/html").body.textContent;
 
 export class Preview {
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {Chart} chart
+   */
   constructor(canvas, chart) {
-    Object.assign(this, { canvas, chart, changes: null });
+    this.canvas = canvas;
+    this.chart = chart;
+    /** @type {TraceChanges | null} */
+    this.changes = null;
   }
 
-  // `changes` is as for `Chart.patch`. Null gives the rows back to Plotly.
+  /**
+   * `changes` is as for `Chart.patch`. Null gives the rows back to Plotly.
+   * @param {TraceChanges} changes
+   */
   show(changes = this.changes) {
     const { canvas, chart } = this;
     this.changes = changes;
@@ -19,7 +34,7 @@ export class Preview {
     const context = this.blank();
     const traces = chart.patched(changes).filter((trace) => changes[trace.meta]);
     for (const type of Object.keys(PAINTERS)) {
-      for (const trace of traces) if (trace.type === type) PAINTERS[type](context, trace, x, y);
+      for (const trace of traces) if (trace.type === type) PAINTERS[type](context, /** @type {never} */ (trace), x, y);
     }
   }
 
@@ -35,8 +50,12 @@ export class Preview {
   }
 }
 
+/**
+ * By the type of trace, which decides its attributes.
+ * @type {Record<string, (context: CanvasRenderingContext2D, trace: never, x: Scale, y: Scale) => void>}
+ */
 const PAINTERS = {
-  heatmap(context, { x: edges, y: [top, bottom], z: [tones], colorscale }, x, y) {
+  heatmap(context, /** @type {HeatmapTrace} */ { x: edges, y: [top, bottom], z: [tones], colorscale }, x, y) {
     let first = 0;
     tones.forEach((tone, i) => {
       if (tone === tones[i + 1]) return;
@@ -47,7 +66,7 @@ const PAINTERS = {
     });
   },
 
-  bar(context, { base, x: lengths, y0, width, marker, text, insidetextfont }, x, y) {
+  bar(context, /** @type {BarTrace} */ { base, x: lengths, y0, width, marker, text, insidetextfont }, x, y) {
     const [top, bottom] = [y(y0 - width / 2), y(y0 + width / 2)];
     base.forEach((start, i) => {
       const [left, right] = [x(start), x(start + lengths[i])];
@@ -60,17 +79,22 @@ const PAINTERS = {
     });
   },
 
-  scatter(context, { x: times, y0, marker }, x, y) {
+  scatter(context, /** @type {ScatterTrace} */ { x: times, y0, marker }, x, y) {
     const reach = 0.65 * marker.size;
     for (const time of times) {
       context.beginPath();
-      for (const [dx, dy] of [[1, 0], [0, 1], [-1, 0], [0, -1]]) context.lineTo(x(time) + dx * reach, y(y0) + dy * reach);
+      for (const { dx, dy } of DIAMOND) context.lineTo(x(time) + dx * reach, y(y0) + dy * reach);
       context.closePath();
       fillAndOutline(context, marker.color, marker.line);
     }
   },
 };
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} colour
+ * @param {Outline} line
+ */
 function fillAndOutline(context, colour, line) {
   Object.assign(context, { fillStyle: colour, strokeStyle: line.color, lineWidth: line.width });
   context.fill();

@@ -4,20 +4,35 @@ import { element, percent, rounded } from "../common/dom.js";
 import { timestamp } from "../common/time.js";
 
 export class Readout {
-  constructor(root, ask, onPick) {
-    Object.assign(this, { ask, onPick, part: (id) => root.querySelector(`#${id}`) });
+  /**
+   * @param {Part} part
+   * @param {Ask} ask
+   * @param {OnSegment} onPick
+   */
+  constructor(part, ask, onPick) {
+    this.ask = ask;
+    this.onPick = onPick;
+    this.part = part;
   }
 
+  /** @param {Scene} scene */
   open(scene) {
-    Object.assign(this, { scene, images: {} });
+    this.scene = scene;
+    /** @type {Record<number, string>} */
+    this.images = {};
     this.part("subject").textContent = scene.subject;
     this.part("picks").replaceChildren();
   }
 
+  /**
+   * @param {string} message
+   * @param {boolean} failed
+   */
   say(message, failed = false) {
     Object.assign(this.part("status"), { textContent: message, className: failed ? "error" : "" });
   }
 
+  /** @param {Frame} frame */
   scores(frame) {
     const tiles = Object.entries(frame.scores).map(([name, value]) =>
       element("div", {}, this.scene.scoreTitles[name], element("b", {}, percent(value))),
@@ -30,6 +45,7 @@ export class Readout {
     Object.assign(this.part("missed"), { textContent: words, title: words });
   }
 
+  /** @param {Frame} frame */
   async picks(frame) {
     const { scene, images } = this;
     this.latest = frame;
@@ -47,6 +63,7 @@ export class Readout {
     this.part("picks").replaceChildren(...cards);
   }
 
+  /** @param {Details} details */
   details({ verdict, clusters }) {
     this.part("verdict").textContent = verdict;
     const rows = clusters.map((cluster, i) => {

@@ -3,26 +3,34 @@
 import { element, rounded } from "../common/dom.js";
 
 export class Slider {
-  // `onMove` gets λ and its piece during a drag; `onRest` gets λ when the hand lets go.
-  constructor(root, { onMove, onRest }) {
-    this.input = root.querySelector("#lam");
-    this.output = root.querySelector("#lam-value");
-    this.ticks = root.querySelector("#ticks");
+  /**
+   * `onMove` gets λ and its piece during a drag; `onRest` gets λ when the hand lets go.
+   * @param {Part} part
+   * @param {{ onMove: (lam: number, piece: Piece) => void, onRest: (lam: number) => void }} listeners
+   */
+  constructor(part, { onMove, onRest }) {
+    this.input = part("lam");
+    this.output = part("lam-value");
+    this.ticks = part("ticks");
     this.input.addEventListener("input", () => {
-      const share = this.input.value / this.input.max;
+      const share = Number(this.input.value) / Number(this.input.max);
       this.write(this.low * (this.high / this.low) ** share);
       onMove(this.lam, this.pieces.find((piece) => this.lam >= piece.low) ?? this.pieces.at(-1));
     });
     this.input.addEventListener("change", () => onRest(this.lam));
   }
 
-  // `pieces` run from the highest λ to the lowest. Null disables the slider until they come.
+  /**
+   * `pieces` run from the highest λ to the lowest. Null disables the slider until they come.
+   * @param {Piece[] | null} pieces
+   */
   setPath(pieces) {
     this.pieces = pieces;
-    this.input.disabled = !pieces;
+    this.enable();
     this.ticks.replaceChildren();
     if (!pieces) return;
-    [this.low, this.high] = [pieces.at(-1).low, pieces[0].high];
+    this.low = pieces.at(-1).low;
+    this.high = pieces[0].high;
     let last = Infinity;
     for (const piece of pieces) {
       const at = this.share(Math.sqrt(piece.low * piece.high));
@@ -35,19 +43,25 @@ export class Slider {
     this.set(this.lam);
   }
 
-  set(lam) {
-    this.write(lam);
-    if (this.pieces) this.input.value = this.share(lam) * this.input.max;
+  enable() {
+    this.input.disabled = !this.pieces;
   }
 
+  /** @param {number} lam */
+  set(lam) {
+    this.write(lam);
+    if (this.pieces) this.input.value = String(this.share(lam) * Number(this.input.max));
+  }
+
+  /** @param {number} lam */
   share(lam) {
     return Math.log(Math.max(lam, this.low) / this.low) / Math.log(this.high / this.low);
   }
 
+  /** @param {number} lam */
   write(lam) {
     this.lam = lam;
-    this.output.textContent = rounded(lam);
-    this.input.ariaValueText = rounded(lam);
-    this.input.dataset.lam = lam;
+    this.output.textContent = this.input.ariaValueText = rounded(lam);
+    this.input.dataset.lam = String(lam);
   }
 }

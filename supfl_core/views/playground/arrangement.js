@@ -1,14 +1,18 @@
 // What the user has arranged, and the library's latest verdict on it.
 // An edit is drawn at once, and again when the verdict on it arrives.
 
-import { clamp } from "./dom.js";
-import { Refresher } from "../common/refresher.js";
+import { clamp } from "../common/dom.js";
+import { Refresher } from "./refresher.js";
 
 const EDGE = 0.3;
 
 export class Arrangement {
+  /**
+   * @param {Host} host
+   * @param {PlaygroundData} data
+   * @param {() => void} redraw
+   */
   constructor(host, data, redraw) {
-    this.host = host;
     this.redraw = redraw;
     this.service = data.service;
     this.limits = data.limits;
@@ -19,17 +23,18 @@ export class Arrangement {
     this.recovery = data.recovery;
     this.aboutConditions = data.aboutConditions;
     this.selected = data.focus;
-    this.hovered = null; // A point's name.
-    this.explained = null; // A condition's name.
+    /** @type {string | null} A point's name. */
+    this.hovered = null;
+    /** @type {string | null} A condition's name. */
+    this.explained = null;
+    /** @type {Ask} */
+    const ask = (name) => host.call(this.service, name, { points: this.points, lam: this.lam });
     // The range of recovery takes many solves, and must not hold the verdict up.
-    this.checking = new Refresher(async () => (this.verdict = await this.ask("check")), redraw);
-    this.ranging = new Refresher(async () => (this.recovery = await this.ask("recovery")), redraw);
+    this.checking = new Refresher(async () => (this.verdict = await ask("check")), redraw);
+    this.ranging = new Refresher(async () => (this.recovery = await ask("recovery")), redraw);
   }
 
-  ask(question) {
-    return this.host.call(this.service, question, { points: this.points, lam: this.lam });
-  }
-
+  /** @param {string} name */
   point(name) {
     return this.points.find((point) => point.name === name);
   }
@@ -46,22 +51,35 @@ export class Arrangement {
     return JSON.stringify([this.points, this.lam]) !== JSON.stringify([this.start.points, this.start.lam]);
   }
 
-  // There must always be a representative.
+  /**
+   * There must always be a representative.
+   * @param {Point} point
+   */
   isLastStar(point) {
     return point.star && this.stars.length === 1;
   }
 
+  /** @param {{ selected?: string | null, hovered?: string | null, explained?: string | null }} changes */
   show(changes) {
     Object.assign(this, changes);
     this.redraw();
   }
 
+  /**
+   * @param {Point} point
+   * @param {number} x
+   * @param {number} y
+   */
   move(point, x, y) {
     point.x = +clamp(x, EDGE, this.limits.width - EDGE).toFixed(3);
     point.y = +clamp(y, EDGE, this.limits.height - EDGE).toFixed(3);
     this.changed();
   }
 
+  /**
+   * @param {number} x
+   * @param {number} y
+   */
   add(x, y) {
     if (!this.freeName) return;
     const point = { name: this.freeName, x, y, star: false };
@@ -70,6 +88,7 @@ export class Arrangement {
     this.move(point, x, y);
   }
 
+  /** @param {Point} point */
   remove(point) {
     if (this.isLastStar(point)) return;
     this.points = this.points.filter((other) => other !== point);
@@ -77,13 +96,17 @@ export class Arrangement {
     this.changed();
   }
 
+  /** @param {Point} point */
   toggleStar(point) {
     if (this.isLastStar(point)) return;
     point.star = !point.star;
     this.changed();
   }
 
-  // Hand the cluster's star over to this point.
+  /**
+   * Hand the cluster's star over to this point.
+   * @param {Point} point
+   */
   takeStar(point) {
     const owner = this.point(this.verdict.owners[point.name]);
     if (owner) owner.star = false;
@@ -98,6 +121,7 @@ export class Arrangement {
     this.changed();
   }
 
+  /** @param {number} lam */
   setLam(lam) {
     this.lam = lam;
     this.checking.refresh();

@@ -1,19 +1,24 @@
-// The verdicts in words, and the key to the drawing.
+// The verdicts in words.
 
-import { html, svg } from "./dom.js";
-import { STAR } from "./drawing.js";
+import { html } from "./dom.js";
 
-export function cards(arrangement) {
+/**
+ * Sets up a card for each condition, above the outcome. Returns the function that redraws it.
+ * @param {PlaygroundParts} parts
+ * @param {Arrangement} arrangement
+ */
+export function cards(parts, arrangement) {
   const nodes = arrangement.verdict.conditions.map(({ name }) => {
     const node = html("div", { tabindex: 0, "data-condition": name });
-    for (const type of ["pointerenter", "focus"]) node.addEventListener(type, () => arrangement.show({ explained: name }));
-    for (const type of ["pointerleave", "blur"]) node.addEventListener(type, () => arrangement.show({ explained: null }));
+    node.onpointerenter = node.onfocus = () => arrangement.show({ explained: name });
+    node.onpointerleave = node.onblur = () => arrangement.show({ explained: null });
     return node;
   });
-  const outcome = html("div", { role: "status" });
+  parts.cards.replaceChildren(...nodes, parts.outcome);
+  /** @type {Verdict | null} */
   let drawn = null;
 
-  function draw() {
+  return () => {
     if (drawn === arrangement.verdict) return;
     drawn = arrangement.verdict;
     drawn.conditions.forEach((condition, index) => {
@@ -26,28 +31,18 @@ export function cards(arrangement) {
         html("p", { class: "finding" }, finding),
       );
     });
-    outcome.className = `card outcome ${drawn.outcome.kind}`;
-    const { title, text, costs } = drawn.outcome;
-    const row = (tag) => (cells) => html("tr", {}, ...cells.map((cell) => html(tag, {}, cell)));
-    const table = html("table", { class: "costs" }, row("th")(["", "stars", "spokes", "cost"]), ...costs.map(row("td")));
-    outcome.replaceChildren(html("b", {}, title), html("p", {}, text), table);
-  }
-  return { element: html("div", { class: "cards" }, ...nodes, outcome), draw };
+    const { kind, title, text, costs } = drawn.outcome;
+    parts.outcome.className = `card outcome ${kind}`;
+    parts.title.textContent = title;
+    parts.text.textContent = text;
+    parts.costs.replaceChildren(...costs.map((row) => html("tr", {}, ...row.map((cell) => html("td", {}, cell)))));
+  };
 }
 
-// A number above what it measures, or a sign between two such.
+/**
+ * A number above what it measures, or a sign between two such.
+ * @param {[string, string]} term
+ */
 function term([value, meaning]) {
   return html("span", {}, html("b", {}, value), meaning && html("small", {}, meaning));
-}
-
-export function key() {
-  const entry = (shape, text) => html("span", {}, svg("svg", { viewBox: "-15 -15 30 30" }, shape), text);
-  return html(
-    "div",
-    { class: "key" },
-    entry(svg("polygon", { class: "star", points: STAR }), "your representative"),
-    entry(svg("circle", { class: "picked", r: 12 }), "ADMM's pick"),
-    entry(svg("circle", { class: "margin", r: 13 }), "margin, λ/|G|"),
-    entry(svg("circle", { class: "budget", r: 13 }), "a point's budget: spoke + margin"),
-  );
 }

@@ -1,6 +1,7 @@
 // The shapes in the plane. Lengths are in the plane's own units, times SCALE.
 
-import { clamp, svg } from "./dom.js";
+import { clamp } from "../common/dom.js";
+import { svg } from "./dom.js";
 
 export const SCALE = 50;
 export const STAR = Array.from({ length: 10 }, (_, corner) => {
@@ -9,25 +10,50 @@ export const STAR = Array.from({ length: 10 }, (_, corner) => {
   return `${radius * Math.sin(angle)},${-radius * Math.cos(angle)}`;
 }).join(" ");
 
+/**
+ * @param {Position} a
+ * @param {Position} b
+ */
 const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 
+/**
+ * @param {Position} centre
+ * @param {number} radius
+ * @param {Attributes} attributes
+ */
 function circle(centre, radius, attributes) {
   return svg("circle", { cx: centre.x * SCALE, cy: centre.y * SCALE, r: radius * SCALE, ...attributes });
 }
 
+/**
+ * @param {Position} a
+ * @param {Position} b
+ * @param {Attributes} attributes
+ */
 function line(a, b, attributes) {
   const ends = { x1: a.x * SCALE, y1: a.y * SCALE, x2: b.x * SCALE, y2: b.y * SCALE };
   return svg("line", { ...ends, ...attributes });
 }
 
-// Text on a background, moved in from the plane's edges.
+/**
+ * Text on a background, moved in from the plane's edges.
+ * @param {Arrangement} arrangement
+ * @param {number} x
+ * @param {number} y
+ * @param {string} text
+ * @param {string} kind
+ */
 function caption({ limits }, x, y, text, kind) {
   const inset = 0.08 * text.length;
   const place = { x: clamp(x, inset, limits.width - inset) * SCALE, y: clamp(y, 0.3, limits.height - 0.3) * SCALE };
   return svg("text", { ...place, class: `label caption ${kind}` }, text);
 }
 
-// The cluster that the latest verdict put this point in, unless its star has gone since.
+/**
+ * The cluster that the latest verdict put this point in, unless its star has gone since.
+ * @param {Arrangement} arrangement
+ * @param {string} name
+ */
 export function clusterOf(arrangement, name) {
   const star = arrangement.point(arrangement.verdict.owners[name]);
   if (!star?.star) return null;
@@ -36,10 +62,12 @@ export function clusterOf(arrangement, name) {
   return { star, size, colour, members, margin: arrangement.lam / size };
 }
 
+/** @param {Arrangement} arrangement */
 function allClusters(arrangement) {
   return arrangement.stars.map((star) => clusterOf(arrangement, star.name)).filter(Boolean);
 }
 
+/** @param {Arrangement} arrangement */
 export function margins(arrangement) {
   return allClusters(arrangement).map(({ star, colour, members, margin }) =>
     svg(
@@ -51,6 +79,7 @@ export function margins(arrangement) {
   );
 }
 
+/** @param {Arrangement} arrangement */
 export function marginLabels(arrangement) {
   return allClusters(arrangement).map(({ star, size, margin, members }) => {
     const text = `margin ${+arrangement.lam.toFixed(1)} / ${size} = ${margin.toFixed(2)}`;
@@ -61,7 +90,11 @@ export function marginLabels(arrangement) {
   });
 }
 
-// All that a point pays, as a circle around it: its spoke, then its share of λ.
+/**
+ * All that a point pays, as a circle around it: its spoke, then its share of λ.
+ * @param {Arrangement} arrangement
+ * @param {string} name
+ */
 export function budget(arrangement, name) {
   const point = arrangement.point(name);
   const cluster = point && clusterOf(arrangement, name);
@@ -78,7 +111,12 @@ export function budget(arrangement, name) {
   return [svg("g", { style: `color: ${colour}` }, ...shapes)];
 }
 
-// The points behind a condition's tightest inequality, which is written on line `row` below them.
+/**
+ * The points behind a condition's tightest inequality, which is written on line `row` below them.
+ * @param {Arrangement} arrangement
+ * @param {Condition} condition
+ * @param {number} row
+ */
 export function witness(arrangement, condition, row) {
   if (!condition.witness) return [];
   const [star, rival, point] = ["representative", "rival", "point"].map((role) =>
@@ -86,6 +124,7 @@ export function witness(arrangement, condition, row) {
   );
   const cluster = star && clusterOf(arrangement, star.name);
   if (!cluster || !rival) return [];
+  /** @type {SVGElement[]} */
   const shapes = [circle(rival, 0.34, { class: "halo" })];
   const involved = condition.name === "medoid" ? cluster.members : [point, rival].filter(Boolean);
   shapes.push(...involved.map((other) => line(rival, other, { class: "rival" })));

@@ -1,41 +1,47 @@
 // The plane, and all the ways of moving its points: pointer, keyboard and toolbar.
 
-import { button, html, svg } from "./dom.js";
-import { SCALE, STAR, budget, clusterOf, marginLabels, margins, witness } from "./drawing.js";
+import { svg } from "./dom.js";
+import { budget, clusterOf, marginLabels, margins, SCALE, STAR, witness } from "./drawing.js";
 
+/** @type {Record<string, number[]>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-export function plane(arrangement) {
+/**
+ * Sets up the plane. Returns the function that redraws it.
+ * @param {PlaygroundParts} parts
+ * @param {Arrangement} arrangement
+ */
+export function plane(parts, arrangement) {
   const { width, height } = arrangement.limits;
   const [shapes, handles] = [svg("g", { class: "shapes" }), svg("g")];
-  const element = svg(
-    "svg",
-    { class: "plane", viewBox: `0 0 ${width * SCALE} ${height * SCALE}` },
-    grid(width, height),
-    shapes,
-    handles,
-  );
-  const locate = (event) => {
+  const drawing = parts.plane;
+  drawing.setAttribute("viewBox", `0 0 ${width * SCALE} ${height * SCALE}`);
+  drawing.replaceChildren(grid(width, height), shapes, handles);
+  parts.star.setAttribute("points", STAR);
+  const locate = (/** @type {MouseEvent} */ event) => {
     const screen = new DOMPoint(event.clientX, event.clientY);
-    const { x, y } = screen.matrixTransform(element.getScreenCTM().inverse());
+    const { x, y } = screen.matrixTransform(drawing.getScreenCTM().inverse());
     return { x: x / SCALE, y: y / SCALE };
   };
-  const onBackground = (action) => (event) => event.target.closest(".point") || action(event);
-  element.addEventListener("pointerdown", onBackground(() => arrangement.show({ selected: null })));
-  element.addEventListener("dblclick", onBackground((event) => arrangement.add(locate(event).x, locate(event).y)));
+  const onPoint = (/** @type {Event} */ event) => event.composedPath().includes(handles);
+  drawing.onpointerdown = (event) => onPoint(event) || arrangement.show({ selected: null });
+  drawing.ondblclick = (event) => onPoint(event) || arrangement.add(locate(event).x, locate(event).y);
 
   // Handles outlive a redraw, so that they keep the pointer and the keyboard's focus.
+  /** @type {Map<string, SVGGElement>} */
   const kept = new Map();
-  function draw() {
+  return () => {
     for (const [name, node] of kept) {
-      if (!arrangement.point(name)) node.remove(), kept.delete(name);
+      if (!arrangement.point(name) && kept.delete(name)) node.remove();
     }
     for (const point of arrangement.points) {
       if (!kept.has(point.name)) kept.set(point.name, handles.appendChild(handle(arrangement, point.name, locate)));
       place(arrangement, point, kept.get(point.name));
     }
     const shown = arrangement.verdict.conditions.filter((condition) =>
-      arrangement.explained ? condition.name === arrangement.explained : arrangement.aboutConditions && !condition.holds,
+      arrangement.explained
+        ? condition.name === arrangement.explained
+        : arrangement.aboutConditions && !condition.holds,
     );
     shapes.replaceChildren(
       ...margins(arrangement),
@@ -43,16 +49,24 @@ export function plane(arrangement) {
       ...marginLabels(arrangement),
       ...shown.flatMap((condition, row) => witness(arrangement, condition, row)),
     );
-  }
-  return { element, draw };
+  };
 }
 
+/**
+ * @param {number} width
+ * @param {number} height
+ */
 function grid(width, height) {
   const columns = Array.from({ length: width - 1 }, (_, x) => `M${(x + 1) * SCALE} 0V${height * SCALE}`);
   const rows = Array.from({ length: height - 1 }, (_, y) => `M0 ${(y + 1) * SCALE}H${width * SCALE}`);
   return svg("path", { class: "grid", d: [...columns, ...rows].join("") });
 }
 
+/**
+ * @param {Arrangement} arrangement
+ * @param {string} name
+ * @param {(event: MouseEvent) => Position} locate
+ */
 function handle(arrangement, name, locate) {
   const node = svg(
     "g",
@@ -63,7 +77,9 @@ function handle(arrangement, name, locate) {
     svg("polygon", { class: "star", points: STAR }),
     svg("text", { class: "label" }, name),
   );
+  /** @type {Position | null} */
   let offset = null;
+  /** @type {<T extends keyof SVGElementEventMap>(type: T, action: (event: SVGElementEventMap[T], point: Point) => void) => void} */
   const on = (type, action) => node.addEventListener(type, (event) => action(event, arrangement.point(name)));
   on("pointerdown", (event, point) => {
     node.setPointerCapture(event.pointerId);
@@ -91,6 +107,11 @@ function handle(arrangement, name, locate) {
   return node;
 }
 
+/**
+ * @param {Arrangement} arrangement
+ * @param {Point} point
+ * @param {SVGGElement} node
+ */
 function place(arrangement, point, node) {
   const cluster = clusterOf(arrangement, point.name);
   node.setAttribute("transform", `translate(${point.x * SCALE} ${point.y * SCALE})`);
@@ -101,27 +122,31 @@ function place(arrangement, point, node) {
   // Part of a pick gets that part of a ring.
   const ring = arrangement.verdict.outcome.rings[point.name] ?? 0;
   node.classList.toggle("is-picked", ring > 0);
-  node.querySelector(".picked").style.strokeDasharray = ring < 1 ? `${ring} 1` : "";
+  node.querySelector(".picked").setAttribute("stroke-dasharray", ring < 1 ? `${ring} 1` : "none");
   // A name sits on the far side from its spoke.
   const outward = cluster && !point.star;
   const angle = outward ? Math.atan2(point.y - cluster.star.y, point.x - cluster.star.x) : -0.9;
   const away = ring ? 26 : 19;
-  node.lastChild.setAttribute("x", away * Math.cos(angle));
-  node.lastChild.setAttribute("y", away * Math.sin(angle));
+  node.lastElementChild.setAttribute("x", String(away * Math.cos(angle)));
+  node.lastElementChild.setAttribute("y", String(away * Math.sin(angle)));
 }
 
-export function toolbar(arrangement) {
-  const onSelected = (action) => () => arrangement[action](arrangement.point(arrangement.selected));
-  const hint = html("span", { class: "hint" });
-  const take = button("Move the star here", onSelected("takeStar"));
-  const toggle = button("", onSelected("toggleStar"));
-  const remove = button("Remove", onSelected("remove"));
-  const add = button("Add a point", () => arrangement.add(...emptiestSpot(arrangement)));
-  const reset = button("Reset", () => arrangement.reset());
-  add.title = "Or double-click the plane";
+/**
+ * Sets up the toolbar. Returns the function that redraws it.
+ * @param {PlaygroundParts} parts
+ * @param {Arrangement} arrangement
+ */
+export function toolbar(parts, arrangement) {
+  const { hint, take, toggle, remove, add, reset } = parts;
+  const selected = () => arrangement.point(arrangement.selected);
+  take.onclick = () => arrangement.takeStar(selected());
+  toggle.onclick = () => arrangement.toggleStar(selected());
+  remove.onclick = () => arrangement.remove(selected());
+  add.onclick = () => arrangement.add(...emptiestSpot(arrangement));
+  reset.onclick = () => arrangement.reset();
 
-  function draw() {
-    const point = arrangement.point(arrangement.selected);
+  return () => {
+    const point = selected();
     hint.textContent = point ? `Point ${point.name}` : "Drag a point, or click one to change it.";
     toggle.textContent = point?.star ? "Take its star away" : "Add a star here";
     toggle.hidden = remove.hidden = !point;
@@ -129,14 +154,16 @@ export function toolbar(arrangement) {
     toggle.disabled = remove.disabled = Boolean(point) && arrangement.isLastStar(point);
     add.disabled = !arrangement.freeName;
     reset.disabled = !arrangement.edited;
-  }
-  const spacer = html("span", { class: "spacer" });
-  return { element: html("div", { class: "toolbar" }, hint, take, toggle, remove, spacer, add, reset), draw };
+  };
 }
 
-// The grid crossing in the middle of the plane that is farthest from every point.
+/**
+ * The grid crossing in the middle of the plane that is farthest from every point.
+ * @param {Arrangement} arrangement
+ * @returns {[number, number]}
+ */
 function emptiestSpot({ points, limits }) {
-  let best = { room: -1 };
+  let best = { room: -1, x: 0, y: 0 };
   for (let x = 3; x <= limits.width - 3; x++) {
     for (let y = 2; y <= limits.height - 2; y++) {
       const room = Math.min(...points.map((point) => Math.hypot(point.x - x, point.y - y)));

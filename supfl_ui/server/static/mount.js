@@ -24,7 +24,15 @@ function loadPlotly() {
 }
 
 const videoUrl = async (/** @type {string} */ source) => source;
-const page = { call, plotly: loadPlotly, videoUrl, keyboard: document, author, queues: new Map(), storage: sessionStorage };
+const page = {
+  call,
+  plotly: loadPlotly,
+  videoUrl,
+  keyboard: document,
+  author,
+  queues: new Map(),
+  storage: sessionStorage,
+};
 
 /**
  * Streamlit calls this again whenever the data changes. There is one view per place on the page,

@@ -2,8 +2,16 @@
 // answered, so a fast drag never builds a queue.
 
 export class Refresher {
+  /**
+   * @param {() => Promise<unknown>} ask
+   * @param {() => void} onSettled
+   */
   constructor(ask, onSettled) {
-    Object.assign(this, { ask, onSettled, busy: false, due: false, error: "" });
+    this.ask = ask;
+    this.onSettled = onSettled;
+    this.busy = false;
+    this.due = false;
+    this.error = "";
   }
 
   async refresh() {
@@ -12,7 +20,10 @@ export class Refresher {
     this.busy = true;
     while (this.due) {
       this.due = false;
-      this.error = await this.ask().then(() => "", (error) => error.message);
+      this.error = await this.ask().then(
+        () => "",
+        (error) => error.message,
+      );
       this.busy = this.due;
       this.onSettled();
     }
