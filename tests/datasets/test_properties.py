@@ -4,6 +4,7 @@ import csv
 import io
 import struct
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
+from supfl_core.base.errors import InputError
 from supfl_core.datasets.align.lengths import fit_lengths
 from supfl_core.datasets.arrays.matlab import MatFile
 from supfl_core.datasets.formats import detect
@@ -21,6 +23,7 @@ from supfl_core.datasets.parsing.text import encoding_of
 from supfl_core.datasets.parsing.times import decimal_mark, parse_time
 from tests.datasets import hostile
 from tests.datasets.mutations import SEEDS, try_mutations
+from tests.datasets.samples import cells
 
 MILLISECONDS = st.integers(0, 10**8)
 NAMES = st.lists(st.text('abcé,;"|:#.1', min_size=1, max_size=5), max_size=3).map(
@@ -98,6 +101,20 @@ def test_a_matlab_file_that_scipy_wrote_reads_back(tmp_path_factory, values, com
     scipy.io.savemat(path, {"text": "hi", "a_long_name": values}, do_compression=compressed)
     (stored,) = MatFile(path).arrays
     np.testing.assert_array_equal(stored.read(), values)
+
+
+def test_no_wrong_byte_in_a_matlab_file_crashes_scipy(tmp_path):
+    path, refused = tmp_path / "a.mat", 0
+    scipy.io.savemat(path, {"x": cells("boil", np.ones((1, 2)))})
+    valid = path.read_bytes()
+    assert MatFile(path).read("x", 2**20)[0] == "boil"
+    for at, byte in product(range(128, len(valid)), (0, 8, 14, 200)):
+        path.write_bytes(valid[:at] + bytes([byte]) + valid[at + 1 :])
+        try:
+            MatFile(path).read("x", 2**20)
+        except InputError:
+            refused += 1
+    assert refused
 
 
 def test_matlab_text_keeps_its_accents(tmp_path):

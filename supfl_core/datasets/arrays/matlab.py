@@ -114,7 +114,7 @@ class MatFile:
             raise LimitError(f"{self._path} is nested more than {MAX_NESTING} levels deep.")
         parts = self._elements(matrix)
         kind, shape, _ = self._describe(parts)
-        if kind not in (_CELL, _CHAR, *_NUMERIC_CLASSES):
+        if not shape or kind not in (_CELL, _CHAR, *_NUMERIC_CLASSES):
             raise ValueError("it holds something other than real numbers, text and cells")
         missing = math.prod(shape) if kind == _CELL else 1
         for code, content in parts:

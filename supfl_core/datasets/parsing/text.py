@@ -31,12 +31,14 @@ def read_text(path: Path, notes: Notes) -> str:
 
 def encoding_of(content: bytes) -> str | None:
     """Tell the encoding from the content, or from its beginning. None if it fits none."""
-    # Short or repetitive files mislead the library's ranking, and ours are both. So UTF-16 with no
-    # byte-order mark is offered only where zero bytes abound, and valid UTF-8 always wins.
-    wide = 4 * content[:400].count(0) > len(content[:400])
-    offered = ["utf_16", "utf_32", *(("utf_16_le", "utf_16_be") if wide else ("utf_8", "cp1252"))]
-    fits = from_bytes(content, cp_isolation=offered, threshold=math.inf)
-    best = max(fits, key=lambda fit: (fit.encoding == "utf_8", "\n" in str(fit)), default=None)
+    # Short or repetitive files mislead the library's ranking, and ours are both. So valid UTF-8
+    # always wins, and UTF-16 needs a byte-order mark or a zero in most of every other byte.
+    head, offered = content[:400], ["utf_8", "cp1252"]
+    even, odd = head[::2].count(0), head[1::2].count(0)
+    if max(even, odd) > max(len(head) / 4, 2 * min(even, odd)):
+        offered = ["utf_16_le" if odd > even else "utf_16_be"]
+    fits = from_bytes(content, cp_isolation=["utf_16", "utf_32", *offered], threshold=math.inf)
+    best = next((fit for fit in fits if fit.encoding == "utf_8"), fits.best())
     # A byte-order mark of UTF-8, read as Windows-1252, means that the rest is damaged.
     return None if best is None or str(best).startswith("ï»¿") else best.encoding
 
