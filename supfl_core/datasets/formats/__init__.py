@@ -1,20 +1,50 @@
-"""Annotation formats, told apart by content. A new one is a module here and a line in FORMATS."""
+"""Annotation formats, told apart by their content.
+
+Loading wraps each annotation file in a `Source` and asks the entries of `FORMATS`, in order,
+whether they recognise it. The first `Format` that does reads the file into one `Annotation` for
+each video and person. Loading then finds the video and puts the times on its segments.
+
+To add a format:
+
+1. Write a module in this package with two functions of a `Source`: one that recognises the file,
+   and one that reads it. Join them in a `Format`.
+2. List it in `FORMATS`, above any format that might take its files by mistake.
+3. Add a sample to `tests/datasets/samples.py`. It is then tested in every encoding and with
+   seeded damage.
+
+Examples:
+    A tool that writes the line MYTOOL, and then a time and a name for each mark:
+
+    >>> from pathlib import Path
+    >>> from supfl_core import Mark
+    >>> def recognises(source):
+    ...     return source.head.startswith("MYTOOL")
+    >>> def read(source):
+    ...     marks = [Mark(source.time(row.number, row[0]), row[1]) for row in source.rows[1:]]
+    ...     yield Annotation(marks=tuple(marks))
+    >>> FORMAT = Format("MyTool", recognises, read)
+    >>> _ = Path("tea.txt").write_text("MYTOOL\\n0:42;Boil\\n1:05;Pour\\n")
+    >>> source = Source(Path("tea.txt"))
+    >>> FORMAT.recognises(source)
+    True
+    >>> [(mark.time, mark.name) for found in FORMAT.read(source) for mark in found.marks]
+    [(42.0, 'Boil'), (65.0, 'Pour')]
+"""
 
 from supfl_core.datasets.formats import (
-    audacity,
     breakfast,
     chapter_list,
-    crosstask,
     cues,
-    egoprocel,
     elan,
     frame_labels,
-    headless,
+    headerless,
     label_studio,
     procel,
     table,
 )
-from supfl_core.datasets.formats.source import Format, Source
+from supfl_core.datasets.formats.source import Annotation, Format, Source
+
+__all__ = ["FORMATS", "Annotation", "Format", "Source", "detect"]
 
 # The first that recognises a file reads it, so those with the surest signs come first.
 FORMATS = (
@@ -25,15 +55,27 @@ FORMATS = (
     cues.FORMAT,
     frame_labels.FORMAT,
     table.FORMAT,
-    headless.FORMAT,
+    headerless.STEPS_OR_MARKS,
     breakfast.LIST,
-    audacity.FORMAT,
-    crosstask.FORMAT,
-    egoprocel.FORMAT,
+    headerless.AUDACITY,
+    headerless.CROSSTASK,
+    headerless.EGOPROCEL,
     chapter_list.FORMAT,
     frame_labels.IN_GROUND_TRUTH,
 )
 
 
 def detect(source: Source) -> Format | None:
+    """Tell which format a file is in.
+
+    Args:
+        source: The file.
+
+    Returns:
+        The first of `FORMATS` that recognises it, or None.
+
+    Raises:
+        FormatError: The file is damaged, or could be read in two ways.
+        LimitError: The file is past a limit.
+    """
     return next((known for known in FORMATS if known.recognises(source)), None)

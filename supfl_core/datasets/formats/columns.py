@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
-from supfl_core.datasets.parsing.tables import Row
+from supfl_core.datasets.parsing.tables import TableRow
 from supfl_core.datasets.parsing.times import SECONDS_IN, looks_like_time
 
 # Earlier words win where a table has several columns for one role.
@@ -47,7 +47,7 @@ class Column:
 class Header:
     """`columns` has the best column for each role, and `rivals` those that came second."""
 
-    row: Row
+    row: TableRow
     columns: dict[str, Column]
     rivals: tuple[Column, ...]
 
@@ -60,7 +60,7 @@ class Header:
         return bool({"start", "time"} & self.columns.keys())
 
 
-def find_header(rows: Sequence[Row], *, spaced: bool = False) -> Header | None:
+def find_header(rows: Sequence[TableRow], *, spaced: bool = False) -> Header | None:
     """The row that names most roles, a time among them.
 
     A title or a sentence may name one by chance. So where only spaces separate the cells, or the
@@ -79,7 +79,7 @@ def find_header(rows: Sequence[Row], *, spaced: bool = False) -> Header | None:
     return max(fitting, key=lambda header: len(header.columns), default=None)
 
 
-def with_units_row(header: Header, rows: list[Row]) -> tuple[Header, list[Row]]:
+def with_units_row(header: Header, rows: list[TableRow]) -> tuple[Header, list[TableRow]]:
     """Take a row of units or dashes, just below the header, into the header."""
     below = next((row for row in rows if row.number > header.row.number), None)
     timed = [column for column in header.columns.values() if column.role in _TIMED]
@@ -95,7 +95,7 @@ def with_units_row(header: Header, rows: list[Row]) -> tuple[Header, list[Row]]:
     return replace(header, columns=columns), [row for row in rows if row is not below]
 
 
-def header_of(row: Row) -> Header:
+def header_of(row: TableRow) -> Header:
     found = [column for i, title in enumerate(row.cells) if (column := _column(i, title))]
     best: dict[str, Column] = {}
     for column in sorted(found, key=lambda column: column.rank):

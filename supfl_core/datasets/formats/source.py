@@ -12,7 +12,7 @@ from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import FormatError
 from supfl_core.base.notes import Notes
 from supfl_core.datasets.options import LoadOptions
-from supfl_core.datasets.parsing.tables import Row, check_row_number, delimiter_of, split_rows
+from supfl_core.datasets.parsing.tables import TableRow, check_row_number, delimiter_of, split_rows
 from supfl_core.datasets.parsing.text import decode, read_bytes
 from supfl_core.datasets.parsing.times import parse_time
 from supfl_core.datasets.parsing.workbooks import read_sheets
@@ -23,7 +23,12 @@ _HEAD_ROWS = 30
 
 @dataclass(frozen=True, eq=False)
 class OwnSegments:
-    """A data set's own segments, (n, 2) in seconds and as first and past-the-last frame."""
+    """The segments that a data set brings along, such as ProceL's superframes.
+
+    Attributes:
+        times: (n, 2), each segment's start and end in seconds.
+        frames: (n, 2), its first frame, from 0, and the frame after its last.
+    """
 
     times: Floats
     frames: Floats
@@ -33,8 +38,22 @@ class OwnSegments:
 class Annotation:
     """What one file says about one video.
 
-    `video` is the name as the file spells it, and is empty where the file's own name says which
-    video it is about. A step that lasts to the end of the video ends at infinity.
+    Times are in seconds, unless `in_frames` or `n_labels` says otherwise.
+
+    Attributes:
+        video: The video's name as the file spells it. Leave it empty where the file is named
+            after its video.
+        steps: The steps with their starts and ends, or None if the file gives only marks. A step
+            that lasts to the end of the video ends at infinity.
+        marks: One moment for each key-step.
+        marks_at: Whether the marks sit in the "middle" of their steps or at their "start". None
+            leaves that to the task's `marks` setting.
+        user: Who annotated, if the file says so.
+        in_frames: Whether times count the video's frames from 0, at a rate that the file does
+            not state.
+        n_labels: The number of labels in a file that has one per frame. Times then count labels.
+        fps: The frames a second at which features that come with this format are usually made.
+        segments: The data set's own segments, to use in place of segments of equal length.
     """
 
     video: str = ""
@@ -43,11 +62,8 @@ class Annotation:
     marks_at: MarksAt | None = None
     user: str = ""
     in_frames: bool = False
-    """Times count the video's frames from 0, at a rate that the file does not state."""
     n_labels: int | None = None
-    """The file has a label per frame, this many, and times count them."""
     fps: float | None = None
-    """The rate at which features that come with this format are usually made."""
     segments: OwnSegments | None = None
 
 
@@ -55,9 +71,20 @@ class Annotation:
 class Source:
     """An annotation file, decoded on demand, with what is known of the task around it.
 
-    `step_names` maps the ids of mapping.txt to names. `feature_shape` is that of the features of
-    the video that the file is named after. `expected` says that the file lies where only
-    annotations do, so that failing to read it is an error.
+    A reader takes the file in the form that suits it: `content`, `text`, `lines`, `rows` or
+    `sheets`. Each is computed once, deals with encodings and delimiters, and raises a `FormatError`
+    or `LimitError` for a file that is damaged or too large. `time`, `step` and `error` give errors
+    that name the file and the row.
+
+    Attributes:
+        path: The file.
+        settings: The options of this load, such as `tier` and `label_fps`.
+        notes: Where a reader records what it skipped or assumed, with
+            `notes.add("Titles were skipped", path.name)`. The user sees these in `task.notes`.
+        step_names: Names by id, from the task's mapping.txt.
+        feature_shape: The shape of the features of the video that the file is named after, or ().
+        expected: Whether the file's name or folder shows that it holds annotations. It is then an
+            error if no format recognises it.
     """
 
     path: Path
@@ -69,6 +96,7 @@ class Source:
 
     @cached_property
     def content(self) -> bytes:
+        """The file's bytes."""
         return read_bytes(self.path)
 
     @cached_property
@@ -85,11 +113,12 @@ class Source:
 
     @cached_property
     def lines(self) -> list[str]:
+        """The text's lines, the empty ones included, so that `lines[0]` is row 1."""
         check_row_number(self.text.count("\n"), self.path)
         return self.text.split("\n")
 
     @cached_property
-    def sheets(self) -> dict[str, list[Row]]:
+    def sheets(self) -> dict[str, list[TableRow]]:
         """The file as tables: a workbook's sheets by title, or the one table of a text file."""
         if self.content.startswith(b"PK\x03\x04"):
             return read_sheets(self.path, self.notes)
@@ -97,6 +126,7 @@ class Source:
 
     @cached_property
     def delimiter(self) -> str | None:
+        """What separates the cells: a tab, `;`, `|` or `,`. None stands for spaces."""
         return delimiter_of(self.text)
 
     @property
@@ -105,34 +135,75 @@ class Source:
         return bool(self.text) and self.delimiter is None
 
     @cached_property
-    def first_rows(self) -> list[Row]:
+    def first_rows(self) -> list[TableRow]:
         """The top of each table, for telling formats apart."""
         if not self.text:
             return [row for rows in self.sheets.values() for row in rows[:_HEAD_ROWS]]
-        rows: list[Row] = []
+        rows: list[TableRow] = []
         with suppress(FormatError):  # It may not be a table. If it is, reading it will fail.
             rows.extend(islice(split_rows(self.text, self.path), _HEAD_ROWS))
         return rows
 
     @cached_property
-    def rows(self) -> list[Row]:
-        """The first table that is not empty."""
+    def rows(self) -> list[TableRow]:
+        """The first table that is not empty, without its empty rows.
+
+        `row[i]` is the text of cell i, or "" past the row's end. `row.cells` has them all, and
+        `row.number` is the row's number as an editor shows it.
+        """
         return next((rows for rows in self.sheets.values() if rows), [])
 
     def error(self, row: int | str, cause: str) -> FormatError:
-        """An error that names the file and the row, or another place in it."""
+        """Make an error that names the file and the place in it.
+
+        Args:
+            row: The row's number, from 1, or words for another place, such as "task 3".
+            cause: What is wrong and how to mend it, with no full stop.
+
+        Returns:
+            The error, for the reader to raise.
+        """
         place = f"row {row}" if isinstance(row, int) else row
         return FormatError(f"{self.path}, {place}: {cause}.")
 
     def time(
         self, row: int | str, text: str, decimal: str | None = ".", unit: float = 1.0
     ) -> float:
+        """Read a time, such as 83.5, 1:23.5, 00:01:23,500 or 1m 23.5s.
+
+        Args:
+            row: The row's number, from 1, or words for another place, such as "task 3".
+            text: The time as written.
+            decimal: The file's decimal mark, "." or ",", or None if it is not known. It matters
+                only for numbers such as 1,234, where the mark might group thousands.
+            unit: The seconds in a number that has no unit: 0.001 for milliseconds.
+
+        Returns:
+            The time in seconds.
+
+        Raises:
+            FormatError: The text is no time, is negative, or could mean two times.
+        """
         try:
             return parse_time(text, decimal, unit)
         except ValueError as error:
             raise self.error(row, str(error)) from error
 
     def step(self, row: int | str, name: str, start: float, end: float) -> Step:
+        """Make a step, after checking the order of its times.
+
+        Args:
+            row: The row's number, from 1, or words for another place, such as "task 3".
+            name: The step's name.
+            start: Its start, in the unit of the annotation's times.
+            end: Its end, in the same unit.
+
+        Returns:
+            The step.
+
+        Raises:
+            FormatError: It ends before it starts.
+        """
         if end < start:
             cause = f"the step ends at {end:g}, before its start at {start:g}; correct its times"
             raise self.error(row, cause)
@@ -141,7 +212,17 @@ class Source:
 
 @dataclass(frozen=True)
 class Format:
-    """One kind of annotation file. `names_videos` says that its name need not be a video's."""
+    """One kind of annotation file. `help(supfl_core.datasets.formats)` shows how to add one.
+
+    Attributes:
+        title: The format's name, as the message about an unknown file lists it.
+        recognises: Whether a file is in this format. It is asked about files of every kind, so
+            it should look at little: `source.head` or `source.first_rows`.
+        read: Gives an `Annotation` for each video and person in a file that was recognised. It
+            raises `source.error(...)` for a fault in the file.
+        names_videos: Whether the file says which videos it is about, in `Annotation.video`.
+            Otherwise it must be named after its video.
+    """
 
     title: str
     recognises: Callable[[Source], bool]

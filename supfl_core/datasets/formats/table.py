@@ -7,17 +7,17 @@ from supfl_core.base.annotations import Mark, MarksAt, Step
 from supfl_core.base.limits import check_step_count
 from supfl_core.datasets.formats.columns import Header, find_header, header_of, with_units_row
 from supfl_core.datasets.formats.source import Annotation, Format, Source
-from supfl_core.datasets.parsing.tables import Row
+from supfl_core.datasets.parsing.tables import TableRow
 from supfl_core.datasets.parsing.text import folded, quoted
 from supfl_core.datasets.parsing.times import decimal_mark, looks_like_time
 
 _HEADER_ROWS = 30
 
 
-class Table:
+class AnnotationTable:
     """The rows below a header, read by role."""
 
-    def __init__(self, source: Source, header: Header, rows: list[Row]) -> None:
+    def __init__(self, source: Source, header: Header, rows: list[TableRow]) -> None:
         self.source, self.header, self.columns = source, header, header.columns
         if header.has_steps:
             self.timed = ["start", "end" if "end" in self.columns else "duration"]
@@ -31,19 +31,19 @@ class Table:
             raise source.error(header.row.number, "one time is in frames and one is not; use one")
         self.in_frames = in_frames.pop()
 
-    def cell(self, row: Row, role: str) -> str:
+    def cell(self, row: TableRow, role: str) -> str:
         return row[self.columns[role].index] if role in self.columns else ""
 
-    def time(self, row: Row, role: str) -> float:
+    def time(self, row: TableRow, role: str) -> float:
         unit = self.columns[role].unit or 1.0
         return self.source.time(row.number, self.cell(row, role), self.decimal, unit)
 
-    def step(self, row: Row) -> Step:
+    def step(self, row: TableRow) -> Step:
         start, second = (self.time(row, role) for role in self.timed)
         end = second if "end" in self.timed else start + second
         return self.source.step(row.number, self.cell(row, "step"), start, end)
 
-    def marks_at(self, row: Row) -> MarksAt | None:
+    def marks_at(self, row: TableRow) -> MarksAt | None:
         stated = folded(self.cell(row, "marks_at"))
         if stated not in ("", "start", "middle"):
             raise self.source.error(row.number, f"marks_at is middle or start, not {stated!r}")
@@ -51,7 +51,7 @@ class Table:
             return "middle"
         return "start" if stated or self.timed == ["start"] else None
 
-    def _is_data(self, row: Row) -> bool:
+    def _is_data(self, row: TableRow) -> bool:
         place = f"{self.source.path.name} row {row.number}"
         timed = self._has_time(row)
         alone = sum(map(bool, row.cells)) == 1
@@ -75,13 +75,13 @@ class Table:
             self.source.notes.add("Cells with no header above them were not read", place)
         return True
 
-    def _is_remark(self, row: Row) -> bool:
+    def _is_remark(self, row: TableRow) -> bool:
         first = next(cell for cell in row.cells if cell)
         if folded(first).rstrip(":") in ("total", "sum") and not self.cell(row, "step"):
             return "video" in self.columns
         return first.startswith("#") and not self._has_time(row)
 
-    def _has_time(self, row: Row) -> bool:
+    def _has_time(self, row: TableRow) -> bool:
         return any(looks_like_time(self.cell(row, role)) for role in self.timed)
 
 
@@ -95,7 +95,9 @@ def _read(source: Source) -> Iterator[Annotation]:
             header, rows = with_units_row(header, rows)
             _check_rivals(source, header)
             several = len(source.sheets) > 1 and "video" not in header.columns
-            yield from annotations_in(Table(source, header, rows), title if several else "")
+            yield from annotations_in(
+                AnnotationTable(source, header, rows), title if several else ""
+            )
         elif rows:
             source.notes.add("Sheets with no steps or marks were skipped", quoted(title))
 
@@ -110,10 +112,10 @@ def _check_rivals(source: Source, header: Header) -> None:
         source.notes.add(decision, repr(rival.title))
 
 
-def annotations_in(table: Table, video: str = "") -> Iterator[Annotation]:
+def annotations_in(table: AnnotationTable, video: str = "") -> Iterator[Annotation]:
     """The rows by video and person. `video` is for those that name none."""
     source = table.source
-    groups: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    groups: dict[tuple[str, str], list[TableRow]] = defaultdict(list)
     for row in table.rows:
         if "video" in table.columns and not table.cell(row, "video"):
             if not video:

@@ -22,24 +22,29 @@ _FORCED_TEXT = re.compile(r'="(.*)"')
 
 
 @dataclass(frozen=True)
-class Row:
-    """A row that is not empty. `number` counts from 1, as an editor shows it."""
+class TableRow:
+    """A row that is not empty.
+
+    Attributes:
+        number: Counts from 1, as an editor shows it.
+        cells: The text of each cell, without the empty ones at the end.
+        width: The number of cells as written, with the empty ones at the end.
+    """
 
     number: int
     cells: tuple[str, ...]
     width: int = 0
-    """The number of cells as written, with the empty ones at the end."""
 
     def __getitem__(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
 
 
-def make_row(number: int, cells: list[str]) -> Row | None:
+def make_row(number: int, cells: list[str]) -> TableRow | None:
     """Tidy the cells and drop the empty ones at the end. An empty row gives None."""
     texts = [_unguarded(tidy(cell)) for cell in cells[:MAX_TABLE_COLUMNS]]
     while texts and not texts[-1]:
         texts.pop()
-    return Row(number, tuple(texts), len(cells)) if texts else None
+    return TableRow(number, tuple(texts), len(cells)) if texts else None
 
 
 def check_row_number(number: int, path: Path) -> None:
@@ -74,7 +79,7 @@ def _score(sample: str, delimiter: str) -> tuple[int, int]:
     return sum(looks_like_time(cell.strip()) for cells in split for cell in cells[:50]), len(split)
 
 
-def split_rows(text: str, path: Path) -> Iterator[Row]:
+def split_rows(text: str, path: Path) -> Iterator[TableRow]:
     """Read CSV or TSV. With no delimiter, runs of spaces separate the cells."""
     delimiter = delimiter_of(text)
     check_row_number(text.count("\n"), path)

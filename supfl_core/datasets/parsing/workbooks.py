@@ -9,7 +9,7 @@ from typing import Any
 from supfl_core.base.errors import FormatError, SupFLError
 from supfl_core.base.limits import MAX_ANNOTATION_BYTES, MAX_TABLE_COLUMNS, check_bytes
 from supfl_core.base.notes import Notes
-from supfl_core.datasets.parsing.tables import Row, check_row_number, make_row
+from supfl_core.datasets.parsing.tables import TableRow, check_row_number, make_row
 from supfl_core.datasets.parsing.trees import parse_xml
 from supfl_core.datasets.parsing.zips import open_zip
 
@@ -17,7 +17,7 @@ _ROW_NUMBER = re.compile(rb'<row r="(\d{1,18})')
 _HOURS_AND_MINUTES = re.compile(r"\[?hh?\]?:mm(;@)?", re.I)
 
 
-def read_sheets(path: Path, notes: Notes) -> dict[str, list[Row]]:
+def read_sheets(path: Path, notes: Notes) -> dict[str, list[TableRow]]:
     """The rows of each sheet of an .xlsx file, with every cell as text."""
     import openpyxl
 
@@ -43,7 +43,7 @@ def read_sheets(path: Path, notes: Notes) -> dict[str, list[Row]]:
         ) from error
 
 
-def _rows(sheet: Any, path: Path, notes: Notes) -> list[Row]:
+def _rows(sheet: Any, path: Path, notes: Notes) -> list[TableRow]:
     # The size that a sheet states is often wrong, and would be filled with empty cells.
     sheet.reset_dimensions()
     rows, previous = [], None
