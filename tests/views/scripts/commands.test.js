@@ -4,6 +4,7 @@ import { Commands } from "../../../supfl_core/views/editor/commands.js";
 import { commandFor } from "../../../supfl_core/views/editor/keys.js";
 import { currentSheet } from "../../../supfl_core/views/editor/sheet.js";
 import { openSuggestions } from "../../../supfl_core/views/editor/suggestions.js";
+import "./fakes.js";
 
 // An editor of a ten-second video, with pins at these times.
 function editing(layer, times) {

@@ -1,5 +1,9 @@
 // Stand-ins for the little of the browser and the server that the tested modules touch.
 
+import { webcrypto } from "node:crypto";
+
+globalThis.crypto ??= webcrypto; // Node 18, which Debian 12 has, lacks the global.
+
 export const settled = () => new Promise((done) => setImmediate(done));
 
 export function fakeElement() {
