@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: app test check check-js notebooks assets wheel-check
+.PHONY: app test check check-js docs notebooks assets wheel-check
 
 app: $(READY)
 	$(BIN)/supfl app
@@ -19,6 +19,9 @@ check: check-js $(READY)
 # The only target that needs Node.js (18 or later).
 check-js: node_modules/.package-lock.json
 	npm run --silent check
+
+docs: $(READY)
+	$(BIN)/python -m docs.api_reference
 
 notebooks: $(READY)
 	$(BIN)/jupyter notebook notebooks

@@ -1,0 +1,47 @@
+"""Build the API reference from the docstrings: `make docs`, then open build/api/index.html."""
+
+import shutil
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import TypeVar
+
+import pdoc
+
+from tests.test_public_names import public_paths, resolve
+
+FOLDER = Path(__file__).parents[1] / "build" / "api"
+
+
+def main() -> None:
+    """Write a page for each public module, and fail if a public name is not on its page."""
+    public: dict[str, list[str]] = {}
+    for path in public_paths():
+        module, _, name = path.rpartition(".")
+        if not isinstance(resolve(path), TypeVar):
+            public.setdefault(module, []).append(name)
+    for module, names in public.items():
+        # pdoc looks `__all__` up in a module's dictionary, which lacks names that load lazily.
+        owner = import_module(module)
+        vars(owner).update({name: getattr(owner, name) for name in names}, __all__=names)
+    # pdoc evaluates annotations, and would spell ArrayLike out. A class of that name stays short.
+    for name, loaded in list(sys.modules.items()):
+        if name.startswith("supfl_core") and "ArrayLike" in vars(loaded):
+            vars(loaded)["ArrayLike"] = type("ArrayLike", (), {"__module__": "builtins"})
+
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    pdoc.render.configure(docformat="google")
+    # A package brings in the public modules below it, and pdoc warns of repeats.
+    below = {sub for module in public for sub in pdoc.extract.walk_specs([module])[1:]}
+    pdoc.pdoc(*(module for module in public if module not in below), output_directory=FOLDER)
+
+    for module, names in public.items():
+        page = (FOLDER / f"{module.replace('.', '/')}.html").read_text(encoding="utf-8")
+        absent = [n for n in names if f'id="{n}"' not in page and f"{module}.{n}" not in public]
+        if absent:
+            sys.exit(f"The page of {module} lacks {', '.join(absent)}.")
+    print(f"{sum(map(len, public.values()))} names are in {FOLDER / 'index.html'}")
+
+
+if __name__ == "__main__":
+    main()
