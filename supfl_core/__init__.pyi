@@ -19,9 +19,9 @@ from .base.workspace import Workspace as Workspace
 from .datasets import load_task as load_task
 from .dpp.losses import dpp_margin_loss as dpp_margin_loss
 from .learning.losses import supfl_losses as supfl_losses
-from .methods.model_file import load_method as load_method
 from .methods.protocol import Method as Method
 from .methods.registry import METHODS as METHODS
+from .methods.registry import load_method as load_method
 from .methods.registry import make_method as make_method
 from .scores.marks import MarkScore as MarkScore
 from .scores.marks import score_marks as score_marks
@@ -49,7 +49,8 @@ from .marking import MarkStore as MarkStore
 from .marking import corrected as corrected
 from .marking import with_marks as with_marks
 from .methods.dpp_view import view_dpp as view_dpp
-from .methods.model_file import load_embeddings as load_embeddings
+from .methods.embeddings import load_embeddings as load_embeddings
+from .methods.registry import register_method as register_method
 from .procedure.grid import group_steps as group_steps
 from .procedure.priorities import next_to_mark as next_to_mark
 from .procedure.priorities import review_order as review_order

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 
 DEFAULT_FRACTIONS = (0.70, 0.15, 0.15)
@@ -52,8 +53,7 @@ def _shares(fractions: Sequence[float]) -> list[float]:
 
 
 def _shuffled(names: Sequence[str], seed: int) -> list[str]:
-    if seed < 0:
-        raise InputError(f"A seed is a whole number from 0 up, not {seed}.")
+    seed = as_whole(seed, "A seed", 0)
     ordered = sorted(names)
     return [ordered[i] for i in np.random.default_rng(seed).permutation(len(ordered))]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -208,3 +208,33 @@ class Video:
             f"Video({self.name!r}, {self.n_segments} segments, {self.duration:.1f} s, "
             f"{len(self.representatives)} key-steps)"
         )
+
+
+_FROM_ARRAYS = (
+    "To use arrays, make videos of them: Task.from_arrays({name: features}, {name: labels}, "
+    "fps=...).videos."
+)
+
+
+def as_video(value: object) -> Video:
+    """Return `value` if it is a video, and otherwise say how to get one."""
+    if not isinstance(value, Video):
+        raise InputError(
+            f"Expected one Video, such as task.videos[0], not {type(value).__name__}. "
+            f"{_FROM_ARRAYS}"
+        )
+    return value
+
+
+def as_videos(values: object, name: str = "videos") -> list[Video]:
+    """Return the videos in `values` as a list. `name` is that of the argument, for the error."""
+    found = type(values).__name__
+    if isinstance(values, Iterable) and getattr(values, "ndim", None) != 0:
+        videos = list(values)
+        others = [type(item).__name__ for item in videos if not isinstance(item, Video)]
+        if not others:
+            return videos
+        found += f" of {others[0]}" if isinstance(values, list | tuple) else ""
+    raise InputError(
+        f"{name} must be a list of videos, such as task.videos, not {found}. {_FROM_ARRAYS}"
+    )

@@ -19,7 +19,7 @@ from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.video import Video
 from supfl_core.compare.design import Fold
 from supfl_core.methods.protocol import Method
-from supfl_core.methods.registry import make_method
+from supfl_core.methods.registry import method_class
 from supfl_core.scores.steps import runs
 from supfl_core.scores.tally import available_scores, mean_scores
 
@@ -73,8 +73,18 @@ class Outcome:
         return np.asarray(np.repeat(picks, lengths))
 
 
-def compute(cell: Cell, fold: Fold, videos: Mapping[str, Video], version: str) -> Outcome:
-    """Fit and score on one thread, so that the outcome does not depend on where it is computed."""
+def compute(
+    cell: Cell,
+    fold: Fold,
+    videos: Mapping[str, Video],
+    version: str,
+    *,
+    own: type[Method[Any]] | None = None,
+) -> Outcome:
+    """Fit and score on one thread, so that the outcome does not depend on where it is computed.
+
+    `own` is the method's class if a user registered it, since a worker has its own registry.
+    """
     try:
         if version != supfl_core.__version__:
             raise SupFLError(
@@ -83,7 +93,7 @@ def compute(cell: Cell, fold: Fold, videos: Mapping[str, Video], version: str) -
             )
         # Made first, since only the thread pools of loaded libraries can be limited.
         methods = [
-            make_method(cell.method, cell.seed + draw, **cell.changes)
+            (own or method_class(cell.method))(cell.seed + draw, **cell.changes)
             for draw in range(DRAWS.get(cell.method, 1))
         ]
         with _ONE_AT_A_TIME, _one_thread():

@@ -1,9 +1,13 @@
 """Computing cells, here or on workers, and handing each one back as soon as it is done."""
 
+import pickle
 import time
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
 from dataclasses import dataclass, replace
+from typing import Any
+
+from joblib.externals.loky.backend.reduction import dumps
 
 import supfl_core
 from supfl_core.base.task import Task
@@ -37,8 +41,11 @@ class Runner:
                 yield from self._on_workers(waiting, videos)
                 return
             cell = waiting.pop(0)
-            fold = self.folds[cell.task, cell.fold]
-            yield cell, compute(cell, fold, videos[cell.task], supfl_core.__version__)
+            yield cell, self._compute_here(cell, videos)
+
+    def _compute_here(self, cell: Cell, videos: Mapping[str, Mapping[str, Video]]) -> Outcome:
+        fold = self.folds[cell.task, cell.fold]
+        return compute(cell, fold, videos[cell.task], supfl_core.__version__)
 
     def _worth_workers(self, waiting: Sequence[Cell], spent: float) -> bool:
         if self.scheduler is not None:
@@ -53,14 +60,18 @@ class Runner:
     ) -> Generator[tuple[Cell, Outcome], None, None]:
         with executor(self.workers, self.scheduler) as pool:
             shared = {task: share(pool, videos[task]) for task in {cell.task for cell in cells}}
-            running = {}
+            classes = {name: _pickled_class(name) for name in {cell.method for cell in cells}}
+            running, version = {}, supfl_core.__version__
             for cell in cells:
                 arguments = (cell, self.folds[cell.task, cell.fold], shared[cell.task])
-                running[pool.submit(compute, *arguments, supfl_core.__version__)] = cell
+                running[pool.submit(_compute_there, classes[cell.method], *arguments, version)] = (
+                    cell
+                )
             while running:
                 for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
-                    error = future.exception()
-                    yield running.pop(future), Outcome.failed(error) if error else future.result()
+                    cell, error = running.pop(future), future.exception()
+                    outcome = Outcome.failed(error) if error else future.result()
+                    yield cell, outcome or self._compute_here(cell, videos)
                 if self.stop():
                     running = {f: cell for f, cell in running.items() if not f.cancel()}
 
@@ -68,3 +79,20 @@ class Runner:
 def _portable(task: Task) -> dict[str, Video]:
     """The annotated videos with their features in hand: a worker may not see our files."""
     return {v.name: replace(v, source=FeatureSource(v.features)) for v in task.annotated}
+
+
+def _pickled_class(method: str) -> bytes:
+    """A user's own class, code and all if it is from a notebook. Workers know SupFL's by name."""
+    try:
+        return bytes(dumps(METHODS[method].registered))
+    except Exception:  # Such as a class that refers to an open file.
+        return b""
+
+
+def _compute_there(pickled_class: bytes, *arguments: Any) -> Outcome | None:
+    """None if the class cannot be unpickled here, which leaves the cell to the caller."""
+    try:
+        own = pickle.loads(pickled_class)
+    except Exception:
+        return None
+    return compute(*arguments, own=own)

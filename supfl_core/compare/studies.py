@@ -9,6 +9,7 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.storage import fingerprint
 from supfl_core.compare.cells import Cell
 from supfl_core.compare.design import Design, Fold
+from supfl_core.compare.own_code import code_fingerprint
 from supfl_core.methods.registry import METHODS, make_method, method_class
 
 STUDIES = {
@@ -111,12 +112,14 @@ def cells_of(
     for variant in variants:
         method = variant.method
         seeds = design.seeds if METHODS[method].learns else (0,)
+        own = METHODS[method].registered
+        deciding = (code, code_fingerprint(own)) if own else code
         candidates = [(changes, _settings(method, changes)) for changes in variant.candidates]
         for fold in folds:
             for seed in seeds:
                 for changes, settings in candidates if fold.validation else candidates[:1]:
                     fit = (method, seed, sorted(settings.items()), variant.watched)
-                    key = fingerprint(code, fold.fingerprint, fold.k, fit)
+                    key = fingerprint(deciding, fold.fingerprint, fold.k, fit)
                     place = (fold.task, fold.name, variant.name)
                     yield Cell(*place, method, seed, changes, settings, variant.watched, key)
 

@@ -95,7 +95,8 @@ def notes_of(results: "Results") -> list[str]:
         f"Brackets hold the 95% paired bootstrap interval, over videos, of the difference from "
         f"{REFERENCE}."
     ]
-    if any(METHODS[cell.method].learns for cell in record.cells):
+    # A stored run may have a user's own method, which this process need not know.
+    if any(cell.method not in METHODS or METHODS[cell.method].learns for cell in record.cells):
         seeds = counted(len(record.design.seeds), "seed")
         tried = record.design.tuning if record.study == "benchmark" else 1
         tuned = f"the best of up to {tried} settings on validation" if tried > 1 else "no tuning"

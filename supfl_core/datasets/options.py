@@ -5,11 +5,13 @@ import re
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from supfl_core.base.annotations import DEFAULT_BACKGROUND, MarksAt
+from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.notes import Notes
 from supfl_core.base.segments import check_fps
@@ -87,10 +89,8 @@ def _rate(key: str, value: Any) -> float:
 
 
 def _count(key: str, value: Any) -> int:
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not is_number or not 1 <= value < 2**31 or value % 1:
-        raise InputError(f"{key} must be a whole number from 1 up, not {value!r}.")
-    return int(value)
+    written_as_float = isinstance(value, float | np.floating) and float(value).is_integer()
+    return as_whole(int(value) if written_as_float else value, key, most=2**31 - 1)
 
 
 def _names(key: str, value: Any) -> tuple[str, ...]:

@@ -1,4 +1,5 @@
-"""Networks, the three losses of eq. (6), and the loops that train with them.
+"""The paper's training, and the pieces that several methods share.
 
-The networks are plain functions of their weights, so applying a saved model needs no PyTorch.
+Eq. (6) is in `losses`, and Algorithm 1 in `algorithm`. The networks are plain functions of their
+weights, so applying a saved model needs no PyTorch.
 """

@@ -18,7 +18,14 @@ from supfl_core.selection import assign, distances
 
 @dataclass(frozen=True, eq=False)
 class Round:
-    """The state after one epoch. Losses and violated shares are means over its datasets."""
+    """The state of Algorithm 1 after one epoch.
+
+    Attributes:
+        number: The epoch. Round 0 comes before any update.
+        transformation: f_Θ so far. Call it on (n, d) points to get their (n, e) embedding.
+        losses: The "medoid", "inter" and "intra" losses of eq. (6), as means over the datasets.
+        violated: For the same three conditions, the mean share of inequalities that fail.
+    """
 
     number: int
     transformation: Transformation
@@ -36,8 +43,26 @@ def algorithm_one(
 ) -> Iterator[Round]:
     """Alternate between the clusters of eq. (5) and an epoch of Adam on eq. (7).
 
-    Each dataset is (n, d), with its sorted representatives. Learns SupFL(L), or with `network`
-    SupFL(N). Yields round 0, before any update, and then each epoch; stop iterating to stop it.
+    Eq. (7) is the weighted sum of the losses of eq. (6), for which see `supfl_losses`.
+
+    Args:
+        datasets: Arrays of shape (n, d), each with its own n.
+        representatives: For each dataset, the sorted indices of its true representatives.
+        settings: How to train. By default `Settings()`.
+        network: Whether to learn SupFL(N), a network, and not SupFL(L), a linear map.
+        seed: Decides the starting weights, the batches and the samples.
+
+    Yields:
+        Round 0, before any update, and then one for each epoch. Stop iterating to stop training.
+
+    Raises:
+        InputError: If training diverges.
+
+    Examples:
+        >>> points = np.random.default_rng(0).normal(size=(20, 3))
+        >>> *_, last = algorithm_one([points], [np.array([4, 15])], Settings(epochs=2))
+        >>> last.number, last.transformation(points).shape
+        (2, (20, 3))
     """
     rng = np.random.default_rng(seed)
     size = datasets[0].shape[1]

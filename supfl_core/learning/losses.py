@@ -1,5 +1,7 @@
 """The three losses of eq. (6): one for each condition of Theorem 1."""
 
+from __future__ import annotations
+
 import math
 from typing import NamedTuple
 
@@ -14,7 +16,13 @@ from supfl_core.selection import assign
 
 
 class Losses(NamedTuple):
-    """One scalar for each condition."""
+    """One scalar for each condition.
+
+    Attributes:
+        medoid: By how much other points would represent a cluster more cheaply than its own pick.
+        inter: By how much points of other clusters come too close.
+        intra: By how much points of one cluster lie too far apart.
+    """
 
     medoid: Tensor
     inter: Tensor
@@ -28,9 +36,29 @@ def supfl_losses(
     *,
     assignment: ArrayLike | None = None,
 ) -> Losses:
-    """Eq. (6), unsampled, where D[i, j] is the cost of i representing j. Differentiable in D.
+    """The three losses of eq. (6), on all points and differentiable in `D`.
 
-    Clusters are those of eq. (5), unless `assignment` (n,) names each point's representative.
+    Args:
+        D: (n, n) costs, where D[i, j] is that of point i representing point j.
+        representatives: (k,) the indices of the true representatives.
+        lam: λ, in the unit of `D`. A cluster's margin is λ over its size.
+        assignment: (n,) each point's representative. By default the nearest, as in eq. (5).
+
+    Returns:
+        The medoid, inter-cluster and intra-cluster loss, each a scalar tensor.
+
+    Raises:
+        InputError: If `D` is not square and finite, λ is negative, or an index does not fit.
+
+    Examples:
+        Two tight clusters, far apart, meet all three conditions until λ grows too large.
+
+        >>> x = torch.tensor([0.0, 1.0, 2.0, 20.0, 21.0, 22.0])
+        >>> D = (x[:, None] - x).abs()
+        >>> [float(loss) for loss in supfl_losses(D, [1, 4], lam=6)]
+        [0.0, 0.0, 0.0]
+        >>> bool(supfl_losses(D, [1, 4], lam=90).inter > 0)
+        True
     """
     costs = torch.as_tensor(D)
     if costs.ndim != 2 or costs.shape[0] != costs.shape[1] or not costs.numel():

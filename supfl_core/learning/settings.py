@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass, replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
+from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 
 PRESETS = ("default", "paper")
@@ -12,12 +13,31 @@ PRESETS = ("default", "paper")
 
 @dataclass(frozen=True)
 class Settings:
-    """How Algorithm 1 runs. Whatever is left at None comes from the `preset` and the input."""
+    """How Algorithm 1 runs. Whatever is left at None comes from the `preset` and the input.
+
+    Attributes:
+        preset: "default", or "paper" for the values that the paper reports.
+        epochs: The most passes over the training videos.
+        lam: The training λ, in units of the embedding's distances.
+        rho_medoid: The weight in eq. (7) of the medoid loss.
+        rho_inter: The weight of the inter-cluster loss.
+        rho_intra: The weight of the intra-cluster loss.
+        learning_rate: Adam's step size.
+        weight_decay: The L2 penalty on the weights.
+        batch_videos: The number of videos in one update.
+        samples: Points drawn from each cluster, beside its representative; 0 takes them all.
+        width: The size of the embedding.
+        hidden: The size of the network's ReLU layer.
+        identity_start: Whether training starts from the raw features, and not from a random map.
+        normalize: Whether each video's embedding is scaled to unit RMS radius.
+        patience: Epochs without a better validation score before training stops; 0 never stops.
+        min_gain: The F1, as a fraction, that an epoch must gain over the start in validation,
+            beyond one standard error.
+    """
 
     preset: str = "default"
     epochs: int = 50
     lam: float | None = None
-    """The training λ, in units of the embedding's distances."""
     rho_medoid: float = 1.0
     rho_inter: float = 0.1
     rho_intra: float = 0.1
@@ -25,18 +45,12 @@ class Settings:
     weight_decay: float = 5e-4
     batch_videos: int | None = None
     samples: int = 10
-    """Points drawn from each cluster, beside its representative; 0 takes them all."""
     width: int | None = None
-    """The size of the embedding."""
     hidden: int | None = None
-    """The size of the network's ReLU layer."""
     identity_start: bool | None = None
     normalize: bool | None = None
-    """Whether each video's embedding is scaled to unit RMS radius."""
     patience: int = 15
-    """Epochs without a better validation score before training stops; 0 never stops."""
     min_gain: float | None = None
-    """What an epoch must gain over the start in validation, beyond one standard error."""
 
     def __post_init__(self) -> None:
         if self.preset not in PRESETS:
@@ -49,7 +63,15 @@ class Settings:
         check_switches(self, ("identity_start", "normalize"))
 
     def resolved(self, n_features: int, n_videos: int) -> Any:
-        """A copy with nothing left at None."""
+        """Fill in what was left at None.
+
+        Args:
+            n_features: The size d of the features.
+            n_videos: The number of videos to train on.
+
+        Returns:
+            A copy with nothing left at None.
+        """
         if self.preset == "paper":
             width = self.width or min(n_features, 1000)
             filled = {
@@ -89,12 +111,14 @@ def check_numbers(
         value = getattr(settings, name)
         if value is None and getattr(type(settings), name) is None:
             continue
-        number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+        if whole:
+            object.__setattr__(settings, name, as_whole(value, f"Setting {name}", int(positive)))
+            continue
+        number = isinstance(value, Real) and not isinstance(value, bool)
         if not number or not 0 <= value < math.inf or (positive and value == 0):
-            kind = "a whole number" if whole else "a number"
             bound = "above 0" if positive else "from 0 up"
-            raise InputError(f"Setting {name} must be {kind} {bound}, not {value!r}.")
-        object.__setattr__(settings, name, int(value) if whole else float(value))
+            raise InputError(f"Setting {name} must be a number {bound}, not {value!r}.")
+        object.__setattr__(settings, name, float(value))
 
 
 def check_switches(settings: Any, names: tuple[str, ...]) -> None:

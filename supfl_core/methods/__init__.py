@@ -1,1 +1,6 @@
-"""Every way to summarize a video, behind one protocol: `Method`."""
+"""Every way to summarize a video, behind one protocol.
+
+To add a method, subclass `protocol.Method` or `facility.FacilityMethod`, and pass the class to
+`registry.register_method`. `supfl` has the paper's two methods, `supfl_time` the default one, and
+`baselines` those that they are compared with.
+"""

@@ -1,6 +1,9 @@
 """Embeddings that were computed elsewhere, used in place of a model."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -10,7 +13,7 @@ from supfl_core.base.errors import ModelError
 from supfl_core.base.segments import pool
 from supfl_core.base.video import Video
 from supfl_core.methods.facility import FacilityMethod
-from supfl_core.methods.protocol import NoSettings, State
+from supfl_core.methods.protocol import Method, NoSettings, State
 
 
 class Embeddings(FacilityMethod[NoSettings]):
@@ -23,7 +26,7 @@ class Embeddings(FacilityMethod[NoSettings]):
         self._arrays: dict[str, Floats] = {}
 
     @classmethod
-    def of(cls, arrays: Mapping[str, ArrayLike]) -> "Embeddings":
+    def of(cls, arrays: Mapping[str, ArrayLike]) -> Embeddings:
         method = cls()
         for name, array in arrays.items():
             method._arrays[name] = as_features(array, f"The embeddings of video {name!r}")
@@ -51,3 +54,27 @@ class Embeddings(FacilityMethod[NoSettings]):
             f"The embeddings of video {video.name!r} have shape {array.shape}, but it has "
             f"{video.n_segments} segments and {n_frames} frames. Give one row for each."
         )
+
+
+def load_embeddings(source: str | Path | Mapping[str, ArrayLike]) -> Method[Any]:
+    """Use embeddings that were computed elsewhere in place of a model.
+
+    Args:
+        source: A mapping from video names to arrays, an .npz or .h5 file that holds one, or a
+            folder with an array file per video. An array is (segments, e) or (frames, e).
+
+    Returns:
+        A method that selects by ADMM on those arrays.
+
+    Raises:
+        InputError: If a file cannot be read, or an array is not a table of finite numbers.
+
+    Examples:
+        >>> import supfl_core as sf
+        >>> video = sf.Task.from_arrays({"a": [[0], [0], [0]]}, fps=1).videos[0]
+        >>> load_embeddings({"a": [[1], [2], [3]]}).summarize(video, k=1).representatives.tolist()
+        [1]
+    """
+    from supfl_core.datasets import read_embeddings
+
+    return Embeddings.of(source if isinstance(source, Mapping) else read_embeddings(source))

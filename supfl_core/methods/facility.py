@@ -1,46 +1,68 @@
 """The methods that select by facility location, and so have a λ."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
-from supfl_core.base.arrays import Floats
 from supfl_core.base.progress import OnEpoch
 from supfl_core.base.summary import Summary
-from supfl_core.base.video import Video
-from supfl_core.methods.protocol import Method, SettingsT
-from supfl_core.selection import Selection, Solver, distances, select, suggest_k
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """One video as a facility location problem: costs D (n, n), opening costs and a solver."""
-
-    D: Floats
-    solver: Solver = "admm"
-    opening: Floats | None = None
-
-    def solve(self, k: int | None = None, lam: float | None = None, **options: Any) -> Selection:
-        """`options` are further keywords of `select`, such as `pinned`."""
-        return select(self.D, lam=lam, k=k, opening=self.opening, solver=self.solver, **options)
+from supfl_core.base.video import Video, as_videos
+from supfl_core.methods.protocol import Capabilities, Method, Problem, SettingsT
+from supfl_core.selection import Solver, distances, suggest_k
 
 
 class FacilityMethod(Method[SettingsT]):
-    """Embeds the segments, then solves eq. (1) on their distances."""
+    """Embeds the segments, then solves eq. (1) on their distances.
+
+    A subclass sets `name` and implements `_embed`; `Method` describes the rest. One that learns
+    should end its `_fit` with `calibrate`.
+
+    Attributes:
+        solver: The solver of `select`. With "intervals", each pick covers one stretch of time.
+
+    Examples:
+        >>> import numpy as np
+        >>> import supfl_core as sf
+        >>> class Signs(FacilityMethod):
+        ...     name = "signs"
+        ...
+        ...     def _embed(self, video):
+        ...         return np.sign(video.features)
+        >>> video = sf.Task.from_arrays({"a": [[-9], [-1], [1], [9]]}, fps=1).videos[0]
+        >>> Signs().summarize(video, lam=0.5).k
+        2
+    """
 
     has_lam = True
     solver: ClassVar[Solver] = "admm"
 
     def problem(self, video: Video) -> Problem:
-        """What `summarize` solves for this video."""
+        """What `summarize` solves for this video.
+
+        Args:
+            video: A video with features like those of the training videos.
+
+        Returns:
+            The (n, n) distances, the solver and any opening costs.
+        """
         return Problem(distances(self.embed(video)), self.solver)
 
     def calibrate(self, videos: Sequence[Video]) -> None:
-        """Store the λ that best gives each video its marked number of steps (Remark 3)."""
-        lams = [self.problem(video).solve(k=len(video.representatives)).lam for video in videos]
+        """Store the λ that best gives each video its marked number of steps (Remark 3).
+
+        Args:
+            videos: Annotated videos. `lam` becomes the median of their own λs.
+        """
+        lams = [
+            self.problem(video).solve(k=len(video.representatives)).lam
+            for video in as_videos(videos)
+        ]
         self.lam = float(np.median(lams))
+
+    def __supfl_capabilities__(self) -> Capabilities:
+        return replace(super().__supfl_capabilities__(), problem=self.problem)
 
     def _fit(self, train: list[Video], validation: list[Video], on_epoch: OnEpoch) -> None:
         self.calibrate(train + validation)

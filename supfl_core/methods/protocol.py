@@ -1,22 +1,26 @@
 """What every method can do: learn, embed, summarize, save."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.checks import as_whole, is_whole
 from supfl_core.base.errors import InputError, ModelError
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.summary import Chapter, Summary, numbered
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, as_video, as_videos
+from supfl_core.methods.model_file import write_model
 from supfl_core.scores.tally import available_scores, mean_scores
-from supfl_core.selection import assign, assign_intervals, distances
+from supfl_core.selection import Selection, Solver, assign, assign_intervals, distances, select
 
 SettingsT = TypeVar("SettingsT")
 
@@ -28,42 +32,125 @@ class NoSettings:
 
 @dataclass(frozen=True)
 class State:
-    """What a method learned: arrays, and small values that JSON can hold."""
+    """What a method learned: arrays, and small values that JSON can hold.
+
+    Attributes:
+        arrays: Numeric NumPy arrays of any shape, by name.
+        values: Numbers, text, lists and dicts, by name. A tuple comes back as a list.
+    """
 
     arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     values: Mapping[str, Any] = field(default_factory=dict)
 
 
-class Method(ABC, Generic[SettingsT]):
-    """A way to pick representatives.
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """One video as a facility location problem, eq. (1).
 
-    A subclass sets the class attributes and implements `_summarize`. One that learns also
-    implements `_fit`, `state` and `restore`, and `_embed` if it learns an embedding.
+    Attributes:
+        D: (n, n) costs, where D[i, j] is that of segment i representing segment j.
+        solver: The solver of `select` to use.
+        opening: (n,) each segment's cost of being a representative, on top of λ.
+    """
+
+    D: Floats
+    solver: Solver = "admm"
+    opening: Floats | None = None
+
+    def solve(self, k: int | None = None, lam: float | None = None, **options: Any) -> Selection:
+        """Select representatives. Give `k` or `lam`.
+
+        Args:
+            k: The exact number of representatives.
+            lam: The cost λ of each representative, in the unit of `D`.
+            **options: Further keywords of `select`, such as `pinned`.
+
+        Returns:
+            The representatives, the assignment to them, and bounds on the cost.
+
+        Raises:
+            InputError: If `select` refuses the arguments.
+        """
+        return select(self.D, lam=lam, k=k, opening=self.opening, solver=self.solver, **options)
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """What a method can tell beyond its summaries. `capabilities(method)` gives them.
+
+    Attributes:
+        appearance: Gives a video's (n, e) embedding without any term for time, so that a step
+            looks alike whenever it comes.
+        problem: Gives the facility location problem that the method solves, if it solves one.
+        kernel: Gives at most so many of a video's segments, (m,), and the DPP kernel on them,
+            (m, m), if the method has a DPP.
+    """
+
+    appearance: Callable[[Video], Floats]
+    problem: Callable[[Video], Problem] | None = None
+    kernel: Callable[[Video, int], tuple[Ints, Floats]] | None = None
+
+
+class Method(ABC, Generic[SettingsT]):
+    """A way to pick the representative segments of a video. `make_method` makes one by name.
+
+    To add a method, subclass this class, set `name`, implement `_summarize`, and pass the class to
+    `register_method`. One that learns sets `learns` and also implements `_fit`, `state` and
+    `restore`. One that selects by facility location on its own embedding subclasses
+    `supfl_core.methods.facility.FacilityMethod` instead, and implements only `_embed`.
+
+    Args:
+        seed: Decides all that is random in the method. From 0 up.
+        **settings: Values for the fields of `settings_type`.
+
+    Attributes:
+        name: The method's name in `make_method`, model files and tables.
+        settings_type: A frozen dataclass of JSON values, each with a default.
+        learns: Whether it must be fitted before it can summarize.
+        has_lam: Whether `summarize` takes `lam`.
+        tuning: Changes of settings for experiments to try on validation, most promising first.
+        settings: The instance of `settings_type` that is in use.
+        spec: How the training videos' features were made. `fit` sets this and all below.
+        n_features: The size d of the training videos' features.
+        k: The median number of key-steps in a training video.
+        lam: The λ that best gives the marked number of steps (Remark 3), if the method has a λ.
+        trained_on: The names of the training and validation videos.
+        history: Every epoch of the last fit.
+
+    Raises:
+        InputError: If a setting is unknown or out of range.
+
+    Examples:
+        >>> import numpy as np
+        >>> import supfl_core as sf
+        >>> class Strongest(sf.Method):
+        ...     name = "strongest"
+        ...
+        ...     def _summarize(self, video, k, lam):
+        ...         strength = np.linalg.norm(video.features, axis=1)
+        ...         return self.summary_of(video, np.argsort(-strength)[: k or 1])
+        >>> video = sf.Task.from_arrays({"a": [[1], [5], [2], [4]]}, fps=1).videos[0]
+        >>> Strongest().summarize(video, k=2).representatives.tolist()
+        [1, 3]
     """
 
     name: ClassVar[str]
     settings_type: ClassVar[type[Any]] = NoSettings
-    """A frozen dataclass of JSON values, whose fields are the constructor's keywords."""
     learns: ClassVar[bool] = False
     has_lam: ClassVar[bool] = False
     tuning: ClassVar[Sequence[Mapping[str, Any]]] = ()
-    """Changes of settings for experiments to try on validation videos, most promising first."""
 
     def __init__(self, seed: int = 0, **settings: Any) -> None:
         known = [setting.name for setting in fields(self.settings_type)]
         if unknown := sorted(settings.keys() - set(known)):
             offer = f"Its settings are {', '.join(known)}." if known else "It has no settings."
             raise InputError(f"Method {self.name} has no setting {unknown[0]!r}. {offer}")
-        if not isinstance(seed, int | np.integer) or seed < 0:
-            raise InputError(f"A seed is a whole number from 0 up, not {seed!r}.")
-        self.seed = int(seed)
+        self.seed = as_whole(seed, "A seed", 0)
         self.settings: SettingsT = self.settings_type(**settings)
         self.spec: FeatureSpec | None = None
         self.n_features: int | None = None
         self.k: int | None = None
-        """The usual number of key-steps in a training video."""
         self.lam: float | None = None
-        """The λ that best gives the marked number of steps (Remark 3)."""
         self.trained_on: tuple[str, ...] = ()
         self.history: list[Epoch] = []
 
@@ -74,9 +161,25 @@ class Method(ABC, Generic[SettingsT]):
         *,
         on_epoch: OnEpoch | None = None,
     ) -> Self:
-        """Learn from the annotated videos among `train`, making choices on `validation`."""
-        marked = [video for video in train if video.annotated]
-        held_out = [video for video in validation or () if video.annotated]
+        """Learn from the annotated videos among `train`, making choices on `validation`.
+
+        Args:
+            train: Videos. Those without steps or marks are left out.
+            validation: Videos on which to choose the epoch and other free values. Without them,
+                SupFL's own methods hold out some of `train`.
+            on_epoch: Called with each `Epoch`. If it returns True, training stops with a usable
+                model.
+
+        Returns:
+            This method, trained.
+
+        Raises:
+            InputError: If these are not videos, if their features differ in size, or if the method
+                learns and none is annotated.
+        """
+        marked = [video for video in as_videos(train, "train") if video.annotated]
+        validation = as_videos(() if validation is None else validation, "validation")
+        held_out = [video for video in validation if video.annotated]
         if not marked:
             if not self.learns:
                 return self
@@ -100,34 +203,84 @@ class Method(ABC, Generic[SettingsT]):
         return self
 
     def embed(self, video: Video) -> Floats:
-        """The (n, e) embedding of the segments; their raw features if the method learns none."""
-        self.check(video)
+        """Map a video's segments to the space in which the method compares them.
+
+        Args:
+            video: A video with features like those of the training videos.
+
+        Returns:
+            (n, e) a row for each segment: the raw features, if the method learns no embedding.
+
+        Raises:
+            ModelError: If the method is untrained, or was trained on features of another size.
+            InputError: If `video` is not a `Video`.
+        """
+        self.check(as_video(video))
         return self._embed(video)
 
     def summarize(self, video: Video, k: int | None = None, lam: float | None = None) -> Summary:
-        """Pick exactly `k` representatives, or those for `lam`, or as many as suit the video."""
+        """Pick exactly `k` representatives, or those for `lam`, or as many as suit the video.
+
+        Args:
+            video: A video with features like those of the training videos.
+            k: The number of representatives, from 1 to the number of segments.
+            lam: The cost λ of a representative, in the unit of the embedding's distances. A larger
+                one gives fewer.
+
+        Returns:
+            The representatives, each segment's assignment to one, and the chapters.
+
+        Raises:
+            ModelError: If the method is untrained, or was trained on features of another size.
+            InputError: If `video` is not a `Video`, `k` is out of range, both `k` and `lam` are
+                given, or the method has no λ.
+
+        Examples:
+            >>> import supfl_core as sf
+            >>> video = sf.Task.from_arrays({"a": [[0], [1], [2], [8], [9], [10]]}, fps=1).videos[0]
+            >>> sf.make_method("chapters").summarize(video, k=2).assignment.tolist()
+            [1, 1, 1, 4, 4, 4]
+        """
+        n = as_video(video).n_segments
         if k is not None and lam is not None:
             raise InputError("Give k or lam, not both.")
         if lam is not None and not self.has_lam:
             raise InputError(f"Method {self.name} has no λ. Give k instead.")
-        if k is not None:
-            n = video.n_segments
-            if isinstance(k, bool) or not isinstance(k, int | np.integer) or not 1 <= k <= n:
-                raise InputError(
-                    f"k must be a whole number from 1 to {n}, the number of segments in video "
-                    f"{video.name!r}; got {k}."
-                )
+        if k is not None and not is_whole(k, 1, n):
+            raise InputError(
+                f"k must be a whole number from 1 to {n}, the number of segments in video "
+                f"{video.name!r}; got {k}."
+            )
         self.check(video)
         return self._summarize(video, k, lam)
 
     def summary_of(
         self, video: Video, picks: Ints, assignment: Ints | None = None, lam: float | None = None
     ) -> Summary:
-        """Complete picks into a summary. Without `assignment`, segments go to the nearest pick."""
+        """Complete picks into a summary, as `_summarize` must return.
+
+        Args:
+            video: The video that they were picked from.
+            picks: (k,) segment numbers, in any order.
+            assignment: (n,) each segment's pick. By default the nearest one in the embedding.
+            lam: The λ that gave the picks, if any.
+
+        Returns:
+            A summary with one chapter for each pick.
+        """
         return summary_from_picks(video, self.name, self.embed(video), picks, assignment, lam)
 
     def check(self, video: Video) -> None:
-        """Refuse a video that this model cannot be applied to."""
+        """Refuse a video that this model cannot be applied to.
+
+        Args:
+            video: The video to be summarized or embedded.
+
+        Raises:
+            ModelError: If the method is untrained, or was trained on features of another size.
+            InputError: If `video` is not a `Video`.
+        """
+        as_video(video)
         if not self.learns:
             return
         if self.n_features is None:
@@ -139,34 +292,116 @@ class Method(ABC, Generic[SettingsT]):
             )
 
     def save(self, path: str | Path) -> Path:
-        """Write a model file, which `load_method` reads."""
-        from supfl_core.methods.model_file import save_method
+        """Write a model file, which `load_method` reads.
 
-        return save_method(self, Path(path))
+        Args:
+            path: Where to write, by custom a name that ends in `.supfl`.
+
+        Returns:
+            The path of the file.
+
+        Raises:
+            ModelError: If the method learns and is not trained yet.
+            StorageError: If the file cannot be written.
+        """
+        if self.learns and self.n_features is None:
+            raise ModelError(f"Method {self.name} is not trained yet, so there is nothing to save.")
+        state = self.state()
+        content = {
+            "method": self.name,
+            "seed": self.seed,
+            "settings": asdict(cast(Any, self.settings)),
+            "spec": asdict(self.spec) if self.spec else None,
+            "n_features": self.n_features,
+            "k": self.k,
+            "lam": self.lam,
+            "trained_on": self.trained_on,
+            "history": [asdict(epoch) for epoch in self.history],
+            "values": dict(state.values),
+        }
+        return write_model(Path(path), content, state.arrays)
 
     def state(self) -> State:
+        """What `_fit` learned, for `save` to store. By default nothing."""
         return State()
 
     def restore(self, state: State) -> None:
-        """Take back what `state` returned. The attributes set in `__init__` are restored first."""
+        """Take back what `state` returned. The attributes set in `__init__` are restored first.
+
+        Args:
+            state: The arrays and values from the model file.
+        """
 
     def _fit(self, train: list[Video], validation: list[Video], on_epoch: OnEpoch) -> None:
-        """Learn. All videos are annotated and of one feature size; `validation` may be empty."""
+        """Learn. Subclasses that learn implement this.
+
+        Args:
+            train: At least one video. All are annotated, and their features have one size.
+            validation: More such videos, to make choices on. May be empty.
+            on_epoch: Call it with an `Epoch` after each one, and stop if it returns True.
+        """
 
     def _embed(self, video: Video) -> Floats:
+        """Compute the embedding. Subclasses that have one implement this.
+
+        Args:
+            video: A video that has passed `check`.
+
+        Returns:
+            (n, e) a row for each segment.
+        """
         return video.features
 
     @abstractmethod
     def _summarize(self, video: Video, k: int | None, lam: float | None) -> Summary:
-        """Summarize, given a valid `k`, or `lam`, or neither."""
+        """Pick representatives. Every subclass implements this.
+
+        Args:
+            video: A video that has passed `check`.
+            k: A valid number of picks, or None.
+            lam: λ, or None. It is None if `k` is given, or if `has_lam` is false.
+
+        Returns:
+            The summary, most easily made by `summary_of`.
+        """
 
     def _usual_k(self, video: Video) -> int:
-        """A number of picks for methods that cannot choose one for themselves."""
+        """A number of picks for methods that cannot choose one for themselves.
+
+        Args:
+            video: The video to be summarized.
+
+        Returns:
+            The `k` of the training videos, or without those, a number that grows with √n.
+        """
         return min(self.k or max(1, round(video.n_segments**0.5 / 1.2)), video.n_segments)
+
+    def __supfl_capabilities__(self) -> Capabilities:
+        """Override this to offer more. No plain name would be sure to be free in subclasses."""
+        return Capabilities(self.embed)
 
     def __repr__(self) -> str:
         trained = f", fitted on {len(self.trained_on)} videos" if self.trained_on else ""
         return f"<Method {self.name}{trained}>"
+
+
+def capabilities(method: Method[Any]) -> Capabilities:
+    """Ask what a method can tell beyond its summaries.
+
+    Args:
+        method: Any method.
+
+    Returns:
+        Its functions, with None for those that it lacks.
+
+    Raises:
+        InputError: If `method` is something else, such as a method's name.
+    """
+    if not hasattr(method, "__supfl_capabilities__"):
+        raise InputError(
+            f"Expected a method, as make_method or load_method gives, not {type(method).__name__}."
+        )
+    return method.__supfl_capabilities__()
 
 
 def _common_feature_size(videos: Sequence[Video]) -> int:
@@ -185,7 +420,19 @@ def summary_from_picks(
     assignment: Ints | None = None,
     lam: float | None = None,
 ) -> Summary:
-    """Cluster the segments around `picks`, unless `assignment` does, and cut the chapters."""
+    """Cluster the segments around `picks`, unless `assignment` does, and cut the chapters.
+
+    Args:
+        video: The video that they were picked from.
+        method: The name to record in the summary.
+        embedding: (n, e) the space in which segments go to their nearest pick.
+        picks: (k,) segment numbers, in any order.
+        assignment: (n,) each segment's pick.
+        lam: The λ that gave the picks, if any.
+
+    Returns:
+        A summary with one chapter for each pick.
+    """
     picks = np.unique(picks).astype(np.int64)
     if assignment is not None and np.all(np.diff(assignment) >= 0):
         stretches = assignment
@@ -197,7 +444,15 @@ def summary_from_picks(
 
 
 def chapters_of(video: Video, stretches: Ints) -> tuple[Chapter, ...]:
-    """Numbered chapters from an assignment in which each pick covers one stretch of time."""
+    """Numbered chapters from an assignment in which each pick covers one stretch of time.
+
+    Args:
+        video: The video to cut.
+        stretches: (n,) each segment's pick, never decreasing.
+
+    Returns:
+        Chapters that cover the whole video.
+    """
     picks, firsts = np.unique(stretches, return_index=True)
     cuts = video.edges[np.append(firsts, video.n_segments)].tolist()
     return tuple(
@@ -206,7 +461,16 @@ def chapters_of(video: Video, stretches: Ints) -> tuple[Chapter, ...]:
 
 
 def scores_on(videos: Sequence[Video], method: Method[Any], k: int) -> dict[str, float]:
-    """Mean scores at `k` picks over those of the videos that are annotated."""
+    """Mean scores at `k` picks over those of the videos that are annotated.
+
+    Args:
+        videos: The videos to summarize.
+        method: A method that is ready to summarize.
+        k: The number of picks in each.
+
+    Returns:
+        Fractions by the score's name, such as "f1".
+    """
     return mean_scores(
         available_scores(video, method.summarize(video, k=min(k, video.n_segments)))
         for video in videos

@@ -1,19 +1,41 @@
-"""The methods by name. A method's module is imported when it is first asked for."""
+"""The methods by name: making, registering and loading them.
 
-from dataclasses import dataclass
+A method's module is imported when it is first asked for, since some need PyTorch.
+"""
+
+import inspect
+from dataclasses import dataclass, is_dataclass
 from importlib import import_module
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
-from supfl_core.base.errors import InputError
-from supfl_core.methods.protocol import Method
+from supfl_core.base.errors import InputError, ModelError, SupFLError
+from supfl_core.base.progress import Epoch
+from supfl_core.base.segments import FeatureSpec
+from supfl_core.methods.embeddings import Embeddings
+from supfl_core.methods.model_file import read_model
+from supfl_core.methods.protocol import Method, State
+
+MethodClass = TypeVar("MethodClass", bound=type[Method[Any]])
 
 
 @dataclass(frozen=True)
 class Entry:
+    """A method in `METHODS`.
+
+    Attributes:
+        module: Where its class is defined: for SupFL's own, within `supfl_core.methods`.
+        cls: The name of its class.
+        learns: Whether it must be fitted.
+        about: What it is, in a line.
+        registered: The class itself, if it came from `register_method`.
+    """
+
     module: str
     cls: str
     learns: bool
     about: str
+    registered: type[Method[Any]] | None = None
 
 
 METHODS = {
@@ -40,13 +62,156 @@ DEFAULT_METHOD = "supfl-time"
 
 
 def method_class(name: str) -> type[Method[Any]]:
+    """The class of the method that has this name."""
     if name not in METHODS:
-        raise InputError(f"There is no method {name!r}. Choose from {', '.join(METHODS)}.")
+        raise InputError(
+            f"There is no method {name!r}. Choose from {', '.join(METHODS)}, "
+            "or add your own with register_method."
+        )
     entry = METHODS[name]
-    cls: type[Method[Any]] = getattr(import_module(f"supfl_core.methods.{entry.module}"), entry.cls)
-    return cls
+    return entry.registered or getattr(import_module(f"{__package__}.{entry.module}"), entry.cls)
+
+
+def register_method(method: MethodClass) -> MethodClass:
+    """Make your own method known to `make_method`, `load_method` and `Experiment`.
+
+    It works as a decorator, and in scripts and notebooks. It lasts as long as the process: a model
+    file holds a method's name and never its code, so register again before loading one. A second
+    class with the same name replaces the first. Experiments send the class to their workers, and
+    compute its results anew once its code has changed.
+
+    Args:
+        method: A subclass of `Method`, with a `name` of its own. See `Method` for how to write one.
+
+    Returns:
+        The class, unchanged.
+
+    Raises:
+        InputError: If it is no complete subclass of `Method`, or has a built-in method's name.
+
+    Examples:
+        >>> import supfl_core as sf
+        >>> @sf.register_method
+        ... class First(sf.Method):
+        ...     name = "first"
+        ...
+        ...     def _summarize(self, video, k, lam):
+        ...         return self.summary_of(video, range(k or 1))
+        >>> sf.load_method(sf.make_method("first").save("first.supfl"))
+        <Method first>
+        >>> del sf.METHODS["first"]
+    """
+    if not (isinstance(method, type) and issubclass(method, Method)):
+        raise InputError(f"register_method takes a subclass of Method itself, not {method!r}.")
+    name = getattr(method, "name", None)
+    if not isinstance(name, str) or not name:
+        raise InputError(f'{method.__name__} needs a class attribute such as name = "my-method".')
+    if name == Embeddings.name or (name in METHODS and not METHODS[name].registered):
+        raise InputError(
+            f"{name!r} is one of SupFL's methods. Give {method.__name__} its own name."
+        )
+    if inspect.isabstract(method):
+        raise InputError(
+            f"{method.__name__} must implement {', '.join(method.__abstractmethods__)}."
+        )
+    if not is_dataclass(method.settings_type):
+        raise InputError(f"The settings_type of {method.__name__} must be a dataclass.")
+    about = (method.__doc__ or method.__name__).strip().partition("\n")[0].rstrip(".")
+    METHODS[name] = Entry(method.__module__, method.__qualname__, method.learns, about, method)
+    return method
 
 
 def make_method(name: str, seed: int = 0, **settings: Any) -> Method[Any]:
-    """Make an untrained method. Keywords change its settings."""
+    """Make an untrained method by its name.
+
+    These need no training, and have no settings:
+
+    - `uniform`: Segments drawn at random.
+    - `even`: Evenly spaced segments.
+    - `ufl`: Facility location on raw features.
+    - `chapters`: The best cut in time, on raw features.
+
+    These learn from marks. `help(method.settings)` explains each setting.
+
+    - `supfl-time`: Time-aware SupFL, which gives chapters. Start with this one. Settings:
+      time_clusters, context, opening, intervals, use_names, refit, epochs, learning_rate,
+      rho_medoid, rho_inter, rho_intra.
+    - `supfl-linear`, `supfl-net`: The paper's SupFL(L), a linear map, and SupFL(N), a two-layer
+      network. Settings: preset, epochs, lam, rho_medoid, rho_inter, rho_intra, learning_rate,
+      weight_decay, batch_videos, samples, width, hidden, identity_start, normalize, patience,
+      min_gain.
+    - `submodmix`: A learned mixture of submodular terms. Settings: epochs, patience, inputs,
+      learning_rate, weight_decay, ridge, segments.
+    - `dpplstm`: A bidirectional LSTM with a DPP. Settings: epochs, patience, inputs, width,
+      learning_rate, weight_decay, noise, near, importance_epochs, rank.
+    - `fcsn`: A convolutional classifier of segments. Settings: epochs, patience, inputs, width,
+      learning_rate, weight_decay, noise, near, depth, spacing.
+    - `dpp-mle`: A DPP fitted by likelihood. Settings: epochs, patience, inputs, weight_decay,
+      segments.
+    - `dpp-lme`: A DPP fitted with a large margin. Settings: epochs, patience, inputs,
+      weight_decay, segments, tradeoff, omega.
+
+    Args:
+        name: One of the names above, or that of a class given to `register_method`.
+        seed: Decides all that is random in the method. From 0 up.
+        **settings: Changes from the method's defaults.
+
+    Returns:
+        The method. One that learns needs `fit` before `summarize`.
+
+    Raises:
+        InputError: If the name or a setting is unknown, or a value is out of range.
+
+    Examples:
+        >>> make_method("supfl-time", epochs=8).settings.epochs
+        8
+    """
     return method_class(name)(seed, **settings)
+
+
+def load_method(path: str | Path) -> Method[Any]:
+    """Read a model file that `Method.save` wrote.
+
+    The file holds arrays and JSON. Nothing in it is run, and it cannot name a module to import.
+
+    Args:
+        path: The model file.
+
+    Returns:
+        The method as it was saved, ready to summarize.
+
+    Raises:
+        ModelError: If the file is missing, damaged or from a newer SupFL, or if its method is
+            someone's own and has not been given to `register_method`.
+
+    Examples:
+        >>> load_method(make_method("even").save("even.supfl"))
+        <Method even>
+    """
+    path = Path(path).expanduser()
+    document, arrays = read_model(path)
+    name = document.get("method")
+    if isinstance(name, str) and name not in (*METHODS, Embeddings.name):
+        raise ModelError(
+            f"{path} holds a model of the method {name!r}, which is not registered. Define or "
+            "import its class, call supfl_core.register_method on it, and load the model again."
+        )
+    try:
+        name = document["method"]
+        cls = Embeddings if name == Embeddings.name else method_class(name)
+        settings = {key: _tupled(value) for key, value in document["settings"].items()}
+        method = cls(document["seed"], **settings)
+        method.spec = FeatureSpec(**document["spec"]) if document["spec"] else None
+        method.n_features = document["n_features"]
+        method.k, method.lam = document["k"], document["lam"]
+        method.trained_on = tuple(document["trained_on"])
+        method.history = [Epoch(**epoch) for epoch in document["history"]]
+        method.restore(State(arrays, document["values"]))
+    except (SupFLError, LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise ModelError(f"{path} holds no usable model: {cause}. Train it again.") from error
+    return method
+
+
+def _tupled(value: Any) -> Any:
+    return tuple(_tupled(item) for item in value) if isinstance(value, list) else value

@@ -21,7 +21,11 @@ if TYPE_CHECKING:
 
 
 class SupflLinear(FacilityMethod[Settings]):
-    """Learns a linear map by Algorithm 1, and selects by ADMM on its output."""
+    """Learns a linear map by Algorithm 1, and selects by ADMM on its output.
+
+    Attributes:
+        best_epoch: The epoch whose weights were kept. With the identity start, 0 is raw features.
+    """
 
     name = "supfl-linear"
     settings_type = Settings
@@ -32,7 +36,6 @@ class SupflLinear(FacilityMethod[Settings]):
     def __init__(self, seed: int = 0, **settings: Any) -> None:
         super().__init__(seed, **settings)
         self.best_epoch = 0
-        """The epoch whose weights were kept. With the identity start, 0 means raw features."""
         self._transformation: Transformation | None = None
 
     @property

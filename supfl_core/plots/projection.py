@@ -7,10 +7,12 @@ import numpy as np
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
+from supfl_core.learning.inputs import principal_axes
 
 Projection = Literal["pca", "umap"]
 FEWEST_FOR_UMAP = 12
 _MOST_ROWS_FOR_AXES = 1000
+_AXES_SOUGHT = 32  # In many dimensions the search is randomized, and spare axes make it accurate.
 
 
 def project(embedding: Floats, projection: Projection = "pca") -> Floats:
@@ -43,9 +45,9 @@ def suits_umap(embedding: Floats) -> bool:
 def _pca(embedding: Floats) -> Floats:
     centred = embedding - embedding.mean(axis=0)
     sample = centred[:: len(centred) // _MOST_ROWS_FOR_AXES + 1]
-    axes = np.linalg.svd(sample, full_matrices=False)[2][:2]
+    axes = principal_axes(sample, _AXES_SOUGHT)[:, :2]
     points = np.zeros((len(centred), 2), dtype=np.float32)
-    points[:, : len(axes)] = centred @ axes.T
+    points[:, : axes.shape[1]] = centred @ axes
     # An axis has no sign of its own: have time run to the right and upwards.
     drift = (np.arange(len(points)) - len(points) / 2) @ points
     return np.asarray(points * np.where(drift < 0, -1, 1), dtype=np.float32)

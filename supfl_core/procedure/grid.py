@@ -11,10 +11,9 @@ from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import Chapter, Summary, own_name
 from supfl_core.base.text import html_table
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, as_videos
 from supfl_core.learning.grouping import describe, group
-from supfl_core.methods.protocol import Method
-from supfl_core.methods.supfl_time.method import SupflTime
+from supfl_core.methods.protocol import Method, capabilities
 
 CellState: TypeAlias = Literal["usual", "skipped", "absent", "reordered", "repeated"]
 EXPECTED = 2 / 3  # Share of the videos that must have a step for its absence to be a skip.
@@ -27,6 +26,10 @@ class StepCell:
 
     Without chapters it is "skipped" if most videos have the step, and otherwise "absent". It is
     "reordered" if it breaks an order that most videos keep, and "repeated" if it comes back.
+
+    Attributes:
+        chapters: The video's chapters that show the step.
+        state: "usual", or one of the four above.
     """
 
     chapters: tuple[Chapter, ...]
@@ -34,12 +37,20 @@ class StepCell:
 
     @property
     def seconds(self) -> float:
+        """The total length of the chapters."""
         return sum(chapter.end - chapter.start for chapter in self.chapters)
 
 
 @dataclass(frozen=True)
 class StepRow:
-    """A video's cell for each step; for each chapter, its step and how unlike that step it is."""
+    """One video in a `StepGrid`.
+
+    Attributes:
+        video: Its name.
+        cells: A cell for each of the grid's steps.
+        steps: For each chapter, the index of its step.
+        misfits: For each chapter, its distance from the mean of its step.
+    """
 
     video: str
     cells: tuple[StepCell, ...]
@@ -49,13 +60,26 @@ class StepRow:
 
 @dataclass(frozen=True)
 class StepGrid:
-    """Videos by steps. Steps are in their usual order, and called "Step 3" where unnamed."""
+    """Videos by steps.
+
+    Attributes:
+        steps: The steps' names in their usual order, such as "Step 3" where they have none.
+        rows: A row for each video.
+    """
 
     steps: tuple[str, ...]
     rows: tuple[StepRow, ...]
 
     def having(self, row: StepRow, state: CellState) -> list[str]:
-        """The names of the steps that are in this state in a row."""
+        """Find the steps that are in one state in a video.
+
+        Args:
+            row: One of `rows`.
+            state: "usual", "skipped", "absent", "reordered" or "repeated".
+
+        Returns:
+            The names of those steps.
+        """
         pairs = zip(self.steps, row.cells, strict=True)
         return [name for name, cell in pairs if cell.state == state]
 
@@ -70,14 +94,38 @@ def group_steps(
     """Group the chapters of `summaries`, one summary for each video, by how they look.
 
     Chapters with one name are one step. A chapter that holds a named mark has that name.
+
+    Args:
+        method: The method whose embedding says how alike segments are.
+        videos: Recordings of one task.
+        summaries: One for each video, in the same order. Make them with no k: a fixed k forces a
+            chapter for a step that was skipped.
+
+    Returns:
+        A grid of videos by steps, which shows what each video skipped, reordered or repeated.
+
+    Raises:
+        InputError: If these are not videos, or the summaries are not theirs.
+
+    Examples:
+        >>> import supfl_core as sf
+        >>> frames = np.repeat(np.eye(3), 5, axis=0)
+        >>> videos = sf.Task.from_arrays({"a": frames, "b": frames, "c": frames[:10]}, fps=1).videos
+        >>> method = sf.make_method("chapters")
+        >>> grid = group_steps(method, videos, [method.summarize(v, lam=1) for v in videos])
+        >>> [grid.having(row, "skipped") for row in grid.rows]
+        [[], [], ['Step 3']]
     """
-    if [video.name for video in videos] != [summary.video for summary in summaries]:
+    appearance, videos = capabilities(method).appearance, as_videos(videos)
+    if [video.name for video in videos] != [
+        getattr(summary, "video", None) for summary in summaries
+    ]:
         raise InputError("Give one summary for each video, in the same order.")
     if not videos:
         return StepGrid((), ())
     descriptions, names = [], []
     for video, summary in zip(videos, summaries, strict=True):
-        descriptions.append(describe(looks(method, video), _membership(video, summary.chapters)))
+        descriptions.append(describe(appearance(video), _membership(video, summary.chapters)))
         names.append([_given_name(video, chapter) for chapter in summary.chapters])
     usual_count = round(float(np.median([len(summary.chapters) for summary in summaries])))
     grouping = group(descriptions, names, min(method.k or usual_count, usual_count))
@@ -96,13 +144,6 @@ def group_steps(
     ]
     titles = [grouping.names[step] or f"Step {i + 1}" for i, step in enumerate(order)]
     return StepGrid(tuple(titles), tuple(rows))
-
-
-def looks(method: Method[Any], video: Video) -> Floats:
-    """The method's embedding without its clock, so that a step looks alike whenever it comes."""
-    if isinstance(method, SupflTime):
-        return method.read(video).appearance(method.blend)
-    return method.embed(video)
 
 
 def _membership(video: Video, chapters: Sequence[Chapter]) -> Floats:

@@ -8,10 +8,10 @@ import numpy as np
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.summary import Summary
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, as_videos
 from supfl_core.learning.pointwise import unit_radius
-from supfl_core.methods.protocol import Method
-from supfl_core.procedure.grid import CellState, StepGrid, StepRow, group_steps, looks
+from supfl_core.methods.protocol import Method, capabilities
+from supfl_core.procedure.grid import CellState, StepGrid, StepRow, group_steps
 from supfl_core.selection import distances
 from supfl_core.selection.search import spread
 
@@ -27,13 +27,19 @@ _WORDS: dict[CellState, str] = {
 
 @dataclass(frozen=True)
 class Concern:
-    """How much a video needs a look, in standard deviations above its task's mean, and why."""
+    """How much a video's summary needs checking, and why.
+
+    Attributes:
+        video: Its name.
+        score: In standard deviations above the mean of its task.
+        reasons: Each in a short sentence.
+        brief: The reasons in a few words, such as "2 missing, poor fit".
+    """
 
     video: str
     score: float
     reasons: tuple[str, ...]
     brief: str = ""
-    """The reasons in a few words, such as "2 missing, poor fit"."""
 
 
 def review_order(
@@ -43,10 +49,21 @@ def review_order(
     *,
     grid: StepGrid | None = None,
 ) -> list[Concern]:
-    """The videos, most doubtful first, judged without labels and against one another.
+    """Rank summaries by how doubtful they are, without labels and against one another.
 
-    Pass the result of `group_steps` as `grid` if you have it already.
+    Args:
+        method: The method whose embedding says how alike segments are.
+        videos: Recordings of one task.
+        summaries: One for each video, in the same order.
+        grid: The result of `group_steps` for them, if you have it already.
+
+    Returns:
+        A concern for each video, the most doubtful first.
+
+    Raises:
+        InputError: If these are not videos, or the summaries are not theirs.
     """
+    videos = as_videos(videos)
     grid = grid or group_steps(method, videos, summaries)
     if not videos:
         return []
@@ -63,14 +80,27 @@ def review_order(
 def next_to_mark(
     method: Method[Any], unmarked: Sequence[Video], marked: Sequence[Video]
 ) -> list[str]:
-    """The names of the unmarked videos, in the order in which marking them would teach most.
+    """Order unmarked videos by how much each adds to the marked ones.
 
     This is facility location again, with videos as facilities: each next one most lowers the
     distance from the unmarked videos' segments to the nearest segment of a marked video.
+
+    Args:
+        method: The method whose embedding says how alike segments are.
+        unmarked: The videos to choose from.
+        marked: The videos that have marks already. May be empty.
+
+    Returns:
+        The names of all the unmarked videos, the one to mark next first.
+
+    Raises:
+        InputError: If these are not videos.
     """
+    unmarked, marked = as_videos(unmarked, "unmarked"), as_videos(marked, "marked")
+    appearance = capabilities(method).appearance
     if not unmarked:
         return []
-    sketches = [_sketch(method, video) for video in (*unmarked, *marked)]
+    sketches = [spread(appearance(video), SKETCH_SEGMENTS) for video in (*unmarked, *marked)]
     targets = spread(np.concatenate(sketches[: len(unmarked)]), MAX_TARGETS)
     costs = np.array([distances(sketch, to=targets).min(axis=0) for sketch in sketches])
     nearest = costs[len(unmarked) :].min(axis=0, initial=costs.max())
@@ -86,7 +116,7 @@ def _signs(
     method: Method[Any], video: Video, summary: Summary, row: StepRow
 ) -> tuple[float, float, float]:
     """The mean encoding cost, the chapters' misfit to their steps, and the skipped steps."""
-    points = unit_radius(looks(method, video))
+    points = unit_radius(capabilities(method).appearance(video))
     cost = np.linalg.norm(points - points[summary.assignment], axis=1).mean()
     # An unusual order is given as a reason, but it does not predict a poor summary.
     skipped = sum(cell.state == "skipped" for cell in row.cells)
@@ -110,7 +140,3 @@ def _reasons(
 
 def _standardized(values: Floats) -> Floats:
     return np.asarray((values - values.mean(axis=0)) / (values.std(axis=0) + 1e-9))
-
-
-def _sketch(method: Method[Any], video: Video) -> Floats:
-    return spread(looks(method, video), SKETCH_SEGMENTS)

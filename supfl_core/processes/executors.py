@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import psutil
 from joblib.externals import loky
 
+from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError, SupFLError
 from supfl_core.processes.launch import end_with
 
@@ -34,7 +35,7 @@ def executor(workers: int | None = None, scheduler: str | None = None) -> Iterat
         with cluster(scheduler) as remote:
             yield remote
         return
-    local = LocalProcesses(workers or default_workers())
+    local = LocalProcesses(int(workers or default_workers()))
     try:
         yield local
     finally:
@@ -46,8 +47,7 @@ def check_placement(workers: int | None, scheduler: str | None) -> None:
         return
     if scheduler is not None:
         raise InputError("Give a number of local workers or a scheduler's address, not both.")
-    if isinstance(workers, bool) or not isinstance(workers, int) or workers < 1:
-        raise InputError(f"workers must be a whole number from 1 up, not {workers!r}.")
+    as_whole(workers, "workers")
 
 
 def default_workers() -> int:

@@ -12,7 +12,7 @@ from supfl_core.base.annotations import Mark, MarksAt
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import Summary
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, as_video
 from supfl_core.scores.steps import as_assignment, harmonic_mean
 
 
@@ -47,7 +47,7 @@ def score_marks(video: Video, summary: Summary | ArrayLike) -> MarkScore:
     Raises:
         InputError: The video has no marks, or the assignment does not fit it.
     """
-    picks = video.centres[np.unique(as_assignment(video, summary))]
+    picks = as_video(video).centres[np.unique(as_assignment(video, summary))]
     people = [marks for marks in video.user_marks.values() if marks] or [video.marks]
     if not people[0]:
         raise InputError(f"Video {video.name!r} has no marks to score against.")

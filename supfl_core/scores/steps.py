@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from supfl_core.base.arrays import Ints
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import Summary
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, as_video
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def score(video: Video, summary: Summary | ArrayLike) -> Score:
         >>> result.precision, result.recall, result.missed
         (0.75, 0.5, ('mix',))
     """
-    labels, occurrences = video.labels, video.occurrences
+    labels, occurrences = as_video(video).labels, video.occurrences
     if labels is None or occurrences is None:
         hint = " Use score_marks to score against its marks." if video.marks else ""
         raise InputError(f"Video {video.name!r} has no true steps to score against.{hint}")
@@ -76,7 +76,7 @@ def harmonic_mean(precision: float, recall: float) -> float:
 def as_assignment(video: Video, summary: Summary | ArrayLike) -> Ints:
     """The assignment of `summary`, checked against the video."""
     assignment = summary.assignment if isinstance(summary, Summary) else np.asarray(summary)
-    n = video.n_segments
+    n = as_video(video).n_segments
     if assignment.shape != (n,):
         raise InputError(
             f"Video {video.name!r} has {n} segments, but the assignment has shape "

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from supfl_core.base.summary import Summary
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, as_videos
 from supfl_core.scores.marks import score_marks
 from supfl_core.scores.steps import score
 
@@ -50,7 +50,7 @@ def benchmark_k(videos: Sequence[Video]) -> int:
         The number of distinct step names. Where a mark has no name, the median number of true
         representatives per video. With no annotated video, 1.
     """
-    annotated = [video for video in videos if video.annotated]
+    annotated = [video for video in as_videos(videos) if video.annotated]
     names = {name for video in annotated for name in video.representative_names}
     if names and "" not in names:
         return len(names)

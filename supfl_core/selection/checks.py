@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterable, Sized
 from dataclasses import replace
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from supfl_core.base.arrays import Bools, Floats
+from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.limits import check_segment_count
 from supfl_core.selection.instance import Instance
@@ -85,10 +86,7 @@ def as_number(value: object, name: str) -> float:
 
 
 def as_count(value: object, name: str) -> int:
-    value = _unwrapped(value)
-    if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
-        raise InputError(f"{name} must be a whole number, 1 or more, not {value!r}.")
-    return int(value)
+    return as_whole(_unwrapped(value), name)
 
 
 def _unwrapped(value: object) -> object:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, as_video
 from supfl_core.methods.protocol import Method
 from supfl_core.selection import distances, select
 from supfl_core.theory import Conditions, check_conditions
@@ -49,6 +49,7 @@ def check_video(method: Method[Any], video: Video, lam: float | None = None) -> 
         ModelError: The method is untrained, or was made for other features.
         InputError: `lam` is no finite number from 0 up.
     """
+    video = as_video(video)
     picks = video.representatives if video.annotated else method.summarize(video).representatives
     embedding = method.embed(video)
     lam = getattr(method, "training_lam", None) if lam is None else lam

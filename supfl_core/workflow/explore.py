@@ -11,8 +11,7 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
 from supfl_core.methods.baselines.untrained import Ufl
-from supfl_core.methods.facility import FacilityMethod, Problem
-from supfl_core.methods.protocol import Method, summary_from_picks
+from supfl_core.methods.protocol import Method, Problem, capabilities, summary_from_picks
 from supfl_core.selection import LamPath, Piece, Selection, distances, lam_path, suggest_k
 from supfl_core.theory import Conditions, check_conditions
 
@@ -45,7 +44,8 @@ class Exploration:
     def __init__(self, video: Video, method: Method[Any]) -> None:
         self.video, self.method = video, method
         self.embedding = method.embed(video)
-        own = method.problem(video) if isinstance(method, FacilityMethod) else None
+        problem_of = capabilities(method).problem
+        own = problem_of(video) if problem_of else None
         self.intervals = own if own and own.solver == "intervals" else None
         self.same_answer = own is not None and self.intervals is None and own.opening is None
         self.admm = Problem(own.D if own and self.same_answer else distances(self.embedding))

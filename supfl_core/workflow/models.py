@@ -43,8 +43,7 @@ class ModelEntry:
         return None
 
     def load(self) -> "Method[Any]":
-        from supfl_core.methods.model_file import load_method
-        from supfl_core.methods.registry import make_method
+        from supfl_core.methods.registry import load_method, make_method
 
         return load_method(self.path) if self.path else make_method(self.id)
 
@@ -89,7 +88,8 @@ def open_model(
     path: str | Path, on_note: Callable[[str], object], within: Sequence[str] | None = None
 ) -> "Method[Any]":
     """Load a model file, or embeddings that were computed elsewhere."""
-    from supfl_core.methods.model_file import load_embeddings, load_method
+    from supfl_core.methods.embeddings import load_embeddings
+    from supfl_core.methods.registry import load_method
 
     path = Path(path).expanduser()
     if path.is_dir() or path.suffix.lower() in BINARY_SUFFIXES:

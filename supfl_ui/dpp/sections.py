@@ -11,9 +11,8 @@ from supfl_core.datasets import pending
 from supfl_core.dpp.synthetic import OperatingPoint, Trial, synthetic_omega_sweep, synthetic_study
 from supfl_core.jobs import latest_job, start_job, targets
 from supfl_core.jobs.tasks import job_kind
-from supfl_core.methods.baselines.dpp import DppMethod
 from supfl_core.methods.dpp_view import SAMPLES, DppView, view_dpp
-from supfl_core.methods.protocol import Method
+from supfl_core.methods.protocol import Method, capabilities
 from supfl_core.plots import dpp as plots
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch
@@ -68,7 +67,7 @@ def sweep(context: Context) -> None:
 
 def video(context: Context) -> None:
     method: Method[Any] | None
-    if isinstance(context.method, DppMethod):
+    if capabilities(context.method).kernel:
         method, origin = context.method, f"The chosen model, {md(context.model.title)}."
     elif method := _quick(context.task_key, context.video.name, context):
         others = counted(len(method.trained_on), "other video")

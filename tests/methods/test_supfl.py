@@ -10,8 +10,7 @@ from supfl_core.datasets import load_task
 from supfl_core.learning.algorithm import algorithm_one
 from supfl_core.learning.inputs import Projection
 from supfl_core.learning.settings import Settings
-from supfl_core.methods.model_file import load_method
-from supfl_core.methods.registry import make_method
+from supfl_core.methods.registry import load_method, make_method
 from supfl_core.scores.steps import score
 from supfl_core.scores.tally import benchmark_k
 from supfl_core.selection import distances, select
@@ -138,7 +137,7 @@ def test_applying_a_model_needs_no_pytorch(tmp_path):
         .save(tmp_path / "m")
     )
     script = (
-        "import sys; from supfl_core.methods.model_file import load_method;"
+        "import sys; from supfl_core.methods.registry import load_method;"
         "from tests.toy import toy_task;"
         f"load_method({str(path)!r}).embed(toy_task().videos[0]); sys.exit('torch' in sys.modules)"
     )

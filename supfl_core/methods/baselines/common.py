@@ -26,11 +26,17 @@ EPOCH_VIDEOS = 64
 
 @dataclass(frozen=True)
 class BaselineSettings:
+    """The settings that all learned baselines have.
+
+    Attributes:
+        epochs: The most passes over the training videos.
+        patience: Epochs without a better validation score before training stops; 0 never stops.
+        inputs: Features are first narrowed to this many principal axes.
+    """
+
     epochs: int = 30
     patience: int = 10
-    """Epochs without a better validation score before training stops; 0 never stops."""
     inputs: int = 32
-    """Features are narrowed to this many principal axes before anything is learned from them."""
 
     def __post_init__(self) -> None:
         check_numbers(self, ("epochs", "patience"), whole=True)

@@ -32,6 +32,7 @@ from supfl_core.methods.baselines.common import (
     thinned,
 )
 from supfl_core.methods.baselines.quality import quality_features
+from supfl_core.methods.protocol import Capabilities
 
 WIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)
 """The σ of the Gaussian base kernels, in units of the video's RMS radius."""
@@ -40,11 +41,20 @@ _STEPS_PER_EPOCH = 4
 
 @dataclass(frozen=True)
 class LikelihoodSettings(BaselineSettings):
+    """The settings of `dpp-mle`.
+
+    Attributes:
+        epochs: The most passes over the training videos.
+        patience: Epochs without a better validation score before training stops; 0 never stops.
+        inputs: Features are first narrowed to this many principal axes.
+        weight_decay: The L2 penalty on the kernel's parameters.
+        segments: Unmarked segments of a video that one epoch looks at.
+    """
+
     epochs: int = 10
     patience: int = 5
     weight_decay: float = 1.0
     segments: int = 96
-    """Unmarked segments of a video that one epoch looks at."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -54,10 +64,20 @@ class LikelihoodSettings(BaselineSettings):
 
 @dataclass(frozen=True)
 class MarginSettings(LikelihoodSettings):
+    """The settings of `dpp-lme`.
+
+    Attributes:
+        epochs: The most passes over the training videos.
+        patience: Epochs without a better validation score before training stops; 0 never stops.
+        inputs: Features are first narrowed to this many principal axes.
+        weight_decay: The L2 penalty on the kernel's parameters.
+        segments: Unmarked segments of a video that one epoch looks at.
+        tradeoff: The weight t of the softmax term.
+        omega: The cost of a missed mark, where a wrong pick costs 1.
+    """
+
     tradeoff: float = 4.0
-    """The weight t of the softmax term."""
     omega: float = 1.0
-    """The cost of a missed mark, where a wrong pick costs 1."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -127,6 +147,9 @@ class DppMethod(Baseline[SettingsT]):
         self.check(video)
         kept = evenly(video.n_segments, most)
         return kept, self._kernel(video, kept)
+
+    def __supfl_capabilities__(self) -> Capabilities:
+        return Capabilities(self.embed, kernel=self.kernel)
 
     @abstractmethod
     def _kernel(self, video: Video, kept: Ints) -> Floats: ...

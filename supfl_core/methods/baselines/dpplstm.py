@@ -27,11 +27,24 @@ from supfl_core.scores.steps import runs
 
 @dataclass(frozen=True)
 class LstmSettings(NetworkSettings):
+    """The settings of `dpplstm`.
+
+    Attributes:
+        epochs: The most passes over the training videos.
+        patience: Epochs without a better validation score before training stops; 0 never stops.
+        inputs: Features are first narrowed to this many principal axes.
+        width: The size of the network's hidden layers.
+        learning_rate: AdamW's step size.
+        weight_decay: AdamW's decay of the weights.
+        noise: Gaussian noise added to the inputs in training, relative to their spread.
+        near: Segments within this share of the way from one mark to the next count as important.
+        importance_epochs: The first epochs fit the importance alone; the rest fit the likelihood.
+        rank: The size of φ, and so the most picks that the kernel can keep apart.
+    """
+
     near: float = 0.4
     importance_epochs: int = 5
-    """The first epochs fit the importance alone; the rest fit the DPP's likelihood."""
     rank: int = 64
-    """The size of φ, and so the most picks that the kernel can keep apart."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -22,14 +22,27 @@ from supfl_core.methods.baselines.networks import (
 
 @dataclass(frozen=True)
 class ConvolutionalSettings(NetworkSettings):
+    """The settings of `fcsn`.
+
+    Attributes:
+        epochs: The most passes over the training videos.
+        patience: Epochs without a better validation score before training stops; 0 never stops.
+        inputs: Features are first narrowed to this many principal axes.
+        width: The size of the network's hidden layers.
+        learning_rate: AdamW's step size.
+        weight_decay: AdamW's decay of the weights.
+        noise: Gaussian noise added to the inputs in training, relative to their spread.
+        near: Segments within this share of the way from one mark to the next count as important.
+        depth: How many times the encoder halves the sequence.
+        spacing: Picks keep this far apart, as a share of the video's length over k.
+    """
+
     epochs: int = 40
     patience: int = 15
     learning_rate: float = 0.01
     noise: float = 0.6
     depth: int = 3
-    """How many times the encoder halves the sequence."""
     spacing: float = 0.45
-    """Picks keep this far apart, as a share of the video's length over k."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

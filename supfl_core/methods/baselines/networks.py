@@ -29,13 +29,24 @@ _LONGEST_CROP = 512
 
 @dataclass(frozen=True)
 class NetworkSettings(BaselineSettings):
+    """The settings that `fcsn` and `dpplstm` share.
+
+    Attributes:
+        epochs: The most passes over the training videos.
+        patience: Epochs without a better validation score before training stops; 0 never stops.
+        inputs: Features are first narrowed to this many principal axes.
+        width: The size of the network's hidden layers.
+        learning_rate: AdamW's step size.
+        weight_decay: AdamW's decay of the weights.
+        noise: Gaussian noise added to the inputs in training, relative to their spread.
+        near: Segments within this share of the way from one mark to the next count as important.
+    """
+
     width: int = 32
     learning_rate: float = 0.003
     weight_decay: float = 0.01
     noise: float = 0.3
-    """Gaussian noise added to the inputs in training, relative to their spread."""
     near: float = 0.15
-    """Segments within this share of the way from one mark to the next count as important."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -29,13 +29,23 @@ _NEAR = 0.2
 
 @dataclass(frozen=True)
 class MixtureSettings(BaselineSettings):
+    """The settings of `submodmix`.
+
+    Attributes:
+        epochs: The most passes over the training videos.
+        patience: Epochs without a better validation score before training stops; 0 never stops.
+        inputs: Features are first narrowed to this many principal axes.
+        learning_rate: AdaGrad's step size.
+        weight_decay: The L2 penalty on the mixture's weights.
+        ridge: The penalty of the regression that scores each segment's interest.
+        segments: Unmarked segments of a video that one update looks at.
+    """
+
     epochs: int = 20
     learning_rate: float = 0.1
     weight_decay: float = 0.001
     ridge: float = 0.01
-    """The penalty of the regression that scores each segment's interest."""
     segments: int = 160
-    """Unmarked segments of a video that one step looks at."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

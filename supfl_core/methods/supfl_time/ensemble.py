@@ -32,10 +32,18 @@ class CostWeights:
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """What the networks make of n segments. The last three are chances, as in `Heads`."""
+    """What the networks predict for n segments.
+
+    Attributes:
+        length: Of a typical step, in segments.
+        raw: (n, d) the features, on at most 64 principal axes.
+        learned: (n, e) the networks' embeddings, side by side.
+        middle: (n,) the chance that a segment lies near the middle of a step.
+        boundary: (n,) the chance that a step starts or ends just before it.
+        steps: (n, steps + 1) the chance that it shows each step; the last column is idle time.
+    """
 
     length: float
-    """Of a typical step, in segments."""
     raw: Floats
     learned: Floats
     middle: Floats

@@ -12,8 +12,8 @@ from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
 from supfl_core.learning.inputs import Projection
 from supfl_core.learning.validation import FEW_VIDEOS, folds
-from supfl_core.methods.facility import FacilityMethod, Problem
-from supfl_core.methods.protocol import State
+from supfl_core.methods.facility import FacilityMethod
+from supfl_core.methods.protocol import Capabilities, Problem, State
 from supfl_core.methods.supfl_time.ensemble import CostWeights, Ensemble, Prediction
 from supfl_core.methods.supfl_time.naming import Grammar
 from supfl_core.methods.supfl_time.settings import TimeSettings
@@ -28,8 +28,12 @@ LONGEST_STEP = 28  # In segments. Longer steps are read at a coarser pace.
 class SupflTime(FacilityMethod[TimeSettings]):
     """Learns distances and opening costs from marks, and cuts a video into its best intervals.
 
-    A network is trained for each fold of the marked videos. What they make of their held-out
-    videos sets the costs' weights and λ. One more then learns from all videos, and all vote.
+    A network is trained for each fold of the marked videos. Their predictions for their held-out
+    videos set the costs' weights and λ. One more then learns from all videos, and all vote.
+
+    Attributes:
+        blend: How much each term counts in the distances and in the opening costs.
+        step_names: The steps that the marks were sorted into; "" where the marks had no name.
     """
 
     name = "supfl-time"
@@ -42,7 +46,6 @@ class SupflTime(FacilityMethod[TimeSettings]):
         super().__init__(seed, **settings)
         self.blend = CostWeights()
         self.step_names: tuple[str, ...] = ()
-        """The steps that the marks were sorted into; a name is empty where the marks had none."""
         self._ensemble: Ensemble
         self._grammar: Grammar
         self._last_prediction: tuple[Ensemble, Video, Prediction] | None = None
@@ -51,7 +54,14 @@ class SupflTime(FacilityMethod[TimeSettings]):
         return problem_of(self.read(video), self.blend, self.settings)
 
     def read(self, video: Video) -> Prediction:
-        """For each segment, the chances of each step, of a step's middle and of a boundary."""
+        """Predict what each segment shows.
+
+        Args:
+            video: A video with features like those of the training videos.
+
+        Returns:
+            Each segment's chances of each step, of a step's middle and of a boundary.
+        """
         self.check(video)
         # A summary asks several times, and Explore again for each λ.
         ensemble, last = self._ensemble, self._last_prediction
@@ -95,6 +105,9 @@ class SupflTime(FacilityMethod[TimeSettings]):
         self._ensemble = Ensemble(
             projection, values["length"], values["stride"], self.settings.context, networks
         )
+
+    def __supfl_capabilities__(self) -> Capabilities:
+        return Capabilities(lambda video: self.read(video).appearance(self.blend), self.problem)
 
     def _embed(self, video: Video) -> Floats:
         prediction = self.read(video)

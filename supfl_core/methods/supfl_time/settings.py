@@ -9,20 +9,29 @@ PARTS = ("time_clusters", "context", "opening", "intervals")
 
 @dataclass(frozen=True)
 class TimeSettings:
-    """The first four switch the method's four parts on and off."""
+    """The settings of `supfl-time`. The first four switch its four parts on and off.
+
+    Attributes:
+        time_clusters: Training clusters are stretches of time around the marks, rather than those
+            of eq. (5).
+        context: The network sees a segment's neighbours and its place in the video.
+        opening: Each segment has its own, learned cost of being a representative.
+        intervals: Each representative covers one stretch of time, and distances have a time term.
+        use_names: Marks with one name are one step. Otherwise all are grouped by appearance.
+        refit: After tuning, one more network learns from all marked videos, validation included.
+        epochs: How many each network is trained for.
+        learning_rate: The peak of AdamW's step size.
+        rho_medoid: The weight in eq. (7) of the medoid loss.
+        rho_inter: The weight of the inter-cluster loss.
+        rho_intra: The weight of the intra-cluster loss.
+    """
 
     time_clusters: bool = True
-    """Training clusters are stretches of time around the marks, rather than those of eq. (5)."""
     context: bool = True
-    """The network sees a segment's neighbours and its place in the video."""
     opening: bool = True
-    """Each segment has its own, learned cost of being a representative."""
     intervals: bool = True
-    """Each representative covers one stretch of time, and distances include a time term."""
     use_names: bool = True
-    """Marks with one name are one step. Otherwise all marks are grouped by how they look."""
     refit: bool = True
-    """After tuning, one more network learns from all marked videos, validation included."""
     epochs: int = 20
     learning_rate: float = 6e-3
     rho_medoid: float = 1.0

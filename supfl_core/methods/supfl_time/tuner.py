@@ -8,7 +8,7 @@ import numpy as np
 from supfl_core.base.arrays import Ints
 from supfl_core.base.video import Video
 from supfl_core.learning.validation import Scores, headline, proven_gain
-from supfl_core.methods.facility import Problem
+from supfl_core.methods.protocol import Problem
 from supfl_core.methods.supfl_time.ensemble import CostWeights, Prediction
 from supfl_core.methods.supfl_time.settings import TimeSettings
 from supfl_core.scores.tally import available_scores

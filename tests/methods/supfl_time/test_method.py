@@ -10,8 +10,7 @@ from supfl_core.base.bundled import DEMO_MODEL
 from supfl_core.base.errors import InputError
 from supfl_core.base.task import Task
 from supfl_core.datasets import load_task
-from supfl_core.methods.model_file import load_method
-from supfl_core.methods.registry import make_method
+from supfl_core.methods.registry import load_method, make_method
 from supfl_core.methods.supfl_time.settings import PARTS
 from supfl_core.scores.steps import score
 from supfl_core.selection import distances
