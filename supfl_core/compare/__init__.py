@@ -1,5 +1,12 @@
-"""Comparisons between methods. `experiment.Experiment` is the way in.
+"""Comparisons between methods. Start with `experiment.Experiment`.
 
-A design deals each task into folds. A study lists cells, each one fit on one fold. The runner
-computes the cells that are not stored yet, and the results are read off the cells.
+1. `design` divides each task into folds of training, validation and test videos.
+
+2. `studies` lists the cells of a study. A cell (`cells`) is one fit on one fold, scored.
+
+3. `runner` computes the cells that `store` does not have yet.
+
+4. `results.Results` reads them: `estimates` gives means and intervals, and `tables` lays them out.
+
+`dpp_sweep` is a small study of its own, of the DPP's precision against its recall.
 """

@@ -46,7 +46,12 @@ class Design:
 class Fold:
     """One division of a task's annotated videos, and the k at which its test videos are scored.
 
-    `fingerprint` covers the features, times, annotations and roles of those videos.
+    Attributes:
+        task: The task's name.
+        name: As in "split 1" or "fold 2".
+        k: The number of picks, chosen without the test videos.
+        train, validation, test: The names of the videos in each role.
+        fingerprint: A hash of those videos' features, times, annotations and roles.
     """
 
     task: str

@@ -37,8 +37,22 @@ def omega_sweep(
     """Fit `dpp-mle`, then `dpp-lme` at each ω, and let each choose its own number of picks.
 
     On the test videos, picks are matched to marks (or to the middles of steps) one to one in time,
-    so a second pick in a step costs precision. The trade-off is by default the number of
-    key-steps, at which the softmax term pulls about as hard as the likelihood.
+    so a second pick in a step costs precision.
+
+    Args:
+        task: A task with at least two annotated videos.
+        omegas: The values of ω, the cost of a missed pick against that of an extra one.
+        tradeoff: The weight of the margin term. By default the number of key-steps, at which it
+            pulls about as hard as the likelihood.
+        seed: For the split and for the fits.
+        progress: Called before each fit, with the fits done, the fits in all, and a few words.
+
+    Returns:
+        Mean precision, recall and number of picks: first of `dpp-mle`, whose `omega` is None, and
+        then for each ω. `sf.plots.precision_recall` draws them.
+
+    Raises:
+        InputError: There is no annotated video to learn from, or none to score.
     """
     train, validation, test = task.split(seed=seed)
     train, test = train + validation, [_with_marks(video) for video in test if video.annotated]

@@ -24,9 +24,11 @@ _RESAMPLES = 5_000
 class Estimate:
     """One score of one row, as fractions. What cannot be known is None.
 
-    `mean` is over test videos, each first averaged over the trials that tested it. `spread` is
-    the standard deviation between trials. `difference` is from `ufl` on the same videos, and
-    `low` to `high` is its 95% interval.
+    Attributes:
+        mean: Over test videos, each first averaged over the trials that tested it.
+        spread: The standard deviation between trials.
+        difference: From `ufl`, on the same videos.
+        low, high: The ends of that difference's 95% interval.
     """
 
     mean: float
@@ -46,7 +48,15 @@ class ChosenFit:
 
 @dataclass(frozen=True)
 class Row:
-    """One method or variant on one task. It is complete when it has its `planned` trials."""
+    """One method, or one variant of it, on one task.
+
+    Attributes:
+        task: The task's name, or "Average".
+        method: The row's name in the tables.
+        scores: An estimate by score, such as "f1".
+        trials: The finished trials: for each split and seed, the fit that validation chose.
+        planned: How many trials the row has once it is complete.
+    """
 
     task: str
     method: str
@@ -56,10 +66,12 @@ class Row:
 
     @property
     def complete(self) -> bool:
+        """Whether all planned trials have finished."""
         return len(self.trials) == self.planned
 
     @property
     def validation(self) -> dict[str, float]:
+        """The mean scores on validation videos, as fractions."""
         return mean_scores(trial.outcome.validation for trial in self.trials)
 
     @property
@@ -69,6 +81,7 @@ class Row:
 
     @property
     def n_videos(self) -> int:
+        """The number of distinct test videos behind the scores."""
         return len({(t.cell.task, video) for t in self.trials for video in t.outcome.test})
 
 

@@ -29,25 +29,35 @@ from supfl_core.workflow.extraction import extract
 class Experiment:
     """Compares methods on the same features, splits and k. Finished fits are stored and reused.
 
-    >>> results = Experiment(task, seeds=3).benchmark(["supfl-linear", "supfl-time"])
-    >>> results.row("supfl-time").scores["f1"].difference
-
     Args:
         tasks: One task or several.
         seeds: How many seeds each learned method gets, or a list of them.
-        split: The number of one split, or several. By default every published split. A task
-            with none is cross-validated if it has under 30 videos, and else dealt out 70/15/15.
+        split: The number of one split, or several. By default every published split. A task with
+            none is cross-validated if it has under 30 annotated videos, and else divided 70/15/15.
         folds: Cross-validate with this many folds.
-        fractions: Deal the videos out in these shares, such as (60, 20, 20).
+        fractions: Divide the videos into training, validation and test in these shares, such as
+            (60, 20, 20).
         tuning: How many settings each learned method may try on validation, its default included.
         settings: Changes to hold fixed, by method: {"supfl-net": {"epochs": 20}}.
         workers: The number of local processes. By default as many as pay off.
         scheduler: The address of a Dask scheduler, to use instead of local processes.
-        workspace: Where runs are stored.
-        progress: Told of each finished cell.
-        stop: Once it returns True, no more cells are begun and the results so far are returned.
-        code: An earlier run's `record.versions["code"]`, to keep its cells after an edit to
-            SupFL's source that changes no result.
+        workspace: Where runs are stored. By default `Workspace.default()`.
+        progress: Called with the fits done, the fits in all, and a few words. It also follows the
+            extraction of features.
+        stop: Once it returns True, no more fits are begun and the results so far are returned.
+        code: An earlier run's `record.versions["code"]`, to keep its fits after an edit to SupFL's
+            source that changes no result.
+
+    Raises:
+        InputError: An argument cannot be used, or a task has too few annotated videos to split.
+
+    Examples:
+        >>> import supfl_core as sf
+        >>> results = sf.Experiment(sf.load_task("demo"), folds=2, split=1).benchmark(["even"])
+        >>> sorted(results.methods)
+        ['chapters', 'even', 'ufl']
+        >>> 0 < results.row("ufl").scores["f1"].mean <= 1
+        True
     """
 
     def __init__(
@@ -89,15 +99,53 @@ class Experiment:
         self._versions = store.versions(code)
 
     def benchmark(self, methods: str | Sequence[str] | None = None) -> Results:
-        """Tables 1 and 2, by default for all methods. `even`, `ufl` and `chapters` always run."""
+        """Compare methods, as in the paper's Tables 1 and 2.
+
+        Args:
+            methods: A name from `sf.METHODS`, or several. By default all. `even`, `ufl` and
+                `chapters` always run.
+
+        Returns:
+            The results. A fit that raises an error is listed in their `failures`, and the others go
+            on.
+
+        Raises:
+            InputError: A method is unknown.
+            NetworkError: The Dask scheduler does not answer, has no workers, or goes away.
+            StorageError: The run could not be stored.
+        """
         return self.run(self.plan("benchmark", methods))
 
     def ablation(self, method: str = studies.PAPER_METHOD) -> Results:
-        """Table 3: the seven combinations of the medoid, inter-cluster and intra-cluster losses."""
+        """Table 3: the seven combinations of the medoid, inter-cluster and intra-cluster losses.
+
+        Args:
+            method: "supfl-linear", "supfl-net" or "supfl-time".
+
+        Returns:
+            The results, with a row for each combination and one for `ufl`.
+
+        Raises:
+            InputError: The method is not one of those.
+            NetworkError: The Dask scheduler does not answer, has no workers, or goes away.
+            StorageError: The run could not be stored.
+        """
         return self.run(self.plan("ablation", method))
 
     def curves(self, method: str = studies.PAPER_METHOD) -> Results:
-        """Figure 1: the score on test videos as training goes on. See `Results.gains`."""
+        """Figure 1: the score on test videos as training goes on. See `Results.gains`.
+
+        Args:
+            method: "supfl-linear", "supfl-net" or "supfl-time".
+
+        Returns:
+            The results, which `sf.plots.gain_curves` draws.
+
+        Raises:
+            InputError: The method is not one of those.
+            NetworkError: The Dask scheduler does not answer, has no workers, or goes away.
+            StorageError: The run could not be stored.
+        """
         return self.run(self.plan("curves", method))
 
     def sweep(
@@ -105,16 +153,54 @@ class Experiment:
         method: str = studies.PAPER_METHOD,
         values: Mapping[str, Sequence[float]] | None = None,
     ) -> Results:
-        """Figure 2: λ and both ρ, or the settings in `values`, each moved on its own."""
+        """Figure 2: λ and both ρ, or the settings in `values`, each moved on its own.
+
+        Args:
+            method: "supfl-linear", "supfl-net" or "supfl-time".
+            values: The numbers to try for each setting, as in {"lam": [1, 2, 4]}.
+
+        Returns:
+            The results, with a row per value, named as in "lam = 2". `sf.plots.sweeps` draws them.
+
+        Raises:
+            InputError: The method is not one of those, or a setting or its values cannot be used.
+            NetworkError: The Dask scheduler does not answer, has no workers, or goes away.
+            StorageError: The run could not be stored.
+        """
         return self.run(self._planned("sweep", studies.sweep_variants(method, values, self.design)))
 
     def plan(self, study: str, methods: str | Sequence[str] | None = None) -> Results:
-        """Store a study's record, and return what is known of it already. Fits nothing."""
+        """Store a study's record, and return what is known of it already. Fits nothing.
+
+        Args:
+            study: "benchmark", "ablation", "curves" or "sweep".
+            methods: As for `benchmark`. The other studies take one method, by default "supfl-net".
+
+        Returns:
+            Results with the fits that were stored earlier. The others are `pending`: pass them to
+            `run`.
+
+        Raises:
+            InputError: The study is unknown, or the methods do not suit it.
+            StorageError: The record could not be stored.
+        """
         names = [methods] if isinstance(methods, str) else methods
         return self._planned(study, studies.variants_of(study, names, self.design))
 
     def run(self, planned: Results) -> Results:
-        """Compute the cells of a plan that are pending, or that failed last time."""
+        """Make the fits of a plan that are pending, or that failed last time.
+
+        Args:
+            planned: What `plan` returned, or the results of an earlier run of this experiment.
+
+        Returns:
+            The results. A fit that raises an error is listed in their `failures`, and the others go
+            on.
+
+        Raises:
+            NetworkError: The Dask scheduler does not answer, has no workers, or goes away.
+            StorageError: The run could not be stored.
+        """
         folder = planned.path.parent
         for cell, _ in planned.failures:
             store.cell_path(folder, cell).unlink(missing_ok=True)
@@ -148,6 +234,7 @@ class Experiment:
 
     @cached_property
     def folds(self) -> tuple[Fold, ...]:
+        """Every task's divisions into training, validation and test videos, each with its k."""
         return tuple(fold for task in self.tasks for fold in folds_of(task, self.design))
 
     def _planned(self, study: str, variants: Sequence[studies.Variant]) -> Results:

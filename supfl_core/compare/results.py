@@ -1,5 +1,7 @@
 """What a run found, read off its stored cells. A run that is still going can be read too."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -25,15 +27,34 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
-    """The rows of one study. `record` says how they were made, and is stored at `path`."""
+    """What one study found: a row of scores per task and method.
+
+    Scores are fractions, on test videos. Start with `row` for one method, `frame` for all as a
+    DataFrame, or `export` for a table. `Experiment` has an example.
+
+    Attributes:
+        record: How the study was made: its design, folds, planned fits ("cells") and versions.
+        outcomes: What each finished or failed fit gave, by its cell's key.
+        path: The file that holds `record`, which `load` opens.
+    """
 
     record: Record
     outcomes: Mapping[str, Outcome]
     path: Path
 
     @classmethod
-    def load(cls, path: str | Path) -> "Results":
-        """Open a stored run, without its data and without computing anything."""
+    def load(cls, path: str | Path) -> Results:
+        """Open a stored run, without its data and without computing anything.
+
+        Args:
+            path: The run's `path`: a JSON file in the workspace's runs folder.
+
+        Returns:
+            The results so far. A fit whose file is missing or damaged counts as pending.
+
+        Raises:
+            FormatError: The file is missing, damaged, or from a newer version.
+        """
         path = Path(path).expanduser()
         record = Record.read(path)
         return cls(record, read_outcomes(path.parent, record), path)
@@ -65,6 +86,7 @@ class Results:
 
     @property
     def study(self) -> str:
+        """The kind of study: "benchmark", "ablation", "curves" or "sweep"."""
         return self.record.study
 
     @property
@@ -90,20 +112,56 @@ class Results:
         return len({cell.key for cell in self.record.cells} - self.outcomes.keys())
 
     def row(self, method: str, task: str | None = None) -> Row:
-        """One method's row on `task`; by default on the only task, or averaged over all."""
+        """One method's scores.
+
+        Args:
+            method: One of `methods`.
+            task: A task's name. By default the only task, or the average over all.
+
+        Returns:
+            The row. Its `scores` hold an `Estimate` by name, such as "f1": the `mean`, its
+            `spread`, and its `difference` from `ufl` with a 95% interval from `low` to `high`.
+
+        Raises:
+            InputError: There is no such row, or it has no finished trial.
+        """
         for row in self.rows if task else self.overall_rows:
             if row.method == method and task in (None, row.task):
                 return row
         raise InputError(f"There is no finished row for {method!r} on {task or 'every task'}.")
 
     def versus(self, method: str, other: str, task: str | None = None) -> Mapping[str, Estimate]:
-        """A method's scores, with their differences from `other` instead of from `ufl`."""
+        """A method's scores, with their differences from `other` instead of from `ufl`.
+
+        Args:
+            method: One of `methods`.
+            other: The one to compare it with.
+            task: A task's name. By default the average over all.
+
+        Returns:
+            An `Estimate` by score. Its `difference` is `method`'s score less `other`'s on the same
+            videos, as a fraction, with a 95% interval from `low` to `high`.
+
+        Raises:
+            InputError: One of the two has no finished trial on a task.
+        """
         tasks = [task] if task else list(self.record.credits)
         rows, others = ([self.row(name, task) for task in tasks] for name in (method, other))
         return average_row(rows, others).scores
 
     def assignments(self, video: str, task: str | None = None) -> dict[str, Ints]:
-        """Each method's assignment for a test video, from the first trial that tested it."""
+        """Each method's assignment for a test video, from the first trial that tested it.
+
+        Args:
+            video: The video's name, from `tested`.
+            task: Its task's name. By default the first task.
+
+        Returns:
+            By method, (n,) the index of each segment's representative.
+
+        Raises:
+            InputError: No finished trial has tested this video.
+        """
         task = task or next(iter(self.record.credits))
         found: dict[str, Ints] = {}
         for row in self.rows:
@@ -115,20 +173,27 @@ class Results:
         return found
 
     def tested(self, task: str | None = None) -> list[str]:
-        """The videos of a task, by default the first, that have been scored."""
+        """List the videos that have been scored.
+
+        Args:
+            task: A task's name. By default the first task.
+
+        Returns:
+            Their names, sorted.
+        """
         task = task or next(iter(self.record.credits))
         trials = [trial for row in self.rows if row.task == task for trial in row.trials]
         return sorted({video for trial in trials for video in trial.outcome.test})
 
-    def frame(self) -> "pd.DataFrame":
+    def frame(self) -> pd.DataFrame:
         """A line per task, method and score. This is what the CSV file holds."""
         return _as_frame(tables.long_table(self, self.rows + self.averages))
 
-    def overall(self) -> "pd.DataFrame":
+    def overall(self) -> pd.DataFrame:
         """The lines of `frame` that sum the run up: the only task's, or else the averages."""
         return _as_frame(tables.long_table(self, self.overall_rows))
 
-    def gains(self) -> "pd.DataFrame":
+    def gains(self) -> pd.DataFrame:
         """For `curves`: the test score less `ufl`'s, a line per task, trial, epoch and score."""
         import pandas as pd
 
@@ -152,7 +217,18 @@ class Results:
         return tables.tables_of(self)
 
     def render(self, suffix: str) -> str:
-        """The content of a ".csv", ".md" or ".tex" file."""
+        """Give what `export` would write.
+
+        Args:
+            suffix: ".csv" for the lines of `frame`, in fractions, or ".md" or ".tex" for the
+                `tables`, in percent.
+
+        Returns:
+            The file's text.
+
+        Raises:
+            InputError: The suffix is none of those.
+        """
         if suffix.lower() == ".csv":
             chosen = [tables.long_table(self, self.rows + self.averages)]
         else:
@@ -160,7 +236,18 @@ class Results:
         return "\n".join(map(writer_for(suffix), chosen))
 
     def export(self, path: str | Path) -> Path:
-        """Write the tables as CSV, Markdown or LaTeX, by the file's extension."""
+        """Write the tables as CSV, Markdown or LaTeX, by the file's extension.
+
+        Args:
+            path: A file that ends in ".csv", ".md" or ".tex". One that exists is replaced.
+
+        Returns:
+            The file written.
+
+        Raises:
+            InputError: It ends otherwise.
+            StorageError: It could not be written.
+        """
         path = Path(path).expanduser()
         return write_atomically(path, self.render(path.suffix))
 
@@ -188,7 +275,7 @@ class Results:
         return "".join(html_table(t.title, t.header, t.rows, t.notes) for t in self.tables())
 
 
-def _as_frame(table: Table) -> "pd.DataFrame":
+def _as_frame(table: Table) -> pd.DataFrame:
     import pandas as pd
 
     figures = dict.fromkeys(("mean", "spread", "difference", "low", "high", "validation"), float)

@@ -1,4 +1,11 @@
-"""Summaries as files for other tools. A new format is one writer and one line in `FORMATS`."""
+"""Summaries as files for other tools: tables, subtitles, storyboards and videos with chapters.
+
+Start with `export`, which takes an `Item` per video. `FORMATS` lists what it can write.
+
+To add a format, write a function that takes the `Contents` of one file and a path, and give it a
+line in `formats.FORMATS`. The writers are in `data` (CSV, JSON, NumPy), `cues` (WebVTT, chapter
+lists), `storyboard` and `movies`. `tables` writes an experiment's tables.
+"""
 
 from supfl_core.export.data import as_json
 from supfl_core.export.files import about, export, export_archive

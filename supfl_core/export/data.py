@@ -19,7 +19,16 @@ _COLUMNS = ("video", "start", "end", "step", "representative", "representative_t
 
 
 def as_json(items: Iterable[Item]) -> dict[str, Any]:
-    """What `supfl summarize --json` prints, as plain lists, numbers and strings."""
+    """What `supfl summarize --json` prints, as plain lists, numbers and strings.
+
+    Args:
+        items: The videos and their summaries.
+
+    Returns:
+        A dictionary whose "videos" has an entry per item, with its "name", "method", "lam",
+        "segments" (a start and an end each), "representatives", "assignment" and "chapters". Times
+        are in seconds, and segments count from 0.
+    """
     return {"videos": [_described(item) for item in items]}
 
 

@@ -29,10 +29,38 @@ def export(
     progress: Progress | None = None,
     workspace: Workspace | None = None,
 ) -> list[Path]:
-    """Write summaries in the format that `path` ends in, and return the files written.
+    """Write summaries in the format that `path` ends in.
 
-    `path` is the result if there is one video, or if the format holds many. Otherwise each video
-    gets a file beside it: "out.vtt" gives "out-NAME.vtt". With `format`, `path` may be a folder.
+    Args:
+        items: The videos and their summaries.
+        path: The file to write, if there is one video or the format holds many. Otherwise each
+            video gets a file beside it. "out.vtt" gives "out-NAME.vtt". With `format`, it may be a
+            folder that exists.
+        format: A key of `FORMATS`, such as "csv", to use whatever `path` ends in.
+        title: Heads the JSON and the storyboard, and names a file of several videos whose name is
+            not given.
+        credit: Whose data it is. Written into JSON, WebVTT, storyboards and videos.
+        steps: The task's step names, which give the storyboard the colours of the app.
+        progress: Called with the files done (a fraction counts), the files in all, and a name.
+        workspace: Where the storyboard's pictures are cached. By default `Workspace.default()`.
+
+    Returns:
+        The files written.
+
+    Raises:
+        InputError: There are no items; the format is unknown, or needs a video file or an embedding
+            that an item lacks; or the export would replace a recording.
+        FormatError: A video file cannot be read.
+        StorageError: A file could not be written.
+
+    Examples:
+        >>> import supfl_core as sf
+        >>> task = sf.load_task("demo")
+        >>> video = task.videos[0]
+        >>> from supfl_core.export import Item, about, export
+        >>> summary = sf.make_method("even").summarize(video, k=3)
+        >>> [file.name for file in export([Item(video, summary)], "steps.vtt", **about(task))]
+        ['steps.vtt']
     """
     path, kind = Path(path), format_of(path, format)
     contents = _checked(Contents(list(items), title, credit, steps, workspace, progress), kind)
@@ -57,7 +85,28 @@ def export_archive(
     progress: Progress | None = None,
     workspace: Workspace | None = None,
 ) -> Path:
-    """Write one file to download into `folder`: the export itself, or a .zip if it is several."""
+    """Write one file to download into `folder`: the export itself, or a .zip if it is several.
+
+    Args:
+        items: The videos and their summaries.
+        folder: Where the file goes. It is named after the video, or after `title` for several.
+        format: A key of `FORMATS`, such as "csv".
+        title: Heads the JSON and the storyboard, and names a file of several videos whose name is
+            not given.
+        credit: Whose data it is. Written into JSON, WebVTT, storyboards and videos.
+        steps: The task's step names, which give the storyboard the colours of the app.
+        progress: Called with the files done (a fraction counts), the files in all, and a name.
+        workspace: Where the storyboard's pictures are cached. By default `Workspace.default()`.
+
+    Returns:
+        The file written.
+
+    Raises:
+        InputError: There are no items; the format is unknown, or needs a video file or an embedding
+            that an item lacks; or the export would replace a recording.
+        FormatError: A video file cannot be read.
+        StorageError: A file could not be written.
+    """
     folder, kind = Path(folder), format_of(folder, format)
     contents = _checked(Contents(list(items), title, credit, steps, workspace, progress), kind)
     if len(paths := _paths_in(folder, contents, kind)) == 1:
@@ -74,7 +123,14 @@ def export_archive(
 
 
 def about(task: Task) -> dict[str, Any]:
-    """The keywords that give an export the task's title, credit and colours."""
+    """The keywords that give an export the task's title, credit and colours.
+
+    Args:
+        task: The task that the videos belong to.
+
+    Returns:
+        `title`, `credit` and `steps`, to pass on as in `export(items, path, **about(task))`.
+    """
     return {"title": task.name, "credit": task.credit, "steps": task.steps}
 
 

@@ -14,7 +14,17 @@ from supfl_core.export.storyboard import write_storyboard
 
 @dataclass(frozen=True)
 class Format:
-    """`holds_many` says whether one file takes several videos. `write` is atomic."""
+    """One kind of file that `export` writes.
+
+    Attributes:
+        suffix: How its name ends, with the dot.
+        title: Its name for people.
+        mime: Its media type, for downloads.
+        write: Writes the contents to a path atomically: the file is whole, or as it was before.
+        holds_many: Whether one file takes several videos.
+        needs_video: Whether it needs the video file, and not only its features.
+        needs_embedding: Whether each `Item` needs its `embedding`.
+    """
 
     suffix: str
     title: str
@@ -45,7 +55,18 @@ FORMATS = {
 
 
 def format_of(path: str | Path, format: str | None = None) -> Format:
-    """The format with this key, or else the one with the longest suffix that fits `path`."""
+    """Find the format that a key or a file's name asks for.
+
+    Args:
+        path: A file's name. The longest suffix that fits decides, so ".reel.mp4" is not ".mp4".
+        format: A key of `FORMATS`. If it is given, `path` is not looked at.
+
+    Returns:
+        The entry of `FORMATS`.
+
+    Raises:
+        InputError: The key is unknown, or no suffix fits.
+    """
     if format is not None:
         if format not in FORMATS:
             raise InputError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")

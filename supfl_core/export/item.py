@@ -16,7 +16,14 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    """One video and its summary. `embedding`, (n, e), is needed only for the embeddings file."""
+    """One video and its summary, to be exported.
+
+    Attributes:
+        video: The video.
+        summary: Its summary, from `method.summarize(video)`.
+        embedding: (n, e), a row per segment, from `method.embed(video)`. Only the "embeddings"
+            format needs it.
+    """
 
     video: Video
     summary: Summary
@@ -31,13 +38,26 @@ class Item:
         ]
 
     def moment(self, chapter: Chapter) -> float:
-        """The middle of the segment that represents the chapter, in seconds."""
+        """The moment that stands for a chapter, as in a storyboard's picture.
+
+        Args:
+            chapter: One of the summary's chapters.
+
+        Returns:
+            The middle of its representative segment, in seconds.
+        """
         return float(self.video.centres[chapter.representative])
 
 
 @dataclass(frozen=True)
 class Contents:
-    """All that goes into one file. The task's `steps` give chapters the colours of the app."""
+    """All that goes into one file, as a `Format`'s writer gets it.
+
+    Attributes:
+        items: The videos and their summaries. There is one, unless the format `holds_many`.
+        title, credit, steps, workspace: As given to `export`.
+        progress: Takes the work done on this file, the work in all, and a few words.
+    """
 
     items: Sequence[Item]
     title: str = ""

@@ -22,7 +22,14 @@ _LATEX = {
 
 @dataclass(frozen=True)
 class Table:
-    """Lines of text, numbers and None (for no value), with notes to print under them."""
+    """A table of results.
+
+    Attributes:
+        title: Its caption.
+        header: The columns' titles.
+        rows: Its lines, of text, numbers and None for no value.
+        notes: Sentences to print under it.
+    """
 
     title: str
     header: Sequence[str]

@@ -11,14 +11,24 @@ UNDO_DEPTH = 200
 
 @dataclass(frozen=True)
 class Add:
-    """Add marks, or split chapters, under keys of the caller's choosing."""
+    """Add marks, or split chapters.
+
+    Attributes:
+        pins: The new marks or chapter starts, under keys of the caller's choosing. A key that the
+            sheet has already keeps its pin.
+    """
 
     pins: Pins
 
 
 @dataclass(frozen=True)
 class Move:
-    """Move a mark, or the start of a chapter."""
+    """Move a mark, or the start of a chapter.
+
+    Attributes:
+        key: Its key in `Sheet.pins`.
+        time: Where it goes, in seconds.
+    """
 
     key: str
     time: float
@@ -26,13 +36,24 @@ class Move:
 
 @dataclass(frozen=True)
 class Rename:
+    """Give a mark or a chapter another name.
+
+    Attributes:
+        key: Its key in `Sheet.pins`.
+        name: The step's name, or "" for none.
+    """
+
     key: str
     name: str
 
 
 @dataclass(frozen=True)
 class Remove:
-    """Delete a mark, or merge a chapter into the one before it."""
+    """Delete a mark, or merge a chapter into the one before it.
+
+    Attributes:
+        key: Its key in `Sheet.pins`. A key that is not there changes nothing.
+    """
 
     key: str
 
@@ -44,7 +65,11 @@ class Clear:
 
 @dataclass(frozen=True)
 class Finish:
-    """Offer the sheet as training data, or withdraw it."""
+    """Offer the sheet as training data, or withdraw it.
+
+    Attributes:
+        finished: True to offer it, which takes at least one pin, and False to withdraw it.
+    """
 
     finished: bool = True
 

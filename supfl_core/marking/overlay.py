@@ -24,6 +24,13 @@ def with_marks(task: Task, workspace: Workspace | None = None) -> Task:
     Such corrections become marks of step starts, and take precedence over the video's marks. A
     video whose marks are unfinished has none. One whose file cannot be read has none either, and
     `notes` says why. Names that differ only in letter case become one, as they do in a table.
+
+    Args:
+        task: The task as it was loaded, without the user's marks.
+        workspace: Where the marks are kept. By default `Workspace.default()`.
+
+    Returns:
+        A task with the same videos, ready to train on. `task` is not changed.
     """
     store = MarkStore(task, workspace)
     if not store.folder.is_dir():
@@ -50,9 +57,21 @@ def with_marks(task: Task, workspace: Workspace | None = None) -> Task:
 def corrected(
     task: Task, video: Video, summary: Summary, workspace: Workspace | None = None
 ) -> Summary:
-    """The user's chapters of this video as a summary, or `summary` itself if there are none.
+    """Put the user's corrections of a video's chapters in the place of a model's summary.
 
     A chapter keeps the model's pick where it holds one, and else takes its middle segment.
+
+    Args:
+        task: The task that the video belongs to.
+        video: The video.
+        summary: The model's summary of it.
+        workspace: Where the marks are kept. By default `Workspace.default()`.
+
+    Returns:
+        A summary with the user's chapters, or `summary` itself if there are no corrections.
+
+    Raises:
+        FormatError: The file of corrections cannot be read.
     """
     sheet = MarkStore(task, workspace).stored(video.name, "chapters")
     if sheet is None or not sheet.pins:
@@ -78,6 +97,13 @@ def revision(task: Task, workspace: Workspace | None = None) -> str:
     """A value that changes whenever `with_marks` or `corrected` would give something else.
 
     Work on unfinished marks leaves it as it is, so caches keyed on it outlast each key press.
+
+    Args:
+        task: The task as it was loaded, without the user's marks.
+        workspace: Where the marks are kept. By default `Workspace.default()`.
+
+    Returns:
+        A hash, to use in the key of a cache.
     """
     store = MarkStore(task, workspace)
     parts: list[object] = []
@@ -94,7 +120,15 @@ def revision(task: Task, workspace: Workspace | None = None) -> str:
 
 
 def chapter_pins(summary: Summary) -> Pins:
-    """A summary's chapters as pins to correct. Numbers are not names: a split renumbers them."""
+    """A summary's chapters as pins to correct, for the `shown` of `MarkStore.apply`.
+
+    Args:
+        summary: A model's summary.
+
+    Returns:
+        Each chapter's start in seconds and its name, under a key made from that time. A chapter
+        that is only numbered gets no name, since a split would renumber it.
+    """
     pins = {}
     for i, chapter in enumerate(summary.chapters):
         start = chapter.start if i else 0.0

@@ -57,10 +57,15 @@ class Change:
 
 @dataclass(frozen=True)
 class Sheet:
-    """The pins of one layer of one video. Only a `finished` sheet is trained on.
+    """One video's marks, or its corrected chapters, with the history of their edits.
 
-    `undos` and `redos` hold the changes that undo and redo would make, the next one last.
-    `receipts` names the latest edits, so that one that is sent twice counts once.
+    Attributes:
+        layer: "marks" or "chapters".
+        pins: The marks, or the chapters' starts, by key. Times are in seconds.
+        finished: Whether it is offered for training. Only a finished sheet is trained on.
+        undos: The changes that undo would make, the next one last.
+        redos: The changes that redo would make, the next one last.
+        receipts: The ids of the latest edits, so that one that is sent twice counts once.
     """
 
     layer: Layer

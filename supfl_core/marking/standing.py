@@ -12,20 +12,40 @@ Stage: TypeAlias = Literal["finished", "started", "labelled", "unmarked", "unrea
 
 @dataclass(frozen=True)
 class Standing:
-    """Each video's stage, and the step names in use, in unfinished work too.
+    """How far the marking of a task has come.
 
-    A "labelled" video has steps from the task's files, and trains without any marks.
+    Attributes:
+        stages: Each video's stage, by its name. It is "finished" if its marks or corrections are
+            offered for training, "started" if it has unfinished marks, and "unreadable" if their
+            file cannot be read. Otherwise it is "labelled" if the task's files give its steps, so
+            that it trains without marks, or else "unmarked".
+        names: The step names in all marks and corrections, unfinished ones too.
     """
 
     stages: Mapping[str, Stage]
     names: tuple[str, ...]
 
     def at(self, *stages: Stage) -> list[str]:
-        """The names of the videos at any of these stages."""
+        """Find the videos at some stages.
+
+        Args:
+            *stages: Any of the values in `stages`, such as "unmarked".
+
+        Returns:
+            Their names, in the task's order.
+        """
         return [name for name, stage in self.stages.items() if stage in stages]
 
 
 def standing(store: MarkStore) -> Standing:
+    """Tell how far the marking of a task has come. A file that cannot be read raises no error.
+
+    Args:
+        store: The task's marks.
+
+    Returns:
+        Each video's stage, and the step names in use.
+    """
     stages: dict[str, Stage] = {
         video.name: "labelled" if video.steps else "unmarked" for video in store.task.videos
     }

@@ -1,5 +1,7 @@
 """Where a task's marks and corrections are kept: a small file per video and layer."""
 
+from __future__ import annotations
+
 import csv
 import io
 import itertools
@@ -28,8 +30,25 @@ _LOCK_SECONDS = 20
 class MarkStore:
     """Reads and edits the sheets of one task. Any number of threads and processes may share it.
 
-    Give it the task as it was loaded, not the result of `with_marks`: the marks that a video came
-    with are where its editing starts.
+    Args:
+        task: The task as it was loaded, not the result of `with_marks`: the marks that a video came
+            with are where its editing starts.
+        workspace: Where the marks are kept. By default `Workspace.default()`.
+
+    Attributes:
+        folder: The folder of this task's sheets. The first edit makes it.
+        settings_path: The file that holds `marks_at`.
+
+    Examples:
+        >>> import supfl_core as sf
+        >>> task = sf.load_task("demo")
+        >>> video = task.videos[0]
+        >>> from supfl_core.marking import Add, Clear, Finish
+        >>> store = sf.MarkStore(task)
+        >>> _ = store.apply(video.name, Clear())
+        >>> _ = store.apply(video.name, Add({"first": sf.Mark(2.5, "pour")}))
+        >>> store.apply(video.name, Finish()).marks
+        (Mark(time=2.5, name='pour'),)
     """
 
     def __init__(self, task: Task, workspace: Workspace | None = None) -> None:
@@ -38,6 +57,18 @@ class MarkStore:
         self.settings_path = self.folder / "settings.json"
 
     def path(self, video: str, layer: Layer = "marks") -> Path:
+        """Where a sheet is kept.
+
+        Args:
+            video: The video's name.
+            layer: "marks", or "chapters" for corrected chapters.
+
+        Returns:
+            The file, which need not exist.
+
+        Raises:
+            InputError: There is no such layer.
+        """
         if layer not in get_args(Layer):
             raise InputError(f"A layer is 'marks' or 'chapters', not {layer!r}.")
         return self.folder / f"{_stem(video)}.{layer}.json"
@@ -48,12 +79,37 @@ class MarkStore:
         return [video for video in self.task.videos if video.marks or _stem(video.name) in stems]
 
     def stored(self, video: str, layer: Layer = "marks") -> Sheet | None:
-        """The sheet on disk, or None if the user has not touched this layer of the video."""
+        """Read a sheet from disk.
+
+        Args:
+            video: The video's name.
+            layer: "marks", or "chapters" for corrected chapters.
+
+        Returns:
+            The sheet, or None if the user has not touched this layer of the video.
+
+        Raises:
+            FormatError: Its file is damaged, or from a newer version. The file is left as it is.
+            InputError: There is no such layer.
+        """
         with _explained(f"The {layer} of video {video!r}"):
             return read_sheet(self.path(video, layer), layer)
 
     def sheet(self, video: str, layer: Layer = "marks") -> Sheet:
-        """The sheet to edit. Marks that came with the task count as finished."""
+        """The sheet to edit.
+
+        Args:
+            video: The video's name.
+            layer: "marks", or "chapters" for corrected chapters.
+
+        Returns:
+            The stored sheet, or else a new one. A new sheet of marks holds those that came with the
+            task, which count as finished.
+
+        Raises:
+            FormatError: Its file is damaged, or from a newer version.
+            InputError: There is no such video or layer.
+        """
         given = self.task.video(video).marks if layer == "marks" else ()
         pins = {f"given-{i}": mark for i, mark in enumerate(given)}
         return self.stored(video, layer) or Sheet(layer, pins, finished=bool(pins))
@@ -70,9 +126,25 @@ class MarkStore:
     ) -> Sheet:
         """Make one edit and save it. Once this returns, the edit survives a crash.
 
-        The first correction of a video starts from `shown`, the `chapter_pins` of its summary.
-        Undo reverses only changes by the same `author`. An edit whose `receipt` was seen before
-        is not made again.
+        Args:
+            video: The video's name.
+            edit: An `Add`, `Move`, `Rename`, `Remove`, `Clear`, `Finish`, `Undo` or `Redo`.
+            layer: "marks", or "chapters" for corrected chapters.
+            shown: The `chapter_pins` of the video's summary, from which its first correction
+                starts.
+            author: Who edits, such as a browser tab. Undo reverses only the same author's changes.
+            receipt: An id for this edit. An edit whose id is among the sheet's last 500 is not made
+                again.
+
+        Returns:
+            The sheet after the edit.
+
+        Raises:
+            ConflictError: Another author has removed the pin, or has built on the change to undo.
+            InputError: There is no such video or layer, a time is outside the video, the first
+                chapter would not start at 0, or an empty sheet would be finished.
+            FormatError: The sheet's file cannot be read.
+            StorageError: The edit could not be saved.
         """
         duration, path = self.task.video(video).duration, self.path(video, layer)
         with self._locked():
@@ -91,7 +163,14 @@ class MarkStore:
         return sheet
 
     def marks_at(self) -> MarksAt:
-        """Whether the task's marks sit inside steps or at their starts."""
+        """Whether the task's marks sit inside steps or at their starts.
+
+        Returns:
+            "middle" or "start": what `set_marks_at` stored, or else what the task came with.
+
+        Raises:
+            FormatError: The stored setting cannot be read.
+        """
         if not self.settings_path.exists():
             marked = (video for video in self.task.videos if video.marks)
             return next(marked, self.task.videos[0]).marks_at
@@ -102,6 +181,16 @@ class MarkStore:
         return "start" if settings["marks_at"] == "start" else "middle"
 
     def set_marks_at(self, marks_at: MarksAt) -> None:
+        """Say where the marks sit, in all videos of the task.
+
+        Args:
+            marks_at: "middle" for inside their steps, or "start" for at their starts.
+
+        Raises:
+            InputError: It is neither.
+            FormatError: The stored setting cannot be read, so it is not replaced.
+            StorageError: The setting could not be saved.
+        """
         if marks_at not in get_args(MarksAt):
             raise InputError(f"marks_at is 'middle' or 'start', not {marks_at!r}.")
         with self._locked():
@@ -110,7 +199,17 @@ class MarkStore:
             write_document(self.settings_path, _SETTINGS_KIND, _SETTINGS_VERSION, content)
 
     def set_aside(self, path: Path) -> Path:
-        """Rename a file that cannot be read, so that work can go on and the file is still there."""
+        """Rename a file that cannot be read, so that work can go on and the file is still there.
+
+        Args:
+            path: A sheet's `path`, or `settings_path`.
+
+        Returns:
+            Its new path, which ends in ".set-aside-" and a number.
+
+        Raises:
+            StorageError: It could not be renamed.
+        """
         with self._locked():
             names = (path.with_suffix(f".set-aside-{n}") for n in itertools.count(1))
             return path.rename(next(name for name in names if not name.exists()))
@@ -147,9 +246,19 @@ def _explained(what: str) -> Iterator[None]:
 
 
 def marks_csv(store: MarkStore) -> str:
-    """The marks of the finished videos only, since all that is in a marks.csv is trained on.
+    """Give the marks as the `marks.csv` of a task folder.
 
-    Marks of step starts get a fourth column that says so, lest they be read back as middles.
+    Only finished videos are in it, since all that is in a marks.csv is trained on.
+
+    Args:
+        store: The task's marks.
+
+    Returns:
+        The table's text, with the columns video, time (in seconds) and step. Marks of step starts
+        get a fourth column that says so, so that they are not read back as middles.
+
+    Raises:
+        FormatError: One of the stored files cannot be read.
     """
     at = {"marks": "start"} if store.marks_at() == "start" else {}
     text = io.StringIO()

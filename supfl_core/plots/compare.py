@@ -37,13 +37,35 @@ class Comparison(Protocol):
 
 
 def study_figure(results: Comparison, score: str | None = None) -> go.Figure:
-    """Whichever of the figures below suits the study."""
+    """Draw the figure that suits a study: `gain_curves`, `sweeps`, or else `differences`.
+
+    Args:
+        results: The `Results` of an experiment.
+        score: One of `results.scores`, such as "f1". By default the first.
+
+    Returns:
+        A Plotly figure.
+
+    Raises:
+        InputError: No fit has finished, or the results lack this score.
+    """
     draw = {"curves": gain_curves, "sweep": sweeps}.get(results.study, differences)
     return draw(results, score)
 
 
 def differences(results: Comparison, score: str | None = None) -> go.Figure:
-    """Each method's score less `ufl`'s, with its 95% interval; over several tasks, the average."""
+    """Each method's score less `ufl`'s, with its 95% interval; over several tasks, the average.
+
+    Args:
+        results: The `Results` of a benchmark or an ablation.
+        score: One of `results.scores`, such as "f1". By default the first.
+
+    Returns:
+        A Plotly figure with a row per method, in percentage points.
+
+    Raises:
+        InputError: No fit has finished, or the results lack this score.
+    """
     score = _chosen(results, score)
     lines = results.overall().query("score == @score").dropna(subset="difference")
     lines = lines.sort_values("difference")
@@ -74,7 +96,18 @@ def differences(results: Comparison, score: str | None = None) -> go.Figure:
 
 
 def gain_curves(results: Comparison, score: str | None = None) -> go.Figure:
-    """Figure 1: the gain over `ufl` on test videos by epoch, with a band for the trials' range."""
+    """Figure 1: the gain over `ufl` on test videos by epoch, with a band for the trials' range.
+
+    Args:
+        results: The `Results` of `Experiment.curves`.
+        score: One of `results.scores`, such as "f1". By default the first.
+
+    Returns:
+        A Plotly figure with a line per task, in percentage points.
+
+    Raises:
+        InputError: The results hold no curves, or lack this score.
+    """
     score = _chosen(results, score)
     gains = results.gains().query("score == @score")
     if gains.empty:
@@ -105,7 +138,18 @@ def gain_curves(results: Comparison, score: str | None = None) -> go.Figure:
 
 
 def sweeps(results: Comparison, score: str | None = None) -> go.Figure:
-    """Figure 2: a panel per swept setting, on validation and test videos, with `ufl` dotted."""
+    """Figure 2: a panel per swept setting, on validation and test videos, with `ufl` dotted.
+
+    Args:
+        results: The `Results` of `Experiment.sweep`.
+        score: One of `results.scores`, such as "f1". By default the first.
+
+    Returns:
+        A Plotly figure, in percent.
+
+    Raises:
+        InputError: The results hold no sweep, or lack this score.
+    """
     score = _chosen(results, score)
     lines = results.overall().query("score == @score")
     panels: dict[str, list[tuple[float, Any]]] = {}
@@ -134,7 +178,19 @@ def sweeps(results: Comparison, score: str | None = None) -> go.Figure:
 
 
 def method_timelines(results: Comparison, task: Task, video: str) -> go.Figure:
-    """Figure 3: every method's picks and clusters for one test video, under its true steps."""
+    """Figure 3: every method's picks and clusters for one test video, under its true steps.
+
+    Args:
+        results: The `Results` of an experiment.
+        task: One of its tasks.
+        video: The name of a test video, from `results.tested()`.
+
+    Returns:
+        A Plotly figure with a row per method, from the first trial that tested the video.
+
+    Raises:
+        InputError: The task has no such video, or no finished trial has tested it.
+    """
     shown = task.video(video)
     rows = {}
     for method, assignment in results.assignments(video, task.name).items():

@@ -17,7 +17,15 @@ _HEIGHT = 400
 
 
 def dpp_kernel(view: DppView, similarity: bool = False) -> go.Figure:
-    """L along time, or with `similarity` L less the qualities: Lᵢⱼ / √(Lᵢᵢ Lⱼⱼ)."""
+    """Draw a DPP's kernel L as a heat map, with time along both axes.
+
+    Args:
+        view: The DPP of one video, from `sf.view_dpp`.
+        similarity: Divide the qualities out, and draw Lᵢⱼ / √(Lᵢᵢ Lⱼⱼ).
+
+    Returns:
+        A Plotly figure.
+    """
     times, axis = view.video.centres[view.segments], time_axis(view.video.duration)
     quality = np.sqrt(np.maximum(view.L.diagonal(), 1e-30))
     values = view.L / np.outer(quality, quality) if similarity else view.L
@@ -38,7 +46,18 @@ def dpp_kernel(view: DppView, similarity: bool = False) -> go.Figure:
 
 
 def dpp_samples(view: DppView, steps: Sequence[str] | None = None, n_samples: int = 5) -> go.Figure:
-    """Each segment's marginal, then the true steps, both choices and a few samples."""
+    """Draw each segment's chance to be picked, the true steps, the DPP's choices and samples.
+
+    Args:
+        view: The DPP of one video, from `sf.view_dpp`.
+        steps: The step names in the order that gives them their colours. Pass `task.steps` to have
+            the same colours for every video.
+        n_samples: How many of the view's samples to draw, at most.
+
+    Returns:
+        A Plotly figure with a row for the greedy MAP choice, the choice of least risk, and each
+        sample.
+    """
     video = view.video
     result = timeline(video, steps=steps)
     titles = list(result.layout.yaxis.ticktext or ())
@@ -78,7 +97,14 @@ def dpp_samples(view: DppView, steps: Sequence[str] | None = None, n_samples: in
 
 
 def precision_recall(points: Sequence[OperatingPoint]) -> go.Figure:
-    """The path of the large-margin fit as ω grows, beside the likelihood's one point."""
+    """The path of the large-margin fit as ω grows, beside the likelihood's one point.
+
+    Args:
+        points: From `sf.omega_sweep` or `sf.synthetic_omega_sweep`.
+
+    Returns:
+        A Plotly figure of precision against recall.
+    """
 
     def trace(name: str, own: list[OperatingPoint], **style: Any) -> go.Scatter:
         return go.Scatter(
@@ -119,7 +145,14 @@ def precision_recall(points: Sequence[OperatingPoint]) -> go.Figure:
 
 
 def margin_study(trials: Sequence[Trial]) -> go.Figure:
-    """Mean F-score of both fits under each similarity, with the spread over seeds."""
+    """Mean F-score of both fits under each similarity, with the spread over seeds.
+
+    Args:
+        trials: From `sf.synthetic_study`.
+
+    Returns:
+        A Plotly figure with bars for the likelihood and the large-margin fit.
+    """
     similarities = list(dict.fromkeys(trial.similarity for trial in trials))
     result = figure(
         yaxis={"title": "F-score", "tickformat": ".0%", "range": [0, 1]},

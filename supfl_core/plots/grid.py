@@ -20,7 +20,16 @@ _LARGEST_DOT, _SMALLEST_DOT = 17, 6
 
 
 def step_grid(grid: "StepGrid", steps: Sequence[str] = ()) -> go.Figure:
-    """A dot for each step that a video has, its area the step's length, from `group_steps`."""
+    """Draw videos by steps, with a dot for each step found, and a sign for each irregular one.
+
+    Args:
+        grid: From `sf.group_steps`.
+        steps: The step names in the order that gives them their colours. Pass `task.steps` to have
+            the same colours for every video.
+
+    Returns:
+        A Plotly figure. A dot's area shows how long the step lasts.
+    """
     colours = tones.name_tones(grid.steps, list(dict.fromkeys([*steps, *grid.steps])))
     cells = [(x, y, cell) for y, row in enumerate(grid.rows) for x, cell in enumerate(row.cells)]
     found = [(x, y, cell) for x, y, cell in cells if cell.chapters]

@@ -1,5 +1,7 @@
 """A video's segments in the plane, with their clusters, representatives and margins."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -33,10 +35,36 @@ def embedding_map(
     steps: Sequence[str] | None = None,
     height: int = 420,
 ) -> go.Figure:
-    """Map the (n, e) `embedding`, or draw it at `points` (n, 2) projected earlier.
+    """Draw a video's segments in the plane, with their clusters and picks.
 
-    With `lam`, a segment is filled if it lies within its cluster's margin λ/|G| of the pick, and
-    hollow if not. That is measured in the embedding: a circle on the map would be false.
+    Args:
+        video: A video of n segments.
+        embedding: (n, e), from `method.embed(video)`.
+        summary: Adds its picks, and colours by its clusters.
+        lam: With a summary, fills a segment that lies within its cluster's margin λ/|G| of the
+            pick, and leaves the others hollow. That is measured in the embedding: a circle on the
+            map would be false.
+        projection: "pca" or "umap". See `project`.
+        points: (n, 2) places that were projected earlier, to use in place of `projection`.
+        colour: By "cluster", true "step" or "time". Without a summary, or without true steps, the
+            next of these is used.
+        steps: The step names in the order that gives them their colours. Pass `task.steps` to have
+            the same colours for every video.
+        height: Of the figure, in pixels.
+
+    Returns:
+        A Plotly figure.
+
+    Raises:
+        InputError: The embedding does not have n rows, or the projection is unknown.
+
+    Examples:
+        >>> import supfl_core as sf
+        >>> task = sf.load_task("demo")
+        >>> video = task.videos[0]
+        >>> figure = sf.plots.embedding_map(video, video.features, colour="time")
+        >>> len(figure.data[0].x) == video.n_segments
+        True
     """
     if len(embedding) != video.n_segments:
         raise InputError(

@@ -34,9 +34,19 @@ def path_curves(
     lam: float | None = None,
     score_name: str = "Overlap F1 (%)",
 ) -> go.Figure:
-    """The number of picks against λ, and `scores`, a fraction per piece, on a second axis.
+    """Draw the number of picks against λ, and a score on a second axis.
 
-    A dotted line marks `lam`.
+    Args:
+        path: From `sf.lam_path`.
+        scores: A fraction for each of `path.pieces`, shown in percent.
+        lam: A λ to mark with a dotted line.
+        score_name: The title of the second axis.
+
+    Returns:
+        A Plotly figure.
+
+    Raises:
+        InputError: There is not one score per piece.
     """
     if scores is not None and len(scores) != len(path.pieces):
         raise InputError(f"The path has {len(path.pieces)} pieces and {len(scores)} scores.")
@@ -68,8 +78,19 @@ def path_picture(
 ) -> go.Figure:
     """Time across and λ down, with a line for as long as each segment stays picked.
 
-    If `video` has true steps, a pick takes its step's colour, from `colours` where given, and the
-    key-steps are numbered in the order in which they first get a pick. A dotted line marks `lam`.
+    Args:
+        path: From `sf.lam_path`.
+        video: The video that the path is of, to have seconds across and not segments. If it has
+            true steps, a pick takes its step's colour, and the key-steps are numbered in the order
+            in which they first get a pick.
+        colours: A CSS colour by step name, as from `step_colours(task.steps)`.
+        lam: A λ to mark with a dotted line.
+
+    Returns:
+        A Plotly figure.
+
+    Raises:
+        InputError: The path and the video differ in their number of segments.
     """
     n = len(path.pieces[0].assignment)
     if video is not None and video.n_segments != n:

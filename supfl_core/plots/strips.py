@@ -12,7 +12,17 @@ _WIDTH, _HEIGHT, _PADDING = 320, 22, 4
 
 
 def strip(video: Video, summary: Summary, steps: Sequence[str] | None = None) -> str:
-    """The chapters, under a thin band of the true steps if there are any. It holds no text."""
+    """Draw a timeline small enough for a table cell.
+
+    Args:
+        video: The video. Its true steps, if it has any, make a thin band at the top.
+        summary: Its summary, whose chapters are drawn.
+        steps: The step names in the order that gives them their colours. Pass `task.steps` to have
+            the same colours for every video.
+
+    Returns:
+        An SVG element of 320 × 30 pixels, as a string. The picture holds no text.
+    """
     steps = tones.step_names(video, steps)
 
     def band(spans: Sequence[Step | Chapter], colours: Ints, y: int, height: int) -> str:

@@ -1,5 +1,7 @@
 """Picks, clusters and chapters along time, under the true steps."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -31,9 +33,28 @@ def timeline(
     """One video: its true steps or marks, then the summary's clusters and chapters.
 
     A pick is a diamond, and its cluster takes the colour of the true step that it lies in, so
-    mistakes show as colours that differ from the top row. `clusters` puts another answer in the
-    row of clusters. `opening` draws each segment's opening cost. Pass `steps=task.steps` for the
-    task's colours.
+    mistakes show as colours that differ from the top row.
+
+    Args:
+        video: A video of n segments.
+        summary: Its summary. Without one there are no clusters or chapters.
+        steps: The step names in the order that gives them their colours. Pass `task.steps` to have
+            the same colours for every video.
+        clusters: Another summary, to show in the row of clusters.
+        clusters_title: That row's title.
+        show_clusters: Whether to draw that row.
+        opening: (n,) each segment's opening cost, to draw as a last row.
+
+    Returns:
+        A Plotly figure, with seconds across.
+
+    Examples:
+        >>> import supfl_core as sf
+        >>> task = sf.load_task("demo")
+        >>> video = task.videos[0]
+        >>> summary = sf.make_method("even").summarize(video, k=3)
+        >>> sf.plots.timeline(video, summary, steps=task.steps).layout.yaxis.ticktext
+        ('True steps', 'Clusters', 'Chapters')
     """
     steps = tones.step_names(video, steps)
     titles: list[str] = []
@@ -73,7 +94,17 @@ def timelines(
     *,
     steps: Sequence[str] | None = None,
 ) -> go.Figure:
-    """A row per video: its true steps or marks, or the chapters of its summary."""
+    """A row per video: its true steps or marks, or the chapters of its summary.
+
+    Args:
+        videos: At least one video.
+        summaries: One for each video, in the same order.
+        steps: The step names in the order that gives them their colours. Pass `task.steps` to have
+            the same colours for every video.
+
+    Returns:
+        A Plotly figure, with seconds across.
+    """
     if steps is None:
         steps = list(dict.fromkeys(n for video in videos for n in tones.step_names(video, None)))
     rows = [_truth(video, steps) for video in videos]

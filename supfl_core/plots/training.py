@@ -13,21 +13,42 @@ _TERMS = ("medoid", "inter", "intra")
 
 
 def loss_curves(history: Sequence[Epoch]) -> go.Figure:
-    """Each loss by epoch, from `method.history`."""
+    """Draw each loss by epoch, on a logarithmic axis.
+
+    Args:
+        history: A fitted method's `history`, with an entry per epoch.
+
+    Returns:
+        A Plotly figure. A fit that makes several runs has them side by side.
+    """
     return _curves(
         history, lambda epoch: epoch.losses, {"type": "log", "minorloglabels": "complete"}
     )
 
 
 def violation_curves(history: Sequence[Epoch]) -> go.Figure:
-    """The share of each condition's inequalities that fail, at the training λ."""
+    """The share of each condition's inequalities that fail, at the training λ.
+
+    Args:
+        history: A fitted method's `history`, with an entry per epoch.
+
+    Returns:
+        A Plotly figure with a line per condition of Theorem 1.
+    """
     return _curves(
         history, lambda epoch: epoch.violated, {"tickformat": "~%", "rangemode": "tozero"}
     )
 
 
 def validation_curves(history: Sequence[Epoch]) -> go.Figure:
-    """The scores on validation videos by epoch."""
+    """The scores on validation videos by epoch.
+
+    Args:
+        history: A fitted method's `history`, with an entry per epoch.
+
+    Returns:
+        A Plotly figure with a line per F-score.
+    """
 
     def headline(epoch: Epoch) -> dict[str, float]:
         return {SCORE_TITLES[n]: value for n, value in epoch.validation.items() if "f1" in n}

@@ -1,5 +1,14 @@
 """Video files in: what they hold, their features, and copies that a browser can show.
 
+Start with `segment_features`, which turns a file into a row of numbers per segment. `sf.load_task`
+does that for you; come here for a single file.
+
+- `files` opens a file safely, `info` describes it (`probe`), and `decode` gives its pictures.
+- `sampling` chooses which pictures to look at (`default_spec`), one of the `backbones` describes
+  them, `features` puts the two together, and `cache` keeps the result.
+- `stills` makes `thumbnails`, and `proxy` a `playable` copy for browsers.
+- `transcode`, `encode` and `sound` write MP4 files.
+
 Importing this package loads neither PyAV, OpenCV nor PyTorch. Each comes in when it is needed.
 """
 

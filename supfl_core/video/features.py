@@ -1,5 +1,7 @@
 """From a video file to a feature vector per segment."""
 
+from __future__ import annotations
+
 from collections.abc import Generator
 from contextlib import closing
 from functools import partial
@@ -35,10 +37,34 @@ def segment_features(
     workspace: Workspace | None = None,
     progress: Progress | None = None,
 ) -> Floats:
-    """(n, d) float32: a row for each of `spec.windows(frame_count(duration, spec))`.
+    """Compute a feature vector for each segment of a video file.
 
     The result is cached by the file's content and the settings, and an interrupted call resumes.
-    `progress` counts seconds of video, and may raise to stop the work.
+
+    Args:
+        path: A video file on this computer.
+        spec: The backbone, the samples a second and the cut into segments, as from `default_spec`.
+        workspace: Where the cache is kept. By default `Workspace.default()`.
+        progress: Called with the seconds of video done, the seconds in all, and the video's name.
+            It may raise to stop the work.
+
+    Returns:
+        (n, d) float32: a row for each of `spec.windows(frame_count(duration, spec))`.
+
+    Raises:
+        FormatError: The file is missing, damaged, or not a video that can be decoded.
+        LimitError: The video would have too many samples or segments.
+        SupFLError: The backbone is unknown, or its weights cannot be had.
+
+    Examples:
+        >>> import supfl_core as sf
+        >>> task = sf.load_task("demo")
+        >>> video = task.videos[0]
+        >>> from supfl_core.video import default_spec, probe
+        >>> spec = default_spec([probe(video.path).duration], "quick", fps=1)
+        >>> features = segment_features(video.path, spec)
+        >>> features.ndim, features.dtype.name, is_cached(video.path, spec)
+        (2, 'float32', True)
     """
     table = feature_table(path, spec, workspace, progress)
     return _kind(spec).segments(table, _windows(Path(path), spec))
@@ -50,7 +76,20 @@ def feature_table(
     workspace: Workspace | None = None,
     progress: Progress | None = None,
 ) -> Floats:
-    """What is cached behind `segment_features`: a row per sample, or for C3D per segment."""
+    """Compute, or read from the cache, the backbone's rows behind `segment_features`.
+
+    Args:
+        path: A video file on this computer.
+        spec: The backbone, the samples a second and the cut into segments, as from `default_spec`.
+        workspace: Where the cache is kept. By default `Workspace.default()`.
+        progress: As for `segment_features`.
+
+    Returns:
+        (rows, d): a row per sample, or for C3D per segment.
+
+    Raises:
+        SupFLError: As for `segment_features`.
+    """
     workspace = workspace or Workspace.default()
     clips = _kind(spec).clips(_windows(Path(path), spec))
     rows_from = partial(_describe, Path(path), spec, clips, workspace, progress)
@@ -60,13 +99,36 @@ def feature_table(
 def store_feature_table(
     path: str | Path, spec: FeatureSpec, table: Floats, workspace: Workspace | None = None
 ) -> None:
-    """Cache a `feature_table` that was computed elsewhere, as on another machine."""
+    """Cache a `feature_table` that was computed elsewhere, as on another machine.
+
+    Args:
+        path: This computer's copy of the video file.
+        spec: The settings that the table was computed with.
+        table: (rows, d), as `feature_table` returned it. It is not checked against the file.
+        workspace: Where the cache is kept. By default `Workspace.default()`.
+
+    Raises:
+        FormatError: The video file cannot be read.
+        StorageError: The cache could not be written.
+    """
     workspace = workspace or Workspace.default()
     store_table(workspace, _key(path, spec, workspace), table)
 
 
 def is_cached(path: str | Path, spec: FeatureSpec, workspace: Workspace | None = None) -> bool:
-    """Whether `segment_features` would return without decoding. Cheap enough to ask often."""
+    """Whether `segment_features` would return without decoding. Cheap enough to ask often.
+
+    Args:
+        path: A video file on this computer.
+        spec: The backbone, the samples a second and the cut into segments, as from `default_spec`.
+        workspace: Where the cache is kept. By default `Workspace.default()`.
+
+    Returns:
+        True if its features are in the cache. False if not, or if the file cannot be read.
+
+    Raises:
+        InputError: There is no such backbone.
+    """
     workspace = workspace or Workspace.default()
     try:
         return may_be_known(path, workspace) and is_complete(workspace, _key(path, spec, workspace))

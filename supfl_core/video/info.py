@@ -32,10 +32,18 @@ _SLACK = 0.5  # Seconds by which the header of a whole file may overstate its le
 class VideoInfo:
     """A video as a viewer sees it: upright, with square pixels, on a clock that starts at 0.
 
-    `fps` is the average rate, and is never used to tell the time. `origin` is the timestamp in the
-    file that is our 0, and the decoder gives out a picture `decoding_delay` seconds after taking
-    it in. A stored picture is turned `turns` quarters anticlockwise, and then `mirrored` left to
-    right, to show it.
+    Attributes:
+        duration: In seconds, to the end of the last picture.
+        fps: The average number of pictures a second. It is never used to tell the time.
+        width, height: In pixels, as shown.
+        codec: FFmpeg's name of the pictures' codec, such as "h264".
+        container: FFmpeg's name of the file's format, such as "mov", which MP4 files have too.
+        pixel_format: FFmpeg's name of how colours are stored, such as "yuv420p".
+        audio_codec: The codec of the first sound track, or None without sound.
+        origin: The file's own timestamp at time 0, in seconds.
+        decoding_delay: The seconds between the decoder taking a picture in and giving it out.
+        turns: How many quarter turns anticlockwise put a stored picture upright, from 0 to 3.
+        mirrored: Whether the turned picture is then mirrored left to right.
     """
 
     duration: float
@@ -53,7 +61,25 @@ class VideoInfo:
 
 
 def probe(path: str | Path) -> VideoInfo:
-    """Describe a video file, or raise a FormatError that says why it cannot be used."""
+    """Describe a video file, decoding only its first picture.
+
+    Args:
+        path: A video file on this computer.
+
+    Returns:
+        Its length, size, codecs and orientation.
+
+    Raises:
+        FormatError: The file is missing, empty, damaged or cut short, has no pictures that can be
+            decoded, or has too many pixels in a picture.
+
+    Examples:
+        >>> import supfl_core as sf
+        >>> task = sf.load_task("demo")
+        >>> video = task.videos[0]
+        >>> probe(video.path).codec
+        'h264'
+    """
     return _probe(FileStamp.of(path))
 
 

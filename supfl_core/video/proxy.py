@@ -18,7 +18,22 @@ _SHORT_SIDE = 540
 def playable(
     path: str | Path, workspace: Workspace | None = None, progress: Progress | None = None
 ) -> Path:
-    """The video if browsers play it as it is, else its proxy, which is made on first use."""
+    """Find or make a file that a browser plays with the same times as SupFL.
+
+    Args:
+        path: A video file on this computer.
+        workspace: Where the cache is kept. By default `Workspace.default()`.
+        progress: While a copy is made, called with the seconds done, the seconds in all, and a
+            name.
+
+    Returns:
+        The video if browsers play it as it is. Otherwise a cached H.264 copy, with at most 540
+        pixels on its short side, which is made on first use.
+
+    Raises:
+        FormatError: The file is missing, damaged, or not a video that can be decoded.
+        StorageError: The copy could not be written.
+    """
     workspace = workspace or Workspace.default()
     if ready := ready_playable(path, workspace):
         return ready
@@ -31,7 +46,18 @@ def playable(
 
 
 def ready_playable(path: str | Path, workspace: Workspace | None = None) -> Path | None:
-    """What `playable` would return, or None if it would have to encode first."""
+    """Like `playable`, but without waiting for a copy to be made.
+
+    Args:
+        path: A video file on this computer.
+        workspace: Where the cache is kept. By default `Workspace.default()`.
+
+    Returns:
+        What `playable` would return, or None if it would have to encode first.
+
+    Raises:
+        FormatError: The file is missing, damaged, or not a video that can be decoded.
+    """
     if _browsers_play(probe(path)):
         return Path(path)
     workspace = workspace or Workspace.default()

@@ -22,7 +22,28 @@ def default_spec(
     segment_frames: int | None = None,
     stride_frames: int | None = None,
 ) -> FeatureSpec:
-    """Fill in the settings left at None with what suits videos of these lengths, in seconds."""
+    """Fill in the settings left at None with what suits videos of these lengths.
+
+    Args:
+        durations: The videos' lengths, in seconds.
+        backbone: A key of `BACKBONES`. By default "dinov2".
+        weights: The path of the backbone's weights, to use in place of its own.
+        fps: Samples a second. By default the backbone's own rate if it has one, and else from 6 for
+            short videos down to 0.5 for very long ones.
+        segment_frames: Samples in a segment. By default two strides.
+        stride_frames: Samples from one segment's start to the next one's. With `segment_frames`
+            also left out, it keeps the median video within 1,500 segments.
+
+    Returns:
+        The settings in full.
+
+    Raises:
+        InputError: The backbone is unknown, or a number is out of range.
+
+    Examples:
+        >>> default_spec([60.0, 75.0], "quick").fps
+        4.0
+    """
     lengths = list(durations) or [0.0]
     typical = statistics.median(lengths)
     backbone = backbone or DEFAULT_BACKBONE
@@ -45,5 +66,13 @@ def default_spec(
 
 
 def frame_count(duration: float, spec: FeatureSpec) -> int:
-    """How many samples cover a video. Sample i is the picture on show at (i + ½) / fps."""
+    """How many samples cover a video. Sample i is the picture on show at (i + ½) / fps.
+
+    Args:
+        duration: The video's length, in seconds.
+        spec: Its `fps` is the number of samples a second.
+
+    Returns:
+        The number of samples, which is at least 1.
+    """
     return max(1, math.ceil(round(duration * spec.fps, 6)))

@@ -24,7 +24,21 @@ def thumbnails(
     height: int = 90,
     workspace: Workspace | None = None,
 ) -> list[bytes]:
-    """An upright JPEG of the picture on show at each time. Cached, and safe from many threads."""
+    """An upright JPEG of the picture on show at each time. Cached, and safe from many threads.
+
+    Args:
+        path: A video file on this computer.
+        times: In seconds, in any order. One outside the video gives its first or last picture.
+        height: In pixels. The width follows from the video's shape.
+        workspace: Where the cache is kept. By default `Workspace.default()`.
+
+    Returns:
+        The bytes of a JPEG file for each time, in the order of `times`.
+
+    Raises:
+        InputError: `height` is less than 1.
+        FormatError: The file is missing, damaged, or not a video that can be decoded.
+    """
     if height < 1:
         raise InputError(f"A thumbnail's height must be at least 1 pixel, not {height}.")
     workspace = workspace or Workspace.default()

@@ -1,5 +1,7 @@
 """ADMM step by step: the matrix Z as its rows die out, and the two bounds as they meet."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,7 +25,21 @@ _SHADES = [[0, "rgba(128,136,148,0.1)"], [0.02, "rgba(46,143,203,0.2)"], [1, "rg
 def admm_steps(
     D: ArrayLike, lam: float, names: Sequence[str] = (), *, dark: bool = False
 ) -> go.Figure:
-    """Play the plain ADMM on eq. (3), with p = ∞ beside p = 2. `dark` suits a dark page."""
+    """Play the plain ADMM on eq. (3), with p = ∞ beside p = 2.
+
+    Args:
+        D: (n, n) distances, for at most 100 points.
+        lam: λ, the price of a pick, in the unit of `D`.
+        names: A label for each point. By default they are numbered from 0.
+        dark: Use colours that suit a dark page.
+
+    Returns:
+        An animated Plotly figure of Z and of the two bounds, over at most 400 iterations.
+
+    Raises:
+        LimitError: There are more than 100 points.
+        InputError: `D` or `lam` cannot be used.
+    """
     n = len(np.atleast_1d(np.asarray(D)))
     if n > MOST_POINTS:
         raise LimitError(f"Z can be drawn for {MOST_POINTS} points, not {n:,}. Pass a part of D.")

@@ -11,7 +11,14 @@ from supfl_core.theory import Phases
 
 
 def phase_diagram(phases: Phases) -> go.Figure:
-    """Separation against λ, with both regions filled."""
+    """Draw where two clusters are recovered, and where Theorem 1 guarantees that.
+
+    Args:
+        phases: From `sf.recovery_phases`.
+
+    Returns:
+        A Plotly figure of λ against the clusters' separation, with both regions filled.
+    """
     regions = [
         ("ADMM picks both centres", phases.recovered, "86,180,233"),
         ("Theorem 1 guarantees it", phases.guaranteed, "0,158,115"),

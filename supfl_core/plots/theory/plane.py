@@ -1,5 +1,7 @@
 """Clusters and their margins where the plane is the space itself, so that circles are true."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,7 +24,20 @@ _ROWS = ((0.74, 1), (0.37, 0.63), (0, 0.26))
 def margins_in_plane(
     points: ArrayLike, conditions: Conditions, names: Sequence[str] = (), height: int = 380
 ) -> go.Figure:
-    """Points (n, 2) with the margins to scale, and rings on those that break a condition."""
+    """Draw points with their margins to scale, and rings on those that break a condition.
+
+    Args:
+        points: (n, 2) coordinates: the points themselves, not a projection of them.
+        conditions: From `sf.check_conditions`, for these points.
+        names: A label for each point.
+        height: Of the figure, in pixels.
+
+    Returns:
+        A Plotly figure.
+
+    Raises:
+        InputError: The shape of `points` is not (n, 2) for the n points that were checked.
+    """
     plane = _as_plane(points, conditions)
     traces = _clusters(plane, conditions)
     if names:
@@ -37,7 +52,18 @@ def margins_in_plane(
 
 
 def training_in_plane(points: Sequence[Floats], conditions: Sequence[Conditions]) -> go.Figure:
-    """Play the points (n, 2) of each epoch, beside the share of each condition that fails."""
+    """Play training in the plane, beside the share of each condition's inequalities that fail.
+
+    Args:
+        points: (n, 2) coordinates for each epoch.
+        conditions: What `sf.check_conditions` found at each epoch.
+
+    Returns:
+        An animated Plotly figure, with a frame per epoch.
+
+    Raises:
+        InputError: An epoch's points are not (n, 2) for the n points that were checked.
+    """
     planes = [_as_plane(*epoch) for epoch in zip(points, conditions, strict=True)]
     layout = _equal_axes(planes, conditions)
     layout["xaxis"]["domain"] = [0, 0.62]

@@ -1,5 +1,7 @@
 """Theorem 1 in many dimensions: figures that, unlike a map, are exact in the embedding."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -20,7 +22,15 @@ _ROWS = (("3", [0.72, 0.96]), ("2", [0.36, 0.6]), ("", [0, 0.24]))
 
 
 def distance_picture(embedding: Floats, height: int = 300) -> go.Figure:
-    """The distances between all segments, in order of time. A tight step is a solid square."""
+    """The distances between all segments, in order of time. A tight step is a solid square.
+
+    Args:
+        embedding: (n, e), a row per segment. Of more than 400, an evenly spaced part is drawn.
+        height: Of the figure, in pixels.
+
+    Returns:
+        A Plotly heat map.
+    """
     stride = -(-len(embedding) // _MOST_CELLS)
     segments = np.arange(0, len(embedding), stride)
     D = distances(embedding[::stride])
@@ -48,7 +58,19 @@ def distance_picture(embedding: Floats, height: int = 300) -> go.Figure:
 def slack_per_segment(
     video: Video, conditions: Conditions, before: Conditions | None = None
 ) -> go.Figure:
-    """Each segment's three slacks along time, exact in the embedding, over those `before`."""
+    """Draw each segment's slack in the three conditions along time. Below 0, a condition fails.
+
+    Args:
+        video: A video of n segments.
+        conditions: From `sf.check_conditions`, for its segments.
+        before: Earlier conditions to draw behind them, such as those before training.
+
+    Returns:
+        A Plotly figure with a panel per condition, in the embedding's unit of distance.
+
+    Raises:
+        InputError: The conditions were not checked on n points.
+    """
     for each in filter(None, (conditions, before)):
         if len(each.assignment) != video.n_segments:
             raise InputError(
