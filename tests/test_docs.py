@@ -10,6 +10,7 @@ import shlex
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -67,8 +68,10 @@ def run(lines):
 
 
 @pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
+def leave_no_files_or_methods_behind(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    with mock.patch.dict(sf.METHODS):
+        yield
 
 
 @each_once(lambda page: blocks(page, "python"))
@@ -148,7 +151,10 @@ def test_a_subclass_of_method_written_for_the_release_learns_and_summarizes():
     assert list(summary.representatives) == list(video.representatives)
     assert sf.score_marks(video, summary).mark_f1 == 1
     assert method.summarize(video, k=3).k == 3
-    assert method.save("nearest.supfl").exists()
+    sf.register_method(NearestToMarks)
+    loaded = sf.load_method(method.save("nearest.supfl"))
+    assert loaded.settings.power == 1
+    assert loaded.summarize(video).chapters == summary.chapters
 
 
 def anchors(page):
