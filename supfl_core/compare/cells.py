@@ -31,10 +31,17 @@ _ONE_AT_A_TIME = threading.Lock()
 
 @dataclass(frozen=True)
 class Cell:
-    """A fit to make. `variant` names its row in the tables.
+    """One fit to make, on one fold.
 
-    `changes` are the settings that differ from the method's defaults, and `settings` all of them.
-    `watched` scores the test videos during training too. Cells with one `key` have one outcome.
+    Attributes:
+        task, fold: Their names.
+        variant: The name of its row in the tables.
+        method: The method's name.
+        seed: The method's seed.
+        changes: The settings that differ from the method's defaults.
+        settings: All of its settings.
+        watched: Whether the test videos are scored during training too.
+        key: A hash of all that decides the outcome. Cells with one key have one outcome.
     """
 
     task: str

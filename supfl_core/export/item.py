@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from supfl_core.base.arrays import Floats
 from supfl_core.base.progress import Progress
 from supfl_core.base.summary import Chapter, Summary, numbered
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, as_video
 from supfl_core.base.workspace import Workspace
 
 # Control characters, and the surrogates that stand for a file name's undecodable bytes.
@@ -23,11 +23,17 @@ class Item:
         summary: Its summary, from `method.summarize(video)`.
         embedding: (n, e), a row per segment, from `method.embed(video)`. Only the "embeddings"
             format needs it.
+
+    Raises:
+        InputError: `video` is not a `Video`.
     """
 
     video: Video
     summary: Summary
     embedding: Floats | None = None
+
+    def __post_init__(self) -> None:
+        as_video(self.video)
 
     @property
     def named_chapters(self) -> list[tuple[Chapter, str]]:

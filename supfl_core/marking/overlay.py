@@ -11,7 +11,7 @@ from supfl_core.base.errors import FormatError
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.summary import Chapter, Summary, numbered, own_name
 from supfl_core.base.task import Task
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, as_video
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.align.warnings import renewed_notes
 from supfl_core.marking.sheet import Pins
@@ -71,8 +71,10 @@ def corrected(
         A summary with the user's chapters, or `summary` itself if there are no corrections.
 
     Raises:
+        InputError: `video` is not a `Video`.
         FormatError: The file of corrections cannot be read.
     """
+    video = as_video(video)
     sheet = MarkStore(task, workspace).stored(video.name, "chapters")
     if sheet is None or not sheet.pins:
         return summary

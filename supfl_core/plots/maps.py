@@ -12,7 +12,7 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import Summary
 from supfl_core.base.text import timestamp
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, as_video
 from supfl_core.plots import tones
 from supfl_core.plots.projection import Projection, project
 from supfl_core.plots.style import CLEAR, figure, plain
@@ -57,6 +57,7 @@ def embedding_map(
 
     Raises:
         InputError: The embedding does not have n rows, or the projection is unknown.
+            Or `video` is not a `Video`.
 
     Examples:
         >>> import supfl_core as sf
@@ -66,6 +67,7 @@ def embedding_map(
         >>> len(figure.data[0].x) == video.n_segments
         True
     """
+    video = as_video(video)
     if len(embedding) != video.n_segments:
         raise InputError(
             f"Video {video.name!r} has {video.n_segments} segments, but the embedding has "

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, as_video
 from supfl_core.plots import style
 from supfl_core.selection import LamPath
 
@@ -91,9 +91,10 @@ def path_picture(
 
     Raises:
         InputError: The path and the video differ in their number of segments.
+            Or `video` is not a `Video`.
     """
     n = len(path.pieces[0].assignment)
-    if video is not None and video.n_segments != n:
+    if video is not None and as_video(video).n_segments != n:
         raise InputError(f"The path has {n} segments, and {video.name!r} has {video.n_segments}.")
     edges = np.arange(n + 1) - 0.5 if video is None else video.edges
     places = (edges[:-1] + edges[1:]) / 2

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from supfl_core.base.annotations import Step
 from supfl_core.base.arrays import Ints
 from supfl_core.base.summary import Chapter, Summary
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, as_video
 from supfl_core.plots import tones
 
 _WIDTH, _HEIGHT, _PADDING = 320, 22, 4
@@ -22,7 +22,11 @@ def strip(video: Video, summary: Summary, steps: Sequence[str] | None = None) ->
 
     Returns:
         An SVG element of 320 × 30 pixels, as a string. The picture holds no text.
+
+    Raises:
+        InputError: `video` is not a `Video`.
     """
+    video = as_video(video)
     steps = tones.step_names(video, steps)
 
     def band(spans: Sequence[Step | Chapter], colours: Ints, y: int, height: int) -> str:

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.summary import Summary
 from supfl_core.base.text import timestamp
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, as_video, as_videos
 from supfl_core.plots import tones
 from supfl_core.plots.style import ACCENT, INK, figure, plain, time_axis
 
@@ -48,6 +48,9 @@ def timeline(
     Returns:
         A Plotly figure, with seconds across.
 
+    Raises:
+        InputError: `video` is not a `Video`.
+
     Examples:
         >>> import supfl_core as sf
         >>> task = sf.load_task("demo")
@@ -56,6 +59,7 @@ def timeline(
         >>> sf.plots.timeline(video, summary, steps=task.steps).layout.yaxis.ticktext
         ('True steps', 'Clusters', 'Chapters')
     """
+    video = as_video(video)
     steps = tones.step_names(video, steps)
     titles: list[str] = []
     traces: list[Trace] = []
@@ -104,7 +108,11 @@ def timelines(
 
     Returns:
         A Plotly figure, with seconds across.
+
+    Raises:
+        InputError: `videos` is not a list of videos.
     """
+    videos = as_videos(videos)
     if steps is None:
         steps = list(dict.fromkeys(n for video in videos for n in tones.step_names(video, None)))
     rows = [_truth(video, steps) for video in videos]

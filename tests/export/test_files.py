@@ -4,8 +4,9 @@ import zipfile
 
 import pytest
 
+import supfl_core as sf
 from supfl_core.base.errors import InputError, StorageError
-from supfl_core.export import FORMATS, export, export_archive, format_of
+from supfl_core.export import FORMATS, Item, export, export_archive, format_of
 from tests.export.summaries import item
 from tests.video.clips import write_clip
 
@@ -93,3 +94,9 @@ def test_what_cannot_be_exported_is_refused_before_any_file_is_written(tmp_path,
     with pytest.raises(InputError, match="nothing to export"):
         export([], tmp_path / "out.csv")
     assert not list(tmp_path.iterdir())
+
+
+def test_an_array_in_place_of_a_video_is_refused():
+    video = sf.load_task("demo").videos[0]
+    with pytest.raises(InputError, match="Expected one Video"):
+        Item(video.features, sf.make_method("even").summarize(video, k=3))

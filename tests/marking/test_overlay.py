@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import supfl_core as sf
 from supfl_core.base.annotations import Mark
 from supfl_core.base.task import Task
 from supfl_core.base.workspace import Workspace
@@ -153,3 +154,10 @@ def test_edited_marks_are_scored_in_place_of_the_peoples(tmp_path):
     edited, untouched = with_marks(task).videos
     assert score_marks(edited, np.full(edited.n_segments, 12)).recall == 0.5
     assert list(untouched.user_marks) == ["ann", "ben"]
+
+
+def test_an_array_in_place_of_the_video_is_refused():
+    task = load_task("demo")
+    summary = sf.make_method("even").summarize(task.videos[0], k=3)
+    with pytest.raises(sf.InputError, match="Expected one Video"):
+        sf.corrected(task, task.videos[0].features, summary)

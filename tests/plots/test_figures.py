@@ -68,3 +68,19 @@ def test_both_answers_of_an_exploration_have_as_many_picks(name, frames):
         assert 0 in answer.clusters.representatives
         assert exploration.along_path(lead, Constraints())[0].summary.k == 1
         assert len(exploration.conditions(answer).clusters) == answer.clusters.k
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        sf.plots.timeline,
+        sf.plots.timelines,
+        lambda x: sf.plots.embedding_map(x, x),
+        lambda x: sf.plots.strip(x, SUMMARY),
+        lambda x: sf.plots.path_picture(sf.lam_path(sf.distances(x[:6])), x),
+        lambda x: sf.plots.slack_per_segment(x, sf.check_conditions(sf.distances(x), [0], lam=1)),
+    ],
+)
+def test_an_array_in_place_of_a_video_is_refused(draw):
+    with pytest.raises(sf.InputError, match="from_arrays"):
+        draw(VIDEO.features)

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
 from supfl_core.base.text import timestamp
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, as_video
 from supfl_core.plots.maps import MOST_FOR_SVG
 from supfl_core.plots.style import ACCENT, BAD, GOOD, INK, NEUTRAL, figure, time_axis
 from supfl_core.plots.theory.player import heading
@@ -70,7 +70,9 @@ def slack_per_segment(
 
     Raises:
         InputError: The conditions were not checked on n points.
+            Or `video` is not a `Video`.
     """
+    video = as_video(video)
     for each in filter(None, (conditions, before)):
         if len(each.assignment) != video.n_segments:
             raise InputError(
