@@ -1,17 +1,14 @@
 """Results as tables: in percent for people, and one long table of fractions for programs."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from supfl_core.base.text import counted
 from supfl_core.compare.estimates import AVERAGE, FEWEST_VIDEOS, Estimate, Row
+from supfl_core.compare.scored import ScoredRun
 from supfl_core.compare.studies import REFERENCE, STUDIES
 from supfl_core.export.tables import Table
 from supfl_core.methods.registry import METHODS
 from supfl_core.scores.tally import SCORE_TITLES
-
-if TYPE_CHECKING:
-    from supfl_core.compare.results import Results
 
 _MISSING = "–"
 _LONG_HEADER = (
@@ -20,7 +17,7 @@ _LONG_HEADER = (
 )  # fmt: skip
 
 
-def tables_of(results: "Results") -> list[Table]:
+def tables_of(results: ScoredRun) -> list[Table]:
     """For one task, its scores in full. For several, methods by task, and their averages."""
     tasks = list(results.record.credits)
     notes = notes_of(results)
@@ -34,7 +31,7 @@ def tables_of(results: "Results") -> list[Table]:
     return [*tables, _in_full(results, "averaged over the tasks", results.averages, notes)]
 
 
-def by_task(results: "Results", score: str, title: str, text: Callable[[Estimate], str]) -> Table:
+def by_task(results: ScoredRun, score: str, title: str, text: Callable[[Estimate], str]) -> Table:
     """Tables 1 and 2: a line per method and a column per task."""
     tasks = list(results.record.credits)
     columns = [{row.method: row for row in results.rows if row.task == task} for task in tasks]
@@ -46,7 +43,7 @@ def by_task(results: "Results", score: str, title: str, text: Callable[[Estimate
     return Table(title, ["Method", *tasks, AVERAGE], lines)
 
 
-def long_table(results: "Results", rows: Sequence[Row]) -> Table:
+def long_table(results: ScoredRun, rows: Sequence[Row]) -> Table:
     credits = results.record.credits
     every_credit = " ".join(dict.fromkeys(filter(None, credits.values())))
     lines = []
@@ -87,7 +84,7 @@ def verdict(rows: Sequence[Row], score: str) -> str:
     return f"{lead} That is {100 * found.difference:.1f} points above {REFERENCE}, {doubt}."
 
 
-def notes_of(results: "Results") -> list[str]:
+def notes_of(results: ScoredRun) -> list[str]:
     """How to read the tables, how they were made, whose data it is, and what is missing."""
     record = results.record
     notes = [
@@ -118,12 +115,12 @@ def notes_of(results: "Results") -> list[str]:
     return notes + failure_lines(results)
 
 
-def failure_lines(results: "Results") -> list[str]:
+def failure_lines(results: ScoredRun) -> list[str]:
     lines = (f"{cell.variant} failed on {cell.task}: {error}" for cell, error in results.failures)
     return list(dict.fromkeys(lines))
 
 
-def _in_full(results: "Results", where: str, rows: Sequence[Row], notes: Sequence[str]) -> Table:
+def _in_full(results: ScoredRun, where: str, rows: Sequence[Row], notes: Sequence[str]) -> Table:
     """Table 3's layout: precision, recall and the F-scores, each of those beside its gain."""
     columns: list[tuple[str, str, Callable[[Estimate], str]]] = []
     for score, title in SCORE_TITLES.items():
