@@ -1,24 +1,49 @@
 """The record of what loading decided on the user's behalf."""
 
 from collections.abc import Iterable
+from typing import Literal, TypeAlias
 
+NoteKind: TypeAlias = Literal["decision", "broken", "unmarked"]
 _LISTED = 8
 
 
+class Note(str):
+    """A sentence for the user. Code tells notes apart by `kind`, so that their wording is free.
+
+    Attributes:
+        kind: "broken" names video files that could not be read, "unmarked" names videos with no
+            steps or marks, and "decision" is any other choice that loading made.
+    """
+
+    kind: NoteKind
+
+    def __new__(cls, text: str, kind: NoteKind = "decision") -> "Note":
+        note = super().__new__(cls, text)
+        note.kind = kind
+        return note
+
+
 class Notes:
-    """Decisions grouped by kind, so that a thousand videos give one note and not a thousand."""
+    """Collects the cases of each decision, so that a thousand videos give one note."""
 
     def __init__(self) -> None:
-        self._cases: dict[str, dict[str, None]] = {}
+        self._cases: dict[tuple[str, NoteKind], dict[str, None]] = {}
 
-    def add(self, decision: str, *cases: str) -> None:
-        """Record a decision, written as a sentence with no full stop, and what it applied to."""
-        self._cases.setdefault(decision, {}).update(dict.fromkeys(cases))
+    def add(self, decision: str, *cases: str, kind: NoteKind = "decision") -> None:
+        """Record a decision.
 
-    def sentences(self) -> tuple[str, ...]:
+        Args:
+            decision: A sentence with no full stop.
+            *cases: What it applied to, such as the names of files.
+            kind: See `Note`.
+        """
+        self._cases.setdefault((decision, kind), {}).update(dict.fromkeys(cases))
+
+    def sentences(self) -> tuple[Note, ...]:
+        """One note for each decision, with its cases."""
         return tuple(
-            f"{decision}: {', '.join(cases)}." if cases else f"{decision}."
-            for decision, cases in self._cases.items()
+            Note(f"{decision}: {', '.join(cases)}." if cases else f"{decision}.", kind)
+            for (decision, kind), cases in self._cases.items()
         )
 
 

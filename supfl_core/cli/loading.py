@@ -11,13 +11,14 @@ import functools
 import inspect
 import shlex
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, fields
+from dataclasses import Field, asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from supfl_core.base.errors import AmbiguousError
+from supfl_core.base.options import LoadOptions
 from supfl_core.base.text import brief
 from supfl_core.cli.console import say
 
@@ -34,29 +35,8 @@ TaskArgument = Annotated[
 ]
 
 
-def _option(text: str) -> Any:
-    return typer.Option(help=text, rich_help_panel="Reading the task", show_default=False)
-
-
-@dataclass(frozen=True)
-class TaskOptions:
-    """The keywords of `load_task`."""
-
-    activity: Annotated[str | None, _option("Which of a folder's activities to open.")] = None
-    fps: Annotated[
-        float | None, _option("Frames a second of the features, or to sample from videos.")
-    ] = None
-    segment_frames: Annotated[int | None, _option("Frames in a segment.")] = None
-    stride_frames: Annotated[int | None, _option("Frames from one segment to the next.")] = None
-    backbone: Annotated[str | None, _option("Features for videos: dinov2, quick or c3d.")] = None
-    weights: Annotated[Path | None, _option("The backbone's weights, a file or folder.")] = None
-    array: Annotated[str | None, _option("Which of a file's arrays has the features.")] = None
-    orientation: Annotated[str | None, _option("Whether frames are rows or columns.")] = None
-    tier: Annotated[str | None, _option("Which tier of an ELAN file has the steps.")] = None
-    user: Annotated[str | None, _option("Whose marks to train on; else their oracle.")] = None
-    label_fps: Annotated[
-        float | None, _option("Frames a second in annotations that count frames.")
-    ] = None
+class TaskOptions(LoadOptions):
+    """The load options as the flags gave them."""
 
     def open(
         self, path: str | Path, spec: "FeatureSpec | None" = None, *, whole_notes: bool = False
@@ -81,9 +61,8 @@ class TaskOptions:
 
 def say_notes(task: "Task", since: "Task | None" = None, *, whole: bool = False) -> None:
     """Write a task's notes to standard error, leaving out those that `since` had already."""
-    for note in task.notes:
-        if since is None or note not in since.notes:
-            say_note(note, whole=whole)
+    for note in task.notes[len(since.notes) if since else 0 :]:
+        say_note(note, whole=whole)
 
 
 def say_note(note: str, *, whole: bool = False) -> None:
@@ -95,7 +74,7 @@ def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
     signature = inspect.signature(command)
     own = [p for p in signature.parameters.values() if p.name != "options"]
     shared = [
-        inspect.Parameter(f.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=f.type)
+        inspect.Parameter(f.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_flag(f))
         for f in fields(TaskOptions)
     ]
 
@@ -107,6 +86,13 @@ def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
     run.__dict__["__signature__"] = signature.replace(parameters=own + shared)
     run.__annotations__ = {p.name: p.annotation for p in own + shared}
     return run
+
+
+def _flag(option: Field[Any]) -> Any:
+    flag = typer.Option(
+        help=option.metadata["help"], rich_help_panel="Reading the task", show_default=False
+    )
+    return Annotated[option.metadata["type"] | None, flag]
 
 
 def _remedy(error: AmbiguousError) -> str:

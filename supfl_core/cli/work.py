@@ -10,14 +10,16 @@ from supfl_core.base.video import Video
 from supfl_core.cli.console import progress_bar
 from supfl_core.cli.loading import say_notes
 from supfl_core.methods.protocol import Method
-from supfl_core.workflow.extraction import extract
+from supfl_core.signals.extraction import prepare
 from supfl_core.workflow.training_plan import TrainingPlan, epoch_words
 
 
-def with_features(task: Task, videos: Sequence[Video]) -> Task:
-    """Extract the features that `videos` lack, naming the files that had to be skipped."""
+def prepare_with_bar(
+    task: Task, videos: Sequence[Video], workers: int | None = None, scheduler: str | None = None
+) -> Task:
+    """`prepare`, naming the files that had to be skipped."""
     with progress_bar() as progress:
-        ready = extract(task, videos, progress=progress)
+        ready = prepare(task, videos, workers=workers, scheduler=scheduler, progress=progress)
     say_notes(ready, since=task)
     return ready
 

@@ -23,7 +23,7 @@ from supfl_core.compare.results import Results
 from supfl_core.compare.runner import Runner
 from supfl_core.methods.registry import METHODS, make_method
 from supfl_core.processes.executors import check_placement
-from supfl_core.workflow.extraction import extract
+from supfl_core.signals.extraction import prepare
 
 
 class Experiment:
@@ -222,7 +222,7 @@ class Experiment:
     def tasks(self) -> list[Task]:
         """The tasks with their features extracted. A file that is broken is left out."""
         return [
-            extract(
+            prepare(
                 task,
                 task.annotated,
                 workers=self._workers,

@@ -21,10 +21,23 @@ def read_embeddings(
     within: str | Path | Iterable[str | Path] | None = None,
     on_note: Callable[[str], object] | None = None,
 ) -> dict[str, Floats]:
-    """Read a folder with a file per video, or one file with an array per video, by video name.
+    """Read embeddings that were computed elsewhere, one array per video.
 
-    `array` picks among the arrays of one video, and `within` is as for `load_task`. `on_note` is
-    told of each decision that reading made.
+    Args:
+        path: A folder with a file per video, or one .npz or .h5 file with an array per video. Files
+            and arrays are named after their videos.
+        array: The name of the array to take, where a video has several.
+        within: One folder or several, outside which nothing is opened.
+        on_note: Called with a sentence for each decision that reading made.
+
+    Returns:
+        Each video's array, (rows, d), by the video's name.
+
+    Raises:
+        InputError: The path holds no arrays, or cannot be read.
+        FormatError: A file is damaged, or two files are for one video.
+        AmbiguousError: A video has several arrays, and `array` names none of them.
+        LimitError: The arrays together are too large.
     """
     files, notes = Files.within(within), Notes()
     path = files.check(Path(path).expanduser())

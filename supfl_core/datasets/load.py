@@ -1,27 +1,32 @@
-"""Opening a task, wherever it lies."""
+"""Opening a task: `load_task`, and the steps of loading in order."""
 
-import os
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from supfl_core.base.bundled import DEMO_FOLDER
-from supfl_core.base.errors import InputError
-from supfl_core.base.notes import Notes, listed
+from supfl_core.base.errors import FormatError, InputError
+from supfl_core.base.notes import Notes
+from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.task import Task
 from supfl_core.base.workspace import Workspace
-from supfl_core.datasets.archives import unpack
-from supfl_core.datasets.arrays import ARRAY_SUFFIXES
-from supfl_core.datasets.folder.files import Files, is_clutter
-from supfl_core.datasets.folder.layout import Layout, find_root, scan_file, scan_folder
-from supfl_core.datasets.folder.video_names import video_name
-from supfl_core.datasets.options import LoadOptions
-from supfl_core.datasets.published import DOWNLOADS
+from supfl_core.datasets.align import frames
+from supfl_core.datasets.align.segments import Segmenter, note_lost_annotations
+from supfl_core.datasets.align.steps import Labeller, note_unmarked
+from supfl_core.datasets.folder.activities import choose_activity, with_distinct_names
+from supfl_core.datasets.folder.annotation_files import Annotations
+from supfl_core.datasets.folder.files import Files
+from supfl_core.datasets.folder.keyframes import read_keyframes
+from supfl_core.datasets.folder.layout import Layout, Recording
+from supfl_core.datasets.folder.locate import locate, scan
+from supfl_core.datasets.folder.recordings import choose_features, open_headers, unpack_collections
+from supfl_core.datasets.folder.splits import read_splits
+from supfl_core.datasets.folder.step_names import crosstask_id, read_step_names
+from supfl_core.datasets.folder.task_file import TaskFile, read_task_file
+from supfl_core.datasets.folder.video_names import Names
 from supfl_core.datasets.published.credits import with_known_credit
-from supfl_core.datasets.published.fetching import is_fetched
-from supfl_core.datasets.reading import Reader
-from supfl_core.video import VIDEO_SUFFIXES
+from supfl_core.video import default_spec, probe
 
 
 def load_task(
@@ -42,104 +47,191 @@ def load_task(
     workspace: Workspace | None = None,
     within: str | Path | Iterable[str | Path] | None = None,
 ) -> Task:
-    """Open a folder, a .zip, one video or feature file, "demo", or a fetched data set by name.
+    """Open a task: the recordings of one procedure, with whatever steps or marks they have.
 
-    Only headers and annotations are read: a video's features come on first use. What was decided
-    along the way is in the task's `notes`. Where the files have several readings, an
-    `AmbiguousError` names the keyword that settles it.
+    Only headers and annotations are read, and the task's folder is never written to. A video's
+    features come on first use, or ahead with `prepare`. The keywords from `activity` to `label_fps`
+    are also keys of task.toml. A keyword overrides `spec`, and both override task.toml, except that
+    arrays keep the rate that task.toml gives them.
 
-    The keywords from `activity` to `label_fps` are also keys of task.toml, and override it. `spec`
-    is a model's, to make the features as that model's were made. With `within`, nothing that
-    resolves outside those folders is opened, but for the demo and the fetched data sets, and nor
-    is a workspace that lies inside them.
+    Args:
+        path: A folder, a .zip, one video or feature file, "demo", or a fetched data set by name.
+        activity: Which of a folder's activities or tasks to open, where it holds several.
+        fps: Frames a second of the feature arrays, or at which video files are sampled.
+        segment_frames: Frames in a segment. For arrays by default 16, or one second below 10 fps.
+        stride_frames: Frames from one segment to the next. By default half a segment.
+        backbone: What makes features from video files: "dinov2" (the default), "quick" or "c3d".
+        weights: The backbone's weights, a file or folder.
+        array: The name of the array with the features, where a file holds several.
+        tier: Which tier of an ELAN file has the steps.
+        orientation: "rows" if each row of an array is a frame, or "columns".
+        user: Whose marks to train on, where several people marked. By default their oracle.
+        label_fps: Frames a second in annotations that count frames.
+        spec: A model's `spec`, to make features and segments as that model's were made.
+        workspace: Where features are cached and archives unpacked. By default the user's.
+        within: One folder or several, outside which nothing is opened, links resolved. The demo and
+            fetched data sets stay open, and a workspace that lies inside the folders is closed.
+
+    Returns:
+        The task. Its `notes` say what was decided along the way, such as an assumed frame rate.
+
+    Raises:
+        AmbiguousError: The files have several readings. Its `option` names the keyword to set.
+        FormatError: A file is damaged, or in no known format.
+        LimitError: The task is larger than docs/limits.md allows.
+        ModelError: `spec` is of a model trained on arrays, and the task has only video files.
+        InputError: The path leads to no task, or a keyword has a bad value.
+
+    Examples:
+        >>> import supfl_core as sf
+        >>> task = sf.load_task("demo")
+        >>> len(task.videos), len(task.steps)
+        (12, 6)
+        >>> sf.load_task("demo", segment_frames=8, stride_frames=4).videos[0].times[:2].tolist()
+        [[0.0, 2.0], [1.0, 3.0]]
     """
-    given = LoadOptions().updated(
-        {
-            "activity": activity,
-            "fps": fps,
-            "label_fps": label_fps,
-            "segment_frames": segment_frames,
-            "stride_frames": stride_frames,
-            "backbone": backbone,
-            "weights": weights and Path(weights).expanduser().absolute(),
-            "array": array,
-            "tier": tier,
-            "orientation": orientation,
-            "user": user,
-        }
-    )
+    weights = weights and Path(weights).expanduser().absolute()
+    given = LoadOptions().updated(locals())
     workspace = workspace or Workspace.default()
     files = Files.within(within, workspace.root).including(DEMO_FOLDER, workspace.downloads)
     notes = Notes()
     try:
-        opened = _locate(path, files, workspace)
-        layout, name, files = _scan(opened, given.activity, files, workspace, notes)
+        opened = locate(path, files, workspace)
+        layout, name, files = scan(opened, given.activity, files, workspace, notes)
         if layout.chosen_as and given.activity:
             given = replace(given, activity=given.activity[len(layout.chosen_as) + 1 :] or None)
-        task = Reader(given, spec, files, workspace, notes).task(layout, name)
+        task = _TaskLoader(given, spec, files, workspace, notes).task(layout, name)
     except OSError as error:
         cause = error.strerror or error
         raise InputError(f"Could not read {error.filename or path}: {cause}.") from error
     folder = layout.root if layout.single or opened.is_dir() else None
-    credit = task.credit or _credit(layout.root, workspace)
-    task = replace(task, path=opened, folder=folder, credit=credit)
-    return replace(task, credit=with_known_credit(task))
+    credit = with_known_credit(task, layout.root, workspace)
+    return replace(task, path=opened, folder=folder, credit=credit)
 
 
-def _locate(path: str | Path, files: Files, workspace: Workspace) -> Path:
-    if not isinstance(path, str | os.PathLike) or not str(path).strip() or "\0" in str(path):
-        raise InputError(f"{path!r} is not a path. Give a folder, a .zip, a video or 'demo'.")
-    text = os.fspath(path)
-    # Windows' "Copy as path" adds quotation marks. A ".." is resolved by the system, not by us.
-    found = Path(text if Path(text).exists() else text.strip().strip("\"'"))
-    found = Path(os.path.expanduser(found)).absolute()  # noqa: PTH111 (it never raises)
-    found = found.resolve() if ".." in found.parts else found
-    if not (files.allows(found) and found.exists()):
-        if text == "demo":
-            return DEMO_FOLDER
-        if text in DOWNLOADS:
-            if not is_fetched(text, workspace):
-                raise InputError(f"{text} has not been downloaded yet. Run: supfl fetch {text}")
-            return workspace.downloads / text
-    if not files.check(found).exists():
-        raise InputError(
-            f"{found} does not exist. Give a task's folder, a .zip, a video, a feature file, "
-            "or 'demo'."
+@dataclass(frozen=True)
+class _TaskLoader:
+    """`given` has the caller's keywords, and `model` the features that a model was trained on."""
+
+    given: LoadOptions
+    model: FeatureSpec | None
+    files: Files
+    workspace: Workspace
+    notes: Notes
+
+    def task(self, layout: Layout, name: str) -> Task:
+        notes = self.notes
+        stated = read_task_file(layout.settings, notes) if layout.settings else TaskFile()
+        settings = self._over(stated)
+        if not layout.single:
+            layout.recordings = unpack_collections(layout.recordings, settings.array, notes)
+            chosen, activity = choose_activity(layout, settings.activity, _crosstask_ids(layout))
+        else:
+            chosen, activity = layout.recordings, None
+        chosen = with_distinct_names(chosen, notes)
+        chosen, stated = choose_features(chosen, stated, self.given, self.model, notes)
+        settings = self._over(stated)
+        step_names = read_step_names(layout.name_lists, activity, notes)
+        recordings, inner_labels = open_headers(chosen, settings.array, step_names, notes)
+
+        annotations = Annotations(layout, recordings, notes)
+        annotations.read_files(settings, step_names)
+        for path, annotation in (*inner_labels, *read_keyframes(layout, self.files, notes)):
+            annotations.add(path, [annotation])
+
+        if any(one.array for one in recordings):
+            spec, axes = self._for_arrays(recordings, annotations, stated)
+        else:
+            spec, axes = self._for_videos(recordings, stated), {}
+        if spec.weights:
+            self.files.check_tree(spec.weights)
+        labeller = Labeller((annotation for _, annotation in annotations), settings, notes)
+        segmenter = Segmenter(spec, axes, settings, labeller, self.workspace, notes)
+        videos = [segmenter.video(one, annotations.by_video[one.name]) for one in recordings]
+        _check_times(labeller)
+        for video in videos:
+            note_lost_annotations(video, notes)
+        note_unmarked(videos, notes)
+
+        ours = {video.name for video in videos}
+        everyone = ours | {one.name for one in layout.recordings}
+        splits = read_splits(layout.splits, everyone, ours, notes)
+        return Task(activity or name, tuple(videos), splits, notes.sentences(), settings.credit)
+
+    def _over(self, stated: TaskFile) -> TaskFile:
+        """The keywords laid over task.toml."""
+        return stated.updated(vars(self.given))
+
+    def _for_videos(self, recordings: Sequence[Recording], stated: TaskFile) -> FeatureSpec:
+        if self.model is not None and self.model.backbone:
+            stated = replace(stated, **vars(self.model))
+        if self.given.backbone not in (None, stated.backbone):
+            stated = replace(stated, weights=None)
+        chosen = self._over(stated)
+        spec = default_spec(
+            [probe(one.video).duration for one in recordings if one.video],
+            chosen.backbone,
+            chosen.weights,
+            chosen.fps,
+            chosen.segment_frames,
+            chosen.stride_frames,
         )
-    return found
+        if self.model is None or self.model.backbone:
+            return spec
+        made_by = replace(chosen, backbone=spec.backbone, weights=spec.weights)
+        return frames.array_spec(spec.fps, made_by, self.given, self.model, self.notes)
+
+    def _for_arrays(
+        self, recordings: Sequence[Recording], annotations: Annotations, stated: TaskFile
+    ) -> tuple[FeatureSpec, dict[str, int]]:
+        """How the arrays are cut into segments, and the axis of frames in each."""
+        if self.given.backbone not in (None, stated.backbone) or self.given.weights:
+            self.notes.add("There are no video files, so the arrays were used and not the backbone")
+        settings = replace(self._over(stated), backbone=stated.backbone, weights=stated.weights)
+        arrays = {one.name: one.array for one in recordings if one.array}
+        known = [(name, annotation) for name, annotation in annotations if name in arrays]
+        usual = next((annotation.fps for _, annotation in known if annotation.fps), None)
+        fps = settings.fps or (self.model.fps if self.model else usual or frames.DEFAULT_FPS)
+        last = frames.last_times(known)
+        counts = {name: one.n_labels for name, one in known if one.n_labels}
+        for name, one in known:
+            if own := one.segments:
+                per_segment = len(own.times) in arrays[name].table_shape
+                counts[name] = len(own.times) if per_segment else int(own.frames[-1, 1])
+        last_frames = {name: time * fps for name, time in last.items()}
+        axes = frames.frame_axes(arrays, settings.orientation, counts, last_frames, self.notes)
+        if settings.fps is None:
+            n_frames = {name: array.table_shape[axes[name]] for name, array in arrays.items()}
+            # Arrays with a row for each of the data set's own segments say nothing of a rate.
+            cut = {name for name, one in known if one.segments is not None}
+            last = {name: time for name, time in last.items() if name not in cut}
+            durations = _durations([one for one in recordings if one.name not in cut])
+            fps = frames.unstated_fps(n_frames, durations, last, fps, self.notes)
+        return frames.array_spec(fps, settings, self.given, self.model, self.notes), axes
 
 
-def _scan(
-    opened: Path, activity: str | None, files: Files, workspace: Workspace, notes: Notes
-) -> tuple[Layout, str, Files]:
-    """The task's files, its name, and the access that reading them needs."""
-    top = opened
-    if not opened.is_dir():
-        if not opened.is_file():
-            raise InputError(f"{opened} is neither a folder nor a regular file.")
-        if opened.suffix.lower() != ".zip":
-            return scan_file(opened, files, notes), video_name(opened), files
-        top = unpack(opened, workspace)
-        files = Files.within(None if files.roots is None else top)
-    root, chosen_as = find_root(top, activity, files)
-    layout = replace(scan_folder(root, files, notes), chosen_as=chosen_as)
-    if not layout.recordings:
-        raise _nothing_in(opened, layout)
-    return layout, root.name if root != top or top == opened else opened.stem, files
+def _crosstask_ids(layout: Layout) -> dict[str, str]:
+    """The task of each video, from files named annotations/TASK_VIDEO.csv."""
+    paths = [path for path in layout.annotations if crosstask_id(path)]
+    if not paths or not layout.name_lists:
+        return {}
+    names = Names(one.name for one in layout.recordings)
+    return {name: crosstask_id(path) for path in paths if (name := names.of_file(path))}
 
 
-def _nothing_in(opened: Path, layout: Layout) -> InputError:
-    others = [path.name for path in (*layout.annotations, *layout.unread)]
-    problem = "has no videos and no features" + (f", only {listed(others)}" if others else "")
-    if all(is_clutter(path.name) for path in layout.root.iterdir()):
-        problem = "is empty"
-    return InputError(
-        f"{opened} {problem}. A task needs video files ({', '.join(VIDEO_SUFFIXES)}), or an array "
-        f"per video in features/ ({', '.join(ARRAY_SUFFIXES)})."
-    )
+def _durations(recordings: Sequence[Recording]) -> dict[str, float]:
+    try:
+        return {
+            one.name: probe(one.video).duration for one in recordings if one.video and one.array
+        }
+    except FormatError:
+        return {}
 
 
-def _credit(root: Path, workspace: Workspace) -> str:
-    if root.name in DOWNLOADS and root.resolve().parent == workspace.downloads.resolve():
-        return DOWNLOADS[root.name].credit
-    return ""
+def _check_times(labeller: Labeller) -> None:
+    if labeller.n_outside > max(2 * labeller.n_inside, 2):
+        raise InputError(
+            f"{labeller.n_outside} of {labeller.n_outside + labeller.n_inside} steps and marks lie "
+            "after the end of their video. Times must be seconds: if they are not, say so in the "
+            "header, as in start_frame or start_ms. If they are, check `fps`."
+        )

@@ -10,11 +10,10 @@ from supfl_core.compare.dpp_sweep import omega_sweep
 from supfl_core.compare.experiment import Experiment
 from supfl_core.dpp.synthetic import synthetic_study
 from supfl_core.export import about, export_archive
-from supfl_core.jobs.tasks import TaskRequest, file_stamp, open_task
+from supfl_core.jobs.tasks import TaskRequest, file_stamp, load_source, open_task
 from supfl_core.jobs.worker import JobContext
 from supfl_core.methods.registry import make_method
 from supfl_core.video import playable
-from supfl_core.workflow import extraction
 from supfl_core.workflow.models import add_model, models_for
 from supfl_core.workflow.summaries import export_items, result_for
 from supfl_core.workflow.training_plan import epoch_words, training_plan
@@ -22,12 +21,11 @@ from supfl_core.workflow.training_plan import epoch_words, training_plan
 
 def extract(context: JobContext, source: TaskRequest) -> dict[str, Any]:
     context.update(0, 0, "Loading the backbone, which on first use may take a download")
-    task = datasets.load_task(**source, workspace=context.workspace)
-    prepared = extraction.extract(task, progress=context.progress)
+    task = load_source(source, context.workspace)
+    prepared = datasets.prepare(task, workers=None, progress=context.progress)
     kept = {video.name for video in prepared.videos}
     skipped = {video.name: file_stamp(video) for video in task.videos if video.name not in kept}
-    notes = [note for note in prepared.notes if note not in task.notes]
-    return {"skipped": skipped, "notes": notes}
+    return {"skipped": skipped, "notes": prepared.notes[len(task.notes) :]}
 
 
 def make_proxy(context: JobContext, path: str) -> None:

@@ -1,13 +1,14 @@
 """A task described as JSON, so that the app and its jobs open the same one.
 
-A source holds the keywords of `load_task`, with the path under "path".
+A source holds the keywords of `load_task`, with the path under "path" and `spec` as a dict.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from typing import Any, TypeAlias
 
-from supfl_core.base.errors import InputError
+from supfl_core.base.errors import InputError, ModelError
+from supfl_core.base.notes import Note
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.task import Task
@@ -25,24 +26,33 @@ def job_kind(what: str, source: TaskRequest) -> str:
     return f"{what}-{fingerprint(sorted(source.items()))[:12]}"
 
 
+def load_source(source: TaskRequest, workspace: Workspace) -> Task:
+    """The task as its files have it."""
+    spec = FeatureSpec(**source["spec"]) if "spec" in source else None
+    return load_task(**{**source, "spec": spec}, workspace=workspace)
+
+
 def open_task(source: TaskRequest, workspace: Workspace) -> Task:
     """The task as the app shows it."""
-    return as_worked_on(load_task(**source, workspace=workspace), source, workspace)
+    return as_worked_on(load_source(source, workspace), source, workspace)
 
 
-def adapted_source(source: TaskRequest, task: Task, spec: FeatureSpec | None) -> dict[str, Any]:
-    """Have the videos read as a model's were, unless the source asks for something else."""
-    if spec is None:
-        return dict(source)
-    if spec.backbone and all(video.path for video in task.videos):
-        wanted = {key: value for key, value in asdict(spec).items() if value is not None}
-    else:
-        segment, stride = spec.frames_at(task.spec.fps)
-        wanted = {"segment_frames": segment, "stride_frames": stride}
-    if replace(task.spec, **wanted) == task.spec:
-        return dict(source)
-    agrees = all(source.get(key, value) == value for key, value in wanted.items())
-    return {**source, **wanted} if agrees else dict(source)
+def source_for_model(
+    source: TaskRequest, spec: FeatureSpec | None, load: Callable[[TaskRequest], Task]
+) -> TaskRequest:
+    """The source with a model's `spec`, which `load_task` alone interprets.
+
+    It holds the spec that loading arrives at, and none if that changes nothing. Models that read
+    the videos alike then share a source, and with it their jobs.
+    """
+    own = load(source).spec
+    if spec is None or spec == own:
+        return source
+    try:
+        reached = load({**source, "spec": asdict(spec)}).spec
+    except ModelError:  # The task must stay open, so that another model can be chosen.
+        return source
+    return source if reached == own else {**source, "spec": asdict(reached)}
 
 
 def file_stamp(video: Video) -> int | None:
@@ -61,5 +71,6 @@ def as_worked_on(task: Task, source: TaskRequest, workspace: Workspace) -> Task:
     if result and len(sound) < len(task.videos):
         if not sound:
             raise InputError(" ".join(result["notes"]))
-        task = replace(task, videos=sound, notes=(*task.notes, *result["notes"]))
+        notes = (Note(text, "broken") for text in result["notes"])
+        task = replace(task, videos=sound, notes=(*task.notes, *notes))
     return with_marks(task, workspace)

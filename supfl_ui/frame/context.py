@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from supfl_core.base.errors import InputError
+from supfl_core.base.options import LOAD_OPTIONS
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
-from supfl_core.datasets import DOWNLOADS, load_task
-from supfl_core.jobs.tasks import TaskRequest, adapted_source, as_worked_on
+from supfl_core.datasets import DOWNLOADS
+from supfl_core.jobs.tasks import TaskRequest, as_worked_on, load_source, source_for_model
 from supfl_core.marking import revision
 from supfl_core.workflow.models import ModelEntry, models_for
 from supfl_ui.frame import navigation
@@ -43,11 +44,14 @@ class Context:
     def current(cls) -> "Context":
         """Open what the URL names. A model or video that the task lacks gives way to a default."""
         workspace, chosen = access.visitor_workspace(), navigation.choices()
-        source = source_of(chosen, workspace)
-        loaded, _ = _loaded(source, str(workspace.root), workspace)
-        models = models_for(loaded, workspace)
+
+        def load(source: TaskRequest) -> Task:
+            return _loaded(dict(source), str(workspace.root), workspace)[0]
+
+        in_url = source_of(chosen, workspace)
+        models = models_for(load(in_url), workspace)
         model = models.get(chosen.get("model", ""), next(iter(models.values())))
-        source = adapted_source(source, loaded, model.spec)
+        source = source_for_model(in_url, model.spec, load)
         loaded, task, task_key = open_source(source, workspace)
         named = [video for video in task.videos if video.name == chosen.get("video")]
         video = named[0] if named else first_to_show(task)
@@ -78,7 +82,7 @@ def source_of(chosen: dict[str, str], workspace: Workspace) -> dict[str, Any]:
     source: dict[str, Any] = {
         "path": name if by_name else str(access.checked_path(name, workspace))
     }
-    for option, kind in navigation.LOAD_OPTIONS.items():
+    for option, kind in LOAD_OPTIONS.items():
         try:
             source |= {option: kind(chosen[option])} if option in chosen else {}
         except ValueError as error:
@@ -110,7 +114,7 @@ def forget_tasks() -> None:
 
 @st.cache_resource(max_entries=8, show_spinner="Reading the task…")
 def _loaded(source: dict[str, Any], root: str, _workspace: Workspace) -> tuple[Task, int]:
-    return load_task(**source, workspace=_workspace), time.time_ns()
+    return load_source(source, _workspace), time.time_ns()
 
 
 @st.cache_resource(max_entries=16, show_spinner="Loading the model…")

@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple, NoReturn
 
 import streamlit as st
 
+from supfl_core.base.options import LOAD_OPTIONS
+
 
 class Page(NamedTuple):
     script: str
@@ -26,20 +28,6 @@ STUDY = {
 }
 PAGES = WORKFLOW | STUDY
 
-LOAD_OPTIONS: dict[str, type] = {
-    "activity": str,
-    "fps": float,
-    "segment_frames": int,
-    "stride_frames": int,
-    "backbone": str,
-    "weights": str,
-    "array": str,
-    "tier": str,
-    "orientation": str,
-    "user": str,
-    "label_fps": float,
-}
-"""The keywords of `load_task` that the URL may hold, with their types."""
 _KEPT = ("task", "model", "video", *LOAD_OPTIONS)
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from supfl_core.base.errors import AmbiguousError, SupFLError
+from supfl_core.base.options import LOAD_OPTIONS
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.text import md, message
@@ -46,8 +47,8 @@ def open_context() -> Context | None:
     context = None
     with messages():
         context = Context.current()
-    if context is None and navigation.LOAD_OPTIONS.keys() & navigation.choices().keys():
-        undo = dict.fromkeys(navigation.LOAD_OPTIONS)
+    if context is None and LOAD_OPTIONS.keys() & navigation.choices().keys():
+        undo = dict.fromkeys(LOAD_OPTIONS)
         st.button("Undo my choices of how to read it", on_click=navigation.choose, kwargs=undo)
     with st.sidebar:
         _sidebar(context)

@@ -2,7 +2,7 @@
 
 import re
 
-from supfl_ui.frame.navigation import LOAD_OPTIONS
+from supfl_core.base.options import LOAD_OPTIONS
 
 _QUOTED = re.compile(rf"`({'|'.join([*LOAD_OPTIONS, 'video', 'end', 'grammar', 'quick'])})`")
 

@@ -1,15 +1,13 @@
 """Tasks whose features come from video files."""
 
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from supfl_core.base.errors import FormatError, InputError, ModelError
+from supfl_core.base.errors import ModelError
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.workspace import Workspace
-from supfl_core.datasets import load_task, pending, prepare
+from supfl_core.datasets import load_task, pending
 from tests.datasets import samples
 from tests.datasets.folders import frames, marks_of, noted, steps_of, write
 from tests.video.clips import write_clip
@@ -36,41 +34,6 @@ def test_videos_are_listed_without_decoding(clips, tmp_path, place):
     assert [(video.name, video.duration) for video in task.videos] == [("a", 10), ("b", 3)]
     assert task.spec.backbone == "dinov2" and task.steps == ("x",)
     assert task.videos[0].path == tmp_path / place / "a.mp4"
-
-
-def test_prepare_extracts_only_what_is_due(folder):
-    task, reports = load_task(folder), []
-    prepare(task, [task.video("b")])
-    assert [video.name for video in pending(task)] == ["a"]
-    prepare(task, progress=lambda done, total, what: reports.append((done, total, what)))
-    assert reports == sorted(reports) and reports[-1] == (10, 10, "a")
-    assert pending(load_task(folder)) == []
-    assert all(len(video.features) == video.n_segments for video in task.videos)
-
-
-def test_a_workers_features_land_in_the_callers_workspace(folder, tmp_path_factory):
-    mine = Workspace(tmp_path_factory.mktemp("mine"))
-    with ThreadPoolExecutor(1) as executor:
-        prepare(load_task(folder), executor=executor, workspace=mine)
-    assert pending(load_task(folder, workspace=mine)) == []
-
-
-def test_a_worker_that_cannot_see_a_video_is_an_error(folder):
-    task = load_task(folder)
-    (folder / "videos/a.mp4").unlink()
-    with ThreadPoolExecutor(1) as executor, pytest.raises(InputError, match="cannot see"):
-        prepare(task, executor=executor)
-
-
-def test_broken_videos_are_named_and_skipped(folder):
-    task = load_task(write(folder, {"videos/c.mp4": b"junk"}))
-    assert len(task.videos) == 2 and noted(task, "Broken", "c.mp4")
-    write(folder, {"videos/b.MOV": b"junk"})
-    ready = prepare(task)
-    assert [video.name for video in ready.videos] == ["a"] and noted(ready, "Broken", "b.MOV")
-    write(folder, {"videos/a.mp4": b"junk"})
-    with pytest.raises(FormatError, match=r"a\.mp4"):
-        load_task(folder)
 
 
 def test_one_video_is_treated_as_the_model_says(folder):

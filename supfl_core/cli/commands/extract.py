@@ -3,8 +3,8 @@
 import typer
 
 from supfl_core.base.text import counted
-from supfl_core.cli.console import JsonFlag, print_json, progress_bar
-from supfl_core.cli.loading import TaskArgument, TaskOptions, say_notes, with_task_options
+from supfl_core.cli.console import JsonFlag, print_json
+from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
 from supfl_core.cli.placement import SchedulerOption, WorkersOption
 
 
@@ -17,14 +17,14 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Extract and cache the features of a task's videos, so that later commands start at once."""
+    from supfl_core.cli.work import prepare_with_bar
     from supfl_core.datasets import pending
-    from supfl_core.workflow.extraction import extract
+    from supfl_core.processes.executors import check_placement
 
+    check_placement(workers, scheduler)
     opened = options.open(path)
     due = [video.name for video in pending(opened)]
-    with progress_bar() as progress:
-        task = extract(opened, workers=workers, scheduler=scheduler, progress=progress)
-    say_notes(task, since=opened)
+    task = prepare_with_bar(opened, opened.videos, workers, scheduler)
     sound = {video.name for video in task.videos}
     extracted = [name for name in due if name in sound]
     if as_json:

@@ -40,7 +40,7 @@ def command(
     """Find the key-steps and chapters of a task's videos, or of one video."""
     from supfl_core import export
     from supfl_core.base.workspace import Workspace
-    from supfl_core.cli.work import fit, with_features
+    from supfl_core.cli.work import fit, prepare_with_bar
     from supfl_core.methods.registry import make_method
     from supfl_core.workflow.models import bundled_model, newest_saved, open_model
     from supfl_core.workflow.summaries import export_items, result_for
@@ -59,9 +59,9 @@ def command(
     chosen = chosen or bundled_model(task).load()
     if chosen.learns and method:
         say(f"{method} has to learn first. To keep a model, use supfl train.")
-        task = with_features(task, task.annotated)
+        task = prepare_with_bar(task, task.annotated)
         fit(chosen, training_plan(task))
-    task = with_features(task, [task.video(name) for name in names] if names else task.videos)
+    task = prepare_with_bar(task, [task.video(name) for name in names] if names else task.videos)
     videos = [video for video in task.videos if not names or video.name in names]
 
     results = []

@@ -30,7 +30,7 @@ def command(
 
     It trains on the task's train split, or if it has none, on every annotated video.
     """
-    from supfl_core.cli.work import fit, parse_settings, with_features
+    from supfl_core.cli.work import fit, parse_settings, prepare_with_bar
     from supfl_core.methods.protocol import scores_on
     from supfl_core.methods.registry import DEFAULT_METHOD, make_method
     from supfl_core.scores.tally import SCORE_TITLES, benchmark_k
@@ -40,7 +40,7 @@ def command(
         raise InputError(f"--out names the folder {out}. Name a file, as in {out / 'model.supfl'}.")
     model = make_method(method or DEFAULT_METHOD, seed, **parse_settings(settings or []))
     task = options.open(path)
-    plan = training_plan(with_features(task, task.annotated), split=split)
+    plan = training_plan(prepare_with_bar(task, task.annotated), split=split)
     fit(model, plan)
     model.save(out)
     say(f"Saved {model.name}, fitted on {len(model.trained_on)} videos, to {out}")

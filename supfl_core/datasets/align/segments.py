@@ -1,7 +1,8 @@
-"""The one place where frames and annotations become segments."""
+"""The one place where frames and annotations become a `Video` of segments."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,20 +12,23 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.limits import check_segment_count
 from supfl_core.base.notes import Notes
+from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.video import FeatureSource, Video
 from supfl_core.base.workspace import Workspace
-from supfl_core.datasets.align.lengths import fit_lengths
-from supfl_core.datasets.align.steps import Labeller, in_seconds
+from supfl_core.datasets.align.frames import fit_lengths
+from supfl_core.datasets.align.steps import Labeller, in_seconds, place
+from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.layout import Recording
 from supfl_core.datasets.formats.source import Annotation, OwnSegments
-from supfl_core.datasets.options import LoadOptions
-from supfl_core.datasets.sources import ExtractedFeatures, StoredFeatures
+from supfl_core.signals.features import ExtractedFeatures, StoredFeatures
 from supfl_core.video import frame_count, probe
+
+_OVERLAP = 1e-6
 
 
 @dataclass(frozen=True)
-class Assembler:
+class Segmenter:
     """Makes the videos of one task. `frame_axes` is for the recordings that have an array."""
 
     spec: FeatureSpec
@@ -71,8 +75,10 @@ class Assembler:
             self.notes.add("The data set's own segments were used; `segment_frames` overrides them")
             times = own.times
             windows = self._own_windows(own, recording, n_frames, duration)
-        if recording.array:
-            return times, StoredFeatures(recording.array, self.frame_axes[recording.name], windows)
+        if array := recording.array:
+            axis = self.frame_axes[recording.name]
+            read, size = partial(_row_per_frame, array, axis), array.table_shape[1 - axis]
+            return times, StoredFeatures(array.path, read, windows, size, array.nbytes)
         path = _video_file(recording)
         return times, ExtractedFeatures(path, self.spec, self.workspace, windows if own else None)
 
@@ -143,6 +149,10 @@ class Assembler:
         return rate
 
 
+def _row_per_frame(array: StoredArray, frame_axis: int) -> Floats:
+    return array.read().T if frame_axis else array.read()
+
+
 def _video_file(recording: Recording) -> Path:
     assert recording.video is not None, "A recording has an array or a video file."
     return recording.video
@@ -153,3 +163,34 @@ def _filled(spans: Floats | Ints, n: int) -> Ints:
     windows = np.rint(spans.clip(0, n)).astype(np.int64)
     first = np.minimum(windows[:, 0], n - 1)
     return np.column_stack([first, np.maximum(windows[:, 1], first + 1)])
+
+
+def note_lost_annotations(video: Video, notes: Notes) -> None:
+    """Report where the segments cannot hold the steps and marks as they were written."""
+    _note_lost_steps(video, notes)
+    segments = video.segment_at([mark.time for mark in video.marks])
+    for i in np.flatnonzero(np.diff(segments) == 0):
+        mark = video.marks[i + 1]
+        where = place(video.name, mark.name, mark.time)
+        notes.add("Marks in one segment with the mark before them count as one", where)
+
+
+def _note_lost_steps(video: Video, notes: Notes) -> None:
+    steps = video.steps or ()
+    overlapping, reach = False, 0.0
+    for step in steps:
+        if step.start < reach - _OVERLAP:
+            overlapping = True
+            where = place(video.name, step.name, step.start)
+            notes.add("Where steps overlap, the one that starts later holds the time", where)
+        reach = max(reach, step.end)
+    # A step longer than this contains a whole segment, which spares most videos the full check.
+    safe = float((video.times[1:, 1] - video.times[:-1, 0]).max(initial=0)) or video.duration
+    if overlapping or any(min(step.end, video.duration) - step.start < safe for step in steps):
+        held = set(np.asarray(video.occurrences).tolist())
+        for step in (step for i, step in enumerate(steps) if i not in held):
+            notes.add(
+                "Steps too short to fill most of any segment have no representative (a smaller "
+                "`segment_frames` keeps them)",
+                place(video.name, step.name, step.start),
+            )

@@ -11,8 +11,9 @@ from supfl_core.base.errors import AmbiguousError
 from supfl_core.base.limits import check_step_count
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.text import timestamp
+from supfl_core.base.video import Video
+from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.formats.source import Annotation
-from supfl_core.datasets.options import LoadOptions
 from supfl_core.datasets.parsing.text import folded, tidy
 
 UNNAMED = "(unnamed)"
@@ -42,9 +43,7 @@ def in_seconds(annotation: Annotation, rate: float) -> Annotation:
 class Labeller:
     """Applies a task's rules on names, background and people to one video after another."""
 
-    def __init__(
-        self, annotations: Iterable[Annotation], settings: LoadOptions, notes: Notes
-    ) -> None:
+    def __init__(self, annotations: Iterable[Annotation], settings: TaskFile, notes: Notes) -> None:
         self._settings, self._notes = settings, notes
         written: Counter[str] = Counter()
         users: Counter[str] = Counter()
@@ -157,6 +156,25 @@ class Labeller:
         self.n_outside += outside
         self.n_inside += not outside
         return outside
+
+
+def note_unmarked(videos: Sequence[Video], notes: Notes) -> None:
+    """Report the videos that have neither steps nor marks."""
+    names = [video.name for video in videos if not video.steps and not video.marks]
+    if len(names) == len(videos):
+        decision = "No video has steps or marks, so none can be trained on or scored yet"
+        notes.add(decision, kind="unmarked")
+    elif names:
+        decision = "Videos with no steps or marks are summarized, not trained on or scored"
+        notes.add(decision, *names, kind="unmarked")
+
+
+def renewed_notes(earlier: Sequence[str], videos: Sequence[Video]) -> tuple[str, ...]:
+    """A task's notes, once its videos have gained or lost marks."""
+    notes = Notes()
+    note_unmarked(videos, notes)
+    kept = (note for note in earlier if getattr(note, "kind", None) != "unmarked")
+    return (*kept, *notes.sentences())
 
 
 def place(video: str, name: str, time: float) -> str:

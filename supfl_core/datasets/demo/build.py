@@ -28,7 +28,23 @@ _H264 = {"crf": "29", "preset": "medium", "tune": "animation", "g": "80", "threa
 def build_demo(
     folder: str | Path, seed: int = 0, *, videos: int = 12, progress: Progress | None = None
 ) -> Path:
-    """Draw the videos, describe their decoded pixels, and write the steps and the settings."""
+    """Draw synthetic videos of making pancakes, and write them as a task folder.
+
+    The folder gets videos/, features/ (the `quick` backbone's, from the decoded pixels), steps.csv
+    and task.toml. `load_task("demo")` opens a copy that ships with SupFL.
+
+    Args:
+        folder: Where to write. Files of the same names are replaced.
+        seed: The same seed gives the same videos.
+        videos: How many to draw.
+        progress: Called with the videos that are done, their total, and the latest one's name.
+
+    Returns:
+        The folder.
+
+    Raises:
+        StorageError: The folder cannot be written to.
+    """
     folder = Path(folder)
     rows = ["video,start,end,step"]
     for number in range(1, videos + 1):

@@ -8,10 +8,10 @@ from supfl_core.base.errors import FormatError
 from supfl_core.base.notes import Notes
 from supfl_core.datasets.folder.layout import Layout, Recording, is_task_wide, role_of
 from supfl_core.datasets.folder.step_names import StepNames
+from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.folder.video_names import Names, video_name
 from supfl_core.datasets.formats import FORMATS, detect
 from supfl_core.datasets.formats.source import Annotation, Format, Source
-from supfl_core.datasets.options import LoadOptions
 from supfl_core.datasets.parsing.text import quoted
 
 _ONLY_FOR_ANNOTATIONS = (".vtt", ".srt", ".eaf")
@@ -53,7 +53,7 @@ class Annotations:
             elif name is None and not self._layout.single:
                 self._notes.add(_MISSING, annotation.video or path.name)
 
-    def read_files(self, settings: LoadOptions, step_names: StepNames) -> None:
+    def read_files(self, settings: TaskFile, step_names: StepNames) -> None:
         def precedence(path: Path) -> tuple[bool, bool, int]:
             beside = not _in_annotation_folder(path, self._layout.root)
             return not is_task_wide(path), beside, len(path.stem)

@@ -7,26 +7,26 @@ from pathlib import Path
 
 from supfl_core.base.errors import FormatError, ModelError
 from supfl_core.base.notes import Notes
+from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.datasets.arrays import choose_array, is_tcn, list_arrays
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.layout import Recording
 from supfl_core.datasets.folder.step_names import StepNames
+from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.formats.tcn import read_tcn_labels
-from supfl_core.datasets.options import LoadOptions
+from supfl_core.signals.extraction import note_broken
 from supfl_core.video import probe
 
-BROKEN = "Broken videos were skipped"
 
-
-def choose_sources(
+def choose_features(
     recordings: Sequence[Recording],
-    stated: LoadOptions,
+    stated: TaskFile,
     given: LoadOptions,
     model: FeatureSpec | None,
     notes: Notes,
-) -> tuple[list[Recording], LoadOptions]:
+) -> tuple[list[Recording], TaskFile]:
     """Use the arrays, unless other features are asked for and there are videos to make them from.
 
     `stated` is task.toml, which describes the arrays where there are any, and `given` has the
@@ -41,7 +41,7 @@ def choose_sources(
             )
         return with_video, stated
     backbone = given.backbone or (model.backbone if model else None)
-    fps = given.fps or (model.fps if model else None)
+    fps = given.fps or (model.fps if model and model.backbone else None)
     other_rate = stated.backbone and stated.fps and fps not in (None, stated.fps)
     if with_video and (backbone not in (None, stated.backbone) or other_rate or given.weights):
         notes.add("Other features were asked for, so they come from the videos, not the arrays")
@@ -103,15 +103,9 @@ def open_headers(
                 probe(one.video)
             except FormatError as error:
                 faults.append(error)
-                notes.add(BROKEN, fault(one.video, error))
+                note_broken(notes, one.video, error)
                 continue
         usable.append(one)
     if not usable:
         raise faults[0]
     return usable, labels
-
-
-def fault(path: Path, error: Exception) -> str:
-    """The name of a broken file, and what is wrong with it."""
-    cause = str(error).replace(str(path), "it").split(". ")[0].rstrip(".")
-    return f"{path.name} ({cause})"

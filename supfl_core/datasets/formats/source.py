@@ -11,7 +11,7 @@ from supfl_core.base.annotations import Mark, MarksAt, Step
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import FormatError
 from supfl_core.base.notes import Notes
-from supfl_core.datasets.options import LoadOptions
+from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.parsing.tables import TableRow, check_row_number, delimiter_of, split_rows
 from supfl_core.datasets.parsing.text import decode, read_bytes
 from supfl_core.datasets.parsing.times import parse_time
@@ -88,7 +88,7 @@ class Source:
     """
 
     path: Path
-    settings: LoadOptions = field(default_factory=LoadOptions)
+    settings: TaskFile = field(default_factory=TaskFile)
     notes: Notes = field(default_factory=Notes)
     step_names: Mapping[str, str] = field(default_factory=dict)
     feature_shape: tuple[int, ...] = ()

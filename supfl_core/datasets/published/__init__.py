@@ -18,7 +18,14 @@ _SALAD_STEPS = (
 
 @dataclass(frozen=True)
 class RemoteFile:
-    """`path` is the file's place in the task folder."""
+    """One file of a public data set.
+
+    Attributes:
+        url: Its address.
+        size: In bytes.
+        sha256: Its checksum, in hexadecimal.
+        path: Its place in the task's folder.
+    """
 
     url: str
     size: int
@@ -28,7 +35,16 @@ class RemoteFile:
 
 @dataclass(frozen=True)
 class Download:
-    """`place` turns a file's address into its path, and `extras` gives the files that we add."""
+    """A public data set. `DOWNLOADS` has them by name.
+
+    Attributes:
+        name: What `fetch` and `load_task` call it.
+        title: One line on what it holds.
+        licence: The name of its licence.
+        credit: Who made it. This is shown wherever the data is.
+        place: Turns a file's address into its path in the task's folder.
+        extras: Gives the text of the files that SupFL adds, such as task.toml, by path.
+    """
 
     name: str
     title: str
@@ -39,6 +55,7 @@ class Download:
 
     @property
     def files(self) -> tuple[RemoteFile, ...]:
+        """The files to download."""
         return tuple(
             RemoteFile(row["url"], int(row["bytes"]), row["sha256"], self.place(row["url"]))
             for row in _index()
@@ -47,7 +64,7 @@ class Download:
 
     @property
     def size(self) -> int:
-        """In bytes."""
+        """The size of all files, in bytes."""
         return sum(file.size for file in self.files)
 
 

@@ -2,20 +2,25 @@
 
 import csv
 from functools import cache
+from pathlib import Path
 
 from supfl_core.base.task import Task
+from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.published import DOWNLOADS, ROBOT_STEPS
 
 
-def with_known_credit(task: Task) -> str:
-    """The task's credit, and robot-bottle's if its model-labelled steps are among the task's."""
+def with_known_credit(task: Task, folder: Path, workspace: Workspace) -> str:
+    """The task's credit, or its download's, and robot-bottle's if the task has those steps."""
+    credit = task.credit
+    if folder.name in DOWNLOADS and folder.resolve().parent == workspace.downloads.resolve():
+        credit = credit or DOWNLOADS[folder.name].credit
     robot = DOWNLOADS["robot-bottle"].credit
     ours = any(
         (video.name, step.start, step.end) in _robot_steps()
         for video in task.videos
         for step in video.steps or ()
     )
-    return f"{task.credit} {robot}".strip() if ours and robot not in task.credit else task.credit
+    return f"{credit} {robot}".strip() if ours and robot not in credit else credit
 
 
 @cache

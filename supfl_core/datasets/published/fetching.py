@@ -21,7 +21,15 @@ _KEPT = "The files that were finished are kept, and the next try goes on from th
 
 
 def is_fetched(name: str, workspace: Workspace | None = None) -> bool:
-    """A data set's folder appears only once all of its files are there."""
+    """Whether a data set has been downloaded. Its folder appears only once all files are there.
+
+    Args:
+        name: A key of `DOWNLOADS`.
+        workspace: Where to look. By default the user's.
+
+    Returns:
+        True if `load_task(name)` will find it. False for an unknown name too.
+    """
     return name in DOWNLOADS and ((workspace or Workspace.default()).downloads / name).is_dir()
 
 
@@ -34,10 +42,23 @@ def download_named(name: str) -> Download:
 def fetch(
     name: str, *, workspace: Workspace | None = None, progress: Progress | None = None
 ) -> Path:
-    """Download one of `DOWNLOADS`, check every file's SHA-256, and return the task's folder.
+    """Download a public data set, and check every file's SHA-256.
 
-    Files that are there and whole are not fetched again. `progress` counts bytes. If the variable
-    `SUPFL_MIRROR` is set, files come from SUPFL_MIRROR/NAME/PATH in place of their own addresses.
+    Files that are there and whole are not fetched again. If the variable `SUPFL_MIRROR` is set,
+    files come from SUPFL_MIRROR/NAME/PATH in place of their own addresses.
+
+    Args:
+        name: A key of `DOWNLOADS`: "breakfast-coffee", "salads" or "robot-bottle".
+        workspace: Where to keep it. By default the user's.
+        progress: Called with the bytes that are done, their total, and a file's name.
+
+    Returns:
+        The task's folder. `load_task(name)` opens it.
+
+    Raises:
+        InputError: No data set has that name.
+        NetworkError: A download failed, or did not match its checksum.
+        StorageError: The workspace cannot be written to.
     """
     download = download_named(name)
     downloads = (workspace or Workspace.default()).downloads

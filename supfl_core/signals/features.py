@@ -1,27 +1,34 @@
 """Features that are read, or extracted, when they are first needed."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats, Ints, as_features
 from supfl_core.base.segments import FeatureSpec, pool
 from supfl_core.base.task import Task
 from supfl_core.base.video import FeatureSource
 from supfl_core.base.workspace import Workspace
-from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.video import segment_features
 
 _CHECKED_BYTES = 2**27
 
 
 class StoredFeatures(FeatureSource):
-    """Frame features in a file, averaged over `windows`."""
+    """Frame features in the file at `path`, averaged over `windows`.
 
-    def __init__(self, array: StoredArray, frame_axis: int, windows: Ints) -> None:
-        super().__init__(partial(_pooled, array, frame_axis, windows))
-        self.nbytes, self.size = array.nbytes, array.table_shape[1 - frame_axis]
+    `read` gives the array with a row per frame, which has `size` columns and takes `nbytes`.
+    """
+
+    def __init__(
+        self, path: Path, read: Callable[[], NDArray[Any]], windows: Ints, size: int, nbytes: int
+    ) -> None:
+        super().__init__(partial(_pooled, path, read, windows))
+        self.size, self.nbytes = size, nbytes
 
 
 class ExtractedFeatures(FeatureSource):
@@ -39,9 +46,18 @@ class ExtractedFeatures(FeatureSource):
 
 
 def check_features(task: Task) -> int | None:
-    """Read a task's arrays, if together they are small, so that a fault in them shows now.
+    """Read a task's arrays now, so that a fault in them shows before any long work.
 
-    Returns the feature size, or None if the features come from video files.
+    Arrays that together take more than 128 MiB are left unread.
+
+    Args:
+        task: As `load_task` gives it.
+
+    Returns:
+        The number of features per segment, or None if the features come from video files.
+
+    Raises:
+        InputError: An array is damaged, or holds a value that is not finite.
     """
     stored = [video.source for video in task.videos if isinstance(video.source, StoredFeatures)]
     if sum(source.nbytes for source in stored) <= _CHECKED_BYTES:
@@ -50,7 +66,6 @@ def check_features(task: Task) -> int | None:
     return stored[0].size if stored else None
 
 
-def _pooled(array: StoredArray, frame_axis: int, windows: Ints) -> Floats:
-    values = array.read()
-    frames = as_features(values.T if frame_axis else values, f"The features in {array.path}")
+def _pooled(path: Path, read: Callable[[], NDArray[Any]], windows: Ints) -> Floats:
+    frames = as_features(read(), f"The features in {path}")
     return pool(np.ascontiguousarray(frames), windows)

@@ -1,16 +1,48 @@
-"""Telling which axis of each feature array counts frames."""
+"""The frames of a task's arrays: their axis, their rate, and how labels lie on them."""
 
+import math
+import statistics
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 from supfl_core.base.errors import AmbiguousError, InputError, LimitError
 from supfl_core.base.limits import MAX_FEATURE_SIZE
 from supfl_core.base.notes import Notes, listed
-from supfl_core.datasets.align.lengths import fit_lengths
+from supfl_core.base.options import ORIENTATIONS, LoadOptions
+from supfl_core.base.segments import FeatureSpec
 from supfl_core.datasets.arrays.stored import StoredArray
-from supfl_core.datasets.options import ORIENTATIONS
+from supfl_core.datasets.formats.source import Annotation
 
+_FEW_FRAMES = 5
+_FEW_IN_A_LONG_VIDEO = 0.005
+_LARGEST_RATIO = 120
 _USUAL_SIZES = {64, 128, 256, 384, 512, 768, 1024, 1280, 1536, 2048, 4096}
+DEFAULT_FPS = FeatureSpec().fps
+_OVERRUN = 1.1
+
+
+@dataclass(frozen=True)
+class Fit:
+    """How labels lie on frames, and how many of the frames are kept."""
+
+    frames_per_label: float
+    n_frames: int
+
+
+def fit_lengths(n_frames: int, n_labels: int) -> Fit | None:
+    """Trim a difference of a few frames, or resample by a whole ratio. None if neither fits."""
+    shorter, longer = sorted((n_frames, n_labels))
+    if shorter == 0:
+        return None
+    few = min(max(_FEW_FRAMES, _FEW_IN_A_LONG_VIDEO * longer), shorter / 3)
+    if longer - shorter <= few:
+        return Fit(1.0, shorter)
+    ratio = round(longer / shorter)
+    # Taking every r-th frame leaves a remainder of less than r.
+    if 2 <= ratio <= _LARGEST_RATIO and abs(longer - ratio * shorter) <= min(ratio, shorter / 4):
+        return Fit(ratio if n_frames > n_labels else 1 / ratio, n_frames)
+    return None
 
 
 def frame_axes(
@@ -120,3 +152,60 @@ def _check_sizes(sizes: Mapping[str, int], arrays: Mapping[str, StoredArray]) ->
                 f"{arrays[name].path} has a feature size of {size:,}, and the limit is "
                 f"{MAX_FEATURE_SIZE:,}. Reduce the features, by pooling or PCA."
             )
+
+
+def last_times(annotations: Iterable[tuple[str, Annotation]]) -> dict[str, float]:
+    """For each video, the latest moment that annotations in seconds speak of."""
+    last: dict[str, float] = {}
+    for name, annotation in annotations:
+        if annotation.n_labels is None and not annotation.in_frames:
+            times = [mark.time for mark in annotation.marks]
+            times += [s.end if math.isfinite(s.end) else s.start for s in annotation.steps or ()]
+            if times:
+                last[name] = max(last.get(name, 0.0), *times)
+    return last
+
+
+def unstated_fps(
+    n_frames: Mapping[str, int],
+    durations: Mapping[str, float],
+    last: Mapping[str, float],
+    usual: float,
+    notes: Notes,
+) -> float:
+    """Work the rate out from the video files, or else take `usual` if the annotations fit it."""
+    rates = [n_frames[name] / duration for name, duration in durations.items()]
+    if rates and max(rates) <= _OVERRUN * min(rates):
+        rate = statistics.median(rates)
+        rate = round(rate) if abs(rate - round(rate)) < 0.02 * rate else float(f"{rate:.4g}")
+        notes.add(f"No fps is set; the videos' lengths give {rate:g} feature frames a second")
+        return rate
+    for name, time in last.items():
+        if time > _OVERRUN * n_frames[name] / usual + 1:
+            raise AmbiguousError(
+                f"No frame rate is set, and it cannot be {usual:g}: video {name!r} has "
+                f"{n_frames[name]:,} frames of features and annotations up to {time:g} s. "
+                "Set `fps` to the features' frames a second.",
+                "fps",
+            )
+    notes.add(f"No fps is set, so {usual:g} frames a second was assumed; set `fps` if it is not")
+    return usual
+
+
+def array_spec(
+    fps: float, settings: LoadOptions, given: LoadOptions, model: FeatureSpec | None, notes: Notes
+) -> FeatureSpec:
+    """Segments as the caller's keywords say, else as long as the model's, else as task.toml's."""
+    segment, stride = settings.segment_frames, settings.stride_frames
+    if model is not None:
+        segment, stride = model.frames_at(fps)
+        segment, stride = given.segment_frames or segment, given.stride_frames or stride
+        if fps != model.fps:
+            notes.add(
+                f"The model was trained at {model.fps:g} frames a second and these features have "
+                f"{fps:g}, so segments of {segment} frames were used"
+            )
+    spec = FeatureSpec.for_frames(fps, segment, stride)
+    if spec.stride_frames > spec.segment_frames:
+        notes.add("The stride is longer than a segment, so the frames between segments are unused")
+    return replace(spec, backbone=settings.backbone, weights=settings.weights)

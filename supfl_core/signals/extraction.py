@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, as_completed
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,13 +15,24 @@ from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
-from supfl_core.datasets.folder.recordings import BROKEN, fault
-from supfl_core.datasets.sources import ExtractedFeatures
+from supfl_core.processes import executors
+from supfl_core.signals.features import ExtractedFeatures
 from supfl_core.video import feature_table, is_cached, store_feature_table
+
+# Each worker loads the backbone for itself, which takes about as long as this much video.
+_SECONDS_OF_VIDEO_PER_WORKER = 60
 
 
 def pending(task: Task, workspace: Workspace | None = None) -> list[Video]:
-    """The videos whose features have yet to be extracted."""
+    """The videos whose features have yet to be extracted. Nothing is decoded.
+
+    Args:
+        task: As `load_task` gives it.
+        workspace: Whose cache to look in. By default the one that the task was loaded with.
+
+    Returns:
+        The videos that `prepare` would extract, in the task's order.
+    """
     return [
         video
         for video, source in _unread(task.videos)
@@ -32,30 +44,79 @@ def prepare(
     task: Task,
     videos: Iterable[Video] | None = None,
     *,
+    workers: int | None = 1,
+    scheduler: str | None = None,
     progress: Progress | None = None,
     executor: Executor | None = None,
     workspace: Workspace | None = None,
 ) -> Task:
-    """Extract and cache what `videos` (by default all) still lack, here or on `executor`.
+    """Extract features from a task's video files now, and cache them.
 
-    Returns the task without the files that turned out broken, which its notes name. `progress`
-    counts seconds of video. `workspace` is by default the one that the task was loaded with.
+    Without this, each video is decoded when its features are first used. Videos that have their
+    features, as arrays or in the cache, are passed over. Wherever the work runs, the results go
+    into the caller's cache.
+
+    Args:
+        task: As `load_task` gives it.
+        videos: Which of its videos to extract. By default all.
+        workers: The number of local processes, or None for as many as pay off. With 1 the work
+            stays in this process.
+        scheduler: The address of a Dask scheduler, to use instead of local processes. Its workers
+            must see the videos at the same paths.
+        progress: Called with the seconds of video that are done, their total, and a video's name.
+        executor: An executor of your own, which takes the place of `workers` and `scheduler`.
+        workspace: Whose cache to fill. By default the one that the task was loaded with.
+
+    Returns:
+        The task without the files that turned out broken, which its `notes` name.
+
+    Raises:
+        FormatError: Every video of the task is broken.
+        InputError: Both `workers` and `scheduler` are given, or a worker cannot see a video.
+
+    Examples:
+        The demo comes with arrays. Asking for another rate makes new features from its videos.
+
+        >>> import supfl_core as sf
+        >>> from supfl_core.datasets import pending
+        >>> task = sf.load_task("demo", fps=1)
+        >>> len(pending(task))
+        12
+        >>> task = sf.prepare(task, task.videos[:1])
+        >>> len(pending(task))
+        11
     """
+    executors.check_placement(None if scheduler and workers == 1 else workers, scheduler)
     unread = _unread(task.videos if videos is None else videos)
     for _, source in unread:
         source.workspace = workspace or source.workspace
     due = [(video, s) for video, s in unread if not is_cached(s.path, s.spec, s.workspace)]
     report = progress or (lambda done, total, what: None)
-    results = _extract_on(executor, due, report) if executor else _extract_here(due, report)
-    faults = {video.name: (video, error) for video, error in results}
+    if workers is None:
+        footage = sum(video.duration for video, _ in due)
+        workers = min(executors.default_workers(), 1 + int(footage // _SECONDS_OF_VIDEO_PER_WORKER))
+    with ExitStack() as stack:
+        if executor is None and due and (scheduler or min(workers, len(due)) > 1):
+            executor = stack.enter_context(
+                executors.executor(None if scheduler else workers, scheduler)
+            )
+        results = _extract_on(executor, due, report) if executor else _extract_here(due, report)
+        faults = {video.name: (video, error) for video, error in results}
     if not faults:
         return task
     if len(faults) == len(task.videos):
         raise next(iter(faults.values()))[1]
     notes = Notes()
-    notes.add(BROKEN, *(fault(Path(video.path or ""), error) for video, error in faults.values()))
+    for video, error in faults.values():
+        note_broken(notes, Path(video.path or ""), error)
     kept = tuple(video for video in task.videos if video.name not in faults)
     return replace(task, videos=kept, notes=task.notes + notes.sentences())
+
+
+def note_broken(notes: Notes, path: Path, error: Exception) -> None:
+    """Record that a video file was skipped, with the first sentence of the reason."""
+    cause = str(error).replace(str(path), "it").split(". ")[0].rstrip(".")
+    notes.add("Broken videos were skipped", f"{path.name} ({cause})", kind="broken")
 
 
 def _unread(videos: Iterable[Video]) -> list[tuple[Video, ExtractedFeatures]]:

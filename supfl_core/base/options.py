@@ -1,0 +1,86 @@
+"""The options for opening a task, each declared once with its type, its check and its help.
+
+`load_task`, task.toml, the command line's flags and the app's URL all follow `LoadOptions`. This
+module imports no NumPy, so that `supfl --help` stays quick.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from numbers import Real
+from pathlib import Path
+from typing import Any, Self
+
+from supfl_core.base.checks import as_whole
+from supfl_core.base.errors import InputError
+
+ORIENTATIONS = ("rows", "columns")
+Check = Callable[[Any, str], Any]
+
+
+def as_text(value: Any, name: str) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | Path) or "\0" in str(value):
+        raise InputError(f"{name} must be text, not {value!r}.")
+    return str(value)
+
+
+def _as_rate(value: Any, name: str) -> float:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not is_number or not 1e-6 < value < 1e6:
+        raise InputError(f"{name} must be a positive number of frames a second, not {value!r}.")
+    return float(value)
+
+
+def _as_count(value: Any, name: str) -> int:
+    """Takes 16.0 for 16, and refuses a count that would overflow an array's indices."""
+    if isinstance(value, Real) and not isinstance(value, bool) and value % 1 == 0:
+        value = math.floor(value)
+    return as_whole(as_whole(value, name), name, most=2**31 - 1)
+
+
+def one_of(*choices: str) -> Check:
+    def check(value: Any, name: str) -> str:
+        choice = as_text(value, name).strip().lower()
+        if choice not in choices:
+            raise InputError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")
+        return choice
+
+    return check
+
+
+def option(kind: type, help: str, check: Check | None = None, default: Any = None) -> Any:
+    """A dataclass field for an option. By default a float is a rate, and an int is a count."""
+    check = check or {str: as_text, float: _as_rate, int: _as_count}[kind]
+    return field(default=default, metadata={"type": kind, "help": help, "check": check})
+
+
+@dataclass(frozen=True)
+class LoadOptions:
+    """The keywords of `load_task` that say how files are read. None leaves the choice open."""
+
+    activity: str | None = option(str, "Which of a folder's activities to open.")
+    fps: float | None = option(float, "Frames a second of the features, or to sample from videos.")
+    segment_frames: int | None = option(int, "Frames in a segment.")
+    stride_frames: int | None = option(int, "Frames from one segment to the next.")
+    backbone: str | None = option(str, "Features for videos: dinov2, quick or c3d.")
+    weights: str | None = option(str, "The backbone's weights, a file or folder.")
+    array: str | None = option(str, "Which of a file's arrays has the features.")
+    tier: str | None = option(str, "Which tier of an ELAN file has the steps.")
+    orientation: str | None = option(
+        str, "Whether frames are rows or columns.", one_of(*ORIENTATIONS)
+    )
+    user: str | None = option(str, "Whose marks to train on; else their oracle.")
+    label_fps: float | None = option(float, "Frames a second in annotations that count frames.")
+
+    def updated(self, values: Mapping[str, Any]) -> Self:
+        """A copy with those of `values` that are options, and are not None, checked and set."""
+        checked = {
+            one.name: one.metadata["check"](values[one.name], one.name)
+            for one in fields(self)
+            if values.get(one.name) is not None
+        }
+        return replace(self, **checked)
+
+
+LOAD_OPTIONS: dict[str, type] = {one.name: one.metadata["type"] for one in fields(LoadOptions)}
+"""Each option's type, by name."""

@@ -1,0 +1,91 @@
+"""Extracting features ahead of their use."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from supfl_core.base.errors import FormatError, InputError
+from supfl_core.base.workspace import Workspace
+from supfl_core.datasets import load_task, pending, prepare
+from tests.datasets.folders import noted, write
+from tests.video.clips import write_clip
+
+
+@pytest.fixture(scope="module")
+def clips(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clips")
+    write_clip(folder / "a.mp4", seconds=10)
+    write_clip(folder / "b.MOV", seconds=3)
+    return folder
+
+
+@pytest.fixture
+def folder(clips, tmp_path):
+    shutil.copytree(clips, tmp_path / "videos")
+    return write(tmp_path, {"task.toml": 'backbone = "quick"\nfps = 2'})
+
+
+def test_prepare_extracts_only_what_is_due(folder):
+    task, reports = load_task(folder), []
+    prepare(task, [task.video("b")])
+    assert [video.name for video in pending(task)] == ["a"]
+    prepare(task, progress=lambda done, total, what: reports.append((done, total, what)))
+    assert reports == sorted(reports) and reports[-1] == (10, 10, "a")
+    assert pending(load_task(folder)) == []
+    assert all(len(video.features) == video.n_segments for video in task.videos)
+
+
+def test_a_workers_features_land_in_the_callers_workspace(folder, tmp_path_factory):
+    mine = Workspace(tmp_path_factory.mktemp("mine"))
+    with ThreadPoolExecutor(1) as executor:
+        prepare(load_task(folder), executor=executor, workspace=mine)
+    assert pending(load_task(folder, workspace=mine)) == []
+
+
+def test_a_worker_that_cannot_see_a_video_is_an_error(folder):
+    task = load_task(folder)
+    (folder / "videos/a.mp4").unlink()
+    with ThreadPoolExecutor(1) as executor, pytest.raises(InputError, match="cannot see"):
+        prepare(task, executor=executor)
+
+
+def test_broken_videos_are_named_and_skipped(folder):
+    task = load_task(write(folder, {"videos/c.mp4": b"junk"}))
+    assert len(task.videos) == 2 and noted(task, "Broken", "c.mp4")
+    write(folder, {"videos/b.MOV": b"junk"})
+    ready = prepare(task)
+    assert [video.name for video in ready.videos] == ["a"] and noted(ready, "Broken", "b.MOV")
+    assert [note.kind for note in ready.notes if "b.MOV" in note] == ["broken"]
+    write(folder, {"videos/a.mp4": b"junk"})
+    with pytest.raises(FormatError, match=r"a\.mp4"):
+        load_task(folder)
+
+
+@pytest.mark.parametrize(
+    ("placement", "expected"),
+    [
+        ({}, []),
+        ({"workers": None}, []),  # 13 s of video do not pay for a process.
+        ({"workers": 2}, [(2, None)]),
+        ({"scheduler": "cluster"}, [(None, "cluster")]),
+    ],
+)
+def test_where_the_work_runs(folder, monkeypatch, placement, expected):
+    asked = []
+
+    def executor(workers, scheduler):
+        asked.append((workers, scheduler))
+        return ThreadPoolExecutor(1)
+
+    monkeypatch.setattr("supfl_core.processes.executors.executor", executor)
+    task = prepare(load_task(folder), **placement)
+    assert pending(task) == []
+    prepare(task, **placement)  # With nothing due, no worker starts.
+    assert asked == expected
+
+
+@pytest.mark.parametrize("placement", [{"workers": 0}, {"workers": 2, "scheduler": "cluster"}])
+def test_a_bad_placement_is_refused(folder, placement):
+    with pytest.raises(InputError, match="workers"):
+        prepare(load_task(folder), **placement)
