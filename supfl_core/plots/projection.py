@@ -16,9 +16,20 @@ _AXES_SOUGHT = 32  # In many dimensions the search is randomized, and spare axes
 
 
 def project(embedding: Floats, projection: Projection = "pca") -> Floats:
-    """Map (n, e) to (n, 2). Neither projection keeps distances, so draw no radius on the result.
+    """Flatten an embedding to the plane.
 
-    UMAP's first use in a process takes many seconds. Inputs too small for it get PCA.
+    Neither projection keeps distances, so draw no radius on the result.
+
+    Args:
+        embedding: (n, e) one row per segment.
+        projection: "pca" or "umap". UMAP's first use in a process takes many seconds, and inputs
+            too small for it get PCA.
+
+    Returns:
+        (n, 2) coordinates, as float32.
+
+    Raises:
+        InputError: The projection is unknown.
     """
     if projection not in ("pca", "umap"):
         raise InputError(f"The projection is 'pca' or 'umap', not {projection!r}.")
