@@ -53,7 +53,8 @@ export class ClusterMap {
     while (reply.waiting && revision === this.revision) {
       await new Promise((wake) => setTimeout(wake, POLL_MS));
       if (revision !== this.revision) return;
-      if (await this.ask("umap", { space: this.space })) return this.load(colour, umap);
+      const ready = await this.ask("umap", { space: this.space });
+      if (ready && revision === this.revision) return this.load(colour, umap);
     }
   }
 
