@@ -9,7 +9,7 @@ from streamlit.testing.v1 import AppTest
 
 import supfl_core as sf
 from supfl_core.base.bundled import APP_FOLDER, DEMO_FOLDER
-from supfl_core.jobs import latest_job, start_job
+from supfl_core.jobs import latest_job, start_job, targets
 from supfl_core.jobs.tasks import job_kind
 from supfl_core.workflow.uploads import store_uploads
 from supfl_ui.frame.context import forget_tasks
@@ -180,7 +180,8 @@ def test_a_copy_for_browsers_that_failed_can_be_tried_again(tmp_path, monkeypatc
     monkeypatch.setattr(
         "supfl_ui.frame.playback.start_job",
         lambda workspace, kind, *_, **__: (
-            started.append(start_job(workspace, kind, "absent:target")) or started[-1]
+            started.append(start_job(workspace, kind, targets.make_proxy, path="absent.avi"))
+            or started[-1]
         ),
     )
     app = visit("explore", task="demo")
