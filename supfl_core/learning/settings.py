@@ -3,12 +3,15 @@
 import math
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from types import NoneType
+from typing import Annotated, Any, TypeAlias, get_args, get_type_hints
 
 from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 
 PRESETS = ("default", "paper")
+PositiveInt: TypeAlias = Annotated[int, "above 0"]
+PositiveFloat: TypeAlias = Annotated[float, "above 0"]
 
 
 @dataclass(frozen=True)
@@ -41,12 +44,12 @@ class Settings:
     rho_medoid: float = 1.0
     rho_inter: float = 0.1
     rho_intra: float = 0.1
-    learning_rate: float | None = None
+    learning_rate: PositiveFloat | None = None
     weight_decay: float = 5e-4
-    batch_videos: int | None = None
+    batch_videos: PositiveInt | None = None
     samples: int = 10
-    width: int | None = None
-    hidden: int | None = None
+    width: PositiveInt | None = None
+    hidden: PositiveInt | None = None
     identity_start: bool | None = None
     normalize: bool | None = None
     patience: int = 15
@@ -55,12 +58,7 @@ class Settings:
     def __post_init__(self) -> None:
         if self.preset not in PRESETS:
             raise InputError(f"There is no preset {self.preset!r}. Choose from {PRESETS}.")
-        check_numbers(self, ("epochs", "samples", "patience"), whole=True)
-        check_numbers(self, ("batch_videos", "width", "hidden"), whole=True, positive=True)
-        check_numbers(self, ("lam", "rho_medoid", "rho_inter", "rho_intra"))
-        check_numbers(self, ("weight_decay", "min_gain"))
-        check_numbers(self, ("learning_rate",), positive=True)
-        check_switches(self, ("identity_start", "normalize"))
+        check_settings(self, Settings)
 
     def resolved(self, n_features: int, n_videos: int) -> Any:
         """Fill in what was left at None.
@@ -100,29 +98,24 @@ class Settings:
         return replace(self, width=width, **missing)
 
 
-def check_numbers(
-    settings: Any, names: tuple[str, ...], *, whole: bool = False, positive: bool = False
-) -> None:
-    """Refuse a setting that is not a finite number from 0 up, and store it as a plain one.
+def check_settings(settings: object, declared_in: type) -> None:
+    """Refuse a switch or number that does not suit its annotation, and store numbers as plain ones.
 
-    None passes where it is the default.
+    Numbers are finite and from 0 up, or above 0 where annotated as positive.
     """
-    for name in names:
-        value = getattr(settings, name)
-        if value is None and getattr(type(settings), name) is None:
+    for name, annotation in get_type_hints(declared_in, include_extras=True).items():
+        kinds = get_args(annotation) if NoneType in get_args(annotation) else (annotation,)
+        kind, value, what = kinds[0], getattr(settings, name), f"Setting {name}"
+        positive = kind in (PositiveInt, PositiveFloat)
+        if value is None and NoneType in kinds:
             continue
-        if whole:
-            object.__setattr__(settings, name, as_whole(value, f"Setting {name}", int(positive)))
-            continue
-        number = isinstance(value, Real) and not isinstance(value, bool)
-        if not number or not 0 <= value < math.inf or (positive and value == 0):
-            bound = "above 0" if positive else "from 0 up"
-            raise InputError(f"Setting {name} must be a number {bound}, not {value!r}.")
-        object.__setattr__(settings, name, float(value))
-
-
-def check_switches(settings: Any, names: tuple[str, ...]) -> None:
-    for name in names:
-        value = getattr(settings, name)
-        if not isinstance(value, bool) and value is not getattr(type(settings), name):
-            raise InputError(f"Setting {name} must be true or false, not {value!r}.")
+        if kind is bool and not isinstance(value, bool):
+            raise InputError(f"{what} must be true or false, not {value!r}.")
+        if kind in (int, PositiveInt):
+            object.__setattr__(settings, name, as_whole(value, what, int(positive)))
+        if kind in (float, PositiveFloat):
+            number = isinstance(value, Real) and not isinstance(value, bool)
+            if not number or not 0 <= value < math.inf or (positive and value == 0):
+                bound = "above 0" if positive else "from 0 up"
+                raise InputError(f"{what} must be a number {bound}, not {value!r}.")
+            object.__setattr__(settings, name, float(value))

@@ -13,7 +13,7 @@ from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
 from supfl_core.learning.inputs import Projection
-from supfl_core.learning.settings import check_numbers
+from supfl_core.learning.settings import PositiveInt, check_settings
 from supfl_core.learning.validation import headline
 from supfl_core.methods.protocol import Method, State, scores_on
 from supfl_core.scores.tally import benchmark_k
@@ -36,11 +36,10 @@ class BaselineSettings:
 
     epochs: int = 30
     patience: int = 10
-    inputs: int = 32
+    inputs: PositiveInt = 32
 
     def __post_init__(self) -> None:
-        check_numbers(self, ("epochs", "patience"), whole=True)
-        check_numbers(self, ("inputs",), whole=True, positive=True)
+        check_settings(self, type(self))
 
 
 class TrainingVideo(NamedTuple):

@@ -18,7 +18,7 @@ from supfl_core.dpp import (
 )
 from supfl_core.dpp.training import mean_loss
 from supfl_core.learning.pointwise import unit_radius
-from supfl_core.learning.settings import check_numbers
+from supfl_core.learning.settings import PositiveFloat, PositiveInt
 from supfl_core.methods.baselines.common import (
     MAX_CANDIDATES,
     Baseline,
@@ -54,12 +54,7 @@ class LikelihoodSettings(BaselineSettings):
     epochs: int = 10
     patience: int = 5
     weight_decay: float = 1.0
-    segments: int = 96
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_numbers(self, ("weight_decay",))
-        check_numbers(self, ("segments",), whole=True, positive=True)
+    segments: PositiveInt = 96
 
 
 @dataclass(frozen=True)
@@ -77,12 +72,7 @@ class MarginSettings(LikelihoodSettings):
     """
 
     tradeoff: float = 4.0
-    omega: float = 1.0
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_numbers(self, ("tradeoff",))
-        check_numbers(self, ("omega",), positive=True)
+    omega: PositiveFloat = 1.0
 
 
 def kernel(weights: Weights, features: Floats, inputs: Floats, kept: Ints) -> Floats:

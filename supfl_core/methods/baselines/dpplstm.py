@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.video import Video
 from supfl_core.dpp.kernel import JITTER
-from supfl_core.learning.settings import check_numbers
+from supfl_core.learning.settings import PositiveInt
 from supfl_core.methods.baselines.common import EpochResult, TrainingVideo, Weights
 from supfl_core.methods.baselines.dpp import DppMethod
 from supfl_core.methods.baselines.networks import (
@@ -44,12 +44,7 @@ class LstmSettings(NetworkSettings):
 
     near: float = 0.4
     importance_epochs: int = 5
-    rank: int = 64
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_numbers(self, ("importance_epochs",), whole=True)
-        check_numbers(self, ("rank",), whole=True, positive=True)
+    rank: PositiveInt = 64
 
 
 class LstmNetwork(nn.Module):

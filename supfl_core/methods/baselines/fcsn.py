@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.video import Video
-from supfl_core.learning.settings import check_numbers
+from supfl_core.learning.settings import PositiveFloat
 from supfl_core.methods.baselines.common import Baseline, EpochResult, TrainingVideo, Weights
 from supfl_core.methods.baselines.networks import (
     Batch,
@@ -39,15 +39,10 @@ class ConvolutionalSettings(NetworkSettings):
 
     epochs: int = 40
     patience: int = 15
-    learning_rate: float = 0.01
+    learning_rate: PositiveFloat = 0.01
     noise: float = 0.6
     depth: int = 3
     spacing: float = 0.45
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_numbers(self, ("depth",), whole=True)
-        check_numbers(self, ("spacing",))
 
 
 class EncoderDecoder(nn.Module):

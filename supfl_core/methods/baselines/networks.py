@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from supfl_core.base.arrays import Floats
 from supfl_core.learning.algorithm import check_finite
 from supfl_core.learning.runtime import as_arrays, as_tensor, device, seeded
-from supfl_core.learning.settings import check_numbers
+from supfl_core.learning.settings import PositiveFloat, PositiveInt
 from supfl_core.methods.baselines.common import (
     BaselineSettings,
     EpochResult,
@@ -42,17 +42,11 @@ class NetworkSettings(BaselineSettings):
         near: Segments within this share of the way from one mark to the next count as important.
     """
 
-    width: int = 32
-    learning_rate: float = 0.003
+    width: PositiveInt = 32
+    learning_rate: PositiveFloat = 0.003
     weight_decay: float = 0.01
     noise: float = 0.3
     near: float = 0.15
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_numbers(self, ("width",), whole=True, positive=True)
-        check_numbers(self, ("learning_rate",), positive=True)
-        check_numbers(self, ("weight_decay", "noise", "near"))
 
 
 class Batch(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.video import Video
-from supfl_core.learning.settings import check_numbers
+from supfl_core.learning.settings import PositiveFloat, PositiveInt
 from supfl_core.methods.baselines.common import (
     MAX_CANDIDATES,
     Baseline,
@@ -42,16 +42,10 @@ class MixtureSettings(BaselineSettings):
     """
 
     epochs: int = 20
-    learning_rate: float = 0.1
+    learning_rate: PositiveFloat = 0.1
     weight_decay: float = 0.001
-    ridge: float = 0.01
-    segments: int = 160
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_numbers(self, ("weight_decay",))
-        check_numbers(self, ("learning_rate", "ridge"), positive=True)
-        check_numbers(self, ("segments",), whole=True, positive=True)
+    ridge: PositiveFloat = 0.01
+    segments: PositiveInt = 160
 
 
 @dataclass(frozen=True, eq=False)

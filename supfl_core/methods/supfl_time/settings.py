@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from supfl_core.learning.settings import check_numbers, check_switches
+from supfl_core.learning.settings import PositiveFloat, check_settings
 
 PARTS = ("time_clusters", "context", "opening", "intervals")
 
@@ -33,13 +33,10 @@ class TimeSettings:
     use_names: bool = True
     refit: bool = True
     epochs: int = 20
-    learning_rate: float = 6e-3
+    learning_rate: PositiveFloat = 6e-3
     rho_medoid: float = 1.0
     rho_inter: float = 0.1
     rho_intra: float = 0.1
 
     def __post_init__(self) -> None:
-        check_switches(self, (*PARTS, "use_names", "refit"))
-        check_numbers(self, ("epochs",), whole=True)
-        check_numbers(self, ("rho_medoid", "rho_inter", "rho_intra"))
-        check_numbers(self, ("learning_rate",), positive=True)
+        check_settings(self, type(self))
