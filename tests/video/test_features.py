@@ -18,7 +18,6 @@ from supfl_core.base.workspace import Workspace
 from supfl_core.video import (
     BACKBONES,
     cache,
-    content,
     default_spec,
     feature_table,
     frame_count,
@@ -118,10 +117,10 @@ def test_a_table_from_another_machine_lands_in_our_cache(clip, expected, tmp_pat
 
 def test_asking_for_the_cache_does_not_read_the_video(clip, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.delattr(content, "_digest")
+        patch.delattr(cache, "_digest")
         assert not is_cached(clip, SPEC)
     segment_features(clip, SPEC)
-    monkeypatch.delattr(content, "_digest")
+    monkeypatch.delattr(cache, "_digest")
     assert is_cached(clip, SPEC)
 
 
