@@ -13,7 +13,7 @@ from supfl_core.base.summary import Chapter, Summary, numbered, own_name
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video, as_video
 from supfl_core.base.workspace import Workspace
-from supfl_core.datasets.align.warnings import renewed_notes
+from supfl_core.datasets.align.steps import renewed_notes
 from supfl_core.marking.sheet import Pins
 from supfl_core.marking.store import MarkStore
 

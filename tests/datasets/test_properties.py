@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from supfl_core.base.errors import InputError
-from supfl_core.datasets.align.lengths import fit_lengths
+from supfl_core.datasets.align.frames import fit_lengths
 from supfl_core.datasets.arrays.matlab import MatFile
 from supfl_core.datasets.formats import detect
 from supfl_core.datasets.formats.source import Source
