@@ -1,6 +1,5 @@
 """Extracting features ahead of their use."""
 
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,21 +8,6 @@ from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import load_task, pending, prepare
 from tests.datasets.folders import noted, write
-from tests.video.clips import write_clip
-
-
-@pytest.fixture(scope="module")
-def clips(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("clips")
-    write_clip(folder / "a.mp4", seconds=10)
-    write_clip(folder / "b.MOV", seconds=3)
-    return folder
-
-
-@pytest.fixture
-def folder(clips, tmp_path):
-    shutil.copytree(clips, tmp_path / "videos")
-    return write(tmp_path, {"task.toml": 'backbone = "quick"\nfps = 2'})
 
 
 def test_prepare_extracts_only_what_is_due(folder):
