@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from supfl_core.base.checks import as_whole
@@ -12,15 +12,9 @@ from supfl_core.base.progress import Progress
 from supfl_core.base.task import Task
 from supfl_core.base.workspace import Workspace
 from supfl_core.compare import store, studies
-from supfl_core.compare.design import (
-    DEFAULT_TUNING,
-    Design,
-    Fold,
-    folds_of,
-    splits_of,
-)
+from supfl_core.compare.design import DEFAULT_TUNING, Design, Fold, folds_of, splits_of
 from supfl_core.compare.results import Results
-from supfl_core.compare.runner import Runner
+from supfl_core.compare.runner import Runner, portable
 from supfl_core.methods.registry import METHODS, make_method
 from supfl_core.processes.executors import check_placement
 from supfl_core.signals.extraction import prepare
@@ -209,7 +203,8 @@ class Experiment:
         due = [cell for key, cell in cells.items() if key not in outcomes]
         due.sort(key=lambda cell: METHODS[cell.method].learns)
         folds = {(fold.task, fold.name): fold for fold in planned.record.folds}
-        runner = Runner(self.tasks, folds, self._workers, self._scheduler, self._stop)
+        videos = {task.name: portable(task) for task in self.tasks}
+        runner = Runner(videos, folds, self._workers, self._scheduler, self._stop)
         self._report(len(outcomes), len(cells))
         with closing(runner.outcomes(due)) as finished:
             for cell, outcome in finished:
@@ -221,16 +216,10 @@ class Experiment:
     @cached_property
     def tasks(self) -> list[Task]:
         """The tasks with their features extracted. A file that is broken is left out."""
-        return [
-            prepare(
-                task,
-                task.annotated,
-                workers=self._workers,
-                scheduler=self._scheduler,
-                progress=self._progress,
-            )
-            for task in self._tasks
-        ]
+        extracted = partial(
+            prepare, workers=self._workers, scheduler=self._scheduler, progress=self._progress
+        )
+        return [extracted(task, task.annotated) for task in self._tasks]
 
     @cached_property
     def folds(self) -> tuple[Fold, ...]:

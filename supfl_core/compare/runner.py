@@ -24,28 +24,27 @@ _POLL_SECONDS = 0.25
 
 @dataclass(frozen=True)
 class Runner:
-    """Computes cells of `tasks`. Once `stop()` is true no more are begun."""
+    """Computes cells on each task's `portable` videos. Once `stop()` is true no more are begun."""
 
-    tasks: Sequence[Task]
+    videos: Mapping[str, Mapping[str, Video]]
     folds: Mapping[tuple[str, str], Fold]
     workers: int | None
     scheduler: str | None
     stop: Callable[[], bool]
 
     def outcomes(self, cells: Sequence[Cell]) -> Generator[tuple[Cell, Outcome], None, None]:
-        videos = {task.name: _portable(task) for task in self.tasks}
         waiting = list(cells)
         start = time.monotonic()
         while waiting and not self.stop():
             if self._worth_workers(waiting, time.monotonic() - start):
-                yield from self._on_workers(waiting, videos)
+                yield from self._on_workers(waiting)
                 return
             cell = waiting.pop(0)
-            yield cell, self._compute_here(cell, videos)
+            yield cell, self._compute_here(cell)
 
-    def _compute_here(self, cell: Cell, videos: Mapping[str, Mapping[str, Video]]) -> Outcome:
+    def _compute_here(self, cell: Cell) -> Outcome:
         fold = self.folds[cell.task, cell.fold]
-        return compute(cell, fold, videos[cell.task], supfl_core.__version__)
+        return compute(cell, fold, self.videos[cell.task], supfl_core.__version__)
 
     def _worth_workers(self, waiting: Sequence[Cell], spent: float) -> bool:
         if self.scheduler is not None:
@@ -55,28 +54,27 @@ class Runner:
         fits = sum(METHODS[cell.method].learns for cell in waiting)
         return self.workers is not None or fits > 1 or spent > _PATIENCE_SECONDS
 
-    def _on_workers(
-        self, cells: Sequence[Cell], videos: Mapping[str, Mapping[str, Video]]
-    ) -> Generator[tuple[Cell, Outcome], None, None]:
+    def _on_workers(self, cells: Sequence[Cell]) -> Generator[tuple[Cell, Outcome], None, None]:
         with executor(self.workers, self.scheduler) as pool:
-            shared = {task: share(pool, videos[task]) for task in {cell.task for cell in cells}}
+            shared = {
+                task: share(pool, self.videos[task]) for task in {cell.task for cell in cells}
+            }
             classes = {name: _pickled_class(name) for name in {cell.method for cell in cells}}
             running, version = {}, supfl_core.__version__
             for cell in cells:
                 arguments = (cell, self.folds[cell.task, cell.fold], shared[cell.task])
-                running[pool.submit(_compute_there, classes[cell.method], *arguments, version)] = (
-                    cell
-                )
+                future = pool.submit(_compute_there, classes[cell.method], *arguments, version)
+                running[future] = cell
             while running:
                 for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
                     cell, error = running.pop(future), future.exception()
                     outcome = Outcome.failed(error) if error else future.result()
-                    yield cell, outcome or self._compute_here(cell, videos)
+                    yield cell, outcome or self._compute_here(cell)
                 if self.stop():
                     running = {f: cell for f, cell in running.items() if not f.cancel()}
 
 
-def _portable(task: Task) -> dict[str, Video]:
+def portable(task: Task) -> dict[str, Video]:
     """The annotated videos with their features in hand: a worker may not see our files."""
     return {v.name: replace(v, source=FeatureSource(v.features)) for v in task.annotated}
 

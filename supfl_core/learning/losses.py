@@ -13,6 +13,7 @@ from torch import Tensor
 from supfl_core.base.arrays import Ints
 from supfl_core.base.errors import InputError
 from supfl_core.selection import assign
+from supfl_core.theory.conditions import as_owners, as_representatives
 
 
 class Losses(NamedTuple):
@@ -69,17 +70,13 @@ def supfl_losses(
         raise InputError("D holds NaN or infinite values.")
     if not 0 <= lam < math.inf:
         raise InputError(f"λ must be finite and not negative, not {lam}.")
-    picks = _as_picks(representatives, len(costs))
+    if isinstance(representatives, Tensor):
+        representatives = representatives.cpu().numpy()
+    picks = as_representatives(representatives, len(costs))
     if assignment is None:
         owners = assign(costs[picks].detach().cpu().double().numpy(), picks)
     else:
-        owners = np.asarray(assignment)
-        fits = owners.shape == (len(costs),) and owners.dtype.kind in "iu"
-        if not fits or not np.isin(owners, picks).all() or np.any(owners[picks] != picks):
-            raise InputError(
-                "The assignment must give each point a representative, and each representative "
-                "itself."
-            )
+        owners = as_owners(assignment, picks, len(costs))
     return _hinges(costs, owners, np.bincount(owners)[owners], lam)[0]
 
 
@@ -136,13 +133,3 @@ def _hinges(D: Tensor, owners: Ints, sizes: Ints, lam: float) -> tuple[Losses, L
         hinge.detach().sign().sum() / count for hinge, count in zip(hinges, counts, strict=True)
     ]
     return Losses(*(hinge.sum() for hinge in hinges)), Losses(*shares)
-
-
-def _as_picks(representatives: Tensor | ArrayLike, n: int) -> Ints:
-    if isinstance(representatives, Tensor):
-        representatives = representatives.cpu().numpy()
-    picks = np.asarray(representatives)
-    whole = picks.ndim == 1 and picks.size > 0 and picks.dtype.kind in "iu"
-    if not whole or picks.min() < 0 or picks.max() >= n:
-        raise InputError(f"Representatives are one or more whole numbers from 0 to {n - 1}.")
-    return np.unique(picks).astype(np.int64)

@@ -20,17 +20,7 @@ class Embeddings(FacilityMethod[NoSettings]):
     """Selects by ADMM on one given array per video, with a row per segment or per frame."""
 
     name = "embeddings"
-
-    def __init__(self, seed: int = 0, **settings: Any) -> None:
-        super().__init__(seed, **settings)
-        self._arrays: dict[str, Floats] = {}
-
-    @classmethod
-    def of(cls, arrays: Mapping[str, ArrayLike]) -> Embeddings:
-        method = cls()
-        for name, array in arrays.items():
-            method._arrays[name] = as_features(array, f"The embeddings of video {name!r}")
-        return method
+    _arrays: Mapping[str, Floats] = {}
 
     def state(self) -> State:
         return State(self._arrays)
@@ -77,4 +67,8 @@ def load_embeddings(source: str | Path | Mapping[str, ArrayLike]) -> Method[Any]
     """
     from supfl_core.datasets import read_embeddings
 
-    return Embeddings.of(source if isinstance(source, Mapping) else read_embeddings(source))
+    given = source if isinstance(source, Mapping) else read_embeddings(source)
+    arrays = {name: as_features(given[name], f"The embeddings of video {name!r}") for name in given}
+    method = Embeddings()
+    method.restore(State(arrays))
+    return method

@@ -33,10 +33,8 @@ class SupflLinear(FacilityMethod[Settings]):
     tuning = ({"lam": 8.0, "rho_inter": 1.0}, {"lam": 2.0}, {"rho_intra": 1.0})
     network: ClassVar[bool] = False
 
-    def __init__(self, seed: int = 0, **settings: Any) -> None:
-        super().__init__(seed, **settings)
-        self.best_epoch = 0
-        self._transformation: Transformation | None = None
+    best_epoch = 0
+    _transformation: Transformation | None = None
 
     @property
     def training_lam(self) -> float:
@@ -101,10 +99,8 @@ class SupflLinear(FacilityMethod[Settings]):
         chosen, total = self._transformation, self.best_epoch
         for state in self._rounds(videos, replace(self.settings, epochs=total)):
             self._adopt(state)
-            stopped = on_epoch(
-                Epoch(state.number, total, state.losses, state.violated, {}, "refit")
-            )
-            if stopped and state.number < total:
+            epoch = Epoch(state.number, total, state.losses, state.violated, {}, "refit")
+            if on_epoch(epoch) and state.number < total:
                 self._transformation, self.best_epoch = chosen, total
                 return
 

@@ -44,9 +44,8 @@ def polish(
     A trial forces a few rows in or out, searches around that, and then releases them. The search
     ends after `patience` fruitless trials per undecided row.
     """
-    rows = _contenders(instance, certificate, best.cost)[
-        : max(_MAX_CONTENDERS, 2 * len(best.picks))
-    ]
+    most = max(_MAX_CONTENDERS, 2 * len(best.picks))
+    rows = _contenders(instance, certificate, best.cost)[:most]
     if len(rows) < 2:
         return best
     random, current, fruitless = np.random.default_rng(0), best, 0

@@ -137,8 +137,6 @@ class WarmStarts:
             return Start(picks)
         # The bound is concave in (v, λ). So where the same picks are optimal at both neighbours,
         # the duals in between prove them optimal with no iteration at all.
-        (low, high), (below, above) = (
-            self._lams[place - 1 : place + 1],
-            self._duals[place - 1 : place + 1],
-        )
+        low, high = self._lams[place - 1 : place + 1]
+        below, above = self._duals[place - 1 : place + 1]
         return Start(picks, below + (above - below) * ((lam - low) / (high - low)))

@@ -160,10 +160,15 @@ def _owners(D: Floats, picks: Ints, assignment: ArrayLike | None) -> Ints:
         owner = picks[D[picks].argmin(axis=0)]
         owner[picks] = picks
         return np.asarray(owner)
-    owner = _as_indices(assignment, len(D), "The entries of the assignment")
-    if len(owner) != len(D) or not np.isin(owner, picks).all() or (owner[picks] != picks).any():
+    return as_owners(assignment, picks, len(D))
+
+
+def as_owners(assignment: ArrayLike, picks: Ints, n: int) -> Ints:
+    """The representative of each of n points, checked against the representatives `picks`."""
+    owner = _as_indices(assignment, n, "The entries of the assignment")
+    if len(owner) != n or not np.isin(owner, picks).all() or (owner[picks] != picks).any():
         raise InputError(
-            f"The assignment must give each of the {len(D)} points one of the representatives, "
+            f"The assignment must give each of the {n} points one of the representatives, "
             "and each representative itself."
         )
     return owner

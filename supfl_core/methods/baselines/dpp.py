@@ -1,7 +1,7 @@
 """`dpp-mle` and `dpp-lme`: one quality-diversity DPP, fitted by likelihood or by large margin."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +26,6 @@ from supfl_core.methods.baselines.common import (
     EpochResult,
     SettingsT,
     TrainingVideo,
-    Weights,
     epoch_order,
     evenly,
     thinned,
@@ -75,40 +74,6 @@ class MarginSettings(LikelihoodSettings):
     omega: PositiveFloat = 1.0
 
 
-def kernel(weights: Weights, features: Floats, inputs: Floats, kept: Ints) -> Floats:
-    """L for the segments in `kept`, each standing for an equal share of the video."""
-    parameters = KernelParameters(weights["theta"], weights["mixture"])
-    bases = base_similarities(unit_radius(features.astype(np.float64))[kept], WIDTHS)
-    return parameters.kernel(quality_features(inputs)[kept], bases) * len(features) / len(kept)
-
-
-def train(
-    videos: Sequence[TrainingVideo], settings: LikelihoodSettings, rng: np.random.Generator
-) -> Iterator[EpochResult]:
-    """A few steps of L-BFGS in each epoch, on freshly thinned videos."""
-    title, omega, tradeoff = "likelihood", 1.0, 0.0
-    if isinstance(settings, MarginSettings):
-        title, omega, tradeoff = "margin", settings.omega, settings.tradeoff
-    quality = [quality_features(video.inputs) for video in videos]
-
-    def draw() -> list[Examples]:
-        order = epoch_order(videos, rng)
-        return [_ground_set(videos[i], quality[i], settings.segments, rng) for i in order]
-
-    parameters = KernelParameters.neutral(quality[0].shape[1], len(WIDTHS) + 1)
-    loss = mean_loss(parameters, draw(), omega, tradeoff)[0]
-    while True:
-        yield EpochResult({"theta": parameters.theta, "mixture": parameters.weights}, {title: loss})
-        parameters, loss = fit_kernel(
-            draw(),
-            parameters,
-            omega=omega,
-            tradeoff=tradeoff,
-            decay=settings.weight_decay,
-            iterations=_STEPS_PER_EPOCH,
-        )
-
-
 def _ground_set(
     video: TrainingVideo, quality: Floats, most: int, rng: np.random.Generator
 ) -> Examples:
@@ -117,8 +82,12 @@ def _ground_set(
     marked = np.isin(kept, marks)
     # A kept segment stands for the dropped ones too, so that det(L + I) stays about the same.
     stands_for = (n - len(marks)) / max(len(kept) - len(marks), 1)
-    bases = base_similarities(unit_radius(video.features.astype(np.float64))[kept], WIDTHS)
-    return Examples(quality[kept], bases, marked, np.where(marked, 1, stands_for))
+    counts = np.where(marked, 1, stands_for)
+    return Examples(quality[kept], _bases(video.features, kept), marked, counts)
+
+
+def _bases(features: Floats, kept: Ints) -> Floats:
+    return base_similarities(unit_radius(features.astype(np.float64))[kept], WIDTHS)
 
 
 def expected_size(chances: Floats) -> int:
@@ -136,13 +105,15 @@ class DppMethod(Baseline[SettingsT]):
         """The segments, or `most` evenly spaced ones, and the kernel L on them."""
         self.check(video)
         kept = evenly(video.n_segments, most)
-        return kept, self._kernel(video, kept)
+        # Each kept segment stands for an equal share of the video.
+        return kept, self._kernel(video, kept) * video.n_segments / len(kept)
 
     def __supfl_capabilities__(self) -> Capabilities:
         return Capabilities(self.embed, kernel=self.kernel)
 
     @abstractmethod
-    def _kernel(self, video: Video, kept: Ints) -> Floats: ...
+    def _kernel(self, video: Video, kept: Ints) -> Floats:
+        """L for the segments in `kept`."""
 
     def _pick(self, video: Video, k: int | None) -> Ints:
         kept, L = self.kernel(video)
@@ -159,10 +130,35 @@ class DppMle(DppMethod[LikelihoodSettings]):
     def _train(
         self, videos: list[TrainingVideo], rng: np.random.Generator
     ) -> Iterator[EpochResult]:
-        return train(videos, self.settings, rng)
+        """A few steps of L-BFGS in each epoch, on freshly thinned videos."""
+        title, omega, tradeoff = "likelihood", 1.0, 0.0
+        if isinstance(self.settings, MarginSettings):
+            title, omega, tradeoff = "margin", self.settings.omega, self.settings.tradeoff
+        quality = [quality_features(video.inputs) for video in videos]
+
+        def draw() -> list[Examples]:
+            order = epoch_order(videos, rng)
+            return [_ground_set(videos[i], quality[i], self.settings.segments, rng) for i in order]
+
+        parameters = KernelParameters.neutral(quality[0].shape[1], len(WIDTHS) + 1)
+        loss = mean_loss(parameters, draw(), omega, tradeoff)[0]
+        while True:
+            yield EpochResult(
+                {"theta": parameters.theta, "mixture": parameters.weights}, {title: loss}
+            )
+            parameters, loss = fit_kernel(
+                draw(),
+                parameters,
+                omega=omega,
+                tradeoff=tradeoff,
+                decay=self.settings.weight_decay,
+                iterations=_STEPS_PER_EPOCH,
+            )
 
     def _kernel(self, video: Video, kept: Ints) -> Floats:
-        return kernel(self.weights, video.features, self._inputs(video), kept)
+        parameters = KernelParameters(self.weights["theta"], self.weights["mixture"])
+        quality = quality_features(self._inputs(video))[kept]
+        return parameters.kernel(quality, _bases(video.features, kept))
 
 
 class DppLme(DppMle):

@@ -1,8 +1,7 @@
 """`dpplstm` (Zhang, Chao, Sha and Grauman, ECCV 2016): Lᵢⱼ = yᵢ yⱼ φᵢ·φⱼ, from an LSTM."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import torch
@@ -13,10 +12,11 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.video import Video
 from supfl_core.dpp.kernel import JITTER
 from supfl_core.learning.settings import PositiveInt
-from supfl_core.methods.baselines.common import EpochResult, TrainingVideo, Weights
+from supfl_core.methods.baselines.common import EpochResult, TrainingVideo
 from supfl_core.methods.baselines.dpp import DppMethod
 from supfl_core.methods.baselines.networks import (
     Batch,
+    Loss,
     NetworkSettings,
     apply_network,
     balanced_cross_entropy,
@@ -66,30 +66,6 @@ class LstmNetwork(nn.Module):
         return torch.cat([self.importance(seen), phi / phi.shape[-1] ** 0.5], dim=-1)
 
 
-def kernel(weights: Weights, settings: LstmSettings, inputs: Floats, kept: Ints) -> Floats:
-    """L for the segments in `kept`, each standing for an equal share of the video."""
-    output = apply_network(partial(LstmNetwork, inputs.shape[1], settings), weights, inputs)[kept]
-    B = expit(output[:, :1]) * output[:, 1:]
-    return np.asarray(B @ B.T * len(inputs) / len(kept))
-
-
-def train(
-    videos: Sequence[TrainingVideo], settings: LstmSettings, rng: np.random.Generator
-) -> Iterator[EpochResult]:
-    def objective(network: nn.Module, batch: Batch, epoch: int) -> tuple[Tensor, dict[str, Tensor]]:
-        output = network(batch.inputs)
-        B = torch.sigmoid(output[..., :1]) * output[..., 1:]
-        marked = _moved(batch, rng)
-        losses = {
-            "importance": balanced_cross_entropy(output[..., 0], batch.important),
-            "likelihood": low_rank_surprise(B, marked) / marked.sum().clamp_min(1),
-        }
-        return losses["importance" if epoch <= settings.importance_epochs else "likelihood"], losses
-
-    build = partial(LstmNetwork, videos[0].inputs.shape[1], settings)
-    return fit_network(build, objective, videos, settings, rng)
-
-
 def low_rank_surprise(B: Tensor, marked: Tensor) -> Tensor:
     """−Σ log P(y) for the kernels BBᵀ, (b, n, rank), in O(n·rank²): det(BBᵀ + I) = det(BᵀB + I).
 
@@ -134,7 +110,19 @@ class DppLstm(DppMethod[LstmSettings]):
     def _train(
         self, videos: list[TrainingVideo], rng: np.random.Generator
     ) -> Iterator[EpochResult]:
-        return train(videos, self.settings, rng)
+        def objective(network: nn.Module, batch: Batch, epoch: int) -> Loss:
+            output = network(batch.inputs)
+            B = torch.sigmoid(output[..., :1]) * output[..., 1:]
+            marked = _moved(batch, rng)
+            losses = {
+                "importance": balanced_cross_entropy(output[..., 0], batch.important),
+                "likelihood": low_rank_surprise(B, marked) / marked.sum().clamp_min(1),
+            }
+            return losses["importance" if epoch <= self._warm_up else "likelihood"], losses
+
+        return fit_network(LstmNetwork, objective, videos, self.settings, rng)
 
     def _kernel(self, video: Video, kept: Ints) -> Floats:
-        return kernel(self.weights, self.settings, self._inputs(video), kept)
+        output = apply_network(LstmNetwork, self.settings, self.weights, self._inputs(video))[kept]
+        B = expit(output[:, :1]) * output[:, 1:]
+        return np.asarray(B @ B.T)

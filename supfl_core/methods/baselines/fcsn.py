@@ -1,8 +1,7 @@
 """`fcsn` (Rochan, Ye and Wang, ECCV 2018): a 1-D convolutional encoder and decoder."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from torch import Tensor, nn
@@ -10,9 +9,10 @@ from torch import Tensor, nn
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.video import Video
 from supfl_core.learning.settings import PositiveFloat
-from supfl_core.methods.baselines.common import Baseline, EpochResult, TrainingVideo, Weights
+from supfl_core.methods.baselines.common import Baseline, EpochResult, TrainingVideo
 from supfl_core.methods.baselines.networks import (
     Batch,
+    Loss,
     NetworkSettings,
     apply_network,
     balanced_cross_entropy,
@@ -70,11 +70,6 @@ class EncoderDecoder(nn.Module):
         return logits
 
 
-def key_logits(weights: Weights, settings: ConvolutionalSettings, inputs: Floats) -> Floats:
-    """(n,) above 0 where a segment is classed as a key segment."""
-    return apply_network(partial(EncoderDecoder, inputs.shape[1], settings), weights, inputs)[:, 0]
-
-
 def peaks(scores: Floats, k: int, spacing: float) -> Ints:
     """The k best segments that keep `spacing`·n/k apart, or as far as leaves room for all k.
 
@@ -86,17 +81,6 @@ def peaks(scores: Floats, k: int, spacing: float) -> Ints:
         picks.append(best := int(open_scores.argmax()))
         open_scores[max(best - reach, 0) : best + reach + 1] = -np.inf
     return np.sort(picks)
-
-
-def train(
-    videos: Sequence[TrainingVideo], settings: ConvolutionalSettings, rng: np.random.Generator
-) -> Iterator[EpochResult]:
-    def objective(network: nn.Module, batch: Batch, _: int) -> tuple[Tensor, dict[str, Tensor]]:
-        loss = balanced_cross_entropy(network(batch.inputs)[..., 0], batch.important)
-        return loss, {"cross-entropy": loss}
-
-    build = partial(EncoderDecoder, videos[0].inputs.shape[1], settings)
-    return fit_network(build, objective, videos, settings, rng)
 
 
 def _convolution(n_inputs: int, n_outputs: int) -> nn.Module:
@@ -113,8 +97,12 @@ class Fcsn(Baseline[ConvolutionalSettings]):
     def _train(
         self, videos: list[TrainingVideo], rng: np.random.Generator
     ) -> Iterator[EpochResult]:
-        return train(videos, self.settings, rng)
+        def objective(network: nn.Module, batch: Batch, _: int) -> Loss:
+            loss = balanced_cross_entropy(network(batch.inputs)[..., 0], batch.important)
+            return loss, {"cross-entropy": loss}
+
+        return fit_network(EncoderDecoder, objective, videos, self.settings, rng)
 
     def _pick(self, video: Video, k: int | None) -> Ints:
-        logits = key_logits(self.weights, self.settings, self._inputs(video))
-        return peaks(logits, k or self._usual_k(video), self.settings.spacing)
+        logits = apply_network(EncoderDecoder, self.settings, self.weights, self._inputs(video))
+        return peaks(logits[:, 0], k or self._usual_k(video), self.settings.spacing)

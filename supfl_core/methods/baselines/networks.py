@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import torch
@@ -57,8 +57,9 @@ class Batch(NamedTuple):
     important: Tensor
 
 
-Build: TypeAlias = Callable[[], nn.Module]
-Objective: TypeAlias = Callable[[nn.Module, Batch, int], tuple[Tensor, dict[str, Tensor]]]
+Build: TypeAlias = Callable[[int, Any], nn.Module]  # From the number of inputs and the settings.
+Loss: TypeAlias = tuple[Tensor, dict[str, Tensor]]  # What to minimise, and what to report.
+Objective: TypeAlias = Callable[[nn.Module, Batch, int], Loss]
 """From a network, a batch and the epoch's number: what to minimise, and the losses to report."""
 
 
@@ -71,7 +72,7 @@ def fit_network(
 ) -> Iterator[EpochResult]:
     """AdamW on batches of crops. After the start, all chance comes from `rng`."""
     with seeded(int(rng.integers(2**31))):
-        network = build().to(device())
+        network = build(videos[0].inputs.shape[1], settings).to(device())
     optimizer = torch.optim.AdamW(
         network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
     )
@@ -92,10 +93,12 @@ def fit_network(
         yield EpochResult(weights, means)
 
 
-def apply_network(build: Build, weights: Weights, inputs: Floats) -> Floats:
+def apply_network(
+    build: Build, settings: NetworkSettings, weights: Weights, inputs: Floats
+) -> Floats:
     """The network's output for one video, (n, outputs) in float64."""
     with torch.device("meta"):
-        network = build()
+        network = build(inputs.shape[1], settings)
     network.load_state_dict({name: as_tensor(w) for name, w in weights.items()}, assign=True)
     with torch.no_grad():
         return np.asarray(network(as_tensor(_unit_spread(inputs))[None])[0].cpu().double().numpy())

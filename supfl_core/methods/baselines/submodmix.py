@@ -1,6 +1,6 @@
 """`submodmix` (Gygli, Grabner and Van Gool, CVPR 2015): a learned mixture of submodular terms."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,6 @@ from supfl_core.methods.baselines.common import (
     BaselineSettings,
     EpochResult,
     TrainingVideo,
-    Weights,
     epoch_order,
     evenly,
     near_marks,
@@ -93,44 +92,6 @@ class Terms:
         return np.sort(picks)
 
 
-def pick(weights: Weights, features: Floats, inputs: Floats, kept: Ints, k: int) -> Ints:
-    """The best k of the segments in `kept`."""
-    terms = Terms.of(features, quality_features(inputs) @ weights["interest"], kept, k)
-    return np.asarray(kept[terms.greedy(weights["mixture"], k)])
-
-
-def train(
-    videos: Sequence[TrainingVideo], settings: MixtureSettings, rng: np.random.Generator
-) -> Iterator[EpochResult]:
-    """Fit the interest, then the mixture by projected AdaGrad steps on the structured hinge.
-
-    The marks must outscore other picks by the share of the marks that those miss.
-    """
-    quality = [quality_features(video.inputs) for video in videos]
-    wanted = np.concatenate([near_marks(e.marks, len(e.inputs), _NEAR) for e in videos])
-    regression = _ridge(np.concatenate(quality), wanted.astype(float), settings.ridge)
-    mixture, squares = np.ones(len(TERMS)), np.full(len(TERMS), 1e-12)
-    rate = 0.0  # The first pass only measures.
-    while True:
-        hinges = []
-        for i in epoch_order(videos, rng):
-            features, _, marks = videos[i]
-            kept = thinned(len(features), marks, settings.segments, rng)
-            terms = Terms.of(features, quality[i] @ regression, kept, len(marks))
-            nearest = np.abs(kept[:, None] - marks).argmin(axis=1)
-            rival = terms.greedy(mixture, len(marks), nearest)
-            missed = 1 - len(set(nearest[rival])) / len(marks)
-            lead = terms.values(rival) - terms.values(np.searchsorted(kept, marks))
-            hinges.append(max(float(mixture @ lead) + missed, 0.0))
-            gradient = lead * (hinges[-1] > 0) + settings.weight_decay * mixture
-            squares += gradient**2
-            mixture = np.maximum(mixture - rate * gradient / np.sqrt(squares), 0)
-        yield EpochResult(
-            {"interest": regression, "mixture": mixture}, {"margin": float(np.mean(hinges))}
-        )
-        rate = settings.learning_rate
-
-
 def _ridge(X: Floats, target: Floats, penalty: float) -> Floats:
     gram = X.T @ X / len(X) + penalty * np.eye(X.shape[1])
     return np.linalg.solve(gram, X.T @ (target - target.mean()) / len(X))
@@ -146,9 +107,36 @@ class SubmodMix(Baseline[MixtureSettings]):
     def _train(
         self, videos: list[TrainingVideo], rng: np.random.Generator
     ) -> Iterator[EpochResult]:
-        return train(videos, self.settings, rng)
+        """Fit the interest, then the mixture by projected AdaGrad steps on the structured hinge.
+
+        The marks must outscore other picks by the share of the marks that those miss.
+        """
+        quality = [quality_features(video.inputs) for video in videos]
+        wanted = np.concatenate([near_marks(e.marks, len(e.inputs), _NEAR) for e in videos])
+        regression = _ridge(np.concatenate(quality), wanted.astype(float), self.settings.ridge)
+        mixture, squares = np.ones(len(TERMS)), np.full(len(TERMS), 1e-12)
+        rate = 0.0  # The first pass only measures.
+        while True:
+            hinges = []
+            for i in epoch_order(videos, rng):
+                features, _, marks = videos[i]
+                kept = thinned(len(features), marks, self.settings.segments, rng)
+                terms = Terms.of(features, quality[i] @ regression, kept, len(marks))
+                nearest = np.abs(kept[:, None] - marks).argmin(axis=1)
+                rival = terms.greedy(mixture, len(marks), nearest)
+                missed = 1 - len(set(nearest[rival])) / len(marks)
+                lead = terms.values(rival) - terms.values(np.searchsorted(kept, marks))
+                hinges.append(max(float(mixture @ lead) + missed, 0.0))
+                gradient = lead * (hinges[-1] > 0) + self.settings.weight_decay * mixture
+                squares += gradient**2
+                mixture = np.maximum(mixture - rate * gradient / np.sqrt(squares), 0)
+            weights = {"interest": regression, "mixture": mixture}
+            yield EpochResult(weights, {"margin": float(np.mean(hinges))})
+            rate = self.settings.learning_rate
 
     def _pick(self, video: Video, k: int | None) -> Ints:
         k = k or self._usual_k(video)
         kept = evenly(video.n_segments, MAX_CANDIDATES)
-        return pick(self.weights, video.features, self._inputs(video), kept, k)
+        interest = quality_features(self._inputs(video)) @ self.weights["interest"]
+        terms = Terms.of(video.features, interest, kept, k)
+        return np.asarray(kept[terms.greedy(self.weights["mixture"], k)])
