@@ -1,27 +1,25 @@
-"""What the learned baselines share: one training loop, its targets, and thinning long videos."""
+"""What the learned baselines share: their settings and one training loop."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from supfl_core.base.arrays import Bools, Floats, Ints
+from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
 from supfl_core.learning.inputs import Projection
 from supfl_core.learning.settings import PositiveInt, check_settings
 from supfl_core.learning.validation import headline
+from supfl_core.methods.baselines.sampling import MAX_CANDIDATES, evenly
 from supfl_core.methods.protocol import Method, State, scores_on
 from supfl_core.scores.tally import benchmark_k
 
 Weights: TypeAlias = Mapping[str, Floats]
-MAX_CANDIDATES = 2000
-"""Past this many segments, methods that compare all pairs pick among evenly spaced ones."""
-EPOCH_VIDEOS = 64
 
 
 @dataclass(frozen=True)
@@ -53,38 +51,6 @@ class TrainingVideo(NamedTuple):
 class EpochResult(NamedTuple):
     weights: Weights
     losses: Mapping[str, float]
-
-
-def near_marks(marks: Ints, n: int, share: float) -> Bools:
-    """(n,) the segments within `share` of the way from a mark to the next mark or the video's end.
-
-    One marked segment stands for a step, and its neighbours would do as well, so they must not
-    count as wrong.
-    """
-    position = np.arange(n)
-    fences = np.concatenate([[-1 - marks[0]], marks, [2 * n - 1 - marks[-1]]])
-    progress = np.interp(position, fences, np.arange(len(fences)))
-    return np.asarray(np.abs(progress - progress.round()) <= share)
-
-
-def evenly(n: int, most: int) -> Ints:
-    """All of the numbers below `n`, or `most` evenly spaced ones."""
-    count = min(n, most)
-    return (2 * np.arange(count) + 1) * n // (2 * count)
-
-
-def thinned(n: int, marks: Ints, most: int, rng: np.random.Generator) -> Ints:
-    """The marks and at most `most` other segments, evenly spaced from a random start. Sorted."""
-    others = np.setdiff1d(np.arange(n), marks)
-    if len(others) > most:
-        others = others[((np.arange(most) + rng.random()) * len(others) / most).astype(int)]
-    return np.union1d(marks, others)
-
-
-def epoch_order(videos: Sequence[object], rng: np.random.Generator) -> list[int]:
-    """The order of the videos in one epoch. A large task gives a sample of them."""
-    order: list[int] = rng.permutation(len(videos))[:EPOCH_VIDEOS].tolist()
-    return order
 
 
 SettingsT = TypeVar("SettingsT", bound=BaselineSettings)

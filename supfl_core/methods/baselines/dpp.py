@@ -8,29 +8,19 @@ import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.video import Video
-from supfl_core.dpp import (
-    Examples,
-    KernelParameters,
-    base_similarities,
-    fit_kernel,
-    greedy_map,
-    marginals,
-)
-from supfl_core.dpp.training import mean_loss
+from supfl_core.dpp import KernelParameters, base_similarities, greedy_map, marginals
+from supfl_core.dpp.training import Examples, fit_kernel, mean_loss
 from supfl_core.learning.pointwise import unit_radius
 from supfl_core.learning.settings import PositiveFloat, PositiveInt
 from supfl_core.methods.baselines.common import (
-    MAX_CANDIDATES,
     Baseline,
     BaselineSettings,
     EpochResult,
     SettingsT,
     TrainingVideo,
-    epoch_order,
-    evenly,
-    thinned,
 )
 from supfl_core.methods.baselines.quality import quality_features
+from supfl_core.methods.baselines.sampling import MAX_CANDIDATES, epoch_order, evenly, thinned
 from supfl_core.methods.protocol import Capabilities
 
 WIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)
@@ -143,9 +133,8 @@ class DppMle(DppMethod[LikelihoodSettings]):
         parameters = KernelParameters.neutral(quality[0].shape[1], len(WIDTHS) + 1)
         loss = mean_loss(parameters, draw(), omega, tradeoff)[0]
         while True:
-            yield EpochResult(
-                {"theta": parameters.theta, "mixture": parameters.weights}, {title: loss}
-            )
+            weights = {"theta": parameters.theta, "mixture": parameters.weights}
+            yield EpochResult(weights, {title: loss})
             parameters, loss = fit_kernel(
                 draw(),
                 parameters,

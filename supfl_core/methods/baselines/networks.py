@@ -18,9 +18,8 @@ from supfl_core.methods.baselines.common import (
     EpochResult,
     TrainingVideo,
     Weights,
-    epoch_order,
-    near_marks,
 )
+from supfl_core.methods.baselines.sampling import epoch_order, near_marks
 
 _BATCH = 4
 _LEAST_UPDATES = 6

@@ -4,7 +4,7 @@ import numpy as np
 
 from supfl_core.base.arrays import Floats
 from supfl_core.learning.pointwise import unit_radius
-from supfl_core.methods.baselines.common import evenly
+from supfl_core.methods.baselines.sampling import evenly
 
 RADII = (1, 2, 4, 8, 16)
 _REFERENCES = 200

@@ -9,17 +9,19 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.video import Video
 from supfl_core.learning.settings import PositiveFloat, PositiveInt
 from supfl_core.methods.baselines.common import (
-    MAX_CANDIDATES,
     Baseline,
     BaselineSettings,
     EpochResult,
     TrainingVideo,
+)
+from supfl_core.methods.baselines.quality import quality_features
+from supfl_core.methods.baselines.sampling import (
+    MAX_CANDIDATES,
     epoch_order,
     evenly,
     near_marks,
     thinned,
 )
-from supfl_core.methods.baselines.quality import quality_features
 from supfl_core.selection import distances
 
 TERMS = ("representativeness", "coverage of time", "interest")
