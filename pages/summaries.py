@@ -9,7 +9,7 @@ from supfl_ui.frame.storyboard import storyboard
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import chart, step_legend
 from supfl_ui.summaries.exports import export_bar
-from supfl_ui.summaries.reviews import all_reviews, by_concern
+from supfl_ui.summaries.results import all_results, by_concern
 from supfl_ui.summaries.table import score_line, video_table
 
 with page("Summaries", "Which videos went wrong?") as context:
@@ -24,21 +24,21 @@ with page("Summaries", "Which videos went wrong?") as context:
         placeholder="As each one needs",
         help="Benchmarks fix this at the task's number of steps, so their scores differ.",
     )
-    reviews = all_reviews(context, k)
+    results = all_results(context, k)
     with exports:
-        export_bar(context, reviews, k)
+        export_bar(context, results, k)
 
-    score_line(reviews)
-    ordered, concerns, grid = by_concern(context, reviews, k)
+    score_line(results)
+    ordered, concerns, grid = by_concern(context, results, k)
     by_video, by_step = st.tabs(["Videos, the most doubtful first", "Steps across videos"])
     with by_video:
         step_legend(task.steps)
         video_table(context, ordered, concerns)
         st.caption("Click a row to see its video below, or a heading to sort.")
-    with by_step, st.container(border=False, height=560 if len(reviews) > 16 else "content"):
+    with by_step, st.container(border=False, height=560 if len(results) > 16 else "content"):
         chart(plots.step_grid(grid, task.steps), "grid")
 
-    (chosen,) = (review for review in reviews if review.video.name == video.name)
+    (chosen,) = (result for result in results if result.video.name == video.name)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader(md(video.name), anchor=False)
         page_button("explore", "Explore it")

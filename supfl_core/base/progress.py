@@ -31,3 +31,7 @@ class Epoch:
 
 OnEpoch: TypeAlias = Callable[[Epoch], bool | None]
 """Called after each epoch. Returning True stops training and keeps what was learned so far."""
+
+
+def no_progress(done: float, total: float, what: str) -> None:
+    """The `Progress` that tells nobody."""

@@ -32,6 +32,15 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
             draft.unlink()
 
 
+@contextmanager
+def reading(path: str | Path) -> Iterator[None]:
+    """Report the system's refusal to read a file as a `FormatError` that names it."""
+    try:
+        yield
+    except OSError as error:
+        raise FormatError(f"Could not read {path}: {error.strerror}.") from error
+
+
 def write_atomically(path: str | Path, content: bytes | str) -> Path:
     """Write all of `content` or nothing. Text is stored as UTF-8."""
     with atomic_path(path) as draft:
@@ -67,10 +76,8 @@ def write_document(path: Path, kind: str, version: int, content: Mapping[str, An
 
 
 def read_document(path: Path, kind: str, version: int) -> dict[str, Any]:
-    try:
+    with reading(path):
         return parse_document(path.read_bytes(), kind, version, path)
-    except OSError as error:
-        raise FormatError(f"Could not read {path}: {error.strerror}.") from error
 
 
 def fingerprint(*parts: object) -> str:

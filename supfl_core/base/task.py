@@ -94,11 +94,8 @@ class Task:
         videos = []
         for key, values in features.items():
             frames = as_features(values, f"The features of video {key!r}")
-            steps = None
-            if key in labels:
-                steps = steps_from_labels(
-                    _per_frame(key, labels[key], len(frames)), fps, background
-                )
+            per_frame = _per_frame(key, labels[key], len(frames)) if key in labels else None
+            steps = None if per_frame is None else steps_from_labels(per_frame, fps, background)
             moments = _as_marks(key, marks.get(key, ()), len(frames) / fps)
             videos.append(
                 Video.from_frames(key, frames, spec, steps=steps, marks=moments, marks_at=marks_at)
@@ -203,9 +200,8 @@ class Task:
             (video.name, timestamp(video.duration), video.n_segments, len(video.representatives))
             for video in self.videos
         ]
-        caption = (
-            f"{self.name}: {len(self.videos)} videos. Steps: {', '.join(self.steps) or 'none'}."
-        )
+        steps = ", ".join(self.steps) or "none"
+        caption = f"{self.name}: {len(self.videos)} videos. Steps: {steps}."
         header = ("Video", "Length", "Segments", "Key-steps")
         return html_table(caption, header, rows, footnotes=(self.credit, *map(brief, self.notes)))
 

@@ -1,5 +1,7 @@
 """Small pieces of formatting for people."""
 
+import csv
+import io
 import math
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -42,6 +44,14 @@ def html_table(
     more = [f"… and {len(rows) - _NOTEBOOK_ROWS} more"] if len(rows) > _NOTEBOOK_ROWS else []
     notes = "".join(f"<p><small>{escape(n)}</small></p>" for n in (*more, *footnotes) if n)
     return f"<p><b>{escape(caption)}</b></p><table>{line('th', header)}{body}</table>{notes}"
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """Rows as CSV, in which a spreadsheet takes no text for a formula."""
+    text = io.StringIO()
+    for row in rows:
+        csv.writer(text).writerow(spreadsheet_cell(c) if isinstance(c, str) else c for c in row)
+    return text.getvalue()
 
 
 def spreadsheet_cell(text: str) -> str:

@@ -123,11 +123,10 @@ class _TaskLoader:
         notes = self.notes
         stated = read_task_file(layout.settings, notes) if layout.settings else TaskFile()
         settings = self._over(stated)
+        chosen, activity = layout.recordings, None
         if not layout.single:
             layout.recordings = unpack_collections(layout.recordings, settings.array, notes)
             chosen, activity = choose_activity(layout, settings.activity, _crosstask_ids(layout))
-        else:
-            chosen, activity = layout.recordings, None
         chosen = with_distinct_names(chosen, notes)
         chosen, stated = choose_features(chosen, stated, self.given, self.model, notes)
         settings = self._over(stated)
@@ -168,14 +167,9 @@ class _TaskLoader:
         if self.given.backbone not in (None, stated.backbone):
             stated = replace(stated, weights=None)
         chosen = self._over(stated)
-        spec = default_spec(
-            [probe(one.video).duration for one in recordings if one.video],
-            chosen.backbone,
-            chosen.weights,
-            chosen.fps,
-            chosen.segment_frames,
-            chosen.stride_frames,
-        )
+        durations = [probe(one.video).duration for one in recordings if one.video]
+        cut = (chosen.segment_frames, chosen.stride_frames)
+        spec = default_spec(durations, chosen.backbone, chosen.weights, chosen.fps, *cut)
         if self.model is None or self.model.backbone:
             return spec
         made_by = replace(chosen, backbone=spec.backbone, weights=spec.weights)
@@ -220,10 +214,9 @@ def _crosstask_ids(layout: Layout) -> dict[str, str]:
 
 
 def _durations(recordings: Sequence[Recording]) -> dict[str, float]:
+    both = [(one.name, one.video) for one in recordings if one.video and one.array]
     try:
-        return {
-            one.name: probe(one.video).duration for one in recordings if one.video and one.array
-        }
+        return {name: probe(video).duration for name, video in both}
     except FormatError:
         return {}
 

@@ -1,7 +1,5 @@
 """Summaries for programs and spreadsheets: JSON, CSV and NumPy."""
 
-import csv
-import io
 import json
 import zipfile
 from collections.abc import Iterable
@@ -12,7 +10,7 @@ import numpy as np
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.storage import atomic_path, write_atomically
-from supfl_core.base.text import spreadsheet_cell
+from supfl_core.base.text import csv_text
 from supfl_core.export.item import Contents, Item, one_line
 
 _COLUMNS = ("video", "start", "end", "step", "representative", "representative_time")
@@ -61,18 +59,15 @@ def write_json(contents: Contents, path: Path) -> None:
 
 def write_csv(contents: Contents, path: Path) -> None:
     """A row per chapter. The first four columns are those of `steps.csv`."""
-    text = io.StringIO()
-    table = csv.writer(text)
-    table.writerow(_COLUMNS)
+    rows: list[Iterable[object]] = [_COLUMNS]
     for item in contents.items:
-        video = spreadsheet_cell(one_line(item.video.name))
         for chapter, name in item.named_chapters:
             times = (f"{chapter.start:.3f}", f"{chapter.end:.3f}")
             pick = (chapter.representative, f"{item.moment(chapter):.3f}")
-            table.writerow([video, *times, spreadsheet_cell(name), *pick])
+            rows.append([one_line(item.video.name), *times, name, *pick])
     # Excel reads other letters than ASCII's only after a byte-order mark, which trips some scripts.
-    rows = text.getvalue()
-    write_atomically(path, rows.encode("ascii" if rows.isascii() else "utf-8-sig"))
+    text = csv_text(rows)
+    write_atomically(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))
 
 
 def write_embeddings(contents: Contents, path: Path) -> None:

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from supfl_core.base.errors import FormatError, InputError
-from supfl_core.base.progress import Progress
+from supfl_core.base.progress import Progress, no_progress
 from supfl_core.base.storage import atomic_path
 from supfl_core.base.task import Task
 from supfl_core.base.workspace import Workspace, safe_name
@@ -63,7 +63,8 @@ def export(
         ['steps.vtt']
     """
     path, kind = Path(path), format_of(path, format)
-    contents = _checked(Contents(list(items), title, credit, steps, workspace, progress), kind)
+    contents = Contents(list(items), title, credit, steps, workspace, progress or no_progress)
+    _check(contents, kind)
     if path.is_dir():
         return _write(contents, kind, _paths_in(path, contents, kind))
     if kind.holds_many or len(contents.items) == 1:
@@ -108,7 +109,8 @@ def export_archive(
         StorageError: A file could not be written.
     """
     folder, kind = Path(folder), format_of(folder, format)
-    contents = _checked(Contents(list(items), title, credit, steps, workspace, progress), kind)
+    contents = Contents(list(items), title, credit, steps, workspace, progress or no_progress)
+    _check(contents, kind)
     if len(paths := _paths_in(folder, contents, kind)) == 1:
         return _write(contents, kind, paths)[0]
     bundle = folder / f"{safe_name(title or 'summaries')}-{format}.zip"
@@ -134,7 +136,7 @@ def about(task: Task) -> dict[str, Any]:
     return {"title": task.name, "credit": task.credit, "steps": task.steps}
 
 
-def _checked(contents: Contents, kind: Format) -> Contents:
+def _check(contents: Contents, kind: Format) -> None:
     if not contents.items:
         raise InputError("There is nothing to export: no video was given.")
     without_file = [item.video.name for item in contents.items if item.video.path is None]
@@ -143,7 +145,6 @@ def _checked(contents: Contents, kind: Format) -> Contents:
             f"“{kind.title}” needs the video file, and {without_file[0]!r} has only features. "
             "Put the file in the task's videos folder, or choose another format."
         )
-    return contents
 
 
 def _names(items: Sequence[Item]) -> list[str]:
@@ -176,11 +177,8 @@ def _write(contents: Contents, kind: Format, paths: list[Path]) -> list[Path]:
     return paths
 
 
-def _report(
-    progress: Progress | None, file: int, files: int, done: float, total: float, what: str
-) -> None:
-    if progress is not None:
-        progress(file + done / total, files, what)
+def _report(report: Progress, file: int, files: int, done: float, total: float, what: str) -> None:
+    report(file + done / total, files, what)
 
 
 def _refuse_to_overwrite(items: Sequence[Item], paths: Sequence[Path]) -> None:

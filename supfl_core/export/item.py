@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from supfl_core.base.arrays import Floats
-from supfl_core.base.progress import Progress
+from supfl_core.base.progress import Progress, no_progress
 from supfl_core.base.summary import Chapter, Summary, numbered
 from supfl_core.base.video import Video, as_video
 from supfl_core.base.workspace import Workspace
@@ -70,7 +70,7 @@ class Contents:
     credit: str = ""
     steps: Sequence[str] = ()
     workspace: Workspace | None = None
-    progress: Progress | None = None
+    progress: Progress = no_progress
 
 
 def one_line(text: object) -> str:

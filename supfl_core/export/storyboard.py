@@ -23,8 +23,7 @@ def write_storyboard(contents: Contents, path: Path) -> None:
     sections = []
     for number, item in enumerate(items):
         sections.append(_section(item, f"v{number}", _pictures(item, contents), colours))
-        if contents.progress is not None:
-            contents.progress(number + 1, len(items), item.video.name)
+        contents.progress(number + 1, len(items), item.video.name)
     title = _text(contents.title or "Storyboard")
     chapters = counted(sum(len(item.summary.chapters) for item in items), "chapter")
     methods = _text(", ".join(dict.fromkeys(item.summary.method for item in items)))

@@ -1,13 +1,11 @@
 """Tables of results as CSV, Markdown and LaTeX. Whatever a name holds, it stays text."""
 
-import csv
-import io
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from supfl_core.base.errors import InputError
-from supfl_core.base.text import spreadsheet_cell
+from supfl_core.base.text import csv_text
 from supfl_core.export.item import one_line
 
 _LATEX = {
@@ -39,11 +37,7 @@ class Table:
 
 def to_csv(table: Table) -> str:
     """The header and rows. Text that a spreadsheet would run as a formula gets an apostrophe."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    for line in (table.header, *table.rows):
-        writer.writerow(spreadsheet_cell(cell) if isinstance(cell, str) else cell for cell in line)
-    return text.getvalue()
+    return csv_text([table.header, *table.rows])
 
 
 def to_markdown(table: Table) -> str:

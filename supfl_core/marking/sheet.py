@@ -6,6 +6,7 @@ start, so to split is to add a pin, and to merge is to remove one.
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 from supfl_core.base.annotations import Mark
 from supfl_core.base.errors import FormatError, InputError
-from supfl_core.base.storage import parse_document, write_document
+from supfl_core.base.storage import parse_document, reading, write_document
 
 Layer: TypeAlias = Literal["marks", "chapters"]
 Pins: TypeAlias = Mapping[str, Mark]
@@ -98,12 +99,9 @@ def write_sheet(path: Path, video: str, sheet: Sheet) -> None:
 
 def read_sheet(path: Path, layer: Layer) -> Sheet | None:
     """The sheet at `path`, or None if there is no such file."""
-    try:
+    with reading(path), suppress(FileNotFoundError, NotADirectoryError):
         return _parse(path.read_bytes(), layer, path)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as error:
-        raise FormatError(f"Could not read {path}: {error.strerror}.") from error
+    return None
 
 
 # Every run of every page reads all sheets. A cache by content cannot go stale.

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +14,7 @@ from supfl_core.base.annotations import MarksAt
 from supfl_core.base.errors import FormatError, InputError, StorageError
 from supfl_core.base.storage import fingerprint, read_document, write_document
 from supfl_core.base.task import Task
-from supfl_core.base.text import spreadsheet_cell
+from supfl_core.base.text import csv_text
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace, safe_name
 from supfl_core.marking.edits import Edit, Redo, Undo, edited, without_next
@@ -261,12 +259,8 @@ def marks_csv(store: MarkStore) -> str:
         FormatError: One of the stored files cannot be read.
     """
     at = {"marks": "start"} if store.marks_at() == "start" else {}
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(["video", "time", "step", *at])
+    rows: list[list[object]] = [["video", "time", "step", *at]]
     for video in store.task.videos:
-        sheet = store.sheet(video.name)
-        for mark in sheet.marks if sheet.finished else ():
-            row = [spreadsheet_cell(video.name), mark.time, spreadsheet_cell(mark.name)]
-            writer.writerow([*row, *at.values()])
-    return text.getvalue()
+        if (sheet := store.sheet(video.name)).finished:
+            rows += [[video.name, mark.time, mark.name, *at.values()] for mark in sheet.marks]
+    return csv_text(rows)

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from supfl_core.base.text import timestamp
 from supfl_core.dpp.synthetic import OperatingPoint, Trial
 from supfl_core.methods.dpp_view import DppView
-from supfl_core.plots.style import ACCENT, INK, NEUTRAL, PALETTE, figure, time_axis
+from supfl_core.plots.style import ACCENT, INK, NEUTRAL, PALETTE, figure, row_axis, time_axis
 from supfl_core.plots.timelines import timeline
 
 _LIKELIHOOD = PALETTE[1]
@@ -85,13 +85,7 @@ def dpp_samples(view: DppView, steps: Sequence[str] | None = None, n_samples: in
     )
     return result.update_layout(
         height=_HEIGHT,
-        yaxis={
-            "domain": [0, 0.7],
-            "tickvals": list(range(len(titles))),
-            "ticktext": titles,
-            "range": [len(titles) - 0.5, -0.5],
-            "showgrid": True,
-        },
+        yaxis=row_axis(titles) | {"domain": [0, 0.7], "showgrid": True},
         yaxis2={"domain": [0.73, 1], "title": "Marginal", "tickformat": ".0%", "fixedrange": True},
     )
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import plotly.graph_objects as go
 
-from supfl_core.plots import tones
-from supfl_core.plots.style import figure, plain
+from supfl_core.plots import colour_codes
+from supfl_core.plots.style import figure, plain, row_axis
 
 if TYPE_CHECKING:
     from supfl_core.procedure.grid import StepGrid
@@ -30,7 +30,7 @@ def step_grid(grid: "StepGrid", steps: Sequence[str] = ()) -> go.Figure:
     Returns:
         A Plotly figure. A dot's area shows how long the step lasts.
     """
-    colours = tones.name_tones(grid.steps, list(dict.fromkeys([*steps, *grid.steps])))
+    colours = colour_codes.of_names(grid.steps, list(dict.fromkeys([*steps, *grid.steps])))
     cells = [(x, y, cell) for y, row in enumerate(grid.rows) for x, cell in enumerate(row.cells)]
     found = [(x, y, cell) for x, y, cell in cells if cell.chapters]
     longest = max((cell.seconds for _, _, cell in found), default=1.0)
@@ -43,7 +43,7 @@ def step_grid(grid: "StepGrid", steps: Sequence[str] = ()) -> go.Figure:
             x=[x for x, _, _ in found],
             y=[y for _, y, _ in found],
             marker={
-                "color": [tones.COLOURS[colours[x]] for x, _, _ in found],
+                "color": [colour_codes.COLOURS[colours[x]] for x, _, _ in found],
                 "size": [
                     max(_LARGEST_DOT * (cell.seconds / longest) ** 0.5, _SMALLEST_DOT)
                     for _, _, cell in found
@@ -63,8 +63,7 @@ def step_grid(grid: "StepGrid", steps: Sequence[str] = ()) -> go.Figure:
 
     def axis(names: Sequence[str], reverse: bool) -> dict[str, object]:
         ends = [-0.6, len(names) - 0.4]
-        ticks = {"tickvals": list(range(len(names))), "ticktext": [plain(n) for n in names]}
-        return {**ticks, "range": ends[::-1] if reverse else ends, "fixedrange": True}
+        return row_axis(names) | {"range": ends[::-1] if reverse else ends}
 
     return figure(
         traces,

@@ -13,7 +13,7 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.summary import Summary
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video, as_video
-from supfl_core.plots import tones
+from supfl_core.plots import colour_codes
 from supfl_core.plots.projection import Projection, project
 from supfl_core.plots.style import CLEAR, figure, plain
 
@@ -74,7 +74,7 @@ def embedding_map(
             f"{len(embedding)} rows."
         )
     points = project(embedding, projection) if points is None else points
-    steps = tones.step_names(video, steps)
+    steps = colour_codes.step_names(video, steps)
     small = video.n_segments <= MOST_FOR_SVG
     names = [""] * len(points) if video.labels is None else video.labels.tolist()
     segments: dict[str, Any] = {
@@ -97,36 +97,33 @@ def embedding_map(
         spokes = [_spokes(points, summary.assignment)] if small else []
         traces = [*spokes, segments, _picks(video, points, picks, labels, steps)]
         traces[-1]["type"] = segments["type"]  # WebGL covers whatever SVG draws.
-    hidden = {"visible": False}
-    margin = dict.fromkeys("lrtb", 4)
     return figure(
         traces,
-        xaxis=hidden | {"range": _padded(points[:, 0])},
-        yaxis=hidden | {"range": _padded(points[:, 1])},
+        xaxis=_hidden_axis(points[:, 0]),
+        yaxis=_hidden_axis(points[:, 1]),
         height=height,
-        margin=margin,
+        margin=dict.fromkeys("lrtb", 4),
         showlegend=False,
         hovermode="closest",
     )
 
 
-def _padded(values: Floats) -> list[float]:
+def _hidden_axis(values: Floats) -> dict[str, Any]:
     # A fixed range, or the map would shift whenever a label came near its edge.
     room = 0.09 * float(np.ptp(values)) or 1.0
-    return [float(values.min()) - room, float(values.max()) + room]
+    return {"visible": False, "range": [float(values.min()) - room, float(values.max()) + room]}
 
 
 def _colouring(
     video: Video, summary: Summary | None, colour: ColourBy, steps: Sequence[str]
 ) -> dict[str, Any]:
     if colour == "cluster" and summary is not None:
-        values = tones.cluster_tones(video, summary.assignment, steps)
+        values = colour_codes.of_clusters(video, summary.assignment, steps)
     elif colour != "time" and video.labels is not None:
-        values = tones.name_tones(video.labels.tolist(), steps)
+        values = colour_codes.of_names(video.labels.tolist(), steps)
     else:
         return {"color": video.centres.tolist(), "colorscale": "Viridis"}
-    scale = {"colorscale": tones.SCALE, "cmin": tones.LOWEST, "cmax": tones.HIGHEST}
-    return {"color": values.tolist(), **scale}
+    return {"color": values.tolist(), **colour_codes.MARKER_SCALE}
 
 
 def _add_margins(trace: dict[str, Any], embedding: Floats, assignment: Ints, lam: float) -> Floats:
@@ -171,10 +168,8 @@ def _picks(
         "marker": {
             "symbol": "diamond",
             "size": 14,
-            "color": tones.pick_tones(video, picks, steps).tolist(),
-            "colorscale": tones.SCALE,
-            "cmin": tones.LOWEST,
-            "cmax": tones.HIGHEST,
+            "color": colour_codes.of_picks(video, picks, steps).tolist(),
+            **colour_codes.MARKER_SCALE,
             "line": {"color": "#222", "width": 1.5},
         },
         "hovertemplate": "Pick %{text}<extra></extra>",

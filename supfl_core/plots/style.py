@@ -1,6 +1,6 @@
 """One look for all figures, legible on light and on dark pages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
@@ -58,3 +58,9 @@ def time_axis(duration: float) -> dict[str, Any]:
         "ticks": "outside",
         "showgrid": False,
     }
+
+
+def row_axis(titles: Sequence[str]) -> dict[str, Any]:
+    """An axis with a titled row at each whole number, the first on top."""
+    ticks = {"tickvals": list(range(len(titles))), "ticktext": [plain(title) for title in titles]}
+    return {**ticks, "range": [len(titles) - 0.5, -0.5], "fixedrange": True}

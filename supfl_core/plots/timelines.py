@@ -12,8 +12,8 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.summary import Summary
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video, as_video, as_videos
-from supfl_core.plots import tones
-from supfl_core.plots.style import ACCENT, INK, figure, plain, time_axis
+from supfl_core.plots import colour_codes
+from supfl_core.plots.style import ACCENT, INK, figure, plain, row_axis, time_axis
 
 Trace = dict[str, Any]
 _THICKNESS = 0.78
@@ -60,7 +60,7 @@ def timeline(
         ('True steps', 'Clusters', 'Chapters')
     """
     video = as_video(video)
-    steps = tones.step_names(video, steps)
+    steps = colour_codes.step_names(video, steps)
     titles: list[str] = []
     traces: list[Trace] = []
 
@@ -114,7 +114,8 @@ def timelines(
     """
     videos = as_videos(videos)
     if steps is None:
-        steps = list(dict.fromkeys(n for video in videos for n in tones.step_names(video, None)))
+        names = (name for video in videos for name in colour_codes.step_names(video, None))
+        steps = list(dict.fromkeys(names))
     rows = [_truth(video, steps) for video in videos]
     if summaries is not None:
         rows = [_chapters(*pair, steps) for pair in zip(videos, summaries, strict=True)]
@@ -127,25 +128,17 @@ def cluster_rows(
     video: Video, assignments: Mapping[str, Ints], *, steps: Sequence[str] | None = None
 ) -> go.Figure:
     """One video: its true steps or marks, then a row of picks and clusters per named assignment."""
-    steps = tones.step_names(video, steps)
+    steps = colour_codes.step_names(video, steps)
     rows = [_truth(video, steps), *(_clusters(video, a, steps) for a in assignments.values())]
     traces = [_in_row(trace, i) for i, row in enumerate(rows) for trace in row]
     return _rows(traces, [_truth_title(video), *assignments], video.duration, row_height=36)
 
 
 def _rows(traces: list[Trace], titles: list[str], duration: float, row_height: int) -> go.Figure:
-    rows = {
-        "tickvals": list(range(len(titles))),
-        "ticktext": [plain(title) for title in titles],
-        "range": [len(titles) - 0.5, -0.5],
-        "fixedrange": True,
-        "showgrid": False,
-        "ticklabelstandoff": 6,
-    }
     return figure(
         traces,
         xaxis=time_axis(duration),
-        yaxis=rows,
+        yaxis=row_axis(titles) | {"showgrid": False, "ticklabelstandoff": 6},
         height=36 + row_height * max(len(titles), 1),
         margin={"l": 10, "r": 10, "t": 4, "b": 30},
         barmode="overlay",
@@ -171,9 +164,9 @@ def _truth(video: Video, steps: Sequence[str]) -> list[Trace]:
     traces = []
     if video.steps:
         spans = [(step.start, step.end, step.name) for step in video.steps]
-        traces.append(_bars("truth", spans, tones.name_tones([s[2] for s in spans], steps)))
+        traces.append(_bars("truth", spans, colour_codes.of_names([s[2] for s in spans], steps)))
     if video.marks:
-        colours = tones.name_tones([mark.name for mark in video.marks], steps)
+        colours = colour_codes.of_names([mark.name for mark in video.marks], steps)
         marker = {"symbol": "triangle-down", "size": 14, "line": {"color": INK, "width": 1}}
         traces.append(
             {
@@ -181,7 +174,7 @@ def _truth(video: Video, steps: Sequence[str]) -> list[Trace]:
                 "meta": "marks",
                 "mode": "markers",
                 "x": [mark.time for mark in video.marks],
-                "marker": {**marker, "color": [tones.COLOURS[tone] for tone in colours]},
+                "marker": {**marker, "color": [colour_codes.COLOURS[code] for code in colours]},
                 "hovertext": [
                     f"{plain(m.name or 'Mark')}, {timestamp(m.time)}" for m in video.marks
                 ],
@@ -197,10 +190,10 @@ def _clusters(video: Video, assignment: Ints, steps: Sequence[str]) -> list[Trac
         "type": "heatmap",
         "meta": "clusters",
         "x": video.edges.tolist(),
-        "z": [tones.cluster_tones(video, assignment, steps).tolist()],
-        "colorscale": tones.SCALE,
-        "zmin": tones.LOWEST,
-        "zmax": tones.HIGHEST,
+        "z": [colour_codes.of_clusters(video, assignment, steps).tolist()],
+        "colorscale": colour_codes.SCALE,
+        "zmin": colour_codes.LOWEST,
+        "zmax": colour_codes.HIGHEST,
         "showscale": False,
         "hoverinfo": "none",
     }
@@ -210,7 +203,7 @@ def _clusters(video: Video, assignment: Ints, steps: Sequence[str]) -> list[Trac
 def _chapters(video: Video, summary: Summary, steps: Sequence[str]) -> list[Trace]:
     spans = [(chapter.start, chapter.end, chapter.name) for chapter in summary.chapters]
     picks = np.array([chapter.representative for chapter in summary.chapters])
-    bars = _bars("chapters", spans, tones.chapter_tones(video, summary.chapters, steps))
+    bars = _bars("chapters", spans, colour_codes.of_chapters(video, summary.chapters, steps))
     bars["text"] = [text.removeprefix("Chapter ") for text in bars["text"]]
     return [bars, _picks("chapter-picks", video, picks)]
 
@@ -224,13 +217,13 @@ def _bars(meta: str, spans: Sequence[tuple[float, float, str]], colours: Ints) -
         "x": [end - start for start, end, _ in spans],
         "width": _THICKNESS,
         "marker": {
-            "color": [tones.COLOURS[tone] for tone in colours],
+            "color": [colour_codes.COLOURS[code] for code in colours],
             "line": {"color": "rgba(255,255,255,0.85)", "width": 1},
         },
         "text": [plain(name) for _, _, name in spans],
         "textposition": "inside",
         "insidetextanchor": "middle",
-        "insidetextfont": {"size": 12, "color": [tones.INKS[tone] for tone in colours]},
+        "insidetextfont": {"size": 12, "color": [colour_codes.INKS[code] for code in colours]},
         "textangle": 0,
         "hovertext": [f"{plain(n)}<br>{timestamp(a)} to {timestamp(b)}" for a, b, n in spans],
         "hoverinfo": "text",

@@ -21,9 +21,8 @@ def loss_curves(history: Sequence[Epoch]) -> go.Figure:
     Returns:
         A Plotly figure. A fit that makes several runs has them side by side.
     """
-    return _curves(
-        history, lambda epoch: epoch.losses, {"type": "log", "minorloglabels": "complete"}
-    )
+    axis = {"type": "log", "minorloglabels": "complete"}
+    return _curves(history, lambda epoch: epoch.losses, axis)
 
 
 def violation_curves(history: Sequence[Epoch]) -> go.Figure:
@@ -35,9 +34,8 @@ def violation_curves(history: Sequence[Epoch]) -> go.Figure:
     Returns:
         A Plotly figure with a line per condition of Theorem 1.
     """
-    return _curves(
-        history, lambda epoch: epoch.violated, {"tickformat": "~%", "rangemode": "tozero"}
-    )
+    axis = {"tickformat": "~%", "rangemode": "tozero"}
+    return _curves(history, lambda epoch: epoch.violated, axis)
 
 
 def validation_curves(history: Sequence[Epoch]) -> go.Figure:

@@ -67,9 +67,8 @@ class UmapWorker:
         assert requests and replies
         requests.write(b"%d %d\n" % embedding.shape + embedding.astype(np.float32).tobytes())
         requests.flush()
-        return np.frombuffer(replies.read(8 * len(embedding)), np.float32).reshape(
-            len(embedding), 2
-        )
+        points = np.frombuffer(replies.read(8 * len(embedding)), np.float32)
+        return points.reshape(len(embedding), 2)
 
 
 def _answer_requests(parent: str) -> None:

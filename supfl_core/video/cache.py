@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 
 from supfl_core.base.arrays import Floats
-from supfl_core.base.errors import FormatError, StorageError
-from supfl_core.base.storage import fingerprint, write_atomically
+from supfl_core.base.errors import StorageError
+from supfl_core.base.storage import fingerprint, reading, write_atomically
 from supfl_core.base.workspace import Workspace
 from supfl_core.video.files import FileStamp
 
@@ -54,11 +54,8 @@ def _notes_for_size(stamp: FileStamp, workspace: Workspace) -> Path:
 
 @lru_cache(maxsize=1024)
 def _digest(stamp: FileStamp) -> str:
-    try:
-        with stamp.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise FormatError(f"Could not read {stamp.path}: {error.strerror}.") from error
+    with reading(stamp.path), stamp.path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def is_complete(workspace: Workspace, key: str) -> bool:

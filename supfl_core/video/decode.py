@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Generator, Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -94,11 +94,10 @@ def timed_frames(path: str | Path, start: float = 0.0) -> TimedFrames:
 def _seek(container: "InputContainer", stream: "VideoStream", seconds: float) -> bool:
     import av
 
-    try:
+    with suppress(av.FFmpegError, OSError):
         container.seek(int(seconds / (stream.time_base or 1)), stream=stream)
-    except (av.FFmpegError, OSError):
-        return False
-    return True
+        return True
+    return False
 
 
 def _decode(

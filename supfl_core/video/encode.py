@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from supfl_core.base.annotations import Step
 from supfl_core.base.errors import StorageError
@@ -32,21 +32,15 @@ def writing_mp4(
             with av.open(str(draft.absolute()), "w", "mp4", {"movflags": "+faststart"}) as output:
                 tags = {"title": title, "comment": comment}
                 output.metadata.update({tag: text for tag, text in tags.items() if text})
-                output.set_chapters(
-                    [
-                        {
-                            "id": number,
-                            "start": round(chapter.start * 1000),
-                            "end": round(chapter.end * 1000),
-                            "time_base": Fraction(1, 1000),
-                            "metadata": {"title": chapter.name},
-                        }
-                        for number, chapter in enumerate(chapters)
-                    ]
-                )
+                output.set_chapters([_chapter(*each) for each in enumerate(chapters)])
                 yield output
         except av.FFmpegError as error:
             raise StorageError(f"Could not write {path}: {error.strerror}.") from error
+
+
+def _chapter(number: int, step: Step) -> Any:
+    span = {"start": round(step.start * 1000), "end": round(step.end * 1000)}
+    return {"id": number, **span, "time_base": Fraction(1, 1000), "metadata": {"title": step.name}}
 
 
 class PictureTrack:

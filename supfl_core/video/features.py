@@ -15,14 +15,8 @@ from supfl_core.base.progress import Progress
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.workspace import Workspace
+from supfl_core.video import cache
 from supfl_core.video.backbones import DEFAULT_BACKBONE, Backbone, backbone_class, load_backbone
-from supfl_core.video.cache import (
-    content_key,
-    is_complete,
-    may_be_known,
-    resumable_table,
-    store_table,
-)
 from supfl_core.video.decode import Picture, pictures_at
 from supfl_core.video.info import probe
 from supfl_core.video.sampling import frame_count
@@ -93,7 +87,7 @@ def feature_table(
     workspace = workspace or Workspace.default()
     clips = _kind(spec).clips(_windows(Path(path), spec))
     rows_from = partial(_describe, Path(path), spec, clips, workspace, progress)
-    return resumable_table(workspace, _key(path, spec, workspace), rows_from)
+    return cache.resumable_table(workspace, _key(path, spec, workspace), rows_from)
 
 
 def store_feature_table(
@@ -112,7 +106,7 @@ def store_feature_table(
         StorageError: The cache could not be written.
     """
     workspace = workspace or Workspace.default()
-    store_table(workspace, _key(path, spec, workspace), table)
+    cache.store_table(workspace, _key(path, spec, workspace), table)
 
 
 def is_cached(path: str | Path, spec: FeatureSpec, workspace: Workspace | None = None) -> bool:
@@ -131,7 +125,8 @@ def is_cached(path: str | Path, spec: FeatureSpec, workspace: Workspace | None =
     """
     workspace = workspace or Workspace.default()
     try:
-        return may_be_known(path, workspace) and is_complete(workspace, _key(path, spec, workspace))
+        known = cache.may_be_known(path, workspace)
+        return known and cache.is_complete(workspace, _key(path, spec, workspace))
     except FormatError:
         return False
 
@@ -151,14 +146,14 @@ def _windows(path: Path, spec: FeatureSpec) -> Ints:
 
 
 def _weight_keys(spec: FeatureSpec, workspace: Workspace) -> list[str]:
-    return [content_key(file, workspace) for file in _kind(spec).weight_files(spec.weights)]
+    return [cache.content_key(file, workspace) for file in _kind(spec).weight_files(spec.weights)]
 
 
 def _key(path: str | Path, spec: FeatureSpec, workspace: Workspace) -> str:
     name = spec.backbone or DEFAULT_BACKBONE
     weights = _weight_keys(spec, workspace)
     cut = (spec.segment_frames, spec.stride_frames) if _kind(spec).describes_segments else None
-    return fingerprint(_VERSION, content_key(path, workspace), name, weights, spec.fps, cut)
+    return fingerprint(_VERSION, cache.content_key(path, workspace), name, weights, spec.fps, cut)
 
 
 def _describe(

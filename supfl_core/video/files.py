@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from supfl_core.base.errors import FormatError
+from supfl_core.base.storage import reading
 
 if TYPE_CHECKING:
     from av.container import InputContainer
@@ -35,10 +36,8 @@ class FileStamp:
 
     @classmethod
     def of(cls, path: str | Path) -> "FileStamp":
-        try:
+        with reading(path):
             status = Path(path).stat()
-        except OSError as error:
-            raise FormatError(f"Could not read {path}: {error.strerror}.") from error
         if not stat.S_ISREG(status.st_mode):
             raise FormatError(f"{path} is not a file. Give the path of a file on this computer.")
         return cls(Path(path).absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
@@ -52,10 +51,8 @@ def open_video(path: str | Path) -> Iterator[tuple["InputContainer", "VideoStrea
     name = Path(path).name
     if FileStamp.of(path).size == 0:
         raise FormatError(f"{name} is empty. Copy or download it again.")
-    try:
+    with reading(path):
         file = Path(path).open("rb")  # noqa: SIM115
-    except OSError as error:
-        raise FormatError(f"Could not read {path}: {error.strerror}.") from error
     with file:
         try:
             container = av.open(

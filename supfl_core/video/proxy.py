@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from supfl_core.base.errors import FormatError
-from supfl_core.base.progress import Progress
+from supfl_core.base.progress import Progress, no_progress
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.workspace import Workspace
 from supfl_core.video.cache import content_key, exclusive, may_be_known
@@ -37,11 +37,11 @@ def playable(
     workspace = workspace or Workspace.default()
     if ready := ready_playable(path, workspace):
         return ready
-    proxy = _proxy_path(path, workspace)
+    proxy, report = _proxy_path(path, workspace), progress or no_progress
     with exclusive(proxy.with_suffix(".lock")):
         if not _is_whole(proxy):
             with writing_mp4(proxy) as output:
-                transcode(path, output, short_side=_SHORT_SIDE, quality=24, progress=progress)
+                transcode(path, output, short_side=_SHORT_SIDE, quality=24, progress=report)
     return proxy
 
 

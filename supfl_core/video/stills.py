@@ -1,9 +1,12 @@
 """Small JPEG pictures of chosen moments."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
+from supfl_core.base.arrays import Ints
 from supfl_core.base.errors import InputError, StorageError
 from supfl_core.base.storage import fingerprint, write_atomically
 from supfl_core.base.workspace import Workspace
@@ -49,8 +52,8 @@ def thumbnails(
     for run in _runs(sorted(moment for moment, jpeg in found.items() if not jpeg)):
         info = probe(path)
         size = (max(round(height * info.width / info.height), 1), height)
-        pictures = pictures_at(path, [moment / 1000 for moment in run], size)
-        for moment, picture in zip(run, pictures, strict=True):
+        pictures = pictures_at(path, run / 1000, size)
+        for moment, picture in zip(run.tolist(), pictures, strict=True):
             found[moment] = _jpeg(picture)
             with suppress(StorageError):
                 write_atomically(folder / f"{moment}.jpg", found[moment])
@@ -66,16 +69,10 @@ def _read(file: Path) -> bytes:
     return jpeg if jpeg.startswith(_JPEG_START) and jpeg.endswith(_JPEG_END) else b""
 
 
-def _runs(moments: list[int]) -> Iterator[list[int]]:
+def _runs(moments: list[int]) -> list[Ints]:
     """Split ascending milliseconds wherever the gap is worth a seek."""
-    run: list[int] = []
-    for moment in moments:
-        if run and moment - run[-1] > 1000 * _WORTH_A_SEEK:
-            yield run
-            run = []
-        run.append(moment)
-    if run:
-        yield run
+    gaps = np.flatnonzero(np.diff(moments) > 1000 * _WORTH_A_SEEK)
+    return np.split(np.array(moments), gaps + 1) if moments else []
 
 
 def _jpeg(picture: Picture) -> bytes:

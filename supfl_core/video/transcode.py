@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from supfl_core.base.errors import FormatError
-from supfl_core.base.progress import Progress
+from supfl_core.base.progress import Progress, no_progress
 from supfl_core.video.decode import Painter, Picture, timed_frames
 from supfl_core.video.encode import PictureTrack
 from supfl_core.video.files import open_video
@@ -32,7 +32,7 @@ def transcode(
     *,
     short_side: int | None = None,
     quality: int = 20,
-    progress: Progress | None = None,
+    progress: Progress = no_progress,
 ) -> None:
     """Encode these stretches, by default all of the video, one after another as H.264 and AAC.
 
@@ -57,14 +57,12 @@ def transcode(
         for time, picture in timed:
             pictures.show(picture, time)
             sound_until(time)
-            if progress is not None:
-                progress(time, total, Path(path).stem)
+            progress(time, total, Path(path).stem)
     pictures.close(total)
     if sound:
         sound_until(float("inf"))
         sound.close()
-    if progress is not None:
-        progress(total, total, Path(path).stem)
+    progress(total, total, Path(path).stem)
 
 
 def can_remux(info: VideoInfo) -> bool:
@@ -77,7 +75,7 @@ def can_remux(info: VideoInfo) -> bool:
     )
 
 
-def remux(path: str | Path, output: "OutputContainer", progress: Progress | None = None) -> None:
+def remux(path: str | Path, output: "OutputContainer", progress: Progress = no_progress) -> None:
     """Copy the pictures and the sound without encoding them again, where `can_remux`."""
     import av
 
@@ -91,12 +89,11 @@ def remux(path: str | Path, output: "OutputContainer", progress: Progress | None
                     packet.stream = copies[packet.stream.index]
                     time = float((packet.pts or 0) * packet.time_base)
                     output.mux(packet)
-                    if progress is not None and packet.is_keyframe:
+                    if packet.is_keyframe:
                         progress(min(max(time, 0), duration), duration, Path(path).stem)
         except av.InvalidDataError as error:
             raise FormatError(f"{Path(path).name} is damaged. Copy it again.") from error
-    if progress is not None:
-        progress(duration, duration, Path(path).stem)
+    progress(duration, duration, Path(path).stem)
 
 
 def _is_mp4_sound(audio: "AudioStream") -> bool:

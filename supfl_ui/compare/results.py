@@ -20,7 +20,7 @@ from supfl_ui.compare.tasks import is_current, warn_of_change
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.shell import messages
 from supfl_ui.frame.text import md, message
-from supfl_ui.frame.widgets import chart
+from supfl_ui.frame.widgets import chart, switch
 
 _RANKED = ("benchmark", "ablation")
 _HOW_TO_READ = {
@@ -62,18 +62,11 @@ def _results(path: str, stage: object) -> Results:
 def _figure(results: Results) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         headline = st.container()
-        score = st.segmented_control(
-            "Score",
-            results.scores,
-            format_func=SCORE_TITLES.__getitem__,
-            default=results.scores[0],
-            required=True,
-            key=f"score-{results.scores}",
-            label_visibility="collapsed",
-        )
+        titles = {name: SCORE_TITLES[name] for name in results.scores}
+        score = switch("Score", titles, f"score-{results.scores}", default=results.scores[0])
     if results.study in _RANKED:
         lead = "On average over the tasks: " if results.averages else ""
-        headline.markdown(md(lead + tables.verdict(results.overall_rows, str(score))))
+        headline.markdown(md(lead + tables.verdict(results.overall_rows, score)))
     else:
         headline.markdown(_HOW_TO_READ[results.study])
     chart(study_figure(results, score), key="figure")

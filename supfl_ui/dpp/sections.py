@@ -1,6 +1,7 @@
 """The three parts of the DPP page."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -96,12 +97,8 @@ def video(context: Context) -> None:
             f"{view.marginals.sum():.1f} picks, and greedy MAP takes that many. Least risk is the "
             f"one of {SAMPLES} samples that agrees best with the rest."
         )
-        st.button(
-            "Draw new samples",
-            icon=":material/casino:",
-            on_click=st.session_state.update,
-            args=({"dpp-seed": seed + 1},),
-        )
+        redraw = partial(st.session_state.update, {"dpp-seed": seed + 1})
+        st.button("Draw new samples", icon=":material/casino:", on_click=redraw)
 
 
 def _job_result(
@@ -110,9 +107,8 @@ def _job_result(
     """Offer a job, follow it while it runs, and give the result of the last one that finished."""
     job = latest_job(context.workspace, kind)
     status = watch(job) if job else None
-    if (status is None or status.state != "running") and st.button(
-        label, icon=":material/play_arrow:"
-    ):
+    idle = status is None or status.state != "running"
+    if idle and st.button(label, icon=":material/play_arrow:"):
         start_job(context.workspace, kind, target, **arguments)
         st.rerun()
     return status.result if status else None

@@ -19,7 +19,7 @@ from supfl_core.jobs.tasks import TaskRequest, as_worked_on, load_source, source
 from supfl_core.marking import revision
 from supfl_core.workflow.models import ModelEntry, models_for
 from supfl_ui.frame import navigation
-from supfl_ui.frame.extraction import require_features
+from supfl_ui.frame.extraction import offer_extraction
 from supfl_ui.server import access
 
 if TYPE_CHECKING:
@@ -72,7 +72,8 @@ class Context:
 
     def require_features(self) -> None:
         """End the page here, with a way to extract them, if some videos have no features yet."""
-        require_features(self.task, self.source, self.workspace)
+        if not offer_extraction(self.task, self.source, self.workspace):
+            st.stop()
 
 
 def source_of(chosen: dict[str, str], workspace: Workspace) -> dict[str, Any]:

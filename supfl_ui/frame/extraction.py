@@ -38,8 +38,3 @@ def offer_extraction(task: Task, source: TaskRequest, workspace: Workspace) -> b
         start_job(workspace, job_kind("extract", chosen), targets.extract, source=chosen)
         st.rerun()
     return False
-
-
-def require_features(task: Task, source: TaskRequest, workspace: Workspace) -> None:
-    if not offer_extraction(task, source, workspace):
-        st.stop()

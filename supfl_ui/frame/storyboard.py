@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from html import escape
 
-import numpy as np
 import streamlit as st
 
 from supfl_core.base.summary import Summary
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
-from supfl_core.plots import tones
+from supfl_core.plots import colour_codes
 from supfl_core.video import thumbnails
 from supfl_core.views.view import jpeg_uri
 
@@ -27,19 +26,17 @@ _STYLE = """<style>
 def storyboard(video: Video, summary: Summary, steps: Sequence[str], workspace: Workspace) -> None:
     """Draw a card per chapter, with its pick's frame if the video's file is there."""
     chapters = summary.chapters
-    picks = np.array([chapter.representative for chapter in chapters])
-    colours = tones.chapter_tones(video, chapters, steps)
+    colours = colour_codes.of_chapters(video, chapters, steps)
     images = [""] * len(chapters)
     if video.path:
-        stills = thumbnails(
-            video.path, video.centres[picks].tolist(), height=150, workspace=workspace
-        )
+        times = video.centres[[chapter.representative for chapter in chapters]]
+        stills = thumbnails(video.path, times, height=150, workspace=workspace)
         images = [f'<img alt="" src="{jpeg_uri(still)}">' for still in stills]
     cards = "".join(
-        f'<figure>{image}<figcaption style="border-color: {tones.COLOURS[tone]}">'
+        f'<figure>{image}<figcaption style="border-color: {colour_codes.COLOURS[code]}">'
         f"<b>{escape(chapter.name)}</b>"
         f"<small>{timestamp(chapter.start)} to {timestamp(chapter.end)}</small>"
         "</figcaption></figure>"
-        for chapter, image, tone in zip(chapters, images, colours, strict=True)
+        for chapter, image, code in zip(chapters, images, colours, strict=True)
     )
     st.html(f'<div class="storyboard">{cards}</div>{_STYLE}')

@@ -1,6 +1,6 @@
 """Small pieces that several pages draw."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -36,3 +36,9 @@ def needs(message: str, page: str | None = None, label: str | None = None) -> No
     st.info(message, icon=":material/info:")
     if page:
         page_button(page, label or f"Go to {PAGES[page].title}", primary=True)
+
+
+def switch(label: str, titles: Mapping[str, str], key: str, **options: Any) -> str:
+    """Titled choices side by side, of which one is always on. Only screen readers get the label."""
+    options |= {"key": key, "required": True, "label_visibility": "collapsed"}
+    return str(st.segmented_control(label, titles, format_func=titles.__getitem__, **options))

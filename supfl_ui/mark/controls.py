@@ -8,6 +8,7 @@ from supfl_core.base.errors import FormatError
 from supfl_core.marking import Layer, MarkStore, Standing, marks_csv
 from supfl_ui.frame.shell import messages
 from supfl_ui.frame.text import md, message
+from supfl_ui.frame.widgets import switch
 
 _MODES = {"marks": ":material/flag: Marks", "chapters": ":material/view_week: Chapters"}
 _PLACES = {"middle": "Inside steps", "start": "At step starts"}
@@ -21,15 +22,7 @@ def choose_layer() -> Layer:
 
     layer: Layer = "chapters" if st.query_params.get("mode") == "chapters" else "marks"
     st.session_state["mark-mode"] = layer
-    st.segmented_control(
-        "Edit",
-        _MODES,
-        format_func=_MODES.__getitem__,
-        key="mark-mode",
-        on_change=changed,
-        required=True,
-        label_visibility="collapsed",
-    )
+    switch("Edit", _MODES, "mark-mode", on_change=changed)
     return layer
 
 
@@ -45,15 +38,7 @@ def choose_marks_at(store: MarkStore) -> None:
         help="For all videos of this task. A mark inside a step may be anywhere near its middle. "
         "Marks at step starts take more care, and give the boundaries outright.",
     )
-    st.segmented_control(
-        "Marks sit",
-        _PLACES,
-        format_func=_PLACES.__getitem__,
-        key="marks-at",
-        on_change=changed,
-        required=True,
-        label_visibility="collapsed",
-    )
+    switch("Marks sit", _PLACES, "marks-at", on_change=changed)
 
 
 def offer_download(store: MarkStore, standing: Standing) -> None:

@@ -20,9 +20,8 @@ def editor(
     marks = st.session_state.setdefault(f"mark-service-{store.folder}", MarkService(store))
     marks.store = store
     suggestions: SuggestionService = st.session_state.get("mark-suggestions", None)
-    if not (
-        suggestions and suggestions.task is context.loaded and suggestions.model == context.model
-    ):
+    same_task = suggestions and suggestions.task is context.loaded
+    if not (same_task and suggestions.model == context.model):
         suggestions = SuggestionService(context.loaded, context.model, context.workspace)
         st.session_state["mark-suggestions"] = suggestions
     mount(editor_view(marks, suggestions, context.task, context.video, layer, names, source))

@@ -27,14 +27,8 @@ _STAGES = {
 
 def choose_video(context: Context, standing: Standing) -> None:
     labels = {v.name: f"{v.name} · {_STAGES[standing.stages[v.name]]}" for v in context.task.videos}
-    navigation.chooser(
-        "video",
-        "Video to mark",
-        labels,
-        context.video.name,
-        label_visibility="collapsed",
-        width=300,
-    )
+    look = {"label_visibility": "collapsed", "width": 300}
+    navigation.chooser("video", "Video to mark", labels, context.video.name, **look)
 
 
 def show_progress(context: Context, standing: Standing) -> None:

@@ -48,11 +48,9 @@ def phases() -> None:
         "ADMM succeeds in all of the blue, so the theorem is safe but cautious."
     )
     left, right = st.columns(2, gap="large")
-    sizes = (
-        left.slider("Points in one cluster", 3, 16, 8),
-        right.slider("Points in the other", 3, 16, 8),
-    )
-    chart(_phases(sizes))
+    one = left.slider("Points in one cluster", 3, 16, 8)
+    other = right.slider("Points in the other", 3, 16, 8)
+    chart(_phases((one, other)))
 
 
 @st.cache_resource(max_entries=16, show_spinner="Running ADMM…", hash_funcs={Arrangement: repr})

@@ -1,19 +1,14 @@
 """The Theory page's sections on training: in the plane, and in 64 dimensions."""
 
+import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
 from supfl_core.base.text import counted
 from supfl_core.plots.theory.plane import training_in_plane
 from supfl_core.plots.theory.slack import distance_picture
+from supfl_core.teaching import separable
 from supfl_core.teaching.plane_training import PlaneTraining, train_in_plane
-from supfl_core.teaching.separable import (
-    DIMENSIONS,
-    DISTRACTIONS,
-    STEPS,
-    SeparableResult,
-    train_separable,
-)
 from supfl_core.theory import CONDITIONS, Condition
 from supfl_ui.frame.widgets import chart
 from supfl_ui.theory.video import slack_chart, violated_shares
@@ -58,9 +53,10 @@ def in_the_plane() -> None:
 
 def in_many_dimensions() -> None:
     st.markdown(
-        f"The same training, on **synthetic** videos with {DIMENSIONS} features a segment. Their "
-        f"{STEPS} steps are drowned by noise in {DISTRACTIONS} directions, as a change of light "
-        "drowns a real step. From one mark per step, a linear map learns to ignore that noise."
+        f"The same training, on **synthetic** videos with {separable.DIMENSIONS} features a "
+        f"segment. Their {separable.STEPS} steps are drowned by noise in {separable.DISTRACTIONS} "
+        "directions, as a change of light drowns a real step. From one mark per step, a linear "
+        "map learns to ignore that noise."
     )
     outcomes = _separable()
     numbers, before, after = st.columns([2, 1, 1], gap="medium")
@@ -87,17 +83,12 @@ def in_many_dimensions() -> None:
     slack_chart(outcome.check)
 
 
-def _tally(title: str, group: list[SeparableResult]) -> str:
-    def change(before: int, after: int) -> str:
-        return f"{before} → **{after}** of {len(group)}"
-
-    holding = change(
-        sum(o.check.raw.holds for o in group), sum(o.check.conditions.holds for o in group)
-    )
-    recovered = change(
-        sum(o.recovered_before for o in group), sum(o.recovered_after for o in group)
-    )
-    return f"| {title} | {holding} | {recovered} |\n"
+def _tally(title: str, group: list[separable.SeparableResult]) -> str:
+    holding = [(o.check.raw.holds, o.check.conditions.holds) for o in group]
+    recovered = [(o.recovered_before, o.recovered_after) for o in group]
+    counts = (np.sum(pairs, axis=0) for pairs in (holding, recovered))
+    cells = (f"{before} → **{after}** of {len(group)}" for before, after in counts)
+    return f"| {title} | {' | '.join(cells)} |\n"
 
 
 @st.cache_resource(show_spinner=_SPINNER)
@@ -107,5 +98,5 @@ def _in_plane(losses: tuple[Condition, ...]) -> tuple[PlaneTraining, go.Figure]:
 
 
 @st.cache_resource(show_spinner=_SPINNER)
-def _separable() -> tuple[SeparableResult, ...]:
-    return train_separable()
+def _separable() -> tuple[separable.SeparableResult, ...]:
+    return separable.train_separable()

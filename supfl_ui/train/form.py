@@ -42,16 +42,9 @@ def training_form(context: Context, busy: bool) -> None:
         settings = _settings_widgets(method)
     if start:
         make_method(method, seed, **settings)  # Refuse bad settings here, not in the worker.
-        start_job(
-            context.workspace,
-            job_kind("train", context.source),
-            targets.train,
-            source=context.source,
-            method=method,
-            seed=seed,
-            settings=settings,
-            plan=plan,
-        )
+        request = {"method": method, "seed": seed, "settings": settings, "plan": plan}
+        kind = job_kind("train", context.source)
+        start_job(context.workspace, kind, targets.train, source=context.source, **request)
         st.rerun()
 
 

@@ -32,11 +32,8 @@ def model_loader(context: Context) -> None:
         with TemporaryDirectory() as folder:
             _load(context, store_upload(upload.name, upload, Path(folder)), within=[folder])
     elif submitted and typed.strip():
-        _load(
-            context,
-            access.checked_path(typed, context.workspace),
-            access.allowed_folders(context.workspace),
-        )
+        path = access.checked_path(typed, context.workspace)
+        _load(context, path, access.allowed_folders(context.workspace))
 
 
 def _load(context: Context, path: Path, within: list[str] | None) -> None:

@@ -30,13 +30,7 @@ def command(
         print_json({**means, "users": [asdict(user) for user in result.users]})
         return
     rows = [
-        (
-            folder,
-            f"{user.cus_a:.2f}",
-            f"{user.cus_e:.2f}",
-            f"{user.precision:.1%}",
-            f"{user.f1:.1%}",
-        )
-        for folder, user in zip(users, result.users, strict=True)
+        (folder, f"{u.cus_a:.2f}", f"{u.cus_e:.2f}", f"{u.precision:.1%}", f"{u.f1:.1%}")
+        for folder, u in zip(users, result.users, strict=True)
     ]
     print_table(f"{auto}: {result}", ("Person", "CUSa", "CUSe", "Precision", "F1"), rows)

@@ -139,9 +139,8 @@ def _frames_by_times(rows: int, columns: int, last_frame: float | None) -> int |
 def _check_sizes(sizes: Mapping[str, int], arrays: Mapping[str, StoredArray]) -> None:
     examples = {size: name for name, size in sizes.items()}
     if len(examples) > 1:
-        found = listed(
-            f"{arrays[n].table_shape} in {arrays[n].path.name}" for n in examples.values()
-        )
+        differing = (arrays[name] for name in examples.values())
+        found = listed(f"{array.table_shape} in {array.path.name}" for array in differing)
         raise InputError(
             f"The videos differ in feature size: {found}. Compute them all with one network, "
             "and check `orientation` if it is set."

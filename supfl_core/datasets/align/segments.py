@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from supfl_core.base.annotations import Step
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.limits import check_segment_count
@@ -120,16 +119,13 @@ class Segmenter:
             )
         lengths = f"{recording.name} ({available} frames, {n_labels} labels)"
         if fit.frames_per_label != 1:
-            decision = "Labels at a whole ratio to the frames were resampled to them"
-            self.notes.add(decision, lengths)
+            self.notes.add("Labels at a whole ratio to the frames were resampled to them", lengths)
         elif available != n_labels:
             decision = "Where frames and labels differ by a few, the longer was trimmed"
             self.notes.add(decision, lengths)
         last = fit.n_frames / fit.frames_per_label
-        steps = [s for s in annotation.steps or () if s.start < last]
-        cut = replace(
-            annotation, steps=tuple(Step(s.name, s.start, min(s.end, last)) for s in steps)
-        )
+        begun = (step for step in annotation.steps or () if step.start < last)
+        cut = replace(annotation, steps=tuple(replace(s, end=min(s.end, last)) for s in begun))
         kept = fit.n_frames if recording.array else n_frames
         return in_seconds(cut, rate / fit.frames_per_label), kept
 

@@ -49,11 +49,8 @@ def list_text(path: Path, notes: Notes) -> list[StoredArray]:
     # Commas between numbers that spaces separate already are decimal commas.
     words = head[-1].split() if head else []
     spaced = len(words) > 1 and all(re.fullmatch(r"[^,;|]+(,\d[^,;|]*)?", w) for w in words)
-    delimiter = (
-        None
-        if spaced and "\t" not in head[-1]
-        else delimiter_of("".join(line[:4000] + "\n" for line in head))
-    )
+    sample = "".join(line[:4000] + "\n" for line in head)
+    delimiter = None if spaced and "\t" not in head[-1] else delimiter_of(sample)
     plain = _Dialect(delimiter, decimal_comma=delimiter != ",")
     rows = [plain.cells(line) for line in head]
     width = Counter(map(len, rows[::-1])).most_common(1)[0][0] if rows else 0

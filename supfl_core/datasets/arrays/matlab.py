@@ -68,9 +68,8 @@ class MatFile:
         with reporting_damage(self._path):
             matrix, _ = self._unpacked(code, stored, size)
             self._check(matrix, depth=0)
-            alone = io.BytesIO(
-                self._header + struct.pack(f"{self._order}II", _MATRIX, size) + matrix
-            )
+            tag = struct.pack(f"{self._order}II", _MATRIX, size)
+            alone = io.BytesIO(self._header + tag + matrix)
             del matrix  # Or its memory would be taken a third time.
             codec = "utf-16-le" if self._order == "<" else "utf-16-be"
             return _plain(loadmat(alone, uint16_codec=codec)[name])

@@ -6,20 +6,9 @@ from functools import lru_cache
 import numpy as np
 
 from supfl_core.base.arrays import Floats
-from supfl_core.datasets.demo import props
+from supfl_core.datasets.demo import canvas, props
 from supfl_core.datasets.demo.actions import ACTIONS, Moment
-from supfl_core.datasets.demo.canvas import (
-    HEIGHT,
-    WIDTH,
-    Drawing,
-    blank,
-    box,
-    finished,
-    mixed,
-    oval,
-    paint,
-    placed,
-)
+from supfl_core.datasets.demo.canvas import HEIGHT, WIDTH, Drawing, box, mixed, oval, paint, placed
 from supfl_core.datasets.demo.script import BERRIES, EGGS, FLOUR, FRY, MILK, WHISK, Script
 from supfl_core.video.decode import Picture
 
@@ -40,7 +29,7 @@ def draw(script: Script, time: float) -> Picture:
             arm = props.arm(script.skin, script.sleeve)
             now = Moment(done[step.name], beat, _OFF_STAGE * absence, arm, done[BERRIES] > 0)
             paint(picture, placed(ACTIONS[step.name](now), *script.bowl), above=9)
-    return finished(picture, _light(script, time))
+    return canvas.finished(picture, _light(script, time))
 
 
 def _ease(share: float) -> float:
@@ -55,7 +44,7 @@ def _absence(time: float, start: float, end: float) -> float:
 
 @lru_cache(maxsize=1)
 def _table(colour: str) -> Picture:
-    picture = blank()
+    picture = canvas.blank()
     seam = mixed(colour, "#6b4a2b", 0.3)
     paint(picture, [box(WIDTH / 2, HEIGHT / 2, WIDTH + 4, HEIGHT + 4, seam, 0)])
     for row, shade in enumerate((0.0, 0.07, 0.02, 0.09, 0.04)):

@@ -36,8 +36,7 @@ class Annotations:
     def __iter__(self) -> Iterator[tuple[str, Annotation]]:
         """Every annotation, with its video's name."""
         for name, by_file in self.by_video.items():
-            for found in by_file.values():
-                yield from ((name, annotation) for annotation in found)
+            yield from ((name, one) for found in by_file.values() for one in found)
 
     def add(self, path: Path, found: Sequence[Annotation], video: str | None = None) -> None:
         """File what `path` says. `video` is the one that the file is named after."""
@@ -82,13 +81,12 @@ class Annotations:
         found = list(known.read(source))
         nameless = any(not annotation.video for annotation in found)
         if nameless and video is None and is_task_wide(path) and not self._layout.single:
-            if len(self._ours) == 1:
-                video = next(iter(self._ours))
-            else:
+            if len(self._ours) != 1:
                 raise FormatError(
                     f"{path} does not say which video each row is for. Give it a header with a "
                     "`video` column, as in video,start,end,step."
                 )
+            (video,) = self._ours
         if not found:
             self._notes.add("These annotation files have no steps or marks", path.name)
         self.add(path, found, video)

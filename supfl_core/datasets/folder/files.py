@@ -39,9 +39,8 @@ class Files:
         if roots is None:
             return cls()
         folders = [roots] if isinstance(roots, str | Path) else roots
-        return cls(
-            tuple(Path(folder).resolve() for folder in folders), private and private.resolve()
-        )
+        resolved = tuple(Path(folder).resolve() for folder in folders)
+        return cls(resolved, private and private.resolve())
 
     def including(self, *folders: Path) -> "Files":
         """The same access, and to some of SupFL's own folders as well."""

@@ -106,7 +106,7 @@ def _tasks_under(folder: Path, files: Files, depth: int) -> list[Path]:
 
 def scan_folder(root: Path, files: Files, notes: Notes) -> Layout:
     loose, folders = files.children(root)
-    layout = Layout(root, others=[f for f in folders if role_of(f) in (None, "keyframes")])
+    layout = Layout(root)
     features, videos = _sort_folders(layout, folders, files)
     videos += [(path, "") for path in loose if _is_video(path)]
     for path in filter(_is_array, loose):
@@ -142,7 +142,6 @@ def scan_file(path: Path, files: Files, notes: Notes) -> Layout:
         loose, folders = files.children(layout.root)
         features, videos = _sort_folders(layout, folders, files)
         _sort_loose(layout, [other for other in loose if other != path])
-        layout.others = [folder for folder in folders if role_of(folder) in (None, "keyframes")]
     name = video_name(path)
     features = [found for found in features if video_name(found[0]) == name][:1]
     videos = [found for found in videos if video_name(found[0]) == name][:1]
@@ -159,7 +158,10 @@ def _sort_folders(
     features, videos = [], []
     for folder in folders:
         role = role_of(folder)
-        for path in files.walk(folder) if role not in (None, "keyframes") else ():
+        if role in (None, "keyframes"):
+            layout.others.append(folder)
+            continue
+        for path in files.walk(folder):
             group = path.parts[len(folder.parts)] if len(path.parts) > len(folder.parts) + 1 else ""
             if is_paperwork(path):
                 continue

@@ -45,8 +45,7 @@ def choose_features(
     other_rate = stated.backbone and stated.fps and fps not in (None, stated.fps)
     if with_video and (backbone not in (None, stated.backbone) or other_rate or given.weights):
         notes.add("Other features were asked for, so they come from the videos, not the arrays")
-        lacking = [one.name for one in recordings if not one.video]
-        if lacking:
+        if lacking := [one.name for one in recordings if not one.video]:
             notes.add("Videos that have features but no video file were left out", *lacking)
         stated = replace(stated, fps=None, segment_frames=None, stride_frames=None, weights=None)
         return [replace(one, features=None, array=None) for one in with_video], stated

@@ -33,11 +33,10 @@ class TaskFile(LoadOptions):
 
 def read_task_file(path: Path, notes: Notes) -> TaskFile:
     """Read task.toml. `weights` in it is relative to its folder."""
+    text = read_text(path, notes).replace("\u00a0", " ")
     try:
-        table = tomllib.loads(read_text(path, notes).replace("\u00a0", " "))
+        table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        if isinstance(error, InputError):
-            raise
         raise FormatError(
             f"{path} is not valid TOML: {error}. Write one setting a line, as in fps = 29.97, "
             "with text in straight quotes."
@@ -47,9 +46,8 @@ def read_task_file(path: Path, notes: Notes) -> TaskFile:
     for written, value in table.items():
         key = written.strip().lower().replace("-", "_")
         if key in known:
-            if LOAD_OPTIONS.get(key) in (int, float) and re.fullmatch(
-                r"\d{1,9}(\.\d+)?", str(value)
-            ):
+            is_number = LOAD_OPTIONS.get(key) in (int, float)
+            if is_number and re.fullmatch(r"\d{1,9}(\.\d+)?", str(value)):
                 value = float(value)  # A number may stand in quotes.
             values[key] = value
         else:

@@ -12,12 +12,6 @@ _FPS = 15.0
 _LINE = re.compile(r'"?(\d+) ?[-–] ?(\d+)[ ,;]+([^"]+)"?')
 
 
-def _lines(source: Source) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(map(tidy, source.lines), start=1):
-        if line and not line.startswith("#"):
-            yield number, line
-
-
 def _is_list(source: Source) -> bool:
     lines = [line for line in map(tidy, source.head.split("\n")[:20]) if line]
     return 0 < len(lines) <= 2 * sum(bool(_LINE.fullmatch(line)) for line in lines)
@@ -25,7 +19,9 @@ def _is_list(source: Source) -> bool:
 
 def _read_list(source: Source) -> Iterator[Annotation]:
     steps: list[Step] = []
-    for number, line in _lines(source):
+    for number, line in enumerate(map(tidy, source.lines), start=1):
+        if not line or line.startswith("#"):
+            continue
         if found := _LINE.fullmatch(line):
             steps.append(_step(source, number, found[3], found[1], found[2]))
         elif steps or line[0].isdigit():

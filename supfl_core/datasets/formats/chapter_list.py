@@ -56,9 +56,8 @@ def _read(source: Source) -> Iterator[Annotation]:
     kept = [line for line in lines if line.time_first == usual or _in_the_list(line.row, starts)]
     kept.sort(key=lambda line: starts[line.row])
     if len(kept) < sum(bool(line.strip()) for line in source.lines):
-        source.notes.add(
-            "Lines of a chapter list that are no chapter were skipped", source.path.name
-        )
+        decision = "Lines of a chapter list that are no chapter were skipped"
+        source.notes.add(decision, source.path.name)
     steps = []
     for line, following in zip(kept, [*kept[1:], None], strict=True):
         end = starts[following.row] if following else math.inf

@@ -26,10 +26,8 @@ def _read(source: Source) -> Iterator[Annotation]:
     for start, following in zip(starts, [*starts[1:], None], strict=False):
         row, timing = start + 1, _TIMING.fullmatch(lines[start])
         if timing is None:
-            cause = (
-                f"{quoted(lines[start])} is not like '00:01:23.500 --> 00:01:30.000'; correct it"
-            )
-            raise source.error(row, cause)
+            model = "00:01:23.500 --> 00:01:30.000"
+            raise source.error(row, f"{quoted(lines[start])} is not like {model!r}; correct it")
         name = _text(source, row, lines[row:following], is_last=following is None)
         times = source.time(row, timing[1]), source.time(row, timing[2])
         steps.append(source.step(row, name, *times))

@@ -35,9 +35,8 @@ def _read(source: Source) -> Iterator[Annotation]:
         if not all(reference in slots for reference in references):
             raise source.error(where, "it refers to a time slot that is not there; save it again")
         if len(parts) > 1:
-            source.notes.add(
-                "Subdivisions with no times share their parent evenly", source.path.name
-            )
+            decision = "Subdivisions with no times share their parent evenly"
+            source.notes.add(decision, source.path.name)
         edges = np.linspace(slots[references[0]], slots[references[1]], len(parts) + 1).tolist()
         for part, start, end in zip(parts, edges, edges[1:], strict=False):
             steps.append(source.step(where, part.findtext("ANNOTATION_VALUE") or "", start, end))

@@ -50,9 +50,8 @@ def _read_by_place(
             else row
             for row in rows
         ]
-    return annotations_in(
-        AnnotationTable(source, header_of(TableRow(first.number - 1, roles)), rows)
-    )
+    header = header_of(TableRow(first.number - 1, roles))
+    return annotations_in(AnnotationTable(source, header, rows))
 
 
 def _steps_or_marks(source: Source) -> tuple[TableRow, tuple[str, ...]] | None:

@@ -92,9 +92,8 @@ def _rate(source: Source, where: str, task: dict[str, Any], data: dict[str, Any]
     if source.settings.label_fps:
         return source.settings.label_fps
     project = task.get("project")
-    stated = _FRAME_RATE.search(
-        project.get("label_config", "") if isinstance(project, dict) else ""
-    )
+    config = project.get("label_config", "") if isinstance(project, dict) else ""
+    stated = _FRAME_RATE.search(config)
     if stated is None:
         return None
     value = data[stated[1][1:]] if stated[1].startswith("$") else stated[1]

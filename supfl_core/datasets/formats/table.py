@@ -95,9 +95,8 @@ def _read(source: Source) -> Iterator[Annotation]:
             header, rows = with_units_row(header, rows)
             _check_rivals(source, header)
             several = len(source.sheets) > 1 and "video" not in header.columns
-            yield from annotations_in(
-                AnnotationTable(source, header, rows), title if several else ""
-            )
+            table = AnnotationTable(source, header, rows)
+            yield from annotations_in(table, title if several else "")
         elif rows:
             source.notes.add("Sheets with no steps or marks were skipped", quoted(title))
 
@@ -129,9 +128,8 @@ def annotations_in(table: AnnotationTable, video: str = "") -> Iterator[Annotati
             raise source.error(table.header.row.number, cause)
         source.notes.add("With no end column, the starts were read as marks", source.path.name)
     for (video, user), rows in groups.items():
-        check_step_count(
-            len(rows), f"Video {video!r} in {source.path}" if video else str(source.path)
-        )
+        what = f"Video {video!r} in {source.path}" if video else str(source.path)
+        check_step_count(len(rows), what)
         if table.header.has_steps:
             steps = tuple(map(table.step, rows))
             yield Annotation(video, steps, user=user, in_frames=table.in_frames)

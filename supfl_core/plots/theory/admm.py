@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from supfl_core.base.errors import LimitError
 from supfl_core.base.text import counted
 from supfl_core.plots.style import BAD, GOOD, plain
-from supfl_core.plots.theory.player import Trace, animated, heading
+from supfl_core.plots.theory.player import Trace, animated, heading, on_axes
 from supfl_core.selection import Iterate, admm_iterates
 
 MOST_POINTS = 100
@@ -59,10 +59,8 @@ def admm_steps(
         still += _bounds(run, curves, in_legend=not still)
         for number, traces in frames.items():
             step = run[min(number, len(run)) - 1]
-            traces += [
-                _matrix(step, labels, matrix, dark),
-                _progress(step, curves, len(run), longest),
-            ]
+            traces.append(_matrix(step, labels, matrix, dark))
+            traces.append(_progress(step, curves, len(run), longest))
         layout |= _axes(matrix, curves, across, max(step.upper for step in run), longest)
         titles.append(heading(f"<b>p = {norm}</b>: how much each row serves each column", matrix))
     legend = {"y": -0.1, "yanchor": "top", "x": 1, "xanchor": "right"}
@@ -91,8 +89,7 @@ def _matrix(step: Iterate, labels: Sequence[str], axis: str, dark: bool) -> Trac
         "text": [[fraction(z) for z in row] for row in step.Z.tolist()],
         "textfont": {"size": 11, "color": "#F0F2F6" if dark else "#20242C"},
         "hovertemplate": "%{y} serves %{z:.0%} of %{x}<extra></extra>",
-        "xaxis": f"x{axis}",
-        "yaxis": f"y{axis}",
+        **on_axes(axis),
     }
 
 
@@ -111,8 +108,7 @@ def _bounds(run: Sequence[Iterate], axis: str, in_legend: bool) -> list[Trace]:
             "legendgroup": name,
             "showlegend": in_legend,
             "line": {"color": colour},
-            "xaxis": f"x{axis}",
-            "yaxis": f"y{axis}",
+            **on_axes(axis),
         }
         for name, (values, colour) in curves.items()
     ]
@@ -133,8 +129,7 @@ def _progress(step: Iterate, axis: str, last: int, longest: int) -> Trace:
         "line": {"color": "rgba(128,136,148,0.6)", "dash": "dot"},
         "showlegend": False,
         "hoverinfo": "skip",
-        "xaxis": f"x{axis}",
-        "yaxis": f"y{axis}",
+        **on_axes(axis),
     }
 
 
@@ -142,14 +137,10 @@ def _axes(
     matrix: str, curves: str, across: list[float], highest: float, longest: int
 ) -> dict[str, Any]:
     cells = {"showgrid": False, "fixedrange": True, "type": "category"}
+    downwards = {"autorange": "reversed", **cells}
     return {
         f"xaxis{matrix}": {"domain": across, "anchor": f"y{matrix}", **cells},
-        f"yaxis{matrix}": {
-            "domain": [0.36, 1],
-            "anchor": f"x{matrix}",
-            "autorange": "reversed",
-            **cells,
-        },
+        f"yaxis{matrix}": {"domain": [0.36, 1], "anchor": f"x{matrix}", **downwards},
         f"xaxis{curves}": {
             "domain": across,
             "anchor": f"y{curves}",

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
 from supfl_core.plots.style import BAD, GOOD, NEUTRAL, figure, plain
-from supfl_core.plots.theory.player import Trace, animated, heading
+from supfl_core.plots.theory.player import Trace, animated, heading, on_axes
 from supfl_core.theory import CONDITIONS, Conditions
 
 CLUSTER_COLOURS = ("#2E8FCB", "#E69F00", "#CC79A7", "#8E6FD8", "#44AA99", "#999933")
@@ -42,12 +42,8 @@ def margins_in_plane(
     traces = _clusters(plane, conditions)
     if names:
         labels = [plain(name) for name in names[: len(plane)]]
-        spacer = {"size": 10, "opacity": 0}
-        traces.append(
-            _scatter(
-                plane, mode="markers+text", text=labels, textposition="top right", marker=spacer
-            )
-        )
+        style = {"textposition": "top right", "marker": {"size": 10, "opacity": 0}}
+        traces.append(_scatter(plane, mode="markers+text", text=labels, **style))
     return figure(traces, height=height, showlegend=False, **_equal_axes([plane], [conditions]))
 
 
@@ -71,11 +67,10 @@ def training_in_plane(points: Sequence[Floats], conditions: Sequence[Conditions]
     frames = {epoch: _clusters(plane, conditions[epoch]) for epoch, plane in enumerate(planes)}
     for number, (name, rows) in enumerate(zip(CONDITIONS, _ROWS, strict=True), 1):
         axis = str(number + 1)
-        on_axes = {"xaxis": f"x{axis}", "yaxis": f"y{axis}"}
         curve = np.array([(epoch, c.violated[name]) for epoch, c in enumerate(conditions)])
-        still.append(_scatter(curve, mode="lines", line={"color": NEUTRAL}, **on_axes))
+        still.append(_scatter(curve, mode="lines", line={"color": NEUTRAL}, **on_axes(axis)))
         for epoch, traces in frames.items():
-            traces.append(_verdict(curve[epoch], early=epoch < 0.7 * len(curve)) | on_axes)
+            traces.append(_verdict(curve[epoch], early=epoch < 0.7 * len(curve)) | on_axes(axis))
         top = max(curve[:, 1].max(), 0.01)
         layout[f"xaxis{axis}"] = {
             "domain": [0.69, 1],

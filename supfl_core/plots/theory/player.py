@@ -66,3 +66,8 @@ def heading(text: str, axis: str = "") -> dict[str, Any]:
     where = {"xref": f"x{axis} domain", "yref": f"y{axis} domain", "x": 0, "y": 1}
     anchors = {"xanchor": "left", "yanchor": "bottom", "yshift": 4}
     return {"text": text, "showarrow": False, "font": {"size": 14}, **where, **anchors}
+
+
+def on_axes(axis: str) -> Trace:
+    """What puts a trace on the pair of axes with this number."""
+    return {"xaxis": f"x{axis}", "yaxis": f"y{axis}"}

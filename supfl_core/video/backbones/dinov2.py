@@ -55,20 +55,15 @@ class Dinov2(Backbone):
 
 def _hub_folder() -> Path:
     """The model's folder in the hub's cache. The network is asked only for what is not there."""
-    from huggingface_hub import (
-        get_hf_file_metadata,
-        hf_hub_download,
-        hf_hub_url,
-        try_to_load_from_cache,
-    )
+    import huggingface_hub as hub
 
-    cached = [try_to_load_from_cache(HUB_NAME, name) for name in _FILES]
+    cached = [hub.try_to_load_from_cache(HUB_NAME, name) for name in _FILES]
     if all(isinstance(file, str) for file in cached):
         return Path(str(cached[0])).parent
     try:
         # With no network this fails at once, where a download would retry for half a minute.
-        get_hf_file_metadata(hf_hub_url(HUB_NAME, _FILES[0]))
-        files = [hf_hub_download(HUB_NAME, name) for name in _FILES]
+        hub.get_hf_file_metadata(hub.hf_hub_url(HUB_NAME, _FILES[0]))
+        files = [hub.hf_hub_download(HUB_NAME, name) for name in _FILES]
     except Exception as error:  # The hub's client lets its HTTP library's own errors through.
         raise NetworkError(
             f"Could not download {HUB_NAME} from the model hub. Check the network, or give a "

@@ -10,7 +10,7 @@ from supfl_core.base.arrays import Floats
 from supfl_core.base.summary import Summary
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
-from supfl_core.plots import tones
+from supfl_core.plots import colour_codes
 from supfl_core.plots.path import path_curves, path_picture
 from supfl_core.plots.timelines import timeline_changes
 from supfl_core.scores.steps import runs, score
@@ -26,12 +26,12 @@ def frame(exploration: Exploration, answer: Answer, steps: Sequence[str]) -> Fra
     """All that changes on the page from one answer to the next."""
     video, summary = exploration.video, answer.summary
     names = [chapter.name for chapter in summary.chapters]
-    colours = tones.chapter_tones(video, summary.chapters, steps)
+    colours = colour_codes.of_chapters(video, summary.chapters, steps)
     return {
         "k": summary.k,
         "picks": summary.representatives.tolist(),
         "names": names,
-        "colours": [tones.COLOURS[tone] for tone in colours],
+        "colours": [colour_codes.COLOURS[code] for code in colours],
         "scores": available_scores(video, summary),
         "missed": () if video.steps is None else score(video, summary).missed,
         "timeline": timeline_changes(video, summary, answer.clusters, steps),
@@ -48,7 +48,7 @@ def map_frame(video: Video, embedding: Floats, clusters: Summary, steps: Sequenc
     return {
         "lam": clusters.lam,
         "picks": picks.tolist(),
-        "tones": tones.pick_tones(video, picks, steps).tolist(),
+        "tones": colour_codes.of_picks(video, picks, steps).tolist(),
         "runs": np.column_stack([stretches[:, 1] - stretches[:, 0], owners]).tolist(),
         "distance": np.rint(distance / unit).astype(int).tolist(),
         "unit": unit,
@@ -82,15 +82,15 @@ def path_frames(
 def cluster_rows(video: Video, conditions: Conditions, steps: Sequence[str]) -> list[Frame]:
     picks = np.array([cluster.representative for cluster in conditions.clusters])
     rows = []
-    for cluster, tone in zip(
-        conditions.clusters, tones.pick_tones(video, picks, steps), strict=True
+    for cluster, code in zip(
+        conditions.clusters, colour_codes.of_picks(video, picks, steps), strict=True
     ):
         members = conditions.assignment == cluster.representative
         step = "" if video.labels is None else f" {video.labels[cluster.representative]}"
         rows.append(
             {
                 "segment": cluster.representative,
-                "colour": tones.COLOURS[tone],
+                "colour": colour_codes.COLOURS[code],
                 "title": timestamp(video.centres[cluster.representative]) + step,
                 "size": cluster.size,
                 "margin": cluster.margin,

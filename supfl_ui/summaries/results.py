@@ -11,7 +11,7 @@ from supfl_ui.frame.context import Context
 from supfl_ui.frame.text import md
 
 
-def all_reviews(context: Context, k: int | None) -> list[VideoResult]:
+def all_results(context: Context, k: int | None) -> list[VideoResult]:
     """A result per video, with progress if it takes a while. A rerun carries on where it was."""
     task, done = context.task, _store(context.key, k)
     bar, began = st.empty(), time.monotonic()

@@ -1,4 +1,4 @@
-"""Colours as small integers, so that a redraw sends one array: 0 is grey, 1 up the palette."""
+"""Colour codes: small integers, so that a redraw sends one array: 0 is grey, 1 up the palette."""
 
 from collections.abc import Iterable, Sequence
 
@@ -12,6 +12,7 @@ from supfl_core.plots.style import NEUTRAL, PALETTE
 COLOURS = (NEUTRAL, *PALETTE)
 LOWEST, HIGHEST = -0.5, len(COLOURS) - 0.5
 SCALE = [[(i + end) / len(COLOURS), colour] for i, colour in enumerate(COLOURS) for end in (0, 1)]
+MARKER_SCALE = {"colorscale": SCALE, "cmin": LOWEST, "cmax": HIGHEST}
 
 
 def _ink_on(colour: str) -> str:
@@ -20,7 +21,7 @@ def _ink_on(colour: str) -> str:
 
 
 INKS = tuple(map(_ink_on, COLOURS))
-"""For each tone, the text colour with the better contrast on it."""
+"""For each code, the text colour with the better contrast on it."""
 
 
 def step_names(video: Video, steps: Sequence[str] | None) -> Sequence[str]:
@@ -31,28 +32,28 @@ def step_names(video: Video, steps: Sequence[str] | None) -> Sequence[str]:
     return [name for name in dict.fromkeys(names) if name]
 
 
-def name_tones(names: Iterable[str], steps: Sequence[str]) -> Ints:
-    """The tone of each name, which matches `step_colours`; grey for one that is no step."""
+def of_names(names: Iterable[str], steps: Sequence[str]) -> Ints:
+    """The code of each name, which matches `step_colours`; grey for one that is no step."""
     known = {name: 1 + i % len(PALETTE) for i, name in enumerate(steps)}
     return np.array([known.get(name, 0) for name in names], dtype=np.uint8)
 
 
-def pick_tones(video: Video, picks: Ints, steps: Sequence[str]) -> Ints:
+def of_picks(video: Video, picks: Ints, steps: Sequence[str]) -> Ints:
     """Colour picks by the true step they lie in, or with no true steps, by their order."""
     if video.labels is not None:
-        return name_tones(video.labels[picks].tolist(), steps)
+        return of_names(video.labels[picks].tolist(), steps)
     return (1 + np.arange(len(picks)) % len(PALETTE)).astype(np.uint8)
 
 
-def chapter_tones(video: Video, chapters: Sequence[Chapter], steps: Sequence[str]) -> Ints:
+def of_chapters(video: Video, chapters: Sequence[Chapter], steps: Sequence[str]) -> Ints:
     """Colour chapters by name if they bear steps' names, so that a wrong one shows, or by pick."""
-    named = name_tones([chapter.name for chapter in chapters], steps)
+    named = of_names([chapter.name for chapter in chapters], steps)
     if named.any():
         return named
-    return pick_tones(video, np.array([chapter.representative for chapter in chapters]), steps)
+    return of_picks(video, np.array([chapter.representative for chapter in chapters]), steps)
 
 
-def cluster_tones(video: Video, assignment: Ints, steps: Sequence[str]) -> Ints:
-    """(n,) the tone of each segment's representative."""
+def of_clusters(video: Video, assignment: Ints, steps: Sequence[str]) -> Ints:
+    """(n,) the code of each segment's representative."""
     picks, cluster = np.unique(assignment, return_inverse=True)
-    return np.asarray(pick_tones(video, picks, steps)[cluster])
+    return np.asarray(of_picks(video, picks, steps)[cluster])
