@@ -34,6 +34,7 @@ def step_grid(grid: "StepGrid", steps: Sequence[str] = ()) -> go.Figure:
     cells = [(x, y, cell) for y, row in enumerate(grid.rows) for x, cell in enumerate(row.cells)]
     found = [(x, y, cell) for x, y, cell in cells if cell.chapters]
     longest = max((cell.seconds for _, _, cell in found), default=1.0)
+    sizes = [_LARGEST_DOT * (cell.seconds / longest) ** 0.5 for _, _, cell in found]
 
     def describe(x: int, y: int, words: str) -> str:
         return f"{plain(grid.rows[y].video)}<br>{plain(grid.steps[x])}: {words}"
@@ -44,10 +45,7 @@ def step_grid(grid: "StepGrid", steps: Sequence[str] = ()) -> go.Figure:
             y=[y for _, y, _ in found],
             marker={
                 "color": [colour_codes.COLOURS[colours[x]] for x, _, _ in found],
-                "size": [
-                    max(_LARGEST_DOT * (cell.seconds / longest) ** 0.5, _SMALLEST_DOT)
-                    for _, _, cell in found
-                ],
+                "size": [max(size, _SMALLEST_DOT) for size in sizes],
                 "opacity": 1,
                 "line": {"width": 0},
             },

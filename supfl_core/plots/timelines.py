@@ -168,19 +168,9 @@ def _truth(video: Video, steps: Sequence[str]) -> list[Trace]:
     if video.marks:
         colours = colour_codes.of_names([mark.name for mark in video.marks], steps)
         marker = {"symbol": "triangle-down", "size": 14, "line": {"color": INK, "width": 1}}
-        traces.append(
-            {
-                "type": "scatter",
-                "meta": "marks",
-                "mode": "markers",
-                "x": [mark.time for mark in video.marks],
-                "marker": {**marker, "color": [colour_codes.COLOURS[code] for code in colours]},
-                "hovertext": [
-                    f"{plain(m.name or 'Mark')}, {timestamp(m.time)}" for m in video.marks
-                ],
-                "hoverinfo": "text",
-            }
-        )
+        marker["color"] = [colour_codes.COLOURS[code] for code in colours]
+        words = [f"{plain(m.name or 'Mark')}, {timestamp(m.time)}" for m in video.marks]
+        traces.append(_points("marks", [mark.time for mark in video.marks], marker, words))
     return traces
 
 
@@ -232,16 +222,13 @@ def _bars(meta: str, spans: Sequence[tuple[float, float, str]], colours: Ints) -
 
 def _picks(meta: str, video: Video, picks: Ints) -> Trace:
     times = video.centres[picks].tolist()
-    return {
-        "type": "scatter",
-        "meta": meta,
-        "mode": "markers",
-        "x": times,
-        "marker": _PICK,
-        "cliponaxis": False,
-        "hovertext": [f"Pick {i + 1}, at {timestamp(time)}" for i, time in enumerate(times)],
-        "hoverinfo": "text",
-    }
+    words = [f"Pick {i + 1}, at {timestamp(time)}" for i, time in enumerate(times)]
+    return _points(meta, times, _PICK, words) | {"cliponaxis": False}
+
+
+def _points(meta: str, times: list[float], marker: dict[str, Any], words: list[str]) -> Trace:
+    look = {"mode": "markers", "marker": marker, "hovertext": words, "hoverinfo": "text"}
+    return {"type": "scatter", "meta": meta, "x": times, **look}
 
 
 def _opening(video: Video, opening: Floats, row: int) -> Trace:

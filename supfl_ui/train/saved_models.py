@@ -1,6 +1,7 @@
 """The task's saved models: use, download, and load more."""
 
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -49,13 +50,8 @@ def _row(model: ModelEntry, path: Path, in_use: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         origin = f"saved {when}" if model.modified else "comes with SupFL"
         st.markdown(f"**{md(model.title)}** :gray[{origin}]", width="stretch")
-        st.button(
-            "In use" if in_use else "Use",
-            key=f"use-{model.id}",
-            disabled=in_use,
-            on_click=choose,
-            kwargs={"model": model.id},
-        )
+        label, use = "In use" if in_use else "Use", partial(choose, model=model.id)
+        st.button(label, key=f"use-{model.id}", disabled=in_use, on_click=use)
         st.download_button(
             "Download",
             path.read_bytes,

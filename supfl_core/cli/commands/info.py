@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from supfl_core.base.text import counted, timestamp
 from supfl_core.cli.console import JsonFlag, print_json, print_table
 from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
 
@@ -49,8 +50,6 @@ def _described_video(video: "Video") -> dict[str, Any]:
 
 
 def _print(task: "Task", feature_size: int | None) -> None:
-    from supfl_core.base.text import counted, timestamp
-
     rows = [
         (v.name, timestamp(v.duration), v.n_segments, len(v.steps or ()) or "", len(v.marks) or "")
         for v in task.videos

@@ -138,6 +138,7 @@ def _axes(
 ) -> dict[str, Any]:
     cells = {"showgrid": False, "fixedrange": True, "type": "category"}
     downwards = {"autorange": "reversed", **cells}
+    top = 1.25 * highest or 1
     return {
         f"xaxis{matrix}": {"domain": across, "anchor": f"y{matrix}", **cells},
         f"yaxis{matrix}": {"domain": [0.36, 1], "anchor": f"x{matrix}", **downwards},
@@ -148,9 +149,5 @@ def _axes(
             "range": [-0.05, np.log10(longest) + 0.05],
             "tickvals": [1, 2, 5, 10, 20, 50, 100, 200],
         },
-        f"yaxis{curves}": {
-            "domain": [0, 0.29],
-            "anchor": f"x{curves}",
-            "range": [0, 1.25 * highest or 1],
-        },
+        f"yaxis{curves}": {"domain": [0, 0.29], "anchor": f"x{curves}", "range": [0, top]},
     }

@@ -25,17 +25,14 @@ def phase_diagram(phases: Phases) -> go.Figure:
     ]
     traces = [_region(phases.separations, *region) for region in regions]
     top = float(np.nanmax(phases.recovered, initial=1))
-    notes = [(0.03, 0.93, "Above: λ is too high, and one star serves both clusters")]
-    notes += [(0.99, 0.0, "Below: λ is so low that more stars, or parts of stars, open")]
-    annotations = [
-        {"x": x, "y": y, "text": text, "xref": "paper", "yref": "paper", "showarrow": False}
-        for x, y, text in notes
-    ]
+    note = {"xref": "paper", "yref": "paper", "showarrow": False}
+    above = "Above: λ is too high, and one star serves both clusters"
+    below = "Below: λ is so low that more stars, or parts of stars, open"
     return figure(
         traces,
         xaxis={"title": "Separation: distance between the centres, in cluster radii"},
         yaxis={"title": "λ", "range": [-0.06 * top, 1.03 * top]},
-        annotations=annotations,
+        annotations=[dict(note, x=0.03, y=0.93, text=above), dict(note, x=0.99, y=0.0, text=below)],
         height=470,
     )
 
