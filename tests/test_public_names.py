@@ -135,7 +135,7 @@ def choices():
     for name in sf.METHODS:
         method = sf.make_method(name)
         found[f"method {name}"] = [field.name for field in fields(method.settings)]
-        found[f"attributes of {name}"] = sorted(n for n in vars(method) if n[0] != "_")
+        found[f"attributes of {name}"] = [n for n in dir(method) if n[0] != "_"]
     for name, command in typer.main.get_command(app).commands.items():
         flags = [flag for option in command.params for flag in option.opts + option.secondary_opts]
         found[f"supfl {name}"] = flags
