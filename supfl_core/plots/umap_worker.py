@@ -62,7 +62,7 @@ class UmapWorker:
     def _ask(self, embedding: Floats) -> Floats:
         if self._process is None or self._process.poll() is not None:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-            self._process = start_process(_answer_requests, str(os.getpid()), niceness=10, **pipes)
+            self._process = start_process(_answer_requests, str(os.getpid()), niceness=19, **pipes)
         requests, replies = self._process.stdin, self._process.stdout
         assert requests and replies
         requests.write(b"%d %d\n" % embedding.shape + embedding.astype(np.float32).tobytes())

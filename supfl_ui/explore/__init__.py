@@ -1,5 +1,6 @@
 """The Explore page: the explorer, on the chosen video and model."""
 
+import os
 from typing import Any
 
 import streamlit as st
@@ -32,9 +33,9 @@ def explorer(context: Context) -> None:
 
 
 @st.cache_resource(show_spinner=False)
-def _umap_worker(workspace: Workspace) -> UmapWorker:
-    """The one worker that all visitors share."""
-    return UmapWorker(workspace)
+def _umap_worker(workspace: Workspace) -> UmapWorker | None:
+    """The one worker that all visitors share, unless the app's owner has turned it off."""
+    return None if os.environ.get("SUPFL_NO_UMAP") else UmapWorker(workspace)
 
 
 @st.cache_resource(max_entries=4, ttl=3600, show_spinner="Measuring distances…")

@@ -29,8 +29,12 @@ def chromium_path():
 
 
 @contextmanager
-def running_app(home, script="app.py", **environment):
-    """Yield the address and the process of a Streamlit server that stores things in `home`."""
+def running_app(home, script="app.py", umap=False, **environment):
+    """Yield the address and the process of a Streamlit server that stores things in `home`.
+
+    UMAP compiles for a minute or more in each server, so it is off unless a test asks for it.
+    """
+    environment["SUPFL_NO_UMAP"] = "" if umap else "1"
     port = free_port()
     command = [sys.executable, "-m", "streamlit", "run", str(script), f"--server.port={port}"]
     command += ["--server.address=127.0.0.1", "--server.headless=true"]

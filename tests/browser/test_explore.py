@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import supfl_core as sf
-from tests.browser.driver import settle
+from tests.browser.driver import running_app, settle
 from tests.browser.explorer import Explorer
 
 HOSTILE = "<img src=x onerror=alert(1)> **b** $x$ :red[c] [d](e) :smile: www.f.org %{x}"
@@ -15,6 +15,12 @@ HOSTILE = "<img src=x onerror=alert(1)> **b** $x$ :red[c] [d](e) :smile: www.f.o
 @pytest.fixture
 def video():
     return sf.load_task("demo").videos[0]
+
+
+@pytest.fixture
+def app_with_umap(tmp_path):
+    with running_app(tmp_path, umap=True) as (address, _):
+        yield address
 
 
 def explore(page, app, video, model="ufl"):
@@ -134,8 +140,8 @@ def test_a_segment_is_pinned_and_forbidden_by_a_click(page, app, video):
     assert free in now and picks[-1] not in now
 
 
-def test_umap_replaces_pca_and_stays_put_when_lam_moves(page, app, video):
-    explorer = explore(page, app, video)
+def test_umap_replaces_pca_and_stays_put_when_lam_moves(page, app_with_umap, video):
+    explorer = explore(page, app_with_umap, video)
     expect(page.locator("#main")).to_have_attribute("data-projection", "UMAP", timeout=400_000)
     expect(page.locator("#main figcaption")).to_contain_text("· UMAP")
     before = explorer.trace("#main .js-plotly-plot", "segments")["x"]

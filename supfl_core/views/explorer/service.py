@@ -27,11 +27,15 @@ class ExplorerService(Service):
         exploration: The video under a method. Several users may share it.
         steps: The task's step names, which fix the colours.
         workspace: Where thumbnails are cached.
-        umap: Computes the maps in the background.
+        umap: Computes the maps in the background. With None, they stay with PCA.
     """
 
     def __init__(
-        self, exploration: Exploration, steps: Sequence[str], workspace: Workspace, umap: UmapWorker
+        self,
+        exploration: Exploration,
+        steps: Sequence[str],
+        workspace: Workspace,
+        umap: UmapWorker | None,
     ) -> None:
         super().__init__()
         self._exploration, self._video = exploration, exploration.video
@@ -125,8 +129,8 @@ class ExplorerService(Service):
     def on_map(self, space: str, colour: ColourBy, umap: bool) -> Reply:
         """A map. While UMAP is at work this gives PCA, and `waiting` says to ask `on_umap`."""
         embedding, clusters = self._spaces[space], self._current().clusters
-        wanted = umap and suits_umap(embedding)
-        points = self._umap.request(embedding) if wanted else None
+        worker = self._umap if umap and suits_umap(embedding) else None
+        points = worker.request(embedding) if worker else None
         figure = plots.embedding_map(
             self._video,
             embedding,
@@ -138,11 +142,15 @@ class ExplorerService(Service):
             height=360,
         )
         projection = "PCA" if points is None else "UMAP"
-        return {"figure": figure, "projection": projection, "waiting": wanted and points is None}
+        return {
+            "figure": figure,
+            "projection": projection,
+            "waiting": bool(worker) and points is None,
+        }
 
     def on_umap(self, space: str) -> bool:
         """Whether the UMAP of `space` is ready."""
-        return self._umap.request(self._spaces[space]) is not None
+        return self._umap is not None and self._umap.request(self._spaces[space]) is not None
 
     def on_thumbnails(self, segments: Sequence[int]) -> dict[str, str]:
         """A picture of each segment, by its number."""
