@@ -12,6 +12,7 @@ from .base.errors import SupFLError as SupFLError
 from .base.progress import Epoch as Epoch
 from .base.segments import FeatureSpec as FeatureSpec
 from .base.summary import Chapter as Chapter
+from .base.summary import FoundStep as FoundStep
 from .base.summary import Summary as Summary
 from .base.task import Task as Task
 from .base.video import Video as Video

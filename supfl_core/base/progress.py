@@ -19,6 +19,8 @@ class Epoch:
         violated: The share of the inequalities of each condition of Theorem 1 that fail.
         validation: Scores on the validation videos, by name: "f1", "overlap_f1" or "mark_f1".
         stage: Names the run when a fit makes several, as in "fold 2 of 3".
+        run: How many runs of the fit came before this one.
+        runs: How many runs the fit has planned.
     """
 
     number: int
@@ -27,6 +29,8 @@ class Epoch:
     violated: Mapping[str, float] = field(default_factory=dict)
     validation: Mapping[str, float] = field(default_factory=dict)
     stage: str = ""
+    run: int = 0
+    runs: int = 1
 
 
 OnEpoch: TypeAlias = Callable[[Epoch], bool | None]

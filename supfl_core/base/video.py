@@ -41,6 +41,9 @@ class FeatureSource:
             features = self._features = features()
         return features
 
+    def signals(self) -> Mapping[str, Floats]:
+        return {}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Video:
@@ -59,6 +62,10 @@ class Video:
         marks_at: Whether a mark lies in the "middle" of its step or at its "start".
         user_marks: Each person's marks, where several people marked the video.
         path: The video file, if there is one.
+        marked_until: How far the video was marked, in seconds. Training leaves out the rest. With
+            None, it takes a long tail without marks to be unmarked, and else the video as whole.
+        idle: The start and end, in seconds, of stretches that the user marked as idle time.
+        order: Steps that the video is known to show in this order, once each. Usually empty.
     """
 
     name: str
@@ -70,6 +77,9 @@ class Video:
     marks_at: MarksAt = "middle"
     user_marks: Mapping[str, tuple[Mark, ...]] = field(default_factory=dict)
     path: Path | None = None
+    marked_until: float | None = None
+    idle: tuple[tuple[float, float], ...] = ()
+    order: tuple[str, ...] = ()
 
     @classmethod
     def from_frames(
@@ -121,6 +131,11 @@ class Video:
                 f"has {len(features)}. Open the task again."
             )
         return features
+
+    @property
+    def signals(self) -> Mapping[str, Floats]:
+        """(n, d) features of each named signal, in its own units. Empty if none has a name."""
+        return self.source.signals()
 
     @property
     def n_segments(self) -> int:
