@@ -13,7 +13,8 @@ from supfl_core.base.errors import FormatError, ModelError
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.storage import dump_document, fingerprint, parse_document, write_atomically
 
-VERSION = 1
+VERSION = 2
+FAMILIARITY = "supfl.familiarity."  # Starts the names of arrays that version 1 did not have.
 
 
 def write_model(path: Path, content: dict[str, Any], learned: Mapping[str, ArrayLike]) -> Path:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
@@ -14,11 +14,14 @@ from numpy.typing import NDArray
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.checks import as_whole, is_whole
 from supfl_core.base.errors import InputError, ModelError
+from supfl_core.base.marked_parts import marked_parts
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.summary import Chapter, Summary, numbered
 from supfl_core.base.video import Video, as_video, as_videos
-from supfl_core.methods.model_file import write_model
+from supfl_core.learning.familiarity import Familiarity
+from supfl_core.learning.scaling import channels
+from supfl_core.methods.model_file import FAMILIARITY, write_model
 from supfl_core.scores.tally import available_scores, mean_scores
 from supfl_core.selection import Selection, Solver, assign, assign_intervals, distances, select
 
@@ -84,11 +87,25 @@ class Capabilities:
         problem: Gives the facility location problem that the method solves, if it solves one.
         kernel: Gives at most so many of a video's segments, (m,), and the DPP kernel on them,
             (m, m), if the method has a DPP.
+        steps: Gives the summary with neither k nor λ, whose steps last at least so many seconds,
+            if the method finds steps and idle time in a way of its own.
+        fit_with_unmarked: Takes the place of `_fit`, with unmarked videos as a fourth argument, if
+            the method can learn from them.
+        found: For each step by name, in how many held-out videos it was found, and how many
+            had it. Empty if that was not measured.
+        signal_worth: For each of several signals, the share of held-out segments that were named
+            right with it alone, and without it.
     """
 
     appearance: Callable[[Video], Floats]
     problem: Callable[[Video], Problem] | None = None
     kernel: Callable[[Video, int], tuple[Ints, Floats]] | None = None
+    steps: Callable[[Video, float], Summary] | None = None
+    fit_with_unmarked: Callable[[list[Video], list[Video], OnEpoch, list[Video]], None] | None = (
+        None
+    )
+    found: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    signal_worth: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
 
 class Method(ABC, Generic[SettingsT]):
@@ -139,6 +156,7 @@ class Method(ABC, Generic[SettingsT]):
     learns: ClassVar[bool] = False
     has_lam: ClassVar[bool] = False
     tuning: ClassVar[Sequence[Mapping[str, Any]]] = ()
+    __supfl_familiarity__: Familiarity | None = None
 
     def __init__(self, seed: int = 0, **settings: Any) -> None:
         known = [setting.name for setting in fields(self.settings_type)]
@@ -160,15 +178,19 @@ class Method(ABC, Generic[SettingsT]):
         validation: Sequence[Video] | None = None,
         *,
         on_epoch: OnEpoch | None = None,
+        unmarked: Sequence[Video] = (),
     ) -> Self:
         """Learn from the annotated videos among `train`, making choices on `validation`.
 
         Args:
-            train: Videos. Those without steps or marks are left out.
+            train: Videos. Those without steps or marks are left out, and so is the unmarked part
+                of one that is partly marked.
             validation: Videos on which to choose the epoch and other free values. Without them,
                 SupFL's own methods hold out some of `train`.
             on_epoch: Called with each `Epoch`. If it returns True, training stops with a usable
                 model.
+            unmarked: More videos of the task, whose marks are not looked at. `supfl-time` learns
+                from the familiar ones, where validation shows that this helps.
 
         Returns:
             This method, trained.
@@ -180,6 +202,11 @@ class Method(ABC, Generic[SettingsT]):
         marked = [video for video in as_videos(train, "train") if video.annotated]
         validation = as_videos(() if validation is None else validation, "validation")
         held_out = [video for video in validation if video.annotated]
+        parts = marked_parts(marked + held_out)
+        marked, held_out = (
+            [part for part in some if part.annotated]
+            for some in (parts[: len(marked)], parts[len(marked) :])
+        )
         if not marked:
             if not self.learns:
                 return self
@@ -187,16 +214,33 @@ class Method(ABC, Generic[SettingsT]):
                 f"Method {self.name} learns from videos with steps or marks, and got none."
             )
         self.spec, self.n_features = marked[0].spec, _common_feature_size(marked + held_out)
-        self.k = round(float(np.median([len(video.representatives) for video in marked])))
+        whole = [video for video in marked if video.marked_until is None] or marked
+        self.k = round(float(np.median([len(video.representatives) for video in whole])))
         self.trained_on = tuple(video.name for video in marked + held_out)
         self.lam, self.history = None, []
+
+        familiarity = (
+            Familiarity.fit(list(map(channels, marked + held_out))) if self.learns else None
+        )
+        self.__supfl_familiarity__ = familiarity
 
         def report(epoch: Epoch) -> bool:
             self.history.append(epoch)
             return bool(on_epoch and on_epoch(epoch))
 
         try:
-            self._fit(marked, held_out, report)
+            fit = capabilities(self).fit_with_unmarked
+            if fit and familiarity and (others := as_videos(unmarked, "unmarked")):
+                for video in others:
+                    self.check(video)
+                fit(
+                    marked,
+                    held_out,
+                    report,
+                    [v for v in others if familiarity.accepts(channels(v))],
+                )
+            else:
+                self._fit(marked, held_out, report)
         except BaseException:
             self.n_features = None  # Half a model must not pass for a trained one.
             raise
@@ -221,6 +265,8 @@ class Method(ABC, Generic[SettingsT]):
     def summarize(self, video: Video, k: int | None = None, lam: float | None = None) -> Summary:
         """Pick exactly `k` representatives, or those for `lam`, or as many as suit the video.
 
+        With neither, a video that has an `order` gets exactly those steps.
+
         Args:
             video: A video with features like those of the training videos.
             k: The number of representatives, from 1 to the number of segments.
@@ -228,7 +274,7 @@ class Method(ABC, Generic[SettingsT]):
                 one gives fewer.
 
         Returns:
-            The representatives, each segment's assignment to one, and the chapters.
+            The representatives, each segment's assignment to one, the chapters and the steps.
 
         Raises:
             ModelError: If the method is untrained, or was trained on features of another size.
@@ -252,7 +298,14 @@ class Method(ABC, Generic[SettingsT]):
                 f"{video.name!r}; got {k}."
             )
         self.check(video)
-        return self._summarize(video, k, lam)
+        free = k is None and lam is None
+        if free and (own := capabilities(self).steps):
+            return own(video, 0.0)
+        if free and video.order:
+            summary = _named_in_order(video, self._summarize(video, min(len(video.order), n), None))
+        else:
+            summary = self._summarize(video, k, lam)
+        return with_familiarity(self, video, summary)
 
     def summary_of(
         self, video: Video, picks: Ints, assignment: Ints | None = None, lam: float | None = None
@@ -319,7 +372,9 @@ class Method(ABC, Generic[SettingsT]):
             "history": [asdict(epoch) for epoch in self.history],
             "values": dict(state.values),
         }
-        return write_model(Path(path), content, state.arrays)
+        familiarity = vars(self.__supfl_familiarity__ or NoSettings())
+        arrays = {FAMILIARITY + name: array for name, array in familiarity.items()}
+        return write_model(Path(path), content, arrays | dict(state.arrays))
 
     def state(self) -> State:
         """What `_fit` learned, for `save` to store. By default nothing."""
@@ -402,6 +457,30 @@ def capabilities(method: Method[Any]) -> Capabilities:
             f"Expected a method, as make_method or load_method gives, not {type(method).__name__}."
         )
     return method.__supfl_capabilities__()
+
+
+def with_familiarity(method: Method[Any], video: Video, summary: Summary) -> Summary:
+    """Mark a summary as unfamiliar if its video is unlike all that the method learned from.
+
+    Args:
+        method: The method that made the summary.
+        video: Its video.
+        summary: The summary.
+
+    Returns:
+        The summary as it is, or with `familiar` false and no confidence in any step.
+    """
+    known = method.__supfl_familiarity__
+    if known is None or known.accepts(channels(video)):
+        return summary
+    steps = summary.found_steps and tuple(replace(s, confidence=0.0) for s in summary.steps)
+    return replace(summary, found_steps=steps, familiar=False)
+
+
+def _named_in_order(video: Video, summary: Summary) -> Summary:
+    pairs = zip(summary.chapters, video.order, strict=False)
+    chapters = tuple(replace(chapter, name=name) for chapter, name in pairs)
+    return replace(summary, chapters=chapters, found_steps=None)
 
 
 def _common_feature_size(videos: Sequence[Video]) -> int:

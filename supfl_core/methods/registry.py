@@ -12,8 +12,9 @@ from typing import Any, TypeVar
 from supfl_core.base.errors import InputError, ModelError, SupFLError
 from supfl_core.base.progress import Epoch
 from supfl_core.base.segments import FeatureSpec
+from supfl_core.learning.familiarity import Familiarity
 from supfl_core.methods.embeddings import Embeddings
-from supfl_core.methods.model_file import read_model
+from supfl_core.methods.model_file import FAMILIARITY, read_model
 from supfl_core.methods.protocol import Method, State
 
 MethodClass = TypeVar("MethodClass", bound=type[Method[Any]])
@@ -135,7 +136,7 @@ def make_method(name: str, seed: int = 0, **settings: Any) -> Method[Any]:
 
     - `supfl-time`: Time-aware SupFL, which gives chapters. Start with this one. Settings:
       time_clusters, context, opening, intervals, use_names, refit, epochs, learning_rate,
-      rho_medoid, rho_inter, rho_intra.
+      rho_medoid, rho_inter, rho_intra, loss_weight.
     - `supfl-linear`, `supfl-net`: The paper's SupFL(L), a linear map, and SupFL(N), a two-layer
       network. Settings: preset, epochs, lam, rho_medoid, rho_inter, rho_intra, learning_rate,
       weight_decay, batch_videos, samples, width, hidden, identity_start, normalize, patience,
@@ -206,6 +207,9 @@ def load_method(path: str | Path) -> Method[Any]:
         method.k, method.lam = document["k"], document["lam"]
         method.trained_on = tuple(document["trained_on"])
         method.history = [Epoch(**epoch) for epoch in document["history"]]
+        if names := [name for name in arrays if name.startswith(FAMILIARITY)]:
+            known = {name.removeprefix(FAMILIARITY): arrays.pop(name) for name in names}
+            method.__supfl_familiarity__ = Familiarity(**known)
         method.restore(State(arrays, document["values"]))
     except (SupFLError, LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")

@@ -7,7 +7,7 @@ import numpy as np
 
 from supfl_core.base.bundled import DEMO_FOLDER, DEMO_MODEL, DEMO_SUMMARY
 from supfl_core.base.storage import read_document, write_document
-from supfl_core.base.summary import Chapter, Summary
+from supfl_core.base.summary import Chapter, FoundStep, Summary
 from supfl_core.datasets import load_task
 
 _VERSION = 1
@@ -18,7 +18,8 @@ def demo_summary() -> Summary:
     stored = read_document(DEMO_SUMMARY, "summary", _VERSION)["summary"]
     arrays = {name: np.array(stored[name]) for name in ("representatives", "assignment")}
     chapters = tuple(Chapter(**chapter) for chapter in stored["chapters"])
-    return Summary(**stored | arrays | {"chapters": chapters})
+    steps = tuple(FoundStep(**step) for step in stored["found_steps"])
+    return Summary(**stored | arrays | {"chapters": chapters, "found_steps": steps})
 
 
 def build_assets(videos: bool = True) -> None:

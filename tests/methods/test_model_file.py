@@ -30,9 +30,9 @@ def test_damage_anywhere_is_refused(model, tmp_path):
 
 
 def test_a_newer_model_says_so(tmp_path):
-    document = json.dumps({"format": "supfl-model", "version": 2})
+    document = json.dumps({"format": "supfl-model", "version": 99})
     save_file({}, tmp_path / "m.supfl", {"supfl": document})
-    with pytest.raises(sf.ModelError, match="version 2, from a newer SupFL"):
+    with pytest.raises(sf.ModelError, match="version 99, from a newer SupFL"):
         sf.load_method(tmp_path / "m.supfl")
 
 

@@ -1,7 +1,9 @@
-"""`supfl-time`, the default method. Start at `method`, which runs the rest in this order.
+"""`supfl-time`, the default method. Start at `method`; `fitting` runs a fit, in this order.
 
-1. `alignment` infers where each marked step starts and ends, and `targets` makes targets of that.
-2. `optimization` fits a `network` to them.
-3. `ensemble` turns the networks' votes into distances and opening costs, which `tuner` weighs.
-4. `naming` names the chapters.
+1. `inputs` scales and weighs the channels.
+2. `alignment` infers where each marked step starts and ends, and `targets` makes targets of that.
+3. `optimization` fits a `network` to them.
+4. `ensemble` turns the networks' votes into distances and opening costs, which `tuner` weighs.
+5. `decoding` finds the steps and the idle time, and `confidence` says how sure each is.
+   Where the user sets k or λ, `naming` names the chapters instead.
 """

@@ -11,7 +11,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.selection import distances
 
 EVIDENCE = 10.0  # Nats that the scatter of one typical step is worth.
@@ -23,6 +23,7 @@ STATISTICS_WEIGHT = 3.0  # Independent samples in a step: its segments mostly re
 LENGTH_SPREAD = 0.7  # Of a step's log-length.
 IDLE_AT_ENDS = (0.6, 0.5)  # Chance, and mean length in steps.
 VIDEOS_FOR_PRIOR = 10
+IN_IDLE_TIME = -20.0  # Nats, for a step's segment that the user marked as idle.
 
 
 @dataclass(frozen=True)
@@ -95,15 +96,29 @@ class Alignment:
 
 
 class Chain:
-    """One video's features (n, d) and sorted marks, where a typical step is `length` segments."""
+    """One video's features (n, d) and sorted marks, where a typical step is `length` segments.
 
-    def __init__(self, features: Floats, marks: Ints, length: float) -> None:
-        self._marks, self._length, n = marks, length, len(features)
-        D = distances(features).astype(np.float64)
-        typical = np.diagonal(D, min(max(round(length / 2), 1), n - 1)).mean() or 1.0
-        self._sums = np.pad((D / typical).cumsum(axis=0).cumsum(axis=1), (1, 0))
+    `idle` (n,) marks the segments that are known to lie in no step.
+    """
+
+    def __init__(
+        self, features: Floats, marks: Ints, length: float, idle: Bools | None = None
+    ) -> None:
+        self._marks, self._length, self._n = marks, length, len(features)
+        self._barred = 0 if idle is None else IN_IDLE_TIME * np.append(0, idle.cumsum())
+        lag = min(max(round(length / 2), 1), self._n - 1)
+        typical = np.linalg.norm(features[lag:] - features[: self._n - lag], axis=1).mean() or 1.0
         # Step i starts at one of cuts[i] and ends at one of cuts[i + 1].
-        self._cuts = [np.arange(a + 1, b + 1) for a, b in pairwise([-1, *marks, n])]
+        self._cuts = cuts = [np.arange(a + 1, b + 1) for a, b in pairwise([-1, *marks, self._n])]
+        self._scatters = []
+        for i, (starts, ends) in enumerate(pairwise(cuts)):
+            # Only distances between neighbouring marks are needed, so memory stays linear.
+            D = distances(features[starts[0] : ends[-1]]).astype(np.float64)
+            sums = np.pad((D / typical / length).cumsum(axis=0).cumsum(axis=1), (1, 0))
+            starts, ends = starts - starts[0], ends - starts[0]
+            before = _scatter(sums, starts if i else starts[:1], starts)
+            self._scatters += [before, _scatter(sums, starts, ends)]
+        self._scatters.append(_scatter(sums, ends, ends[-1:]))
 
     def align(
         self, prior: Prior, statistics: StepStatistics | None = None, *, reduced: bool = False
@@ -114,7 +129,7 @@ class Chain:
         for link in links:
             forward.append(np.logaddexp.reduce(forward[-1][:, None] + link, axis=0))
         evidence, backward = forward[-1][0], np.zeros(1)
-        changes = np.zeros((len(self._marks), len(self._sums)))
+        changes = np.zeros((len(self._marks), self._n + 1))
         for place in range(len(links) - 1, 0, -1):
             backward = np.logaddexp.reduce(links[place] + backward, axis=1)
             step, is_end = divmod(place - 1, 2)
@@ -123,7 +138,7 @@ class Chain:
         return Alignment(changes.cumsum(axis=1)[:, :-1].clip(0, 1), float(evidence))
 
     def _neutral_statistics(self, prior: Prior) -> StepStatistics:
-        k, n = len(self._marks), len(self._sums) - 1
+        k, n = len(self._marks), self._n
         log_length = np.log(self._length * (1 - prior.idle_share)) - LENGTH_SPREAD**2 / 2
         return StepStatistics(np.zeros((k, n)), np.full(k, log_length))
 
@@ -131,16 +146,16 @@ class Chain:
         """Log-scores of each link of the chain, by its start (rows) and its end (columns)."""
         cuts, links = self._cuts, []
         support = np.pad(statistics.log_odds, ((0, 0), (1, 0))).cumsum(axis=1)
-        support *= STATISTICS_WEIGHT / self._length
+        support = support * STATISTICS_WEIGHT / self._length + self._barred
         for i, mark in enumerate(self._marks):
             before = cuts[i] if i else cuts[0][:1]
             idle = (prior.idle_chance, prior.idle_length) if i else IDLE_AT_ENDS
             links.append(self._idle(before[:, None], cuts[i], worth, *idle))
             start, end = cuts[i][:, None], cuts[i + 1]
             step = self._step(start, end, mark, prior, statistics.log_lengths[i])
-            step = step - worth * self._scatter(start, end)
             links.append(step + support[i, end] - support[i, start])
-        return [*links, self._idle(cuts[-1][:, None], cuts[-1][-1:], worth, *IDLE_AT_ENDS)]
+        links.append(self._idle(cuts[-1][:, None], cuts[-1][-1:], worth, *IDLE_AT_ENDS))
+        return [link - worth * s for link, s in zip(links, self._scatters, strict=True)]
 
     def _step(self, start: Ints, end: Ints, mark: int, prior: Prior, log_length: float) -> Floats:
         size = end - start
@@ -157,13 +172,15 @@ class Chain:
         size, mean = end - start, steps * self._length
         # Any extra cut lowers the scatter, so idle time has to save more than a cut does by luck.
         toll = 0.165 + 1 / self._length
-        some = np.log(chance / mean) - size / mean - worth * (self._scatter(start, end) + toll)
+        some = np.log(chance / mean) - size / mean - worth * toll
         return np.where(size > 0, some, np.where(size == 0, np.log(1 - chance), -np.inf))
 
-    def _scatter(self, start: Ints, end: Ints) -> Floats:
-        sums = self._sums
-        pairs = sums[start, start] + sums[end, end] - 2 * sums[start, end]
-        return np.asarray(pairs / np.maximum(end - start, 1) / self._length)
+
+def _scatter(sums: Floats, starts: Ints, ends: Ints) -> Floats:
+    """The distances within each stretch over its size, from their sums along both axes."""
+    start = starts[:, None]
+    pairs = sums[start, start] + sums[ends, ends] - 2 * sums[start, ends]
+    return np.asarray(pairs / np.maximum(ends - start, 1))
 
 
 def likeliest_prior(features: Sequence[Floats], marks: Sequence[Ints], length: float) -> Prior:

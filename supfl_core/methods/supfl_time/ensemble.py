@@ -1,14 +1,16 @@
 """From a video's features to its facility location problem, through the trained networks."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats
-from supfl_core.learning.inputs import Projection
 from supfl_core.learning.pointwise import unit_radius
+from supfl_core.methods.supfl_time.inputs import Inputs
 from supfl_core.methods.supfl_time.network import forward, network_inputs
+
+SEVERAL_RUNS = 2.5  # A video this many times as long as usual shows the procedure more than once.
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,12 @@ class Prediction:
 
     Attributes:
         length: Of a typical step, in segments.
-        raw: (n, d) the features, on at most 64 principal axes.
+        raw: (n, d) the features, on at most 64 principal axes of each signal.
         learned: (n, e) the networks' embeddings, side by side.
         middle: (n,) the chance that a segment lies near the middle of a step.
         boundary: (n,) the chance that a step starts or ends just before it.
         steps: (n, steps + 1) the chance that it shows each step; the last column is idle time.
+        one_run: Whether the video was taken to show the procedure once.
     """
 
     length: float
@@ -49,6 +52,7 @@ class Prediction:
     middle: Floats
     boundary: Floats
     steps: Floats
+    one_run: bool = True
 
     def appearance(self, weights: CostWeights) -> Floats:
         """(n, e) what each segment shows, whenever it comes."""
@@ -83,29 +87,43 @@ class Prediction:
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """Networks that vote. They see `stride` segments as one, so that their reach spans steps."""
+    """Networks that vote. They see `stride` segments as one, so that their reach spans steps.
 
-    projection: Projection
+    `length` is that of a typical step, and `usual_size` that of a wholly marked video, both in
+    segments. The latter is 0 if there was none, and None in models of format version 1.
+    """
+
+    inputs: Inputs
     length: float
-    stride: int
+    stride: float
     context: bool
     networks: tuple[Mapping[str, Floats], ...] = ()
+    usual_size: float | None = None
 
-    def coarse(self, features: Floats) -> Floats:
-        """The projected features at the networks' pace."""
-        return coarsened(self.projection(features), self.stride)
+    def at_pace(self, pace: float) -> "Ensemble":
+        """The same networks, for a video in which everything takes `pace` times as long."""
+        usual = self.usual_size and self.usual_size * pace
+        return replace(self, length=self.length * pace, stride=self.stride * pace, usual_size=usual)
 
-    def predict(self, features: Floats) -> Prediction:
-        """The prediction for a video's features, (n, d)."""
-        points = self.projection(features)
-        seen = self.predict_coarse(coarsened(points, self.stride))
+    def is_one_run(self, n: int) -> bool:
+        """Whether n segments are about one run, in which a segment's place says something."""
+        return self.usual_size is None or n < SEVERAL_RUNS * self.usual_size
+
+    def coarse(self, points: Floats) -> Floats:
+        """What `inputs` gave, at the networks' pace."""
+        return coarsened(points, self.stride)
+
+    def predict(self, points: Floats) -> Prediction:
+        """The prediction for what `inputs` gave."""
+        seen = self.predict_coarse(self.coarse(points), self.is_one_run(len(points)))
         outputs = seen.learned, seen.middle, seen.boundary / self.stride, seen.steps
-        fine = [self._fine(values, len(points)) for values in outputs]
-        return Prediction(self.length, unit_radius(points), *fine)
+        learned, middle, boundary, steps = (self._fine(values, len(points)) for values in outputs)
+        raw = unit_radius(points)
+        return Prediction(self.length, raw, learned, middle, boundary, steps, seen.one_run)
 
-    def predict_coarse(self, points: Floats) -> Prediction:
+    def predict_coarse(self, points: Floats, one_run: bool = True) -> Prediction:
         """The prediction for what `coarse` returned, at the same pace."""
-        inputs = network_inputs(points, self.context)
+        inputs = network_inputs(points, self.context, one_run)
         votes = [forward(net, inputs, [len(inputs)], self.context) for net in self.networks]
         return Prediction(
             self.length / self.stride,
@@ -114,6 +132,7 @@ class Ensemble:
             np.mean([_sigmoid(vote.middle) for vote in votes], axis=0),
             np.mean([_sigmoid(vote.boundary) for vote in votes], axis=0),
             np.mean([_softmax(vote.steps) for vote in votes], axis=0),
+            one_run,
         )
 
     def _fine(self, values: Floats, n: int) -> Floats:
@@ -124,12 +143,12 @@ class Ensemble:
         return np.asarray((values[below].T * (1 - place % 1) + values[above].T * (place % 1)).T)
 
 
-def coarsened(points: Floats, stride: int) -> Floats:
-    """The mean of each run of `stride` rows."""
+def coarsened(points: Floats, stride: float) -> Floats:
+    """The mean of each run of `stride` rows. A stride below 1 repeats rows."""
     if stride == 1:
         return points
-    firsts = np.arange(0, len(points), stride)
-    sizes = np.diff(firsts, append=len(points)).astype(np.float32)
+    firsts = np.arange(0, len(points), stride).astype(int).clip(max=len(points) - 1)
+    sizes = np.diff(firsts, append=len(points)).clip(min=1).astype(np.float32)
     return np.asarray(np.add.reduceat(points, firsts) / sizes[:, None])
 
 

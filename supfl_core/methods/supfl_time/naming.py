@@ -40,6 +40,13 @@ class Grammar:
             np.log((repeats + 3 * usual) / (uses.sum(axis=0) + 3)),
         )
 
+    def usual_order(self) -> list[int]:
+        """The steps from the start, each time the likeliest that has not come yet."""
+        waiting, order = list(range(len(self.returns))), [-1]
+        while waiting:
+            order.append(waiting.pop(int(self.follows[order[-1], waiting].argmax())))
+        return order[1:]
+
     def decode(self, chances: Floats, cuts: Ints) -> Ints:
         """The step of each chapter, or -1 for idle time, by beam search.
 

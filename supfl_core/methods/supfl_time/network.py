@@ -27,8 +27,11 @@ class Heads(NamedTuple, Generic[Array]):
     """(n, steps + 1) which step it shows; the last column is idle time."""
 
 
-def network_inputs(points: Floats, context: bool) -> Floats:
-    """Projected features (n, d); with `context`, then each segment's place and local change."""
+def network_inputs(points: Floats, context: bool, one_run: bool = True) -> Floats:
+    """Projected features (n, d); with `context`, then each segment's place and local change.
+
+    The place is 0 throughout unless the video is one whole run of the procedure.
+    """
     n, size = points.shape
     inputs = points * size**0.5
     if not context:
@@ -36,7 +39,7 @@ def network_inputs(points: Floats, context: bool) -> Floats:
     inputs = inputs - OWN_MEAN * inputs.mean(axis=0)
     index = np.arange(n)
     nearness = 2 * np.exp(-index / 4)
-    columns = [3 * ((index + 0.5) / n - 0.5), nearness, nearness[::-1]]
+    columns = [3 * one_run * ((index + 0.5) / n - 0.5), nearness, nearness[::-1]]
     sums = np.pad(inputs.cumsum(axis=0), ((1, 0), (0, 0)))
     cut = index.clip(min=min(1, n - 1))
     for window in CHANGE_WINDOWS:

@@ -20,7 +20,7 @@ from supfl_core.methods.supfl_time.settings import TimeSettings
 from supfl_core.methods.supfl_time.targets import AlignedVideo, Targets, nearest_marks
 
 BATCH_VIDEOS = 2
-MIN_UPDATES = 7  # In an epoch, however few the videos.
+MIN_UPDATES, MAX_UPDATES = 7, 40  # In an epoch, however few or many the videos.
 MAX_CROP = 800
 SAMPLES = 4
 MARGIN = 0.5  # λ/|G| for a step of typical length.
@@ -28,6 +28,8 @@ WARP = 0.25
 MIX = 0.25
 FEATURE_DROPOUT = 0.15
 DROPOUT = 0.2
+PLACE_DROPOUT = 0.2  # Share of videos that are seen as if they were part of a longer recording.
+SIGNAL_DROPOUT = 0.5  # Share that lack one of several signals, so that each is learned.
 WEIGHT_DECAY = 0.05
 
 
@@ -50,13 +52,14 @@ def train_network(
 ) -> Iterator[TrainedNetwork]:
     """Yield a new network before any update, and then after each epoch."""
     length = ensemble.length / ensemble.stride
-    videos = [network_inputs(video.points, settings.context) for video in aligned]
+    videos = [network_inputs(video.points, settings.context, video.whole) for video in aligned]
     n_features = aligned[0].points.shape[1]
     parameters = as_parameters(initial_weights(videos[0].shape[1], n_steps, rng))
     optimizer = torch.optim.AdamW(
         parameters.values(), betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True
     )
-    updates = max(-(-len(aligned) // BATCH_VIDEOS), MIN_UPDATES)
+    signals = list((ensemble.inputs.signals or {}).values())
+    updates = min(max(-(-len(aligned) // BATCH_VIDEOS), MIN_UPDATES), MAX_UPDATES)
     rates = _learning_rates(settings.learning_rate, updates * settings.epochs)
     order = chain.from_iterable(rng.permutation(len(aligned)) for _ in count())
     targets = [video.targets(n_steps, length) for video in aligned]
@@ -71,6 +74,11 @@ def train_network(
                 for i in islice(order, BATCH_VIDEOS)
             ]
             inputs, wanted = zip(*batch, strict=True)
+            for each in inputs:
+                if rng.random() < PLACE_DROPOUT:
+                    each[:, n_features : n_features + 1] = 0
+                if signals and rng.random() < SIGNAL_DROPOUT:
+                    each[:, slice(*signals[rng.integers(len(signals))])] = 0
             stacked, lengths = as_tensor(np.concatenate(inputs)), [len(each) for each in inputs]
             heads = forward(parameters, stacked, lengths, settings.context, _take, dropout)
             loss, record = _facility_loss(heads.embedding, wanted[0], length, settings, rng)
@@ -78,7 +86,8 @@ def train_network(
             if number:
                 optimizer.param_groups[0]["lr"] = next(rates)
                 optimizer.zero_grad()
-                torch.autograd.backward(loss + _heads_loss(heads, wanted))
+                paper = settings.loss_weight * loss if settings.loss_weight else 0
+                torch.autograd.backward(paper + _heads_loss(heads, wanted))
                 optimizer.step()
         # Half precision is plenty, and halves the model file.
         weights = {

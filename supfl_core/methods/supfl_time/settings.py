@@ -18,12 +18,13 @@ class TimeSettings:
         opening: Each segment has its own, learned cost of being a representative.
         intervals: Each representative covers one stretch of time, and distances have a time term.
         use_names: Marks with one name are one step. Otherwise all are grouped by appearance.
-        refit: After tuning, one more network learns from all marked videos, validation included.
+        refit: After tuning, further networks learn from all marked videos, validation included.
         epochs: How many each network is trained for.
         learning_rate: The peak of AdamW's step size.
         rho_medoid: The weight in eq. (7) of the medoid loss.
         rho_inter: The weight of the inter-cluster loss.
         rho_intra: The weight of the intra-cluster loss.
+        loss_weight: Multiplies all three. By default, validation chooses between 1 and 0.
     """
 
     time_clusters: bool = True
@@ -37,6 +38,7 @@ class TimeSettings:
     rho_medoid: float = 1.0
     rho_inter: float = 0.1
     rho_intra: float = 0.1
+    loss_weight: float | None = None
 
     def __post_init__(self) -> None:
         check_settings(self, type(self))

@@ -17,7 +17,7 @@ from supfl_core.selection import distances
 CHANGES = (
     (("raw",), (0.3, 2.5)),
     (("off_middle", "idle", "doubt"), (0.4, 2.5)),
-    (("time",), (5.0,)),
+    (("time",), (5.0, 25.0)),
 )
 """Weights that change together, and the factors tried on them."""
 WORTHWHILE = 0.01

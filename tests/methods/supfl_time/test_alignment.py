@@ -7,7 +7,6 @@ import pytest
 from supfl_core.base.annotations import Mark
 from supfl_core.base.task import Task
 from supfl_core.datasets import load_task
-from supfl_core.learning.inputs import Projection
 from supfl_core.methods.supfl_time.alignment import (
     MUCH,
     PRIORS,
@@ -16,6 +15,7 @@ from supfl_core.methods.supfl_time.alignment import (
     likeliest_prior,
 )
 from supfl_core.methods.supfl_time.ensemble import Ensemble
+from supfl_core.methods.supfl_time.inputs import Inputs
 from supfl_core.methods.supfl_time.naming import Grammar
 from supfl_core.methods.supfl_time.network import forward, initial_weights
 from supfl_core.methods.supfl_time.settings import TimeSettings
@@ -52,7 +52,7 @@ def prior(videos):
 
 def share_aligned(videos):
     length = step_length(videos)
-    ensemble = Ensemble(Projection.fit([video.features for video in videos], 64), length, 1, True)
+    ensemble = Ensemble(Inputs.fit(videos), length, 1, True)
     aligned, names = align_videos(videos, ensemble, TimeSettings())
     owners = np.concatenate([video.targets(len(names), length).owners for video in aligned])
     return np.mean(owners == np.concatenate([video.occurrences for video in videos]))

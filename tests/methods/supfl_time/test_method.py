@@ -60,7 +60,7 @@ def test_the_problem_is_the_embedding_with_opening_costs(demo):
 def test_a_saved_model_is_small_and_the_same(demo, tmp_path):
     method, (video, *_) = demo
     path = method.save(tmp_path / "demo.supfl")
-    assert path.stat().st_size < 700_000
+    assert path.stat().st_size < 1_000_000
     loaded = load_method(path)
     np.testing.assert_array_equal(loaded.embed(video), method.embed(video))
     assert loaded.summarize(video).chapters == method.summarize(video).chapters
@@ -91,7 +91,7 @@ def test_each_switch_changes_its_part():
     assert not np.allclose(without["time_clusters"].embed(other), whole.embed(other))
 
     def ignores_order(method):
-        backwards = method._ensemble.predict(other.features[::-1]).steps[::-1]
+        backwards = method._ensemble.predict(method._ensemble.inputs(other)[::-1]).steps[::-1]
         return np.allclose(backwards, method.read(other).steps, atol=1e-5)
 
     assert ignores_order(without["context"])

@@ -1,0 +1,88 @@
+"""From a video's signals, in any units, to the few dimensions that the networks read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.video import Video
+from supfl_core.learning.inputs import Projection
+from supfl_core.learning.scaling import Scaling, channels
+
+SIGNAL_SIZE = 64
+LEAST_WEIGHT = 0.1  # A channel's use may lie in what no step's mean shows.
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """Scales the channels, and narrows each signal to its own principal axes.
+
+    Attributes:
+        projection: The map from scaled channels to inputs.
+        scaling: None in models of format version 1, which project the features as they are.
+        signals: The range of inputs that each signal gives, if there are several.
+    """
+
+    projection: Projection
+    scaling: Scaling | None = None
+    signals: Mapping[str, tuple[int, int]] | None = None
+
+    @classmethod
+    def fit(cls, videos: Sequence[Video], steps: Sequence[Ints] | None = None) -> "Inputs":
+        """Given each segment's step, even roughly, a channel counts by how well it tells them.
+
+        Signals count equally, however many channels they have, unless one tells less than half as
+        much as the best.
+        """
+        from scipy.linalg import block_diag
+
+        raw = [channels(video) for video in videos]
+        scaling = Scaling.fit(raw)
+        scaled = [scaling(points) for points in raw]
+        size = raw[0].shape[1]
+        relevance = np.ones(size) if steps is None else _relevance(scaled, steps)
+        weights = (relevance + LEAST_WEIGHT).astype(np.float32)
+        widths = {name: rows.shape[1] for name, rows in sorted(videos[0].signals.items())}
+        columns = np.split(np.arange(size), np.cumsum(list(widths.values()), dtype=int)[:-1])
+
+        worth = np.array([np.quantile(relevance[own], 0.75) for own in columns]) + 0.01
+        gains = (2 * worth / worth.max()).clip(max=1) ** 2
+        blocks = []
+        for own, gain in zip(columns, gains / np.linalg.norm(gains), strict=True):
+            axes = Projection.fit([x[:, own] * weights[own] for x in scaled], SIGNAL_SIZE).basis
+            blocks.append(
+                gain * weights[own, None] * (axes if axes.ndim else axes * np.eye(len(own)))
+            )
+        ends = np.cumsum([0, *(block.shape[1] for block in blocks)]).tolist()
+        signals = {name: (ends[i], ends[i + 1]) for i, name in enumerate(widths)}
+        basis = block_diag(*blocks).astype(np.float32)
+        projection = Projection(np.zeros(size, np.float32), basis)
+        return cls(projection, scaling, signals if len(signals) > 1 else None)
+
+    def __call__(self, video: Video) -> Floats:
+        """(n, inputs) at an RMS radius of about 1."""
+        return self.projection(self.scaling(channels(video)) if self.scaling else video.features)
+
+    def without(self, *names: str) -> "Inputs":
+        """The same map with these signals silent."""
+        basis = self.projection.basis.copy()
+        for name in names:
+            basis[:, slice(*(self.signals or {})[name])] = 0
+        return replace(self, projection=replace(self.projection, basis=basis))
+
+
+def _relevance(scaled: Sequence[Floats], steps: Sequence[Ints]) -> Floats:
+    """(d,) each channel's correlation with the means that its steps have in the other videos."""
+    identity = np.eye(max(int(own.max()) for own in steps) + 1, dtype=np.float32)
+    centred = [points - points.mean(axis=0) for points in scaled]
+    sums = np.array([identity[own].T @ x for x, own in zip(centred, steps, strict=True)])
+    counts = np.array([identity[own].sum(axis=0) for own in steps])[..., None]
+    agreement, predicted, actual = np.zeros((3, scaled[0].shape[1]))
+    for points, own_sums, own_counts in zip(centred, sums, counts, strict=True):
+        own = len(scaled) > 1  # A lone video can only be held against itself.
+        means = (sums.sum(axis=0) - own * own_sums) / (counts.sum(axis=0) - own * own_counts + 1)
+        agreement += (means * own_sums).sum(axis=0)
+        predicted += (means**2 * own_counts).sum(axis=0)
+        actual += np.square(points).sum(axis=0)
+    return np.asarray((agreement / (np.sqrt(predicted * actual) + 1e-9)).clip(min=0))
