@@ -26,6 +26,7 @@ from .methods.registry import load_method as load_method
 from .methods.registry import make_method as make_method
 from .scores.marks import MarkScore as MarkScore
 from .scores.marks import score_marks as score_marks
+from .scores.segmentation import StepScores as StepScores
 from .scores.steps import Score as Score
 from .scores.steps import score as score
 from .scores.tally import benchmark_k as benchmark_k
@@ -55,6 +56,7 @@ from .methods.registry import register_method as register_method
 from .procedure.grid import group_steps as group_steps
 from .procedure.priorities import next_to_mark as next_to_mark
 from .procedure.priorities import review_order as review_order
+from .procedure.scoring import score_steps as score_steps
 from .scores.keyframes import compare_keyframes as compare_keyframes
 from .scores.keyframes import oracle_keyframes as oracle_keyframes
 from .selection import LamPath as LamPath

@@ -1,0 +1,73 @@
+"""`score_steps`: the field's scores, also for methods that only number each video's chapters."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from supfl_core.base.errors import InputError
+from supfl_core.base.summary import Summary, own_name
+from supfl_core.base.video import Video, as_videos
+from supfl_core.methods.protocol import Method
+from supfl_core.procedure.grid import group_steps
+from supfl_core.scores.segmentation import Naming, Ratios, StepScores, pooled, step_ratios
+
+
+def score_steps(
+    videos: Sequence[Video], summaries: Sequence[Summary], method: Method[Any] | None = None
+) -> StepScores:
+    """Score the summaries' `steps` against the true steps, frame by frame, as the field does.
+
+    Steps that are only numbered, as in "Step 3", are matched one to one to the true names, once
+    for all videos, so that the most frames are right.
+
+    Args:
+        videos: Videos with `steps`. They are scored at their own frame rate.
+        summaries: One for each video, in the same order.
+        method: The method that made them. If it only numbers each video's chapters, they are then
+            grouped across the videos by their looks. Without it, "Chapter 3" is taken to be the
+            same step in every video.
+
+    Returns:
+        Accuracy, edit and F1 at three overlaps, and how the steps got their names.
+
+    Raises:
+        InputError: There is no video, one has no true steps, or the summaries are not theirs.
+
+    Examples:
+        >>> import supfl_core as sf
+        >>> labels = {"monday": ["cut", "cut", "cut", "mix"]}
+        >>> videos = sf.Task.from_arrays({"monday": [[0], [0], [9], [9]]}, labels, fps=1).videos
+        >>> scores = score_steps(videos, [sf.make_method("chapters").summarize(videos[0], k=2)])
+        >>> scores.accuracy, scores.f1_50, scores.naming
+        (0.75, 1.0, 'matched')
+    """
+    videos = as_videos(videos)
+    summaries = list(summaries) if isinstance(summaries, Iterable) else []
+    if not videos or [v.name for v in videos] != [getattr(s, "video", None) for s in summaries]:
+        raise InputError("Give at least one video, and one summary for each, in the same order.")
+    for video in videos:
+        if video.steps is None:
+            raise InputError(f"Video {video.name!r} has no true steps to score against.")
+    ratios, naming = grouped_ratios(videos, summaries, method)
+    return StepScores(**pooled(ratios), naming=naming)
+
+
+def grouped_ratios(
+    videos: Sequence[Video], summaries: Sequence[Summary], method: Method[Any] | None
+) -> tuple[list[Ratios], Naming]:
+    """`step_ratios`, after grouping the chapters if there are several videos and no names."""
+    named = any(s.found_steps is not None or any(map(own_name, s.chapters)) for s in summaries)
+    if method is None or named or len(videos) == 1:
+        return step_ratios(videos, summaries)
+    grid = group_steps(method, [without_annotations(video) for video in videos], summaries)
+    grouped = []
+    for summary, row in zip(summaries, grid.rows, strict=True):
+        pairs = zip(summary.steps, row.steps, strict=True)
+        steps = tuple(replace(step, name=f"Chapter {group}") for step, group in pairs)
+        grouped.append(replace(summary, found_steps=steps))
+    return step_ratios(videos, grouped)[0], "grouped"
+
+
+def without_annotations(video: Video) -> Video:
+    """A copy for a method that is being scored, so that it cannot read the answer."""
+    return replace(video, steps=None, marks=(), user_marks={}, marked_until=None, idle=())
