@@ -9,7 +9,14 @@ from numpy.typing import ArrayLike
 
 from supfl_core.base.errors import InputError
 from supfl_core.selection.bounds import relative_gap
-from supfl_core.selection.checks import as_effort, as_instance, as_number, with_goal
+from supfl_core.selection.checks import (
+    as_effort,
+    as_instance,
+    as_number,
+    with_goal,
+    with_min_size,
+    with_outliers,
+)
 from supfl_core.selection.exact_k import solve_for_k
 from supfl_core.selection.instance import Instance
 from supfl_core.selection.path import Piece
@@ -31,6 +38,9 @@ def select(
     tolerance: float = 1e-4,
     max_iterations: int | None = None,
     start: Selection | Piece | None = None,
+    outliers: ArrayLike | None = None,
+    min_size: float = 0,
+    sizes: ArrayLike = 1,
 ) -> Selection:
     """Choose representatives by eq. (1), at the price `lam` each or exactly `k` of them.
 
@@ -51,6 +61,11 @@ def select(
             The default suits the size of the problem.
         start: An earlier answer on this video, or a piece of its λ path, for "admm" and "greedy" to
             begin from.
+        outliers: (n,) the price at which each segment may go unrepresented, or one for all. It is
+            then assigned -1. With "intervals", outliers lie between the stretches. At least one
+            segment is still picked. Not for p = 2.
+        min_size: For "intervals", the fewest segments in a pick's stretch.
+        sizes: (n,) how much each segment counts towards `min_size`, such as its seconds.
 
     Returns:
         The picks, their clusters and their cost, with a proven lower bound.
@@ -67,10 +82,15 @@ def select(
         ([1, 4], 10.0)
         >>> select(D, k=2).assignment.tolist()
         [1, 1, 1, 4, 4, 4]
+        >>> select(D, k=1, outliers=[5, 5, 5, 4, 4, 4]).assignment.tolist()
+        [1, 1, 1, -1, -1, -1]
     """
     if lam is None and k is None and opening is None:
         raise InputError("Give lam, the price of a pick, or k, their number.")
     instance = with_goal(as_instance(D, opening, pinned, forbidden), lam, k, p)
+    instance = with_min_size(instance, min_size, sizes)
+    if outliers is not None:
+        instance = with_outliers(instance, outliers, solver)
     check_solver(solver, instance)
     effort, begin = as_effort(tolerance, max_iterations), _as_start(start, instance)
     if instance.k:

@@ -46,7 +46,8 @@ def as_instance(
     if banned.all():
         raise InputError("Every segment is forbidden. Allow at least one.")
     listed = np.flatnonzero(pins), np.flatnonzero(~pins & ~banned)
-    return Instance(matrix, ceiling, _as_opening(opening, n), pins, ~banned, *listed)
+    prices = _each(0 if opening is None else opening, n, "opening")
+    return Instance(matrix, ceiling, prices, pins, ~banned, *listed)
 
 
 def with_goal(instance: Instance, lam: float | None, k: int | None, p: float) -> Instance:
@@ -69,6 +70,30 @@ def with_goal(instance: Instance, lam: float | None, k: int | None, p: float) ->
             f"k = {k} is more than the {instance.sizes[-1]} segments that are not forbidden."
         )
     return instance.with_k(k)
+
+
+def with_outliers(instance: Instance, outliers: ArrayLike, solver: str) -> Instance:
+    """`instance` with a price at which each segment may go unrepresented."""
+    if instance.p == 2:
+        raise InputError("p=2 takes no outliers. Leave p at infinity.")
+    prices = _each(outliers, instance.n, "outliers")
+    if solver == "intervals":
+        return replace(instance, outliers=prices)
+    # No segment pays more than its price, whatever is picked. So the problem and its relaxation
+    # are the usual ones on the capped costs, and every bound on those holds.
+    capped = np.minimum(instance.D, prices)
+    capped.flags.writeable = False
+    return replace(instance, D=capped, ceiling=float(capped.max()), outliers=prices)
+
+
+def with_min_size(instance: Instance, min_size: float, sizes: ArrayLike) -> Instance:
+    """`instance` with stretches in which the segments' `sizes` add up to `min_size` or more."""
+    least = as_number(min_size, "min_size") * (1 - 1e-9)  # Sizes in seconds are rounded.
+    edges = np.append(0, np.cumsum(_each(sizes, instance.n, "sizes")))
+    if not least:
+        return instance
+    latest = np.searchsorted(edges, edges - least, side="right") - 1
+    return replace(instance, latest=latest)
 
 
 def as_effort(tolerance: float, max_iterations: int | None) -> Effort:
@@ -117,13 +142,14 @@ def _largest_cost(costs: Floats, name: str) -> float:
     return largest
 
 
-def _as_opening(opening: ArrayLike | None, n: int) -> Floats:
-    if opening is None:
-        return np.zeros(n)
-    costs = _as_reals(opening, "opening")
+def _each(values: ArrayLike, n: int, name: str) -> Floats:
+    """(n,) non-negative numbers, from one for each segment or one for all."""
+    costs = _as_reals(values, name)
     if costs.shape not in ((), (n,)):
-        raise InputError(f"opening needs a cost for each of {n} segments, not shape {costs.shape}.")
-    _largest_cost(costs, "opening")
+        raise InputError(
+            f"{name} needs a number for each of {n} segments, not shape {costs.shape}."
+        )
+    _largest_cost(costs, name)
     return np.full(n, costs, np.float64)
 
 

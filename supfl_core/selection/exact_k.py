@@ -1,5 +1,7 @@
 """Exactly k picks, and the λ that comes nearest to giving them."""
 
+import math
+
 from supfl_core.selection.instance import Instance
 from supfl_core.selection.intervals import Cuts
 from supfl_core.selection.result import Effort, Solution, Solver, Start
@@ -41,6 +43,7 @@ def _cut_into(k: int, sizes: range, warm: WarmStarts) -> Solution:
     if k not in warm.picks:
         cuts = Cuts(instance, sizes)
         for size in sizes:
-            cut = cuts.solution(size)
-            warm.record(cut.picks, cut.binary_cost)
+            if size == k or math.isfinite(cuts.costs[size]):
+                cut = cuts.solution(size)
+                warm.record(cut.picks, cut.binary_cost)
     return Solution(warm.picks[k], warm.costs[k], warm.costs[k], warm.costs[k])

@@ -37,6 +37,10 @@ class Instance:
     S holds all of `pinned` and lies within `allowed`, both masks of shape (n,). `pins` lists the
     pinned segments, and `free` the other allowed ones. If `k` is set, S has that size and `lam`
     is 0. `p` is the norm of the relaxation (3).
+
+    Only the interval solver reads the last two. `outliers` (n,) is the price of leaving a segment
+    out. `latest` (n + 1,) is the last segment at which a stretch may start if it is to end before
+    each segment, or -1. It never falls.
     """
 
     D: Floats
@@ -49,6 +53,8 @@ class Instance:
     lam: float = 0.0
     k: int | None = None
     p: float = np.inf
+    outliers: Floats | None = None
+    latest: Ints | None = None
     _known: dict[bytes, Clusters] = field(default_factory=dict, repr=False)
 
     @property

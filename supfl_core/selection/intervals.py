@@ -5,11 +5,15 @@ It also suggests a number of chapters for a video about which nothing else is kn
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.errors import InputError
 from supfl_core.selection import kernels
+from supfl_core.selection.assignment import cut_between
 from supfl_core.selection.checks import as_instance, as_number
 from supfl_core.selection.instance import Instance
 from supfl_core.selection.result import Solution
@@ -34,34 +38,60 @@ class Cuts:
         self._best, self._last = np.full(shape, np.inf), np.zeros(shape, np.int32)
         self._best[0, 0] = 0
         prices = np.where(instance.allowed, instance.prices, np.inf)
+        outliers = np.inf if instance.outliers is None else instance.outliers
+        self._latest = np.arange(-1, instance.n) if instance.latest is None else instance.latest
+        rules = (instance.pinned, np.where(instance.pinned, np.inf, outliers), self._latest)
         fewest, scratch = sizes.start if sizes else 0, np.empty(instance.n + 1)
-        kernels.fill_cuts(
-            instance.D, prices, instance.pinned, fewest, self._best, self._last, scratch
-        )
+        kernels.fill_cuts(instance.D, prices, *rules, fewest, self._best, self._last, scratch)
 
     @property
     def costs(self) -> Floats:
-        """The least cost, by number of picks."""
+        """The least cost, by number of picks. It is ∞ where no cut is possible."""
         return self._best[:, -1]
 
     def solution(self, k: int = 0) -> Solution:
         """The best cut into k intervals, or the best cut at λ. It is its own bound."""
         cost = float(self.costs[k])
-        return Solution(self._picks(k), cost, cost, cost)
+        if cost == np.inf:
+            raise InputError(
+                f"No cut into {k or 'any'} stretches gives each of them min_size, with any pinned "
+                "segments in stretches of their own. Ask for fewer or shorter ones."
+            )
+        picks = np.array([pick for pick, _, _ in self.stretches(k)], np.int64)
+        if not len(picks):
+            # No stretch pays its price, so the best that has a pick has only one.
+            return Cuts(self._instance, range(1, 2)).solution(1)
+        return Solution(picks, cost, cost, cost)
 
-    def _picks(self, k: int) -> Ints:
+    def stretches(self, k: int = 0) -> list[tuple[int, int, int]]:
+        """Each pick of that cut, with the first and the past-the-last segment that it covers."""
         D, pins = self._instance.D, self._instance.pins
-        picks, end = [], self._instance.n
+        found, end = [], self._instance.n
         while end > 0:
             pick = int(self._last[k, end])
+            if pick < 0:
+                end -= 1
+                continue
             k = max(k - 1, 0)
             first = pins[pins < pick].max(initial=-1) + 1
             # The cost of starting at pick, pick − 1, ... first.
             starts = self._best[k, first : pick + 1][::-1].copy()
             starts[1:] += np.cumsum(D[pick, first:pick][::-1], dtype=np.float64)
-            end = pick - int(starts.argmin())
-            picks.append(pick)
-        return np.array(picks[::-1], np.int64)
+            starts[: max(pick - self._latest[end], 0)] = np.inf
+            found.append((pick, pick - int(starts.argmin()), end))
+            end = found[-1][1]
+        return found[::-1]
+
+
+def cut_around(instance: Instance, picks: Ints) -> Ints:
+    """(n,) the cheapest assignment to one stretch for each of `picks`, with -1 for outliers."""
+    if instance.outliers is None and instance.latest is None:
+        return cut_between(instance.D, picks, picks)
+    chosen, assignment = np.isin(np.arange(instance.n), picks), np.full(instance.n, -1)
+    fixed = replace(instance, pinned=chosen, allowed=chosen, pins=picks, free=picks[:0])
+    for pick, first, end in Cuts(fixed).stretches():
+        assignment[first:end] = pick
+    return assignment
 
 
 def suggest_k(D: ArrayLike, *, segments_saved: float = SEGMENTS_SAVED) -> int:

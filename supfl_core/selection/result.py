@@ -47,8 +47,8 @@ class Selection:
 
     Attributes:
         representatives: (k,) the picked segments, sorted and distinct.
-        assignment: (n,) the pick that represents each segment.
-        cost: Distances and opening costs, and λk if λ was given.
+        assignment: (n,) the pick that represents each segment, or -1 for an outlier.
+        cost: Distances, opening costs and outliers' prices, and λk if λ was given.
         relaxed_cost: The cost of the best feasible Z that was found for the relaxation (3).
         lower_bound: No Z costs less. For p = ∞ no selection does either.
         integral: Whether a 0/1 matrix Z is proven to solve the relaxation, to within the tolerance.

@@ -5,10 +5,10 @@ import numpy as np
 from supfl_core.base.arrays import Ints
 from supfl_core.base.errors import InputError
 from supfl_core.selection.admm import solve_admm
-from supfl_core.selection.assignment import cut_between, keeping_themselves
+from supfl_core.selection.assignment import keeping_themselves
 from supfl_core.selection.bounds import certify, guess_duals, plain_certificate
 from supfl_core.selection.instance import Instance
-from supfl_core.selection.intervals import Cuts
+from supfl_core.selection.intervals import Cuts, cut_around
 from supfl_core.selection.reference import solve_reference
 from supfl_core.selection.result import SOLVERS, Effort, Solution, Solver, Start
 from supfl_core.selection.search import admissible, double_greedy, greedy, improve
@@ -21,6 +21,8 @@ def check_solver(solver: str, instance: Instance) -> None:
         raise InputError(f"The solver {solver!r} needs lam. For exactly k picks use 'admm'.")
     if instance.p == 2 and solver not in ("admm", "reference"):
         raise InputError(f"The solver {solver!r} has no norm p. For p=2 use 'admm'.")
+    if instance.latest is not None and solver != "intervals":
+        raise InputError(f"The solver {solver!r} has no min_size. Use 'intervals'.")
 
 
 def solve(
@@ -45,11 +47,15 @@ def solve(
 
 
 def assigned(instance: Instance, solver: Solver, picks: Ints) -> tuple[Ints, float]:
-    """Each segment's representative, and what they cost in distances and opening costs."""
+    """Each segment's representative, and what they cost in all but λ."""
     segments = np.arange(instance.n)
     if solver == "intervals":
-        assignment = cut_between(instance.D, picks, picks)
+        assignment = cut_around(instance, picks)
     else:
         assignment = keeping_themselves(instance.D, picks, picks, instance.clusters(picks).slots)
-    distances = instance.D[assignment, segments].sum(dtype=np.float64)
-    return assignment, float(distances + instance.opening[picks].sum())
+    costs = instance.D[assignment, segments]
+    if instance.outliers is not None:
+        if solver != "intervals":
+            assignment[costs >= instance.outliers] = -1
+        costs = np.where(assignment < 0, instance.outliers, costs)
+    return assignment, float(costs.sum(dtype=np.float64) + instance.opening[picks].sum())

@@ -83,7 +83,7 @@ def test_opening_costs_alone_mean_that_lam_is_zero():
         (lambda: select(CYCLE, k=1, pinned=1), "list of segment numbers"),
         (lambda: select(CYCLE, k=1, pinned=[1], forbidden=[1]), "both pinned and forbidden"),
         (lambda: select(CYCLE, lam=1, forbidden=[0, 1, 2]), "Every segment is forbidden"),
-        (lambda: select(CYCLE, opening=[1, 2]), "a cost for each of 3"),
+        (lambda: select(CYCLE, opening=[1, 2]), "a number for each of 3"),
         (lambda: select(CYCLE, opening=[1, 2, -1]), "opening holds negative"),
         (lambda: select(CYCLE, k=1, max_iterations=0), "max_iterations must"),
         (lambda: select(CYCLE, k=1, start=select([[0]], k=1)), "of these 3 segments"),

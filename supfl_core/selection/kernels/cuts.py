@@ -26,18 +26,30 @@ def _relax(best: Floats, last: Ints, reach: Floats, opened: float, i: int) -> No
 
 @kernel
 def fill_cuts(
-    D: Floats, prices: Floats, pinned: Bools, fewest: int, best: Floats, last: Ints, reach: Floats
+    D: Floats,
+    prices: Floats,
+    pinned: Bools,
+    outliers: Floats,
+    latest: Ints,
+    fewest: int,
+    best: Floats,
+    last: Ints,
+    reach: Floats,
 ) -> None:
     """Fill `best[m, b]`, the least cost of the first b segments in m intervals, and `last[m, b]`,
-    the representative of the last of them.
+    the representative of segment b − 1, or −1 if that is an outlier.
 
     A table with one line does not count the intervals. States that cannot end in at least `fewest`
-    intervals are skipped. A price of ∞ forbids a segment. `reach` (n + 1,) is scratch space.
+    intervals are skipped. A price of ∞ forbids a pick or an outlier. An interval that ends before
+    b starts at `latest[b]` or earlier. `reach` (n + 1,) is scratch space.
     """
     n, lines = len(D), len(best)
     step = 1 if lines > 1 else 0
-    for i in range(n):
-        if prices[i] == np.inf:
+    for i in range(n + 1):
+        for m in range(lines if i else 0):
+            if best[m, i - 1] + outliers[i - 1] < best[m, i]:
+                best[m, i], last[m, i] = best[m, i - 1] + outliers[i - 1], -1
+        if i == n or prices[i] == np.inf:
             continue
         # Sums run outwards from i, so one huge entry cannot swamp the others as it would in
         # prefix sums. They stop at a pinned segment, which must represent itself.
@@ -54,6 +66,12 @@ def fill_cuts(
             reach[end] = total
         for m in range(lines - step):
             if m <= i and m + n - i >= fewest:
-                opened = prices[i] + _least_sum(best[m, first : i + 1], reach[first : i + 1])
-                ends = slice(i + 1, end + 1)
-                _relax(best[m + step, ends], last[m + step, ends], reach[ends], opened, i)
+                # Each later end allows more starts, until all up to i are allowed.
+                a, b, least = first, i + 1, np.inf
+                while b <= end:
+                    stop = max(min(latest[b], i) + 1, a)
+                    least = min(least, _least_sum(best[m, a:stop], reach[a:stop]))
+                    ends = slice(b, end + 1 if stop > i else b + 1)
+                    opened = prices[i] + least
+                    _relax(best[m + step, ends], last[m + step, ends], reach[ends], opened, i)
+                    a, b = stop, ends.stop
