@@ -1,6 +1,6 @@
 """Errors that name their cause. Their messages are shown to users as they are."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 
@@ -34,6 +34,34 @@ class AmbiguousError(InputError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (str(self), self.option, self.choices)
+
+
+class ColumnsError(AmbiguousError, FormatError):
+    """It is unclear which column of a table is which, or what unit its times have.
+
+    Args:
+        message: The question, as it is shown to the user.
+        choices: Values of `columns` that answer it, where there are few.
+
+    Attributes:
+        keys: What `columns` calls each column: its title, or else its number from 0.
+        rows: The table's first rows, below its header.
+        known: What is clear already, as the keys and values of `columns`.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        choices: Sequence[str],
+        keys: Sequence[str],
+        rows: Sequence[Sequence[str]],
+        known: Mapping[str, str],
+    ) -> None:
+        super().__init__(message, "columns", choices)
+        self.keys, self.rows, self.known = keys, rows, known
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.choices, self.keys, self.rows, self.known)
 
 
 class LimitError(InputError):

@@ -5,6 +5,7 @@ module imports no NumPy, so that `supfl --help` stays quick.
 """
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
@@ -15,7 +16,12 @@ from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 
 ORIENTATIONS = ("rows", "columns")
+COLUMN_ROLES = ("video", "start", "end", "step")
+TIME_UNITS = ("seconds", "milliseconds", "frames", "minutes", "hh:mm:ss:ff")
 Check = Callable[[Any, str], Any]
+
+_SHORT_UNITS = {"s": "seconds", "sec": "seconds", "ms": "milliseconds", "timecode": "hh:mm:ss:ff"}
+_SHORT_UNITS |= {unit.removesuffix("s"): unit for unit in TIME_UNITS}
 
 
 def as_text(value: Any, name: str) -> str:
@@ -48,6 +54,30 @@ def one_of(*choices: str) -> Check:
     return check
 
 
+def parse_columns(value: Any, name: str = "columns") -> dict[str, str]:
+    """Check a value of `columns`, which is a mapping or text such as "start=In,unit=frames"."""
+    if isinstance(value, str):
+        # A title may hold a comma, so only one that a key follows ends it.
+        pairs = [part.split("=", 1) for part in re.split(r",(?=\s*\w+\s*=)", value) if part]
+        value = dict(pairs) if all(len(pair) == 2 for pair in pairs) else value
+    keys = (*COLUMN_ROLES, "unit")
+    if not isinstance(value, Mapping) or any(str(k).strip().lower() not in keys for k in value):
+        raise InputError(
+            f"{name} must be a column's title or number for some of {', '.join(COLUMN_ROLES)}, "
+            f"and a unit, as in start=In,end=Out,unit=frames; not {value!r}."
+        )
+    given = {k.strip().lower(): as_text(v, f"{name}.{k}").strip() for k, v in value.items()}
+    if "unit" in given:
+        unit = _SHORT_UNITS.get(given["unit"].lower(), given["unit"])
+        given["unit"] = one_of(*TIME_UNITS)(unit, f"{name}.unit")
+    return {key: given[key] for key in keys if key in given}
+
+
+def columns_text(value: Any, name: str = "columns") -> str:
+    """A value of `columns` as text, the form in which flags and the app's URL hold it."""
+    return ",".join(f"{key}={column}" for key, column in parse_columns(value, name).items())
+
+
 def option(kind: type, help: str, check: Check | None = None, default: Any = None) -> Any:
     """A dataclass field for an option. By default a float is a rate, and an int is a count."""
     check = check or {str: as_text, float: _as_rate, int: _as_count}[kind]
@@ -71,6 +101,9 @@ class LoadOptions:
     )
     user: str | None = option(str, "Whose marks to train on; else their oracle.")
     label_fps: float | None = option(float, "Frames a second in annotations that count frames.")
+    columns: str | None = option(
+        str, "Which column of a table is which: start=In,end=Out,step=Name,unit=ms.", columns_text
+    )
 
     def updated(self, values: Mapping[str, Any]) -> Self:
         """A copy with those of `values` that are options, and are not None, checked and set."""

@@ -1,6 +1,6 @@
 """Opening a task: `load_task`, and the steps of loading in order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -43,6 +43,7 @@ def load_task(
     orientation: str | None = None,
     user: str | None = None,
     label_fps: float | None = None,
+    columns: Mapping[str, str | int] | str | None = None,
     spec: FeatureSpec | None = None,
     workspace: Workspace | None = None,
     within: str | Path | Iterable[str | Path] | None = None,
@@ -50,7 +51,7 @@ def load_task(
     """Open a task: the recordings of one procedure, with whatever steps or marks they have.
 
     Only headers and annotations are read, and the task's folder is never written to. A video's
-    features come on first use, or ahead with `prepare`. The keywords from `activity` to `label_fps`
+    features come on first use, or ahead with `prepare`. The keywords from `activity` to `columns`
     are also keys of task.toml. A keyword overrides `spec`, and both override task.toml, except that
     arrays keep the rate that task.toml gives them.
 
@@ -67,6 +68,8 @@ def load_task(
         orientation: "rows" if each row of an array is a frame, or "columns".
         user: Whose marks to train on, where several people marked. By default their oracle.
         label_fps: Frames a second in annotations that count frames.
+        columns: Which column of a table has the "video", "start", "end" and "step", each by its
+            title or its number from 0, and the times' "unit". Or as text: "step=Verb,unit=ms".
         spec: A model's `spec`, to make features and segments as that model's were made.
         workspace: Where features are cached and archives unpacked. By default the user's.
         within: One folder or several, outside which nothing is opened, links resolved. The demo and

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from supfl_core.base.errors import FormatError
@@ -66,7 +67,8 @@ class Annotations:
                 expected = expected or _in_annotation_folder(path, self._layout.root)
                 shape = array.table_shape if array else ()
                 names = step_names.for_file(path)
-                self._read(Source(path, settings, self._notes, names, shape, expected), video)
+                find = partial(self._find_video, video)
+                self._read(Source(path, settings, self._notes, names, shape, expected, find), video)
             elif video in self._shared_names:
                 self._notes.add("Files that could be for several videos were not read", path.name)
 
@@ -105,6 +107,9 @@ class Annotations:
             return None
         self._notes.add("Files with no annotations in a known format", source.path.name)
         return None
+
+    def _find_video(self, own: str | None, cell: str) -> Recording | None:
+        return self._ours.get((self._names.of_cell(cell) if cell else own) or "")
 
     def _named(self, cell: str, path: Path) -> str | None:
         name = self._names.of_cell(cell)

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from supfl_core.base.annotations import Mark, MarksAt, Step
 from supfl_core.base.arrays import Floats
-from supfl_core.base.errors import FormatError
+from supfl_core.base.errors import ColumnsError, FormatError
 from supfl_core.base.notes import Notes
+from supfl_core.datasets.folder.layout import Recording
 from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.parsing.tables import TableRow, check_row_number, delimiter_of, split_rows
 from supfl_core.datasets.parsing.text import decode, read_bytes
@@ -54,6 +55,8 @@ class Annotation:
         n_labels: The number of labels in a file that has one per frame. Times then count labels.
         fps: The frames a second at which features that come with this format are usually made.
         segments: The data set's own segments, to use in place of segments of equal length.
+        unit_question: What to ask if the times turn out not to fit the video. It is set where a
+            table's numbers have no unit, and were taken for seconds.
     """
 
     video: str = ""
@@ -65,6 +68,7 @@ class Annotation:
     n_labels: int | None = None
     fps: float | None = None
     segments: OwnSegments | None = None
+    unit_question: ColumnsError | None = None
 
 
 @dataclass(eq=False)
@@ -85,6 +89,8 @@ class Source:
         feature_shape: The shape of the features of the video that the file is named after, or ().
         expected: Whether the file's name or folder shows that it holds annotations. It is then an
             error if no format recognises it.
+        find_video: Gives the video that a cell names, or for "" the one that the file is named
+            after. It gives None if the task has no such video.
     """
 
     path: Path
@@ -93,6 +99,7 @@ class Source:
     step_names: Mapping[str, str] = field(default_factory=dict)
     feature_shape: tuple[int, ...] = ()
     expected: bool = False
+    find_video: Callable[[str], Recording | None] = field(default=lambda _: None)
 
     @cached_property
     def content(self) -> bytes:
