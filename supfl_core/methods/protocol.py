@@ -21,9 +21,11 @@ from supfl_core.base.summary import Chapter, Summary, numbered
 from supfl_core.base.video import Video, as_video, as_videos
 from supfl_core.learning.familiarity import Familiarity
 from supfl_core.learning.scaling import channels
+from supfl_core.methods.min_length import check_room, is_short, preferring, with_long_steps
 from supfl_core.methods.model_file import FAMILIARITY, write_model
 from supfl_core.scores.tally import available_scores, mean_scores
 from supfl_core.selection import Selection, Solver, assign, assign_intervals, distances, select
+from supfl_core.selection.checks import as_number
 
 SettingsT = TypeVar("SettingsT")
 
@@ -262,7 +264,9 @@ class Method(ABC, Generic[SettingsT]):
         self.check(as_video(video))
         return self._embed(video)
 
-    def summarize(self, video: Video, k: int | None = None, lam: float | None = None) -> Summary:
+    def summarize(
+        self, video: Video, k: int | None = None, lam: float | None = None, *, min_length: float = 0
+    ) -> Summary:
         """Pick exactly `k` representatives, or those for `lam`, or as many as suit the video.
 
         With neither, a video that has an `order` gets exactly those steps.
@@ -272,6 +276,8 @@ class Method(ABC, Generic[SettingsT]):
             k: The number of representatives, from 1 to the number of segments.
             lam: The cost λ of a representative, in the unit of the embedding's distances. A larger
                 one gives fewer.
+            min_length: The least length of every chapter and step, in seconds. A video that is
+                shorter than this is one chapter.
 
         Returns:
             The representatives, each segment's assignment to one, the chapters and the steps.
@@ -279,7 +285,7 @@ class Method(ABC, Generic[SettingsT]):
         Raises:
             ModelError: If the method is untrained, or was trained on features of another size.
             InputError: If `video` is not a `Video`, `k` is out of range, both `k` and `lam` are
-                given, or the method has no λ.
+                given, the method has no λ, or `k` chapters of `min_length` do not fit.
 
         Examples:
             >>> import supfl_core as sf
@@ -298,14 +304,19 @@ class Method(ABC, Generic[SettingsT]):
                 f"{video.name!r}; got {k}."
             )
         self.check(video)
+        least = min(as_number(min_length, "min_length"), float(np.ptp(video.edges)))
         free = k is None and lam is None
-        if free and (own := capabilities(self).steps):
-            return own(video, 0.0)
         if free and video.order:
-            summary = _named_in_order(video, self._summarize(video, min(len(video.order), n), None))
-        else:
-            summary = self._summarize(video, k, lam)
-        return with_familiarity(self, video, summary)
+            k = min(len(video.order), n)
+        check_room(video, k or 1, least)
+        if free and (own := capabilities(self).steps):
+            return own(video, least)
+        summary = self._summarize(video, k, lam)
+        if least and any(is_short(chapter, least) for chapter in summary.chapters):
+            summary = _cut_anew(self, video, summary, k, least)
+        if free and video.order:
+            summary = _named_in_order(video, summary)
+        return with_familiarity(self, video, with_long_steps(summary, least))
 
     def summary_of(
         self, video: Video, picks: Ints, assignment: Ints | None = None, lam: float | None = None
@@ -475,6 +486,22 @@ def with_familiarity(method: Method[Any], video: Video, summary: Summary) -> Sum
         return summary
     steps = summary.found_steps and tuple(replace(s, confidence=0.0) for s in summary.steps)
     return replace(summary, found_steps=steps, familiar=False)
+
+
+def _cut_anew(
+    method: Method[Any], video: Video, summary: Summary, k: int | None, min_length: float
+) -> Summary:
+    """The best cut into chapters of at least `min_length` seconds: `k` of them, if that is given.
+
+    A method that cuts time itself solves its own problem again. Any other keeps its picks where it
+    can, since they are all that it has to say.
+    """
+    own = capabilities(method).problem
+    problem, lam = own(video) if own else Problem(distances(method.embed(video))), summary.lam
+    if problem.solver != "intervals" or lam is None:
+        problem, lam = Problem(problem.D, "intervals", preferring(summary, problem.D)), 0.0
+    cut = problem.solve(k, None if k else lam, min_size=min_length, sizes=np.diff(video.edges))
+    return method.summary_of(video, cut.representatives, cut.assignment, summary.lam)
 
 
 def _named_in_order(video: Video, summary: Summary) -> Summary:

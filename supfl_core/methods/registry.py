@@ -42,6 +42,9 @@ class Entry:
 METHODS = {
     "uniform": Entry("baselines.untrained", "Uniform", False, "Segments drawn at random"),
     "even": Entry("baselines.untrained", "Even", False, "Evenly spaced segments"),
+    "double-greedy": Entry(
+        "baselines.untrained", "DoubleGreedy", False, "Facility location by the paper's heuristic"
+    ),
     "ufl": Entry("baselines.untrained", "Ufl", False, "Facility location on raw features"),
     "chapters": Entry(
         "baselines.untrained", "Chapters", False, "The best cut in time, on raw features"
@@ -129,6 +132,7 @@ def make_method(name: str, seed: int = 0, **settings: Any) -> Method[Any]:
 
     - `uniform`: Segments drawn at random.
     - `even`: Evenly spaced segments.
+    - `double-greedy`: Facility location on raw features, by the heuristic that the paper cites.
     - `ufl`: Facility location on raw features.
     - `chapters`: The best cut in time, on raw features.
 

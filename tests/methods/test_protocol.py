@@ -76,6 +76,46 @@ def test_a_summary_does_not_look_at_the_videos_labels(name):
 
 
 @every_method
+@pytest.mark.parametrize(("k", "seconds"), [(None, 6.2), (4, 4), (None, 99)])
+def test_every_chapter_and_step_has_the_least_length(name, k, seconds):
+    summary = fitted(name).summarize(VIDEO, k=k, min_length=seconds)
+    check_summary(VIDEO, summary)
+    assert k in (None, summary.k)
+    lengths = [each.end - each.start for each in summary.chapters + summary.steps]
+    assert min(lengths) >= min(seconds, VIDEO.duration) - 1e-9
+    assert all(one.end <= other.start for one, other in pairwise(summary.steps))
+
+
+def test_a_least_length_gives_the_best_cut_and_keeps_other_methods_picks():
+    levels = np.repeat([0, 9, 1, 20], [5, 1, 4, 6])[:, None]
+    video = sf.Task.from_arrays({"a": levels}, fps=1).videos[0]
+    chapters = sf.make_method("chapters")
+    assert [c.end for c in chapters.summarize(video, lam=1).chapters] == [5, 6, 10, 16]
+    assert [c.end for c in chapters.summarize(video, lam=1, min_length=3).chapters] == [5, 10, 16]
+    drawn = fitted("uniform").summarize(VIDEO).representatives
+    assert set(fitted("uniform").summarize(VIDEO, min_length=6).representatives) < set(drawn)
+
+
+def test_a_least_length_that_cannot_be_met_is_refused():
+    video = sf.Task.from_arrays({"a": np.eye(10)}, fps=1).videos[0]
+    method = sf.make_method("ufl")
+    assert method.summarize(video, k=5, min_length=2).k == 5
+    with pytest.raises(sf.InputError, match=r"at most 3 steps of 2\.5 s, not 4"):
+        method.summarize(video, k=4, min_length=2.5)
+    with pytest.raises(sf.InputError, match="not 3"):
+        method.summarize(replace(video, order=("a", "b", "c")), min_length=4)
+    with pytest.raises(sf.InputError, match="min_length must be"):
+        method.summarize(video, min_length=-1)
+
+
+def test_double_greedy_finds_clear_steps_in_an_order_that_the_seed_decides():
+    summaries = [sf.make_method("double-greedy", seed).summarize(VIDEO, k=5) for seed in (0, 0, 1)]
+    first, again, other = (summary.representatives.tolist() for summary in summaries)
+    assert first == again != other
+    assert all(sf.score(VIDEO, summary).recall == 1 for summary in summaries)
+
+
+@every_method
 def test_k_above_n_names_both(name):
     with pytest.raises(sf.InputError, match=f"1 to {VIDEO.n_segments}.*got 999"):
         fitted(name).summarize(VIDEO, k=999)

@@ -1,4 +1,4 @@
-"""The methods that need no training: `even`, `uniform`, `ufl` and `chapters`."""
+"""The methods that need no training: `even`, `uniform`, `double-greedy`, `ufl` and `chapters`."""
 
 import zlib
 
@@ -9,6 +9,11 @@ from supfl_core.base.video import Video
 from supfl_core.methods.baselines.sampling import evenly
 from supfl_core.methods.facility import FacilityMethod
 from supfl_core.methods.protocol import Method, NoSettings, chapters_of
+from supfl_core.selection import distances
+from supfl_core.selection.checks import as_instance
+from supfl_core.selection.search import admissible, double_greedy
+
+_BISECTIONS = 14
 
 
 class Even(Method[NoSettings]):
@@ -29,9 +34,33 @@ class Uniform(Method[NoSettings]):
     name = "uniform"
 
     def _summarize(self, video: Video, k: int | None, lam: float | None) -> Summary:
-        rng = np.random.default_rng([self.seed, zlib.crc32(video.name.encode())])
+        rng = _random_for(video, self.seed)
         picks = rng.choice(video.n_segments, k or self._usual_k(video), replace=False)
         return self.summary_of(video, picks)
+
+
+class DoubleGreedy(Method[NoSettings]):
+    """Eq. (1) on raw features by the double greedy that the paper cites, with λ bisected to k.
+
+    It meets the segments in a shuffled order, which depends on the seed and the video's name.
+    """
+
+    name = "double-greedy"
+
+    def _summarize(self, video: Video, k: int | None, lam: float | None) -> Summary:
+        order = _random_for(video, self.seed).permutation(video.n_segments)
+        instance, k = as_instance(distances(video.features[order])), k or self._usual_k(video)
+        most = instance.n * instance.ceiling or 1.0
+        low, high, tried = 1e-7 * most, most, []
+        for _ in range(_BISECTIONS):
+            price = (low * high) ** 0.5
+            tried.append(double_greedy(instance.with_lam(price)))
+            if len(tried[-1]) == k:
+                break
+            low, high = (price, high) if len(tried[-1]) > k else (low, price)
+        # The count may jump past k. The nearest is then grown or cut greedily, with no swaps.
+        nearest = min(tried, key=lambda picks: abs(len(picks) - k))
+        return self.summary_of(video, order[admissible(instance.with_k(k), nearest)])
 
 
 class Ufl(FacilityMethod[NoSettings]):
@@ -46,3 +75,7 @@ class Chapters(FacilityMethod[NoSettings]):
 
     name = "chapters"
     solver = "intervals"
+
+
+def _random_for(video: Video, seed: int) -> np.random.Generator:
+    return np.random.default_rng([seed, zlib.crc32(video.name.encode())])
