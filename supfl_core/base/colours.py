@@ -1,6 +1,12 @@
 """The colours of steps, the same in figures and in exports."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from supfl_core.base.arrays import Ints
+from supfl_core.base.summary import Chapter
+from supfl_core.base.video import Video
 
 # Okabe and Ito's and Paul Tol's colours for colour-blind readers, less the greys and the darkest.
 # Past about ten no palette can be told apart, so steps are always named as well.
@@ -9,6 +15,10 @@ PALETTE = (
     "#44AA99", "#AA4499", "#999933", "#EE8866", "#77AADD", "#A8325E", "#BBCC33", "#FFAABB",
     "#2F8F46", "#99DDFF", "#B5773A", "#5B5BD6",
 )  # fmt: skip
+NEUTRAL = "#A3A9B3"
+"""Background segments, and anything else that should recede."""
+COLOURS = (NEUTRAL, *PALETTE)
+"""A colour's code is its index here."""
 
 
 def step_colours(steps: Iterable[str]) -> dict[str, str]:
@@ -21,3 +31,32 @@ def step_colours(steps: Iterable[str]) -> dict[str, str]:
         A colour such as "#0072B2" for each name.
     """
     return {name: PALETTE[i % len(PALETTE)] for i, name in enumerate(dict.fromkeys(steps))}
+
+
+def step_names(video: Video, steps: Sequence[str] | None) -> Sequence[str]:
+    """The task's steps if given, which keeps colours the same across videos; else this video's."""
+    if steps is not None:
+        return steps
+    names = [step.name for step in video.steps or ()] + [mark.name for mark in video.marks]
+    return [name for name in dict.fromkeys(names) if name]
+
+
+def of_names(names: Iterable[str], steps: Sequence[str]) -> Ints:
+    """The code of each name, which matches `step_colours`; grey for one that is no step."""
+    known = {name: 1 + i % len(PALETTE) for i, name in enumerate(steps)}
+    return np.array([known.get(name, 0) for name in names], dtype=np.uint8)
+
+
+def of_picks(video: Video, picks: Ints, steps: Sequence[str]) -> Ints:
+    """Colour picks by the true step they lie in, or with no true steps, by their order."""
+    if video.labels is not None:
+        return of_names(video.labels[picks].tolist(), steps)
+    return (1 + np.arange(len(picks)) % len(PALETTE)).astype(np.uint8)
+
+
+def of_chapters(video: Video, chapters: Sequence[Chapter], steps: Sequence[str]) -> Ints:
+    """Colour chapters by name if they bear steps' names, so that a wrong one shows, or by pick."""
+    named = of_names([chapter.name for chapter in chapters], steps)
+    if named.any():
+        return named
+    return of_picks(video, np.array([chapter.representative for chapter in chapters]), steps)

@@ -3,7 +3,11 @@
 import hashlib
 import json
 import os
+import platform
+import re
 import secrets
+import shutil
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,12 +17,57 @@ import numpy as np
 
 from supfl_core.base.errors import FormatError, StorageError
 
+# A draft's name says which computer and process write it. Older names do not.
+_DRAFT = re.compile(r"\.draft-(?:(?P<host>[0-9a-f]{8})-(?P<pid>\d{1,9})-)?[0-9a-f]{12}(\.[^.]*)?")
+_HOST = hashlib.sha256(platform.node().encode(errors="replace")).hexdigest()[:8]
+_STALE_SECONDS = 3600
+
+
+def draft_name(suffix: str = "") -> str:
+    """A hidden name for a file or folder that is being written, as `clear_stale_drafts` knows."""
+    return f".draft-{_HOST}-{os.getpid()}-{secrets.token_hex(6)}{suffix}"
+
+
+def clear_stale_drafts(folder: Path) -> None:
+    """Delete the drafts whose writer has ended, or else is unknown and an hour idle."""
+    import psutil
+
+    for path in folder.glob(".draft-*"):
+        if not (name := _DRAFT.fullmatch(path.name)):
+            continue
+        with suppress(OSError):
+            if name["host"] == _HOST:
+                stale = not psutil.pid_exists(int(name["pid"]))
+            else:
+                stale = time.time() - path.lstat().st_mtime > _STALE_SECONDS
+            if stale:
+                remove(path)
+
+
+def remove(path: Path) -> None:
+    """Delete a file, a link, or a folder with all that is in it."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def draft_folder(parent: Path) -> Iterator[Path]:
+    """Yield a new hidden folder in `parent`, and delete it afterwards."""
+    folder = parent / draft_name()
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
 
 @contextmanager
 def atomic_path(path: str | Path) -> Iterator[Path]:
     """Yield a hidden path beside `path`, with the same suffix; on success it replaces `path`."""
     path = Path(path)
-    draft = path.parent / f".draft-{secrets.token_hex(6)}{path.suffix}"
+    draft = path.parent / draft_name(path.suffix)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield draft

@@ -15,6 +15,10 @@ from rich.text import Text
 from supfl_core.base.progress import Progress
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+ForceFlag = Annotated[
+    bool,
+    typer.Option("--force", help="Let --out replace any file, and not only an earlier output."),
+]
 
 
 def say(message: str, style: str = "") -> None:

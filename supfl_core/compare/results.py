@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from supfl_core.base.arrays import Ints
 from supfl_core.base.errors import InputError
+from supfl_core.base.outputs import check_outputs, starts_with
 from supfl_core.base.storage import write_atomically
 from supfl_core.base.text import html_table
 from supfl_core.compare import tables
@@ -21,6 +22,14 @@ from supfl_core.scores.tally import SCORE_TITLES, mean_scores
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# How our files start, by their ending. The .html is the figure that `supfl benchmark` writes.
+_STARTS = {
+    ".csv": rb"task,method,score,mean,spread,",
+    ".md": rb"\*\*[^\n]+\*\*\n\n\| [^\n]+\n\|---\|---:\|",
+    ".tex": rb"\\begin\{table\}\n\\centering\n\\caption\{[^\n]*\n\\begin\{tabular\}\{lr+\}\n",
+    ".html": rb"(<!doctype html>\s*)?<html>.{,500}window\.PlotlyConfig",
+}
 
 
 class Results(ScoredRun):
@@ -176,21 +185,24 @@ class Results(ScoredRun):
             chosen = self.tables()
         return "\n".join(map(writer_for(suffix), chosen))
 
-    def export(self, path: str | Path) -> Path:
+    def export(self, path: str | Path, *, force: bool = False) -> Path:
         """Write the tables as CSV, Markdown or LaTeX, by the file's extension.
 
         Args:
-            path: A file that ends in ".csv", ".md" or ".tex". One that exists is replaced.
+            path: A file that ends in ".csv", ".md" or ".tex".
+            force: Replace any file. Without it only an earlier export of results is replaced.
 
         Returns:
             The file written.
 
         Raises:
-            InputError: It ends otherwise.
+            InputError: It ends otherwise, or there is a file that may not be replaced.
             StorageError: It could not be written.
         """
         path = Path(path).expanduser()
-        return write_atomically(path, self.render(path.suffix))
+        text = self.render(path.suffix)
+        check_result_file(path, force)
+        return write_atomically(path, text)
 
     def as_json(self) -> dict[str, Any]:
         """What `supfl benchmark --json` prints. A score that a row does not have is null."""
@@ -214,6 +226,11 @@ class Results(ScoredRun):
 
     def _repr_html_(self) -> str:
         return "".join(html_table(t.title, t.header, t.rows, t.notes) for t in self.tables())
+
+
+def check_result_file(path: Path, force: bool) -> None:
+    """Refuse to replace anything but earlier results. No task is read from those."""
+    check_outputs([path], starts_with(_STARTS[path.suffix.lower()]), (), force)
 
 
 def _as_frame(table: Table) -> pd.DataFrame:

@@ -1,11 +1,15 @@
 """Chapters as text for players: WebVTT, and the list that video sites read from a description."""
 
 from html import escape
+from itertools import pairwise
+from math import floor
 from pathlib import Path
 
 from supfl_core.base.storage import write_atomically
 from supfl_core.base.text import timestamp
-from supfl_core.export.item import Contents, one_line
+from supfl_core.export.item import Contents, Item, one_line
+
+_YOUTUBE_CHAPTERS, _YOUTUBE_SECONDS = 3, 10
 
 
 def write_webvtt(contents: Contents, path: Path) -> None:
@@ -14,6 +18,8 @@ def write_webvtt(contents: Contents, path: Path) -> None:
     blocks = ["WEBVTT"]
     if contents.credit:
         blocks.append(f"NOTE {one_line(contents.credit).replace('-->', '→')}")
+    if item.warning:
+        blocks.append(f"NOTE {item.warning}")
     for number, (chapter, name) in enumerate(item.named_chapters, 1):
         timing = f"{_clock(chapter.start)} --> {_clock(chapter.end)}"
         blocks.append(f"{number}\n{timing}\n{escape(name, quote=False)}")
@@ -37,3 +43,24 @@ def write_chapter_list(contents: Contents, path: Path) -> None:
             break
     lines = zip(starts, item.named_chapters, strict=True)
     write_atomically(path, "".join(f"{start} {name}\n" for start, (_, name) in lines))
+
+
+def ignored_by_youtube(item: Item) -> str:
+    """Why YouTube would ignore this video's chapter list, or "" if it would take it."""
+    chapters = item.summary.chapters
+    # It sees the starts as they are written, in whole seconds.
+    times = [*(floor(chapter.start + 0.5) for chapter in chapters), chapters[-1].end]
+    shortest = min(end - start for start, end in pairwise(times))
+    faults = {
+        "it does not start at 0:00": times[0] > 0,
+        "it has too few chapters": len(chapters) < _YOUTUBE_CHAPTERS,
+        f"a chapter lasts under {_YOUTUBE_SECONDS} s": shortest < _YOUTUBE_SECONDS,
+    }
+    if not (found := [fault for fault, applies in faults.items() if applies]):
+        return ""
+    return (
+        f"YouTube would ignore this chapter list: {' and '.join(found)}. It needs "
+        f"{_YOUTUBE_CHAPTERS} chapters from 0:00, each of {_YOUTUBE_SECONDS} s or more. Summarize "
+        f"with --min-length {_YOUTUBE_SECONDS} (in Python, min_length={_YOUTUBE_SECONDS}), and ask "
+        "for more picks if there are too few."
+    )

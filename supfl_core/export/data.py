@@ -14,6 +14,7 @@ from supfl_core.base.text import csv_text
 from supfl_core.export.item import Contents, Item, one_line
 
 _COLUMNS = ("video", "start", "end", "step", "representative", "representative_time")
+_STEP_COLUMNS = ("video", "start", "end", "step", "confidence")
 
 
 def as_json(items: Iterable[Item]) -> dict[str, Any]:
@@ -24,8 +25,9 @@ def as_json(items: Iterable[Item]) -> dict[str, Any]:
 
     Returns:
         A dictionary whose "videos" has an entry per item, with its "name", "method", "lam",
-        "segments" (a start and an end each), "representatives", "assignment" and "chapters". Times
-        are in seconds, and segments count from 0.
+        "segments" (a start and an end each), "representatives", "assignment", "chapters",
+        "steps" (each with its "confidence"), "idle" (a start and an end each) and "familiar". An
+        unfamiliar video also has a "warning". Times are in seconds, and segments count from 0.
     """
     return {"videos": [_described(item) for item in items]}
 
@@ -48,7 +50,18 @@ def _described(item: Item) -> dict[str, Any]:
             }
             for chapter in summary.chapters
         ],
-    }
+        "steps": [
+            {
+                "name": step.name,
+                "start": float(step.start),
+                "end": float(step.end),
+                "confidence": None if step.confidence is None else float(step.confidence),
+            }
+            for step in summary.steps
+        ],
+        "idle": [[float(start), float(end)] for start, end in summary.idle],
+        "familiar": bool(summary.familiar),
+    } | ({"warning": item.warning} if item.warning else {})
 
 
 def write_json(contents: Contents, path: Path) -> None:
@@ -65,6 +78,22 @@ def write_csv(contents: Contents, path: Path) -> None:
             times = (f"{chapter.start:.3f}", f"{chapter.end:.3f}")
             pick = (chapter.representative, f"{item.moment(chapter):.3f}")
             rows.append([one_line(item.video.name), *times, name, *pick])
+    _write_rows(rows, path)
+
+
+def write_steps(contents: Contents, path: Path) -> None:
+    """A row per step, and none for idle time. There is a `warning` column if a video needs it."""
+    warned = any(item.warning for item in contents.items)
+    rows: list[Iterable[object]] = [[*_STEP_COLUMNS, *["warning"] * warned]]
+    for item in contents.items:
+        for step, name in item.named_steps:
+            times = (f"{step.start:.3f}", f"{step.end:.3f}")
+            sure = "" if step.confidence is None else f"{step.confidence:.3f}"
+            rows.append([one_line(item.video.name), *times, name, sure, *[item.warning] * warned])
+    _write_rows(rows, path)
+
+
+def _write_rows(rows: Iterable[Iterable[object]], path: Path) -> None:
     # Excel reads other letters than ASCII's only after a byte-order mark, which trips some scripts.
     text = csv_text(rows)
     write_atomically(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))
@@ -81,3 +110,4 @@ def write_embeddings(contents: Contents, path: Path) -> None:
                 )
             with archive.open(f"{item.video.name}.npy", "w", force_zip64=True) as member:
                 np.save(member, item.embedding, allow_pickle=False)
+            archive.getinfo(f"{item.video.name}.npy").comment = item.warning.encode()

@@ -1,21 +1,28 @@
 """Deciding which files an export makes, and writing them."""
 
+import warnings
 import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from supfl_core.base.errors import FormatError, InputError
+from supfl_core.base.errors import InputError
+from supfl_core.base.notes import listed
+from supfl_core.base.outputs import check_outputs, files_of
 from supfl_core.base.progress import Progress, no_progress
-from supfl_core.base.storage import atomic_path
+from supfl_core.base.storage import atomic_path, draft_folder
 from supfl_core.base.task import Task
+from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace, safe_name
+from supfl_core.export import earlier
 from supfl_core.export.formats import Format, format_of
-from supfl_core.export.item import Contents, Item
-from supfl_core.video.files import VIDEO_SUFFIXES, open_video
+from supfl_core.export.item import Contents, Item, one_line
+
+
+class ExportWarning(UserWarning):
+    """An export is not to be trusted, or will not work where it is going."""
 
 
 def export(
@@ -28,6 +35,7 @@ def export(
     steps: Sequence[str] = (),
     progress: Progress | None = None,
     workspace: Workspace | None = None,
+    force: bool = False,
 ) -> list[Path]:
     """Write summaries in the format that `path` ends in.
 
@@ -35,7 +43,7 @@ def export(
         items: The videos and their summaries.
         path: The file to write, if there is one video or the format holds many. Otherwise each
             video gets a file beside it. "out.vtt" gives "out-NAME.vtt". With `format`, it may be a
-            folder that exists.
+            folder that exists. For "steps" and "frames" the folder is made if need be.
         format: A key of `FORMATS`, such as "csv", to use whatever `path` ends in.
         title: Heads the JSON and the storyboard, and names a file of several videos whose name is
             not given.
@@ -43,13 +51,19 @@ def export(
         steps: The task's step names, which give the storyboard the colours of the app.
         progress: Called with the files done (a fraction counts), the files in all, and a name.
         workspace: Where the storyboard's pictures are cached. By default `Workspace.default()`.
+        force: Replace any file. Without it only an earlier export is replaced, and not one that the
+            task was read from.
 
     Returns:
         The files written.
 
+    Warns:
+        ExportWarning: For each of the `cautions`.
+
     Raises:
         InputError: There are no items; the format is unknown, or needs a video file or an embedding
-            that an item lacks; or the export would replace a recording.
+            that an item lacks; or the export would replace a file that it may not. Then nothing is
+            written.
         FormatError: A video file cannot be read.
         StorageError: A file could not be written.
 
@@ -62,17 +76,55 @@ def export(
         >>> [file.name for file in export([Item(video, summary)], "steps.vtt", **about(task))]
         ['steps.vtt']
     """
-    path, kind = Path(path), format_of(path, format)
     contents = Contents(list(items), title, credit, steps, workspace, progress or no_progress)
-    _check(contents, kind)
-    if path.is_dir():
-        return _write(contents, kind, _paths_in(path, contents, kind))
-    if kind.holds_many or len(contents.items) == 1:
-        return _write(contents, kind, [path])
-    named_so = path.name.lower().endswith(kind.suffix)
-    stem = path.name[: -len(kind.suffix)] if named_so else path.stem
-    paths = [path.with_name(f"{stem}-{name}{kind.suffix}") for name in _names(contents.items)]
+    videos = [item.video for item in contents.items]
+    paths = plan_export(videos, path, format=format, title=title, force=force)
+    kind = format_of(path, format)
+    _warn(contents, kind)
     return _write(contents, kind, paths)
+
+
+def plan_export(
+    videos: Sequence[Video],
+    path: str | Path,
+    *,
+    format: str | None = None,
+    title: str = "",
+    force: bool = False,
+    read_from: Iterable[Path] = (),
+) -> list[Path]:
+    """Find the files that `export` would write, and refuse what it would, before any long work.
+
+    Args:
+        videos: Those to be exported.
+        path: As for `export`.
+        format: As for `export`.
+        title: As for `export`.
+        force: As for `export`.
+        read_from: Files to keep besides those of the videos' task, such as a model's.
+
+    Returns:
+        One file for all the videos, or one for each.
+
+    Raises:
+        InputError: There are no videos, the format is unknown or needs a video file that is
+            lacking, or a file may not be replaced.
+    """
+    path, kind = Path(path), format_of(path, format)
+    _check(videos, kind)
+    new_folder = not (path.exists() or (path.suffix and kind.suffix))
+    if kind.file_names and (path.is_dir() or new_folder):
+        paths = [path / name for name in kind.file_names([video.name for video in videos])]
+    elif path.is_dir():
+        paths = _paths_in(path, videos, kind, title)
+    elif kind.holds_many or len(videos) == 1:
+        paths = [path]
+    else:
+        named_so = kind.suffix and path.name.lower().endswith(kind.suffix)
+        stem = path.name[: -len(kind.suffix)] if named_so else path.stem
+        paths = [path.with_name(f"{stem}-{name}{kind.suffix}") for name in _names(videos)]
+    check_outputs(paths, kind.is_earlier, {*read_from, *files_of(videos)}, force)
+    return paths
 
 
 def export_archive(
@@ -85,6 +137,7 @@ def export_archive(
     steps: Sequence[str] = (),
     progress: Progress | None = None,
     workspace: Workspace | None = None,
+    force: bool = False,
 ) -> Path:
     """Write one file to download into `folder`: the export itself, or a .zip if it is several.
 
@@ -98,28 +151,33 @@ def export_archive(
         steps: The task's step names, which give the storyboard the colours of the app.
         progress: Called with the files done (a fraction counts), the files in all, and a name.
         workspace: Where the storyboard's pictures are cached. By default `Workspace.default()`.
+        force: Replace any file, as for `export`.
 
     Returns:
         The file written.
 
     Raises:
         InputError: There are no items; the format is unknown, or needs a video file or an embedding
-            that an item lacks; or the export would replace a recording.
+            that an item lacks; or the export would replace a file that it may not.
         FormatError: A video file cannot be read.
         StorageError: A file could not be written.
     """
     folder, kind = Path(folder), format_of(folder, format)
     contents = Contents(list(items), title, credit, steps, workspace, progress or no_progress)
-    _check(contents, kind)
-    if len(paths := _paths_in(folder, contents, kind)) == 1:
+    videos = [item.video for item in contents.items]
+    _check(videos, kind)
+    _warn(contents, kind)
+    if len(paths := _paths_in(folder, videos, kind, title)) == 1:
+        check_outputs(paths, kind.is_earlier, files_of(videos), force)
         return _write(contents, kind, paths)[0]
     bundle = folder / f"{safe_name(title or 'summaries')}-{format}.zip"
+    check_outputs([bundle], partial(earlier.is_zip_of, kind.suffix), files_of(videos), force)
     with (
         atomic_path(bundle) as draft,
-        TemporaryDirectory(dir=folder, prefix=".draft-") as scratch,
+        draft_folder(folder) as scratch,
         zipfile.ZipFile(draft, "w") as archive,
     ):
-        for file in _write(contents, kind, [Path(scratch, path.name) for path in paths]):
+        for file in _write(contents, kind, [scratch / path.name for path in paths]):
             archive.write(file, file.name)
     return bundle
 
@@ -136,10 +194,33 @@ def about(task: Task) -> dict[str, Any]:
     return {"title": task.name, "credit": task.credit, "steps": task.steps}
 
 
-def _check(contents: Contents, kind: Format) -> None:
-    if not contents.items:
+def cautions(items: Iterable[Item], kind: Format | None = None) -> list[str]:
+    """What the user should know before using an export. `export` gives these as warnings.
+
+    Args:
+        items: The videos and their summaries.
+        kind: An entry of `FORMATS`. Without it, only what holds for every format is said.
+
+    Returns:
+        A message for each fault, which starts with the videos that have it: that a video is
+        unfamiliar to the model, or that YouTube would ignore its chapter list.
+    """
+    videos: dict[str, list[str]] = {}
+    for item in items:
+        for fault in filter(None, (item.warning, kind and kind.caution and kind.caution(item))):
+            videos.setdefault(fault, []).append(one_line(item.video.name))
+    return [f"{listed(names)}: {fault}" for fault, names in videos.items()]
+
+
+def _warn(contents: Contents, kind: Format) -> None:
+    for caution in cautions(contents.items, kind):
+        warnings.warn(caution, ExportWarning, stacklevel=3)
+
+
+def _check(videos: Sequence[Video], kind: Format) -> None:
+    if not videos:
         raise InputError("There is nothing to export: no video was given.")
-    without_file = [item.video.name for item in contents.items if item.video.path is None]
+    without_file = [video.name for video in videos if video.path is None]
     if kind.needs_video and without_file:
         raise InputError(
             f"“{kind.title}” needs the video file, and {without_file[0]!r} has only features. "
@@ -147,11 +228,11 @@ def _check(contents: Contents, kind: Format) -> None:
         )
 
 
-def _names(items: Sequence[Item]) -> list[str]:
+def _names(videos: Sequence[Video]) -> list[str]:
     """File names for the videos that stay distinct, also where letter case is ignored."""
     names: dict[str, str] = {}
-    for item in items:
-        name = stem = safe_name(item.video.name)
+    for video in videos:
+        name = stem = safe_name(video.name)
         copy = 1
         while name.casefold() in names:
             copy += 1
@@ -160,15 +241,16 @@ def _names(items: Sequence[Item]) -> list[str]:
     return list(names.values())
 
 
-def _paths_in(folder: Path, contents: Contents, kind: Format) -> list[Path]:
-    if kind.holds_many and len(contents.items) > 1:
-        return [folder / f"{safe_name(contents.title or 'summaries')}{kind.suffix}"]
-    return [folder / f"{name}{kind.suffix}" for name in _names(contents.items)]
+def _paths_in(folder: Path, videos: Sequence[Video], kind: Format, title: str) -> list[Path]:
+    if kind.file_names and not kind.holds_many:
+        return [folder / name for name in kind.file_names([video.name for video in videos])]
+    if kind.holds_many and len(videos) > 1:
+        return [folder / f"{safe_name(title or 'summaries')}{kind.suffix}"]
+    return [folder / f"{name}{kind.suffix}" for name in _names(videos)]
 
 
 def _write(contents: Contents, kind: Format, paths: list[Path]) -> list[Path]:
     """One path takes all the items. Several take one each."""
-    _refuse_to_overwrite(contents.items, paths)
     groups = [contents.items] if len(paths) == 1 else [[item] for item in contents.items]
     for number, (path, items) in enumerate(zip(paths, groups, strict=True)):
         report = partial(_report, contents.progress, number, len(paths))
@@ -179,23 +261,3 @@ def _write(contents: Contents, kind: Format, paths: list[Path]) -> list[Path]:
 
 def _report(report: Progress, file: int, files: int, done: float, total: float, what: str) -> None:
     report(file + done / total, files, what)
-
-
-def _refuse_to_overwrite(items: Sequence[Item], paths: Sequence[Path]) -> None:
-    sources = [item.video.path for item in items if item.video.path and item.video.path.exists()]
-    for path in filter(Path.exists, paths):
-        if any(path.samefile(source) for source in sources):
-            raise InputError(f"{path} is one of the videos being exported. Choose another name.")
-        if _is_recording(path):
-            raise InputError(f"{path} is a video, and not an earlier export. Choose another name.")
-
-
-def _is_recording(path: Path) -> bool:
-    """Every video that we export has chapters, so one without them is somebody's original."""
-    if path.suffix.lower() not in VIDEO_SUFFIXES:
-        return False
-    try:
-        with open_video(path) as (container, _):
-            return not container.chapters()
-    except FormatError:
-        return False

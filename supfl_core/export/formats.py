@@ -1,13 +1,16 @@
 """The formats, and which one a file name asks for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from supfl_core.base.errors import InputError
-from supfl_core.export.cues import write_chapter_list, write_webvtt
-from supfl_core.export.data import write_csv, write_embeddings, write_json
-from supfl_core.export.item import Contents
+from supfl_core.base.outputs import IsEarlier
+from supfl_core.export import earlier
+from supfl_core.export.cues import ignored_by_youtube, write_chapter_list, write_webvtt
+from supfl_core.export.data import write_csv, write_embeddings, write_json, write_steps
+from supfl_core.export.frames import frame_file_names, write_frames
+from supfl_core.export.item import Contents, Item
 from supfl_core.export.movies import write_chaptered, write_reel
 from supfl_core.export.storyboard import write_storyboard
 
@@ -17,13 +20,18 @@ class Format:
     """One kind of file that `export` writes.
 
     Attributes:
-        suffix: How its name ends, with the dot.
+        suffix: How its name ends, with the dot. Empty if its files have no ending.
         title: Its name for people.
         mime: Its media type, for downloads.
         write: Writes the contents to a path atomically: the file is whole, or as it was before.
         holds_many: Whether one file takes several videos.
         needs_video: Whether it needs the video file, and not only its features.
         needs_embedding: Whether each `Item` needs its `embedding`.
+        is_earlier: Whether a file is an earlier export in this format, which may be replaced. By
+            default any file passes that the task was not read from.
+        file_names: Gives the names of its files in a folder from those of the videos, where
+            another program expects certain names. Then a path with no ending is a folder.
+        caution: Says why an item's file would not work where it is going, or else gives "".
     """
 
     suffix: str
@@ -33,16 +41,51 @@ class Format:
     holds_many: bool = False
     needs_video: bool = False
     needs_embedding: bool = False
+    is_earlier: IsEarlier = Path.is_file
+    file_names: Callable[[Sequence[str]], list[str]] | None = None
+    caution: Callable[[Item], str] | None = None
 
 
 FORMATS = {
-    "csv": Format(".csv", "Table (CSV)", "text/csv", write_csv, holds_many=True),
-    "json": Format(".json", "JSON", "application/json", write_json, holds_many=True),
-    "vtt": Format(".vtt", "WebVTT", "text/vtt", write_webvtt),
-    "chapters": Format(".txt", "Chapter list", "text/plain", write_chapter_list),
-    "mp4": Format(".mp4", "Video with chapters", "video/mp4", write_chaptered, needs_video=True),
-    "storyboard": Format(".html", "Storyboard", "text/html", write_storyboard, holds_many=True),
-    "reel": Format(".reel.mp4", "Highlight reel", "video/mp4", write_reel, needs_video=True),
+    "csv": Format(
+        ".csv", "Table (CSV)", "text/csv", write_csv, holds_many=True, is_earlier=earlier.is_table
+    ),
+    "json": Format(
+        ".json", "JSON", "application/json", write_json, holds_many=True, is_earlier=earlier.is_json
+    ),
+    "vtt": Format(".vtt", "WebVTT", "text/vtt", write_webvtt, is_earlier=earlier.is_webvtt),
+    "chapters": Format(
+        ".txt",
+        "Chapter list",
+        "text/plain",
+        write_chapter_list,
+        is_earlier=earlier.is_chapter_list,
+        caution=ignored_by_youtube,
+    ),
+    "mp4": Format(
+        ".mp4",
+        "Video with chapters",
+        "video/mp4",
+        write_chaptered,
+        needs_video=True,
+        is_earlier=earlier.is_movie,
+    ),
+    "storyboard": Format(
+        ".html",
+        "Storyboard",
+        "text/html",
+        write_storyboard,
+        holds_many=True,
+        is_earlier=earlier.is_storyboard,
+    ),
+    "reel": Format(
+        ".reel.mp4",
+        "Highlight reel",
+        "video/mp4",
+        write_reel,
+        needs_video=True,
+        is_earlier=earlier.is_movie,
+    ),
     "embeddings": Format(
         ".npz",
         "Embeddings",
@@ -50,6 +93,24 @@ FORMATS = {
         write_embeddings,
         holds_many=True,
         needs_embedding=True,
+        is_earlier=earlier.is_embeddings,
+    ),
+    "steps": Format(
+        ".csv",
+        "Steps (CSV)",
+        "text/csv",
+        write_steps,
+        holds_many=True,
+        is_earlier=earlier.is_table,
+        file_names=lambda _: ["steps.csv"],
+    ),
+    "frames": Format(
+        "",
+        "Frame labels (MS-TCN)",
+        "text/plain",
+        write_frames,
+        is_earlier=earlier.is_frames,
+        file_names=frame_file_names,
     ),
 }
 
@@ -59,6 +120,7 @@ def format_of(path: str | Path, format: str | None = None) -> Format:
 
     Args:
         path: A file's name. The longest suffix that fits decides, so ".reel.mp4" is not ".mp4".
+            Of two formats with one suffix it is the first, so ".csv" is "csv" and not "steps".
         format: A key of `FORMATS`. If it is given, `path` is not looked at.
 
     Returns:
@@ -72,8 +134,11 @@ def format_of(path: str | Path, format: str | None = None) -> Format:
             raise InputError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
         return FORMATS[format]
     name = f".{Path(path).name.lower()}"  # With the dot, plain "reel.mp4" is a reel too.
-    fitting = [kind for kind in FORMATS.values() if name.endswith(kind.suffix)]
+    fitting = [kind for kind in FORMATS.values() if kind.suffix and name.endswith(kind.suffix)]
     if not fitting:
-        suffixes = ", ".join(kind.suffix for kind in FORMATS.values())
-        raise InputError(f"Cannot tell a format from {Path(path).name!r}. End it in {suffixes}.")
+        suffixes = ", ".join(dict.fromkeys(kind.suffix for kind in FORMATS.values() if kind.suffix))
+        raise InputError(
+            f"Cannot tell a format from {Path(path).name!r}. End it in {suffixes}, "
+            "or give --format."
+        )
     return max(fitting, key=lambda kind: len(kind.suffix))

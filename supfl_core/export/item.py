@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.progress import Progress, no_progress
-from supfl_core.base.summary import Chapter, Summary, numbered
+from supfl_core.base.summary import UNFAMILIAR, Chapter, FoundStep, Summary, numbered
 from supfl_core.base.video import Video, as_video
 from supfl_core.base.workspace import Workspace
 
@@ -42,6 +42,19 @@ class Item:
             (chapter, one_line(chapter.name) or numbered(number))
             for number, chapter in enumerate(self.summary.chapters, 1)
         ]
+
+    @property
+    def named_steps(self) -> list[tuple[FoundStep, str]]:
+        """Each step with its name on one line, or with its number if it has no name."""
+        return [
+            (step, one_line(step.name) or numbered(number))
+            for number, step in enumerate(self.summary.steps, 1)
+        ]
+
+    @property
+    def warning(self) -> str:
+        """What a reader must know if the video is unfamiliar to the model, and otherwise ""."""
+        return "" if self.summary.familiar else UNFAMILIAR
 
     def moment(self, chapter: Chapter) -> float:
         """The moment that stands for a chapter, as in a storyboard's picture.

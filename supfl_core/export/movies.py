@@ -19,7 +19,7 @@ def write_chaptered(contents: Contents, path: Path) -> None:
     source = _file_of(item)
     chapters = [Step(name, chapter.start, chapter.end) for chapter, name in item.named_chapters]
     copy = remux if can_remux(probe(source)) else transcode
-    with writing_mp4(path, chapters, one_line(item.video.name), one_line(contents.credit)) as out:
+    with writing_mp4(path, chapters, *_title_and_comment(item, contents)) as out:
         copy(source, out, progress=contents.progress)
 
 
@@ -35,8 +35,12 @@ def write_reel(contents: Contents, path: Path) -> None:
             spans.append((start, end))
             chapters.append(Step(name, length, length + end - start))
             length += end - start
-    with writing_mp4(path, chapters, one_line(item.video.name), one_line(contents.credit)) as out:
+    with writing_mp4(path, chapters, *_title_and_comment(item, contents)) as out:
         transcode(source, out, spans, short_side=_REEL_SHORT_SIDE, progress=contents.progress)
+
+
+def _title_and_comment(item: Item, contents: Contents) -> tuple[str, str]:
+    return one_line(item.video.name), one_line(f"{item.warning} {contents.credit}")
 
 
 def _clip(item: Item, chapter: Chapter) -> tuple[float, float]:

@@ -1,11 +1,11 @@
 """A page of chapters and their pictures, in one HTML file that loads nothing and runs nothing."""
 
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-from supfl_core.base.colours import step_colours
+from supfl_core.base.colours import COLOURS, of_chapters, step_names
 from supfl_core.base.storage import write_atomically
 from supfl_core.base.text import counted, timestamp
 from supfl_core.export.item import Contents, Item, one_line
@@ -18,11 +18,9 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 def write_storyboard(contents: Contents, path: Path) -> None:
     """Videos that have only features get their timeline and their chapters, without pictures."""
     items = contents.items
-    names = [name for item in items for _, name in item.named_chapters]
-    colours = step_colours([*contents.steps, *names])
     sections = []
     for number, item in enumerate(items):
-        sections.append(_section(item, f"v{number}", _pictures(item, contents), colours))
+        sections.append(_section(item, f"v{number}", _pictures(item, contents), contents.steps))
         contents.progress(number + 1, len(items), item.video.name)
     title = _text(contents.title or "Storyboard")
     chapters = counted(sum(len(item.summary.chapters) for item in items), "chapter")
@@ -69,13 +67,17 @@ def _pictures(item: Item, contents: Contents) -> list[str]:
     ]
 
 
-def _section(item: Item, anchor: str, pictures: list[str], colours: Mapping[str, str]) -> str:
+def _section(item: Item, anchor: str, pictures: list[str], steps: Sequence[str]) -> str:
     """A video's timeline, on which each chapter links to its card below."""
+    codes = of_chapters(item.video, item.summary.chapters, step_names(item.video, steps or None))
+    confidences = {step.representative: step.confidence for step in item.summary.steps}
     stretches, cards = [], []
-    for number, ((chapter, name), picture) in enumerate(
-        zip(item.named_chapters, pictures, strict=True), 1
+    for number, ((chapter, name), picture, code) in enumerate(
+        zip(item.named_chapters, pictures, codes, strict=True), 1
     ):
-        colour, label = f"--colour:{colours[name]}", escape(name)
+        colour, label = f"--colour:{COLOURS[code]}", escape(name)
+        confidence = confidences.get(chapter.representative)
+        sure = "" if confidence is None else f"<br>Confidence {confidence:.0%}"
         times = f"{timestamp(chapter.start)} – {timestamp(chapter.end)}"
         length = chapter.end - chapter.start
         stretches.append(
@@ -85,10 +87,11 @@ def _section(item: Item, anchor: str, pictures: list[str], colours: Mapping[str,
         cards.append(
             f'<li id="{anchor}-{number}" style="{colour}">{picture}<div>'
             f'<span class="number">{number}</span><h3>{label}</h3>'
-            f'<p class="quiet">{times}</p></div></li>\n'
+            f'<p class="quiet">{times}{sure}</p></div></li>\n'
         )
     length_label = f'<span class="quiet">{timestamp(item.video.duration)}</span>'
+    warning = f'<p class="warning">{item.warning}</p>\n' if item.warning else ""
     return (
-        f"<section>\n<h2>{_text(item.video.name)} {length_label}</h2>\n"
+        f"<section>\n<h2>{_text(item.video.name)} {length_label}</h2>\n{warning}"
         f"<nav>{''.join(stretches)}</nav>\n<ol>\n{''.join(cards)}</ol>\n</section>\n"
     )

@@ -10,9 +10,11 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from supfl_core.base.errors import FormatError, ModelError
+from supfl_core.base.outputs import starts_with
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.storage import dump_document, fingerprint, parse_document, write_atomically
 
+is_model = starts_with(rb'.{8}\{"__metadata__":\{("checksum":"\w+",)?"supfl":')
 VERSION = 2
 FAMILIARITY = "supfl.familiarity."  # Starts the names of arrays that version 1 did not have.
 

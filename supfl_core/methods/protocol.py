@@ -15,6 +15,7 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.checks import as_whole, is_whole
 from supfl_core.base.errors import InputError, ModelError
 from supfl_core.base.marked_parts import marked_parts
+from supfl_core.base.outputs import check_outputs
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.summary import Chapter, Summary, numbered
@@ -22,7 +23,7 @@ from supfl_core.base.video import Video, as_video, as_videos
 from supfl_core.learning.familiarity import Familiarity
 from supfl_core.learning.scaling import channels
 from supfl_core.methods.min_length import check_room, is_short, preferring, with_long_steps
-from supfl_core.methods.model_file import FAMILIARITY, write_model
+from supfl_core.methods.model_file import FAMILIARITY, is_model, write_model
 from supfl_core.scores.tally import available_scores, mean_scores
 from supfl_core.selection import Selection, Solver, assign, assign_intervals, distances, select
 from supfl_core.selection.checks import as_number
@@ -159,6 +160,7 @@ class Method(ABC, Generic[SettingsT]):
     has_lam: ClassVar[bool] = False
     tuning: ClassVar[Sequence[Mapping[str, Any]]] = ()
     __supfl_familiarity__: Familiarity | None = None
+    __supfl_file__: Path | None = None
 
     def __init__(self, seed: int = 0, **settings: Any) -> None:
         known = [setting.name for setting in fields(self.settings_type)]
@@ -355,21 +357,25 @@ class Method(ABC, Generic[SettingsT]):
                 f"{video.name!r} has features of size {size}. Train a model on these features."
             )
 
-    def save(self, path: str | Path) -> Path:
+    def save(self, path: str | Path, *, force: bool = False) -> Path:
         """Write a model file, which `load_method` reads.
 
         Args:
             path: Where to write, by custom a name that ends in `.supfl`.
+            force: Replace any file. Without it only a model file is replaced, and not the one that
+                this model was loaded from.
 
         Returns:
             The path of the file.
 
         Raises:
             ModelError: If the method learns and is not trained yet.
+            InputError: If there is a file that may not be replaced.
             StorageError: If the file cannot be written.
         """
         if self.learns and self.n_features is None:
             raise ModelError(f"Method {self.name} is not trained yet, so there is nothing to save.")
+        check_outputs([Path(path)], is_model, filter(None, [self.__supfl_file__]), force)
         state = self.state()
         content = {
             "method": self.name,

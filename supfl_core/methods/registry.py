@@ -218,6 +218,7 @@ def load_method(path: str | Path) -> Method[Any]:
     except (SupFLError, LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise ModelError(f"{path} holds no usable model: {cause}. Train it again.") from error
+    method.__supfl_file__ = path.absolute()
     return method
 
 

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from supfl_core.base.colours import NEUTRAL as NEUTRAL
 from supfl_core.base.colours import PALETTE as PALETTE
 from supfl_core.base.colours import step_colours as step_colours
 from supfl_core.base.text import timestamp
 
 ACCENT, GOOD, BAD = "#0072B2", "#009E73", "#D55E00"
-NEUTRAL = "#A3A9B3"
-"""Background segments, and anything else that should recede."""
 INK = "#767E8A"
 """Text and marks that must read on white and on near-black alike."""
 GRID = "rgba(128,136,148,0.2)"

@@ -7,12 +7,13 @@ from tempfile import TemporaryDirectory
 import streamlit as st
 
 from supfl_core.base.text import counted
-from supfl_core.export import FORMATS, about, export_archive
+from supfl_core.export import FORMATS, about, cautions, export_archive
 from supfl_core.jobs import latest_job, start_job, targets
 from supfl_core.jobs.tasks import job_kind
 from supfl_core.workflow.summaries import VideoResult, export_items
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch
+from supfl_ui.frame.text import md
 from supfl_ui.server.routes import file_url
 
 
@@ -26,11 +27,15 @@ def export_bar(context: Context, results: list[VideoResult], k: int | None) -> N
         scopes = {False: "This video", True: f"All {counted(len(results), 'video')}"}
         everything = st.selectbox("Videos", scopes, format_func=scopes.__getitem__, width=170)
         chosen = [r for r in results if everything or r.video.name == context.video.name]
-        if not FORMATS[format].needs_video:
+        kind = FORMATS[format]
+        if kind.needs_video:
+            start = st.button("Make the file", type="primary", icon=":material/movie:")
+        else:
             _download_button(context, chosen, format)
-            return
-        start = st.button("Make the file", type="primary", icon=":material/movie:")
-    _video_export(context, chosen, k, format, start)
+    for caution in cautions(export_items(chosen, context.method, embeddings=False), kind):
+        st.warning(md(caution), icon=":material/warning:")
+    if kind.needs_video:
+        _video_export(context, chosen, k, format, start)
 
 
 def _download_button(context: Context, results: list[VideoResult], format: str) -> None:
@@ -45,10 +50,12 @@ def _download_button(context: Context, results: list[VideoResult], format: str) 
     name, mime = f"{task.name}{kind.suffix}", kind.mime
     if len(results) == 1:
         name = f"{results[0].video.name}{kind.suffix}"
-    elif not kind.holds_many:
+    if len(results) > 1 and not kind.holds_many:
         name, mime = f"{task.name}-{format}.zip", "application/zip"
+    elif kind.file_names and not kind.holds_many:
+        (name,) = kind.file_names([result.video.name for result in results])
     st.download_button(
-        f"Download {Path(name).suffix}",
+        f"Download {Path(name).suffix or 'the file'}",
         content,
         name,
         mime,

@@ -66,7 +66,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, clip, monkeypatch, key):
     path.write_text("before")
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(StorageError, match="No space left"):
-        export([item(path=clip)], path)
+        export([item(path=clip)], path, format=key, force=True)
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "before"
 
 
@@ -79,9 +79,9 @@ def test_a_recording_is_never_overwritten(tmp_path, clip):
         (clip.parent, "mp4"),
         (tmp_path / "link.mp4", None),
     ]:
-        with pytest.raises(InputError, match="one of the videos"):
+        with pytest.raises(InputError, match="was read from"):
             export([item("clip", clip)], path, format=key)
-    with pytest.raises(InputError, match="not an earlier export"):
+    with pytest.raises(InputError, match="not an earlier output"):
         export([item(path=clip)], write_clip(tmp_path / "other.mp4"))
     assert clip.read_bytes() == before
     for _ in range(2):

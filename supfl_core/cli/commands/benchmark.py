@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from supfl_core.base.errors import InputError
-from supfl_core.cli.console import JsonFlag, print_json, print_table, progress_bar, say
+from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table, progress_bar, say
 from supfl_core.cli.loading import TaskOptions, say_notes, with_task_options
 from supfl_core.cli.placement import SchedulerOption, WorkersOption
 
@@ -51,14 +51,17 @@ def command(
     ] = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Compare methods on the same splits. Run it again to resume. Exits with 1 if a fit failed."""
     from supfl_core.compare.experiment import Experiment
+    from supfl_core.compare.results import check_result_file
 
     for file in out or ():
         if file.suffix.lower() not in _SUFFIXES:
             raise InputError(f"--out takes a file ending in {', '.join(_SUFFIXES)}, not {file}.")
+        check_result_file(file.expanduser(), force)
     tasks = [task for path in paths for task in _open(path, options)]
     listed = _listed(seeds, int, "--seeds")
     with progress_bar() as progress:
@@ -80,7 +83,7 @@ def command(
         say_notes(prepared, since=opened)
     _show(results, as_json)
     for file in out or ():
-        say(f"Wrote {_write(results, file)}")
+        say(f"Wrote {_write(results, file, force)}")
     if results.failures:
         raise typer.Exit(1)
 
@@ -127,10 +130,12 @@ def _show(results: "Results", as_json: bool) -> None:
     say(f"The run's settings, fingerprints and versions are in {results.path}", style="dim")
 
 
-def _write(results: "Results", file: Path) -> Path:
+def _write(results: "Results", file: Path, force: bool) -> Path:
     if file.suffix.lower() != ".html":
-        return results.export(file)
+        return results.export(file, force=force)
     from supfl_core.base.storage import write_atomically
+    from supfl_core.compare.results import check_result_file
     from supfl_core.plots.compare import study_figure
 
+    check_result_file(file.expanduser(), force)
     return write_atomically(file.expanduser(), study_figure(results).to_html())

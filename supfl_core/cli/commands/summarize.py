@@ -1,5 +1,6 @@
 """`supfl summarize`: find the key-steps and chapters of a task's videos, or of one."""
 
+import warnings
 from pathlib import Path
 from shlex import quote
 from typing import TYPE_CHECKING, Annotated
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from supfl_core.base.errors import InputError
-from supfl_core.cli.console import JsonFlag, print_json, print_table, progress_bar, say
+from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table, progress_bar, say
 from supfl_core.cli.loading import TaskArgument, TaskOptions, say_note, with_task_options
 
 if TYPE_CHECKING:
@@ -33,8 +34,12 @@ def command(
         Path | None,
         typer.Option(help="Export to .csv, .json, .vtt, .txt, .mp4, .reel.mp4, .html or .npz."),
     ] = None,
-    format: Annotated[str | None, typer.Option(help="The format, if --out is a folder.")] = None,
+    format: Annotated[
+        str | None,
+        typer.Option(help="The format, if --out is a folder. Also steps, or frames for MS-TCN."),
+    ] = None,
     seed: Annotated[int, typer.Option(help="For a method that draws or trains.")] = 0,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Find the key-steps and chapters of a task's videos, or of one video."""
@@ -54,6 +59,12 @@ def command(
     chosen = make_method(method, seed) if method else None
     chosen = open_model(model, say_note) if model else chosen
     task = options.open(path, spec=chosen.spec if chosen else None)
+    wanted = [task.video(name) for name in dict.fromkeys(names)] if names else task.videos
+    if out:
+        inputs = [model.expanduser(), *model.expanduser().glob("*")] if model else []
+        export.plan_export(
+            wanted, out, format=format, title=task.name, force=force, read_from=inputs
+        )
     if chosen is None and (saved := newest_saved(task, Workspace.default())):
         say(f"No model was given. For the newest from the app, add --model {quote(str(saved))}")
     chosen = chosen or bundled_model(task).load()
@@ -74,11 +85,16 @@ def command(
 
     items = export_items(results, chosen, embeddings=bool(kind and kind.needs_embedding))
     if out:
-        with progress_bar() as progress:
+        with (
+            progress_bar() as progress,
+            warnings.catch_warnings(action="ignore", category=export.ExportWarning),
+        ):
             files = export.export(
-                items, out, format=format, progress=progress, **export.about(task)
+                items, out, format=format, progress=progress, force=force, **export.about(task)
             )
         say(f"Wrote {files[0]}" + (f" and {len(files) - 1} more" if files[1:] else ""))
+    for caution in export.cautions(items, kind):
+        say(f"Warning: {caution}", style="yellow")
     if as_json:
         print_json(export.as_json(items))
     elif not out:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from supfl_core.base.errors import InputError
-from supfl_core.cli.console import JsonFlag, print_json, print_table, say
+from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table, say
 from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
 
 
@@ -24,13 +24,16 @@ def command(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Change a setting, as in epochs=20."),
     ] = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Learn from a task's steps or marks.
 
     It trains on the task's train split, or if it has none, on every annotated video.
     """
+    from supfl_core.base.outputs import check_outputs
     from supfl_core.cli.work import fit, parse_settings, prepare_with_bar
+    from supfl_core.methods.model_file import is_model
     from supfl_core.methods.protocol import scores_on
     from supfl_core.methods.registry import DEFAULT_METHOD, make_method
     from supfl_core.scores.tally import SCORE_TITLES, benchmark_k
@@ -38,11 +41,12 @@ def command(
 
     if out.is_dir():
         raise InputError(f"--out names the folder {out}. Name a file, as in {out / 'model.supfl'}.")
+    check_outputs([out], is_model, (), force)  # No task is read from a model file.
     model = make_method(method or DEFAULT_METHOD, seed, **parse_settings(settings or []))
     task = options.open(path)
     plan = training_plan(prepare_with_bar(task, task.annotated), split=split)
     fit(model, plan)
-    model.save(out)
+    model.save(out, force=force)
     say(f"Saved {model.name}, fitted on {len(model.trained_on)} videos, to {out}")
 
     k = benchmark_k(plan.train + plan.validation)
