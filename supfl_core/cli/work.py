@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from supfl_core.base.errors import InputError
+from supfl_core.base.progress import Epoch
 from supfl_core.base.task import Task
+from supfl_core.base.text import counted
 from supfl_core.base.video import Video
-from supfl_core.cli.console import progress_bar
-from supfl_core.cli.loading import say_notes
+from supfl_core.cli.console import progress_bar, say
+from supfl_core.cli.loading import say_note, say_notes
 from supfl_core.methods.protocol import Method
 from supfl_core.signals.extraction import prepare
-from supfl_core.workflow.training_plan import TrainingPlan, epoch_words
+from supfl_core.workflow.training_plan import TrainingPlan, epoch_words, unmarked_for
 
 
 def prepare_with_bar(
@@ -24,13 +26,16 @@ def prepare_with_bar(
     return ready
 
 
-def fit(method: Method[Any], plan: TrainingPlan) -> None:
+def fit(method: Method[Any], task: Task, plan: TrainingPlan) -> None:
+    unmarked = unmarked_for(method, task, plan, prepare_with_bar, say_note)
+    if unmarked:
+        say(f"Also trying {counted(len(unmarked), 'unmarked video')}, where that helps.")
     with progress_bar() as progress:
-        method.fit(
-            plan.train,
-            plan.validation,
-            on_epoch=lambda epoch: progress(epoch.number, epoch.total, epoch_words(epoch)),
-        )
+
+        def on_epoch(epoch: Epoch) -> None:
+            progress(epoch.run + epoch.number / (epoch.total or 1), epoch.runs, epoch_words(epoch))
+
+        method.fit(plan.train, plan.validation, on_epoch=on_epoch, unmarked=unmarked)
 
 
 def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The functions that the app runs as jobs. Each takes a `JobContext` and JSON arguments."""
 
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from supfl_core.methods.registry import make_method
 from supfl_core.video import playable
 from supfl_core.workflow.models import add_model, models_for
 from supfl_core.workflow.summaries import export_items, result_for
-from supfl_core.workflow.training_plan import epoch_words, training_plan
+from supfl_core.workflow.training_plan import epoch_words, training_plan, unmarked_for
 
 
 def extract(context: JobContext, source: TaskRequest) -> dict[str, Any]:
@@ -68,13 +69,16 @@ def train(
     task = open_task(source, context.workspace)
     videos = training_plan(task, **plan)
     model = make_method(method, seed, **settings)
+    unmarked = unmarked_for(
+        model, task, videos, partial(datasets.prepare, workers=None, progress=context.progress)
+    )
 
     def on_epoch(epoch: Epoch) -> bool:
         history = [asdict(point) for point in model.history]
         context.update(epoch.number, epoch.total, epoch_words(epoch), history=history)
         return context.stopping()
 
-    model.fit(videos.train, videos.validation, on_epoch=on_epoch)
+    model.fit(videos.train, videos.validation, on_epoch=on_epoch, unmarked=unmarked)
     return add_model(model, task, context.workspace).name
 
 

@@ -52,6 +52,11 @@ def score_steps(
     return StepScores(**pooled(ratios), naming=naming)
 
 
+def score_method(method: Method[Any], videos: Sequence[Video]) -> StepScores:
+    """`score_steps` of what the method finds with no k given."""
+    return score_steps(videos, [method.summarize(without_annotations(v)) for v in videos], method)
+
+
 def grouped_ratios(
     videos: Sequence[Video], summaries: Sequence[Summary], method: Method[Any] | None
 ) -> tuple[list[Ratios], Naming]:

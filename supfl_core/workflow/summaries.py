@@ -39,9 +39,12 @@ def result_for(
     *,
     k: int | None = None,
     lam: float | None = None,
+    min_length: float = 0,
     workspace: Workspace | None = None,
 ) -> VideoResult:
-    summary = method.summarize(video, k=k, lam=lam)
+    # A user's own method may override `summarize` with the signature that had no least length.
+    least = {"min_length": min_length} if min_length else {}
+    summary = method.summarize(video, k=k, lam=lam, **least)
     return VideoResult(
         video,
         summary,

@@ -27,6 +27,9 @@ def command(
     ] = None,
     k: Annotated[int | None, typer.Option("--k", "-k", help="Exactly this many picks.")] = None,
     lam: Annotated[float | None, typer.Option(help="The price λ of a pick.")] = None,
+    min_length: Annotated[
+        float, typer.Option(metavar="SECONDS", help="No step or chapter is shorter than this.")
+    ] = 0,
     names: Annotated[
         list[str] | None, typer.Option("--video", help="Only this video; may be repeated.")
     ] = None,
@@ -71,14 +74,14 @@ def command(
     if chosen.learns and method:
         say(f"{method} has to learn first. To keep a model, use supfl train.")
         task = prepare_with_bar(task, task.annotated)
-        fit(chosen, training_plan(task))
+        fit(chosen, task, training_plan(task))
     task = prepare_with_bar(task, [task.video(name) for name in names] if names else task.videos)
     videos = [video for video in task.videos if not names or video.name in names]
 
     results = []
     with progress_bar() as progress:
         for video in videos:
-            results.append(result_for(task, video, chosen, k=k, lam=lam))
+            results.append(result_for(task, video, chosen, k=k, lam=lam, min_length=min_length))
             progress(len(results), len(videos), f"Summarizing with {chosen.name}")
     if fixed := [each.video.name for each in results if each.corrected]:
         say(f"Using the chapters that were corrected in the app for {', '.join(fixed)}.")
@@ -99,18 +102,24 @@ def command(
         print_json(export.as_json(items))
     elif not out:
         for each in results:
-            _print_chapters(each)
+            _print_steps(each)
 
 
-def _print_chapters(result: "VideoResult") -> None:
+def _print_steps(result: "VideoResult") -> None:
     from supfl_core.base.text import timestamp
     from supfl_core.scores.tally import SCORE_TITLES
 
     video = result.video
     scores = [f"{SCORE_TITLES[n]} {100 * v:.1f}%" for n, v in result.scores.items() if "f1" in n]
-    title = " · ".join([video.name, *scores, *["trained on"] * result.trained_on])
-    rows = [
-        (c.name, *map(timestamp, (c.start, c.end, video.centres[c.representative])))
-        for c in result.final.chapters
-    ]
-    print_table(title, ("Chapter", "Start", "End", "Pick"), rows)
+    remarks = ["trained on"] * result.trained_on + ["unfamiliar"] * (not result.final.familiar)
+    steps = result.final.steps
+    rows = [(start, end, "(idle)", "", "") for start, end in result.final.idle]
+    for step in steps:
+        sure = "" if step.confidence is None else f"{step.confidence:.0%}"
+        pick = timestamp(video.centres[step.representative])
+        rows.append((step.start, step.end, step.name, pick, sure))
+    header = ("Step", "Start", "End", "Pick", "Confidence")
+    width = len(header) - all(step.confidence is None for step in steps)
+    lines = [(name, timestamp(a), timestamp(b), *rest) for a, b, name, *rest in sorted(rows)]
+    title = " · ".join([video.name, *scores, *remarks])
+    print_table(title, header[:width], [line[:width] for line in lines])

@@ -29,13 +29,16 @@ def command(
 ) -> None:
     """Learn from a task's steps or marks.
 
-    It trains on the task's train split, or if it has none, on every annotated video.
+    It trains on the task's train split, or if it has none, on every annotated video. supfl-time
+    also learns from the unmarked videos, but never from those of the test split.
     """
     from supfl_core.base.outputs import check_outputs
     from supfl_core.cli.work import fit, parse_settings, prepare_with_bar
     from supfl_core.methods.model_file import is_model
     from supfl_core.methods.protocol import scores_on
     from supfl_core.methods.registry import DEFAULT_METHOD, make_method
+    from supfl_core.procedure.scoring import score_method
+    from supfl_core.scores.segmentation import NAMING_NOTES, STEP_SCORE_TITLES
     from supfl_core.scores.tally import SCORE_TITLES, benchmark_k
     from supfl_core.workflow.training_plan import training_plan
 
@@ -44,18 +47,34 @@ def command(
     check_outputs([out], is_model, (), force)  # No task is read from a model file.
     model = make_method(method or DEFAULT_METHOD, seed, **parse_settings(settings or []))
     task = options.open(path)
-    plan = training_plan(prepare_with_bar(task, task.annotated), split=split)
-    fit(model, plan)
+    task = prepare_with_bar(task, task.annotated)
+    plan = training_plan(task, split=split)
+    fit(model, task, plan)
     model.save(out, force=force)
     say(f"Saved {model.name}, fitted on {len(model.trained_on)} videos, to {out}")
 
     k = benchmark_k(plan.train + plan.validation)
     rivals = [make_method(name) for name in ("ufl", "chapters") if name != model.name]
-    scores = {each.name: scores_on(plan.test, each, k) for each in (model, *rivals)}
+    methods = [model] if as_json else [model, *rivals]
+    at_k = {each.name: scores_on(plan.test, each, k) for each in methods}
+    judged = [video for video in plan.test if video.steps]
+    free = {each.name: score_method(each, judged) for each in methods if judged}
     if as_json:
         result = {"model": str(out), "method": model.name, "trained_on": model.trained_on}
-        print_json(result | {"lam": model.lam, "k": k, "test": scores[model.name]})
-    elif scores[model.name]:
-        rows = [[name, *(f"{100 * v:.1f}" for v in row.values())] for name, row in scores.items()]
-        header = ["Method", *(SCORE_TITLES[name] for name in scores[model.name])]
-        print_table(f"On {len(plan.test)} test videos, at k = {k} (%)", header, rows)
+        test = at_k[model.name] | (free[model.name].as_dict() if free else {})
+        print_json(result | {"lam": model.lam, "k": k, "test": test})
+        return
+    if free:
+        scores = {name: found.as_dict() for name, found in free.items()}
+        _print_scores(f"On {len(judged)} test videos, with no k given", scores, STEP_SCORE_TITLES)
+        for naming, note in NAMING_NOTES.items():
+            if note and (names := [name for name in free if free[name].naming == naming]):
+                typer.echo(f"{', '.join(names)}: {note}\n")
+    if at_k[model.name]:
+        _print_scores(f"On {len(plan.test)} test videos, at k = {k}", at_k, SCORE_TITLES)
+
+
+def _print_scores(title: str, scores: dict[str, dict[str, float]], titles: dict[str, str]) -> None:
+    rows = [[name, *(f"{100 * v:.1f}" for v in row.values())] for name, row in scores.items()]
+    header = ["Method", *(titles[name] for name in next(iter(scores.values())))]
+    print_table(f"{title} (%)", header, rows)

@@ -1,0 +1,75 @@
+"""Steps, idle time, unmarked videos and the field's scores on the command line."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+
+import supfl_core as sf
+from supfl_core.base.bundled import DEMO_MODEL
+from tests.cli.test_main_commands import supfl
+from tests.datasets.folders import write
+
+
+def test_summarize_prints_each_step_with_its_confidence_and_the_idle_time():
+    video = sf.load_task("demo").videos[0]
+    summary = sf.load_method(DEMO_MODEL).summarize(video)
+    printed = supfl("summarize", "demo", "--video", video.name)
+    for step in summary.steps:
+        assert re.search(rf"{step.name} .* {step.confidence:.0%}", printed.stdout)
+    assert printed.stdout.count("(idle)") == len(summary.idle) > 0
+    assert "unlike" not in printed.stderr
+
+
+def test_a_lone_unfamiliar_video_gets_a_warning_on_standard_error(tmp_path):
+    features = sf.load_task("demo").videos[0].features
+    np.save(tmp_path / "other.npy", np.random.default_rng(0).normal(size=(200, features.shape[1])))
+    options = ("--model", DEMO_MODEL, "--fps", 4, "--orientation", "rows", "--json")
+    printed = supfl("summarize", tmp_path / "other.npy", *options)
+    assert "other: This video is unlike all" in printed.stderr
+    assert json.loads(printed.stdout)["videos"][0]["familiar"] is False
+
+
+def test_min_length_holds_for_steps_and_chapters():
+    def shortest(*options):
+        videos = json.loads(supfl("summarize", "demo", "--json", *options).stdout)["videos"]
+        return min(s["end"] - s["start"] for v in videos for s in v["steps"] + v["chapters"])
+
+    assert shortest() < 8 <= shortest("--min-length", 8) + 1e-6
+    assert "at most" in supfl("summarize", "demo", "--min-length", 30, "-k", 9, status=2).stderr
+
+
+@pytest.fixture
+def half_marked(tmp_path):
+    frames = np.repeat(np.eye(3), 10, axis=0)
+    files = {f"features/{name}.npy": frames for name in ("a", "b", "c", "extra", "hidden")}
+    files["features/spoilt.npy"] = frames * np.nan
+    files |= {
+        f"groundTruth/{name}.txt": "cut\n" * 10 + "mix\n" * 10 + "fry\n" * 10 for name in "abc"
+    }
+    files["splits/train.split1.bundle"] = "a.txt\nb.txt\n"
+    files["splits/test.split1.bundle"] = "c.txt\nhidden.txt\n"
+    write(tmp_path / "task", files | {"task.toml": "fps = 1"})
+    return tmp_path / "task"
+
+
+def test_train_learns_from_unmarked_videos_outside_the_test_split(half_marked, monkeypatch):
+    offered, fit = [], sf.Method.fit
+
+    def spy(*arguments, unmarked=(), **options):
+        offered.append([video.name for video in unmarked])
+        return fit(*arguments, unmarked=unmarked, **options)
+
+    monkeypatch.setattr(sf.Method, "fit", spy)
+    model = half_marked.parent / "m.supfl"
+    printed = supfl("train", half_marked, "--out", model, "--set", "epochs=1", "--json")
+    assert "Not learning from 'spoilt'" in printed.stderr
+    video = sf.load_task(half_marked).video("c")
+    expected = sf.score_steps([video], [sf.load_method(model).summarize(video)]).as_dict()
+    assert expected.items() < json.loads(printed.stdout)["test"].items()
+
+    printed = supfl("train", half_marked, "--out", model, "--method", "even")
+    assert printed.stdout.index("F1@50") < printed.stdout.index("Overlap F1")
+    assert "Not learning" not in printed.stderr
+    assert offered == [["extra"], []]
