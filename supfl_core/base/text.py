@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -66,3 +67,8 @@ def from_spreadsheet_cell(text: str) -> str:
 
 def _looks_like_formula(text: str) -> bool:
     return text.lstrip("'").lstrip().startswith(("=", "+", "-", "@"))
+
+
+def safe_name(text: str) -> str:
+    """Make text usable as a file name on every system."""
+    return re.sub(r"[^\w.+-]+", "_", text).strip("._")[:100] or "_"

@@ -18,6 +18,7 @@ from supfl_core.base.annotations import (
     segment_occurrences,
 )
 from supfl_core.base.arrays import Floats, Ints, Names, as_features
+from supfl_core.base.content import Content, array_key
 from supfl_core.base.errors import InputError
 from supfl_core.base.segments import FeatureSpec, pool
 
@@ -25,11 +26,22 @@ from supfl_core.base.segments import FeatureSpec, pool
 class FeatureSource:
     """A video's segment features, or the means to read them when they are first needed.
 
-    A loader must be picklable (a `functools.partial`, not a lambda), to travel to workers.
+    A loader must be picklable (a `functools.partial`, not a lambda), to travel to workers. So must
+    a function that gives the `content`.
     """
 
-    def __init__(self, features: Floats | Callable[[], Floats]) -> None:
-        self._features = features
+    def __init__(
+        self,
+        features: Floats | Callable[[], Floats],
+        content: Content | Callable[[], Content] | None = None,
+    ) -> None:
+        self._features, self._content = features, content or {}
+
+    def content(self) -> Content:
+        """What the recording is known by, so that its marks follow it. If empty, by its name."""
+        if callable(self._content):
+            self._content = self._content()
+        return self._content
 
     @property
     def loaded(self) -> bool:
@@ -114,7 +126,7 @@ class Video:
         """
         table = as_features(frames, f"The features of video {name!r}")
         windows = spec.windows(len(table), f"Video {name!r}")
-        source = FeatureSource(pool(table, windows))
+        source = FeatureSource(pool(table, windows), {"frames": array_key(table)})
         return cls(name, windows / spec.fps, source, spec, steps, marks, marks_at)
 
     @property

@@ -3,16 +3,21 @@
 import os
 import re
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from platformdirs import user_data_path
 
 from supfl_core.base.arrays import Floats
+from supfl_core.base.content import folder_contents
 from supfl_core.base.errors import InputError
-from supfl_core.base.storage import atomic_path, fingerprint
+from supfl_core.base.storage import atomic_path
 from supfl_core.base.task import Task
+from supfl_core.base.text import safe_name as safe_name
+from supfl_core.base.work import RECORD, Owner, Work, open_work
 
 
 @dataclass(frozen=True)
@@ -76,17 +81,41 @@ class Workspace:
         """The folder of this person's stored comparisons."""
         return self.own / "runs"
 
+    def work(self, task: Task) -> Work:
+        """Find a task's work. It follows a folder that is renamed or moved, and its videos.
+
+        Args:
+            task: It is the same task however its features are made or cut into segments.
+
+        Returns:
+            The folder of the work, whose name identifies the task, and each video's part in it.
+        """
+        return self._work(task, alone=False)
+
+    def work_at(self, path: str | Path) -> Path:
+        """Find where to keep what is needed before a task can be loaded, such as how to read it.
+
+        Args:
+            path: The folder, .zip or file that is opened. It is known again by its files, after it
+                is renamed or moved.
+
+        Returns:
+            A folder, whose name identifies what is opened.
+        """
+        path = Path(path).resolve()
+        owner = Owner("path", path.name, path, folder_contents(path))
+        return open_work(self.own / "paths", owner).folder
+
     def models(self, task: Task) -> Path:
         """Find where the models of a task are saved.
 
         Args:
-            task: It is told from others by its name and where it lies.
+            task: A video that was opened alone has models of its own.
 
         Returns:
             A folder, which need not exist yet.
         """
-        own = task.path if _is_one_video(task) else task.folder or task.path
-        return self._task_folder(task.name, own) / "models"
+        return self._work(task, alone=is_one_video(task)).folder / "models"
 
     def marks(self, task: Task) -> Path:
         """Find where the marks and corrections of a task are saved.
@@ -97,7 +126,7 @@ class Workspace:
         Returns:
             A folder, which need not exist yet.
         """
-        return self._shared_with_folder(task) / "marks"
+        return self.work(task).folder / "marks"
 
     def folder_models(self, task: Task) -> Path:
         """Find where the models of the folder around a lone video are saved.
@@ -108,7 +137,7 @@ class Workspace:
         Returns:
             A folder, which need not exist yet.
         """
-        return self._shared_with_folder(task) / "models"
+        return self.work(task).folder / "models"
 
     def cache_path(self, kind: str, key: str, suffix: str = "") -> Path:
         """Find where to keep something that can be made again.
@@ -153,19 +182,35 @@ class Workspace:
         with atomic_path(self.cache_path(kind, key, ".npz")) as draft:
             np.savez(draft, array=array)
 
-    def _shared_with_folder(self, task: Task) -> Path:
-        name = task.folder.name if task.folder and _is_one_video(task) else task.name
-        return self._task_folder(name, task.folder or task.path)
+    def _work(self, task: Task, alone: bool) -> Work:
+        # Pages and summaries ask for each video, and matching takes a pass over all of them.
+        known = _OPENED.setdefault(task, {})
+        work, stamp = known.get((self, alone), (None, None))
+        if work is None or stamp != _stamp(work):
+            work = open_work(self.own / "tasks", owner_of(task, alone))
+            known[self, alone] = work, _stamp(work)
+        return work
 
-    def _task_folder(self, name: str, path: Path | None) -> Path:
-        key = fingerprint(name, str(path.resolve()) if path else "")
-        return self.own / "tasks" / f"{safe_name(name)[:40]}-{key[:10]}"
+
+_OPENED: WeakKeyDictionary[Task, dict[tuple[Workspace, bool], tuple[Work, object]]]
+_OPENED = WeakKeyDictionary()
 
 
-def _is_one_video(task: Task) -> bool:
+def owner_of(task: Task, alone: bool = False) -> Owner:
+    """A video that was opened by itself counts as its folder, unless `alone` is set."""
+    contents = {video.name: video.source.content() for video in task.videos}
+    if alone:
+        return Owner("video", task.name, task.path, contents)
+    name = task.folder.name if task.folder and is_one_video(task) else task.name
+    return Owner("task", name, task.folder or task.path, contents)
+
+
+def is_one_video(task: Task) -> bool:
     return bool(task.path and task.folder and task.folder in task.path.parents)
 
 
-def safe_name(text: str) -> str:
-    """Make text usable as a file name on every system."""
-    return re.sub(r"[^\w.+-]+", "_", text).strip("._")[:100] or "_"
+def _stamp(work: Work) -> object:
+    with suppress(OSError):
+        status = (work.folder / RECORD).stat()
+        return status.st_ino, status.st_mtime_ns, status.st_size
+    return None

@@ -6,23 +6,22 @@ import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import get_args
 
 from supfl_core.base.annotations import MarksAt
-from supfl_core.base.errors import FormatError, InputError, StorageError
-from supfl_core.base.storage import fingerprint, read_document, write_document
+from supfl_core.base.errors import FormatError, InputError
+from supfl_core.base.storage import read_document, write_document
 from supfl_core.base.task import Task
 from supfl_core.base.text import csv_text
 from supfl_core.base.video import Video
-from supfl_core.base.workspace import Workspace, safe_name
+from supfl_core.base.work import free_stem, locked
+from supfl_core.base.workspace import Workspace
 from supfl_core.marking.edits import Edit, Redo, Undo, edited, without_next
 from supfl_core.marking.sheet import ConflictError, Layer, Pins, Sheet, read_sheet, write_sheet
 
 _SETTINGS_KIND, _SETTINGS_VERSION = "mark-settings", 1
 _RECEIPTS_KEPT = 500
-_LOCK_SECONDS = 20
 
 
 class MarkStore:
@@ -32,10 +31,6 @@ class MarkStore:
         task: The task as it was loaded, not the result of `with_marks`: the marks that a video came
             with are where its editing starts.
         workspace: Where the marks are kept. By default `Workspace.default()`.
-
-    Attributes:
-        folder: The folder of this task's sheets. The first edit makes it.
-        settings_path: The file that holds `marks_at`.
 
     Examples:
         >>> import supfl_core as sf
@@ -50,9 +45,17 @@ class MarkStore:
     """
 
     def __init__(self, task: Task, workspace: Workspace | None = None) -> None:
-        self.task = task
-        self.folder = (workspace or Workspace.default()).marks(task)
-        self.settings_path = self.folder / "settings.json"
+        self.task, self.workspace = task, workspace or Workspace.default()
+
+    @property
+    def folder(self) -> Path:
+        """The folder of this task's sheets. The first edit makes it."""
+        return self.workspace.marks(self.task)
+
+    @property
+    def settings_path(self) -> Path:
+        """The file that holds `marks_at`."""
+        return self.folder / "settings.json"
 
     def path(self, video: str, layer: Layer = "marks") -> Path:
         """Where a sheet is kept.
@@ -69,12 +72,15 @@ class MarkStore:
         """
         if layer not in get_args(Layer):
             raise InputError(f"A layer is 'marks' or 'chapters', not {layer!r}.")
-        return self.folder / f"{_stem(video)}.{layer}.json"
+        work = self.workspace.work(self.task)
+        stem = work.stems.get(video) or free_stem(video, {})
+        return self.folder / f"{stem}.{layer}.json"
 
     def in_use(self) -> list[Video]:
         """The videos that came with marks or have a sheet on disk. The others need no reading."""
         stems = {path.name.rsplit(".", 2)[0] for path in self.folder.glob("*.*.json")}
-        return [video for video in self.task.videos if video.marks or _stem(video.name) in stems]
+        stem_of = self.workspace.work(self.task).stems
+        return [video for video in self.task.videos if video.marks or stem_of[video.name] in stems]
 
     def stored(self, video: str, layer: Layer = "marks") -> Sheet | None:
         """Read a sheet from disk.
@@ -145,7 +151,7 @@ class MarkStore:
             StorageError: The edit could not be saved.
         """
         duration, path = self.task.video(video).duration, self.path(video, layer)
-        with self._locked():
+        with locked(self.folder):
             sheet = self.sheet(video, layer)
             if receipt in sheet.receipts:
                 return sheet
@@ -191,7 +197,7 @@ class MarkStore:
         """
         if marks_at not in get_args(MarksAt):
             raise InputError(f"marks_at is 'middle' or 'start', not {marks_at!r}.")
-        with self._locked():
+        with locked(self.folder):
             self.marks_at()  # Refuses a damaged or newer file.
             content = {"marks_at": marks_at}
             write_document(self.settings_path, _SETTINGS_KIND, _SETTINGS_VERSION, content)
@@ -208,28 +214,9 @@ class MarkStore:
         Raises:
             StorageError: It could not be renamed.
         """
-        with self._locked():
+        with locked(self.folder):
             names = (path.with_suffix(f".set-aside-{n}") for n in itertools.count(1))
             return path.rename(next(name for name in names if not name.exists()))
-
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        from filelock import FileLock  # It loads asyncio, which readers should not wait for.
-
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.folder / ".lock").acquire(_LOCK_SECONDS, poll_interval=0.005):
-                yield
-        except OSError as error:
-            reason = error.strerror or "another program holds its lock"
-            raise StorageError(f"Could not write to {self.folder}: {reason}.") from error
-
-
-@lru_cache(maxsize=8192)
-def _stem(video: str) -> str:
-    # Cut by bytes, which is how file systems limit a name.
-    readable = safe_name(video).encode()[:80].decode(errors="ignore")
-    return f"{readable}-{fingerprint(video)[:10]}"
 
 
 @contextmanager

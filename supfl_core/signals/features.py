@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats, Ints, as_features
+from supfl_core.base.content import Content, file_key
 from supfl_core.base.segments import FeatureSpec, pool
 from supfl_core.base.task import Task
 from supfl_core.base.video import FeatureSource
@@ -25,9 +26,15 @@ class StoredFeatures(FeatureSource):
     """
 
     def __init__(
-        self, path: Path, read: Callable[[], NDArray[Any]], windows: Ints, size: int, nbytes: int
+        self,
+        path: Path,
+        read: Callable[[], NDArray[Any]],
+        windows: Ints,
+        size: int,
+        nbytes: int,
+        content: Callable[[], Content] | None = None,
     ) -> None:
-        super().__init__(partial(_pooled, path, read, windows))
+        super().__init__(partial(_pooled, path, read, windows), content)
         self.size, self.nbytes = size, nbytes
 
 
@@ -37,7 +44,7 @@ class ExtractedFeatures(FeatureSource):
     def __init__(
         self, path: Path, spec: FeatureSpec, workspace: Workspace, windows: Ints | None = None
     ) -> None:
-        super().__init__(self._extract)
+        super().__init__(self._extract, partial(_video_content, path))
         self.path, self.spec, self.workspace, self._windows = path, spec, workspace, windows
 
     def _extract(self) -> Floats:
@@ -64,6 +71,10 @@ def check_features(task: Task) -> int | None:
         for source in stored:
             source.get()
     return stored[0].size if stored else None
+
+
+def _video_content(path: Path) -> Content:
+    return {"video": file_key(path)}
 
 
 def _pooled(path: Path, read: Callable[[], NDArray[Any]], windows: Ints) -> Floats:

@@ -20,7 +20,8 @@ import resource, signal, sys
 from supfl_core.base.annotations import Mark
 from supfl_core.base.task import Task
 from supfl_core.marking import Add, MarkStore
-store = MarkStore(Task.from_arrays({"a": [[0.0]] * 80}, fps=4, name="clips"))
+from tests.marking.clips import frames
+store = MarkStore(Task.from_arrays({"a": frames()}, fps=4, name="clips"))
 """
 
 

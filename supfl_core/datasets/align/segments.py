@@ -1,6 +1,7 @@
 """The one place where frames and annotations become a `Video` of segments."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -8,11 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.errors import AmbiguousError, InputError
+from supfl_core.base.content import Content, array_key, file_key
+from supfl_core.base.errors import AmbiguousError, InputError, SupFLError
 from supfl_core.base.limits import check_segment_count
 from supfl_core.base.notes import Notes
 from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
+from supfl_core.base.storage import fingerprint, write_atomically
 from supfl_core.base.video import FeatureSource, Video
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.align.frames import fit_lengths
@@ -77,7 +80,8 @@ class Segmenter:
         if array := recording.array:
             axis = self.frame_axes[recording.name]
             read, size = partial(_row_per_frame, array, axis), array.table_shape[1 - axis]
-            return times, StoredFeatures(array.path, read, windows, size, array.nbytes)
+            content = partial(_content, array, recording.video, self.workspace)
+            return times, StoredFeatures(array.path, read, windows, size, array.nbytes, content)
         path = _video_file(recording)
         return times, ExtractedFeatures(path, self.spec, self.workspace, windows if own else None)
 
@@ -143,6 +147,20 @@ class Segmenter:
             )
         self.notes.add(f"Frame numbers were read at {whose}; `label_fps` sets another")
         return rate
+
+
+def _content(array: StoredArray, video: Path | None, workspace: Workspace) -> Content:
+    content = {"video": file_key(video)} if video else {}
+    if array.path.stem.lower() != "features" or not array.key:
+        return content | {"features": file_key(array.path)}
+    # One file holds all videos, and changes when one is added. So the values are read, once.
+    with suppress(SupFLError, OSError):
+        state = fingerprint(file_key(array.path), array.path.stat().st_mtime_ns, array.key)
+        note = workspace.cache_path("array-contents", state)
+        content["frames"] = note.read_text() if note.exists() else array_key(array.read())
+        if not note.exists():
+            write_atomically(note, content["frames"])
+    return content
 
 
 def _row_per_frame(array: StoredArray, frame_axis: int) -> Floats:
