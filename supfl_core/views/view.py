@@ -2,17 +2,24 @@
 
 import secrets
 from base64 import b64encode
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from plotly.io.json import to_json_plotly
+
+from supfl_core.base.errors import InputError
 
 VIEWS_FOLDER = Path(__file__).resolve().parent
 
 
 class Service:
     """Answers a view's calls: `host.call(id, "answer", {lam: 2})` runs `on_answer(lam=2)`.
+
+    Arguments are checked against the method's annotations first, so these name JSON's types: lists,
+    not tuples. A `TypedDict` must be that of `typing_extensions`.
 
     Attributes:
         id: A name that cannot be guessed, so a host may take knowing it as the right to call.
@@ -21,12 +28,12 @@ class Service:
     def __init__(self) -> None:
         self.id = secrets.token_urlsafe(16)
 
-    def answer(self, name: str, arguments: dict[str, Any]) -> str:
+    def answer(self, name: str, arguments: object) -> str:
         """Run one call. A host may run several at once, on different threads.
 
         Args:
             name: The method's name, without `on_`.
-            arguments: Its keywords.
+            arguments: Its keywords, as the browser sent them.
 
         Returns:
             The reply, as JSON.
@@ -34,7 +41,26 @@ class Service:
         Raises:
             SupFLError: If the call is refused. The message is for the user.
         """
-        return str(to_json_plotly(getattr(self, f"on_{name}")(**arguments)))
+        from pydantic import ValidationError
+
+        method = getattr(type(self), f"on_{name}", None)
+        if method is None or not isinstance(arguments, dict):
+            raise InputError("That is no call that this view knows. Reload the page.")
+        try:
+            reply = _checking(method)(self, **arguments)
+        except ValidationError as error:
+            first = error.errors()[0]
+            field = ".".join(map(str, first["loc"]))[:80]
+            raise InputError(f"{field!r} is wrong in this call: {first['msg']}.") from error
+        return str(to_json_plotly(reply))
+
+
+@cache
+def _checking(method: Callable[..., Any]) -> Callable[..., Any]:
+    """`method`, refusing arguments that do not fit its annotations. Nothing is converted."""
+    from pydantic import validate_call  # Loaded late, so that the first picture does not wait.
+
+    return validate_call(config={"strict": True, "allow_inf_nan": False})(method)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import re
 
 from supfl_core.base.options import LOAD_OPTIONS
+from supfl_ui.server.access import without_paths
 
 _QUOTED = re.compile(rf"`({'|'.join([*LOAD_OPTIONS, 'video', 'end', 'grammar', 'quick'])})`")
 
@@ -17,7 +18,7 @@ def md(text: object) -> str:
 
 def message(text: object) -> str:
     """Escape an error or a note, and show the settings and columns that it names as code."""
-    parts = _QUOTED.split(" ".join(str(text).splitlines()))
+    parts = _QUOTED.split(" ".join(without_paths(str(text)).splitlines()))
     return "".join(f"`{part}`" if i % 2 else md(part) for i, part in enumerate(parts))
 
 

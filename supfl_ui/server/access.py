@@ -6,7 +6,9 @@ root.
 """
 
 import os
+import re
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 import streamlit as st
@@ -15,7 +17,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from supfl_core.base.bundled import DEMO_FOLDER
+from supfl_core.base.bundled import APP_FOLDER, DEMO_FOLDER
 from supfl_core.base.errors import InputError
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.workspace import Workspace
@@ -47,11 +49,21 @@ def allowed_folders(workspace: Workspace) -> list[str] | None:
 
 def checked_path(text: str, workspace: Workspace) -> Path:
     """The path that a visitor typed, if it is theirs to read. Shared apps start at the root."""
-    path = Path(text.strip().strip("\"'")).expanduser()
+    text = text.strip().strip("\"'")
     folders = allowed_folders(workspace)
+    start = Path.cwd() if folders is None else Path(folders[0])
+    try:
+        # Unlike Path's own, this leaves a "~" that names nobody's home as it is.
+        path = start / os.path.expanduser(text)  # noqa: PTH111
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+            path.stat()
+    except (ValueError, OSError) as error:
+        raise InputError(f"{text[:200]!r} cannot be the path of a folder or a file.") from error
     if folders is None:
-        return path.absolute()
-    path = (Path(folders[0]) / path).resolve()
+        return path
+    # `without_paths` leaves this much of an upload's path.
+    own = workspace.own / text
+    path = (own if text.startswith("uploads/") and own.exists() else path).resolve()
     # The workspace may itself lie under the root, and it holds the other visitors' work.
     if not Files.within(folders, private=workspace.root).allows(path):
         raise InputError(
@@ -59,6 +71,23 @@ def checked_path(text: str, workspace: Workspace) -> Path:
             "with --root. Upload your files instead."
         )
     return path
+
+
+def without_paths(text: str) -> str:
+    """Cut the server's own folders from the paths in a text, or in JSON, if the app is shared."""
+    if not is_shared():
+        return text
+    known = (Workspace.default().root, os.environ.get("SUPFL_ROOT"), DEMO_FOLDER.parent, APP_FOLDER)
+    paths = [Path(folder).absolute() for folder in known if folder]
+    folders = {str(form) for path in paths for form in (path, path.resolve()) if form.name}
+    for slash in (os.sep, r"\u002f"):  # The second is how Plotly writes a slash in JSON.
+        mark = re.escape(slash)
+        for folder in sorted(folders, key=len, reverse=True):
+            if (start := folder.replace(os.sep, slash)) in text:
+                start = rf"(?<![\w.]){re.escape(start)}"
+                text = re.sub(rf"{start}{mark}(visitors{mark}\w+{mark})?", "", text)
+                text = re.sub(rf"{start}(?![\w-])", ".", text)
+    return text
 
 
 class Gate:

@@ -4,10 +4,12 @@ Files and services are reached by random tokens that only their visitor's page h
 """
 
 import hmac
+import json
 import secrets
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -17,9 +19,11 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from supfl_core.base.errors import SupFLError
+from supfl_core.base.errors import InputError, LimitError, SupFLError
 from supfl_core.views.view import VIEWS_FOLDER, Service
+from supfl_ui.server.access import without_paths
 
+MAX_CALL_BYTES = 4 * 2**20
 _MOST_FILES = 10_000
 # Compressing on every request costs more than it saves on a local network.
 _UNCOMPRESSED = {"Content-Encoding": "identity"}
@@ -55,10 +59,11 @@ async def _file(request: Request) -> Response:
 async def _script(request: Request) -> Response:
     name = request.path_params["path"]
     folder = Path(__file__).resolve().parent if name.startswith("static/") else VIEWS_FOLDER
-    path = (folder / name).resolve()
-    if not (path.is_relative_to(folder) and path.suffix == ".js" and path.is_file()):
-        return Response(status_code=404)
-    return FileResponse(path, media_type="text/javascript", headers={"Cache-Control": "no-cache"})
+    with suppress(ValueError, OSError):  # A name with a null in it, or one that is too long.
+        path = (folder / name).resolve()
+        if path.is_relative_to(folder) and path.suffix == ".js" and path.is_file():
+            return FileResponse(path, 200, {"Cache-Control": "no-cache"}, "text/javascript")
+    return Response(status_code=404)
 
 
 async def _plotly(request: Request) -> Response:
@@ -71,10 +76,30 @@ async def _call(request: Request) -> Response:
     if service is None or not hasattr(service, f"on_{name}"):
         return JSONResponse({"error": "This page is out of date. Reload it."}, 404)
     try:
-        body = await run_in_threadpool(service.answer, name, await request.json())
+        body = await run_in_threadpool(service.answer, name, await _arguments(request))
     except SupFLError as error:
-        return JSONResponse({"error": str(error)}, 400)
-    return Response(body, media_type="application/json", headers=_UNCOMPRESSED)
+        # Unlike JSONResponse, `dumps` can write half a surrogate pair that the message quotes.
+        return _json(json.dumps({"error": str(error)}), 400)
+    return _json(body, 200)
+
+
+async def _arguments(request: Request) -> object:
+    """The body as JSON. Its size is counted as it arrives, since its header may not say."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_CALL_BYTES:
+            raise LimitError(f"A call may hold up to {MAX_CALL_BYTES // 2**20} MiB.")
+    try:
+        # As in JavaScript, a long whole number is a float. Python's would overflow later on.
+        return json.loads(body, parse_int=lambda text: (int if len(text) < 17 else float)(text))
+    except (ValueError, RecursionError) as error:
+        raise InputError("The call is not JSON.") from error
+
+
+def _json(text: str, status: int) -> Response:
+    body = without_paths(text).encode(errors="backslashreplace")
+    return Response(body, status, _UNCOMPRESSED, "application/json")
 
 
 ROUTES = [

@@ -9,6 +9,8 @@ from supfl_core.base.errors import FormatError, InputError, StorageError
 from supfl_core.base.storage import fingerprint
 from supfl_core.views.view import Service
 
+_ENVELOPE = ("video", "layer", "receipt")
+
 
 class MarkService(Service):
     """Applies edits to `store`. Keep it after its view has gone: edits may be on their way."""
@@ -25,6 +27,8 @@ class MarkService(Service):
         """
         settled, refusals, blocked = [], [], set()
         failure = sheets = None
+        if not all(isinstance(each.get(key), str) for each in edits for key in _ENVELOPE):
+            raise InputError("Each edit needs a video, a layer and a receipt. Reload the page.")
         for message in edits:
             if (sheet := (message["video"], message["layer"])) in blocked:
                 continue
@@ -34,7 +38,7 @@ class MarkService(Service):
                 failure = str(error)
                 blocked.add(sheet)
                 continue
-            except InputError as error:
+            except (InputError, UnicodeError) as error:
                 refusals.append(str(error))
             settled.append(message["receipt"])
         try:
@@ -92,5 +96,14 @@ def _edit(message: dict[str, Any]) -> marking.Edit:
     raise InputError("The editor sent an edit that this version does not know. Reload the page.")
 
 
-def _pins(entries: dict[str, Any]) -> dict[str, Mark]:
-    return {key: Mark(entry["time"], entry["name"]) for key, entry in entries.items()}
+def _pins(entries: object) -> dict[str, Mark]:
+    if not isinstance(entries, dict):
+        raise InputError("The editor sent marks without their keys. Reload the page.")
+    return {key: _pin(entry) for key, entry in entries.items()}
+
+
+def _pin(entry: object) -> Mark:
+    match entry:
+        case {"time": int(time) | float(time), "name": str(name)}:
+            return Mark(time, name)
+    raise InputError("The editor sent a mark without a time or a name. Reload the page.")

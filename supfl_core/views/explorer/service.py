@@ -5,6 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from supfl_core import plots
+from supfl_core.base.arrays import Floats
+from supfl_core.base.errors import InputError
 from supfl_core.base.workspace import Workspace
 from supfl_core.plots.maps import ColourBy
 from supfl_core.plots.projection import suits_umap
@@ -108,7 +110,13 @@ class ExplorerService(Service):
         constraints = Constraints(tuple(sorted(pinned)), tuple(sorted(forbidden)))
         if constraints != self._constraints:
             self._path = None
-        goal = {"k": goal["k"]} if "k" in goal else {"lam": goal["lam"]}
+        match goal:
+            case {"k": int(k)}:
+                goal = {"k": k}
+            case {"lam": int(lam) | float(lam)}:
+                goal = {"lam": lam}
+            case _:
+                raise InputError("Ask for a λ or for a whole number of picks.")
         answer = self._answer = self._solve(constraints, goal)
         self._constraints, self._goal = constraints, goal
         return self._confirmed(answer)
@@ -128,7 +136,7 @@ class ExplorerService(Service):
 
     def on_map(self, space: str, colour: ColourBy, umap: bool) -> Reply:
         """A map. While UMAP is at work this gives PCA, and `waiting` says to ask `on_umap`."""
-        embedding, clusters = self._spaces[space], self._current().clusters
+        embedding, clusters = self._space(space), self._current().clusters
         worker = self._umap if umap and suits_umap(embedding) else None
         points = worker.request(embedding) if worker else None
         figure = plots.embedding_map(
@@ -150,18 +158,25 @@ class ExplorerService(Service):
 
     def on_umap(self, space: str) -> bool:
         """Whether the UMAP of `space` is ready."""
-        return self._umap is not None and self._umap.request(self._spaces[space]) is not None
+        return self._umap is not None and self._umap.request(self._space(space)) is not None
 
     def on_thumbnails(self, segments: Sequence[int]) -> dict[str, str]:
         """A picture of each segment, by its number."""
         if self._video.path is None:
             return {}
         segments = list(segments[:_MOST_THUMBNAILS])
+        if not all(0 <= segment < self._video.n_segments for segment in segments):
+            raise InputError("This video has no such segment. Reload the page.")
         times = self._video.centres[segments].tolist()
         images = thumbnails(self._video.path, times, workspace=self._workspace)
         return {
             str(segment): jpeg_uri(image) for segment, image in zip(segments, images, strict=True)
         }
+
+    def _space(self, name: str) -> Floats:
+        if name not in self._spaces:
+            raise InputError("This model has no such map. Reload the page.")
+        return self._spaces[name]
 
     def _solve(self, constraints: Constraints, goal: dict[str, Any]) -> Answer:
         if not goal:
