@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from supfl_ui.frame import navigation
 from supfl_ui.frame.shell import page
 from supfl_ui.theory import solver, tour, training, video
 
@@ -14,11 +15,8 @@ with page("Theory", "When is the answer guaranteed?") as context:
         "Inside ADMM": lambda: solver.admm(context.dark),
         "Phase diagram": solver.phases,
     }
-    if (linked := st.query_params.get("section")) in sections:
-        st.session_state.setdefault("theory-section", linked)
-    tabs = st.tabs(list(sections), key="theory-section", on_change="rerun")
-    for tab, (title, draw) in zip(tabs, sections.items(), strict=True):
-        if tab.open:
-            st.query_params["section"] = title
-            with tab:
-                draw()
+    linked = st.query_params.get("section")
+    section = linked if linked in sections else "Playground"
+    tabs = st.tabs(list(sections), **navigation.bound("section", section))
+    with tabs[list(sections).index(section)]:
+        sections[section]()

@@ -16,7 +16,11 @@ _SHORT_SIDE = 540
 
 
 def playable(
-    path: str | Path, workspace: Workspace | None = None, progress: Progress | None = None
+    path: str | Path,
+    workspace: Workspace | None = None,
+    progress: Progress | None = None,
+    *,
+    copy: bool = False,
 ) -> Path:
     """Find or make a file that a browser plays with the same times as SupFL.
 
@@ -25,6 +29,7 @@ def playable(
         workspace: Where the cache is kept. By default `Workspace.default()`.
         progress: While a copy is made, called with the seconds done, the seconds in all, and a
             name.
+        copy: Give the copy in any case, for a browser that lacks a codec which most have, as AV1.
 
     Returns:
         The video if browsers play it as it is. Otherwise a cached H.264 copy, with at most 540
@@ -35,7 +40,7 @@ def playable(
         StorageError: The copy could not be written.
     """
     workspace = workspace or Workspace.default()
-    if ready := ready_playable(path, workspace):
+    if ready := ready_playable(path, workspace, copy=copy):
         return ready
     proxy, report = _proxy_path(path, workspace), progress or no_progress
     with exclusive(proxy.with_suffix(".lock")):
@@ -45,12 +50,15 @@ def playable(
     return proxy
 
 
-def ready_playable(path: str | Path, workspace: Workspace | None = None) -> Path | None:
+def ready_playable(
+    path: str | Path, workspace: Workspace | None = None, *, copy: bool = False
+) -> Path | None:
     """Like `playable`, but without waiting for a copy to be made.
 
     Args:
         path: A video file on this computer.
         workspace: Where the cache is kept. By default `Workspace.default()`.
+        copy: Give the copy in any case.
 
     Returns:
         What `playable` would return, or None if it would have to encode first.
@@ -58,7 +66,7 @@ def ready_playable(path: str | Path, workspace: Workspace | None = None) -> Path
     Raises:
         FormatError: The file is missing, damaged, or not a video that can be decoded.
     """
-    if _browsers_play(probe(path)):
+    if _browsers_play(probe(path)) and not copy:
         return Path(path)
     workspace = workspace or Workspace.default()
     if may_be_known(path, workspace) and _is_whole(proxy := _proxy_path(path, workspace)):

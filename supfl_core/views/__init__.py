@@ -21,6 +21,9 @@ To show a `View`, a host:
 - `plotly()` resolves to plotly.js, as it comes with the installed Python package.
 - `videoUrl(source)` resolves to an address that `<video>` can play. `source` is whatever text the
   host gave when it asked for the view.
+- `cannotPlay(source)` is called when this browser cannot show that video. The host may then give
+  the view another `source`, such as a copy in H.264.
+- `address(parameters)` is called with what a link to the view as it now stands must hold.
 - `keyboard` is where the editor listens for keys: the document, or its root on a shared page.
 - `changed(digest)` is called when saved marks outdate what the host shows around the editor.
 - `author`, `queues` and `storage` keep edits safe when the editor goes. They are a name for this

@@ -12,6 +12,7 @@ from supfl_core.jobs import Job
 from supfl_core.methods.registry import METHODS
 from supfl_ui.compare.tasks import ask_for_tasks, further_sources
 from supfl_ui.frame.context import Context
+from supfl_ui.frame.navigation import bound
 from supfl_ui.frame.widgets import switch
 
 _STUDIES = {
@@ -40,9 +41,8 @@ _MOST_SEEDS, _MOST_SETTINGS = 20, 8
 def chosen_study() -> str:
     """The study on show. It is in the URL, so that a reload comes back to the same job."""
     asked = st.query_params.get("study")
-    st.session_state.setdefault("study", asked if asked in _STUDIES else "benchmark")
     titles = {name: title for name, (title, _) in _STUDIES.items()}
-    study = st.query_params["study"] = switch("Study", titles, "study")
+    study = switch("Study", titles, **bound("study", asked if asked in _STUDIES else "benchmark"))
     st.caption(_STUDIES[study][1])
     return study
 

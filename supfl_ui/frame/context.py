@@ -18,6 +18,7 @@ from supfl_core.datasets import DOWNLOADS
 from supfl_core.jobs.tasks import TaskRequest, as_worked_on, load_source, source_for_model
 from supfl_core.marking import revision
 from supfl_core.workflow.models import ModelEntry, models_for
+from supfl_core.workflow.roles import Role, video_roles
 from supfl_ui.frame import navigation
 from supfl_ui.frame.extraction import offer_extraction
 from supfl_ui.server import access
@@ -39,6 +40,8 @@ class Context:
     video: Video
     models: dict[str, ModelEntry]
     model: ModelEntry
+    missing: dict[str, str]
+    """The "model" or "video" that the link named and the task lacks."""
 
     @classmethod
     def current(cls) -> "Context":
@@ -55,8 +58,8 @@ class Context:
         loaded, task, task_key = open_source(source, workspace)
         named = [video for video in task.videos if video.name == chosen.get("video")]
         video = named[0] if named else first_to_show(task)
-        navigation.choose(model=model.id, video=video.name)
-        return cls(workspace, source, loaded, task, task_key, video, models, model)
+        missing = navigation.settle(model=model.id, video=video.name)
+        return cls(workspace, source, loaded, task, task_key, video, models, model, missing)
 
     @property
     def key(self) -> tuple[str, str]:
@@ -65,6 +68,10 @@ class Context:
     @cached_property
     def method(self) -> "Method[Any]":
         return _method(self.model.key, self.model)
+
+    @cached_property
+    def roles(self) -> dict[str, Role]:
+        return video_roles(self.task, self.model)
 
     @property
     def dark(self) -> bool:

@@ -1,7 +1,13 @@
-"""The pages, and the choices of task, model and video that travel with the URL."""
+"""The pages, and what the address holds.
+
+The *choices* of task, model and video travel from page to page. Any other parameter belongs to the
+view of one page, such as the number of picks on Summaries.
+"""
 
 import os
-from typing import Any, Literal, NamedTuple, NoReturn
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
 
 import streamlit as st
 
@@ -29,25 +35,63 @@ STUDY = {
 PAGES = WORKFLOW | STUDY
 
 _KEPT = ("task", "model", "video", *LOAD_OPTIONS)
+EXPLORER_VIEW = ("k", "lam", "min_length", "lead", "pinned", "forbidden", "segment")
+"""The explorer's parameters. They describe one video under one model, and end with that choice."""
+
+T = TypeVar("T")
 
 
 def choices() -> dict[str, str]:
     """What is chosen. The URL decides; a link that names no task keeps the earlier choices."""
     in_url = {key: st.query_params[key] for key in _KEPT if key in st.query_params}
-    if "task" in in_url:
-        return in_url
-    first = {"task": os.environ.get("SUPFL_TASK", "demo")}
-    return {**st.session_state.get("choices", first), **in_url}
+    earlier = st.session_state.get("choices", {"task": os.environ.get("SUPFL_TASK", "demo")})
+    if "task" not in in_url:
+        return {**earlier, **in_url}
+    # The browser adds the defaults of `settle` to its address, but Streamlit is not told of that.
+    settled = ("model", "video") if in_url["task"] == earlier["task"] else ()
+    return {key: earlier[key] for key in settled if key in earlier} | in_url
 
 
 def choose(**changes: Any) -> None:
     """Change some choices, or clear them with None. A new task clears all the others."""
-    merged = ({} if "task" in changes else choices()) | changes
+    before = choices()
+    merged = ({} if "task" in changes else before) | changes
     chosen = {key: str(value) for key, value in merged.items() if value is not None}
     st.session_state["choices"] = chosen
-    others = {key: value for key, value in st.query_params.items() if key not in _KEPT}
-    if st.query_params.to_dict() != chosen | others:
+    if chosen != before or "task" in changes:
+        ended = (*_KEPT, *EXPLORER_VIEW)
+        others = {key: value for key, value in st.query_params.items() if key not in ended}
         st.query_params.from_dict(chosen | others)
+
+
+def settle(**opened: str) -> dict[str, str]:
+    """Record the choices that were opened, and return those that a link asked for in vain."""
+    asked, earlier = choices(), st.session_state.get("choices", {})
+    wrong = {key: asked[key] for key, value in opened.items() if asked.get(key, value) != value}
+    if wrong:
+        choose(**opened)
+    # Defaults are not written to `st.query_params`, which would cost a second press of Back.
+    st.session_state["choices"] = asked | opened
+    return {key: value for key, value in wrong.items() if value != earlier.get(key)}
+
+
+def parameter(name: str, parse: Callable[[str], T]) -> T | None:
+    """A parameter of this page's view, or None if it is absent or makes no sense."""
+    with suppress(KeyError, ValueError):
+        return parse(st.query_params[name])
+    return None
+
+
+def show(name: str, value: object) -> None:
+    """Set a parameter of this page's view, or clear it with None."""
+    query = {**st.query_params, **choices(), name: value}
+    st.query_params.from_dict({key: str(each) for key, each in query.items() if each is not None})
+
+
+def bound(name: str, value: object) -> dict[str, Any]:
+    """Keywords for a widget that has `value`, and writes any change to the parameter `name`."""
+    st.session_state[name] = value
+    return {"key": name, "on_change": lambda: show(name, st.session_state[name])}
 
 
 def chooser(choice: str, label: str, titles: dict[str, str], chosen: str, **options: Any) -> None:

@@ -10,6 +10,7 @@ from supfl_core.base.options import LOAD_OPTIONS
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.text import md, message
+from supfl_ui.server.mounting import complete_address
 
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 2.6rem 2.5rem 3rem; max-width: 96rem; }
@@ -52,7 +53,21 @@ def open_context() -> Context | None:
         st.button("Undo my choices of how to read it", on_click=navigation.choose, kwargs=undo)
     with st.sidebar:
         _sidebar(context)
+        complete_address(navigation.choices())
+    with st.container():  # Always there, so that what follows keeps its place.
+        if context:
+            _say_missing(context)
     return context
+
+
+def _say_missing(context: Context) -> None:
+    shown = {"model": context.model.title, "video": context.video.name}
+    for kind, name in context.missing.items():
+        st.warning(
+            f"The link names the {kind} “{md(name)}”, which this task does not have here. "
+            f"This is **{md(shown[kind])}** instead.",
+            icon=":material/link_off:",
+        )
 
 
 @contextmanager
@@ -98,6 +113,7 @@ def _sidebar(context: Context | None) -> None:
     if trained and trained.frames_at(spec.fps) != (spec.segment_frames, spec.stride_frames):
         st.warning("This model learned from segments of another length, and may do worse on these.")
     names = {video.name: video.name for video in context.task.videos}
+    names |= {name: f"{name} · {role}" for name, role in context.roles.items()}
     navigation.chooser("video", "Video", names, context.video.name)
     if context.task.credit:
         st.caption(md(context.task.credit))

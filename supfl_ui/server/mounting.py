@@ -13,6 +13,13 @@ export default async (component) => {
   return mount(component, "/supfl/ui/%s/main.js");
 };
 """
+_ADDRESS = """
+export default async ({ data }) => {
+  const { address } = await import(`${location.origin}/supfl/ui/static/address.js`);
+  const given = new URLSearchParams(location.search);
+  address(Object.fromEntries(Object.entries(data).filter(([name]) => !given.has(name))));
+};
+"""
 _THEME = (Path(__file__).parent / "static" / "theme.css").read_text(encoding="utf-8")
 
 
@@ -25,4 +32,22 @@ def mount(view: View, key: str | None = None) -> None:
     component = st.components.v2.component(
         f"supfl_{view.name}", html=view.html or None, css=_THEME + view.css, js=_LOADER % view.name
     )
-    component(key=key or view.name, data=view.data, on_outdated_change=lambda: None)
+    key = key or view.name
+
+    def cannot_play() -> None:
+        unplayable().add(st.session_state[key].unplayable)
+
+    component(
+        key=key, data=view.data, on_outdated_change=lambda: None, on_unplayable_change=cannot_play
+    )
+
+
+def unplayable() -> set[str]:
+    """The addresses of the videos that this visitor's browser has failed to show."""
+    sources: set[str] = st.session_state.setdefault("unplayable", set())
+    return sources
+
+
+def complete_address(parameters: dict[str, str]) -> None:
+    """Have the browser add those parameters that its address lacks, so that a link is complete."""
+    st.components.v2.component("supfl_address", js=_ADDRESS)(key="address", data=parameters)

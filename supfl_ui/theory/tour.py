@@ -4,6 +4,7 @@ import streamlit as st
 
 from supfl_core.teaching.tour import TOUR
 from supfl_core.views.playground.service import PlaygroundService
+from supfl_ui.frame import navigation
 from supfl_ui.server.mounting import mount
 
 _SCENES = list(TOUR)
@@ -31,41 +32,34 @@ most $\lambda$, which is what opening $i'$ costs. So no choice can cost less tha
 
 
 def current_playground() -> PlaygroundService:
-    """The visitor's playground, which outlives a change of section."""
-    if "theory-playground" not in st.session_state:
-        _open(_SCENES[0])
-    playground: PlaygroundService = st.session_state["theory-playground"]
-    return playground
+    """The visitor's playground for the scene in the address. Its edits outlive a change of page."""
+    name = _current_scene()
+    playgrounds: dict[str, PlaygroundService] = st.session_state.setdefault("playgrounds", {})
+    return playgrounds.setdefault(name, PlaygroundService(TOUR[name]))
 
 
 def tour() -> None:
-    playground = current_playground()
-    scene = playground.scene
-    number = list(TOUR.values()).index(scene)
-    st.session_state["theory-scene"] = _SCENES[number]
+    playground, name = current_playground(), _current_scene()
+    scene, number = playground.scene, _SCENES.index(name)
     st.pills(
         "Scene",
         _SCENES,
         format_func=lambda name: TOUR[name].title,
         required=True,
-        key="theory-scene",
-        on_change=lambda: _open(st.session_state["theory-scene"]),
         label_visibility="collapsed",
+        **navigation.bound("scene", name),
     )
     words, onward = st.columns([7, 1])
     words.markdown(f"{scene.text}  \n:primary[**Try it.**] {scene.task}")
-    if following := _SCENES[number + 1 : number + 2]:
-        onward.button("Next scene", type="primary", on_click=_open, args=following, width="stretch")
-    else:
-        onward.button("On to training", type="primary", on_click=_on_to_training, width="stretch")
+    label, target = "On to training", ("section", "Training")
+    if number + 1 < len(_SCENES):
+        label, target = "Next scene", ("scene", _SCENES[number + 1])
+    onward.button(label, type="primary", on_click=navigation.show, args=target, width="stretch")
     mount(playground.view())
     with st.expander("The theorem in symbols, and its proof"):
         st.markdown(_THEOREM)
 
 
-def _open(scene: str) -> None:
-    st.session_state["theory-playground"] = PlaygroundService(TOUR[scene])
-
-
-def _on_to_training() -> None:
-    st.session_state["theory-section"] = "Training"
+def _current_scene() -> str:
+    asked = st.query_params.get("scene", "")
+    return asked if asked in TOUR else _SCENES[0]

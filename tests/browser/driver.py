@@ -1,6 +1,7 @@
 """Starts the real app and a real browser, on loopback."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -89,7 +90,8 @@ def pick(page, label, option):
 
     page.get_by_role("combobox", name=label).click()
     page.get_by_role("option", name=option).click()
-    expect(page.get_by_role("combobox", name=label)).to_have_value(option)
+    with_role = re.compile(f"^{re.escape(option)}( · training| · test)?$")
+    expect(page.get_by_role("combobox", name=label)).to_have_value(with_role)
 
 
 def free_port():

@@ -20,7 +20,12 @@ export class Player {
     video.addEventListener("play", tick);
     video.addEventListener("seeked", () => this.onTime(this.time));
     video.addEventListener("loadedmetadata", () => {
+      // A browser that lacks the codec of the pictures may still play the sound, with no error.
+      if (!video.videoWidth) host.cannotPlay(this.source);
       if (this.resting) video.currentTime = this.resting;
+    });
+    video.addEventListener("error", () => {
+      if (video.error.code >= MediaError.MEDIA_ERR_DECODE) host.cannotPlay(this.source);
     });
   }
 

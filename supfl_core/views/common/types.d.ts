@@ -5,6 +5,8 @@ interface Host {
   call<Name extends keyof Replies>(service: string, name: Name, args?: object): Promise<Replies[Name]>;
   plotly(): Promise<Plotly>;
   videoUrl(source: string): Promise<string>;
+  cannotPlay(source: string): void;
+  address(parameters: Record<string, string | number | null>): void;
   keyboard: EventTarget;
   changed(digest: string): void;
   author: string;

@@ -1,5 +1,6 @@
 // The app as the host of a view. `supfl_core/views/__init__.py` says what a host provides.
 
+import { address } from "./address.js";
 import { call } from "./call.js";
 
 /** @type {WeakMap<ShadowRoot, { view: View, component: StreamlitComponent }>} */
@@ -38,15 +39,24 @@ const page = {
  * Streamlit calls this again whenever the data changes. There is one view per place on the page,
  * so that zoom, focus and playback survive a rerun.
  * @param {StreamlitComponent} component
- * @param {string} address Of the view's script.
+ * @param {string} script The address of the view's script.
  */
-export async function mount(component, address) {
+export async function mount(component, script) {
   /** @type {{ default: new (root: ShadowRoot, host: Host) => View }} */
-  const { default: View } = await import(address);
+  const { default: View } = await import(script);
   const root = component.parentElement;
   /** @type {Host["changed"]} */
   const changed = (digest) => mounted.get(root)?.component.setTriggerValue("outdated", digest);
-  const view = mounted.get(root)?.view ?? new View(root, { ...page, changed });
+  const path = location.pathname;
+  /** @type {Host} */
+  const host = {
+    ...page,
+    changed,
+    // A view lingers for a moment after its page was left.
+    address: (parameters) => path === location.pathname && address(parameters),
+    cannotPlay: (source) => mounted.get(root)?.component.setTriggerValue("unplayable", source),
+  };
+  const view = mounted.get(root)?.view ?? new View(root, host);
   mounted.set(root, { view, component });
   view.update(component.data);
   // Streamlit also runs this for a call that a newer one overtook, while the view lives on.
