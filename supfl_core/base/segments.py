@@ -22,6 +22,7 @@ class FeatureSpec:
         stride_frames: The number of frames from the start of one segment to the next.
         backbone: The name of what turns pictures into features. None if they came as arrays.
         weights: The backbone's file or folder, where the user supplies one.
+        signals: The names of the signals in use, sorted. Empty for one source with no name.
 
     Raises:
         InputError: `fps` is not positive, or a number of frames is no whole number from 1 up.
@@ -32,9 +33,11 @@ class FeatureSpec:
     stride_frames: int = 8
     backbone: str | None = None
     weights: str | None = None
+    signals: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "fps", check_fps(self.fps))
+        object.__setattr__(self, "signals", tuple(sorted(self.signals)))
         for name in ("segment_frames", "stride_frames"):
             object.__setattr__(self, name, as_whole(getattr(self, name), name))
 

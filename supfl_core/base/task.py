@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from supfl_core.base.annotations import DEFAULT_BACKGROUND, Mark, MarksAt, steps_from_labels
-from supfl_core.base.arrays import as_features
+from supfl_core.base.annotations import DEFAULT_BACKGROUND, Mark, MarksAt, Step, steps_from_labels
 from supfl_core.base.errors import InputError
+from supfl_core.base.from_arrays import videos_of
+from supfl_core.base.notes import Notes
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.splits import DEFAULT_FRACTIONS, Split, seeded_split, with_validation
 from supfl_core.base.text import brief, html_table, timestamp
@@ -45,10 +46,10 @@ class Task:
     @classmethod
     def from_arrays(
         cls,
-        features: Mapping[str, ArrayLike],
+        features: Mapping[str, ArrayLike | Mapping[str, ArrayLike]],
         labels: Mapping[str, Iterable[object]] | None = None,
         *,
-        fps: float = 15.0,
+        fps: float | Mapping[str, float] = 15.0,
         marks: Mapping[str, Iterable[float | Mark]] | None = None,
         marks_at: MarksAt = "middle",
         segment_frames: int | None = None,
@@ -59,18 +60,21 @@ class Task:
         """Make a task from features in memory.
 
         Args:
-            features: A (frames, d) array for each video's name, with the same d in all.
-            labels: A label per frame, for the videos whose steps are known.
-            fps: Frames per second.
+            features: A (frames, d) array for each video's name, with the same d in all. Or, for
+                each video, such an array for each of its signals by name. Those may hold NaN.
+            labels: A label per frame (of any one signal), for the videos whose steps are known.
+            fps: Frames per second, as one number or for each signal by name.
             marks: Moments of key-steps, as seconds or as `Mark`s, for the videos that have any.
             marks_at: Whether a mark lies in the "middle" of its step or at its "start".
-            segment_frames: Frames per segment. See `FeatureSpec.for_frames` for the default.
+            segment_frames: Frames per segment, of the slowest signal if there are several. See
+                `FeatureSpec.for_frames` for the default.
             stride_frames: Frames between segments. By default half a segment.
             background: The labels that mean no step.
             name: The task's name.
 
         Returns:
-            The task, with its videos in the order of `features`.
+            The task, with its videos in the order of `features`. Its `notes` name the gaps and
+            the differences in length that signals have.
 
         Raises:
             InputError: There is no video, an array is no finite table, or the labels, marks or
@@ -82,6 +86,10 @@ class Task:
             >>> task = Task.from_arrays({"monday": np.ones((80, 3))}, {"monday": labels})
             >>> task.steps, task.video("monday").n_segments
             (('cut', 'mix'), 9)
+            >>> signals = {"video": np.ones((30, 8)), "joints": np.ones((300, 2))}
+            >>> task = Task.from_arrays({"a": signals}, fps={"video": 3, "joints": 30})
+            >>> {name: rows.shape for name, rows in task.video("a").signals.items()}
+            {'joints': (28, 2), 'video': (28, 8)}
         """
         labels, marks = labels or {}, marks or {}
         if not features:
@@ -90,20 +98,14 @@ class Task:
             raise InputError(f"There are labels or marks but no features for {strays}.")
         if marks_at not in ("middle", "start"):
             raise InputError(f"marks_at is 'middle' or 'start', not {marks_at!r}.")
-        spec = FeatureSpec.for_frames(fps, segment_frames, stride_frames)
+        notes = Notes()
         videos = []
-        for key, values in features.items():
-            frames = as_features(values, f"The features of video {key!r}")
-            per_frame = _per_frame(key, labels[key], len(frames)) if key in labels else None
-            steps = None if per_frame is None else steps_from_labels(per_frame, fps, background)
-            moments = _as_marks(key, marks.get(key, ()), len(frames) / fps)
-            videos.append(
-                Video.from_frames(key, frames, spec, steps=steps, marks=moments, marks_at=marks_at)
-            )
-        if len(sizes := {video.features.shape[1]: video.name for video in videos}) > 1:
-            found = ", ".join(f"{size} in {key!r}" for size, key in sizes.items())
-            raise InputError(f"The videos differ in feature size: {found}. Rows must be frames.")
-        return cls(name, tuple(videos))
+        for video, rates in videos_of(features, fps, segment_frames, stride_frames, notes):
+            key = video.name
+            steps = _as_steps(key, labels[key], rates, background) if key in labels else None
+            moments = _as_marks(key, marks.get(key, ()), video.duration)
+            videos.append(replace(video, steps=steps, marks=moments, marks_at=marks_at))
+        return cls(name, tuple(videos), notes=notes.sentences())
 
     @cached_property
     def steps(self) -> tuple[str, ...]:
@@ -206,14 +208,17 @@ class Task:
         return html_table(caption, header, rows, footnotes=(self.credit, *map(brief, self.notes)))
 
 
-def _per_frame(name: str, labels: Iterable[object], n_frames: int) -> list[object]:
+def _as_steps(
+    name: str, labels: Iterable[object], rates: Mapping[int, float], background: Collection[str]
+) -> tuple[Step, ...]:
     listed = list(labels)
-    if len(listed) != n_frames:
+    if len(listed) not in rates:
+        n_frames = " or ".join(map(str, rates))
         raise InputError(
             f"Video {name!r} has {n_frames} rows of features but {len(listed)} labels. "
             "Give one row and one label per frame."
         )
-    return listed
+    return steps_from_labels(listed, rates[len(listed)], background)
 
 
 def _as_marks(name: str, moments: Iterable[float | Mark], duration: float) -> tuple[Mark, ...]:

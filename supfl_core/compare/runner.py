@@ -4,14 +4,15 @@ import pickle
 import time
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from joblib.externals.loky.backend.reduction import dumps
 
 import supfl_core
+from supfl_core.base.joining import in_memory
 from supfl_core.base.task import Task
-from supfl_core.base.video import FeatureSource, Video
+from supfl_core.base.video import Video
 from supfl_core.compare.cells import Cell, Outcome, compute
 from supfl_core.compare.design import Fold
 from supfl_core.methods.registry import METHODS
@@ -76,7 +77,7 @@ class Runner:
 
 def portable(task: Task) -> dict[str, Video]:
     """The annotated videos with their features in hand: a worker may not see our files."""
-    return {v.name: replace(v, source=FeatureSource(v.features)) for v in task.annotated}
+    return {v.name: in_memory(v) for v in task.annotated}
 
 
 def _pickled_class(method: str) -> bytes:
