@@ -22,7 +22,7 @@ CHANCES = 7.0
 BOUNDARIES = 0.25
 LENGTHS = 0.75
 ORDER = 0.7
-STEP = -1.4  # λ. It is negative, since the terms for order and length charge each step as well.
+STEP = -1.0  # λ. It is negative, since the terms for order and length charge each step as well.
 GAP = -0.7
 LEAST_CHANCE = 0.02
 
@@ -48,10 +48,11 @@ class Durations:
         squares = np.bincount(steps, (logs - means[steps]) ** 2, n_steps)
         return cls(means, np.sqrt((squares + 5 * LENGTH_SPREAD**2) / (counts + 4)))
 
-    def pace(self, steps: Sequence[Interval], length: float) -> float:
-        """How many times as long as usual these steps take, where a typical one takes `length`."""
+    def log_pace(self, steps: Sequence[Interval], length: float) -> float:
+        """How much longer than usual these steps take, as a logarithm; `length` is the typical."""
         labels, firsts, ends = np.transpose(steps)
-        return float(np.exp(np.median(np.log((ends - firsts) / length) - self.log_lengths[labels])))
+        usual = length * np.exp(self.log_lengths + self.log_spreads**2 / 2)
+        return float(np.log((ends - firsts).sum() / usual[labels].sum()))
 
 
 @dataclass(frozen=True, eq=False)

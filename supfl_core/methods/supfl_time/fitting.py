@@ -31,7 +31,8 @@ from supfl_core.selection.labelled import Interval
 Network: TypeAlias = Mapping[str, Floats]
 LONGEST_STEP = 28  # In segments. Longer steps are read at a coarser pace.
 MOST_UNMARKED = 48
-BLEND = 0.4  # Share of another video in the harder copy of a held-out one.
+BLEND = 0.7  # The largest share of another video in the harder copy of a held-out one.
+BLEND_PERIOD = 2.7  # Typical steps in which that share rises from 0 and falls again.
 
 
 @dataclass(frozen=True, eq=False)
@@ -230,7 +231,9 @@ class Fit:
                 points = ensemble.coarse(inputs(video))
                 other = ensemble.coarse(inputs(fold.held_out[i - 1]))
                 other = other[(np.arange(len(points)) + len(other) // 2) % len(other)]
-                copies = points, (1 - BLEND) * points + BLEND * other
+                period = BLEND_PERIOD * ensemble.length / ensemble.stride
+                share = BLEND * np.sin(np.pi * np.arange(len(points))[:, None] / period) ** 2
+                copies = points, (points + share * (other - points)).astype(np.float32)
                 predictions = [ensemble.predict_coarse(copy, aligned.whole) for copy in copies]
                 results.append(
                     [(p, decoder.steps(p, one_run=aligned.whole), truth) for p in predictions]

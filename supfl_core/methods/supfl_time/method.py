@@ -27,9 +27,8 @@ from supfl_core.selection import distances
 from supfl_core.selection.labelled import Interval
 from supfl_core.selection.search import spread
 
-USUAL_PACE = 1.3  # Training varies the pace about this much, so the networks need no help.
-MOST_PACE = 4.0
-PACE_SAMPLE = 40  # Typical steps at the start of a video, from which its pace is judged.
+USUAL_PACE = 1.45  # Training varies the pace about this much, so the networks need no help.
+MOST_PACE = 4.5
 
 
 class SupflTime(FacilityMethod[TimeSettings]):
@@ -162,20 +161,22 @@ class SupflTime(FacilityMethod[TimeSettings]):
         self._ensemble, self.blend = fit.ensemble, fit.weights
 
     def _pace(self, points: Floats) -> float:
-        """How many times as long as in training the steps take, or 1 if that is near enough."""
-        ensemble, pace = self._ensemble, 1.0
-        if self._durations is None:
-            return pace
+        """How many times as long as in training the steps take, or 1 if that is near enough.
+
+        A video of twice the usual length is a slow run, or else two runs or one with more steps.
+        It is read both ways, and the reading whose steps have their usual lengths wins.
+        """
+        ratio = len(points) / (self._ensemble.usual_size or len(points))
+        if self._durations is None or not USUAL_PACE < max(ratio, 1 / ratio) <= MOST_PACE:
+            return 1.0
         decoder = Decoder(self._grammar, self._durations, self.blend)
-        # Steps that were found at the wrong pace lean towards it, so each round gets nearer.
-        for _ in range(3):
-            paced = ensemble.at_pace(pace)
-            prediction = paced.predict(points[: round(PACE_SAMPLE * paced.length)])
-            change = self._durations.pace(decoder.steps(prediction, one_run=False), paced.length)
-            if abs(np.log(change)) < np.log(USUAL_PACE) / (1 if pace == 1 else 3):
-                break
-            pace = float(np.clip(pace * change, 1 / MOST_PACE, MOST_PACE))
-        return pace
+
+        def misfit(pace: float) -> float:
+            prediction = self._ensemble.at_pace(pace).predict(points)
+            steps = decoder.steps(prediction, one_run=False)
+            return abs(decoder.durations.log_pace(steps, prediction.length))
+
+        return min((1.0, ratio), key=misfit)
 
     def _own_summary(self, video: Video, min_length: float) -> Summary:
         assert self._durations
