@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from supfl_core.base.arrays import Ints
-from supfl_core.base.summary import Chapter
+from supfl_core.base.summary import Chapter, FoundStep
 from supfl_core.base.video import Video
 
 # Okabe and Ito's and Paul Tol's colours for colour-blind readers, less the greys and the darkest.
@@ -54,9 +54,11 @@ def of_picks(video: Video, picks: Ints, steps: Sequence[str]) -> Ints:
     return (1 + np.arange(len(picks)) % len(PALETTE)).astype(np.uint8)
 
 
-def of_chapters(video: Video, chapters: Sequence[Chapter], steps: Sequence[str]) -> Ints:
+def of_chapters(
+    video: Video, chapters: Sequence[Chapter | FoundStep], steps: Sequence[str]
+) -> Ints:
     """Colour chapters by name if they bear steps' names, so that a wrong one shows, or by pick."""
     named = of_names([chapter.name for chapter in chapters], steps)
     if named.any():
         return named
-    return of_picks(video, np.array([chapter.representative for chapter in chapters]), steps)
+    return of_picks(video, np.array([chapter.representative for chapter in chapters], int), steps)

@@ -90,12 +90,12 @@ def embedding_map(
     traces = [segments]
     if summary is not None:
         picks = summary.representatives
-        labels = [str(i + 1) for i in range(len(picks))]
+        words = [f"Pick {i + 1}" for i in range(len(picks))]
         if lam is not None:
             margins = _add_margins(segments, embedding, summary.assignment, lam)[picks]
-            labels = [f"{label} · {m:.2g}" for label, m in zip(labels, margins, strict=True)]
+            words = [f"{w}<br>margin λ/|G| = {m:.3g}" for w, m in zip(words, margins, strict=True)]
         spokes = [_spokes(points, summary.assignment)] if small else []
-        traces = [*spokes, segments, _picks(video, points, picks, labels, steps)]
+        traces = [*spokes, segments, _picks(video, points, picks, words, steps)]
         traces[-1]["type"] = segments["type"]  # WebGL covers whatever SVG draws.
     return figure(
         traces,
@@ -154,7 +154,7 @@ def _spokes(points: Floats, assignment: Ints) -> dict[str, Any]:
 
 
 def _picks(
-    video: Video, points: Floats, picks: Ints, labels: list[str], steps: Sequence[str]
+    video: Video, points: Floats, picks: Ints, words: list[str], steps: Sequence[str]
 ) -> dict[str, Any]:
     return {
         "meta": "picks",
@@ -162,7 +162,7 @@ def _picks(
         "x": points[picks, 0].tolist(),
         "y": points[picks, 1].tolist(),
         "customdata": picks.tolist(),
-        "text": labels,
+        "text": [str(i + 1) for i in range(len(picks))],
         "textposition": "top center",
         "textfont": {"size": 12, "weight": "bold"},
         "marker": {
@@ -172,5 +172,6 @@ def _picks(
             **colour_codes.MARKER_SCALE,
             "line": {"color": "#222", "width": 1.5},
         },
-        "hovertemplate": "Pick %{text}<extra></extra>",
+        "hovertext": words,
+        "hoverinfo": "text",
     }

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from supfl_core.base.annotations import Step
-from supfl_core.base.arrays import Ints
-from supfl_core.base.summary import Chapter, Summary
+from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import Video, as_video
 from supfl_core.plots import colour_codes
 
@@ -16,7 +15,8 @@ def strip(video: Video, summary: Summary, steps: Sequence[str] | None = None) ->
 
     Args:
         video: The video. Its true steps, if it has any, make a thin band at the top.
-        summary: Its summary, whose chapters are drawn.
+        summary: Its summary, whose steps are drawn. Idle time is left blank, and a step is in full
+            colour up to its confidence, where that was measured.
         steps: The step names in the order that gives them their colours. Pass `task.steps` to have
             the same colours for every video.
 
@@ -29,19 +29,24 @@ def strip(video: Video, summary: Summary, steps: Sequence[str] | None = None) ->
     video = as_video(video)
     steps = colour_codes.step_names(video, steps)
 
-    def band(spans: Sequence[Step | Chapter], colours: Ints, y: int, height: int) -> str:
+    def box(span: Step | FoundStep, code: int, y: float, height: float, opacity: float = 1) -> str:
         scale = _WIDTH / video.duration
-        return "".join(
-            f'<rect x="{span.start * scale:.1f}" y="{y}" height="{height}" '
+        return (
+            f'<rect x="{span.start * scale:.1f}" y="{y:.1f}" height="{height:.1f}" '
             f'width="{max((span.end - span.start) * scale - 1, 0.5):.1f}" '
-            f'fill="{colour_codes.COLOURS[code]}"/>'
-            for span, code in zip(spans, colours, strict=True)
+            f'fill="{colour_codes.COLOURS[code]}" opacity="{opacity}"/>'
         )
 
-    truth, chapters = video.steps or (), summary.chapters
+    truth, found = video.steps or (), summary.steps
     top = 8 if truth else 0
-    above = band(truth, colour_codes.of_names([step.name for step in truth], steps), 0, 7)
-    below = band(chapters, colour_codes.of_chapters(video, chapters, steps), top, _HEIGHT - top)
+    codes = colour_codes.of_names([step.name for step in truth], steps)
+    boxes = [box(step, code, 0, 7) for step, code in zip(truth, codes, strict=True)]
+    for step, code in zip(found, colour_codes.of_chapters(video, found, steps), strict=True):
+        doubt = 0 if step.confidence is None else (1 - step.confidence) * (_HEIGHT - top)
+        if doubt:
+            boxes.append(box(step, code, top, doubt, opacity=0.3))
+        boxes.append(box(step, code, top + doubt, _HEIGHT - top - doubt))
+    shapes = "".join(boxes)
     height = _HEIGHT + 2 * _PADDING
     size = f'width="{_WIDTH}" height="{height}" viewBox="0 -{_PADDING} {_WIDTH} {height}"'
-    return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>{above}{below}</svg>'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>{shapes}</svg>'

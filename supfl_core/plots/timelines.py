@@ -13,10 +13,13 @@ from supfl_core.base.summary import Summary
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video, as_video, as_videos
 from supfl_core.plots import colour_codes
-from supfl_core.plots.style import ACCENT, INK, figure, plain, row_axis, time_axis
+from supfl_core.plots.style import ACCENT, CLEAR, INK, figure, plain, row_axis, time_axis
+from supfl_core.plots.words import confidence_percent, confidence_words
 
 Trace = dict[str, Any]
 _THICKNESS = 0.78
+_IDLE_THICKNESS = 0.1
+_DOUBT = {0.8: "#DDE1E6", 0.5: "#F7D9A8", 0.0: "#F2A065"}  # By the least confidence of each.
 _PICK = {"symbol": "diamond", "size": 10, "color": "white", "line": {"color": "#222", "width": 1.5}}
 
 
@@ -33,7 +36,8 @@ def timeline(
     """One video: its true steps or marks, then the summary's clusters and chapters.
 
     A pick is a diamond, and its cluster takes the colour of the true step that it lies in, so
-    mistakes show as colours that differ from the top row.
+    mistakes show as colours that differ from the top row. A summary that tells steps from idle time
+    shows its steps in place of the chapters, a thin line where it is idle, and their confidences.
 
     Args:
         video: A video of n segments.
@@ -73,7 +77,10 @@ def timeline(
     if summary is not None:
         if show_clusters:
             add(clusters_title, *_clusters(video, (clusters or summary).assignment, steps))
-        add("Chapters", *_chapters(video, summary, steps))
+        found = summary.found_steps is not None
+        add("Steps found" if found else "Chapters", *_chapters(video, summary, steps))
+        if found:
+            add("Confidence, %", _confidences(video, summary))
     if opening is not None:
         traces.append(_opening(video, opening, len(titles)))
         titles.append("Opening cost")
@@ -85,9 +92,12 @@ def timeline_changes(
 ) -> dict[str, Trace]:
     """What differs between one answer's `timeline` and another's, by each trace's `meta`."""
     traces = _clusters(video, clusters.assignment, steps) + _chapters(video, summary, steps)
+    if summary.found_steps is not None:
+        traces.append(_confidences(video, summary))
     changing = ("x", "z", "base", "text", "hovertext", "insidetextfont")
     changes = {t["meta"]: {key: t[key] for key in changing if key in t} for t in traces}
-    changes["chapters"]["marker"] = {"color": traces[2]["marker"]["color"]}
+    for bars in (trace for trace in traces if trace["type"] == "bar"):
+        changes[bars["meta"]]["marker"] = {"color": bars["marker"]["color"]}
     del changes["clusters"]["x"]
     return changes
 
@@ -98,7 +108,7 @@ def timelines(
     *,
     steps: Sequence[str] | None = None,
 ) -> go.Figure:
-    """A row per video: its true steps or marks, or the chapters of its summary.
+    """A row per video: its true steps or marks, or the steps of its summary.
 
     Args:
         videos: At least one video.
@@ -118,7 +128,8 @@ def timelines(
         steps = list(dict.fromkeys(names))
     rows = [_truth(video, steps) for video in videos]
     if summaries is not None:
-        rows = [_chapters(*pair, steps) for pair in zip(videos, summaries, strict=True)]
+        pairs = zip(videos, summaries, strict=True)
+        rows = [_chapters(*pair, steps, with_confidence=True) for pair in pairs]
     traces = [_in_row(trace, i) for i, row in enumerate(rows) for trace in row]
     longest = max(video.duration for video in videos)
     return _rows(traces, [video.name for video in videos], longest, row_height=28)
@@ -190,12 +201,37 @@ def _clusters(video: Video, assignment: Ints, steps: Sequence[str]) -> list[Trac
     return [band, _picks("cluster-picks", video, np.unique(assignment))]
 
 
-def _chapters(video: Video, summary: Summary, steps: Sequence[str]) -> list[Trace]:
-    spans = [(chapter.start, chapter.end, chapter.name) for chapter in summary.chapters]
-    picks = np.array([chapter.representative for chapter in summary.chapters])
-    bars = _bars("chapters", spans, colour_codes.of_chapters(video, summary.chapters, steps))
+def _chapters(
+    video: Video, summary: Summary, steps: Sequence[str], with_confidence: bool = False
+) -> list[Trace]:
+    """The steps, which are the chapters unless the method knows idle time, and the picks."""
+    spans = [(step.start, step.end, step.name) for step in summary.steps]
+    bars = _bars("chapters", spans, colour_codes.of_chapters(video, summary.steps, steps))
     bars["text"] = [text.removeprefix("Chapter ") for text in bars["text"]]
-    return [bars, _picks("chapter-picks", video, picks)]
+    picks = _picks("chapter-picks", video, np.array([c.representative for c in summary.chapters]))
+    if summary.found_steps is None:
+        return [bars, picks]
+    for i, step in enumerate(summary.steps):
+        bars["hovertext"][i] += f"<br>{confidence_words(step.confidence)}"
+        if with_confidence and step.confidence is not None:
+            bars["text"][i] += f" {confidence_percent(step.confidence)}%"
+    spans = [(start, end, "Idle") for start, end in summary.idle]
+    idle = _bars("idle", spans, np.zeros(len(spans), int))
+    idle["marker"]["line"] = {"color": CLEAR, "width": 0}
+    return [idle | {"width": _IDLE_THICKNESS, "text": [""] * len(spans)}, bars, picks]
+
+
+def _confidences(video: Video, summary: Summary) -> Trace:
+    """A number under each step, on a ground that is the warmer the less sure it is."""
+    measured = [(step, step.confidence) for step in summary.steps if step.confidence is not None]
+    spans = [(step.start, step.end, str(confidence_percent(sure))) for step, sure in measured]
+    bars = _bars(
+        "confidence", spans or [(0, video.duration, "not measured")], np.zeros(len(spans) or 1, int)
+    )
+    grounds = [next(c for least, c in _DOUBT.items() if sure >= least) for _, sure in measured]
+    bars["marker"]["color"] = grounds or [_DOUBT[0.8]]
+    hover = [f"{plain(step.name)}: {confidence_words(sure)}" for step, sure in measured]
+    return bars | {"hovertext": hover or ["This model has no measured confidence"], "width": 0.5}
 
 
 def _bars(meta: str, spans: Sequence[tuple[float, float, str]], colours: Ints) -> Trace:

@@ -1,7 +1,7 @@
 """One video under one method, asked again and again as λ, k and the constraints change."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
@@ -14,6 +14,7 @@ from supfl_core.methods.baselines.untrained import Ufl
 from supfl_core.methods.protocol import Method, Problem, capabilities, summary_from_picks
 from supfl_core.selection import LamPath, Piece, Selection, distances, lam_path, suggest_k
 from supfl_core.theory import Conditions, check_conditions
+from supfl_core.workflow.summaries import summary_for
 
 Lead = Literal["admm", "intervals"]
 """Which solver λ is given to. The other answer follows, with the same number of picks."""
@@ -30,12 +31,22 @@ class Answer:
     """The method's own summary and ADMM's on its embedding. For the paper's methods they agree.
 
     `clusters.lam` is the λ of ADMM's problem, which the margins and Theorem 1 refer to.
-    `selection` is the leading solver's result, and None for an answer read off the path.
+
+    Attributes:
+        summary: The method's picks, which the scores are about.
+        clusters: ADMM's, as many.
+        selection: The solver's result for `summary`. None if no solver vouches for those picks.
+        by_admm: The same for `clusters`. None for an answer read off the path.
+        lam: The λ at which the leading solver gives this number of picks, if there is one.
+        nearest: If that was sought in vain, the leading solver's result at the nearest λ.
     """
 
     summary: Summary
     clusters: Summary
     selection: Selection | None = None
+    by_admm: Selection | None = None
+    lam: float | None = None
+    nearest: Selection | None = None
 
 
 class Exploration:
@@ -49,6 +60,7 @@ class Exploration:
         self.intervals = own if own and own.solver == "intervals" else None
         self.same_answer = own is not None and self.intervals is None and own.opening is None
         self.admm = Problem(own.D if own and self.same_answer else distances(self.embedding))
+        self.finds_steps = capabilities(method).steps is not None
         self.path = lru_cache(maxsize=8)(self._path)
 
     @property
@@ -60,15 +72,29 @@ class Exploration:
     def leads(self) -> tuple[Lead, ...]:
         return ("intervals", "admm") if self.intervals else ("admm",)
 
-    def first_answer(self, lead: Lead, constraints: Constraints) -> Answer:
-        """The answer at the model's own λ, or else with a number of picks that suits the video."""
-        own_scale = lead == "intervals" or self.same_answer
-        if own_scale and self.method.lam is not None:
-            return self.answer(lead, constraints, lam=self.method.lam)
-        if lead == "intervals":
-            return self.answer(lead, constraints, k=max(self._usual_k, len(constraints.pinned)))
-        piece = self._nearest_piece(lead, constraints, self._usual_k)
-        return self.answer(lead, constraints, lam=_middle(piece), start=piece)
+    @cached_property
+    def own(self) -> Summary:
+        """The method's summary with neither k nor λ."""
+        return self.method.summarize(self.video)
+
+    def own_answer(self, lead: Lead, k: int | None = None, min_length: float = 0) -> Answer:
+        """Exactly what `method.summarize` gives, with a proof if the solver agrees with it."""
+        summary, free = self.own, Constraints()
+        if k is not None or min_length:
+            summary = summary_for(self.method, self.video, k=k, min_length=min_length)
+        solved = None
+        if k is None:
+            own_scale = lead == "intervals" or self.same_answer
+            piece = self._nearest_piece(lead, free, summary.k)
+            lam = self.method.lam if own_scale and self.method.lam is not None else _middle(piece)
+            solved = self.answer(lead, free, lam=lam, start=piece)
+        if solved is None or solved.summary.k != summary.k:
+            solved = self.answer(lead, free, k=summary.k)
+        if self.finds_steps and k is None:
+            return Answer(summary, solved.clusters, by_admm=solved.by_admm)
+        if np.array_equal(solved.summary.assignment, summary.assignment):
+            return replace(solved, summary=summary)
+        return replace(solved, summary=summary, selection=None, lam=None)
 
     def answer(
         self,
@@ -83,26 +109,31 @@ class Exploration:
         led = self._solve(self._problem(lead), constraints, lam=lam, k=k, start=start)
         by_admm = led if lead == "admm" else self._admm_with(led.k, constraints)
         clusters = self._summary(by_admm.representatives, by_admm.assignment, by_admm.lam)
-        if self.same_answer:
-            return Answer(clusters, clusters, led)
-        if self.intervals is None:
-            return Answer(self.method.summarize(self.video, k=led.k), clusters, led)
-        cut = led if lead == "intervals" else self._solve(self.intervals, constraints, k=led.k)
-        summary = self.method.summary_of(self.video, cut.representatives, cut.assignment, cut.lam)
-        return Answer(summary, clusters, led)
+        selection = led if lead == "intervals" or self.same_answer else None
+        if self.intervals and lead == "admm":
+            selection = self._solve(self.intervals, constraints, k=led.k)
+        if selection:
+            summary = self._completed(selection, selection.lam)
+        else:
+            summary = self.method.summarize(self.video, k=led.k)
+        at_lam = led
+        if k is not None:
+            at_lam = self._solve(self._problem(lead), constraints, lam=led.lam, start=led)
+        answer = Answer(summary, clusters, selection, by_admm)
+        return (
+            replace(answer, lam=led.lam) if at_lam.k == led.k else replace(answer, nearest=at_lam)
+        )
 
     def along_path(self, lead: Lead, constraints: Constraints) -> list[Answer]:
         """An answer per piece of the leading path. The other solver gives its nearest in k."""
         answers = []
         for piece in self.path(lead, constraints).pieces:
             near = self._nearest_piece("admm", constraints, piece.k)
-            summary = clusters = self._summary(near.representatives, near.assignment, _middle(near))
-            if self.intervals:
-                cut = self._nearest_piece("intervals", constraints, piece.k)
-                summary = self.method.summary_of(
-                    self.video, cut.representatives, cut.assignment, _middle(cut)
-                )
-            elif not self.same_answer:
+            clusters = self._summary(near.representatives, near.assignment, _middle(near))
+            if self.intervals or self.same_answer:
+                own = self._nearest_piece(self.leads[0], constraints, piece.k)
+                summary = self._completed(own, _middle(own))
+            else:
                 summary = self.method.summarize(self.video, k=piece.k)
             answers.append(Answer(summary, clusters))
         return answers
@@ -150,6 +181,13 @@ class Exploration:
 
     def _nearest_piece(self, lead: Lead, constraints: Constraints, k: int) -> Piece:
         return min(self.path(lead, constraints).pieces, key=lambda piece: abs(piece.k - k))
+
+    def _completed(self, solved: Selection | Piece, lam: float) -> Summary:
+        """The method's summary with these picks. Asking it would embed the video each time."""
+        picks = solved.representatives, solved.assignment, lam
+        if self.intervals or self.own.found_steps is not None:
+            return self.method.summary_of(self.video, *picks)
+        return self._summary(*picks)
 
     def _summary(self, picks: Ints, assignment: Ints, lam: float) -> Summary:
         return summary_from_picks(

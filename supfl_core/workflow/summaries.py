@@ -32,6 +32,19 @@ class VideoResult:
         return self.final is not self.summary
 
 
+def summary_for(
+    method: "Method[Any]",
+    video: Video,
+    *,
+    k: int | None = None,
+    lam: float | None = None,
+    min_length: float = 0,
+) -> Summary:
+    # A user's own method may override `summarize` with the signature that had no least length.
+    least = {"min_length": min_length} if min_length else {}
+    return method.summarize(video, k=k, lam=lam, **least)
+
+
 def result_for(
     task: Task,
     video: Video,
@@ -42,9 +55,7 @@ def result_for(
     min_length: float = 0,
     workspace: Workspace | None = None,
 ) -> VideoResult:
-    # A user's own method may override `summarize` with the signature that had no least length.
-    least = {"min_length": min_length} if min_length else {}
-    summary = method.summarize(video, k=k, lam=lam, **least)
+    summary = summary_for(method, video, k=k, lam=lam, min_length=min_length)
     return VideoResult(
         video,
         summary,

@@ -1,17 +1,21 @@
 """The Explore page: the explorer, on the chosen video and model."""
 
 import os
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
 
+from supfl_core.base.errors import FormatError
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
+from supfl_core.marking import MarkStore
 from supfl_core.methods.protocol import Method
 from supfl_core.plots.umap_worker import UmapWorker
 from supfl_core.views.explorer.service import ExplorerService
 from supfl_core.workflow.explore import Exploration
 from supfl_ui.frame.context import Context
+from supfl_ui.frame.navigation import EXPLORER_VIEW
 from supfl_ui.frame.playback import player_url
 from supfl_ui.server.mounting import mount
 
@@ -25,11 +29,20 @@ def explorer(context: Context) -> None:
         service = ExplorerService(exploration, context.task.steps, context.workspace, umap)
         st.session_state.update({"explorer-key": key, "explorer-service": service})
     service = st.session_state["explorer-service"]
-    service.follow_link({name: st.query_params.pop(name, "") for name in ("segment", "lam")})
+    link = {name: st.query_params[name] for name in EXPLORER_VIEW if name in st.query_params}
     # The notice of a proxy in the making has its own place, or its going would move the player.
     with st.container():
         video_url = player_url(context)
-    mount(service.view(video_url))
+        if _is_corrected(context):
+            st.caption("You corrected this video on Mark. Explore shows the model's picks.")
+    mount(service.view(video_url, link))
+
+
+def _is_corrected(context: Context) -> bool:
+    with suppress(FormatError):  # Mark offers a way out of that.
+        sheet = MarkStore(context.loaded, context.workspace).stored(context.video.name, "chapters")
+        return bool(sheet and sheet.pins)
+    return False
 
 
 @st.cache_resource(show_spinner=False)

@@ -5,11 +5,12 @@ from html import escape
 
 import streamlit as st
 
-from supfl_core.base.summary import Summary
+from supfl_core.base.summary import Chapter, Summary
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
 from supfl_core.plots import colour_codes
+from supfl_core.plots.words import card
 from supfl_core.video import thumbnails
 from supfl_core.views.view import jpeg_uri
 
@@ -34,9 +35,15 @@ def storyboard(video: Video, summary: Summary, steps: Sequence[str], workspace: 
         images = [f'<img alt="" src="{jpeg_uri(still)}">' for still in stills]
     cards = "".join(
         f'<figure>{image}<figcaption style="border-color: {colour_codes.COLOURS[code]}">'
-        f"<b>{escape(chapter.name)}</b>"
-        f"<small>{timestamp(chapter.start)} to {timestamp(chapter.end)}</small>"
-        "</figcaption></figure>"
+        f"{_caption(summary, chapter)}</figcaption></figure>"
         for chapter, image, code in zip(chapters, images, colours, strict=True)
     )
     st.html(f'<div class="storyboard">{cards}</div>{_STYLE}')
+
+
+def _caption(summary: Summary, chapter: Chapter) -> str:
+    name, sure = card(summary, chapter)
+    steps = [step for step in summary.steps if step.representative == chapter.representative]
+    start, end = (steps[0].start, steps[0].end) if steps else (chapter.start, chapter.end)
+    times = f"{timestamp(start)} to {timestamp(end)}"
+    return f"<b>{escape(name)}</b><small>{times}</small><small>{sure}</small>"

@@ -48,8 +48,8 @@ def test_the_page_shows_what_the_library_selects(page, app, video):
     hollow = np.array(explorer.trace("#main .js-plotly-plot", "segments")["marker"]["symbol"]) > 0
     assert hollow.tolist() == (conditions.intra_slack < 0).tolist()
 
-    explorer.set_k(5)
-    expect(page.locator("#picks img[src]")).to_have_count(5)
+    explorer.set_k(65)
+    expect(page.locator("#picks img[src^='data:']")).to_have_count(65)
     explorer.set_k(9999)
     expect(page.get_by_role("status").last).to_contain_text(str(video.n_segments))
 
@@ -115,7 +115,7 @@ def test_timeline_map_and_player_share_one_segment(page, app, video):
     page.mouse.up()
     expect(ring).not_to_have_attribute("data-segment", "40")
     clicked = int(ring.get_attribute("data-segment"))
-    assert abs(clicked - pick) < 15  # The pick, or a segment drawn on top of it.
+    assert clicked == pick
     assert player.evaluate("v => v.currentTime") == pytest.approx(video.centres[clicked], abs=0.1)
     expect(page.locator("#playhead")).to_be_visible()
 

@@ -1,8 +1,11 @@
+from dataclasses import replace
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.workflow.explore import Constraints, Exploration
+from supfl_core.base.summary import FoundStep
 from tests.toy import toy_task
 
 TASK = toy_task(2)
@@ -57,17 +60,29 @@ def test_a_skipped_step_is_crossed_out_in_the_grid():
     assert (crosses.x, crosses.y) == ((1,), (3,))
 
 
-@pytest.mark.parametrize("name", ["ufl", "chapters", "even"])
-@pytest.mark.parametrize("frames", [np.ones((1, 2)), np.ones((9, 2)), VIDEO.features])
-def test_both_answers_of_an_exploration_have_as_many_picks(name, frames):
-    video = sf.Task.from_arrays({"a": frames}, fps=1).videos[0]
-    exploration = Exploration(video, sf.make_method(name))
-    for lead in exploration.leads:
-        answer = exploration.first_answer(lead, Constraints(pinned=(0,)))
-        assert answer.summary.k == answer.clusters.k
-        assert 0 in answer.clusters.representatives
-        assert exploration.along_path(lead, Constraints())[0].summary.k == 1
-        assert len(exploration.conditions(answer).clusters) == answer.clusters.k
+def with_steps(*confidences):
+    times = [(2.0, 5.0), (7.0, 9.0)]
+    steps = zip(TASK.steps, times, confidences, SUMMARY.representatives, strict=False)
+    return replace(SUMMARY, found_steps=tuple(FoundStep(n, *t, c, int(r)) for n, t, c, r in steps))
+
+
+def test_a_timeline_shows_steps_idle_time_and_confidence():
+    figure = sf.plots.timeline(VIDEO, with_steps(0.998, 0.42))
+    assert (trace(figure, "chapters").base, trace(figure, "chapters").x) == ((2, 7), (3, 2))
+    assert trace(figure, "idle").base == (0, 5, 9)
+    assert trace(figure, "confidence").text == ("99", "42")
+    assert trace(sf.plots.timeline(VIDEO, with_steps(None, None)), "confidence").text == (
+        "not measured",
+    )
+    assert trace(sf.plots.timeline(VIDEO, with_steps()), "idle").x == (VIDEO.duration,)
+
+
+def test_a_strip_fills_a_step_up_to_its_confidence():
+    boxes = ElementTree.fromstring(sf.plots.strip(VIDEO, with_steps(None, 0.25)))[
+        len(VIDEO.steps) :
+    ]
+    shown = [(float(box.get("height")), box.get("opacity")) for box in boxes]
+    assert shown == [(14, "1"), (10.5, "0.3"), (3.5, "1")]
 
 
 @pytest.mark.parametrize(

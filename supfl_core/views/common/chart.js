@@ -4,13 +4,14 @@
 // alone reads its private fields. pyproject.toml bounds the version, and the browser tests check them.
 
 const CONFIG = { displayModeBar: false, doubleClick: "reset", showTips: false };
+const DIAMOND_REACH = 0.8; // From the centre to a corner, outline included, in a marker's size.
 
 export class Chart {
   /**
    * `onDrawn` runs after each redraw, zoom and resize, to reposition anything laid over the chart.
    * @param {Host} host
    * @param {PlotElement} element
-   * @param {{ onClick?: (point: ClickedPoint) => void, onDrawn?: () => void }} listeners
+   * @param {{ onClick?: (point: ClickedPoint, mouse: MouseEvent) => void, onDrawn?: () => void }} listeners
    */
   constructor(host, element, { onClick, onDrawn } = {}) {
     this.host = host;
@@ -34,7 +35,7 @@ export class Chart {
     await this.plotly.react(this.element, figure.data, figure.layout, CONFIG);
     if (!this.listening) {
       this.listening = true;
-      this.element.on("plotly_click", (event) => this.onClick?.(event.points[0]));
+      this.element.on("plotly_click", (event) => this.onClick?.(event.points[0], event.event));
       this.element.on("plotly_relayout", () => this.onDrawn?.());
     }
     this.onDrawn?.();
@@ -92,6 +93,25 @@ export class Chart {
   xAt(event) {
     const [axis, at] = [this.axis("x"), event.clientX - this.element.getBoundingClientRect().left];
     return axis && at >= axis.start && at <= axis.start + axis.length ? axis.toValue(at) : null;
+  }
+
+  /**
+   * The pick whose diamond is under a mouse event, or null. Plotly would name a small point near it.
+   * @param {MouseEvent} event
+   */
+  pickAt(event) {
+    const { left, top } = this.element.getBoundingClientRect();
+    const [x, y] = [this.axis("x"), this.axis("y")];
+    const hits = (x ? this.figure.data : [])
+      .filter((trace) => trace.meta?.endsWith("picks"))
+      .flatMap((trace) =>
+        trace.x.map((value, index) => {
+          const across = Math.abs(left + x.toPixel(value) - event.clientX);
+          const down = Math.abs(top + y.toPixel(trace.y?.[index] ?? trace.y0) - event.clientY);
+          return { trace, index, away: (across + down) / trace.marker.size };
+        }),
+      );
+    return hits.filter(({ away }) => away <= DIAMOND_REACH).sort((a, b) => a.away - b.away)[0] ?? null;
   }
 
   // The size and the font that the figure was drawn with.

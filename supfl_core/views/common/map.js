@@ -16,7 +16,11 @@ export class SegmentMap {
     /** @type {number | null} */
     this.segment = null;
     this.chart = new Chart(host, plot, {
-      onClick: ({ data, customdata, pointIndex }) => onPick(data.meta === "segments" ? pointIndex : customdata),
+      onClick: ({ data, customdata, pointIndex }, mouse) => {
+        const hit = this.chart.pickAt(mouse);
+        if (hit) onPick(/** @type {number[]} */ (hit.trace.customdata)[hit.index]);
+        else onPick(data.meta === "segments" ? pointIndex : customdata);
+      },
       onDrawn: () => this.light(this.segment),
     });
   }

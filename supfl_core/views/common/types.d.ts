@@ -38,7 +38,9 @@ interface Plotly {
 
 interface Figure {
   data: Trace[];
-  layout: { width?: number; height?: number; uirevision?: string | number };
+  layout: { width?: number; height?: number; uirevision?: string | number } & Partial<
+    Record<`${AxisName}axis`, { range: number[] }>
+  >;
 }
 
 interface Trace {
@@ -46,7 +48,8 @@ interface Trace {
   meta?: string;
   x?: number[];
   y?: number[];
-  marker?: object;
+  y0?: number;
+  marker?: { size?: number; [attribute: string]: unknown };
   [attribute: string]: unknown;
 }
 
@@ -61,7 +64,7 @@ interface ClickedPoint {
 
 /** An element, with what Plotly adds when it draws in it. */
 interface PlotElement extends HTMLElement {
-  on?(event: string, listener: (event: { points: ClickedPoint[] }) => void): void;
+  on?(event: string, listener: (event: { points: ClickedPoint[]; event: MouseEvent }) => void): void;
   _fullLayout?: Record<`${AxisName}axis`, PlotAxis> & { width: number; height: number; font: { family: string } };
 }
 

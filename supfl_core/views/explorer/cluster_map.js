@@ -2,6 +2,7 @@
 
 import { element, percent, rounded } from "../common/dom.js";
 import { SegmentMap } from "../common/map.js";
+import { numbered } from "./labels.js";
 
 const [FILLED, HOLLOW] = [0, 100];
 const POLL_MS = 1500;
@@ -98,10 +99,23 @@ export class ClusterMap {
         x: picks.map((pick) => x[pick]),
         y: picks.map((pick) => y[pick]),
         customdata: picks,
-        text: margins.map((margin, i) => `${i + 1} · ${rounded(margin, 2)}`),
+        hovertext: margins.map((margin, i) => `Pick ${i + 1}<br>margin λ/|G| = ${rounded(margin)}`),
+        ...numbered(picks.map((pick) => this.pixels(x[pick], y[pick]))),
         marker: { color: tones },
       },
     };
+  }
+
+  /**
+   * About where a point lies, from the figure's ranges: it may not have been drawn yet.
+   * @param {number} x
+   * @param {number} y
+   */
+  pixels(x, y) {
+    const { element, figure } = this.map.chart;
+    const { xaxis, yaxis, height } = figure.layout;
+    const span = (/** @type {{ range: number[] }} */ { range: [low, high] }) => high - low;
+    return [(x / span(xaxis)) * element.clientWidth, (-y / span(yaxis)) * height];
   }
 
   destroy() {

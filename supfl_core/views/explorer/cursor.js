@@ -17,6 +17,7 @@ export class Cursor {
    * @param {(wanted: Constraints) => void} onConstrain
    */
   constructor(host, part, timeline, maps, onConstrain) {
+    this.host = host;
     this.part = part;
     this.timeline = timeline;
     this.maps = maps;
@@ -35,7 +36,8 @@ export class Cursor {
       const released = (/** @type {PointerEvent} */ up) => {
         const time = Math.abs(up.clientX - down.clientX) < 4 ? this.timeline.xAt(down) : null;
         if (time === null || down.button !== 0) return;
-        this.player.seek(time);
+        const hit = this.timeline.pickAt(down);
+        this.player.seek(hit ? hit.trace.x[hit.index] : time);
         if (down.shiftKey || down.altKey) this.toggle(down.shiftKey ? "pinned" : "forbidden");
       };
       window.addEventListener("pointerup", released, { once: true });
@@ -50,6 +52,7 @@ export class Cursor {
     this.player.resting = 0;
     for (const { map } of this.maps) map.light(null);
     this.constrain(scene.constraints);
+    this.host.address({ segment: scene.segment });
     if (scene.segment !== null) this.pick(scene.segment);
   }
 
@@ -64,6 +67,8 @@ export class Cursor {
     this.time = time;
     this.placePlayhead();
     const segment = segmentAt(this.scene.edges, time);
+    // Browsers limit how often a page may change its address, so playing does not.
+    if (this.player.video.paused) this.host.address({ segment });
     if (segment === this.segment) return;
     this.segment = segment;
     for (const { map } of this.maps) map.light(segment);

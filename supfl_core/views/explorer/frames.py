@@ -13,6 +13,7 @@ from supfl_core.base.video import Video
 from supfl_core.plots import colour_codes
 from supfl_core.plots.path import path_curves, path_picture
 from supfl_core.plots.timelines import timeline_changes
+from supfl_core.plots.words import card
 from supfl_core.scores.steps import runs, score
 from supfl_core.scores.tally import SCORE_TITLES, available_scores
 from supfl_core.selection import LamPath
@@ -25,12 +26,11 @@ Frame = dict[str, Any]
 def frame(exploration: Exploration, answer: Answer, steps: Sequence[str]) -> Frame:
     """All that changes on the page from one answer to the next."""
     video, summary = exploration.video, answer.summary
-    names = [chapter.name for chapter in summary.chapters]
     colours = colour_codes.of_chapters(video, summary.chapters, steps)
     return {
         "k": summary.k,
         "picks": summary.representatives.tolist(),
-        "names": names,
+        "cards": [card(summary, chapter) for chapter in summary.chapters],
         "colours": [colour_codes.COLOURS[code] for code in colours],
         "scores": available_scores(video, summary),
         "missed": () if video.steps is None else score(video, summary).missed,

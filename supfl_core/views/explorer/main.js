@@ -52,28 +52,52 @@ export default class Explorer {
     this.part("k").onchange = () => this.confirm({ k: Number(this.part("k").value) });
     this.part("colour").onchange = this.part("projection").onchange = () => this.loadMaps();
     this.leadButtons = [...this.part("leads").querySelectorAll("button")];
-    for (const button of this.leadButtons) button.onclick = () => this.open(button.dataset.lead);
+    for (const button of this.leadButtons) {
+      button.onclick = () =>
+        this.reopen({ ...this.link, lead: button.dataset.lead, k: this.part("k").value, lam: null });
+    }
+    this.part("own").onclick = () => this.reopen({});
+    this.host = host;
     host.plotly(); // It loads while the first answer is solved.
   }
 
-  /** @param {{ service: string, source: string | null }} data */
-  update({ service, source }) {
+  /** @param {{ service: string, source: string | null, link: Link }} data */
+  update({ service, source, link }) {
     this.cursor.player.load(source);
     this.part("screen").hidden = !source;
-    if (service === this.service) return;
+    const opened = service + JSON.stringify(link);
+    if (opened === this.opened) {
+      if (this.link) this.host.address({ ...this.link, segment: this.cursor.segment });
+      return;
+    }
+    /** @type {string} */
+    this.opened = opened;
     /** @type {string} */
     this.service = service;
-    this.open();
+    this.open(link);
   }
 
-  /** @param {string} [lead] */
-  open(lead) {
+  /**
+   * Opens another link, and stays on the segment.
+   * @param {Link} link
+   */
+  reopen(link) {
+    const given = Object.entries({ ...link, segment: this.cursor.segment ?? null }).filter(
+      ([, value]) => value !== null,
+    );
+    this.open(Object.fromEntries(given.map(([name, value]) => [name, String(value)])));
+  }
+
+  /** @param {Link} link */
+  open(link) {
     this.slider.setPath(null);
     this.pathRequest = null;
+    /** @type {Link | null} */
+    this.link = null;
+    this.drawn = null;
     this.part("k").disabled = true;
-    return this.request("open", { lead }, async (scene) => {
+    return this.request("open", { link }, async (scene) => {
       this.scene = scene;
-      this.goal = null;
       Object.assign(this.part("k"), { max: scene.centres.length, disabled: false });
       this.part("leads").hidden = scene.leads.length < 2;
       this.part("colour").options[1].disabled = !scene.labels;
@@ -85,7 +109,7 @@ export default class Explorer {
       scene.timeline.layout.uirevision = this.service;
       this.timeline.figure = scene.timeline;
       this.cursor.open(scene);
-      this.slider.set(scene.frame.lam);
+      this.slider.set(scene.frame.lam, scene.frame.k);
       this.loadMaps();
       this.loadPath();
       await this.settle(scene.frame);
@@ -129,9 +153,8 @@ export default class Explorer {
     const began = performance.now();
     return this.request("answer", { goal, ...constraints }, async (frame) => {
       this.solveMs = performance.now() - began;
-      this.goal = goal;
       accepted();
-      if ("k" in goal) this.slider.set(frame.lam);
+      if ("k" in goal) this.slider.set(frame.lam, frame.k);
       await this.settle(frame);
     });
   }
@@ -139,7 +162,9 @@ export default class Explorer {
   /** @param {Constraints} constraints */
   constrain(constraints) {
     this.slider.input.disabled = true;
-    const done = this.confirm(this.goal ?? { lam: this.slider.lam }, constraints, () => {
+    const byCount = this.slider.lam === null || this.link?.k;
+    const goal = byCount ? { k: Number(this.part("k").value) } : { lam: this.slider.lam };
+    const done = this.confirm(goal, constraints, () => {
       this.cursor.constrain(constraints);
       this.slider.setPath(null);
       this.loadPath();
@@ -166,6 +191,10 @@ export default class Explorer {
   /** @param {SolvedFrame} frame */
   async settle(frame) {
     const revision = this.revision;
+    this.link = frame.link;
+    this.host.address(frame.link);
+    this.part("own").ariaPressed = String(Object.values(frame.link).every((value) => value === null));
+    this.part("subject").textContent = frame.subject;
     this.readout.say(frame.proof);
     await this.show(frame, undefined, "confirmed");
     if (revision !== this.revision) return;
@@ -199,7 +228,7 @@ export default class Explorer {
    * @param {number} revision
    */
   async drawTimeline(changes, revision) {
-    const drawn = JSON.stringify(changes) + this.service + this.scene.lead;
+    const drawn = JSON.stringify(changes);
     if (drawn !== this.drawn) await this.timeline.patch(changes);
     /** @type {string} */
     this.drawn = drawn;
@@ -209,7 +238,8 @@ export default class Explorer {
   // Marks the slider's λ on the two figures of the path.
   placeRules() {
     const [level, upright] = [this.part("picture-rule"), this.part("curves-rule")];
-    const [y, x] = [this.picture.pixel("y", this.slider.lam), this.curves.pixel("x", this.slider.lam)];
+    const { lam } = this.slider;
+    const [y, x] = lam ? [this.picture.pixel("y", lam), this.curves.pixel("x", lam)] : [null, null];
     [level.hidden, upright.hidden] = [y === null, x === null];
     if (y !== null) {
       const { start: left, length: width } = this.picture.axis("x");

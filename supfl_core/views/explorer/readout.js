@@ -20,7 +20,7 @@ export class Readout {
     this.scene = scene;
     /** @type {Record<number, string>} */
     this.images = {};
-    this.part("subject").textContent = scene.subject;
+    this.part("warnings").replaceChildren(...scene.warnings.map((text) => element("p", { role: "alert" }, text)));
     this.part("picks").replaceChildren();
   }
 
@@ -38,7 +38,10 @@ export class Readout {
       element("div", {}, this.scene.scoreTitles[name], element("b", {}, percent(value))),
     );
     this.part("scores").replaceChildren(...tiles);
-    const ownLam = this.scene.lead === "admm" ? "" : `, at its own λ = ${rounded(frame.map.lam)}`;
+    const ownLam =
+      this.scene.lead === "admm" && this.part("lam").dataset.lam
+        ? ""
+        : `, with margins for λ = ${rounded(frame.map.lam)}`;
     this.part("admm-lam").textContent = ownLam;
     let words = frame.missed.length ? `Missed: ${frame.missed.join(", ")}` : "Every step has a pick.";
     if (!this.scene.labels) words = tiles.length ? "" : "This video has no labels to score against.";
@@ -50,15 +53,21 @@ export class Readout {
     const { scene, images } = this;
     this.latest = frame;
     if (!scene.hasVideo) return;
-    const segments = frame.picks.filter((pick) => !images[pick]);
-    if (segments.length) Object.assign(images, await this.ask("thumbnails", { segments }));
-    if (frame !== this.latest) return;
+    // The service sends only so many pictures at a time.
+    const missing = () => frame.picks.filter((pick) => !images[pick]);
+    while (missing().length) {
+      Object.assign(images, await this.ask("thumbnails", { segments: missing() }));
+      if (frame !== this.latest) return;
+    }
     const cards = frame.picks.map((pick, i) => {
-      const image = element("img", { alt: "" });
-      if (images[pick]) image.src = images[pick];
+      const image = element("img", { alt: "", src: images[pick] });
       image.style.borderColor = frame.colours[i];
-      const caption = element("div", {}, `${timestamp(scene.centres[pick])} ${frame.names[i]}`);
-      return element("button", { onclick: () => this.onPick(pick) }, image, caption);
+      const [name, sure] = frame.cards[i];
+      const caption = [
+        element("div", { title: name }, `${timestamp(scene.centres[pick])} ${name}`),
+        element("div", { className: "faint", hidden: !sure }, sure),
+      ];
+      return element("button", { onclick: () => this.onPick(pick) }, image, ...caption);
     });
     this.part("picks").replaceChildren(...cards);
   }

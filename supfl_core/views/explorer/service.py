@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from supfl_core import plots
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
+from supfl_core.base.summary import UNFAMILIAR
 from supfl_core.base.workspace import Workspace
 from supfl_core.plots.maps import ColourBy
 from supfl_core.plots.projection import suits_umap
@@ -15,8 +18,9 @@ from supfl_core.scores.tally import SCORE_TITLES
 from supfl_core.selection import LamPath
 from supfl_core.video import thumbnails
 from supfl_core.views.explorer import frames, wording
+from supfl_core.views.explorer.choices import Choices
 from supfl_core.views.view import Service, View, jpeg_uri
-from supfl_core.workflow.explore import Answer, Constraints, Exploration, Lead
+from supfl_core.workflow.explore import Answer, Constraints, Exploration
 
 Reply = dict[str, Any]
 _MOST_THUMBNAILS = 60
@@ -45,61 +49,65 @@ class ExplorerService(Service):
         self._spaces = {"main": exploration.embedding}
         if exploration.learned:
             self._spaces["raw"] = exploration.video.features
-        self._lead: Lead = exploration.leads[0]
-        self._constraints = Constraints()
-        self._goal: dict[str, Any] = {}
-        self._segment: int | None = None
+        self._choices = Choices(exploration.leads[0])
         self._path: LamPath | None = None
         self._answer: Answer | None = None
+        self._views = count()
 
-    def view(self, source: str | None) -> View:
-        """The view, with a player if there is a `source` for the host's `videoUrl`."""
-        return View("explorer", {"service": self.id, "source": source}, (self,))
+    def view(self, source: str | None, link: Mapping[str, str] | None = None) -> View:
+        """The view.
 
-    def follow_link(self, parameters: Mapping[str, str]) -> None:
-        """Start where a link from another page points. Values that make no sense are ignored."""
-        with suppress(ValueError):
-            self._segment = range(self._video.n_segments).index(int(parameters["segment"]))
-        with suppress(ValueError):
-            if 0 < (lam := float(parameters["lam"])) < float("inf"):
-                self._lead, self._goal, self._path = "admm", {"lam": lam}, None
+        Args:
+            source: For the host's `videoUrl`. Without one there is no player.
+            link: Where to start: the parameters of `Choices.as_link`, and "segment".
+        """
+        # The number has the script write its address again, which the host may have replaced.
+        data = {"source": source, "link": dict(link or {}), "number": next(self._views)}
+        return View("explorer", {"service": self.id, **data}, (self,))
 
-    def on_open(self, lead: Lead | None = None) -> Reply:
-        """Everything that the first picture needs, with `lead` changed if it is given."""
+    def on_open(self, link: dict[str, str]) -> Reply:
+        """Everything that the first picture needs. A link that cannot be followed is set aside."""
         exploration, video = self._exploration, self._video
-        if lead in exploration.leads and lead != self._lead:
-            self._lead, self._goal, self._path = lead, {"k": self._current().summary.k}, None
-        answer = self._answer = self._solve(self._constraints, self._goal)
+        warnings = [] if exploration.own.familiar else [UNFAMILIAR]
+        self._path = None
+        try:
+            answer = self._choose(Choices.from_link(link, exploration))
+        except InputError as error:
+            warnings.append(f"This is the model's own summary, not the link's. {error}")
+            answer = self._choose(Choices(exploration.leads[0]))
+        segment = None
+        with suppress(KeyError, ValueError):
+            segment = range(video.n_segments).index(int(link["segment"]))
         timeline = plots.timeline(
             video,
             answer.summary,
             steps=self._steps,
             clusters=answer.clusters,
-            clusters_title="Clusters" if exploration.same_answer else "ADMM clusters",
+            clusters_title="ADMM clusters",
             opening=exploration.intervals.opening if exploration.intervals else None,
         )
         return {
             "edges": video.edges,
             "centres": video.centres,
             "labels": None if video.labels is None else video.labels.tolist(),
-            "lead": self._lead,
+            "lead": self._choices.lead,
             "leads": exploration.leads,
-            "segment": self._segment,
-            "constraints": vars(self._constraints),
+            "segment": segment,
+            "constraints": vars(self._choices.constraints),
             "spaces": list(self._spaces),
             "hasVideo": video.path is not None,
             "scoreTitles": SCORE_TITLES,
-            "subject": wording.subject(exploration),
+            "warnings": warnings,
             "timeline": timeline,
             "frame": self._confirmed(answer),
         }
 
     def on_path(self) -> Reply:
         """A frame per piece of the λ path, for the script to show during a drag."""
-        lead, constraints = self._lead, self._constraints
+        lead, constraints = self._choices.lead, self._choices.constraints
         path = self._exploration.path(lead, constraints)
         answers = self._exploration.along_path(lead, constraints)
-        if (lead, constraints) == (self._lead, self._constraints):
+        if (lead, constraints) == (self._choices.lead, self._choices.constraints):
             self._path = path
         return frames.path_frames(self._exploration, path, answers, lead, self._steps)
 
@@ -108,18 +116,13 @@ class ExplorerService(Service):
     ) -> Reply:
         """Solve for `goal`, a λ or a k. If that is refused, the earlier choices stand."""
         constraints = Constraints(tuple(sorted(pinned)), tuple(sorted(forbidden)))
-        if constraints != self._constraints:
-            self._path = None
+        choices = Choices(self._choices.lead, constraints=constraints)
         match goal:
             case {"k": int(k)}:
-                goal = {"k": k}
+                return self._confirmed(self._choose(replace(choices, k=k)))
             case {"lam": int(lam) | float(lam)}:
-                goal = {"lam": lam}
-            case _:
-                raise InputError("Ask for a λ or for a whole number of picks.")
-        answer = self._answer = self._solve(constraints, goal)
-        self._constraints, self._goal = constraints, goal
-        return self._confirmed(answer)
+                return self._confirmed(self._choose(replace(choices, lam=lam)))
+        raise InputError("Ask for a λ or for a whole number of picks.")
 
     def on_details(self) -> Reply:
         """What can follow an answer a moment later: Theorem 1, and the raw features' answer."""
@@ -178,18 +181,31 @@ class ExplorerService(Service):
             raise InputError("This model has no such map. Reload the page.")
         return self._spaces[name]
 
-    def _solve(self, constraints: Constraints, goal: dict[str, Any]) -> Answer:
-        if not goal:
-            return self._exploration.first_answer(self._lead, constraints)
-        start = self._path.at(goal["lam"]) if self._path and "lam" in goal else None
-        return self._exploration.answer(self._lead, constraints, start=start, **goal)
+    def _choose(self, choices: Choices) -> Answer:
+        exploration, lead, constraints = self._exploration, choices.lead, choices.constraints
+        path = self._path if constraints == self._choices.constraints else None
+        if (lam := choices.lam) is not None:
+            choices = replace(choices, k=None, min_length=0)
+            answer = exploration.answer(
+                lead, constraints, lam=lam, start=path.at(lam) if path else None
+            )
+        elif constraints == Constraints():
+            answer = exploration.own_answer(lead, choices.k, choices.min_length)
+        else:
+            usual = max(exploration.own.k, len(constraints.pinned))
+            choices = replace(choices, k=usual if choices.k is None else choices.k, min_length=0)
+            answer = exploration.answer(lead, constraints, k=choices.k)
+        self._choices, self._path, self._answer = choices, path, answer
+        return answer
 
     def _current(self) -> Answer:
-        return self._answer or self._solve(self._constraints, self._goal)
+        return self._answer or self._choose(self._choices)
 
     def _confirmed(self, answer: Answer) -> Reply:
-        assert answer.selection is not None
-        return frames.frame(self._exploration, answer, self._steps) | {
-            "lam": answer.selection.lam,
-            "proof": wording.proof(answer.selection),
+        exploration, choices = self._exploration, self._choices
+        return frames.frame(exploration, answer, self._steps) | {
+            "lam": answer.lam,
+            "link": choices.as_link(exploration),
+            "proof": wording.status(exploration, answer, choices),
+            "subject": wording.subject(exploration, answer, choices),
         }

@@ -40,17 +40,25 @@ export class Slider {
       this.ticks.append(label);
       last = at;
     }
-    this.set(this.lam);
+    this.set(this.lam, this.k);
   }
 
   enable() {
     this.input.disabled = !this.pieces;
   }
 
-  /** @param {number} lam */
-  set(lam) {
+  /**
+   * With no λ, the handle rests at the piece whose number of picks is nearest to `k`.
+   * @param {number | null} lam
+   * @param {number} [k]
+   */
+  set(lam, k) {
     this.write(lam);
-    if (this.pieces) this.input.value = String(this.share(lam) * Number(this.input.max));
+    /** @type {number} */
+    this.k = k;
+    if (!this.pieces) return;
+    const near = this.pieces.reduce((best, piece) => (Math.abs(piece.k - k) < Math.abs(best.k - k) ? piece : best));
+    this.input.value = String(this.share(lam ?? Math.sqrt(near.low * near.high)) * Number(this.input.max));
   }
 
   /** @param {number} lam */
@@ -58,10 +66,11 @@ export class Slider {
     return Math.log(Math.max(lam, this.low) / this.low) / Math.log(this.high / this.low);
   }
 
-  /** @param {number} lam */
+  /** @param {number | null} lam */
   write(lam) {
     this.lam = lam;
-    this.output.textContent = this.input.ariaValueText = rounded(lam);
-    this.input.dataset.lam = String(lam);
+    this.output.textContent = this.input.ariaValueText = lam === null ? "none" : rounded(lam);
+    this.input.dataset.lam = String(lam ?? "");
+    this.input.className = lam === null ? "unused" : "";
   }
 }

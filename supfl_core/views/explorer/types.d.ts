@@ -10,6 +10,7 @@ interface Replies {
 }
 
 type Ask = <Name extends keyof Replies>(name: Name, args?: object) => Promise<Replies[Name]>;
+type Link = Record<string, string | number | null>;
 type Goal = { k: number } | { lam: number };
 type Constraints = Record<"pinned" | "forbidden", number[]>;
 type ClusterMap = import("./cluster_map.js").ClusterMap;
@@ -25,7 +26,7 @@ interface Scene {
   spaces: string[];
   hasVideo: boolean;
   scoreTitles: Record<string, string>;
-  subject: string;
+  warnings: string[];
   timeline: Figure;
   frame: SolvedFrame;
 }
@@ -33,7 +34,7 @@ interface Scene {
 interface Frame {
   k: number;
   picks: number[];
-  names: string[];
+  cards: [name: string, sure: string][];
   colours: string[];
   scores: Record<string, number>;
   missed: string[];
@@ -41,7 +42,8 @@ interface Frame {
   map: MapFrame;
 }
 
-type SolvedFrame = Frame & { lam: number; proof: string };
+/** `lam` is null where no λ gives these picks. */
+type SolvedFrame = Frame & { lam: number | null; link: Link; proof: string; subject: string };
 /** The answer for every λ from `low` to `high`. */
 type Piece = Frame & { low: number; high: number };
 

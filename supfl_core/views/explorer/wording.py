@@ -3,39 +3,66 @@
 from supfl_core.base.text import counted
 from supfl_core.selection import Selection
 from supfl_core.theory import Conditions
-from supfl_core.workflow.explore import Exploration
+from supfl_core.views.explorer.choices import Choices
+from supfl_core.workflow.explore import Answer, Constraints, Exploration
 
 _TOLERANCE = 1e-4
 
 
-def proof(selection: Selection) -> str:
-    """How far the solver vouches for its picks."""
-    if selection.solver == "intervals":
-        return "Exact: no other cut into chapters costs less."
-    gap = f"{100 * selection.gap:.2g}%"
-    if selection.gap <= _TOLERANCE:
-        return f"ADMM proved these picks optimal in {counted(selection.iterations, 'iteration')}."
-    if selection.converged:
-        return (
-            f"ADMM's relaxation is fractional here. The rounded picks are within {gap} of optimal."
+def status(exploration: Exploration, answer: Answer, choices: Choices) -> str:
+    """Where the picks beside the scores come from, and what is proved of them."""
+    own = choices.k is None and choices.lam is None
+    sentences = ["The model's own summary."] if own else []
+    if own and exploration.finds_steps:
+        sentences = [
+            "The model's own summary: steps and idle time chosen together, which is no point on "
+            "the λ path."
+        ]
+    elif answer.selection:
+        sentences.append(_proof(answer.selection, choices))
+    else:
+        sentences.append(f"{exploration.method.name} chose these picks. Nothing is proved of them.")
+    if choices.min_length:
+        sentences.append(f"No step is shorter than {choices.min_length:g} s.")
+    if nearest := answer.nearest:
+        sure = "" if nearest.solver == "intervals" else ", as far as ADMM can tell"
+        sentences.append(
+            f"No λ gives {counted(answer.summary.k, 'pick')}{sure}. "
+            f"The nearest, λ = {nearest.lam:.3g}, gives {nearest.k}."
         )
-    return f"ADMM reached its iteration limit. These picks are within {gap} of optimal."
+    return " ".join(sentences)
 
 
-def subject(exploration: Exploration) -> str:
+def subject(exploration: Exploration, answer: Answer, choices: Choices) -> str:
     """Which answer the map, the margins and the verdict are about, where there are two."""
-    if exploration.same_answer:
+    if answer.by_admm is None or answer.selection is answer.by_admm:
         return ""
-    reason = (
-        "Theorem 1 speaks of neither intervals nor varying opening costs"
-        if exploration.method.has_lam
-        else f"{exploration.method.name} does not select by facility location"
-    )
-    pins = "" if exploration.intervals else " Pinning and forbidding move only that row."
+    reason = "Theorem 1 speaks of neither intervals nor varying opening costs"
+    if exploration.same_answer:
+        reason = "The model's picks are not those of ADMM"
+    elif not exploration.method.has_lam:
+        reason = f"{exploration.method.name} does not select by facility location"
+    moves_both = exploration.intervals or exploration.same_answer
+    pins = "" if moves_both else " Pinning and forbidding move only that row."
     return (
         f"{reason}, so the map, the margins and this verdict are about the row “ADMM clusters”: "
-        f"plain facility location on the same embedding, with as many picks.{pins}"
+        f"plain facility location on the same embedding, with as many picks.{pins} "
+        + _proof(answer.by_admm, choices, "that row's picks")
     )
+
+
+def _proof(selection: Selection, choices: Choices, picks: str = "these picks") -> str:
+    """How far the solver vouches for its picks."""
+    within = "" if choices.constraints == Constraints() else ", given what you pinned and forbade"
+    if selection.solver == "intervals":
+        return f"Exact: no other cut into {counted(selection.k, 'chapter')} costs less{within}."
+    if selection.gap <= _TOLERANCE:
+        iterations = counted(selection.iterations, "iteration")
+        return f"ADMM proved {picks} optimal in {iterations}{within}."
+    cause = "ADMM reached its iteration limit"
+    if selection.converged:
+        cause = "ADMM's relaxation is fractional here, and was rounded"
+    return f"{cause}: {picks} are within {100 * selection.gap:.2g}% of optimal{within}."
 
 
 def verdict(conditions: Conditions) -> str:

@@ -1,0 +1,51 @@
+"""The address holds the view, and Back undoes one click."""
+
+import re
+
+from playwright.sync_api import expect
+
+import supfl_core as sf
+from supfl_core.base.bundled import DEMO_MODEL
+from tests.browser.driver import settle
+from tests.browser.explorer import Explorer
+
+
+def test_a_copied_link_shows_the_same_and_back_takes_one_press(page, app):
+    video, method = sf.load_task("demo").videos[2], sf.load_method(DEMO_MODEL)
+
+    def times(**asked):
+        return video.centres[method.summarize(video, **asked).representatives].tolist()
+
+    page.goto(f"{app}/summaries?model=demo")
+    expect(page).to_have_url(re.compile("video="))
+    entries = page.evaluate("history.length")
+    assert entries == 2  # The blank page, and this one.
+    page.get_by_test_id("stSidebar").get_by_role("combobox", name="Video").click()
+    page.get_by_role("option", name=video.name).click()
+    expect(page.get_by_role("heading", name=video.name)).to_be_visible()
+    page.get_by_label("Picks per video").fill("9")
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile("picks=9"))
+    settle(page)
+    page.get_by_role("button", name="Explore it").click()
+    explorer = Explorer(page).ready()
+    assert explorer.pick_times == times(k=9)
+    assert page.evaluate("history.length") == entries + 3
+
+    page.get_by_role("button", name="ADMM", exact=True).click()
+    expect(page).to_have_url(re.compile("lead=admm"))
+    explorer.ready().drag_to(0.4).click_timeline(video.centres[40], modifiers=["Shift"])
+    expect(page).to_have_url(re.compile("pinned=40"))
+    shown, lam = explorer.ready().pick_times, explorer.lam
+    page.reload()
+    assert (explorer.ready().pick_times, explorer.lam) == (shown, lam)
+    expect(page.locator("#segment")).to_contain_text("Segment 40")
+    expect(page.locator("#flags span")).to_have_count(1)
+
+    page.get_by_role("button", name="Model's own").click()
+    expect(page.locator("#status")).to_contain_text("no point on the λ path")
+    assert explorer.ready().pick_times == times() and "lam=" not in page.url
+
+    page.go_back()
+    expect(page.get_by_label("Picks per video")).to_have_value("9")
+    expect(page.get_by_role("heading", name=video.name)).to_be_visible()
