@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.checks import as_whole, is_whole
 from supfl_core.base.errors import InputError, ModelError
+from supfl_core.base.joining import as_trained
 from supfl_core.base.marked_parts import marked_parts
 from supfl_core.base.outputs import check_outputs
 from supfl_core.base.progress import Epoch, OnEpoch
@@ -235,6 +236,7 @@ class Method(ABC, Generic[SettingsT]):
         try:
             fit = capabilities(self).fit_with_unmarked
             if fit and familiarity and (others := as_videos(unmarked, "unmarked")):
+                others = [_as_read_by(self, video) for video in others]
                 for video in others:
                     self.check(video)
                 fit(
@@ -263,8 +265,8 @@ class Method(ABC, Generic[SettingsT]):
             ModelError: If the method is untrained, or was trained on features of another size.
             InputError: If `video` is not a `Video`.
         """
-        self.check(as_video(video))
-        return self._embed(video)
+        self.check(video)
+        return self._embed(_as_read_by(self, video))
 
     def summarize(
         self, video: Video, k: int | None = None, lam: float | None = None, *, min_length: float = 0
@@ -306,6 +308,7 @@ class Method(ABC, Generic[SettingsT]):
                 f"{video.name!r}; got {k}."
             )
         self.check(video)
+        video = _as_read_by(self, video)
         least = min(as_number(min_length, "min_length"), float(np.ptp(video.edges)))
         free = k is None and lam is None
         if free and video.order:
@@ -343,7 +346,8 @@ class Method(ABC, Generic[SettingsT]):
             video: The video to be summarized or embedded.
 
         Raises:
-            ModelError: If the method is untrained, or was trained on features of another size.
+            ModelError: If the method is untrained, or was trained on features of another size or
+                on a signal that the video lacks.
             InputError: If `video` is not a `Video`.
         """
         as_video(video)
@@ -351,7 +355,7 @@ class Method(ABC, Generic[SettingsT]):
             return
         if self.n_features is None:
             raise ModelError(f"Method {self.name} is not trained yet. Fit it, or load a model.")
-        if (size := video.features.shape[1]) != self.n_features:
+        if (size := _as_read_by(self, video).features.shape[1]) != self.n_features:
             raise ModelError(
                 f"The model was trained on features of size {self.n_features}, but video "
                 f"{video.name!r} has features of size {size}. Train a model on these features."
@@ -473,7 +477,19 @@ def capabilities(method: Method[Any]) -> Capabilities:
         raise InputError(
             f"Expected a method, as make_method or load_method gives, not {type(method).__name__}."
         )
-    return method.__supfl_capabilities__()
+    offered = method.__supfl_capabilities__()
+
+    def picking_signals(function: Any) -> Any:
+        return function and (
+            lambda video, *rest: function(_as_read_by(method, as_video(video)), *rest)
+        )
+
+    of_videos = ("appearance", "problem", "kernel", "steps")
+    return replace(offered, **{name: picking_signals(getattr(offered, name)) for name in of_videos})
+
+
+def _as_read_by(method: Method[Any], video: Video) -> Video:
+    return as_trained(video, method.spec if method.learns else None)
 
 
 def with_familiarity(method: Method[Any], video: Video, summary: Summary) -> Summary:
@@ -488,7 +504,7 @@ def with_familiarity(method: Method[Any], video: Video, summary: Summary) -> Sum
         The summary as it is, or with `familiar` false and no confidence in any step.
     """
     known = method.__supfl_familiarity__
-    if known is None or known.accepts(channels(video)):
+    if known is None or known.accepts(channels(_as_read_by(method, video))):
         return summary
     steps = summary.found_steps and tuple(replace(s, confidence=0.0) for s in summary.steps)
     return replace(summary, found_steps=steps, familiar=False)
@@ -517,6 +533,9 @@ def _named_in_order(video: Video, summary: Summary) -> Summary:
 
 
 def _common_feature_size(videos: Sequence[Video]) -> int:
+    if len(sets := {video.spec.signals: video.name for video in videos}) > 1:
+        found = "; ".join(f"{', '.join(own) or 'none'} in {name!r}" for own, name in sets.items())
+        raise InputError(f"The training videos differ in their signals: {found}.")
     sizes = {video.features.shape[1]: video.name for video in videos}
     if len(sizes) > 1:
         found = ", ".join(f"{size} in {name!r}" for size, name in sizes.items())
