@@ -6,7 +6,8 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ from supfl_core.base.video import Video
 from supfl_core.compare.design import Fold
 from supfl_core.methods.protocol import Method
 from supfl_core.methods.registry import method_class
+from supfl_core.procedure.scoring import grouped_ratios, without_annotations
+from supfl_core.scores.segmentation import NAMING_NOTES, Ratios, contributions
 from supfl_core.scores.steps import runs
 from supfl_core.scores.tally import available_scores, mean_scores
 
@@ -61,6 +64,8 @@ class Outcome:
 
     `test` has each test video's scores, and `stretches` its assignment as (pick, length) pairs.
     `curve` has the mean test scores of a watched cell, with their "epoch". `seconds` is CPU time.
+    `ratios` has what each test video adds to the field's scores, which are taken with no k given.
+    `remark` says how the steps got their names, or why there are no such scores.
     """
 
     validation: Mapping[str, float] = field(default_factory=dict)
@@ -69,11 +74,19 @@ class Outcome:
     curve: Sequence[Mapping[str, float]] = ()
     seconds: float = 0.0
     error: str = ""
+    ratios: Mapping[str, Ratios] = field(default_factory=dict)
+    remark: str = ""
 
     @classmethod
     def failed(cls, error: BaseException) -> "Outcome":
         named = "" if isinstance(error, SupFLError) else f"{type(error).__name__}: "
         return cls(error=f"{named}{error}")
+
+    @cached_property
+    def per_video(self) -> dict[str, dict[str, float]]:
+        """`test` with the videos' `contributions` to the field's scores."""
+        pooled = contributions(self.ratios)
+        return {video: {**pooled.get(video, {}), **own} for video, own in self.test.items()}
 
     def assignment(self, video: str) -> Ints:
         picks, lengths = np.transpose(self.stretches[video])
@@ -128,13 +141,34 @@ def _fit_and_score(
         first, last = runs(draws[0]).T
         stretches[video.name] = np.column_stack([draws[0][first], last - first]).tolist()
     on_validation = mean_scores(_held_out_score(method, validation, fold.k) for method in methods)
-    return Outcome(on_validation, scores, stretches, curve, time.process_time() - start)
+    ratios, remark = _without_k(methods, [video for video in test if video.steps])
+    seconds = time.process_time() - start
+    return Outcome(on_validation, scores, stretches, curve, seconds, ratios=ratios, remark=remark)
+
+
+def _without_k(
+    methods: Sequence[Method[Any]], videos: Sequence[Video]
+) -> tuple[dict[str, Ratios], str]:
+    """The `ratios` and `remark` of an outcome. Over several draws, the ratios are averaged."""
+    if not videos:
+        return {}, ""
+    draws = []
+    for method in methods:
+        try:
+            summaries = [method.summarize(without_annotations(video)) for video in videos]
+        except Exception as error:  # A user's method that needs a k keeps its other scores.
+            return {}, f"No scores, since it fails with no k given ({Outcome.failed(error).error})."
+        ratios, naming = grouped_ratios(videos, summaries, method)
+        draws.append(ratios)
+    means: dict[str, Ratios] = {
+        video.name: {score: np.mean([r[score] for r in own], axis=0).tolist() for score in own[0]}
+        for video, *own in zip(videos, *draws, strict=True)
+    }
+    return means, NAMING_NOTES[naming]
 
 
 def _blind_assignment(method: Method[Any], video: Video, k: int) -> Ints:
-    """Summarize a copy of the video that has no annotations, so that no method can read them."""
-    blind = replace(video, steps=None, marks=(), user_marks={})
-    return method.summarize(blind, k=min(k, video.n_segments)).assignment
+    return method.summarize(without_annotations(video), k=min(k, video.n_segments)).assignment
 
 
 def _mean_score(method: Method[Any], videos: Sequence[Video], k: int) -> dict[str, float]:

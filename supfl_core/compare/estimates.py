@@ -12,7 +12,7 @@ from scipy.special import ndtri, stdtrit
 from supfl_core.base.arrays import Floats
 from supfl_core.compare.cells import Cell, Outcome
 from supfl_core.learning.validation import headline
-from supfl_core.scores.tally import SCORE_TITLES, mean_scores
+from supfl_core.scores.tally import ALL_SCORE_TITLES, mean_scores
 
 AVERAGE = "Average"
 LEVEL = 0.95
@@ -25,7 +25,8 @@ class Estimate:
     """One score of one row, as fractions. What cannot be known is None.
 
     Attributes:
-        mean: Over test videos, each first averaged over the trials that tested it.
+        mean: Over test videos, each first averaged over the trials that tested it. The
+            field's scores are pooled over each trial's videos first.
         spread: The standard deviation between trials.
         difference: From `ufl`, on the same videos.
         low, high: The ends of that difference's 95% interval.
@@ -106,9 +107,9 @@ def task_row(
     task: str, method: str, trials: Sequence[ChosenFit | None], reference: Row | None
 ) -> Row:
     finished = tuple(trial for trial in trials if trial)
-    per_trial = [mean_scores(trial.outcome.test.values()) for trial in finished]
+    per_trial = [mean_scores(trial.outcome.per_video.values()) for trial in finished]
     scores = {}
-    for score in SCORE_TITLES:
+    for score in ALL_SCORE_TITLES:
         if values := _per_video(finished, score):
             means = [mean[score] for mean in per_trial if score in mean]
             spread = float(np.std(means, ddof=1)) if len(means) > 1 else None
@@ -120,7 +121,7 @@ def task_row(
 def average_row(rows: Sequence[Row], references: Sequence[Row | None]) -> Row:
     """One method over all tasks, each with equal weight, in the scores that they all have."""
     scores = {}
-    for score in SCORE_TITLES:
+    for score in ALL_SCORE_TITLES:
         if all(score in row.scores for row in rows):
             differences = [
                 _differences(row.trials, reference, score)
@@ -138,7 +139,7 @@ def _merit(trial: ChosenFit) -> float:
 
 def _per_video(trials: Iterable[ChosenFit], score: str) -> dict[str, float]:
     return mean_scores(
-        {video: scores[score] for video, scores in trial.outcome.test.items() if score in scores}
+        {video: own[score] for video, own in trial.outcome.per_video.items() if score in own}
         for trial in trials
     )
 
@@ -151,8 +152,10 @@ def _differences(trials: Sequence[ChosenFit], reference: Row | None, score: str)
     paired = [trial for trial in reference.trials if trial.cell.fold in folds]
     if {trial.cell.fold for trial in paired} != folds:
         return None
-    theirs = _per_video(paired, score)
-    return np.array([value - theirs[video] for video, value in _per_video(trials, score).items()])
+    ours, theirs = _per_video(trials, score), _per_video(paired, score)
+    if ours.keys() != theirs.keys():
+        return None
+    return np.array([value - theirs[video] for video, value in ours.items()])
 
 
 def _estimate(

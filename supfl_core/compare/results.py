@@ -18,7 +18,7 @@ from supfl_core.compare.scored import ScoredRun
 from supfl_core.compare.store import Record, read_outcomes
 from supfl_core.compare.studies import REFERENCE
 from supfl_core.export.tables import Table, writer_for
-from supfl_core.scores.tally import SCORE_TITLES, mean_scores
+from supfl_core.scores.tally import ALL_SCORE_TITLES, mean_scores
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,8 +69,9 @@ class Results(ScoredRun):
             task: A task's name. By default the only task, or the average over all.
 
         Returns:
-            The row. Its `scores` hold an `Estimate` by name, such as "f1": the `mean`, its
-            `spread`, and its `difference` from `ufl` with a 95% interval from `low` to `high`.
+            The row. Its `scores` hold an `Estimate` by name, such as "f1" or "f1_50": the
+            `mean`, its `spread`, and its `difference` from `ufl` with a 95% interval from `low` to
+            `high`.
 
         Raises:
             InputError: There is no such row, or it has no finished trial.
@@ -163,7 +164,7 @@ class Results(ScoredRun):
         return pd.DataFrame(lines, columns=["task", "split", "seed", "epoch", "score", "gain"])
 
     def tables(self) -> list[Table]:
-        """The tables for people, in percent."""
+        """The tables for people, in percent: the field's scores first, and then the paper's."""
         return tables.tables_of(self)
 
     def render(self, suffix: str) -> str:
@@ -241,7 +242,7 @@ def _as_frame(table: Table) -> pd.DataFrame:
 
 
 def _row_as_json(row: Row) -> dict[str, Any]:
-    means = {name: row.scores[name].mean if name in row.scores else None for name in SCORE_TITLES}
+    means = dict.fromkeys(ALL_SCORE_TITLES) | {name: own.mean for name, own in row.scores.items()}
     return {
         "task": row.task,
         "method": row.method,

@@ -10,6 +10,7 @@ from supfl_core.compare.cells import Cell, Outcome
 from supfl_core.compare.estimates import Row, average_row, choose, task_row
 from supfl_core.compare.store import Record
 from supfl_core.compare.studies import REFERENCE
+from supfl_core.scores.segmentation import STEP_SCORE_TITLES
 from supfl_core.scores.tally import SCORE_TITLES
 
 
@@ -58,9 +59,14 @@ class ScoredRun:
 
     @property
     def scores(self) -> list[str]:
-        """The F-scores that some row has, the main one first."""
+        """The F-scores at a given k that some row has, the main one first."""
         present = {score for row in self.rows for score in row.scores}
         return [score for score in SCORE_TITLES if score in present and score.endswith("f1")]
+
+    @property
+    def step_scores(self) -> list[str]:
+        """The field's scores, such as "f1_50". They need true steps, and older runs lack them."""
+        return [score for score in STEP_SCORE_TITLES if any(score in r.scores for r in self.rows)]
 
     @property
     def failures(self) -> list[tuple[Cell, str]]:

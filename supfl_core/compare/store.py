@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import supfl_core
-from supfl_core import base, dpp, learning, methods, scores, selection, theory
+from supfl_core import base, dpp, learning, methods, procedure, scores, selection, theory
 from supfl_core.base.errors import FormatError, SupFLError
 from supfl_core.base.storage import fingerprint, read_document, write_document
 from supfl_core.compare import cells, design
@@ -24,7 +24,7 @@ from supfl_core.compare.design import Design, Fold
 
 VERSION = 1
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "torch")
-DECIDING_CODE = (base, dpp, learning, methods, scores, selection, theory, cells, design)
+DECIDING_CODE = (base, dpp, learning, methods, procedure, scores, selection, theory, cells, design)
 """The code that a cell's outcome depends on. It is imported, so a move cannot go unnoticed."""
 
 

@@ -72,7 +72,7 @@ def benchmark_variants(methods: Sequence[str] | None, design: Design) -> list[Va
 
 def ablation_variants(method: str, design: Design) -> list[Variant]:
     """Table 3. A loss that is left out gets weight 0, and the others keep theirs."""
-    given = _given(method, design, min_gain=0.0)
+    given = _given(method, design, min_gain=0.0, loss_weight=1.0)
     variants = [Variant(REFERENCE, REFERENCE)]
     for size in (1, 2, 3):
         for kept in combinations(_LOSSES, size):
@@ -91,7 +91,7 @@ def sweep_variants(
     method: str, values: Mapping[str, Sequence[float]] | None, design: Design
 ) -> list[Variant]:
     """Figure 2: one setting moves while the others stay."""
-    given = _given(method, design, min_gain=0.0)
+    given = _given(method, design, min_gain=0.0, loss_weight=1.0)
     if values is None:
         lams = _PAPER_LAMS if given.get("preset") == "paper" else _LAMS
         grids = {"lam": lams, "rho_inter": _RHOS, "rho_intra": _RHOS}
@@ -132,6 +132,7 @@ def _given(method: str, design: Design, **for_study: Any) -> Mapping[str, Any]:
     """The user's settings, over those of `for_study` that the method has.
 
     Without `min_gain=0` most fits would fall back on the raw features, and all rows be alike.
+    Without `loss_weight=1`, validation could switch off the very losses that are studied.
     """
     if method not in WITH_LOSSES:
         raise InputError(

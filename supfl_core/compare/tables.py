@@ -1,6 +1,6 @@
 """Results as tables: in percent for people, and one long table of fractions for programs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from supfl_core.base.text import counted
 from supfl_core.compare.estimates import AVERAGE, FEWEST_VIDEOS, Estimate, Row
@@ -8,7 +8,8 @@ from supfl_core.compare.scored import ScoredRun
 from supfl_core.compare.studies import REFERENCE, STUDIES
 from supfl_core.export.tables import Table
 from supfl_core.methods.registry import METHODS
-from supfl_core.scores.tally import SCORE_TITLES
+from supfl_core.scores.segmentation import STEP_SCORE_TITLES
+from supfl_core.scores.tally import ALL_SCORE_TITLES, SCORE_TITLES
 
 _MISSING = "–"
 _LONG_HEADER = (
@@ -18,17 +19,39 @@ _LONG_HEADER = (
 
 
 def tables_of(results: ScoredRun) -> list[Table]:
-    """For one task, its scores in full. For several, methods by task, and their averages."""
+    """The field's scores, and then the paper's. The notes on the whole run come last."""
+    papers = _group(results, SCORE_TITLES, results.scores, "", notes_of(results))
+    if not results.step_scores:
+        return papers
+    notes = _remarks(results)
+    return _group(results, STEP_SCORE_TITLES, ["f1_50"], ", with no k given", notes) + papers
+
+
+def _group(
+    results: ScoredRun, scores: Iterable[str], main: Sequence[str], how: str, notes: Sequence[str]
+) -> list[Table]:
+    """For one task, the scores in full. For several, the `main` ones by task, and the averages."""
     tasks = list(results.record.credits)
-    notes = notes_of(results)
     if len(tasks) == 1:
-        return [_in_full(results, f"on {tasks[0]}", results.rows, notes)]
+        return [_in_full(results, f"on {tasks[0]}{how}", results.rows, scores, main, notes)]
     tables = []
-    for score in results.scores:
-        title = SCORE_TITLES[score]
-        tables.append(by_task(results, score, f"{title} (%)", mean_text))
+    for score in main:
+        title = ALL_SCORE_TITLES[score]
+        tables.append(by_task(results, score, f"{title} (%){how}", mean_text))
         tables.append(by_task(results, score, f"{title} less {REFERENCE}'s", difference_text))
-    return [*tables, _in_full(results, "averaged over the tasks", results.averages, notes)]
+    where = f"averaged over the tasks{how}"
+    return [*tables, _in_full(results, where, results.averages, scores, main, notes)]
+
+
+def _remarks(results: ScoredRun) -> list[str]:
+    methods: dict[str, dict[str, None]] = {}
+    for row in results.rows:
+        for remark in filter(None, (trial.outcome.remark for trial in row.trials)):
+            methods.setdefault(remark, {})[row.method] = None
+    return [
+        "Here each method chooses the number of steps. Below, it is given k, as in the paper.",
+        *(f"{', '.join(names)}: {remark}" for remark, names in methods.items()),
+    ]
 
 
 def by_task(results: ScoredRun, score: str, title: str, text: Callable[[Estimate], str]) -> Table:
@@ -76,7 +99,7 @@ def verdict(rows: Sequence[Row], score: str) -> str:
         return ""
     best = max(scored, key=lambda method: scored[method].mean)
     found = scored[best]
-    lead = f"{best} has the highest {SCORE_TITLES[score]}, {100 * found.mean:.1f}%."
+    lead = f"{best} has the highest {ALL_SCORE_TITLES[score]}, {100 * found.mean:.1f}%."
     if found.difference is None:
         return lead
     sure = found.low is not None and found.low > 0
@@ -120,13 +143,21 @@ def failure_lines(results: ScoredRun) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
-def _in_full(results: ScoredRun, where: str, rows: Sequence[Row], notes: Sequence[str]) -> Table:
-    """Table 3's layout: precision, recall and the F-scores, each of those beside its gain."""
+def _in_full(
+    results: ScoredRun,
+    where: str,
+    rows: Sequence[Row],
+    scores: Iterable[str],
+    main: Sequence[str],
+    notes: Sequence[str],
+) -> Table:
+    """Table 3's layout: a column for each of the scores, and the `main` ones beside their gain."""
     columns: list[tuple[str, str, Callable[[Estimate], str]]] = []
-    for score, title in SCORE_TITLES.items():
+    for score in scores:
+        title = ALL_SCORE_TITLES[score]
         if any(score in row.scores for row in rows):
             columns.append((title, score, mean_text))
-            if score in results.scores:
+            if score in main:
                 columns.append((f"{title} − {REFERENCE}", score, difference_text))
     lines = [
         [row.method, *(_entry(row, score, text) for _, score, text in columns)] for row in rows

@@ -10,7 +10,7 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.task import Task
 from supfl_core.plots.style import ACCENT, BAD, GOOD, INK, PALETTE, figure, plain
 from supfl_core.plots.timelines import cluster_rows
-from supfl_core.scores.tally import SCORE_TITLES, available_scores
+from supfl_core.scores.tally import ALL_SCORE_TITLES, SCORE_TITLES, available_scores
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +31,8 @@ class Comparison(Protocol):
     def study(self) -> str: ...
     @property
     def scores(self) -> Sequence[str]: ...
+    @property
+    def step_scores(self) -> Sequence[str]: ...
     def overall(self) -> "pd.DataFrame": ...
     def gains(self) -> "pd.DataFrame": ...
     def assignments(self, video: str, task: str | None = None) -> Mapping[str, Ints]: ...
@@ -58,7 +60,8 @@ def differences(results: Comparison, score: str | None = None) -> go.Figure:
 
     Args:
         results: The `Results` of a benchmark or an ablation.
-        score: One of `results.scores`, such as "f1". By default the first.
+        score: One of `results.scores`, such as "f1", or of `results.step_scores`, such as "f1_50".
+            By default the first of `scores`.
 
     Returns:
         A Plotly figure with a row per method, in percentage points.
@@ -66,7 +69,7 @@ def differences(results: Comparison, score: str | None = None) -> go.Figure:
     Raises:
         InputError: No fit has finished, or the results lack this score.
     """
-    score = _chosen(results, score)
+    score = score if score and score in results.step_scores else _chosen(results, score)
     lines = results.overall().query("score == @score").dropna(subset="difference")
     lines = lines.sort_values("difference")
     points = 100 * lines[["difference", "low", "high"]]
@@ -88,7 +91,7 @@ def differences(results: Comparison, score: str | None = None) -> go.Figure:
         )
     return figure(
         traces,
-        xaxis={"title": f"{SCORE_TITLES[score]} less ufl's, in points, with its 95% interval"},
+        xaxis={"title": f"{ALL_SCORE_TITLES[score]} less ufl's, in points, with its 95% interval"},
         yaxis={"categoryarray": [plain(method) for method in lines.method], "type": "category"},
         height=120 + 30 * len(lines),
         showlegend=True,

@@ -110,6 +110,21 @@ def pooled(videos: Iterable[Ratios]) -> dict[str, float]:
     return dict(zip(STEP_SCORE_TITLES, shares, strict=True))
 
 
+def contributions(videos: Mapping[str, Ratios]) -> dict[str, dict[str, float]]:
+    """Scores for each video, by its name, whose mean over the videos is the `pooled` score.
+
+    They are the linear terms of the pooled ratio, so they vary as it does when videos are
+    resampled. That lets means and intervals treat them like any score that each video has.
+    """
+    found: dict[str, dict[str, float]] = {video: {} for video in videos}
+    for score, whole in pooled(videos.values()).items() if videos else ():
+        right, total = np.transpose([ratios[score] for ratios in videos.values()])
+        values = whole + (right - whole * total) / (total.mean() or 1)
+        for own, value in zip(found.values(), values.tolist(), strict=True):
+            own[score] = value
+    return found
+
+
 def _matching(found: Ints, truth: Ints, nameless: list[int], n_codes: int) -> Ints:
     """A new code for each code: the one-to-one matching that gets the most frames right.
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video, as_videos
 from supfl_core.scores.marks import score_marks
+from supfl_core.scores.segmentation import STEP_SCORE_TITLES
 from supfl_core.scores.steps import score
 
 SCORE_TITLES = {
@@ -19,6 +20,8 @@ SCORE_TITLES = {
     "overlap_f1": "Overlap F1",
     "mark_f1": "Mark F1",
 }
+ALL_SCORE_TITLES = STEP_SCORE_TITLES | SCORE_TITLES
+"""The field's scores, which are pooled over videos, and then those that each video has."""
 
 
 def available_scores(video: Video, summary: Summary | ArrayLike) -> dict[str, float]:

@@ -14,7 +14,7 @@ from supfl_core.compare.studies import REFERENCE
 from supfl_core.jobs import Status
 from supfl_core.jobs.tasks import TaskRequest
 from supfl_core.plots.compare import study_figure
-from supfl_core.scores.tally import SCORE_TITLES
+from supfl_core.scores.tally import ALL_SCORE_TITLES
 from supfl_ui.compare import timelines
 from supfl_ui.compare.tasks import is_current, warn_of_change
 from supfl_ui.frame.context import Context
@@ -62,8 +62,10 @@ def _results(path: str, stage: object) -> Results:
 def _figure(results: Results) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         headline = st.container()
-        titles = {name: SCORE_TITLES[name] for name in results.scores}
-        score = switch("Score", titles, f"score-{results.scores}", default=results.scores[0])
+        named = results.study in _RANKED and any("f1_50" in r.scores for r in results.overall_rows)
+        offered = ["f1_50", "accuracy"] * named + results.scores
+        titles = {name: ALL_SCORE_TITLES[name] for name in offered}
+        score = switch("Score", titles, f"score-{offered}", default=offered[0])
     if results.study in _RANKED:
         lead = "On average over the tasks: " if results.averages else ""
         headline.markdown(md(lead + tables.verdict(results.overall_rows, score)))
@@ -81,7 +83,8 @@ def _table(results: Results) -> None:
             st.markdown(f"**{md(table.title)}**")
         columns = {name: [row[i] for row in table.rows] for i, name in enumerate(table.header)}
         st.dataframe(columns, hide_index=True, height="content")
-    st.caption("  \n".join(md(note) for note in tables[-1].notes))
+        if table.notes:
+            st.caption("  \n".join(md(note) for note in table.notes))
 
 
 def _downloads(results: Results, task: Task) -> None:

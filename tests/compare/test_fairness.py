@@ -81,7 +81,7 @@ def test_a_method_is_never_shown_the_labels_of_a_video_that_it_summarizes(probe)
     Experiment(published(toy_task()), workers=1).benchmark("probe")
     for _, _, train, validation in probe.fits:
         assert tuple(v.name for v in train + validation) == SPLIT.train + SPLIT.validation
-    assert {(v.steps, v.marks, k) for v, k in probe.summarized} == {(None, (), 4)}
+    assert {(v.steps, v.marks, k) for v, k in probe.summarized} == {(None, (), 4), (None, (), None)}
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def test_a_stopped_run_says_what_it_lacks_and_pairs_only_what_it_has(probe):
     assert (partial.pending, row.complete, row.n_videos) == (3, False, 2)
     base = sum(scores["f1"] for scores in reference.values()) / 2
     assert row.scores["f1"].difference == pytest.approx(row.scores["f1"].mean - base)
-    assert partial.tables()[0].rows[-1][1].endswith("*")
+    assert partial.tables()[-1].rows[-1][1].endswith("*")
     assert "3 fits to go" in partial.render(".md")
 
 
