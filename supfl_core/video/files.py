@@ -14,13 +14,16 @@ if TYPE_CHECKING:
     from av.container import InputContainer
     from av.video.stream import VideoStream
 
-VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".wmv")
+VIDEO_SUFFIXES = (
+    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".wmv"),
+    *(".ts", ".mpg", ".mpeg", ".flv"),
+)
 MAX_PIXELS = 40_000_000  # 8K has 33 million. A tiny file can claim far more.
 
 # FFmpeg goes by content, and playlists (HLS, DASH, concat, SDP) name other files and addresses.
 # Only self-contained formats are let through, and with no protocol nothing more can be opened.
 _ONLY_THIS_FILE = {
-    "format_whitelist": "mov,matroska,avi,mpegts,asf",
+    "format_whitelist": "mov,matroska,avi,mpegts,asf,mpeg,flv",
     "protocol_whitelist": "none",
 }
 

@@ -81,7 +81,11 @@ def test_one_file_may_hold_every_video(tmp_path):
     [
         ((2048, 300), {"groundTruth/a.txt": "x\n" * 300}, 300),
         ((30, 90), {"groundTruth/a.txt": "x\n" * 30}, 30),
-        ((30, 90), {"groundTruth/a.txt": "x\n" * 180}, 90),
+        ((30, 90), {"groundTruth/a.txt": "x\n" * 180}, None),
+        ((2048, 300), {"groundTruth/a.txt": "x\n" * 600}, None),
+        ((300, 20), {"groundTruth/a.txt": "x\n" * 600}, 300),
+        ((385, 25), {"groundTruth/a.txt": "x\n" * 400}, 400),
+        ((25, 385), {"groundTruth/a.txt": "x\n" * 400}, 400),
         ((30, 90), {"marks.csv": "video,time\na,80"}, 90),
         ((30, 90), {"marks.csv": "video,time\na,28"}, 30),
         ((2048, 300), {"marks.csv": "video,time\na,290"}, 300),

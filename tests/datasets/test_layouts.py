@@ -156,8 +156,8 @@ def test_clutter_changes_nothing(tmp_path):
 
 def test_what_is_not_read_is_noted(tmp_path):
     files = {"old/steps.csv": HEADER, "todo.txt": "Buy milk", "pca.npy": frames(4)}
-    task = load(tmp_path, files | {"features/c.pt": b"", "d.flv": b""})
-    assert noted(task, "c.pt, d.flv")
+    task = load(tmp_path, files | {"features/c.pkl": b"", "d.rm": b""})
+    assert noted(task, "c.pkl, d.rm")
     assert noted(task, "not read: old") and noted(task, "todo.txt") and noted(task, "pca.npy")
 
 

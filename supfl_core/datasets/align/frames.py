@@ -17,6 +17,7 @@ from supfl_core.datasets.formats.source import Annotation
 _FEW_FRAMES = 5
 _FEW_IN_A_LONG_VIDEO = 0.005
 _LARGEST_RATIO = 120
+_USUAL_WINDOWS = (8, 16, 32, 64)
 _USUAL_SIZES = {64, 128, 256, 384, 512, 768, 1024, 1280, 1536, 2048, 4096}
 DEFAULT_FPS = FeatureSpec().fps
 _OVERRUN = 1.1
@@ -24,10 +25,32 @@ _OVERRUN = 1.1
 
 @dataclass(frozen=True)
 class Fit:
-    """How labels lie on frames, and how many of the frames are kept."""
+    """How labels lie on frames, and how many of the frames are kept.
+
+    Where the frames are the rows of a sliding `window`, `n_frames` also counts those that are
+    missing at both ends, and the first row is frame `first_row`.
+    """
 
     frames_per_label: float
     n_frames: int
+    window: int | None = None
+    first_row: int = 0
+
+
+def fit_window(n_rows: int, n_labels: int, stated: int | None = None) -> Fit | None:
+    """The fit of rows that each describe a window of frames, and so fall short of the labels."""
+    if not 0 < n_rows < n_labels:
+        return None
+    for window in (stated,) if stated else _USUAL_WINDOWS:
+        stride = (n_labels - window) // max(n_rows - 1, 1)
+        if stride < 1 or (not stated and 3 * window > n_labels):
+            continue
+        # Some extractors leave the last window out.
+        whole = (n_labels - window) // stride + 1
+        if stride < window and (n_rows == whole or (stride == 1 and n_rows == whole - 1)):
+            first_row = (window + stride - 1) // (2 * stride)
+            return Fit(1 / stride, -(-n_labels // stride), window, first_row)
+    return None
 
 
 def fit_lengths(n_frames: int, n_labels: int) -> Fit | None:
@@ -116,10 +139,15 @@ def _frames_by_labels(rows: int, columns: int, n_labels: Mapping[str, int]) -> i
     count = next(iter(n_labels.values()))
     fits = {n: fit for n in (rows, columns) if (fit := fit_lengths(n, count))}
     close = [n for n, fit in fits.items() if fit.frames_per_label == 1]
-    if close or not fits:
-        # With no fit at all, the nearer length gives the refusal its most telling figures.
-        return min(close or (rows, columns), key=lambda n: abs(n - count))
-    return min(fits, key=lambda n: max(n / count, count / n))
+    windows = {n: fit for n in (rows, columns) if (fit := fit_window(n, count))}
+    close = close or [n for n, fit in windows.items() if fit.frames_per_label == 1]
+    if close:
+        return min(close, key=lambda n: abs(n - count))
+    # Some length divides the labels by chance, so a whole ratio never turns an array.
+    if [*(fits or windows)] == [rows] and rows not in _USUAL_SIZES:
+        return rows
+    # With no fit at all, the nearer length gives the refusal its most telling figures.
+    return None if fits or windows else min(rows, columns, key=lambda n: abs(n - count))
 
 
 def _frames_by_times(rows: int, columns: int, last_frame: float | None) -> int | None:

@@ -13,15 +13,15 @@ from supfl_core.base.content import Content, array_key, file_key
 from supfl_core.base.errors import AmbiguousError, InputError, SupFLError
 from supfl_core.base.limits import check_segment_count
 from supfl_core.base.notes import Notes
-from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.storage import fingerprint, write_atomically
 from supfl_core.base.video import FeatureSource, Video
 from supfl_core.base.workspace import Workspace
-from supfl_core.datasets.align.frames import fit_lengths
+from supfl_core.datasets.align.frames import Fit, fit_lengths, fit_window
 from supfl_core.datasets.align.steps import Labeller, in_seconds, place
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.layout import Recording
+from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.formats.source import Annotation, OwnSegments
 from supfl_core.signals.features import ExtractedFeatures, StoredFeatures
 from supfl_core.video import frame_count, probe
@@ -35,7 +35,7 @@ class Segmenter:
 
     spec: FeatureSpec
     frame_axes: Mapping[str, int]
-    settings: LoadOptions
+    settings: TaskFile
     labeller: Labeller
     workspace: Workspace
     notes: Notes
@@ -44,16 +44,19 @@ class Segmenter:
         every = [annotation for found in by_file.values() for annotation in found]
         own = next((one.segments for one in every if one.segments is not None), None)
         n_frames, duration = self._length(recording)
+        first_row = 0
         timed: dict[Path, list[Annotation]] = {path: [] for path in by_file}
         for path, found in by_file.items():
             for annotation in found:
                 if annotation.n_labels is not None:
-                    annotation, n_frames = self._aligned(annotation, path, recording, n_frames)
-                    duration = min(duration, n_frames / self.spec.fps)
+                    annotation, fit = self._aligned(annotation, path, recording, n_frames)
+                    if recording.array:
+                        n_frames, duration = fit.n_frames, fit.n_frames / self.spec.fps
+                        first_row = first_row or fit.first_row
                 elif annotation.in_frames:
                     annotation = in_seconds(annotation, self._frame_rate(path, recording))
                 timed[path].append(annotation)
-        times, source = self._segments(recording, n_frames, duration, own)
+        times, source = self._segments(recording, n_frames, duration, own, first_row)
         labels = self.labeller.label(recording.name, timed, float(times[-1, 1]))
         return Video(recording.name, times, source, self.spec, path=recording.video, **vars(labels))
 
@@ -66,7 +69,12 @@ class Segmenter:
         return frame_count(duration, self.spec), duration
 
     def _segments(
-        self, recording: Recording, n_frames: int, duration: float, own: OwnSegments | None
+        self,
+        recording: Recording,
+        n_frames: int,
+        duration: float,
+        own: OwnSegments | None,
+        first_row: int,
     ) -> tuple[Floats, FeatureSource]:
         what = f"Video {recording.name!r}"
         if own is None or self.settings.segment_frames:
@@ -79,8 +87,10 @@ class Segmenter:
             windows = self._own_windows(own, recording, n_frames, duration)
         if array := recording.array:
             axis = self.frame_axes[recording.name]
+            if first_row:  # The first and the last row stand in for the frames around them.
+                windows = _filled(windows - first_row, array.table_shape[axis])
             read, size = partial(_row_per_frame, array, axis), array.table_shape[1 - axis]
-            content = partial(_content, array, recording.video, self.workspace)
+            content = partial(_content, array, recording, self.workspace)
             return times, StoredFeatures(array.path, read, windows, size, array.nbytes, content)
         path = _video_file(recording)
         return times, ExtractedFeatures(path, self.spec, self.workspace, windows if own else None)
@@ -106,8 +116,8 @@ class Segmenter:
 
     def _aligned(
         self, annotation: Annotation, path: Path, recording: Recording, n_frames: int
-    ) -> tuple[Annotation, int]:
-        """Lay a label per frame on the frames. Returns it in seconds, and the frames kept."""
+    ) -> tuple[Annotation, Fit]:
+        """Lay a label per frame on the frames. Returns it in seconds, and how it fits."""
         n_labels = annotation.n_labels or 0
         if recording.array:
             available, rate, unit = n_frames, self.spec.fps, "frames of features"
@@ -115,14 +125,24 @@ class Segmenter:
             info = probe(_video_file(recording))
             available, rate, unit = round(info.duration * info.fps), info.fps, "frames"
         fit = fit_lengths(available, n_labels)
+        stated = self.settings.window_frames
+        if recording.array and (stated or fit is None or fit.frames_per_label == 1):
+            fit = fit_window(available, n_labels, stated) or fit
         if fit is None:
             raise InputError(
                 f"Video {recording.name!r} has {available} {unit} but {n_labels} labels in {path}. "
                 "They differ by more than a few frames and not by a whole ratio; check that both "
-                "were made from the same video."
+                "were made from the same video. If each row describes a sliding window, set "
+                "`window_frames` in task.toml to the window's length."
             )
         lengths = f"{recording.name} ({available} frames, {n_labels} labels)"
-        if fit.frames_per_label != 1:
+        if fit.window:
+            self.notes.add(
+                f"The rows fit a sliding window of {fit.window} frames, so each was placed at its "
+                "window's middle",
+                lengths,
+            )
+        elif fit.frames_per_label != 1:
             self.notes.add("Labels at a whole ratio to the frames were resampled to them", lengths)
         elif available != n_labels:
             decision = "Where frames and labels differ by a few, the longer was trimmed"
@@ -130,8 +150,7 @@ class Segmenter:
         last = fit.n_frames / fit.frames_per_label
         begun = (step for step in annotation.steps or () if step.start < last)
         cut = replace(annotation, steps=tuple(replace(s, end=min(s.end, last)) for s in begun))
-        kept = fit.n_frames if recording.array else n_frames
-        return in_seconds(cut, rate / fit.frames_per_label), kept
+        return in_seconds(cut, rate / fit.frames_per_label), fit
 
     def _frame_rate(self, path: Path, recording: Recording) -> float:
         """The rate at which a file counts frames, where the file does not say."""
@@ -149,9 +168,9 @@ class Segmenter:
         return rate
 
 
-def _content(array: StoredArray, video: Path | None, workspace: Workspace) -> Content:
-    content = {"video": file_key(video)} if video else {}
-    if array.path.stem.lower() != "features" or not array.key:
+def _content(array: StoredArray, recording: Recording, workspace: Workspace) -> Content:
+    content = {"video": file_key(recording.video)} if recording.video else {}
+    if not recording.shares_file:
         return content | {"features": file_key(array.path)}
     # One file holds all videos, and changes when one is added. So the values are read, once.
     with suppress(SupFLError, OSError):

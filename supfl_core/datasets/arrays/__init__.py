@@ -1,5 +1,6 @@
 """Files of numbers. Listing one reads its headers only."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,11 +10,15 @@ from supfl_core.datasets.arrays.delimited import list_text
 from supfl_core.datasets.arrays.hdf5 import list_hdf5
 from supfl_core.datasets.arrays.matlab import MatFile
 from supfl_core.datasets.arrays.npy import list_npy, list_npz
+from supfl_core.datasets.arrays.parquet import list_parquet
 from supfl_core.datasets.arrays.stored import StoredArray
+from supfl_core.datasets.arrays.tensors import is_from_torch, list_tensors
 
 BINARY_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".mat")
+# These more often hold something else, such as a network's weights.
+GENERAL_SUFFIXES = (".pt", ".pth", ".parquet")
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
-ARRAY_SUFFIXES = BINARY_SUFFIXES + TEXT_SUFFIXES
+ARRAY_SUFFIXES = BINARY_SUFFIXES + GENERAL_SUFFIXES + TEXT_SUFFIXES
 _USUAL_KEYS = ("features", "feature", "feats", "feat", "embeddings", "embedding")
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 
@@ -24,6 +29,10 @@ def list_arrays(path: Path, notes: Notes) -> list[StoredArray]:
         head = file.read(520)
     if head.startswith(b"\x93NUMPY"):
         return list_npy(path)
+    if head.startswith(b"PAR1"):
+        return list_parquet(path, notes)
+    if is_from_torch(head):
+        return list_tensors(path)
     if head.startswith(b"PK"):
         return list_npz(path)
     if _HDF5 in (head[:8], head[512:]):
@@ -33,8 +42,8 @@ def list_arrays(path: Path, notes: Notes) -> list[StoredArray]:
     if path.suffix.lower() in TEXT_SUFFIXES:
         return list_text(path, notes)
     raise FormatError(
-        f"{path} is not a NumPy, HDF5 or MATLAB (version 5 or later) file, and a pickle is never "
-        "loaded. Save the features with numpy.save."
+        f"{path} is not a NumPy, HDF5, Parquet, PyTorch (1.6 or later) or MATLAB (5 or later) "
+        "file, and a pickle is never loaded. Save the features with numpy.save."
     )
 
 
@@ -53,7 +62,9 @@ def choose_array(
         raise FormatError(f"{path} must hold an array of shape (frames, dimensions), not {shapes}.")
     if not tables[0].key:
         return tables[0]
-    by_key = {array.key.rpartition("/")[2]: array for array in tables}
+    last_parts = [array.key.rpartition("/")[2] for array in tables]
+    counts = Counter(last_parts)
+    by_key = {key: one for key, one in zip(last_parts, tables, strict=True) if counts[key] == 1}
     by_key |= {array.key: array for array in tables}
     if wanted is not None and wanted.strip("/") in by_key:
         return by_key[wanted.strip("/")]

@@ -7,17 +7,19 @@ from pathlib import Path
 
 from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.notes import Notes, listed
-from supfl_core.datasets.arrays import ARRAY_SUFFIXES, BINARY_SUFFIXES
+from supfl_core.datasets.arrays import ARRAY_SUFFIXES, BINARY_SUFFIXES, GENERAL_SUFFIXES
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.files import Files, is_paperwork
-from supfl_core.datasets.folder.video_names import video_name
+from supfl_core.datasets.folder.video_names import breakfast_name, video_name, without_extractor
 from supfl_core.video import VIDEO_SUFFIXES
 
 _FOLDERS = {
     "features": re.compile(r"(.*[_ -])?features?", re.I),
     "videos": re.compile(r"videos?", re.I),
     "annotations": re.compile(
-        r"ground[_ -]?truth|annotations?|labels?|chapters|segmentation_coarse", re.I
+        r"ground[_ -]?truth|((phase|step|action)[_ -])?(annotations?|labels?)|chapters"
+        r"|segmentation_coarse",
+        re.I,
     ),
     "mapping": re.compile(r"mappings?", re.I),
     "splits": re.compile(r"splits?", re.I),
@@ -27,18 +29,25 @@ _ANNOTATION_SUFFIXES = {"", ".txt", ".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".
 _ANNOTATION_SUFFIXES |= {".vtt", ".srt", ".eaf", ".xml", ".json", ".jsonl", ".labels", ".coarse"}
 _NAME_LISTS = re.compile(r"(mapping|tasks_primary|tasks_related)(\.(txt|csv|tsv))?", re.I)
 _TASK_WIDE = re.compile(r"(steps|marks)(\.[a-z]+){1,2}|data\.mat", re.I)
+_ABOUT_FEATURES = re.compile(r"(.+)_(fps|timestamps(_ms)?)")
+_BREAKFAST_PERSON = re.compile(r"P\d\d")
+_BREAKFAST_CAMERA = re.compile(r"(web)?cam\d\d|stereo\d*")
 _DEEPEST_TASK = 4
 
 
 @dataclass(frozen=True)
 class Recording:
-    """One video's files. `array` is set once the feature file's header is read."""
+    """One video's files. `array` is set once the feature file's header is read.
+
+    `shares_file` says that the feature file holds other videos too.
+    """
 
     name: str
     group: str = ""
     features: Path | None = None
     video: Path | None = None
     array: StoredArray | None = None
+    shares_file: bool = False
 
 
 @dataclass
@@ -97,6 +106,11 @@ def _tasks_under(folder: Path, files: Files, depth: int) -> list[Path]:
     # Videos in folders of any name, with steps.csv above them, are one task.
     if any(map(is_task_wide, loose)) or any(role_of(inner) for inner in folders):
         return [folder]
+    people = [inner for inner in folders if _BREAKFAST_PERSON.fullmatch(inner.name)]
+    if people and any(
+        _BREAKFAST_CAMERA.fullmatch(one.name) for one in files.children(people[0])[1]
+    ):
+        return [folder]
     found: list[Path] = []
     for inner in folders if depth else ():
         if not inner.is_symlink() or depth == _DEEPEST_TASK:
@@ -104,8 +118,20 @@ def _tasks_under(folder: Path, files: Files, depth: int) -> list[Path]:
     return found
 
 
-def scan_folder(root: Path, files: Files, notes: Notes) -> Layout:
+def _children(root: Path, files: Files) -> tuple[list[Path], list[Path]]:
+    """The files and folders at a task's top. CrossTask's lie one folder further down."""
     loose, folders = files.children(root)
+    for release in [folder for folder in folders if folder.name == "crosstask_release"]:
+        inner_loose, inner_folders = files.children(release)
+        loose += inner_loose
+        folders = [*(folder for folder in folders if folder != release), *inner_folders]
+    if any(path.name == "tasks_primary.txt" for path in loose):
+        loose = [path for path in loose if path.name not in ("videos.csv", "videos_val.csv")]
+    return loose, folders
+
+
+def scan_folder(root: Path, files: Files, notes: Notes) -> Layout:
+    loose, folders = _children(root, files)
     layout = Layout(root)
     features, videos = _sort_folders(layout, folders, files)
     videos += [(path, "") for path in loose if _is_video(path)]
@@ -120,6 +146,9 @@ def scan_folder(root: Path, files: Files, notes: Notes) -> Layout:
         videos = [(path, "") for path in nested if _is_video(path)]
         layout.annotations += filter(_may_annotate, nested)
         layout.others = []
+    if not features and not videos:
+        features = [(path, "") for path in loose if path.suffix.lower() in GENERAL_SUFFIXES]
+        layout.unread = [path for path in layout.unread if (path, "") not in features]
     for path in layout.unread:
         notes.add("Files of a kind that SupFL does not read", path.name)
     layout.recordings = _recordings(features, videos, notes)
@@ -139,7 +168,7 @@ def scan_file(path: Path, files: Files, notes: Notes) -> Layout:
     features: list[tuple[Path, str]] = []
     videos: list[tuple[Path, str]] = []
     if files.allows(layout.root):
-        loose, folders = files.children(layout.root)
+        loose, folders = _children(layout.root, files)
         features, videos = _sort_folders(layout, folders, files)
         _sort_loose(layout, [other for other in loose if other != path])
     name = video_name(path)
@@ -195,15 +224,32 @@ def _sort_loose(layout: Layout, loose: list[Path]) -> None:
 def _recordings(
     features: list[tuple[Path, str]], videos: list[tuple[Path, str]], notes: Notes
 ) -> list[Recording]:
-    found = {
-        key: Recording(key[0], group, features=path)
-        for key, (path, group) in _by_name(features, ARRAY_SUFFIXES, notes).items()
-    }
-    by_name = {key[0]: key for key in found}
+    described = {(path.parent, name) for path, _ in features if (name := _described_video(path))}
+    found: dict[tuple[str, str], Recording] = {}
+    for key, (path, group) in _by_name(features, ARRAY_SUFFIXES, notes).items():
+        if _described_video(path):
+            notes.add("Files with the features' rate or times were not read", path.name)
+        else:
+            found[key] = Recording(key[0], group, features=path)
+    # An extractor that writes NAME_fps.npy puts its own name after NAME too.
+    stems = Counter(name.rpartition("_")[0] for name, _ in found)
+    for key, one in found.items():
+        stem = one.name.rpartition("_")[0]
+        if one.features and (one.features.parent, stem) in described and stems[stem] == 1:
+            found[key] = replace(one, name=stem)
+    by_name = {without_extractor(one.name): key for key, one in found.items()}
+    by_name |= {one.name: key for key, one in found.items()}
     for key, (path, group) in _by_name(videos, tuple(VIDEO_SUFFIXES), notes).items():
-        twin = key if key in found else by_name.get(key[0], key)
+        names = [name for name in (breakfast_name(path), key[0]) if name in by_name]
+        twin = by_name[names[0]] if names and key not in found else key
         found[twin] = replace(found.get(twin, Recording(key[0], group)), video=path)
     return sorted(found.values(), key=lambda recording: recording.name)
+
+
+def _described_video(path: Path) -> str | None:
+    """NAME for NAME_fps.npy and NAME_timestamps_ms.npy, which hold no features."""
+    found = _ABOUT_FEATURES.fullmatch(path.stem)
+    return found and found[1]
 
 
 def _by_name(

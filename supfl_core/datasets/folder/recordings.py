@@ -1,5 +1,6 @@
 """Opening the headers of a task's arrays and video files, and choosing which of them to use."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,6 +19,13 @@ from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.formats.tcn import read_tcn_labels
 from supfl_core.signals.extraction import note_broken
 from supfl_core.video import probe
+
+# Names for the arrays of one video, as opposed to the names of videos.
+_KIND_OF_ARRAY = re.compile(
+    r"(rgb|flow|audio|depth|pose|layer|block|conv|pool|fc|arr|feat(ure)?s?|embeddings?|labels?"
+    r"|logits|data|train|val|test|clip|[ics]3d|resnet|dino(v\d)?|[xyz])[\d_]*",
+    re.I,
+)
 
 
 def choose_features(
@@ -59,15 +67,39 @@ def choose_features(
 def unpack_collections(
     recordings: Sequence[Recording], wanted: str | None, notes: Notes
 ) -> list[Recording]:
-    """Replace features.npz or features.h5, with an array or group per video, by its videos."""
-    path = next((one.features for one in recordings if one.name.lower() == "features"), None)
+    """Replace a file with an array or a group for each video by its videos.
+
+    That is features.npz or features.h5, or an HDF5 file of any name that has all the features.
+    """
+    arrayed = [one for one in recordings if one.features]
+    path = next((one.features for one in arrayed if one.name.lower() == "features"), None)
+    lone = arrayed[0].features if len(arrayed) == 1 and not arrayed[0].video else None
+    named_so = path is not None
+    path = path or (lone if lone and lone.suffix.lower() in (".h5", ".hdf5") else None)
     arrays = list_arrays(path, notes) if path else []
+    if not named_so:
+        arrays = _tables_of_videos(arrays, wanted)
     if path is None or not any(array.key for array in arrays) or is_tcn(arrays):
         return list(recordings)
+    if not named_so:
+        notes.add("This file was read as the features of several videos", path.name)
     by_name = {one.name: one for one in recordings if one.features != path}
     for name, array in arrays_by_video(path, arrays, wanted, notes).items():
-        by_name[name] = replace(by_name.get(name, Recording(name)), features=path, array=array)
+        one = by_name.get(name, Recording(name))
+        by_name[name] = replace(one, features=path, array=array, shares_file=True)
     return [by_name[name] for name in sorted(by_name)]
+
+
+def _tables_of_videos(arrays: Sequence[StoredArray], wanted: str | None) -> list[StoredArray]:
+    """The file's two-dimensional arrays if they are several videos', with one feature size."""
+    tables = [array for array in arrays if len(array.table_shape) == 2]
+    sizes: dict[str, set[int]] = defaultdict(set)
+    for array in tables:
+        sizes[array.key.removeprefix("features/").partition("/")[0]].update(array.table_shape)
+    picked = wanted is not None and wanted.strip("/") in {array.key for array in tables}
+    if len(sizes) < 2 or picked or is_tcn(arrays) or any(map(_KIND_OF_ARRAY.fullmatch, sizes)):
+        return []
+    return tables if set.intersection(*sizes.values()) else []
 
 
 def arrays_by_video(

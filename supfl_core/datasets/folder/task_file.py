@@ -28,6 +28,7 @@ class TaskFile(LoadOptions):
     marks: MarksAt = option(  # noqa: RUF009 (it returns a field)
         str, "Where in a step a mark sits.", one_of("middle", "start"), "middle"
     )
+    window_frames: int | None = option(int, "Frames that a row of features describes.")
     credit: str = option(str, "Text shown wherever the data is.", default="")
 
 

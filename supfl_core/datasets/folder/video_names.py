@@ -12,8 +12,19 @@ from supfl_core.video import VIDEO_SUFFIXES
 
 _MEDIA_SUFFIXES = (*VIDEO_SUFFIXES, *ARRAY_SUFFIXES)
 _TAG = re.compile(r"(.+)\.[A-Za-z][A-Za-z_-]*4?", re.S)
+_TAG_OF_VIDEO = re.compile(f"({'|'.join(map(re.escape, VIDEO_SUFFIXES))})$", re.I)
 _UPLOAD_PREFIX = re.compile(r"[0-9a-f]{8}-")
 _TASK_PREFIX = re.compile(r"\d+_")
+# Only words that mean ground truth: NAME_2.csv and NAME_predicted.txt are not NAME's steps.
+_ANNOTATION_SUFFIX = re.compile(
+    r"[ _-]+(phases?|scenes|steps|marks|markers|chapters|labels?|annotations?|segments|events"
+    r"|actions|gt|ground[ _-]?truth)$",
+    re.I,
+)
+_FEATURE_SUFFIX = re.compile(
+    r"[_-](features?|feats?|clip|[ics]3d|r21d|resnet\d*|slowfast|timm|vggish|dino(v\d)?)$", re.I
+)
+_BREAKFAST_VIDEO = re.compile(r"(P\d+)/([a-z]+)(\d*)/(\1_[a-z]+)(_ch\d)?")
 
 
 def video_name(path: Path) -> str:
@@ -25,13 +36,24 @@ def video_name(path: Path) -> str:
     return unicodedata.normalize("NFC", name)
 
 
+def without_extractor(name: str) -> str:
+    """NAME for NAME_i3d, as feature extractors name their files."""
+    return _FEATURE_SUFFIX.sub("", name) or name
+
+
+def breakfast_name(video: Path) -> str | None:
+    """P03_cam01_P03_tea for P03/cam01/P03_tea.avi, as Breakfast names its labels and features."""
+    found = _BREAKFAST_VIDEO.fullmatch("/".join((*video.parts[-3:-1], video.stem)))
+    return found and f"{found[1]}_{found[2]}{found[3] or '01'}_{found[4]}"
+
+
 class Names:
     """A task's video names, looked up by the spellings that annotations use."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self._exact = set(names)
         self._loose: list[tuple[Callable[[str], str], dict[str, list[str]]]] = []
-        for key in (folded, as_number):
+        for key in (folded, as_number, _as_published):
             index = defaultdict(list)
             for name in self._exact:
                 index[key(name)].append(name)
@@ -44,8 +66,16 @@ class Names:
         while name.lower().endswith(_MEDIA_SUFFIXES):
             name = name.rpartition(".")[0]
             spellings.append(name)
-        # Label Studio puts eight hexadecimal digits before the name of an uploaded file.
-        return self._first([*spellings, *_without(_UPLOAD_PREFIX, [name])])
+        return self._first(spellings) or self._uploaded(name)
+
+    def _uploaded(self, name: str) -> str | None:
+        """Label Studio puts eight hexadecimal digits before an upload's name, and simplifies it."""
+        for bare in _without(_UPLOAD_PREFIX, [name]):
+            if found := self._first([bare]):
+                return found
+            alike = [one for one in self._exact if _as_uploaded(one) == _as_uploaded(bare)]
+            return alike[0] if len(alike) == 1 else None
+        return None
 
     def of_file(self, path: Path) -> str | None:
         """The video that NAME.txt, NAME.en.vtt, NAME.mp4.csv or CrossTask's 123_NAME.csv is for."""
@@ -53,7 +83,9 @@ class Names:
         while tagged := _TAG.fullmatch(spellings[-1]):
             spellings.append(tagged[1])
         bare = spellings[1:] + spellings[:1]
-        return self._first([*bare, *_without(_TASK_PREFIX, bare if path.suffix == ".csv" else [])])
+        in_task = _without(_TASK_PREFIX, bare if path.suffix == ".csv" else [])
+        plain = (_TAG_OF_VIDEO.sub("", _ANNOTATION_SUFFIX.sub("", name)) for name in bare)
+        return self._first([*bare, *in_task]) or self._first(list(plain))
 
     def _first(self, spellings: list[str]) -> str | None:
         for spelling in spellings:
@@ -64,6 +96,15 @@ class Names:
                 if len(matches := index.get(key(spelling), [])) == 1:
                     return matches[0]
         return None
+
+
+def _as_published(name: str) -> str:
+    """ActivityNet puts v_ before its videos' ids, which differ in letter case."""
+    return without_extractor(name).removeprefix("v_")
+
+
+def _as_uploaded(name: str) -> str:
+    return re.sub(r"[^-\w.]", "", folded(name).replace(" ", "_"))
 
 
 def _without(prefix: re.Pattern[str], names: list[str]) -> Iterator[str]:
