@@ -46,7 +46,7 @@ _RESULTS = [
     for n, s, e in STEPS
 ]
 _TASK = {
-    "data": {"video": "/data/upload/3/0a1b2c3d-a.mp4"},
+    "data": {"video": "/data/upload/3/0a1b2c3d-a.mp4", "fps": 10},
     "annotations": [{"result": _RESULTS, "completed_by": 1}, {"result": [], "was_cancelled": True}],
 }
 _MOTION = '<MotionLabel name="{}" startPoint="{}" endPoint="{}"/>'

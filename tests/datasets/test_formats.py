@@ -119,12 +119,15 @@ def test_audacity_points_are_marks_and_frequency_lines_are_not_labels(tmp_path):
     assert marks_of(task) == [("stir", 20)]
 
 
-def test_label_studio_frames_need_a_rate(tmp_path):
-    files = {"export.json": samples.TEXTS["label studio"][1], "task.toml": None}
-    with pytest.raises(AmbiguousError) as asked:
-        load(tmp_path, files)
-    assert asked.value.option == "fps"
-    assert steps_of(load_task(tmp_path, fps=10, label_fps=20))[0] == ("Pour milk", 1, 10)
+@pytest.mark.parametrize(
+    ("stated", "label_fps", "rate"),
+    [("", None, 24), (', "frameRate": "20"', None, 20), ("", 40, 40), (', "fps": 20', 40, 40)],
+)
+def test_label_studio_counts_24_frames_a_second_unless_told(tmp_path, stated, label_fps, rate):
+    export = samples.TEXTS["label studio"][1].replace(',\n   "fps": 10', stated)
+    task = load(tmp_path, {"export.json": export}, label_fps=label_fps)
+    assert steps_of(task)[0] == ("Pour milk", round(20 / rate, 6), round(200 / rate, 6))
+    assert label_fps or noted(task, f"at {rate} a second")
 
 
 def test_a_file_named_after_a_video_is_about_it_if_it_names_just_one(tmp_path):
@@ -137,7 +140,7 @@ def test_a_file_named_after_a_video_is_about_it_if_it_names_just_one(tmp_path):
 
 
 def test_label_studio_json_min(tmp_path):
-    label = {"ranges": [{"start": 11, "end": 90}], "timelinelabels": ["x"]}
+    label = {"ranges": [{"start": 25, "end": 216}], "timelinelabels": ["x"]}
     tasks = [{"video": "/data/local-files/?d=clips%2Fa.mp4", "videoLabels": [label], "id": 1}]
     assert steps_of(load(tmp_path, {"export.json": json.dumps(tasks)})) == [("x", 1, 9)]
 

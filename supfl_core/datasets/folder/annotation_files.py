@@ -1,22 +1,39 @@
 """Reading a task's annotation files, and handing each video what is said about it."""
 
+import difflib
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from urllib.parse import unquote
 
-from supfl_core.base.errors import FormatError
+from supfl_core.base.errors import ColumnsError, FormatError, InputError
+from supfl_core.base.limits import MAX_ANNOTATION_BYTES
 from supfl_core.base.notes import Notes
 from supfl_core.datasets.folder.layout import Layout, Recording, is_task_wide, role_of
 from supfl_core.datasets.folder.step_names import StepNames
 from supfl_core.datasets.folder.task_file import TaskFile
-from supfl_core.datasets.folder.video_names import Names, video_name
+from supfl_core.datasets.folder.video_names import Names, breakfast_name, video_name
 from supfl_core.datasets.formats import FORMATS, detect
-from supfl_core.datasets.formats.source import Annotation, Format, Source
+from supfl_core.datasets.formats.embedded import read_chapters
+from supfl_core.datasets.formats.source import Annotation, Source
+from supfl_core.datasets.formats.speech import is_speech_or_telemetry, was_read_as_speech
 from supfl_core.datasets.parsing.text import quoted
 
 _ONLY_FOR_ANNOTATIONS = (".vtt", ".srt", ".eaf")
 _MISSING = "Labels for videos that are not in the task were left out"
+_SPEECH = (
+    "Files that read as subtitles, a transcript or telemetry were not taken as steps (to use one "
+    "as steps, move it into a folder named annotations)"
+)
+_UNKNOWN = (
+    "Files with no annotations in a known format were not read (to use one, save its steps as a "
+    "table with the header video,start,end,step)"
+)
+_SKIPPED = "Files that could not be read were skipped"
+_PIECE = re.compile(r'[^,;|"\t\n<>]{1,300}')
+_SEARCHED_CHARACTERS = 2**18
 
 
 class Annotations:
@@ -33,6 +50,13 @@ class Annotations:
             if (path := one.features or one.video) and one.name != video_name(path)
         }
         self._shared_names = {name for _, name in self._renamed}
+        self._in_breakfast: dict[str, list[str]] = defaultdict(list)
+        """The videos that each of Breakfast's label files is for. A stereo camera has two."""
+        names = {one.video: one.name for one in ours}
+        for one in layout.recordings:
+            if one.video and not one.features and (label := breakfast_name(one.video)):
+                self._in_breakfast[label] += [names[one.video]] if one.video in names else []
+        self._unmatched: list[Path] = []
 
     def __iter__(self) -> Iterator[tuple[str, Annotation]]:
         """Every annotation, with its video's name."""
@@ -51,38 +75,92 @@ class Annotations:
             if name in self._ours:
                 self.by_video[name].setdefault(path, []).append(annotation)
             elif name is None and not self._layout.single:
-                self._notes.add(_MISSING, annotation.video or path.name)
+                if annotation.video:
+                    self._notes.add(_MISSING, annotation.video)
+                else:
+                    self._unmatched.append(path)
 
     def read_files(self, settings: TaskFile, step_names: StepNames) -> None:
+        root = self._layout.root
+
         def precedence(path: Path) -> tuple[bool, bool, int]:
-            beside = not _in_annotation_folder(path, self._layout.root)
-            return not is_task_wide(path), beside, len(path.stem)
+            return not is_task_wide(path), not _in_annotation_folder(path, root), len(path.stem)
 
+        questions, owners = [], {}
         for path in sorted(self._layout.annotations, key=precedence):
-            video = self._names.of_file(path)
-            video = self._renamed.get((path.parent, video or ""), video)
-            if video in self._ours or is_task_wide(path) or not (video or self._layout.single):
-                array = self._ours[video].array if video in self._ours else None
-                expected = is_task_wide(path) or path.suffix.lower() in _ONLY_FOR_ANNOTATIONS
-                expected = expected or _in_annotation_folder(path, self._layout.root)
+            for video in self._videos_of(path):
+                array = self._ours[video].array if video else None
+                meant = is_task_wide(path) or _in_annotation_folder(path, root)
+                expected = meant or path.suffix.lower() in _ONLY_FOR_ANNOTATIONS
                 shape = array.table_shape if array else ()
-                names = step_names.for_file(path)
-                find = partial(self._find_video, video)
-                self._read(Source(path, settings, self._notes, names, shape, expected, find), video)
-            elif video in self._shared_names:
-                self._notes.add("Files that could be for several videos were not read", path.name)
+                names, find = step_names.for_file(path), partial(self._find_video, video)
+                source = Source(path, settings, self._notes, names, shape, expected, find)
+                owners[path] = video
+                try:
+                    self._read(source, video, meant)
+                except (InputError, OSError) as error:
+                    if not (video or is_task_wide(path) or self._mentions_a_video(source)):
+                        self._notes.add(_SKIPPED, str(error).rstrip("."))
+                    elif isinstance(error, ColumnsError) and not expected:
+                        questions.append((video, error))
+                    else:
+                        raise
+        # A stray table is asked about only if nothing else annotates its video, or the task.
+        for video, question in questions:
+            if not (self.by_video.get(video) if video else self.by_video):
+                raise question
+            self._notes.add(_SKIPPED, str(question).rstrip("."))
+        # A file may be about other videos too, as ELAN's can be. Their own files come first.
+        for name, by_file in self.by_video.items():
+            for path in [path for path in by_file if owners.get(path) not in (None, name)]:
+                by_file[path] = by_file.pop(path)
+        self._note_unmatched()
 
-    def _read(self, source: Source, video: str | None) -> None:
+    def read_embedded(self) -> None:
+        """Take the chapters inside the video files that nothing else annotates."""
+        for name, one in self._ours.items():
+            if one.video and not self.by_video.get(name) and (found := read_chapters(one.video)):
+                self._notes.add("Chapters inside these video files were taken as their steps", name)
+                self.add(one.video, [found], name)
+
+    def _videos_of(self, path: Path) -> Sequence[str | None]:
+        """The videos to read a file for. None stands for those that the file itself names."""
+        if (label := path.name.partition(".")[0]) in self._in_breakfast:
+            return self._in_breakfast[label]
+        video = self._names.of_file(path)
+        video = self._renamed.get((path.parent, video or ""), video)
+        if video in self._ours:
+            return [video]
+        if is_task_wide(path) or not (video or self._layout.single):
+            return [None]
+        if video in self._shared_names:
+            self._notes.add("Files that could be for several videos were not read", path.name)
+        return []
+
+    def _read(self, source: Source, video: str | None, meant: bool) -> None:
+        """`meant` says that the file's name or folder declares it to be ground truth."""
         path = source.path
-        known = self._detect(source, ours=video is not None or is_task_wide(path))
-        if known is None:
+        if not meant and path.stat().st_size > MAX_ANNOTATION_BYTES:
+            self._notes.add("Files too large to be annotations were not read", path.name)
             return
-        if video is None and not known.names_videos and not is_task_wide(path):
-            self._notes.add(_MISSING, path.name)
+        if not meant and is_speech_or_telemetry(source):
+            self._notes.add(_SPEECH, path.name)
+            return
+        known, task_wide = detect(source), is_task_wide(path)
+        if known is None:
+            if (video or task_wide) and source.expected and source.rows:
+                raise _unknown(source)
+            self._notes.add(_UNKNOWN, path.name)
+            return
+        if video is None and not known.names_videos and not task_wide:
+            self._unmatched.append(path)
             return
         found = list(known.read(source))
+        if not meant and was_read_as_speech(source, found):
+            self._notes.add(_SPEECH, path.name)
+            return
         nameless = any(not annotation.video for annotation in found)
-        if nameless and video is None and is_task_wide(path) and not self._layout.single:
+        if nameless and video is None and task_wide and not self._layout.single:
             if len(self._ours) != 1:
                 raise FormatError(
                     f"{path} does not say which video each row is for. Give it a header with a "
@@ -93,20 +171,28 @@ class Annotations:
             self._notes.add("These annotation files have no steps or marks", path.name)
         self.add(path, found, video)
 
-    def _detect(self, source: Source, ours: bool) -> Format | None:
-        """The file's format. Faults are errors only in files whose name makes them `ours`."""
+    def _mentions_a_video(self, source: Source) -> bool:
+        """Whether a file that is named after no video has anything to do with the task."""
         try:
-            if known := detect(source):
-                return known
-            if ours and source.expected and source.rows:
-                raise _unknown(source)
-        except (FormatError, OSError) as error:
-            if ours:
-                raise
-            self._notes.add("Files that could not be read were skipped", str(error).rstrip("."))
-            return None
-        self._notes.add("Files with no annotations in a known format", source.path.name)
-        return None
+            pieces = _PIECE.findall(source.text[:_SEARCHED_CHARACTERS])
+            # In a line of words only the first can be a video's name, and not the article in it.
+            width = 1 if source.text else None
+            pieces += [cell for row in source.first_rows for cell in row.cells[:width]]
+        except (InputError, OSError):
+            return False
+        spellings = {unquote(piece).strip() for piece in pieces}
+        return any(self._names.of_cell(spelling) for spelling in spellings if spelling)
+
+    def _note_unmatched(self) -> None:
+        if self._unmatched:
+            first = self._unmatched[0]
+            waiting = [name for name in self._ours if not self.by_video.get(name)] or [*self._ours]
+            (nearest,) = difflib.get_close_matches(first.stem, waiting, n=1, cutoff=0)
+            self._notes.add(
+                "Files for videos that are not in the task were left out (a file for the video "
+                f"{nearest} must be named like {nearest}{first.suffix})",
+                *(path.name for path in self._unmatched),
+            )
 
     def _find_video(self, own: str | None, cell: str) -> Recording | None:
         return self._ours.get((self._names.of_cell(cell) if cell else own) or "")
@@ -130,8 +216,8 @@ class Annotations:
 
 
 def _in_annotation_folder(path: Path, root: Path) -> bool:
-    top, *below = path.parts[len(root.parts) :]
-    return bool(below) and role_of(Path(top)) == "annotations"
+    folders = path.parts[len(root.parts) : -1]
+    return any(role_of(Path(folder)) == "annotations" for folder in folders)
 
 
 def _unknown(source: Source) -> FormatError:

@@ -23,7 +23,7 @@ def _read_list(source: Source) -> Iterator[Annotation]:
         if not line or line.startswith("#"):
             continue
         if found := _LINE.fullmatch(line):
-            steps.append(_step(source, number, found[3], found[1], found[2]))
+            steps.append(step_in_frames(source, number, found[3], found[1], found[2]))
         elif steps or line[0].isdigit():
             raise source.error(number, f"{quoted(line)} is not like '31-150 take_bowl'; correct it")
         else:
@@ -39,12 +39,12 @@ def _read_xml(source: Source) -> Iterator[Annotation]:
     steps = []
     for number, label in enumerate(parse_xml(source.text, source.path).iter("MotionLabel"), 1):
         parts = (label.get(key, "") for key in ("name", "startPoint", "endPoint"))
-        steps.append(_step(source, f"MotionLabel {number}", *parts))
+        steps.append(step_in_frames(source, f"MotionLabel {number}", *parts))
     yield Annotation(steps=tuple(steps))
 
 
-def _step(source: Source, row: int | str, name: str, first: str, last: str) -> Step:
-    """Frames count from 1, and both ends are included."""
+def step_in_frames(source: Source, row: int | str, name: str, first: str, last: str) -> Step:
+    """Frames count from 1, at 15 a second, and both ends are included."""
     frames = source.step(row, name, source.time(row, first), source.time(row, last))
     rate = source.settings.label_fps or _FPS
     return Step(name, max(frames.start - 1, 0) / rate, frames.end / rate)

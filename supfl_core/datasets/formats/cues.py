@@ -3,14 +3,18 @@
 import html
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import groupby
 
+from supfl_core.base.annotations import Step
+from supfl_core.base.errors import FormatError
 from supfl_core.datasets.formats.source import Annotation, Format, Source
 from supfl_core.datasets.parsing.text import quoted
 
 _TIMING = re.compile(r"\s*+([\d:.,-]*[\d])\s*+(?:[-–—]{1,3} ?>|→)\s*+(\S*).*")
 _TAG = re.compile(r"</?(?:[biucv]|ruby|rt|lang|font)(?:[. ][^<>]{0,200})?>|<[\d:.]+>|\{\\an\d\}")
 _NOT_A_CUE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b", re.I)
+_SAMPLE_CHARACTERS = 50_000
 
 
 def _recognises(source: Source) -> bool:
@@ -20,19 +24,34 @@ def _recognises(source: Source) -> bool:
 
 
 def _read(source: Source) -> Iterator[Annotation]:
+    if steps := tuple(_cue(source, *span) for span in _spans(source)):
+        yield Annotation(steps=steps)
+
+
+def first_cues(source: Source) -> list[Step]:
+    """The cues at the top of a file of any length, without the faulty ones."""
+    sample, found = Source(source.path), []
+    sample.lines = source.text[:_SAMPLE_CHARACTERS].split("\n")
+    for span in _spans(sample):
+        with suppress(FormatError):
+            found.append(_cue(sample, *span))
+    return found
+
+
+def _spans(source: Source) -> Iterator[tuple[int, int | None]]:
+    """The index of each cue's timing line, and that of the next one."""
+    starts = [i for i, line in enumerate(source.lines) if "-->" in line or _TIMING.fullmatch(line)]
+    return zip(starts, [*starts[1:], None], strict=False)
+
+
+def _cue(source: Source, start: int, following: int | None) -> Step:
     lines = source.lines
-    starts = [i for i, line in enumerate(lines) if "-->" in line or _TIMING.fullmatch(line)]
-    steps = []
-    for start, following in zip(starts, [*starts[1:], None], strict=False):
-        row, timing = start + 1, _TIMING.fullmatch(lines[start])
-        if timing is None:
-            model = "00:01:23.500 --> 00:01:30.000"
-            raise source.error(row, f"{quoted(lines[start])} is not like {model!r}; correct it")
-        name = _text(source, row, lines[row:following], is_last=following is None)
-        times = source.time(row, timing[1]), source.time(row, timing[2])
-        steps.append(source.step(row, name, *times))
-    if steps:
-        yield Annotation(steps=tuple(steps))
+    row, timing = start + 1, _TIMING.fullmatch(lines[start])
+    if timing is None:
+        model = "00:01:23.500 --> 00:01:30.000"
+        raise source.error(row, f"{quoted(lines[start])} is not like {model!r}; correct it")
+    name = _text(source, row, lines[row:following], is_last=following is None)
+    return source.step(row, name, source.time(row, timing[1]), source.time(row, timing[2]))
 
 
 def _text(source: Source, row: int, lines: list[str], is_last: bool) -> str:

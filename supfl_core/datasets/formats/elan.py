@@ -2,16 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from supfl_core.base.annotations import Step
 from supfl_core.base.errors import AmbiguousError
 from supfl_core.base.limits import MAX_NESTING
 from supfl_core.base.notes import listed
 from supfl_core.datasets.formats.source import Annotation, Format, Source
 from supfl_core.datasets.parsing.text import folded
 from supfl_core.datasets.parsing.trees import parse_xml
+from supfl_core.video import VIDEO_SUFFIXES
 
 
 def _recognises(source: Source) -> bool:
@@ -40,7 +43,35 @@ def _read(source: Source) -> Iterator[Annotation]:
         edges = np.linspace(slots[references[0]], slots[references[1]], len(parts) + 1).tolist()
         for part, start, end in zip(parts, edges, edges[1:], strict=False):
             steps.append(source.step(where, part.findtext("ANNOTATION_VALUE") or "", start, end))
-    yield Annotation(steps=tuple(steps))
+    for video, origin in _origins(source, root).items():
+        if origin:
+            decision = "The media's offset was added to the times"
+            source.notes.add(decision, f"{origin:g} s in {source.path.name}")
+        yield Annotation(
+            video, tuple(Step(s.name, s.start + origin, s.end + origin) for s in steps)
+        )
+
+
+def _origins(source: Source, root: Element) -> dict[str, float]:
+    """The videos that the file is about, each with its own time at the annotations' time 0."""
+    media = {
+        unquote(one.get("MEDIA_URL") or one.get("RELATIVE_MEDIA_URL", "")): source.time(
+            "TIME_ORIGIN", one.get("TIME_ORIGIN", "0"), unit=1e-3
+        )
+        for one in root.iterfind("HEADER/MEDIA_DESCRIPTOR")
+    }
+    videos = {url: at for url, at in media.items() if url.lower().endswith(VIDEO_SUFFIXES)} or media
+    own = source.find_video("")
+    if videos and (own is None or any(source.find_video(url) is own for url in videos)):
+        return videos
+    # The file is named after a video that was renamed since.
+    if len(set(videos.values())) > 1:
+        cause = (
+            f"{listed(videos)} start at different times, and none has this file's name; link the "
+            "video again in ELAN"
+        )
+        raise source.error("its media", cause)
+    return {"": next(iter(videos.values()), 0.0)}
 
 
 def _chosen_tier(source: Source, root: Element) -> Element | None:
@@ -74,12 +105,7 @@ def _time_slots(source: Source, root: Element) -> dict[str, float]:
         return {}
     if len(known) < len(slots):
         source.notes.add("Time slots with no time were spaced evenly", source.path.name)
-    media = root.find("HEADER/MEDIA_DESCRIPTOR")
-    origin = "0" if media is None else media.get("TIME_ORIGIN", "0")
-    offset = source.time("TIME_ORIGIN", origin, unit=1e-3)
-    if offset:
-        source.notes.add("The media's offset was added to the times", source.path.name)
-    times = np.interp(np.arange(len(slots)), list(known), list(known.values())) + offset
+    times = np.interp(np.arange(len(slots)), list(known), list(known.values()))
     return {slot.get("TIME_SLOT_ID", ""): float(t) for slot, t in zip(slots, times, strict=True)}
 
 
@@ -94,4 +120,4 @@ def _aligned_ancestor(source: Source, one: Element, by_id: dict[str | None, Elem
     raise source.error(f"annotation {one.get('ANNOTATION_ID')}", cause)
 
 
-FORMAT = Format("ELAN", _recognises, _read)
+FORMAT = Format("ELAN", _recognises, _read, names_videos=True)

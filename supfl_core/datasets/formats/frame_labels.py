@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from supfl_core.base.annotations import Step
+from supfl_core.base.annotations import DEFAULT_BACKGROUND, Step
 from supfl_core.base.errors import LimitError
 from supfl_core.base.limits import MAX_LABELS, check_step_count
 from supfl_core.datasets.formats.source import Annotation, Format, Source
@@ -13,6 +14,11 @@ from supfl_core.datasets.parsing.text import as_number, tidy
 
 _SAMPLE_LINES = 50
 _CELLS_WITH_NUMBERS = re.compile(r"[,;\t]\d")
+_NO_LABEL = re.compile(r"[,;\t]\d|\d[-–: ]+\d|^[\d.]+ |[<>{}=]|[.?!]$|(\S+ ){8}")
+_TITLES = {"label", "labels", "step", "action", "activity", "phase", "class"}
+_SALADS_IDLE = {"action_start", "action_end"}
+_SALADS_FPS = 30
+_SALADS_FEATURE_SIZE = 2048
 
 
 def from_labels(
@@ -36,7 +42,14 @@ def _recognises(source: Source) -> bool:
 
 
 def _is_last_resort(source: Source) -> bool:
-    return source.expected and source.path.parent.name.lower() in ("groundtruth", "labels")
+    """Labels that change too often to show at the top: few names, or one for each frame."""
+    if not (source.expected and source.path.parent.name.lower() in ("groundtruth", "labels")):
+        return False
+    lines = source.text.strip().split("\n")
+    names = set(map(tidy, set(lines)))
+    if any(_NO_LABEL.search(name[:500]) for name in names):
+        return False
+    return 2 * len(names - {""}) <= sum(map(bool, lines)) or len(lines) in source.feature_shape
 
 
 def _read(source: Source) -> Iterator[Annotation]:
@@ -51,6 +64,9 @@ def _read(source: Source) -> Iterator[Annotation]:
     check_step_count(len(distinct), str(source.path))
     cleaned = {line: tidy(line).strip('",;') for line in distinct}
     labels = list(map(cleaned.__getitem__, lines))
+    if labels[0].lower() in _TITLES and labels.count(labels[0]) == 1 < len(labels):
+        source.notes.add("The title above the labels was skipped", source.path.name)
+        labels, n_lines, cleaned[lines[0]] = labels[1:], n_lines - 1, labels[1]
     if "" in cleaned.values():
         every = labels + [""] * (n_lines - len(labels))
         filled = [label for label in labels if label]
@@ -65,7 +81,22 @@ def _read(source: Source) -> Iterator[Annotation]:
     in_ids = all(number.isdecimal() for number in ids.values())
     names = {label: source.step_names.get(n, n) for label, n in ids.items()} if in_ids else {}
     if labels:
-        yield from_labels(labels, names, source.path)
+        yield _as_salads(from_labels(labels, names, source.path), source)
+
+
+def _as_salads(found: Annotation, source: Source) -> Annotation:
+    """MS-TCN's 50 Salads has 30 labels a second, and two names for the time around the steps."""
+    steps = found.steps or ()
+    if not any(step.name in _SALADS_IDLE for step in steps):
+        return found
+    if source.settings.background == DEFAULT_BACKGROUND:
+        source.notes.add(
+            "action_start and action_end count as background; `background = []` makes them steps"
+        )
+        found = replace(found, steps=tuple(one for one in steps if one.name not in _SALADS_IDLE))
+    rows = max(set(source.feature_shape) - {_SALADS_FEATURE_SIZE}, default=0)
+    labels_per_row = round((found.n_labels or 0) / rows) if rows else 1
+    return replace(found, fps=_SALADS_FPS / max(labels_per_row, 1))
 
 
 FORMAT = Format("a label per frame", _recognises, _read)

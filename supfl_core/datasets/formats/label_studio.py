@@ -1,17 +1,20 @@
-"""Label Studio's timeline labels: the JSON and JSON-MIN exports, and a webhook's payload."""
+"""Label Studio's timeline labels: the JSON, JSON-MIN and CSV exports, and a webhook's payload."""
 
+import csv
+import io
 import re
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from supfl_core.base.annotations import Step
-from supfl_core.base.errors import SupFLError
 from supfl_core.datasets.formats.source import Annotation, Format, Source
-from supfl_core.datasets.parsing.trees import parse_json
+from supfl_core.datasets.parsing.trees import expecting_layout, parse_json
 from supfl_core.video import VIDEO_SUFFIXES
 
 _FRAME_RATE = re.compile(r"""framerate\s*=\s*["']([^"']+)""", re.I)
+_RATE_KEYS = ("fps", "framerate", "frame_rate", "video_fps")
+_DEFAULT_RATE = 24  # Whatever the video's own rate is.
 
 
 def _recognises(source: Source) -> bool:
@@ -19,26 +22,40 @@ def _recognises(source: Source) -> bool:
         return True
     if source.path.suffix.lower() == ".json" and source.head:
         parse_json(source.text, source.path)  # A damaged export must not pass for another file.
+        return '"original_length"' in source.text and '"labels"' in source.text
     return False
 
 
 def _read(source: Source) -> Iterator[Annotation]:
-    document = parse_json(source.text, source.path)
-    for number, task in enumerate(document if isinstance(document, list) else [document], 1):
-        where = f"task {number}"
-        try:
-            yield from _annotations(source, where, task)
-        except SupFLError:
-            raise
-        except (LookupError, TypeError, AttributeError, ValueError) as error:
-            cause = f"it is not as Label Studio writes it ({error!r}); export it again as JSON"
-            raise source.error(where, cause) from error
+    for number, task in enumerate(_tasks(source), start=1):
+        with expecting_layout(source.path, f"task {number}", "Label Studio"):
+            yield from _annotations(source, f"task {number}", task)
+
+
+def _tasks(source: Source) -> list[Any]:
+    """A row of the CSV export is a task of JSON-MIN, with JSON in the cells that hold lists."""
+    if '""timelinelabels""' not in source.text:
+        document = parse_json(source.text, source.path)
+        return document if isinstance(document, list) else [document]
+    delimiter = "\t" if "\t" in source.head.partition("\n")[0] else ","
+    try:
+        rows = list(csv.DictReader(io.StringIO(source.text), delimiter=delimiter))
+    except csv.Error as error:
+        raise source.error("its cells", f"{error}; export it again as JSON") from error
+    return [
+        {
+            key: parse_json(cell, source.path) if "timelinelabels" in (cell or "") else cell
+            for key, cell in row.items()
+            if key
+        }
+        for row in rows
+    ]
 
 
 def _annotations(source: Source, where: str, task: dict[str, Any]) -> Iterator[Annotation]:
     inner = task["task"] if isinstance(task.get("task"), dict) else task
     data = inner.get("data", inner)
-    video, rate = _video(data), _rate(source, where, task, data)
+    video = _video(data)
     by_user = {}
     for annotation in _submitted(task):
         user = annotation.get("completed_by") or ""
@@ -50,10 +67,16 @@ def _annotations(source: Source, where: str, task: dict[str, Any]) -> Iterator[A
         source.notes.add("Predictions that nobody accepted were not read", video)
     for user, annotation in by_user.items():
         values = [result.get("value", {}) for result in annotation["result"]]
-        if any("timelinelabels" not in value for value in values):
-            source.notes.add("Results other than timeline labels were not read", source.path.name)
-        steps = tuple(step for value in values for step in _steps(source, where, value, rate or 1))
-        yield Annotation(video, steps, user=user, in_frames=rate is None)
+        steps: list[Step] = []
+        for value in values:
+            if "timelinelabels" in value:
+                steps += _in_frames(source, where, value, _rate(source, where, task, data))
+            elif {"start", "end", "labels"} <= value.keys() and "text" not in value:
+                steps += _in_seconds(source, where, value)
+            else:
+                decision = "Results other than timeline labels were not read"
+                source.notes.add(decision, source.path.name)
+        yield Annotation(video, tuple(steps), user=user)
 
 
 def _submitted(task: dict[str, Any]) -> list[dict[str, Any]]:
@@ -67,14 +90,19 @@ def _submitted(task: dict[str, Any]) -> list[dict[str, Any]]:
     return [{"result": results, "completed_by": task.get("annotator")}] if results else []
 
 
-def _steps(source: Source, where: str, value: dict[str, Any], rate: float) -> Iterator[Step]:
+def _in_frames(source: Source, where: str, value: dict[str, Any], rate: float) -> Iterator[Step]:
     """Frames count from 1, and both ends are included."""
-    for span in value["ranges"] if "timelinelabels" in value else ():
-        first, last = (source.time(where, str(span[key])) for key in ("start", "end"))
-        names = value["timelinelabels"]
-        for name in names if isinstance(names, list) and names else [names or ""]:
-            frames = source.step(where, str(name), first, last)
-            yield Step(frames.name, max(first - 1, 0) / rate, last / rate)
+    for span in value["ranges"]:
+        for step in _in_seconds(source, where, {**span, "labels": value["timelinelabels"]}):
+            yield Step(step.name, max(step.start - 1, 0) / rate, step.end / rate)
+
+
+def _in_seconds(source: Source, where: str, region: dict[str, Any]) -> Iterator[Step]:
+    """A region as it is drawn on the sound track."""
+    start, end = (source.time(where, str(region[key])) for key in ("start", "end"))
+    names = region["labels"]
+    for name in names if isinstance(names, list) and names else [names or ""]:
+        yield source.step(where, str(name), start, end)
 
 
 def _video(data: dict[str, Any]) -> str:
@@ -88,17 +116,22 @@ def _video(data: dict[str, Any]) -> str:
     return paths.get("video") or next(iter(videos), "")
 
 
-def _rate(source: Source, where: str, task: dict[str, Any], data: dict[str, Any]) -> float | None:
+def _rate(source: Source, where: str, task: dict[str, Any], data: dict[str, Any]) -> float:
     if source.settings.label_fps:
         return source.settings.label_fps
     project = task.get("project")
     config = project.get("label_config", "") if isinstance(project, dict) else ""
-    stated = _FRAME_RATE.search(config)
-    if stated is None:
-        return None
-    value = data[stated[1][1:]] if stated[1].startswith("$") else stated[1]
-    rate = source.time(where, str(value))
-    return rate if rate > 1e-6 else None
+    values = [value for key, value in data.items() if key.lower() in _RATE_KEYS and value]
+    if stated := _FRAME_RATE.search(config):
+        values = [data[stated[1][1:]] if stated[1].startswith("$") else stated[1]]
+    rate = source.time(where, str(values[0])) if values and (stated or not config) else 0
+    if rate > 1e-6:
+        whose = "the project's rate" if stated else "the rate in the task's data"
+    else:
+        rate, whose = _DEFAULT_RATE, "its default, whatever the video's rate"
+    decision = f"Label Studio's frames were read at {rate:g} a second, {whose}"
+    source.notes.add(f"{decision} (`label_fps` sets another)", source.path.name)
+    return rate
 
 
 FORMAT = Format("Label Studio", _recognises, _read, names_videos=True)

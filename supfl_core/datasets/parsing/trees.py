@@ -3,11 +3,13 @@
 import io
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
-from supfl_core.base.errors import FormatError, LimitError
+from supfl_core.base.errors import FormatError, LimitError, SupFLError
 from supfl_core.base.limits import MAX_NESTING
 
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.S)
@@ -60,6 +62,19 @@ def parse_json(text: str, path: Path) -> Any:
             return [json.loads(line) for line in text.split("\n") if line.strip()]
     except ValueError as error:
         raise FormatError(f"{path} is not valid JSON: {error}. Export it again.") from error
+
+
+@contextmanager
+def expecting_layout(path: Path, place: str, tool: str) -> Iterator[None]:
+    """Name the file in whatever goes wrong while its JSON is taken for a tool's."""
+    try:
+        yield
+    except SupFLError:
+        raise
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        raise FormatError(
+            f"{path}, {place}: it is not as {tool} writes it ({error!r}); export it again as JSON."
+        ) from error
 
 
 def _check_depth(depth: int, path: Path) -> None:
