@@ -7,6 +7,8 @@ from statistics import median_low
 import numpy as np
 
 from supfl_core.base.arrays import Bools, Floats
+from supfl_core.base.notes import Notes
+from supfl_core.base.text import timestamp
 from supfl_core.base.video import FeatureSource, Video
 
 # All in typical gaps between marks.
@@ -40,6 +42,16 @@ def unmarked_tails(videos: Sequence[Video]) -> dict[Video, float]:
         if video.marked_until is None and is_long:
             tails[video] = max(until, last)
     return tails
+
+
+def note_tails(videos: Sequence[Video], notes: Notes) -> None:
+    """Report the `unmarked_tails`."""
+    decision = (
+        "Where the marks stop long before a video's end, the rest counts as not marked and is not "
+        "trained on (mark it as idle, if it is)"
+    )
+    for video, until in unmarked_tails(videos).items():
+        notes.add(decision, f"{video.name} from {timestamp(until, 0)}", kind="tail")
 
 
 def marked_parts(videos: Sequence[Video]) -> list[Video]:

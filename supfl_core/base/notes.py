@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
-NoteKind: TypeAlias = Literal["decision", "broken", "unmarked"]
+NoteKind: TypeAlias = Literal["decision", "broken", "unmarked", "tail", "work"]
 _LISTED = 8
 
 
@@ -12,7 +12,8 @@ class Note(str):
 
     Attributes:
         kind: "broken" names video files that could not be read, "unmarked" names videos with no
-            steps or marks, and "decision" is any other choice that loading made.
+            steps or marks, "tail" those whose marks stop long before their end, "work" is about
+            stored work that is not in use, and "decision" is any other choice that loading made.
     """
 
     kind: NoteKind

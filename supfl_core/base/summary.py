@@ -54,7 +54,7 @@ def numbered(number: int) -> str:
     return f"Chapter {number}"
 
 
-def own_name(chapter: Chapter) -> str:
+def own_name(chapter: Chapter | FoundStep) -> str:
     """The chapter's name, or "" if it is only `numbered`."""
     return "" if re.fullmatch(r"Chapter \d+", chapter.name) else chapter.name
 

@@ -12,8 +12,10 @@ from numpy.typing import ArrayLike
 from supfl_core.base.annotations import DEFAULT_BACKGROUND, Mark, MarksAt, Step, steps_from_labels
 from supfl_core.base.errors import InputError
 from supfl_core.base.from_arrays import videos_of
+from supfl_core.base.marked_parts import note_tails
 from supfl_core.base.notes import Notes
 from supfl_core.base.segments import FeatureSpec
+from supfl_core.base.special_marks import mark_fields
 from supfl_core.base.splits import DEFAULT_FRACTIONS, Split, seeded_split, with_validation
 from supfl_core.base.text import brief, html_table, timestamp
 from supfl_core.base.video import Video
@@ -104,7 +106,9 @@ class Task:
             key = video.name
             steps = _as_steps(key, labels[key], rates, background) if key in labels else None
             moments = _as_marks(key, marks.get(key, ()), video.duration)
-            videos.append(replace(video, steps=steps, marks=moments, marks_at=marks_at))
+            fields = mark_fields(moments, video.duration)
+            videos.append(replace(video, steps=steps, marks_at=marks_at, **fields))
+        note_tails(videos, notes)
         return cls(name, tuple(videos), notes=notes.sentences())
 
     @cached_property

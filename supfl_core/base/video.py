@@ -219,8 +219,7 @@ class Video:
     def _named_representatives(self) -> dict[int, str]:
         named: dict[int, str] = {}
         if self.marks:
-            at_starts = self.marks_at == "start"
-            for mark in middles_from_starts(self.marks, self.duration) if at_starts else self.marks:
+            for mark in self._middles() if self.marks_at == "start" else self.marks:
                 segment = int(self.segment_at(mark.time))
                 named[segment] = named.get(segment) or mark.name
         else:
@@ -229,6 +228,14 @@ class Video:
                 if own.size:
                     named[int(own[own.size // 2])] = step.name
         return dict(sorted(named.items()))
+
+    def _middles(self) -> list[Mark]:
+        """A step ends where the next one starts, or idle time does, or the marking stops."""
+        stops = [self.marked_until or 0.0, *(start for start, _ in self.idle)]
+        ends = {stop for stop in stops if stop} - {mark.time for mark in self.marks}
+        starts = sorted([*self.marks, *map(Mark, ends)], key=lambda mark: mark.time)
+        middles = zip(starts, middles_from_starts(starts, self.duration), strict=True)
+        return [middle for start, middle in middles if start.time not in ends]
 
     def __repr__(self) -> str:
         return (

@@ -8,7 +8,7 @@ replaced, and the folder is moved along with a task that is renamed or moved.
 import itertools
 import shutil
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
@@ -27,10 +27,14 @@ _LOCK_SECONDS = 20
 
 @dataclass(frozen=True)
 class Entry:
-    """A recording that the task has or had, under the name that it was last seen with."""
+    """A recording that the task has or had, under the name that it was last seen with.
+
+    An entry that is put `aside` holds a second set of marks, which no video gets by itself.
+    """
 
     name: str
     content: Content
+    aside: bool = False
 
 
 @dataclass(frozen=True)
@@ -127,6 +131,7 @@ def related_work(work: Work, owner: Owner) -> list[Related]:
     found = [
         Related(folder, record.path or record.name, shared)
         for folder, record, shared in _others(work.folder, owner)
+        if work.folder.name not in record.settled
     ]
     found += [
         Related(folder, released_work.task_name(folder), shared, by_name=True)
@@ -151,9 +156,10 @@ def match(entries: Mapping[str, Entry], contents: Mapping[str, Content]) -> dict
     """
     named, holding = defaultdict(list), defaultdict(list)
     for stem, entry in entries.items():
-        named[entry.name].append(stem)
-        for part in entry.content.items():
-            holding[part].append(stem)
+        if not entry.aside:
+            named[entry.name].append(stem)
+            for part in entry.content.items():
+                holding[part].append(stem)
     stems = {}
     for name, content in contents.items():
         verdicts = {stem: agreement(content, entries[stem].content) for stem in named[name]}
@@ -171,13 +177,13 @@ def match(entries: Mapping[str, Entry], contents: Mapping[str, Content]) -> dict
     return stems
 
 
-def free_stem(name: str, entries: Mapping[str, Entry]) -> str:
+def free_stem(name: str, taken: Container[str]) -> str:
     """The stem for a new recording. The first of a name has the one that the release gave it."""
     # Cut by bytes, which is how file systems limit a name.
     readable = safe_name(name).encode()[:80].decode(errors="ignore")
     first = f"{readable}-{fingerprint(name)[:10]}"
     stems = (f"{first}-{n}" if n > 1 else first for n in itertools.count(1))
-    return next(stem for stem in stems if stem not in entries)
+    return next(stem for stem in stems if stem not in taken)
 
 
 @contextmanager
@@ -292,4 +298,5 @@ def _parse(content: bytes, path: Path) -> Record:
 def _entry(stem: str, entry: Any) -> Entry:
     if "/" in stem or "\\" in stem:
         raise ValueError(f"{stem!r} is no file's name")
-    return Entry(str(entry["name"]), {part: str(key) for part, key in entry["content"].items()})
+    content = {part: str(key) for part, key in entry["content"].items()}
+    return Entry(str(entry["name"]), content, bool(entry.get("aside")))

@@ -17,7 +17,7 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.storage import atomic_path
 from supfl_core.base.task import Task
 from supfl_core.base.text import safe_name as safe_name
-from supfl_core.base.work import RECORD, Owner, Work, open_work
+from supfl_core.base.work import RECORD, Owner, Related, Work, open_work, related_work
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,17 @@ class Workspace:
             The folder of the work, whose name identifies the task, and each video's part in it.
         """
         return self._work(task, alone=False)
+
+    def related_work(self, task: Task) -> list[Related]:
+        """Find work on the same videos that is kept for another task, such as a folder's original.
+
+        Args:
+            task: The task that might take it over.
+
+        Returns:
+            Those that the user has not yet taken over or declined, the closest first.
+        """
+        return related_work(self.work(task), owner_of(task))
 
     def work_at(self, path: str | Path) -> Path:
         """Find where to keep what is needed before a task can be loaded, such as how to read it.

@@ -1,6 +1,6 @@
 """Laying the user's work over a task and over a model's summaries."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +8,18 @@ import numpy as np
 from supfl_core.base.annotations import Mark, MarksAt
 from supfl_core.base.arrays import Ints
 from supfl_core.base.errors import FormatError
+from supfl_core.base.marked_parts import note_tails
+from supfl_core.base.notes import Notes
+from supfl_core.base.special_marks import IDLE, all_marks, is_step, mark_fields
 from supfl_core.base.storage import fingerprint
-from supfl_core.base.summary import Chapter, Summary, numbered, own_name
+from supfl_core.base.summary import Chapter, FoundStep, Summary, numbered, own_name
 from supfl_core.base.task import Task
+from supfl_core.base.text import csv_text
 from supfl_core.base.video import Video, as_video
+from supfl_core.base.work import has_work
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.align.steps import renewed_notes
+from supfl_core.marking.lost import note_lost
 from supfl_core.marking.sheet import Pins
 from supfl_core.marking.store import MarkStore
 
@@ -32,26 +38,46 @@ def with_marks(task: Task, workspace: Workspace | None = None) -> Task:
     Returns:
         A task with the same videos, ready to train on. `task` is not changed.
     """
-    store = MarkStore(task, workspace)
+    store, notes = MarkStore(task, workspace), Notes()
+    _note_work_elsewhere(store, notes)
     if not store.folder.is_dir():
-        return task
-    changed, notes = {}, []
-    spellings = {name.casefold(): name for name in task.steps}
-    for video in store.in_use():
-        try:
-            marks, marks_at = _training_marks(store, video)
-        except FormatError as error:
-            marks, marks_at = (), video.marks_at
-            notes.append(str(error))
-        # Edited marks take the place of those of the several people that they came from.
-        people = {} if marks and marks != video.marks else video.user_marks
-        marks = tuple(
-            Mark(mark.time, spellings.setdefault(mark.name.casefold(), mark.name)) for mark in marks
-        )
-        changed[video.name] = replace(video, marks=marks, marks_at=marks_at, user_marks=people)
-    videos = tuple(changed.get(video.name, video) for video in task.videos)
-    earlier = renewed_notes(task.notes, videos) if task.path else task.notes
-    return replace(task, videos=videos, notes=(*earlier, *dict.fromkeys(notes)))
+        return replace(task, notes=(*task.notes, *said)) if (said := notes.sentences()) else task
+    errors: list[FormatError] = []
+    videos = _marked_videos(store, errors)
+    note_lost(store, notes)
+    unreadable = dict.fromkeys(map(str, errors))
+    note_tails(videos, notes)
+    earlier: Sequence[str] = [note for note in task.notes if getattr(note, "kind", "") != "tail"]
+    earlier = renewed_notes(earlier, videos) if task.path else earlier
+    return replace(task, videos=videos, notes=(*earlier, *unreadable, *notes.sentences()))
+
+
+def marks_csv(store: MarkStore) -> str:
+    """Give the marks that train, as the `marks.csv` of a task folder.
+
+    These are the marks of `with_marks`: of finished videos only, and chapters in place of marks
+    where those are offered for training.
+
+    Args:
+        store: The task's marks.
+
+    Returns:
+        The table's text, with the columns video, time (in seconds) and step. Where marks may be of
+        step starts, a fourth column says which are. Idle time and the end of the marking are rows
+        with the steps "(idle)", "(end of idle)" and "(not marked)".
+
+    Raises:
+        FormatError: One of the stored files cannot be read.
+    """
+    errors: list[FormatError] = []
+    videos = _marked_videos(store, errors)
+    if errors:
+        raise errors[0]
+    rows: list[list[object]] = [["video", "time", "step", "marks"]]
+    for video in (video for video in videos if video.marks):
+        rows += [[video.name, m.time, m.name, video.marks_at] for m in all_marks(video)]
+    starts = any(video.marks_at == "start" for video in (*videos, *store.task.videos))
+    return csv_text([row[: 4 if starts else 3] for row in rows])
 
 
 def corrected(
@@ -59,7 +85,9 @@ def corrected(
 ) -> Summary:
     """Put the user's corrections of a video's chapters in the place of a model's summary.
 
-    A chapter keeps the model's pick where it holds one, and else takes its middle segment.
+    A chapter keeps the model's pick where it holds one, and else takes its middle segment. One that
+    the user marked as idle is a gap between the `steps`, which have a confidence of 1. The
+    `chapters` still cover the video: idle time goes to the one before it.
 
     Args:
         task: The task that the video belongs to.
@@ -79,20 +107,27 @@ def corrected(
     if sheet is None or not sheet.pins:
         return summary
     starts = _starts(sheet.marks, video.duration)
-    ends = [start.time for start in starts[1:]] + [video.duration]
-    chapters = tuple(
-        Chapter(
+    spans = zip(starts, [start.time for start in starts[1:]] + [video.duration], strict=True)
+    steps = tuple(
+        FoundStep(
+            start.name or numbered(i + 1),
             start.time,
             end,
-            start.name or numbered(i + 1),
+            1.0,
             _representative(video, start.time, end, summary.representatives),
         )
-        for i, (start, end) in enumerate(zip(starts, ends, strict=True))
+        for i, (start, end) in enumerate(span for span in spans if is_step(span[0]))
     )
+    cuts = [0.0, *(step.start for step in steps[1:]), video.duration]
+    chapters = tuple(
+        Chapter(cuts[i], cuts[i + 1], step.name, step.representative)
+        for i, step in enumerate(steps)
+    ) or (Chapter(0.0, video.duration, numbered(1), video.n_segments // 2),)
     picks = np.array([chapter.representative for chapter in chapters])
-    assignment = picks[np.searchsorted(ends[:-1], video.centres, side="right")]
+    assignment = picks[np.searchsorted(cuts[1:-1], video.centres, side="right")]
     assignment[picks] = picks  # A chapter shorter than a segment may hold no centre.
-    return Summary(video.name, summary.method, np.unique(picks), assignment, chapters)
+    fields = (np.unique(picks), assignment, chapters)
+    return Summary(video.name, summary.method, *fields, None, steps, summary.familiar)
 
 
 def revision(task: Task, workspace: Workspace | None = None) -> str:
@@ -109,6 +144,10 @@ def revision(task: Task, workspace: Workspace | None = None) -> str:
     """
     store = MarkStore(task, workspace)
     parts: list[object] = []
+    try:
+        parts += store.new_names().items()
+    except FormatError as error:
+        parts.append(str(error))
     for video in store.in_use() if store.folder.is_dir() else ():
         try:
             marks, marks_at = _training_marks(store, video)
@@ -116,7 +155,7 @@ def revision(task: Task, workspace: Workspace | None = None) -> str:
         except FormatError as error:
             parts.append((video.name, str(error)))
             continue
-        if chapters or (marks, marks_at) != (video.marks, video.marks_at):
+        if chapters or (marks, marks_at) != (all_marks(video), video.marks_at):
             parts.append((video.name, marks, marks_at, chapters))
     return fingerprint(*parts)
 
@@ -138,12 +177,75 @@ def chapter_pins(summary: Summary) -> Pins:
     return pins
 
 
+def step_pins(summary: Summary) -> Pins:
+    """Like `chapter_pins`, but from the summary's steps, with a pin for each stretch of idle time.
+
+    Args:
+        summary: A model's summary.
+
+    Returns:
+        The pins in order of time. Those of idle time are named "(idle)".
+    """
+    starts = [Mark(step.start, own_name(step)) for step in summary.steps]
+    starts += [Mark(start, IDLE) for start, _ in summary.idle]
+    first, *rest = sorted(starts, key=lambda pin: pin.time)
+    return {f"cut-{pin.time:.3f}": pin for pin in (Mark(0.0, first.name), *rest)}
+
+
+def _marked_videos(store: MarkStore, errors: list[FormatError]) -> tuple[Video, ...]:
+    """The task's videos as they train. Files that cannot be read are added to `errors`."""
+    try:
+        names = store.new_names()
+    except FormatError as error:
+        names = {}
+        errors.append(error)
+    videos = {video.name: _renamed(video, names) for video in store.task.videos}
+    known = [*(names.get(name, name) for name in store.task.steps), *names.values()]
+    spellings = {name.casefold(): name for name in known}
+    for video in store.in_use():
+        try:
+            marks, marks_at = _training_marks(store, video)
+        except FormatError as error:
+            marks, marks_at = (), video.marks_at
+            errors.append(error)
+        # Edited marks take the place of those of the several people that they came from.
+        people = {} if marks and marks != all_marks(video) else video.user_marks
+        spelled = (Mark(m.time, spellings.setdefault(m.name.casefold(), m.name)) for m in marks)
+        fields = mark_fields(spelled, video.duration)
+        videos[video.name] = replace(
+            videos[video.name], marks_at=marks_at, user_marks=people, **fields
+        )
+    return tuple(videos.values())
+
+
+def _renamed(video: Video, names: Mapping[str, str]) -> Video:
+    if not names:
+        return video
+    steps = video.steps and tuple(replace(s, name=names.get(s.name, s.name)) for s in video.steps)
+    return replace(video, steps=steps, order=tuple(names.get(name, name) for name in video.order))
+
+
+def _note_work_elsewhere(store: MarkStore, notes: Notes) -> None:
+    work = store.workspace.work(store.task)
+    if work.problem:
+        notes.add(f"{work.problem} So marks go by the videos' names alone", kind="work")
+    if not has_work(work.folder):
+        decision = "Work that is kept for another task can be taken over on Mark, or with take_over"
+        for other in store.workspace.related_work(store.task):
+            notes.add(decision, other.title, kind="work")
+
+
 def _training_marks(store: MarkStore, video: Video) -> tuple[tuple[Mark, ...], MarksAt]:
+    """The marks that train, the special ones among them."""
     chapters = store.sheet(video.name, "chapters")
     if chapters.finished:
         return _starts(chapters.marks, video.duration), "start"
     sheet = store.sheet(video.name)
-    return (sheet.marks, store.marks_at()) if sheet.finished else ((), video.marks_at)
+    if not sheet.finished:
+        return (), video.marks_at
+    # Marks that were made on another recording, and given to this one, may lie past its end.
+    marks = tuple(mark for mark in sheet.marks if mark.time <= video.duration + 1)
+    return marks, store.marks_at(video.name)
 
 
 def _starts(pins: Sequence[Mark], duration: float) -> tuple[Mark, ...]:

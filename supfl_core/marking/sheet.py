@@ -5,20 +5,27 @@ start, so to split is to add a pin, and to merge is to remove one.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
 from supfl_core.base.annotations import Mark
 from supfl_core.base.errors import FormatError, InputError
-from supfl_core.base.storage import parse_document, reading, write_document
+from supfl_core.base.special_marks import SPECIAL
+from supfl_core.base.storage import (
+    dump_document,
+    parse_document,
+    read_document,
+    reading,
+    write_atomically,
+)
 
 Layer: TypeAlias = Literal["marks", "chapters"]
 Pins: TypeAlias = Mapping[str, Mark]
-VERSION = 1
+VERSION = 2  # Version 1 had no special marks, and its history left out `finished`.
 T = TypeVar("T")
 
 
@@ -31,12 +38,14 @@ class Change:
     """The pins that one edit touched, as they were and as it left them.
 
     A `whole` change began or discarded a correction, and can be reversed only as a whole.
+    `finished` is what the change makes of that field, or None if it leaves it alone.
     """
 
     author: str
     before: Pins
     after: Pins
     whole: bool = False
+    finished: bool | None = None
 
     @classmethod
     def between(cls, author: str, old: Pins, new: Pins, whole: bool) -> "Change":
@@ -45,7 +54,8 @@ class Change:
         return cls(author, before, after, whole)
 
     def reversed(self) -> "Change":
-        return Change(self.author, self.after, self.before, self.whole)
+        finished = None if self.finished is None else not self.finished
+        return Change(self.author, self.after, self.before, self.whole, finished)
 
     def fits(self, pins: Pins) -> bool:
         """Whether all that this change touches is still as it expects."""
@@ -88,13 +98,38 @@ def tidy_pin(pin: Mark, duration: float) -> Mark:
     if not 0 <= pin.time <= duration + 1:
         raise InputError(f"The video lasts {duration:g} s, so nothing can be put at {pin.time} s.")
     last = (math.ceil(duration * 1000) - 1) / 1000
-    printable = pin.name.encode(errors="replace").decode().replace("\0", "")
-    return Mark(min(round(float(pin.time), 3), last), " ".join(printable.split()))
+    return Mark(min(round(float(pin.time), 3), last), tidy_name(pin.name))
+
+
+def tidy_name(name: str) -> str:
+    tidy = " ".join(name.encode(errors="replace").decode().replace("\0", "").split())
+    return tidy.casefold() if tidy.casefold() in SPECIAL else tidy
 
 
 def write_sheet(path: Path, video: str, sheet: Sheet) -> None:
+    """Write nothing that could not be read back."""
     content = asdict(sheet)
-    write_document(path, content.pop("layer"), VERSION, {"video": video, **content})
+    try:
+        text = dump_document(content.pop("layer"), VERSION, {"video": video, **content}).encode()
+        _parse(text, sheet.layer, path)
+    except (FormatError, UnicodeEncodeError, TypeError) as error:
+        raise InputError(
+            "The edit was not saved: its keys, names, author and receipt must be plain text."
+        ) from error
+    write_atomically(path, text)
+
+
+def sheets_in(folder: Path, skip: Container[str] = ()) -> dict[str, tuple[str, dict[Layer, Sheet]]]:
+    """The readable sheets in a folder by their stem, with the name that their video had."""
+    found: dict[str, tuple[str, dict[Layer, Sheet]]] = {}
+    for layer in get_args(Layer):
+        for path in sorted(folder.glob(f"[!.]*.{layer}.json")):
+            stem = path.name.removesuffix(f".{layer}.json")
+            with suppress(FormatError):
+                if stem not in skip and (sheet := read_sheet(path, layer)):
+                    video = str(read_document(path, layer, VERSION).get("video", stem))
+                    found.setdefault(stem, (video, {}))[1][layer] = sheet
+    return found
 
 
 def read_sheet(path: Path, layer: Layer) -> Sheet | None:
@@ -123,7 +158,8 @@ def _parse(content: bytes, layer: Layer, path: Path) -> Sheet:
 
 def _change(entry: Any) -> Change:
     author, whole = _checked(entry["author"], str), _checked(entry["whole"], bool)
-    return Change(author, _pins(entry["before"]), _pins(entry["after"]), whole)
+    finished = None if entry.get("finished") is None else _checked(entry["finished"], bool)
+    return Change(author, _pins(entry["before"]), _pins(entry["after"]), whole, finished)
 
 
 def _pins(entries: Any) -> Pins:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from supfl_core.base.errors import FormatError
+from supfl_core.base.special_marks import is_step
 from supfl_core.marking.store import MarkStore
 
 Stage: TypeAlias = Literal["finished", "started", "labelled", "unmarked", "unreadable"]
@@ -56,7 +57,7 @@ def standing(store: MarkStore) -> Standing:
         except FormatError:
             stages[video.name] = "unreadable"
             continue
-        names += [pin.name for pin in (*marks.marks, *chapters.marks) if pin.name]
+        names += [pin.name for pin in (*marks.marks, *chapters.marks) if pin.name and is_step(pin)]
         if marks.finished or chapters.finished:
             stages[video.name] = "finished"
         elif marks.pins:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,16 +11,17 @@ from typing import get_args
 
 from supfl_core.base.annotations import MarksAt
 from supfl_core.base.errors import FormatError, InputError
+from supfl_core.base.special_marks import all_marks, is_step
 from supfl_core.base.storage import read_document, write_document
 from supfl_core.base.task import Task
-from supfl_core.base.text import csv_text
 from supfl_core.base.video import Video
 from supfl_core.base.work import free_stem, locked
 from supfl_core.base.workspace import Workspace
 from supfl_core.marking.edits import Edit, Redo, Undo, edited, without_next
 from supfl_core.marking.sheet import ConflictError, Layer, Pins, Sheet, read_sheet, write_sheet
 
-_SETTINGS_KIND, _SETTINGS_VERSION = "mark-settings", 1
+SETTINGS, _SETTINGS_KIND, _SETTINGS_VERSION = "settings.json", "mark-settings", 1
+NAMES, _NAMES_KIND, _NAMES_VERSION = "names.json", "step-names", 1
 _RECEIPTS_KEPT = 500
 
 
@@ -55,7 +56,7 @@ class MarkStore:
     @property
     def settings_path(self) -> Path:
         """The file that holds `marks_at`."""
-        return self.folder / "settings.json"
+        return self.folder / SETTINGS
 
     def path(self, video: str, layer: Layer = "marks") -> Path:
         """Where a sheet is kept.
@@ -114,9 +115,9 @@ class MarkStore:
             FormatError: Its file is damaged, or from a newer version.
             InputError: There is no such video or layer.
         """
-        given = self.task.video(video).marks if layer == "marks" else ()
+        given = all_marks(self.task.video(video)) if layer == "marks" else ()
         pins = {f"given-{i}": mark for i, mark in enumerate(given)}
-        return self.stored(video, layer) or Sheet(layer, pins, finished=bool(pins))
+        return self.stored(video, layer) or Sheet(layer, pins, finished=any(map(is_step, given)))
 
     def apply(
         self,
@@ -166,8 +167,12 @@ class MarkStore:
             write_sheet(path, video, sheet)
         return sheet
 
-    def marks_at(self) -> MarksAt:
+    def marks_at(self, video: str | None = None) -> MarksAt:
         """Whether the task's marks sit inside steps or at their starts.
+
+        Args:
+            video: A video's name. In a task that came with both kinds of marks, as a marks.csv
+                with corrected chapters has them, those at starts stay so whatever is set.
 
         Returns:
             "middle" or "start": what `set_marks_at` stored, or else what the task came with.
@@ -175,14 +180,33 @@ class MarkStore:
         Raises:
             FormatError: The stored setting cannot be read.
         """
-        if not self.settings_path.exists():
-            marked = (video for video in self.task.videos if video.marks)
-            return next(marked, self.task.videos[0]).marks_at
-        with _explained("The setting of where marks sit"):
-            settings = read_document(self.settings_path, _SETTINGS_KIND, _SETTINGS_VERSION)
-            if settings.get("marks_at") not in get_args(MarksAt):
-                raise FormatError(f"{self.settings_path} is damaged: it lacks a valid marks_at.")
-        return "start" if settings["marks_at"] == "start" else "middle"
+        given = {each.name: each.marks_at for each in self.task.videos if each.marks}
+        kinds = set(given.values()) or {self.task.videos[0].marks_at}
+        if len(kinds) > 1 and given.get(video or "") == "start":
+            return "start"
+        return stored_marks_at(self.folder) or min(kinds)
+
+    def new_names(self) -> dict[str, str]:
+        """What `rename_step` has made of the step names in the task's own files.
+
+        Returns:
+            The new names by the old.
+
+        Raises:
+            FormatError: Their file cannot be read.
+        """
+        return stored_new_names(self.folder)
+
+    def set_new_names(self, names: Mapping[str, str]) -> None:
+        """Replace `new_names`.
+
+        Args:
+            names: The new names by the old.
+
+        Raises:
+            StorageError: They could not be saved.
+        """
+        write_document(self.folder / NAMES, _NAMES_KIND, _NAMES_VERSION, {"names": names})
 
     def set_marks_at(self, marks_at: MarksAt) -> None:
         """Say where the marks sit, in all videos of the task.
@@ -219,6 +243,26 @@ class MarkStore:
             return path.rename(next(name for name in names if not name.exists()))
 
 
+def stored_marks_at(folder: Path) -> MarksAt | None:
+    if not (path := folder / SETTINGS).exists():
+        return None
+    with _explained("The setting of where marks sit"):
+        marks_at = read_document(path, _SETTINGS_KIND, _SETTINGS_VERSION).get("marks_at")
+        if marks_at not in get_args(MarksAt):
+            raise FormatError(f"{path} is damaged: it lacks a valid marks_at.")
+    return "start" if marks_at == "start" else "middle"
+
+
+def stored_new_names(folder: Path) -> dict[str, str]:
+    if not (path := folder / NAMES).exists():
+        return {}
+    with _explained("The list of renamed steps"):
+        names = read_document(path, _NAMES_KIND, _NAMES_VERSION).get("names")
+        if not isinstance(names, dict) or not all(isinstance(new, str) for new in names.values()):
+            raise FormatError(f"{path} is damaged: it lacks valid names.")
+    return names
+
+
 @contextmanager
 def _explained(what: str) -> Iterator[None]:
     try:
@@ -228,26 +272,3 @@ def _explained(what: str) -> Iterator[None]:
             f"{what} cannot be read. {error} The file is untouched: restore it, or set it aside "
             "on the Mark page to start afresh."
         ) from error
-
-
-def marks_csv(store: MarkStore) -> str:
-    """Give the marks as the `marks.csv` of a task folder.
-
-    Only finished videos are in it, since all that is in a marks.csv is trained on.
-
-    Args:
-        store: The task's marks.
-
-    Returns:
-        The table's text, with the columns video, time (in seconds) and step. Marks of step starts
-        get a fourth column that says so, so that they are not read back as middles.
-
-    Raises:
-        FormatError: One of the stored files cannot be read.
-    """
-    at = {"marks": "start"} if store.marks_at() == "start" else {}
-    rows: list[list[object]] = [["video", "time", "step", *at]]
-    for video in store.task.videos:
-        if (sheet := store.sheet(video.name)).finished:
-            rows += [[video.name, mark.time, mark.name, *at.values()] for mark in sheet.marks]
-    return csv_text(rows)

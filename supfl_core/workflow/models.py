@@ -1,23 +1,29 @@
 """The models that a task can use: those saved in the workspace, and those that need no training."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from supfl_core.base.bundled import DEMO_FOLDER, DEMO_MODEL
-from supfl_core.base.errors import ModelError
+from supfl_core.base.errors import FormatError, InputError, ModelError, StorageError
 from supfl_core.base.segments import FeatureSpec
+from supfl_core.base.special_marks import all_marks
+from supfl_core.base.storage import fingerprint, read_document, write_document
 from supfl_core.base.task import Task
+from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace, safe_name
 from supfl_core.datasets import read_embeddings
 from supfl_core.datasets.arrays import BINARY_SUFFIXES
+from supfl_core.marking import Layer, MarkStore
 
 if TYPE_CHECKING:
     from supfl_core.methods.protocol import Method
+
+_FACTS_KIND, _FACTS_VERSION = "model-facts", 1
 
 
 @dataclass(frozen=True)
@@ -97,12 +103,91 @@ def open_model(
     return load_method(path)
 
 
-def add_model(method: "Method[Any]", task: Task, workspace: Workspace, name: str = "") -> Path:
-    """Save a model under a name that no other model of the task has."""
-    stem = safe_name(name or method.name)
-    names = (f"{stem}-{n}.supfl" if n > 1 else f"{stem}.supfl" for n in count(1))
-    paths = (workspace.models(task) / name for name in names)
-    return method.save(next(path for path in paths if not path.exists()))
+def add_model(
+    method: "Method[Any]", task: Task, workspace: Workspace, name: str = "", stopped: bool = False
+) -> Path:
+    """Save a model under a name that no other model of the task has.
+
+    `task` has the marks that it was trained on, and `stopped` says that training was cut short.
+    """
+    path = free_path(workspace.models(task), name or method.name)
+    facts = {"stopped": stopped, "marks": marks_key(task)}
+    write_document(facts_path(path), _FACTS_KIND, _FACTS_VERSION, facts)
+    return method.save(path)
+
+
+def free_path(folder: Path, name: str) -> Path:
+    stem = safe_name(name)
+    paths = (folder / (f"{stem}-{n}.supfl" if n > 1 else f"{stem}.supfl") for n in count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def rename_model(path: Path, name: str) -> Path:
+    """Give a saved model another name. It keeps its date, and so its place in the list."""
+    if not name.strip():
+        raise InputError("Type a name for the model.")
+    new = path.with_name(f"{safe_name(name)}.supfl")
+    with _changing(path):
+        if new.exists() and not new.samefile(path):
+            raise InputError(f"Another model is called {new.stem!r}. Choose a different name.")
+        path.rename(new)
+        with suppress(FileNotFoundError):
+            facts_path(path).replace(facts_path(new))
+    return new
+
+
+def delete_model(path: Path) -> None:
+    with _changing(path):
+        path.unlink(missing_ok=True)
+        facts_path(path).unlink(missing_ok=True)
+
+
+@contextmanager
+def _changing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"Could not change {path}: {error.strerror}.") from error
+
+
+def facts_path(model: Path) -> Path:
+    """Where the circumstances of a model's training are kept. They are no part of the model."""
+    return model.with_suffix(".json")
+
+
+def read_facts(model: Path) -> dict[str, Any]:
+    """Empty for a model that was saved without them, as the first release saved all."""
+    path = facts_path(model)
+    return read_document(path, _FACTS_KIND, _FACTS_VERSION) if path.exists() else {}
+
+
+def marks_key(task: Task) -> str:
+    """Changes with the marks and labels, and not with the videos' names or segments."""
+    annotated = (video for video in task.videos if video.marks or video.steps)
+    return fingerprint(*sorted(map(_annotations, annotated)))
+
+
+def _annotations(video: Video) -> str:
+    # Labels that count frames, or run to the end, have other times at another frame rate.
+    steps = [step.name for step in video.steps or ()]
+    marks = [(float(mark.time), mark.name) for mark in all_marks(video)]
+    return repr((steps, marks, video.marks and video.marks_at))
+
+
+def cautions(model: ModelEntry, task: Task, workspace: Workspace) -> list[str]:
+    """What to know before trusting a saved model. `task` has the user's marks."""
+    facts = {}
+    if not (model.path and model.modified):
+        return []
+    with suppress(FormatError):
+        facts = read_facts(model.path)
+    if "marks" in facts:
+        outdated = facts["marks"] != marks_key(task)
+    else:
+        store = MarkStore(task, workspace)
+        sheets = (store.path(v.name, layer) for v in task.annotated for layer in get_args(Layer))
+        outdated = any(p.exists() and p.stat().st_mtime_ns > model.modified for p in sheets)
+    return ["stopped early"] * bool(facts.get("stopped")) + ["older than the marks"] * outdated
 
 
 def is_demo(task: Task) -> bool:

@@ -1,4 +1,4 @@
-"""The task's saved models: use, download, and load more."""
+"""The task's saved models: use, download, rename, delete, and load more."""
 
 from datetime import datetime
 from functools import partial
@@ -8,10 +8,18 @@ from tempfile import TemporaryDirectory
 import streamlit as st
 
 from supfl_core.base.text import brief
-from supfl_core.workflow.models import ModelEntry, add_model, open_model
+from supfl_core.workflow.models import (
+    ModelEntry,
+    add_model,
+    cautions,
+    delete_model,
+    open_model,
+    rename_model,
+)
 from supfl_core.workflow.uploads import store_upload
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import choose
+from supfl_ui.frame.shell import messages
 from supfl_ui.frame.text import md, message
 from supfl_ui.server import access
 
@@ -19,7 +27,7 @@ from supfl_ui.server import access
 def saved_models(context: Context) -> None:
     for model in context.models.values():
         if model.path:
-            _row(model, model.path, in_use=model == context.model)
+            _row(context, model, model.path)
 
 
 def model_loader(context: Context) -> None:
@@ -45,11 +53,15 @@ def _load(context: Context, path: Path, within: list[str] | None) -> None:
     st.rerun()
 
 
-def _row(model: ModelEntry, path: Path, in_use: bool) -> None:
+def _row(context: Context, model: ModelEntry, path: Path) -> None:
+    in_use = model == context.model
+    badges = (
+        f":orange-badge[{words}]" for words in cautions(model, context.task, context.workspace)
+    )
     when = datetime.fromtimestamp(model.modified / 1e9).strftime("%Y-%m-%d %H:%M")
     with st.container(horizontal=True, vertical_alignment="center"):
         origin = f"saved {when}" if model.modified else "comes with SupFL"
-        st.markdown(f"**{md(model.title)}** :gray[{origin}]", width="stretch")
+        st.markdown(f"**{md(model.title)}** :gray[{origin}] {' '.join(badges)}", width="stretch")
         label, use = "In use" if in_use else "Use", partial(choose, model=model.id)
         st.button(label, key=f"use-{model.id}", disabled=in_use, on_click=use)
         st.download_button(
@@ -60,3 +72,25 @@ def _row(model: ModelEntry, path: Path, in_use: bool) -> None:
             icon=":material/download:",
             on_click="ignore",
         )
+        with (
+            st.popover("Change", key=f"change-{model.id}", disabled=not model.modified),
+            messages(),
+        ):
+            if model.modified:
+                _change(model, path, in_use)
+
+
+def _change(model: ModelEntry, path: Path, in_use: bool) -> None:
+    with st.form(f"rename-{model.id}", border=False):
+        name = st.text_input("Name", model.title, max_chars=100)
+        renamed = st.form_submit_button("Rename")
+    if renamed:
+        new = rename_model(path, name)
+        if in_use:
+            choose(model=new.name)
+        st.rerun()
+    if st.button("Delete for good", key=f"delete-{model.id}", icon=":material/delete:"):
+        delete_model(path)
+        if in_use:
+            choose(model=None)
+        st.rerun()

@@ -88,7 +88,7 @@ def with_entry(**entries):
         (lambda text: text[:40], "damaged"),
         (lambda text: "", "damaged"),
         (lambda text: "[1]", "not a SupFL marks file"),
-        (with_entry(version=2), "newer SupFL"),
+        (with_entry(version=3), "newer SupFL"),
         (with_entry(pins={"x": {"time": "soon", "name": ""}}), "damaged"),
         (with_entry(pins={"x": {"time": float("nan"), "name": ""}}), "damaged"),
         (with_entry(pins=[]), "damaged"),
