@@ -13,11 +13,12 @@ from supfl_core.base.notes import Notes
 from supfl_core.base.progress import Progress
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.task import Task
+from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
 from supfl_core.processes import executors
 from supfl_core.signals.features import ExtractedFeatures
-from supfl_core.video import feature_table, is_cached, store_feature_table
+from supfl_core.video import feature_table, is_cached, probe, store_feature_table
 
 # Each worker loads the backbone for itself, which takes about as long as this much video.
 _SECONDS_OF_VIDEO_PER_WORKER = 60
@@ -117,6 +118,18 @@ def note_broken(notes: Notes, path: Path, error: Exception) -> None:
     """Record that a video file was skipped, with the first sentence of the reason."""
     cause = str(error).replace(str(path), "it").split(". ")[0].rstrip(".")
     notes.add("Broken videos were skipped", f"{path.name} ({cause})", kind="broken")
+
+
+def note_footage(notes: Notes, path: Path) -> None:
+    """Record what was decided about the length of a video file."""
+    info = probe(path)
+    if info.parts:
+        decision = "Recordings that were joined into one file were read one after the other"
+        joins = ", ".join(timestamp(part.end - info.origin) for part in info.parts[:-1])
+        notes.add(decision, f"{path.name} (joined at {joins})")
+    if info.held:
+        decision = "Where the sound outlasts the pictures, the last picture stays up to the end"
+        notes.add(decision, f"{path.name} (from {timestamp(info.duration - info.held)})")
 
 
 def _unread(videos: Iterable[Video]) -> list[tuple[Video, ExtractedFeatures]]:

@@ -13,6 +13,7 @@ from supfl_core.base.errors import FormatError
 from supfl_core.base.text import timestamp
 from supfl_core.video.files import open_video
 from supfl_core.video.info import VideoInfo, probe
+from supfl_core.video.packets import Losses, on_one_clock
 
 if TYPE_CHECKING:
     from av.container import InputContainer
@@ -26,16 +27,22 @@ TimedFrames: TypeAlias = Generator[tuple[float, "VideoFrame"], None, None]
 BT709 = 1  # Its number among FFmpeg's colour matrices, primaries and transfer curves alike.
 _TICK = 1e-3  # Matroska rounds timestamps to milliseconds.
 _UNCONVERTIBLE_COLOURS = (8, *range(10, 18))  # YCgCo, ICtCp and others that FFmpeg's scaler lacks.
+_UNTAGGED = 2  # The colour matrix of a file that names none.
+_LARGEST_SD = (1279, 576)
 _LONGEST_DAMAGE = 1.0  # Seconds for which the last good picture may stand in for damaged ones.
 
 
 class Painter:
-    """Turns a file's decoded frames into upright RGB pictures of one size."""
+    """Turns a file's decoded frames into upright RGB pictures of one size.
 
-    def __init__(self, info: VideoInfo, size: tuple[int, int]) -> None:
+    Where a file names no colour matrix, players take BT.709 for HD pictures and BT.601 for smaller
+    ones. With `as_players=False` it is always BT.601.
+    """
+
+    def __init__(self, info: VideoInfo, size: tuple[int, int], as_players: bool = True) -> None:
         from av.video.reformatter import VideoReformatter
 
-        self._info = info
+        self._info, self._as_players = info, as_players
         self._stored_size = size[::-1] if info.turns % 2 else size
         self._scaler = VideoReformatter()
 
@@ -43,19 +50,23 @@ class Painter:
         width, height = self._stored_size
         # A rare colour matrix tints all of a video alike, which is better than no video.
         matrix = BT709 if frame.colorspace in _UNCONVERTIBLE_COLOURS else None
+        sides = max(frame.width, frame.height), min(frame.width, frame.height)
+        is_hd = sides[0] > _LARGEST_SD[0] or sides[1] > _LARGEST_SD[1]
+        if self._as_players and is_hd and frame.colorspace == _UNTAGGED:
+            matrix = BT709
         scaled = self._scaler.reformat(frame, width, height, "rgb24", matrix, interpolation="AREA")
         picture = np.rot90(scaled.to_ndarray(), self._info.turns)
         return np.ascontiguousarray(picture[:, ::-1] if self._info.mirrored else picture, np.uint8)
 
 
 def pictures_at(
-    path: str | Path, times: Iterable[float], size: tuple[int, int]
+    path: str | Path, times: Iterable[float], size: tuple[int, int], as_players: bool = True
 ) -> Generator[Picture, None, None]:
     """Yield the picture on show at each of the ascending `times`, at `size` (width, height)."""
     moments = deque(times)
     if not moments:
         return
-    paint = Painter(probe(path), size)
+    paint = Painter(probe(path), size, as_players)
     with closing(timed_frames(path, moments[0])) as frames:
         _, shown = next(frames)
         coming, picture = next(frames, None), None
@@ -77,9 +88,9 @@ def timed_frames(path: str | Path, start: float = 0.0) -> TimedFrames:
     # Not every format has an index, so a seek may land late. Then try from further back.
     back = 0.0
     while True:
-        target = min(start, info.duration) - back
+        target = min(start, info.duration - info.held) - back
         with open_video(path) as (container, stream):
-            if target <= 0 or _seek(container, stream, info.origin + target):
+            if target <= 0 or _seek(container, stream, info, info.origin + target):
                 frames = _decode(container, stream, info, Path(path).name)
                 first = next(frames, None)
                 if first is not None and (target <= 0 or first[0] <= start + _TICK):
@@ -91,11 +102,18 @@ def timed_frames(path: str | Path, start: float = 0.0) -> TimedFrames:
         back = 4 * back + 1
 
 
-def _seek(container: "InputContainer", stream: "VideoStream", seconds: float) -> bool:
+def _seek(
+    container: "InputContainer", stream: "VideoStream", info: VideoInfo, seconds: float
+) -> bool:
     import av
 
     with suppress(av.FFmpegError, OSError):
-        container.seek(int(seconds / (stream.time_base or 1)), stream=stream)
+        if info.parts:  # FFmpeg's search takes the file's own timestamps to ascend.
+            times = [info.origin, *(part.end for part in info.parts)]
+            places = [*(part.position for part in info.parts), container.size]
+            container.seek(int(np.interp(seconds, times, places)), unsupported_byte_offset=True)
+        else:
+            container.seek(int(seconds / (stream.time_base or 1)), stream=stream)
         return True
     return False
 
@@ -109,9 +127,14 @@ def _decode(
     stream.thread_type = "AUTO"
     ticks = float(1 / (stream.time_base or 1))
     time: float | None = None
-    failures = 0
+    failures, stamped, losses = 0, False, Losses(info.container, stream)
+    longest_gap = _LONGEST_DAMAGE + 1 / info.fps
     try:
-        for packet in container.demux(stream):
+        for packet in on_one_clock(container.demux(), info.parts):
+            if losses.before(packet) > longest_gap:
+                raise _damaged(name, time or 0.0)
+            if packet.stream.index != stream.index:
+                continue
             try:
                 frames = packet.decode()
             except av.FFmpegError:
@@ -121,9 +144,17 @@ def _decode(
                 continue
             for frame in frames:
                 time, failures = _time(frame, ticks, info, time), 0
+                stamped = stamped or frame.dts is not None
                 yield time, frame
     except (av.FFmpegError, OSError) as error:
         raise _damaged(name, time or 0.0) from error
+    # An AVI's clock counts the pictures found, so lost ones show only in an early end.
+    early = info.duration - info.held - (time or 0.0)
+    if info.container == "avi" and stamped and early > longest_gap + 1 / info.fps:
+        raise FormatError(
+            f"{name} is damaged: {timestamp(early)} of its pictures cannot be found. "
+            "Copy it again, or save what is left as a new file."
+        )
 
 
 def _time(frame: "VideoFrame", ticks: float, info: VideoInfo, previous: float | None) -> float:

@@ -153,7 +153,11 @@ def _key(path: str | Path, spec: FeatureSpec, workspace: Workspace) -> str:
     name = spec.backbone or DEFAULT_BACKBONE
     weights = _weight_keys(spec, workspace)
     cut = (spec.segment_frames, spec.stride_frames) if _kind(spec).describes_segments else None
-    return fingerprint(_VERSION, cache.content_key(path, workspace), name, weights, spec.fps, cut)
+    # Older tables stop short of a held picture or of joined parts. All others are still right.
+    info = probe(path)
+    length = [info.duration] if info.held or info.parts else []
+    content = cache.content_key(path, workspace)
+    return fingerprint(_VERSION, content, name, weights, spec.fps, cut, *length)
 
 
 def _describe(
@@ -176,7 +180,8 @@ def _describe(
     samples = np.unique(clips[first:])
     size = backbone.picture_size(info.width, info.height)
     held: dict[int, Picture] = {}
-    with closing(pictures_at(path, (samples + 0.5) / spec.fps, size)) as pictures:
+    # Saved models and feature files were made from these colours, and must go on getting them.
+    with closing(pictures_at(path, (samples + 0.5) / spec.fps, size, as_players=False)) as pictures:
         coming = zip(samples.tolist(), pictures, strict=True)
         for row in range(first, len(clips), backbone.batch_size):
             batch = clips[row : row + backbone.batch_size]

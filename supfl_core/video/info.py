@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from supfl_core.base.errors import FormatError
 from supfl_core.base.text import timestamp
 from supfl_core.video.files import FileStamp, open_video
+from supfl_core.video.packets import JOINABLE, Part, find_parts, may_be_joined
 
 if TYPE_CHECKING:
     from av.container import InputContainer
@@ -25,7 +26,9 @@ _FIRST_PICTURE_PACKETS = 600
 _MICROSECONDS = 1_000_000
 _UNKNOWN_RATE = 25
 _TAIL = 1.0  # Seconds. Pictures are stored out of order, so the last packet is not enough.
-_SLACK = 0.5  # Seconds by which the header of a whole file may overstate its length.
+# Seconds by which the header of a whole file may overstate its length, and by which its sound may
+# outlast its pictures without making the video longer.
+_SLACK = 0.5
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class VideoInfo:
     """A video as a viewer sees it: upright, with square pixels, on a clock that starts at 0.
 
     Attributes:
-        duration: In seconds, to the end of the last picture.
+        duration: In seconds, to the end of the last picture, or of sound that goes on after it.
         fps: The average number of pictures a second. It is never used to tell the time.
         width, height: In pixels, as shown.
         codec: FFmpeg's name of the pictures' codec, such as "h264".
@@ -44,6 +47,8 @@ class VideoInfo:
         decoding_delay: The seconds between the decoder taking a picture in and giving it out.
         turns: How many quarter turns anticlockwise put a stored picture upright, from 0 to 3.
         mirrored: Whether the turned picture is then mirrored left to right.
+        held: The seconds at the end for which the last picture stays up while the sound goes on.
+        parts: The recordings that were joined end to end into this file. Empty if it is one.
     """
 
     duration: float
@@ -58,6 +63,8 @@ class VideoInfo:
     decoding_delay: float
     turns: int
     mirrored: bool
+    held: float = 0.0
+    parts: tuple[Part, ...] = ()
 
 
 def probe(path: str | Path) -> VideoInfo:
@@ -88,7 +95,13 @@ def _probe(stamp: FileStamp) -> VideoInfo:
     with open_video(stamp.path) as (container, stream):
         picture = _first_picture(container, stream, stamp.path.name)
         origin = _origin(container, stream)
-        duration = _pictures_end(stamp.path, container, stream) - origin
+        parts = _parts(stamp.path) if container.format.name in JOINABLE else ()
+        if parts:
+            pictures_end, sound_end = parts[-1].pictures_end, parts[-1].end
+        else:
+            pictures_end, sound_end = _ends(stamp.path, container, stream)
+        held = sound_end - pictures_end if sound_end > pictures_end + _SLACK else 0.0
+        duration = pictures_end + held - origin
         turns, mirrored = _orientation(picture)
         width = max(1, round(picture.width * (stream.sample_aspect_ratio or 1)))
         width, height = (picture.height, width) if turns % 2 else (width, picture.height)
@@ -106,6 +119,8 @@ def _probe(stamp: FileStamp) -> VideoInfo:
             decoding_delay=float((picture.dts or 0) * (stream.time_base or 0)) - origin,
             turns=turns,
             mirrored=mirrored,
+            held=round(held, 6),
+            parts=parts,
         )
 
 
@@ -147,8 +162,16 @@ def _average_rate(stream: "VideoStream") -> float:
     return float(stream.average_rate or stream.guessed_rate or _UNKNOWN_RATE)
 
 
-def _pictures_end(path: Path, container: "InputContainer", stream: "VideoStream") -> float:
-    """The timestamp at which the last picture ends. Refuses a file that stops before it says."""
+def _parts(path: Path) -> tuple[Part, ...]:
+    with open_video(path) as opened:
+        if not may_be_joined(*opened):
+            return ()
+    with open_video(path) as (container, stream):
+        return find_parts(container, stream, _average_rate(stream))
+
+
+def _ends(path: Path, container: "InputContainer", stream: "VideoStream") -> tuple[float, float]:
+    """The timestamps at which pictures and sound end. Refuses a file that stops before it says."""
     import av
 
     claimed = _claimed_end(container, stream)
@@ -156,17 +179,17 @@ def _pictures_end(path: Path, container: "InputContainer", stream: "VideoStream"
         with suppress(av.FFmpegError, OSError, OverflowError):
             tail = int((claimed - _TAIL) * _MICROSECONDS)
             container.seek(max(container.start_time or 0, 0) + tail)
-            last_picture, last_of_all = _scan(container, stream)
+            last_picture, last_sound, last_of_all = _scan(container, stream)
             if last_picture is not None and last_of_all >= claimed - _SLACK:
-                return last_picture
+                return last_picture, last_sound
     with open_video(path) as from_the_start:
-        last_picture, last_of_all = _scan(*from_the_start)
+        last_picture, last_sound, last_of_all = _scan(*from_the_start)
     if last_picture is None or last_of_all < claimed - _SLACK:
         raise FormatError(
             f"{path.name} is cut short: it should last {timestamp(claimed)} but stops at "
             f"{timestamp(max(last_of_all, 0))}. Copy it again, or save what is left as a new file."
         )
-    return last_picture
+    return last_picture, last_sound
 
 
 def _claimed_end(container: "InputContainer", stream: "VideoStream") -> float:
@@ -177,8 +200,8 @@ def _claimed_end(container: "InputContainer", stream: "VideoStream") -> float:
     return max(stated) or (container.duration or 0) / _MICROSECONDS
 
 
-def _scan(container: "InputContainer", stream: "VideoStream") -> tuple[float | None, float]:
-    """Read on to the end without decoding. Return where the pictures end, and where all ends."""
+def _scan(container: "InputContainer", stream: "VideoStream") -> tuple[float | None, float, float]:
+    """Read on to the end without decoding. Return where pictures, sound and all else end."""
     import av
 
     by_decoding = container.format.name == "avi"
@@ -195,7 +218,8 @@ def _scan(container: "InputContainer", stream: "VideoStream") -> tuple[float | N
             # MP4 lists lengths in the order of decoding: the last belongs to the latest picture.
             length = _seconds(packet.duration, packet.stream) or 1 / _average_rate(stream)
             ends[track] = latest[track] + length
-    return ends.get(stream.index), max(ends.values(), default=0.0)
+    sound = max((ends.get(audio.index, 0.0) for audio in container.streams.audio), default=0.0)
+    return ends.get(stream.index), sound, max(ends.values(), default=0.0)
 
 
 def _seconds(ticks: int | None, stream: "Stream") -> float:

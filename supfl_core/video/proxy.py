@@ -11,7 +11,7 @@ from supfl_core.video.encode import writing_mp4
 from supfl_core.video.info import VideoInfo, probe
 from supfl_core.video.transcode import can_remux, transcode
 
-_VERSION = 1
+_VERSION = 2
 _SHORT_SIDE = 540
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from supfl_core.base.arrays import Floats
 from supfl_core.video.files import open_video
 from supfl_core.video.info import probe
+from supfl_core.video.packets import on_one_clock
 
 if TYPE_CHECKING:
     from av.container import OutputContainer
@@ -43,14 +44,15 @@ def _blocks(path: str | Path, start: float) -> Iterator[tuple[int, Floats]]:
     """Blocks of the first sound track, each with its first sample's number. Damage is skipped."""
     import av
 
-    origin = probe(path).origin
+    info = probe(path)
+    origin = info.origin
     with open_video(path) as (container, _), suppress(av.FFmpegError):
         stream = next(audio for audio in container.streams.audio if audio.codec_context)
-        if start > _RUN_UP:
+        if start > _RUN_UP and not info.parts:
             container.seek(int((origin + start - _RUN_UP) * av.time_base))
         resamplers: dict[object, av.AudioResampler] = {}
         position = None
-        for packet in container.demux(stream):
+        for packet in on_one_clock(container.demux(stream), info.parts):
             frames = []
             with suppress(av.FFmpegError):
                 frames = packet.decode()

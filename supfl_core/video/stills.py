@@ -14,7 +14,7 @@ from supfl_core.video.cache import content_key
 from supfl_core.video.decode import Picture, pictures_at
 from supfl_core.video.info import probe
 
-_VERSION = 1
+_VERSION = 2
 _QUALITY = 82
 _WORTH_A_SEEK = 1.5  # Seconds. To reach a nearer moment, decoding on is quicker.
 _JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"

@@ -83,6 +83,8 @@ def remux(path: str | Path, output: "OutputContainer", progress: Progress = no_p
     with open_video(path) as (container, video):
         streams = [video, *(audio for audio in container.streams.audio if _is_mp4_sound(audio))]
         copies = {s.index: output.add_stream_from_template(s, opaque=True) for s in streams}
+        if probe(path).codec == "hevc":  # FFmpeg would write hev1, which Apple's players refuse.
+            copies[video.index].codec_context.codec_tag = "hvc1"
         try:
             for packet in container.demux(streams):
                 if packet.size:

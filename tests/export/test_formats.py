@@ -98,6 +98,12 @@ def test_mp4_with_chapters(tmp_path, name, start, codec, sound, copied):
     assert (packets_in(path) == packets_in(source)) == copied
 
 
+def test_hevc_is_tagged_as_apples_players_need_it(tmp_path):
+    source = write_clip(tmp_path / "a.mov", codec="libx265")
+    (path,) = export([item(path=source)], tmp_path / "out.mp4")
+    assert b"hvc1" in path.read_bytes() and b"hev1" not in path.read_bytes()
+
+
 def test_a_copied_video_keeps_its_rotation(tmp_path):
     source = write_clip(tmp_path / "a.mp4", seconds=12, setup=lambda s: s.set_display_rotation(90))
     with av.open(str(export([item(path=source)], tmp_path / "out.mp4")[0])) as container:

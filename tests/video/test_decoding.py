@@ -56,7 +56,7 @@ def test_times_come_from_timestamps(tmp_path, suffix, start):
 
 def test_the_clock_starts_with_sound_that_comes_before_the_pictures(tmp_path):
     times = 1 + np.arange(20) / 10
-    path = write_clip(tmp_path / "clip.mkv", times, sound="flac", sound_from=0, sound_seconds=5)
+    path = write_clip(tmp_path / "clip.mkv", times, sound="flac", sound_from=0, sound_seconds=3)
     assert probe(path).duration == pytest.approx(3)
     assert numbers_at(path, [0.5, 1.05, 2.05]) == [0, 0, 10]
 
@@ -97,6 +97,27 @@ def test_any_colour_matrix_decodes(tmp_path, matrix):
         frame = av.VideoFrame.from_ndarray(numbered(77), "rgb24").reformat(format="yuv420p10le")
         output.mux(stream.encode(frame) + stream.encode())
     assert numbers_at(path, [0]) == [77]
+
+
+@pytest.mark.parametrize(
+    ("size", "tag", "matrix"),
+    [((1280, 720), 2, "ITU709"), ((720, 576), 2, "ITU601"), ((1280, 720), 6, "ITU601")],
+)
+def test_without_a_tag_the_size_tells_the_colour_matrix(tmp_path, size, tag, matrix):
+    path, green = tmp_path / "clip.mp4", (40, 180, 60)
+    with av.open(str(path), "w") as output:
+        stream = output.add_stream("libx264", width=size[0], height=size[1])
+        rgb = av.VideoFrame.from_ndarray(np.full((*size[::-1], 3), green, np.uint8), "rgb24")
+        frame = rgb.reformat(format="yuv420p", dst_colorspace=matrix)
+        frame.colorspace = stream.codec_context.colorspace = tag
+        output.mux(stream.encode(frame) + stream.encode())
+    (picture,) = pictures_at(path, [0], (64, 36))
+    assert picture[9, 9].tolist() == pytest.approx(green, abs=4)
+    # Features keep FFmpeg's own reading, which saved models were trained on.
+    with av.open(str(path)) as container:
+        plain = next(container.decode(video=0)).to_ndarray(format="rgb24")[9, 9]
+    (picture,) = pictures_at(path, [0], (64, 36), as_players=False)
+    assert picture[9, 9].tolist() == pytest.approx(plain.tolist(), abs=2)
 
 
 def test_pictures_past_the_limit_are_refused(tmp_path, monkeypatch):

@@ -41,12 +41,18 @@ def in_seconds(annotation: Annotation, rate: float) -> Annotation:
 
 
 class Labeller:
-    """Applies a task's rules on names, background and people to one video after another."""
+    """Applies a task's rules on names, background and people to one video after another.
+
+    Attributes:
+        used: The files that have given steps or marks so far.
+        idle_labels: As `Video.idle_labels`.
+    """
 
     def __init__(self, annotations: Iterable[Annotation], settings: TaskFile, notes: Notes) -> None:
         self._settings, self._notes = settings, notes
         written: Counter[str] = Counter()
         users: Counter[str] = Counter()
+        annotations = list(annotations)
         for annotation in annotations:
             written.update(step.name for step in annotation.steps or ())
             written.update(mark.name for mark in annotation.marks)
@@ -57,6 +63,8 @@ class Labeller:
         self._idle = {name for name in written if folded(name) in idle}
         self._user = _chosen_user(settings.user, sorted(set(self._users.values()) - {""}))
         self.n_inside = self.n_outside = 0
+        self.used: set[Path] = set()
+        self.idle_labels = _idle_labels(annotations, self._idle)
 
     def label(
         self, video: str, by_file: Mapping[Path, Sequence[Annotation]], duration: float
@@ -75,6 +83,7 @@ class Labeller:
                     decision = "Where two files annotate a video, this one was not used"
                     self._notes.add(decision, path.name)
                     continue
+                self.used.add(path)
                 if one.steps is not None:
                     steps.setdefault(user, []).extend(one.steps)
                 if one.marks:
@@ -179,6 +188,19 @@ def renewed_notes(earlier: Sequence[str], videos: Sequence[Video]) -> tuple[str,
 
 def place(video: str, name: str, time: float) -> str:
     return f"{name} at {timestamp(time)} in {video}".lstrip()
+
+
+def _idle_labels(annotations: Iterable[Annotation], idle: set[str]) -> tuple[str, str, str]:
+    """The usual name of idle time at a video's start, between its steps, and at its end."""
+    places: tuple[Counter[str], ...] = (Counter(), Counter(), Counter())
+    for annotation in annotations:
+        names = [step.name for step in annotation.steps or ()]
+        for counts, there in zip(places, (names[:1], names[1:-1], names[-1:]), strict=True):
+            counts.update(name for name in there if name in idle)
+    before, between, after = (max(counts, key=counts.__getitem__, default="") for counts in places)
+    if len(names_used := {before, between, after} - {""}) == 1:
+        between = names_used.pop()
+    return before or between, between, after or between
 
 
 def _one_spelling(written: Counter[str], notes: Notes) -> dict[str, str]:
