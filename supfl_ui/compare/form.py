@@ -18,8 +18,8 @@ from supfl_ui.frame.widgets import switch
 _STUDIES = {
     "benchmark": (
         "Methods",
-        "Each method learns from the same videos and picks the same number of segments in videos "
-        "it has not seen, as in the paper's Tables 1 and 2 and Figure 3.",
+        "Each method learns from the same videos and finds the steps of videos it has not seen: "
+        "first by itself, and then with their number given, as in the paper's Tables 1 and 2.",
     ),
     "ablation": (
         "Losses",
