@@ -13,4 +13,10 @@ else:
     from supfl_ui.server.access import Gate
     from supfl_ui.server.routes import ROUTES
 
-    app = st.App(__file__, routes=ROUTES, middleware=[Middleware(Gate)])
+    def show_fault(error: Exception) -> bool:
+        """For errors in callbacks and fragments, which a page cannot catch."""
+        from supfl_ui.frame import shell
+
+        return shell.show_fault(error)
+
+    app = st.App(__file__, routes=ROUTES, middleware=[Middleware(Gate)], on_script_error=show_fault)

@@ -1,12 +1,14 @@
 """Compare: the methods side by side, on the same splits."""
 
+from functools import partial
+
 import streamlit as st
 
-from supfl_core.jobs import latest_job, start_job, targets
-from supfl_core.jobs.tasks import job_kind
-from supfl_ui.compare import form, results
-from supfl_ui.frame.jobs import watch
-from supfl_ui.frame.shell import page
+from supfl_core.jobs import targets
+from supfl_ui.compare import form, results, runs
+from supfl_ui.frame import navigation
+from supfl_ui.frame.jobs import start_task_job, task_jobs, watch
+from supfl_ui.frame.shell import messages, page
 from supfl_ui.frame.widgets import needs
 
 with page("Compare", "Which method should I use?") as context:
@@ -21,13 +23,15 @@ with page("Compare", "Which method should I use?") as context:
     context.require_features()
 
     study = form.chosen_study()
-    kind = job_kind(f"compare-{study}", context.source)
-    job = latest_job(context.workspace, kind)
-    if request := form.ask(context, study, job):
-        start_job(
-            context.workspace, kind, targets.compare, source=context.source, study=study, **request
-        )
-        st.rerun()
-    if job:
-        others = job.arguments["others"]
-        watch(job, "Comparing", show=lambda status: results.show(context, status, others))
+    jobs = task_jobs(context, f"compare-{study}")
+    job = jobs[-1] if jobs else None
+    with messages():
+        if request := form.ask(context, study, job):
+            start_task_job(context, f"compare-{study}", targets.compare, study=study, **request)
+            navigation.show("run", None)
+            st.rerun()
+    with st.container():
+        if job:
+            live = partial(results.show, context, others=()) if job.running else None
+            watch(job, "Comparing", show=live)
+    runs.earlier_runs(context, study, jobs)

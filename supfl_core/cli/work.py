@@ -13,7 +13,7 @@ from supfl_core.cli.console import progress_bar, say
 from supfl_core.cli.loading import say_note, say_notes
 from supfl_core.methods.protocol import Method
 from supfl_core.signals.extraction import prepare
-from supfl_core.workflow.training_plan import TrainingPlan, epoch_words, unmarked_for
+from supfl_core.workflow.training_plan import TrainingPlan, epoch_progress, unmarked_for
 
 
 def prepare_with_bar(
@@ -33,7 +33,7 @@ def fit(method: Method[Any], task: Task, plan: TrainingPlan) -> None:
     with progress_bar() as progress:
 
         def on_epoch(epoch: Epoch) -> None:
-            progress(epoch.run + epoch.number / (epoch.total or 1), epoch.runs, epoch_words(epoch))
+            progress(*epoch_progress(epoch))
 
         method.fit(plan.train, plan.validation, on_epoch=on_epoch, unmarked=unmarked)
 

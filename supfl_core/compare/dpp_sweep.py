@@ -9,6 +9,7 @@ import numpy as np
 from supfl_core.base.annotations import Mark
 from supfl_core.base.errors import InputError
 from supfl_core.base.progress import Progress
+from supfl_core.base.storage import fingerprint
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.dpp.synthetic import OMEGAS, OperatingPoint
@@ -54,8 +55,7 @@ def omega_sweep(
     Raises:
         InputError: There is no annotated video to learn from, or none to score.
     """
-    train, validation, test = task.split(seed=seed)
-    train, test = train + validation, [_with_marks(video) for video in test if video.annotated]
+    train, test = sweep_videos(task, seed)
     if not test:
         raise InputError(
             "A sweep of ω needs two annotated videos: one to learn from, one to score."
@@ -75,6 +75,19 @@ def omega_sweep(
             rows.append((matched.precision, matched.recall, summary.k))
         points.append(OperatingPoint(omega, *np.mean(rows, axis=0).tolist()))
     return points
+
+
+def sweep_videos(task: Task, seed: int = 0) -> tuple[list[Video], list[Video]]:
+    """The videos that `omega_sweep` learns from, and those that it scores."""
+    train, validation, test = task.split(seed=seed)
+    learned = [video for video in train + validation if video.annotated]
+    return learned, [_with_marks(video) for video in test if video.annotated]
+
+
+def sweep_stamp(task: Task) -> str:
+    """Changes with the videos, steps and marks that a sweep rests on. It reads no features."""
+    videos = task.annotated
+    return fingerprint([(v.name, v.duration, v.steps, v.marks, v.marks_at) for v in videos])
 
 
 def _with_marks(video: Video) -> Video:

@@ -7,7 +7,7 @@ from typing import Any
 
 from supfl_core import datasets
 from supfl_core.base.progress import Epoch
-from supfl_core.compare.dpp_sweep import omega_sweep
+from supfl_core.compare.dpp_sweep import omega_sweep, sweep_stamp, sweep_videos
 from supfl_core.compare.experiment import Experiment
 from supfl_core.dpp.synthetic import synthetic_study
 from supfl_core.export import about, export_archive
@@ -17,7 +17,7 @@ from supfl_core.methods.registry import make_method
 from supfl_core.video import playable
 from supfl_core.workflow.models import add_model, models_for
 from supfl_core.workflow.summaries import export_items, result_for
-from supfl_core.workflow.training_plan import epoch_words, training_plan, unmarked_for
+from supfl_core.workflow.training_plan import epoch_progress, training_plan, unmarked_for
 
 
 def extract(context: JobContext, source: TaskRequest) -> dict[str, Any]:
@@ -30,7 +30,7 @@ def extract(context: JobContext, source: TaskRequest) -> dict[str, Any]:
 
 
 def make_proxy(context: JobContext, path: str) -> None:
-    playable(Path(path), context.workspace, context.progress)
+    playable(Path(path), context.workspace, context.progress, copy=True)
 
 
 def fetch(context: JobContext, name: str) -> str:
@@ -44,12 +44,14 @@ def export(
     videos: list[str],
     k: int | None,
     format: str,
+    min_length: float = 0,
 ) -> str:
     workspace = context.workspace
     task = open_task(source, workspace)
     method = models_for(task, workspace)[model].load()
     results = [
-        result_for(task, task.video(name), method, k=k, workspace=workspace) for name in videos
+        result_for(task, task.video(name), method, k=k, min_length=min_length, workspace=workspace)
+        for name in videos
     ]
     items = export_items(results, method, embeddings=False)
     made = export_archive(items, context.folder, format, progress=context.progress, **about(task))
@@ -64,7 +66,7 @@ def train(
     settings: dict[str, Any],
     plan: dict[str, Any],
 ) -> str:
-    """Fit and save a model, and return its id. If stopped, it saves what it has learned."""
+    """Fit and save a model, and return its id. If stopped, it saves what it has learned, if any."""
     context.progress(0, 0, "Reading the videos")
     task = open_task(source, context.workspace)
     videos = training_plan(task, **plan)
@@ -73,13 +75,19 @@ def train(
         model, task, videos, partial(datasets.prepare, workers=None, progress=context.progress)
     )
 
+    stopped = False
+
     def on_epoch(epoch: Epoch) -> bool:
+        nonlocal stopped
         history = [asdict(point) for point in model.history]
-        context.update(epoch.number, epoch.total, epoch_words(epoch), history=history)
-        return context.stopping()
+        context.update(*epoch_progress(epoch), history=history)
+        stopped = context.stopping()
+        if stopped and not any(point.number for point in model.history):
+            context.abandon()
+        return stopped
 
     model.fit(videos.train, videos.validation, on_epoch=on_epoch, unmarked=unmarked)
-    return add_model(model, task, context.workspace).name
+    return add_model(model, task, context.workspace, stopped=stopped).name
 
 
 def compare(
@@ -104,7 +112,10 @@ def compare(
 
 
 def dpp_sweep(context: JobContext, source: TaskRequest) -> list[dict[str, Any]]:
+    """Also publish how many videos the curve rests on, and a `sweep_stamp` of them."""
     task = open_task(source, context.workspace)
+    learned, scored = sweep_videos(task)
+    context.update(0, 0, "Planned", learned=len(learned), scored=len(scored), of=sweep_stamp(task))
     return [asdict(point) for point in omega_sweep(task, progress=context.progress)]
 
 

@@ -15,15 +15,26 @@ from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import load_task
-from supfl_core.jobs.job import latest_job
+from supfl_core.jobs.job import Job, jobs_in, latest_job
 from supfl_core.marking import with_marks
 
 TaskRequest: TypeAlias = Mapping[str, Any]
 
 
 def job_kind(what: str, source: TaskRequest) -> str:
-    """Name the jobs that do `what` for this task."""
+    """Name the jobs that do `what` for a task that is read in just this way."""
     return f"{what}-{fingerprint(sorted(source.items()))[:12]}"
+
+
+def task_kind(what: str, task: Task, workspace: Workspace) -> str:
+    """Name the jobs that do `what` for a task, however it is read and whichever model is chosen."""
+    return f"{what}-{fingerprint(workspace.work(task).folder.name)[:12]}"
+
+
+def task_jobs(what: str, task: Task, source: TaskRequest, workspace: Workspace) -> list[Job]:
+    """The jobs of `task_kind`, oldest first, after any that the first release kept by source."""
+    kinds = job_kind(what, source), task_kind(what, task, workspace)
+    return [job for kind in kinds for job in jobs_in(workspace.jobs / kind)]
 
 
 def load_source(source: TaskRequest, workspace: Workspace) -> Task:

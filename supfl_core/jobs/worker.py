@@ -11,14 +11,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from pkgutil import resolve_name
 from subprocess import PIPE
-from typing import Any
+from typing import Any, NoReturn
 
-from filelock import FileLock
-
-from supfl_core.base.errors import StorageError, SupFLError
+from supfl_core.base.errors import SupFLError
 from supfl_core.base.storage import write_document
 from supfl_core.base.workspace import Workspace, safe_name
 from supfl_core.jobs.job import VERSION, Job, Status, jobs_in
+from supfl_core.jobs.queue import opened
 from supfl_core.processes.launch import import_path, start_process
 
 _KEPT_PER_KIND = 5
@@ -47,8 +46,12 @@ class JobContext:
     def progress(self, done: float, total: float, what: str) -> None:
         """A `Progress`. It ends the job here if the user has asked to stop."""
         if self.stopping():
-            raise _Stopped
+            self.abandon()
         self.update(done, total, what)
+
+    def abandon(self) -> NoReturn:
+        """End the job here as stopped, with no result."""
+        raise _Stopped
 
     def update(self, done: float, total: float, what: str, **details: Any) -> None:
         """Publish progress and `details`, for a job that looks at `stopping` itself."""
@@ -74,41 +77,62 @@ def start_job(
 
     `target` is a function at the top of its module, and `arguments` are JSON values.
 
-    One job of a kind runs at a time: if one is running, that one is returned.
+    The job may have to wait in the `queue`. There is one job of a kind at a time: if one runs or
+    waits, that one is returned.
+
+    Raises:
+        LimitError: A visitor has too many jobs already.
     """
     inspect.signature(target).bind(None, **arguments)  # A wrong call fails here, not in the job.
-    parent = workspace.jobs / safe_name(kind)
-    try:
-        parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(parent / ".lock"):
-            earlier = jobs_in(parent)
-            if earlier and earlier[-1].running:
-                return earlier[-1]
-            for old in earlier[:-_KEPT_PER_KIND]:
-                shutil.rmtree(old.folder, ignore_errors=True)
-            request = {
-                "target": import_path(target),
-                "arguments": arguments,
-                "root": workspace.root,
-                "visitor": workspace.visitor,
-            }
-            return _launch(parent.absolute() / str(time.time_ns()), request)
-    except OSError as error:
-        raise StorageError(f"Could not start a job in {parent}: {error.strerror}.") from error
+    parent = workspace.jobs.absolute() / safe_name(kind)
+    with opened(workspace.root) as queue:
+        earlier = jobs_in(parent)
+        if earlier and earlier[-1].running:
+            return earlier[-1]
+        queue.check_room(workspace, kind)
+        _forget(earlier)
+        job = Job(parent / str(time.time_ns()))
+        request = {
+            "target": import_path(target),
+            "arguments": arguments,
+            "root": workspace.root.absolute(),
+            "visitor": workspace.visitor,
+            "pid": None,
+        }
+        queue.add(job)
+        write_document(job.folder / "job.json", "job", VERSION, request)
+        (job.folder / "unseen").touch()
+        queue.advance(_launch)
+    return job
 
 
-def _launch(folder: Path, request: dict[str, Any]) -> Job:
-    folder.mkdir()
-    with (folder / "log.txt").open("wb") as log:
+def advance(root: Path) -> None:
+    """Start the waiting jobs of the workspace at `root` that there is room for."""
+    with opened(root) as queue:
+        queue.advance(_launch)
+
+
+def _forget(earlier: list[Job]) -> None:
+    """Delete old jobs, but never the last that finished: its result may still be on show."""
+    finished = [job for job in earlier if job.status().state == "done"][-1:]
+    for job in earlier:
+        job.dismiss()
+        if job not in earlier[-_KEPT_PER_KIND:] + finished:
+            shutil.rmtree(job.folder, ignore_errors=True)
+
+
+def _launch(job: Job) -> None:
+    with (job.folder / "log.txt").open("wb") as log:
         streams = {"stdin": PIPE, "stdout": log, "stderr": log}
         # At a low priority, since the app's visitors come first.
-        worker = start_process(_run, str(folder), niceness=5, start_new_session=True, **streams)
+        worker = start_process(_run, str(job.folder), niceness=5, start_new_session=True, **streams)
     try:
-        write_document(folder / "job.json", "job", VERSION, {**request, "pid": worker.pid})
+        write_document(job.folder / "job.json", "job", VERSION, job.request | {"pid": worker.pid})
     finally:
-        # This closes the worker's input, its cue to read the request, and reaps it when it ends.
-        threading.Thread(target=worker.communicate, daemon=True).start()
-    return Job(folder)
+        # The end of its input is the worker's cue to read the request.
+        assert worker.stdin
+        worker.stdin.close()
+        threading.Thread(target=worker.wait, daemon=True).start()
 
 
 def _run(folder: str) -> None:
@@ -125,4 +149,7 @@ def _run(folder: str) -> None:
         context.publish(state="failed", error=str(error))
     except Exception as error:
         traceback.print_exc()
-        context.publish(state="failed", error=f"{type(error).__name__}: {error}")
+        # A visitor is not shown the server's insides. The owner has the job's log.
+        cause = "" if request["visitor"] else f": {error}"
+        context.publish(state="failed", error=f"{type(error).__name__}{cause}")
+    advance(context.workspace.root)

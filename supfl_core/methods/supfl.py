@@ -61,8 +61,7 @@ class SupflLinear(FacilityMethod[Settings]):
     def _fit(self, train: list[Video], validation: list[Video], on_epoch: OnEpoch) -> None:
         pairs = folds(train, validation, self.seed)
         refits = not validation and len(train) > 1
-        stage = "cross-validation" if refits else ""
-        stopped = self._search(pairs, benchmark_k(train), stage, on_epoch)
+        stopped = self._search(pairs, benchmark_k(train), refits, on_epoch)
         if refits and self.best_epoch and not stopped:
             self._refit(train, on_epoch)
         self.calibrate(train + validation)
@@ -71,10 +70,11 @@ class SupflLinear(FacilityMethod[Settings]):
         self,
         pairs: Sequence[tuple[list[Video], list[Video]]],
         k: int,
-        stage: str,
+        refits: bool,
         on_epoch: OnEpoch,
     ) -> bool:
         """Train the folds in step and keep the best epoch. Returns whether told to stop."""
+        stage = "cross-validation" if refits else ""
         runs = [self._rounds(videos, self.settings) for videos, _ in pairs]
         stopping = EarlyStopping(self._plan().min_gain, self.settings.patience)
         for rounds in zip(*runs, strict=True):
@@ -88,7 +88,7 @@ class SupflLinear(FacilityMethod[Settings]):
             violated = mean_scores(each.violated for each in rounds)
             total = self.settings.epochs
             epoch = Epoch(state.number, total, losses, violated, mean_scores(scores), stage)
-            stopped = bool(on_epoch(epoch))
+            stopped = bool(on_epoch(replace(epoch, runs=1 + refits)))
             if stopped or stopping.exhausted:
                 break
         self._adopt(kept)
@@ -99,7 +99,7 @@ class SupflLinear(FacilityMethod[Settings]):
         chosen, total = self._transformation, self.best_epoch
         for state in self._rounds(videos, replace(self.settings, epochs=total)):
             self._adopt(state)
-            epoch = Epoch(state.number, total, state.losses, state.violated, {}, "refit")
+            epoch = Epoch(state.number, total, state.losses, state.violated, {}, "refit", 1, 2)
             if on_epoch(epoch) and state.number < total:
                 self._transformation, self.best_epoch = chosen, total
                 return

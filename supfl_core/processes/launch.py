@@ -21,7 +21,7 @@ def start_process(
     Args:
         target: A function at the top of its module.
         *arguments: Its arguments. They stand on the new process's command line.
-        niceness: How far to lower the priority, from 0 to 19, where the system has priorities.
+        niceness: How low its priority is, from 0 to 19, where the system has priorities.
         **options: Passed to `subprocess.Popen`, such as `stdin` and `stdout`.
 
     Returns:
@@ -55,5 +55,5 @@ def end_with(parent: int) -> None:
 
 if __name__ == "__main__":
     if hasattr(os, "nice"):
-        os.nice(int(sys.argv[2]))
+        os.nice(max(int(sys.argv[2]) - os.nice(0), 0))  # One job may have started the next.
     pkgutil.resolve_name(sys.argv[1])(*sys.argv[3:])

@@ -60,6 +60,8 @@ def unmarked_for(
     return usable
 
 
-def epoch_words(epoch: Epoch) -> str:
+def epoch_progress(epoch: Epoch) -> tuple[float, float, str]:
+    """What to tell a `Progress`, so that its bar and its time left cover all runs of the fit."""
     count = f"epoch {epoch.number} of {epoch.total}"
-    return f"{epoch.stage}, {count}" if epoch.stage else count
+    done = epoch.run + epoch.number / (epoch.total or 1)
+    return done, epoch.runs, f"{epoch.stage}, {count}" if epoch.stage else count

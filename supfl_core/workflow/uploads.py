@@ -4,9 +4,12 @@ import filecmp
 import re
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
+from os import SEEK_END
 from pathlib import Path
 from typing import BinaryIO
 
+from supfl_core.base import limits
 from supfl_core.base.errors import InputError
 from supfl_core.base.storage import atomic_path
 from supfl_core.base.workspace import Workspace, safe_name
@@ -20,6 +23,7 @@ def store_uploads(files: Sequence[tuple[str, BinaryIO]], name: str, workspace: W
     A table or task.toml replaces an earlier one of its name. A video or an array does not, since
     marks may have been made on it.
     """
+    check_quota([content for _, content in files], workspace)
     if any(file_name.lower().endswith(".zip") for file_name, _ in files):
         if len(files) > 1:
             raise InputError("Upload a .zip on its own, or upload its files without it.")
@@ -44,6 +48,21 @@ def store_upload(file_name: str, content: BinaryIO, folder: Path) -> Path:
                 "give the task another name."
             )
     return path
+
+
+def check_quota(files: Sequence[BinaryIO], workspace: Workspace) -> None:
+    """Refuse files that would take a visitor of a shared app past their share of the disk."""
+    if workspace.visitor is None:
+        return
+    size = 0
+    for content in files:
+        size += content.seek(0, SEEK_END)
+        content.seek(0)
+    for path in workspace.own.rglob("*"):
+        with suppress(OSError):  # A job may have replaced it meanwhile.
+            size += path.lstat().st_size
+    remedy = "Upload less, or ask the app's owner to put the files under its root."
+    limits.check_bytes(size, limits.MAX_VISITOR_BYTES, "With this upload, your work here", remedy)
 
 
 def collections(workspace: Workspace) -> list[Path]:

@@ -14,12 +14,13 @@ from supfl_core.jobs.tasks import TaskRequest
 from supfl_core.workflow.uploads import collections
 from supfl_ui.frame.context import Context, source_of
 from supfl_ui.frame.text import md
+from supfl_ui.server.access import without_paths
 
 
 def ask_for_tasks(context: Context, earlier: list[str]) -> list[str]:
     workspace = context.workspace
     known = [name for name in DOWNLOADS if is_fetched(name, workspace)]
-    known += map(str, collections(workspace))
+    known += [without_paths(str(path)) for path in collections(workspace)]
     return st.multiselect(
         "More tasks",
         list(dict.fromkeys([*earlier, *known])),

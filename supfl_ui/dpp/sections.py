@@ -6,17 +6,20 @@ from typing import Any
 
 import streamlit as st
 
+from supfl_core.base.task import Task
 from supfl_core.base.text import counted
-from supfl_core.compare.dpp_sweep import quick_dpp
+from supfl_core.compare.dpp_sweep import quick_dpp, sweep_stamp
+from supfl_core.compare.estimates import FEWEST_VIDEOS
 from supfl_core.datasets import pending
 from supfl_core.dpp.synthetic import OperatingPoint, Trial, synthetic_omega_sweep, synthetic_study
-from supfl_core.jobs import latest_job, start_job, targets
-from supfl_core.jobs.tasks import job_kind
+from supfl_core.jobs import Job, Status, start_job, targets
+from supfl_core.jobs.job import jobs_in
 from supfl_core.methods.dpp_view import SAMPLES, DppView, view_dpp
 from supfl_core.methods.protocol import Method, capabilities
 from supfl_core.plots import dpp as plots
 from supfl_ui.frame.context import Context
-from supfl_ui.frame.jobs import watch
+from supfl_ui.frame.jobs import start_task_job, task_jobs, watch
+from supfl_ui.frame.shell import messages
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import chart, needs
 
@@ -28,10 +31,10 @@ _synthetic_sweep = st.cache_data(show_spinner="Fitting at each ω…")(synthetic
 def study(context: Context) -> None:
     st.subheader("When the similarity is wrong", anchor=False)
     above = st.container()
-    rows = _job_result(
-        context, f"Repeat with {_SEEDS} seeds", "dpp-study", targets.dpp_study, seeds=_SEEDS
-    )
-    trials = [Trial(**row) for row in rows] if rows else _first_seed(1)
+    jobs = jobs_in(context.workspace.jobs / "dpp-study")
+    start = partial(start_job, context.workspace, "dpp-study", targets.dpp_study, seeds=_SEEDS)
+    done = _last_finished(f"Repeat with {_SEEDS} seeds", jobs, start)
+    trials = [Trial(**row) for row in done.result] if done else _first_seed(1)
     leads = [trial.margin - trial.likelihood for trial in trials if trial.similarity == "too wide"]
     with above:
         chart(plots.margin_study(trials), key="dpp-study")
@@ -44,17 +47,16 @@ def study(context: Context) -> None:
 
 def sweep(context: Context) -> None:
     st.subheader("Precision against recall", anchor=False)
-    above, rows = st.container(), None
+    above, done = st.container(), None
     if len(context.task.annotated) < 2:
         needs("Mark two videos or more to draw this curve for your task.", page="mark")
     elif not pending(context.task, context.workspace):
-        kind = job_kind("dpp-sweep", context.source)
-        rows = _job_result(
-            context, "Draw it for this task", kind, targets.dpp_sweep, source=context.source
-        )
-    if rows:
-        points = [OperatingPoint(**row) for row in rows]
-        origin = f"Test videos of {md(context.task.name)}, with picks matched to marks one to one."
+        start = partial(start_task_job, context, "dpp-sweep", targets.dpp_sweep)
+        done = _last_finished("Draw it for this task", task_jobs(context, "dpp-sweep"), start)
+    if done:
+        points = [OperatingPoint(**row) for row in done.result]
+        with above:
+            origin = _sweep_origin(context.task, done.details)
     else:
         points, origin = _synthetic_sweep(), "The paper's synthetic sets."
     with above:
@@ -101,17 +103,34 @@ def video(context: Context) -> None:
         st.button("Draw new samples", icon=":material/casino:", on_click=redraw)
 
 
-def _job_result(
-    context: Context, label: str, kind: str, target: Callable[..., Any], **arguments: Any
-) -> Any:
-    """Offer a job, follow it while it runs, and give the result of the last one that finished."""
-    job = latest_job(context.workspace, kind)
-    status = watch(job) if job else None
-    idle = status is None or status.state != "running"
-    if idle and st.button(label, icon=":material/play_arrow:"):
-        start_job(context.workspace, kind, target, **arguments)
-        st.rerun()
-    return status.result if status else None
+def _last_finished(label: str, jobs: list[Job], start: Callable[[], Job]) -> Status | None:
+    """Offer a job, follow it while it runs, and give the last of `jobs` that finished."""
+    idle = not jobs or watch(jobs[-1]).state != "running"
+    with messages():
+        if idle and st.button(label, icon=":material/play_arrow:"):
+            start()
+            st.rerun()
+    statuses = (job.status() for job in reversed(jobs))
+    return next((status for status in statuses if status.result), None)
+
+
+def _sweep_origin(task: Task, details: dict[str, Any]) -> str:
+    """Say what a task's curve rests on, and warn if that has changed since."""
+    if details.get("of") != sweep_stamp(task):
+        # The first release did not record what a curve was drawn from.
+        doubt = "is" if "of" in details else "may be"
+        st.warning(
+            f"This curve {doubt} older than the task's videos or marks. Draw it again.",
+            icon=":material/history:",
+        )
+    matched = f"of {md(task.name)}, with picks matched to marks one to one."
+    if "scored" not in details:
+        return f"Test videos {matched}"
+    few = " So few can mislead." if details["scored"] < FEWEST_VIDEOS else ""
+    return (
+        f"Learned from {counted(details['learned'], 'video')} and scored on "
+        f"**{counted(details['scored'], 'test video')}** {matched}{few}"
+    )
 
 
 @st.cache_resource(max_entries=16, show_spinner="Fitting a DPP…")

@@ -1,12 +1,37 @@
-"""Showing a background job: its progress, a stop button, and why it failed."""
+"""A page's background jobs: starting them, their progress and Stop button, and why they failed."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
 from supfl_core.base.text import timestamp
-from supfl_core.jobs import Job, Status
+from supfl_core.jobs import Job, Status, start_job, tasks
+from supfl_ui.frame.navigation import repeat
 from supfl_ui.frame.text import md, message
+
+if TYPE_CHECKING:
+    from supfl_ui.frame.context import Context
+
+WATCHED = "watched-jobs"
+"""The session's key for the ids of the running jobs that the page shows, and will announce."""
+
+
+def task_jobs(context: "Context", what: str) -> list[Job]:
+    """The jobs that do `what` for the open task, oldest first."""
+    return tasks.task_jobs(what, context.loaded, context.source, context.workspace)
+
+
+def last_task_job(context: "Context", what: str) -> Job | None:
+    return next(reversed(task_jobs(context, what)), None)
+
+
+def start_task_job(
+    context: "Context", what: str, target: Callable[..., Any], /, **arguments: Any
+) -> Job:
+    """Start a job for the open task, which `target` gets as its `source`."""
+    kind = tasks.task_kind(what, context.loaded, context.workspace)
+    return start_job(context.workspace, kind, target, **{"source": context.source} | arguments)
 
 
 def watch(
@@ -22,7 +47,8 @@ def watch(
     """
     status = job.status()
     if status.state == "running":
-        st.fragment(_follow, run_every=0.7)(job, title, show, stoppable)
+        st.session_state.setdefault(WATCHED, set()).add(job.id)
+        repeat(0.7, _follow, job, title, show, stoppable)
         return status
     if status.state == "failed":
         st.error(f"{title or 'The job'} failed. {message(status.error)}", icon=":material/error:")
@@ -31,18 +57,27 @@ def watch(
     return status
 
 
+def progress_bar(job: Job, status: Status, *words: str) -> None:
+    left = f"about {timestamp(status.seconds_left, 0)} left" if status.seconds_left else ""
+    share = min(status.done / status.total, 1.0) if status.total else 0.0
+    st.progress(share, " · ".join(filter(None, (*words, "Stopping" if job.stopping else left))))
+
+
+def stop_button(job: Job, key: str, **options: Any) -> None:
+    if job.stopping:
+        hint = "Keeps nothing new"
+        st.button("Stop now", key=f"kill-{key}", on_click=job.kill, help=hint, **options)
+    else:
+        st.button("Stop", key=f"stop-{key}", on_click=job.stop, icon=":material/stop:", **options)
+
+
 def _follow(job: Job, title: str, show: Callable[[Status], None] | None, stoppable: bool) -> None:
     status = job.status()
     if status.state != "running":
         st.rerun()
-    left = f"about {timestamp(status.seconds_left, 0)} left" if status.seconds_left else ""
-    words = (title, "Stopping" if job.stopping else md(status.what), left)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        share = min(status.done / status.total, 1.0) if status.total else 0.0
-        st.progress(share, " · ".join(filter(None, words)))
-        if job.stopping:
-            st.button("Stop now", key=f"kill-{job.id}", on_click=job.kill, help="Keeps nothing new")
-        elif stoppable:
-            st.button("Stop", key=f"stop-{job.id}", on_click=job.stop, icon=":material/stop:")
+        progress_bar(job, status, title, md(status.what))
+        if stoppable:
+            stop_button(job, job.id)
     if show:
         show(status)

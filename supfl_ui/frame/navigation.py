@@ -10,8 +10,10 @@ from contextlib import suppress
 from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from supfl_core.base.options import LOAD_OPTIONS
+from supfl_ui.server.access import without_paths
 
 
 class Page(NamedTuple):
@@ -57,6 +59,8 @@ def choose(**changes: Any) -> None:
     before = choices()
     merged = ({} if "task" in changes else before) | changes
     chosen = {key: str(value) for key, value in merged.items() if value is not None}
+    if "task" in chosen:
+        chosen["task"] = without_paths(chosen["task"])
     st.session_state["choices"] = chosen
     if chosen != before or "task" in changes:
         ended = (*_KEPT, *EXPLORER_VIEW)
@@ -96,13 +100,24 @@ def bound(name: str, value: object) -> dict[str, Any]:
 
 def chooser(choice: str, label: str, titles: dict[str, str], chosen: str, **options: Any) -> None:
     """Draw a select box for one of the choices. `titles` maps its values to the words shown."""
+    _select(label, titles, chosen, lambda value: choose(**{choice: value}), **options)
+
+
+def view_chooser(name: str, label: str, titles: dict[str, str], chosen: str) -> None:
+    """Draw a select box for a parameter of this page's view."""
+    _select(label, titles, chosen, lambda value: show(name, value))
+
+
+def _select(
+    label: str, titles: dict[str, str], chosen: str, keep: Callable[[str], None], **options: Any
+) -> None:
     # The browser reports a pick by its words, and Streamlit takes outdated ones for a pick of the
     # first option. New titles therefore get a new widget.
     key = f"chosen-{label}-{hash(tuple(titles.items()))}"
     st.session_state[key] = chosen
 
     def changed() -> None:
-        choose(**{choice: st.session_state[key]})
+        keep(st.session_state[key])
 
     st.selectbox(
         label, titles, format_func=titles.__getitem__, key=key, on_change=changed, **options
@@ -118,7 +133,26 @@ def link(name: str, label: str | None = None, **parameters: Any) -> None:
 
 def open_page(name: str, **parameters: Any) -> NoReturn:
     query = choices() | {key: str(value) for key, value in parameters.items()}
+    if run := get_script_run_ctx():
+        run.fragment_storage.clear()  # See `repeat`.
     st.switch_page(PAGES[name].script, query_params=query)
+
+
+def repeat(seconds: float, draw: Callable[..., None], *arguments: Any) -> None:
+    """Call `draw(*arguments)` now, and again every so often without rerunning the page.
+
+    The browser's timer goes on for a moment after `open_page`, and each tick names the page that
+    set it. Were such a tick run, the browser would take that for a change of page and clear
+    everything. Streamlit drops the ticks of fragments that it does not know. So `open_page` makes
+    it forget them all, and a fragment's name differs from page to page.
+    """
+
+    def fragment() -> None:
+        draw(*arguments)
+
+    run = get_script_run_ctx()
+    fragment.__qualname__ = f"{draw.__qualname__}-{run.page_script_hash if run else ''}"
+    st.fragment(fragment, run_every=seconds)()
 
 
 def page_button(name: str, label: str, *, primary: bool = False, **parameters: Any) -> None:

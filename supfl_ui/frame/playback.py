@@ -4,10 +4,12 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
+from supfl_core.base.errors import LimitError
 from supfl_core.base.storage import fingerprint
 from supfl_core.jobs import latest_job, start_job, targets
 from supfl_core.video import ready_playable
 from supfl_ui.frame.jobs import watch
+from supfl_ui.frame.text import message
 from supfl_ui.server.routes import file_url
 
 if TYPE_CHECKING:
@@ -26,6 +28,10 @@ def player_url(context: "Context") -> str | None:
     state = job.status().state if job else None
     retry = state in ("failed", "stopped") and st.button("Try the copy for browsers again")
     if job is None or state == "done" or retry:
-        job = start_job(context.workspace, kind, targets.make_proxy, path=path)
+        try:
+            job = start_job(context.workspace, kind, targets.make_proxy, path=path)
+        except LimitError as error:  # The rest of the page works without a player.
+            st.info(message(error), icon=":material/hourglass:")
+            return None
     watch(job, "Making a copy that browsers can play", stoppable=False)
     return None

@@ -1,15 +1,19 @@
 """What surrounds every page. A link may lead straight to any of them, so each sets itself up."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import streamlit as st
+from streamlit.errors import FragmentHandledException
 
 from supfl_core.base.errors import AmbiguousError, SupFLError
 from supfl_core.base.options import LOAD_OPTIONS
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
+from supfl_ui.frame.job_list import job_list
 from supfl_ui.frame.text import md, message
+from supfl_ui.server.access import is_shared, visitor_workspace
 from supfl_ui.server.mounting import complete_address
 
 _STYLE = """<style>
@@ -18,6 +22,10 @@ _STYLE = """<style>
 [data-testid="stHeader"] button { pointer-events: auto; }
 [data-testid="stToolbar"] { pointer-events: none; }
 [data-testid="stSidebarHeader"] { height: 2rem; margin: 0; }
+/* The jobs stay in view at the foot of a sidebar that is longer than the window. */
+:has(> .st-key-jobs) { position: sticky; bottom: 0.5rem; z-index: 1; backdrop-filter: blur(2rem); }
+.st-key-jobs { max-height: 30vh; overflow-y: auto; }
+.st-key-jobs [data-testid="stElementContainer"] { min-width: 0; }
 h1 { padding: 0 !important; }
 </style>"""
 
@@ -54,6 +62,8 @@ def open_context() -> Context | None:
     with st.sidebar:
         _sidebar(context)
         complete_address(navigation.choices())
+        with messages():
+            job_list(visitor_workspace(), context)
     with st.container():  # Always there, so that what follows keeps its place.
         if context:
             _say_missing(context)
@@ -72,13 +82,34 @@ def _say_missing(context: Context) -> None:
 
 @contextmanager
 def messages() -> Iterator[None]:
-    """Show bad input as a message, and an ambiguity as a question."""
+    """Show bad input as a message, an ambiguity as a question, and any other error as a fault."""
     try:
         yield
     except AmbiguousError as error:
         _ask(error)
     except SupFLError as error:
         st.error(message(error), icon=":material/error:")
+    except FragmentHandledException:  # Streamlit has called `show_fault` already.
+        pass
+    except Exception as error:
+        logging.getLogger(__name__).exception("A page failed.")
+        show_fault(error)
+
+
+def show_fault(error: Exception) -> bool:
+    """Own up to an unexpected error, and offer ways on. True tells Streamlit that it is shown."""
+    details = "The app's owner can find the details in its log." if is_shared() else ""
+    st.error(
+        f"SupFL met an error that it did not expect. What you have saved is safe. {details}",
+        icon=":material/error:",
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        navigation.link("home", "Back to Home")
+        home = navigation.PAGES["home"].script
+        st.page_link(home, label="Start afresh with the demo", query_params={"task": "demo"})
+    if not is_shared():
+        st.expander("Details, for a bug report").exception(error)
+    return True
 
 
 def _ask(error: AmbiguousError) -> None:

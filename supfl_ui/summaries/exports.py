@@ -8,11 +8,10 @@ import streamlit as st
 
 from supfl_core.base.text import counted
 from supfl_core.export import FORMATS, about, cautions, export_archive
-from supfl_core.jobs import latest_job, start_job, targets
-from supfl_core.jobs.tasks import job_kind
+from supfl_core.jobs import targets
 from supfl_core.workflow.summaries import VideoResult, export_items
 from supfl_ui.frame.context import Context
-from supfl_ui.frame.jobs import watch
+from supfl_ui.frame.jobs import last_task_job, start_task_job, watch
 from supfl_ui.frame.text import md
 from supfl_ui.server.routes import file_url
 
@@ -68,7 +67,6 @@ def _download_button(context: Context, results: list[VideoResult], format: str) 
 def _video_export(
     context: Context, results: list[VideoResult], k: int | None, format: str, start: bool
 ) -> None:
-    kind = job_kind("export", context.source)
     request = {
         "source": context.source,
         "model": context.model.id,
@@ -77,9 +75,9 @@ def _video_export(
         "format": format,
     }
     if start:
-        start_job(context.workspace, kind, targets.export, **request)
+        start_task_job(context, "export", targets.export, **request)
         st.session_state["exported"] = context.key
-    job = latest_job(context.workspace, kind)
+    job = last_task_job(context, "export")
     # An earlier file is offered only while it is what the page shows, corrections included.
     current = job and job.arguments == request and st.session_state.get("exported") == context.key
     if job and (current or job.running) and (made := watch(job, "The export").result):

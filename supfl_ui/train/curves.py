@@ -59,7 +59,7 @@ def _live_curves(status: Status) -> None:
 def _outcome(context: Context, job: Job, status: Status) -> None:
     if status.result not in context.models:
         if status.state == "stopped":
-            st.info("Training was stopped before it had a model to keep.")
+            st.info("Training was stopped before it had learned anything, so no model was saved.")
         return
     if st.session_state.pop("followed-training", None) == job.id:
         choose(model=status.result)

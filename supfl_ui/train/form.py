@@ -6,12 +6,12 @@ from typing import Any, get_args, get_type_hints
 import streamlit as st
 
 from supfl_core.base.text import counted
-from supfl_core.jobs import start_job, targets
-from supfl_core.jobs.tasks import job_kind
+from supfl_core.jobs import targets
 from supfl_core.learning.settings import PRESETS
 from supfl_core.methods.registry import DEFAULT_METHOD, METHODS, make_method, method_class
 from supfl_core.workflow.training_plan import training_plan
 from supfl_ui.frame.context import Context
+from supfl_ui.frame.jobs import start_task_job
 
 _FEWEST_TO_HOLD_OUT = 8
 _TITLES = {
@@ -43,8 +43,7 @@ def training_form(context: Context, busy: bool) -> None:
     if start:
         make_method(method, seed, **settings)  # Refuse bad settings here, not in the worker.
         request = {"method": method, "seed": seed, "settings": settings, "plan": plan}
-        kind = job_kind("train", context.source)
-        start_job(context.workspace, kind, targets.train, source=context.source, **request)
+        start_task_job(context, "train", targets.train, **request)
         st.rerun()
 
 

@@ -10,7 +10,7 @@ from streamlit.testing.v1 import AppTest
 import supfl_core as sf
 from supfl_core.base.bundled import APP_FOLDER, DEMO_FOLDER
 from supfl_core.jobs import latest_job, start_job, targets
-from supfl_core.jobs.tasks import job_kind
+from supfl_core.jobs.tasks import job_kind, task_kind
 from supfl_core.workflow.uploads import store_uploads
 from supfl_ui.frame.context import forget_tasks
 from supfl_ui.frame.navigation import PAGES, WORKFLOW
@@ -162,7 +162,8 @@ def test_a_comparison_takes_in_the_other_activities_of_a_folder(tmp_path):
     app.session_state["more-tasks"] = [str(tmp_path)]
     button(app, "Run").click()
     run(app)
-    kind = job_kind("compare-benchmark", {"path": str(tmp_path), "activity": "tea"})
+    task = sf.load_task(tmp_path, activity="tea")
+    kind = task_kind("compare-benchmark", task, sf.Workspace.default())
     assert latest_job(sf.Workspace.default(), kind).wait().state == "done"
     assert list(run(app).dataframe[0].value) == ["Method", "tea", "coffee", "Average"]
     assert not app.warning and not app.error

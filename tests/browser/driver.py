@@ -81,6 +81,7 @@ def settle(page):
     page.wait_for_selector('[data-testid="stMain"] h1')
     page.wait_for_selector('[data-testid="stApp"][data-test-script-state="notRunning"]')
     failures = page.get_by_test_id("stException").all_inner_texts()
+    failures += page.get_by_text("an error that it did not expect").all_inner_texts()
     assert not failures, failures[0]
 
 

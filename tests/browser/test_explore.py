@@ -163,7 +163,7 @@ def test_a_real_task_from_opening_to_the_timeline(page, app, app_home, data):
     page.get_by_role("button", name="Train").click()
 
     # The job outlives a change of page and a reload, draws its curves in place, and can be stopped.
-    expect(page.get_by_role("button", name="Stop")).to_be_visible()
+    expect(page.get_by_test_id("stMain").get_by_role("button", name="Stop")).to_be_visible()
     page.get_by_role("link", name="Home").click()
     page.get_by_role("link", name="Train").click()
     expect(page.get_by_role("heading", name="Saved models")).to_be_visible()
@@ -171,7 +171,7 @@ def test_a_real_task_from_opening_to_the_timeline(page, app, app_home, data):
     curves = page.locator(".js-plotly-plot").first.element_handle()
     drawn = curves.evaluate("plot => plot.data[0].y.length")
     page.wait_for_function("([plot, n]) => plot.data[0].y.length > n", arg=[curves, drawn])
-    page.get_by_role("button", name="Stop").click()
+    page.get_by_test_id("stMain").get_by_role("button", name="Stop").click()
     page.get_by_role("button", name="Explore its picks").click()
 
     explorer = Explorer(page).ready()

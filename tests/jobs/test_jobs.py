@@ -1,11 +1,14 @@
 import os
 import signal
 import time
+from dataclasses import replace
 
 import pytest
 
 import supfl_core as sf
+from supfl_core.base.errors import LimitError
 from supfl_core.jobs import latest_job, start_job
+from supfl_core.jobs.worker import advance
 from tests.browser.driver import ROOT
 from tests.jobs import targets
 
@@ -15,9 +18,9 @@ def start(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     started = []
 
-    def start(name, **arguments):
-        target = getattr(targets, name)
-        started.append(start_job(sf.Workspace.default(), "test", target, **arguments))
+    def start(name, kind="test", visitor=None, **arguments):
+        workspace = replace(sf.Workspace.default(), visitor=visitor)
+        started.append(start_job(workspace, kind, getattr(targets, name), **arguments))
         return started[-1]
 
     yield start
@@ -65,3 +68,43 @@ def test_a_wrong_call_is_refused_before_a_process_starts(start):
     with pytest.raises(TypeError, match="'b'"):
         start("add", a=2)
     assert latest_job(sf.Workspace.default(), "test") is None
+
+
+def test_jobs_wait_their_turn_and_each_starts_the_next(start, monkeypatch):
+    monkeypatch.setenv("SUPFL_JOBS", "1")
+    first, dropped, last = start("count", "a"), start("count", "b"), start("add", "c", a=1, b=2)
+    assert [job.waiting for job in (first, dropped, last)] == [False, True, True]
+    assert last.running and start("add", "c", a=5, b=5) == last
+    dropped.stop()
+    assert dropped.status().state == "stopped" and last.waiting
+    first.stop()
+    assert last.wait().result == 3  # Started by the first job's process, and not by this one.
+    assert dropped.request["pid"] is None
+
+
+def test_eight_videos_are_copied_one_at_a_time_the_latest_first(start):
+    copies = [start("count", f"proxy-{i}") for i in range(8)]
+    assert [job for job in copies if not job.waiting] == copies[:1]
+    os.kill(copies[0].request["pid"], signal.SIGKILL)  # As when the computer is turned off.
+    assert copies[0].wait().state == "failed"
+    advance(sf.Workspace.default().root)
+    assert [job for job in copies[1:] if not job.waiting] == copies[-1:]
+
+
+def test_a_visitor_has_a_limit_and_does_not_keep_others_waiting(start):
+    own = [start("count", f"job-{i}", "ann") for i in range(4)]
+    with pytest.raises(LimitError, match="4 jobs"):
+        start("count", "job-5", "ann")
+    other = start("count", "job-1", "bob")
+    own[0].kill()
+    own[0].wait()
+    advance(sf.Workspace.default().root)
+    assert not other.waiting and own[2].waiting
+
+
+def test_the_last_finished_job_outlasts_any_number_of_stopped_ones(start):
+    assert (finished := start("add", a=1, b=1)).wait().state == "done"
+    for _ in range(8):
+        (job := start("count")).kill()
+        job.wait()
+    assert finished.status().result == 2

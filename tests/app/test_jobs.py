@@ -1,0 +1,67 @@
+"""What pages show of jobs that have ended, and of errors that nobody foresaw."""
+
+import shutil
+
+import pytest
+
+import supfl_core as sf
+from supfl_core.base.bundled import DEMO_FOLDER
+from supfl_core.base.storage import write_document
+from supfl_core.compare.dpp_sweep import sweep_stamp
+from supfl_core.jobs.tasks import job_kind, task_kind
+from supfl_core.marking import Add, Finish
+from tests.app.test_pages import private, run, visit, words  # noqa: F401
+
+POINTS = [{"omega": omega, "precision": 0.5, "recall": 0.5, "picks": 7} for omega in (None, 1, 2)]
+
+
+def ended_job(kind, number, state, result=None, **details):
+    folder = sf.Workspace.default().jobs / kind / str(number)
+    write_document(folder / "job.json", "job", 1, {"arguments": {}, "pid": 0})
+    status = {"state": state, "result": result, "details": details}
+    write_document(folder / "status.json", "job-status", 1, {"status": status})
+
+
+def test_dpp_keeps_its_curve_and_says_what_it_rests_on():
+    task = sf.load_task("demo")
+    ended_job(job_kind("dpp-sweep", {"path": "demo"}), 1, "done", POINTS)  # As released.
+    app = visit("dpp", task="demo")
+    assert "7.0 to 7.0" in words(app.caption) and "may be older" in words(app.warning)
+
+    kind = task_kind("dpp-sweep", task, sf.Workspace.default())
+    ended_job(kind, 2, "done", POINTS, learned=9, scored=1, of=sweep_stamp(task))
+    ended_job(kind, 3, "stopped")
+    assert "scored on **1 test video**" in words(run(app).caption) and not app.warning
+
+    store, video = sf.MarkStore(task), task.videos[0].name
+    for edit in (Add({"new": sf.Mark(1.0, "new")}), Finish()):
+        store.apply(video, edit)
+    assert "is older than" in words(run(app).warning)
+
+
+def test_compare_lists_its_runs_and_shows_the_finished_one(tmp_path):
+    task = sf.load_task("demo")
+    experiment = sf.Experiment(task, split=1, workers=1)
+    finished = experiment.benchmark([])
+    unfinished = experiment.plan("benchmark", ["supfl-linear"])
+    app = visit("compare", task="demo")
+    runs = next(box for box in app.selectbox if box.label == "Results of")
+    assert len(runs.options) == 2 and "unfinished · supfl-linear" in runs.options[0]
+    assert runs.value == finished.path.stem and "highest F1" in words(app.markdown)
+    assert "Press Run to finish" in words(visit("compare", run=unfinished.path.stem).info)
+
+    shutil.copytree(DEMO_FOLDER, tmp_path / "other")
+    other = visit("compare", task=tmp_path / "other")
+    assert "Results of" not in [box.label for box in other.selectbox]
+
+
+@pytest.mark.parametrize("shared", [False, True])
+@pytest.mark.parametrize("broken", ["frame.context.models_for", "train.form.training_plan"])
+def test_an_unexpected_error_leaves_a_way_back(monkeypatch, shared, broken):
+    app = visit("train")
+    monkeypatch.setattr("supfl_ui.frame.shell.is_shared", lambda: shared)
+    monkeypatch.setattr(f"supfl_ui.{broken}", lambda *_, **__: {}["/srv/secret"])
+    app.run()
+    assert "did not expect" in words(app.error) and "secret" not in words(app.error)
+    assert {"Mark", "Back to Home"} <= {link.proto.label for link in app.get("page_link")}
+    assert len(app.exception) == (not shared)

@@ -1,0 +1,74 @@
+"""Jobs belong to the task, and show on every page."""
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+import supfl_core as sf
+from supfl_core.jobs import start_job, targets
+from supfl_core.jobs.tasks import task_kind
+from tests.browser.driver import running_app, settle
+
+# With a tick every 30 ms, one is sure to be on its way while the page changes.
+HASTY_TIMERS = """{
+  const usual = setInterval;
+  window.setInterval = (tick, ms) => usual(tick, ms === 700 || ms === 1000 ? 30 : ms);
+}"""
+
+
+@pytest.fixture
+def jobs(tmp_path, monkeypatch):
+    """An endless training and a job behind it, both from before the app was started."""
+    monkeypatch.setenv("SUPFL_JOBS", "1")
+    workspace = sf.Workspace(tmp_path)
+    request = {"method": "dpp-mle", "seed": 0, "settings": {"epochs": 10**6, "patience": 0}}
+    kind = task_kind("train", sf.load_task("demo"), workspace)
+    training = start_job(
+        workspace, kind, targets.train, source={"path": "demo"}, plan={}, **request
+    )
+    return training, start_job(workspace, "dpp-study", targets.dpp_study, seeds=1)
+
+
+@pytest.fixture
+def app(jobs, tmp_path):
+    with running_app(tmp_path) as (address, _):
+        yield address
+
+
+def test_jobs_follow_the_user_and_their_end_is_announced(page, app, jobs):
+    listed, main = page.locator(".st-key-jobs"), page.get_by_test_id("stMain")
+    while jobs[0].running and not jobs[0].status().done:
+        page.wait_for_timeout(100)
+    worker = psutil.Process(jobs[0].request["pid"])
+    worker.suspend()  # It has learned a little. The browser needs the processor more.
+    stop = listed.get_by_role("button", name="Stop")
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto(f"{app}/train?task=demo&model=even&segment_frames=8")
+    expect(listed).to_contain_text("DPP study · waiting")
+    expect(main.get_by_role("button", name="Train")).to_be_disabled()
+    expect(stop.last).to_be_in_viewport()
+    stop.last.click()
+    expect(listed).to_contain_text("DPP study was stopped")
+    listed.get_by_role("button", name="Dismiss").click()
+    expect(listed).not_to_contain_text("DPP study")
+    assert jobs[1].request["pid"] is None
+
+    # A tick of the old page's timer used to blank the page that a button had led to.
+    page.add_init_script(HASTY_TIMERS)
+    page.goto(f"{app}/?task=demo&model=demo")
+    expect(stop).to_be_visible()
+    main.get_by_role("button", name="See why it works").click()
+    expect(main.get_by_role("tab", name="Playground")).to_be_visible()
+    page.wait_for_timeout(1500)
+    assert main.get_by_role("tab", name="Playground").is_visible()
+
+    stop.click()
+    expect(listed).to_contain_text("Stopping")
+    worker.resume()
+    expect(listed).to_contain_text("Its model, dpp-mle, is not in use yet")
+    page.get_by_role("link", name="Summaries").click()
+    expect(main.get_by_role("heading", name="Summaries")).to_be_visible()
+    listed.get_by_role("button", name="Use it").click()
+    expect(page.get_by_role("combobox", name="Model")).to_have_value("dpp-mle")
+    expect(page.get_by_text("is not in use yet")).to_have_count(0)
+    settle(page)
