@@ -16,9 +16,9 @@ from supfl_core.selection import distances
 
 EVIDENCE = 10.0  # Nats that the scatter of one typical step is worth.
 # A scene that drifts is cut most cheaply into equal parts, whatever the steps are. So features
-# count less where they would overrule the marks: in choosing the prior, and where it
+# count less where they would overrule the marks: in choosing the prior, and least where it
 # `fixes_boundaries`.
-REDUCED_EVIDENCE = 5.0
+REDUCED_EVIDENCE, LEAST_EVIDENCE = 5.0, 2.0
 STATISTICS_WEIGHT = 3.0  # Independent samples in a step: its segments mostly repeat each other.
 LENGTH_SPREAD = 0.7  # Of a step's log-length.
 IDLE_AT_ENDS = (0.6, 0.5)  # Chance, and mean length in steps.
@@ -123,7 +123,8 @@ class Chain:
     def align(
         self, prior: Prior, statistics: StepStatistics | None = None, *, reduced: bool = False
     ) -> Alignment:
-        worth = REDUCED_EVIDENCE if reduced or prior.fixes_boundaries else EVIDENCE
+        worth = LEAST_EVIDENCE if prior.fixes_boundaries else EVIDENCE
+        worth = REDUCED_EVIDENCE if reduced else worth
         links = self._links(prior, statistics or self._neutral_statistics(prior), worth)
         forward = [np.zeros(1)]
         for link in links:

@@ -12,6 +12,7 @@ from supfl_core.learning.scaling import Scaling, channels
 
 SIGNAL_SIZE = 64
 LEAST_WEIGHT = 0.1  # A channel's use may lie in what no step's mean shows.
+TELLING_VELOCITY = 0.3  # The relevance from which a channel's rate of change is a channel too.
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +23,13 @@ class Inputs:
         projection: The map from scaled channels to inputs.
         scaling: None in models of format version 1, which project the features as they are.
         signals: The range of inputs that each signal gives, if there are several.
+        moving: The channels whose rate of change is read as well, as a joint's speed is.
     """
 
     projection: Projection
     scaling: Scaling | None = None
     signals: Mapping[str, tuple[int, int]] | None = None
+    moving: Sequence[int] = ()
 
     @classmethod
     def fit(cls, videos: Sequence[Video], steps: Sequence[Ints] | None = None) -> "Inputs":
@@ -35,34 +38,46 @@ class Inputs:
         Signals count equally, however many channels they have, unless one tells less than half as
         much as the best.
         """
-        from scipy.linalg import block_diag
-
         raw = [channels(video) for video in videos]
         scaling = Scaling.fit(raw)
         scaled = [scaling(points) for points in raw]
-        size = raw[0].shape[1]
-        relevance = np.ones(size) if steps is None else _relevance(scaled, steps)
-        weights = (relevance + LEAST_WEIGHT).astype(np.float32)
         widths = {name: rows.shape[1] for name, rows in sorted(videos[0].signals.items())}
-        columns = np.split(np.arange(size), np.cumsum(list(widths.values()), dtype=int)[:-1])
+        sizes = list(widths.values()) or [raw[0].shape[1]]
+        signal_of = np.repeat(np.arange(len(sizes)), sizes)
 
+        moving, relevance = np.zeros(0, int), np.ones(len(signal_of))
+        if steps is not None:
+            # Wide signals are a network's features, whose single channels mean little.
+            narrow = np.flatnonzero(np.repeat(sizes, sizes) <= SIGNAL_SIZE)
+            speeds = [_velocity(points[:, narrow]) for points in scaled]
+            moving = narrow[_relevance(speeds, steps) > TELLING_VELOCITY]
+            scaled = [_with_velocity(points, moving) for points in scaled]
+            relevance, signal_of = (
+                _relevance(scaled, steps),
+                np.append(signal_of, signal_of[moving]),
+            )
+        spread = np.sqrt(np.mean([np.square(points).mean(axis=0) for points in scaled], axis=0))
+        weights = (relevance + LEAST_WEIGHT) / spread.clip(min=1e-3)
+
+        columns = [np.flatnonzero(signal_of == i) for i in range(len(sizes))]
         worth = np.array([np.quantile(relevance[own], 0.75) for own in columns]) + 0.01
         gains = (2 * worth / worth.max()).clip(max=1) ** 2
         blocks = []
         for own, gain in zip(columns, gains / np.linalg.norm(gains), strict=True):
             axes = Projection.fit([x[:, own] * weights[own] for x in scaled], SIGNAL_SIZE).basis
-            blocks.append(
-                gain * weights[own, None] * (axes if axes.ndim else axes * np.eye(len(own)))
-            )
+            axes = axes if axes.ndim else axes * np.eye(len(own))
+            blocks.append(np.zeros((len(weights), axes.shape[1]), np.float32))
+            blocks[-1][own] = gain * weights[own, None] * axes
         ends = np.cumsum([0, *(block.shape[1] for block in blocks)]).tolist()
         signals = {name: (ends[i], ends[i + 1]) for i, name in enumerate(widths)}
-        basis = block_diag(*blocks).astype(np.float32)
-        projection = Projection(np.zeros(size, np.float32), basis)
-        return cls(projection, scaling, signals if len(signals) > 1 else None)
+        projection = Projection(np.zeros(len(weights), np.float32), np.hstack(blocks))
+        return cls(projection, scaling, signals if len(signals) > 1 else None, moving.tolist())
 
     def __call__(self, video: Video) -> Floats:
         """(n, inputs) at an RMS radius of about 1."""
-        return self.projection(self.scaling(channels(video)) if self.scaling else video.features)
+        if self.scaling is None:
+            return self.projection(video.features)
+        return self.projection(_with_velocity(self.scaling(channels(video)), self.moving))
 
     def without(self, *names: str) -> "Inputs":
         """The same map with these signals silent."""
@@ -70,6 +85,15 @@ class Inputs:
         for name in names:
             basis[:, slice(*(self.signals or {})[name])] = 0
         return replace(self, projection=replace(self.projection, basis=basis))
+
+
+def _velocity(points: Floats) -> Floats:
+    padded = np.pad(points, ((2, 2), (0, 0)), mode="edge")
+    return np.asarray(padded[4:] + 2 * padded[3:-1] - 2 * padded[1:-3] - padded[:-4]) / 8
+
+
+def _with_velocity(points: Floats, moving: Sequence[int] | Ints) -> Floats:
+    return np.hstack([points, _velocity(points[:, moving])]) if len(moving) else points
 
 
 def _relevance(scaled: Sequence[Floats], steps: Sequence[Ints]) -> Floats:

@@ -106,7 +106,8 @@ class SupflTime(FacilityMethod[TimeSettings]):
             arrays[name] = np.array([net[name] for net in ensemble.networks], dtype=np.float16)
         values = {name: getattr(ensemble, name) for name in ("length", "stride", "usual_size")}
         values |= {"blend": asdict(self.blend), "step_names": self.step_names}
-        return State(arrays, values | {"signals": inputs.signals, "validation": vars(validation)})
+        values |= {"signals": inputs.signals, "moving": inputs.moving}
+        return State(arrays, values | {"validation": vars(validation)})
 
     def restore(self, state: State) -> None:
         arrays, values = dict(state.arrays), state.values
@@ -118,7 +119,12 @@ class SupflTime(FacilityMethod[TimeSettings]):
         self.blend, self.step_names = CostWeights(**values["blend"]), tuple(values["step_names"])
         self.validation = Validation(**values.get("validation", {}))
         self._grammar, self._durations = take(Grammar), take(Durations, "durations.")
-        inputs = Inputs(take(Projection), take(Scaling, "scaling."), values.get("signals"))
+        inputs = Inputs(
+            take(Projection),
+            take(Scaling, "scaling."),
+            values.get("signals"),
+            values.get("moving", ()),
+        )
         networks = tuple(
             {name: stack[i].astype(np.float32) for name, stack in arrays.items()}
             for i in range(len(arrays["input"]))
