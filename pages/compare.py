@@ -1,7 +1,5 @@
 """Compare: the methods side by side, on the same splits."""
 
-from functools import partial
-
 import streamlit as st
 
 from supfl_core.jobs import targets
@@ -32,6 +30,5 @@ with page("Compare", "Which method should I use?") as context:
             st.rerun()
     with st.container():
         if job:
-            live = partial(results.show, context, others=()) if job.running else None
-            watch(job, "Comparing", show=live)
+            watch(job, "Comparing", show=results.show_so_far if job.running else None)
     runs.earlier_runs(context, study, jobs)

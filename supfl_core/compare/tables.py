@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from supfl_core.base.text import counted
-from supfl_core.compare.estimates import AVERAGE, FEWEST_VIDEOS, Estimate, Row
+from supfl_core.compare.estimates import AVERAGE, FEWEST_VIDEOS, Estimate, Row, average_row
 from supfl_core.compare.scored import ScoredRun
 from supfl_core.compare.studies import REFERENCE, STUDIES
 from supfl_core.export.tables import Table
@@ -92,19 +92,29 @@ def difference_text(estimate: Estimate) -> str:
     return f"{_signed(estimate.difference)} [{_signed(estimate.low)}, {_signed(estimate.high)}]"
 
 
-def verdict(rows: Sequence[Row], score: str) -> str:
-    """Name the complete row that scores highest, and say whether its lead over `ufl` is sure."""
-    scored = {row.method: row.scores[score] for row in rows if row.complete and score in row.scores}
-    if len(scored) < 2:
+def verdict(results: ScoredRun, score: str) -> str:
+    """Name the complete row that scores highest, and say whether its lead is more than chance.
+
+    A lead is clear if the 95% interval of the difference from every other row lies above zero.
+    """
+    rows = results.averages if len(results.record.credits) > 1 else results.rows
+    means = {r.method: r.scores[score].mean for r in rows if r.complete and score in r.scores}
+    if len(means) < 2:
         return ""
-    best = max(scored, key=lambda method: scored[method].mean)
-    found = scored[best]
-    lead = f"{best} has the highest {ALL_SCORE_TITLES[score]}, {100 * found.mean:.1f}%."
-    if found.difference is None:
-        return lead
-    sure = found.low is not None and found.low > 0
-    doubt = "a clear lead" if sure else "but on these few videos that could be chance"
-    return f"{lead} That is {100 * found.difference:.1f} points above {REFERENCE}, {doubt}."
+    best, second, *rest = sorted(means, key=lambda method: -means[method])
+
+    def is_beaten(rival: str) -> bool:
+        own, theirs = ([r for r in results.rows if r.method == name] for name in (best, rival))
+        low = average_row(own, theirs).scores[score].low
+        return low is not None and low > 0
+
+    unbeaten = next((rival for rival in (second, *rest) if not is_beaten(rival)), None)
+    which = "that" if unbeaten == second else f"its lead over {unbeaten}"
+    return (
+        f"{best} has the highest {ALL_SCORE_TITLES[score]}, {100 * means[best]:.1f}%. That is "
+        f"{100 * (means[best] - means[second]):.1f} points above the runner-up, {second}, "
+        + (f"but on these videos {which} could be chance." if unbeaten else "a clear lead.")
+    )
 
 
 def notes_of(results: ScoredRun) -> list[str]:

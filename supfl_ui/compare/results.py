@@ -7,6 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from supfl_core.base.task import Task
+from supfl_core.base.text import csv_text
 from supfl_core.base.workspace import safe_name
 from supfl_core.compare import tables
 from supfl_core.compare.results import Results
@@ -30,16 +31,20 @@ _HOW_TO_READ = {
 _DOWNLOADS = {"CSV": ".csv", "Markdown": ".md", "LaTeX": ".tex"}
 
 
-def show(context: Context, status: Status, others: Sequence[TaskRequest]) -> None:
-    if "run" not in status.details:
-        return
-    with messages():
-        results = _results(status.details["run"], (status.state, status.done, status.what))
-        for failure in tables.failure_lines(results):
-            st.warning(message(failure), icon=":material/warning:")
-        if status.state == "running":
+def show_so_far(status: Status) -> None:
+    """The table of a job that is still at work."""
+    if "run" in status.details:
+        with messages():
+            results = _results(status.details["run"], (status.done, status.what))
+            _failures(results)
             _table(results)
-            return
+
+
+def show(context: Context, path: Path, others: Sequence[TaskRequest]) -> None:
+    """A stored run. `others` are its further tasks, where they are still known."""
+    with messages():
+        results = _results(str(path), "stored")
+        _failures(results)
         if not (current := is_current(context.task, context.task_key, results)):
             warn_of_change(context.task)
         elif results.pending:
@@ -50,13 +55,18 @@ def show(context: Context, status: Status, others: Sequence[TaskRequest]) -> Non
             _figure(results)
         _table(results)
         _downloads(results, context.task)
-        if current and results.study in _RANKED:
+        if current and results.study in _RANKED and len(results.record.credits) == 1 + len(others):
             timelines.show(context, results, others)
 
 
 @st.cache_resource(max_entries=8, ttl=2, show_spinner=False)
 def _results(path: str, stage: object) -> Results:
     return Results.load(Path(path))
+
+
+def _failures(results: Results) -> None:
+    for failure in tables.failure_lines(results):
+        st.warning(message(failure), icon=":material/warning:")
 
 
 def _figure(results: Results) -> None:
@@ -68,7 +78,7 @@ def _figure(results: Results) -> None:
         score = switch("Score", titles, f"score-{offered}", default=offered[0])
     if results.study in _RANKED:
         lead = "On average over the tasks: " if results.averages else ""
-        headline.markdown(md(lead + tables.verdict(results.overall_rows, score)))
+        headline.markdown(md(lead + tables.verdict(results, score)))
     else:
         headline.markdown(_HOW_TO_READ[results.study])
     chart(study_figure(results, score), key="figure")
@@ -89,12 +99,14 @@ def _table(results: Results) -> None:
 
 def _downloads(results: Results, task: Task) -> None:
     stem = f"{safe_name(task.name)}-{results.study}"
+    files = {label: (results.render(end), stem + end) for label, end in _DOWNLOADS.items()}
+    if results.study == "curves":
+        gains = results.gains()
+        curve = csv_text([list(gains.columns), *gains.itertuples(index=False)])
+        files = {"The curve, as CSV": (curve, f"{stem}-by-epoch.csv")} | files
     with st.container(horizontal=True):
-        for label, suffix in _DOWNLOADS.items():
-            content = results.render(suffix)
-            st.download_button(
-                label, content, stem + suffix, on_click="ignore", icon=":material/download:"
-            )
+        for label, (content, name) in files.items():
+            st.download_button(label, content, name, on_click="ignore", icon=":material/download:")
         with st.popover("How it was made", icon=":material/fingerprint:"):
             record = results.record
             made = {

@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from supfl_core.compare.history import stored_runs
-from supfl_core.jobs import Job, Status
+from supfl_core.jobs import Job
 from supfl_ui.compare import results
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
@@ -29,4 +29,4 @@ def earlier_runs(context: Context, study: str, jobs: list[Job]) -> None:
         st.caption("A later run was cut short. It is in this list, and Run finishes it.")
     path = runs[chosen].path
     others = made_by[path.name].arguments["others"] if path.name in made_by else []
-    results.show(context, Status("done", details={"run": str(path)}), others)
+    results.show(context, path, others)

@@ -45,7 +45,7 @@ def _follow(jobs: list[Job], workspace: Workspace, context: Context | None) -> N
     if any(status.state != "running" for status in statuses.values()):
         st.rerun()
     for job, status in statuses.items():
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        with st.container(border=True, gap=None):
             progress_bar(job, status, _title(job, context), "waiting" if job.waiting else "")
             stop_button(job, f"listed-{job.id}", type="tertiary")
 

@@ -16,7 +16,7 @@ from supfl_core.workflow.models import (
     open_model,
     rename_model,
 )
-from supfl_core.workflow.uploads import store_upload
+from supfl_core.workflow.uploads import check_quota, store_upload
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import choose
 from supfl_ui.frame.shell import messages
@@ -38,6 +38,7 @@ def model_loader(context: Context) -> None:
         typed = st.text_input("Or its path. A folder with an array file per video works too.")
         submitted = st.form_submit_button("Load")
     if submitted and upload:
+        check_quota([upload], context.workspace)
         with TemporaryDirectory() as folder:
             _load(context, store_upload(upload.name, upload, Path(folder)), within=[folder])
     elif submitted and typed.strip():

@@ -1,7 +1,9 @@
 """What pages show of jobs that have ended, and of errors that nobody foresaw."""
 
+import io
 import shutil
 
+import pandas as pd
 import pytest
 
 import supfl_core as sf
@@ -53,6 +55,18 @@ def test_compare_lists_its_runs_and_shows_the_finished_one(tmp_path):
     shutil.copytree(DEMO_FOLDER, tmp_path / "other")
     other = visit("compare", task=tmp_path / "other")
     assert "Results of" not in [box.label for box in other.selectbox]
+
+
+def test_the_epochs_study_exports_its_curve(monkeypatch):
+    quick = {"split": 1, "workers": 1, "settings": {"supfl-linear": {"epochs": 2}}}
+    results, offered = sf.Experiment(sf.load_task("demo"), **quick).curves("supfl-linear"), {}
+    monkeypatch.setattr(
+        "streamlit.download_button", lambda _, content, name, **__: offered.update({name: content})
+    )
+    visit("compare", task="demo", study="curves")
+    curve = pd.read_csv(io.StringIO(offered["demo-curves-by-epoch.csv"]))
+    assert set(curve.epoch) == {0, 1, 2}
+    pd.testing.assert_frame_equal(curve, results.gains())
 
 
 @pytest.mark.parametrize("shared", [False, True])

@@ -36,6 +36,11 @@ def test_only_folders_under_the_root_open(page, shared):
     for outside in (top / "private", "../private", "link", "home/visitors"):
         page.goto(f"{address}/?task={quote(str(outside))}")
         expect(page.get_by_text("opens only what is under")).to_be_visible()
+    for text, words in (("%00", "cannot be the path"), ("absent", "absent")):
+        page.goto(f"{address}/?task={text}")
+        expect(page.get_by_test_id("stAlert").first).to_contain_text(words)
+        settle(page)
+        assert str(top) not in page.inner_text("body")
 
 
 def test_one_visitors_models_and_jobs_do_not_reach_another(page, browser, shared):

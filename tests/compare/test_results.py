@@ -12,6 +12,8 @@ from supfl_core.compare.estimates import paired_interval
 from supfl_core.compare.experiment import Experiment
 from tests.toy import toy_task
 
+SWING = np.tile([1, -1], 4)
+
 
 def f1(method, videos, seed=0, **settings):
     made = sf.make_method(method, seed, **settings)
@@ -63,7 +65,27 @@ def test_too_few_videos_give_no_interval_and_no_claim():
     found = results.row("chapters").scores["f1"]
     assert found.difference is not None
     assert (found.spread, found.low, found.high) == (None, None, None)
-    assert "clear lead" not in tables.verdict(results.rows, "f1")
+    assert "clear lead" not in tables.verdict(results, "f1")
+
+
+@pytest.mark.parametrize(
+    ("even", "chapters", "ending"),
+    [
+        (0.10 * SWING - 0.01, -0.5, "runner-up, even, but on these videos that could be chance."),
+        (0.01 * SWING - 0.05, -0.5, "5.0 points above the runner-up, even, a clear lead."),
+        (-0.01, 0.2 * SWING - 0.05, "its lead over chapters could be chance."),
+    ],
+)
+def test_a_lead_is_clear_only_over_every_rival(even, chapters, ending):
+    results = Experiment(toy_task(8), workers=1).benchmark(["uniform"])
+    behind = {"uniform": 0, "even": even, "chapters": chapters, "ufl": -0.6}
+    names, outcomes = sorted(results.tested()), {}
+    for cell in results.record.cells:
+        scores = dict(zip(names, np.full(8, 0.7) + behind[cell.method], strict=True))
+        test = {video: {"f1": scores[video]} for video in results.outcomes[cell.key].test}
+        outcomes[cell.key] = replace(results.outcomes[cell.key], test=test)
+    verdict = tables.verdict(replace(results, outcomes=outcomes), "f1")
+    assert verdict.startswith("uniform has the highest F1, 70.0%") and verdict.endswith(ending)
 
 
 def test_marks_alone_are_scored_under_their_own_name():
