@@ -15,7 +15,7 @@ from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import load_task
-from supfl_core.jobs.job import Job, jobs_in, latest_job
+from supfl_core.jobs.job import Job, jobs_in, latest_job, unseen_jobs
 from supfl_core.marking import with_marks
 
 TaskRequest: TypeAlias = Mapping[str, Any]
@@ -35,6 +35,15 @@ def task_jobs(what: str, task: Task, source: TaskRequest, workspace: Workspace) 
     """The jobs of `task_kind`, oldest first, after any that the first release kept by source."""
     kinds = job_kind(what, source), task_kind(what, task, workspace)
     return [job for kind in kinds for job in jobs_in(workspace.jobs / kind)]
+
+
+def extraction_job(source: TaskRequest, workspace: Workspace) -> Job | None:
+    """The extraction under way on these files, for any model, or else this source's last one."""
+    for job in unseen_jobs(workspace):
+        extracts = job.kind.startswith("extract-") and job.running
+        if extracts and job.arguments["source"]["path"] == source["path"]:
+            return job
+    return latest_job(workspace, job_kind("extract", source))
 
 
 def load_source(source: TaskRequest, workspace: Workspace) -> Task:

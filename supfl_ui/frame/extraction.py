@@ -6,8 +6,8 @@ from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import pending
-from supfl_core.jobs import latest_job, start_job, targets
-from supfl_core.jobs.tasks import TaskRequest, job_kind
+from supfl_core.jobs import start_job, targets
+from supfl_core.jobs.tasks import TaskRequest, extraction_job, job_kind
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.navigation import choose
 
@@ -17,8 +17,7 @@ def offer_extraction(task: Task, source: TaskRequest, workspace: Workspace) -> b
     waiting = pending(task, workspace)
     if not waiting:
         return True
-    kind = job_kind("extract", source)
-    job = latest_job(workspace, kind)
+    job = extraction_job(source, workspace)
     if job and watch(job, "Extracting features").state == "running":
         return False
     st.info(

@@ -8,6 +8,8 @@ import pytest
 import supfl_core as sf
 from supfl_core.base.errors import LimitError
 from supfl_core.jobs import latest_job, start_job
+from supfl_core.jobs.targets import extract
+from supfl_core.jobs.tasks import extraction_job, job_kind
 from supfl_core.jobs.worker import advance
 from tests.browser.driver import ROOT
 from tests.jobs import targets
@@ -100,6 +102,16 @@ def test_a_visitor_has_a_limit_and_does_not_keep_others_waiting(start):
     own[0].wait()
     advance(sf.Workspace.default().root)
     assert not other.waiting and own[2].waiting
+
+
+def test_an_extraction_is_found_under_another_model(start, monkeypatch):
+    monkeypatch.setenv("SUPFL_JOBS", "1")
+    workspace, source = sf.Workspace.default(), {"path": "demo"}
+    start("count")
+    job = start_job(workspace, job_kind("extract", source), extract, source=source)
+    assert extraction_job(source | {"segment_frames": 8}, workspace) == job
+    assert extraction_job({"path": "elsewhere"}, workspace) is None
+    job.stop()
 
 
 def test_the_last_finished_job_outlasts_any_number_of_stopped_ones(start):
