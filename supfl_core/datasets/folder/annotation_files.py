@@ -188,10 +188,10 @@ class Annotations:
             first = self._unmatched[0]
             waiting = [name for name in self._ours if not self.by_video.get(name)] or [*self._ours]
             (nearest,) = difflib.get_close_matches(first.stem, waiting, n=1, cutoff=0)
+            self._notes.add(_MISSING, *(path.name for path in self._unmatched))
             self._notes.add(
-                "Files for videos that are not in the task were left out (a file for the video "
-                f"{nearest} must be named like {nearest}{first.suffix})",
-                *(path.name for path in self._unmatched),
+                f"Annotation files are matched by name, so one for the video {nearest} must be "
+                f"called {nearest}{first.suffix}"
             )
 
     def _find_video(self, own: str | None, cell: str) -> Recording | None:
