@@ -52,7 +52,9 @@ def check_outputs(
 
 def files_of(videos: Iterable[Video]) -> set[Path]:
     """The files that these videos, and the rest of their task, were read from."""
-    return {video.path for video in videos if video.path}
+    videos = list(videos)
+    of_tasks = {video.read_from for video in videos}  # The videos of a task share one set.
+    return {video.path for video in videos if video.path}.union(*of_tasks)
 
 
 def starts_with(pattern: bytes) -> IsEarlier:

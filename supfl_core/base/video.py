@@ -78,6 +78,9 @@ class Video:
             None, it takes a long tail without marks to be unmarked, and else the video as whole.
         idle: The start and end, in seconds, of stretches that the user marked as idle time.
         order: Steps that the video is known to show in this order, once each. Usually empty.
+        idle_labels: What the task's files call idle time before, between and after the steps.
+            Empty where they have no name for it.
+        read_from: The files that its task was read from, which no export may replace.
     """
 
     name: str
@@ -92,6 +95,8 @@ class Video:
     marked_until: float | None = None
     idle: tuple[tuple[float, float], ...] = ()
     order: tuple[str, ...] = ()
+    idle_labels: tuple[str, str, str] = ("", "", "")
+    read_from: frozenset[Path] = frozenset()
 
     @classmethod
     def from_frames(

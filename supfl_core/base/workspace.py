@@ -12,6 +12,7 @@ import numpy as np
 from platformdirs import user_data_path
 
 from supfl_core.base.arrays import Floats
+from supfl_core.base.cache import Cache
 from supfl_core.base.content import folder_contents
 from supfl_core.base.errors import InputError
 from supfl_core.base.storage import atomic_path
@@ -60,6 +61,11 @@ class Workspace:
     def own(self) -> Path:
         """The folder of this person's work: `root`, or the visitor's folder in it."""
         return self.root / "visitors" / self.visitor if self.visitor else self.root
+
+    @property
+    def cache(self) -> Cache:
+        """What can be made again, which all visitors share. It has a size limit."""
+        return Cache(self.root / "cache")
 
     @property
     def downloads(self) -> Path:
@@ -161,7 +167,7 @@ class Workspace:
         Returns:
             A path, which need not exist yet.
         """
-        return self.root / "cache" / kind / f"{key}{suffix}"
+        return self.cache.folder / kind / f"{key}{suffix}"
 
     def read_array(self, kind: str, key: str) -> Floats | None:
         """Read an array that `write_array` cached.
@@ -173,8 +179,10 @@ class Workspace:
         Returns:
             The array, or None if it is absent or fails its checksum.
         """
+        path = self.cache_path(kind, key, ".npz")
         try:
-            with self.cache_path(kind, key, ".npz").open("rb") as file:
+            with path.open("rb") as file:
+                self.cache.use(path)
                 return np.asarray(np.load(file, allow_pickle=False)["array"])
         except (OSError, ValueError, LookupError, EOFError, RuntimeError, zipfile.BadZipFile):
             return None
@@ -190,8 +198,11 @@ class Workspace:
         Raises:
             StorageError: The file cannot be written.
         """
-        with atomic_path(self.cache_path(kind, key, ".npz")) as draft:
+        path = self.cache_path(kind, key, ".npz")
+        self.cache.use(path)
+        with atomic_path(path) as draft:
             np.savez(draft, array=array)
+        self.cache.added(np.asarray(array).nbytes)
 
     def _work(self, task: Task, alone: bool) -> Work:
         # Pages and summaries ask for each video, and matching takes a pass over all of them.

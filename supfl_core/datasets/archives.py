@@ -3,7 +3,6 @@
 import re
 import shutil
 import stat
-import tempfile
 import zipfile
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from filelock import FileLock
 
 from supfl_core.base.errors import FormatError, StorageError
 from supfl_core.base.limits import MAX_ARCHIVE_BYTES, MAX_NESTING, check_bytes
-from supfl_core.base.storage import fingerprint
+from supfl_core.base.storage import draft_folder, fingerprint
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.folder.files import is_clutter
 from supfl_core.datasets.parsing.zips import check_honest_sizes, open_zip
@@ -31,6 +30,7 @@ def unpack(path: Path, workspace: Workspace) -> Path:
         check_honest_sizes(archive, path)
         index = [(entry.filename, entry.file_size, entry.CRC) for entry in entries]
         folder = workspace.cache_path("archives", fingerprint(str(path.resolve()), index))
+        workspace.cache.use(folder)
         if not _is_complete(folder, entries):
             try:
                 folder.parent.mkdir(parents=True, exist_ok=True)
@@ -41,6 +41,7 @@ def unpack(path: Path, workspace: Workspace) -> Path:
                 raise StorageError(
                     f"Could not unpack {path} into {folder.parent}: {error.strerror or error}."
                 ) from error
+            workspace.cache.added(size)
     return folder
 
 
@@ -90,8 +91,8 @@ def _write(
 ) -> None:
     if size > shutil.disk_usage(folder.parent).free:
         raise OSError(f"it needs {size / 2**20:,.0f} MiB, and the disk has less")
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder.parent) as scratch:
-        draft = Path(scratch, "task")
+    with draft_folder(folder.parent) as scratch:
+        draft = scratch / "task"
         draft.mkdir()
         archive.extractall(draft, entries)
         if not _is_complete(draft, entries):

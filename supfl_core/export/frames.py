@@ -19,7 +19,7 @@ def write_frames(contents: Contents, path: Path) -> None:
     """A heading, then one line of labels. They are those that `score_steps` scores."""
     (item,) = contents.items
     video, steps = item.video, item.summary.steps
-    before = between = after = video.background
+    before, between, after = (label or video.background for label in video.idle_labels)
     found = frame_steps(video, steps)
     labels = np.array([*(name for _, name in item.named_steps), between], dtype=object)[found]
     if (busy := np.flatnonzero(found >= 0)).size:

@@ -60,7 +60,10 @@ def _digest(stamp: FileStamp) -> str:
 
 def is_complete(workspace: Workspace, key: str) -> bool:
     """Whether the finished table is there. Only its last bytes are read."""
-    return zipfile.is_zipfile(workspace.cache_path(_KIND, key, ".npz"))
+    path = workspace.cache_path(_KIND, key, ".npz")
+    if complete := zipfile.is_zipfile(path):
+        workspace.cache.use(path)  # Whoever asks counts on finding it later.
+    return complete
 
 
 def resumable_table(
@@ -70,7 +73,8 @@ def resumable_table(
     table = workspace.read_array(_KIND, key)
     if table is not None:
         return table
-    with exclusive(workspace.cache_path(_KIND, key, ".lock")):
+    workspace.cache.use(lock := workspace.cache_path(_KIND, key, ".lock"))
+    with exclusive(lock):
         table = workspace.read_array(_KIND, key)  # Another process may have made it meanwhile.
         if table is None:
             table = _finish(workspace, key, rows_from)

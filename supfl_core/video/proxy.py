@@ -43,10 +43,12 @@ def playable(
     if ready := ready_playable(path, workspace, copy=copy):
         return ready
     proxy, report = _proxy_path(path, workspace), progress or no_progress
+    workspace.cache.use(proxy)
     with exclusive(proxy.with_suffix(".lock")):
         if not _is_whole(proxy):
             with writing_mp4(proxy) as output:
                 transcode(path, output, short_side=_SHORT_SIDE, quality=24, progress=report)
+            workspace.cache.added(proxy.stat().st_size)
     return proxy
 
 
@@ -70,6 +72,7 @@ def ready_playable(
         return Path(path)
     workspace = workspace or Workspace.default()
     if may_be_known(path, workspace) and _is_whole(proxy := _proxy_path(path, workspace)):
+        workspace.cache.use(proxy)
         return proxy
     return None
 

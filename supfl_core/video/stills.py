@@ -47,6 +47,7 @@ def thumbnails(
     workspace = workspace or Workspace.default()
     key = fingerprint(_VERSION, content_key(path, workspace), height)
     folder = workspace.cache_path("thumbnails", key)
+    workspace.cache.use(folder)
     wanted = [max(round(float(time) * 1000), 0) for time in times]
     found = {moment: _read(folder / f"{moment}.jpg") for moment in set(wanted)}
     for run in _runs(sorted(moment for moment, jpeg in found.items() if not jpeg)):
@@ -57,6 +58,7 @@ def thumbnails(
             found[moment] = _jpeg(picture)
             with suppress(StorageError):
                 write_atomically(folder / f"{moment}.jpg", found[moment])
+                workspace.cache.added(len(found[moment]))
     return [found[moment] for moment in wanted]
 
 
