@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from supfl_core.base.arrays import Floats, as_features
 from supfl_core.base.errors import ModelError
+from supfl_core.base.notes import listed
 from supfl_core.base.segments import pool
 from supfl_core.base.video import Video
 from supfl_core.methods.facility import FacilityMethod
@@ -30,12 +32,17 @@ class Embeddings(FacilityMethod[NoSettings]):
 
     def _embed(self, video: Video) -> Floats:
         if video.name not in self._arrays:
-            known = ", ".join(list(self._arrays)[:5])
             raise ModelError(
-                f"The embeddings have no array for video {video.name!r}, only {known}…"
+                f"The embeddings have no array for video {video.name!r}, only for {listed(self._arrays)}."
             )
         array = self._arrays[video.name]
         n_frames = round(video.duration * video.spec.fps)
+        lengths = (video.n_segments, n_frames)
+        # Where only the columns differ between videos, they are time, whatever the rows may fit.
+        rows, columns = map(set, zip(*(each.shape for each in self._arrays.values()), strict=True))
+        by_column = len(array) not in lengths or len(rows) == 1 < len(columns)
+        if by_column and array.shape[1] in lengths:
+            array = np.ascontiguousarray(array.T)
         if len(array) == video.n_segments:
             return array
         if len(array) == n_frames:
@@ -51,7 +58,8 @@ def load_embeddings(source: str | Path | Mapping[str, ArrayLike]) -> Method[Any]
 
     Args:
         source: A mapping from video names to arrays, an .npz or .h5 file that holds one, or a
-            folder with an array file per video. An array is (segments, e) or (frames, e).
+            folder with an array file per video. An array is (segments, e) or (frames, e), or
+            either the other way round.
 
     Returns:
         A method that selects by ADMM on those arrays.

@@ -1,9 +1,10 @@
 """A model's result on one video, with its scores and the user's corrections."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from supfl_core.base.summary import Summary
+from supfl_core.base.summary import FoundStep, Summary, own_name
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
@@ -68,3 +69,30 @@ def result_for(
 
 def export_items(results: list[VideoResult], method: "Method[Any]", embeddings: bool) -> list[Item]:
     return [Item(r.video, r.final, method.embed(r.video) if embeddings else None) for r in results]
+
+
+def least_sure(results: Iterable[VideoResult]) -> list[tuple[Video, FoundStep]]:
+    """The steps with a measured doubt, the least sure first.
+
+    An unfamiliar video's are left out: it is doubtful as a whole, and would fill the list.
+    """
+    steps = [
+        (result.video, step)
+        for result in results
+        if result.summary.familiar and not result.corrected
+        for step in result.summary.steps
+        if step.confidence is not None and step.confidence < 1
+    ]
+    return sorted(steps, key=lambda pair: pair[1].confidence or 0)
+
+
+def named_after_steps(summary: Summary) -> Summary:
+    """Give numbered chapters the names of their steps, as in "Step 3", where the method has any."""
+    names = {step.representative: step.name for step in summary.steps}
+    return renamed(summary, [names.get(c.representative, c.name) for c in summary.chapters])
+
+
+def renamed(summary: Summary, names: Sequence[str]) -> Summary:
+    """Put a name in the place of each chapter's number. A chapter with a name keeps it."""
+    pairs = zip(summary.chapters, names, strict=True)
+    return replace(summary, chapters=tuple(replace(c, name=own_name(c) or n) for c, n in pairs))

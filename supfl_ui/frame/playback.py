@@ -10,6 +10,7 @@ from supfl_core.jobs import latest_job, start_job, targets
 from supfl_core.video import ready_playable
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.text import message
+from supfl_ui.server.mounting import unplayable
 from supfl_ui.server.routes import file_url
 
 if TYPE_CHECKING:
@@ -21,8 +22,12 @@ def player_url(context: "Context") -> str | None:
     path = context.video.path
     if path is None:
         return None
-    if ready := ready_playable(path, context.workspace):
-        return file_url(ready)
+    copy = path.exists() and file_url(path) in unplayable()
+    if ready := ready_playable(path, context.workspace, copy=copy):
+        if file_url(ready) not in unplayable():
+            return file_url(ready)
+        st.warning("This browser plays neither the video nor its copy in H.264. Try another one.")
+        return None
     kind = f"proxy-{fingerprint(str(path), path.stat().st_mtime_ns)}"
     job = latest_job(context.workspace, kind)
     state = job.status().state if job else None

@@ -14,9 +14,13 @@ from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import last_task_job, start_task_job, watch
 from supfl_ui.frame.text import md
 from supfl_ui.server.routes import file_url
+from supfl_ui.summaries.results import Request
 
 
-def export_bar(context: Context, results: list[VideoResult], k: int | None) -> None:
+def export_bar(
+    context: Context, results: list[VideoResult], this: list[VideoResult], request: Request
+) -> None:
+    """Offer all `results`, or `this` video's. Either is empty if it could not be summarized."""
     has_video = context.video.path is not None
     formats = [key for key, kind in FORMATS.items() if has_video or not kind.needs_video]
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -24,8 +28,9 @@ def export_bar(context: Context, results: list[VideoResult], k: int | None) -> N
             "Export as", formats, format_func=lambda key: FORMATS[key].title, width=220
         )
         scopes = {False: "This video", True: f"All {counted(len(results), 'video')}"}
-        everything = st.selectbox("Videos", scopes, format_func=scopes.__getitem__, width=170)
-        chosen = [r for r in results if everything or r.video.name == context.video.name]
+        offered = [every for every in scopes if (results if every else this)]
+        everything = st.selectbox("Videos", offered, format_func=scopes.__getitem__, width=170)
+        chosen = results if everything else this
         kind = FORMATS[format]
         if kind.needs_video:
             start = st.button("Make the file", type="primary", icon=":material/movie:")
@@ -34,7 +39,7 @@ def export_bar(context: Context, results: list[VideoResult], k: int | None) -> N
     for caution in cautions(export_items(chosen, context.method, embeddings=False), kind):
         st.warning(md(caution), icon=":material/warning:")
     if kind.needs_video:
-        _video_export(context, chosen, k, format, start)
+        _video_export(context, chosen, request, format, start)
 
 
 def _download_button(context: Context, results: list[VideoResult], format: str) -> None:
@@ -65,13 +70,13 @@ def _download_button(context: Context, results: list[VideoResult], format: str) 
 
 
 def _video_export(
-    context: Context, results: list[VideoResult], k: int | None, format: str, start: bool
+    context: Context, results: list[VideoResult], asked: Request, format: str, start: bool
 ) -> None:
     request = {
         "source": context.source,
         "model": context.model.id,
         "videos": [result.video.name for result in results],
-        "k": k,
+        **vars(asked),
         "format": format,
     }
     if start:

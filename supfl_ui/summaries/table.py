@@ -8,12 +8,16 @@ import streamlit as st
 
 from supfl_core import plots
 from supfl_core.base.text import counted
+from supfl_core.plots.words import confidence_percent
 from supfl_core.procedure.priorities import Concern
+from supfl_core.procedure.scoring import score_steps
+from supfl_core.scores.segmentation import NAMING_NOTES, STEP_SCORE_TITLES, StepScores
 from supfl_core.scores.tally import SCORE_TITLES, mean_scores
 from supfl_core.workflow.summaries import VideoResult
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import choose
-from supfl_ui.frame.text import percent
+from supfl_ui.frame.text import md, percent
+from supfl_ui.summaries.results import Request
 
 _ROW_HEIGHT = 38
 _HELP = {
@@ -23,18 +27,44 @@ _HELP = {
 }
 
 
-def score_line(results: list[VideoResult]) -> None:
-    """Mean scores, on the videos that the model has not seen if there are any."""
+def score_line(context: Context, results: list[VideoResult], request: Request) -> None:
+    """The field's scores and the paper's, on the videos that the model has not seen, if any."""
     scored = [result for result in results if result.scores]
     unseen = [result for result in scored if not result.trained_on]
     if not scored:
         return
-    means = mean_scores(result.scores for result in unseen or scored)
-    figures = " · ".join(f"{SCORE_TITLES[n]} **{percent(v)}**" for n, v in means.items())
     videos = counted(len(unseen or scored), "video")
     where = f"{videos} not used in training" if unseen else f"{videos} that it was trained on"
     where += "" if unseen else ", which flatters it. Mark one more for an honest score."
-    st.markdown(f"{figures} :gray[on {where}]")
+    means = _figures(mean_scores(result.scores for result in unseen or scored), SCORE_TITLES)
+    labelled = [result for result in unseen or scored if result.video.steps is not None]
+    if not labelled:
+        st.markdown(f"{means} :gray[on {where}]")
+        return
+    names = tuple(result.video.name for result in labelled)
+    field = _step_scores(context.key, request, names, context, labelled)
+    if len(labelled) < len(unseen or scored):
+        where = f"the {len(labelled)} with true steps among {where}"
+    st.markdown(
+        f"{_figures(field.as_dict(), STEP_SCORE_TITLES)} :gray[on {where}]  \n"
+        f":small[:gray[Of the picks: {means}. {NAMING_NOTES[field.naming]}]]"
+    )
+
+
+def _figures(scores: Mapping[str, float], titles: Mapping[str, str]) -> str:
+    return " · ".join(f"{md(titles[name])} **{percent(value)}**" for name, value in scores.items())
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def _step_scores(
+    key: tuple[str, str],
+    request: Request,
+    names: tuple[str, ...],
+    _context: Context,
+    _results: list[VideoResult],
+) -> StepScores:
+    videos, summaries = [r.video for r in _results], [r.summary for r in _results]
+    return score_steps(videos, summaries, _context.method)
 
 
 def video_table(
@@ -49,8 +79,13 @@ def video_table(
         )
         for name, words in _HELP.items()
     }
-    config["Chapters"] = st.column_config.ImageColumn(
-        width=300, help="The thin band above shows the true steps, where there are any."
+    config["Steps"] = st.column_config.ImageColumn(
+        width=300,
+        help="Gaps are idle time. A step is in full colour up to its confidence, if that was "
+        "measured. The thin band above shows the true steps, where there are any.",
+    )
+    config["Least sure"] = st.column_config.NumberColumn(
+        format="%d%%", help="The lowest confidence of a step."
     )
     config["Missed"] = st.column_config.NumberColumn(help="True steps that have no pick.")
     config["Worth a look"] = st.column_config.TextColumn(
@@ -81,13 +116,18 @@ def video_table(
 def _row(result: VideoResult, context: Context, concern: str) -> dict[str, Any]:
     picture = plots.strip(result.video, result.final, context.task.steps)
     scores = {SCORE_TITLES[name]: result.scores.get(name) for name in _HELP}
-    notes = ["trained on"] * result.trained_on + ["corrected"] * result.corrected
+    role = "trained on" if result.trained_on else context.roles.get(result.video.name)
+    notes = [not result.summary.familiar and "unfamiliar", role, result.corrected and "corrected"]
+    sure = [
+        confidence_percent(s.confidence) for s in result.final.steps if s.confidence is not None
+    ]
     return {
         "Video": result.video.name,
-        "Chapters": f"data:image/svg+xml;base64,{b64encode(picture.encode()).decode()}",
-        "Count": len(result.final.chapters),
+        "Steps": f"data:image/svg+xml;base64,{b64encode(picture.encode()).decode()}",
+        "Count": len(result.final.steps),
+        "Least sure": min(sure, default=None),
         **{title: None if value is None else 100 * value for title, value in scores.items()},
         "Missed": len(result.missed) if result.video.steps else None,
-        "Note": ", ".join(notes),
+        "Note": ", ".join(note for note in notes if note),
         "Worth a look": concern,
     }

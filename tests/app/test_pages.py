@@ -177,7 +177,7 @@ def test_a_comparison_takes_in_the_other_activities_of_a_folder(tmp_path):
 
 def test_a_copy_for_browsers_that_failed_can_be_tried_again(tmp_path, monkeypatch):
     started = []
-    monkeypatch.setattr("supfl_ui.frame.playback.ready_playable", lambda *_: None)
+    monkeypatch.setattr("supfl_ui.frame.playback.ready_playable", lambda *_, **__: None)
     monkeypatch.setattr(
         "supfl_ui.frame.playback.start_job",
         lambda workspace, kind, *_, **__: (

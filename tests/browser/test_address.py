@@ -11,7 +11,7 @@ from tests.browser.explorer import Explorer
 
 
 def test_a_copied_link_shows_the_same_and_back_takes_one_press(page, app):
-    video, method = sf.load_task("demo").videos[2], sf.load_method(DEMO_MODEL)
+    video, method = sf.load_task("demo").videos[4], sf.load_method(DEMO_MODEL)
 
     def times(**asked):
         return video.centres[method.summarize(video, **asked).representatives].tolist()
@@ -23,7 +23,8 @@ def test_a_copied_link_shows_the_same_and_back_takes_one_press(page, app):
     page.get_by_test_id("stSidebar").get_by_role("combobox", name="Video").click()
     page.get_by_role("option", name=video.name).click()
     expect(page.get_by_role("heading", name=video.name)).to_be_visible()
-    page.get_by_label("Picks per video").fill("9")
+    picks = page.get_by_role("spinbutton", name="Picks per video")
+    picks.fill("9")
     page.keyboard.press("Enter")
     expect(page).to_have_url(re.compile("picks=9"))
     settle(page)
@@ -47,5 +48,5 @@ def test_a_copied_link_shows_the_same_and_back_takes_one_press(page, app):
     assert explorer.ready().pick_times == times() and "lam=" not in page.url
 
     page.go_back()
-    expect(page.get_by_label("Picks per video")).to_have_value("9")
+    expect(picks).to_have_value("9")
     expect(page.get_by_role("heading", name=video.name)).to_be_visible()

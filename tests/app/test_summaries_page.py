@@ -1,0 +1,64 @@
+from urllib.parse import parse_qsl
+
+import numpy as np
+
+import supfl_core as sf
+from supfl_core.base.bundled import DEMO_MODEL
+from supfl_core.workflow.models import add_model
+from tests.app.test_pages import private, run, unlabelled, visit, words  # noqa: F401
+
+
+def links(app):
+    return [link.proto for link in app.main.get("page_link")]
+
+
+def test_test_videos_alone_with_the_fields_scores_and_the_least_sure_step_first():
+    task, method = sf.load_task("demo"), sf.load_method(DEMO_MODEL)
+    test = [video for video in task.videos if video.name not in method.trained_on]
+    summaries = [method.summarize(video, min_length=3) for video in test]
+    app = visit("summaries", task="demo", least=3)
+    app.toggle[0].set_value(True)
+    table = run(app).dataframe[0].value
+    assert dict(zip(table["Video"], table["Count"], strict=True)) == {
+        summary.video: len(summary.steps) for summary in summaries
+    }
+    assert f"F1@50 **{sf.score_steps(test, summaries).f1_50:.1%}**" in words(app.markdown)
+    _, name, segment = min(
+        (step.confidence, each.video, step.representative)
+        for each in summaries
+        for step in each.steps
+    )
+    query = dict(parse_qsl(links(app)[0].query_string))
+    assert (query["video"], query["segment"], query["min_length"]) == (name, str(segment), "3.0")
+
+
+def test_an_unfamiliar_video_comes_first_with_a_warning(tmp_path):
+    (tmp_path / "features").mkdir()
+    for video in sf.load_task("demo").videos[:2]:
+        np.save(tmp_path / "features" / f"{video.name}.npy", video.features)
+    np.save(tmp_path / "features" / "still.npy", np.zeros_like(video.features))
+    (tmp_path / "task.toml").write_text("fps = 4\nsegment_frames = 1\nstride_frames = 1")
+    add_model(sf.load_method(DEMO_MODEL), sf.load_task(tmp_path), sf.Workspace.default())
+    app = visit("summaries", task=tmp_path)
+    assert "1 video is unlike all" in words(app.warning)
+    assert links(app)[0].label == app.dataframe[0].value["Video"][0] == "still"
+
+
+def test_embeddings_for_some_videos_summarize_those_and_name_the_rest(unlabelled):  # noqa: F811
+    task = sf.load_task(unlabelled)
+    method = sf.load_embeddings({"v1": task.video("v1").features.T})
+    add_model(method, task, sf.Workspace.default())
+    app = visit("summaries", task=unlabelled, video="v0")
+    assert app.dataframe[0].value["Video"].tolist() == ["v1"] and not app.error
+    assert "Left out: 1 video (v0)" in words(app.warning)
+    assert "confidence in its steps is not measured" in words(app.caption)
+
+
+def test_a_missing_step_is_not_the_name_of_a_chapter_that_is_there(tmp_path):
+    (tmp_path / "features").mkdir()
+    for name, order in {"a": [0, 1, 2], "b": [0, 1, 2], "c": [0, 1, 2], "skips": [0, 2]}.items():
+        np.save(tmp_path / "features" / f"{name}.npy", np.repeat(np.eye(3)[order], 20, axis=0))
+    (tmp_path / "task.toml").write_text("fps = 1")
+    app = visit("summaries", task=tmp_path, video="skips")
+    assert "Missing: Step 2" in words(app.caption)
+    assert '"text":["Step 1","Step 3"]' in app.get("plotly_chart")[-1].proto.spec
