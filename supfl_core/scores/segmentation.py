@@ -35,6 +35,7 @@ Ratios: TypeAlias = Mapping[str, Sequence[float]]
 """One video's numerator and denominator of each score. Pooling sums both over the videos."""
 _OVERLAPS = {"f1_10": 0.1, "f1_25": 0.25, "f1_50": 0.5}
 _IDLE = -1
+_NO_NAME = re.compile(r"((Chapter|Step) \d+)?")
 
 
 @dataclass(frozen=True)
@@ -92,15 +93,13 @@ def step_ratios(
     truths = [labels(video, video.steps or ()) for video in videos]
     n_true = len(codes)
     found = [labels(video, summary.steps) for video, summary in zip(videos, summaries, strict=True)]
-    nameless = [
-        code
-        for name, code in codes.items()
-        if code >= n_true and re.fullmatch(r"((Chapter|Step) \d+)?", name)
-    ]
-    if nameless:
+    nameless = n_true + np.flatnonzero(
+        [_NO_NAME.fullmatch(name) is not None for name in list(codes)[n_true:]]
+    )
+    if len(nameless):
         renamed = _matching(np.concatenate(found), np.concatenate(truths), nameless, len(codes))
         found = [renamed[each] for each in found]
-    return list(map(_ratios, found, truths)), "matched" if nameless else "own"
+    return list(map(_ratios, found, truths)), "matched" if len(nameless) else "own"
 
 
 def pooled(videos: Iterable[Ratios]) -> dict[str, float]:
@@ -125,7 +124,7 @@ def contributions(videos: Mapping[str, Ratios]) -> dict[str, dict[str, float]]:
     return found
 
 
-def _matching(found: Ints, truth: Ints, nameless: list[int], n_codes: int) -> Ints:
+def _matching(found: Ints, truth: Ints, nameless: Ints, n_codes: int) -> Ints:
     """A new code for each code: the one-to-one matching that gets the most frames right.
 
     Idle time stays idle, and a true name that some found step bears already is not given out.
@@ -137,7 +136,7 @@ def _matching(found: Ints, truth: Ints, nameless: list[int], n_codes: int) -> In
     unused = np.setdiff1d(truth, np.append(found, _IDLE))
     rows, columns = linear_sum_assignment(shared[np.ix_(nameless, unused)], maximize=True)
     renamed = np.append(np.arange(n_codes), _IDLE)
-    renamed[np.array(nameless)[rows]] = unused[columns]
+    renamed[nameless[rows]] = unused[columns]
     return renamed
 
 

@@ -19,7 +19,7 @@ _STUDIES = {
     "benchmark": (
         "Methods",
         "Each method learns from the same videos and finds the steps of videos it has not seen: "
-        "first by itself, and then with their number given, as in the paper's Tables 1 and 2.",
+        "first by itself, and then with their number given, as in the paper.",
     ),
     "ablation": (
         "Losses",

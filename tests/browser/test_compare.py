@@ -19,7 +19,8 @@ def test_a_comparison_outlives_a_reload_and_gives_the_librarys_figures(app, page
     task = sf.load_task("demo")
     expected = sf.Experiment(task, workers=1).benchmark([])
     best = max(expected.rows, key=lambda row: row.scores["f1_50"].mean)
-    headline = f"{best.method} has the highest F1@50, {100 * best.scores['f1_50'].mean:.1f}%"
+    # The page escapes "@" with a word joiner.
+    headline = f"{best.method} has the highest F1@\u206050, {best.scores['f1_50'].mean:.1%}"
     expect(page.get_by_text(headline)).to_be_visible()
     expect(page.locator(".js-plotly-plot")).to_have_count(2)
     settle(page)
