@@ -14,6 +14,7 @@ from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.align import frames
 from supfl_core.datasets.align.segments import Segmenter, note_lost_annotations
 from supfl_core.datasets.align.steps import Labeller, note_unmarked
+from supfl_core.datasets.align.units import settle_units
 from supfl_core.datasets.folder.activities import choose_activity, with_distinct_names
 from supfl_core.datasets.folder.annotation_files import Annotations
 from supfl_core.datasets.folder.files import Files
@@ -149,6 +150,8 @@ class _TaskLoader:
             self.files.check_tree(spec.weights)
         labeller = Labeller((annotation for _, annotation in annotations), settings, notes)
         segmenter = Segmenter(spec, axes, settings, labeller, self.workspace, notes)
+        durations = {one.name: segmenter.length(one)[1] for one in recordings}
+        settle_units(annotations.by_video, durations, settings, notes)
         videos = [segmenter.video(one, annotations.by_video[one.name]) for one in recordings]
         _check_times(labeller)
         for video in videos:

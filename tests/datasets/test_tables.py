@@ -1,11 +1,12 @@
 """A table gives the same steps however it was saved, or a message with file, row and cause."""
 
 import datetime
+import pickle
 
 import openpyxl
 import pytest
 
-from supfl_core.base.errors import AmbiguousError, FormatError, InputError
+from supfl_core.base.errors import AmbiguousError, ColumnsError, FormatError, InputError
 from supfl_core.datasets import load_task
 from tests.datasets.folders import STEPS, frames, load, marks_of, noted, steps_of, task_folder
 
@@ -81,6 +82,27 @@ TWINS = {
     "merged cells": CLEAN.replace("\na,20", "\n,20").replace("\na,83", "\n,83"),
     "background": CLEAN + "a,0,1.5,Background\na,95,100,sil\n",
     "a row twice": CLEAN + "a,83.5,95,Sauté\n",
+    "plural titles": "Video,Starts,Ends,Steps\n" + ROWS,
+    "a description too": laid_out("Description,Video,Behavior,Start,Stop", "Day 1,a,{n},{s},{e}"),
+    "an empty column of labels": laid_out("video,start,end,label,text", "a,{s},{e},,{n}"),
+    "one name twice": laid_out("video,start,end,label,action", "a,{s},{e},{n},{n}"),
+    "an unknown title over the videos": "take,start,end,step\n" + ROWS,
+    "times in two forms": "video,Begin Time - hh:mm:ss.ms,Begin Time - msec,End Time - msec,Mine\n"
+    + "".join(f"a,0:0{clock(s)},{s * 1000},{e * 1000},{n}\n" for n, s, e in STEPS),
+    "start and stop rows": laid_out(
+        "Time,Media file path,Behavior,Status", "{e},a.mp4,{n},STOP\n{s},a.mp4,{n},START"
+    ),
+    "events that begin and end": laid_out("video,t,event,label", "a,{s},begin,{n}\na,{e},end,{n}"),
+    "a row per quarter second": "video,time,x,phase\n"
+    + "".join(f"a,{i / 4},{i},{n}\n" for n, s, e in STEPS for i in range(int(4 * s), int(4 * e))),
+    "a column per step": "video,time,Pour milk,Stir,Sauté\n"
+    + "".join(
+        f"a,{i / 4}," + ",".join(str(int(s <= i / 4 < e)) for _, s, e in STEPS) + "\n"
+        for i in range(400)
+    ),
+    "json in the cells": laid_out(
+        "file,segment_start,segment_end,metadata", '"[""a.mp4""]",{s},{e},"{{""1"":""{n}""}}"'
+    ),
     "line break in a cell": CLEAN.replace("Pour milk", '"Pour\nmilk"'),
 }
 
@@ -181,12 +203,160 @@ def test_a_name_that_a_spreadsheet_turned_into_a_number_finds_its_video(tmp_path
 def test_a_longer_name_is_not_taken_for_a_video(tmp_path):
     task = load(tmp_path, {"steps.csv": f"{HEADER}a.v2,1,9,x", "a.2.txt": "0:00 Intro"})
     assert task.video("a").steps is None
-    assert noted(task, "not in the task", "a.v2", "a.2.txt")
+    assert noted(task, "not in the task", "a.v2") and noted(task, "not in the task", "a.2.txt")
 
 
 def test_times_in_another_unit_are_refused(tmp_path):
     with pytest.raises(InputError, match="3 of 3 steps and marks lie after the end"):
-        load(tmp_path, {"steps.csv": laid_out(HEADER, "a,{s},{e},{n}", lambda t: t * 1000)})
+        load(tmp_path, {"steps.csv": laid_out(HEADER, "a,{s},{e},{n}", lambda t: t * 1000.1)})
+
+
+def in_ms(t):
+    return round(1000 * t)
+
+
+# The file, its text, what the question says, and the answer.
+UNCLEAR = {
+    "two columns of names": (
+        "steps.csv",
+        laid_out("video,start,end,phase,action", "a,{s},{e},tea,{n}"),
+        "'phase' or 'action'",
+        {"step": "Action"},
+    ),
+    "an unknown title over the names": (
+        "a.csv",
+        laid_out("start,end,Description,Verhalten", "{s},{e},at {s},{n}"),
+        "'Description' or 'Verhalten'",
+        {"step": "Verhalten"},
+    ),
+    "one title on every row": (
+        "a.csv",
+        laid_out("title,start,end,what", "My tea,{s},{e},{n}"),
+        "'title' or 'what'",
+        "step=what",
+    ),
+    "an unknown title over the ends": (
+        "a.csv",
+        laid_out("start,bis,step", "{s},{e},{n}"),
+        "no `end` column",
+        {"end": "bis"},
+    ),
+    "two starts that differ": (
+        "a.csv",
+        laid_out("start,onset,end,step", "0,{s},{e},{n}"),
+        "both give the start",
+        {"start": "onset"},
+    ),
+    "an unknown header": (
+        "my labels.csv",
+        laid_out("Tee\nwer;was, genau;wann;bis", "a;{n};{s};{e}"),
+        "titles do not say",
+        "video=wer,step=was, genau,start=wann,end=bis",
+    ),
+    "elan with no header": (
+        "a.txt",
+        laid_out("", "tier\t\t{s}\t{e}\t0:09.00\t{n}", clock),
+        "no header",
+        {"start": 2, "end": 3, "step": 5},
+    ),
+    "an id before the name": (
+        "a.txt",
+        laid_out("", "{s}\t{e}\t7\t{n}"),
+        "no header",
+        {"start": 0, "end": 1, "step": 3},
+    ),
+    "milliseconds": ("a.csv", laid_out("start,end,step", "{s},{e},{n}", in_ms), "unit", "unit=ms"),
+    "milliseconds with no header": ("a.txt", laid_out("", "{s} {e} {n}", in_ms), "unit", "unit=ms"),
+}
+
+
+@pytest.mark.parametrize(("name", "text", "message", "answer"), UNCLEAR.values(), ids=UNCLEAR)
+def test_an_unclear_table_asks_and_takes_the_answer(tmp_path, name, text, message, answer):
+    with pytest.raises(ColumnsError, match=f"{name}.*{message}") as asked:
+        load(tmp_path, {name: text})
+    question = pickle.loads(pickle.dumps(asked.value))
+    assert question.option == "columns" and "Pour milk" in " ".join(question.rows[0])
+    assert steps_of(load_task(tmp_path, columns=answer)) == STEPS
+
+
+def test_task_toml_names_columns_and_leaves_other_tables_alone(tmp_path):
+    files = {
+        "task.toml": 'fps = 10\n[columns]\nstart = 0\nend = 1\nstep = 2\nunit = "frames"',
+        "labels/a.txt": "10 200 fold 0\n200 900 cut 1",
+        "marks.csv": "video,time,step\nb,30,fold",
+    }
+    task = load(tmp_path, files)
+    assert steps_of(task) == [("fold", 1, 20), ("cut", 20, 90)]
+    assert marks_of(task, "b") == [("fold", 30)]
+    assert noted(task, "10 a second", "a.txt") and noted(task, "`columns`", "marks.csv")
+    with pytest.raises(ColumnsError, match="no header"):
+        load_task(tmp_path, columns={})
+    assert noted(load_task(tmp_path, columns={"start": ""}), "left out", "a.txt")
+    with pytest.raises(InputError, match=r"columns\.unit must be 'seconds' or"):
+        load_task(tmp_path, columns={"unit": "weeks"})
+
+
+def test_the_choices_of_a_question_keep_the_earlier_answers(tmp_path):
+    files = {"a.csv": laid_out("start,end,verb,noun", "{s},{e},{n},{s}g", in_ms)}
+    with pytest.raises(ColumnsError) as first:
+        load(tmp_path, files)
+    with pytest.raises(ColumnsError) as second:
+        load_task(tmp_path, columns=first.value.choices[0])
+    assert second.value.choices[1] == "step=verb,unit=milliseconds"
+    assert steps_of(load_task(tmp_path, columns=second.value.choices[1])) == STEPS
+
+
+@pytest.mark.parametrize(
+    ("timecode", "rate", "seconds"),
+    [
+        ("00:01:02:05", 25, 62.2),
+        ("00:01:00:00", 30000 / 1001, 1800 * 1.001 / 30),
+        ("00;01;00;02", 30000 / 1001, 1800 * 1.001 / 30),  # Frames 00 and 01 are dropped.
+    ],
+)
+def test_timecodes_need_a_rate_and_a_note_names_it(tmp_path, timecode, rate, seconds):
+    with pytest.raises(AmbiguousError) as asked:
+        load(tmp_path, {"a.csv": f"Marker Name,In,Out\nFold,{timecode},{timecode}"})
+    assert asked.value.option == "label_fps"
+    task = load_task(tmp_path, label_fps=rate)
+    assert marks_of(task) == [("Fold", pytest.approx(seconds))]
+    assert noted(task, "Timecodes", f"{rate:.4g} frames a second")
+
+
+def test_frames_that_do_not_fit_the_assumed_rate_ask_for_it(tmp_path):
+    rows = "".join(f"{i + 1}\t{'Fold' if i < 500 else 'Cut'}\n" for i in range(2500))
+    with pytest.raises(AmbiguousError) as asked:
+        load(tmp_path, {"a.txt": "Frame\tPhase\n" + rows})
+    assert asked.value.option == "label_fps"
+    assert steps_of(load_task(tmp_path, label_fps=25)) == [("Fold", 0, 20), ("Cut", 20, 100)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [("1,x,START\n2,y,STOP", "row 3: 'y' has no START"), ("1,x,on\n2,x,off\n3,x,on", "row 4")],
+)
+def test_a_start_needs_its_stop(tmp_path, rows, message):
+    with pytest.raises(FormatError, match=message):
+        load(tmp_path, {"a.csv": "time,step,status\n" + rows})
+
+
+def test_evenly_spaced_marks_stay_marks(tmp_path):
+    rows = "".join(f"a,{5 * i},Tap\n" for i in range(1, 15))
+    assert len(marks_of(load(tmp_path, {"marks.csv": "video,time,step\n" + rows}))) == 14
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "time,x,y\n" + "".join(f"{i / 10},{i % 7},0.5\n" for i in range(900))),
+        ("a.csv", "time,x,y,mode\n" + "".join(f"{i},{i % 7},1,m{i // 9}\n" for i in range(90))),
+        ("sizes.csv", "take,fps,frames,site\na,10,1000,home\nb,10,1100,lab"),
+    ],
+    ids=["telemetry", "telemetry with words", "a list of the videos"],
+)
+def test_other_tables_are_no_annotations(tmp_path, name, text):
+    task = load(tmp_path, {name: text})
+    assert not task.annotated and any(name in note for note in task.notes)
 
 
 @pytest.mark.parametrize(

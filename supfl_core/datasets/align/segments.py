@@ -19,6 +19,7 @@ from supfl_core.base.video import FeatureSource, Video
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.align.frames import Fit, fit_lengths, fit_window
 from supfl_core.datasets.align.steps import Labeller, in_seconds, place
+from supfl_core.datasets.align.units import check_assumed_rate
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.layout import Recording
 from supfl_core.datasets.folder.task_file import TaskFile
@@ -43,7 +44,7 @@ class Segmenter:
     def video(self, recording: Recording, by_file: Mapping[Path, Sequence[Annotation]]) -> Video:
         every = [annotation for found in by_file.values() for annotation in found]
         own = next((one.segments for one in every if one.segments is not None), None)
-        n_frames, duration = self._length(recording)
+        n_frames, duration = self.length(recording)
         first_row = 0
         timed: dict[Path, list[Annotation]] = {path: [] for path in by_file}
         for path, found in by_file.items():
@@ -54,13 +55,16 @@ class Segmenter:
                         n_frames, duration = fit.n_frames, fit.n_frames / self.spec.fps
                         first_row = first_row or fit.first_row
                 elif annotation.in_frames:
-                    annotation = in_seconds(annotation, self._frame_rate(path, recording))
+                    rate = self._frame_rate(path, recording)
+                    if not self.settings.label_fps:
+                        check_assumed_rate(annotation, rate, duration, path)
+                    annotation = in_seconds(annotation, rate)
                 timed[path].append(annotation)
         times, source = self._segments(recording, n_frames, duration, own, first_row)
         labels = self.labeller.label(recording.name, timed, float(times[-1, 1]))
         return Video(recording.name, times, source, self.spec, path=recording.video, **vars(labels))
 
-    def _length(self, recording: Recording) -> tuple[int, float]:
+    def length(self, recording: Recording) -> tuple[int, float]:
         """The number of frames that have features, and the seconds that they cover."""
         if recording.array:
             n_frames = recording.array.table_shape[self.frame_axes[recording.name]]
@@ -155,8 +159,8 @@ class Segmenter:
     def _frame_rate(self, path: Path, recording: Recording) -> float:
         """The rate at which a file counts frames, where the file does not say."""
         if self.settings.label_fps:
-            return self.settings.label_fps
-        if recording.video:
+            rate, whose = self.settings.label_fps, "the stated rate"
+        elif recording.video:
             rate, whose = probe(recording.video).fps, "the video's own rate"
         elif self.settings.fps:
             rate, whose = self.settings.fps, "the features' rate"
@@ -164,7 +168,8 @@ class Segmenter:
             raise AmbiguousError(
                 f"{path} counts frames and does not say how many make a second. Set `fps`.", "fps"
             )
-        self.notes.add(f"Frame numbers were read at {whose}; `label_fps` sets another")
+        decision = f"Frame numbers were read at {whose}, {rate:.5g} a second"
+        self.notes.add(f"{decision}; `label_fps` sets another", path.name)
         return rate
 
 

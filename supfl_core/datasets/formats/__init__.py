@@ -60,6 +60,7 @@ FORMATS = (
     headerless.AUDACITY,
     headerless.CROSSTASK,
     headerless.EGOPROCEL,
+    headerless.UNCLEAR,
     chapter_list.FORMAT,
     frame_labels.IN_GROUND_TRUTH,
 )

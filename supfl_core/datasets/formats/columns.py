@@ -1,22 +1,26 @@
-"""Finding a table's header, and what each of its columns is for."""
+"""What the titles of a table's columns say, and which row holds them."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import zip_longest
 
 from supfl_core.datasets.parsing.tables import TableRow
 from supfl_core.datasets.parsing.times import SECONDS_IN, looks_like_time
 
-# Earlier words win where a table has several columns for one role.
+HEADER_ROWS = 30
+TIMED = ("start", "end", "duration", "time")
+FRAME_WORDS = {"frame", "frames", "keyframe"}
+
+# The first word of each role is the one that SupFL itself writes.
 _SYNONYMS = {
     "video": "video file filename clip recording episode movie media path source",
     "start": "start begin beginning from onset in starts started",
     "end": "end stop finish to offset out until ends ended",
     "duration": "duration length",
     "time": "time timestamp mark moment at t frame keyframe seconds position",
-    "step": "step keystep label action class activity chapter title event phase name category "
-    "annotation description text",
+    "step": "step keystep label action class activity chapter title event phase behavior behaviour "
+    "narration gesture subtask marker name category annotation description text metadata",
     "user": "user annotator person rater labeler labeller coder",
     "marks_at": "marksat marks",
 }
@@ -25,113 +29,84 @@ _ROLES = {
     for role, words in _SYNONYMS.items()
     for rank, word in enumerate(words.split())
 }
-_TIMED = ("start", "end", "duration", "time")
-_TIME_WORDS = {"time", "timestamp", "point", "in", "of", "hh", "mm", "ss"}
-_FRAME_WORDS = {"frame", "frames", "keyframe"}
+_VAGUE = {"category", "annotation", "description", "text", "metadata"}
+_TIME_WORDS = {"time", "timestamp", "timecode", "tc", "point", "in", "of", "hh", "mm", "ss", "ff"}
 _NUMBER_WORDS = {"id", "number", "no", "index", "idx"}
 _NAME_WORDS = {"name", "file", "filename", "path", "label", "title"}
+_STEP_WORDS = {"key", "step", "action", "temporal", "segment"}
 
 
 @dataclass(frozen=True)
 class Column:
-    """`unit` is the seconds in a bare number, or None for frames. A lower `rank` fits better."""
+    """A column, and the role that its title suggests.
+
+    Attributes:
+        index: Its place, from 0.
+        title: Its title, as written.
+        role: A key of `_SYNONYMS`, or "" if the title suggests none.
+        rank: Lower for the usual words: 0 for "start", and 1 for "begin".
+        unit: "frames", a key of `SECONDS_IN`, or "" if the title names no unit.
+        vague: Whether the title, like "description", often stands above other things than names.
+        numbered: Whether the title, like "step id", announces numbers.
+    """
 
     index: int
     title: str
-    role: str
-    rank: tuple[int, int]
-    unit: float | None = 1.0
+    role: str = ""
+    rank: int = 0
+    unit: str = ""
+    vague: bool = False
+    numbered: bool = False
 
 
-@dataclass(frozen=True)
-class Header:
-    """`columns` has the best column for each role, and `rivals` those that came second."""
-
-    row: TableRow
-    columns: dict[str, Column]
-    rivals: tuple[Column, ...]
-
-    @property
-    def has_steps(self) -> bool:
-        return "start" in self.columns and bool({"end", "duration"} & self.columns.keys())
-
-    @property
-    def has_times(self) -> bool:
-        return bool({"start", "time"} & self.columns.keys())
-
-
-def find_header(rows: Sequence[TableRow], *, spaced: bool = False) -> Header | None:
+def find_header(rows: Sequence[TableRow], *, spaced: bool = False) -> TableRow | None:
     """The row that names most roles, a time among them.
 
-    A title or a sentence may name one by chance. So where only spaces separate the cells, or the
-    time is the only role, every cell must name one.
+    A title or a sentence may name one by chance. So where only spaces separate the cells, every
+    cell must name one. Where the time is the only role, times must stand below it.
     """
-    fitting = []
-    for row, below in zip_longest(rows, rows[1:]):
-        header = header_of(row)
-        if not header.has_times or any(map(looks_like_time, row.cells)):
+    fitting = {}
+    for row, below in zip_longest(rows[:HEADER_ROWS], rows[1:HEADER_ROWS]):
+        columns = columns_of(row)
+        roles = {column.role for column in columns} - {""}
+        if not roles & {"start", "time"} or any(map(looks_like_time, row.cells)):
             continue
-        complete = len(header.columns) == len(row.cells)
-        if len(header.columns) == 1:
-            complete &= below is not None and len(below.cells) == 1 and looks_like_time(below[0])
-        if complete or not (spaced or len(header.columns) == 1):
-            fitting.append(header)
-    return max(fitting, key=lambda header: len(header.columns), default=None)
+        if len(roles) == 1:
+            timed = next(column.index for column in columns if column.role)
+            if not below or len(below.cells) != len(row.cells) or not looks_like_time(below[timed]):
+                continue
+        if not spaced or len(roles) == len(row.cells):
+            fitting[row] = len(roles)
+    return max(fitting, key=fitting.__getitem__, default=None)
 
 
-def with_units_row(header: Header, rows: list[TableRow]) -> tuple[Header, list[TableRow]]:
-    """Take a row of units or dashes, just below the header, into the header."""
-    below = next((row for row in rows if row.number > header.row.number), None)
-    timed = [column for column in header.columns.values() if column.role in _TIMED]
-    if below is None or not any(below[column.index] for column in timed):
-        return header, rows
-    columns = dict(header.columns)
-    for column in timed:
-        word = below[column.index].strip("()[]-: ").lower()
-        if word in SECONDS_IN or word in _FRAME_WORDS:
-            columns[column.role] = replace(column, unit=SECONDS_IN.get(word))
-        elif not re.fullmatch(r"(h*:?m+:s+)?", word):
-            return header, rows
-    return replace(header, columns=columns), [row for row in rows if row is not below]
+def columns_of(header: TableRow) -> list[Column]:
+    """A `Column` for each cell of a header."""
+    return [_column(index, title) for index, title in enumerate(header.cells)]
 
 
-def header_of(row: TableRow) -> Header:
-    found = [column for i, title in enumerate(row.cells) if (column := _column(i, title))]
-    best: dict[str, Column] = {}
-    for column in sorted(found, key=lambda column: column.rank):
-        best.setdefault(column.role, column)
-    # Beside a column of steps, "name" can only be the video's.
-    named = next((column for column in found if column.title.lower() == "name"), None)
-    if named and "video" not in best and best["step"] != named:
-        found.remove(named)
-        best["video"] = replace(named, role="video")
-    return Header(row, best, tuple(column for column in found if best[column.role] != column))
-
-
-def _column(index: int, title: str) -> Column | None:
+def _column(index: int, title: str) -> Column:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", title[:80]).lower()
     words = re.findall(r"[^\W_]+", re.sub(r"(start|end|stop)(time|frame)", r"\1 \2", spaced))
-    whole = _ROLES.get("".join(words))
-    units = [SECONDS_IN[word] for word in words if word in SECONDS_IN and "ss" not in words]
-    in_frames = bool(_FRAME_WORDS.intersection(words))
-    candidates = [whole] if whole else [_qualified(word, words) for word in words]
-    for role, rank in filter(None, candidates):
-        if role in _TIMED:
-            unit = None if in_frames else units[0] if units else 1.0
-            return Column(index, title, role, (in_frames, rank), unit)
-        return Column(index, title, role, (bool(_NUMBER_WORDS.intersection(words)), rank))
-    return None
+    # In "hh:mm:ss.ms" and "ss.msec", the milliseconds are only the decimals.
+    unit = "s" if "ss" in words else next((word for word in words if word in SECONDS_IN), "")
+    unit = "frames" if FRAME_WORDS.intersection(words) else unit
+    numbered = bool(_NUMBER_WORDS.intersection(words))
+    whole = "".join(words)
+    if _ROLES.get(whole.removesuffix("s"), ("",))[0] == "step":
+        whole = whole.removesuffix("s")
+    for word in [whole] if whole in _ROLES else (w for w in words if _only_qualified(w, words)):
+        return Column(index, title, *_ROLES[word], unit, word in _VAGUE, numbered)
+    return Column(index, title, unit=unit, numbered=numbered)
 
 
-def _qualified(word: str, words: list[str]) -> tuple[str, int] | None:
-    """The role of `word`, if the others only qualify it, as in "start time (s)" or "step id"."""
-    role, rank = _ROLES.get(word, ("", 0))
-    qualifiers = _NUMBER_WORDS | _NAME_WORDS | {"key", "step", "action"}
-    if role in _TIMED:
-        qualifiers = qualifiers | _TIME_WORDS | _FRAME_WORDS | SECONDS_IN.keys() | {"t"}
+def _only_qualified(word: str, words: list[str]) -> bool:
+    """Whether `word` has a role and the others only qualify it, as in "start time (s)"."""
+    role, _ = _ROLES.get(word, ("", 0))
+    qualifiers = _NUMBER_WORDS | _NAME_WORDS | _STEP_WORDS
+    if role in TIMED:
+        qualifiers = qualifiers | _TIME_WORDS | FRAME_WORDS | SECONDS_IN.keys() | {"t"}
     others = [other for other in words if other != word]
     # In "time in seconds" and "time start", the first role to fit is not the one that is meant.
     outranked = role == "time" and {"start", "end"}.intersection(others)
-    if not role or outranked or not qualifiers.issuperset(others):
-        return None
-    return role, rank
+    return bool(role) and not outranked and qualifiers.issuperset(others)

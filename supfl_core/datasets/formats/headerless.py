@@ -5,20 +5,25 @@ These are steps.csv and marks.csv saved without one, and three published formats
 - Audacity's label tracks: start, end and label, separated by tabs.
 - CrossTask: step id,start,end, in annotations/TASK_VIDEO.csv.
 - EgoProceL: start,end,step.
+
+Any other table of times, with no header or one that is not understood, gets a question.
 """
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from supfl_core.base.annotations import Mark
 from supfl_core.datasets.folder.step_names import crosstask_id
-from supfl_core.datasets.formats.columns import header_of
+from supfl_core.datasets.formats.columns import Column
+from supfl_core.datasets.formats.roles import Roles, header_above_data
 from supfl_core.datasets.formats.source import Annotation, Format, Source
-from supfl_core.datasets.formats.table import AnnotationTable, annotations_in
+from supfl_core.datasets.formats.table import AnnotationTable, ask_or_leave_out, ends_in_numbers
 from supfl_core.datasets.parsing.tables import TableRow
 from supfl_core.datasets.parsing.text import as_number
 from supfl_core.datasets.parsing.times import looks_like_time, parse_time
 
+_CHAPTER = re.compile(r"[\d:]+:\d\d \D")  # As in "0:42 Mix, 2, 3", whose commas divide no cells.
 _CROSSTASK_FPS = 1.0  # The published features have a row a second.
 
 
@@ -39,19 +44,42 @@ def _first_with_times(source: Source, *columns: int) -> TableRow | None:
 
 
 def _read_by_place(
-    source: Source, first: TableRow, rows: list[TableRow], *roles: str
+    source: Source, first: TableRow, rows: list[TableRow], *places: str
 ) -> Iterator[Annotation]:
-    """Read `rows` as if a header with these roles stood above `first`."""
-    if source.spaced:  # The last column then runs to the end of the line.
-        last = len(roles) - 1
-        rows = [
-            replace(row, cells=(*row.cells[:last], " ".join(row.cells[last:])))
-            if len(row.cells) > len(roles)
-            else row
-            for row in rows
-        ]
-    header = header_of(TableRow(first.number - 1, roles))
-    return annotations_in(AnnotationTable(source, header, rows))
+    """Read `rows` as if a header with the titles `places` stood above `first`."""
+    roles = Roles(source, TableRow(first.number - 1, ()), rows)
+    if _has_other_columns(roles, places):
+        _ask(roles)
+        return
+    for index, role in enumerate(places):
+        roles.chosen["start" if role == "time" else role] = Column(index, "", role)
+    source.notes.add(f"Tables with no header were read as {','.join(places)}", source.path.name)
+    yield from AnnotationTable(roles).annotations()
+
+
+def _has_other_columns(roles: Roles, places: tuple[str, ...]) -> bool:
+    """Whether the cells speak against `places`: there are more, or the names are something else."""
+    name = places.index("step")
+    names = [row[name] for row in roles.sample if row[name]]
+    if names and all(looks_like_time(one) and not as_number(one).isdecimal() for one in names):
+        return True
+    if "video" not in places and names and all(map(roles.source.find_video, names)):
+        return not all(map(str.isdecimal, names))
+    if not roles.source.spaced:
+        return len(roles.columns) > len(places)
+    # In "Step 1" and "Step 2", the numbers belong to the names.
+    numbered = len(set(names)) == 1 and not looks_like_time(names[0])
+    return ends_in_numbers(roles.sample, len(places) - 1) and not numbered
+
+
+def _ask(roles: Roles) -> None:
+    cause = (
+        "its titles do not say which column is which; it needs the header video,start,end,step"
+        if roles.header.cells
+        else "it has no header, so it is unclear which of its columns is which; add one, such as "
+        "start,end,step or start_frame,end_frame,step,id"
+    )
+    ask_or_leave_out(roles, roles.question(cause))
 
 
 def _steps_or_marks(source: Source) -> tuple[TableRow, tuple[str, ...]] | None:
@@ -66,7 +94,6 @@ def _steps_or_marks(source: Source) -> tuple[TableRow, tuple[str, ...]] | None:
 def _read_steps_or_marks(source: Source) -> Iterator[Annotation]:
     if found := _steps_or_marks(source):
         first, roles = found
-        source.notes.add(f"{source.path.name} has no header, and was read as {','.join(roles)}")
         yield from _read_by_place(source, first, source.rows, *roles)
 
 
@@ -76,17 +103,10 @@ def _is_audacity(source: Source) -> bool:
 
 
 def _read_audacity(source: Source) -> Iterator[Annotation]:
-    """A label at a point, with no length, is a mark."""
     # A line that starts with a backslash has the frequency range of the label above it.
     rows = [row for row in source.rows if row[0] != "\\"]
     if first := _first_with_times(source, 0, 1):
-        for found in _read_by_place(source, first, rows, "start", "end", "label"):
-            labels = found.steps or ()
-            steps = tuple(label for label in labels if label.end > label.start)
-            marks = tuple(Mark(one.start, one.name) for one in labels if one.end == one.start)
-            if marks:
-                source.notes.add("Labels with no length were read as marks", source.path.name)
-            yield replace(found, steps=steps or None, marks=marks)
+        yield from _read_by_place(source, first, rows, "start", "end", "step")
 
 
 def _is_crosstask(source: Source) -> bool:
@@ -104,7 +124,7 @@ def _is_crosstask(source: Source) -> bool:
     id_first = all(_in_order(row[1], row[2]) for row in rows)
     if id_first and all(_in_order(row[0], row[1]) for row in rows) and not source.step_names:
         cause = "the columns may be step,start,end or start,end,step; add a header that says which"
-        raise source.error(first.number, cause)
+        raise Roles(source, TableRow(first.number - 1, ()), source.first_rows).question(cause)
     return id_first
 
 
@@ -125,7 +145,9 @@ def _read_crosstask(source: Source) -> Iterator[Annotation]:
         if unnamed := [s.name for s in steps if s.name.isdecimal() and s.name not in names]:
             source.notes.add("Step ids that mapping.txt does not name keep their number", *unnamed)
         named = tuple(replace(step, name=names.get(step.name, step.name)) for step in steps)
-        yield replace(found, steps=named, fps=_CROSSTASK_FPS if crosstask_id(source.path) else None)
+        marks = tuple(replace(m, name=names.get(as_number(m.name), m.name)) for m in found.marks)
+        fps = _CROSSTASK_FPS if crosstask_id(source.path) else None
+        yield replace(found, steps=named or None, marks=marks, fps=fps)
 
 
 def _is_egoprocel(source: Source) -> bool:
@@ -139,6 +161,46 @@ def _read_egoprocel(source: Source) -> Iterator[Annotation]:
         yield from _read_by_place(source, first, source.rows, "start", "end", "step")
 
 
+def _unclear(source: Source) -> Roles | None:
+    """The file as a table, if it has a column of times and could hold a video's annotations."""
+    header = header_above_data(source.first_rows)
+    if header is None or source.head.startswith(("<", "[", "{")):
+        return None
+    if sum(bool(_CHAPTER.match(row[0])) for row in source.first_rows) > 1:
+        return None
+    roles = Roles(source, header, source.first_rows)
+    widths = Counter(max(row.width, len(row.cells)) for row in roles.sample)
+    ((width, n_rows),) = widths.most_common(1)
+    below = sum(row.number > header.number for row in source.first_rows)
+    times = [
+        one for one in roles.free if 2 * len(roles.cells(one)) > below and roles.holds_times(one)
+    ]
+    if not times or width < 2 or 4 * n_rows < 3 * below:
+        return None
+    # A time and a name, in either order, are a line of a chapter list.
+    if any(":" in roles.cells(one)[0] for one in times) and (width == 2 or source.spaced):
+        return None
+    if source.expected:
+        return roles if not source.spaced or len(times) > 1 or width == 2 else None
+    if len(times) == len(roles.free) or (source.spaced and len(times) < 2):
+        return None
+    # A list of the videos, with their lengths or sizes, has one row for each.
+    naming = [roles.cells(one) for one in roles.free if roles.names_videos(one)]
+    return roles if source.find_video("") or any(len(set(c)) < len(c) for c in naming) else None
+
+
+def _read_unclear(source: Source) -> Iterator[Annotation]:
+    if roles := _unclear(source):
+        _ask(Roles(source, roles.header, source.rows))
+    yield from ()
+
+
+UNCLEAR = Format(
+    "a table of steps or marks",
+    lambda source: bool(_unclear(source)),
+    _read_unclear,
+    names_videos=True,
+)
 STEPS_OR_MARKS = Format(
     "a table of steps or marks",
     lambda source: bool(_steps_or_marks(source)),

@@ -1,142 +1,280 @@
-"""Tables with a header, as steps.csv and marks.csv: CSV, TSV or XLSX."""
+"""Tables of steps or marks, as steps.csv and marks.csv: CSV, TSV or XLSX.
+
+`roles.py` tells which column is which, and this module reads the rows.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 from supfl_core.base.annotations import Mark, MarksAt, Step
+from supfl_core.base.errors import AmbiguousError, ColumnsError
 from supfl_core.base.limits import check_step_count
-from supfl_core.datasets.formats.columns import Header, find_header, header_of, with_units_row
+from supfl_core.base.options import TIME_UNITS, parse_columns
+from supfl_core.datasets.formats.columns import columns_of
+from supfl_core.datasets.formats.events import Event, frame_gap, paired, runs
+from supfl_core.datasets.formats.roles import NO_VALUE, Roles
 from supfl_core.datasets.formats.source import Annotation, Format, Source
-from supfl_core.datasets.parsing.tables import TableRow
-from supfl_core.datasets.parsing.text import folded, quoted
-from supfl_core.datasets.parsing.times import decimal_mark, looks_like_time
+from supfl_core.datasets.parsing.tables import TableRow, unwrapped
+from supfl_core.datasets.parsing.text import as_number, folded, quoted
+from supfl_core.datasets.parsing.times import (
+    SECONDS_IN,
+    TIMECODE,
+    decimal_mark,
+    looks_like_time,
+    parse_timecode,
+)
+from supfl_core.video import probe
 
-_HEADER_ROWS = 30
+Groups = dict[tuple[str, str], list[TableRow]]
+"""Rows by video and person."""
 
 
 class AnnotationTable:
-    """The rows below a header, read by role."""
+    """The rows of a table whose columns have their roles."""
 
-    def __init__(self, source: Source, header: Header, rows: list[TableRow]) -> None:
-        self.source, self.header, self.columns = source, header, header.columns
-        if header.has_steps:
-            self.timed = ["start", "end" if "end" in self.columns else "duration"]
-        else:
-            self.timed = ["time" if "time" in self.columns else "start"]
-        self.rows = [row for row in rows if self._is_data(row)]
-        times = (self.cell(row, role) for row in self.rows for role in self.timed)
+    def __init__(self, roles: Roles) -> None:
+        self.roles, self.source, self.columns = roles, roles.source, roles.chosen
+        self.timed = [role for role in ("start", "end", "duration") if role in self.columns]
+        self.units = {role: roles.unit(self.columns[role]) for role in self.timed}
+        self.rows = [row for row in self._with_whole_names(roles.rows) if self._is_data(row)]
+        times = [self._cell(row, role) for row in self.rows for role in self.timed]
+        times = [time for time in times if time.lower() not in NO_VALUE]
         self.decimal = decimal_mark(times)
-        in_frames = {self.columns[role].unit is None for role in self.timed}
-        if len(in_frames) > 1:
-            raise source.error(header.row.number, "one time is in frames and one is not; use one")
-        self.in_frames = in_frames.pop()
+        in_timecode = "hh:mm:ss:ff" in self.units.values() or all(map(TIMECODE.fullmatch, times))
+        self.in_timecode = bool(times) and in_timecode
+        self.bare = not any(":" in time or time[-1].isalpha() for time in times)
+        self.in_frames = "frames" in self.units.values() and not self.in_timecode
+        if self.in_frames and not (self.bare and set(self.units.values()) == {"frames"}):
+            raise roles.question("one time is in frames and one is not")
 
-    def cell(self, row: TableRow, role: str) -> str:
+    def annotations(self, video: str = "") -> Iterator[Annotation]:
+        """What the rows say of each video and person. `video` is for those that name none."""
+        groups = self._groups(video)
+        if self.roles.has_ends:
+            found = {key: self._spans(rows, key[0]) for key, rows in groups.items()}
+        else:
+            found = self._moments(groups)
+        unitless = self.bare and not any(self.units.values())
+        cause = "as seconds, its times lie after the end of their video"
+        question = self.roles.question(cause, "unit", TIME_UNITS[:3]) if unitless else None
+        for (video, user), (steps, marks) in found.items():
+            what = f"Video {video!r} in {self.source.path}" if video else str(self.source.path)
+            check_step_count(len(steps) + len(marks), what)
+            at = self._marks_at(groups[video, user][0]) if marks else None
+            labels = (tuple(steps) or None, tuple(marks), at)
+            yield Annotation(video, *labels, user, self.in_frames, unit_question=question)
+
+    def _groups(self, video: str) -> Groups:
+        groups: Groups = defaultdict(list)
+        for row in self.rows:
+            if "video" in self.columns and not self._cell(row, "video"):
+                if not video:
+                    raise self.source.error(row.number, "the video's name is missing; fill it in")
+                self._note("Rows with no video were given the one above")
+            video = self._name(row, "video") or video
+            groups[video, self._cell(row, "user")].append(row)
+        return groups
+
+    def _spans(self, rows: Sequence[TableRow], video: str) -> tuple[list[Step], list[Mark]]:
+        """Rows with a start and an end. One with no end, or no length, is a mark."""
+        steps, marks = [], []
+        for row in rows:
+            start = end = self._time(row, "start", video)
+            if has_end := self._cell(row, self.timed[1]).lower() not in NO_VALUE:
+                end = self._time(row, self.timed[1], video) + ("duration" in self.timed) * start
+            if end == start and not (has_end and self.source.path.stem.lower() == "steps"):
+                self._note("Rows with no end or no length were read as marks")
+                marks.append(Mark(start, self._name(row)))
+            else:
+                steps.append(self.source.step(row.number, self._name(row), start, end))
+        return steps, marks
+
+    def _moments(self, groups: Groups) -> dict[tuple[str, str], tuple[list[Step], list[Mark]]]:
+        """Rows with one time each: the starts and stops of steps, frames, or marks."""
+        events = {key: [self._event(row, key[0]) for row in rows] for key, rows in groups.items()}
+        if "status" in self.columns:
+            return {key: paired(self.source, found) for key, found in events.items()}
+        are_marks = self.source.path.stem.lower() == "marks"
+        gap = frame_gap(events.values(), only_close=are_marks or "step" not in self.columns)
+        if gap is None or (are_marks and "step" not in self.columns):
+            if self.columns["start"].role == "start":
+                self._note("With no end column, the starts were read as marks")
+            return {
+                key: ([], [Mark(e.time, e.name) for e in found]) for key, found in events.items()
+            }
+        if "step" not in self.columns:
+            events = {key: self._switched_on(groups[key], found) for key, found in events.items()}
+        if not any(events.values()):
+            self._note("Tables with a row per frame and no column of names were left out")
+            return {}
+        self._note("Runs of rows with one name, a row per frame, were read as steps")
+        if self.in_frames and all(min(found).time == 1 for found in events.values() if found):
+            self._note("Frames were counted from 1, as the first row has it")
+            events = {
+                k: [e._replace(time=e.time - 1) for e in found] for k, found in events.items()
+            }
+        ids = self.source.step_names
+        steps = {key: runs(found, gap) for key, found in events.items()}
+        return {
+            key: ([replace(s, name=ids.get(as_number(s.name), s.name)) for s in found], [])
+            for key, found in steps.items()
+        }
+
+    def _switched_on(self, rows: Sequence[TableRow], events: Sequence[Event]) -> list[Event]:
+        """An event for each 1, in a table that has a column of 0 and 1 for each step."""
+        columns = self.roles.free
+        if len(columns) < 2 or any(
+            row[one.index] not in ("0", "1") for row in rows for one in columns
+        ):
+            return []
+        self._note("Columns of 0 and 1 were read as steps, named by their titles")
+        timed = zip(rows, events, strict=True)
+        return [
+            e._replace(name=c.title) for row, e in timed for c in columns if row[c.index] == "1"
+        ]
+
+    def _event(self, row: TableRow, video: str) -> Event:
+        time = self._time(row, "start", video)
+        return Event(time, row.number, self._name(row), self._cell(row, "status"))
+
+    def _cell(self, row: TableRow, role: str) -> str:
         return row[self.columns[role].index] if role in self.columns else ""
 
-    def time(self, row: TableRow, role: str) -> float:
-        unit = self.columns[role].unit or 1.0
-        return self.source.time(row.number, self.cell(row, role), self.decimal, unit)
+    def _name(self, row: TableRow, role: str = "step") -> str:
+        name = unwrapped(self._cell(row, role))
+        if name is None:
+            cause = f"{quoted(self._cell(row, role))} holds several values; keep the {role}'s name"
+            raise self.source.error(row.number, cause)
+        return name
 
-    def step(self, row: TableRow) -> Step:
-        start, second = (self.time(row, role) for role in self.timed)
-        end = second if "end" in self.timed else start + second
-        return self.source.step(row.number, self.cell(row, "step"), start, end)
+    def _time(self, row: TableRow, role: str, video: str) -> float:
+        text = self._cell(row, role)
+        if not self.in_timecode:
+            unit = SECONDS_IN.get(self.units[role], 1.0)
+            return self.source.time(row.number, text, self.decimal, unit)
+        rate = self._timecode_rate(video)
+        try:
+            return parse_timecode(text, rate)
+        except ValueError as error:
+            raise self.source.error(row.number, str(error)) from error
 
-    def marks_at(self, row: TableRow) -> MarksAt | None:
-        stated = folded(self.cell(row, "marks_at"))
+    def _timecode_rate(self, video: str) -> float:
+        """The features' rate is no guide here: an editor counts the frames of the video."""
+        rate = self.source.settings.label_fps
+        recording = self.source.find_video(video) or self.source.find_video("")
+        if not rate and recording and recording.video:
+            rate = probe(recording.video).fps
+        if not rate:
+            raise AmbiguousError(
+                f"{self.source.path} has timecodes (hh:mm:ss:ff), and does not say how many frames "
+                "make a second. Set `label_fps`.",
+                "label_fps",
+            )
+        self._note(f"Timecodes were read at {rate:.5g} frames a second; `label_fps` sets the rate")
+        return rate
+
+    def _marks_at(self, row: TableRow) -> MarksAt | None:
+        stated = folded(self._cell(row, "marks_at"))
         if stated not in ("", "start", "middle"):
             raise self.source.error(row.number, f"marks_at is middle or start, not {stated!r}")
         if stated == "middle":
             return "middle"
-        return "start" if stated or self.timed == ["start"] else None
+        are_starts = self.timed == ["start"] and self.columns["start"].role == "start"
+        return "start" if stated or are_starts else None
+
+    def _with_whole_names(self, rows: list[TableRow]) -> list[TableRow]:
+        """With spaces between the cells and no header, a name runs to the end of its line."""
+        last = max(column.index for column in self.columns.values())
+        name = self.columns.get("step")
+        if self.roles.header.cells or not self.source.spaced or not name or name.index < last:
+            return rows
+        if self.roles.given.get("step") and ends_in_numbers(self.roles.sample, last):
+            return rows
+        return [replace(row, cells=(*row.cells[:last], " ".join(row.cells[last:]))) for row in rows]
 
     def _is_data(self, row: TableRow) -> bool:
-        place = f"{self.source.path.name} row {row.number}"
+        header, source = self.roles.header, self.source
+        place = f"{source.path.name} row {row.number}"
         timed = self._has_time(row)
         alone = sum(map(bool, row.cells)) == 1
-        if row is self.header.row:
+        if row is header or list(map(folded, row.cells if not timed else ())) == self._titles:
             return False
-        if not timed and header_of(row).columns.keys() == self.columns.keys():
-            if list(map(folded, row.cells)) != list(map(folded, self.header.row.cells)):
-                raise self.source.error(row.number, "a second table starts; give it its own file")
+        if not timed and row.number > header.number and self._is_header(row):
+            raise source.error(row.number, "a second table starts; give it its own file")
+        if row.number <= header.number or (alone and not timed) or self._is_remark(row):
+            source.notes.add("Titles and remarks in tables were skipped", place)
             return False
-        if row.number <= self.header.row.number or (alone and not timed) or self._is_remark(row):
-            self.source.notes.add("Titles and remarks in tables were skipped", place)
-            return False
-        width = max(self.header.row.width, len(self.header.row.cells))
+        width = max(header.width, len(self.roles.columns))
         if len(row.cells) > width:
-            if self.source.text and self.source.delimiter != "\t":
-                raise self.source.error(
+            if source.text and source.delimiter != "\t":
+                raise source.error(
                     row.number,
                     f"there are {len(row.cells)} cells under a header of {width}; put quotation "
                     "marks around names and times that hold a comma",
                 )
-            self.source.notes.add("Cells with no header above them were not read", place)
+            source.notes.add("Cells with no header above them were not read", place)
         return True
+
+    @cached_property
+    def _titles(self) -> list[str] | None:
+        return list(map(folded, self.roles.header.cells)) or None
+
+    def _is_header(self, row: TableRow) -> bool:
+        roles = {column.role for column in columns_of(row)}
+        return all(column.role in roles - {""} for column in self.columns.values())
 
     def _is_remark(self, row: TableRow) -> bool:
         first = next(cell for cell in row.cells if cell)
-        if folded(first).rstrip(":") in ("total", "sum") and not self.cell(row, "step"):
+        if folded(first).rstrip(":") in ("total", "sum") and not self._cell(row, "step"):
             return "video" in self.columns
         return first.startswith("#") and not self._has_time(row)
 
     def _has_time(self, row: TableRow) -> bool:
-        return any(looks_like_time(self.cell(row, role)) for role in self.timed)
+        return any(looks_like_time(self._cell(row, role)) for role in self.timed)
+
+    def _note(self, decision: str) -> None:
+        self.source.notes.add(decision, self.source.path.name)
+
+
+def ends_in_numbers(rows: Sequence[TableRow], name: int) -> bool:
+    """Whether all rows have a number after the name, which may be a column of its own."""
+    return all(len(row.cells) > name + 1 and looks_like_time(row.cells[-1]) for row in rows)
+
+
+def ask_or_leave_out(roles: Roles, question: ColumnsError) -> None:
+    """Raise the question, unless the user or the table itself says that it holds no annotations."""
+    source = roles.source
+    times = [one for one in roles.free if roles.holds_times(one)]
+    # A sensor's log has a row per moment with several values, and lies beside its video.
+    is_log = not roles.has_ends and len(times) > 1 and len(roles.sample) > 30
+    if parse_columns(source.settings.columns or "").get("start") == "":
+        source.notes.add("Tables with unclear columns were left out, as asked", source.path.name)
+    elif is_log and not source.expected:
+        decision = "Tables that look like measurements were left out; `columns` would read them"
+        source.notes.add(decision, source.path.name)
+    else:
+        raise question
 
 
 def _recognises(source: Source) -> bool:
-    return find_header(source.first_rows, spaced=source.spaced) is not None
+    tops = [source.first_rows] if source.text else source.sheets.values()
+    return any(Roles.of(source, rows) for rows in tops)
 
 
 def _read(source: Source) -> Iterator[Annotation]:
     for title, rows in source.sheets.items():
-        if header := find_header(rows[:_HEADER_ROWS], spaced=source.spaced):
-            header, rows = with_units_row(header, rows)
-            _check_rivals(source, header)
-            several = len(source.sheets) > 1 and "video" not in header.columns
-            table = AnnotationTable(source, header, rows)
-            yield from annotations_in(table, title if several else "")
+        if roles := Roles.of(source, rows):
+            try:
+                roles.settle()
+            except ColumnsError as question:
+                ask_or_leave_out(roles, question)
+                continue
+            several = len(source.sheets) > 1 and "video" not in roles.chosen
+            yield from AnnotationTable(roles).annotations(title if several else "")
         elif rows:
             source.notes.add("Sheets with no steps or marks were skipped", quoted(title))
-
-
-def _check_rivals(source: Source, header: Header) -> None:
-    for rival in header.rivals:
-        chosen = header.columns[rival.role]
-        if rival.rank == chosen.rank and rival.unit == chosen.unit:
-            cause = f"{chosen.title!r} and {rival.title!r} both give the {rival.role}; rename one"
-            raise source.error(header.row.number, cause)
-        decision = f"In {source.path.name}, column {chosen.title!r} gives the {rival.role}, and not"
-        source.notes.add(decision, repr(rival.title))
-
-
-def annotations_in(table: AnnotationTable, video: str = "") -> Iterator[Annotation]:
-    """The rows by video and person. `video` is for those that name none."""
-    source = table.source
-    groups: dict[tuple[str, str], list[TableRow]] = defaultdict(list)
-    for row in table.rows:
-        if "video" in table.columns and not table.cell(row, "video"):
-            if not video:
-                raise source.error(row.number, "the video's name is missing; fill it in")
-            source.notes.add("Rows with no video were given the one above", source.path.name)
-        video = table.cell(row, "video") or video
-        groups[video, table.cell(row, "user")].append(row)
-    if table.timed == ["start"]:
-        if source.path.stem.lower() == "steps":
-            cause = "there is no `end` column; add one, or call the file marks.csv"
-            raise source.error(table.header.row.number, cause)
-        source.notes.add("With no end column, the starts were read as marks", source.path.name)
-    for (video, user), rows in groups.items():
-        what = f"Video {video!r} in {source.path}" if video else str(source.path)
-        check_step_count(len(rows), what)
-        if table.header.has_steps:
-            steps = tuple(map(table.step, rows))
-            yield Annotation(video, steps, user=user, in_frames=table.in_frames)
-        else:
-            marks = (Mark(table.time(row, table.timed[0]), table.cell(row, "step")) for row in rows)
-            at = table.marks_at(rows[0])
-            yield Annotation(video, None, tuple(marks), at, user, table.in_frames)
 
 
 FORMAT = Format("a table of steps or marks", _recognises, _read, names_videos=True)

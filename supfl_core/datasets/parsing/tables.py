@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,6 +19,9 @@ from supfl_core.datasets.parsing.times import looks_like_time
 _DELIMITERS = "\t;|,"
 _SAMPLE_ROWS = 60
 _SAMPLE_CHARACTERS = 2**18
+_DROP_FRAME = re.compile(
+    r"(?<=[\t,])\d\d(;\d\d){3}(?=[\t,\n]|$)"
+)  # Its semicolons divide no cells.
 _FORCED_TEXT = re.compile(r'="(.*)"')
 
 
@@ -47,6 +51,21 @@ def make_row(number: int, cells: list[str]) -> TableRow | None:
     return TableRow(number, tuple(texts), len(cells)) if texts else None
 
 
+def unwrapped(cell: str) -> str | None:
+    """The one text in a cell of JSON, such as ["a.mp4"] or {"Activity": "Fold"}.
+
+    Any other cell stays as it is, and JSON with several values gives None.
+    """
+    if not cell.startswith(('["', '{"')):
+        return cell
+    try:
+        value = json.loads(cell)
+    except (ValueError, RecursionError):
+        return cell
+    first, *others = value.values() if isinstance(value, dict) else value
+    return tidy(first) if isinstance(first, str) and not others else None
+
+
 def check_row_number(number: int, path: Path) -> None:
     if number > MAX_TABLE_ROWS:
         raise LimitError(
@@ -62,7 +81,7 @@ def delimiter_of(text: str) -> str | None:
     """
     if declared := re.match(r'"?sep=([^\w\s"]|\t)"?\n', text):
         return declared[1]
-    sample = text[:_SAMPLE_CHARACTERS]
+    sample = _DROP_FRAME.sub("0", text[:_SAMPLE_CHARACTERS])
     scores = {d: _score(sample, d) for d in _DELIMITERS if d in sample}
     best = max(scores, key=lambda delimiter: scores[delimiter], default=None)
     spaced = best is not None and scores[best][0] == 0 and _score(sample, " ")[0] > 0

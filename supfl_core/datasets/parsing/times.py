@@ -15,12 +15,14 @@ SECONDS_IN = {
 _LONGEST_TIME = 1e9
 
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d?)(?:[.,](\d+))?")
+TIMECODE = re.compile(r"(\d\d?)[:;](\d\d)[:;](\d\d)([:;])(\d\d)")
 _WITH_UNIT = re.compile(r"(\d[\d.,]*) ?([a-z]+)\.? ?")
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _TIME_LIKE = re.compile(
     r"[+\-−']?[.,]?\d+([.,:'’]\d+| \d{3})*([eE][+-]?\d+)?"
+    r"|\d\d?([:;]\d\d){3}"
     r"|0 days [\d:.]+|12:[\d:.,]+ ?AM|([\d.,]++ ?(ms|seconds|secs?|s|min|m|h) ?)+"
 )
 _FRACTION = re.compile(r"[+-]?[\d., '’]*([.,])\d+(?:[eE][+-]?\d+)?")
@@ -73,6 +75,26 @@ def parse_time(text: str, decimal: str | None = ".", unit: float = 1.0) -> float
     if seconds > _LONGEST_TIME:
         raise ValueError(f"{quoted(text)} is too large for a time from the video's start")
     return round(seconds, 12)
+
+
+def parse_timecode(text: str, fps: float) -> float:
+    """Read hh:mm:ss:ff as seconds. A semicolon before the frames marks a drop-frame timecode.
+
+    A timecode counts whole frames, 30 to its second at 29.97 fps, and so runs slower than the
+    clock. A drop-frame one makes up for that by skipping numbers in nine minutes out of ten.
+    """
+    found, whole = TIMECODE.fullmatch(text), round(fps)
+    if not found:
+        raise ValueError(f"{quoted(text)} is not a timecode such as 00:01:23:12")
+    hours, minutes, seconds, frames = (int(found[i]) for i in (1, 2, 3, 5))
+    if frames >= whole or max(minutes, seconds) >= 60:
+        raise ValueError(
+            f"{quoted(text)} is no timecode at {fps:g} frames a second; set `label_fps`"
+        )
+    minutes += 60 * hours
+    drops = found[4] == ";" and abs(fps - whole) > 1e-3
+    skipped = round(whole / 15) * (minutes - minutes // 10) if drops else 0
+    return ((60 * minutes + seconds) * whole + frames - skipped) / fps
 
 
 def looks_like_time(text: str) -> bool:
