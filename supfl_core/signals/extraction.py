@@ -9,9 +9,11 @@ from pathlib import Path
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import FormatError, InputError
+from supfl_core.base.joining import JoinedSignals
 from supfl_core.base.notes import Notes
 from supfl_core.base.progress import Progress
 from supfl_core.base.segments import FeatureSpec
+from supfl_core.base.stretches import split_stretch
 from supfl_core.base.task import Task
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
@@ -34,11 +36,12 @@ def pending(task: Task, workspace: Workspace | None = None) -> list[Video]:
     Returns:
         The videos that `prepare` would extract, in the task's order.
     """
-    return [
+    due = (
         video
         for video, source in _unread(task.videos)
         if not is_cached(source.path, source.spec, workspace or source.workspace)
-    ]
+    )
+    return list(dict.fromkeys(due))
 
 
 def prepare(
@@ -102,14 +105,14 @@ def prepare(
                 executors.executor(None if scheduler else workers, scheduler)
             )
         results = _extract_on(executor, due, report) if executor else _extract_here(due, report)
-        faults = {video.name: (video, error) for video, error in results}
+        faults = {video.name: (path, error) for video, path, error in results}
     if not faults:
         return task
     if len(faults) == len(task.videos):
         raise next(iter(faults.values()))[1]
     notes = Notes()
-    for video, error in faults.values():
-        note_broken(notes, Path(video.path or ""), error)
+    for path, error in faults.values():
+        note_broken(notes, path, error)
     kept = tuple(video for video in task.videos if video.name not in faults)
     return replace(task, videos=kept, notes=task.notes + notes.sentences())
 
@@ -133,13 +136,19 @@ def note_footage(notes: Notes, path: Path) -> None:
 
 
 def _unread(videos: Iterable[Video]) -> list[tuple[Video, ExtractedFeatures]]:
-    sources = ((video, video.source) for video in videos if not video.source.loaded)
-    return [(video, source) for video, source in sources if isinstance(source, ExtractedFeatures)]
+    """A video comes once for each of its cameras."""
+    unread = []
+    for video in videos:
+        own = video.source
+        for source in own.parts.values() if isinstance(own, JoinedSignals) else [own]:
+            if isinstance(source, ExtractedFeatures) and not source.loaded:
+                unread.append((video, source))
+    return unread
 
 
 def _extract_here(
     due: Sequence[tuple[Video, ExtractedFeatures]], progress: Progress
-) -> Iterator[tuple[Video, FormatError]]:
+) -> Iterator[tuple[Video, Path, FormatError]]:
     total, done = sum(video.duration for video, _ in due), 0.0
 
     def report(before: float, seconds: float, duration: float, name: str) -> None:
@@ -149,14 +158,14 @@ def _extract_here(
         try:
             feature_table(source.path, source.spec, source.workspace, partial(report, done))
         except FormatError as error:
-            yield video, error
+            yield video, source.path, error
         done += video.duration
         progress(done, total, video.name)
 
 
 def _extract_on(
     executor: Executor, due: Sequence[tuple[Video, ExtractedFeatures]], progress: Progress
-) -> Iterator[tuple[Video, FormatError]]:
+) -> Iterator[tuple[Video, Path, FormatError]]:
     total, done = sum(video.duration for video, _ in due), 0.0
     longest_first = sorted(due, key=lambda pair: -pair[0].duration)
     futures = {executor.submit(_work, s.path, s.spec): (video, s) for video, s in longest_first}
@@ -166,7 +175,7 @@ def _extract_on(
             try:
                 store_feature_table(source.path, source.spec, future.result(), source.workspace)
             except FormatError as error:
-                yield video, error
+                yield video, source.path, error
             done += video.duration
             progress(done, total, video.name)
     finally:
@@ -176,7 +185,7 @@ def _extract_on(
 
 def _work(path: Path, spec: FeatureSpec) -> Floats:
     """Runs on a worker, which may be another machine with a workspace of its own."""
-    if not path.is_file():
+    if not split_stretch(path)[0].is_file():
         raise InputError(
             f"A worker cannot see {path}. Keep the videos at the same path on every machine."
         )

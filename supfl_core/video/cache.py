@@ -19,6 +19,7 @@ import numpy as np
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import StorageError
 from supfl_core.base.storage import fingerprint, reading, write_atomically
+from supfl_core.base.stretches import split_stretch
 from supfl_core.base.workspace import Workspace
 from supfl_core.video.files import FileStamp
 
@@ -28,6 +29,9 @@ _KIND = "video-features"
 
 def content_key(path: str | Path, workspace: Workspace) -> str:
     """The SHA-256 of a file. It is read once, and again only when it has been changed or moved."""
+    file, stretch = split_stretch(path)
+    if stretch:
+        return fingerprint(content_key(file, workspace), stretch)
     stamp = FileStamp.of(path)
     where = fingerprint(str(stamp.path), stamp.modified, stamp.changed)
     note = _notes_for_size(stamp, workspace) / where

@@ -1,8 +1,10 @@
 """Pictures as a stream, found by their timestamps."""
 
+import math
 from collections import deque
 from collections.abc import Generator, Iterable
 from contextlib import closing, suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -10,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supfl_core.base.errors import FormatError
+from supfl_core.base.stretches import split_stretch
 from supfl_core.base.text import timestamp
 from supfl_core.video.files import open_video
 from supfl_core.video.info import VideoInfo, probe
@@ -86,18 +89,21 @@ def timed_frames(path: str | Path, start: float = 0.0) -> TimedFrames:
     """
     info = probe(path)
     # Not every format has an index, so a seek may land late. Then try from further back.
-    back = 0.0
+    back, stretch = 0.0, split_stretch(path)[1]
+    beginning = -stretch[0] if stretch else 0.0  # Of the file.
+    end = info.duration - _TICK if stretch else math.inf
+    latest = min(start + _TICK, end)
     while True:
-        target = min(start, info.duration - info.held) - back
+        target = min(start, end, info.duration - info.held) - back
         with open_video(path) as (container, stream):
-            if target <= 0 or _seek(container, stream, info, info.origin + target):
+            if target <= beginning or _seek(container, stream, info, info.origin + target):
                 frames = _decode(container, stream, info, Path(path).name)
                 first = next(frames, None)
-                if first is not None and (target <= 0 or first[0] <= start + _TICK):
+                if first is not None and (target <= beginning or first[0] <= latest):
                     yield first
-                    yield from frames
+                    yield from takewhile(lambda timed: timed[0] < end, frames)
                     return
-        if target <= 0:
+        if target <= beginning:
             raise _damaged(Path(path).name, 0.0)
         back = 4 * back + 1
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from supfl_core.base.errors import FormatError
 from supfl_core.base.storage import reading
+from supfl_core.base.stretches import split_stretch
 
 if TYPE_CHECKING:
     from av.container import InputContainer
@@ -39,6 +40,7 @@ class FileStamp:
 
     @classmethod
     def of(cls, path: str | Path) -> "FileStamp":
+        path = split_stretch(path)[0]
         with reading(path):
             status = Path(path).stat()
         if not stat.S_ISREG(status.st_mode):
@@ -51,11 +53,12 @@ def open_video(path: str | Path) -> Iterator[tuple["InputContainer", "VideoStrea
     """Yield the container and its main video stream, or raise a FormatError that names the file."""
     import av
 
-    name = Path(path).name
+    path = split_stretch(path)[0]
+    name = path.name
     if FileStamp.of(path).size == 0:
         raise FormatError(f"{name} is empty. Copy or download it again.")
     with reading(path):
-        file = Path(path).open("rb")  # noqa: SIM115
+        file = path.open("rb")
     with file:
         try:
             container = av.open(

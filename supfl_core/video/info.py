@@ -6,12 +6,13 @@ Headers may omit the length, or keep it when the file is cut short, so the packe
 import math
 import struct
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from supfl_core.base.errors import FormatError
+from supfl_core.base.stretches import split_stretch
 from supfl_core.base.text import timestamp
 from supfl_core.video.files import FileStamp, open_video
 from supfl_core.video.packets import JOINABLE, Part, find_parts, may_be_joined
@@ -49,6 +50,7 @@ class VideoInfo:
         mirrored: Whether the turned picture is then mirrored left to right.
         held: The seconds at the end for which the last picture stays up while the sound goes on.
         parts: The recordings that were joined end to end into this file. Empty if it is one.
+        is_stretch: Whether the video is only a stretch of its file, from `origin` on.
     """
 
     duration: float
@@ -65,13 +67,14 @@ class VideoInfo:
     mirrored: bool
     held: float = 0.0
     parts: tuple[Part, ...] = ()
+    is_stretch: bool = False
 
 
 def probe(path: str | Path) -> VideoInfo:
     """Describe a video file, decoding only its first picture.
 
     Args:
-        path: A video file on this computer.
+        path: A video file on this computer, or a stretch of one in seconds: "all.mp4#t=12.5,25".
 
     Returns:
         Its length, size, codecs and orientation.
@@ -87,7 +90,23 @@ def probe(path: str | Path) -> VideoInfo:
         >>> probe(video.path).codec
         'h264'
     """
-    return _probe(FileStamp.of(path))
+    file, stretch = split_stretch(path)
+    info = _probe(FileStamp.of(file))
+    if stretch is None:
+        return info
+    start, end = stretch[0], min(stretch[1], info.duration)
+    if end <= start or stretch[1] > end + _SLACK:
+        raise FormatError(
+            f"{file.name} lasts {timestamp(info.duration)}, and has no stretch from "
+            f"{timestamp(stretch[0])} to {timestamp(stretch[1])}. Copy or download it again."
+        )
+    return replace(
+        info,
+        duration=round(end - start, 6),
+        origin=info.origin + start,
+        held=max(end - (info.duration - info.held), 0.0),
+        is_stretch=True,
+    )
 
 
 @lru_cache(maxsize=8192)

@@ -48,7 +48,7 @@ def _blocks(path: str | Path, start: float) -> Iterator[tuple[int, Floats]]:
     origin = info.origin
     with open_video(path) as (container, _), suppress(av.FFmpegError):
         stream = next(audio for audio in container.streams.audio if audio.codec_context)
-        if start > _RUN_UP and not info.parts:
+        if (origin if info.is_stretch else 0) + start > _RUN_UP and not info.parts:
             container.seek(int((origin + start - _RUN_UP) * av.time_base))
         resamplers: dict[object, av.AudioResampler] = {}
         position = None

@@ -72,6 +72,7 @@ def can_remux(info: VideoInfo) -> bool:
         and info.codec in ("h264", "hevc", "av1")
         and info.audio_codec in (None, *_MP4_SOUND)
         and abs(info.origin) < 0.01
+        and not info.is_stretch
     )
 
 
