@@ -3,12 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats
-from supfl_core.base.errors import InputError, ModelError
+from supfl_core.base.content import Content, array_key, file_key
+from supfl_core.base.errors import InputError, ModelError, SupFLError
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.signals import Signal
@@ -27,7 +29,7 @@ class JoinedSignals(FeatureSource):
     """`parts` gives the (n, d) rows of each signal in use, and `raw` describes all there are."""
 
     def __init__(self, parts: Mapping[str, FeatureSource], raw: Mapping[str, Signal]) -> None:
-        super().__init__(self._join)
+        super().__init__(self._join, self._keys)
         self.parts, self.raw = dict(sorted(parts.items())), raw
 
     def signals(self) -> Mapping[str, Floats]:
@@ -35,6 +37,17 @@ class JoinedSignals(FeatureSource):
 
     def _join(self) -> Floats:
         return joined(self.signals().values())
+
+    def _keys(self) -> Content:
+        """Of all signals, so that marks stay when one is switched off."""
+        keys = {}
+        for name, signal in self.raw.items():
+            if signal.file and not signal.shares_file:
+                keys[name] = file_key(signal.file)
+            elif signal.reader:
+                with suppress(SupFLError):
+                    keys[name] = array_key(signal.read()[1])
+        return keys
 
 
 def joined(signals: Iterable[Floats]) -> Floats:

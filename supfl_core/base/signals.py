@@ -34,6 +34,7 @@ class Signal:
         channels: The name of each column, or its number as text. A camera has none.
         file: Where it is stored, unless it came from memory.
         stretch: The start and end in `file`, in seconds, if recordings share a camera's file.
+        shares_file: Whether `file` holds more than this recording's signal.
         reader: Gives the rows, for `read`. It must be picklable. A camera has none.
     """
 
@@ -44,6 +45,7 @@ class Signal:
     channels: tuple[str, ...] = ()
     file: Path | None = None
     stretch: tuple[float, float] | None = None
+    shares_file: bool = False
     reader: Callable[[], Rows] | None = field(default=None, repr=False)
 
     @property

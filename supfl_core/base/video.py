@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +22,7 @@ from supfl_core.base.arrays import Floats, Ints, Names, as_features
 from supfl_core.base.content import Content, array_key
 from supfl_core.base.errors import InputError
 from supfl_core.base.segments import FeatureSpec, pool
+from supfl_core.base.signals import Signal
 
 
 class FeatureSource:
@@ -29,6 +31,8 @@ class FeatureSource:
     A loader must be picklable (a `functools.partial`, not a lambda), to travel to workers. So must
     a function that gives the `content`.
     """
+
+    raw: Mapping[str, Signal] = MappingProxyType({})
 
     def __init__(
         self,
@@ -153,6 +157,11 @@ class Video:
     def signals(self) -> Mapping[str, Floats]:
         """(n, d) features of each named signal, in its own units. Empty if none has a name."""
         return self.source.signals()
+
+    @property
+    def raw_signals(self) -> Mapping[str, Signal]:
+        """Each named signal as it was recorded, whether in use or not. Nothing is extracted."""
+        return self.source.raw
 
     @property
     def n_segments(self) -> int:

@@ -14,7 +14,7 @@ from supfl_core.base.segments import FeatureSpec, pool
 from supfl_core.base.task import Task
 from supfl_core.base.video import FeatureSource
 from supfl_core.base.workspace import Workspace
-from supfl_core.video import segment_features
+from supfl_core.video import frame_count, probe, segment_features
 
 _CHECKED_BYTES = 2**27
 
@@ -52,6 +52,21 @@ class ExtractedFeatures(FeatureSource):
         return features if self._windows is None else pool(features, self._windows)
 
 
+class CameraFeatures(ExtractedFeatures):
+    """A camera among other signals: for each of `centres` on its own clock, the nearest segment."""
+
+    def __init__(
+        self, path: Path, spec: FeatureSpec, workspace: Workspace, centres: Floats
+    ) -> None:
+        super().__init__(path, spec, workspace)
+        self._centres = centres
+
+    def _extract(self) -> Floats:
+        features, spec = super()._extract(), self.spec
+        own = spec.windows(frame_count(probe(self.path).duration, spec)).mean(axis=1) / spec.fps
+        return features[np.searchsorted((own[:-1] + own[1:]) / 2, self._centres)]
+
+
 def check_features(task: Task) -> int | None:
     """Read a task's arrays now, so that a fault in them shows before any long work.
 
@@ -66,6 +81,9 @@ def check_features(task: Task) -> int | None:
     Raises:
         InputError: An array is damaged, or holds a value that is not finite.
     """
+    if task.spec.signals:  # Opening the task has read them.
+        used = [task.videos[0].raw_signals[name] for name in task.spec.signals]
+        return None if task.spec.backbone else sum(len(signal.channels) for signal in used)
     stored = [video.source for video in task.videos if isinstance(video.source, StoredFeatures)]
     if sum(source.nbytes for source in stored) <= _CHECKED_BYTES:
         for source in stored:

@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from supfl_core.base.annotations import Step
 from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.notes import Notes, listed
+from supfl_core.base.signals import Signal
 from supfl_core.datasets.arrays import ARRAY_SUFFIXES, BINARY_SUFFIXES, GENERAL_SUFFIXES
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.files import Files, is_paperwork
@@ -21,6 +24,7 @@ _FOLDERS = {
         r"|segmentation_coarse",
         re.I,
     ),
+    "signals": re.compile(r"signals", re.I),
     "mapping": re.compile(r"mappings?", re.I),
     "splits": re.compile(r"splits?", re.I),
     "keyframes": re.compile(r"keyframes|marks|users|user_?summar(y|ies)", re.I),
@@ -33,6 +37,7 @@ _ABOUT_FEATURES = re.compile(r"(.+)_(fps|timestamps(_ms)?)")
 _BREAKFAST_PERSON = re.compile(r"P\d\d")
 _BREAKFAST_CAMERA = re.compile(r"(web)?cam\d\d|stereo\d*")
 _DEEPEST_TASK = 4
+LEROBOT_INFO = Path("meta", "info.json")
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,10 @@ class Recording:
     video: Path | None = None
     array: StoredArray | None = None
     shares_file: bool = False
+    signals: Mapping[str, Path | Signal] = field(default_factory=dict)
+    """Its named signals, each as a file or opened already."""
+    steps: tuple[Step, ...] = ()
+    """Those that its data set brings along."""
 
 
 @dataclass
@@ -101,6 +110,7 @@ def find_root(folder: Path, activity: str | None, files: Files) -> tuple[Path, s
 def _tasks_under(folder: Path, files: Files, depth: int) -> list[Path]:
     loose, folders = files.children(folder)
     known = any(role_of(inner) in ("features", "videos") for inner in folders)
+    known = known or (folder / LEROBOT_INFO).is_file()
     if known or any(_is_video(path) or _is_array(path) for path in loose):
         return [folder]
     # Videos in folders of any name, with steps.csv above them, are one task.
@@ -155,6 +165,15 @@ def scan_folder(root: Path, files: Files, notes: Notes) -> Layout:
     return layout
 
 
+def scan_top(root: Path, files: Files) -> Layout:
+    """The settings, annotations and splits beside a data set that has a layout of its own."""
+    loose, folders = files.children(root)
+    layout = Layout(root)
+    _sort_folders(layout, [one for one in folders if role_of(one) not in (None, "videos")], files)
+    _sort_loose(layout, loose)
+    return layout
+
+
 def scan_file(path: Path, files: Files, notes: Notes) -> Layout:
     """One video or feature file, with the files of its name and those of the task it lies in."""
     if is_task_wide(path) or not (_is_video(path) or path.suffix.lower() in ARRAY_SUFFIXES):
@@ -187,6 +206,8 @@ def _sort_folders(
     features, videos = [], []
     for folder in folders:
         role = role_of(folder)
+        if role == "signals":
+            continue
         if role in (None, "keyframes"):
             layout.others.append(folder)
             continue

@@ -3,19 +3,52 @@
 import difflib
 import re
 import tomllib
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from supfl_core.base.annotations import DEFAULT_BACKGROUND, MarksAt
 from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.notes import Notes
-from supfl_core.base.options import LOAD_OPTIONS, LoadOptions, as_text, one_of, option
+from supfl_core.base.options import LOAD_OPTIONS, ORIENTATIONS, LoadOptions, as_text, one_of, option
 from supfl_core.datasets.parsing.text import read_text
 
 
 def _as_names(value: Any, name: str) -> tuple[str, ...]:
     return tuple(as_text(one, name) for one in (value if isinstance(value, list) else [value]))
+
+
+def _as_seconds(value: Any, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e12:
+        raise InputError(f"{name} must be a number of seconds, not {value!r}.")
+    return float(value)
+
+
+@dataclass(frozen=True)
+class SignalSettings:
+    """The keys of a table [signals.SIGNAL]."""
+
+    fps: float | None = option(float, "Its rows a second.")
+    offset: float = option(float, "The recording's time at its own time 0.", _as_seconds, 0.0)
+    orientation: str | None = option(str, "Rows or columns are frames.", one_of(*ORIENTATIONS))
+
+
+def _as_signal_settings(tables: Any, name: str = "signals") -> dict[str, SignalSettings]:
+    checks = {one.name: one.metadata["check"] for one in fields(SignalSettings)}
+    settings = {}
+    for signal, table in tables.items():
+        where = f"{name}.{signal}"
+        if isinstance(table, dict) and table and all(isinstance(v, dict) for v in table.values()):
+            # TOML takes the dot in [signals.observation.state] for a table in a table.
+            inner = _as_signal_settings(table, where)
+            settings |= {f"{signal}.{key}": one for key, one in inner.items()}
+        elif isinstance(table, dict) and table.keys() <= checks.keys():
+            values = {key: checks[key](value, f"{where}.{key}") for key, value in table.items()}
+            settings[signal] = SignalSettings(**values)
+        else:
+            raise InputError(f"[{where}] must be a table with some of {', '.join(checks)}.")
+    return settings
 
 
 @dataclass(frozen=True)
@@ -30,6 +63,10 @@ class TaskFile(LoadOptions):
     )
     window_frames: int | None = option(int, "Frames that a row of features describes.")
     credit: str = option(str, "Text shown wherever the data is.", default="")
+    signal_settings: Mapping[str, SignalSettings] = field(
+        default_factory=dict, metadata={"check": lambda tables, _: _as_signal_settings(tables)}
+    )
+    """The tables [signals.SIGNAL]. As a list or text, `signals` names those to use."""
 
 
 def read_task_file(path: Path, notes: Notes) -> TaskFile:
@@ -42,11 +79,13 @@ def read_task_file(path: Path, notes: Notes) -> TaskFile:
             f"{path} is not valid TOML: {error}. Write one setting a line, as in fps = 29.97, "
             "with text in straight quotes."
         ) from error
-    known = [field.name for field in fields(TaskFile)]
+    known = [one.name for one in fields(TaskFile) if one.name != "signal_settings"]
     values = {}
     for written, value in table.items():
         key = written.strip().lower().replace("-", "_")
-        if key in known:
+        if key == "signals" and isinstance(value, dict):
+            values["signal_settings"] = value
+        elif key in known:
             is_number = LOAD_OPTIONS.get(key) in (int, float)
             if is_number and re.fullmatch(r"\d{1,9}(\.\d+)?", str(value)):
                 value = float(value)  # A number may stand in quotes.
