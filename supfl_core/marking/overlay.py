@@ -8,7 +8,6 @@ import numpy as np
 from supfl_core.base.annotations import Mark, MarksAt
 from supfl_core.base.arrays import Ints
 from supfl_core.base.errors import FormatError
-from supfl_core.base.marked_parts import note_tails
 from supfl_core.base.notes import Notes
 from supfl_core.base.special_marks import IDLE, all_marks, is_step, mark_fields
 from supfl_core.base.storage import fingerprint
@@ -46,9 +45,7 @@ def with_marks(task: Task, workspace: Workspace | None = None) -> Task:
     videos = _marked_videos(store, errors)
     note_lost(store, notes)
     unreadable = dict.fromkeys(map(str, errors))
-    note_tails(videos, notes)
-    earlier: Sequence[str] = [note for note in task.notes if getattr(note, "kind", "") != "tail"]
-    earlier = renewed_notes(earlier, videos) if task.path else earlier
+    earlier = renewed_notes(task.notes, videos, loaded=task.path is not None)
     return replace(task, videos=videos, notes=(*earlier, *unreadable, *notes.sentences()))
 
 

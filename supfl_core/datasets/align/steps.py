@@ -9,7 +9,9 @@ from pathlib import Path
 from supfl_core.base.annotations import Mark, MarksAt, Step
 from supfl_core.base.errors import AmbiguousError
 from supfl_core.base.limits import check_step_count
+from supfl_core.base.marked_parts import note_tails
 from supfl_core.base.notes import Notes, listed
+from supfl_core.base.special_marks import is_step, mark_fields
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
 from supfl_core.datasets.folder.task_file import TaskFile
@@ -28,6 +30,8 @@ class Labels:
     marks: tuple[Mark, ...] = ()
     marks_at: MarksAt = "middle"
     user_marks: Mapping[str, tuple[Mark, ...]] = field(default_factory=dict)
+    idle: tuple[tuple[float, float], ...] = ()
+    marked_until: float | None = None
 
 
 def in_seconds(annotation: Annotation, rate: float) -> Annotation:
@@ -89,7 +93,11 @@ class Labeller:
                 if one.marks:
                     marks.setdefault(user, []).extend(one.marks)
                     marks_at = one.marks_at or marks_at
-        by_user = {user: self._marks(video, marks[user], duration) for user in sorted(marks)}
+        every = {user: self._marks(video, marks[user], duration) for user in sorted(marks)}
+        by_user = {user: tuple(filter(is_step, own)) for user, own in every.items()}
+        # An oracle of several people's marks has no idle time, since they may disagree on it.
+        ours = every.get(self._user or "") if len(every) > 1 else next(iter(every.values()), ())
+        special = mark_fields(ours or (), duration)
         chosen = self._whose_steps(video, steps)
         named = {user or UNNAMED: own for user, own in by_user.items() if own}
         return Labels(
@@ -97,6 +105,8 @@ class Labeller:
             self._training_marks(video, by_user),
             marks_at,
             named if by_user.keys() - {""} else {},
+            special["idle"],
+            special["marked_until"],
         )
 
     def _whose_steps(self, video: str, steps: Mapping[str, list[Step]]) -> list[Step] | None:
@@ -168,7 +178,8 @@ class Labeller:
 
 
 def note_unmarked(videos: Sequence[Video], notes: Notes) -> None:
-    """Report the videos that have neither steps nor marks."""
+    """Report the videos that have neither steps nor marks, or none for long before their end."""
+    note_tails(videos, notes)
     names = [video.name for video in videos if not video.steps and not video.marks]
     if len(names) == len(videos):
         decision = "No video has steps or marks, so none can be trained on or scored yet"
@@ -178,11 +189,14 @@ def note_unmarked(videos: Sequence[Video], notes: Notes) -> None:
         notes.add(decision, *names, kind="unmarked")
 
 
-def renewed_notes(earlier: Sequence[str], videos: Sequence[Video]) -> tuple[str, ...]:
-    """A task's notes, once its videos have gained or lost marks."""
+def renewed_notes(earlier: Sequence[str], videos: Sequence[Video], loaded: bool) -> tuple[str, ...]:
+    """A task's notes, once its videos have gained or lost marks.
+
+    A task that was not `loaded` from files has no note on its videos without marks.
+    """
     notes = Notes()
-    note_unmarked(videos, notes)
-    kept = (note for note in earlier if getattr(note, "kind", None) != "unmarked")
+    (note_unmarked if loaded else note_tails)(videos, notes)
+    kept = (note for note in earlier if getattr(note, "kind", None) not in ("unmarked", "tail"))
     return (*kept, *notes.sentences())
 
 
