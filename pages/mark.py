@@ -6,7 +6,7 @@ from supfl_core import marking
 from supfl_ui.frame.extraction import offer_extraction
 from supfl_ui.frame.playback import player_url
 from supfl_ui.frame.shell import messages, page
-from supfl_ui.mark import controls, progress
+from supfl_ui.mark import controls, progress, work
 from supfl_ui.mark.editor import editor
 
 with page("Mark", "How do I teach it my task, or correct it?") as context:
@@ -24,12 +24,15 @@ with page("Mark", "How do I teach it my task, or correct it?") as context:
         layer = controls.choose_layer()
         st.space("stretch")
         if layer == "marks":
-            controls.choose_marks_at(store)
-            controls.offer_download(store, standing)
+            controls.choose_marks_at(store, context.video.name)
+        work.offer_renaming(context, store, standing)
+        controls.offer_download(store, standing)
+        work.offer_transfer(context, standing)
 
     # The editor keeps its place on the page whatever comes before it, or playback would restart.
     source = None
     with st.container(), messages():
+        work.work_notices(context)
         source = player_url(context)
     editor(context, store, layer, standing.names, source)
     offer_extraction(context.task, context.source, context.workspace)

@@ -7,6 +7,7 @@ from supfl_ui.frame import shell
 from supfl_ui.home.contents import demo_showcase, next_step, task_contents
 from supfl_ui.home.opener import opener
 from supfl_ui.home.warm_up import warm_up
+from supfl_ui.mark.work import work_notices
 
 
 def home() -> None:
@@ -23,6 +24,7 @@ def home() -> None:
         else:
             with st.expander("Open another task", icon=":material/folder_open:"):
                 opener()
+            work_notices(context)
             with shell.messages():  # The form below may be the way out.
                 next_step(context)
             task_contents(context)

@@ -6,6 +6,7 @@ import streamlit as st
 
 from supfl_core.base.errors import FormatError
 from supfl_core.marking import Layer, MarkStore, Standing, marks_csv
+from supfl_core.marking.store import NAMES
 from supfl_ui.frame.shell import messages
 from supfl_ui.frame.text import md, message
 from supfl_ui.frame.widgets import switch
@@ -26,24 +27,24 @@ def choose_layer() -> Layer:
     return layer
 
 
-def choose_marks_at(store: MarkStore) -> None:
+def choose_marks_at(store: MarkStore, video: str) -> None:
     def changed() -> None:
         with messages():
             store.set_marks_at(st.session_state["marks-at"])
 
-    st.session_state["marks-at"] = store.marks_at()
+    its_own = store.marks_at(video) != store.marks_at()
+    st.session_state["marks-at"] = store.marks_at(video)
     st.caption(
         "Marks sit",
         width="content",
         help="For all videos of this task. A mark inside a step may be anywhere near its middle. "
         "Marks at step starts take more care, and give the boundaries outright.",
     )
-    switch("Marks sit", _PLACES, "marks-at", on_change=changed)
+    switch("Marks sit", _PLACES, "marks-at", on_change=changed, disabled=its_own)
 
 
 def offer_download(store: MarkStore, standing: Standing) -> None:
     unreadable = standing.at("unreadable")
-    has_marks = any(store.sheet(name).finished for name in standing.at("finished"))
     st.download_button(
         "marks.csv",
         lambda: marks_csv(store).encode("utf-8-sig"),  # Excel needs the byte-order mark.
@@ -51,9 +52,9 @@ def offer_download(store: MarkStore, standing: Standing) -> None:
         "text/csv",
         help=f"First open {md(unreadable[0])}, whose marks cannot be read."
         if unreadable
-        else "The marks of the finished videos. In a task's folder, this file is read with it.",
+        else "The marks that train. In a task's folder, this file is read with it.",
         icon=":material/download:",
-        disabled=bool(unreadable) or not has_marks,
+        disabled=bool(unreadable) or not standing.at("finished"),
         on_click="ignore",
     )
 
@@ -63,6 +64,8 @@ def require_readable(store: MarkStore, video: str) -> None:
     path = store.settings_path
     try:
         store.marks_at()
+        path = store.folder / NAMES
+        store.new_names()
         for layer in get_args(Layer):
             path = store.path(video, layer)
             store.stored(video, layer)

@@ -155,3 +155,21 @@ def test_undo_retraces_one_authors_states_and_leaves_the_others(script):
         for state in expected:
             sheet = edited(sheet, edit, "left", {}, 20)
             assert sheet.pins == state | theirs
+
+
+def test_undo_and_redo_cover_finished(store):
+    def state(edit):
+        sheet = store.apply("a", edit)
+        return len(sheet.pins), sheet.finished
+
+    edits = [Add({"x": Mark(1.0)}), Finish(), Finish(False), Finish(), Clear()]
+    states = [(0, False), *map(state, edits)]
+    assert states[1:] == [(1, False), (1, True), (1, False), (1, True), (0, False)]
+    assert [state(Undo()) for _ in edits] == states[-2::-1]
+    assert [state(Redo()) for _ in edits] == states[1:]
+
+
+def test_an_edit_that_could_not_be_read_back_is_not_stored(store):
+    with pytest.raises(InputError, match="plain text"):
+        store.apply("a", Add({"x": Mark(1.0)}), author=5)
+    assert store.stored("a") is None

@@ -2,10 +2,19 @@ import os
 from unittest.mock import patch
 
 import numpy as np
+import pytest
 
 import supfl_core as sf
 from supfl_core.methods import model_file
-from supfl_core.workflow.models import add_model, models_for
+from supfl_core.workflow.models import (
+    add_model,
+    cautions,
+    delete_model,
+    facts_path,
+    models_for,
+    rename_model,
+)
+from tests.marking.folders import mark, recordings
 
 
 def fitted(fps):
@@ -26,3 +35,25 @@ def test_a_saved_model_is_read_again_only_once_it_has_changed(tmp_path):
         fitted(20)[1].save(path)
         os.utime(path, (later, later))
         assert models_for(task, workspace)[path.name].spec.fps == 20
+
+
+def test_models_are_renamed_and_deleted_and_say_when_to_doubt_them(tmp_path):
+    workspace, task = sf.Workspace.default(), mark(recordings(tmp_path), a=1).task
+
+    def listed():
+        models = (model for model in models_for(task, workspace).values() if model.path)
+        return {model.title: cautions(model, sf.with_marks(task), workspace) for model in models}
+
+    whole = add_model(sf.make_method("even"), sf.with_marks(task), workspace)
+    short = add_model(sf.make_method("even"), sf.with_marks(task), workspace, stopped=True)
+    with pytest.raises(sf.InputError, match="Another model"):
+        rename_model(short, "even")
+    short = rename_model(short, "../first try")
+    assert listed() == {"even": [], "first_try": ["stopped early"]}
+
+    facts_path(whole).unlink()  # As the first release saved models.
+    assert listed()["even"] == []
+    mark(tmp_path, b=2)
+    assert [words[-1] for words in listed().values()] == ["older than the marks"] * 2
+    delete_model(short)
+    assert list(workspace.models(task).iterdir()) == [whole]

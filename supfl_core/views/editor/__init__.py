@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from statistics import median_high
 
+from supfl_core.base.marked_parts import unmarked_tails
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
@@ -53,8 +54,10 @@ def editor_view(
         "has_features": not pending(replace(task, videos=(video,)), suggestions.workspace),
         "model": model.title,
         "layer": layer,
-        "marks_at": store.marks_at(),
+        "marks_at": store.marks_at(video.name),
+        "tail": unmarked_tails(task.videos).get(video),
         "digest": digest(store, video.name),
+        "sheet": store.path(video.name).name,  # So that the editor hears of marks given to it.
         "usual_count": median_high(counts) if counts and model.path is None else None,
         "names": list(colours),
         "palette": PALETTE,

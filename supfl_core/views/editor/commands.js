@@ -2,6 +2,7 @@
 
 import { clamp } from "../common/dom.js";
 import { randomKey } from "./keyed.js";
+import { IDLE, IDLE_ENDS, NOT_MARKED } from "./special.js";
 
 const SHORTEST_CHAPTER = 0.1;
 const SAME_MOMENT = 0.002;
@@ -12,6 +13,8 @@ export class Commands {
     this.editor = editor;
     /** @type {string | null} */
     this.chosen = null;
+    /** @type {ModelPick[]} The doubtful steps that were gone to, the latest last. */
+    this.doubted = [];
   }
 
   get pins() {
@@ -26,6 +29,10 @@ export class Commands {
   get selected() {
     if (!this.editor.chapters) return this.pins.find((pin) => pin.key === this.chosen);
     return this.pins.findLast((pin) => pin.time <= this.now + SAME_MOMENT);
+  }
+
+  get inIdle() {
+    return this.pins.findLast((pin) => pin.time <= this.now + SAME_MOMENT)?.name === IDLE;
   }
 
   /** @param {string} key */
@@ -108,6 +115,39 @@ export class Commands {
     else this.editor.draw();
   }
 
+  // Makes a chapter idle time, or a step again. Among marks, idle time begins here, or ends.
+  idle() {
+    if (this.editor.chapters) this.rename(this.selected?.key, this.inIdle ? "" : IDLE);
+    else this.addSpecial(this.inIdle ? IDLE_ENDS : IDLE);
+  }
+
+  until() {
+    if (this.editor.chapters) return;
+    const earlier = this.pins.find((pin) => pin.name === NOT_MARKED);
+    if (earlier) this.move(earlier.key, this.now);
+    else this.addSpecial(NOT_MARKED);
+  }
+
+  /**
+   * `add` would rename a mark that is there, and so lose a step.
+   * @param {string} name
+   */
+  addSpecial(name) {
+    const taken = this.pins.some((pin) => Math.abs(pin.time - this.now) < SAME_MOMENT);
+    if (taken) this.editor.say("Move the playhead off the mark first.");
+    else this.add(name);
+  }
+
+  // Goes to the model's least certain step, then to the next, and round again.
+  doubt() {
+    const { doubtful } = this.editor;
+    if (!doubtful.length) return;
+    const next = doubtful.find((step) => !this.doubted.includes(step));
+    this.doubted = next ? [...this.doubted, next] : [doubtful[0]];
+    this.seek(this.doubted.at(-1).middle);
+    this.editor.draw();
+  }
+
   /** @param {number} index */
   useName(index) {
     const name = this.editor.names.all[index];
@@ -118,6 +158,10 @@ export class Commands {
   /** @param {Suggestion[]} suggested */
   accept(suggested = this.editor.suggested) {
     const pins = suggested.map(({ key, time, name }) => [key, { time, name }]);
+    // A step that is marked by its start would otherwise run on through the idle time after it.
+    for (const { key, end, then_idle } of this.editor.data.marks_at === "start" ? suggested : []) {
+      if (then_idle) pins.push([`${key}-idle`, { time: end, name: IDLE }]);
+    }
     this.chosen = suggested.at(-1)?.key;
     this.editor.send({ action: "add", pins: Object.fromEntries(pins) });
   }

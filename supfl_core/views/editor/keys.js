@@ -15,6 +15,7 @@ const SHORTCUTS = [
   },
   { caps: ["↑", "↓"], does: "previous, next", keys: { ArrowUp: ["jump", -1], ArrowDown: ["jump", 1] }, repeats: true },
   { caps: ["M"], does: "mark", inChapters: "split", keys: { m: ["add"] } },
+  { caps: [], does: "shown on their buttons", keys: { i: ["idle"], u: ["until"], d: ["doubt"] } },
   { caps: ["Enter"], does: "name", keys: { Enter: ["name"] } },
   { caps: [",", "."], does: "nudge", keys: { ",": ["nudge", -0.1], ".": ["nudge", 0.1] }, repeats: true },
   { caps: ["Del"], does: "delete", inChapters: "merge", keys: { Delete: ["remove"], Backspace: ["remove"] } },
@@ -44,7 +45,7 @@ export function commandFor(event) {
  * @param {boolean} hasVideo
  */
 export function legend(chapters, hasVideo) {
-  return SHORTCUTS.filter(({ needsVideo }) => hasVideo || !needsVideo).map((shortcut) => {
+  return SHORTCUTS.filter(({ caps, needsVideo }) => caps.length && (hasVideo || !needsVideo)).map((shortcut) => {
     const caps = shortcut.caps.map((cap) => element("kbd", { textContent: cap }));
     return element("span", {}, ...caps, (chapters && shortcut.inChapters) || shortcut.does);
   });

@@ -3,6 +3,7 @@
 import { clamp, element } from "../common/dom.js";
 import { timestamp } from "../common/time.js";
 import { reconcile } from "./keyed.js";
+import { sure } from "./wording.js";
 
 export class PinList {
   /**
@@ -20,8 +21,8 @@ export class PinList {
    * @param {Thumbnails | null} thumbnails
    */
   draw(pins, chapters, thumbnails) {
-    /** @type {(row: HTMLElement, pin: PinRow, i: number) => void} */
-    const update = (row, pin, i) => {
+    /** @type {(row: HTMLElement, pin: PinRow) => void} */
+    const update = (row, pin) => {
       const [name, image, time] = [row.querySelector("input"), row.querySelector("img"), row.querySelector("time")];
       const [, remove] = row.querySelectorAll("button");
       const newlySelected = pin.selected && !row.classList.contains("selected");
@@ -32,7 +33,8 @@ export class PinList {
       thumbnails?.fill(image, pin.pictured);
       if (!this.isTyping(name)) name.value = pin.name;
       name.defaultValue = pin.name;
-      name.placeholder = chapters ? `Chapter ${i + 1}` : "Name (optional)";
+      name.placeholder = chapters ? `Chapter ${pin.label}` : "Name (optional)";
+      row.querySelector("small").textContent = sure(pin.confidence);
       remove.textContent = chapters ? "Merge ↑" : "✕";
       remove.title = remove.ariaLabel = chapters ? "Merge with the chapter before" : "Delete";
       remove.disabled = pin.fixed;
@@ -82,7 +84,7 @@ export class PinList {
       if (event.key === "Escape") name.value = name.defaultValue;
       if (event.key === "Escape" || event.key === "Enter") this.commands.focus();
     };
-    return element("li", {}, when, name, remove);
+    return element("li", {}, when, name, element("small", { className: "faint" }), remove);
   }
 
   /**

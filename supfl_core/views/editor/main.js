@@ -10,7 +10,8 @@ import { PinList } from "./list.js";
 import { Names } from "./names.js";
 import { queueFor } from "./queue.js";
 import { currentSheet } from "./sheet.js";
-import { openSuggestions, SuggestionCards } from "./suggestions.js";
+import { isStep } from "./special.js";
+import { byDoubt, openSuggestions, SuggestionCards, stepBehind } from "./suggestions.js";
 import { Thumbnails } from "./thumbnails.js";
 import { Timeline } from "./timeline.js";
 import { saving, wording } from "./wording.js";
@@ -86,6 +87,7 @@ export default class Editor {
     }
     if (changed("task", "video", "layer")) {
       this.parts.list.replaceChildren();
+      this.commands.doubted = [];
       this.say("");
     }
     if (changed("task", "video", "layer", "marks_at")) this.commands.focus();
@@ -111,6 +113,7 @@ export default class Editor {
     this.prediction = this.modelFailure = null;
     /** @type {ModelPick[]} */
     this.picks = [];
+    this.commands.doubted = [];
     const prediction = await this.ask("suggestions", this.data.usual_count);
     if (!prediction) return;
     this.prediction = prediction;
@@ -184,17 +187,25 @@ export default class Editor {
     const shown = chapters ? this.shown : {};
     this.sheet = currentSheet(queue.saved(data.layer), queue.waiting(data.layer), shown);
     const { pins } = this.sheet;
-    this.suggested = chapters ? [] : openSuggestions(this.picks, pins, data.marks_at === "start");
+    const steps = pins.filter(isStep);
+    const ends = pins.map((_, i) => pins[i + 1]?.time ?? data.duration);
+    const behind = pins.map((pin, i) => (chapters ? stepBehind(this.picks, pin, ends[i]) : undefined));
+    this.suggested = chapters ? [] : openSuggestions(this.picks, steps, data.marks_at === "start");
+    const open = this.picks.filter((pick) => this.suggested.some(({ key }) => key === pick.key));
+    this.doubtful = this.prediction?.warning ? [] : byDoubt(chapters ? behind : open);
     this.names.update(data.names, pins, data.palette);
     this.selected = commands.selected?.key;
+    this.inIdle = commands.inIdle;
     const rows = pins.map((pin, i) => ({
       ...pin,
-      label: pin.name || `${i + 1}`,
+      label: pin.name || `${steps.indexOf(pin) + 1}`,
       colour: this.names.colour(pin.name),
-      pictured: chapters ? (pin.time + (pins[i + 1]?.time ?? data.duration)) / 2 : pin.time,
+      pictured: chapters ? (pin.time + ends[i]) / 2 : pin.time,
       selected: pin.key === this.selected,
       fixed: commands.isFixed(pin.key),
+      confidence: behind[i]?.confidence ?? null,
     }));
+    this.timeline.drawFound(this.picks.map((pick) => ({ ...pick, colour: this.names.colour(pick.name) })));
     this.drawControls();
     this.timeline.draw(rows, this.suggested);
     this.list.draw(rows, chapters, this.thumbnails);
@@ -213,7 +224,9 @@ export default class Editor {
     parts.acceptAll.disabled = !this.suggested.length;
     parts.fewer.disabled = this.picks.length < 2;
     parts.tick.checked = sheet.finished;
-    parts.tick.disabled = !sheet.pins.length;
+    parts.tick.disabled = !sheet.pins.some(isStep);
+    parts.until.hidden = chapters;
+    parts.doubt.hidden = !this.doubtful.length;
     parts.clear.hidden = !sheet.own;
     parts.undo.disabled = !sheet.canUndo;
     parts.redo.disabled = !sheet.canRedo;
@@ -228,7 +241,7 @@ export default class Editor {
     this.parts.clock.textContent = `${timestamp(time)} / ${timestamp(this.data.duration)}`;
     this.timeline.showTime(time);
     if (this.prediction) this.map.light(segmentAt(this.prediction.edges, time));
-    if (this.commands.selected?.key !== this.selected) this.draw();
+    if (this.commands.selected?.key !== this.selected || this.commands.inIdle !== this.inIdle) this.draw();
   }
 
   destroy() {

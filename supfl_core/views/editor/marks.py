@@ -72,7 +72,9 @@ def digest(store: marking.MarkStore, video: str) -> str:
     """What the page around the editor shows of a video. When it changes, the page must rerun."""
     sheets = [store.sheet(video, layer) for layer in get_args(marking.Layer)]
     names = sorted({pin.name for sheet in sheets for pin in sheet.marks})
-    return fingerprint([(sheet.finished, bool(sheet.pins)) for sheet in sheets], names)
+    # Where the marks of a finished video stop decides whether it has an unmarked tail.
+    ends = [[pin.time for pin in sheet.marks[-1:] if sheet.finished] for sheet in sheets]
+    return fingerprint([(sheet.finished, bool(sheet.pins)) for sheet in sheets], names, ends)
 
 
 def _edit(message: dict[str, Any]) -> marking.Edit:

@@ -1,6 +1,7 @@
 // The task's step names: their colours, the keys 1 to 9, and the list that name fields suggestion.
 
 import { element } from "../common/dom.js";
+import { isStep } from "./special.js";
 
 const KEYED = 9;
 
@@ -25,7 +26,15 @@ export class Names {
    * @param {string[]} palette
    */
   update(known, pins, palette) {
-    const all = [...new Set([...known, ...pins.map((pin) => pin.name).filter(Boolean)])];
+    const all = [
+      ...new Set([
+        ...known,
+        ...pins
+          .filter(isStep)
+          .map((pin) => pin.name)
+          .filter(Boolean),
+      ]),
+    ];
     this.palette = palette;
     if (JSON.stringify(all) === JSON.stringify(this.all)) return;
     this.all = all;

@@ -1,5 +1,7 @@
 // What to show: the saved sheet, with the edits that are still on their way laid over it.
 
+import { isStep } from "./special.js";
+
 /** @type {SavedSheet} */
 const EMPTY = { pins: {}, finished: false, can_undo: false, can_redo: false };
 
@@ -19,7 +21,7 @@ export function currentSheet(saved = EMPTY, waiting = [], shown = {}) {
     if (edit.action === "remove") delete pins[edit.key];
     if (edit.action === "clear") pins = {};
     if (edit.action === "finish") finished = edit.finished;
-    finished &&= !isEmpty(pins);
+    finished &&= Object.values(pins).some(isStep);
   }
   const own = !isEmpty(pins);
   return {

@@ -4,11 +4,11 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from supfl_core.base.summary import Summary
+from supfl_core.base.summary import UNFAMILIAR, Summary, own_name
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
-from supfl_core.marking import chapter_pins
+from supfl_core.marking import step_pins
 from supfl_core.plots.maps import embedding_map
 from supfl_core.video import thumbnails
 from supfl_core.views.view import Service, jpeg_uri
@@ -33,7 +33,8 @@ class SuggestionService(Service):
         figure = embedding_map(chosen, embedding, steps=self.task.steps)
         return {
             "picks": self.on_picks(video, k) if k else _picks(chosen, summary),
-            "chapters": {key: asdict(pin) for key, pin in chapter_pins(summary).items()},
+            "chapters": {key: asdict(pin) for key, pin in step_pins(summary).items()},
+            "warning": "" if summary.familiar else UNFAMILIAR,
             "map": figure.to_dict(),
             "centres": chosen.centres.tolist(),
             "edges": chosen.edges.tolist(),
@@ -57,8 +58,17 @@ class SuggestionService(Service):
 
 
 def _picks(video: Video, summary: Summary) -> list[dict[str, Any]]:
-    middles = video.centres[[chapter.representative for chapter in summary.chapters]].tolist()
+    """The summary's steps. What lies between them is idle time."""
+    idle_from = {start for start, _ in summary.idle}
     return [
-        {"key": f"pick-{middle:.3f}", "middle": middle, "start": pin.time, "name": pin.name}
-        for middle, pin in zip(middles, chapter_pins(summary).values(), strict=True)
+        {
+            "key": f"pick-{video.centres[step.representative]:.3f}",
+            "middle": float(video.centres[step.representative]),
+            "start": step.start,
+            "end": step.end,
+            "name": own_name(step),
+            "confidence": step.confidence,
+            "then_idle": step.end in idle_from,
+        }
+        for step in summary.steps
     ]

@@ -3,6 +3,8 @@
 import { clamp, element } from "../common/dom.js";
 import { timestamp } from "../common/time.js";
 import { reconcile } from "./keyed.js";
+import { IDLE, NOT_MARKED } from "./special.js";
+import { sure } from "./wording.js";
 
 const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600];
 const TICKS_IN_VIEW = 10;
@@ -71,14 +73,30 @@ export class Timeline {
     this.part("suggested").replaceChildren(...markers);
   }
 
+  /**
+   * The model's steps on a row that shows idle time wherever there is none.
+   * @param {(ModelPick & { colour: string })[]} steps
+   */
+  drawFound(steps) {
+    const bands = steps.map(({ name, start, end, confidence, colour }) => {
+      const words = [name, sure(confidence)].filter(Boolean).join(", ");
+      const short = `${sure(confidence).split(" ")[0]} ${name}`;
+      return this.place(element("div", { textContent: short, title: `The model: ${words}` }), start, end, colour);
+    });
+    this.part("found").replaceChildren(...bands);
+    this.part("found").hidden = !steps.some((step) => step.confidence !== null || step.then_idle);
+  }
+
   drawPins() {
     const timeOf = (/** @type {Pin} */ pin) => (pin.key === this.drag?.key && this.drag.moved ? this.drag : pin).time;
     const times = this.drawn.map(timeOf);
     const create = () => element("div", {}, element("span"), element("b", { className: "grip" }));
     reconcile(this.part("pins"), this.drawn, create, (band, pin, i) => {
-      const end = Math.min(...times.filter((time) => time > times[i]), this.duration);
+      const later = pin.name === NOT_MARKED ? [] : times.filter((time) => time > times[i]);
+      const end = Math.min(...later, this.duration);
       this.place(band, times[i], end, pin.colour);
       band.className = pin.selected ? "pin selected" : "pin";
+      band.classList.toggle("gap", pin.name === IDLE || pin.name === NOT_MARKED);
       band.firstChild.textContent = pin.label;
       band.querySelector("b").title = `${pin.label} at ${timestamp(times[i])}: drag to move`;
       band.querySelector("b").hidden = pin.fixed;

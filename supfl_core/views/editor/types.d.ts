@@ -2,7 +2,7 @@
 
 interface Replies {
   sync: { settled: string[]; refusals: string[]; failure: string | null; sheets: Sheets | null };
-  suggestions: { picks: ModelPick[]; chapters: Pins; map: Figure; centres: number[]; edges: number[] };
+  suggestions: { picks: ModelPick[]; chapters: Pins; warning: string; map: Figure; centres: number[]; edges: number[] };
   picks: ModelPick[];
 }
 
@@ -24,6 +24,8 @@ interface EditorData {
   model: string;
   layer: Layer;
   marks_at: string;
+  /** From where a finished video counts as not marked, if its marks stop long before its end. */
+  tail: number | null;
   digest: string;
   usual_count: number | null;
   names: string[];
@@ -34,8 +36,23 @@ interface EditorData {
 /** A mark, or the start of a chapter. */
 type Pin = { key: string; time: number; name: string };
 type Pins = Record<string, Omit<Pin, "key">>;
-type PinRow = Pin & { label: string; colour: string; pictured: number; selected: boolean; fixed: boolean };
-type ModelPick = { key: string; middle: number; start: number; name: string };
+type PinRow = Pin & {
+  label: string;
+  colour: string;
+  pictured: number;
+  selected: boolean;
+  fixed: boolean;
+  confidence: number | null;
+};
+type ModelPick = {
+  key: string;
+  middle: number;
+  start: number;
+  end: number;
+  name: string;
+  confidence: number | null;
+  then_idle: boolean;
+};
 type Suggestion = ModelPick & Pin;
 type SavedSheet = { pins: Pins; finished: boolean; can_undo: boolean; can_redo: boolean };
 type Sheets = Record<Layer, SavedSheet> & { digest: string };
@@ -63,7 +80,7 @@ interface Shortcut {
 }
 
 type EditorParts = Record<string, HTMLElement> &
-  Record<"acceptAll" | "fewer" | "undo" | "redo", HTMLButtonElement> & {
+  Record<"acceptAll" | "doubt" | "fewer" | "undo" | "redo", HTMLButtonElement> & {
     video: HTMLVideoElement;
     speed: HTMLSelectElement;
     tick: HTMLInputElement;

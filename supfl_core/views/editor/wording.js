@@ -1,13 +1,52 @@
 // The editor's words, which follow its mode and state.
 
+import { timestamp } from "../common/time.js";
+import { isStep, NOT_MARKED } from "./special.js";
+
 /** @param {Editor} editor */
-export function wording({ chapters, data, sheet, suggested, prediction, modelFailure }) {
-  const n = sheet.pins.length;
+export function wording(editor) {
+  const { commands, doubtful } = editor;
+  const last = commands.doubted.at(-1);
+  const words = modeWording(editor);
+  const visited =
+    doubtful.includes(last) && `${last.name || "This step"} at ${timestamp(last.middle)}: ${sure(last.confidence)}`;
+  return {
+    ...words,
+    advice: visited || words.advice,
+    doubtful: last ? "Next doubtful step" : "Most doubtful step",
+    caution: cautions(editor).filter(Boolean).join(" "),
+  };
+}
+
+/** @param {number | null} confidence */
+export function sure(confidence) {
+  // Rounding must not make a guess look certain.
+  return confidence === null ? "" : `${Math.min(Math.round(100 * confidence), 99)}% sure`;
+}
+
+/** @param {Editor} editor */
+function cautions({ chapters, data, prediction, queue, sheet }) {
+  const overridden = !chapters && queue.saved("chapters")?.finished;
+  return [
+    prediction?.warning,
+    overridden &&
+      "This video trains on its corrected chapters, not on these marks. Untick that under Chapters to use the marks.",
+    !(chapters || overridden) &&
+      sheet.finished &&
+      data.tail !== null &&
+      `The marks stop long before the end, so the video trains only up to ${timestamp(data.tail)}. Mark the rest, or press I where idle time begins, or U where you stopped marking.`,
+  ];
+}
+
+/** @param {Editor} editor */
+function modeWording({ chapters, data, sheet, suggested, prediction, modelFailure, inIdle }) {
+  const n = sheet.pins.filter(isStep).length;
   const count = (/** @type {string} */ noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
   if (chapters) {
     return {
       count: n ? count("chapter") : "Chapters",
       add: "Split here",
+      idle: inIdle ? "Not idle" : "Idle",
       clear: "Back to the model's",
       finish: "Train on these chapters",
       empty: "Finding chapters…",
@@ -18,14 +57,16 @@ export function wording({ chapters, data, sheet, suggested, prediction, modelFai
           : "Drag a boundary, split, merge or rename. Exports then use your chapters."),
     };
   }
+  const partly = sheet.pins.some((pin) => pin.name === NOT_MARKED);
   const where = data.marks_at === "start" ? "as each step starts" : "once during each step";
   const how = data.source ? "Play the video and press M" : "Click the timeline and press M";
   const byName = data.names.length ? " A name's number key marks and names at once." : "";
   return {
     count: count("mark"),
     add: "Mark here",
+    idle: inIdle ? "Idle ends" : "Idle starts",
     clear: "Delete all",
-    finish: "Finished: every step is marked",
+    finish: `Finished: ${partly ? "train on the marked part" : "every step is marked"}`,
     empty: `${how} ${where}.${byName}`,
     advice: modelFailure ?? suggesting(data, prediction, suggested),
   };

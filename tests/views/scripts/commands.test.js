@@ -82,3 +82,12 @@ test("a mark answers the pick whose chapter holds it, or the nearest start", () 
   assert.deepEqual(open(false), [6, 10]);
   assert.deepEqual(open(true), [0, 8]);
 });
+
+test("idle time begins and ends by one key, which never replaces a mark", () => {
+  const { commands, said } = editing("marks", [2]);
+  for (const time of [2, 3, 5]) {
+    commands.seek(time);
+    commands.idle();
+  }
+  assert.deepEqual([commands.pins.map((pin) => pin.name), said.length], [["", "(idle)", "(end of idle)"], 1]);
+});
