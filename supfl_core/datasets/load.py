@@ -127,9 +127,9 @@ class _TaskLoader:
         notes = self.notes
         stated = read_task_file(layout.settings, notes) if layout.settings else TaskFile()
         settings = self._over(stated)
+        layout.recordings = unpack_collections(layout.recordings, settings.array, notes)
         chosen, activity = layout.recordings, None
         if not layout.single:
-            layout.recordings = unpack_collections(layout.recordings, settings.array, notes)
             chosen, activity = choose_activity(layout, settings.activity, _crosstask_ids(layout))
         chosen = with_distinct_names(chosen, notes)
         chosen, stated = choose_features(chosen, stated, self.given, self.model, notes)
@@ -141,6 +141,7 @@ class _TaskLoader:
         annotations.read_files(settings, step_names)
         for path, annotation in (*inner_labels, *read_keyframes(layout, self.files, notes)):
             annotations.add(path, [annotation])
+        annotations.read_embedded()
 
         if any(one.array for one in recordings):
             spec, axes = self._for_arrays(recordings, annotations, stated)

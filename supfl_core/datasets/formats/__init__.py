@@ -37,7 +37,9 @@ from supfl_core.datasets.formats import (
     cues,
     elan,
     frame_labels,
+    gtea,
     headerless,
+    json_steps,
     label_studio,
     procel,
     table,
@@ -46,12 +48,19 @@ from supfl_core.datasets.formats.source import Annotation, Format, Source
 
 __all__ = ["FORMATS", "Annotation", "Format", "Source", "detect"]
 
-# The first that recognises a file reads it, so those with the surest signs come first.
-FORMATS = (
-    procel.FORMAT,
+_XML_OR_JSON = (
     elan.FORMAT,
     breakfast.XML,
     label_studio.FORMAT,
+    json_steps.DATABASE,
+    json_steps.YT_DLP,
+)
+# The first that recognises a file reads it, so those with the surest signs come first. Those
+# from GTEA on read lines of text.
+FORMATS = (
+    procel.FORMAT,
+    *_XML_OR_JSON,
+    gtea.FORMAT,
     cues.FORMAT,
     frame_labels.FORMAT,
     table.FORMAT,
@@ -79,4 +88,8 @@ def detect(source: Source) -> Format | None:
         FormatError: The file is damaged, or could be read in two ways.
         LimitError: The file is past a limit.
     """
-    return next((known for known in FORMATS if known.recognises(source)), None)
+    # Commas and numbers in other programs' XML and JSON must not pass for a table.
+    is_tree = source.path.suffix.lower() in (".json", ".jsonl", ".xml")
+    is_tree = is_tree or source.head.startswith(("<?xml", '{"', "{\n"))
+    offered = FORMATS[: FORMATS.index(gtea.FORMAT)] if is_tree else FORMATS
+    return next((known for known in offered if known.recognises(source)), None)

@@ -49,7 +49,8 @@ def _is_last_resort(source: Source) -> bool:
     names = set(map(tidy, set(lines)))
     if any(_NO_LABEL.search(name[:500]) for name in names):
         return False
-    return 2 * len(names - {""}) <= sum(map(bool, lines)) or len(lines) in source.feature_shape
+    few_names = 2 * len(names - {""}) <= sum(map(bool, lines))
+    return few_names or len(lines) == max(source.feature_shape, default=0)
 
 
 def _read(source: Source) -> Iterator[Annotation]:
