@@ -20,6 +20,17 @@ def timestamp(seconds: float, decimals: int = 1) -> str:
     return f"{clock}:{rest:0{decimals + 3 if decimals else 2}.{decimals}f}"
 
 
+def rounded_inwards(low: float, high: float, decimals: int) -> tuple[str, str]:
+    """The ends of low ≤ x < high, so that both lie in it, with more decimals if need be."""
+    for places in range(max(decimals, 0), 17):
+        first, last = math.ceil(low * 10**places), math.inf
+        if math.isfinite(high):
+            last = math.ceil(high * 10**places) - 1
+        if first <= last:
+            return f"{first / 10**places:.{places}f}", f"{last / 10**places:.{places}f}"
+    return repr(low), repr(low)
+
+
 def counted(n: int, noun: str) -> str:
     """Write "1 video" or "3 videos"."""
     return f"{n:,} {noun}{'' if n == 1 else 's'}"

@@ -32,8 +32,9 @@ class Embeddings(FacilityMethod[NoSettings]):
 
     def _embed(self, video: Video) -> Floats:
         if video.name not in self._arrays:
+            known = listed(self._arrays)
             raise ModelError(
-                f"The embeddings have no array for video {video.name!r}, only for {listed(self._arrays)}."
+                f"The embeddings have no array for video {video.name!r}, only for {known}."
             )
         array = self._arrays[video.name]
         n_frames = round(video.duration * video.spec.fps)

@@ -1,6 +1,8 @@
 """Training curves."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import plotly.graph_objects as go
@@ -19,7 +21,7 @@ def loss_curves(history: Sequence[Epoch]) -> go.Figure:
         history: A fitted method's `history`, with an entry per epoch.
 
     Returns:
-        A Plotly figure. A fit that makes several runs has them side by side.
+        A Plotly figure. A fit's kinds of run stand side by side, and its folds over each other.
     """
     axis = {"type": "log", "minorloglabels": "complete"}
     return _curves(history, lambda epoch: epoch.losses, axis)
@@ -57,8 +59,12 @@ def validation_curves(history: Sequence[Epoch]) -> go.Figure:
 def _curves(
     history: Sequence[Epoch], values: Callable[[Epoch], Mapping[str, float]], axis: dict[str, Any]
 ) -> go.Figure:
-    """A fit that makes several runs has them side by side, with a line where each one begins."""
+    """Each kind of run has a stretch of the axis, in which each of its runs is a line."""
     starts = [i for i in range(1, len(history)) if history[i].stage != history[i - 1].stage]
+    lengths: dict[str, int] = {}
+    for epoch in filter(values, history):
+        lengths[_kind(epoch)] = max(lengths.get(_kind(epoch), 0), epoch.number + 1)
+    offsets = dict(zip(lengths, accumulate(lengths.values(), initial=0), strict=False))
     names = dict.fromkeys(name for epoch in history for name in values(epoch))
     others = [name for name in names if name not in _TERMS]
     traces = []
@@ -68,7 +74,8 @@ def _curves(
             if i in starts:
                 points.append((None, None, ""))
             if name in values(epoch):
-                points.append((i, values(epoch)[name], f"{epoch.stage} epoch {epoch.number}"))
+                place = offsets[_kind(epoch)] + epoch.number
+                points.append((place, values(epoch)[name], f"{epoch.stage} epoch {epoch.number}"))
         x, y, text = zip(*points, strict=True)
         colour = _TERMS.index(name) if name in _TERMS else len(_TERMS) + others.index(name)
         traces.append(
@@ -78,16 +85,30 @@ def _curves(
                 text=[plain(words) for words in text],
                 name=plain(name),
                 mode="lines" if len(x) > 12 else "lines+markers",
-                line_color=PALETTE[colour % len(PALETTE)],
+                line={"color": PALETTE[colour % len(PALETTE)], "width": 1.3 if starts else 2},
                 hovertemplate="%{text}: %{y}",
             )
         )
     rule = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": {"color": GRID, "width": 2}}
+    across: dict[str, Any] = {"title": "Epoch", "showgrid": False}
+    if len(lengths) > 1:
+        across |= {
+            "title": "Epochs, with a line per run",
+            "tickvals": [offsets[kind] + (length - 1) / 2 for kind, length in lengths.items()],
+            "ticktext": [plain(kind).replace(" ", "<br>", 1) for kind in lengths],
+            "tickangle": 0,
+            "tickfont": {"size": 11},
+        }
     return figure(
         traces,
-        xaxis={"title": "Epochs, run after run" if starts else "Epoch", "showgrid": False},
+        xaxis=across,
         yaxis={**axis, "ticklabelstandoff": 5},
-        shapes=[{**rule, "x0": i - 0.5, "x1": i - 0.5} for i in starts],
+        shapes=[{**rule, "x0": i - 0.5, "x1": i - 0.5} for i in offsets.values() if i],
         showlegend=True,
         height=290,
     )
+
+
+def _kind(epoch: Epoch) -> str:
+    """The stage without its count: "fold 2 of 3, unmarked videos" is "unmarked videos"."""
+    return re.sub(r"^fold \d+ of \d+(, )?| \d+ of \d+", "", epoch.stage) or "first runs"

@@ -1,5 +1,6 @@
 """What a check of Theorem 1 finds."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -7,7 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from supfl_core.base.arrays import Bools, Floats, Ints
-from supfl_core.base.text import html_table
+from supfl_core.base.text import html_table, rounded_inwards
 
 Condition: TypeAlias = Literal["medoid", "inter", "intra"]
 CONDITIONS: Mapping[Condition, str] = {
@@ -174,7 +175,7 @@ class Conditions:
         ]
         window = "No λ satisfies both conditions 2 and 3."
         if self.lam_window:
-            window = "Conditions 2 and 3 hold for {:.4g} ≤ λ < {:.4g}.".format(*self.lam_window)
+            window = f"Conditions 2 and 3 hold for {window_words(*self.lam_window)}."
         ties = ", ".join(f"{i} with {rival}" for i, rival in self.ties[:10])
         return html_table(
             f"Theorem 1 at λ = {self.lam:.4g}. {'. '.join(verdicts)}.",
@@ -182,3 +183,10 @@ class Conditions:
             rows,
             footnotes=(window, ties and f"Ties: {ties}."),
         )
+
+
+def window_words(low: float, high: float) -> str:
+    """A window of λ to about three digits, rounded so that every λ that it names is inside."""
+    scale = low or (high if math.isfinite(high) else 1)
+    first, last = rounded_inwards(low, high, 2 - math.floor(math.log10(scale)))
+    return f"{first} ≤ λ ≤ {last}" if math.isfinite(high) else f"λ ≥ {first}"

@@ -91,16 +91,32 @@ def bundled_model(task: Task) -> ModelEntry:
 
 
 def open_model(
-    path: str | Path, on_note: Callable[[str], object], within: Sequence[str] | None = None
+    path: str | Path,
+    on_note: Callable[[str], object],
+    within: Sequence[str] | None = None,
+    array: str | None = None,
 ) -> "Method[Any]":
-    """Load a model file, or embeddings that were computed elsewhere."""
+    """Load a model file, or embeddings from elsewhere, where `array` picks among several."""
     from supfl_core.methods.embeddings import load_embeddings
     from supfl_core.methods.registry import load_method
 
     path = Path(path).expanduser()
     if path.is_dir() or path.suffix.lower() in BINARY_SUFFIXES:
-        return load_embeddings(read_embeddings(path, within=within, on_note=on_note))
+        return load_embeddings(read_embeddings(path, array, within=within, on_note=on_note))
     return load_method(path)
+
+
+def first_that_fits(method: "Method[Any]", videos: Sequence[Video]) -> Video:
+    """The first video that the method can embed. Without one, the first fault is raised."""
+    faults = []
+    for video in videos:
+        try:
+            method.embed(video)
+        except ModelError as error:
+            faults.append(error)
+        else:
+            return video
+    raise faults[0]
 
 
 def add_model(

@@ -15,9 +15,8 @@ export default async (component) => {
 """
 _ADDRESS = """
 export default async ({ data }) => {
-  const { address } = await import(`${location.origin}/supfl/ui/static/address.js`);
-  const given = new URLSearchParams(location.search);
-  address(Object.fromEntries(Object.entries(data).filter(([name]) => !given.has(name))));
+  const { completeAddress } = await import(`${location.origin}/supfl/ui/static/page.js`);
+  completeAddress(data);
 };
 """
 _THEME = (Path(__file__).parent / "static" / "theme.css").read_text(encoding="utf-8")

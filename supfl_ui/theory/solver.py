@@ -9,6 +9,7 @@ from supfl_core.plots.theory.plane import margins_in_plane
 from supfl_core.teaching.plane import NAMES, Arrangement
 from supfl_core.teaching.tour import TOUR
 from supfl_core.theory import recovery_phases
+from supfl_ui.frame.navigation import bound
 from supfl_ui.frame.widgets import chart
 from supfl_ui.theory.tour import current_playground
 
@@ -16,28 +17,29 @@ _OWN = "Your playground"
 
 
 def admm(dark: bool) -> None:
-    words, picture = st.columns([3, 2], gap="large")
-    with words:
-        st.markdown(
-            "ADMM fills in a table **Z**: how much of each point (column) is served by each "
-            "point (row). A row pays λ times its size, so most rows die out, and those that "
-            "survive are the representatives. It stops when the cost of Z meets a proof that "
-            "nothing costs less.\n\n"
-            "With **p = ∞** a row's size is its largest entry, so a row that is already open "
-            "serves more points for free. That is the case of Theorem 1. With **p = 2** the size "
-            "is its length, which grows with every point served, so Z often stays fractional."
-        )
-        scenes = {_OWN: current_playground().state} | {
-            TOUR[name].title: (TOUR[name].arrangement, list(NAMES))
-            for name in ("sufficient", "fractional", "tie")
-        }
-        chosen = st.pills(
-            "Points", list(scenes), default=_OWN, required=True, label_visibility="collapsed"
-        )
+    st.markdown(
+        "ADMM fills in a table **Z**: how much of each point (column) is served by each point "
+        "(row). A row pays λ times its size, so most rows die out, and those that survive are the "
+        "representatives. It stops when the cost of Z meets a proof that nothing costs less."
+    )
+    scenes = {_OWN: current_playground().state} | {
+        TOUR[name].title: (TOUR[name].arrangement, list(NAMES))
+        for name in ("sufficient", "fractional", "tie")
+    }
+    linked = st.query_params.get("points")
+    chosen = linked if linked in scenes else _OWN
+    options = {"required": True, "label_visibility": "collapsed"} | bound("points", chosen)
+    st.pills("Points", list(scenes), **options)
     arrangement, names = scenes[chosen]
+    chart(_steps(arrangement, tuple(names), dark))
+    words, picture = st.columns([3, 2], gap="large", vertical_alignment="center")
+    words.markdown(
+        "With **p = ∞** a row's size is its largest entry, so a row that is already open serves "
+        "more points for free. That is the case of Theorem 1. With **p = 2** the size is its "
+        "length, which grows with every point served, so Z often stays fractional."
+    )
     with picture:
         chart(margins_in_plane(arrangement.points, arrangement.conditions, names, height=210))
-    chart(_steps(arrangement, tuple(names), dark))
 
 
 def phases() -> None:

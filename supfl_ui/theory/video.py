@@ -6,6 +6,7 @@ from supfl_core.base.text import timestamp
 from supfl_core.plots.theory.slack import slack_per_segment
 from supfl_core.teaching.video_check import VideoCheck, check_video
 from supfl_core.theory import CONDITIONS, Condition
+from supfl_core.theory.report import window_words
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.text import md
@@ -100,7 +101,7 @@ def _clusters(check: VideoCheck) -> None:
     video, conditions = check.video, check.conditions
     window = "No λ does that for all of them."
     if conditions.lam_window:
-        window = "All of them do for {:.3g} ≤ λ < {:.3g}.".format(*conditions.lam_window)
+        window = f"All of them do for {window_words(*conditions.lam_window)}."
     st.subheader("Clusters", anchor=False)
     st.caption(f"A cluster meets conditions 3 and 2 when radius ≤ margin < gap. {window}")
     names = dict(zip(video.representatives.tolist(), video.representative_names, strict=True))

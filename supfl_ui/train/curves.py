@@ -15,6 +15,7 @@ from supfl_ui.frame.navigation import choose, page_button
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import chart
 from supfl_ui.server.mounting import mount
+from supfl_ui.train.decisions import decisions
 
 
 def training_progress(context: Context, job: Job | None) -> None:
@@ -28,6 +29,7 @@ def training_progress(context: Context, job: Job | None) -> None:
     if context.method.history:
         st.subheader(f"Curves of “{md(context.model.title)}”", anchor=False)
         _curves(context.method.history, chart)
+        decisions(context.method)
 
 
 def _curves(history: Sequence[Epoch], draw: Callable[[go.Figure, str], object]) -> None:

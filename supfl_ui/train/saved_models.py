@@ -7,12 +7,14 @@ from tempfile import TemporaryDirectory
 
 import streamlit as st
 
+from supfl_core.base.errors import AmbiguousError
 from supfl_core.base.text import brief
 from supfl_core.workflow.models import (
     ModelEntry,
     add_model,
     cautions,
     delete_model,
+    first_that_fits,
     open_model,
     rename_model,
 )
@@ -31,27 +33,42 @@ def saved_models(context: Context) -> None:
 
 
 def model_loader(context: Context) -> None:
-    with st.form("load-model", border=False, clear_on_submit=True):
+    """The form keeps its file, so that a question about it can be answered in the same form."""
+    with st.form("load-model", border=False):
         upload = st.file_uploader(
             "A model (.supfl), or embeddings from elsewhere (.npz or .h5, with an array per video)"
         )
         typed = st.text_input("Or its path. A folder with an array file per video works too.")
-        submitted = st.form_submit_button("Load")
-    if submitted and upload:
-        check_quota([upload], context.workspace)
-        with TemporaryDirectory() as folder:
-            _load(context, store_upload(upload.name, upload, Path(folder)), within=[folder])
-    elif submitted and typed.strip():
-        path = access.checked_path(typed, context.workspace)
-        _load(context, path, access.allowed_folders(context.workspace))
-
-
-def _load(context: Context, path: Path, within: list[str] | None) -> None:
-    method = open_model(path, lambda note: st.toast(message(brief(note)), duration="long"), within)
-    if not (method.spec and method.spec.backbone and context.video.path):
-        method.embed(context.video)  # A model that cannot fit this task is refused, not shelved.
-    choose(model=add_model(method, context.task, context.workspace, path.stem).name)
+        array = None
+        if question := st.session_state.get("which-array"):
+            st.warning(message(question), icon=":material/help:")
+            array = st.selectbox("Array", question.choices)
+        if not st.form_submit_button("Load") or not (upload or typed.strip()):
+            return
+    st.session_state["which-array"] = None
+    try:
+        if upload:
+            check_quota([upload], context.workspace)
+            upload.seek(0)
+            with TemporaryDirectory() as folder:
+                _load(context, store_upload(upload.name, upload, Path(folder)), [folder], array)
+        else:
+            path = access.checked_path(typed, context.workspace)
+            _load(context, path, access.allowed_folders(context.workspace), array)
+    except AmbiguousError as error:
+        st.session_state["which-array"] = error
     st.rerun()
+
+
+def _load(context: Context, path: Path, within: list[str] | None, array: str | None) -> None:
+    def tell(note: str) -> None:
+        st.toast(message(brief(note)), duration="long")
+
+    method = open_model(path, tell, within, array)
+    if not (method.spec and method.spec.backbone and context.video.path):
+        # A model that fits no video of this task is refused, not saved.
+        choose(video=first_that_fits(method, [context.video, *context.task.videos]).name)
+    choose(model=add_model(method, context.task, context.workspace, path.stem).name)
 
 
 def _row(context: Context, model: ModelEntry, path: Path) -> None:

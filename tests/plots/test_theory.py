@@ -26,6 +26,7 @@ def test_margins_are_drawn_to_scale_and_only_in_the_plane():
 
 def test_rows_die_out_for_p_infinity_and_stay_fractional_for_p_2():
     frames = admm_steps(SCENE.D, SCENE.lam, NAMES).frames
+    assert [frame.name for frame in frames] == [str(i + 1) for i in range(len(frames))]
     Z, bounds, Z2, bounds2 = frames[-1].data
     assert (frames[0].data[0].z.max(axis=1) > 0.01).all()
     assert np.flatnonzero(Z.z.max(axis=1) > 0.01).tolist() == list(SCENE.representatives)

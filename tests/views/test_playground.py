@@ -1,8 +1,13 @@
+import re
+from dataclasses import replace
+
 import pytest
 
 from supfl_core.base.errors import InputError
 from supfl_core.teaching.tour import TOUR
+from supfl_core.theory.report import window_words
 from supfl_core.views.playground.service import PlaygroundService
+from supfl_core.views.playground.wording import band
 
 
 def test_the_playground_keeps_names_and_refuses_what_it_cannot_judge():
@@ -14,3 +19,15 @@ def test_the_playground_keeps_names_and_refuses_what_it_cannot_judge():
         with pytest.raises(InputError):
             playground.on_check(points, 1)
     assert playground.state[1] == ["K"]
+
+
+def test_the_conditions_hold_at_both_stated_ends_of_a_window():
+    checked = 0
+    for scene in TOUR.values():
+        if window := scene.arrangement.conditions.lam_window:
+            for end in re.findall(r"\d[\d.]*", f"{band(window)['text']} {window_words(*window)}"):
+                conditions = replace(scene.arrangement, lam=float(end)).conditions
+                assert conditions.inter and conditions.intra, (scene.title, end)
+                checked += 1
+    assert checked > 10
+    assert band((1.0, 2.0))["text"] == "1.0 to 1.9" and band((1.01, 1.04))["text"] == "1.01 to 1.03"

@@ -44,12 +44,14 @@ class Validation:
         found: For each step, in how many held-out videos it was found, of how many that have it.
         accuracy: Shares of held-out segments named right, by what was tried.
         signals: For each of several signals, that share with it alone and without it.
+        loss_weight: The weight of eq. (6) that the later runs had, if training got that far.
     """
 
     calibration: Floats | None = None
     found: Sequence[tuple[int, int]] = ()
     accuracy: Mapping[str, float] = field(default_factory=dict)
     signals: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    loss_weight: float | None = None
 
 
 @dataclass(eq=False)
@@ -113,6 +115,7 @@ class Fit:
         unmarked = () if self._lone else unmarked[:: -(-len(unmarked) // MOST_UNMARKED) or 1]
         refits = self._settings.refit * (2 if len(self._folds) == 1 and not self._lone else 1)
         self._runs = len(self._folds) * (len(weights) + bool(unmarked)) + refits
+        weight = None
         try:
             weight = self._train_folds(weights)
             unmarked = unmarked if unmarked and self._train_students(unmarked, weight) else ()
@@ -125,7 +128,7 @@ class Fit:
             self._folds = [fold for fold in self._folds if fold.networks]
         signals = self._weigh_signals()
         self.ensemble = replace(self.ensemble, networks=tuple(self._networks()))
-        return self._tune(), self._validation(signals)
+        return self._tune(), replace(self._validation(signals), loss_weight=weight)
 
     def _networks(self) -> list[Network]:
         return [network for fold in self._folds for network in fold.networks] + self._final

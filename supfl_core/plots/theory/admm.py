@@ -16,7 +16,7 @@ from supfl_core.plots.theory.player import Trace, animated, heading, on_axes
 from supfl_core.selection import Iterate, admm_iterates
 
 MOST_POINTS = 100
-_MOST_ITERATIONS, _MOST_FRAMES = 400, 60
+_MOST_ITERATIONS = 400
 _MOST_WITH_NUMBERS = 15
 _ALIVE = 0.01
 _SHADES = [[0, "rgba(128,136,148,0.1)"], [0.02, "rgba(46,143,203,0.2)"], [1, "rgb(30,130,200)"]]
@@ -46,10 +46,8 @@ def admm_steps(
     labels = [plain(name) for name in names[:n] or range(n)]
     runs = [list(admm_iterates(D, lam, p, max_iterations=_MOST_ITERATIONS)) for p in (np.inf, 2)]
     longest = max(len(run) for run in runs)
-    # Most happens early, so later iterations are thinned out.
-    shown = np.unique(np.geomspace(1, longest, _MOST_FRAMES).round().astype(int)).tolist()
     still: list[Trace] = []
-    frames: dict[int, list[Trace]] = {number: [] for number in shown}
+    frames: dict[int, list[Trace]] = {number: [] for number in range(1, longest + 1)}
     layout: dict[str, Any] = {}
     titles = []
     for run, norm, matrix, curves, across in [
@@ -63,17 +61,17 @@ def admm_steps(
             traces.append(_progress(step, curves, len(run), longest))
         layout |= _axes(matrix, curves, across, max(step.upper for step in run), longest)
         titles.append(heading(f"<b>p = {norm}</b>: how much each row serves each column", matrix))
-    legend = {"y": -0.1, "yanchor": "top", "x": 1, "xanchor": "right"}
+    legend = {"y": -0.06, "yanchor": "top", "x": 1, "xanchor": "right"}
     return animated(
-        still, frames, "Iteration", 280, annotations=titles, legend=legend, height=640, **layout
+        still, frames, "Iteration", 200, annotations=titles, legend=legend, height=540, **layout
     )
 
 
 def _matrix(step: Iterate, labels: Sequence[str], axis: str, dark: bool) -> Trace:
     def fraction(z: float) -> str:
-        legible = len(labels) <= _MOST_WITH_NUMBERS and _ALIVE < z < 1 - _ALIVE
-        return f"{z:.2f}".lstrip("0") if legible else ""
+        return f"{z:.2f}".lstrip("0") if _ALIVE < z < 1 - _ALIVE else ""
 
+    legible = len(labels) <= _MOST_WITH_NUMBERS
     return {
         "type": "heatmap",
         "z": step.Z.astype(np.float32),
@@ -85,8 +83,8 @@ def _matrix(step: Iterate, labels: Sequence[str], axis: str, dark: bool) -> Trac
         "ygap": 1,
         "colorscale": _SHADES,
         "showscale": False,
-        "texttemplate": "%{text}",
-        "text": [[fraction(z) for z in row] for row in step.Z.tolist()],
+        "texttemplate": "%{text}" if legible else None,
+        "text": [[fraction(z) for z in row] for row in step.Z.tolist()] if legible else None,
         "textfont": {"size": 11, "color": "#F0F2F6" if dark else "#20242C"},
         "hovertemplate": "%{y} serves %{z:.0%} of %{x}<extra></extra>",
         **on_axes(axis),

@@ -1,4 +1,4 @@
-"""A slider and a play button that step a figure through frames, in the browser alone."""
+"""A slider and buttons that step a figure through frames, in the browser alone."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -22,16 +22,33 @@ def animated(
     moving = list(range(len(still), len(still) + len(first)))
 
     def play(names: list[Any] | None, duration: int) -> dict[str, Any]:
-        options = {"frame": {"duration": duration}, "transition": {"duration": 0}}
+        options = {
+            "fromcurrent": names is None,
+            "frame": {"duration": duration},
+            "transition": {"duration": 0},
+        }
         return {"method": "animate", "args": [names, {"mode": "immediate", **options}]}
+
+    numbers = [str(number) for number in frames]
+
+    def buttons_at(i: int) -> list[dict[str, Any]]:
+        """Plotly has no command for the next frame, so each frame brings buttons of its own."""
+        return [
+            {"label": "Previous", **play([numbers[max(i - 1, 0)]], 0)},
+            {"label": "▶ Play", **play(None, milliseconds)},
+            {"label": "Pause", **play([None], 0)},
+            {"label": "Next", **play([numbers[min(i + 1, len(numbers) - 1)]], 0)},
+        ]
 
     slider = {
         "steps": [{"label": str(number), **play([str(number)], 0)} for number in frames],
-        "currentvalue": {"prefix": f"{counter} ", "font": {"size": 15}},
+        "currentvalue": {"prefix": f"{counter} ", "font": {"size": 15}, "offset": 4},
         "transition": {"duration": 0},
-        "x": 0.1,
-        "len": 0.9,
-        "pad": {"t": 40},
+        "x": 0.4,
+        "len": 0.6,
+        "y": 1,
+        "yanchor": "bottom",
+        "pad": {"b": 36},
         "bgcolor": ACCENT,
         "activebgcolor": ACCENT,
         "borderwidth": 0,
@@ -40,23 +57,30 @@ def animated(
     }
     buttons = {
         "type": "buttons",
-        "buttons": [{"label": "▶ Play", **play(None, milliseconds)}],
+        "direction": "right",
+        "buttons": buttons_at(0),
         "showactive": False,
         "x": 0,
         "xanchor": "left",
-        "y": 0,
-        "pad": {"t": 62},
+        "y": 1,
+        "yanchor": "bottom",
+        "pad": {"b": 58},
         "bgcolor": CLEAR,
         "bordercolor": ACCENT,
         # Plotly lightens a button under the pointer in either theme, so its text needs a colour
         # that reads on both.
         "font": {"color": "#2E8FCB", "size": 15},
     }
-    layout |= {"sliders": [slider], "updatemenus": [buttons], "margin": {"t": 52}}
+    layout |= {"sliders": [slider], "updatemenus": [buttons], "margin": {"t": 100}}
     result = figure([*still, *first], **layout)
     result.frames = [
-        {"name": str(number), "data": list(traces), "traces": moving}
-        for number, traces in frames.items()
+        {
+            "name": numbers[i],
+            "data": list(traces),
+            "traces": moving,
+            "layout": {"updatemenus": [{"buttons": buttons_at(i)}]},
+        }
+        for i, traces in enumerate(frames.values())
     ]
     return result
 

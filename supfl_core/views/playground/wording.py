@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from supfl_core.base.text import rounded_inwards
 from supfl_core.plots.theory.plane import CLUSTER_COLOURS
 from supfl_core.teaching.plane import Arrangement
 from supfl_core.theory import CONDITIONS, Condition, Conditions, Witness
@@ -43,9 +44,10 @@ def band(ends: tuple[float, float] | None) -> dict[str, Any]:
     if ends is None:
         return {"ends": None, "text": "at no λ"}
     low, high = ends
+    first, last = rounded_inwards(low, high, 1)
     if math.isinf(high):
-        return {"ends": [low, None], "text": f"from {low:.1f} up"}
-    return {"ends": [low, high], "text": f"{low:.1f} to {high:.1f}"}
+        return {"ends": [low, None], "text": f"from {first} up"}
+    return {"ends": [low, high], "text": f"{first} to {last}"}
 
 
 def _card(name: Condition, conditions: Conditions, names: Sequence[str]) -> dict[str, Any]:

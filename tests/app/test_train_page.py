@@ -1,0 +1,42 @@
+from dataclasses import replace
+
+import numpy as np
+
+import supfl_core as sf
+from supfl_core.base.bundled import DEMO_MODEL
+from supfl_core.workflow.models import add_model
+from tests.app.test_pages import button, private, run, unlabelled, visit, words  # noqa: F401
+
+
+def test_answering_which_array_loads_that_one(unlabelled, tmp_path_factory):  # noqa: F811
+    task, folder = sf.load_task(unlabelled), tmp_path_factory.mktemp("embeddings")
+    video = task.video("v1")
+    np.savez(folder / "v1.npz", rgb=video.features[:, :2], flow=video.features[:, 2:].T)
+    app = visit("train", task=unlabelled, video="v0")
+    next(box for box in app.text_input if "its path" in box.label).set_value(str(folder))
+    button(app, "Load").click()
+    assert "several arrays" in words(run(app).warning)
+    next(box for box in app.selectbox if box.label == "Array").select("flow")
+    button(app, "Load").click()
+    assert not run(app).warning and not app.error
+    (saved,) = sf.Workspace.default().models(task).glob("*.supfl")
+    assert np.array_equal(sf.load_method(saved).embed(video), video.features[:, 2:])
+
+
+def test_it_says_what_validation_decided():
+    method = sf.load_method(DEMO_MODEL)
+    shares = {"with eq. (6)": 0.5, "without eq. (6)": 0.7}
+    shares |= {"marked videos alone": 0.7, "with unmarked videos": 0.8}
+    method.validation = replace(method.validation, accuracy=shares, loss_weight=0)
+    add_model(method, sf.load_task("demo"), sf.Workspace.default())
+    said = words(visit("train", task="demo").markdown)
+    assert "50.0% with them, and 70.0% without. They were **left out**" in said
+    assert "80.0% with them, and 70.0% without. They were **used**" in said
+
+
+def test_folds_are_drawn_over_each_other_and_kinds_of_run_side_by_side():
+    stages = ["fold 1 of 2", "fold 2 of 2", "fold 1 of 2, unmarked videos", "refit 1 of 2"]
+    history = [sf.Epoch(i, 1, {"inter": 1.0}, stage=stage) for stage in stages for i in (0, 1)]
+    figure = sf.plots.loss_curves(history)
+    assert figure.data[0].x == (0, 1, None, 0, 1, None, 2, 3, None, 4, 5)
+    assert figure.layout.xaxis.ticktext == ("first<br>runs", "unmarked<br>videos", "refit")
