@@ -9,10 +9,14 @@ from supfl_core.jobs import start_job, targets
 from supfl_core.jobs.tasks import task_kind
 from tests.browser.driver import running_app, settle
 
-# With a tick every 30 ms, one is sure to be on its way while the page changes.
-HASTY_TIMERS = """{
-  const usual = setInterval;
-  window.setInterval = (tick, ms) => usual(tick, ms === 700 || ms === 1000 ? 30 : ms);
+# With frequent ticks on a slow line, some are sure to be on their way while the page changes.
+LATE_TICKS = """{
+  const [every, send] = [setInterval, WebSocket.prototype.send];
+  window.setInterval = (tick, ms) => every(tick, ms === 1000 ? 100 : ms);
+  WebSocket.prototype.send = function (message) {
+    const copy = message.slice();
+    setTimeout(() => send.call(this, copy), 1500);
+  };
 }"""
 
 
@@ -35,6 +39,19 @@ def app(jobs, tmp_path):
         yield address
 
 
+def check_that_a_late_tick_blanks_no_page(page, app):
+    page.add_init_script(LATE_TICKS)
+    page.goto(f"{app}/?task=demo")
+    page.get_by_role("button", name="Train a model").wait_for()
+    page.wait_for_timeout(1500)
+    page.get_by_role("button", name="Train a model").click(force=True)
+    heading = page.get_by_role("heading", name="Saved models")
+    heading.wait_for()
+    page.wait_for_timeout(3000)
+    assert heading.is_visible()
+    page.close()
+
+
 def test_jobs_follow_the_user_and_their_end_is_announced(page, app, jobs):
     listed, main = page.locator(".st-key-jobs"), page.get_by_test_id("stMain")
     while jobs[0].running and not jobs[0].status().done:
@@ -53,15 +70,10 @@ def test_jobs_follow_the_user_and_their_end_is_announced(page, app, jobs):
     expect(listed).not_to_contain_text("DPP study")
     assert jobs[1].request["pid"] is None
 
-    # A tick of the old page's timer used to blank the page that a button had led to.
-    page.add_init_script(HASTY_TIMERS)
-    page.goto(f"{app}/?task=demo&model=demo")
-    expect(stop).to_be_visible()
-    main.get_by_role("button", name="See why it works").click()
-    expect(main.get_by_role("tab", name="Playground")).to_be_visible()
-    page.wait_for_timeout(1500)
-    assert main.get_by_role("tab", name="Playground").is_visible()
+    check_that_a_late_tick_blanks_no_page(page.context.new_page(), app)
 
+    page.get_by_role("link", name="Home").click()
+    expect(main.get_by_role("heading", name="Open your own task")).to_be_visible()
     stop.click()
     expect(listed).to_contain_text("Stopping")
     worker.resume()
