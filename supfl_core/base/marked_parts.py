@@ -15,7 +15,7 @@ from supfl_core.base.video import FeatureSource, Video
 LONG_TAIL = 8
 TAIL_WITH_FEW_MARKS = 3
 FEW_MARKS = 0.7  # As a share of the most marks that any of the videos has.
-FARTHEST_FROM_A_MARK = 15
+FARTHEST_FROM_A_MARK = 16
 
 
 def unmarked_tails(videos: Sequence[Video]) -> dict[Video, float]:

@@ -47,6 +47,7 @@ class Prior:
 
 
 RARE, SOME, MUCH = (0.05, 0.25), (0.25, 0.25), (0.5, 0.6)
+ALWAYS = (0.9, 0.3)  # One video cannot tell this from no idle time at all. See `misfit`.
 # Marks that may lie anywhere cannot tell much idle time from steps with several phases.
 PRIORS = (
     *(Prior(spread, *idle) for spread, idle in product((0.0, 0.12), (RARE, SOME, MUCH))),
@@ -222,3 +223,20 @@ def step_statistics(
         idle = logs[:, -1].clip(min=np.log(prior.idle_share))
         statistics.append(StepStatistics(logs[:, own].T - idle, log_lengths[own]))
     return statistics
+
+
+def misfit(
+    features: Sequence[Floats], steps: Sequence[Ints], alignments: Sequence[Alignment]
+) -> float:
+    """How far segments lie from the mean of their step, or of idle time, over all videos.
+
+    It tells whether idle time between all steps is real: then it has a look of its own, and
+    otherwise it is a mixture of the steps' ends.
+    """
+    n_steps = int(np.concatenate(steps).max()) + 1
+    rows = np.concatenate([points - points.mean(axis=0) for points in features])
+    shown = np.concatenate([a.chances(s, n_steps) for a, s in zip(alignments, steps, strict=True)])
+    shown = shown == shown.max(axis=1, keepdims=True)
+    sums = shown.T @ rows
+    explained = (np.square(sums).sum(axis=1) / (shown.sum(axis=0) + 1e-6)).sum()
+    return float(np.square(rows).sum() - explained)

@@ -17,14 +17,14 @@ from supfl_core.methods.supfl_time.targets import AlignedVideo
 from supfl_core.selection.labelled import Interval, LabelledProblem
 
 # One set for all tasks, chosen on training videos that were held out.
-DISTANCES = 1.0
-CHANCES = 7.0
+DISTANCES = 5.0
+CHANCES = 5.0
 BOUNDARIES = 0.25
 LENGTHS = 0.75
 ORDER = 0.7
-STEP = -1.0  # λ. It is negative, since the terms for order and length charge each step as well.
+STEP = -0.4  # λ. It is negative, since the terms for order and length charge each step as well.
 GAP = -0.7
-LEAST_CHANCE = 0.02
+LEAST_CHANCE = 0.03
 
 LENGTH_SPREAD = 0.5  # Of a step's log-length, until several occurrences show its own.
 LONGEST = 7  # Typical steps in one interval. A longer step is several intervals in a row.

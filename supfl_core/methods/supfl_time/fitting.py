@@ -134,7 +134,7 @@ class Fit:
         return [network for fold in self._folds for network in fold.networks] + self._final
 
     def _train_folds(self, weights: Sequence[float]) -> float:
-        """Return the weight of eq. (6) to go on with, and drop networks that are clearly worse."""
+        """Keep the first weight of eq. (6) and its networks, unless the second is proven better."""
         for weight in weights:
             for fold in self._folds:
                 videos = [self._aligned[video] for video in fold.marked]
@@ -146,11 +146,10 @@ class Fit:
         self._accuracy["with eq. (6)"], self._accuracy["without eq. (6)"] = np.mean(
             merits, 1
         ).tolist()
-        for best, other in ((0, 1), (1, 0)):
-            if proven_gain(merits[best], merits[other]) > 0.02:
-                for fold in self._folds:
-                    del fold.networks[other]
-        return weights[int(proven_gain(merits[1], merits[0]) > 0)]
+        best = int(proven_gain(merits[1], merits[0]) > 0)
+        for fold in self._folds:
+            del fold.networks[1 - best]
+        return weights[best]
 
     def _train_students(self, unmarked: Sequence[Video], weight: float) -> bool:
         """Self-training. The students stay if they improve on their teachers in validation."""
@@ -158,16 +157,15 @@ class Fit:
         for fold in self._folds:
             videos, stage = self._with_pseudo_labels(fold, unmarked), self._stage(fold, "unmarked")
             students.append(self._train(videos, fold.held_out, weight, f"{stage} videos"))
-        teachers = [fold.networks for fold in self._folds]
         for fold, student in zip(self._folds, students, strict=True):
-            fold.networks = [fold.networks[0 if weight else -1], student]
+            fold.networks.append(student)
         after = self._merits()
         self._accuracy["marked videos alone"] = float(np.mean(before))
         self._accuracy["with unmarked videos"] = float(np.mean(after))
         if np.mean(after) > np.mean(before):
             return True
-        for fold, networks in zip(self._folds, teachers, strict=True):
-            fold.networks = networks
+        for fold in self._folds:
+            fold.networks.pop()
         return False
 
     def _with_pseudo_labels(self, fold: _Fold, unmarked: Sequence[Video]) -> list[AlignedVideo]:

@@ -45,7 +45,8 @@ class Inputs:
         sizes = list(widths.values()) or [raw[0].shape[1]]
         signal_of = np.repeat(np.arange(len(sizes)), sizes)
 
-        moving, relevance = np.zeros(0, int), np.ones(len(signal_of))
+        moving = np.zeros(0, int)
+        relevance: Floats = np.ones(len(signal_of))
         if steps is not None:
             # Wide signals are a network's features, whose single channels mean little.
             narrow = np.flatnonzero(np.repeat(sizes, sizes) <= SIGNAL_SIZE)

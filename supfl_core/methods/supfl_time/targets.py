@@ -9,9 +9,12 @@ from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.video import Video
 from supfl_core.learning.grouping import Grouping, describe, group
 from supfl_core.methods.supfl_time.alignment import (
+    ALWAYS,
     Alignment,
     Chain,
+    Prior,
     likeliest_prior,
+    misfit,
     step_statistics,
 )
 from supfl_core.methods.supfl_time.ensemble import Ensemble
@@ -19,6 +22,7 @@ from supfl_core.methods.supfl_time.settings import TimeSettings
 from supfl_core.selection import assign, distances
 
 REALIGNMENTS = 2
+CLEARLY_BETTER = 0.99
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,13 +148,19 @@ def _stretches(
     unknown = [i for i in range(len(videos)) if i not in alignments]
     prior = likeliest_prior([points[i] for i in unknown], [marks[i] for i in unknown], length)
     chains = {i: Chain(points[i], marks[i], length, _idle(videos[i], stride)) for i in unknown}
-    alignments |= {i: chain.align(prior) for i, chain in chains.items()}
-    current = [alignments[i] for i in range(len(videos))]
-    for _ in range(REALIGNMENTS):
-        statistics = step_statistics(points, _grouped(points, current, names).steps, current, prior)
-        for i, chain in chains.items():
-            current[i] = chain.align(prior, statistics[i])
-    return current
+
+    def aligned(prior: Prior) -> tuple[list[Alignment], float]:
+        known = alignments | {i: chain.align(prior) for i, chain in chains.items()}
+        current = [known[i] for i in range(len(videos))]
+        for _ in range(REALIGNMENTS):
+            steps = _grouped(points, current, names).steps
+            statistics = step_statistics(points, steps, current, prior)
+            for i, chain in chains.items():
+                current[i] = chain.align(prior, statistics[i])
+        return current, misfit(points, steps, current)
+
+    (usual, cost), (pausing, less) = aligned(prior), aligned(Prior(prior.spread, *ALWAYS))
+    return pausing if less < CLEARLY_BETTER * cost else usual
 
 
 def _from_starts(video: Video, marks: Ints, stride: int) -> Alignment:
