@@ -27,6 +27,7 @@ from supfl_core.datasets.folder.step_names import crosstask_id, read_step_names
 from supfl_core.datasets.folder.task_file import TaskFile, read_task_file
 from supfl_core.datasets.folder.video_names import Names
 from supfl_core.datasets.published.credits import with_known_credit
+from supfl_core.signals.extraction import note_footage
 from supfl_core.video import default_spec, probe
 
 
@@ -158,6 +159,12 @@ class _TaskLoader:
         for video in videos:
             note_lost_annotations(video, notes)
         note_unmarked(videos, notes)
+        for one in recordings:
+            if one.video and not one.array:
+                note_footage(notes, one.video)
+        recorded = (path for one in layout.recordings for path in (one.features, one.video) if path)
+        read = frozenset(labeller.used.union(recorded))
+        videos = [replace(one, idle_labels=labeller.idle_labels, read_from=read) for one in videos]
 
         ours = {video.name for video in videos}
         everyone = ours | {one.name for one in layout.recordings}
@@ -223,7 +230,7 @@ def _crosstask_ids(layout: Layout) -> dict[str, str]:
 def _durations(recordings: Sequence[Recording]) -> dict[str, float]:
     both = [(one.name, one.video) for one in recordings if one.video and one.array]
     try:
-        return {name: probe(video).duration for name, video in both}
+        return {name: probe(video).duration - probe(video).held for name, video in both}
     except FormatError:
         return {}
 

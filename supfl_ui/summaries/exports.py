@@ -36,8 +36,13 @@ def export_bar(
             start = st.button("Make the file", type="primary", icon=":material/movie:")
         else:
             _download_button(context, chosen, format)
-    for caution in cautions(export_items(chosen, context.method, embeddings=False), kind):
-        st.warning(md(caution), icon=":material/warning:")
+    items = export_items(chosen, context.method, embeddings=False)
+    shown = cautions(items)  # The page has warned of unfamiliar videos already.
+    for caution in cautions(items, kind):
+        if caution not in shown:
+            st.warning(
+                md(f"{caution} On this page, set “Least length”."), icon=":material/warning:"
+            )
     if kind.needs_video:
         _video_export(context, chosen, request, format, start)
 

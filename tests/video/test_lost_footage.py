@@ -99,3 +99,15 @@ def test_the_last_picture_stays_up_while_the_sound_goes_on(tmp_path, suffix):
     assert len(segment_features(path, default_spec([12], "quick", fps=1))) >= 11
     (copy,) = export([item(path=path)], tmp_path / "out.mp4")
     assert beep_in(copy) == pytest.approx((11, 11.5), abs=0.05)
+
+
+def test_loading_says_what_it_decided_about_the_length(tmp_path):
+    joined(tmp_path, (1, 1), (4, 3))
+    write_clip(tmp_path / "screen.mkv", seconds=3, sound="aac", sound_seconds=6)
+    (tmp_path / "groundTruth").mkdir()
+    (tmp_path / "groundTruth" / "screen.txt").write_text("cut\n" * 10 + "mix\n" * 20)
+    task = sf.load_task(tmp_path, backbone="quick")
+    assert [round(video.duration) for video in task.videos] == [7, 6]
+    assert [step.end for step in task.video("screen").steps] == pytest.approx([1, 3])
+    notes = " ".join(task.notes)
+    assert "joined.mts (joined at 0:04.0)" in notes and "screen.mkv (from 0:03.0)" in notes

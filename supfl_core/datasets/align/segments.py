@@ -127,7 +127,11 @@ class Segmenter:
             available, rate, unit = n_frames, self.spec.fps, "frames of features"
         else:
             info = probe(_video_file(recording))
-            available, rate, unit = round(info.duration * info.fps), info.fps, "frames"
+            available, rate, unit = (
+                round((info.duration - info.held) * info.fps),
+                info.fps,
+                "frames",
+            )
         fit = fit_lengths(available, n_labels)
         stated = self.settings.window_frames
         if recording.array and (stated or fit is None or fit.frames_per_label == 1):

@@ -65,6 +65,7 @@ class Labeller:
         self._users = _one_spelling(users, notes)
         idle = set(map(folded, settings.background))
         self._idle = {name for name in written if folded(name) in idle}
+        self._idle.update(*(annotation.idle for annotation in annotations))
         self._user = _chosen_user(settings.user, sorted(set(self._users.values()) - {""}))
         self.n_inside = self.n_outside = 0
         self.used: set[Path] = set()

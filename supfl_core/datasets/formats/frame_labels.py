@@ -94,7 +94,7 @@ def _as_salads(found: Annotation, source: Source) -> Annotation:
         source.notes.add(
             "action_start and action_end count as background; `background = []` makes them steps"
         )
-        found = replace(found, steps=tuple(one for one in steps if one.name not in _SALADS_IDLE))
+        found = replace(found, idle=frozenset(_SALADS_IDLE))
     rows = max(set(source.feature_shape) - {_SALADS_FEATURE_SIZE}, default=0)
     labels_per_row = round((found.n_labels or 0) / rows) if rows else 1
     return replace(found, fps=_SALADS_FPS / max(labels_per_row, 1))

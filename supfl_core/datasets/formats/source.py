@@ -57,6 +57,7 @@ class Annotation:
         segments: The data set's own segments, to use in place of segments of equal length.
         unit_question: What to ask if the times turn out not to fit the video. It is set where a
             table's numbers have no unit, and were taken for seconds.
+        idle: Names among `steps` that mean idle time in this format, besides the task's own.
     """
 
     video: str = ""
@@ -69,6 +70,7 @@ class Annotation:
     fps: float | None = None
     segments: OwnSegments | None = None
     unit_question: ColumnsError | None = None
+    idle: frozenset[str] = frozenset()
 
 
 @dataclass(eq=False)

@@ -1,0 +1,133 @@
+"""No command replaces a user's file, and each replaces its own earlier output."""
+
+import shutil
+
+import av
+import numpy as np
+import pytest
+
+import supfl_core as sf
+from supfl_core.base.annotations import Step
+from supfl_core.base.errors import InputError
+from supfl_core.export import FORMATS, export, export_archive
+from supfl_core.video.encode import writing_mp4
+from supfl_core.video.transcode import remux
+from tests.cli.test_main_commands import supfl
+from tests.export.summaries import item
+from tests.video.clips import write_clip
+
+pytestmark = pytest.mark.filterwarnings("ignore::supfl_core.export.ExportWarning")
+
+
+@pytest.fixture(scope="module")
+def clip(tmp_path_factory):
+    return write_clip(tmp_path_factory.mktemp("videos") / "clip.mp4", seconds=12)
+
+
+@pytest.fixture
+def task(tmp_path, clip):
+    """Each of its files is an export of ours, so only having been read can protect it."""
+    folder = tmp_path / "task"
+    names = ("cut", "mix", "bake")
+    for name in "abc":
+        export([item(name, clip, names)], folder / f"{name}.mp4")
+    export([item("a", names=names)], folder / "steps.csv")
+    export([item("c", names=names)], folder / "c.vtt")
+    (folder / "task.toml").write_text('backbone = "quick"\nfps = 1')
+    return folder
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("name", ["steps.csv", "c.vtt", "b.mp4", "a.mp4"])
+def test_what_the_task_was_read_from_is_kept_under_any_name(tmp_path, task, name):
+    before = contents(task)
+    (tmp_path / f"link-{name}").symlink_to(task / name)
+    (tmp_path / "folder").symlink_to(task)
+    for out in task / name, tmp_path / f"link-{name}", tmp_path / "folder" / name:
+        refused = supfl("summarize", task, "--video", "a", "--out", out, status=2)
+        assert "was read from" in refused.stderr and "--force" in refused.stderr
+    assert contents(task) == before
+    assert not sf.video.is_cached(task / "a.mp4", sf.load_task(task).spec)  # No long work began.
+    with pytest.raises(InputError, match="was read from"):
+        video = sf.load_task(task).video("a")
+        export([sf.export.Item(video, item().summary)], task / name)
+
+
+def test_force_replaces_it(task):
+    supfl("summarize", task, "--video", "a", "-k", 2, "--out", task / "steps.csv", "--force")
+    assert len(sf.load_task(task).video("a").steps) == 2
+
+
+def test_an_export_into_the_task_that_gives_it_no_steps_can_be_repeated(task):
+    for _ in range(2):
+        supfl("summarize", task, "--video", "a", "-k", 2, "--out", task / "found.csv")
+
+
+@pytest.mark.parametrize("key", [key for key in FORMATS if key != "lerobot"])
+def test_only_an_earlier_export_is_replaced(tmp_path, clip, key):
+    path = tmp_path / f"out{FORMATS[key].suffix}"
+    path.touch()
+    for credit in ("", 'By "us"', ""):
+        export([item(path=clip)], path, format=key, title=credit, credit=credit)
+    path.write_text("video,start,end,step\r\nMy own notes\r\n")
+    with pytest.raises(InputError, match="not an earlier output"):
+        export([item(path=clip)], path, format=key)
+    assert path.read_text().endswith("My own notes\n")
+
+
+def test_files_that_only_look_like_exports_are_kept(tmp_path, clip):
+    (tmp_path / "talk.vtt").write_text(
+        "WEBVTT\n\n1\n00:00:00.000 --> 00:00:01.000\nHi\n\n2\n00:00:02.000 --> 00:00:03.000\nBye\n"
+    )
+    (tmp_path / "description.txt").write_text("0:00 Intro\n0:20 Tea\nThanks for watching\n")
+    with writing_mp4(tmp_path / "film.mp4", [Step("One", 0, 12)], "A film") as output:
+        output.metadata["artist"] = "Me"
+        remux(clip, output)
+    with av.open(str(tmp_path / "film.mp4")) as film:
+        assert film.chapters()
+    for path in list(tmp_path.iterdir()):
+        with pytest.raises(InputError, match="not an earlier output"):
+            export([item(path=clip)], path)
+
+
+def test_of_several_files_none_is_written_if_one_is_refused(tmp_path):
+    (tmp_path / "b.vtt").write_text("Mine")
+    with pytest.raises(InputError, match=r"b\.vtt"):
+        export([item("a"), item("b")], tmp_path, format="vtt")
+    assert [path.name for path in tmp_path.iterdir()] == ["b.vtt"]
+    for _ in range(2):
+        bundle = export_archive([item("a"), item("b")], tmp_path, "vtt")
+    bundle.write_text("Mine")
+    with pytest.raises(InputError, match="not an earlier output"):
+        export_archive([item("a"), item("b")], tmp_path, "vtt")
+
+
+def test_a_model_replaces_only_another_model(tmp_path, task, request):
+    before = contents(task)
+    assert "--force" in supfl("train", task, "--out", task / "a.mp4", status=2).stderr
+    with pytest.raises(InputError, match="not an earlier output"):
+        sf.make_method("even").save(task / "steps.csv")
+    assert contents(task) == before
+    released = request.config.rootpath / "tests/fixtures/v1/models/ufl.supfl"
+    path = shutil.copyfile(released, tmp_path / "m.supfl")
+    with pytest.raises(InputError, match="was read from"):
+        sf.load_method(path).save(path)
+    assert sf.load_method(sf.make_method("even").save(path)).save(path, force=True) == path
+
+
+def test_embeddings_that_serve_as_the_model_are_kept(tmp_path, task):
+    np.savez(path := tmp_path / "e.npz", a=np.ones((11, 2)))
+    refused = supfl("summarize", task, "--model", path, "--out", path, status=2)
+    assert "was read from" in refused.stderr
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".md", ".tex", ".html"])
+def test_results_replace_only_earlier_results(tmp_path, suffix):
+    (out := tmp_path / f"out{suffix}").write_text("Mine")
+    command = ("benchmark", "demo", "--methods", "even", "--workers", 1, "--out", out)
+    assert "--force" in supfl(*command, status=2).stderr and out.read_text() == "Mine"
+    supfl(*command, "--force")
+    supfl(*command)
