@@ -6,7 +6,7 @@ module imports no NumPy, so that `supfl --help` stays quick.
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from pathlib import Path
@@ -78,6 +78,15 @@ def columns_text(value: Any, name: str = "columns") -> str:
     return ",".join(f"{key}={column}" for key, column in parse_columns(value, name).items())
 
 
+def _as_signals(value: Any, name: str) -> str:
+    """Names with commas between them, the form in which flags and the app's URL hold them."""
+    names = value.split(",") if isinstance(value, str) else value
+    is_list = isinstance(names, Collection) and all(isinstance(one, str) for one in names)
+    if not (is_list and (text := ",".join(filter(None, map(str.strip, names))))):
+        raise InputError(f"{name} must be the names of one or more signals, not {value!r}.")
+    return as_text(text, name)
+
+
 def option(kind: type, help: str, check: Check | None = None, default: Any = None) -> Any:
     """A dataclass field for an option. By default a float is a rate, and an int is a count."""
     check = check or {str: as_text, float: _as_rate, int: _as_count}[kind]
@@ -101,6 +110,7 @@ class LoadOptions:
     )
     user: str | None = option(str, "Whose marks to train on; else their oracle.")
     label_fps: float | None = option(float, "Frames a second in annotations that count frames.")
+    signals: str | None = option(str, "Which signals to use: a,b. By default all.", _as_signals)
     columns: str | None = option(
         str, "Which column of a table is which: start=In,end=Out,step=Name,unit=ms.", columns_text
     )

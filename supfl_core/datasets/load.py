@@ -10,6 +10,7 @@ from supfl_core.base.notes import Notes
 from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.task import Task
+from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.align import frames
 from supfl_core.datasets.align.segments import Segmenter, note_lost_annotations
@@ -26,7 +27,10 @@ from supfl_core.datasets.folder.splits import read_splits
 from supfl_core.datasets.folder.step_names import crosstask_id, read_step_names
 from supfl_core.datasets.folder.task_file import TaskFile, read_task_file
 from supfl_core.datasets.folder.video_names import Names
+from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.published.credits import with_known_credit
+from supfl_core.datasets.signals.opening import open_signals, uses_names
+from supfl_core.datasets.signals.videos import SignalVideos
 from supfl_core.signals.extraction import note_footage
 from supfl_core.video import default_spec, probe
 
@@ -45,6 +49,7 @@ def load_task(
     orientation: str | None = None,
     user: str | None = None,
     label_fps: float | None = None,
+    signals: Sequence[str] | str | None = None,
     columns: Mapping[str, str | int] | str | None = None,
     spec: FeatureSpec | None = None,
     workspace: Workspace | None = None,
@@ -70,6 +75,7 @@ def load_task(
         orientation: "rows" if each row of an array is a frame, or "columns".
         user: Whose marks to train on, where several people marked. By default their oracle.
         label_fps: Frames a second in annotations that count frames.
+        signals: The names of the signals to use, as a list or as "a,b". By default all.
         columns: Which column of a table has the "video", "start", "end" and "step", each by its
             title or its number from 0, and the times' "unit". Or as text: "step=Verb,unit=ms".
         spec: A model's `spec`, to make features and segments as that model's were made.
@@ -84,7 +90,8 @@ def load_task(
         AmbiguousError: The files have several readings. Its `option` names the keyword to set.
         FormatError: A file is damaged, or in no known format.
         LimitError: The task is larger than docs/limits.md allows.
-        ModelError: `spec` is of a model trained on arrays, and the task has only video files.
+        ModelError: `spec` is of a model trained on arrays, and the task has only video files; or it
+            names a signal that the task lacks.
         InputError: The path leads to no task, or a keyword has a bad value.
 
     Examples:
@@ -133,10 +140,21 @@ class _TaskLoader:
         if not layout.single:
             chosen, activity = choose_activity(layout, settings.activity, _crosstask_ids(layout))
         chosen = with_distinct_names(chosen, notes)
-        chosen, stated = choose_features(chosen, stated, self.given, self.model, notes)
+        if not (named := uses_names(chosen, stated, self.given, self.model)):
+            chosen = [one for one in chosen if one.features or one.video]
+            chosen, stated = choose_features(chosen, stated, self.given, self.model, notes)
         settings = self._over(stated)
         step_names = read_step_names(layout.name_lists, activity, notes)
         recordings, inner_labels = open_headers(chosen, settings.array, step_names, notes)
+        signals = (
+            open_signals(recordings, settings, self.given, self.model, notes) if named else None
+        )
+        recordings = signals.recordings if signals else recordings
+        inner_labels += [
+            (layout.root / "data", Annotation(one.name, one.steps))
+            for one in recordings
+            if one.steps
+        ]
 
         annotations = Annotations(layout, recordings, notes)
         annotations.read_files(settings, step_names)
@@ -144,17 +162,14 @@ class _TaskLoader:
             annotations.add(path, [annotation])
         annotations.read_embedded()
 
-        if any(one.array for one in recordings):
-            spec, axes = self._for_arrays(recordings, annotations, stated)
-        else:
-            spec, axes = self._for_videos(recordings, stated), {}
-        if spec.weights:
-            self.files.check_tree(spec.weights)
         labeller = Labeller((annotation for _, annotation in annotations), settings, notes)
-        segmenter = Segmenter(spec, axes, settings, labeller, self.workspace, notes)
-        durations = {one.name: segmenter.length(one)[1] for one in recordings}
-        settle_units(annotations.by_video, durations, settings, notes)
-        videos = [segmenter.video(one, annotations.by_video[one.name]) for one in recordings]
+        if signals:
+            known = (settings, self.given, self.model, self.workspace, notes)
+            videos = SignalVideos(signals, annotations, *known).videos(labeller)
+        else:
+            videos = self._videos(recordings, annotations, stated, labeller)
+        if videos[0].spec.weights:
+            self.files.check_tree(videos[0].spec.weights)
         _check_times(labeller)
         for video in videos:
             note_lost_annotations(video, notes)
@@ -163,7 +178,10 @@ class _TaskLoader:
             if one.video and not one.array:
                 note_footage(notes, one.video)
         recorded = (path for one in layout.recordings for path in (one.features, one.video) if path)
-        read = frozenset(labeller.used.union(recorded))
+        raw = (
+            signal.file for video in videos for signal in video.raw_signals.values() if signal.file
+        )
+        read = frozenset(labeller.used.union(recorded, raw))
         videos = [replace(one, idle_labels=labeller.idle_labels, read_from=read) for one in videos]
 
         ours = {video.name for video in videos}
@@ -171,13 +189,31 @@ class _TaskLoader:
         splits = read_splits(layout.splits, everyone, ours, notes)
         return Task(activity or name, tuple(videos), splits, notes.sentences(), settings.credit)
 
+    def _videos(
+        self,
+        recordings: Sequence[Recording],
+        annotations: Annotations,
+        stated: TaskFile,
+        labeller: Labeller,
+    ) -> list[Video]:
+        """Those of a task with one unnamed source: arrays, or video files."""
+        settings = self._over(stated)
+        if any(one.array for one in recordings):
+            spec, axes = self._for_arrays(recordings, annotations, stated)
+        else:
+            spec, axes = self._for_videos(recordings, stated), {}
+        segmenter = Segmenter(spec, axes, settings, labeller, self.workspace, self.notes)
+        durations = {one.name: segmenter.length(one)[1] for one in recordings}
+        settle_units(annotations.by_video, durations, settings, self.notes)
+        return [segmenter.video(one, annotations.by_video[one.name]) for one in recordings]
+
     def _over(self, stated: TaskFile) -> TaskFile:
         """The keywords laid over task.toml."""
         return stated.updated(vars(self.given))
 
     def _for_videos(self, recordings: Sequence[Recording], stated: TaskFile) -> FeatureSpec:
         if self.model is not None and self.model.backbone:
-            stated = replace(stated, **vars(self.model))
+            stated = replace(stated, **vars(self.model) | {"signals": None})
         if self.given.backbone not in (None, stated.backbone):
             stated = replace(stated, weights=None)
         chosen = self._over(stated)

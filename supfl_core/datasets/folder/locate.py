@@ -11,10 +11,19 @@ from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.archives import unpack
 from supfl_core.datasets.arrays import ARRAY_SUFFIXES
 from supfl_core.datasets.folder.files import Files, is_clutter
-from supfl_core.datasets.folder.layout import Layout, find_root, scan_file, scan_folder
+from supfl_core.datasets.folder.layout import (
+    LEROBOT_INFO,
+    Layout,
+    find_root,
+    scan_file,
+    scan_folder,
+    scan_top,
+)
 from supfl_core.datasets.folder.video_names import video_name
 from supfl_core.datasets.published import DOWNLOADS
 from supfl_core.datasets.published.fetching import is_fetched
+from supfl_core.datasets.signals.files import task_of_signal_file, with_signals
+from supfl_core.datasets.signals.lerobot import lerobot_recordings
 from supfl_core.video import VIDEO_SUFFIXES
 
 
@@ -51,14 +60,29 @@ def scan(
         if not opened.is_file():
             raise InputError(f"{opened} is neither a folder nor a regular file.")
         if opened.suffix.lower() != ".zip":
-            return scan_file(opened, files, notes), video_name(opened), files
+            return _one_recording(opened, files, notes), video_name(opened), files
         top = unpack(opened, workspace)
         files = Files.within(None if files.roots is None else top)
     root, chosen_as = find_root(top, activity, files)
-    layout = replace(scan_folder(root, files, notes), chosen_as=chosen_as)
+    if (root / LEROBOT_INFO).is_file():
+        layout = replace(scan_top(root, files), recordings=lerobot_recordings(root, files, notes))
+    else:
+        layout = scan_folder(root, files, notes)
+    layout = replace(with_signals(layout, files, notes), chosen_as=chosen_as)
     if not layout.recordings:
         raise _nothing_in(opened, layout)
     return layout, root.name if root != top or top == opened else opened.stem, files
+
+
+def _one_recording(path: Path, files: Files, notes: Notes) -> Layout:
+    """The recording that one file belongs to, with all its signals."""
+    root = task_of_signal_file(path)
+    if root is None or not files.allows(root):
+        return with_signals(scan_file(path, files, notes), files, notes)
+    layout = with_signals(scan_folder(root, files, Notes()), files, Notes())
+    if not (own := [one for one in layout.recordings if path in one.signals.values()]):
+        raise InputError(f"{path} is not one of the task's signals. Open the folder {root}.")
+    return replace(layout, recordings=own, single=True, splits=[])
 
 
 def _nothing_in(opened: Path, layout: Layout) -> InputError:

@@ -1,0 +1,254 @@
+"""Choosing among a task's signals, and opening each one's file in every recording."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from supfl_core.base.errors import AmbiguousError, FormatError, InputError, SupFLError
+from supfl_core.base.joining import FEATURES, VIDEO, missing_signals, stand_in
+from supfl_core.base.notes import Notes, listed
+from supfl_core.base.options import ORIENTATIONS, LoadOptions
+from supfl_core.base.segments import FeatureSpec
+from supfl_core.base.signals import Rows, Signal, numbers
+from supfl_core.datasets.align.frames import frame_axes
+from supfl_core.datasets.arrays import choose_array, list_arrays
+from supfl_core.datasets.arrays.stored import StoredArray
+from supfl_core.datasets.folder.layout import Recording
+from supfl_core.datasets.folder.task_file import TaskFile
+from supfl_core.datasets.signals.files import STREAMS
+from supfl_core.datasets.signals.tables import TABLE_SUFFIXES, Table, read_table
+from supfl_core.signals.extraction import note_broken
+from supfl_core.video import VIDEO_SUFFIXES, probe
+
+Found: TypeAlias = Path | StoredArray | Signal
+
+
+@dataclass
+class Opened:
+    """One signal in each recording that has it. Those in `without_rate` count a row as a second."""
+
+    by_video: dict[str, Signal] = field(default_factory=dict)
+    without_rate: set[str] = field(default_factory=set)
+
+    @property
+    def is_camera(self) -> bool:
+        return any(signal.kind == "camera" for signal in self.by_video.values())
+
+
+@dataclass(frozen=True)
+class TaskSignals:
+    """The signals that could be opened, those `chosen` for use, and the recordings with all these.
+
+    `usual` are the ones that are used unless others are asked for.
+    """
+
+    opened: Mapping[str, Opened]
+    chosen: Sequence[str]
+    usual: Sequence[str]
+    recordings: list[Recording]
+
+
+def uses_names(
+    recordings: Sequence[Recording], stated: TaskFile, given: LoadOptions, model: FeatureSpec | None
+) -> bool:
+    """Whether signals go by name. A model that knows none reads features/ or videos/ alone."""
+    if given.signals or (model and model.signals):
+        return True
+    if model and any(one.features or (one.video and model.backbone) for one in recordings):
+        return False
+    return bool(stated.signals) or any(one.signals for one in recordings)
+
+
+def open_signals(
+    recordings: Sequence[Recording],
+    settings: TaskFile,
+    given: LoadOptions,
+    model: FeatureSpec | None,
+    notes: Notes,
+) -> TaskSignals:
+    """A signal that is switched off is opened too, so that it can be shown, unless it is faulty."""
+    found = _by_signal(recordings, notes)
+    for name in settings.signal_settings.keys() - found.keys():
+        notes.add("task.toml has settings for signals that are not there", name)
+    usual = list(found)
+    if VIDEO in found and any(one.video for one in recordings):
+        # Features that were made from the videos stand for them, as they do without other signals.
+        made = [FEATURES] if FEATURES in found else STREAMS if found.keys() >= {*STREAMS} else []
+        spare = made if given.backbone or not made else [VIDEO]
+        usual = [name for name in usual if name not in spare]
+    chosen = _chosen(found, usual, given.signals or (None if model else settings.signals), model)
+    opened = {name: _open(name, found[name], settings, notes) for name in chosen}
+    for name in found.keys() - set(chosen):
+        with suppress(SupFLError, OSError):
+            opened[name] = _open(name, found[name], settings, Notes())
+    complete = []
+    for one in recordings:
+        lacking = [name for name in chosen if one.name not in opened[name].by_video]
+        for name in lacking:
+            decision = f"Recordings without the signal {name!r} were left out"
+            notes.add(f"{decision} (`signals` switches it off)", one.name)
+        complete += [] if lacking else [one]
+    if not complete:
+        examples = (f"{name} has {min(opened[name].by_video, default='none')}" for name in chosen)
+        raise InputError(
+            f"No recording has all of the signals: {listed(examples)}. Give a recording's files "
+            "the same name in every signal's folder, or set `signals` to fewer."
+        )
+    return TaskSignals({n: opened[n] for n in found if n in opened}, chosen, usual, complete)
+
+
+def _by_signal(recordings: Sequence[Recording], notes: Notes) -> dict[str, dict[str, Found]]:
+    """By signal, and then by recording. The videos/ and features/ come first."""
+    found: dict[str, dict[str, Found]] = {
+        VIDEO: {one.name: one.video for one in recordings if one.video},
+        FEATURES: {one.name: one.array for one in recordings if one.array},
+    }
+    for name in found.keys() & {name for one in recordings for name in one.signals}:
+        if found[name]:
+            notes.add(f"signals/{name} takes the name of the task's own {name}, which is no signal")
+        found[name] = {}
+    for one in recordings:
+        for name, source in one.signals.items():
+            found.setdefault(name, {})[one.name] = source
+    return {name: own for name, own in found.items() if own}
+
+
+def _chosen(
+    found: Mapping[str, Mapping[str, Found]],
+    usual: list[str],
+    asked: str | None,
+    model: FeatureSpec | None,
+) -> list[str]:
+    if asked:
+        return list(dict.fromkeys(_full_name(name, list(found)) for name in asked.split(",")))
+    if model is None:
+        return usual
+    if missing := [name for name in model.signals if name not in found]:
+        raise missing_signals(model, missing, "the task", found)
+    cameras = [name for name, own in found.items() if _is_camera(next(iter(own.values())))]
+    fitting = cameras[:1] if model.backbone else [name for name in found if name not in cameras]
+    return list(model.signals) or [stand_in(fitting or found, model)]
+
+
+def _full_name(name: str, names: list[str]) -> str:
+    """The end of a dotted name is enough, as "state" for "observation.state"."""
+    fitting = [name] if name in names else [full for full in names if full.endswith(f".{name}")]
+    if len(fitting) != 1:
+        raise AmbiguousError(
+            f"The task has no signal {name!r}, only {listed(names)}. Set `signals` to those.",
+            "signals",
+            names,
+        )
+    return fitting[0]
+
+
+def _is_camera(source: Found) -> bool:
+    if isinstance(source, Signal):
+        return source.kind == "camera"
+    return isinstance(source, Path) and source.suffix.lower() in VIDEO_SUFFIXES
+
+
+def _open(name: str, sources: Mapping[str, Found], settings: TaskFile, notes: Notes) -> Opened:
+    opened, arrays = Opened(), {}
+    order: tuple[str, ...] = ()
+    for video, source in sources.items():
+        if isinstance(source, Signal):
+            opened.by_video[video] = source
+        elif isinstance(source, StoredArray):
+            arrays[video] = source
+        elif _is_camera(source):
+            try:
+                info = probe(source)
+                opened.by_video[video] = Signal(name, info.fps, info.duration, file=source)
+            except FormatError as error:
+                note_broken(notes, source, error)
+        elif source.suffix.lower() in TABLE_SUFFIXES:
+            table = read_table(source, notes)
+            order = order or table.channels
+            opened.by_video[video] = _of_table(name, _in_order(table, order), source)
+            opened.without_rate |= {video} if table.times is None else set()
+        else:
+            arrays[video] = _array_in(source, settings.array, notes)
+    files = Counter(array.path for array in arrays.values())
+    for video, axis in _frame_axes(name, arrays, settings, notes).items():
+        array = arrays[video]
+        shape = (*array.table_shape, 1)
+        opened.by_video[video] = Signal(
+            name,
+            1.0,
+            shape[axis],
+            channels=numbers(shape[1 - axis]),
+            file=array.path,
+            shares_file=files[array.path] > 1,
+            reader=partial(_array_rows, array, axis),
+        )
+        opened.without_rate.add(video)
+    _check_channels(list(opened.by_video.values()))
+    return opened
+
+
+def _in_order(table: Table, order: tuple[str, ...]) -> Table:
+    if table.channels == order or sorted(table.channels) != sorted(set(order)):
+        return table
+    columns = [table.channels.index(channel) for channel in order]
+    return replace(table, channels=order, values=table.values[:, columns])
+
+
+def _of_table(name: str, table: Table, path: Path) -> Signal:
+    signal = Signal(name, 1.0, len(table.values), 0.0, table.channels, path, reader=table.rows)
+    if table.times is None:
+        return signal
+    steps = np.diff(table.times)
+    if not steps.any():
+        raise FormatError(f"{path} has only one time. Give it more rows.")
+    step = steps[steps <= 1.6 * np.median(steps[steps > 0])].mean()  # Without the gaps.
+    first, last = table.times[[0, -1]].tolist()
+    fps = float(f"{1 / step:.4g}")
+    return replace(signal, fps=fps, duration=last - first + 1 / fps, offset=first)
+
+
+def _array_in(path: Path, wanted: str | None, notes: Notes) -> StoredArray:
+    arrays = list_arrays(path, notes)
+    if len(arrays) == 1 and len(arrays[0].shape) == 1 and arrays[0].shape[0]:
+        return arrays[0]
+    return choose_array(path, arrays, wanted if len(arrays) > 1 else None, notes)
+
+
+def _frame_axes(
+    name: str, arrays: Mapping[str, StoredArray], settings: TaskFile, notes: Notes
+) -> dict[str, int]:
+    """The axis whose length varies counts frames. If none varies, rows do unless that is stated."""
+    own = settings.signal_settings.get(name)
+    stated = own.orientation if own else None
+    shapes = {array.table_shape for array in arrays.values()}
+    if any(len(shape) == 1 for shape in shapes):
+        return dict.fromkeys(arrays, 0)
+    if len(shapes) > 1:
+        return frame_axes(arrays, stated, {}, {}, notes)
+    return dict.fromkeys(arrays, ORIENTATIONS.index(stated or settings.orientation or "rows"))
+
+
+def _array_rows(array: StoredArray, frame_axis: int) -> Rows:
+    values = array.read().T if frame_axis else array.read()
+    return None, values.reshape(len(values), -1)
+
+
+def _check_channels(signals: Sequence[Signal]) -> None:
+    named = [one for one in signals if one.channels != numbers(len(one.channels))]
+    for group, key in ((signals, len), (named, tuple)):
+        for one in group:
+            if key(one.channels) != key(group[0].channels):
+                found = " and ".join(
+                    f"{each.file} has {len(each.channels)} ({listed(each.channels) or 'a video'})"
+                    for each in (group[0], one)
+                )
+                raise InputError(
+                    f"The recordings differ in the channels of signal {one.name!r}: {found}. "
+                    "Give them all the same columns."
+                )
