@@ -43,7 +43,7 @@ def export(
         items: The videos and their summaries.
         path: The file to write, if there is one video or the format holds many. Otherwise each
             video gets a file beside it. "out.vtt" gives "out-NAME.vtt". With `format`, it may be a
-            folder that exists. For "steps" and "frames" the folder is made if need be.
+            folder that exists. For "steps", "frames" and "lerobot" the folder is made if need be.
         format: A key of `FORMATS`, such as "csv", to use whatever `path` ends in.
         title: Heads the JSON and the storyboard, and names a file of several videos whose name is
             not given.
@@ -112,6 +112,9 @@ def plan_export(
     """
     path, kind = Path(path), format_of(path, format)
     _check(videos, kind)
+    if kind.check_folder:
+        kind.check_folder(videos, path, force)
+        return [path]
     new_folder = not (path.exists() or (path.suffix and kind.suffix))
     if kind.file_names and (path.is_dir() or new_folder):
         paths = [path / name for name in kind.file_names([video.name for video in videos])]
@@ -167,7 +170,7 @@ def export_archive(
     videos = [item.video for item in contents.items]
     _check(videos, kind)
     _warn(contents, kind)
-    if len(paths := _paths_in(folder, videos, kind, title)) == 1:
+    if len(paths := _paths_in(folder, videos, kind, title)) == 1 and not kind.check_folder:
         check_outputs(paths, kind.is_earlier, files_of(videos), force)
         return _write(contents, kind, paths)[0]
     bundle = folder / f"{safe_name(title or 'summaries')}-{format}.zip"
@@ -177,8 +180,9 @@ def export_archive(
         draft_folder(folder) as scratch,
         zipfile.ZipFile(draft, "w") as archive,
     ):
-        for file in _write(contents, kind, [scratch / path.name for path in paths]):
-            archive.write(file, file.name)
+        for written in _write(contents, kind, [scratch / path.name for path in paths]):
+            for file in sorted(written.rglob("*")) if kind.check_folder else [written]:
+                archive.write(file, file.relative_to(scratch))
     return bundle
 
 

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.outputs import IsEarlier
+from supfl_core.base.video import Video
 from supfl_core.export import earlier
 from supfl_core.export.cues import ignored_by_youtube, write_chapter_list, write_webvtt
 from supfl_core.export.data import write_csv, write_embeddings, write_json, write_steps
 from supfl_core.export.frames import frame_file_names, write_frames
 from supfl_core.export.item import Contents, Item
+from supfl_core.export.lerobot import check_data_set, write_data_set
 from supfl_core.export.movies import write_chaptered, write_reel
 from supfl_core.export.storyboard import write_storyboard
 
@@ -32,6 +34,8 @@ class Format:
         file_names: Gives the names of its files in a folder from those of the videos, where
             another program expects certain names. Then a path with no ending is a folder.
         caution: Says why an item's file would not work where it is going, or else gives "".
+        check_folder: For a format that `write`s one whole folder, takes the place of `is_earlier`.
+            It gets the videos, the folder and `force`, and raises an `InputError` to refuse.
     """
 
     suffix: str
@@ -44,6 +48,7 @@ class Format:
     is_earlier: IsEarlier = Path.is_file
     file_names: Callable[[Sequence[str]], list[str]] | None = None
     caution: Callable[[Item], str] | None = None
+    check_folder: Callable[[Sequence[Video], Path, bool], None] | None = None
 
 
 FORMATS = {
@@ -111,6 +116,14 @@ FORMATS = {
         write_frames,
         is_earlier=earlier.is_frames,
         file_names=frame_file_names,
+    ),
+    "lerobot": Format(
+        "",
+        "LeRobot data set",
+        "application/zip",
+        write_data_set,
+        holds_many=True,
+        check_folder=check_data_set,
     ),
 }
 

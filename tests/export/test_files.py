@@ -35,7 +35,7 @@ def test_each_video_gets_its_own_file_inside_the_folder(tmp_path):
     assert export([item("one")], tmp_path, format="chapters") == [tmp_path / "one.txt"]
 
 
-@pytest.mark.parametrize("key", FORMATS)
+@pytest.mark.parametrize("key", [key for key in FORMATS if not FORMATS[key].check_folder])
 def test_every_format_gives_one_file_to_download(tmp_path, clip, key):
     kind, reports = FORMATS[key], []
     one = export_archive([item("a", clip)], tmp_path, key)
@@ -57,7 +57,7 @@ def test_every_format_gives_one_file_to_download(tmp_path, clip, key):
             assert archive.getinfo(one.name).file_size == one.stat().st_size
 
 
-@pytest.mark.parametrize("key", FORMATS)
+@pytest.mark.parametrize("key", [key for key in FORMATS if not FORMATS[key].check_folder])
 def test_a_failed_write_leaves_the_old_file(tmp_path, clip, monkeypatch, key):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")

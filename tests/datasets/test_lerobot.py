@@ -1,0 +1,212 @@
+"""LeRobot data sets, read and written."""
+
+import json
+import shutil
+
+import av
+import cv2
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from typer.testing import CliRunner
+
+import supfl_core as sf
+from supfl_core.base.errors import FormatError, InputError
+from supfl_core.base.summary import FoundStep
+from supfl_core.cli.main import app
+from supfl_core.datasets import pending
+from supfl_core.export import Item, export, export_archive
+from supfl_core.video import playable, probe, segment_features, thumbnails
+from tests.datasets.folders import noted, steps_of
+from tests.datasets.robots import CAMERA, FPS, state, write_data_set
+from tests.video.clips import beep_in, number_in, shown, write_clip
+
+VERSIONS = ("v2.1", "v3.0")
+NAMES = ["episode_000000", "episode_000001", "episode_000002"]
+
+
+def film(path, frames):
+    write_clip(path, seconds=frames / FPS, fps=FPS, sound="aac", beep=4.3)
+
+
+def no_film(path, frames):
+    path.write_bytes(b"Not a video.")
+
+
+def contents(root):
+    return {p.relative_to(root): p.read_bytes() for p in root.rglob("*") if p.is_file()}
+
+
+def said(content, time, style="subtask"):
+    row = {"role": "assistant", "content": content, "style": style, "timestamp": time}
+    return row | {"camera": None, "tool_calls": None}
+
+
+def with_language(episode, length):
+    rows = [said("lift", 2.0), said("reach", 0.5), said("a plan", 0.0, "plan")]
+    return {"language_persistent": [rows] * length}
+
+
+def item_of(video, *steps):
+    summary = sf.make_method("even").summarize(video, k=1)
+    found = tuple(FoundStep(name, start, end, None, 0) for name, start, end in steps)
+    return Item(video, sf.Summary(**{**vars(summary), "found_steps": found}))
+
+
+@pytest.fixture(scope="module")
+def shared_video(tmp_path_factory):
+    root = write_data_set(tmp_path_factory.mktemp("robot"), "v3.0", write_video=film)
+    return sf.load_task(root, backbone="quick")
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_episodes_are_listed_with_their_signals_and_no_video_is_opened(
+    tmp_path, version, monkeypatch
+):
+    monkeypatch.setattr(av, "open", None)
+    write_data_set(tmp_path, version, write_video=no_film)
+    (tmp_path / "marks.csv").write_text("video,time,step\nepisode_000001,3,lift\n")
+    task = sf.load_task(tmp_path)
+    video = task.video("episode_000001")
+    assert [(v.name, v.duration) for v in task.videos] == list(
+        zip(NAMES, [3.3, 4.7, 4], strict=True)
+    )
+    assert task.spec.signals == ("action", CAMERA, "observation.state")
+    assert video.marks == (sf.Mark(3, "lift"),) and len(pending(task)) == 3
+    camera, joints = video.raw_signals[CAMERA], video.raw_signals["observation.state"]
+    assert (camera.kind, camera.file.is_file(), camera.path) == ("camera", True, video.path)
+    assert camera.stretch == ((3.3, 8.0) if version == "v3.0" else None)
+    assert (joints.kind, joints.fps, joints.channels) == ("sensor", FPS, ("base", "arm", "gripper"))
+    np.testing.assert_array_equal(joints.read()[1], state(1, 47))
+
+    alone = sf.load_task(tmp_path, signals=["state"]).video(video.name)
+    np.testing.assert_array_equal(alone.times, video.times)
+    assert list(alone.signals) == ["observation.state"] and alone.path == video.path
+    assert alone.source.content() == video.source.content() != task.videos[0].source.content()
+
+
+def test_a_partial_download_opens(tmp_path):
+    write_data_set(tmp_path, "v2.1", (30, 30, 30, 30), no_film)
+    for file in tmp_path.rglob("episode_000000.*"):
+        file.unlink()
+    next(tmp_path.rglob("episode_000001.mp4")).write_text("version https://git-lfs.github.com/spec")
+    task = sf.load_task(tmp_path)
+    assert [video.name[-1] for video in task.videos] == ["2", "3"]
+    assert noted(task, "3 of the data set's 4") and noted(task, CAMERA, "episode_000001")
+    shutil.rmtree(tmp_path / "videos")
+    task = sf.load_task(tmp_path)
+    assert len(task.videos) == 3 and noted(task, "not downloaded", CAMERA)
+    shutil.rmtree(tmp_path / "data")
+    with pytest.raises(InputError, match="none of its episodes"):
+        sf.load_task(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"codebase_version": "v1.6"}, "version v1.6"),
+        ({"fps": 0}, "fps must be"),
+        ({"features": []}, "info.json is damaged"),
+        ({"data_path": "../{episode_index}.parquet"}, "no path inside"),
+        ({"data_path": "{episode_index.real}"}, "no path inside"),
+    ],
+)
+def test_a_faulty_description_is_refused(tmp_path, change, words):
+    info = write_data_set(tmp_path, "v2.1") / "meta" / "info.json"
+    info.write_text(json.dumps(json.loads(info.read_text()) | change))
+    with pytest.raises(FormatError, match=words):
+        sf.load_task(tmp_path)
+
+
+def test_subtasks_are_read_in_each_of_their_forms(tmp_path):
+    expected = [("reach", 0.5, 2.0), ("lift", 2.0, 4.7)]
+    language = write_data_set(tmp_path / "language", "v2.1", columns=with_language)
+    columns = {"names": ["reach", "lift"], "start_times": [0.5, 2], "end_times": [2, 4.7]}
+    row = {f"sparse_subtask_{key}": values for key, values in columns.items()}
+    sarm = write_data_set(tmp_path / "sarm", "v3.0", meta=lambda _: row)
+    indexed = write_data_set(
+        tmp_path / "indexed",
+        "v3.0",
+        columns=lambda _, n: {"subtask_index": np.digitize(np.arange(n), [5, 20]) - 1},
+    )
+    import pandas as pd
+
+    pd.DataFrame({"subtask_index": [0, 1]}, ["reach", "lift"]).to_parquet(
+        indexed / "meta" / "subtasks.parquet"
+    )
+    for root in (language, sarm, indexed):
+        assert steps_of(sf.load_task(root), NAMES[1]) == expected
+    (language / "steps.csv").write_text(f"video,start,end,step\n{NAMES[1]},1,2,wave\n")
+    assert steps_of(sf.load_task(language), NAMES[1]) == [("wave", 1, 2)]
+
+
+@pytest.mark.parametrize(("episode", "first", "length"), [(0, 0, 33), (1, 33, 47), (2, 80, 40)])
+def test_a_stretch_of_a_shared_video_is_shown_and_played_on_its_own_clock(
+    shared_video, episode, first, length
+):
+    path = shared_video.videos[episode].path
+    assert probe(path).duration == pytest.approx(length / FPS)
+    stills = thumbnails(path, [0, 2.05, 99], height=64)
+    pictures = [cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR) for jpeg in stills]
+    assert list(map(number_in, pictures)) == [first, first + 20, first + length - 1]
+    times, numbers = zip(*shown(playable(path)), strict=True)
+    assert numbers == tuple(range(first, first + length))
+    assert times == pytest.approx(np.arange(length) / FPS, abs=0.002)
+
+
+def test_a_stretch_is_extracted_and_exported_like_a_file_of_its_own(shared_video, tmp_path):
+    task = sf.prepare(shared_video)
+    video = task.videos[1]
+    assert pending(task) == [] and video.features.shape[0] == video.n_segments
+    (movie,) = export([item_of(video)], tmp_path / "episode.mp4")
+    assert [number for _, number in shown(movie)] == list(range(33, 80))
+    assert beep_in(movie) == pytest.approx((1.0, 1.5), abs=0.05)
+    own, rows = segment_features(movie, task.spec), video.signals[CAMERA]
+    assert np.linalg.norm(rows - own) < 0.2 * np.linalg.norm(rows[1:] - own[:-1])
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_steps_are_written_as_subtasks_into_a_copy(tmp_path, version):
+    root = write_data_set(tmp_path / "robot", version, write_video=no_film, columns=with_language)
+    before, out = contents(root), tmp_path / "new"
+    video = sf.load_task(root, signals="state").videos[1]
+    steps = [("grasp", 0.5, 1.0), ("läuft", 1.0, 2.0), ("grasp", 3.0, 4.7)]
+    assert export([item_of(video, *steps)], out, format="lerobot") == [out]
+
+    assert contents(root) == before
+    copy = sf.load_task(out)
+    assert steps_of(copy, NAMES[1]) == steps and steps_of(copy, NAMES[0])[0][0] == "reach"
+    info = json.loads((out / "meta" / "info.json").read_text())
+    assert info["codebase_version"] == version
+    assert info["features"]["language_persistent"]["dtype"] == "language"
+    file = video.raw_signals["action"].file
+    old, new = pq.read_table(file), pq.read_table(out / file.relative_to(root))
+    assert new.drop_columns("language_persistent") == old.drop_columns("language_persistent")
+    starts = [("background", 0), ("grasp", 0.5), ("läuft", 1), ("background", 2), ("grasp", 3)]
+    rows = [said("a plan", 0, "plan"), *(said(*start) for start in starts)]
+    own = [row for row in new.to_pylist() if row["episode_index"] == 1]
+    assert [row["language_persistent"] for row in own] == [rows] * 47
+    assert all(contents(out)[name] == before[name] for name in before if name.suffix == ".mp4")
+
+
+def test_writing_replaces_only_an_earlier_export_and_never_the_original(tmp_path):
+    root, out = write_data_set(tmp_path / "robot", "v3.0"), tmp_path / "new"
+    items, before = [item_of(sf.load_task(root).videos[0], ("grasp", 0, 1))], contents(root)
+    for inside in (root, root / "labelled"):
+        with pytest.raises(InputError, match="would change the data set"):
+            export(items, inside, format="lerobot", force=True)
+    other = shutil.copytree(root, tmp_path / "other")
+    with pytest.raises(InputError, match="not an earlier export"):
+        export(items, other, format="lerobot")
+    export(items, other, format="lerobot", force=True)
+
+    command = ["summarize", str(root), "--signals", "state", "-k", "2", "--format", "lerobot"]
+    export(items, out, format="lerobot")
+    (out / "remarks.md").write_text("Mine.")
+    result = CliRunner().invoke(app, [*command, "--out", str(out)])
+    assert result.exit_code == 0, result.output
+    assert [len(video.steps) for video in sf.load_task(out).videos] == [2, 2, 2]
+    assert (out / "remarks.md").exists() and contents(root) == before
+    assert len(sf.load_task(export_archive(items, tmp_path, "lerobot")).annotated) == 1
+    with pytest.raises(InputError, match="one LeRobot data set"):
+        export([item_of(sf.load_task("demo").videos[0])], tmp_path / "demo", format="lerobot")
