@@ -49,6 +49,8 @@ _TASK = {
     "data": {"video": "/data/upload/3/0a1b2c3d-a.mp4", "fps": 10},
     "annotations": [{"result": _RESULTS, "completed_by": 1}, {"result": [], "was_cancelled": True}],
 }
+_SEGMENTS = [{"segment": [s, e], "label": n} for n, s, e in STEPS]
+_CHAPTERS = [{"start_time": s, "end_time": e, "title": n} for n, s, e in STEPS]
 _MOTION = '<MotionLabel name="{}" startPoint="{}" endPoint="{}"/>'
 
 TEXTS = {
@@ -77,6 +79,9 @@ TEXTS = {
     "webvtt": ("a.vtt", "WEBVTT\n\n" + each(lambda n, s, e: f"{clock(s)} --> {clock(e)}\n{n}\n")),
     "srt": ("a.srt", each(lambda n, s, e: f"{s}\n{clock(s, ',')} --> {clock(e, ',')}\n{n}\n")),
     "chapters": ("a.txt", each(lambda n, s, e: f"{s // 60}:{s % 60:02} {n}")),
+    "gtea": ("a.txt", each(lambda n, s, e: f"<{n}><> ({15 * s + 1}-{15 * e}) [0]")),
+    "coin": ("COIN.json", json.dumps({"database": {"a": {"annotation": _SEGMENTS}}}, indent=1)),
+    "yt-dlp": ("a.info.json", json.dumps({"chapters": _CHAPTERS}, indent=1)),
     "elan": ("a.eaf", _ELAN),
     "label studio": ("export.json", json.dumps([_TASK], indent=1, ensure_ascii=False)),
 }

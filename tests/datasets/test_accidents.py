@@ -12,7 +12,7 @@ from tests.datasets.folders import frames, load, noted, steps_of, write
 SAID = {
     "english": "Hello and welcome back.|Today we make a card,|so you will need paper.|Let's go!",
     "captions": "so today we are going|to make a little card|and you will need some|paper and glue",
-    "german": "Hallo und willkommen zurück.|Heute basteln wir eine Karte|und dafür braucht ihr Papier.",
+    "german": "Hallo und willkommen.|Heute basteln wir eine Karte|und dafür braucht ihr Leim.",
     "russian": "Привет и добро пожаловать.|Сегодня мы сделаем открытку,|вам понадобится бумага.",
     "chinese": "大家好欢迎回到我的频道|今天我们来做一张贺卡|首先需要准备一些纸张",
     "japanese": "皆さん、こんにちは。|今日はカードを作ります。|まず紙を半分に折ります。",

@@ -156,6 +156,11 @@ def test_a_video_with_the_longer_name_keeps_its_file(tmp_path):
     assert [video.name for video in task.annotated] == ["a_labels"]
 
 
+def test_only_files_beside_a_videos_features_describe_them(tmp_path):
+    files = {"features/c_30_fps.npy": frames(900), "features/a_fps.npy": np.array(25.0)}
+    assert [video.name for video in load(tmp_path, files).videos] == ["a", "b", "c_30_fps"]
+
+
 def test_features_with_an_extractors_suffix_find_their_video_and_steps(clip, tmp_path):
     write(tmp_path, {"features/a_i3d.npy": VALUES, "a.csv": TABLE, "a.mp4": clip.read_bytes()})
     (video,) = load_task(tmp_path).videos

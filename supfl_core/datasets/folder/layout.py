@@ -245,10 +245,12 @@ def _sort_loose(layout: Layout, loose: list[Path]) -> None:
 def _recordings(
     features: list[tuple[Path, str]], videos: list[tuple[Path, str]], notes: Notes
 ) -> list[Recording]:
-    described = {(path.parent, name) for path, _ in features if (name := _described_video(path))}
+    proper = [path for path, _ in features if not _described_video(path)]
+    owners = {(p.parent, name) for p in proper for name in (p.stem, p.stem.rpartition("_")[0])}
+    described = owners & {(path.parent, _described_video(path)) for path, _ in features}
     found: dict[tuple[str, str], Recording] = {}
     for key, (path, group) in _by_name(features, ARRAY_SUFFIXES, notes).items():
-        if _described_video(path):
+        if (path.parent, _described_video(path)) in described:
             notes.add("Files with the features' rate or times were not read", path.name)
         else:
             found[key] = Recording(key[0], group, features=path)
