@@ -53,7 +53,7 @@ class Recording:
     video: Path | None = None
     array: StoredArray | None = None
     shares_file: bool = False
-    signals: Mapping[str, Path | Signal] = field(default_factory=dict)
+    signals: Mapping[str, Path | Signal] = field(default_factory=dict, hash=False)
     """Its named signals, each as a file or opened already."""
     steps: tuple[Step, ...] = ()
     """Those that its data set brings along."""
