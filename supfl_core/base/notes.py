@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
-NoteKind: TypeAlias = Literal["decision", "broken", "unmarked", "tail", "work"]
+NoteKind: TypeAlias = Literal["decision", "broken", "unmarked", "tail", "work", "order"]
 _LISTED = 8
 
 
@@ -13,7 +13,8 @@ class Note(str):
     Attributes:
         kind: "broken" names video files that could not be read, "unmarked" names videos with no
             steps or marks, "tail" those whose marks stop long before their end, "work" is about
-            stored work that is not in use, and "decision" is any other choice that loading made.
+            stored work that is not in use, "order" is about names that order.txt and the marks do
+            not share, and "decision" is any other choice that loading made.
     """
 
     kind: NoteKind

@@ -35,6 +35,7 @@ class Task:
         credit: Where the data and its labels come from. It is shown wherever they are.
         path: What was opened.
         folder: The task's own folder, which may lie above or below `path`. A .zip has none.
+        order: The steps' names in their usual order, from order.txt. Empty if there is none.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Task:
     credit: str = ""
     path: Path | None = None
     folder: Path | None = None
+    order: tuple[str, ...] = ()
 
     @classmethod
     def from_arrays(
@@ -113,14 +115,17 @@ class Task:
 
     @cached_property
     def steps(self) -> tuple[str, ...]:
-        """The names of the key-steps, in the order in which they usually come."""
+        """The names of the key-steps, as `order` lists them, or else as they usually come."""
         places: dict[str, list[float]] = {}
         for video in self.videos:
             named = [(step.name, step.start) for step in video.steps or ()]
             for name, time in named or [(mark.name, mark.time) for mark in video.marks]:
                 places.setdefault(name, []).append(time / video.duration)
         places.pop("", None)
-        return tuple(sorted(places, key=lambda name: sum(places[name]) / len(places[name])))
+        usual = sorted(places, key=lambda name: sum(places[name]) / len(places[name]))
+        listed = [name.casefold() for name in self.order]
+        in_order = sorted(usual, key=lambda name: [*listed, name.casefold()].index(name.casefold()))
+        return tuple(in_order or dict.fromkeys(self.order))
 
     @property
     def annotated(self) -> list[Video]:

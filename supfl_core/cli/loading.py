@@ -41,15 +41,23 @@ class TaskOptions(LoadOptions):
     def open(
         self, path: str | Path, spec: "FeatureSpec | None" = None, *, whole_notes: bool = False
     ) -> "Task":
-        """Load a task with the app's finished marks, and say its credit and notes.
+        """Load a task with the app's choices and finished marks, and say its credit and notes.
 
         `spec` is a model's. Features that videos still lack are left to `datasets.prepare`.
         """
+        from supfl_core.base.workspace import Workspace
         from supfl_core.datasets import load_task
         from supfl_core.marking import with_marks
+        from supfl_core.workflow.choices import Choices
 
+        flags = {name: value for name, value in asdict(self).items() if value is not None}
+        kept = Choices(path, self.activity, Workspace.default()).read(spec)
+        overridden = {*flags, *(["weights"] if "backbone" in flags else [])}
+        if kept := {name: value for name, value in kept.items() if name not in overridden}:
+            chosen = "; ".join(f"{name} = {value}" for name, value in kept.items())
+            say_note(f"As chosen in the app: {chosen}. A flag overrides it.", whole=True)
         try:
-            task = with_marks(load_task(path, spec=spec, **asdict(self)))
+            task = with_marks(load_task(path, spec=spec, **kept, **flags))
         except AmbiguousError as error:
             message = f"{error}\n{_remedy(error)}"
             raise AmbiguousError(message, error.option, error.choices) from error

@@ -17,6 +17,7 @@ from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import DOWNLOADS
 from supfl_core.jobs.tasks import TaskRequest, as_worked_on, load_source, source_for_model
 from supfl_core.marking import revision
+from supfl_core.workflow.choices import Choices, files_stamp
 from supfl_core.workflow.models import ModelEntry, models_for
 from supfl_core.workflow.roles import Role, video_roles
 from supfl_ui.frame import navigation
@@ -49,7 +50,7 @@ class Context:
         workspace, chosen = access.visitor_workspace(), navigation.choices()
 
         def load(source: TaskRequest) -> Task:
-            return _loaded(dict(source), str(workspace.root), workspace)[0]
+            return _current(source, workspace)[0]
 
         in_url = source_of(chosen, workspace)
         models = models_for(load(in_url), workspace)
@@ -84,12 +85,13 @@ class Context:
 
 
 def source_of(chosen: dict[str, str], workspace: Workspace) -> dict[str, Any]:
-    """Turn the URL's text into the keywords of `load_task`."""
+    """The keywords of `load_task`: the choices kept with the task, and over them the URL's."""
     name = chosen["task"]
     by_name = name == "demo" or name in DOWNLOADS
     source: dict[str, Any] = {
         "path": name if by_name else str(access.checked_path(name, workspace))
     }
+    source |= Choices(source["path"], chosen.get("activity"), workspace).read()
     for option, kind in LOAD_OPTIONS.items():
         try:
             source |= {option: kind(chosen[option])} if option in chosen else {}
@@ -104,7 +106,7 @@ def source_of(chosen: dict[str, str], workspace: Workspace) -> dict[str, Any]:
 
 def open_source(source: TaskRequest, workspace: Workspace) -> tuple[Task, Task, str]:
     """What a `Context` has as `loaded`, `task` and `task_key`."""
-    loaded, read_at = _loaded(dict(source), str(workspace.root), workspace)
+    loaded, read_at = _current(source, workspace)
     task, marks = as_worked_on(loaded, source, workspace), revision(loaded, workspace)
     return loaded, task, fingerprint(source, workspace, read_at, len(task.videos), marks)
 
@@ -118,10 +120,21 @@ def first_to_show(task: Task) -> Video:
 def forget_tasks() -> None:
     """Have tasks read again from disk."""
     _loaded.clear()
+    st.session_state.pop("file-stamps", None)
+
+
+def _current(source: TaskRequest, workspace: Workspace) -> tuple[Task, int]:
+    """The loaded task. Its files are looked over once a visit, so a reload shows any change."""
+    stamps, path = st.session_state.setdefault("file-stamps", {}), source["path"]
+    if path not in stamps:
+        stamps[path] = files_stamp(path, workspace)
+    return _loaded(dict(source), str(workspace.root), stamps[path], workspace)
 
 
 @st.cache_resource(max_entries=8, show_spinner="Reading the task…")
-def _loaded(source: dict[str, Any], root: str, _workspace: Workspace) -> tuple[Task, int]:
+def _loaded(
+    source: dict[str, Any], root: str, stamp: str, _workspace: Workspace
+) -> tuple[Task, int]:
     return load_source(source, _workspace), time.time_ns()
 
 

@@ -8,6 +8,7 @@ from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import pending
 from supfl_core.jobs import start_job, targets
 from supfl_core.jobs.tasks import TaskRequest, extraction_job, job_kind
+from supfl_core.workflow.choices import Choices
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.navigation import choose
 
@@ -32,7 +33,10 @@ def offer_extraction(task: Task, source: TaskRequest, workspace: Workspace) -> b
             help="Colour, layout and motion. Much faster and needs no download, but sees less.",
         ):
             chosen = {**source, "backbone": "quick"}
-            choose(backbone="quick")
+            chosen.pop("weights", None)
+            choices = Choices(source["path"], source.get("activity"), workspace)
+            choices.change({"backbone": "quick", "weights": None})
+            choose(backbone=None, weights=None)
     if chosen:
         start_job(workspace, job_kind("extract", chosen), targets.extract, source=chosen)
         st.rerun()

@@ -8,10 +8,10 @@ import streamlit as st
 from streamlit.errors import FragmentHandledException
 
 from supfl_core.base.errors import AmbiguousError, SupFLError
-from supfl_core.base.options import LOAD_OPTIONS
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.job_list import job_list
+from supfl_ui.frame.questions import ask, reading_choices, undo_choices
 from supfl_ui.frame.text import md, message
 from supfl_ui.server.access import is_shared, visitor_workspace
 from supfl_ui.server.mounting import complete_address
@@ -56,9 +56,8 @@ def open_context() -> Context | None:
     context = None
     with messages():
         context = Context.current()
-    if context is None and LOAD_OPTIONS.keys() & navigation.choices().keys():
-        undo = dict.fromkeys(LOAD_OPTIONS)
-        st.button("Undo my choices of how to read it", on_click=navigation.choose, kwargs=undo)
+    if context is None and (reading_choices() or "activity" in navigation.choices()):
+        st.button("Undo my choices of how to read it", on_click=undo_choices)
     with st.sidebar:
         _sidebar(context)
         complete_address(navigation.choices())
@@ -86,7 +85,7 @@ def messages() -> Iterator[None]:
     try:
         yield
     except AmbiguousError as error:
-        _ask(error)
+        ask(error)
     except SupFLError as error:
         st.error(message(error), icon=":material/error:")
     except FragmentHandledException:  # Streamlit has called `show_fault` already.
@@ -110,20 +109,6 @@ def show_fault(error: Exception) -> bool:
     if not is_shared():
         st.expander("Details, for a bug report").exception(error)
     return True
-
-
-def _ask(error: AmbiguousError) -> None:
-    st.warning(message(error), icon=":material/help:")
-    label = "Frames per second" if error.option.endswith("fps") else error.option.capitalize()
-    with st.form("ambiguity", width=420):
-        answer: str | float | None
-        if error.choices:
-            answer = st.selectbox(label, error.choices)
-        else:
-            answer = st.number_input(label, min_value=0.001, value=None, format="%g")
-        if st.form_submit_button("Open it this way", type="primary") and answer is not None:
-            navigation.choose(**{error.option: answer})
-            st.rerun()
 
 
 def _sidebar(context: Context | None) -> None:

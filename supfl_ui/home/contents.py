@@ -13,6 +13,7 @@ from supfl_core.teaching.demo_assets import demo_summary
 from supfl_ui.frame.context import Context, forget_tasks
 from supfl_ui.frame.extraction import offer_extraction
 from supfl_ui.frame.navigation import page_button
+from supfl_ui.frame.questions import reading_choices
 from supfl_ui.frame.storyboard import storyboard
 from supfl_ui.frame.text import md, message
 from supfl_ui.frame.widgets import chart, step_legend
@@ -23,6 +24,14 @@ _MOST_TIMELINES = 16
 
 def demo_showcase(context: Context) -> None:
     summary, task = demo_summary(), context.task
+    if reading_choices() or len(summary.assignment) != task.video(summary.video).n_segments:
+        st.info(
+            "The demo's example is not shown, because the demo is now read another way. Take "
+            "back your choices below, or choose the demo's model, to see it again.",
+            icon=":material/tune:",
+        )
+        next_step(context)
+        return
     video = task.video(summary.video)
     st.markdown(
         "Here it has cut a video that it never saw into chapters, after learning from one mark per "
@@ -59,6 +68,9 @@ def task_contents(context: Context) -> None:
         st.subheader("What was read", anchor=False)
         st.button("Read again", icon=":material/refresh:", type="tertiary", on_click=forget_tasks)
     st.markdown(_overview(task))
+    if task.order:
+        kind = "Fixed order, each step once" if task.videos[0].order else "Usual order"
+        st.markdown(f"**{kind}:** {' → '.join(map(md, task.order))}")
     if task.notes:
         _notes(task.notes)
     reading_options(task)

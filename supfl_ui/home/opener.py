@@ -49,7 +49,10 @@ def _upload_form(workspace: Workspace) -> None:
             accept_multiple_files=True,
         )
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            name = st.text_input("Name of the task. Use it again to add more files.", "my-videos")
+            name = st.text_input(
+                "Name of the task. Use it again to add more files.",
+                placeholder="my-videos, or the name of the .zip",
+            )
             if st.form_submit_button("Upload and open", type="primary") and files:
                 _open(store_uploads([(file.name, file) for file in files], name, workspace))
     with st.container(horizontal=True):

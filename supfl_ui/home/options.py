@@ -6,7 +6,8 @@ import streamlit as st
 
 from supfl_core.base.task import Task
 from supfl_core.video.backbones import BACKBONES
-from supfl_ui.frame.navigation import choices, choose
+from supfl_ui.frame.questions import keep, reading_choices, try_reading
+from supfl_ui.frame.text import md
 
 _NUMBERS: dict[str, tuple[str, float]] = {
     "fps": ("Frames per second", 0.001),
@@ -16,8 +17,9 @@ _NUMBERS: dict[str, tuple[str, float]] = {
 
 
 def reading_options(task: Task) -> None:
-    """The choices go into the URL. A field left empty keeps what the task or its model says."""
-    chosen = choices()
+    """The choices stay with the task. An empty field keeps what the task or its model says."""
+    chosen = reading_choices()
+    _list_choices(chosen)
     wanted: dict[str, Any] = {}
     with st.expander("Read it another way", icon=":material/tune:"), st.form("read", border=False):
         with st.container(horizontal=True):
@@ -43,13 +45,35 @@ def reading_options(task: Task) -> None:
                     placeholder="A path. Only c3d needs one.",
                 )
                 wanted["weights"] = weights.strip() or None
+        columns = st.text_input(
+            "Columns of its tables",
+            chosen.get("columns", ""),
+            placeholder="As their titles say. Or write: start=In,end=Out,step=Name,unit=frames",
+        )
+        wanted["columns"] = columns.strip() or None
         with st.container(horizontal=True):
-            if st.form_submit_button("Read it this way"):
-                choose(**wanted)
-                st.rerun()
-            if wanted.keys() & chosen.keys() and st.form_submit_button("Back to the defaults"):
-                choose(**dict.fromkeys(wanted))
-                st.rerun()
+            submitted = st.form_submit_button("Read it this way")
+            if wanted.keys() & chosen.keys():
+                defaults = dict.fromkeys(wanted)
+                st.form_submit_button("Back to the defaults", on_click=keep, kwargs=defaults)
+        if submitted:
+            try_reading(**wanted)
+
+
+def _list_choices(chosen: dict[str, Any]) -> None:
+    """Taking an answer back asks its question again."""
+    if not chosen:
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("**Your choices**, kept with the task:", width="content")
+        for name, value in chosen.items():
+            st.button(
+                md(f"{name}: {value}"),
+                icon=":material/close:",
+                help="Take this choice back. If it answered a question, you are asked again.",
+                on_click=keep,
+                kwargs={name: None},
+            )
 
 
 def _one_of(label: str, options: list[str], chosen: str | None, usual: str) -> str | None:

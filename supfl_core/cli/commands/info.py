@@ -30,6 +30,8 @@ def _described(task: "Task", feature_size: int | None) -> dict[str, Any]:
     return {
         "name": task.name,
         "steps": list(task.steps),
+        "order": list(task.order),
+        "order_fixed": bool(task.videos[0].order),
         "videos": [_described_video(video) for video in task.videos],
         "splits": {number: vars(split) for number, split in task.splits.items()},
         "features": {**vars(task.spec), "size": feature_size},
@@ -59,6 +61,9 @@ def _print(task: "Task", feature_size: int | None) -> None:
     spec = task.spec
     made = [spec.backbone or "arrays", *([f"{feature_size} dimensions"] if feature_size else [])]
     typer.echo(f"Steps:    {', '.join(task.steps) or 'none'}")
+    if task.order:
+        kind = "fixed" if task.videos[0].order else "usual"
+        typer.echo(f"Order:    {', '.join(task.order)} ({kind})")
     typer.echo(f"Features: {', '.join(made)}, {spec.fps:g} frames a second")
     typer.echo(f"Segments: {counted(spec.segment_frames, 'frame')}, stride {spec.stride_frames}")
     for number, split in task.splits.items():

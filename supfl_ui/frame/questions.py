@@ -1,0 +1,114 @@
+"""Asking how to read a task, and keeping the answers with it."""
+
+from contextlib import suppress
+from typing import Any
+
+import streamlit as st
+
+from supfl_core.base.errors import AmbiguousError, ColumnsError, SupFLError
+from supfl_core.base.options import COLUMN_ROLES, TIME_UNITS, columns_text, parse_columns
+from supfl_core.jobs.tasks import load_source
+from supfl_core.workflow.choices import KEPT_OPTIONS, Choices
+from supfl_ui.frame import navigation
+from supfl_ui.frame.context import source_of
+from supfl_ui.frame.text import message
+from supfl_ui.server.access import visitor_workspace
+
+_ROLE_LABELS = {
+    "video": ("Video", "As the file is named"),
+    "start": ("Start, or time", "Choose a column"),
+    "end": ("End", "None"),
+    "step": ("Step's name", "None"),
+}
+
+
+def reading_choices() -> dict[str, Any]:
+    """The load options in force, whether kept with the task or named in the URL."""
+    chosen = navigation.choices()
+    with suppress(SupFLError):  # The page has shown the error already.
+        chosen = source_of(chosen, visitor_workspace())
+    return {name: chosen[name] for name in KEPT_OPTIONS if name in chosen}
+
+
+def keep(**changes: Any) -> None:
+    """Change how the task is read from now on. None clears a choice."""
+    chosen, workspace = navigation.choices(), visitor_workspace()
+    navigation.choose(**dict.fromkeys(changes))
+    path = source_of({"task": chosen["task"]}, workspace)["path"]
+    Choices(path, chosen.get("activity"), workspace).change(changes)
+
+
+def undo_choices() -> None:
+    """Clear every choice, as a way out of a task that does not open."""
+    with suppress(SupFLError):  # A task that is not there has them only in the URL.
+        keep(**dict.fromkeys(KEPT_OPTIONS))
+    navigation.choose(activity=None)
+
+
+def try_reading(**changes: Any) -> None:
+    """Keep the changes and rerun, or say why the task cannot be read so and keep nothing."""
+    workspace = visitor_workspace()
+    try:
+        with suppress(AmbiguousError):  # The next question, which the rerun asks.
+            load_source(source_of(navigation.choices(), workspace) | changes, workspace)
+        keep(**changes)
+    except SupFLError as error:
+        st.error(message(error), icon=":material/error:")
+    else:
+        st.rerun()
+
+
+def ask(error: AmbiguousError) -> None:
+    """Show a question, with a form for its answer."""
+    st.warning(message(error), icon=":material/help:")
+    if isinstance(error, ColumnsError):
+        _ask_columns(error)
+        return
+    label = "Frames per second" if error.option.endswith("fps") else error.option.capitalize()
+    with st.form("ambiguity", width=420):
+        answer: str | float | None
+        if error.choices:
+            answer = st.selectbox(label, error.choices)
+        else:
+            answer = st.number_input(label, min_value=0.001, value=None, format="%g")
+        if st.form_submit_button("Open it this way", type="primary") and answer is not None:
+            if error.option in KEPT_OPTIONS:
+                try_reading(**{error.option: answer})
+            else:
+                navigation.choose(**{error.option: answer})
+                st.rerun()
+
+
+def _ask_columns(error: ColumnsError) -> None:
+    titles = {key: f"Column {key}" if key.isdecimal() else key for key in error.keys}
+    st.dataframe(
+        {title: [row[i] for row in error.rows] for i, title in enumerate(titles.values())},
+        hide_index=True,
+        height="content",
+    )
+    with st.form(f"columns-{hash(str(error))}", border=False):
+        answer: dict[str, str] = {}
+        with st.container(horizontal=True):
+            for role, (label, empty) in _ROLE_LABELS.items():
+                options = {"": empty} | titles
+                index = list(options).index(error.known.get(role, ""))
+                answer[role] = st.selectbox(label, options, index, options.__getitem__)
+            units = ["", *TIME_UNITS]
+            index = units.index(error.known.get("unit", ""))
+            unit = st.selectbox("Unit", units, index, lambda unit: unit or "As the table has it")
+        with st.container(horizontal=True):
+            answered = st.form_submit_button("Open it this way", type="primary")
+            left_out = st.form_submit_button("Leave it out")
+    if left_out:
+        try_reading(columns=columns_text({"start": ""}))
+    elif answered and not answer["start"]:
+        st.error("Choose the column that has the starts, or the times.", icon=":material/error:")
+    elif answered:
+        # Only the answer is kept, so that it fits the task's other tables too.
+        new = {
+            role: answer[role] for role in COLUMN_ROLES if answer[role] != error.known.get(role, "")
+        }
+        if not new and unit == error.known.get("unit", ""):  # Then "None" is the answer.
+            new = {role: "" for role in ("end", "step") if not answer[role]}
+        earlier = parse_columns(reading_choices().get("columns", ""))
+        try_reading(columns=columns_text(earlier | new | ({"unit": unit} if unit else {})))
