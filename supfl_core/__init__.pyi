@@ -71,6 +71,8 @@ from .teaching.video_check import check_video as check_video
 from .theory import check_recovery as check_recovery
 from .theory import recovery_phases as recovery_phases
 from .theory import recovery_range as recovery_range
+from .workflow.report import Report as Report
+from .workflow.report import report as report
 from .workflow.transfer import load_work as load_work
 from .workflow.transfer import pack_work as pack_work
 from .workflow.transfer import take_over as take_over

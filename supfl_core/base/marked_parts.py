@@ -90,14 +90,14 @@ def _part(video: Video, kept: Bools) -> Video:
     return replace(
         video,
         times=video.times[kept],
-        source=_Rows(video, kept),
+        source=Rows(video, kept),
         steps=steps if marks or not video.marks else None,
         marks=marks,
         marked_until=end,
     )
 
 
-class _Rows(FeatureSource):
+class Rows(FeatureSource):
     """Some rows of another video's features and signals."""
 
     def __init__(self, video: Video, kept: Bools) -> None:

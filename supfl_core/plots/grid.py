@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _SIGNS = {
     "skipped": ("Skipped", {"symbol": "x", "color": "#D62728", "size": 15}),
+    "not_found": ("Not found", {"symbol": "line-ew-open", "color": "#767E8A", "size": 9}),
     "reordered": ("Out of order", {"symbol": "diamond-open", "color": "#D62728", "size": 22}),
     "repeated": ("Repeated", {"symbol": "circle-open", "color": "#767E8A", "size": 23}),
 }

@@ -1,22 +1,22 @@
 """The chapters of many videos, sorted into the steps of their task. Needs no labels or names."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, replace
+from itertools import count, groupby
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.errors import InputError
-from supfl_core.base.summary import Chapter, Summary, own_name
+from supfl_core.base.summary import Chapter, FoundStep, Summary, own_name
 from supfl_core.base.text import html_table
 from supfl_core.base.video import Video, as_videos
 from supfl_core.learning.grouping import describe, group
 from supfl_core.methods.protocol import Method, capabilities
+from supfl_core.procedure.missing import Missing, is_corrected, missing_steps
 
-CellState: TypeAlias = Literal["usual", "skipped", "absent", "reordered", "repeated"]
-EXPECTED = 2 / 3  # Share of the videos that must have a step for its absence to be a skip.
+CellState: TypeAlias = Literal["usual", "skipped", "not_found", "absent", "reordered", "repeated"]
 SETTLED = 0.75  # Share that must agree on the order of two steps for the other order to stand out.
 
 
@@ -24,12 +24,13 @@ SETTLED = 0.75  # Share that must agree on the order of two steps for the other 
 class StepCell:
     """One step in one video.
 
-    Without chapters it is "skipped" if most videos have the step, and otherwise "absent". It is
-    "reordered" if it breaks an order that most videos keep, and "repeated" if it comes back.
+    Without chapters it is "absent", unless most videos have the step. Then it is "skipped" if the
+    model reliably found that step in held-out videos, and otherwise "not_found". It is "reordered"
+    if it breaks an order that most videos keep, and "repeated" if it comes back.
 
     Attributes:
         chapters: The video's chapters that show the step.
-        state: "usual", or one of the four above.
+        state: "usual", or one of the five above.
     """
 
     chapters: tuple[Chapter, ...]
@@ -75,7 +76,7 @@ class StepGrid:
 
         Args:
             row: One of `rows`.
-            state: "usual", "skipped", "absent", "reordered" or "repeated".
+            state: "usual", "skipped", "not_found", "absent", "reordered" or "repeated".
 
         Returns:
             The names of those steps.
@@ -102,7 +103,7 @@ def group_steps(
             chapter for a step that was skipped.
 
     Returns:
-        A grid of videos by steps, which shows what each video skipped, reordered or repeated.
+        A grid of videos by steps, which shows what each video lacks, reordered or repeated.
 
     Raises:
         InputError: If these are not videos, or the summaries are not theirs.
@@ -113,20 +114,23 @@ def group_steps(
         >>> videos = sf.Task.from_arrays({"a": frames, "b": frames, "c": frames[:10]}, fps=1).videos
         >>> method = sf.make_method("chapters")
         >>> grid = group_steps(method, videos, [method.summarize(v, lam=1) for v in videos])
-        >>> [grid.having(row, "skipped") for row in grid.rows]
+        >>> [grid.having(row, "not_found") for row in grid.rows]
         [[], [], ['Step 3']]
     """
     appearance, videos = capabilities(method).appearance, as_videos(videos)
-    if [video.name for video in videos] != [
-        getattr(summary, "video", None) for summary in summaries
-    ]:
-        raise InputError("Give one summary for each video, in the same order.")
+    check_summaries(videos, summaries)
     if not videos:
         return StepGrid((), ())
     descriptions, names = [], []
     for video, summary in zip(videos, summaries, strict=True):
         descriptions.append(describe(appearance(video), _membership(video, summary.chapters)))
-        names.append([_given_name(video, chapter) for chapter in summary.chapters])
+        of_steps = {step.representative: own_name(step) for step in summary.steps}
+        names.append(
+            [
+                own_name(c) or of_steps.get(c.representative) or _marked_name(video, c)
+                for c in summary.chapters
+            ]
+        )
     usual_count = round(float(np.median([len(summary.chapters) for summary in summaries])))
     grouping = group(descriptions, names, min(method.k or usual_count, usual_count))
 
@@ -135,15 +139,48 @@ def group_steps(
         np.fmin.at(row, steps, [chapter.start / video.duration for chapter in summary.chapters])
     order = np.argsort(np.nanmedian(onsets, axis=0), kind="stable")
     onsets, column = onsets[:, order], np.argsort(order)
-    expected, settled = np.isfinite(onsets).mean(axis=0) >= EXPECTED, _settled_order(onsets)
+    titles = _titles([grouping.names[step] for step in order])
+    runs = [
+        named_steps(summary, [titles[i] for i in column[steps]])
+        if summary.familiar or is_corrected(summary.steps)
+        else None
+        for summary, steps in zip(summaries, grouping.steps, strict=True)
+    ]
+    missing, settled = missing_steps(runs, capabilities(method).found), _settled_order(onsets)
     rows = [
-        _row(summary, column[steps], misfits, expected, _out_of_order(row, settled))
-        for summary, steps, misfits, row in zip(
-            summaries, grouping.steps, grouping.misfits, onsets, strict=True
+        _row(summary, column[steps], misfits, [*map(own.get, titles)], out_of_order(row, settled))
+        for summary, steps, misfits, own, row in zip(
+            summaries, grouping.steps, grouping.misfits, missing, onsets, strict=True
         )
     ]
-    titles = [grouping.names[step] or f"Step {i + 1}" for i, step in enumerate(order)]
     return StepGrid(tuple(titles), tuple(rows))
+
+
+def check_summaries(videos: Sequence[Video], summaries: Sequence[Summary]) -> None:
+    if [video.name for video in videos] != [getattr(each, "video", None) for each in summaries]:
+        raise InputError("Give one summary for each video, in the same order.")
+
+
+def named_steps(summary: Summary, names: Sequence[str]) -> tuple[FoundStep, ...]:
+    """The summary's steps, with the chapters' `names` for those that were only numbered.
+
+    Such a name is the grouping's guess, so it has no confidence, even where the user set the times.
+    """
+    by_pick = dict(zip((c.representative for c in summary.chapters), names, strict=True))
+    return tuple(
+        step
+        if own_name(step)
+        else replace(step, name=by_pick[step.representative], confidence=None)
+        for step in summary.steps
+    )
+
+
+def _titles(names: Sequence[str]) -> list[str]:
+    """Number the steps without a name by their place, passing over numbers that are taken."""
+    titles = list(names)
+    for i in (i for i, name in enumerate(names) if not name):
+        titles[i] = next(title for n in count(i + 1) if (title := f"Step {n}") not in titles)
+    return titles
 
 
 def _membership(video: Video, chapters: Sequence[Chapter]) -> Floats:
@@ -153,9 +190,7 @@ def _membership(video: Video, chapters: Sequence[Chapter]) -> Floats:
     return np.asarray((shared / np.diff(video.edges)).clip(min=1e-9))
 
 
-def _given_name(video: Video, chapter: Chapter) -> str:
-    if name := own_name(chapter):
-        return name
+def _marked_name(video: Video, chapter: Chapter) -> str:
     marks = zip(video.centres[video.representatives], video.representative_names, strict=True)
     # True steps are for scoring, so only the names of marks count.
     inside = {name for time, name in marks if video.marks and chapter.start <= time < chapter.end}
@@ -169,7 +204,7 @@ def _settled_order(onsets: Floats) -> Bools:
     return np.asarray((before >= 2) & (before >= SETTLED * (before + before.T)))
 
 
-def _out_of_order(onsets: Floats, settled: Bools) -> Bools:
+def out_of_order(onsets: Floats, settled: Bools) -> Bools:
     """The few steps that account for all broken orders. Two that changed places both do."""
     broken = settled & (onsets[:, None] > onsets[None, :])
     broken |= broken.T
@@ -181,13 +216,15 @@ def _out_of_order(onsets: Floats, settled: Bools) -> Bools:
     return moved
 
 
-def _row(summary: Summary, steps: Ints, misfits: Floats, expected: Bools, moved: Bools) -> StepRow:
-    visits = np.bincount([step for step, _ in groupby(steps)], minlength=len(expected))
+def _row(
+    summary: Summary, steps: Ints, misfits: Floats, missing: Sequence[Missing | None], moved: Bools
+) -> StepRow:
+    visits = np.bincount([step for step, _ in groupby(steps)], minlength=len(missing))
     cells = []
-    for step, count in enumerate(visits):
-        state: CellState = "skipped" if expected[step] else "absent"
-        if count:
-            state = "reordered" if moved[step] else "repeated" if count > 1 else "usual"
+    for step, (times, lacking) in enumerate(zip(visits, missing, strict=True)):
+        state: CellState = lacking.kind if lacking else "absent"
+        if times:
+            state = "reordered" if moved[step] else "repeated" if times > 1 else "usual"
         cells.append(
             StepCell(tuple(summary.chapters[i] for i in np.flatnonzero(steps == step)), state)
         )
@@ -196,5 +233,5 @@ def _row(summary: Summary, steps: Ints, misfits: Floats, expected: Bools, moved:
 
 def _cell_text(cell: StepCell) -> str:
     if not cell.chapters:
-        return cell.state if cell.state == "skipped" else ""
+        return "" if cell.state == "absent" else cell.state.replace("_", " ")
     return f"{cell.seconds:.0f}" + ("" if cell.state == "usual" else f" ({cell.state})")

@@ -19,7 +19,8 @@ UNUSUAL = 1.0  # Standard deviations above the task's mean, from which a reason 
 SKETCH_SEGMENTS = 24
 MAX_TARGETS = 2000
 _WORDS: dict[CellState, str] = {
-    "skipped": "missing",
+    "skipped": "skipped",
+    "not_found": "not found",
     "reordered": "out of order",
     "repeated": "repeated",
 }
@@ -33,7 +34,7 @@ class Concern:
         video: Its name.
         score: In standard deviations above the mean of its task.
         reasons: Each in a short sentence.
-        brief: The reasons in a few words, such as "2 missing, poor fit".
+        brief: The reasons in a few words, such as "2 not found, poor fit".
     """
 
     video: str
@@ -115,12 +116,12 @@ def next_to_mark(
 def _signs(
     method: Method[Any], video: Video, summary: Summary, row: StepRow
 ) -> tuple[float, float, float]:
-    """The mean encoding cost, the chapters' misfit to their steps, and the skipped steps."""
+    """The mean encoding cost, the chapters' misfit to their steps, and the missing steps."""
     points = unit_radius(capabilities(method).appearance(video))
     cost = np.linalg.norm(points - points[summary.assignment], axis=1).mean()
     # An unusual order is given as a reason, but it does not predict a poor summary.
-    skipped = sum(cell.state == "skipped" for cell in row.cells)
-    return float(cost), float(np.mean(row.misfits)), skipped
+    missing = sum(cell.state in ("skipped", "not_found") for cell in row.cells)
+    return float(cost), float(np.mean(row.misfits)), missing
 
 
 def _reasons(

@@ -60,5 +60,5 @@ def test_a_missing_step_is_not_the_name_of_a_chapter_that_is_there(tmp_path):
         np.save(tmp_path / "features" / f"{name}.npy", np.repeat(np.eye(3)[order], 20, axis=0))
     (tmp_path / "task.toml").write_text("fps = 1")
     app = visit("summaries", task=tmp_path, video="skips")
-    assert "Missing: Step 2" in words(app.caption)
+    assert "Not found: Step 2" in words(app.caption)
     assert '"text":["Step 1","Step 3"]' in app.get("plotly_chart")[-1].proto.spec

@@ -45,7 +45,7 @@ def test_odd_steps_stand_out_without_labels_or_names():
     assert grid.steps == tuple(f"Step {i}" for i in range(1, 6))
     assert grid.rows[1].steps == (0, 2, 1, 3, 4)
     assert oddities(grid) == {
-        ("v0", "Step 3"): "skipped",
+        ("v0", "Step 3"): "not_found",
         ("v1", "Step 2"): "reordered",
         ("v1", "Step 3"): "reordered",
         ("v2", "Step 1"): "repeated",
@@ -84,9 +84,9 @@ def test_doubtful_videos_come_first_with_their_reasons():
     videos = recordings(*["abcde"] * 5, "abde", noise={2: 1.0})
     first, second, *rest = review_order(CHAPTERS, videos, summarized(videos))
     reasons = {concern.video: concern.reasons for concern in (first, second)}
-    assert "Missing: Step 3" in reasons["v5"]
+    assert "Not found: Step 3" in reasons["v5"]
     assert "Its picks cover it less well than usual" in reasons["v2"]
-    assert "1 missing" in first.brief + second.brief
+    assert "1 not found" in first.brief + second.brief
     assert not any(concern.reasons or concern.brief for concern in rest)
 
 

@@ -1,0 +1,52 @@
+"""A procedure's report as a file. To add a format, write it and list it in `REPORT_FORMATS`."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from supfl_core.base.errors import InputError
+from supfl_core.base.outputs import IsEarlier, check_outputs, starts_with
+from supfl_core.base.text import csv_text
+
+if TYPE_CHECKING:
+    from supfl_core.procedure.tables import Procedure
+
+_HEADER = "video,run,kind,step,start,end,seconds,confidence,reason"
+
+
+def report_csv(procedure: "Procedure") -> str:
+    """Every run's times and findings. `kind` is "run", "step", "idle" or a finding's."""
+    findings = dict(list(procedure.findings.groupby("run")))
+    rows: list[list[object]] = [[*_HEADER.split(",")]]
+    for name, run in procedure.runs.items():
+        stretches = [("step", s.name, s.start, s.end, s.confidence, "") for s in run.steps]
+        stretches += [("idle", "", start, end, None, "") for start, end in run.idle]
+        lines = [("run", "", run.start, run.end, None, "")]
+        lines += sorted(stretches, key=lambda line: line[2]) if run.familiar else []  # type: ignore[arg-type]
+        if name in findings:
+            columns = ["kind", "step", "start", "end", "confidence", "reason"]
+            lines += findings[name][columns].itertuples(index=False)
+        for kind, step, start, end, sure, reason in lines:
+            numbers = [x if x is None else round(x, 3) for x in (start, end, end - start, sure)]
+            rows.append([run.video.name, name, kind, step, *numbers, reason])
+    return "\ufeff" + csv_text(rows)  # Without that mark, Excel misreads all but ASCII.
+
+
+class ReportFormat(NamedTuple):
+    """How to write a report, and how to know an earlier one, which may be replaced."""
+
+    text: Callable[["Procedure"], str]
+    is_earlier: IsEarlier
+
+
+REPORT_FORMATS = {
+    ".csv": ReportFormat(report_csv, starts_with(rb"(\xef\xbb\xbf)?%s\r\n" % _HEADER.encode())),
+}
+
+
+def report_format(path: Path, read_from: Iterable[Path], force: bool) -> ReportFormat:
+    """The format that `path` asks for, once it is known that the file may be written."""
+    if (kind := REPORT_FORMATS.get(path.suffix.lower())) is None:
+        raise InputError(f"A report is written as {', '.join(REPORT_FORMATS)}, not as {path.name}.")
+    check_outputs([path], kind.is_earlier, read_from, force)
+    return kind

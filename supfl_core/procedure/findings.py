@@ -1,0 +1,198 @@
+"""What went differently in a run, judged against the other runs."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats
+from supfl_core.base.summary import UNFAMILIAR, FoundStep
+from supfl_core.procedure.grid import out_of_order
+from supfl_core.procedure.missing import missing_steps, sureness
+from supfl_core.procedure.motion import Motion, longest
+from supfl_core.procedure.runs import Run
+
+Kind: TypeAlias = Literal[
+    "skipped", "not_found", "reordered", "repeated", "slow", "fast", "stall", "unfamiliar"
+]
+CONFIDENT = 0.5
+"""The confidence from which a finding is to be shown plainly. Those below it are hints."""
+
+HINT = 0.25  # Below this confidence nothing is said, except that a step was not found.
+LEAST_RUNS = 4  # Fewer do not show what is usual.
+RARE = 0.15  # The largest share of the other runs that may do the same.
+LEAST_SPREAD = 0.2  # Of the logarithm of a time or distance, however alike the runs are.
+OUTLYING = 3.0  # Spreads from the median, at which a value is as likely odd as not.
+SUREST = 0.95
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that went differently in a run. See `Procedure.findings` for the fields."""
+
+    run: Run
+    kind: Kind
+    step: str | None
+    confidence: float
+    reason: str
+    start: float
+    end: float
+
+
+def findings_of(
+    runs: Sequence[Run], order: Sequence[str], found: Mapping[str, tuple[int, ...]]
+) -> list[Finding]:
+    """All findings. `order` has the steps' usual order, and `found` is the model's record."""
+    usual = [run for run in runs if run.familiar]
+    findings = [
+        Finding(run, "unfamiliar", None, SUREST, UNFAMILIAR, run.start, run.end)
+        for run in runs
+        if not run.familiar
+    ]
+    findings += _missing(usual, order, found)
+    if len(usual) >= LEAST_RUNS:
+        motion = Motion(usual)
+        others = [*_reordered(usual, order), *_repeated(usual), *_timed(usual, order)]
+        others += [*_stalls(usual, motion), *_unlike(usual, order, motion)]
+        findings += [finding for finding in others if finding.confidence >= HINT]
+    return findings
+
+
+def _missing(
+    runs: Sequence[Run], order: Sequence[str], found: Mapping[str, tuple[int, ...]]
+) -> Iterator[Finding]:
+    rank = {name: i for i, name in enumerate(order)}
+    for run, lacking in zip(runs, missing_steps([run.steps for run in runs], found), strict=True):
+        for name, (kind, confidence, reason) in lacking.items():
+            if name in run.seconds:
+                step = _main(run, name)
+                yield Finding(run, kind, name, confidence, reason, step.start, step.end)
+                continue
+            # Its moment is the gap with the most earlier steps before it, and later ones after.
+            earlier = [1 if rank[s.name] < rank.get(name, len(rank)) else -1 for s in run.steps]
+            gap = int(np.cumsum([0, *earlier]).argmax())
+            start = run.steps[gap - 1].end if gap else run.start
+            end = run.steps[gap].start if gap < len(run.steps) else run.end
+            yield Finding(run, kind, name, confidence, reason, start, end)
+
+
+def _reordered(runs: Sequence[Run], order: Sequence[str]) -> Iterator[Finding]:
+    """Only steps that a run shows once have a place in it."""
+    onsets = np.full((len(runs), len(order)), np.nan)
+    for row, run in zip(onsets, runs, strict=True):
+        counts = Counter(step.name for step in run.visits)
+        once = {step.name: step.start for step in run.visits if counts[step.name] == 1}
+        row[:] = [once.get(name, np.nan) for name in order]
+    before = (onsets[:, :, None] < onsets[:, None, :]).sum(axis=0)
+    both = before + before.T - 1  # The run that breaks the order is not one of the others.
+    settled = (before >= LEAST_RUNS - 1) & (before >= (1 - RARE) * both)
+    share = (before + 0.5) / (both + 1).clip(min=1)
+    for row, run in zip(onsets, runs, strict=True):
+        for i in np.flatnonzero(out_of_order(row, settled)):
+            late, early = settled[i] & (row[i] > row), settled[:, i] & (row[i] < row)
+            options = []
+            for j in np.flatnonzero(late | early):
+                pair = (i, j) if late[j] else (j, i)
+                options.append((share[pair] * sureness(_main(run, order[j])), j, pair))
+            chance, j, pair = max(options)
+            step, (here, there) = _main(run, order[i]), ("after", "before")[:: 1 if late[j] else -1]
+            reason = (
+                f"It came {here} “{order[j]}”, but {there} it in {before[pair]} of the "
+                f"{both[pair]} other runs that have both."
+            )
+            confidence = _sure(run, chance * sureness(step))
+            yield Finding(run, "reordered", step.name, confidence, reason, step.start, step.end)
+
+
+def _repeated(runs: Sequence[Run]) -> Iterator[Finding]:
+    counts = [Counter(step.name for step in run.visits) for run in runs]
+    at_least = Counter((name, i + 1) for own in counts for name in own for i in range(own[name]))
+    for run, own in zip(runs, counts, strict=True):
+        for name, count in own.items():
+            alike, others = at_least[name, count] - 1, at_least[name, 1] - 1
+            if count > 1 and others >= LEAST_RUNS - 1 and alike <= RARE * others:
+                visits = [step for step in run.visits if step.name == name]
+                chance = np.prod([*map(sureness, visits), 1 - (alike + 0.5) / (others + 1)])
+                reason = f"It came {count} times, as it did in {alike} of {others} other runs."
+                moment = visits[-1].start, visits[-1].end
+                yield Finding(run, "repeated", name, _sure(run, chance), reason, *moment)
+
+
+def _timed(runs: Sequence[Run], order: Sequence[str]) -> Iterator[Finding]:
+    """Of each step, and of the run as a whole, from its first step to its last."""
+    totals = [run.seconds for run in runs]
+    for name in (*order, None):
+        times = {
+            run: own[name] if name else run.steps[-1].end - run.steps[0].start
+            for run, own in zip(runs, totals, strict=True)
+            if (name in own if name else own)
+        }
+        if len(times) < LEAST_RUNS:
+            continue
+        seconds = np.array(list(times.values()))
+        usual = float(np.median(seconds))
+        for run, own, deviation in zip(times, seconds, _deviations(seconds), strict=True):
+            step = _main(run, name) if name else None
+            chance = _oddness(abs(deviation)) * (sureness(step) if step else 1)
+            reason = f"{'It' if name else 'The run'} took {own:.1f} s, and usually {usual:.1f} s."
+            moment = (step.start, step.end) if step else (run.start, run.end)
+            yield Finding(run, "slow" if own > usual else "fast", name, chance, reason, *moment)
+
+
+def _stalls(runs: Sequence[Run], motion: Motion) -> Iterator[Finding]:
+    """Each run's longest pause between its first step and its last: without change, or idle."""
+    still = [longest(motion.still(run)) for run in runs]
+    idle = [longest([(a, b) for a, b in r.idle if r.start < a and b < r.end]) for r in runs]
+    best: dict[Run, Finding] = {}
+    for words, pauses, slack in (
+        ("Hardly anything changed", still, motion.step_seconds / 8),
+        ("No step was under way", idle, motion.step_seconds / 2),
+    ):
+        seconds = np.diff(pauses)[:, 0]
+        usual = f"A run's longest such pause is usually {np.median(seconds):.1f} s."
+        for run, (a, b), deviation in zip(runs, pauses, _deviations(seconds + slack), strict=True):
+            during = next((s.name for s in run.steps if s.start <= (a + b) / 2 < s.end), None)
+            reason = f"{words} for {b - a:.1f} s. {usual}"
+            if run not in best or _oddness(deviation) > best[run].confidence:
+                best[run] = Finding(run, "stall", during, _oddness(deviation), reason, a, b)
+    yield from best.values()
+
+
+def _unlike(runs: Sequence[Run], order: Sequence[str], motion: Motion) -> Iterator[Finding]:
+    """A step whose signals are far from that step's in the other runs."""
+    for name in order:
+        steps = {run: _main(run, name) for run in runs if name in run.seconds}
+        if len(steps) < LEAST_RUNS:
+            continue
+        looks = np.array([motion.look(run, step) for run, step in steps.items()])
+        gaps = np.sqrt(np.square(looks - np.median(looks, axis=0)).mean(axis=1)) + 0.1
+        for (run, step), gap, deviation in zip(steps.items(), gaps, _deviations(gaps), strict=True):
+            reason = f"It looks {gap / np.median(gaps):.1f} times as far from the norm as usual."
+            yield Finding(
+                run, "unfamiliar", name, _oddness(deviation), reason, step.start, step.end
+            )
+
+
+def _main(run: Run, name: str) -> FoundStep:
+    """The longest stretch of a step."""
+    return max((s for s in run.steps if s.name == name), key=lambda step: step.end - step.start)
+
+
+def _sure(run: Run, chance: float) -> float:
+    return 1.0 if run.corrected else float(chance)
+
+
+def _deviations(values: Floats) -> Floats:
+    """How far each value lies above the median, in robust standard deviations of the logarithm.
+
+    A few values can agree by chance, so their spread is taken to be wider than it looks.
+    """
+    logs = np.log(values) - np.median(np.log(values))
+    spread = np.hypot(1.4826 * np.median(np.abs(logs)), LEAST_SPREAD)
+    return np.asarray(logs / (spread * (1 + 1 / len(values))))
+
+
+def _oddness(deviation: float) -> float:
+    return float(SUREST * (1 + np.tanh(deviation - OUTLYING)) / 2)
