@@ -11,6 +11,7 @@ from supfl_core.base.errors import InputError, ModelError
 from supfl_core.base.notes import Note
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.storage import fingerprint
+from supfl_core.base.stretches import split_stretch
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.base.workspace import Workspace
@@ -77,7 +78,8 @@ def source_for_model(
 
 def file_stamp(video: Video) -> int | None:
     """Changes when the video's file is replaced."""
-    return video.path.stat().st_mtime_ns if video.path and video.path.exists() else None
+    file = video.path and split_stretch(video.path)[0]
+    return file.stat().st_mtime_ns if file and file.exists() else None
 
 
 def as_worked_on(task: Task, source: TaskRequest, workspace: Workspace) -> Task:

@@ -7,6 +7,7 @@ import streamlit as st
 from supfl_core.base.errors import LimitError
 from supfl_core.base.storage import fingerprint
 from supfl_core.jobs import latest_job, start_job, targets
+from supfl_core.jobs.tasks import file_stamp
 from supfl_core.video import ready_playable
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.text import message
@@ -28,7 +29,7 @@ def player_url(context: "Context") -> str | None:
             return file_url(ready)
         st.warning("This browser plays neither the video nor its copy in H.264. Try another one.")
         return None
-    kind = f"proxy-{fingerprint(str(path), path.stat().st_mtime_ns)}"
+    kind = f"proxy-{fingerprint(str(path), file_stamp(context.video))}"
     job = latest_job(context.workspace, kind)
     state = job.status().state if job else None
     retry = state in ("failed", "stopped") and st.button("Try the copy for browsers again")

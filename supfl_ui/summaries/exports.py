@@ -8,6 +8,7 @@ import streamlit as st
 
 from supfl_core.base.text import counted
 from supfl_core.export import FORMATS, about, cautions, export_archive
+from supfl_core.export.lerobot import data_set_of
 from supfl_core.jobs import targets
 from supfl_core.workflow.summaries import VideoResult, export_items
 from supfl_ui.frame.context import Context
@@ -23,6 +24,8 @@ def export_bar(
     """Offer all `results`, or `this` video's. Either is empty if it could not be summarized."""
     has_video = context.video.path is not None
     formats = [key for key, kind in FORMATS.items() if has_video or not kind.needs_video]
+    if data_set_of(context.video) is None:
+        formats.remove("lerobot")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         format = st.selectbox(
             "Export as", formats, format_func=lambda key: FORMATS[key].title, width=220
@@ -32,7 +35,8 @@ def export_bar(
         everything = st.selectbox("Videos", offered, format_func=scopes.__getitem__, width=170)
         chosen = results if everything else this
         kind = FORMATS[format]
-        if kind.needs_video:
+        is_large = kind.needs_video or kind.check_folder is not None
+        if is_large:
             start = st.button("Make the file", type="primary", icon=":material/movie:")
         else:
             _download_button(context, chosen, format)
@@ -43,7 +47,7 @@ def export_bar(
             st.warning(
                 md(f"{caution} On this page, set “Least length”."), icon=":material/warning:"
             )
-    if kind.needs_video:
+    if is_large:
         _video_export(context, chosen, request, format, start)
 
 
