@@ -22,6 +22,7 @@ from supfl_core.datasets.folder.files import Files
 from supfl_core.datasets.folder.keyframes import read_keyframes
 from supfl_core.datasets.folder.layout import Layout, Recording
 from supfl_core.datasets.folder.locate import locate, scan
+from supfl_core.datasets.folder.order import is_order_file, with_order
 from supfl_core.datasets.folder.recordings import choose_features, open_headers, unpack_collections
 from supfl_core.datasets.folder.splits import read_splits
 from supfl_core.datasets.folder.step_names import crosstask_id, read_step_names
@@ -33,6 +34,9 @@ from supfl_core.datasets.signals.opening import open_signals, uses_names
 from supfl_core.datasets.signals.videos import SignalVideos
 from supfl_core.signals.extraction import note_footage
 from supfl_core.video import default_spec, probe
+
+NAMED_ZIPS = ".named"
+"""The folder, among the uploads, of the .zip files whose task the user gave a name."""
 
 
 def load_task(
@@ -110,6 +114,8 @@ def load_task(
     try:
         opened = locate(path, files, workspace)
         layout, name, files = scan(opened, given.activity, files, workspace, notes)
+        if opened.parent == workspace.uploads / NAMED_ZIPS and not layout.chosen_as:
+            name = opened.stem
         if layout.chosen_as and given.activity:
             given = replace(given, activity=given.activity[len(layout.chosen_as) + 1 :] or None)
         task = _TaskLoader(given, spec, files, workspace, notes).task(layout, name)
@@ -156,6 +162,8 @@ class _TaskLoader:
             if one.steps
         ]
 
+        orders = [path for path in layout.annotations if is_order_file(path)]
+        layout.annotations = [path for path in layout.annotations if path not in orders]
         annotations = Annotations(layout, recordings, notes)
         annotations.read_files(settings, step_names)
         for path, annotation in (*inner_labels, *read_keyframes(layout, self.files, notes)):
@@ -181,13 +189,14 @@ class _TaskLoader:
         raw = (
             signal.file for video in videos for signal in video.raw_signals.values() if signal.file
         )
-        read = frozenset(labeller.used.union(recorded, raw))
+        read = frozenset(labeller.used.union(recorded, raw, orders))
         videos = [replace(one, idle_labels=labeller.idle_labels, read_from=read) for one in videos]
 
         ours = {video.name for video in videos}
         everyone = ours | {one.name for one in layout.recordings}
         splits = read_splits(layout.splits, everyone, ours, notes)
-        return Task(activity or name, tuple(videos), splits, notes.sentences(), settings.credit)
+        task = Task(activity or name, tuple(videos), splits, credit=settings.credit)
+        return with_order(task, next(iter(orders), None), settings.order == "fixed", notes)
 
     def _videos(
         self,

@@ -14,10 +14,9 @@ from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.storage import atomic_path
 from supfl_core.base.workspace import Workspace, safe_name
 from supfl_core.datasets.arrays import BINARY_SUFFIXES
+from supfl_core.datasets.load import NAMED_ZIPS
 from supfl_core.datasets.parsing.zips import open_zip
 from supfl_core.video import VIDEO_SUFFIXES
-
-NAMED_ZIPS = ".named"
 
 
 def store_uploads(files: Sequence[tuple[str, BinaryIO]], name: str, workspace: Workspace) -> Path:

@@ -67,5 +67,5 @@ def test_a_corrected_zip_replaces_the_first_and_another_task_takes_the_typed_nam
     task_folder(folder, {"features/a.npy": frames(500), "features/b.npy": frames(600)})
     with pytest.raises(sf.InputError, match="Type another name"):
         store_uploads(zipped(folder), "", workspace)
-    assert sf.load_task(store_uploads(zipped(folder), "coffee", workspace)).path.stem == "coffee"
+    assert sf.load_task(store_uploads(zipped(folder), "coffee", workspace)).name == "coffee"
     assert len(collections(workspace)) == 2

@@ -62,6 +62,7 @@ class TaskFile(LoadOptions):
         str, "Where in a step a mark sits.", one_of("middle", "start"), "middle"
     )
     window_frames: int | None = option(int, "Frames that a row of features describes.")
+    order: str = option(str, "Whether videos keep to order.txt.", one_of("usual", "fixed"), "usual")
     credit: str = option(str, "Text shown wherever the data is.", default="")
     signal_settings: Mapping[str, SignalSettings] = field(
         default_factory=dict, metadata={"check": lambda tables, _: _as_signal_settings(tables)}
