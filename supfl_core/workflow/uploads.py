@@ -13,10 +13,12 @@ from supfl_core.base import limits
 from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.storage import atomic_path
 from supfl_core.base.workspace import Workspace, safe_name
-from supfl_core.datasets.arrays import BINARY_SUFFIXES
+from supfl_core.datasets.arrays import BINARY_SUFFIXES, GENERAL_SUFFIXES
 from supfl_core.datasets.load import NAMED_ZIPS
 from supfl_core.datasets.parsing.zips import open_zip
 from supfl_core.video import VIDEO_SUFFIXES
+
+_ARRAYS = BINARY_SUFFIXES + GENERAL_SUFFIXES
 
 
 def store_uploads(files: Sequence[tuple[str, BinaryIO]], name: str, workspace: Workspace) -> Path:
@@ -37,7 +39,7 @@ def store_uploads(files: Sequence[tuple[str, BinaryIO]], name: str, workspace: W
         return store_upload(*files[0], workspace.uploads)
     folder = workspace.uploads / safe_name(name.strip() or "my-videos")
     for file_name, content in files:
-        is_array = file_name.lower().endswith(BINARY_SUFFIXES)
+        is_array = file_name.lower().endswith(_ARRAYS)
         store_upload(file_name, content, folder / "features" if is_array else folder)
     return folder
 
@@ -45,7 +47,7 @@ def store_uploads(files: Sequence[tuple[str, BinaryIO]], name: str, workspace: W
 def store_upload(file_name: str, content: BinaryIO, folder: Path) -> Path:
     # The name comes from a browser, so only its last part counts.
     path = folder / (re.split(r"[/\\:\x00]", file_name)[-1].lstrip(".") or "upload")
-    kept = path.exists() and path.suffix.lower() in (".zip", *VIDEO_SUFFIXES, *BINARY_SUFFIXES)
+    kept = path.exists() and path.suffix.lower() in (".zip", *VIDEO_SUFFIXES, *_ARRAYS)
     with atomic_path(path) as draft:
         with draft.open("wb") as copy:
             shutil.copyfileobj(content, copy)

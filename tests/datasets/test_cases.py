@@ -29,7 +29,7 @@ def names_a_file(message, folder):
     return any(path.name in message for path in files)
 
 
-@pytest.mark.parametrize("name", [name for name in EXPECTED if (CASES / name).exists()])
+@pytest.mark.parametrize("name", EXPECTED)
 def test_a_file_is_read_right_or_not_at_all(name):
     case, folder = EXPECTED[name], CASES / name
     try:
