@@ -37,6 +37,7 @@ SOUND = {
     "space": "main",
     "colour": "time",
     "umap": False,
+    "link": {"k": "3", "lam": "2", "segment": "1", "pinned": "1", "lead": "admm"},
 }
 JUNK = [None, -1, 10**400, float("nan"), "\ud800", [], [[]], {"k": "x"}]
 

@@ -61,7 +61,9 @@ def test_one_visitors_models_and_jobs_do_not_reach_another(page, browser, shared
     other.goto(f"{train}&model=mine.supfl")
     expect(other.get_by_role("heading", name="Saved models")).to_be_visible()
     settle(other)
-    assert "mine" not in other.inner_text("body") and "is done" not in other.inner_text("body")
+    shown = other.inner_text("body")
+    assert "which this task does not have" in shown and shown.count("mine") == 1
+    assert "is done" not in shown and "Training has finished" not in shown
     other.context.close()
 
     page.reload()
