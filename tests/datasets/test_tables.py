@@ -333,11 +333,20 @@ def test_frames_that_do_not_fit_the_assumed_rate_ask_for_it(tmp_path):
 
 @pytest.mark.parametrize(
     ("rows", "message"),
-    [("1,x,START\n2,y,STOP", "row 3: 'y' has no START"), ("1,x,on\n2,x,off\n3,x,on", "row 4")],
+    [
+        ("1,x,START\n2,y,STOP", "row 3: 'y' has no START"),
+        ("1,x,on\n2,x,off\n3,x,on", "row 4"),
+        ("1,x,Start.\n2,x,stop\n3,x,strat\n4,x,stop", "row 4: 'strat' is not START"),
+    ],
 )
 def test_a_start_needs_its_stop(tmp_path, rows, message):
     with pytest.raises(FormatError, match=message):
         load(tmp_path, {"a.csv": "time,step,status\n" + rows})
+
+
+def test_marks_may_be_called_start_and_end(tmp_path):
+    task = load(tmp_path, {"marks.csv": "video,time,step\na,5,Start\na,90,End"})
+    assert marks_of(task) == [("Start", 5), ("End", 90)]
 
 
 def test_evenly_spaced_marks_stay_marks(tmp_path):

@@ -24,26 +24,33 @@ class Event(NamedTuple):
     status: str = ""
 
 
-def are_statuses(cells: Iterable[str]) -> bool:
-    """Whether a column says of each row that it is a START, a STOP or a POINT."""
-    words = set(map(str.lower, cells))
-    paired = bool(words & _STARTS and words & _STOPS)
-    return (paired or bool(words & _POINTS)) and words <= _STARTS | _STOPS | _POINTS
+def as_status(cell: str) -> str:
+    return folded(cell).rstrip(".")
+
+
+def are_statuses(cells: Sequence[str]) -> bool:
+    """Whether a column says of most rows that they are a START, a STOP or a POINT."""
+    words = list(map(as_status, cells))
+    known = [word for word in words if word in _STARTS | _STOPS | _POINTS]
+    in_pairs = _STARTS.intersection(known) and _STOPS.intersection(known)
+    return bool(in_pairs or _POINTS.intersection(known)) and 4 * len(known) >= 3 * len(words)
 
 
 def paired(source: Source, events: Iterable[Event]) -> tuple[list[Step], list[Mark]]:
-    """Join each START with the next STOP of its name. Any other row is a mark."""
+    """Join each START with the next STOP of its name. A POINT, or no status, is a mark."""
     steps, marks = [], []
     begun: dict[str, Event] = {}
     # Where a step is repeated with no pause, its STOP comes before its next START.
-    for event in sorted(events, key=lambda one: (one.time, one.status.lower() not in _STOPS)):
-        status, name = event.status.lower(), folded(event.name)
+    for event in sorted(events, key=lambda one: (one.time, one.status not in _STOPS)):
+        status, name = event.status, folded(event.name)
         if status in _STOPS:
             if name not in begun:
                 raise _unpaired(source, event, "START")
             steps.append(Step(event.name, begun.pop(name).time, event.time))
-        elif status not in _STARTS:
+        elif not status or status in _POINTS:
             marks.append(Mark(event.time, event.name))
+        elif status not in _STARTS:
+            raise source.error(event.row, f"{quoted(status)} is not START, STOP or POINT")
         elif begun.setdefault(name, event) is not event:
             raise _unpaired(source, begun[name], "STOP")
     if begun:

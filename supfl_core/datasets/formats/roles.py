@@ -71,9 +71,7 @@ class Roles:
     def settle(self) -> None:
         """Give a column to every role that the settings left open."""
         if not self.chosen and any(self.given.get(role) for role in COLUMN_ROLES):
-            decision = (
-                "Tables that lack what `columns` names were read without it"
-            )
+            decision = "Tables that lack what `columns` names were read without it"
             self.source.notes.add(decision, self.source.path.name)
             self.given = {}
         self._settle_times()
@@ -83,7 +81,9 @@ class Roles:
         if "video" not in self.chosen and self.given.get("video") != "":
             self._settle_video()
         if not self.has_ends:
-            statuses = [one for one in self.free if are_statuses(self.cells(one))]
+            # Marks may be called Start and End, so the column titled "step" is never the status.
+            others = (one for one in self.free if one.role != "step" or one.rank)
+            statuses = [one for one in others if are_statuses(self.cells(one))]
             self.chosen |= {"status": statuses[0]} if statuses else {}
         if "step" not in self.chosen and self.given.get("step") != "":
             self._settle_name()
@@ -125,8 +125,8 @@ class Roles:
         example = f'{role} = "{answers[0]}"' if answers else "start, end, step and unit"
         row = self.header.number + (not self.header.cells)
         return ColumnsError(
-            f"{self.source.path}, row {row}: {cause}. Set `columns`: in task.toml, that is {example} "
-            "under [columns].",
+            f"{self.source.path}, row {row}: {cause}. Set `columns`: in task.toml, that is "
+            f"{example} under [columns].",
             choices,
             [self.key(column) for column in self.columns],
             [[row[one.index] for one in self.columns] for row in self.sample[:_SHOWN_ROWS]],

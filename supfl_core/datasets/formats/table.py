@@ -13,7 +13,7 @@ from supfl_core.base.errors import AmbiguousError, ColumnsError
 from supfl_core.base.limits import check_step_count
 from supfl_core.base.options import TIME_UNITS, parse_columns
 from supfl_core.datasets.formats.columns import columns_of
-from supfl_core.datasets.formats.events import Event, frame_gap, paired, runs
+from supfl_core.datasets.formats.events import Event, as_status, frame_gap, paired, runs
 from supfl_core.datasets.formats.roles import NO_VALUE, Roles
 from supfl_core.datasets.formats.source import Annotation, Format, Source
 from supfl_core.datasets.parsing.tables import TableRow, unwrapped
@@ -36,6 +36,7 @@ class AnnotationTable:
 
     def __init__(self, roles: Roles) -> None:
         self.roles, self.source, self.columns = roles, roles.source, roles.chosen
+        self.timed: list[str]
         self.timed = [role for role in ("start", "end", "duration") if role in self.columns]
         self.units = {role: roles.unit(self.columns[role]) for role in self.timed}
         self.rows = [row for row in self._with_whole_names(roles.rows) if self._is_data(row)]
@@ -137,7 +138,7 @@ class AnnotationTable:
 
     def _event(self, row: TableRow, video: str) -> Event:
         time = self._time(row, "start", video)
-        return Event(time, row.number, self._name(row), self._cell(row, "status"))
+        return Event(time, row.number, self._name(row), as_status(self._cell(row, "status")))
 
     def _cell(self, row: TableRow, role: str) -> str:
         return row[self.columns[role].index] if role in self.columns else ""
