@@ -18,7 +18,7 @@ def ask_request(context: Context) -> Request:
         min_value=1,
         max_value=most,
         value=None,
-        placeholder="As needed",
+        placeholder="Auto",
         help="Benchmarks fix this at the task's number of steps, so their scores differ.",
         width=130,
         **navigation.bound("picks", k if k and 1 <= k <= most else None),

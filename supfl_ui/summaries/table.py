@@ -80,7 +80,7 @@ def video_table(
         for name, words in _HELP.items()
     }
     config["Steps"] = st.column_config.ImageColumn(
-        width=300,
+        width=260,
         help="Gaps are idle time. A step is in full colour up to its confidence, if that was "
         "measured. The thin band above shows the true steps, where there are any.",
     )

@@ -14,10 +14,7 @@ def status(exploration: Exploration, answer: Answer, choices: Choices) -> str:
     own = choices.k is None and choices.lam is None
     sentences = ["The model's own summary."] if own else []
     if own and exploration.finds_steps:
-        sentences = [
-            "The model's own summary: steps and idle time chosen together, which is no point on "
-            "the λ path."
-        ]
+        sentences = ["Steps and idle time were chosen together: no point on the λ path."]
     elif answer.selection:
         sentences.append(_proof(answer.selection, choices))
     else:
