@@ -118,10 +118,15 @@ class WarmStarts:
     def lam_for(self, k: int) -> float:
         """The λ that comes nearest to giving k picks, checked by solving at it."""
         lam = lam_nearest(self.costs, k, self.instance.ceiling)
+        at_zero = False
         for _ in range(_MAX_CHECKS):
             expected = self._best_size(lam)
             self.solve(lam)
-            if self._best_size(lam) == expected:
+            if self.instance.opening.any() and envelope(self.costs)[-1].k < k and not at_zero:
+                # Opening costs limit the picks that any λ gives, and only λ = 0 shows that limit.
+                self.solve(0.0)
+                at_zero = True
+            elif self._best_size(lam) == expected:
                 break
             lam = lam_nearest(self.costs, k, self.instance.ceiling)
         return lam

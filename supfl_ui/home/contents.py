@@ -34,8 +34,9 @@ def demo_showcase(context: Context) -> None:
         return
     video = task.video(summary.video)
     st.markdown(
-        "Here it has cut a video that it never saw into chapters, after learning from one mark per "
-        "step in a few others. Diamonds are its picks. The demo's videos are synthetic."
+        "Here it has found the steps of a video that it never saw, after learning from one mark "
+        "per step in a few others. Diamonds are its picks, and a thin line is idle time. The "
+        "demo's videos are synthetic."
     )
     chart(plots.timeline(video, summary, steps=task.steps, show_clusters=False), "showcase")
     storyboard(video, summary, task.steps, context.workspace)

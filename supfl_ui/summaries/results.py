@@ -48,11 +48,11 @@ def all_results(context: Context, videos: Sequence[Video], request: Request) -> 
                 faults[video.name] = error
     place.empty()
     if faults:
-        error = faults.get(context.video.name) or next(iter(faults.values()))
+        fault = faults.get(context.video.name) or next(iter(faults.values()))
         if len(faults) == len(videos):
-            raise error
+            raise fault
         left_out = f"Left out: {counted(len(faults), 'video')} ({md(listed(faults))})."
-        place.warning(f"{left_out} {message(error)}", icon=":material/warning:")
+        place.warning(f"{left_out} {message(fault)}", icon=":material/warning:")
     return [done[video.name] for video in videos if video.name not in faults]
 
 

@@ -28,8 +28,13 @@ def admm(dark: bool) -> None:
     }
     linked = st.query_params.get("points")
     chosen = linked if linked in scenes else _OWN
-    options = {"required": True, "label_visibility": "collapsed"} | bound("points", chosen)
-    st.pills("Points", list(scenes), **options)
+    st.pills(
+        "Points",
+        list(scenes),
+        required=True,
+        label_visibility="collapsed",
+        **bound("points", chosen),
+    )
     arrangement, names = scenes[chosen]
     chart(_steps(arrangement, tuple(names), dark))
     words, picture = st.columns([3, 2], gap="large", vertical_alignment="center")

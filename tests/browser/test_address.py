@@ -44,7 +44,7 @@ def test_a_copied_link_shows_the_same_and_back_takes_one_press(page, app):
     expect(page.locator("#flags span")).to_have_count(1)
 
     page.get_by_role("button", name="Model's own").click()
-    expect(page.locator("#status")).to_contain_text("no point on the λ path")
+    expect(page.locator("#status")).to_contain_text("not a point on the λ path")
     assert explorer.ready().pick_times == times() and "lam=" not in page.url
 
     page.go_back()

@@ -38,14 +38,15 @@ def test_a_proof_stands_only_beside_the_picks_that_it_is_for(video):
     assert "optimal" not in opened(video, "chapters", k=5, lead="admm")[0]["frame"]["proof"]
     assert "optimal" in opened(video, "ufl", lam=5)[0]["frame"]["proof"]
     own = opened(video, "demo")[0]["frame"]
-    assert own["lam"] is None and "no point on the λ path" in own["proof"]
+    assert own["lam"] is None and "not a point on the λ path" in own["proof"]
 
 
 def test_a_lam_is_shown_only_if_it_gives_the_number_of_picks(video):
     frames = [opened(video, "demo", k=k)[0]["frame"] for k in (6, 60)]
     method = sf.load_method(DEMO_MODEL)
     assert method.summarize(video, lam=frames[0]["lam"]).k == 6
-    assert method.summarize(video, lam=0).k < 60
+    most = method.summarize(video, lam=0).k
+    assert most < 60 and frames[1]["proof"].endswith(f"gives {most}.")
     assert frames[1]["lam"] is None and "No λ gives 60 picks" in frames[1]["proof"]
 
 

@@ -14,7 +14,7 @@ def status(exploration: Exploration, answer: Answer, choices: Choices) -> str:
     own = choices.k is None and choices.lam is None
     sentences = ["The model's own summary."] if own else []
     if own and exploration.finds_steps:
-        sentences = ["Steps and idle time were chosen together: no point on the λ path."]
+        sentences = ["The model's own steps and idle time: not a point on the λ path."]
     elif answer.selection:
         sentences.append(_proof(answer.selection, choices))
     else:
