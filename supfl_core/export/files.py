@@ -211,7 +211,8 @@ def cautions(items: Iterable[Item], kind: Format | None = None) -> list[str]:
     """
     videos: dict[str, list[str]] = {}
     for item in items:
-        for fault in filter(None, (item.warning, kind and kind.caution and kind.caution(item))):
+        own = kind.caution(item) if kind and kind.caution else ""
+        for fault in filter(None, (item.warning, own)):
             videos.setdefault(fault, []).append(one_line(item.video.name))
     return [f"{listed(names)}: {fault}" for fault, names in videos.items()]
 

@@ -116,7 +116,7 @@ def _seek(
     with suppress(av.FFmpegError, OSError):
         if info.parts:  # FFmpeg's search takes the file's own timestamps to ascend.
             times = [info.origin, *(part.end for part in info.parts)]
-            places = [*(part.position for part in info.parts), container.size]
+            places = [*(part.position for part in info.parts), container.size or 0]
             container.seek(int(np.interp(seconds, times, places)), unsupported_byte_offset=True)
         else:
             container.seek(int(seconds / (stream.time_base or 1)), stream=stream)

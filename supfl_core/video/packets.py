@@ -44,17 +44,17 @@ def may_be_joined(container: "InputContainer", stream: "VideoStream") -> bool:
     """False if the clock runs on steadily at some 150 places, which crowd towards both ends."""
     import av
 
-    if container.size <= _SMALL_FILE:
+    if (size := container.size or 0) <= _SMALL_FILE:
         return True
-    near = np.geomspace(2**16, container.size / 64, 40)
-    places = {0, *near, *np.linspace(0, container.size, 64), *(container.size - near)}
-    times = []
+    near = np.geomspace(2**16, size / 64, 40)
+    places = {0, *near, *np.linspace(0, size, 64), *(size - near)}
+    times: list[Any] = []
     for place in sorted(places):
         with suppress(av.FFmpegError, OSError):
             container.seek(int(place), unsupported_byte_offset=True)
             coming = islice(container.demux(stream), _PACKETS_TO_A_PICTURE)
             times += islice((p.dts * p.time_base for p in coming if p.dts is not None), 1)
-    leaps = np.diff(np.array(times, dtype=float))
+    leaps = np.diff(np.array(times, dtype=np.float64))
     usual = np.quantile(leaps, 0.8) if leaps.size else 0
     return bool(np.any((leaps < 0) | (leaps > _LONGEST_PAUSE + 2 * usual)))
 
@@ -117,6 +117,13 @@ def _placed(packets: Iterator["Packet[Any]"]) -> Iterator[tuple[int, "Packet[Any
     for packet in packets:
         if packet.pos is not None:
             positions[packet.stream.index] = packet.pos
+        # FFmpeg guesses when the last picture of a part is shown from the next part's clock.
+        if (
+            packet.pts
+            and packet.dts
+            and (packet.pts - packet.dts) * packet.time_base > _LONGEST_PAUSE
+        ):
+            packet.pts = packet.dts
         yield positions.get(packet.stream.index, 0), packet
 
 
@@ -140,7 +147,8 @@ class Losses:
         if self._wrapping is None:
             return 0.0
         track, lost = packet.stream.index, 0.0
-        here = self._stated[track] = packet.pos or self._stated.get(track, 0)
+        previous = self._stated.get(track, 0)
+        here = self._stated[track] = packet.pos or previous
         if track == self._track and packet.pos is not None and packet.pts is not None:
             time = float(packet.pts * packet.time_base)
             found = sum(size for position, size in self._found if position < here)
@@ -150,5 +158,6 @@ class Losses:
             self._position = here
             self._found = [(position, size) for position, size in self._found if position >= here]
         extras = sum(extra.data_size for extra in packet.iter_sidedata())  # Such as transparency.
-        self._found.append((here, packet.size * 9 // 8 + extras + self._wrapping))
+        wrapping = self._wrapping if here != previous else 0
+        self._found.append((here, packet.size * 9 // 8 + extras + wrapping))
         return lost

@@ -27,10 +27,21 @@ def with_its_middle_zeroed(path):
 
 @pytest.mark.parametrize(
     ("suffix", "codec"),
-    [("mkv", "libx264"), ("webm", "libvpx-vp9"), ("mts", "libx264"), ("avi", "mpeg4")],
+    [
+        ("mkv", "libx264"),
+        ("webm", "libvpx-vp9"),
+        ("mts", "libx264"),
+        ("avi", "mpeg4"),
+        ("flv", "libx264"),
+        ("wmv", "wmv2"),
+        ("mpg", "mpeg2video"),
+    ],
 )
 def test_a_hole_is_refused(tmp_path, suffix, codec):
-    path = with_its_middle_zeroed(write_clip(tmp_path / f"a.{suffix}", seconds=24, codec=codec))
+    fps = 25 if suffix in ("mpg", "wmv") else 10
+    size = (640, 320) if suffix == "wmv" else (128, 64)  # Its padding could hide a tiny hole.
+    path = write_clip(tmp_path / f"a.{suffix}", seconds=24, fps=fps, codec=codec, size=size)
+    with_its_middle_zeroed(path)
     with pytest.raises(FormatError, match=rf"a\.{suffix} is damaged"):
         numbers_at(path, np.arange(24) + 0.5)
 
