@@ -1,14 +1,17 @@
 """Named signals in a task's folder."""
 
 import io
+import json
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 import supfl_core as sf
 from supfl_core.base.errors import AmbiguousError, FormatError, InputError, ModelError
+from supfl_core.cli.main import app
 from supfl_core.datasets import check_features, pending
 from tests.datasets.folders import frames, load, noted, steps_of, write
 from tests.video.clips import write_clip
@@ -54,6 +57,20 @@ def test_signals_are_switched_off_and_can_still_be_shown(tmp_path):
     assert sf.load_task(tmp_path, signals="features").spec.signals == ("features",)
     with pytest.raises(AmbiguousError, match="no signal 'hands', only features, joints"):
         sf.load_task(tmp_path, signals="hands")
+
+
+def test_info_lists_the_signals_and_which_are_in_use(tmp_path):
+    load(tmp_path, JOINTS | RATES)
+    command = ["info", str(tmp_path), "--signals", "joints"]
+    printed = CliRunner().invoke(app, command).stdout
+    assert "features: sensor, 4 channels, 10 a second, not in use" in printed
+    described = json.loads(CliRunner().invoke(app, [*command, "--json"]).stdout)["signals"]
+    assert described["joints"] == {
+        "kind": "sensor",
+        "fps": 50,
+        "channels": ["0", "1"],
+        "used": True,
+    }
 
 
 def test_a_model_opens_a_task_with_its_own_signals(tmp_path):
@@ -166,9 +183,10 @@ def test_tables_without_times_and_with_columns_in_another_order(tmp_path):
         (csv().replace("0.1,0.1,", "0.1,oops,"), "row 4, column 'grip': 'oops' is not a number"),
         (csv().replace("0.1,0.1,", "0.1,0.1,7,"), "same number of values"),
         (csv(np.zeros(200)), "no times that advance"),
+        ('time,force\n0.1,"1,200.5"\n0.2,"1,300.5"\n', "'1,200.5' is not a number"),
         ("time,grip\n", "no rows of numbers"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_faulty_table_is_refused(tmp_path, content, words):
     with pytest.raises(FormatError, match=words):

@@ -27,6 +27,7 @@ def command(path: TaskArgument, options: TaskOptions, as_json: JsonFlag = False)
 
 
 def _described(task: "Task", feature_size: int | None) -> dict[str, Any]:
+    used = task.spec.signals
     return {
         "name": task.name,
         "steps": list(task.steps),
@@ -35,6 +36,10 @@ def _described(task: "Task", feature_size: int | None) -> dict[str, Any]:
         "videos": [_described_video(video) for video in task.videos],
         "splits": {number: vars(split) for number, split in task.splits.items()},
         "features": {**vars(task.spec), "size": feature_size},
+        "signals": {
+            name: {"kind": s.kind, "fps": s.fps, "channels": s.channels, "used": name in used}
+            for name, s in task.videos[0].raw_signals.items()
+        },
         "notes": list(task.notes),
         "credit": task.credit,
     }
@@ -65,6 +70,10 @@ def _print(task: "Task", feature_size: int | None) -> None:
         kind = "fixed" if task.videos[0].order else "usual"
         typer.echo(f"Order:    {', '.join(task.order)} ({kind})")
     typer.echo(f"Features: {', '.join(made)}, {spec.fps:g} frames a second")
+    for name, signal in task.videos[0].raw_signals.items():
+        size = f" {counted(len(signal.channels), 'channel')}," if signal.channels else ""
+        use = "" if name in spec.signals else ", not in use"
+        typer.echo(f"Signal:   {name}: {signal.kind},{size} {signal.fps:g} a second{use}")
     typer.echo(f"Segments: {counted(spec.segment_frames, 'frame')}, stride {spec.stride_frames}")
     for number, split in task.splits.items():
         sizes = ", ".join(f"{len(names)} {role}" for role, names in vars(split).items() if names)

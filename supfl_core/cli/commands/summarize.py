@@ -39,7 +39,7 @@ def command(
     ] = None,
     format: Annotated[
         str | None,
-        typer.Option(help="The format, if --out is a folder. Also steps, or frames for MS-TCN."),
+        typer.Option(help="The format, if --out is a folder. Also steps, frames or lerobot."),
     ] = None,
     seed: Annotated[int, typer.Option(help="For a method that draws or trains.")] = 0,
     force: ForceFlag = False,

@@ -30,6 +30,7 @@ _TIME_WORDS = {"t", "time", "times", "timestamp", "timestamps", "datetime", "ela
 _COUNTER = re.compile(r"frames?([ _]?(index|idx|id|number))?|index|unnamed: 0|__index_level_0__")
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.I)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:")
+_GROUPED = re.compile(r"[-+]?\d{1,3}([\s.,']\d{3})+([.,]\d+)?")  # Refused, not taken for text.
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")  # But not a spreadsheet's #DIV/0!.
 
 
@@ -230,7 +231,8 @@ def _numbers(title: str, cells: "pd.Series", path: Path) -> Floats | None:
 
     values = pd.to_numeric(cells, errors="coerce")
     faulty = cells[values.isna() & cells.notna()]
-    if len(faulty) > values.notna().sum():
+    is_text = len(faulty) and not _GROUPED.fullmatch(str(faulty.iloc[0]))
+    if is_text and len(faulty) > values.notna().sum():
         return None
     if len(faulty):
         where = f"{path}, row {faulty.index[0]}" + (f", column {title!r}" if title else "")
