@@ -101,7 +101,7 @@ class Source:
     step_names: Mapping[str, str] = field(default_factory=dict)
     feature_shape: tuple[int, ...] = ()
     expected: bool = False
-    find_video: Callable[[str], Recording | None] = field(default_factory=lambda: {}.get)
+    find_video: Callable[[str], Recording | None] = field(default_factory=lambda: lambda _: None)
 
     @cached_property
     def content(self) -> bytes:
