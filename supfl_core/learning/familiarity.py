@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from supfl_core.base.arrays import Floats
-from supfl_core.learning.scaling import Scaling
+from supfl_core.base.video import Video
+from supfl_core.learning.scaling import Scaling, channels
 from supfl_core.selection.search import spread
 
 WIDTH = 64
@@ -14,6 +15,7 @@ SAMPLE = 200  # Segments of a video that are looked at.
 MOST_VIDEOS = 32
 SHRINKAGE = 0.05
 FARTHER = 1.5  # Than the training videos lie from one another. With few of them, more is allowed.
+SENSORS = 1.5  # Times as far again. One joint of a few may rest elsewhere on another day.
 STILLER = 0.2  # Than the stillest training video.
 
 
@@ -35,12 +37,12 @@ class Familiarity:
     limits: Floats
 
     @classmethod
-    def fit(cls, datasets: Sequence[Floats]) -> "Familiarity":
-        """Set the limits by how each training video, (n, d), compares with the others.
+    def fit(cls, training: Sequence[Video]) -> "Familiarity":
+        """Set the limits by how each training video compares with the others.
 
         One video says nothing of how videos differ, so it sets no limit on the distance.
         """
-        datasets = [datasets[i] for i in spread(np.arange(len(datasets)), MOST_VIDEOS)]
+        datasets = [channels(training[i]) for i in spread(np.arange(len(training)), MOST_VIDEOS)]
         scaling = Scaling.fit(datasets)
         scale = scaling.scale * np.random.default_rng(0).choice([-1, 1], len(scaling.scale))
         videos = [_sketch(x.clip(scaling.low, scaling.high), scaling.mean, scale) for x in datasets]
@@ -51,6 +53,8 @@ class Familiarity:
                 others = np.concatenate(videos[:i] + videos[i + 1 :])
                 apart.append(_remoteness(points - others.mean(axis=0), _whitening(others)))
             farthest = (FARTHER + 4 / len(videos) ** 2) * np.quantile(apart, 0.9)
+        if training[0].signals and len(scale) <= WIDTH:
+            farthest *= SENSORS
         limits = np.array([farthest, STILLER * min(map(_variation, videos))])
         return cls(scaling.mean, scale, _whitening(np.concatenate(videos)), limits)
 

@@ -224,9 +224,7 @@ class Method(ABC, Generic[SettingsT]):
         self.trained_on = tuple(video.name for video in marked + held_out)
         self.lam, self.history = None, []
 
-        familiarity = (
-            Familiarity.fit(list(map(channels, marked + held_out))) if self.learns else None
-        )
+        familiarity = Familiarity.fit(marked + held_out) if self.learns else None
         self.__supfl_familiarity__ = familiarity
 
         def report(epoch: Epoch) -> bool:
