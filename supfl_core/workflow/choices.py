@@ -18,7 +18,7 @@ from supfl_core.datasets.folder.locate import locate
 KEPT_OPTIONS = tuple(name for name in LOAD_OPTIONS if name != "activity")
 """`activity` says which task is meant, and each activity has choices of its own."""
 
-_VERSION = 1
+CHOICES, _VERSION = "choices.json", 1
 _MOST_FOLDERS = 2000
 
 
@@ -26,17 +26,12 @@ class Choices:
     """The load options that were chosen for one task. They hold before it can be loaded."""
 
     def __init__(self, path: str | Path, activity: str | None, workspace: Workspace) -> None:
-        self._file = workspace.work_at(_located(path, workspace)) / "choices.json"
+        self._file = workspace.work_at(_located(path, workspace)) / CHOICES
         self._activity = activity or ""
 
     def read(self, model: FeatureSpec | None = None) -> dict[str, Any]:
         """The choices as keywords of `load_task`, without those that a model's spec settles."""
-        try:
-            options = LoadOptions().updated(self._by_activity().get(self._activity, {}))
-        except FormatError:
-            raise
-        except InputError as error:
-            raise FormatError(f"{self._file} is damaged: {error}") from error
+        options = LoadOptions().updated(read_choices(self._file).get(self._activity, {}))
         settled = ["segment_frames", "stride_frames"] if model else []
         settled += ["backbone", "weights", "fps"] if model and model.backbone else []
         values = {name: getattr(options, name) for name in KEPT_OPTIONS if name not in settled}
@@ -50,16 +45,23 @@ class Choices:
             name: value for name, value in (before | dict(changes)).items() if value is not None
         }
         if after != before:
-            content = {"activities": self._by_activity() | {self._activity: after}}
+            content = {"activities": read_choices(self._file) | {self._activity: after}}
             write_document(self._file, "choices", _VERSION, content)
 
-    def _by_activity(self) -> dict[str, dict[str, Any]]:
-        if not self._file.exists():
-            return {}
-        found = read_document(self._file, "choices", _VERSION).get("activities")
-        if not isinstance(found, dict) or not all(isinstance(one, dict) for one in found.values()):
-            raise FormatError(f"{self._file} is damaged. Delete it, and make the choices again.")
-        return found
+
+def read_choices(file: Path) -> dict[str, dict[str, Any]]:
+    """The checked choices of each activity in a file, which need not exist."""
+    if not file.exists():
+        return {}
+    found = read_document(file, "choices", _VERSION).get("activities")
+    if not isinstance(found, dict) or not all(isinstance(one, dict) for one in found.values()):
+        raise FormatError(f"{file} is damaged. Delete it, and make the choices again.")
+    try:
+        for choices in found.values():
+            LoadOptions().updated(choices)
+    except InputError as error:
+        raise FormatError(f"{file} is damaged: {error}") from error
+    return found
 
 
 def files_stamp(path: str | Path, workspace: Workspace) -> str:

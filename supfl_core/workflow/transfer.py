@@ -7,9 +7,11 @@ import re
 import shutil
 import time
 import zipfile
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from supfl_core.base.errors import FormatError, InputError, SupFLError
 from supfl_core.base.limits import MAX_ANNOTATION_BYTES, MAX_ARRAY_BYTES, check_bytes
@@ -21,11 +23,12 @@ from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.parsing.zips import check_honest_sizes, open_zip
 from supfl_core.marking import MarkStore
 from supfl_core.marking.merging import check_marks, merge_marks
+from supfl_core.workflow.choices import CHOICES, Choices, read_choices
 from supfl_core.workflow.models import facts_path, free_path, read_facts
 
 _HEAD, _KIND, VERSION = "supfl-work.json", "work", 1
 _FILE = r"[\w+-][\w.+-]*"
-_PART = re.compile(rf"{RECORD}|(marks|models|choices)/{_FILE}\.json|models/{_FILE}\.supfl")
+_PART = re.compile(rf"{RECORD}|{CHOICES}|(marks|models)/{_FILE}\.json|models/{_FILE}\.supfl")
 
 
 @dataclass(frozen=True)
@@ -82,8 +85,9 @@ def pack_work(task: Task, workspace: Workspace | None = None) -> bytes:
     work, content = workspace.work(task), io.BytesIO()
     check_marks(work.folder / "marks")
     files = {f"marks/{path.name}": path for path in workspace.marks(task).glob("*")}
+    if task.path and (choices := workspace.work_at(task.path) / CHOICES).exists():
+        files[CHOICES] = choices
     files |= {f"models/{path.name}": path for path in workspace.models(task).glob("*")}
-    files |= {f"choices/{path.name}": path for path in _choices(task.path, workspace)}
     with (
         TemporaryDirectory() as scratch,
         zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as out,
@@ -124,7 +128,10 @@ def load_work(task: Task, path: str | Path, workspace: Workspace | None = None) 
         folder = Path(scratch)
         marks_at = _unpack(path, folder)
         try:
-            return _merge(task, workspace, folder, list(folder.glob("choices/*")), marks_at)
+            # Weights are named by a path on the other computer.
+            theirs = read_choices(folder / CHOICES).items()
+            choices = {activity: {**own, "weights": None} for activity, own in theirs}
+            return _merge(task, workspace, folder, choices, marks_at)
         except SupFLError as error:  # The user knows the file, and not where it was unpacked.
             raise type(error)(str(error).replace(scratch, path.name)) from error
 
@@ -154,14 +161,20 @@ def take_over(
     if other is None:
         raise InputError(f"No other task has work on the videos of {task.name!r}.")
     record = read_record(other.folder)
-    choices = _choices(Path(record.path) if record and record.path else None, workspace)
+    choices = (
+        read_choices(workspace.work_at(record.path) / CHOICES) if record and record.path else {}
+    )
     transfer = _merge(task, workspace, other.folder, choices, None)
     settle(workspace.work(task), other.folder)
     return transfer
 
 
 def _merge(
-    task: Task, workspace: Workspace, source: Path, choices: list[Path], marks_at: object
+    task: Task,
+    workspace: Workspace,
+    source: Path,
+    choices: Mapping[str, Mapping[str, Any]],
+    marks_at: object,
 ) -> Transfer:
     from supfl_core.methods.model_file import read_model
 
@@ -177,10 +190,9 @@ def _merge(
             if facts_path(model).exists():
                 _copy(facts_path(model), facts_path(target))
             added.append(_copy(model, target).stem)
-    for choice in choices if task.path else ():
-        target = workspace.work_at(task.path or "") / choice.name
-        if not target.exists():
-            _copy(choice, target)
+    for activity, theirs in choices.items():
+        if task.path and not (ours := Choices(task.path, activity, workspace)).read():
+            ours.change(theirs)
     return Transfer(tuple(videos), tuple(aside), tuple(added))
 
 
@@ -209,11 +221,6 @@ def _portable(name: str) -> str:
     """A model that the user copied into the workspace may have any name."""
     folder, slash, file = name.rpartition("/")
     return folder + slash + re.sub(r"[^\w.+-]", "_", file)
-
-
-def _choices(opened: Path | None, workspace: Workspace) -> list[Path]:
-    files = workspace.work_at(opened).glob("[!.]*.json") if opened and opened.exists() else ()
-    return [path for path in files if path.name != RECORD]
 
 
 def _copy(source: Path, target: Path) -> Path:

@@ -5,6 +5,7 @@ import pytest
 
 import supfl_core as sf
 from supfl_core.marking import Add, Undo, lost_marks, reattach
+from supfl_core.workflow.choices import Choices
 from supfl_core.workflow.models import add_model, cautions, models_for
 from tests.marking.folders import mark, marked, record, recordings
 
@@ -18,7 +19,7 @@ def download(tmp_path):
     store = mark(folder, workspace, a=1, b=2)
     store.apply("c", Add({"x": sf.Mark(3.0)}))
     add_model(sf.make_method("even"), sf.with_marks(store.task, workspace), workspace, "mine")
-    (workspace.work_at(folder) / "choices.json").write_text("{}")
+    Choices(folder, None, workspace).change({"stride_frames": 1})
     (tmp_path / "work.zip").write_bytes(sf.pack_work(store.task, workspace))
     return tmp_path / "work.zip"
 
@@ -40,7 +41,7 @@ def test_all_work_arrives_once(download, ours, home, tmp_path):
     assert marked(ours) == {"x": 1, "y": 2}
     assert sf.MarkStore(task).sheet("z").marks == (sf.Mark(3.0),)
     assert cautions(models_for(task, workspace)["mine.supfl"], sf.with_marks(task), workspace) == []
-    assert (workspace.work_at(ours) / "choices.json").exists()
+    assert Choices(ours, None, workspace).read() == {"stride_frames": 1}
     before = stored(home)
     assert "here already" in str(sf.load_work(task, download)) and stored(home) == before
     with zipfile.ZipFile(download) as archive:
@@ -84,6 +85,7 @@ def rewritten(path, change):
             lambda name, data: (name, data.replace(b'work", "version": 1', b'work", "version": 9')),
             "newer",
         ),
+        (lambda name, data: (name, data.replace(b'frames": 1}', b'frames": "x"}')), "damaged"),
         (lambda name, data: (f"inner/{name}", data), "not a download of a task's work"),
     ],
 )
