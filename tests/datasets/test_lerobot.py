@@ -17,7 +17,7 @@ from supfl_core.cli.main import app
 from supfl_core.datasets import pending
 from supfl_core.export import Item, export, export_archive
 from supfl_core.video import playable, probe, segment_features, thumbnails
-from tests.datasets.folders import noted, steps_of
+from tests.datasets.folders import load, noted, steps_of
 from tests.datasets.robots import CAMERA, FPS, state, write_data_set
 from tests.video.clips import beep_in, number_in, shown, write_clip
 
@@ -116,6 +116,10 @@ def test_a_faulty_description_is_refused(tmp_path, change, words):
     info.write_text(json.dumps(json.loads(info.read_text()) | change))
     with pytest.raises(FormatError, match=words):
         sf.load_task(tmp_path)
+
+
+def test_another_tools_info_file_makes_no_data_set(tmp_path):
+    assert len(load(tmp_path, {"meta/info.json": '{"camera": "left"}'}).videos) == 2
 
 
 def test_subtasks_are_read_in_each_of_their_forms(tmp_path):

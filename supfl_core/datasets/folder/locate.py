@@ -20,6 +20,7 @@ from supfl_core.datasets.folder.layout import (
     scan_top,
 )
 from supfl_core.datasets.folder.video_names import video_name
+from supfl_core.datasets.parsing.text import read_bytes
 from supfl_core.datasets.published import DOWNLOADS
 from supfl_core.datasets.published.fetching import is_fetched
 from supfl_core.datasets.signals.files import task_of_signal_file, with_signals
@@ -64,7 +65,8 @@ def scan(
         top = unpack(opened, workspace)
         files = Files.within(None if files.roots is None else top)
     root, chosen_as = find_root(top, activity, files)
-    if (root / LEROBOT_INFO).is_file():
+    info = root / LEROBOT_INFO
+    if info.is_file() and b"codebase_version" in read_bytes(files.check(info)):
         layout = replace(scan_top(root, files), recordings=lerobot_recordings(root, files, notes))
     else:
         layout = scan_folder(root, files, notes)
