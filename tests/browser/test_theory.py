@@ -65,7 +65,7 @@ def test_dragging_a_point_breaks_a_condition_before_it_is_let_go(playground, pag
 
     playground.press("Reset")
     playground.expect_broken()
-    expect(page.locator(".band.window")).to_have_text("8.4 to 19.6")
+    expect(page.locator(".band.window")).to_have_text("8.5 to 19.6")
     playground.slider.fill("19.7")
     playground.expect_broken("inter")
     playground.slider.fill("19.6")
