@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.outputs import IsEarlier, check_outputs, starts_with
 from supfl_core.base.text import csv_text
-
-if TYPE_CHECKING:
-    from supfl_core.procedure.tables import Procedure
+from supfl_core.export.handout import Handout
+from supfl_core.export.instruction import MARKDOWN_HEAD, instruction_html, instruction_markdown
+from supfl_core.export.report_page import report_html
 
 _HEADER = "video,run,kind,step,start,end,seconds,confidence,reason"
 
 
-def report_csv(procedure: "Procedure") -> str:
+def report_csv(handout: Handout) -> str:
     """Every run's times and findings. `kind` is "run", "step", "idle" or a finding's."""
+    procedure = handout.procedure
     findings = dict(list(procedure.findings.groupby("run")))
     rows: list[list[object]] = [[*_HEADER.split(",")]]
     for name, run in procedure.runs.items():
@@ -35,18 +36,35 @@ def report_csv(procedure: "Procedure") -> str:
 class ReportFormat(NamedTuple):
     """How to write a report, and how to know an earlier one, which may be replaced."""
 
-    text: Callable[["Procedure"], str]
+    text: Callable[[Handout], str]
     is_earlier: IsEarlier
+    mime: str
 
 
+def _page_of(kind: str) -> IsEarlier:
+    return starts_with(rb'<!doctype html>\n<html lang="en" class="supfl-%s">' % kind.encode())
+
+
+_CSV_HEAD = starts_with(rb"(\xef\xbb\xbf)?%s\r\n" % _HEADER.encode())
+_MARKDOWN = ReportFormat(instruction_markdown, starts_with(MARKDOWN_HEAD.encode()), "text/markdown")
 REPORT_FORMATS = {
-    ".csv": ReportFormat(report_csv, starts_with(rb"(\xef\xbb\xbf)?%s\r\n" % _HEADER.encode())),
+    ".html": ReportFormat(report_html, _page_of("report"), "text/html"),
+    ".md": _MARKDOWN,
+    ".csv": ReportFormat(report_csv, _CSV_HEAD, "text/csv"),
+}
+INSTRUCTION_FORMATS = {
+    ".html": ReportFormat(instruction_html, _page_of("instruction"), "text/html"),
+    ".md": _MARKDOWN,
 }
 
 
-def report_format(path: Path, read_from: Iterable[Path], force: bool) -> ReportFormat:
+def report_format(
+    path: Path, read_from: Iterable[Path], force: bool, instruction: bool = False
+) -> ReportFormat:
     """The format that `path` asks for, once it is known that the file may be written."""
-    if (kind := REPORT_FORMATS.get(path.suffix.lower())) is None:
-        raise InputError(f"A report is written as {', '.join(REPORT_FORMATS)}, not as {path.name}.")
+    formats = INSTRUCTION_FORMATS if instruction else REPORT_FORMATS
+    if (kind := formats.get(path.suffix.lower())) is None:
+        what = "A work instruction" if instruction else "A report"
+        raise InputError(f"{what} is written as {', '.join(formats)}, not as {path.name}.")
     check_outputs([path], kind.is_earlier, read_from, force)
     return kind

@@ -8,11 +8,11 @@ from pathlib import Path
 from supfl_core.base.colours import COLOURS, of_chapters, step_names
 from supfl_core.base.storage import write_atomically
 from supfl_core.base.text import counted, timestamp
-from supfl_core.export.item import Contents, Item, one_line
+from supfl_core.export.item import Contents, Item
+from supfl_core.export.pages import page, text
 from supfl_core.video import thumbnails
 
 _PICTURE_HEIGHT = 240
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 def write_storyboard(contents: Contents, path: Path) -> None:
@@ -22,35 +22,13 @@ def write_storyboard(contents: Contents, path: Path) -> None:
     for number, item in enumerate(items):
         sections.append(_section(item, f"v{number}", _pictures(item, contents), contents.steps))
         contents.progress(number + 1, len(items), item.video.name)
-    title = _text(contents.title or "Storyboard")
     chapters = counted(sum(len(item.summary.chapters) for item in items), "chapter")
-    methods = _text(", ".join(dict.fromkeys(item.summary.method for item in items)))
-    credit = f'<p class="quiet">{_text(contents.credit)}</p>' if contents.credit else ""
-    style = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
-    page = f"""<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
-<title>{title}</title>
-<style>{style}</style>
-</head>
-<body>
-<header>
-<h1>{title}</h1>
-<p>{counted(len(items), "video")} · {chapters} · found by SupFL with <code>{methods}</code></p>
-{credit}
-</header>
-{"".join(sections)}
-</body>
-</html>
-"""
-    write_atomically(path, page)
-
-
-def _text(text: str) -> str:
-    return escape(one_line(text))
+    methods = text(", ".join(dict.fromkeys(item.summary.method for item in items)))
+    lead = (
+        f"{counted(len(items), 'video')} · {chapters} · found by SupFL with <code>{methods}</code>"
+    )
+    title = contents.title or "Storyboard"
+    write_atomically(path, page(title, lead, contents.credit, "".join(sections)))
 
 
 def _pictures(item: Item, contents: Contents) -> list[str]:
@@ -92,6 +70,6 @@ def _section(item: Item, anchor: str, pictures: list[str], steps: Sequence[str])
     length_label = f'<span class="quiet">{timestamp(item.video.duration)}</span>'
     warning = f'<p class="warning">{item.warning}</p>\n' if item.warning else ""
     return (
-        f"<section>\n<h2>{_text(item.video.name)} {length_label}</h2>\n{warning}"
+        f"<section>\n<h2>{text(item.video.name)} {length_label}</h2>\n{warning}"
         f"<nav>{''.join(stretches)}</nav>\n<ol>\n{''.join(cards)}</ol>\n</section>\n"
     )

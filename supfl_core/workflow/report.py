@@ -1,7 +1,7 @@
 """`report`: a procedure's steps, times, order and findings, from any method and any videos."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,12 @@ from supfl_core.base.outputs import files_of
 from supfl_core.base.storage import write_atomically
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video, as_videos
+from supfl_core.base.workspace import Workspace
+from supfl_core.export.handout import Handout
 from supfl_core.export.report import report_format
 from supfl_core.methods.protocol import Method, capabilities
 from supfl_core.procedure.grid import check_summaries
-from supfl_core.procedure.runs import runs_of
+from supfl_core.procedure.runs import Run, runs_of
 from supfl_core.procedure.tables import Procedure
 
 
@@ -30,14 +32,36 @@ class Report(Procedure):
     Attributes:
         runs: Each `Run` by its name, in the order of the videos.
         order: The steps' names in their usual order.
+        notes: What the work instruction says of each step, by its name. Empty until you fill it.
     """
 
-    def export(self, path: str | Path, *, force: bool = False) -> Path:
-        """Write the report to a file.
+    def __init__(self, runs: Sequence[Run], found: Mapping[str, tuple[int, ...]]) -> None:
+        super().__init__(runs, found)
+        self.notes: dict[str, str] = {}
+
+    def export(
+        self,
+        path: str | Path,
+        *,
+        instruction: bool = False,
+        title: str = "",
+        credit: str = "",
+        steps: Sequence[str] = (),
+        workspace: Workspace | None = None,
+        force: bool = False,
+    ) -> Path:
+        """Write the report, or a work instruction, as one file that holds its own pictures.
 
         Args:
-            path: Its suffix gives the format: `.csv` for the times and the findings.
-            force: Replace any file. Without it, only an earlier report is replaced.
+            path: Its suffix gives the format: `.html` for the report, `.csv` for the times and the
+                findings, and `.md` for the work instruction.
+            instruction: Write the work instruction, also as `.html`. It has each step's name,
+                clearest picture, usual time and note.
+            title: The task's name. `supfl_core.export.about(task)` gives this and the next two.
+            credit: Where the recordings come from.
+            steps: The step names in the order that gives them their colours.
+            workspace: Where pictures are cached. By default `Workspace.default()`.
+            force: Replace any file. Without it, only an earlier one of its kind is replaced.
 
         Returns:
             The path of the file.
@@ -47,8 +71,10 @@ class Report(Procedure):
             StorageError: The file cannot be written.
         """
         path = Path(path).expanduser()
-        kind = report_format(path, files_of(run.video for run in self.runs.values()), force)
-        return write_atomically(path, kind.text(self))
+        read_from = files_of(run.video for run in self.runs.values())
+        kind = report_format(path, read_from, force, instruction)
+        handout = Handout(self, title, credit, steps, self.notes, workspace)
+        return write_atomically(path, kind.text(handout))
 
 
 def report(

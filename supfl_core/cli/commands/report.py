@@ -20,28 +20,41 @@ def command(
     model: Annotated[
         Path | None, typer.Option(help="A model file. Without one, the steps are only numbered.")
     ] = None,
-    out: Annotated[Path | None, typer.Option(help="Write the report as .csv.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            help="Write the report (.html), its table (.csv) or a work instruction (.md)."
+        ),
+    ] = None,
+    instruction: Annotated[
+        bool, typer.Option("--instruction", help="Make --out the work instruction, also as .html.")
+    ] = False,
     force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Report the steps of a procedure, their times, and the runs that went differently.
 
     A recording that repeats the procedure is cut into its cycles. Corrections that were made in
-    the app count as certain.
+    the app count as certain. Its notes, and the findings confirmed or dismissed there, hold too.
     """
+    from supfl_core.base.errors import InputError
     from supfl_core.base.outputs import files_of
     from supfl_core.base.workspace import Workspace
     from supfl_core.cli.work import prepare_with_bar
+    from supfl_core.export import about
     from supfl_core.export.report import report_format
     from supfl_core.marking import corrected
     from supfl_core.workflow.models import bundled_model, newest_saved, open_model
     from supfl_core.workflow.report import report
+    from supfl_core.workflow.review import Review
 
+    if instruction and not out:
+        raise InputError("--instruction needs --out, with a file that ends in .html or .md.")
     method = open_model(model, say_note) if model else None
     task = options.open(path, spec=method.spec if method else None)
     if out:
         inputs = [model.expanduser(), *model.expanduser().glob("*")] if model else []
-        report_format(out.expanduser(), [*files_of(task.videos), *inputs], force)
+        report_format(out.expanduser(), [*files_of(task.videos), *inputs], force, instruction)
     if method is None and (saved := newest_saved(task, Workspace.default())):
         say(f"No model was given. For the newest from the app, add --model {quote(str(saved))}")
     method = method or bundled_model(task).load()
@@ -51,9 +64,9 @@ def command(
         for video in task.videos:
             summaries.append(corrected(task, video, method.summarize(video)))
             progress(len(summaries), len(task.videos), f"Summarizing with {method.name}")
-    result = report(method, task.videos, summaries)
+    result = Review(task).applied_to(report(method, task.videos, summaries))
     if out:
-        say(f"Wrote {result.export(out, force=force)}")
+        say(f"Wrote {result.export(out, instruction=instruction, force=force, **about(task))}")
     if as_json:
         print_json(result.as_dict())
     elif not out:
