@@ -53,6 +53,10 @@ from .marking import with_marks as with_marks
 from .methods.dpp_view import view_dpp as view_dpp
 from .methods.embeddings import load_embeddings as load_embeddings
 from .methods.registry import register_method as register_method
+from .notebook.curves import live_curves as live_curves
+from .notebook.editor import mark as mark
+from .notebook.explorer import explore as explore
+from .notebook.playground import playground as playground
 from .procedure.grid import group_steps as group_steps
 from .procedure.priorities import next_to_mark as next_to_mark
 from .procedure.priorities import review_order as review_order

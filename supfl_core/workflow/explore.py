@@ -50,10 +50,13 @@ class Answer:
 
 
 class Exploration:
-    """Holds a video's distances. It keeps no choices of its own, so visitors can share one."""
+    """Holds a video's distances. It keeps no choices of its own, so visitors can share one.
 
-    def __init__(self, video: Video, method: Method[Any]) -> None:
-        self.video, self.method = video, method
+    With `in_time` false, the segments are points whose order means nothing.
+    """
+
+    def __init__(self, video: Video, method: Method[Any], *, in_time: bool = True) -> None:
+        self.video, self.method, self.in_time = video, method, in_time
         self.embedding = method.embed(video)
         problem_of = capabilities(method).problem
         own = problem_of(video) if problem_of else None
@@ -170,7 +173,10 @@ class Exploration:
 
     def _path(self, lead: Lead, constraints: Constraints) -> LamPath:
         problem = self._problem(lead)
-        usual = max(self._usual_k, len(self.video.representatives), len(constraints.pinned))
+        names = self.video.representative_names
+        usual = max(
+            self._usual_k, len(names if self.in_time else set(names)), len(constraints.pinned)
+        )
         return lam_path(
             problem.D,
             opening=problem.opening,

@@ -12,6 +12,7 @@ from supfl_core.base.workspace import Workspace
 from supfl_core.marking import MarkStore
 from supfl_core.methods.protocol import Method
 from supfl_core.plots.umap_worker import UmapWorker
+from supfl_core.views.explorer.code import Origin
 from supfl_core.views.explorer.service import ExplorerService
 from supfl_core.workflow.explore import Exploration
 from supfl_ui.frame.context import Context
@@ -29,6 +30,7 @@ def explorer(context: Context) -> None:
         service = ExplorerService(exploration, context.task.steps, context.workspace, umap)
         st.session_state.update({"explorer-key": key, "explorer-service": service})
     service = st.session_state["explorer-service"]
+    service.origin = Origin.from_files(context.source, context.video.name, context.model)
     link = {name: st.query_params[name] for name in EXPLORER_VIEW if name in st.query_params}
     # The notice of a proxy in the making has its own place, or its going would move the player.
     with st.container():

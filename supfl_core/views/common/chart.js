@@ -23,6 +23,9 @@ export class Chart {
       if (this.figure && width && width !== this.figure.layout.width) this.draw(this.figure);
     });
     this.observer.observe(element);
+    // A change of theme has no event, but it ends this transition. Plotly must be told the colour.
+    element.style.transition = "color 1ms";
+    element.ontransitionend = ({ target }) => target === element && this.figure && this.draw(this.figure);
   }
 
   /** @param {Figure} figure */

@@ -90,7 +90,8 @@ export default class Editor {
       this.commands.doubted = [];
       this.say("");
     }
-    if (changed("task", "video", "layer", "marks_at")) this.commands.focus();
+    // On a page that it shares, the editor must not take the keys from where the user is typing.
+    if (this.host.keyboard === document && changed("task", "video", "layer", "marks_at")) this.commands.focus();
     this.parts.keys.replaceChildren(...legend(this.chapters, data.has_file));
     this.draw();
     if (changed("task", "video", "duration")) {

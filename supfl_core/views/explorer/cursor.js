@@ -3,6 +3,7 @@
 import { element } from "../common/dom.js";
 import { Player } from "../common/player.js";
 import { segmentAt, timestamp } from "../common/time.js";
+import { rowName } from "./readout.js";
 
 /** @type {Record<string, string>} */
 const SIGNS = { pinned: "📌", forbidden: "⛔" };
@@ -95,10 +96,9 @@ export class Cursor {
     const { pinned, forbidden } = this.constraints;
     const chosen = segment !== null;
     const step = scene.labels ? ` · ${scene.labels[segment]}` : "";
-    Object.assign(this.part("segment"), {
-      textContent: chosen ? `Segment ${segment} · ${timestamp(scene.centres[segment])}${step}` : this.hint,
-      className: chosen ? "" : "faint",
-    });
+    let text = chosen ? `Segment ${segment} · ${timestamp(scene.centres[segment])}${step}` : this.hint;
+    if (!scene.inTime) text = chosen ? rowName(scene, segment) : "Click a point to pin or forbid it.";
+    Object.assign(this.part("segment"), { textContent: text, className: chosen ? "" : "faint" });
     for (const [id, segments] of Object.entries({ pin: pinned, forbid: forbidden })) {
       Object.assign(this.part(id), { hidden: !chosen, ariaPressed: segments.includes(segment) });
     }

@@ -69,6 +69,7 @@ def path_frames(
     ]
     scores = [piece["map"]["scores"] if lead == "admm" else piece["scores"] for piece in pieces]
     name = "overlap_f1" if "overlap_f1" in scores[0] else "mark_f1"
+    name = name if exploration.in_time else "f1"
     values = [each[name] for each in scores] if scores[0] else None
     curves = path_curves(path, values, score_name=f"{SCORE_TITLES[name]} (%)")
     picture = path_picture(path, exploration.video, colours=plots.step_colours(steps))
@@ -79,19 +80,29 @@ def path_frames(
     }
 
 
-def cluster_rows(video: Video, conditions: Conditions, steps: Sequence[str]) -> list[Frame]:
+def title(exploration: Exploration, segment: int) -> str:
+    """A segment's time, or a point's row, with its label."""
+    video = exploration.video
+    place = timestamp(video.centres[segment]) if exploration.in_time else f"Row {segment}"
+    between = " " if exploration.in_time else " · "
+    return place if video.labels is None else f"{place}{between}{video.labels[segment]}"
+
+
+def cluster_rows(
+    exploration: Exploration, conditions: Conditions, steps: Sequence[str]
+) -> list[Frame]:
+    video = exploration.video
     picks = np.array([cluster.representative for cluster in conditions.clusters])
     rows = []
     for cluster, code in zip(
         conditions.clusters, colour_codes.of_picks(video, picks, steps), strict=True
     ):
         members = conditions.assignment == cluster.representative
-        step = "" if video.labels is None else f" {video.labels[cluster.representative]}"
         rows.append(
             {
                 "segment": cluster.representative,
                 "colour": colour_codes.COLOURS[code],
-                "title": timestamp(video.centres[cluster.representative]) + step,
+                "title": title(exploration, cluster.representative),
                 "size": cluster.size,
                 "margin": cluster.margin,
                 "radius": cluster.radius,

@@ -57,6 +57,7 @@ export default class Explorer {
         this.reopen({ ...this.link, lead: button.dataset.lead, k: this.part("k").value, lam: null });
     }
     this.part("own").onclick = () => this.reopen({});
+    this.part("copy").onclick = () => this.copy().catch((error) => this.fail(error));
     this.host = host;
     host.plotly(); // It loads while the first answer is solved.
   }
@@ -99,6 +100,8 @@ export default class Explorer {
     return this.request("open", { link }, async (scene) => {
       this.scene = scene;
       Object.assign(this.part("k"), { max: scene.centres.length, disabled: false });
+      this.box.classList.toggle("points", !scene.inTime);
+      if (!scene.inTime) this.nameRows();
       this.part("leads").hidden = scene.leads.length < 2;
       this.part("colour").options[1].disabled = !scene.labels;
       for (const button of this.leadButtons) button.ariaPressed = String(button.dataset.lead === scene.lead);
@@ -114,6 +117,24 @@ export default class Explorer {
       this.loadPath();
       await this.settle(scene.frame);
     });
+  }
+
+  nameRows() {
+    const [, label, order] = this.part("colour").options;
+    [label.text, order.text] = ["label", "row"];
+  }
+
+  // The code is shown too, since a page that is served without HTTPS has no clipboard.
+  async copy() {
+    await this.queue;
+    const code = await this.ask("code", { segment: this.cursor.segment ?? null });
+    this.part("code").textContent = code;
+    const copied = await navigator.clipboard?.writeText(code).then(
+      () => true,
+      () => false,
+    );
+    this.part("copy-status").textContent = copied ? "Copied. Paste it into a notebook." : "Copy this into a notebook.";
+    this.part("copied").hidden = false;
   }
 
   loadMaps() {
@@ -192,6 +213,7 @@ export default class Explorer {
   async settle(frame) {
     const revision = this.revision;
     this.link = frame.link;
+    this.part("copied").hidden = true;
     this.host.address(frame.link);
     this.part("own").ariaPressed = String(Object.values(frame.link).every((value) => value === null));
     this.part("subject").textContent = frame.subject;

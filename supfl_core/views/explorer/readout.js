@@ -3,6 +3,12 @@
 import { element, percent, rounded } from "../common/dom.js";
 import { timestamp } from "../common/time.js";
 
+/**
+ * @param {Scene} scene
+ * @param {number} row
+ */
+export const rowName = (scene, row) => `Row ${row}${scene.labels ? ` · ${scene.labels[row]}` : ""}`;
+
 export class Readout {
   /**
    * @param {Part} part
@@ -34,17 +40,20 @@ export class Readout {
 
   /** @param {Frame} frame */
   scores(frame) {
-    const tiles = Object.entries(frame.scores).map(([name, value]) =>
-      element("div", {}, this.scene.scoreTitles[name], element("b", {}, percent(value))),
-    );
+    const tiles = Object.entries(frame.scores)
+      .filter(([name]) => name in this.scene.scoreTitles)
+      .map(([name, value]) => element("div", {}, this.scene.scoreTitles[name], element("b", {}, percent(value))));
     this.part("scores").replaceChildren(...tiles);
     const ownLam =
       this.scene.lead === "admm" && this.part("lam").dataset.lam
         ? ""
         : `, with margins for λ = ${rounded(frame.map.lam)}`;
     this.part("admm-lam").textContent = ownLam;
-    let words = frame.missed.length ? `Missed: ${frame.missed.join(", ")}` : "Every step has a pick.";
-    if (!this.scene.labels) words = tiles.length ? "" : "This video has no labels to score against.";
+    let words = frame.missed.length
+      ? `Missed: ${frame.missed.join(", ")}`
+      : `Every ${this.scene.inTime ? "step" : "label"} has a pick.`;
+    if (!this.scene.labels)
+      words = tiles.length ? "" : `${this.scene.inTime ? "This video has" : "There are"} no labels to score against.`;
     Object.assign(this.part("missed"), { textContent: words, title: words });
   }
 
@@ -63,8 +72,9 @@ export class Readout {
       const image = element("img", { alt: "", src: images[pick] });
       image.style.borderColor = frame.colours[i];
       const [name, sure] = frame.cards[i];
+      const words = scene.inTime ? `${timestamp(scene.centres[pick])} ${name}` : rowName(scene, pick);
       const caption = [
-        element("div", { title: name }, `${timestamp(scene.centres[pick])} ${name}`),
+        element("div", { title: words }, words),
         element("div", { className: "faint", hidden: !sure }, sure),
       ];
       return element("button", { onclick: () => this.onPick(pick) }, image, ...caption);

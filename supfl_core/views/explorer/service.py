@@ -1,6 +1,6 @@
 """The explorer's side in Python: one visitor's choices, and the calls that its script makes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
@@ -13,12 +13,14 @@ from supfl_core.base.summary import UNFAMILIAR
 from supfl_core.base.workspace import Workspace
 from supfl_core.plots.maps import ColourBy
 from supfl_core.plots.projection import suits_umap
+from supfl_core.plots.style import plain
 from supfl_core.plots.umap_worker import UmapWorker
 from supfl_core.scores.tally import SCORE_TITLES
 from supfl_core.selection import LamPath
 from supfl_core.video import thumbnails
 from supfl_core.views.explorer import frames, wording
 from supfl_core.views.explorer.choices import Choices
+from supfl_core.views.explorer.code import Origin, as_python
 from supfl_core.views.view import Service, View, jpeg_uri
 from supfl_core.workflow.explore import Answer, Constraints, Exploration
 
@@ -34,6 +36,10 @@ class ExplorerService(Service):
         steps: The task's step names, which fix the colours.
         workspace: Where thumbnails are cached.
         umap: Computes the maps in the background. With None, they stay with PCA.
+        picture: Gives the JPEG of a segment, in place of the video's file.
+
+    Attributes:
+        origin: How "Copy as Python" comes by the video and the method. The host sets it.
     """
 
     def __init__(
@@ -42,14 +48,17 @@ class ExplorerService(Service):
         steps: Sequence[str],
         workspace: Workspace,
         umap: UmapWorker | None,
+        *,
+        picture: Callable[[int], bytes] | None = None,
     ) -> None:
         super().__init__()
-        self._exploration, self._video = exploration, exploration.video
-        self._steps, self._workspace, self._umap = steps, workspace, umap
+        self.origin, self._picture = Origin(), picture
+        self.exploration, self._video = exploration, exploration.video
+        self.steps, self._workspace, self._umap = steps, workspace, umap
         self._spaces = {"main": exploration.embedding}
         if exploration.learned:
             self._spaces["raw"] = exploration.video.features
-        self._choices = Choices(exploration.leads[0])
+        self.choices = Choices(exploration.leads[0])
         self._path: LamPath | None = None
         self._answer: Answer | None = None
         self._views = count()
@@ -67,21 +76,30 @@ class ExplorerService(Service):
 
     def on_open(self, link: dict[str, str]) -> Reply:
         """Everything that the first picture needs. A link that cannot be followed is set aside."""
-        exploration, video = self._exploration, self._video
-        warnings = [] if exploration.own.familiar else [UNFAMILIAR]
+        exploration, video = self.exploration, self._video
+        warnings = []
         self._path = None
         try:
-            answer = self._choose(Choices.from_link(link, exploration))
+            self.choose(Choices.from_link(link, exploration))
         except InputError as error:
             warnings.append(f"This is the model's own summary, not the link's. {error}")
-            answer = self._choose(Choices(exploration.leads[0]))
+            self.choose(Choices(exploration.leads[0]))
         segment = None
         with suppress(KeyError, ValueError):
             segment = range(video.n_segments).index(int(link["segment"]))
+        return self.scene(segment, warnings)
+
+    def scene(self, segment: int | None, warnings: Sequence[str] = ()) -> Reply:
+        """The reply to `on_open`, for the choices as they stand."""
+        exploration, video, answer = self.exploration, self._video, self.current()
+        warnings = warnings if exploration.own.familiar else [UNFAMILIAR, *warnings]
+        titles = dict(SCORE_TITLES)
+        if not exploration.in_time:
+            del titles["overlap_f1"]
         timeline = plots.timeline(
             video,
             answer.summary,
-            steps=self._steps,
+            steps=self.steps,
             clusters=answer.clusters,
             clusters_title="ADMM clusters",
             opening=exploration.intervals.opening if exploration.intervals else None,
@@ -90,13 +108,14 @@ class ExplorerService(Service):
             "edges": video.edges,
             "centres": video.centres,
             "labels": None if video.labels is None else video.labels.tolist(),
-            "lead": self._choices.lead,
+            "lead": self.choices.lead,
             "leads": exploration.leads,
             "segment": segment,
-            "constraints": vars(self._choices.constraints),
+            "constraints": vars(self.choices.constraints),
             "spaces": list(self._spaces),
-            "hasVideo": video.path is not None,
-            "scoreTitles": SCORE_TITLES,
+            "hasVideo": bool(video.path or self._picture),
+            "inTime": exploration.in_time,
+            "scoreTitles": titles,
             "warnings": warnings,
             "timeline": timeline,
             "frame": self._confirmed(answer),
@@ -104,42 +123,42 @@ class ExplorerService(Service):
 
     def on_path(self) -> Reply:
         """A frame per piece of the λ path, for the script to show during a drag."""
-        lead, constraints = self._choices.lead, self._choices.constraints
-        path = self._exploration.path(lead, constraints)
-        answers = self._exploration.along_path(lead, constraints)
-        if (lead, constraints) == (self._choices.lead, self._choices.constraints):
+        lead, constraints = self.choices.lead, self.choices.constraints
+        path = self.exploration.path(lead, constraints)
+        answers = self.exploration.along_path(lead, constraints)
+        if (lead, constraints) == (self.choices.lead, self.choices.constraints):
             self._path = path
-        return frames.path_frames(self._exploration, path, answers, lead, self._steps)
+        return frames.path_frames(self.exploration, path, answers, lead, self.steps)
 
     def on_answer(
         self, goal: dict[str, Any], pinned: Sequence[int] = (), forbidden: Sequence[int] = ()
     ) -> Reply:
         """Solve for `goal`, a λ or a k. If that is refused, the earlier choices stand."""
         constraints = Constraints(tuple(sorted(pinned)), tuple(sorted(forbidden)))
-        choices = Choices(self._choices.lead, constraints=constraints)
+        choices = Choices(self.choices.lead, constraints=constraints)
         match goal:
             case {"k": int(k)}:
-                return self._confirmed(self._choose(replace(choices, k=k)))
+                return self._confirmed(self.choose(replace(choices, k=k)))
             case {"lam": int(lam) | float(lam)}:
-                return self._confirmed(self._choose(replace(choices, lam=lam)))
+                return self._confirmed(self.choose(replace(choices, lam=lam)))
         raise InputError("Ask for a λ or for a whole number of picks.")
 
     def on_details(self) -> Reply:
         """What can follow an answer a moment later: Theorem 1, and the raw features' answer."""
-        answer = self._current()
-        conditions = self._exploration.conditions(answer)
+        answer = self.current()
+        conditions = self.exploration.conditions(answer)
         reply: Reply = {
             "verdict": wording.verdict(conditions),
-            "clusters": frames.cluster_rows(self._video, conditions, self._steps),
+            "clusters": frames.cluster_rows(self.exploration, conditions, self.steps),
         }
         if "raw" in self._spaces:
-            raw = self._exploration.on_raw_features(answer.clusters.k)
-            reply["raw"] = frames.map_frame(self._video, self._spaces["raw"], raw, self._steps)
+            raw = self.exploration.on_raw_features(answer.clusters.k)
+            reply["raw"] = frames.map_frame(self._video, self._spaces["raw"], raw, self.steps)
         return reply
 
     def on_map(self, space: str, colour: ColourBy, umap: bool) -> Reply:
         """A map. While UMAP is at work this gives PCA, and `waiting` says to ask `on_umap`."""
-        embedding, clusters = self._space(space), self._current().clusters
+        embedding, clusters = self._space(space), self.current().clusters
         worker = self._umap if umap and suits_umap(embedding) else None
         points = worker.request(embedding) if worker else None
         figure = plots.embedding_map(
@@ -149,9 +168,12 @@ class ExplorerService(Service):
             lam=clusters.lam,
             points=points,
             colour=colour,
-            steps=self._steps,
+            steps=self.steps,
             height=360,
         )
+        if not self.exploration.in_time:
+            rows = [plain(frames.title(self.exploration, row)) for row in range(len(embedding))]
+            figure.update_traces(text=rows, selector={"meta": "segments"})
         projection = "PCA" if points is None else "UMAP"
         return {
             "figure": figure,
@@ -165,25 +187,32 @@ class ExplorerService(Service):
 
     def on_thumbnails(self, segments: Sequence[int]) -> dict[str, str]:
         """A picture of each segment, by its number."""
-        if self._video.path is None:
-            return {}
         segments = list(segments[:_MOST_THUMBNAILS])
         if not all(0 <= segment < self._video.n_segments for segment in segments):
             raise InputError("This video has no such segment. Reload the page.")
+        if self._picture:
+            return {str(segment): jpeg_uri(self._picture(segment)) for segment in segments}
+        if self._video.path is None:
+            return {}
         times = self._video.centres[segments].tolist()
         images = thumbnails(self._video.path, times, workspace=self._workspace)
         return {
             str(segment): jpeg_uri(image) for segment, image in zip(segments, images, strict=True)
         }
 
+    def on_code(self, segment: int | None) -> str:
+        """A program that gives this view in a notebook."""
+        return as_python(self.origin, self.exploration, self.choices, segment, self.steps)
+
     def _space(self, name: str) -> Floats:
         if name not in self._spaces:
             raise InputError("This model has no such map. Reload the page.")
         return self._spaces[name]
 
-    def _choose(self, choices: Choices) -> Answer:
-        exploration, lead, constraints = self._exploration, choices.lead, choices.constraints
-        path = self._path if constraints == self._choices.constraints else None
+    def choose(self, choices: Choices) -> Answer:
+        """Solve for these choices and keep them. If they are refused, the earlier ones stand."""
+        exploration, lead, constraints = self.exploration, choices.lead, choices.constraints
+        path = self._path if constraints == self.choices.constraints else None
         if (lam := choices.lam) is not None:
             choices = replace(choices, k=None, min_length=0)
             answer = exploration.answer(
@@ -195,15 +224,16 @@ class ExplorerService(Service):
             usual = max(exploration.own.k, len(constraints.pinned))
             choices = replace(choices, k=usual if choices.k is None else choices.k, min_length=0)
             answer = exploration.answer(lead, constraints, k=choices.k)
-        self._choices, self._path, self._answer = choices, path, answer
+        self.choices, self._path, self._answer = choices, path, answer
         return answer
 
-    def _current(self) -> Answer:
-        return self._answer or self._choose(self._choices)
+    def current(self) -> Answer:
+        """The answer for the choices as they stand."""
+        return self._answer or self.choose(self.choices)
 
     def _confirmed(self, answer: Answer) -> Reply:
-        exploration, choices = self._exploration, self._choices
-        return frames.frame(exploration, answer, self._steps) | {
+        exploration, choices = self.exploration, self.choices
+        return frames.frame(exploration, answer, self.steps) | {
             "lam": answer.lam,
             "link": choices.as_link(exploration),
             "proof": wording.status(exploration, answer, choices),

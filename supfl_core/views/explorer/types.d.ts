@@ -7,6 +7,7 @@ interface Replies {
   details: Details;
   map: { figure: Figure; projection: string; waiting: boolean };
   umap: boolean;
+  code: string;
 }
 
 type Ask = <Name extends keyof Replies>(name: Name, args?: object) => Promise<Replies[Name]>;
@@ -25,6 +26,7 @@ interface Scene {
   constraints: Constraints;
   spaces: string[];
   hasVideo: boolean;
+  inTime: boolean;
   scoreTitles: Record<string, string>;
   warnings: string[];
   timeline: Figure;

@@ -24,6 +24,7 @@ export default class Playground {
     this.arrangement = new Arrangement(this.host, data, () => this.draw());
     this.redraws = [toolbar, plane, axis, cards].map((setUp) => setUp(this.parts, this.arrangement));
     this.parts.playground.hidden = false;
+    Object.assign(this.parts.note, { textContent: data.note ?? "", hidden: !data.note });
     this.draw();
   }
 

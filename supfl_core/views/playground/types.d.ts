@@ -25,6 +25,7 @@ interface PlaygroundData {
   start: { points: Point[]; lam: number };
   arrangement: { points: Point[]; lam: number };
   focus: string | null;
+  note?: string;
   aboutConditions: boolean;
   verdict: Verdict;
   recovery: Band;
