@@ -101,7 +101,9 @@ class LoadOptions:
     fps: float | None = option(float, "Frames a second of the features, or to sample from videos.")
     segment_frames: int | None = option(int, "Frames in a segment.")
     stride_frames: int | None = option(int, "Frames from one segment to the next.")
-    backbone: str | None = option(str, "Features for videos: dinov2, quick or c3d.")
+    backbone: str | None = option(
+        str, "Features for videos: dinov2, quick, c3d, a model on the hub or a folder."
+    )
     weights: str | None = option(str, "The backbone's weights, a file or folder.")
     array: str | None = option(str, "Which of a file's arrays has the features.")
     tier: str | None = option(str, "Which tier of an ELAN file has the steps.")

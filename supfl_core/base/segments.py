@@ -1,7 +1,8 @@
 """Cutting a run of frames into the overlapping segments that selection works on."""
 
 import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from numbers import Real
 
 import numpy as np
@@ -23,6 +24,8 @@ class FeatureSpec:
         backbone: The name of what turns pictures into features. None if they came as arrays.
         weights: The backbone's file or folder, where the user supplies one.
         signals: The names of the signals in use, sorted. Empty for one source with no name.
+        revision: The backbone's commit, if it is from the model hub. With None it is the one that
+            was last downloaded. `==` passes over it.
 
     Raises:
         InputError: `fps` is not positive, or a number of frames is no whole number from 1 up.
@@ -34,12 +37,15 @@ class FeatureSpec:
     backbone: str | None = None
     weights: str | None = None
     signals: tuple[str, ...] = ()
+    revision: str | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "fps", check_fps(self.fps))
         object.__setattr__(self, "signals", tuple(sorted(self.signals)))
         for name in ("segment_frames", "stride_frames"):
             object.__setattr__(self, name, as_whole(getattr(self, name), name))
+        if self.revision is not None and not re.fullmatch("[0-9a-f]{40}", str(self.revision)):
+            raise InputError(f"revision must be a commit's 40 digits, not {self.revision!r}.")
 
     @classmethod
     def for_frames(

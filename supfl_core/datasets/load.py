@@ -16,6 +16,7 @@ from supfl_core.datasets.align import frames
 from supfl_core.datasets.align.segments import Segmenter, note_lost_annotations
 from supfl_core.datasets.align.steps import Labeller, note_unmarked
 from supfl_core.datasets.align.units import settle_units
+from supfl_core.datasets.backbone import Backbones
 from supfl_core.datasets.folder.activities import choose_activity, with_distinct_names
 from supfl_core.datasets.folder.annotation_files import Annotations
 from supfl_core.datasets.folder.files import Files
@@ -33,7 +34,8 @@ from supfl_core.datasets.published.credits import with_known_credit
 from supfl_core.datasets.signals.opening import open_signals, uses_names
 from supfl_core.datasets.signals.videos import SignalVideos
 from supfl_core.signals.extraction import note_footage
-from supfl_core.video import default_spec, probe
+from supfl_core.video import probe
+from supfl_core.video.backbones import full_name, is_folder
 
 NAMED_ZIPS = ".named"
 """The folder, among the uploads, of the .zip files whose task the user gave a name."""
@@ -46,7 +48,7 @@ def load_task(
     fps: float | None = None,
     segment_frames: int | None = None,
     stride_frames: int | None = None,
-    backbone: str | None = None,
+    backbone: str | Path | None = None,
     weights: str | Path | None = None,
     array: str | None = None,
     tier: str | None = None,
@@ -58,6 +60,7 @@ def load_task(
     spec: FeatureSpec | None = None,
     workspace: Workspace | None = None,
     within: str | Path | Iterable[str | Path] | None = None,
+    backbones: Sequence[str] | None = None,
 ) -> Task:
     """Open a task: the recordings of one procedure, with whatever steps or marks they have.
 
@@ -72,7 +75,8 @@ def load_task(
         fps: Frames a second of the feature arrays, or at which video files are sampled.
         segment_frames: Frames in a segment. For arrays by default 16, or one second below 10 fps.
         stride_frames: Frames from one segment to the next. By default half a segment.
-        backbone: What makes features from video files: "dinov2" (the default), "quick" or "c3d".
+        backbone: What makes features from video files: "dinov2" (the default), "quick", "c3d", or
+            an image model on the hub, such as "microsoft/resnet-50", or in a folder.
         weights: The backbone's weights, a file or folder.
         array: The name of the array with the features, where a file holds several.
         tier: Which tier of an ELAN file has the steps.
@@ -86,6 +90,8 @@ def load_task(
         workspace: Where features are cached and archives unpacked. By default the user's.
         within: One folder or several, outside which nothing is opened, links resolved. The demo and
             fetched data sets stay open, and a workspace that lies inside the folders is closed.
+        backbones: The only backbones that may be used, whatever asks for another. Without "dinov2"
+            among them, the first is the default.
 
     Returns:
         The task. Its `notes` say what was decided along the way, such as an assumed frame rate.
@@ -96,6 +102,7 @@ def load_task(
         LimitError: The task is larger than docs/limits.md allows.
         ModelError: `spec` is of a model trained on arrays, and the task has only video files; or it
             names a signal that the task lacks.
+        NetworkError: The backbone is on the model hub, and neither cached nor within reach.
         InputError: The path leads to no task, or a keyword has a bad value.
 
     Examples:
@@ -108,6 +115,8 @@ def load_task(
     """
     weights = weights and Path(weights).expanduser().absolute()
     given = LoadOptions().updated(locals())
+    given = replace(given, backbone=given.backbone and full_name(given.backbone))
+    allowed = Backbones(backbones and [full_name(name) for name in backbones], spec)
     workspace = workspace or Workspace.default()
     files = Files.within(within, workspace.root).including(DEMO_FOLDER, workspace.downloads)
     notes = Notes()
@@ -118,7 +127,7 @@ def load_task(
             name = opened.stem
         if layout.chosen_as and given.activity:
             given = replace(given, activity=given.activity[len(layout.chosen_as) + 1 :] or None)
-        task = _TaskLoader(given, spec, files, workspace, notes).task(layout, name)
+        task = _TaskLoader(given, spec, allowed, files, workspace, notes).task(layout, name)
     except OSError as error:
         cause = error.strerror or error
         raise InputError(f"Could not read {error.filename or path}: {cause}.") from error
@@ -133,6 +142,7 @@ class _TaskLoader:
 
     given: LoadOptions
     model: FeatureSpec | None
+    backbones: Backbones
     files: Files
     workspace: Workspace
     notes: Notes
@@ -172,12 +182,14 @@ class _TaskLoader:
 
         labeller = Labeller((annotation for _, annotation in annotations), settings, notes)
         if signals:
-            known = (settings, self.given, self.model, self.workspace, notes)
+            known = (settings, self.given, self.model, self.backbones, self.workspace, notes)
             videos = SignalVideos(signals, annotations, *known).videos(labeller)
         else:
             videos = self._videos(recordings, annotations, stated, labeller)
         if videos[0].spec.weights:
             self.files.check_tree(videos[0].spec.weights)
+        if is_folder(folder := videos[0].spec.backbone or "") and self.backbones.offered is None:
+            self.files.check_tree(folder)
         _check_times(labeller)
         for video in videos:
             note_lost_annotations(video, notes)
@@ -209,6 +221,8 @@ class _TaskLoader:
         settings = self._over(stated)
         if any(one.array for one in recordings):
             spec, axes = self._for_arrays(recordings, annotations, stated)
+            if spec.backbone and not all(one.array for one in recordings):
+                spec = self.backbones.settled(spec)
         else:
             spec, axes = self._for_videos(recordings, stated), {}
         segmenter = Segmenter(spec, axes, settings, labeller, self.workspace, self.notes)
@@ -222,17 +236,17 @@ class _TaskLoader:
 
     def _for_videos(self, recordings: Sequence[Recording], stated: TaskFile) -> FeatureSpec:
         if self.model is not None and self.model.backbone:
-            stated = replace(stated, **vars(self.model) | {"signals": None})
+            trained = {key: value for key, value in vars(self.model).items() if key != "revision"}
+            stated = replace(stated, **trained | {"signals": None})
         if self.given.backbone not in (None, stated.backbone):
             stated = replace(stated, weights=None)
         chosen = self._over(stated)
         durations = [probe(one.video).duration for one in recordings if one.video]
-        cut = (chosen.segment_frames, chosen.stride_frames)
-        spec = default_spec(durations, chosen.backbone, chosen.weights, chosen.fps, *cut)
-        if self.model is None or self.model.backbone:
-            return spec
-        made_by = replace(chosen, backbone=spec.backbone, weights=spec.weights)
-        return frames.array_spec(spec.fps, made_by, self.given, self.model, self.notes)
+        spec = self.backbones.sampling(durations, chosen)
+        if self.model is not None and not self.model.backbone:
+            made_by = replace(chosen, backbone=spec.backbone, weights=spec.weights)
+            spec = frames.array_spec(spec.fps, made_by, self.given, self.model, self.notes)
+        return self.backbones.settled(spec)
 
     def _for_arrays(
         self, recordings: Sequence[Recording], annotations: Annotations, stated: TaskFile

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from typing import Any, TypeAlias
 
-from supfl_core.base.errors import InputError, ModelError
+from supfl_core.base.errors import InputError, ModelError, NetworkError
 from supfl_core.base.notes import Note
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.storage import fingerprint
@@ -24,7 +24,8 @@ TaskRequest: TypeAlias = Mapping[str, Any]
 
 def job_kind(what: str, source: TaskRequest) -> str:
     """Name the jobs that do `what` for a task that is read in just this way."""
-    return f"{what}-{fingerprint(sorted(source.items()))[:12]}"
+    reading = sorted(item for item in source.items() if item[0] != "backbones")
+    return f"{what}-{fingerprint(reading)[:12]}"
 
 
 def task_kind(what: str, task: Task, workspace: Workspace) -> str:
@@ -67,13 +68,16 @@ def source_for_model(
     the videos alike then share a source, and with it their jobs.
     """
     own = load(source).spec
-    if spec is None or spec == own:
+    if spec is None or vars(spec) == vars(own):  # Unlike `==`, this counts the revision.
         return source
     try:
         reached = load({**source, "spec": asdict(spec)}).spec
-    except ModelError:  # The task must stay open, so that another model can be chosen.
+    except (
+        ModelError,
+        NetworkError,
+    ):  # The task must stay open, so that another model can be chosen.
         return source
-    return source if reached == own else {**source, "spec": asdict(reached)}
+    return source if vars(reached) == vars(own) else {**source, "spec": asdict(reached)}
 
 
 def file_stamp(video: Video) -> int | None:

@@ -15,8 +15,9 @@ from supfl_core.base.progress import Progress
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.workspace import Workspace
-from supfl_core.video import cache
+from supfl_core.video import backbones, cache
 from supfl_core.video.backbones import DEFAULT_BACKBONE, Backbone, backbone_class, load_backbone
+from supfl_core.video.backbones.dinov2 import USUAL_REVISION
 from supfl_core.video.decode import Picture, pictures_at
 from supfl_core.video.info import probe
 from supfl_core.video.sampling import frame_count
@@ -146,11 +147,16 @@ def _windows(path: Path, spec: FeatureSpec) -> Ints:
 
 
 def _weight_keys(spec: FeatureSpec, workspace: Workspace) -> list[str]:
-    return [cache.content_key(file, workspace) for file in _kind(spec).weight_files(spec.weights)]
+    """What the weights are known by: their revision on the hub, or the content of their files."""
+    if revision := backbones.hub_revision(spec):
+        # Tables that were cached with no revision in their key were made by DINOv2's usual one.
+        return [] if revision == USUAL_REVISION else [revision]
+    files = _kind(spec).weight_files(backbones.local_weights(spec))
+    return [cache.content_key(file, workspace) for file in files]
 
 
 def _key(path: str | Path, spec: FeatureSpec, workspace: Workspace) -> str:
-    name = spec.backbone or DEFAULT_BACKBONE
+    name = "folder" if backbones.is_folder(spec.backbone) else spec.backbone or DEFAULT_BACKBONE
     weights = _weight_keys(spec, workspace)
     cut = (spec.segment_frames, spec.stride_frames) if _kind(spec).describes_segments else None
     # Older tables stop short of a held picture or of joined parts. All others are still right.
@@ -176,7 +182,8 @@ def _describe(
             progress(info.duration * rows / len(clips), info.duration, path.stem)
 
     report(first)
-    backbone = load_backbone(_kind(spec), spec.weights, *_weight_keys(spec, workspace))
+    weights = backbones.fetched_weights(spec)
+    backbone = load_backbone(_kind(spec), weights, *_weight_keys(spec, workspace))
     samples = np.unique(clips[first:])
     size = backbone.picture_size(info.width, info.height)
     held: dict[int, Picture] = {}

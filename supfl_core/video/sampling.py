@@ -7,7 +7,7 @@ from pathlib import Path
 
 from supfl_core.base.limits import MAX_SEGMENTS
 from supfl_core.base.segments import FeatureSpec, check_fps
-from supfl_core.video.backbones import DEFAULT_BACKBONE, backbone_class
+from supfl_core.video.backbones import DEFAULT_BACKBONE, backbone_class, full_name
 
 # Up to so many seconds, so many samples a second. Steps last longer in longer recordings.
 _RATES = ((20, 6.0), (90, 4.0), (600, 2.0), (5400, 1.0), (math.inf, 0.5))
@@ -26,7 +26,7 @@ def default_spec(
 
     Args:
         durations: The videos' lengths, in seconds.
-        backbone: A key of `BACKBONES`. By default "dinov2".
+        backbone: A key of `BACKBONES`, a model on the hub, or a folder. By default "dinov2".
         weights: The path of the backbone's weights, to use in place of its own.
         fps: Samples a second. By default the backbone's own rate if it has one, and else from 6 for
             short videos down to 0.5 for very long ones.
@@ -46,7 +46,7 @@ def default_spec(
     """
     lengths = list(durations) or [0.0]
     typical = statistics.median(lengths)
-    backbone = backbone or DEFAULT_BACKBONE
+    backbone = full_name(str(backbone or DEFAULT_BACKBONE))
     kind = backbone_class(backbone)
     if fps is None:
         fps = kind.native_fps or next(rate for longest, rate in _RATES if typical <= longest)

@@ -101,6 +101,8 @@ def source_of(chosen: dict[str, str], workspace: Workspace) -> dict[str, Any]:
         # Leaving the visitor's own folder out lets a class share one copy of a task in memory.
         own = Path(source["path"]).is_relative_to(workspace.uploads.resolve())
         source["within"] = folders if own else folders[:-1]
+    if backbones := access.offered_backbones():
+        source["backbones"] = backbones
     return source
 
 

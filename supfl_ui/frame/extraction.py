@@ -28,9 +28,14 @@ def offer_extraction(task: Task, source: TaskRequest, workspace: Workspace) -> b
     )
     with st.container(horizontal=True):
         chosen = source if st.button("Extract features", type="primary") else None
-        if task.spec.backbone != "quick" and st.button(
-            "Use quick features instead",
-            help="Colour, layout and motion. Much faster and needs no download, but sees less.",
+        is_offered = "quick" in source.get("backbones", ["quick"])
+        if (
+            is_offered
+            and task.spec.backbone != "quick"
+            and st.button(
+                "Use quick features instead",
+                help="Colour, layout and motion. Much faster and needs no download, but sees less.",
+            )
         ):
             chosen = {**source, "backbone": "quick"}
             chosen.pop("weights", None)

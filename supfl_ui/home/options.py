@@ -8,6 +8,7 @@ from supfl_core.base.task import Task
 from supfl_core.video.backbones import BACKBONES
 from supfl_ui.frame.questions import keep, reading_choices, try_reading
 from supfl_ui.frame.text import md
+from supfl_ui.server.access import offered_backbones, without_paths
 
 _NUMBERS: dict[str, tuple[str, float]] = {
     "fps": ("Frames per second", 0.001),
@@ -35,10 +36,7 @@ def reading_options(task: Task) -> None:
                 wanted["user"] = _one_of("Whose marks train", people, chosen.get("user"), "All")
         if any(video.path for video in task.videos):
             with st.container(horizontal=True):
-                usual = task.spec.backbone or "The feature files"
-                wanted["backbone"] = _one_of(
-                    "Backbone", [*BACKBONES], chosen.get("backbone"), usual
-                )
+                wanted["backbone"] = _backbone(task, chosen.get("backbone"))
                 weights = st.text_input(
                     "Its weights",
                     chosen.get("weights", ""),
@@ -74,6 +72,22 @@ def _list_choices(chosen: dict[str, Any]) -> None:
                 on_click=keep,
                 kwargs={name: None},
             )
+
+
+def _backbone(task: Task, chosen: str | None) -> str | None:
+    offered = offered_backbones()
+    options = offered or list(dict.fromkeys([*BACKBONES, *filter(None, [chosen])]))
+    return st.selectbox(
+        "Backbone",
+        options,
+        options.index(chosen) if chosen in options else None,
+        without_paths,
+        help=None
+        if offered
+        else "Or type a model on the hub, as microsoft/resnet-50, or a folder.",
+        placeholder=without_paths(task.spec.backbone or "The feature files"),
+        accept_new_options=offered is None,
+    )
 
 
 def _one_of(label: str, options: list[str], chosen: str | None, usual: str) -> str | None:

@@ -22,6 +22,7 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.folder.files import Files
+from supfl_core.video.backbones import BACKBONES, full_name
 
 _COOKIE = "supfl_visitor"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -45,6 +46,13 @@ def allowed_folders(workspace: Workspace) -> list[str] | None:
         return None
     root = [os.environ["SUPFL_ROOT"]] if os.environ.get("SUPFL_ROOT") else []
     return [str(folder) for folder in (*root, DEMO_FOLDER, workspace.downloads, workspace.uploads)]
+
+
+def offered_backbones() -> list[str] | None:
+    """Those that the owner lists, or in a shared app SupFL's own. None stands for any."""
+    if listed := os.environ.get("SUPFL_BACKBONES"):
+        return [full_name(name.strip()) for name in listed.split(",")]
+    return [*BACKBONES] if is_shared() else None
 
 
 def checked_path(text: str, workspace: Workspace) -> Path:

@@ -9,6 +9,7 @@ import streamlit as st
 
 from supfl_core.base.errors import AmbiguousError
 from supfl_core.base.text import brief
+from supfl_core.datasets.backbone import Backbones
 from supfl_core.workflow.models import (
     ModelEntry,
     add_model,
@@ -65,7 +66,9 @@ def _load(context: Context, path: Path, within: list[str] | None, array: str | N
         st.toast(message(brief(note)), duration="long")
 
     method = open_model(path, tell, within, array)
-    if not (method.spec and method.spec.backbone and context.video.path):
+    if method.spec and method.spec.backbone and context.video.path:
+        Backbones(access.offered_backbones()).check(method.spec.backbone)
+    else:
         # A model that fits no video of this task is refused, not saved.
         choose(video=first_that_fits(method, [context.video, *context.task.videos]).name)
     choose(model=add_model(method, context.task, context.workspace, path.stem).name)

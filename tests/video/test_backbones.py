@@ -1,6 +1,5 @@
 import json
 import os
-from pathlib import Path
 
 import huggingface_hub
 import numpy as np
@@ -13,6 +12,7 @@ from supfl_core.base.segments import FeatureSpec
 from supfl_core.video import default_spec, is_cached, segment_features
 from supfl_core.video.backbones import dinov2
 from supfl_core.video.backbones.hardware import fastest_setting
+from supfl_core.video.backbones.hub import hub_folder
 from supfl_core.video.backbones.quick import Quick
 from supfl_core.video.decode import pictures_at
 from tests.video.clips import write_clip
@@ -47,7 +47,7 @@ def test_dinov2_from_the_hub_or_a_folder_matches_the_plain_model(clip):
         features = segment_features(clip, spec)
     except NetworkError:
         pytest.skip("needs DINOv2, from the model hub")
-    folder = Path(huggingface_hub.try_to_load_from_cache(dinov2.HUB_NAME, "config.json")).parent
+    folder = hub_folder(dinov2.HUB_NAME, dinov2.revision(), dinov2.FILES)
     pixels = torch.tensor(np.array(list(pictures_at(clip, [0.5, 1.5, 2.5], (210, 98))))) / 255
     pixels = (pixels - torch.tensor([0.485, 0.456, 0.406])) / torch.tensor([0.229, 0.224, 0.225])
     with torch.no_grad():
@@ -136,6 +136,25 @@ def test_c3d_describes_each_segment_by_its_sixteen_frames(clip, tmp_path):
     assert not is_cached(clip, default_spec([2.4], "c3d", weights, fps=10, stride_frames=4))
     torch.save({"state_dict": nn.DataParallel(narrow_c3d(1)).state_dict()}, weights)
     assert not np.allclose(segment_features(clip, spec), features)
+
+
+def test_c3d_takes_the_names_of_other_ports(clip, tmp_path):
+    def features(name, state):
+        torch.save(state, tmp_path / name)
+        return segment_features(clip, default_spec([2.4], "c3d", tmp_path / name, fps=5))
+
+    network = narrow_c3d(0)
+    mmaction = {}
+    for key, value in network.state_dict().items():
+        layer, part = key.replace("1.", "1a.").replace("2.", "2a.").split(".")
+        mmaction[f"backbone.{layer}{'' if layer == 'fc6' else '.conv'}.{part}"] = value
+    layers = list(network)
+    numbered = nn.ModuleDict(
+        {"features": nn.Sequential(*layers[:-3]), "classifier": nn.Sequential(layers[-2])}
+    )
+    expected = features("plain.pth", network.state_dict())
+    assert np.array_equal(features("mmaction.pth", {"state_dict": mmaction}), expected)
+    assert np.array_equal(features("numbered.pth", numbered.state_dict()), expected)
 
 
 def test_c3d_refuses_other_files_and_runs_no_code(clip, tmp_path):

@@ -30,14 +30,23 @@ def command(
         Path | None, typer.Option(help="The folder that visitors of a shared app may open.")
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
+    backbones: Annotated[
+        str | None,
+        typer.Option(help="The only backbones to offer: a,b. If shared, dinov2,quick,c3d."),
+    ] = None,
 ) -> None:
     """Start the app."""
     from supfl_core.datasets import DOWNLOADS
+    from supfl_core.video.backbones import backbone_class, full_name
 
     if root is not None:
         if not root.is_dir():
             raise InputError(f"--root names {root}, which is not a folder.")
         os.environ["SUPFL_ROOT"] = str(root.resolve())
+    if backbones is not None:
+        for name in backbones.split(","):
+            backbone_class(full_name(name.strip()))
+        os.environ["SUPFL_BACKBONES"] = backbones
     if task is not None:
         if task != "demo" and not Path(task).exists() and task not in DOWNLOADS:
             raise InputError(f"There is no folder or file at {task}.")

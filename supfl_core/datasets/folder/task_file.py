@@ -13,6 +13,7 @@ from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.notes import Notes
 from supfl_core.base.options import LOAD_OPTIONS, ORIENTATIONS, LoadOptions, as_text, one_of, option
 from supfl_core.datasets.parsing.text import read_text
+from supfl_core.video.backbones import full_name
 
 
 def _as_names(value: Any, name: str) -> tuple[str, ...]:
@@ -71,7 +72,7 @@ class TaskFile(LoadOptions):
 
 
 def read_task_file(path: Path, notes: Notes) -> TaskFile:
-    """Read task.toml. `weights` in it is relative to its folder."""
+    """Read task.toml. Paths in it are relative to its folder."""
     text = read_text(path, notes).replace("\u00a0", " ")
     try:
         table = tomllib.loads(text)
@@ -98,6 +99,8 @@ def read_task_file(path: Path, notes: Notes) -> TaskFile:
         settings = TaskFile().updated(values)
     except InputError as error:
         raise FormatError(f"In {path}, {error}") from error
+    if settings.backbone:
+        settings = replace(settings, backbone=full_name(settings.backbone, path.parent))
     if settings.weights:
         settings = replace(settings, weights=str(path.parent / settings.weights))
     return settings

@@ -19,12 +19,12 @@ from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.align import frames
 from supfl_core.datasets.align.steps import Labeller, in_seconds
 from supfl_core.datasets.align.units import check_assumed_rate, settle_units
+from supfl_core.datasets.backbone import Backbones
 from supfl_core.datasets.folder.annotation_files import Annotations
 from supfl_core.datasets.folder.task_file import SignalSettings, TaskFile
 from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.signals.opening import TaskSignals
 from supfl_core.signals.features import CameraFeatures
-from supfl_core.video import default_spec
 
 Signals: TypeAlias = dict[str, Signal]
 
@@ -41,6 +41,7 @@ class SignalVideos:
     settings: TaskFile
     given: LoadOptions
     model: FeatureSpec | None
+    backbones: Backbones
     workspace: Workspace
     notes: Notes
 
@@ -150,10 +151,11 @@ class SignalVideos:
                     f"The model was trained on arrays, so it cannot read the video files of signal "
                     f"{listed(map(repr, in_use))}. Compute the same features for them."
                 )
+        if in_use:
+            return self.backbones.settled(self.backbones.sampling(durations, stated))
+        if set(cameras) & set(signals.usual):
+            return replace(self.backbones.sampling(durations, stated), backbone=None, weights=None)
         cut = (stated.segment_frames, stated.stride_frames)
-        if in_use or set(cameras) & set(signals.usual):
-            spec = default_spec(durations, stated.backbone, stated.weights, stated.fps, *cut)
-            return spec if in_use else replace(spec, backbone=None, weights=None)
         rates = [statistics.median(own[n].fps for own in raw.values()) for n in signals.chosen]
         return grid_for([stated.fps] if stated.fps else rates, *cut)
 

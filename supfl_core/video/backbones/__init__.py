@@ -1,24 +1,77 @@
-"""What turns pictures into numbers. A new backbone is one file and one line in `BACKBONES`."""
+"""What turns pictures into numbers. A new backbone is one file and one line in `BACKBONES`.
 
+A backbone's name is a key of `BACKBONES`, "owner/model" on the model hub, or a folder's full path.
+"""
+
+import re
 import threading
 from functools import lru_cache
+from os.path import expanduser, isdir
+from pathlib import Path
 
 from supfl_core.base.errors import InputError
+from supfl_core.base.segments import FeatureSpec
+from supfl_core.video.backbones import dinov2, hub, pretrained
 from supfl_core.video.backbones.c3d import C3d
 from supfl_core.video.backbones.dinov2 import Dinov2
+from supfl_core.video.backbones.pretrained import Pretrained
 from supfl_core.video.backbones.protocol import Backbone
 from supfl_core.video.backbones.quick import Quick
 
 BACKBONES: dict[str, type[Backbone]] = {"dinov2": Dinov2, "quick": Quick, "c3d": C3d}
 DEFAULT_BACKBONE = "dinov2"
 
+_ON_THE_HUB = re.compile(r"(?!.*(--|\.\.|\.git$))\w([\w.-]*\w)?/\w([\w.-]{,94}\w)?", re.ASCII)
 _LOADING = threading.Lock()  # Loading a model through transformers is not thread-safe.
 
 
+def full_name(name: str, start: Path = Path()) -> str:
+    """`name`, or the full path if it names a folder. A relative path begins at `start`."""
+    folder = start / expanduser(name)  # noqa: PTH111 (Path's own raises at an unknown user)
+    is_folder = name and name not in BACKBONES and isdir(folder)  # noqa: PTH112 (never raises)
+    return str(folder.resolve()) if is_folder else name
+
+
+def is_folder(name: str | None) -> bool:
+    return Path(name or "").is_absolute()
+
+
 def backbone_class(name: str) -> type[Backbone]:
-    if not isinstance(name, str) or name not in BACKBONES:
-        raise InputError(f"There is no backbone {name!r}. Choose from {', '.join(BACKBONES)}.")
-    return BACKBONES[name]
+    if isinstance(name, str) and name in BACKBONES:
+        return BACKBONES[name]
+    if isinstance(name, str) and (is_folder(name) or _ON_THE_HUB.fullmatch(name)):
+        return Pretrained
+    raise InputError(
+        f"There is no backbone {name!r}. Choose from {', '.join(BACKBONES)}, or name a folder, or "
+        "a model on the hub such as microsoft/resnet-50."
+    )
+
+
+def local_weights(spec: FeatureSpec) -> str | None:
+    """The user's own file or folder with the backbone's weights, if there is one."""
+    if backbone_class(name := spec.backbone or DEFAULT_BACKBONE) is not Pretrained:
+        return spec.weights
+    if spec.weights:
+        raise InputError(f"The backbone {name} has its own weights. Leave `weights` out.")
+    return name if is_folder(name) else None
+
+
+def hub_revision(spec: FeatureSpec) -> str | None:
+    """The commit on the hub that the backbone is taken from. None if it is not from there."""
+    name = spec.backbone or DEFAULT_BACKBONE
+    kind = backbone_class(name)
+    if local_weights(spec) or kind not in (Dinov2, Pretrained):
+        return None
+    return spec.revision or (dinov2.revision() if kind is Dinov2 else hub.current_revision(name))
+
+
+def fetched_weights(spec: FeatureSpec) -> str | None:
+    """What the backbone is loaded from. One from the hub is downloaded unless it is cached."""
+    if (revision := hub_revision(spec)) is None:
+        return local_weights(spec)
+    if spec.backbone is None or spec.backbone in BACKBONES:
+        return str(hub.hub_folder(dinov2.HUB_NAME, revision, dinov2.FILES))
+    return str(hub.hub_folder(spec.backbone, revision, pretrained.FILES))
 
 
 def load_backbone(kind: type[Backbone], weights: str | None = None, *contents: str) -> Backbone:

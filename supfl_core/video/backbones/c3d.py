@@ -28,6 +28,12 @@ _BLOCKS = (
     (("conv5a", "conv5b"), 2, (0, 1, 1)),
 )
 _CONVOLUTIONS = tuple(name for names, _, _ in _BLOCKS for name in names)
+_LAYERS = (*_CONVOLUTIONS, "fc6")
+# What other ports call these layers: mmaction2, and the weights that jfzhang95's port loads.
+_OTHER_NAMES = (
+    (*(f"{name}.conv" for name in ("conv1a", "conv2a", *_CONVOLUTIONS[2:])), "fc6"),
+    (*(f"features.{place}" for place in (0, 3, 6, 8, 11, 13, 16, 18)), "classifier.0"),
+)
 _CELLS = 16  # The last pooling leaves 1 × 4 × 4 of each channel.
 
 
@@ -93,18 +99,19 @@ def _read_layers(path: Path) -> dict[str, tuple["torch.Tensor", "torch.Tensor"]]
         ) from error
     state = state.get("state_dict", state) if isinstance(state, dict) else None
     tensors = {
-        str(name).removeprefix("module."): value
+        str(name).removeprefix("module.").removeprefix("backbone."): value
         for name, value in (state.items() if isinstance(state, dict) else ())
         if isinstance(value, torch.Tensor)
     }
+    keys = next((names for names in _OTHER_NAMES if f"{names[0]}.weight" in tensors), _LAYERS)
     layers, channels = {}, 3
-    for name in (*_CONVOLUTIONS, "fc6"):
-        weight, bias = tensors.get(f"{name}.weight"), tensors.get(f"{name}.bias")
+    for name, key in zip(_LAYERS, keys, strict=True):
+        weight, bias = tensors.get(f"{key}.weight"), tensors.get(f"{key}.bias")
         inputs = (channels * _CELLS,) if name == "fc6" else (channels, 3, 3, 3)
         if weight is None or bias is None or weight.shape != (*bias.shape, *inputs):
             raise ModelError(
-                f"{path.name} is not a C3D state dict: layer {name} is missing or has another "
-                f"shape. It needs {', '.join(_CONVOLUTIONS)} and fc6."
+                f"{path.name} is not a C3D state dict: layer {key} is missing or has another "
+                f"shape. It needs {', '.join(keys)}."
             )
         layers[name], channels = (weight, bias), len(bias)
     return layers

@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats
-from supfl_core.base.errors import InputError, ModelError, NetworkError
+from supfl_core.base.errors import InputError, ModelError
+from supfl_core.video.backbones import hub
 from supfl_core.video.backbones.hardware import fastest_setting
 from supfl_core.video.backbones.protocol import Backbone
 
 HUB_NAME = "facebook/dinov2-small"
-_FILES = ("config.json", "model.safetensors")
+USUAL_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+FILES = (hub.CONFIG, hub.WEIGHTS)
 _PATCH = 14
 _PATCHES = 108  # 168 × 126 at 4:3, under half the work of the usual 224 × 224, and with no crop.
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
@@ -26,15 +28,16 @@ class Dinov2(Backbone):
 
     def __init__(self, weights: str | None = None) -> None:
         self.device, self.dtype = fastest_setting()
-        folder = self.weight_files(weights)[0].parent if weights else _hub_folder()
+        files = self.weight_files(weights)
+        folder = files[0].parent if files else hub.hub_folder(HUB_NAME, revision(), FILES)
         self.network = _read_network(folder).to(self.device, self.dtype).eval()
 
     @classmethod
     def weight_files(cls, weights: str | None) -> list[Path]:
-        files = [Path(weights) / name for name in _FILES] if weights else []
+        files = [Path(weights) / name for name in FILES] if weights else []
         if not all(file.is_file() for file in files):
             raise InputError(
-                f"The weights of DINOv2 are a folder with {' and '.join(_FILES)}, as published at "
+                f"The weights of DINOv2 are a folder with {' and '.join(FILES)}, as published at "
                 f"{HUB_NAME}, and {weights} is not one."
             )
         return files
@@ -53,24 +56,9 @@ class Dinov2(Backbone):
         return np.array(tokens.float().cpu().numpy())
 
 
-def _hub_folder() -> Path:
-    """The model's folder in the hub's cache. The network is asked only for what is not there."""
-    import huggingface_hub as hub
-
-    cached = [hub.try_to_load_from_cache(HUB_NAME, name) for name in _FILES]
-    if all(isinstance(file, str) for file in cached):
-        return Path(str(cached[0])).parent
-    try:
-        # With no network this fails at once, where a download would retry for half a minute.
-        hub.get_hf_file_metadata(hub.hf_hub_url(HUB_NAME, _FILES[0]))
-        files = [hub.hf_hub_download(HUB_NAME, name) for name in _FILES]
-    except Exception as error:  # The hub's client lets its HTTP library's own errors through.
-        raise NetworkError(
-            f"Could not download {HUB_NAME} from the model hub. Check the network, or give a "
-            "folder with the model as `weights`, or choose the `quick` backbone, which needs no "
-            "download."
-        ) from error
-    return Path(files[0]).parent
+def revision() -> str:
+    """The revision in the hub's cache, or else the usual one, so that a task opens offline."""
+    return hub.cached_revision(HUB_NAME) or USUAL_REVISION
 
 
 def _read_network(folder: Path) -> Any:
