@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from supfl_core import plots
 from supfl_ui.frame.shell import page
-from supfl_ui.frame.widgets import chart, step_legend
+from supfl_ui.frame.widgets import step_legend
 from supfl_ui.summaries.chosen import chosen_video
 from supfl_ui.summaries.controls import ask_request, ask_videos
 from supfl_ui.summaries.doubts import doubtful_places
@@ -33,13 +32,9 @@ with page("Summaries", "Which videos went wrong?") as context:
     with st.container():
         doubtful_places(results, request)
 
-    by_video, by_step = st.tabs(["Videos, the most doubtful first", "Steps across videos"])
-    with by_video:
-        step_legend(task.steps)
-        if results:
-            video_table(context, [result for result in ordered if result in results], concerns)
-        st.caption("Click a row to see its video below, or a heading to sort.")
-    with by_step, st.container(border=False, height=560 if len(results) > 16 else "content"):
-        chart(plots.step_grid(grid, task.steps), "grid")
+    step_legend(task.steps)
+    if results:
+        video_table(context, [result for result in ordered if result in results], concerns)
+    st.caption("The most doubtful come first. Click a row to see its video, or a heading to sort.")
     if chosen:
         chosen_video(context, chosen[0], request, concerns[video.name], grid)

@@ -11,6 +11,11 @@ from .grid import step_grid as step_grid
 from .maps import embedding_map as embedding_map
 from .path import path_curves as path_curves
 from .path import path_picture as path_picture
+from .procedure import aligned_runs as aligned_runs
+from .procedure import pick_map as pick_map
+from .procedure import run_timelines as run_timelines
+from .procedure import step_order as step_order
+from .procedure import step_times as step_times
 from .projection import project as project
 from .strips import strip as strip
 from .style import step_colours as step_colours

@@ -1,4 +1,4 @@
-"""The interactive views: explorer, editor, playground and live chart.
+"""The interactive views: explorer, editor, playground, clips and live chart.
 
 A view is a folder of ES modules, with services in Python that answer their calls. It knows nothing
 of the program that shows it, its *host*. The Streamlit app is one (`supfl_ui/server/mounting.py`),

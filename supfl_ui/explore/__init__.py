@@ -26,7 +26,7 @@ def explorer(context: Context) -> None:
     key = (*context.key, context.video.name)
     if st.session_state.get("explorer-key") != key:
         exploration = _exploration(key, context.video, context.method)
-        umap = _umap_worker(Workspace(context.workspace.root))
+        umap = umap_worker(context)
         service = ExplorerService(exploration, context.task.steps, context.workspace, umap)
         st.session_state.update({"explorer-key": key, "explorer-service": service})
     service = st.session_state["explorer-service"]
@@ -38,6 +38,10 @@ def explorer(context: Context) -> None:
         if _is_corrected(context):
             st.caption("You corrected this video on Mark. Explore shows the model's picks.")
     mount(service.view(video_url, link))
+
+
+def umap_worker(context: Context) -> UmapWorker | None:
+    return _umap_worker(Workspace(context.workspace.root))
 
 
 def _is_corrected(context: Context) -> bool:

@@ -28,6 +28,7 @@ WORKFLOW = {
     "mark": Page("pages/mark.py", "Mark", ":material/flag:"),
     "train": Page("pages/train.py", "Train", ":material/model_training:"),
     "summaries": Page("pages/summaries.py", "Summaries", ":material/view_timeline:"),
+    "procedure": Page("pages/procedure.py", "Procedure", ":material/account_tree:"),
 }
 STUDY = {
     "compare": Page("pages/compare.py", "Compare", ":material/leaderboard:"),

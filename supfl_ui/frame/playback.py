@@ -6,6 +6,7 @@ import streamlit as st
 
 from supfl_core.base.errors import LimitError
 from supfl_core.base.storage import fingerprint
+from supfl_core.base.video import Video
 from supfl_core.jobs import latest_job, start_job, targets
 from supfl_core.jobs.tasks import file_stamp
 from supfl_core.video import ready_playable
@@ -18,9 +19,10 @@ if TYPE_CHECKING:
     from supfl_ui.frame.context import Context
 
 
-def player_url(context: "Context") -> str | None:
-    """The chosen video's address. If it needs a proxy, this shows the job that makes one."""
-    path = context.video.path
+def player_url(context: "Context", video: Video | None = None) -> str | None:
+    """The address of `video` or the chosen one. If it needs a proxy, this shows the job for it."""
+    video = video or context.video
+    path = video.path
     if path is None:
         return None
     copy = path.exists() and file_url(path) in unplayable()
@@ -29,10 +31,10 @@ def player_url(context: "Context") -> str | None:
             return file_url(ready)
         st.warning("This browser plays neither the video nor its copy in H.264. Try another one.")
         return None
-    kind = f"proxy-{fingerprint(str(path), file_stamp(context.video))}"
+    kind = f"proxy-{fingerprint(str(path), file_stamp(video))}"
     job = latest_job(context.workspace, kind)
     state = job.status().state if job else None
-    retry = state in ("failed", "stopped") and st.button("Try the copy for browsers again")
+    retry = state in ("failed", "stopped") and st.button("Try the copy for browsers again", kind)
     if job is None or state == "done" or retry:
         try:
             job = start_job(context.workspace, kind, targets.make_proxy, path=path)

@@ -37,6 +37,6 @@ def chosen_video(
     shown = renamed(own, [grid.steps[step] for step in row.steps])
     chart(plots.timeline(video, shown, steps=steps, show_clusters=False), "chosen")
     if shown.steps != own.steps:
-        st.caption("Chapters are named here as in “Steps across videos”. Exports number them.")
+        st.caption("Chapters are named here as on Procedure. Exports number them.")
     if video.path:
         storyboard(video, shown, steps, context.workspace)

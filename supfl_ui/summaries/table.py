@@ -90,7 +90,7 @@ def video_table(
     config["Missed"] = st.column_config.NumberColumn(help="True steps that have no pick.")
     config["Worth a look"] = st.column_config.TextColumn(
         width=320,
-        help="Judged without labels, against the other videos. See “Steps across videos”.",
+        help="Judged without labels, against the other videos. Procedure has the details.",
     )
     names = [result.video.name for result in results]
 

@@ -1,0 +1,128 @@
+"""The sections that are one figure: times, order, the map of picks, and cycles."""
+
+import streamlit as st
+
+from supfl_core import plots
+from supfl_core.base.arrays import Floats
+from supfl_core.base.text import counted, timestamp
+from supfl_core.export.handout import duration
+from supfl_core.plots.procedure import pick_embedding
+from supfl_core.plots.projection import project, suits_umap
+from supfl_core.plots.umap_worker import UmapWorker
+from supfl_ui.explore import umap_worker
+from supfl_ui.frame import navigation
+from supfl_ui.frame.text import md
+from supfl_ui.frame.widgets import chart, step_legend
+from supfl_ui.procedure.playing import chosen_clip, clickable
+from supfl_ui.procedure.shown import Shown
+
+_WIDTHS = (5, 3)
+_MOST_VARIANTS, _MOST_NAMED = 5, 4
+
+
+def times(shown: Shown) -> None:
+    figure, side = st.columns(_WIDTHS, gap="medium")
+    with figure:
+        clickable(plots.step_times(shown.report, shown.steps), "times")
+    with side:
+        with st.container():
+            chosen_clip(
+                shown,
+                "A point is one run's total time in a step, the line is the median, and the band "
+                "holds the middle half. Click a point to play that run there.",
+            )
+        rows = [
+            {"Step": name, "Runs": runs, "Median": usual, "From": low, "To": high}
+            for name, runs, usual, low, high in shown.report.steps.to_numpy()
+        ]
+        half = "Half of the runs lie between “From” and “To”."
+        seconds = st.column_config.NumberColumn(format="%.1f s", help=half)
+        config = dict.fromkeys(("Median", "From", "To"), seconds)
+        st.dataframe(rows, hide_index=True, column_config=config, height="content")
+
+
+def order(shown: Shown) -> None:
+    figure, side = st.columns(2, gap="medium")
+    with figure:
+        chart(plots.step_order(shown.report, shown.steps), "order")
+    variants = shown.report.variants
+    with side:
+        st.caption(
+            "The steps are in their usual order, from the top. A thicker arrow is more common, "
+            "and has the colour of the step that it leaves."
+        )
+        if len(variants) > 1 and variants["count"].max() == 1:
+            st.markdown("**No two runs have quite the same order.**")
+        elif len(variants) > 1:
+            st.markdown(f"**The commonest of {counted(len(variants), 'order')}**")
+        for steps, count, runs in variants.to_numpy()[:_MOST_VARIANTS]:
+            names = ", ".join(runs[:_MOST_NAMED]) + ", …" * (count > _MOST_NAMED)
+            with st.container(border=True, gap="xxsmall"):
+                st.markdown(f"**{counted(count, 'run')}** :gray[{md(names)}]")
+                chips = " → ".join(map(shown.chip, steps))
+                st.html(f'<div style="font-size: .9rem">{chips}</div>')
+
+
+def picks(shown: Shown) -> None:
+    figure, side = st.columns(_WIDTHS, gap="medium")
+    embedding = _embedding(shown.context.key, shown)
+    worker, points = umap_worker(shown.context), None
+    with side:
+        st.caption(
+            "Each point is the pick of one step in one run, in the model's embedding, with the "
+            "colour of the step that the model took it for. Points of one colour lie together "
+            "where it sees them as alike. That does not show that it named them right."
+        )
+        on = navigation.bound("umap", st.query_params.get("umap") == "True")
+        hint = "Parts many steps better than PCA. The first map takes a minute or more."
+        wanted = worker and suits_umap(embedding) and st.toggle("UMAP", help=hint, **on)
+        if worker and wanted and (points := worker.request(embedding)) is None:
+            navigation.repeat(2.0, _await_umap, worker, embedding)
+        with st.container():
+            chosen_clip(shown, "Click a point to play it.")
+    points = project(embedding) if points is None else points
+    with figure:
+        drawn = plots.pick_map(shown.report, shown.context.method, shown.steps, points=points)
+        clickable(drawn, "map")
+
+
+def cycles(shown: Shown) -> None:
+    table = shown.report.cycles
+    table = table[table.duplicated("video", keep=False)]
+    if table.empty:
+        st.info(
+            "No recording was found to repeat the procedure. One that does is cut into its "
+            "cycles, and each cycle is then a run on this page.",
+            icon=":material/info:",
+        )
+        return
+    names = {name: name for name in table["video"]}
+    chosen = names.get(st.query_params.get("repeating", ""), next(iter(names)))
+    figure, side = st.columns(_WIDTHS, gap="medium")
+    own = table[table["video"] == chosen]
+    with figure:
+        if len(names) > 1:
+            navigation.view_chooser("repeating", "Recording", names, chosen)
+        usual = duration(own["seconds"].median())
+        st.markdown(f"**{md(chosen)}** has **{len(own)} cycles**, of {usual} at the median.")
+        step_legend(shown.steps)
+        clickable(plots.run_timelines(shown.report, list(own["run"]), shown.steps), "cycles")
+    with side:
+        with st.container():
+            chosen_clip(shown, "Click a step to play it.")
+        rows = [
+            {"Cycle": c.cycle + 1, "Start": timestamp(c.start), "Seconds": round(c.seconds, 1)}
+            for c in own.itertuples()
+        ]
+        st.dataframe(rows, hide_index=True)
+
+
+def _await_umap(worker: UmapWorker, embedding: Floats) -> None:
+    if worker.request(embedding) is not None:
+        st.rerun()
+    st.caption("This is still PCA. UMAP is on its way…")
+
+
+@st.cache_resource(max_entries=4, show_spinner="Placing the picks…")
+def _embedding(key: tuple[str, str], _shown: Shown) -> Floats:
+    return pick_embedding(_shown.report, _shown.context.method)

@@ -1,0 +1,71 @@
+"""Playing stretches of runs. The one that was clicked last is in the address."""
+
+from collections.abc import Sequence
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from supfl_core.base.text import timestamp
+from supfl_core.video import thumbnails
+from supfl_core.views.clips import Clip, clips
+from supfl_core.views.view import jpeg_uri
+from supfl_ui.frame import navigation
+from supfl_ui.frame.playback import player_url
+from supfl_ui.frame.text import md
+from supfl_ui.frame.widgets import chart
+from supfl_ui.procedure.shown import Shown
+from supfl_ui.server.mounting import mount
+
+_LEAST_SECONDS = 2.0  # A step that is missing has a moment of no length.
+
+
+def play(run: str, start: float, end: float) -> None:
+    for name, value in {"clip": run, "from": round(start, 3), "to": round(end, 3)}.items():
+        navigation.show(name, value)
+
+
+def clickable(figure: go.Figure, key: str) -> None:
+    """Draw a figure of `plots.procedure`, in which a click plays what it is on."""
+
+    def clicked() -> None:
+        for point in st.session_state[key].selection.points[-1:]:
+            play(*point["customdata"])
+
+    chart(figure, key, on_select=clicked, selection_mode="points")
+
+
+def chosen_clip(shown: Shown, hint: str) -> None:
+    run = shown.report.runs.get(st.query_params.get("clip", ""))
+    start, end = navigation.parameter("from", float), navigation.parameter("to", float)
+    if run is None or start is None or end is None or not 0 <= start <= end < 2 * run.end:
+        st.caption(hint)
+        return
+    side_by_side(shown, [(run.name, start, end)], "clip", autoplay=True)
+    where = {"video": run.video.name, "segment": int(run.video.segment_at([start])[0])}
+    navigation.link("explore", f"Explore {md(run.video.name)} at {timestamp(start, 0)}", **where)
+    navigation.link("mark", "Correct its steps", video=run.video.name, mode="chapters")
+
+
+def side_by_side(
+    shown: Shown, stretches: Sequence[tuple[str, float, float]], key: str, autoplay: bool = False
+) -> None:
+    """Each stretch is a run's name, a start and an end."""
+    context, runs = shown.context, shown.report.runs
+    videos = {runs[name].video.name: runs[name].video for name, _, _ in stretches}
+    if not any(video.path for video in videos.values()):
+        lines = (f"- {md(run)}, {timestamp(a)} to {timestamp(b)}" for run, a, b in stretches)
+        st.markdown("\n".join(lines))
+        st.caption("There is no video file to play, only features.")
+        return
+    with st.container():  # Notices of copies in the making come and go above the players.
+        sources = {name: player_url(context, video) for name, video in videos.items()}
+    made = []
+    for name, start, end in stretches:
+        video, poster = runs[name].video, ""
+        room = max(_LEAST_SECONDS - (end - start), 0) / 2
+        if video.path and not sources[video.name]:
+            (still,) = thumbnails(video.path, [start], height=270, workspace=context.workspace)
+            poster = jpeg_uri(still)
+        span = max(start - room, 0), min(end + room, video.duration)
+        made.append(Clip(name, sources[video.name], *map(float, span), poster))
+    mount(clips(made, autoplay), key)

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+import supfl_core as sf
+from supfl_core.workflow.review import Review
+from tests.app.test_pages import button, private, run, visit, words  # noqa: F401
+
+SECTIONS = ("times", "order", "step", "runs", "map", "findings", "cycles", "download")
+
+
+@pytest.fixture
+def skipping(tmp_path):
+    (tmp_path / "features").mkdir()
+    for name, order in {"a": [0, 1, 2], "b": [0, 1, 2], "c": [0, 1, 2], "skips": [0, 2]}.items():
+        np.save(tmp_path / "features" / f"{name}.npy", np.repeat(np.eye(3)[order], 20, axis=0))
+    (tmp_path / "task.toml").write_text("fps = 1")
+    return tmp_path
+
+
+@pytest.mark.parametrize("section", SECTIONS)
+def test_each_section_opens_by_a_link_that_makes_little_sense(section, skipping):
+    odd = {"step": "?", "first": "?", "list": "?", "count": "x", "from": "nan", "to": 1e99}
+    app = visit("procedure", task=skipping, section=section, clip="a", **odd)
+    assert not app.error and app.button_group[0].value == section
+
+
+def test_a_verdict_and_a_note_outlast_the_visit(skipping):
+    app = visit("procedure", task=skipping, section="findings", list="hints")
+    assert "Not found: Step 2" in words(app.markdown)
+    button(app, "It was skipped").click()
+    assert "Not found: Step 2" not in words(run(app).markdown)
+    app = visit("procedure", task=skipping, section="download")
+    app.text_area[1].set_value("Mind the lid")
+    run(app)
+
+    task = sf.load_task(skipping)
+    report = Review(task).applied_to(sf.report(sf.make_method("chapters"), task.videos))
+    assert report.notes == {"Step 2": "Mind the lid"}
+    assert report.findings.loc[0, ["video", "kind"]].tolist() == ["skips", "skipped"]
+    app = visit("procedure", task=skipping, section="findings", list="confirmed")
+    assert button(app, "Take back")
