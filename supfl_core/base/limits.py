@@ -42,6 +42,24 @@ def check_segment_count(n: int, stride: int | None = None, what: str = "This vid
     )
 
 
+def check_point_count(n: int, candidates: int) -> None:
+    """Refuse plain points whose matrix of costs would be larger than the longest video's.
+
+    Args:
+        n: The number of points.
+        candidates: The number of candidates to represent them.
+
+    Raises:
+        LimitError: Their product is above the square of `MAX_SEGMENTS`.
+    """
+    if n * candidates > MAX_SEGMENTS**2:
+        raise LimitError(
+            f"The costs of {candidates:,} candidates for {n:,} points are too many to hold. The "
+            f"limit is {MAX_SEGMENTS:,} by {MAX_SEGMENTS:,}, or as many in another shape. Take a "
+            "sample of the points, or give `select` fewer candidates."
+        )
+
+
 def check_step_count(n: int, what: str) -> None:
     """Refuse more steps and marks than one video may have.
 

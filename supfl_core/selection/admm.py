@@ -104,7 +104,7 @@ class Batches:
         self._instance, self._effort, self._first = instance, effort, first
         self.proof = self._latest = certificate
         self.iterations = self._work = self._batches = 0
-        self._arrivals = np.zeros(instance.n, np.int64)
+        self._arrivals = np.zeros(instance.m, np.int64)
 
     @cached_property
     def working(self) -> WorkingSet:
@@ -112,8 +112,8 @@ class Batches:
 
     @property
     def levels(self) -> Floats:
-        """(n,) how far each row is open."""
-        levels = np.zeros(self._instance.n)
+        """(m,) how far each row is open."""
+        levels = np.zeros(self._instance.m)
         levels[self.working.rows] = self.working.levels
         return levels
 
@@ -154,7 +154,10 @@ class Batches:
 
     def _best_of_each_cluster(self, rows: Ints, excess: Floats) -> Ints:
         """Neighbours have nearly the same excess, so the best rows overall would all be alike."""
-        rows = rows[np.lexsort((-excess[rows], self._first.slots[rows]))]
-        clusters = self._first.slots[rows]
+        D, slots = self._instance.D, self._first.slots
+        # A candidate that is not one of the points counts to the cluster of its nearest point.
+        nearest = rows if len(D) == len(slots) else np.array([D[i].argmin() for i in rows], int)
+        order = np.lexsort((-excess[rows], slots[nearest]))
+        rows, clusters = rows[order], slots[nearest[order]]
         ranks = np.arange(len(rows)) - clusters.searchsorted(clusters)
         return rows[ranks < _ROWS_PER_CLUSTER * (1 + self._batches // 2)]

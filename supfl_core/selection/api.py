@@ -46,25 +46,27 @@ def select(
     """Choose representatives by eq. (1), at the price `lam` each or exactly `k` of them.
 
     Args:
-        D: (n, n) finite, non-negative costs. D[i, j] is the cost of i representing j.
+        D: (m, n) finite, non-negative costs. D[i, j] is the cost of candidate i representing point
+            j. In a square matrix both are the same n points, such as a video's segments.
         lam: λ, the price of a pick, in the unit of D. A higher price gives fewer picks.
         k: The number of picks, in place of `lam`.
         p: The norm of the relaxation (3), ∞ or 2. With 2, give `lam` and an ADMM solver.
-        opening: (n,) a further cost of picking each segment, or one for all. It may stand without
+        opening: (m,) a further cost of picking each candidate, or one for all. It may stand without
             `lam` and `k`, for λ = 0.
-        pinned: Segments that are always picked.
-        forbidden: Segments that are never picked.
+        pinned: Candidates that are always picked.
+        forbidden: Candidates that are never picked.
         solver: "admm" solves (3) and rounds. "reference" is the same in plain and slow form.
             "greedy" and "double-greedy" are heuristics. "intervals" is exact, for picks that each
-            cover one stretch of time. "reference" and "double-greedy" take no `k`.
+            cover one stretch of time, and needs a square D. "reference" and "double-greedy" take
+            no `k`.
         tolerance: ADMM stops once its bounds are within this share of each other.
         max_iterations: ADMM then returns the best it has, with `converged` false and a true `gap`.
             The default suits the size of the problem.
-        start: An earlier answer on this video, or a piece of its λ path, for "admm" and "greedy" to
-            begin from.
-        outliers: (n,) the price at which each segment may go unrepresented, or one for all. It is
+        start: An earlier answer on these points, or a piece of their λ path, for "admm" and
+            "greedy" to begin from.
+        outliers: (n,) the price at which each point may go unrepresented, or one for all. It is
             then assigned -1. With "intervals", outliers lie between the stretches. At least one
-            segment is still picked. Not for p = 2.
+            candidate is still picked. Not for p = 2.
         min_size: For "intervals", the fewest segments in a pick's stretch.
         sizes: (n,) how much each segment counts towards `min_size`, such as its seconds.
 
@@ -73,7 +75,7 @@ def select(
 
     Raises:
         InputError: D is no such matrix, or the other arguments cannot be met together.
-        LimitError: D has more than `limits.MAX_SEGMENTS` rows.
+        LimitError: D has more entries than a square of `limits.MAX_SEGMENTS` rows.
 
     Examples:
         >>> from supfl_core import distances
@@ -85,10 +87,15 @@ def select(
         [1, 1, 1, 4, 4, 4]
         >>> select(D, k=1, outliers=[5, 5, 5, 4, 4, 4]).assignment.tolist()
         [1, 1, 1, -1, -1, -1]
+
+        Three candidates, which need not be among the points:
+
+        >>> select(distances([[1], [6], [11]], to=[[0], [2], [10], [12]]), k=2).assignment.tolist()
+        [0, 0, 2, 2]
     """
     if lam is None and k is None and opening is None:
         raise InputError("Give lam, the price of a pick, or k, their number.")
-    instance = with_goal(as_instance(D, opening, pinned, forbidden), lam, k, p)
+    instance = with_goal(as_instance(D, opening, pinned, forbidden, square=False), lam, k, p)
     instance = with_min_size(instance, min_size, sizes)
     if outliers is not None:
         instance = with_outliers(instance, outliers, solver)
@@ -114,11 +121,11 @@ def select_many(
     """`select` at several values of λ. Each solve starts from its neighbours', which saves time.
 
     Args:
-        D: (n, n) finite, non-negative costs. D[i, j] is the cost of i representing j.
+        D: (m, n) finite, non-negative costs. D[i, j] is the cost of i representing j.
         lams: Prices of a pick, in the unit of D, in any order.
-        opening: (n,) a further cost of picking each segment.
-        pinned: Segments that are always picked.
-        forbidden: Segments that are never picked.
+        opening: (m,) a further cost of picking each candidate.
+        pinned: Candidates that are always picked.
+        forbidden: Candidates that are never picked.
         solver: One of `SOLVERS`. See `select`.
         tolerance: ADMM stops once its bounds are within this share of each other.
 
@@ -132,7 +139,8 @@ def select_many(
         >>> [each.k for each in select_many([[0, 1, 9], [1, 0, 9], [9, 9, 0]], [0.5, 2, 20])]
         [3, 2, 1]
     """
-    instance, effort = as_instance(D, opening, pinned, forbidden), as_effort(tolerance, None)
+    instance = as_instance(D, opening, pinned, forbidden, square=False)
+    effort = as_effort(tolerance, None)
     check_solver(solver, instance)
     if not isinstance(lams, Iterable):
         raise InputError(f"lams is a list of values of λ, not {lams!r}. For one, use `select`.")
@@ -156,8 +164,10 @@ def warm_up() -> None:
 def _as_start(start: Selection | Piece | None, instance: Instance) -> Start | None:
     if start is None:
         return None
-    if not isinstance(start, Selection | Piece) or len(start.assignment) != instance.n:
-        raise InputError(f"start must be a Selection or a Piece of these {instance.n} segments.")
+    m, n = instance.D.shape
+    fits = isinstance(start, Selection | Piece) and len(start.assignment) == n
+    if not fits or start.representatives.max() >= m:
+        raise InputError(f"start must be a Selection or a Piece on costs of shape {(m, n)}.")
     # Duals from another λ are a worse guess than fresh ones for the same picks.
     return Start(start.representatives)
 

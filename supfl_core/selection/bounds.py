@@ -11,7 +11,7 @@ from supfl_core.selection.instance import Clusters, Instance
 
 @dataclass(frozen=True, eq=False)
 class Certificate:
-    """Duals v (n,), the bound that they prove, and each row's excess of gain over price (n,).
+    """Duals v (n,), the bound that they prove, and each row's excess of gain over price (m,).
 
     The excess of a pinned or forbidden row is −∞, since there is nothing to decide about it.
     """
@@ -39,7 +39,7 @@ def certify(instance: Instance, v: Floats) -> Certificate:
         opened = longest_row * np.maximum(surplus, 0).sum()
     if len(pins):
         opened += (gains(instance, v, pins) - instance.prices[pins]).sum()
-    excess = np.full(instance.n, -np.inf)
+    excess = np.full(instance.m, -np.inf)
     excess[free] = surplus
     return Certificate(v, float(v.sum() - opened), excess)
 

@@ -1,7 +1,7 @@
 """The checks that callers' arguments pass once, at the edge."""
 
 import math
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import replace
 from numbers import Real
 
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from supfl_core.base.arrays import Bools, Floats
 from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
-from supfl_core.base.limits import check_segment_count
+from supfl_core.base.limits import check_point_count, check_segment_count
 from supfl_core.selection.instance import Instance
 from supfl_core.selection.result import Effort
 
@@ -24,29 +24,32 @@ def as_instance(
     opening: ArrayLike | None = None,
     pinned: Iterable[int] = (),
     forbidden: Iterable[int] = (),
+    *,
+    square: bool = True,
 ) -> Instance:
     """The problem on D, with λ = 0. D is shared if it is float32 or float64 in C order."""
-    if isinstance(D, Sized) and getattr(D, "ndim", 2) == 2:
-        check_segment_count(len(D))
+    if isinstance(D, Sequence) and D and isinstance(D[0], Sized):
+        _check_size(len(D), len(D[0]))
     matrix = _as_reals(D, "D")
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
+    if matrix.ndim != 2 or not matrix.size or (square and matrix.shape[0] != matrix.shape[1]):
         raise InputError(
-            f"D must be a square matrix with at least one row, not of shape {matrix.shape}. "
-            "`distances` makes one from embeddings."
+            f"D must be a {'square ' if square else ''}matrix with at least one row and column, "
+            f"not of shape {matrix.shape}. `distances` makes one from embeddings."
         )
+    _check_size(*matrix.shape)
     precision = np.float32 if np.can_cast(matrix.dtype, np.float32) else np.float64
     matrix = np.require(matrix, precision, ["C", "A"]).view()
     matrix.flags.writeable = False
     ceiling = _largest_cost(matrix, "D")
 
-    n = len(matrix)
-    pins, banned = _as_mask(pinned, n, "pinned"), _as_mask(forbidden, n, "forbidden")
+    m, row = len(matrix), _nouns(matrix)[0]
+    pins, banned = _as_mask(pinned, m, "pinned", row), _as_mask(forbidden, m, "forbidden", row)
     if (pins & banned).any():
-        raise InputError(f"Segment {(pins & banned).argmax()} is both pinned and forbidden.")
+        raise InputError(f"{row.title()} {(pins & banned).argmax()} is both pinned and forbidden.")
     if banned.all():
-        raise InputError("Every segment is forbidden. Allow at least one.")
+        raise InputError(f"Every {row} is forbidden. Allow at least one.")
     listed = np.flatnonzero(pins), np.flatnonzero(~pins & ~banned)
-    prices = _each(0 if opening is None else opening, n, "opening")
+    prices = _each(0 if opening is None else opening, m, "opening", row)
     return Instance(matrix, ceiling, prices, pins, ~banned, *listed)
 
 
@@ -60,14 +63,14 @@ def with_goal(instance: Instance, lam: float | None, k: int | None, p: float) ->
         raise InputError("Give either lam, the price of a pick, or k, their number, not both.")
     if p == 2:
         raise InputError("p=2 needs lam. For exactly k picks, leave p at infinity.")
-    k = as_count(k, "k")
-    if k > instance.n:
-        raise InputError(f"k = {k} is more than the {instance.n} segments to choose from.")
+    k, row = as_count(k, "k"), _nouns(instance.D)[0]
+    if k > instance.m:
+        raise InputError(f"k = {k} is more than the {instance.m} {row}s to choose from.")
     if k < instance.sizes[0]:
-        raise InputError(f"k = {k} is fewer than the {len(instance.pins)} pinned segments.")
+        raise InputError(f"k = {k} is fewer than the {len(instance.pins)} pinned {row}s.")
     if k > instance.sizes[-1]:
         raise InputError(
-            f"k = {k} is more than the {instance.sizes[-1]} segments that are not forbidden."
+            f"k = {k} is more than the {instance.sizes[-1]} {row}s that are not forbidden."
         )
     return instance.with_k(k)
 
@@ -76,7 +79,7 @@ def with_outliers(instance: Instance, outliers: ArrayLike, solver: str) -> Insta
     """`instance` with a price at which each segment may go unrepresented."""
     if instance.p == 2:
         raise InputError("p=2 takes no outliers. Leave p at infinity.")
-    prices = _each(outliers, instance.n, "outliers")
+    prices = _each(outliers, instance.n, "outliers", _nouns(instance.D)[1])
     if solver == "intervals":
         return replace(instance, outliers=prices)
     # No segment pays more than its price, whatever is picked. So the problem and its relaxation
@@ -89,7 +92,7 @@ def with_outliers(instance: Instance, outliers: ArrayLike, solver: str) -> Insta
 def with_min_size(instance: Instance, min_size: float, sizes: ArrayLike) -> Instance:
     """`instance` with stretches in which the segments' `sizes` add up to `min_size` or more."""
     least = as_number(min_size, "min_size") * (1 - 1e-9)  # Sizes in seconds are rounded.
-    edges = np.append(0, np.cumsum(_each(sizes, instance.n, "sizes")))
+    edges = np.append(0, np.cumsum(_each(sizes, instance.n, "sizes", _nouns(instance.D)[1])))
     if not least:
         return instance
     latest = np.searchsorted(edges, edges - least, side="right") - 1
@@ -112,6 +115,17 @@ def as_number(value: object, name: str) -> float:
 
 def as_count(value: object, name: str) -> int:
     return as_whole(_unwrapped(value), name)
+
+
+def _check_size(m: int, n: int) -> None:
+    if m == n:
+        check_segment_count(n)
+    check_point_count(n, m)
+
+
+def _nouns(D: Floats) -> tuple[str, str]:
+    """What messages call a row and a column."""
+    return ("segment", "segment") if D.shape[0] == D.shape[1] else ("candidate", "point")
 
 
 def _unwrapped(value: object) -> object:
@@ -142,25 +156,25 @@ def _largest_cost(costs: Floats, name: str) -> float:
     return largest
 
 
-def _each(values: ArrayLike, n: int, name: str) -> Floats:
+def _each(values: ArrayLike, n: int, name: str, noun: str) -> Floats:
     """(n,) non-negative numbers, from one for each segment or one for all."""
     costs = _as_reals(values, name)
     if costs.shape not in ((), (n,)):
-        raise InputError(
-            f"{name} needs a number for each of {n} segments, not shape {costs.shape}."
-        )
+        raise InputError(f"{name} needs a number for each of {n} {noun}s, not shape {costs.shape}.")
     _largest_cost(costs, name)
     return np.full(n, costs, np.float64)
 
 
-def _as_mask(segments: Iterable[int], n: int, name: str) -> Bools:
+def _as_mask(segments: Iterable[int], n: int, name: str, noun: str) -> Bools:
     mask = np.zeros(n, bool)
     try:
         listed = [_unwrapped(segment) for segment in segments]
     except TypeError as error:
-        raise InputError(f"{name} is a list of segment numbers, not {segments!r}.") from error
+        raise InputError(f"{name} is a list of {noun} numbers, not {segments!r}.") from error
     for segment in listed:
         if isinstance(segment, bool) or not isinstance(segment, int) or not 0 <= segment < n:
-            raise InputError(f"{name} holds {segment!r}. Segments are numbered 0 to {n - 1}.")
+            raise InputError(
+                f"{name} holds {segment!r}. {noun.title()}s are numbered 0 to {n - 1}."
+            )
         mask[segment] = True
     return mask

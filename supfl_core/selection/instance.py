@@ -33,8 +33,9 @@ class Clusters:
 class Instance:
     """Choose picks S to minimise Σⱼ min dᵢⱼ + Σ openingᵢ + lam·|S|, over i in S: eq. (1).
 
-    `D` (n, n) is read-only, in C order, and float32 or float64; `ceiling` is its largest entry.
-    S holds all of `pinned` and lies within `allowed`, both masks of shape (n,). `pins` lists the
+    `D` (m, n) has a row for each candidate and a column for each point. In a video both are its
+    segments. It is read-only, in C order, and float32 or float64; `ceiling` is its largest entry.
+    S holds all of `pinned` and lies within `allowed`, both masks of shape (m,). `pins` lists the
     pinned segments, and `free` the other allowed ones. If `k` is set, S has that size and `lam`
     is 0. `p` is the norm of the relaxation (3).
 
@@ -58,12 +59,18 @@ class Instance:
     _known: dict[bytes, Clusters] = field(default_factory=dict, repr=False)
 
     @property
-    def n(self) -> int:
+    def m(self) -> int:
+        """The number of candidates."""
         return len(self.D)
+
+    @property
+    def n(self) -> int:
+        """The number of points to represent."""
+        return int(self.D.shape[1])
 
     @cached_property
     def prices(self) -> Floats:
-        """(n,) all that it costs to pick each segment."""
+        """(m,) all that it costs to pick each candidate."""
         return self.opening + self.lam
 
     @property

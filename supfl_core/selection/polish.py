@@ -39,7 +39,7 @@ def polish(
     goal: float,
     patience: float,
 ) -> Clusters:
-    """Iterated local search, led by the relaxation's `levels` (n,), until the gap is within `goal`.
+    """Iterated local search, led by the relaxation's `levels` (m,), until the gap is within `goal`.
 
     A trial forces a few rows in or out, searches around that, and then releases them. The search
     ends after `patience` fruitless trials per undecided row.
@@ -54,7 +54,7 @@ def polish(
     for _ in range(_WORK // (6 * instance.n * (len(rows) + len(best.picks)))):
         if fruitless >= allowance or relative_gap(best.cost, certificate.bound) <= goal:
             break
-        chosen = np.zeros(instance.n, bool)
+        chosen = np.zeros(instance.m, bool)
         chosen[current.picks] = True
         # The further a row is from where the relaxation has it, the likelier it is to be forced.
         urge = np.abs(levels[rows] - chosen[rows]) + 0.2 * (doubt.mean() + 1e-9)

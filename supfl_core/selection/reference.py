@@ -80,7 +80,7 @@ def solve_reference(instance: Instance, effort: Effort) -> Solution:
         rows, columns = np.nonzero(last.Z)
         picks, binary = largest_rows(instance, rows, columns, last.Z[rows, columns])
     else:
-        picks = improve(instance, most_open(instance, np.arange(instance.n), last.Z.max(axis=1)))
+        picks = improve(instance, most_open(instance, np.arange(instance.m), last.Z.max(axis=1)))
         binary = instance.clusters(picks).cost
     return Solution(picks, binary, min(binary, last.upper), last.lower, last.duals, last.number)
 
@@ -104,7 +104,7 @@ def _iterates(instance: Instance, effort: Effort, mu: float | None = None) -> It
         upper = float(paid + prices @ np.linalg.norm(feasible, p, axis=1) + (D * feasible).sum())
         duals = -mu * thresholds
         lower = certify(instance, duals).bound
-        whole = np.zeros((instance.n, instance.n))
+        whole = np.zeros(instance.D.shape)
         whole[instance.allowed] = feasible
         yield Iterate(number, whole, upper, lower, duals)
         if relative_gap(upper, max(lower, 0)) <= effort.tolerance:

@@ -46,8 +46,8 @@ class Selection:
     """The picks, and what is proven about them.
 
     Attributes:
-        representatives: (k,) the picked segments, sorted and distinct.
-        assignment: (n,) the pick that represents each segment, or -1 for an outlier.
+        representatives: (k,) the picked rows of the costs, sorted and distinct.
+        assignment: (n,) the pick that represents each point, or -1 for an outlier.
         cost: Distances, opening costs and outliers' prices, and λk if λ was given.
         relaxed_cost: The cost of the best feasible Z that was found for the relaxation (3).
         lower_bound: No Z costs less. For p = ∞ no selection does either.

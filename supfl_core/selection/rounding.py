@@ -40,7 +40,7 @@ def euclidean_cost(instance: Instance, rows: Ints, columns: Ints, shares: Floats
     if not sums.all():
         return np.inf
     shares = shares / sums[columns]
-    norms = np.where(instance.pinned, 1, np.sqrt(np.bincount(rows, shares**2, instance.n)))
+    norms = np.where(instance.pinned, 1, np.sqrt(np.bincount(rows, shares**2, instance.m)))
     return float(instance.D[rows, columns] @ shares + instance.prices @ norms)
 
 

@@ -26,7 +26,7 @@ def greedy(instance: Instance, start: Ints | None = None, candidates: Ints | Non
         totals = instance.D.sum(axis=1, dtype=np.float64) + instance.opening
         picks = instance.free[[totals[instance.free].argmin()]]
     profit = np.where(np.isin(candidates, picks, kind="table"), -np.inf, np.inf)
-    added = np.empty((instance.k or instance.n) - len(picks), np.int64)
+    added = np.empty((instance.k or instance.m) - len(picks), np.int64)
     least = -np.inf if instance.k else instance.lam
     offer = (instance.D, instance.opening, candidates, profit)
     count = kernels.add_greedily(*offer, instance.clusters(picks).first.copy(), least, added)
@@ -66,7 +66,7 @@ def improve(
 
     An eager search takes each good move at once. Otherwise it takes the best move each time.
     """
-    slots = np.empty(instance.n, np.int64)
+    slots = np.empty(instance.m, np.int64)
     slots[: len(picks)] = picks
     count = kernels.local_search(
         instance.D,

@@ -21,6 +21,10 @@ def check_solver(solver: str, instance: Instance) -> None:
         raise InputError(f"The solver {solver!r} needs lam. For exactly k picks use 'admm'.")
     if instance.p == 2 and solver not in ("admm", "reference"):
         raise InputError(f"The solver {solver!r} has no norm p. For p=2 use 'admm'.")
+    if solver == "intervals" and instance.m != instance.n:
+        raise InputError(
+            f"The solver 'intervals' needs a square matrix, not one of shape {instance.D.shape}."
+        )
     if instance.latest is not None and solver != "intervals":
         raise InputError(f"The solver {solver!r} has no min_size. Use 'intervals'.")
 
@@ -51,6 +55,8 @@ def assigned(instance: Instance, solver: Solver, picks: Ints) -> tuple[Ints, flo
     segments = np.arange(instance.n)
     if solver == "intervals":
         assignment = cut_around(instance, picks)
+    elif instance.m != instance.n:
+        assignment = picks[instance.clusters(picks).slots]
     else:
         assignment = keeping_themselves(instance.D, picks, picks, instance.clusters(picks).slots)
     costs = instance.D[assignment, segments]

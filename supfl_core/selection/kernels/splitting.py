@@ -162,7 +162,7 @@ def gather_entries(
     `old` and `new` hold costs, C and U, a line each. `spans` (rows, 2) says where each row lay in
     `old`. Returns False if the entries do not fit into `new`.
     """
-    n, size = len(D), 0
+    n, size = D.shape[1], 0
     for r in range(len(rows)):
         if size + n + 1 > len(columns):
             return False

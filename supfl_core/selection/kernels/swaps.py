@@ -29,7 +29,7 @@ def _replace(
     D: Floats, picks: Ints, count: int, slot: int, slots: Ints, costs: Floats, ceiling: float
 ) -> None:
     """Update the two nearest picks of each column, after `slot` got a new row or was given up."""
-    for j in range(len(D)):
+    for j in range(D.shape[1]):
         if slots[0, j] == slot or slots[1, j] == slot:
             slots[0, j], slots[1, j] = _NONE, _NONE
             costs[0, j], costs[1, j] = np.inf, ceiling
@@ -78,17 +78,18 @@ def local_search(
 ) -> int:
     """Improve `picks[:count]` in place until no move helps, and return the new count.
 
-    `picks` has length n. `ceiling` is at least the largest entry of D. Only with `resize` may the
+    `picks` has length m. `ceiling` is at least the largest entry of D. Only with `resize` may the
     count change, at `lam` a pick. An `eager` search takes each good move as it meets it; the other
     kind takes the best move of a whole pass over `candidates`.
     """
-    n = len(D)
+    m, n = D.shape
     slots, costs = np.empty((2, n), np.int64), np.empty((2, n), np.float64)
-    losses, refunds = np.empty(n, np.float64), np.empty(n, np.float64)
-    taken = np.empty(n, np.int64)
+    losses, refunds = np.empty(m, np.float64), np.empty(m, np.float64)
+    taken = np.empty(m, np.int64)
+    for i in range(m):
+        taken[i] = 0
     for j in range(n):
         slots[0, j], slots[1, j], costs[0, j], costs[1, j] = 0, _NONE, D[picks[0], j], ceiling
-        taken[j] = 0
     for slot in range(count):
         taken[picks[slot]] = 1
         if slot > 0:
@@ -99,7 +100,7 @@ def local_search(
     # Each round visits the candidates, and then one place more, which stands for removals.
     places = len(candidates) + 1
     best, row_in, slot_out, since_move = 0.0, _NONE, _NONE, 0
-    for visit in range(places * (_MAX_PASSES + n)):
+    for visit in range(places * (_MAX_PASSES + m)):
         place = visit % places
         i = candidates[place] if place < places - 1 else _NONE
         if (resize and count > 1) if i == _NONE else not taken[i]:
