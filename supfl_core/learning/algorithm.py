@@ -8,10 +8,10 @@ import torch
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import InputError
-from supfl_core.learning.inputs import Projection
 from supfl_core.learning.losses import Losses, sampled_losses
-from supfl_core.learning.pointwise import Transformation, forward, initial_weights
-from supfl_core.learning.runtime import as_arrays, as_parameters, as_tensor
+from supfl_core.learning.maps import BuiltInMap, ModuleMap
+from supfl_core.learning.pointwise import Transformation
+from supfl_core.learning.runtime import as_arrays, as_tensor
 from supfl_core.learning.settings import Settings
 from supfl_core.selection import assign, distances
 
@@ -38,7 +38,7 @@ def algorithm_one(
     representatives: Sequence[Ints],
     settings: Settings | None = None,
     *,
-    network: bool = False,
+    network: bool | torch.nn.Module = False,
     seed: int = 0,
 ) -> Iterator[Round]:
     """Alternate between the clusters of eq. (5) and an epoch of Adam on eq. (7).
@@ -49,14 +49,15 @@ def algorithm_one(
         datasets: Arrays of shape (n, d), each with its own n.
         representatives: For each dataset, the sorted indices of its true representatives.
         settings: How to train. By default `Settings()`.
-        network: Whether to learn SupFL(N), a network, and not SupFL(L), a linear map.
-        seed: Decides the starting weights, the batches and the samples.
+        network: Whether to learn SupFL(N), a network, and not SupFL(L), a linear map. Or a module
+            of your own, a copy of which is trained.
+        seed: Decides the built-in maps' starting weights, the batches and the samples.
 
     Yields:
         Round 0, before any update, and then one for each epoch. Stop iterating to stop training.
 
     Raises:
-        InputError: If training diverges.
+        InputError: If training diverges, or the module cannot embed the points.
 
     Examples:
         >>> points = np.random.default_rng(0).normal(size=(20, 3))
@@ -65,40 +66,36 @@ def algorithm_one(
         (2, (20, 3))
     """
     rng = np.random.default_rng(seed)
-    size = datasets[0].shape[1]
-    plan = (settings or Settings()).resolved(size, len(datasets))
-    projection = Projection.fit(datasets, plan.width if plan.identity_start else size)
-    projected = [projection(points) for points in datasets]
-    hidden = plan.hidden if network else 0
-    weights = initial_weights(
-        projected[0].shape[1], hidden, plan.width, identity=plan.identity_start, rng=rng
-    )
-    inputs, parameters = [as_tensor(points) for points in projected], as_parameters(weights)
+    plan = (settings or Settings()).resolved(datasets[0][0].size, len(datasets))
+    f: BuiltInMap | ModuleMap
+    if isinstance(network, torch.nn.Module):
+        f = ModuleMap(datasets, plan, network)
+    else:
+        f = BuiltInMap(datasets, plan, network, rng)
+    inputs, transformation = [as_tensor(points) for points in f.inputs], f.frozen()
     rho = as_tensor([plan.rho_medoid, plan.rho_inter, plan.rho_intra])
     optimizer = torch.optim.Adam(
-        parameters.values(), plan.learning_rate, weight_decay=plan.weight_decay
+        f.parameters.values(), plan.learning_rate, weight_decay=plan.weight_decay
     )
     for number in range(plan.epochs + 1):
         clusters = [
-            nearest_clusters(forward(weights, points, plan.normalize), np.asarray(picks))
-            for points, picks in zip(projected, representatives, strict=True)
+            nearest_clusters(transformation.of_projected(points), np.asarray(picks))
+            for points, picks in zip(f.inputs, representatives, strict=True)
         ]
         records = []
         for batch in batches(len(datasets), plan.batch_videos, rng):
             optimizer.zero_grad()
             for i in batch:
                 with torch.set_grad_enabled(number > 0):
-                    embedding = forward(parameters, inputs[i], plan.normalize)
                     losses, shares = sampled_losses(
-                        embedding, clusters[i], plan.lam, plan.samples, rng
+                        f(inputs[i]), clusters[i], plan.lam, plan.samples, rng
                     )
                     if number > 0:
                         (rho @ torch.stack(losses)).backward()
                 records.append([value.item() for value in (*losses, *shares)])
             optimizer.step()
-        weights = as_arrays(parameters)
-        check_finite(weights)
-        transformation = Transformation(projection, weights, plan.normalize)
+        check_finite(as_arrays(f.parameters))
+        transformation = f.frozen()
         yield Round(number, transformation, *by_condition(records))
 
 

@@ -22,7 +22,11 @@ class Transformation:
     normalize: bool
 
     def __call__(self, points: Floats) -> Floats:
-        return forward(self.weights, self.projection(points), self.normalize)
+        return self.of_projected(self.projection(points))
+
+    def of_projected(self, inputs: Floats) -> Floats:
+        """The embedding of points that have passed `projection` already."""
+        return forward(self.weights, inputs, self.normalize)
 
 
 def forward(weights: Mapping[str, Array], inputs: Array, normalize: bool) -> Array:

@@ -97,9 +97,9 @@ def check_conditions(
     )
 
 
-def as_representatives(values: ArrayLike, n: int) -> Ints:
+def as_representatives(values: ArrayLike, n: int, what: str = "The representatives") -> Ints:
     """Sorted, distinct indices of at least one of n points."""
-    return np.unique(_as_indices(values, n, "The representatives"))
+    return np.unique(_as_indices(values, n, what))
 
 
 def _scan(
