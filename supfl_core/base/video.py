@@ -260,7 +260,7 @@ class Video:
 
 _FROM_ARRAYS = (
     "To use arrays, make videos of them: Task.from_arrays({name: features}, {name: labels}, "
-    "fps=...).videos."
+    "fps=...).videos. For points with no order in time, use FacilityLocation, or SupFL to learn."
 )
 
 

@@ -195,6 +195,8 @@ def load_method(path: str | Path) -> Method[Any]:
     """
     path = Path(path).expanduser()
     document, arrays = read_model(path)
+    if "estimator" in document:
+        raise ModelError(f"{path} is a model for plain arrays. Read it with SupFL.load.")
     name = document.get("method")
     if isinstance(name, str) and name not in (*METHODS, Embeddings.name):
         raise ModelError(
