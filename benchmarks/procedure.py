@@ -63,7 +63,9 @@ def videos_of(task: str) -> dict[str, Videos]:
     if task == "robot":
         table = pd.read_csv(Path(os.environ["SUPFL_DATA"]) / "robot-bottle" / "steps.csv")
         steps = {
-            Path(name).stem: tuple(sf.Step(row.step, row.start, row.end) for row in own.itertuples())
+            Path(name).stem: tuple(
+                sf.Step(row.step, row.start, row.end) for row in own.itertuples()
+            )
             for name, own in table.groupby("video")
         }
         videos = sf.Task.from_arrays(angles(), fps=30).videos
@@ -74,7 +76,7 @@ def videos_of(task: str) -> dict[str, Videos]:
         pool = train + validation
     pool = [pool[i] for i in np.random.default_rng(0).permutation(len(pool))]
     # The robot has too few, so some of its marked episodes are judged again.
-    return {"marked": pool[:5], "training": pool[-len(test) :], "test": test}
+    return {"marked": pool[:5], "training": pool[-len(test) :], "test": test, "all": pool + test}
 
 
 def fitted(name: str, train: Sequence[sf.Video]) -> sf.Method[Any]:
@@ -206,16 +208,31 @@ def cycles(on: str) -> dict[str, str]:
         summary = method.summarize(unseen)
         report = sf.report(method, [unseen], [summary])
         start, in_cycles = joined.edges[cuts[3]], [s for r in report.runs.values() for s in r.steps]
-        scores = [faults.f1_from(start, joined, summary, steps) for steps in (summary.steps, in_cycles)]
+        scores = [
+            faults.f1_from(start, joined, summary, steps) for steps in (summary.steps, in_cycles)
+        ]
         scores.append(sf.score_steps(judged, list(map(apart.summarize, judged))).f1_50)
-        gaps = np.abs(report.cycles.start.to_numpy()[:, None] - joined.edges[cuts[1:-1]]).min(axis=0)
+        gaps = np.abs(report.cycles.start.to_numpy()[:, None] - joined.edges[cuts[1:-1]]).min(
+            axis=0
+        )
         rows.append([task, len(report.cycles), f"{np.median(gaps):.0f} s", *(f"{100 * x:.1f}" for x in scores)])  # fmt: skip
     header = ["Task", "Cycles", "Median error of a cut", "F1@50, summary", "F1@50, report", "F1@50, apart"]  # fmt: skip
     return {"cycles": table(header, rows)}
 
 
 def discovery(on: str) -> dict[str, str]:
-    return {}
+    """Steps are found in the test videos too, without their labels, as a user would have it."""
+    rows = []
+    for task in (*SALADS, "salads-sensors", "gtea-1", "gtea-2", "robot"):
+        own = videos_of(task)
+        videos = own["all"] if on == "test" else [v for v in own["all"] if v not in own["test"]]
+        unlabelled = [replace(video, steps=None) for video in videos]
+        count = len({step.name for video in videos for step in video.steps or ()})
+        method = sf.discover_steps(unlabelled, count)
+        scores = sf.score_steps(own[on], [method.summarize(video) for video in own[on]])
+        figures = [f"{100 * score:.1f}" for score in (scores.accuracy, scores.f1_50)]
+        rows.append([task, count, sf.suggest_steps(unlabelled), *figures])
+    return {"discovery": table(["Task", "Steps", "Suggested", "Accuracy", "F1@50"], rows)}
 
 
 def scale(on: str) -> dict[str, str]:

@@ -28,7 +28,9 @@ ROBOT = {
 }
 
 
-def planted(video: sf.Video, rng: np.random.Generator) -> Iterator[tuple[str, str | None, sf.Video]]:
+def planted(
+    video: sf.Video, rng: np.random.Generator
+) -> Iterator[tuple[str, str | None, sf.Video]]:
     """A copy of the video for each kind of fault, with the kind and the step that it concerns."""
     assert video.occurrences is not None
     assert video.labels is not None
@@ -79,7 +81,9 @@ def _video(like: sf.Video, features: np.ndarray, labels: np.ndarray) -> sf.Video
     return replace(video, steps=tuple(step for step in steps if step.name != like.background))
 
 
-def f1_from(start: float, video: sf.Video, summary: sf.Summary, steps: Sequence[sf.FoundStep]) -> float:
+def f1_from(
+    start: float, video: sf.Video, summary: sf.Summary, steps: Sequence[sf.FoundStep]
+) -> float:
     """F1@50 of the steps from `start` on."""
     later = replace(video, steps=tuple(step for step in video.steps or () if step.start >= start))
     found = tuple(step for step in steps if step.start + step.end > 2 * start)

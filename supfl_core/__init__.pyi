@@ -50,6 +50,9 @@ from .dpp.synthetic import synthetic_study as synthetic_study
 from .marking import MarkStore as MarkStore
 from .marking import corrected as corrected
 from .marking import with_marks as with_marks
+from .methods.discovery.method import DiscoveredSteps as DiscoveredSteps
+from .methods.discovery.method import discover_steps as discover_steps
+from .methods.discovery.method import suggest_steps as suggest_steps
 from .methods.dpp_view import view_dpp as view_dpp
 from .methods.embeddings import load_embeddings as load_embeddings
 from .methods.registry import register_method as register_method
@@ -75,6 +78,7 @@ from .teaching.video_check import check_video as check_video
 from .theory import check_recovery as check_recovery
 from .theory import recovery_phases as recovery_phases
 from .theory import recovery_range as recovery_range
+from .workflow.discovery import keep_as_marks as keep_as_marks
 from .workflow.report import Report as Report
 from .workflow.report import report as report
 from .workflow.transfer import load_work as load_work

@@ -13,6 +13,7 @@ from supfl_core.base.errors import InputError, ModelError, SupFLError
 from supfl_core.base.progress import Epoch
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.learning.familiarity import Familiarity
+from supfl_core.methods.discovery.method import DiscoveredSteps
 from supfl_core.methods.embeddings import Embeddings
 from supfl_core.methods.model_file import FAMILIARITY, read_model
 from supfl_core.methods.protocol import Method, State
@@ -63,6 +64,11 @@ METHODS = {
     "dpp-lme": Entry("baselines.dpp", "DppLme", True, "A DPP fitted with a large margin"),
 }
 DEFAULT_METHOD = "supfl-time"
+# These can be saved and loaded, but come from functions of their own and not from `make_method`.
+_MADE_OTHERWISE: dict[str, type[Method[Any]]] = {
+    Embeddings.name: Embeddings,
+    DiscoveredSteps.name: DiscoveredSteps,
+}
 
 
 def method_class(name: str) -> type[Method[Any]]:
@@ -110,7 +116,7 @@ def register_method(method: MethodClass) -> MethodClass:
     name = getattr(method, "name", None)
     if not isinstance(name, str) or not name:
         raise InputError(f'{method.__name__} needs a class attribute such as name = "my-method".')
-    if name == Embeddings.name or (name in METHODS and not METHODS[name].registered):
+    if name in _MADE_OTHERWISE or (name in METHODS and not METHODS[name].registered):
         raise InputError(
             f"{name!r} is one of SupFL's methods. Give {method.__name__} its own name."
         )
@@ -198,14 +204,14 @@ def load_method(path: str | Path) -> Method[Any]:
     if "estimator" in document:
         raise ModelError(f"{path} is a model for plain arrays. Read it with SupFL.load.")
     name = document.get("method")
-    if isinstance(name, str) and name not in (*METHODS, Embeddings.name):
+    if isinstance(name, str) and name not in (*METHODS, *_MADE_OTHERWISE):
         raise ModelError(
             f"{path} holds a model of the method {name!r}, which is not registered. Define or "
             "import its class, call supfl_core.register_method on it, and load the model again."
         )
     try:
         name = document["method"]
-        cls = Embeddings if name == Embeddings.name else method_class(name)
+        cls = _MADE_OTHERWISE.get(name) or method_class(name)
         settings = {key: _tupled(value) for key, value in document["settings"].items()}
         method = cls(document["seed"], **settings)
         method.spec = FeatureSpec(**document["spec"]) if document["spec"] else None

@@ -1,13 +1,16 @@
 """`supfl train`: fit a method to a task, and save the model."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from supfl_core.base.errors import InputError
-from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table, say
+from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table, progress_bar, say
 from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
+
+if TYPE_CHECKING:
+    from supfl_core.base.task import Task
 
 
 @with_task_options
@@ -24,10 +27,14 @@ def command(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Change a setting, as in epochs=20."),
     ] = None,
+    steps: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, help="Find N steps without marks. With 0, it chooses N."),
+    ] = None,
     force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Learn from a task's steps or marks.
+    """Learn from a task's steps or marks, or with --steps, from the recordings alone.
 
     It trains on the task's train split, or if it has none, on every annotated video. supfl-time
     also learns from the unmarked videos, but never from those of the test split.
@@ -45,8 +52,15 @@ def command(
     if out.is_dir():
         raise InputError(f"--out names the folder {out}. Name a file, as in {out / 'model.supfl'}.")
     check_outputs([out], is_model, (), force)  # No task is read from a model file.
+    if steps is not None:
+        if method or settings:
+            raise InputError("--steps has a method of its own, so leave out --method and --set.")
+        _discover(options.open(path), steps, split, out, force, as_json)
+        return
     model = make_method(method or DEFAULT_METHOD, seed, **parse_settings(settings or []))
     task = options.open(path)
+    if not task.annotated:
+        say("With no marks, --steps N finds N steps that the recordings share, and 0 chooses N.")
     task = prepare_with_bar(task, task.annotated)
     plan = training_plan(task, split=split)
     fit(model, task, plan)
@@ -72,6 +86,34 @@ def command(
                 typer.echo(f"{', '.join(names)}: {note}\n")
     if at_k[model.name]:
         _print_scores(f"On {len(plan.test)} test videos, at k = {k}", at_k, SCORE_TITLES)
+
+
+def _discover(
+    task: "Task", count: int, split: int | None, out: Path, force: bool, as_json: bool
+) -> None:
+    from supfl_core.base.text import counted
+    from supfl_core.cli.work import prepare_with_bar
+    from supfl_core.methods.discovery.method import discover_steps, suggest_steps
+
+    tested = {v.name for v in task.split(split)[2]} if task.splits or split is not None else set()
+    task = prepare_with_bar(task, [video for video in task.videos if video.name not in tested])
+    videos = [video for video in task.videos if video.name not in tested]
+    with progress_bar() as progress:
+        model = discover_steps(videos, count or None, order=task.order, progress=progress)
+    model.save(out, force=force)
+    found, suggested = counted(len(model.steps), "step"), suggest_steps(videos)
+    say(f"Saved {found}, found in {counted(len(videos), 'video')}, to {out}")
+    say(f"By a rule of thumb, these recordings have about {counted(suggested, 'step')}.")
+    if model.proposed:
+        say("The names are a proposal: they were given out by the order in order.txt. Check them.")
+    elif task.order:
+        say(f"order.txt has {counted(len(task.order), 'name')}, so the steps are only numbered.")
+    if as_json:
+        result = {"model": str(out), "method": model.name, "trained_on": model.trained_on}
+        named = {"steps": model.steps, "proposed": model.proposed, "suggested_steps": suggested}
+        print_json(result | {"lam": model.lam, "k": model.k, "test": {}} | named)
+    else:
+        print_table("In their usual order", ["Step"], [[name] for name in model.steps])
 
 
 def _print_scores(title: str, scores: dict[str, dict[str, float]], titles: dict[str, str]) -> None:

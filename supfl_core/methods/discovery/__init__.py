@@ -1,0 +1,1 @@
+"""Finding the steps that recordings share, with no marks at all."""

@@ -1,0 +1,109 @@
+"""Giving every segment of some videos a step, when nothing is known of the steps but their number.
+
+Too many steps are found first, and the most alike are then merged. Looking for the right number at
+once spends several on a long step that varies, and leaves short ones to share one.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.progress import Progress
+from supfl_core.learning.grouping import describe, group
+from supfl_core.methods.discovery.step_model import StepModel, step_means
+from supfl_core.scores.steps import runs
+from supfl_core.selection import distances, select, suggest_k
+
+SURPLUS = 1.5
+ROUNDS = 2
+
+
+def shared_steps(videos: Sequence[Floats], count: int, progress: Progress) -> list[Ints]:
+    """Each segment's step in each of the (n, e) videos. Steps are numbered in their usual order.
+
+    There are fewer than `count` only if the videos do not hold that many different stretches.
+    """
+    many, pieces = int(SURPLUS * count), []
+    for points in videos:
+        progress(len(pieces), 2 * len(videos), "Cutting the videos into chapters")
+        pieces.append(_cut(points, max(many, suggest_k(distances(points)))))
+    progress(len(videos), 2 * len(videos), "Sorting the chapters into steps")
+    described = [
+        describe(x, np.eye(own[-1] + 1)[own].T) for x, own in zip(videos, pieces, strict=True)
+    ]
+    grouping = group(described, [[""] * len(own) for own in described], many)
+    labels = [steps[own] for steps, own in zip(grouping.steps, pieces, strict=True)]
+    labels = _refined(videos, labels, count)
+    while _count(labels) > count:
+        labels = _merged(videos, labels)
+    for _ in range(ROUNDS):
+        labels = _refined(videos, labels, count)
+    ranks = np.argsort(np.argsort(usual_places(labels, _count(labels))))
+    return [ranks[own] for own in labels]
+
+
+def usual_places(labels: Sequence[Ints], k: int) -> Floats:
+    """(k,) the median share of a video that has passed in the middle of each step."""
+    places = [
+        [np.median(np.flatnonzero(own == step)) / len(own) for own in labels if step in own]
+        for step in range(k)
+    ]
+    return np.array([np.median(own or [1.0]) for own in places])
+
+
+def divided(videos: Sequence[Floats], labels: Sequence[Ints], step: int, new: int) -> list[Ints]:
+    """Give a part of one step the label `new`.
+
+    Each stretch of it is cut in two, and the pieces are sorted into two kinds. That parts two steps
+    that come in a row, as well as two that look alike.
+    """
+    pieces = []
+    for i, (points, own) in enumerate(zip(videos, labels, strict=True)):
+        for first, end in (span for span in runs(own) if own[span[0]] == step):
+            pieces += [(i, slice(*first + span)) for span in runs(_cut(points[first:end], 2))]
+    result = [own.copy() for own in labels]
+    if len(pieces) < 2:
+        return result
+    looks = np.array([videos[i][span].mean(axis=0) for i, span in pieces])
+    centred = looks - looks.mean(axis=0)
+    kinds = (centred @ np.linalg.svd(centred, full_matrices=False)[2][0] > 0).astype(np.int64)
+    for _ in range(10):
+        kinds = distances(step_means(looks, kinds, 2), to=looks).argmin(axis=0)
+    for (i, span), kind in zip(pieces, kinds, strict=True):
+        result[i][span] = step if kind == kinds[0] else new
+    return result
+
+
+def _cut(points: Floats, k: int) -> Ints:
+    """(n,) the number of each segment's chapter."""
+    chapters = select(distances(points), k=min(k, len(points)), solver="intervals").assignment
+    return np.unique(chapters, return_inverse=True)[1]
+
+
+def _refined(videos: Sequence[Floats], labels: list[Ints], least: int) -> list[Ints]:
+    """A round of Viterbi training, unless it would leave fewer than `least` steps."""
+    model = StepModel.fit(videos, labels, _count(labels))
+    refined = _renumbered([model.labels(points) for points in videos])
+    return refined if _count(refined) >= min(least, _count(labels)) else labels
+
+
+def _merged(videos: Sequence[Floats], labels: list[Ints]) -> list[Ints]:
+    """Merge two steps by Ward's criterion, in which a step weighs as many videos as have it."""
+    k = _count(labels)
+    means = step_means(np.concatenate(videos), np.concatenate(labels), k)
+    means /= np.linalg.norm(means, axis=1, keepdims=True) + 1e-12
+    having = np.sum([np.bincount(own, minlength=k) > 0 for own in labels], axis=0)
+    costs = (1 - means @ means.T) / np.add.outer(1 / having, 1 / having)
+    np.fill_diagonal(costs, np.inf)
+    kept, gone = np.unravel_index(costs.argmin(), costs.shape)
+    return _renumbered([np.where(own == gone, kept, own) for own in labels])
+
+
+def _renumbered(labels: list[Ints]) -> list[Ints]:
+    used = np.unique(np.concatenate(labels))
+    return [np.searchsorted(used, own) for own in labels]
+
+
+def _count(labels: Sequence[Ints]) -> int:
+    return int(max(own.max() for own in labels)) + 1
