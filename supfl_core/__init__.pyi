@@ -47,6 +47,8 @@ from .datasets import fetch as fetch
 from .datasets import prepare as prepare
 from .dpp.synthetic import synthetic_omega_sweep as synthetic_omega_sweep
 from .dpp.synthetic import synthetic_study as synthetic_study
+from .estimators.facility_location import FacilityLocation as FacilityLocation
+from .estimators.supfl import SupFL as SupFL
 from .marking import MarkStore as MarkStore
 from .marking import corrected as corrected
 from .marking import with_marks as with_marks

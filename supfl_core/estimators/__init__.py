@@ -1,0 +1,1 @@
+"""Selection and learning on plain arrays, whose rows are points in no order and with no time."""
