@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -101,6 +101,17 @@ class Review:
             for each in said.judgements:
                 each.step = names.get(each.step, each.step)
 
+    def add(self, theirs: Said, stems: Mapping[str, str]) -> None:
+        """Take in another folder's review, in which our videos have these `stems`."""
+        ours = {stem: self._stems[name] for name, stem in stems.items()}
+        with self._changing() as said:
+            for step, note in theirs.notes.items():
+                _add_note(said, step, note)
+            for each in (each for each in theirs.judgements if each.recording in ours):
+                new = replace(each, recording=ours[each.recording])
+                if not any(own.is_about(new) for own in said.judgements):
+                    said.judgements.append(new)
+
     @contextmanager
     def _changing(self) -> Iterator[Said]:
         with locked(self.path.parent):
@@ -128,5 +139,6 @@ def read_review(path: Path) -> Said:
 
 
 def _add_note(said: Said, step: str, note: str) -> None:
-    if note not in (own := said.notes.get(step, "")):
+    own = said.notes.get(step, "")
+    if f"\n{note}\n" not in f"\n{own}\n":
         said.notes[step] = f"{own}\n{note}".strip()

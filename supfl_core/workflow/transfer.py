@@ -18,17 +18,20 @@ from supfl_core.base.limits import MAX_ANNOTATION_BYTES, MAX_ARRAY_BYTES, check_
 from supfl_core.base.storage import atomic_path, dump_document, parse_document, reading
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
-from supfl_core.base.work import RECORD, Related, read_record, settle, write_record
-from supfl_core.base.workspace import Workspace
+from supfl_core.base.work import RECORD, Record, Related, match, read_record, settle, write_record
+from supfl_core.base.workspace import Workspace, owner_of
 from supfl_core.datasets.parsing.zips import check_honest_sizes, open_zip
 from supfl_core.marking import MarkStore
 from supfl_core.marking.merging import check_marks, merge_marks
 from supfl_core.workflow.choices import CHOICES, Choices, read_choices
 from supfl_core.workflow.models import facts_path, free_path, read_facts
+from supfl_core.workflow.review import REVIEW, Review, read_review
 
 _HEAD, _KIND, VERSION = "supfl-work.json", "work", 1
 _FILE = r"[\w+-][\w.+-]*"
-_PART = re.compile(rf"{RECORD}|{CHOICES}|(marks|models)/{_FILE}\.json|models/{_FILE}\.supfl")
+_PART = re.compile(
+    rf"{RECORD}|{CHOICES}|{REVIEW}|(marks|models)/{_FILE}\.json|models/{_FILE}\.supfl"
+)
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,8 @@ def pack_work(task: Task, workspace: Workspace | None = None) -> bytes:
         workspace: Where its work is kept. By default `Workspace.default()`.
 
     Returns:
-        The file's content: marks and corrections, finished or not, the models, and the choices of
-        how to read the task. The recordings are not in it.
+        The file's content: marks and corrections, finished or not, the models, the notes on steps,
+        the verdicts on findings, and the choices of how to read the task. No recording is in it.
 
     Raises:
         FormatError: A stored file cannot be read.
@@ -87,6 +90,7 @@ def pack_work(task: Task, workspace: Workspace | None = None) -> bytes:
     files = {f"marks/{path.name}": path for path in workspace.marks(task).glob("*")}
     if task.path and (choices := workspace.work_at(task.path) / CHOICES).exists():
         files[CHOICES] = choices
+    files |= {path.name: path for path in work.folder.glob(REVIEW)}
     files |= {f"models/{path.name}": path for path in workspace.models(task).glob("*")}
     with (
         TemporaryDirectory() as scratch,
@@ -182,7 +186,12 @@ def _merge(
     for model in models:
         read_model(model)
         read_facts(model)
+    review = Review(task, workspace)
+    said, _ = read_review(source / REVIEW), read_review(review.path)
     videos, aside = merge_marks(MarkStore(task, workspace), source, marks_at)
+    if said.notes or said.judgements:
+        entries = (read_record(source) or Record()).entries
+        review.add(said, match(entries, owner_of(task).contents))
     added, folder = [], workspace.models(task)
     for model in models:
         if not any(filecmp.cmp(model, own, shallow=False) for own in folder.glob("*.supfl")):

@@ -49,6 +49,25 @@ def test_verdicts_and_notes_follow_a_renamed_video_into_the_reports(folder):
     assert len(review.applied_to(report).findings) == len(report.findings)
 
 
+def test_a_download_of_the_work_carries_the_review_and_replaces_none(folder, tmp_path_factory):
+    review, report = opened(folder)
+    review.judge(finding(report, "not_found"), "confirmed")
+    review.judge(finding(report, "stall"), "dismissed")
+    review.set_note("a", "Theirs")
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    (elsewhere / "work.zip").write_bytes(sf.pack_work(sf.load_task(folder)))
+    (folder / "features" / "v6.npy").rename(folder / "features" / "z.npy")
+
+    task, workspace = sf.load_task(folder), sf.Workspace(elsewhere)
+    review, report = Review(task, workspace), sf.report(Reader(), task.videos)
+    review.judge(finding(report, "stall"), "confirmed")
+    review.set_note("a", "Ours")
+    for _ in range(2):
+        sf.load_work(task, elsewhere / "work.zip", workspace)
+    assert list(filter(None, review.verdicts(report))) == ["confirmed"] * 2
+    assert review.applied_to(report).notes == {"a": "Ours\nTheirs"}
+
+
 def test_a_dismissed_stall_does_not_hide_one_at_another_time(folder):
     review, report = opened(folder)
     review.judge(finding(report, "stall")._replace(start=0.0, end=1.0), "dismissed")
