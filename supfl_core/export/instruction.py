@@ -30,13 +30,12 @@ def instruction_html(handout: Handout) -> str:
             f'<h2>{number}. {text(card.name)}</h2><p class="quiet">{card.time}</p>'
             f"<p>{note}</p></div></article>\n"
         )
-    lead = basis(handout.procedure)
-    return page(_title(handout), lead, handout.credit, "".join(items), "instruction")
+    return page(_title(handout), _lead(handout), handout.credit, "".join(items), "instruction")
 
 
 def instruction_markdown(handout: Handout) -> str:
     """The pictures are in the file, at its end, so that the text stays easy to edit."""
-    blocks, pictures = [f"# {_plain(_title(handout))}", basis(handout.procedure)], []
+    blocks, pictures = [f"# {_plain(_title(handout))}", _lead(handout)], []
     for number, card in enumerate(_cards(handout), 1):
         blocks.append(f"## {number}. {_plain(card.name)}")
         if card.picture:
@@ -49,6 +48,14 @@ def instruction_markdown(handout: Handout) -> str:
 
 def _title(handout: Handout) -> str:
     return f"{handout.title}: work instruction" if handout.title else "Work instruction"
+
+
+def _lead(handout: Handout) -> str:
+    """A numbered list reads as the only way, which the recordings may not bear out."""
+    procedure = handout.procedure
+    same = sum(n for steps, n, _ in procedure.variants.to_numpy() if steps == procedure.order)
+    kept = f"{counted(same, 'run') if same else 'No run'} had exactly these steps in this order."
+    return f"{basis(procedure)} {kept}"
 
 
 def _cards(handout: Handout) -> list[_Card]:

@@ -1,6 +1,7 @@
 """A procedure's report as one HTML page. Its charts are plain boxes, which print well."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from supfl_core.base.colours import NEUTRAL
 from supfl_core.base.text import counted, timestamp
@@ -8,18 +9,29 @@ from supfl_core.export.handout import KIND_TITLES, Handout, basis, duration
 from supfl_core.export.pages import page, text
 from supfl_core.procedure.findings import CONFIDENT, LEAST_RUNS
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _PICTURE_HEIGHT = 108
 _MOST_VARIANTS, _MOST_FOLLOWERS = 5, 3
 
 
 def report_html(handout: Handout) -> str:
+    findings = handout.procedure.findings
+    sure = findings["confidence"] >= CONFIDENT
+    confident = _findings(handout, findings[sure], "findings") or "<p>No confident finding.</p>"
+    if len(handout.procedure.runs) < LEAST_RUNS:
+        confident += f'<p class="quiet">Most kinds of finding take {LEAST_RUNS} runs or more.</p>'
     sections = {
         "Steps and their times": _steps(handout),
-        "Findings": _findings(handout),
+        "Findings": confident,
         "Order": _order(handout),
         "Runs": _runs(handout),
+        "Hints, under 50% sure": _findings(handout, findings[~sure], "findings quiet"),
     }
-    body = "".join(f"<section><h2>{h}</h2>\n{part}</section>\n" for h, part in sections.items())
+    body = "".join(
+        f"<section><h2>{h}</h2>\n{part}</section>\n" for h, part in sections.items() if part
+    )
     title = f"{handout.title}: procedure report" if handout.title else "Procedure report"
     return page(title, basis(handout.procedure), handout.credit, body, "report")
 
@@ -47,24 +59,14 @@ def _steps(handout: Handout) -> str:
     return _table("steps", header, rows)
 
 
-def _findings(handout: Handout) -> str:
-    procedure = handout.procedure
-    numbers = {name: i for i, name in enumerate(procedure.runs)}
-    sure: list[Sequence[str]] = []
-    hints: list[Sequence[str]] = []
-    for each in procedure.findings.itertuples():
+def _findings(handout: Handout, findings: "pd.DataFrame", kind: str) -> str:
+    numbers, rows = {name: i for i, name in enumerate(handout.procedure.runs)}, []
+    for each in findings.itertuples():
         where = f'<a href="#run-{numbers[each.run]}">{text(each.run)}</a>'
         step = _chip(handout, each.step) if each.step else ""
         cells = where, timestamp(each.start, 0), KIND_TITLES[each.kind], step
-        row = (*cells, f"{each.confidence:.0%}", text(each.reason))
-        (sure if each.confidence >= CONFIDENT else hints).append(row)
-    header = ("Run", "At", "Finding", "Step", "Confidence", "Reason")
-    html = _table("findings", header, sure) or "<p>No confident finding.</p>"
-    if len(numbers) < LEAST_RUNS:
-        html += f'<p class="quiet">Most kinds of finding take {LEAST_RUNS} runs or more.</p>'
-    if hints:
-        html += "<h3>Hints, each more likely wrong than right</h3>"
-    return html + _table("findings quiet", header, hints)
+        rows.append((*cells, f"{each.confidence:.0%}", text(each.reason)))
+    return _table(kind, ("Run", "At", "Finding", "Step", "Confidence", "Reason"), rows)
 
 
 def _order(handout: Handout) -> str:

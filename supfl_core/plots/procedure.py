@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 _ROW = 30  # Pixels.
 _LABELLED = 0.3  # The share of the commonest succession from which an arrow shows its count.
+_MOST_ARROWS = 2  # For each step.
+_MOST_LABELS = 8
 _NOT_DIMMED = {"unselected": {"marker": {"opacity": 0.8}}}
 
 
@@ -71,7 +73,8 @@ def step_times(report: "Procedure", steps: Sequence[str] = ()) -> go.Figure:
                     for run, own in stretches.items()
                 ],
                 hovertext=[
-                    f"{plain(run)}<br>{plain(name)}: {own:.1f} s<br>Median: {usual:.1f} s"
+                    f"{plain(run)}<br>{plain(name)}: {own:.1f} s<br>Median: {usual:.1f} s<br>"
+                    f"Middle half: {low:.1f} to {high:.1f} s"
                     for run, own in zip(stretches, seconds, strict=True)
                 ],
                 hoverinfo="text",
@@ -81,7 +84,7 @@ def step_times(report: "Procedure", steps: Sequence[str] = ()) -> go.Figure:
     return figure(
         traces,
         shapes=shapes,
-        xaxis={"title": "Seconds in a run", "rangemode": "tozero", "side": "top"},
+        xaxis={"title": "Seconds in a run", "rangemode": "tozero"},
         yaxis=row_axis([name for name, *_ in rows]) | {"showgrid": False},
         height=80 + max(_ROW, 360 // max(len(rows), 6)) * len(rows),
         showlegend=False,
@@ -98,12 +101,15 @@ def step_order(report: "Procedure", steps: Sequence[str] = ()) -> go.Figure:
 
     Returns:
         A Plotly figure with the steps in their usual order, from the top. Arrows on the right jump
-        ahead, and those on the left go back.
+        ahead, and those on the left go back. The rarest are left out where there would be more than
+        twice as many arrows as steps; `report.transitions` has all.
     """
     colours, order = step_colours([*steps, *report.order]), report.order
     most, traces = report.transitions["count"].max(), []
     turn = np.linspace(0, np.pi, 25)
-    for before, after, count, share in report.transitions.to_numpy()[::-1]:
+    for before, after, count, share in report.transitions.to_numpy()[: _MOST_ARROWS * len(order)][
+        ::-1
+    ]:
         start, jump = order.index(before), order.index(after) - order.index(before)
         reach = 0 if jump == 1 else np.sign(jump) * (abs(jump) / len(order)) ** 0.7
         x, y = reach * np.sin(turn), start + jump * (1 - np.cos(turn)) / 2
@@ -204,25 +210,36 @@ def aligned_runs(
         steps: The step names in the order that gives them their colours, such as `task.steps`.
 
     Returns:
-        A Plotly figure. A step without a band has no partner at that place in the other run.
+        A Plotly figure. A faint band joins a step that came at another place in the order, and a
+        step without a band has no partner.
 
     Raises:
         InputError: There is no such run.
     """
-    pairs, colours = report.align(first, second).dropna(), step_colours([*steps, *report.order])
+    pairs, colours = report.align(first, second), step_colours([*steps, *report.order])
     above, below = report.runs[first].start, report.runs[second].start
+    moved = [
+        (step, *one[1:3], *other[3:])
+        for step, own in pairs[pairs.isna().any(axis=1)].groupby("step")
+        for one, other in zip(
+            own.dropna(subset="first_start").to_numpy(),
+            own.dropna(subset="second_start").to_numpy(),
+            strict=False,
+        )
+    ]
     bands = [
         {
             "type": "path",
             "path": f"M{a - above},0.2 L{b - above},0.2 L{d - below},0.8 L{c - below},0.8 Z",
             "fillcolor": colours.get(step, NEUTRAL),
-            "opacity": 0.3,
+            "opacity": opacity,
             "line": {"width": 0},
         }
-        for step, a, b, c, d in pairs.to_numpy()
+        for opacity, rows in ((0.15, moved), (0.45, pairs.dropna().to_numpy()))
+        for step, a, b, c, d in rows
     ]
     drawn = run_timelines(report, [first, second], steps).update_traces(width=0.4)
-    return drawn.update_layout(shapes=bands, height=210, yaxis_range=[1.25, -0.25])
+    return drawn.update_layout(shapes=bands, height=240, yaxis_range=[1.25, -0.25])
 
 
 def pick_map(
@@ -243,7 +260,7 @@ def pick_map(
         points: (m, 2) places for the rows of `report.occurrences`, in place of `projection`.
 
     Returns:
-        A Plotly figure, with each step's name at the middle of its picks.
+        A Plotly figure, with each step's name at the middle of its picks if the steps are few.
     """
     colours, picks = step_colours([*steps, *report.order]), report.occurrences
     if points is None and len(picks):
@@ -269,7 +286,13 @@ def pick_map(
         labels.append({**place, "text": plain(name), "bgcolor": GRID, "font": {"size": 12}})
     hidden = {"visible": False}
     return figure(
-        traces, annotations=labels, xaxis=hidden, yaxis=hidden, height=580, hovermode="closest"
+        traces,
+        annotations=labels if len(labels) <= _MOST_LABELS else [],
+        legend={"y": 0, "yanchor": "top", "font": {"size": 12}},
+        xaxis=hidden,
+        yaxis=hidden,
+        height=520 + 9 * len(labels),
+        hovermode="closest",
     )
 
 

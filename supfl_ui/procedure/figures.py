@@ -1,5 +1,7 @@
 """The sections that are one figure: times, order, the map of picks, and cycles."""
 
+from typing import Any
+
 import streamlit as st
 
 from supfl_core import plots
@@ -31,14 +33,10 @@ def times(shown: Shown) -> None:
                 "A point is one run's total time in a step, the line is the median, and the band "
                 "holds the middle half. Click a point to play that run there.",
             )
-        rows = [
-            {"Step": name, "Runs": runs, "Median": usual, "From": low, "To": high}
-            for name, runs, usual, low, high in shown.report.steps.to_numpy()
-        ]
-        half = "Half of the runs lie between “From” and “To”."
-        seconds = st.column_config.NumberColumn(format="%.1f s", help=half)
-        config = dict.fromkeys(("Median", "From", "To"), seconds)
-        st.dataframe(rows, hide_index=True, column_config=config, height="content")
+        table = shown.report.steps[["name", "runs", "median_seconds"]]
+        median = st.column_config.NumberColumn("Median", format="%.1f s")
+        config: dict[str, Any] = {"name": "Step", "runs": "Runs", "median_seconds": median}
+        st.dataframe(table, hide_index=True, column_config=config, height="content")
 
 
 def order(shown: Shown) -> None:
@@ -49,7 +47,7 @@ def order(shown: Shown) -> None:
     with side:
         st.caption(
             "The steps are in their usual order, from the top. A thicker arrow is more common, "
-            "and has the colour of the step that it leaves."
+            "and has the colour of the step that it leaves. Of many, the rarest are left out."
         )
         if len(variants) > 1 and variants["count"].max() == 1:
             st.markdown("**No two runs have quite the same order.**")

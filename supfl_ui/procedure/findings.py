@@ -19,7 +19,7 @@ _AT_ONCE = 12
 _LISTS = {"sure": "Confident", "hints": "Hints", "confirmed": "Confirmed", "dismissed": "Dismissed"}
 _ABOUT = {
     "sure": "Judged against the other runs. A model found the steps, so look before you act.",
-    "hints": "Each is more likely wrong than right. A step that was not found was often missed.",
+    "hints": "These are under 50% sure. A step that was not found may well have been missed.",
     "confirmed": "The reports give these as certain.",
     "dismissed": "The reports leave these out.",
 }

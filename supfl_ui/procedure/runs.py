@@ -54,8 +54,8 @@ def two_runs(shown: Shown) -> None:
     with side:
         chosen_clip(
             shown,
-            "A step without a band was not found at that place in the other run. Click a step to "
-            "play it.",
+            "A faint band joins a step that came at another place in the order. One without a band "
+            "has no partner in the other run. Click a step to play it.",
         )
 
 

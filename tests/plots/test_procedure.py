@@ -17,7 +17,8 @@ def test_the_figures_show_what_the_scripts_say():
     assert min(arrows["c → b<br>1×"].x) < 0 < max(arrows["a → c<br>1×"].x)
 
     assert len(sf.plots.aligned_runs(report, "v0", "v1").layout.shapes) == 3
-    assert len(sf.plots.aligned_runs(report, "v0", "v2").layout.shapes) == 2
+    bands = sf.plots.aligned_runs(report, "v0", "v2").layout.shapes
+    assert [band.opacity < 0.2 for band in bands] == [True, False, False]
 
     places = np.array([(t.x, t.y) for t in sf.plots.pick_map(report, Reader()).data])
     assert places.std(axis=2).max() < 0.5 < places.mean(axis=2).std(axis=0).min()
