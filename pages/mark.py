@@ -3,6 +3,7 @@
 import streamlit as st
 
 from supfl_core import marking
+from supfl_ui.frame.cameras import choose_camera
 from supfl_ui.frame.extraction import offer_extraction
 from supfl_ui.frame.playback import player_url
 from supfl_ui.frame.shell import messages, page
@@ -30,11 +31,11 @@ with page("Mark", "How do I teach it my task, or correct it?") as context:
         work.offer_transfer(context, standing)
 
     # The editor keeps its place on the page whatever comes before it, or playback would restart.
-    source = None
+    source, camera = None, choose_camera(context.video)
     with st.container(), messages():
         work.work_notices(context)
-        source = player_url(context)
-    editor(context, store, layer, standing.names, source)
+        source = player_url(context, camera.video)
+    editor(context, store, layer, standing.names, source, camera.offset)
     offer_extraction(context.task, context.source, context.workspace)
 
     with next_video:  # Last, because it may have to look at many videos.

@@ -34,6 +34,7 @@ class Choices:
         options = LoadOptions().updated(read_choices(self._file).get(self._activity, {}))
         settled = ["segment_frames", "stride_frames"] if model else []
         settled += ["backbone", "weights", "fps"] if model and model.backbone else []
+        settled += ["signals"] if model and model.signals else []
         values = {name: getattr(options, name) for name in KEPT_OPTIONS if name not in settled}
         return {name: value for name, value in values.items() if value is not None}
 

@@ -15,6 +15,7 @@ from supfl_core.plots.umap_worker import UmapWorker
 from supfl_core.views.explorer.code import Origin
 from supfl_core.views.explorer.service import ExplorerService
 from supfl_core.workflow.explore import Exploration
+from supfl_ui.frame.cameras import choose_camera
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import EXPLORER_VIEW
 from supfl_ui.frame.playback import player_url
@@ -34,10 +35,11 @@ def explorer(context: Context) -> None:
     link = {name: st.query_params[name] for name in EXPLORER_VIEW if name in st.query_params}
     # The notice of a proxy in the making has its own place, or its going would move the player.
     with st.container():
-        video_url = player_url(context)
+        camera = choose_camera(context.video)
+        video_url = player_url(context, camera.video)
         if _is_corrected(context):
             st.caption("You corrected this video on Mark. Explore shows the model's picks.")
-    mount(service.view(video_url, link))
+    mount(service.view(video_url, link, camera.offset))
 
 
 def umap_worker(context: Context) -> UmapWorker | None:

@@ -18,6 +18,7 @@ from supfl_ui.frame.storyboard import storyboard
 from supfl_ui.frame.text import md, message
 from supfl_ui.frame.widgets import chart, step_legend
 from supfl_ui.home.options import reading_options
+from supfl_ui.home.signals import signal_switches
 
 _MOST_TIMELINES = 16
 
@@ -72,6 +73,7 @@ def task_contents(context: Context) -> None:
     if task.order:
         kind = "Fixed order, each step once" if task.videos[0].order else "Usual order"
         st.markdown(f"**{kind}:** {' → '.join(map(md, task.order))}")
+    signal_switches(task)
     if task.notes:
         _notes(task.notes)
     reading_options(task)

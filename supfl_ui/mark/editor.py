@@ -13,9 +13,17 @@ from supfl_ui.server.mounting import mount
 
 
 def editor(
-    context: Context, store: MarkStore, layer: Layer, names: Sequence[str], source: str | None
+    context: Context,
+    store: MarkStore,
+    layer: Layer,
+    names: Sequence[str],
+    source: str | None,
+    offset: float,
 ) -> None:
-    """Edit one layer of the chosen video, which plays from `source`, offering the step `names`."""
+    """Edit one layer of the chosen video, offering the step `names`.
+
+    It plays from `source`, which starts at the second `offset`.
+    """
     # One for each task, kept for good: edits may still be on their way after the user moves on.
     marks = st.session_state.setdefault(f"mark-service-{store.folder}", MarkService(store))
     marks.store = store
@@ -24,4 +32,6 @@ def editor(
     if not (same_task and suggestions.model == context.model):
         suggestions = SuggestionService(context.loaded, context.model, context.workspace)
         st.session_state["mark-suggestions"] = suggestions
-    mount(editor_view(marks, suggestions, context.task, context.video, layer, names, source))
+    mount(
+        editor_view(marks, suggestions, context.task, context.video, layer, names, source, offset)
+    )

@@ -4,8 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from supfl_core.methods.protocol import Method
-from supfl_ui.frame.text import percent
+from supfl_core.methods.protocol import Method, capabilities
+from supfl_ui.frame.text import md, percent
 
 
 def decisions(method: Method[Any]) -> None:
@@ -26,9 +26,26 @@ def decisions(method: Method[Any]) -> None:
             f"The unmarked videos: {percent(after)} with them, and {percent(before)} without. "
             f"They were **{'used' if after > before else 'left out'}**."
         )
+    lines += _signal_worth(method, shares.get("all signals"))
     if lines:
         st.markdown("**What validation decided**\n" + "".join(f"\n- {line}" for line in lines))
         st.caption(
             "Shares of segments named as the marks suggest, in held-out videos and harder copies "
             "of them. They compare the choices, and are no score for new videos."
         )
+
+
+def _signal_worth(method: Method[Any], together: float | None) -> list[str]:
+    silent = getattr(method, "silent_signals", ())
+    lines = [
+        f"The signal **{md(name)}**: {percent(alone)} alone, and {percent(without)} without it."
+        + " It did harm, and is **left out**." * (name in silent)
+        for name, (alone, without) in capabilities(method).signal_worth.items()
+    ]
+    if lines and together is not None:
+        lines.insert(
+            0,
+            f"All signals together: {percent(together)}. Below, the same networks are given fewer "
+            "signals. Trained on just those, they may do better.",
+        )
+    return lines

@@ -37,7 +37,7 @@ class SignalSettings:
 
 def _as_signal_settings(tables: Any, name: str = "signals") -> dict[str, SignalSettings]:
     checks = {one.name: one.metadata["check"] for one in fields(SignalSettings)}
-    settings = {}
+    settings: dict[str, SignalSettings] = {}
     for signal, table in tables.items():
         where = f"{name}.{signal}"
         if isinstance(table, dict) and table and all(isinstance(v, dict) for v in table.values()):

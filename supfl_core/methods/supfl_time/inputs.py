@@ -80,6 +80,12 @@ class Inputs:
             return self.projection(video.features)
         return self.projection(_with_velocity(self.scaling(channels(video)), self.moving))
 
+    @property
+    def silent(self) -> list[str]:
+        """The signals that are not read."""
+        basis, signals = self.projection.basis, self.signals or {}
+        return [name for name, inputs in signals.items() if not basis[:, slice(*inputs)].any()]
+
     def without(self, *names: str) -> "Inputs":
         """The same map with these signals silent."""
         basis = self.projection.basis.copy()

@@ -132,6 +132,11 @@ class SupflTime(FacilityMethod[TimeSettings]):
         length, stride, usual = values["length"], values["stride"], values.get("usual_size")
         self._ensemble = Ensemble(inputs, length, stride, self.settings.context, networks, usual)
 
+    @property
+    def silent_signals(self) -> list[str]:
+        """The signals that validation showed to do harm, and that the trained model leaves out."""
+        return self._ensemble.inputs.silent
+
     def __supfl_capabilities__(self) -> Capabilities:
         found = zip(self._titles(), map(tuple, self.validation.found), strict=False)
         return Capabilities(

@@ -49,17 +49,17 @@ def _asking(name: str, revision: str | None, file: str) -> Iterator[None]:
         # With no network this fails at once, where a download would retry for half a minute.
         hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision))
         yield
-    except errors.RemoteEntryNotFoundError as error:
-        raise InputError(
-            f"{name} on the model hub has no {file}. A backbone must be an image model for the "
-            f"transformers library, with its weights in one {WEIGHTS}."
-        ) from error
     except errors.RepositoryNotFoundError as error:
         raise InputError(
             f"There is no folder {name}, and no such model on the hub that is open to you. Check "
             "the name, or sign in with `hf auth login`."
         ) from error
     except Exception as error:  # The hub's client lets its HTTP library's own errors through.
+        if isinstance(error, errors.HfHubHTTPError) and error.response.status_code == 404:
+            raise InputError(
+                f"{name} on the model hub has no {file}. A backbone must be an image model for "
+                f"the transformers library, with its weights in one {WEIGHTS}."
+            ) from error
         raise NetworkError(
             f"Could not download {name} from the model hub. Check the name and the network, or "
             "give a folder that holds the model, or choose the `quick` backbone, which needs no "

@@ -12,7 +12,7 @@ export class Player {
     this.onTime = onTime;
     /** @type {string | null} */
     this.source = null;
-    this.resting = 0;
+    this.resting = this.offset = 0;
     const tick = () => {
       this.onTime(this.time);
       if (!video.paused && video.isConnected) requestAnimationFrame(tick);
@@ -22,7 +22,7 @@ export class Player {
     video.addEventListener("loadedmetadata", () => {
       // A browser that lacks the codec of the pictures may still play the sound, with no error.
       if (!video.videoWidth) host.cannotPlay(this.source);
-      if (this.resting) video.currentTime = this.resting;
+      if (this.resting) video.currentTime = this.resting - this.offset;
     });
     video.addEventListener("error", () => {
       if (video.error.code >= MediaError.MEDIA_ERR_DECODE) host.cannotPlay(this.source);
@@ -30,12 +30,16 @@ export class Player {
   }
 
   /**
-   * Setting `src` restarts playback, so it is set only when it changes.
+   * Setting `src` restarts playback, so it is set only when it changes. The position is kept, as a
+   * change of camera needs.
    * @param {string} source
+   * @param {number} offset The second of the recording at which this file starts.
    */
-  async load(source) {
+  async load(source, offset = 0) {
     this.video.hidden = !source;
     if (source === this.source) return;
+    this.resting = this.time;
+    this.offset = offset;
     this.source = source;
     this.video.removeAttribute("src");
     this.video.load();
@@ -44,13 +48,13 @@ export class Player {
   }
 
   get time() {
-    return this.video.readyState ? this.video.currentTime : this.resting;
+    return this.video.readyState ? this.video.currentTime + this.offset : this.resting;
   }
 
   /** @param {number} time */
   seek(time) {
     this.resting = time;
-    if (this.video.readyState) this.video.currentTime = time;
+    if (this.video.readyState) this.video.currentTime = time - this.offset;
     this.onTime(time);
   }
 

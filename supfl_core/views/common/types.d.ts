@@ -18,7 +18,12 @@ interface Host {
 interface Replies {
   /** Pictures, by segment in the explorer and in the order of the times in the editor. */
   thumbnails: Record<number, string>;
+  curves: CurveLane[];
 }
+
+type Channels = { sensor: string; first: number; count: number };
+type CurveChoice = Channels & { title: string };
+type CurveLane = { title: string; paths: string[] };
 
 interface View {
   update(data: unknown): void;

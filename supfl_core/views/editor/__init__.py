@@ -11,6 +11,7 @@ from supfl_core.base.video import Video
 from supfl_core.datasets import pending
 from supfl_core.marking import Layer
 from supfl_core.plots.style import PALETTE, step_colours
+from supfl_core.views.common.curves import curve_choices
 from supfl_core.views.editor.marks import MarkService, digest
 from supfl_core.views.editor.suggestions import SuggestionService
 from supfl_core.views.view import View
@@ -24,6 +25,7 @@ def editor_view(
     layer: Layer,
     names: Sequence[str],
     source: str | None,
+    offset: float = 0.0,
 ) -> View:
     """The editor, on one layer of one video.
 
@@ -35,6 +37,7 @@ def editor_view(
         layer: "marks" or "chapters".
         names: Step names to offer after the task's own.
         source: What the host's `videoUrl` turns into the video's address, or None.
+        offset: The second of the recording at which that video starts.
 
     Returns:
         The view.
@@ -50,6 +53,8 @@ def editor_view(
         "video": video.name,
         "duration": video.duration,
         "source": source,
+        "offset": offset,
+        "curves": curve_choices(video),
         "has_file": video.path is not None,
         "has_features": not pending(replace(task, videos=(video,)), suggestions.workspace),
         "model": model.title,

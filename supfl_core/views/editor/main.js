@@ -1,5 +1,6 @@
 // The editor of marks and chapters. It shows an edit at once, and the queue sees it saved.
 
+import { Curves } from "../common/curves.js";
 import { partsOf } from "../common/dom.js";
 import { SegmentMap } from "../common/map.js";
 import { Player } from "../common/player.js";
@@ -33,6 +34,9 @@ export default class Editor {
     this.listening = new AbortController();
     this.player = new Player(host, parts.video, (time) => this.showTime(time));
     this.timeline = new Timeline(parts.timeline, commands);
+    this.curves = new Curves(parts.curves, parts.channels, (channels) =>
+      host.call(this.data.suggestions, "curves", { video: this.data.video, ...channels }),
+    );
     this.list = new PinList(parts.list, commands);
     this.cards = new SuggestionCards(parts.cards, commands);
     this.names = new Names(parts.chips, parts.names, (index) => commands.useName(index));
@@ -61,6 +65,7 @@ export default class Editor {
       parts.video.playbackRate = parts.video.defaultPlaybackRate = Number(parts.speed.value);
       commands.focus();
     });
+    on(parts.channels, "change", () => commands.focus());
     for (const type of ["play", "pause", "emptied"]) {
       on(parts.video, type, () => (parts.play.textContent = parts.video.paused ? "Play" : "Pause"));
     }
@@ -80,7 +85,8 @@ export default class Editor {
     if (changed("task", "video", "digest")) this.pageDigest = data.digest;
     this.queue = queueFor(this.host, data.task);
     this.queue.watch(data.marks, data.video, (refusals) => this.answered(refusals));
-    this.player.load(data.source);
+    this.player.load(data.source, data.offset);
+    if (changed("suggestions", "video")) this.curves.open(data.curves);
     if (changed("suggestions", "video", "has_features")) {
       this.thumbnails = data.has_file ? new Thumbnails(this.host, data.suggestions, data.video) : null;
       this.askModel();
@@ -96,6 +102,7 @@ export default class Editor {
     this.draw();
     if (changed("task", "video", "duration")) {
       this.timeline.open(data.duration, data.steps);
+      this.curves.span(0, data.duration);
       this.player.seek(0);
     }
   }

@@ -11,6 +11,7 @@ from supfl_core.base.workspace import Workspace
 from supfl_core.marking import step_pins
 from supfl_core.plots.maps import embedding_map
 from supfl_core.video import thumbnails
+from supfl_core.views.common.curves import curves
 from supfl_core.views.view import Service, jpeg_uri
 from supfl_core.workflow.models import ModelEntry
 
@@ -51,6 +52,10 @@ class SuggestionService(Service):
         path = self.task.video(video).path
         pictures = thumbnails(path, times, workspace=self.workspace) if path else []
         return [jpeg_uri(jpeg) for jpeg in pictures]
+
+    def on_curves(self, video: str, sensor: str, first: int, count: int) -> list[dict[str, Any]]:
+        """Some channels of a sensor, to draw under the timeline."""
+        return curves(self.task.video(video), sensor, first, count)
 
     @cached_property
     def _method(self) -> "Method[Any]":

@@ -19,6 +19,8 @@ interface EditorData {
   video: string;
   duration: number;
   source: string | null;
+  offset: number;
+  curves: CurveChoice[];
   has_file: boolean;
   has_features: boolean;
   model: string;
@@ -83,5 +85,6 @@ type EditorParts = Record<string, HTMLElement> &
   Record<"acceptAll" | "doubt" | "fewer" | "undo" | "redo", HTMLButtonElement> & {
     video: HTMLVideoElement;
     speed: HTMLSelectElement;
+    channels: HTMLSelectElement;
     tick: HTMLInputElement;
   };

@@ -2,6 +2,7 @@
 // solver confirm. `data-state` says which is on screen: "path", "solving" or "confirmed".
 
 import { Chart } from "../common/chart.js";
+import { Curves } from "../common/curves.js";
 import { ClusterMap } from "./cluster_map.js";
 import { Cursor } from "./cursor.js";
 import { Preview } from "./preview.js";
@@ -36,8 +37,11 @@ export default class Explorer {
       onDrawn: () => {
         this.cursor.place();
         this.preview.show();
+        this.alignSensor();
       },
     });
+    this.sensor = new Curves(this.part("sensor"), this.part("channels"), (channels) => this.ask("curves", channels));
+    this.part("sensor").onclick = (event) => this.cursor.player.seek(this.timeline.xAt(event) ?? 0);
     this.preview = new Preview(this.part("preview"), this.timeline);
     this.picture = new Chart(host, this.part("picture"), { onDrawn: () => this.placeRules() });
     this.curves = new Chart(host, this.part("curves"), { onDrawn: () => this.placeRules() });
@@ -62,9 +66,10 @@ export default class Explorer {
     host.plotly(); // It loads while the first answer is solved.
   }
 
-  /** @param {{ service: string, source: string | null, link: Link }} data */
-  update({ service, source, link }) {
-    this.cursor.player.load(source);
+  /** @param {{ service: string, source: string | null, offset: number, link: Link }} data */
+  update({ service, source, offset, link }) {
+    this.cursor.player.load(source, offset);
+    if (service !== this.service) this.cursor.player.resting = 0;
     this.part("screen").hidden = !source;
     const opened = service + JSON.stringify(link);
     if (opened === this.opened) {
@@ -109,6 +114,7 @@ export default class Explorer {
       this.maps[0].reset(learned ? "Learned" : "Raw features");
       this.maps[1].reset(learned ? "Raw features" : null);
       this.readout.open(scene);
+      this.sensor.open(scene.curves);
       scene.timeline.layout.uirevision = this.service;
       this.timeline.figure = scene.timeline;
       this.cursor.open(scene);
@@ -255,6 +261,12 @@ export default class Explorer {
     /** @type {string} */
     this.drawn = drawn;
     if (revision === this.revision) this.preview.show(null);
+  }
+
+  alignSensor() {
+    const { start, length, toValue } = this.timeline.axis("x");
+    this.part("sensor").style.cssText = `margin-left: ${start}px; width: ${length}px`;
+    this.sensor.span(toValue(start), toValue(start + length));
   }
 
   // Marks the slider's λ on the two figures of the path.

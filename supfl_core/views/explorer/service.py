@@ -18,6 +18,7 @@ from supfl_core.plots.umap_worker import UmapWorker
 from supfl_core.scores.tally import SCORE_TITLES
 from supfl_core.selection import LamPath
 from supfl_core.video import thumbnails
+from supfl_core.views.common.curves import curve_choices, curves
 from supfl_core.views.explorer import frames, wording
 from supfl_core.views.explorer.choices import Choices
 from supfl_core.views.explorer.code import Origin, as_python
@@ -63,16 +64,19 @@ class ExplorerService(Service):
         self._answer: Answer | None = None
         self._views = count()
 
-    def view(self, source: str | None, link: Mapping[str, str] | None = None) -> View:
+    def view(
+        self, source: str | None, link: Mapping[str, str] | None = None, offset: float = 0.0
+    ) -> View:
         """The view.
 
         Args:
             source: For the host's `videoUrl`. Without one there is no player.
             link: Where to start: the parameters of `Choices.as_link`, and "segment".
+            offset: The second of the recording at which the video of `source` starts.
         """
         # The number has the script write its address again, which the host may have replaced.
         data = {"source": source, "link": dict(link or {}), "number": next(self._views)}
-        return View("explorer", {"service": self.id, **data}, (self,))
+        return View("explorer", {"service": self.id, "offset": offset, **data}, (self,))
 
     def on_open(self, link: dict[str, str]) -> Reply:
         """Everything that the first picture needs. A link that cannot be followed is set aside."""
@@ -115,6 +119,7 @@ class ExplorerService(Service):
             "spaces": list(self._spaces),
             "hasVideo": bool(video.path or self._picture),
             "inTime": exploration.in_time,
+            "curves": curve_choices(video),
             "scoreTitles": titles,
             "warnings": warnings,
             "timeline": timeline,
@@ -184,6 +189,10 @@ class ExplorerService(Service):
     def on_umap(self, space: str) -> bool:
         """Whether the UMAP of `space` is ready."""
         return self._umap is not None and self._umap.request(self._space(space)) is not None
+
+    def on_curves(self, sensor: str, first: int, count: int) -> list[Reply]:
+        """Some channels of a sensor, to draw under the timeline."""
+        return curves(self._video, sensor, first, count)
 
     def on_thumbnails(self, segments: Sequence[int]) -> dict[str, str]:
         """A picture of each segment, by its number."""

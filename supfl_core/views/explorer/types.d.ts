@@ -26,6 +26,7 @@ interface Scene {
   constraints: Constraints;
   spaces: string[];
   hasVideo: boolean;
+  curves: CurveChoice[];
   inTime: boolean;
   scoreTitles: Record<string, string>;
   warnings: string[];
@@ -84,6 +85,7 @@ interface ExplorerParts {
   lam: HTMLInputElement;
   k: HTMLInputElement;
   colour: HTMLSelectElement;
+  channels: HTMLSelectElement;
   projection: HTMLSelectElement;
   preview: HTMLCanvasElement;
   video: HTMLVideoElement;

@@ -1,0 +1,68 @@
+// A sensor's channels, under a timeline and on its axis. `curves.py` makes the paths.
+
+import { element } from "./dom.js";
+
+/**
+ * @param {string} tag
+ * @param {Record<string, string>} attributes
+ */
+function drawing(tag, attributes) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  return made;
+}
+
+export class Curves {
+  /**
+   * @param {HTMLElement} box An empty element of class "curves", as wide as the time axis.
+   * @param {HTMLSelectElement} chooser It is in a label, which is hidden if there is no sensor.
+   * @param {(channels: Channels) => Promise<CurveLane[]>} ask
+   */
+  constructor(box, chooser, ask) {
+    this.box = box;
+    this.chooser = chooser;
+    this.ask = ask;
+    this.viewBox = "0 0 1 100";
+    chooser.addEventListener("change", () => this.draw());
+  }
+
+  /**
+   * Shows another recording, by the same channels if it has them.
+   * @param {CurveChoice[]} choices
+   */
+  open(choices) {
+    const { chooser } = this;
+    const earlier = chooser.value;
+    this.choices = choices;
+    chooser.replaceChildren(...choices.map(({ title }) => element("option", { value: title }, title)));
+    if (choices.some(({ title }) => title === earlier)) chooser.value = earlier;
+    this.box.hidden = chooser.parentElement.hidden = !choices.length;
+    this.box.replaceChildren();
+    if (choices.length) this.draw();
+  }
+
+  async draw() {
+    const { sensor, first, count } = this.choices[this.chooser.selectedIndex];
+    const mine = this.ask({ sensor, first, count }).catch((error) => [{ title: error.message, paths: [""] }]);
+    this.request = mine;
+    const lanes = await mine;
+    if (mine === this.request) this.box.replaceChildren(...lanes.map((lane) => this.lane(lane)));
+  }
+
+  /** @param {CurveLane} lane */
+  lane({ title, paths }) {
+    const picture = drawing("svg", { viewBox: this.viewBox, preserveAspectRatio: "none" });
+    picture.append(...paths.map((d) => drawing("path", { d })));
+    return element("div", {}, picture, element("span", {}, title));
+  }
+
+  /**
+   * Sets the seconds at the box's left and right edge.
+   * @param {number} start
+   * @param {number} end
+   */
+  span(start, end) {
+    this.viewBox = `${start} -8 ${end - start} 116`;
+    for (const picture of this.box.querySelectorAll("svg")) picture.setAttribute("viewBox", this.viewBox);
+  }
+}

@@ -1,0 +1,88 @@
+"""A sensor's channels as curves, which `curves.js` draws under a timeline."""
+
+from typing import Any
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats
+from supfl_core.base.errors import InputError
+from supfl_core.base.signals import Signal
+from supfl_core.base.video import Video
+
+_LANES = 6
+_MOST_OVERLAID = 64
+_STRETCHES = 1500  # A long channel is drawn by its lowest and highest value in each of so many.
+_HEIGHT = 100
+
+
+def curve_choices(video: Video) -> list[dict[str, Any]]:
+    """What can be shown: a few channels of a sensor, or all of them. Sensors in use come first."""
+    choices = []
+    sensors = [signal for signal in video.raw_signals.values() if signal.kind == "sensor"]
+    for signal in sorted(sensors, key=lambda signal: signal.name not in video.spec.signals):
+        names, total = signal.channels, len(signal.channels)
+        groups = [
+            (first, min(_LANES, total - first), _span(names[first : first + _LANES]))
+            for first in range(0, total, _LANES)
+        ]
+        if _LANES < total <= _MOST_OVERLAID:
+            groups.insert(0, (0, total, f"all {total} channels, on one scale"))
+        choices += [
+            {"sensor": signal.name, "first": first, "count": n, "title": f"{signal.name}: {title}"}
+            for first, n, title in groups
+        ]
+    return choices
+
+
+def _span(names: tuple[str, ...]) -> str:
+    return names[0] if len(names) == 1 else f"{names[0]} to {names[-1]}"
+
+
+def curves(video: Video, sensor: str, first: int, count: int) -> list[dict[str, Any]]:
+    """The lanes of one of the `curve_choices`, each with a title and its channels as SVG paths.
+
+    In a path, x is seconds of the recording, and y runs from 0 for the highest value to 100.
+    """
+    offered = [(one["sensor"], one["first"], one["count"]) for one in curve_choices(video)]
+    if (sensor, first, count) not in offered:
+        raise InputError("This recording has no such channels. Reload the page.")
+    signal = video.raw_signals[sensor]
+    times, values = _points(signal, slice(first, first + count))
+    lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)
+    centred = values - (lows + highs) / 2
+    if count > _LANES:
+        widest = np.fmax.reduce(highs - lows)
+        return [{"title": "", "paths": [_path(times, column, widest) for column in centred.T]}]
+    return [
+        {
+            "title": f"{name}: {'no values' if np.isnan(low) else f'{low:.3g} to {high:.3g}'}",
+            "paths": [_path(times, column, high - low)],
+        }
+        for name, column, low, high in zip(
+            signal.channels[first : first + count], centred.T, lows, highs, strict=True
+        )
+    ]
+
+
+def _points(signal: Signal, channels: slice) -> tuple[Floats, Floats]:
+    """The times and values to draw, with a row of NaN wherever the time column has a gap."""
+    times, values = signal.read()
+    values, step = values[:, channels].astype(np.float64), 1 / signal.fps
+    if len(times) > 2 * _STRETCHES:
+        step = max(step, np.ptp(times) / _STRETCHES)
+        starts = np.unique((times - times[0]) // step, return_index=True)[1]
+        extremes = [extreme.reduceat(values, starts) for extreme in (np.fmin, np.fmax)]
+        times, values = times[starts].repeat(2), np.hstack(extremes).reshape(2 * len(starts), -1)
+    gaps = np.flatnonzero(np.diff(times) > 4 * step) + 1
+    return np.insert(times, gaps, times[gaps]), np.insert(values, gaps, np.nan, axis=0)
+
+
+def _path(times: Floats, centred: Floats, span: float) -> str:
+    """The line breaks at NaN. Each piece starts with a dot, so that a lone value shows."""
+    heights = _HEIGHT * (0.5 - centred / (span or 1))
+    known = ~np.isnan(heights)
+    starts = known & ~np.append(False, known[:-1])
+    points = zip(times[known].tolist(), heights[known].tolist(), starts[known], strict=True)
+    return "".join(
+        f"M{x:.3f} {y:.1f}h0" if start else f"L{x:.3f} {y:.1f}" for x, y, start in points
+    )

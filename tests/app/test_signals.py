@@ -1,0 +1,52 @@
+"""Signals on Home and Train."""
+
+import re
+from dataclasses import replace
+
+import supfl_core as sf
+from supfl_core.methods.protocol import capabilities
+from supfl_core.workflow.choices import Choices
+from supfl_core.workflow.models import add_model
+from tests.app.test_pages import button, private, run, visit, words  # noqa: F401
+from tests.datasets.robots import write_data_set
+
+
+def test_a_signal_that_is_switched_off_stays_off(tmp_path):
+    write_data_set(tmp_path, "v2.1")
+    app = visit("home", task=tmp_path)
+    assert [box.value for box in app.checkbox] == [True, True]
+    assert all("3 channels, 10 a second" in box.label for box in app.checkbox)
+    for box in app.checkbox:
+        box.uncheck()
+    button(app, "Use these signals").click()
+    assert "at least one" in words(run(app).error)
+    next(box for box in app.checkbox if "action" in box.label).check()
+    button(app, "Use these signals").click()
+    run(app)
+
+    app = visit("home", task=tmp_path)
+    assert [box.label[:6] for box in app.checkbox if box.value] == ["action"]
+    choices = Choices(tmp_path, None, sf.Workspace.default())
+    assert choices.read() == {"signals": "action"}
+    assert choices.read(sf.load_task(tmp_path).spec) == {}
+    button(app, "signals\\: action").click()
+    assert all(box.value for box in run(app).checkbox)
+
+
+def test_train_says_what_each_signal_was_worth(tmp_path):
+    write_data_set(tmp_path, "v2.1")
+    rows = (f"episode_00000{i},0.8,open\nepisode_00000{i},2.8,shut\n" for i in range(3))
+    (tmp_path / "marks.csv").write_text("video,time,step\n" + "".join(rows))
+    task = sf.load_task(tmp_path)
+    method = sf.make_method("supfl-time", epochs=1, loss_weight=0).fit(task.videos)
+    add_model(method, task, sf.Workspace.default())
+    said = words(visit("train", task=tmp_path).markdown)
+    assert re.findall(r"signal \*\*(.*?)\*\*: (\S+) alone, and (\S+) without", said) == [
+        (name, *(f"{share:.1%}" for share in capabilities(method).signal_worth[name]))
+        for name in ("action", "observation.state")
+    ]
+    assert "It did harm" not in said
+    method._ensemble = replace(method._ensemble, inputs=method._ensemble.inputs.without("action"))
+    add_model(method, task, sf.Workspace.default())
+    said = words(visit("train", task=tmp_path).markdown)
+    assert re.findall(r"signal \*\*(.*?)\*\*.* It did harm", said) == ["action"]
