@@ -9,6 +9,7 @@ import numpy as np
 from supfl_core.base.annotations import Mark
 from supfl_core.base.errors import InputError
 from supfl_core.base.progress import Progress
+from supfl_core.base.progress_bar import progress_bar
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
@@ -62,10 +63,10 @@ def omega_sweep(
         )
     tradeoff = benchmark_k(train) if tradeoff is None else tradeoff
     points: list[OperatingPoint] = []
+    report = progress or progress_bar("Sweeping ω")
     for omega in (None, *omegas):
-        if progress:
-            what = "Likelihood" if omega is None else f"ω = {omega:.3g}"
-            progress(len(points), len(omegas) + 1, what)
+        what = "Likelihood" if omega is None else f"ω = {omega:.3g}"
+        report(len(points), len(omegas) + 1, what)
         method = DppMle(seed) if omega is None else DppLme(seed, omega=omega, tradeoff=tradeoff)
         method.fit(train)
         rows = []

@@ -9,6 +9,7 @@ from typing import Any
 from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.progress import Progress
+from supfl_core.base.progress_bar import progress_bar
 from supfl_core.base.task import Task
 from supfl_core.base.workspace import Workspace
 from supfl_core.compare import store, studies
@@ -235,8 +236,8 @@ class Experiment:
         return Results(record, store.read_outcomes(folder, record), record.write(folder))
 
     def _report(self, done: int, total: int) -> None:
-        if self._progress:
-            self._progress(done, total, f"{done} of {total} fits")
+        report = self._progress or progress_bar("Comparing")
+        report(done, total, f"{done} of {total} fits")
 
 
 def _named_apart(tasks: Sequence[Task]) -> list[Task]:

@@ -9,6 +9,7 @@ from supfl_core.base.arrays import Bools, Floats
 from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.progress import Progress
+from supfl_core.base.progress_bar import progress_bar
 from supfl_core.dpp.inference import f_score, subset_log_determinants
 from supfl_core.dpp.kernel import KernelParameters, base_similarities
 from supfl_core.dpp.training import Examples, fit_kernel
@@ -78,12 +79,12 @@ def synthetic_study(seeds: int = 4, progress: Progress | None = None) -> list[Tr
     """
     as_whole(seeds, "seeds")
     trials: list[Trial] = []
+    report = progress or progress_bar("Synthetic study")
     for seed in range(seeds):
         X, clean, labels = _draw(seed)
         noiseless = _mean_f(clean[_TEST], labels[_TEST])
         for similarity in SIMILARITIES:
-            if progress:
-                progress(len(trials), seeds * len(SIMILARITIES), f"Seed {seed}, {similarity} S")
+            report(len(trials), seeds * len(SIMILARITIES), f"Seed {seed}, {similarity} S")
             sets = Examples(X, _bases(X, similarity), labels)
             answers = {t: _learn_and_answer(sets, 1.0, t) for t in (0, *TRADEOFFS)}
             valid = [_mean_f(answers[t][_VALIDATION], labels[_VALIDATION]) for t in TRADEOFFS]

@@ -11,7 +11,8 @@ from typing import Any
 from supfl_core.base.errors import InputError
 from supfl_core.base.notes import listed
 from supfl_core.base.outputs import check_outputs, files_of
-from supfl_core.base.progress import Progress, no_progress
+from supfl_core.base.progress import Progress
+from supfl_core.base.progress_bar import progress_bar
 from supfl_core.base.storage import atomic_path, draft_folder
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
@@ -76,7 +77,8 @@ def export(
         >>> [file.name for file in export([Item(video, summary)], "steps.vtt", **about(task))]
         ['steps.vtt']
     """
-    contents = Contents(list(items), title, credit, steps, workspace, progress or no_progress)
+    progress = progress or progress_bar("Exporting")
+    contents = Contents(list(items), title, credit, steps, workspace, progress)
     videos = [item.video for item in contents.items]
     paths = plan_export(videos, path, format=format, title=title, force=force)
     kind = format_of(path, format)
@@ -166,7 +168,8 @@ def export_archive(
         StorageError: A file could not be written.
     """
     folder, kind = Path(folder), format_of(folder, format)
-    contents = Contents(list(items), title, credit, steps, workspace, progress or no_progress)
+    progress = progress or progress_bar("Exporting")
+    contents = Contents(list(items), title, credit, steps, workspace, progress)
     videos = [item.video for item in contents.items]
     _check(videos, kind)
     _warn(contents, kind)

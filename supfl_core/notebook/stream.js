@@ -24,7 +24,7 @@ export function wanted({ duration, count }, time, playing) {
  * @param {(error: Error) => void} onError
  */
 export async function stream(video, ask, signal, onError) {
-  const plan = await ask("plan").catch(onError);
+  const plan = /** @type {VideoPlan} */ (await ask("plan").catch(onError));
   if (!plan) return "";
   if (!window.MediaSource?.isTypeSupported(plan.type)) {
     onError(new Error("This browser cannot play H.264 video in pieces."));

@@ -77,7 +77,7 @@ async function loadPlotly(ask) {
  * @param {AbortSignal} signal
  */
 async function show(model, box, notice, signal) {
-  const waiting = box.insertAdjacentElement("afterend", document.createElement("div"));
+  const waiting = box.insertAdjacentElement("beforebegin", document.createElement("div"));
   waiting.setAttribute("style", "min-height: 1.4em; opacity: 0.66");
   const { ask } = new Channel(model, (silent) => {
     waiting.textContent = silent ? "Waiting for Python, which may be running a cell…" : "";

@@ -12,6 +12,7 @@ from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.joining import JoinedSignals
 from supfl_core.base.notes import Notes
 from supfl_core.base.progress import Progress
+from supfl_core.base.progress_bar import progress_bar
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.stretches import split_stretch
 from supfl_core.base.task import Task
@@ -95,7 +96,7 @@ def prepare(
     for _, source in unread:
         source.workspace = workspace or source.workspace
     due = [(video, s) for video, s in unread if not is_cached(s.path, s.spec, s.workspace)]
-    report = progress or (lambda done, total, what: None)
+    report = progress or progress_bar("Extracting features")
     if workers is None:
         footage = sum(video.duration for video, _ in due)
         workers = min(executors.default_workers(), 1 + int(footage // _SECONDS_OF_VIDEO_PER_WORKER))

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from supfl_core.base.errors import FormatError
-from supfl_core.base.progress import Progress, no_progress
+from supfl_core.base.progress import Progress
+from supfl_core.base.progress_bar import progress_bar
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.workspace import Workspace
 from supfl_core.video.cache import content_key, exclusive, may_be_known
@@ -42,7 +43,7 @@ def playable(
     workspace = workspace or Workspace.default()
     if ready := ready_playable(path, workspace, copy=copy):
         return ready
-    proxy, report = _proxy_path(path, workspace), progress or no_progress
+    proxy, report = _proxy_path(path, workspace), progress or progress_bar("Copying for browsers")
     workspace.cache.use(proxy)
     with exclusive(proxy.with_suffix(".lock")):
         if not _is_whole(proxy):

@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from supfl_core.base.errors import InputError, NetworkError, StorageError
 from supfl_core.base.progress import Progress
+from supfl_core.base.progress_bar import progress_bar
 from supfl_core.base.storage import write_atomically
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.published import DOWNLOADS, Download, RemoteFile
@@ -63,11 +64,10 @@ def fetch(
     download = download_named(name)
     downloads = (workspace or Workspace.default()).downloads
     folder = downloads / name
-    total, done = download.size, 0
+    total, done, tell = download.size, 0, progress or progress_bar("Downloading")
 
     def report(file: RemoteFile, received: int) -> None:
-        if progress is not None:
-            progress(done + received, total, Path(file.path).name)
+        tell(done + received, total, Path(file.path).name)
 
     try:
         downloads.mkdir(parents=True, exist_ok=True)
