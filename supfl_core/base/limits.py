@@ -4,7 +4,8 @@ import math
 
 from supfl_core.base.errors import LimitError
 
-MAX_SEGMENTS = 20_000  # Their float32 distance matrix takes 1.6 GB.
+MAX_SEGMENTS = 20_000  # Where all distances are held. Their float32 matrix takes 1.6 GB.
+MAX_RECORDING_SEGMENTS = 200_000  # Of any video. Chapters and steps need no such matrix.
 MAX_FEATURE_SIZE = 65_536
 MAX_STEPS = 20_000  # Of one video, marks included.
 MAX_ARRAY_BYTES = 4 * 2**30
@@ -21,7 +22,7 @@ MAX_VISITOR_JOBS = 4  # Running or waiting.
 
 
 def check_segment_count(n: int, stride: int | None = None, what: str = "This video") -> None:
-    """Refuse more segments than selection can hold, naming the stride that would fit.
+    """Refuse more segments than a matrix of distances can hold, naming the stride that would fit.
 
     Args:
         n: The number of segments.
@@ -31,15 +32,36 @@ def check_segment_count(n: int, stride: int | None = None, what: str = "This vid
     Raises:
         LimitError: `n` is above `MAX_SEGMENTS`.
     """
-    if n <= MAX_SEGMENTS:
-        return
+    if n > MAX_SEGMENTS:
+        raise LimitError(
+            f"{what} has {n:,} segments, and the limit is {MAX_SEGMENTS:,} for training and for "
+            "all that compares every two segments. The methods supfl-time and chapters summarize "
+            f"up to {MAX_RECORDING_SEGMENTS:,}. {_fitting_stride(n, stride, MAX_SEGMENTS)}"
+        )
+
+
+def check_recording_length(n: int, stride: int | None, what: str) -> None:
+    """Refuse more segments than any video may have, naming the stride that would fit.
+
+    Args:
+        n: The number of segments.
+        stride: The stride in frames that gave so many, if it is known.
+        what: The subject of the message.
+
+    Raises:
+        LimitError: `n` is above `MAX_RECORDING_SEGMENTS`.
+    """
+    if n > MAX_RECORDING_SEGMENTS:
+        raise LimitError(
+            f"{what} has {n:,} segments, and the limit is {MAX_RECORDING_SEGMENTS:,}. Split it, or "
+            f"lengthen the stride. {_fitting_stride(n, stride, MAX_RECORDING_SEGMENTS)}"
+        )
+
+
+def _fitting_stride(n: int, stride: int | None, limit: int) -> str:
     if stride is None:
-        remedy = f"a stride {math.ceil(n / MAX_SEGMENTS)} times as long"
-    else:
-        remedy = f"stride_frames = {math.ceil(n * stride / MAX_SEGMENTS)}"
-    raise LimitError(
-        f"{what} has {n:,} segments, and the limit is {MAX_SEGMENTS:,}. It would fit with {remedy}."
-    )
+        return f"It would fit with a stride {math.ceil(n / limit)} times as long."
+    return f"It would fit with stride_frames = {math.ceil(n * stride / limit)}."
 
 
 def check_point_count(n: int, candidates: int) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
-from supfl_core.base.limits import check_segment_count
+from supfl_core.base.limits import check_recording_length
 
 
 @dataclass(frozen=True)
@@ -103,10 +103,10 @@ class FeatureSpec:
             (n, 2) the first and the past-the-last frame of each segment.
 
         Raises:
-            LimitError: There would be more than `limits.MAX_SEGMENTS`.
+            LimitError: There would be more than `limits.MAX_RECORDING_SEGMENTS`.
         """
         n = max(n_frames - self.segment_frames, 0) // self.stride_frames + 1
-        check_segment_count(n, self.stride_frames, what)
+        check_recording_length(n, self.stride_frames, what)
         first = np.arange(n) * self.stride_frames
         last = np.append(first[:-1] + self.segment_frames, n_frames)
         return np.column_stack([first, last])

@@ -9,8 +9,8 @@ import numpy as np
 from supfl_core.base.progress import OnEpoch
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video, as_videos
-from supfl_core.methods.protocol import Capabilities, Method, Problem, SettingsT
-from supfl_core.selection import Solver, distances, suggest_k
+from supfl_core.methods.protocol import Capabilities, Method, Problem, SettingsT, problem_on
+from supfl_core.selection import Solver
 
 
 class FacilityMethod(Method[SettingsT]):
@@ -47,7 +47,7 @@ class FacilityMethod(Method[SettingsT]):
         Returns:
             The (n, n) distances, the solver and any opening costs.
         """
-        return Problem(distances(self.embed(video)), self.solver)
+        return problem_on(self.embed(video), self.solver)
 
     def calibrate(self, videos: Sequence[Video]) -> None:
         """Store the λ that best gives each video its marked number of steps (Remark 3).
@@ -71,7 +71,7 @@ class FacilityMethod(Method[SettingsT]):
         problem = self.problem(video)
         if k is None and lam is None:
             lam = self.lam
-            k = suggest_k(problem.D) if lam is None else None
+            k = problem.suggest_k() if lam is None else None
         selection = problem.solve(k, lam)
         return self.summary_of(
             video, selection.representatives, selection.assignment, selection.lam

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
@@ -15,6 +16,7 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.checks import as_whole, is_whole
 from supfl_core.base.errors import InputError, ModelError
 from supfl_core.base.joining import as_trained
+from supfl_core.base.limits import MAX_SEGMENTS, check_segment_count
 from supfl_core.base.marked_parts import marked_parts
 from supfl_core.base.outputs import check_outputs
 from supfl_core.base.progress import Epoch, OnEpoch
@@ -26,8 +28,21 @@ from supfl_core.learning.scaling import channels
 from supfl_core.methods.min_length import check_room, is_short, preferring, with_long_steps
 from supfl_core.methods.model_file import FAMILIARITY, is_model, write_model
 from supfl_core.scores.tally import available_scores, mean_scores
-from supfl_core.selection import Selection, Solver, assign, assign_intervals, distances, select
+from supfl_core.selection import (
+    LamPath,
+    Selection,
+    Solver,
+    assign,
+    assign_intervals,
+    distances,
+    lam_path,
+    select,
+    suggest_k,
+)
 from supfl_core.selection.checks import as_number
+from supfl_core.selection.intervals import MAX_SAMPLES
+from supfl_core.selection.long import LongCuts
+from supfl_core.selection.search import spread
 
 SettingsT = TypeVar("SettingsT")
 
@@ -79,6 +94,73 @@ class Problem:
             InputError: If `select` refuses the arguments.
         """
         return select(self.D, lam=lam, k=k, opening=self.opening, solver=self.solver, **options)
+
+    def path(self, max_k: int, **constraints: Any) -> LamPath:
+        """Select for every λ.
+
+        Args:
+            max_k: The most picks on the path.
+            **constraints: `pinned` and `forbidden`, as for `select`.
+
+        Returns:
+            The path, as from `lam_path`.
+        """
+        return lam_path(
+            self.D, opening=self.opening, solver=self.solver, max_k=max_k, **constraints
+        )
+
+    def suggest_k(self) -> int:
+        """The number of chapters that `selection.suggest_k` gives for these costs."""
+        return suggest_k(self.D)
+
+
+class LongProblem(Problem):
+    """The problem with intervals on more segments than `D` can hold. Its answers are not proven.
+
+    Of `select`'s further keywords, it takes `pinned`, `forbidden`, `min_size` and `sizes`.
+
+    Args:
+        points: (n, e) the embedding, whose Euclidean distances are the costs.
+        opening: (n,) each segment's cost of being a representative, on top of λ.
+    """
+
+    def __init__(self, points: Floats, opening: Floats | None = None) -> None:
+        vars(self).update(solver="intervals", opening=opening)
+        self._points = points
+        # Explore solves again and again under the same constraints.
+        self._cuts = lru_cache(maxsize=1)(partial(LongCuts, points, opening))
+
+    @property
+    def D(self) -> Floats:  # type: ignore[override]
+        """The matrix, which is refused past `limits.MAX_SEGMENTS`."""
+        return distances(self._points)
+
+    def solve(self, k: int | None = None, lam: float | None = None, **options: Any) -> Selection:
+        options.pop("start", None)
+        return self._under(**options).select(lam, k)
+
+    def path(self, max_k: int, **constraints: Any) -> LamPath:
+        return self._under(**constraints).path(max_k)
+
+    def suggest_k(self) -> int:
+        return suggest_k(distances(spread(self._points, MAX_SAMPLES)))
+
+    def _under(
+        self, pinned: Iterable[int] = (), forbidden: Iterable[int] = (), **sizes: Any
+    ) -> LongCuts:
+        if sizes:
+            return LongCuts(self._points, self.opening, pinned, forbidden, **sizes)
+        return self._cuts(tuple(pinned), tuple(forbidden))
+
+    def __repr__(self) -> str:
+        return f"<LongProblem of {len(self._points):,} segments>"
+
+
+def problem_on(points: Floats, solver: Solver, opening: Floats | None = None) -> Problem:
+    """The problem on the distances between (n, e) `points`. Only long chapters go without D."""
+    if solver == "intervals" and len(points) > MAX_SEGMENTS:
+        return LongProblem(points, opening)
+    return Problem(distances(points), solver, opening)
 
 
 @dataclass(frozen=True)
@@ -195,7 +277,8 @@ class Method(ABC, Generic[SettingsT]):
             on_epoch: Called with each `Epoch`. If it returns True, training stops with a usable
                 model.
             unmarked: More videos of the task, whose marks are not looked at. `supfl-time` learns
-                from the familiar ones, where validation shows that this helps.
+                from the familiar ones of up to 20,000 segments, where validation shows that this
+                helps.
 
         Returns:
             This method, trained.
@@ -203,6 +286,7 @@ class Method(ABC, Generic[SettingsT]):
         Raises:
             InputError: If these are not videos, if their features differ in size, or if the method
                 learns and none is annotated.
+            LimitError: If it learns, and more than `limits.MAX_SEGMENTS` of a video are marked.
         """
         marked = [video for video in as_videos(train, "train") if video.annotated]
         validation = as_videos(() if validation is None else validation, "validation")
@@ -218,6 +302,8 @@ class Method(ABC, Generic[SettingsT]):
             raise InputError(
                 f"Method {self.name} learns from videos with steps or marks, and got none."
             )
+        for video in marked + held_out if self.learns else ():
+            check_segment_count(video.n_segments, what=f"The marked part of video {video.name!r}")
         self.spec, self.n_features = marked[0].spec, _common_feature_size(marked + held_out)
         whole = [video for video in marked if video.marked_until is None] or marked
         self.k = round(float(np.median([len(video.representatives) for video in whole])))
@@ -234,7 +320,7 @@ class Method(ABC, Generic[SettingsT]):
         try:
             fit = capabilities(self).fit_with_unmarked
             if fit and familiarity and (others := as_videos(unmarked, "unmarked")):
-                others = [_as_read_by(self, video) for video in others]
+                others = [_as_read_by(self, v) for v in others if v.n_segments <= MAX_SEGMENTS]
                 for video in others:
                     self.check(video)
                 fit(
@@ -288,6 +374,8 @@ class Method(ABC, Generic[SettingsT]):
             ModelError: If the method is untrained, or was trained on features of another size.
             InputError: If `video` is not a `Video`, `k` is out of range, both `k` and `lam` are
                 given, the method has no λ, or `k` chapters of `min_length` do not fit.
+            LimitError: If the video has more than `limits.MAX_SEGMENTS`, and the method needs all
+                their distances. `supfl-time` and `chapters` do not.
 
         Examples:
             >>> import supfl_core as sf
@@ -305,6 +393,8 @@ class Method(ABC, Generic[SettingsT]):
                 f"k must be a whole number from 1 to {n}, the number of segments in video "
                 f"{video.name!r}; got {k}."
             )
+        if self.learns and not capabilities(self).problem:
+            check_segment_count(n, what=f"Video {video.name!r}")
         self.check(video)
         video = _as_read_by(self, video)
         least = min(as_number(min_length, "min_length"), float(np.ptp(video.edges)))

@@ -20,6 +20,7 @@ from supfl_core.selection.checks import (
 from supfl_core.selection.exact_k import solve_for_k
 from supfl_core.selection.instance import Instance
 from supfl_core.selection.labelled import LabelledProblem
+from supfl_core.selection.long import LongCuts
 from supfl_core.selection.path import Piece
 from supfl_core.selection.result import Effort, Selection, Solution, Solver, Start
 from supfl_core.selection.solvers import assigned, check_solver, solve
@@ -157,6 +158,7 @@ def warm_up() -> None:
     D = np.array([[0, 1, 9], [9, 0, 1], [1, 9, 0]], np.float32)
     select(D, k=2, solver="intervals")
     select(D, lam=5.0)
+    LongCuts(D).select(lam=5.0)
     one, two = np.zeros(1), np.zeros((2, 2))
     LabelledProblem(one[None], one, one[None], one, two[0], two[:, :1], two, 0, one).solve()
 

@@ -8,7 +8,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from supfl_core.base.arrays import Bools, Floats
+from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.limits import check_point_count, check_segment_count
@@ -42,15 +42,27 @@ def as_instance(
     matrix.flags.writeable = False
     ceiling = _largest_cost(matrix, "D")
 
-    m, row = len(matrix), _nouns(matrix)[0]
+    prices, pins, allowed = as_constraints(
+        len(matrix), opening, pinned, forbidden, _nouns(matrix)[0]
+    )
+    listed = np.flatnonzero(pins), np.flatnonzero(allowed & ~pins)
+    return Instance(matrix, ceiling, prices, pins, allowed, *listed)
+
+
+def as_constraints(
+    m: int,
+    opening: ArrayLike | None,
+    pinned: Iterable[int],
+    forbidden: Iterable[int],
+    row: str = "segment",
+) -> tuple[Floats, Bools, Bools]:
+    """Of each of m candidates: its opening cost, and whether it is pinned and allowed."""
     pins, banned = _as_mask(pinned, m, "pinned", row), _as_mask(forbidden, m, "forbidden", row)
     if (pins & banned).any():
         raise InputError(f"{row.title()} {(pins & banned).argmax()} is both pinned and forbidden.")
     if banned.all():
         raise InputError(f"Every {row} is forbidden. Allow at least one.")
-    listed = np.flatnonzero(pins), np.flatnonzero(~pins & ~banned)
-    prices = _each(0 if opening is None else opening, m, "opening", row)
-    return Instance(matrix, ceiling, prices, pins, ~banned, *listed)
+    return _each(0 if opening is None else opening, m, "opening", row), pins, ~banned
 
 
 def with_goal(instance: Instance, lam: float | None, k: int | None, p: float) -> Instance:
@@ -91,12 +103,15 @@ def with_outliers(instance: Instance, outliers: ArrayLike, solver: str) -> Insta
 
 def with_min_size(instance: Instance, min_size: float, sizes: ArrayLike) -> Instance:
     """`instance` with stretches in which the segments' `sizes` add up to `min_size` or more."""
+    latest = latest_starts(instance.n, min_size, sizes, _nouns(instance.D)[1])
+    return instance if latest is None else replace(instance, latest=latest)
+
+
+def latest_starts(n: int, min_size: float, sizes: ArrayLike, noun: str = "segment") -> Ints | None:
+    """`Instance.latest` for n segments, or None if a stretch may have any size."""
     least = as_number(min_size, "min_size") * (1 - 1e-9)  # Sizes in seconds are rounded.
-    edges = np.append(0, np.cumsum(_each(sizes, instance.n, "sizes", _nouns(instance.D)[1])))
-    if not least:
-        return instance
-    latest = np.searchsorted(edges, edges - least, side="right") - 1
-    return replace(instance, latest=latest)
+    edges = np.append(0, np.cumsum(_each(sizes, n, "sizes", noun)))
+    return np.searchsorted(edges, edges - least, side="right") - 1 if least else None
 
 
 def as_effort(tolerance: float, max_iterations: int | None) -> Effort:

@@ -22,7 +22,7 @@ from supfl_core.selection.search import spread
 # Fitted on the training videos of the real tasks: `python -m benchmarks.selection_count`.
 SEGMENTS_SAVED = 3.7
 # A longer video is thinned to this many segments, so that hours do not give hundreds of chapters.
-_MAX_SAMPLES = 400
+MAX_SAMPLES = 400
 
 
 class Cuts:
@@ -109,7 +109,7 @@ def suggest_k(D: ArrayLike, *, segments_saved: float = SEGMENTS_SAVED) -> int:
         InputError: D is no such matrix, or `segments_saved` no finite number from 0 up.
     """
     matrix = as_instance(D).D
-    kept = spread(np.arange(len(matrix)), _MAX_SAMPLES)
+    kept = spread(np.arange(len(matrix)), MAX_SAMPLES)
     sample = as_instance(matrix[np.ix_(kept, kept)])
     average = sample.D.mean(axis=1, dtype=np.float64).min()
     lam = as_number(segments_saved, "segments_saved") * average

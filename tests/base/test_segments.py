@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import supfl_core as sf
 from supfl_core.base.annotations import segment_occurrences
-from supfl_core.base.limits import MAX_SEGMENTS
+from supfl_core.base.limits import MAX_RECORDING_SEGMENTS
 
 
 def one_video(labels=None, n_frames=None, **options):
@@ -97,10 +97,10 @@ def test_bad_arrays_are_refused_with_the_cause(arguments, cause):
         sf.Task.from_arrays(**arguments)
 
 
-@pytest.mark.parametrize("n_frames", [20_001, 40_001, 40_003, 59_999, 1_000_000])
+@pytest.mark.parametrize("n_frames", [200_001, 400_001, 400_003, 599_999, 1_000_000])
 @pytest.mark.parametrize("stride", [1, 2])
 def test_the_stride_that_a_refusal_names_fits(n_frames, stride):
     with pytest.raises(sf.LimitError, match=r"stride_frames = \d+") as refusal:
         sf.FeatureSpec(1, 1, stride).windows(n_frames * stride)
     named = int(str(refusal.value).rstrip(".").split()[-1])
-    assert len(sf.FeatureSpec(1, 1, named).windows(n_frames * stride)) <= MAX_SEGMENTS
+    assert len(sf.FeatureSpec(1, 1, named).windows(n_frames * stride)) <= MAX_RECORDING_SEGMENTS

@@ -208,7 +208,7 @@ def test_bad_settings_are_named(clip):
     with pytest.raises(InputError, match="stride_frames"):
         default_spec([1], stride_frames=0)
     with pytest.raises(LimitError, match="stride_frames"):
-        segment_features(clip, FeatureSpec(1000, 2, 1, "quick"))
+        segment_features(clip, FeatureSpec(10_000, 2, 1, "quick"))
     with pytest.raises(LimitError, match="fps"):
         segment_features(clip, FeatureSpec(1e9, 10**9, 10**9, "quick"))
 

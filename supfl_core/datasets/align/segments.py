@@ -11,7 +11,7 @@ import numpy as np
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.content import Content, array_key, file_key
 from supfl_core.base.errors import AmbiguousError, InputError, SupFLError
-from supfl_core.base.limits import check_segment_count
+from supfl_core.base.limits import check_recording_length
 from supfl_core.base.notes import Notes
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.storage import fingerprint, write_atomically
@@ -85,7 +85,7 @@ class Segmenter:
             own, windows = None, self.spec.windows(n_frames, what)
             times = np.minimum(windows / self.spec.fps, duration)
         else:
-            check_segment_count(len(own.times), what=what)
+            check_recording_length(len(own.times), None, what)
             self.notes.add("The data set's own segments were used; `segment_frames` overrides them")
             times = own.times
             windows = self._own_windows(own, recording, n_frames, duration)

@@ -11,6 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.limits import MAX_SEGMENTS
 from supfl_core.methods.supfl_time.ensemble import CostWeights, Prediction, coarsened
 from supfl_core.methods.supfl_time.naming import Grammar
 from supfl_core.methods.supfl_time.targets import AlignedVideo
@@ -82,6 +83,9 @@ class Decoder:
         """
         n = len(prediction.raw)
         block = max(min(int(np.ceil(prediction.length / FINEST)), n // (4 * len(order) + 4)), 1)
+        if n > MAX_SEGMENTS:
+            # The table has a column for each size of a step, up to twice the least.
+            block = max(block, least // (2 * FINEST))
         problem = self._problem(prediction, block, least)
         if order:
             problem = _in_order(problem, np.array(order))

@@ -57,7 +57,7 @@ class Grammar:
         active = np.flatnonzero(shown[:, -1] < SURELY_IDLE)
         fits = APPEARANCE * np.log(shown[:, :-1] + 1e-3)
         scores, last = np.zeros(1), np.array([n_steps])
-        used, paths = np.zeros((1, n_steps), bool), np.zeros((1, 0), np.int64)
+        used, beams = np.zeros((1, n_steps), bool), []
         for fit in fits[active]:
             moves = ORDER * self.follows[last] + used * self.returns
             moves = np.where(last[:, None] == np.arange(n_steps), np.maximum(moves, SPLIT), moves)
@@ -65,7 +65,8 @@ class Grammar:
             best = np.argsort(-options, kind="stable")[:BEAM]
             scores, (parent, last) = options[best], np.divmod(best, n_steps)
             used = used[parent] | (last[:, None] == np.arange(n_steps))
-            paths = np.column_stack([paths[parent], last])
-        steps = np.full(len(sizes), -1)
-        steps[active] = paths[0]
+            beams.append((parent, last))
+        steps, place = np.full(len(sizes), -1), 0
+        for chapter, (parent, last) in zip(active[::-1], beams[::-1], strict=True):
+            steps[chapter], place = last[place], parent[place]
         return steps

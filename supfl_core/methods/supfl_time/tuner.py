@@ -8,11 +8,10 @@ import numpy as np
 from supfl_core.base.arrays import Ints
 from supfl_core.base.video import Video
 from supfl_core.learning.validation import Scores, headline, proven_gain
-from supfl_core.methods.protocol import Problem
+from supfl_core.methods.protocol import Problem, problem_on
 from supfl_core.methods.supfl_time.ensemble import CostWeights, Prediction
 from supfl_core.methods.supfl_time.settings import TimeSettings
 from supfl_core.scores.tally import available_scores
-from supfl_core.selection import distances
 
 CHANGES = (
     (("raw",), (0.3, 2.5)),
@@ -31,8 +30,8 @@ def problem_of(
     """The problem on all segments, or on one in `every`, where all costs are that much smaller."""
     opening = prediction.opening(weights)[::every] / every if settings.opening else None
     if settings.intervals:
-        return Problem(distances(prediction.embedding(weights)[::every]), "intervals", opening)
-    return Problem(distances(prediction.appearance(weights)[::every]), "admm", opening)
+        return problem_on(prediction.embedding(weights)[::every], "intervals", opening)
+    return problem_on(prediction.appearance(weights)[::every], "admm", opening)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from supfl_core.selection.kernels.jit import inner, kernel
 
 
 @inner
-def _distance(a: Floats, b: Floats) -> float:
+def distance(a: Floats, b: Floats) -> float:
     total = np.float32(0)
     for d in range(len(a)):
         total += (a[d] - b[d]) * (a[d] - b[d])
@@ -24,9 +24,9 @@ def fill_interval_costs(points: Floats, opening: Floats, costs: Floats, sums: Fl
     for i in range(n):
         before, after = min(longest, i + 1), min(longest, n - i)
         for a in range(1, before):
-            sums[0, a] = sums[0, a - 1] + _distance(points[i], points[i - a])
+            sums[0, a] = sums[0, a - 1] + distance(points[i], points[i - a])
         for b in range(1, after):
-            sums[1, b] = sums[1, b - 1] + _distance(points[i], points[i + b])
+            sums[1, b] = sums[1, b - 1] + distance(points[i], points[i + b])
         for a in range(before):
             opened, row = opening[i] + sums[0, a], costs[i - a, a + 1 :]
             for b in range(min(after, longest - a)):
