@@ -17,7 +17,7 @@ class Camera(NamedTuple):
 
 
 def choose_camera(video: Video) -> Camera:
-    """Draw a select box in the sidebar, if there are several cameras. The address keeps the choice."""
+    """Draw a select box in the sidebar, if there are several. The address keeps the choice."""
     cameras = {name: one for name, one in video.raw_signals.items() if one.kind == "camera"}
     if len(cameras) < 2 or video.path is None:
         return Camera(video)
