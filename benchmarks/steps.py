@@ -64,7 +64,8 @@ STUDIES = {
     "three, joined": Study(["robot"], 3, signals=("video", "joints")),
     "three, joints": Study(["robot"], 3, signals=("joints",)),
     "three, video": Study(["robot"], 3),
-    "all, one seed": Study(["sensors", "robot"], seeds=1),
+    "twelve": Study(["robot"]),
+    "all, one seed": Study(["sensors"], seeds=1),
     **{
         f"losses {weight}": Study(
             [*SALADS, "GTEA", "sensors"], settings={"loss_weight": weight}, seeds=1

@@ -29,7 +29,7 @@ def sections(fits: pd.DataFrame) -> dict[str, str]:
             "Salad video": ("all", SALADS),
             "GTEA": ("all", "GTEA"),
             "Sensors, one seed": ("all, one seed", "sensors"),
-            "Robot, one seed": ("all, one seed", "robot"),
+            "Robot": ("twelve", "robot"),
         },
     )
     peers = [(f"ED-TCN, {group}", *map(str, row), "–") for group, row in ED_TCN.items()]
