@@ -20,6 +20,7 @@ from supfl_core.base.limits import MAX_SEGMENTS, check_segment_count
 from supfl_core.base.marked_parts import marked_parts
 from supfl_core.base.outputs import check_outputs
 from supfl_core.base.progress import Epoch, OnEpoch
+from supfl_core.base.progress_bar import progress_bar
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.summary import Chapter, Summary, numbered
 from supfl_core.base.video import Video, as_video, as_videos
@@ -313,8 +314,12 @@ class Method(ABC, Generic[SettingsT]):
         familiarity = Familiarity.fit(marked + held_out) if self.learns else None
         self.__supfl_familiarity__ = familiarity
 
+        bar = progress_bar(f"Training {self.name}")
+
         def report(epoch: Epoch) -> bool:
             self.history.append(epoch)
+            runs_done = epoch.run + epoch.number / max(epoch.total, 1)
+            bar(runs_done, epoch.runs, f"{epoch.stage} epoch {epoch.number}")
             return bool(on_epoch and on_epoch(epoch))
 
         try:
