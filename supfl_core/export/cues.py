@@ -2,11 +2,14 @@
 
 from html import escape
 from itertools import pairwise
-from math import floor
+from math import floor, inf
 from pathlib import Path
 
+from supfl_core.base.annotations import Step
 from supfl_core.base.storage import write_atomically
 from supfl_core.base.text import timestamp
+from supfl_core.datasets.formats.speech import could_pass_for_speech
+from supfl_core.datasets.parsing.times import parse_time
 from supfl_core.export.item import Contents, Item, one_line
 
 _YOUTUBE_CHAPTERS, _YOUTUBE_SECONDS = 3, 10
@@ -16,6 +19,9 @@ def write_webvtt(contents: Contents, path: Path) -> None:
     """A cue per chapter. Escaping `>` also keeps an arrow in a name from passing for a timing."""
     (item,) = contents.items
     blocks = ["WEBVTT"]
+    steps = [Step(name, round(c.start, 3), round(c.end, 3)) for c, name in item.named_chapters]
+    if could_pass_for_speech(steps):
+        blocks.append("NOTE Chapters")
     if contents.credit:
         blocks.append(f"NOTE {one_line(contents.credit).replace('-->', '→')}")
     if item.warning:
@@ -41,8 +47,11 @@ def write_chapter_list(contents: Contents, path: Path) -> None:
         starts = [timestamp(chapter.start, decimals) for chapter in item.summary.chapters]
         if len(set(starts)) == len(starts):
             break
-    lines = zip(starts, item.named_chapters, strict=True)
-    write_atomically(path, "".join(f"{start} {name}\n" for start, (_, name) in lines))
+    names, times = [name for _, name in item.named_chapters], list(map(parse_time, starts))
+    steps = list(map(Step, names, times, [*times[1:], inf]))  # As a reader gets them.
+    lines = ["Chapters"] * could_pass_for_speech(steps)
+    lines += [f"{start} {name}" for start, name in zip(starts, names, strict=True)]
+    write_atomically(path, "\n".join(lines) + "\n")
 
 
 def ignored_by_youtube(item: Item) -> str:

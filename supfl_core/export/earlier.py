@@ -28,7 +28,7 @@ is_json = starts_with(
 is_webvtt = starts_with(
     rb"WEBVTT\n(\nNOTE [^\n]*\n)*(\n\d+\n\S+ --> (?P<end>\S+)\n[^\n]+\n(?=\Z|\n\d+\n(?P=end)))+\Z"
 )
-is_chapter_list = starts_with(rb"(\d+(:\d\d){1,2}(\.\d+)? [^\r\n]+\n)+\Z")
+is_chapter_list = starts_with(rb"(Chapters\n)?(\d+(:\d\d){1,2}(\.\d+)? [^\r\n]+\n)+\Z")
 is_frames = starts_with(re.escape(HEADING.encode()))
 is_storyboard = starts_with(rb"<!doctype html>\n.*? found by SupFL with <code>")
 

@@ -242,3 +242,8 @@ def test_a_windows_row_lies_at_its_middle(tmp_path, n_labels, window, stride, st
 def test_an_unusual_shortfall_is_refused_with_the_setting(tmp_path):
     with pytest.raises(InputError, match="window_frames"):
         load(tmp_path, {"features/a.npy": frames(960), "groundTruth/a.txt": "x\n" * 1000})
+
+
+@pytest.mark.parametrize("name", ["a.boris", "a.edl"])
+def test_another_programs_project_gets_a_remedy(tmp_path, name):
+    assert noted(load(tmp_path, {name: "TITLE: tea"}), name, "export them as a CSV")

@@ -37,6 +37,10 @@ _ABOUT_FEATURES = re.compile(r"(.+)_(fps|timestamps(_ms)?)")
 _BREAKFAST_PERSON = re.compile(r"P\d\d")
 _BREAKFAST_CAMERA = re.compile(r"(web)?cam\d\d|stereo\d*")
 _DEEPEST_TASK = 4
+_UNREAD = (
+    "Files of a kind that SupFL does not read (if one holds steps, have its program export them "
+    "as a CSV table)"
+)
 LEROBOT_INFO = Path("meta", "info.json")
 
 
@@ -160,7 +164,7 @@ def scan_folder(root: Path, files: Files, notes: Notes) -> Layout:
         features = [(path, "") for path in loose if path.suffix.lower() in GENERAL_SUFFIXES]
         layout.unread = [path for path in layout.unread if (path, "") not in features]
     for path in layout.unread:
-        notes.add("Files of a kind that SupFL does not read", path.name)
+        notes.add(_UNREAD, path.name)
     layout.recordings = _recordings(features, videos, notes)
     return layout
 

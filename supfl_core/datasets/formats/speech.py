@@ -27,6 +27,7 @@ _SOUND = re.compile(r"\[.*\]|[♪♫].*")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _NUMBERED_NAME = re.compile(r"\D*\d+")
 _CAPTIONS = re.compile(r"^Kind: *(captions|subtitles|metadata)", re.I | re.M)
+_DECLARED = re.compile(r"^(NOTE )?(steps|chapters):?$", re.I | re.M)
 _STEP_COLUMN = re.compile(r"(steps?|label|action|activity|behaviou?r|chapter|phase)([ _]?name)?")
 _TEXT_COLUMN = re.compile(r"text|transcript(ion)?|word|sentence|utterance|caption|subtitle")
 
@@ -34,9 +35,11 @@ _TEXT_COLUMN = re.compile(r"text|transcript(ion)?|word|sentence|utterance|captio
 def is_speech_or_telemetry(source: Source) -> bool:
     """Whether a cue file or a table holds no steps. Faults in the file do not matter here."""
     if cues.FORMAT.recognises(source):
-        first = cues.first_cues(source)
-        if _CAPTIONS.search(source.head.partition("-->")[0]):
+        first, heading = cues.first_cues(source), source.head.partition("-->")[0]
+        if _CAPTIONS.search(heading):
             return True
+        if _DECLARED.search(heading):
+            return False
         if _shaped_as_exported(source, first):
             return _is_speech(first, signs_needed=4) or _are_readings(first, longest=0)
         return _is_speech(first) or _are_readings(first) or _are_single_words(first)
@@ -51,7 +54,14 @@ def was_read_as_speech(source: Source, found: Sequence[Annotation]) -> bool:
         return False
     if cues.FORMAT.recognises(source) or any(one.n_labels or one.in_frames for one in found):
         return False
-    return bool(found) and all(_is_speech(_passages(one)) for one in found)
+    if _DECLARED.match(source.head) or not found:
+        return False
+    return all(_is_speech(_passages(one)) for one in found)
+
+
+def could_pass_for_speech(steps: Sequence[Step]) -> bool:
+    """Whether a file of these steps needs the heading "Chapters" to be sure of being read."""
+    return _is_speech(steps) or _are_readings(steps, longest=0)
 
 
 def _is_speech(passages: Sequence[Step], signs_needed: int = 3) -> bool:
