@@ -18,6 +18,7 @@ from supfl_core.base.video import Video, as_video
 from supfl_core.base.work import has_work
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.align.steps import renewed_notes
+from supfl_core.datasets.folder.order import note_order
 from supfl_core.marking.lost import note_lost
 from supfl_core.marking.sheet import Pins
 from supfl_core.marking.store import MarkStore
@@ -40,13 +41,17 @@ def with_marks(task: Task, workspace: Workspace | None = None) -> Task:
     store, notes = MarkStore(task, workspace), Notes()
     _note_work_elsewhere(store, notes)
     if not store.folder.is_dir():
-        return replace(task, notes=(*task.notes, *said)) if (said := notes.sentences()) else task
+        return replace(task, notes=(*task.notes, *new)) if (new := notes.sentences()) else task
     errors: list[FormatError] = []
-    videos = _marked_videos(store, errors)
+    names = _new_names(store, errors)
+    videos = _marked_videos(store, names, errors)
+    order = tuple(names.get(name, name) for name in task.order)
+    note_order(order, videos, notes)
     note_lost(store, notes)
     unreadable = dict.fromkeys(map(str, errors))
-    earlier = renewed_notes(task.notes, videos, loaded=task.path is not None)
-    return replace(task, videos=videos, notes=(*earlier, *unreadable, *notes.sentences()))
+    kept = [note for note in task.notes if getattr(note, "kind", None) != "order"]
+    said = (*renewed_notes(kept, videos, loaded=task.path is not None), *unreadable)
+    return replace(task, videos=videos, order=order, notes=(*said, *notes.sentences()))
 
 
 def marks_csv(store: MarkStore) -> str:
@@ -67,7 +72,7 @@ def marks_csv(store: MarkStore) -> str:
         FormatError: One of the stored files cannot be read.
     """
     errors: list[FormatError] = []
-    videos = _marked_videos(store, errors)
+    videos = _marked_videos(store, _new_names(store, errors), errors)
     if errors:
         raise errors[0]
     rows: list[list[object]] = [["video", "time", "step", "marks"]]
@@ -189,13 +194,18 @@ def step_pins(summary: Summary) -> Pins:
     return {f"cut-{pin.time:.3f}": pin for pin in (Mark(0.0, first.name), *rest)}
 
 
-def _marked_videos(store: MarkStore, errors: list[FormatError]) -> tuple[Video, ...]:
-    """The task's videos as they train. Files that cannot be read are added to `errors`."""
+def _new_names(store: MarkStore, errors: list[FormatError]) -> Mapping[str, str]:
     try:
-        names = store.new_names()
+        return store.new_names()
     except FormatError as error:
-        names = {}
         errors.append(error)
+        return {}
+
+
+def _marked_videos(
+    store: MarkStore, names: Mapping[str, str], errors: list[FormatError]
+) -> tuple[Video, ...]:
+    """The task's videos as they train. Files that cannot be read are added to `errors`."""
     videos = {video.name: _renamed(video, names) for video in store.task.videos}
     known = [*(names.get(name, name) for name in store.task.steps), *names.values()]
     spellings = {name.casefold(): name for name in known}

@@ -2,7 +2,9 @@
 
 import pytest
 
+from supfl_core.base.annotations import Mark
 from supfl_core.base.errors import FormatError
+from supfl_core.marking import Add, Finish, MarkStore, rename_step, with_marks
 from tests.datasets.folders import load, noted
 
 MARKS = {"marks.csv": "video,time,step\na,10,Pour\na,50,Boil\na,70,3 eggs"}
@@ -37,3 +39,18 @@ def test_a_fixed_order_is_each_videos_and_strange_names_are_noted(tmp_path):
 def test_a_fixed_order_needs_the_file(tmp_path, text, cause):
     with pytest.raises(FormatError, match=f"order.txt is {cause}"):
         load(tmp_path, FIXED | {"order.txt": text})
+
+
+def test_the_order_and_its_notes_follow_the_users_marks(tmp_path):
+    task = load(tmp_path, MARKS | {"order.txt": "Boil\nStir\nPour\n3 eggs"})
+    assert noted(task, "match no", "Stir")
+    store = MarkStore(task)
+    for edit in (Add({"x": Mark(30, "stir"), "y": Mark(90, "Serve")}), Finish()):
+        store.apply("a", edit)
+    rename_step(store, "Boil", "Heat")
+    task = with_marks(task)
+    assert task.order == ("Heat", "Stir", "Pour", "3 eggs")
+    (note,) = (note for note in task.notes if "order.txt" in note)
+    assert note == "These steps are not in order.txt: Serve."
+        "These steps are not in order.txt: Serve."
+    ]
