@@ -41,12 +41,15 @@ def export_bar(
         else:
             _download_button(context, chosen, format)
     items = export_items(chosen, context.method, embeddings=False)
-    shown = cautions(items)  # The page has warned of unfamiliar videos already.
+    unfamiliar = cautions(items)  # The page has warned of these already.
     for caution in cautions(items, kind):
-        if caution not in shown:
+        if caution not in unfamiliar:
             st.warning(
                 md(f"{caution} On this page, set “Least length”."), icon=":material/warning:"
             )
+        elif format in ("csv", "chapters"):
+            silent = "This format has no room for that warning, but “Steps (CSV)” has."
+            st.warning(md(f"{caution} {silent}"), icon=":material/warning:")
     if is_large:
         _video_export(context, chosen, request, format, start)
 

@@ -42,6 +42,10 @@ def test_an_unfamiliar_video_comes_first_with_a_warning(tmp_path):
     app = visit("summaries", task=tmp_path)
     assert "1 video is unlike all" in words(app.warning)
     assert links(app)[0].label == app.dataframe[0].value["Video"][0] == "still"
+    app = visit("summaries", task=tmp_path, video="still")
+    for format, silent in {"csv": True, "chapters": True, "steps": False}.items():
+        next(box for box in app.selectbox if box.label == "Export as").set_value(format)
+        assert ("no room for that warning" in words(run(app).warning)) == silent
 
 
 def test_embeddings_for_some_videos_summarize_those_and_name_the_rest(unlabelled):  # noqa: F811
