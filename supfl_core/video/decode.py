@@ -108,6 +108,25 @@ def timed_frames(path: str | Path, start: float = 0.0) -> TimedFrames:
         back = 4 * back + 1
 
 
+def seems_to_have_a_hole(path: str | Path) -> bool:
+    """Whether footage is lost, going by the packets alone, which is far quicker than decoding."""
+    import av
+
+    info, last = probe(path), 0.0
+    longest_gap = _LONGEST_DAMAGE + 1 / info.fps
+    with open_video(path) as (container, stream):
+        losses = Losses(info.container, stream)
+        try:
+            for packet in on_one_clock(container.demux(), info.parts):
+                if losses.before(packet) > longest_gap:
+                    return True
+                if packet.stream.index == stream.index and packet.dts is not None:
+                    last = float(packet.dts * packet.time_base) - info.origin
+        except (av.FFmpegError, OSError):
+            return True
+    return info.container == "avi" and info.duration - info.held - last > longest_gap
+
+
 def _seek(
     container: "InputContainer", stream: "VideoStream", info: VideoInfo, seconds: float
 ) -> bool:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Generator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.errors import FormatError, LimitError
+from supfl_core.base.errors import FormatError, LimitError, StorageError
 from supfl_core.base.progress import Progress
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.storage import fingerprint
@@ -18,8 +18,9 @@ from supfl_core.base.workspace import Workspace
 from supfl_core.video import backbones, cache
 from supfl_core.video.backbones import DEFAULT_BACKBONE, Backbone, backbone_class, load_backbone
 from supfl_core.video.backbones.dinov2 import USUAL_REVISION
-from supfl_core.video.decode import Picture, pictures_at
+from supfl_core.video.decode import Picture, pictures_at, seems_to_have_a_hole
 from supfl_core.video.info import probe
+from supfl_core.video.packets import SKIPS_DAMAGE
 from supfl_core.video.sampling import frame_count
 
 MAX_SAMPLES = 1_000_000  # Nine hours at 30 a second. Their DINOv2 rows take 1.5 GB.
@@ -163,7 +164,20 @@ def _key(path: str | Path, spec: FeatureSpec, workspace: Workspace) -> str:
     info = probe(path)
     length = [info.duration] if info.held or info.parts else []
     content = cache.content_key(path, workspace)
-    return fingerprint(_VERSION, content, name, weights, spec.fps, cut, *length)
+    # The first release described a file with a hole as if it were whole. That table is not used.
+    hole = (
+        ["hole"] if info.container in SKIPS_DAMAGE and _has_hole(path, content, workspace) else []
+    )
+    return fingerprint(_VERSION, content, name, weights, spec.fps, cut, *length, *hole)
+
+
+def _has_hole(path: str | Path, content: str, workspace: Workspace) -> bool:
+    """The file is read for this once."""
+    if (known := workspace.read_array("holes", content)) is None:
+        known = np.array([seems_to_have_a_hole(path)], dtype=np.float32)
+        with suppress(StorageError):
+            workspace.write_array("holes", content, known)
+    return bool(known[0])
 
 
 def _describe(

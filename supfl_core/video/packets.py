@@ -22,6 +22,8 @@ _PACKETS_TO_A_PICTURE = 200
 # The most bytes that each format spends around a packet, on headers and padding. Where MP4 and AVI
 # lose bytes, their index shows it.
 _WRAPPING = {"matroska": 64, "flv": 64, "mpegts": 512, "mpeg": 2048, "asf": 8192}
+SKIPS_DAMAGE = (*_WRAPPING, "avi")
+"""The formats whose demuxers pass over lost footage without an error."""
 
 
 class Part(NamedTuple):
