@@ -52,5 +52,3 @@ def test_the_order_and_its_notes_follow_the_users_marks(tmp_path):
     assert task.order == ("Heat", "Stir", "Pour", "3 eggs")
     (note,) = (note for note in task.notes if "order.txt" in note)
     assert note == "These steps are not in order.txt: Serve."
-        "These steps are not in order.txt: Serve."
-    ]
