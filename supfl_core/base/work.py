@@ -45,6 +45,8 @@ class Record:
         path: Where the task was last seen. Empty for one made in memory.
         entries: The recordings, by the stem that the names of their files of marks begin with.
         settled: The other folders of work that the user has taken over, or has declined.
+        key: Names the task's jobs. Unlike the folder's name, it stays when the task is renamed.
+        earlier_names: What the task was called before, as its stored runs still call it.
     """
 
     kind: str = "task"
@@ -52,6 +54,8 @@ class Record:
     path: str = ""
     entries: Mapping[str, Entry] = field(default_factory=dict)
     settled: tuple[str, ...] = ()
+    key: str = ""
+    earlier_names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -217,9 +221,15 @@ def write_record(folder: Path, record: Record) -> None:
 
 def _current(folder: Path, owner: Owner) -> Work:
     record = read_record(folder) or Record()
-    return _bound(
-        folder, replace(record, kind=owner.kind, name=owner.name, path=owner.where), owner
+    record = replace(
+        record,
+        kind=owner.kind,
+        name=owner.name,
+        path=owner.where,
+        key=record.key or fingerprint(folder.name, sorted(owner.contents.items())),
+        earlier_names=tuple(sorted({*record.earlier_names, record.name} - {"", owner.name})),
     )
+    return _bound(folder, record, owner)
 
 
 def _bound(folder: Path, record: Record, owner: Owner) -> Work:
@@ -233,13 +243,17 @@ def _bound(folder: Path, record: Record, owner: Owner) -> Work:
 
 def _fetch(folder: Path, owner: Owner) -> None:
     """Move here the work of a task that is gone from its path, if this is the same task."""
-    gone = [other for other in _others(folder, owner) if _is_gone(other.record.path)]
-    found = [best.folder] if (best := _best(gone, owner)) else []
+    gone = [other for other in _sharing(folder, owner) if _is_gone(other.record.path)]
+    best = _best((other for other in gone if has_work(other.folder)), owner)
+    found = [best.folder] if best else []
     found = found or [
         other
         for other, _ in _released(folder, owner)
         if owner.path and released_work.was_renamed_to(other, owner.path.resolve())
     ]
+    # A task with no marks or models may still have jobs and runs, which its record leads to.
+    if not (found or (folder / RECORD).exists()) and (bare := _best(gone, owner)):
+        found = [bare.folder]
     if len(found) == 1:
         with suppress(StorageError), locked(folder.parent):
             if found[0].exists() and not has_work(folder):
@@ -261,7 +275,11 @@ def _best(others: Iterable[_Other], owner: Owner) -> _Other | None:
 
 
 def _others(own: Path, owner: Owner) -> Iterator[_Other]:
-    """The other folders that hold work on some of the same recordings, and on how many."""
+    return (other for other in _sharing(own, owner) if has_work(other.folder))
+
+
+def _sharing(own: Path, owner: Owner) -> Iterator[_Other]:
+    """The other folders that are about some of the same recordings, and about how many."""
     for path in sorted(own.parent.glob(f"*/{RECORD}")):
         with suppress(FormatError):
             record = read_record(path.parent)
@@ -270,7 +288,7 @@ def _others(own: Path, owner: Owner) -> Iterator[_Other]:
                     any(agreement(owner.contents[name], record.entries[stem].content))
                     for name, stem in match(record.entries, owner.contents).items()
                 )
-                if shared and has_work(path.parent):
+                if shared:
                     yield _Other(path.parent, record, shared)
 
 
@@ -290,7 +308,9 @@ def _parse(content: bytes, path: Path) -> Record:
     try:
         entries = {stem: _entry(stem, entry) for stem, entry in document["entries"].items()}
         kind, name, where = (str(document[key]) for key in ("kind", "name", "path"))
-        return Record(kind, name, where, entries, tuple(map(str, document["settled"])))
+        settled, key = tuple(map(str, document["settled"])), str(document.get("key", ""))
+        earlier = tuple(map(str, document.get("earlier_names", ())))
+        return Record(kind, name, where, entries, settled, key, earlier)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise FormatError(f"{path} is damaged: an entry is missing or wrong ({error}).") from error
 

@@ -1,7 +1,7 @@
 """The stored runs of a task, whether the app, the command line or a notebook made them."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -42,7 +42,18 @@ def stored_runs(study: str, task: Task, workspace: Workspace) -> list[StoredRun]
     for path in workspace.runs.glob(f"{study}-*.json"):
         with suppress(FormatError, OSError):
             record = Record.read(path)
-            if any(fold.task == task.name and names & set(fold.test) for fold in record.folds):
+            called = _name_in(record, task, workspace)
+            if any(fold.task == called and names & set(fold.test) for fold in record.folds):
                 finished = all(cell_path(path.parent, cell).exists() for cell in record.cells)
                 runs.append(StoredRun(path, record, path.stat().st_mtime, finished))
     return sorted(runs, key=lambda run: run.started, reverse=True)
+
+
+def as_named_in(record: Record, task: Task, workspace: Workspace) -> Task:
+    """The task under the name that a run has for it, which is another if it was renamed since."""
+    return replace(task, name=_name_in(record, task, workspace))
+
+
+def _name_in(record: Record, task: Task, workspace: Workspace) -> str:
+    names = (task.name, *workspace.work(task).record.earlier_names)
+    return next((name for name in names if name in record.credits), task.name)

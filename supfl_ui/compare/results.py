@@ -10,6 +10,7 @@ from supfl_core.base.task import Task
 from supfl_core.base.text import csv_text
 from supfl_core.base.workspace import safe_name
 from supfl_core.compare import tables
+from supfl_core.compare.history import as_named_in
 from supfl_core.compare.results import Results
 from supfl_core.compare.studies import REFERENCE
 from supfl_core.jobs import Status
@@ -45,7 +46,8 @@ def show(context: Context, path: Path, others: Sequence[TaskRequest]) -> None:
     with messages():
         results = _results(str(path), "stored")
         _failures(results)
-        if not (current := is_current(context.task, context.task_key, results)):
+        task = as_named_in(results.record, context.task, context.workspace)
+        if not (current := is_current(task, context.task_key, results)):
             warn_of_change(context.task)
         elif results.pending:
             st.info("This run was cut short. Press Run to finish it.", icon=":material/pause:")

@@ -13,6 +13,7 @@ from supfl_core.compare.dpp_sweep import sweep_stamp
 from supfl_core.jobs.tasks import job_kind, task_kind
 from supfl_core.marking import Add, Finish
 from tests.app.test_pages import private, run, visit, words  # noqa: F401
+from tests.marking.folders import recordings
 
 POINTS = [{"omega": omega, "precision": 0.5, "recall": 0.5, "picks": 7} for omega in (None, 1, 2)]
 
@@ -55,6 +56,25 @@ def test_compare_lists_its_runs_and_shows_the_finished_one(tmp_path):
     shutil.copytree(DEMO_FOLDER, tmp_path / "other")
     other = visit("compare", task=tmp_path / "other")
     assert "Results of" not in [box.label for box in other.selectbox]
+
+
+def test_jobs_and_runs_follow_a_renamed_folder_and_not_its_old_name(tmp_path):
+    def labelled(seed):
+        (recordings(tmp_path / "tea", seed=seed) / "steps.csv").write_text(
+            "video,start,end,step\n" + "".join(f"{v},0,9,x\n{v},9,20,y\n" for v in "abc")
+        )
+        return sf.load_task(tmp_path / "tea")
+
+    task, workspace = labelled(0), sf.Workspace.default()
+    kind = task_kind("dpp-sweep", task, workspace)
+    ended_job(kind, 1, "done", POINTS, learned=2, scored=1, of=sweep_stamp(task))
+    sf.Experiment(task, split=1, workers=1).benchmark([])
+    folder = (tmp_path / "tea").rename(tmp_path / "coffee")
+    app = visit("compare", task=folder)
+    assert "Every method on one video" in words(app.subheader) and not app.warning
+    app = visit("dpp", task=folder)
+    assert "7.0 to 7.0" in words(app.caption) and not app.warning
+    assert task_kind("dpp-sweep", labelled(10), workspace) != kind
 
 
 def test_the_epochs_study_exports_its_curve(monkeypatch):
