@@ -9,7 +9,7 @@ from supfl_ui.frame.jobs import start_task_job, task_jobs, watch
 from supfl_ui.frame.shell import messages, page
 from supfl_ui.frame.widgets import needs
 
-with page("Compare", "Which method should I use?") as context:
+with page("Compare", "Which method should I use?", applies_model=False) as context:
     if len(context.task.annotated) < 2:
         needs(
             "A comparison needs at least two videos with steps or marks: one to learn from and "

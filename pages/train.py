@@ -10,7 +10,7 @@ from supfl_ui.train.curves import training_progress
 from supfl_ui.train.form import training_form
 from supfl_ui.train.saved_models import model_loader, saved_models
 
-with page("Train", "Is it learning?") as context:
+with page("Train", "Is it learning?", applies_model=False) as context:
     ready = offer_extraction(context.task, context.source, context.workspace)
     job = last_task_job(context, "train")
     with messages():

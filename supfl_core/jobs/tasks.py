@@ -30,7 +30,8 @@ def job_kind(what: str, source: TaskRequest) -> str:
 
 def task_kind(what: str, task: Task, workspace: Workspace) -> str:
     """Name the jobs that do `what` for a task, however it is read and whichever model is chosen."""
-    return f"{what}-{fingerprint(workspace.work(task).folder.name)[:12]}"
+    work = workspace.work(task)
+    return f"{what}-{fingerprint(work.record.key or work.folder.name)[:12]}"
 
 
 def task_jobs(what: str, task: Task, source: TaskRequest, workspace: Workspace) -> list[Job]:
@@ -60,24 +61,28 @@ def open_task(source: TaskRequest, workspace: Workspace) -> Task:
 
 
 def source_for_model(
-    source: TaskRequest, spec: FeatureSpec | None, load: Callable[[TaskRequest], Task]
+    source: TaskRequest,
+    spec: FeatureSpec | None,
+    load: Callable[[TaskRequest], Task],
+    plain: TaskRequest | None = None,
 ) -> TaskRequest:
     """The source with a model's `spec`, which `load_task` alone interprets.
 
     It holds the spec that loading arrives at, and none if that changes nothing. Models that read
-    the videos alike then share a source, and with it their jobs.
+    the videos alike then share a source, and with it their jobs. `plain` is the source without
+    the options that give way to the model.
     """
-    own = load(source).spec
+    own, plain = load(source).spec, plain or source
     if spec is None or vars(spec) == vars(own):  # Unlike `==`, this counts the revision.
         return source
     try:
-        reached = load({**source, "spec": asdict(spec)}).spec
+        reached = load({**plain, "spec": asdict(spec)}).spec
     except (
         ModelError,
         NetworkError,
     ):  # The task must stay open, so that another model can be chosen.
         return source
-    return source if vars(reached) == vars(own) else {**source, "spec": asdict(reached)}
+    return source if vars(reached) == vars(own) else {**plain, "spec": asdict(reached)}
 
 
 def file_stamp(video: Video) -> int | None:

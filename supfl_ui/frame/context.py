@@ -10,6 +10,7 @@ import streamlit as st
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.options import LOAD_OPTIONS
+from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
@@ -43,10 +44,16 @@ class Context:
     model: ModelEntry
     missing: dict[str, str]
     """The "model" or "video" that the link named and the task lacks."""
+    settled: FeatureSpec | None
+    """The model's way of reading videos, where that overrides the kept choices."""
 
     @classmethod
-    def current(cls) -> "Context":
-        """Open what the URL names. A model or video that the task lacks gives way to a default."""
+    def current(cls, applies_model: bool) -> "Context":
+        """Open what the URL names. A model or video that the task lacks gives way to a default.
+
+        A page that `applies_model` reads the videos as the model did, whatever choices are kept,
+        as `supfl summarize` does. On the others those choices hold, as for `supfl train`.
+        """
         workspace, chosen = access.visitor_workspace(), navigation.choices()
 
         def load(source: TaskRequest) -> Task:
@@ -55,12 +62,15 @@ class Context:
         in_url = source_of(chosen, workspace)
         models = models_for(load(in_url), workspace)
         model = models.get(chosen.get("model", ""), next(iter(models.values())))
-        source = source_for_model(in_url, model.spec, load)
+        settled = model.spec if applies_model else None
+        source = source_for_model(in_url, model.spec, load, source_of(chosen, workspace, settled))
         loaded, task, task_key = open_source(source, workspace)
         named = [video for video in task.videos if video.name == chosen.get("video")]
         video = named[0] if named else first_to_show(task)
         missing = navigation.settle(model=model.id, video=video.name)
-        return cls(workspace, source, loaded, task, task_key, video, models, model, missing)
+        return cls(
+            workspace, source, loaded, task, task_key, video, models, model, missing, settled
+        )
 
     @property
     def key(self) -> tuple[str, str]:
@@ -78,20 +88,27 @@ class Context:
     def dark(self) -> bool:
         return st.context.theme.type == "dark"
 
+    def offer_extraction(self) -> bool:
+        """Offer to extract the features that are missing. True if none are."""
+        is_settled = bool(self.settled and self.settled.backbone)
+        return offer_extraction(self.task, self.source, self.workspace, quick=not is_settled)
+
     def require_features(self) -> None:
         """End the page here, with a way to extract them, if some videos have no features yet."""
-        if not offer_extraction(self.task, self.source, self.workspace):
+        if not self.offer_extraction():
             st.stop()
 
 
-def source_of(chosen: dict[str, str], workspace: Workspace) -> dict[str, Any]:
+def source_of(
+    chosen: dict[str, str], workspace: Workspace, model: FeatureSpec | None = None
+) -> dict[str, Any]:
     """The keywords of `load_task`: the choices kept with the task, and over them the URL's."""
     name = chosen["task"]
     by_name = name == "demo" or name in DOWNLOADS
     source: dict[str, Any] = {
         "path": name if by_name else str(access.checked_path(name, workspace))
     }
-    source |= Choices(source["path"], chosen.get("activity"), workspace).read()
+    source |= Choices(source["path"], chosen.get("activity"), workspace).read(model)
     for option, kind in LOAD_OPTIONS.items():
         try:
             source |= {option: kind(chosen[option])} if option in chosen else {}

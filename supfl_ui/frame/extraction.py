@@ -13,7 +13,9 @@ from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.navigation import choose
 
 
-def offer_extraction(task: Task, source: TaskRequest, workspace: Workspace) -> bool:
+def offer_extraction(
+    task: Task, source: TaskRequest, workspace: Workspace, *, quick: bool = True
+) -> bool:
     """Offer to extract the features that are missing, or show the job. True if none are."""
     waiting = pending(task, workspace)
     if not waiting:
@@ -28,7 +30,7 @@ def offer_extraction(task: Task, source: TaskRequest, workspace: Workspace) -> b
     )
     with st.container(horizontal=True):
         chosen = source if st.button("Extract features", type="primary") else None
-        is_offered = "quick" in source.get("backbones", ["quick"])
+        is_offered = quick and "quick" in source.get("backbones", ["quick"])
         if (
             is_offered
             and task.spec.backbone != "quick"

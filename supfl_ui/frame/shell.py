@@ -31,10 +31,10 @@ h1 { padding: 0 !important; }
 
 
 @contextmanager
-def page(title: str, question: str) -> Iterator[Context]:
+def page(title: str, question: str, *, applies_model: bool = True) -> Iterator[Context]:
     """Draw the frame, open the chosen task, and show any `SupFLError` as a message."""
     frame(title, question)
-    context = open_context()
+    context = open_context(applies_model)
     if context is None:
         navigation.link("home", "Open another task")
         st.stop()
@@ -51,11 +51,11 @@ def frame(title: str, question: str) -> None:
         st.caption(question)
 
 
-def open_context() -> Context | None:
+def open_context(applies_model: bool) -> Context | None:
     """Open the task and draw the sidebar. If it will not open, say why and return None."""
     context = None
     with messages():
-        context = Context.current()
+        context = Context.current(applies_model)
     if context is None and (reading_choices() or "activity" in navigation.choices()):
         st.button("Undo my choices of how to read it", on_click=undo_choices)
     with st.sidebar:
@@ -127,7 +127,8 @@ def _sidebar(context: Context | None) -> None:
     navigation.chooser("model", "Model", titles, context.model.id)
     spec, trained = context.task.spec, context.model.spec
     if trained and trained.frames_at(spec.fps) != (spec.segment_frames, spec.stride_frames):
-        st.warning("This model learned from segments of another length, and may do worse on these.")
+        effect = "may do worse on these" if context.settled else "will read the videos that way"
+        st.warning(f"This model learned from segments of another length, and {effect}.")
     names = {video.name: video.name for video in context.task.videos}
     names |= {name: f"{name} · {role}" for name, role in context.roles.items()}
     navigation.chooser("video", "Video", names, context.video.name)

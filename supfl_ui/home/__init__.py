@@ -12,7 +12,7 @@ from supfl_ui.mark.work import work_notices
 
 def home() -> None:
     shell.frame("SupFL", "Mark the key-steps in a few videos, and it finds them in the rest.")
-    context = shell.open_context()
+    context = shell.open_context(applies_model=False)
     with shell.messages():
         if context is None:
             opener()

@@ -43,6 +43,10 @@ def reading_options(task: Task) -> None:
                     placeholder="A path. Only c3d needs one.",
                 )
                 wanted["weights"] = weights.strip() or None
+        st.caption(
+            "These hold for training and comparing. A trained model keeps the features and "
+            "segments that it learned from."
+        )
         columns = st.text_input(
             "Columns of its tables",
             chosen.get("columns", ""),

@@ -1,15 +1,22 @@
 """Choices about a task stay with it, and Home has no dead end."""
 
 import io
+import shutil
 import zipfile
 
 import pytest
+from typer.testing import CliRunner
 
 import supfl_core as sf
+from supfl_core.base.bundled import DEMO_FOLDER
+from supfl_core.cli.loading import TaskOptions
+from supfl_core.cli.main import app as cli
 from supfl_core.workflow.choices import Choices
+from supfl_core.workflow.models import add_model
 from supfl_core.workflow.uploads import collections, store_uploads
 from tests.app.test_pages import button, private, run, visit, words  # noqa: F401
 from tests.datasets.folders import frames, steps_of, task_folder
+from tests.marking.folders import mark, marked, recordings
 
 
 def test_choices_follow_the_folder_and_give_way_to_a_model(tmp_path):
@@ -69,3 +76,34 @@ def test_a_corrected_zip_replaces_the_first_and_another_task_takes_the_typed_nam
         store_uploads(zipped(folder), "", workspace)
     assert sf.load_task(store_uploads(zipped(folder), "coffee", workspace)).name == "coffee"
     assert len(collections(workspace)) == 2
+
+
+def test_a_model_summarizes_as_it_learned_and_training_follows_the_kept_choice(tmp_path):
+    shutil.copy(DEMO_FOLDER / "videos/pancakes-01.mp4", tmp_path / "a.mp4")
+    (tmp_path / "marks.csv").write_text("video,time\na,5\na,20")
+    workspace, task = sf.Workspace.default(), sf.load_task(tmp_path, backbone="quick", fps=1)
+    model = sf.make_method("ufl").fit(task.videos)
+    add_model(model, task, workspace)
+    Choices(tmp_path, None, workspace).change({"fps": 2, "stride_frames": 2, "backbone": "dinov2"})
+    assert TaskOptions().open(tmp_path, model.spec).spec == task.spec
+    app = visit("summaries", task=tmp_path)
+    assert "yet to look" not in words(app.info) and len(app.dataframe[0].value) == 1
+    assert "yet to look" in words(visit("train", task=tmp_path).info)
+
+
+def test_home_and_info_show_the_order(tmp_path):
+    task_folder(tmp_path, {"order.txt": "Boil\nPour", "task.toml": 'fps = 10\norder = "fixed"'})
+    assert "each step once:** Boil → Pour" in words(visit("home", task=tmp_path).markdown)
+    assert "Boil, Pour (fixed)" in CliRunner().invoke(cli, ["info", str(tmp_path)]).stdout
+
+
+@pytest.mark.parametrize(("answer", "marks"), [("Take it over", {"a": 3}), ("Keep them apart", {})])
+def test_home_offers_the_work_of_a_folders_original_once(tmp_path, answer, marks):
+    mark(recordings(tmp_path / "tea"), a=3)
+    copy = shutil.copytree(tmp_path / "tea", tmp_path / "copy")
+    app = visit("home", task=copy)
+    button(app, answer).click()
+    for page in (run(app), visit("home", task=copy)):
+        assert "There is work" not in words(page.markdown)
+        assert "taken over" not in words(page.info) and not page.error
+    assert marked(copy) == marks and marked(tmp_path / "tea") == {"a": 3}

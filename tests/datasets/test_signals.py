@@ -191,3 +191,14 @@ def test_tables_without_times_and_with_columns_in_another_order(tmp_path):
 def test_a_faulty_table_is_refused(tmp_path, content, words):
     with pytest.raises(FormatError, match=words):
         sensor(tmp_path, content)
+
+
+def test_bare_numbers_that_cannot_be_seconds_get_a_question(tmp_path):
+    table = {"steps.csv": "video,start,end,step\na,0,40000,Boil\na,40000,99000,Pour"}
+    with pytest.raises(AmbiguousError) as asked:
+        load(tmp_path, JOINTS | RATES | table)
+    assert asked.value.option == "columns"
+    assert steps_of(sf.load_task(tmp_path, columns="unit=ms")) == [
+        ("Boil", 0, 40),
+        ("Pour", 40, 99),
+    ]
