@@ -4,7 +4,6 @@ import streamlit as st
 
 from supfl_core import marking
 from supfl_ui.frame.cameras import choose_camera
-from supfl_ui.frame.extraction import offer_extraction
 from supfl_ui.frame.playback import player_url
 from supfl_ui.frame.shell import messages, page
 from supfl_ui.mark import controls, progress, work
@@ -36,7 +35,7 @@ with page("Mark", "How do I teach it my task, or correct it?") as context:
         work.work_notices(context)
         source = player_url(context, camera.video)
     editor(context, store, layer, standing.names, source, camera.offset)
-    offer_extraction(context.task, context.source, context.workspace)
+    context.offer_extraction()
 
     with next_video:  # Last, because it may have to look at many videos.
         progress.offer_next(context, standing)
