@@ -132,7 +132,7 @@ class LongProblem(Problem):
         self._cuts = lru_cache(maxsize=1)(partial(LongCuts, points, opening))
 
     @property
-    def D(self) -> Floats:  # type: ignore[override]
+    def D(self) -> Floats:
         """The matrix, which is refused past `limits.MAX_SEGMENTS`."""
         return distances(self._points)
 

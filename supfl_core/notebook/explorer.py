@@ -32,6 +32,7 @@ from supfl_core.views.explorer.code import Origin
 from supfl_core.views.explorer.service import ExplorerService, Reply
 from supfl_core.views.view import View
 from supfl_core.workflow.explore import Constraints, Exploration, Lead
+from supfl_core.workflow.explore_long import exploration_of
 
 _FROM_PYTHON = "revision"  # A parameter of the links that the widget gives to its view.
 
@@ -97,7 +98,7 @@ def explore(
         rows.check_pictures(pictures, shown.n_segments)
     method = make_method("chapters" if in_time else "ufl") if method is None else method
     capabilities(method)  # Refuses what is no method.
-    exploration = Exploration(shown, method, in_time=in_time)
+    exploration = exploration_of(shown, method, in_time=in_time)
     if lead not in (None, *exploration.leads):
         raise InputError(f"With this method, lead is one of {exploration.leads}, not {lead!r}.")
     service = _Service(exploration, list(step_names(shown, steps)), pictures)

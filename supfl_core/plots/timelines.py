@@ -88,18 +88,25 @@ def timeline(
 
 
 def timeline_changes(
-    video: Video, summary: Summary, clusters: Summary, steps: Sequence[str]
+    video: Video, summary: Summary, clusters: Summary | None, steps: Sequence[str]
 ) -> dict[str, Trace]:
     """What differs between one answer's `timeline` and another's, by each trace's `meta`."""
-    traces = _clusters(video, clusters.assignment, steps) + _chapters(video, summary, steps)
+    traces = _clusters(video, clusters.assignment, steps) if clusters else []
+    traces += _chapters(video, summary, steps)
     if summary.found_steps is not None:
         traces.append(_confidences(video, summary))
     changing = ("x", "z", "base", "text", "hovertext", "insidetextfont")
     changes = {t["meta"]: {key: t[key] for key in changing if key in t} for t in traces}
     for bars in (trace for trace in traces if trace["type"] == "bar"):
         changes[bars["meta"]]["marker"] = {"color": bars["marker"]["color"]}
-    del changes["clusters"]["x"]
+    changes.get("clusters", {}).pop("x", None)
     return changes
+
+
+def stretch_changes(stretch: Video, clusters: Summary, steps: Sequence[str]) -> dict[str, Trace]:
+    """The row of a `timeline` that shows clusters, for those of one stretch of its video."""
+    traces = _clusters(stretch, clusters.assignment, steps)
+    return {t["meta"]: {key: t[key] for key in ("x", "z", "hovertext") if key in t} for t in traces}
 
 
 def timelines(

@@ -15,6 +15,7 @@ from supfl_core.plots.umap_worker import UmapWorker
 from supfl_core.views.explorer.code import Origin
 from supfl_core.views.explorer.service import ExplorerService
 from supfl_core.workflow.explore import Exploration
+from supfl_core.workflow.explore_long import exploration_of
 from supfl_ui.frame.cameras import choose_camera
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import EXPLORER_VIEW
@@ -61,4 +62,4 @@ def _umap_worker(workspace: Workspace) -> UmapWorker | None:
 
 @st.cache_resource(max_entries=4, ttl=3600, show_spinner="Measuring distances…")
 def _exploration(key: tuple[str, ...], _video: Video, _method: Method[Any]) -> Exploration:
-    return Exploration(_video, _method)
+    return exploration_of(_video, _method)

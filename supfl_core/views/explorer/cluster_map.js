@@ -49,6 +49,7 @@ export class ClusterMap {
     this.loaded = true;
     reply.figure.layout.uirevision = revision;
     this.map.chart.figure = reply.figure;
+    this.map.first = reply.first;
     this.figure.dataset.projection = reply.projection;
     await this.redraw();
     while (reply.waiting && revision === this.revision) {

@@ -12,20 +12,23 @@ from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
 from supfl_core.plots import colour_codes
 from supfl_core.plots.path import path_curves, path_picture
-from supfl_core.plots.timelines import timeline_changes
+from supfl_core.plots.timelines import stretch_changes, timeline_changes
 from supfl_core.plots.words import card
 from supfl_core.scores.steps import runs, score
 from supfl_core.scores.tally import SCORE_TITLES, available_scores
 from supfl_core.selection import LamPath
 from supfl_core.theory import Conditions
 from supfl_core.workflow.explore import Answer, Exploration, Lead, distances_to_picks
+from supfl_core.workflow.explore_long import LongExploration, Stretch
 
 Frame = dict[str, Any]
+_MOST_LABELS = 300
 
 
 def frame(exploration: Exploration, answer: Answer, steps: Sequence[str]) -> Frame:
-    """All that changes on the page from one answer to the next."""
+    """All that changes on the page from one answer to the next. See also `on_stretch`."""
     video, summary = exploration.video, answer.summary
+    clusters = None if isinstance(exploration, LongExploration) else answer.clusters
     colours = colour_codes.of_chapters(video, summary.chapters, steps)
     return {
         "k": summary.k,
@@ -34,8 +37,27 @@ def frame(exploration: Exploration, answer: Answer, steps: Sequence[str]) -> Fra
         "colours": [colour_codes.COLOURS[code] for code in colours],
         "scores": available_scores(video, summary),
         "missed": () if video.steps is None else score(video, summary).missed,
-        "timeline": timeline_changes(video, summary, answer.clusters, steps),
-        "map": map_frame(video, exploration.embedding, answer.clusters, steps),
+        "timeline": timeline_changes(video, summary, clusters, steps),
+        "map": clusters and map_frame(video, exploration.embedding, clusters, steps),
+    }
+
+
+def on_stretch(whole: Frame, stretch: Stretch, steps: Sequence[str]) -> Frame:
+    """A long recording's frame, with ADMM's clusters and the picks' cards for one stretch."""
+    video, clusters = stretch.exploration.video, stretch.answer.clusters
+    inside = slice(
+        *np.searchsorted(whole["picks"], stretch.first + np.array([0, video.n_segments]))
+    )
+    timeline = whole["timeline"] | stretch_changes(video, clusters, steps)
+    for bars in (trace for trace in timeline.values() if len(trace.get("text", ())) > _MOST_LABELS):
+        # Plotly measures every label, although next to none of so many would fit.
+        starts = np.array(bars["base"])
+        near = (starts < video.edges[-1]) & (starts + bars["x"] > video.edges[0])
+        bars["text"] = np.where(near, bars["text"], "").tolist()
+    return whole | {
+        **{name: whole[name][inside] for name in ("picks", "cards", "colours")},
+        "timeline": timeline,
+        "map": map_frame(video, stretch.exploration.embedding, clusters, steps),
     }
 
 

@@ -38,6 +38,7 @@ export default class Explorer {
         this.cursor.place();
         this.preview.show();
         this.alignSensor();
+        this.followZoom();
       },
     });
     this.sensor = new Curves(this.part("sensor"), this.part("channels"), (channels) => this.ask("curves", channels));
@@ -104,6 +105,7 @@ export default class Explorer {
     this.part("k").disabled = true;
     return this.request("open", { link }, async (scene) => {
       this.scene = scene;
+      this.zoom = String([0, Math.round(scene.edges.at(-1))]);
       Object.assign(this.part("k"), { max: scene.centres.length, disabled: false });
       this.box.classList.toggle("points", !scene.inTime);
       if (!scene.inTime) this.nameRows();
@@ -123,6 +125,29 @@ export default class Explorer {
       this.loadPath();
       await this.settle(scene.frame);
     });
+  }
+
+  // On a long recording, ADMM and the maps are about the stretch that the timeline is zoomed to.
+  followZoom() {
+    const axis = this.timeline.axis("x");
+    if (!this.scene?.long || !axis || !["confirmed", "failed"].includes(this.box.dataset.state)) return;
+    const [start, end] = [axis.start, axis.start + axis.length].map(axis.toValue);
+    const zoom = String([start, end].map(Math.round));
+    if (zoom === this.zoom) return;
+    /** @type {string} */
+    this.zoom = zoom;
+    for (const map of this.maps) map.reset(map.title);
+    // It joins the queue itself, since a later request must not take its place.
+    const reply = this.queue.then(() => this.ask("zoom", { start, end }));
+    this.queue = reply.catch(() => {});
+    const revision = ++this.revision;
+    this.box.dataset.state = "solving";
+    reply
+      .then((frame) => {
+        this.loadMaps();
+        return revision === this.revision && this.settle(frame);
+      })
+      .catch((error) => this.fail(error));
   }
 
   nameRows() {
@@ -225,6 +250,7 @@ export default class Explorer {
     this.part("subject").textContent = frame.subject;
     this.readout.say(frame.proof);
     await this.show(frame, undefined, "confirmed");
+    this.followZoom();
     if (revision !== this.revision) return;
     const [details] = await Promise.all([this.ask("details"), this.readout.picks(frame)]);
     if (revision !== this.revision) return;
@@ -248,7 +274,7 @@ export default class Explorer {
     if (revision !== this.revision) return;
     Object.assign(this.box.dataset, { state, picks: frame.picks });
     await painted();
-    if (revision === this.revision) await this.maps[0].show(frame.map, lam);
+    if (revision === this.revision && frame.map) await this.maps[0].show(frame.map, lam);
   }
 
   /**

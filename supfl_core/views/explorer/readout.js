@@ -45,7 +45,7 @@ export class Readout {
       .map(([name, value]) => element("div", {}, this.scene.scoreTitles[name], element("b", {}, percent(value))));
     this.part("scores").replaceChildren(...tiles);
     const ownLam =
-      this.scene.lead === "admm" && this.part("lam").dataset.lam
+      !frame.map || (this.scene.lead === "admm" && this.part("lam").dataset.lam)
         ? ""
         : `, with margins for λ = ${rounded(frame.map.lam)}`;
     this.part("admm-lam").textContent = ownLam;

@@ -24,6 +24,7 @@ from supfl_core.views.explorer.choices import Choices
 from supfl_core.views.explorer.code import Origin, as_python
 from supfl_core.views.view import Service, View, jpeg_uri
 from supfl_core.workflow.explore import Answer, Constraints, Exploration
+from supfl_core.workflow.explore_long import LongExploration, Stretch
 
 Reply = dict[str, Any]
 _MOST_THUMBNAILS = 60
@@ -56,9 +57,10 @@ class ExplorerService(Service):
         self.origin, self._picture = Origin(), picture
         self.exploration, self._video = exploration, exploration.video
         self.steps, self._workspace, self._umap = steps, workspace, umap
-        self._spaces = {"main": exploration.embedding}
-        if exploration.learned:
-            self._spaces["raw"] = exploration.video.features
+        self._spaces = ["main", "raw"] if exploration.learned else ["main"]
+        self._long = isinstance(exploration, LongExploration)
+        self._zoom = 0.0, self._video.duration
+        self._stretch: Stretch | None = None
         self.choices = Choices(exploration.leads[0])
         self._path: LamPath | None = None
         self._answer: Answer | None = None
@@ -82,7 +84,7 @@ class ExplorerService(Service):
         """Everything that the first picture needs. A link that cannot be followed is set aside."""
         exploration, video = self.exploration, self._video
         warnings = []
-        self._path = None
+        self._path, self._zoom = None, (0.0, video.duration)
         try:
             self.choose(Choices.from_link(link, exploration))
         except InputError as error:
@@ -97,6 +99,8 @@ class ExplorerService(Service):
         """The reply to `on_open`, for the choices as they stand."""
         exploration, video, answer = self.exploration, self._video, self.current()
         warnings = warnings if exploration.own.familiar else [UNFAMILIAR, *warnings]
+        warnings = [*warnings, wording.LONG_RECORDING] if self._long else warnings
+        problem = None if self._long else exploration.intervals
         titles = dict(SCORE_TITLES)
         if not exploration.in_time:
             del titles["overlap_f1"]
@@ -106,9 +110,12 @@ class ExplorerService(Service):
             steps=self.steps,
             clusters=answer.clusters,
             clusters_title="ADMM clusters",
-            opening=exploration.intervals.opening if exploration.intervals else None,
+            opening=problem.opening if problem else None,
         )
+        if self._long:
+            timeline.update_traces(x=[], z=[], selector={"meta": "clusters"})  # The frame has them.
         return {
+            "long": self._long,
             "edges": video.edges,
             "centres": video.centres,
             "labels": None if video.labels is None else video.labels.tolist(),
@@ -116,7 +123,7 @@ class ExplorerService(Service):
             "leads": exploration.leads,
             "segment": segment,
             "constraints": vars(self.choices.constraints),
-            "spaces": list(self._spaces),
+            "spaces": self._spaces,
             "hasVideo": bool(video.path or self._picture),
             "inTime": exploration.in_time,
             "curves": curve_choices(video),
@@ -148,26 +155,34 @@ class ExplorerService(Service):
                 return self._confirmed(self.choose(replace(choices, lam=lam)))
         raise InputError("Ask for a λ or for a whole number of picks.")
 
+    def on_zoom(self, start: float, end: float) -> Reply:
+        """The same answer, with ADMM's view of a long recording moved to these seconds."""
+        self._zoom, self._stretch = (start, end), None
+        return self._confirmed(self.current())
+
     def on_details(self) -> Reply:
         """What can follow an answer a moment later: Theorem 1, and the raw features' answer."""
-        answer = self.current()
-        conditions = self.exploration.conditions(answer)
+        stretch = self._seen()
+        seen, answer = stretch.exploration, stretch.answer
+        conditions = seen.conditions(answer)
+        rows = frames.cluster_rows(seen, conditions, self.steps)
         reply: Reply = {
             "verdict": wording.verdict(conditions),
-            "clusters": frames.cluster_rows(self.exploration, conditions, self.steps),
+            "clusters": [row | {"segment": stretch.first + row["segment"]} for row in rows],
         }
         if "raw" in self._spaces:
-            raw = self.exploration.on_raw_features(answer.clusters.k)
-            reply["raw"] = frames.map_frame(self._video, self._spaces["raw"], raw, self.steps)
+            raw = seen.on_raw_features(answer.clusters.k)
+            reply["raw"] = frames.map_frame(seen.video, seen.video.features, raw, self.steps)
         return reply
 
     def on_map(self, space: str, colour: ColourBy, umap: bool) -> Reply:
         """A map. While UMAP is at work this gives PCA, and `waiting` says to ask `on_umap`."""
-        embedding, clusters = self._space(space), self.current().clusters
+        stretch = self._seen()
+        embedding, clusters = self._space(space), stretch.answer.clusters
         worker = self._umap if umap and suits_umap(embedding) else None
         points = worker.request(embedding) if worker else None
         figure = plots.embedding_map(
-            self._video,
+            stretch.exploration.video,
             embedding,
             clusters,
             lam=clusters.lam,
@@ -182,6 +197,7 @@ class ExplorerService(Service):
         projection = "PCA" if points is None else "UMAP"
         return {
             "figure": figure,
+            "first": stretch.first,
             "projection": projection,
             "waiting": bool(worker) and points is None,
         }
@@ -216,7 +232,19 @@ class ExplorerService(Service):
     def _space(self, name: str) -> Floats:
         if name not in self._spaces:
             raise InputError("This model has no such map. Reload the page.")
-        return self._spaces[name]
+        seen = self._seen().exploration
+        return seen.embedding if name == "main" else seen.video.features
+
+    def _seen(self) -> Stretch:
+        """What ADMM's view is about."""
+        exploration, answer = self.exploration, self.current()
+        if not isinstance(exploration, LongExploration):
+            return Stretch(0, exploration, answer)
+        stretch = self._stretch or exploration.stretch(
+            answer, self.choices.constraints, *self._zoom
+        )
+        self._stretch = stretch
+        return stretch
 
     def choose(self, choices: Choices) -> Answer:
         """Solve for these choices and keep them. If they are refused, the earlier ones stand."""
@@ -233,7 +261,7 @@ class ExplorerService(Service):
             usual = max(exploration.own.k, len(constraints.pinned))
             choices = replace(choices, k=usual if choices.k is None else choices.k, min_length=0)
             answer = exploration.answer(lead, constraints, k=choices.k)
-        self.choices, self._path, self._answer = choices, path, answer
+        self.choices, self._path, self._answer, self._stretch = choices, path, answer, None
         return answer
 
     def current(self) -> Answer:
@@ -242,9 +270,14 @@ class ExplorerService(Service):
 
     def _confirmed(self, answer: Answer) -> Reply:
         exploration, choices = self.exploration, self.choices
-        return frames.frame(exploration, answer, self.steps) | {
+        frame = frames.frame(exploration, answer, self.steps)
+        subject = wording.subject(exploration, answer, choices)
+        if self._long:
+            frame = frames.on_stretch(frame, self._seen(), self.steps)
+            subject = wording.stretch_subject(self._seen(), choices)
+        return frame | {
             "lam": answer.lam,
             "link": choices.as_link(exploration),
             "proof": wording.status(exploration, answer, choices),
-            "subject": wording.subject(exploration, answer, choices),
+            "subject": subject,
         }

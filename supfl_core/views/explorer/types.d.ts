@@ -4,8 +4,9 @@ interface Replies {
   open: Scene;
   path: { pieces: Piece[]; curves: Figure; picture: Figure };
   answer: SolvedFrame;
+  zoom: SolvedFrame;
   details: Details;
-  map: { figure: Figure; projection: string; waiting: boolean };
+  map: { figure: Figure; first: number; projection: string; waiting: boolean };
   umap: boolean;
   code: string;
 }
@@ -17,6 +18,7 @@ type Constraints = Record<"pinned" | "forbidden", number[]>;
 type ClusterMap = import("./cluster_map.js").ClusterMap;
 
 interface Scene {
+  long: boolean;
   edges: number[];
   centres: number[];
   labels: string[] | null;
@@ -42,7 +44,8 @@ interface Frame {
   scores: Record<string, number>;
   missed: string[];
   timeline: TraceChanges;
-  map: MapFrame;
+  /** Null on the path of a long recording. */
+  map: MapFrame | null;
 }
 
 /** `lam` is null where no λ gives these picks. */

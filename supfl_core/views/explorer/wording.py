@@ -1,11 +1,16 @@
 """What the explorer says about an answer."""
 
-from supfl_core.base.text import counted
+from supfl_core.base.text import counted, timestamp
 from supfl_core.selection import Selection
 from supfl_core.theory import Conditions
 from supfl_core.views.explorer.choices import Choices
 from supfl_core.workflow.explore import Answer, Constraints, Exploration
+from supfl_core.workflow.explore_long import MOST_IN_STRETCH, Stretch
 
+LONG_RECORDING = (
+    f"This recording is long, so ADMM and the maps show up to {MOST_IN_STRETCH:,} segments, from "
+    "the left end of the timeline. Drag across the timeline to zoom to another stretch."
+)
 _TOLERANCE = 1e-4
 
 
@@ -22,7 +27,8 @@ def status(exploration: Exploration, answer: Answer, choices: Choices) -> str:
     if choices.min_length:
         sentences.append(f"No step is shorter than {choices.min_length:g} s.")
     if nearest := answer.nearest:
-        sure = "" if nearest.solver == "intervals" else ", as far as ADMM can tell"
+        sure = "" if nearest.converged else ", as far as the solver can tell"
+        sure = sure if nearest.solver == "intervals" else ", as far as ADMM can tell"
         sentences.append(
             f"No λ gives {counted(answer.summary.k, 'pick')}{sure}. "
             f"The nearest, λ = {nearest.lam:.3g}, gives {nearest.k}."
@@ -48,9 +54,22 @@ def subject(exploration: Exploration, answer: Answer, choices: Choices) -> str:
     )
 
 
+def stretch_subject(stretch: Stretch, choices: Choices) -> str:
+    """The same for a long recording."""
+    assert stretch.answer.by_admm
+    start, end = map(timestamp, stretch.exploration.video.edges[[0, -1]])
+    return (
+        f"The row “ADMM clusters”, the maps, the margins and this verdict are about {start} to "
+        f"{end}: plain facility location on that stretch, with as many picks as the chapters have "
+        "there, and at least one. " + _proof(stretch.answer.by_admm, choices, "that row's picks")
+    )
+
+
 def _proof(selection: Selection, choices: Choices, picks: str = "these picks") -> str:
     """How far the solver vouches for its picks."""
     within = "" if choices.constraints == Constraints() else ", given what you pinned and forbade"
+    if selection.solver == "intervals" and not selection.converged:
+        return f"The best cut found{within}. At this length it is not proven the cheapest."
     if selection.solver == "intervals":
         return f"Exact: no other cut into {counted(selection.k, 'chapter')} costs less{within}."
     if selection.gap <= _TOLERANCE:

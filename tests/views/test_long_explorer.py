@@ -1,0 +1,56 @@
+import json
+
+import numpy as np
+import pytest
+
+import supfl_core as sf
+from supfl_core.base.bundled import DEMO_MODEL
+from supfl_core.methods import protocol
+from supfl_core.views.explorer.service import ExplorerService
+from supfl_core.workflow import explore_long
+
+
+@pytest.fixture
+def video(monkeypatch):
+    """The demo's video, made to count as long."""
+    monkeypatch.setattr(explore_long, "LONG", 10)
+    monkeypatch.setattr(explore_long, "MOST_IN_STRETCH", 30)
+    return sf.load_task("demo").videos[0]
+
+
+def service_on(video, method):
+    exploration = explore_long.exploration_of(video, method)
+    service = ExplorerService(exploration, (), sf.Workspace.default(), None)
+    return exploration, lambda call, **arguments: json.loads(service.answer(call, arguments))
+
+
+def test_it_opens_without_the_path_and_then_confirms_from_it(video, monkeypatch):
+    method = sf.load_method(DEMO_MODEL)
+    exploration, ask = service_on(video, method)
+    assert ask("open", link={})["frame"]["k"] == method.summarize(video).k
+    assert exploration.path.cache_info().misses == 0
+    piece = ask("path")["pieces"][3]
+    lam = (piece["low"] + piece["high"]) / 2
+    starts = [step.start for step in method.summarize(video, lam=lam).steps]
+    monkeypatch.delattr(protocol, "select")
+    for goal in ({"lam": lam}, {"k": piece["k"]}):
+        answer = exploration.answer("intervals", explore_long.Constraints(), **goal)
+        assert [step.start for step in answer.summary.steps] == starts
+
+
+def test_admm_works_on_the_stretch_that_is_zoomed_to(video, monkeypatch):
+    monkeypatch.setattr(protocol, "MAX_SEGMENTS", 10)
+    method = sf.load_method(DEMO_MODEL)
+    _, ask = service_on(video, method)
+    assert "not proven" in ask("open", link={"k": "12", "pinned": "25"})["frame"]["proof"]
+    frame = ask("zoom", start=video.centres[20], end=video.duration)
+    assert all(20 <= pick < 50 for pick in frame["picks"])
+    D = sf.distances(method.embed(video)[20:50])
+    picks = sf.select(D, k=len(frame["picks"]), pinned=[5]).representatives
+    assert frame["map"]["picks"] == picks.tolist()
+    assert np.allclose(frame["timeline"]["cluster-picks"]["x"], video.centres[20 + picks])
+    details = ask("details")
+    assert [row["segment"] for row in details["clusters"]] == (20 + picks).tolist()
+    assert len(details["raw"]["distance"]) == 30
+    assert ask("map", space="raw", colour="step", umap=False)["first"] == 20
+    assert ask("path")["pieces"]
