@@ -9,3 +9,4 @@ APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.par
 DEMO_FOLDER = APP_FOLDER / "assets" / "demo"
 DEMO_SUMMARY = APP_FOLDER / "assets" / "demo-summary.json"
 DEMO_MODEL = APP_FOLDER / "assets" / "demo.supfl"
+DEMO_MAPS = APP_FOLDER / "assets" / "demo-maps.npz"

@@ -8,6 +8,7 @@ import numpy as np
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
 from supfl_core.learning.inputs import principal_axes
+from supfl_core.plots.demo_maps import demo_map
 
 Projection = Literal["pca", "umap"]
 FEWEST_FOR_UMAP = 12
@@ -33,18 +34,31 @@ def project(embedding: Floats, projection: Projection = "pca") -> Floats:
     """
     if projection not in ("pca", "umap"):
         raise InputError(f"The projection is 'pca' or 'umap', not {projection!r}.")
-    start = _pca(np.asarray(embedding, dtype=np.float64))
     if projection == "pca" or not suits_umap(embedding):
-        return start
+        return _pca(np.asarray(embedding, dtype=np.float64))
+    shipped = demo_map(np.asarray(embedding))
+    return fit_umap(embedding) if shipped is None else shipped
+
+
+def fit_umap(embedding: Floats) -> Floats:
+    """Compute the (n, 2) map of an (n, e) embedding that `suits_umap`."""
+    from sklearn.neighbors import NearestNeighbors
+
+    from supfl_core.plots.lazy_umap import umap_class
+
+    # Starting from PCA keeps the picture the same way up when one replaces the other.
+    rows, start = np.asarray(embedding, dtype=np.float64), project(embedding)
+    jitter = np.random.default_rng(0).normal(0, 1e-3, start.shape)
+    init = (10 * start / np.abs(start).max() + jitter).astype(np.float32)
+    # Given the neighbours, UMAP has no search of its own to compile.
+    neighbours = min(15, len(rows) - 1)
+    distances, nearest = NearestNeighbors(n_neighbors=neighbours).fit(rows).kneighbors(rows)
+    known = (nearest.astype(np.int32), distances.astype(np.float32))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        from umap import UMAP
-
-        # Starting from PCA keeps the picture the same way up when one replaces the other.
-        jitter = np.random.default_rng(0).normal(0, 1e-3, start.shape)
-        init = (10 * start / np.abs(start).max() + jitter).astype(np.float32)
-        neighbours = min(15, len(embedding) - 1)
-        model = UMAP(neighbours, min_dist=0.5, init=init, random_state=0, n_jobs=1)
+        model = umap_class()(
+            neighbours, min_dist=0.5, init=init, random_state=0, n_jobs=1, precomputed_knn=known
+        )
         points = np.asarray(model.fit_transform(embedding), dtype=np.float32)
     return points if np.isfinite(points).all() else start
 

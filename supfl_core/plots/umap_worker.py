@@ -13,6 +13,7 @@ from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import StorageError, SupFLError
 from supfl_core.base.storage import fingerprint
 from supfl_core.base.workspace import Workspace
+from supfl_core.plots.demo_maps import demo_map
 from supfl_core.plots.projection import project
 from supfl_core.processes.launch import end_with, start_process
 
@@ -33,6 +34,8 @@ class UmapWorker:
 
     def request(self, embedding: Floats) -> Floats | None:
         """The map if it is ready. Otherwise None, and it is queued: ask again later."""
+        if (shipped := demo_map(embedding)) is not None:
+            return shipped
         key = fingerprint(embedding)
         with self._changed:
             if key in self._failed:
@@ -61,8 +64,13 @@ class UmapWorker:
 
     def _ask(self, embedding: Floats) -> Floats:
         if self._process is None or self._process.poll() is not None:
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-            self._process = start_process(_answer_requests, str(os.getpid()), niceness=19, **pipes)
+            self._process = start_process(
+                _answer_requests,
+                str(os.getpid()),
+                niceness=19,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+            )
         requests, replies = self._process.stdin, self._process.stdout
         assert requests and replies
         requests.write(b"%d %d\n" % embedding.shape + embedding.astype(np.float32).tobytes())

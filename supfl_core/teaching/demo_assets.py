@@ -34,6 +34,18 @@ def build_assets(videos: bool = True) -> None:
     write_document(
         DEMO_SUMMARY, "summary", _VERSION, {"summary": asdict(method.summarize(test[0]))}
     )
+    build_maps()
+
+
+def build_maps() -> None:
+    """Map each video's features, and its embedding by the demo's model."""
+    from supfl_core.methods.registry import load_method
+    from supfl_core.plots.demo_maps import write_demo_maps
+    from supfl_core.plots.projection import fit_umap
+
+    method, videos = load_method(DEMO_MODEL), load_task("demo").videos
+    embeddings = [rows for video in videos for rows in (video.features, method.embed(video))]
+    write_demo_maps([(rows, fit_umap(rows)) for rows in embeddings])
 
 
 if __name__ == "__main__":

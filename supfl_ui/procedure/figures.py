@@ -72,7 +72,7 @@ def picks(shown: Shown) -> None:
             "where it sees them as alike. That does not show that it named them right."
         )
         on = navigation.bound("umap", st.query_params.get("umap") == "True")
-        hint = "Parts many steps better than PCA. The first map takes a minute or more."
+        hint = "Parts many steps better than PCA. The first map can take half a minute."
         wanted = worker and suits_umap(embedding) and st.toggle("UMAP", help=hint, **on)
         if worker and wanted and (points := worker.request(embedding)) is None:
             navigation.repeat(2.0, _await_umap, worker, embedding)

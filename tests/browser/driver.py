@@ -33,7 +33,7 @@ def chromium_path():
 def running_app(home, script="app.py", umap=False, **environment):
     """Yield the address and the process of a Streamlit server that stores things in `home`.
 
-    UMAP compiles for a minute or more in each server, so it is off unless a test asks for it.
+    UMAP may compile for half a minute in each server, so it is off unless a test asks for it.
     """
     environment["SUPFL_NO_UMAP"] = "" if umap else "1"
     port = free_port()

@@ -1,3 +1,4 @@
+import shutil
 from urllib.parse import quote
 
 import cv2
@@ -6,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import supfl_core as sf
+from supfl_core.base.bundled import DEMO_FOLDER
 from tests.browser.driver import running_app, settle
 from tests.browser.explorer import Explorer
 
@@ -140,8 +142,13 @@ def test_a_segment_is_pinned_and_forbidden_by_a_click(page, app, video):
     assert free in now and picks[-1] not in now
 
 
-def test_umap_replaces_pca_and_stays_put_when_lam_moves(page, app_with_umap, video):
-    explorer = explore(page, app_with_umap, video)
+def test_umap_replaces_pca_and_stays_put_when_lam_moves(page, app_with_umap, video, tmp_path):
+    # The demo's own maps ship with it. With its columns reversed, this one has to be computed.
+    folder = shutil.copytree(DEMO_FOLDER, tmp_path / "a", ignore=shutil.ignore_patterns("videos"))
+    path = folder / "features" / f"{video.name}.npy"
+    np.save(path, np.load(path)[:, ::-1])
+    page.goto(f"{app_with_umap}/explore?task={quote(str(folder))}&model=ufl&video={video.name}")
+    explorer = Explorer(page).ready()
     expect(page.locator("#main")).to_have_attribute("data-projection", "UMAP", timeout=400_000)
     expect(page.locator("#main figcaption")).to_contain_text("· UMAP")
     before = explorer.trace("#main .js-plotly-plot", "segments")["x"]

@@ -7,7 +7,7 @@ from supfl_core.plots.umap_worker import UmapWorker
 
 
 def test_a_map_comes_back_from_the_workers_process_and_is_cached(tmp_path):
-    # Too few rows for UMAP, which takes minutes to compile: the worker answers with PCA.
+    # Too few rows for UMAP, which is slow to compile: the worker answers with PCA.
     embedding = np.random.default_rng(0).normal(size=(6, 3)).astype(np.float32)
     worker, deadline = UmapWorker(sf.Workspace(tmp_path)), time.monotonic() + 120
     assert worker.request(embedding) is None
