@@ -13,6 +13,7 @@ from supfl_core.dpp.synthetic import synthetic_study
 from supfl_core.export import about, export_archive
 from supfl_core.jobs.tasks import TaskRequest, file_stamp, load_source, open_task
 from supfl_core.jobs.worker import JobContext
+from supfl_core.marking import MarkStore
 from supfl_core.methods.registry import make_method
 from supfl_core.video import playable
 from supfl_core.workflow.models import add_model, models_for
@@ -23,7 +24,12 @@ from supfl_core.workflow.training_plan import epoch_progress, training_plan, unm
 def extract(context: JobContext, source: TaskRequest) -> dict[str, Any]:
     context.update(0, 0, "Loading the backbone, which on first use may take a download")
     task = load_source(source, context.workspace)
-    prepared = datasets.prepare(task, workers=None, progress=context.progress)
+    store = MarkStore(task, context.workspace)
+
+    def marked() -> list[str]:
+        return [video.name for video in store.in_use()]
+
+    prepared = datasets.prepare(task, workers=None, progress=context.progress, first=marked)
     kept = {video.name for video in prepared.videos}
     skipped = {video.name: file_stamp(video) for video in task.videos if video.name not in kept}
     return {"skipped": skipped, "notes": prepared.notes[len(task.notes) :]}

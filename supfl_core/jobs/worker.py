@@ -7,13 +7,14 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from pkgutil import resolve_name
 from subprocess import PIPE
 from typing import Any, NoReturn
 
-from supfl_core.base.errors import SupFLError
+from supfl_core.base.errors import StorageError, SupFLError
 from supfl_core.base.storage import write_document
 from supfl_core.base.workspace import Workspace, safe_name
 from supfl_core.jobs.job import VERSION, Job, Status, jobs_in
@@ -22,6 +23,7 @@ from supfl_core.processes.launch import import_path, start_process
 
 _KEPT_PER_KIND = 5
 _SECONDS_BETWEEN_WRITES = 0.2
+_TRIES_AT_THE_END = 10
 
 
 class _Stopped(BaseException):
@@ -62,9 +64,17 @@ class JobContext:
         left = elapsed * (total - done) / gained if gained > 0 and elapsed > 1 else None
         self._status = Status("running", done, total, what, left, before.details | details)
         if now - self._written > _SECONDS_BETWEEN_WRITES or what != before.what:
-            self.publish()
+            with suppress(StorageError):  # The next report makes up for one that is refused.
+                self._publish()
 
-    def publish(self, **changes: Any) -> None:
+    def finish(self, **outcome: Any) -> None:
+        """Publish how the job ended. No report follows this one, so a refusal is tried again."""
+        for _ in range(_TRIES_AT_THE_END - 1):
+            with suppress(StorageError):
+                return self._publish(**outcome)
+        return self._publish(**outcome)
+
+    def _publish(self, **changes: Any) -> None:
         content = {"status": asdict(replace(self._status, **changes))}
         write_document(self._job.folder / "status.json", "job-status", VERSION, content)
         self._written = time.monotonic()
@@ -125,7 +135,7 @@ def _launch(job: Job) -> None:
     with (job.folder / "log.txt").open("wb") as log:
         streams = {"stdin": PIPE, "stdout": log, "stderr": log}
         # At a low priority, since the app's visitors come first.
-        worker = start_process(_run, str(job.folder), niceness=5, start_new_session=True, **streams)
+        worker = start_process(_run, str(job.folder), niceness=5, detached=True, **streams)
     try:
         write_document(job.folder / "job.json", "job", VERSION, job.request | {"pid": worker.pid})
     finally:
@@ -142,14 +152,14 @@ def _run(folder: str) -> None:
     context = JobContext(job, Workspace(Path(request["root"]), request["visitor"]))
     try:
         result = resolve_name(request["target"])(context, **request["arguments"])
-        context.publish(state="stopped" if context.stopping() else "done", result=result)
+        context.finish(state="stopped" if context.stopping() else "done", result=result)
     except _Stopped:
-        context.publish(state="stopped")
+        context.finish(state="stopped")
     except SupFLError as error:
-        context.publish(state="failed", error=str(error))
+        context.finish(state="failed", error=str(error))
     except Exception as error:
         traceback.print_exc()
         # A visitor is not shown the server's insides. The owner has the job's log.
         cause = "" if request["visitor"] else f": {error}"
-        context.publish(state="failed", error=f"{type(error).__name__}{cause}")
+        context.finish(state="failed", error=f"{type(error).__name__}{cause}")
     advance(context.workspace.root)

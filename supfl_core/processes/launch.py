@@ -14,7 +14,11 @@ import psutil
 
 
 def start_process(
-    target: Callable[..., object], *arguments: str, niceness: int = 0, **options: Any
+    target: Callable[..., object],
+    *arguments: str,
+    niceness: int = 0,
+    detached: bool = False,
+    **options: Any,
 ) -> subprocess.Popen[bytes]:
     """Call `target(*arguments)` in a new process, which does not run the caller's script again.
 
@@ -22,6 +26,7 @@ def start_process(
         target: A function at the top of its module.
         *arguments: Its arguments. They stand on the new process's command line.
         niceness: How low its priority is, from 0 to 19, where the system has priorities.
+        detached: Keep it from the caller's terminal, so that Ctrl+C there does not reach it.
         **options: Passed to `subprocess.Popen`, such as `stdin` and `stdout`.
 
     Returns:
@@ -32,6 +37,10 @@ def start_process(
     """
     # -P keeps the current folder, which may be a user's data, off the import path.
     command = [sys.executable, "-P", "-m", __name__, import_path(target), str(niceness)]
+    if sys.platform != "win32":
+        options["start_new_session"] = detached
+    elif detached:
+        options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
     return subprocess.Popen([*command, *arguments], **options)
 
 

@@ -1,7 +1,7 @@
 """Extracting the features of a task's video files ahead of their use."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Executor, as_completed
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, wait
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -54,6 +54,7 @@ def prepare(
     progress: Progress | None = None,
     executor: Executor | None = None,
     workspace: Workspace | None = None,
+    first: Callable[[], Collection[str]] = tuple,
 ) -> Task:
     """Extract features from a task's video files now, and cache them.
 
@@ -71,6 +72,8 @@ def prepare(
         progress: Called with the seconds of video that are done, their total, and a video's name.
         executor: An executor of your own, which takes the place of `workers` and `scheduler`.
         workspace: Whose cache to fill. By default the one that the task was loaded with.
+        first: Gives the names of the videos to extract before the others. It is asked again
+            whenever a video is done, so its answer may change meanwhile.
 
     Returns:
         The task without the files that turned out broken, which its `notes` name.
@@ -105,7 +108,8 @@ def prepare(
             executor = stack.enter_context(
                 executors.executor(None if scheduler else workers, scheduler)
             )
-        results = _extract_on(executor, due, report) if executor else _extract_here(due, report)
+        extract = partial(_extract_on, executor) if executor else _extract_here
+        results = extract(due, report, first)
         faults = {video.name: (path, error) for video, path, error in results}
     if not faults:
         return task
@@ -148,14 +152,20 @@ def _unread(videos: Iterable[Video]) -> list[tuple[Video, ExtractedFeatures]]:
 
 
 def _extract_here(
-    due: Sequence[tuple[Video, ExtractedFeatures]], progress: Progress
+    due: Sequence[tuple[Video, ExtractedFeatures]],
+    progress: Progress,
+    first: Callable[[], Collection[str]],
 ) -> Iterator[tuple[Video, Path, FormatError]]:
     total, done = sum(video.duration for video, _ in due), 0.0
 
     def report(before: float, seconds: float, duration: float, name: str) -> None:
         progress(min(before + seconds, total), total, name)
 
-    for video, source in due:
+    waiting = list(due)
+    while waiting:
+        urgent = first()
+        waiting.sort(key=lambda pair: pair[0].name not in urgent)
+        video, source = waiting.pop(0)
         try:
             feature_table(source.path, source.spec, source.workspace, partial(report, done))
         except FormatError as error:
@@ -165,20 +175,31 @@ def _extract_here(
 
 
 def _extract_on(
-    executor: Executor, due: Sequence[tuple[Video, ExtractedFeatures]], progress: Progress
+    executor: Executor,
+    due: Sequence[tuple[Video, ExtractedFeatures]],
+    progress: Progress,
+    first: Callable[[], Collection[str]],
 ) -> Iterator[tuple[Video, Path, FormatError]]:
     total, done = sum(video.duration for video, _ in due), 0.0
-    longest_first = sorted(due, key=lambda pair: -pair[0].duration)
-    futures = {executor.submit(_work, s.path, s.spec): (video, s) for video, s in longest_first}
+    urgent = set(first())
+    ordered = sorted(due, key=lambda pair: (pair[0].name not in urgent, -pair[0].duration))
+    futures = {executor.submit(_work, s.path, s.spec): (video, s) for video, s in ordered}
     try:
-        for future in as_completed(futures):
-            video, source = futures[future]
+        while futures:
+            future = wait(futures, return_when=FIRST_COMPLETED).done.pop()
+            video, source = futures.pop(future)
             try:
                 store_feature_table(source.path, source.spec, future.result(), source.workspace)
             except FormatError as error:
                 yield video, source.path, error
             done += video.duration
             progress(done, total, video.name)
+            if newly := set(first()) - urgent:
+                urgent |= newly
+                # Of the others, those that have not begun go to the end of the queue.
+                for future, (video, s) in list(futures.items()):
+                    if video.name not in urgent and future.cancel():
+                        futures[executor.submit(_work, s.path, s.spec)] = futures.pop(future)
     finally:
         for future in futures:
             future.cancel()

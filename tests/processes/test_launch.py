@@ -2,9 +2,11 @@ import os
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 
+from supfl_core.processes import launch
 from supfl_core.processes.launch import end_with, start_process
 
 
@@ -37,3 +39,18 @@ def test_a_process_ends_with_the_one_that_it_watches():
         assert child.poll() is None
         parent.kill()
         assert child.wait(30) == 1
+
+
+def test_a_detached_process_leaves_the_terminals_group():
+    with start_process(sleep_while_alive, str(os.getpid()), detached=True) as child:
+        group = os.getpgid(child.pid)
+        child.kill()
+    assert group != os.getpgid(0)
+
+
+def test_on_windows_a_detached_process_has_a_group_and_a_console_of_its_own(monkeypatch):
+    flags = {"CREATE_NEW_PROCESS_GROUP": 0x200, "CREATE_NO_WINDOW": 0x8000000}
+    monkeypatch.setattr(launch, "sys", SimpleNamespace(platform="win32", executable="python"))
+    monkeypatch.setattr(launch, "subprocess", SimpleNamespace(Popen=lambda _, **o: o, **flags))
+    assert start_process(describe, detached=True) == {"creationflags": 0x8000200}
+    assert start_process(describe) == {}

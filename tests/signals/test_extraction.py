@@ -1,5 +1,6 @@
 """Extracting features ahead of their use."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,6 +9,7 @@ from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import load_task, pending, prepare
 from tests.datasets.folders import noted, write
+from tests.video.clips import write_clip
 
 
 def test_prepare_extracts_only_what_is_due(folder):
@@ -73,3 +75,32 @@ def test_where_the_work_runs(folder, monkeypatch, placement, expected):
 def test_a_bad_placement_is_refused(folder, placement):
     with pytest.raises(InputError, match="workers"):
         prepare(load_task(folder), **placement)
+
+
+@pytest.mark.parametrize("pooled", [False, True])
+def test_a_video_that_is_wanted_meanwhile_passes_those_that_wait(folder, pooled):
+    for seconds, name in enumerate("cde"):
+        write_clip(folder / f"videos/{name}.mp4", seconds=2 - seconds / 2)
+    ended, reordered = [], threading.Event()
+
+    class Paced(ThreadPoolExecutor):
+        """Holds back all but the first video until one has been put in the queue again."""
+
+        submitted = 0
+
+        def submit(self, work, *arguments):
+            self.submitted += 1
+            is_first = self.submitted == 1
+            if self.submitted > 6:
+                reordered.set()
+            return super().submit(lambda: (is_first or reordered.wait(60)) and work(*arguments))
+
+    with Paced(1) as pool:
+        prepare(
+            load_task(folder),
+            executor=pool if pooled else None,
+            progress=lambda done, total, name: ended.append(name),
+            first=lambda: ["b", "e"] if ended else ["b"],
+        )
+    order = list(dict.fromkeys(ended))
+    assert order[0] == "b" and order.index("e") < order.index("c") and sorted(order) == [*"abcde"]
