@@ -8,10 +8,10 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,10 @@ from supfl_core.base.errors import FormatError, StorageError
 _DRAFT = re.compile(r"\.draft-(?:(?P<host>[0-9a-f]{8})-(?P<pid>\d{1,9})-)?[0-9a-f]{12}(\.[^.]*)?")
 _HOST = hashlib.sha256(platform.node().encode(errors="replace")).hexdigest()[:8]
 _STALE_SECONDS = 3600
+_WINDOWS = os.name == "nt"
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)  # In seconds.
+
+T = TypeVar("T")
 
 
 def draft_name(suffix: str = "") -> str:
@@ -73,7 +77,7 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
-        draft.replace(path)
+        _when_free(lambda: draft.replace(path))
     except OSError as error:
         raise StorageError(f"Could not write {path}: {error.strerror or error}.") from error
     finally:
@@ -126,7 +130,7 @@ def write_document(path: Path, kind: str, version: int, content: Mapping[str, An
 
 def read_document(path: Path, kind: str, version: int) -> dict[str, Any]:
     with reading(path):
-        return parse_document(path.read_bytes(), kind, version, path)
+        return parse_document(_when_free(path.read_bytes), kind, version, path)
 
 
 def fingerprint(*parts: object) -> str:
@@ -140,6 +144,15 @@ def fingerprint(*parts: object) -> str:
             digest.update(part if isinstance(part, bytes) else repr(part).encode())
         digest.update(b"\0")
     return digest.hexdigest()[:24]
+
+
+def _when_free(action: Callable[[], T]) -> T:
+    """Windows refuses to replace a file while it is read, and to read it while it is replaced."""
+    for pause in _PAUSES if _WINDOWS else ():
+        with suppress(PermissionError):
+            return action()
+        time.sleep(pause)
+    return action()
 
 
 def _plain(value: object) -> object:

@@ -1,7 +1,9 @@
 """Collects the commands, and turns bad input into a message and exit status 2."""
 
 import functools
+import io
 import pkgutil
+import sys
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -12,7 +14,17 @@ from supfl_core.base.errors import SupFLError
 from supfl_core.cli import commands
 from supfl_core.cli.console import say
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+class _Program(typer.Typer):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # Windows encodes redirected output in a code page that lacks λ, and most users' letters.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors=stream.errors)
+        return super().__call__(*args, **kwargs)
+
+
+app = _Program(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 
 @app.callback()

@@ -2,11 +2,13 @@ import errno
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import supfl_core as sf
+from supfl_core.base import storage
 from supfl_core.base.storage import read_document, write_atomically, write_document
 from tests.toy import toy_task
 
@@ -73,3 +75,23 @@ def test_visitors_share_caches_and_nothing_else():
         assert not place(one).is_relative_to(other.own)
     with pytest.raises(sf.InputError):
         one.for_visitor("../b")
+
+
+@pytest.mark.parametrize("action", ["replace", "read_bytes"])
+def test_on_windows_a_file_that_is_in_use_is_waited_for(tmp_path, monkeypatch, action):
+    path, real = write_document(tmp_path / "a.json", "job", 1, {"n": 1}), getattr(Path, action)
+
+    def in_use(*arguments):
+        if next(refusals, False):
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return real(*arguments)
+
+    monkeypatch.setattr(storage, "_WINDOWS", True)
+    monkeypatch.setattr(storage, "_PAUSES", (0, 0, 0))
+    monkeypatch.setattr(Path, action, in_use)
+    refusals = iter([True] * 3)
+    assert read_document(write_document(path, "job", 1, {"n": 2}), "job", 1)["n"] == 2
+    refusals = iter([True] * 4)
+    with pytest.raises(sf.SupFLError, match="Access is denied"):
+        read_document(write_document(path, "job", 1, {"n": 2}), "job", 1)
+    assert list(tmp_path.iterdir()) == [path]
