@@ -23,6 +23,7 @@ from supfl_core.base.storage import fingerprint
 from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.folder.files import Files
 from supfl_core.video.backbones import BACKBONES, full_name
+from supfl_ui.server.proxy import proxy_hosts, routed
 
 _COOKIE = "supfl_visitor"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -101,12 +102,14 @@ def without_paths(text: str) -> str:
 class Gate:
     """Gives each visitor of a shared app a cookie, and keeps a private app to its own machine.
 
-    The second matters because any web page can point a name of its own at 127.0.0.1.
+    The second matters because any web page can point a name of its own at 127.0.0.1. The
+    proxy that the owner has named counts as the machine.
     """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._local_only = TrustedHostMiddleware(app, ["127.0.0.1", "localhost", "[::1]"])
+        hosts = ["127.0.0.1", "localhost", "[::1]", *proxy_hosts()]
+        self._local_only = TrustedHostMiddleware(app, hosts)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_cookie(message: Message) -> None:
@@ -117,6 +120,7 @@ class Gate:
                     headers.append("set-cookie", f"{_COOKIE}={secrets.token_hex(16)}; {lasting}")
             await send(message)
 
+        scope = routed(scope)
         if not is_shared():
             await self._local_only(scope, receive, send)
         elif scope["type"] == "http" and _COOKIE not in HTTPConnection(scope).cookies:

@@ -5,17 +5,18 @@ from pathlib import Path
 import streamlit as st
 
 from supfl_core.views.view import View
+from supfl_ui.server.proxy import url_prefix
 from supfl_ui.server.routes import serve
 
 _LOADER = """
 export default async (component) => {
-  const { mount } = await import(`${location.origin}/supfl/ui/static/mount.js`);
-  return mount(component, "/supfl/ui/%s/main.js");
+  const { mount } = await import(`${location.origin}%(prefix)s/supfl/ui/static/mount.js`);
+  return mount(component, "%(prefix)s/supfl/ui/%(view)s/main.js");
 };
 """
 _ADDRESS = """
 export default async ({ data }) => {
-  const { completeAddress } = await import(`${location.origin}/supfl/ui/static/page.js`);
+  const { completeAddress } = await import(`${location.origin}%(prefix)s/supfl/ui/static/page.js`);
   completeAddress(data);
 };
 """
@@ -28,8 +29,9 @@ def mount(view: View, key: str | None = None) -> None:
     Two views of one kind on a page each need a `key`.
     """
     serve(view.services)
+    script = _LOADER % {"prefix": url_prefix(), "view": view.name}
     component = st.components.v2.component(
-        f"supfl_{view.name}", html=view.html or None, css=_THEME + view.css, js=_LOADER % view.name
+        f"supfl_{view.name}", html=view.html or None, css=_THEME + view.css, js=script
     )
     key = key or view.name
 
@@ -49,4 +51,5 @@ def unplayable() -> set[str]:
 
 def complete_address(parameters: dict[str, str]) -> None:
     """Have the browser add those parameters that its address lacks, so that a link is complete."""
-    st.components.v2.component("supfl_address", js=_ADDRESS)(key="address", data=parameters)
+    script = _ADDRESS % {"prefix": url_prefix()}
+    st.components.v2.component("supfl_address", js=script)(key="address", data=parameters)

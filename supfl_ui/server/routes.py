@@ -22,6 +22,7 @@ from starlette.routing import Route
 from supfl_core.base.errors import InputError, LimitError, SupFLError
 from supfl_core.views.view import VIEWS_FOLDER, Service
 from supfl_ui.server.access import without_paths
+from supfl_ui.server.proxy import url_prefix
 
 MAX_CALL_BYTES = 4 * 2**20
 _MOST_FILES = 10_000
@@ -48,7 +49,7 @@ def file_url(path: Path) -> str:
         _files.move_to_end(token)
         if len(_files) > _MOST_FILES:
             _files.popitem(last=False)
-    return f"/supfl/file/{token}"
+    return f"{url_prefix()}/supfl/file/{token}"
 
 
 async def _file(request: Request) -> Response:

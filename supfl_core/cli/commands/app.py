@@ -1,6 +1,7 @@
 """`supfl app`: start the app, and open it in the browser."""
 
 import os
+import re
 import runpy
 import socket
 import sys
@@ -9,7 +10,7 @@ import time
 import webbrowser
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode, urlsplit
 
 import typer
 
@@ -34,6 +35,10 @@ def command(
         str | None,
         typer.Option(help="The only backbones to offer: a,b. If shared, dinov2,quick,c3d."),
     ] = None,
+    url: Annotated[
+        str | None,
+        typer.Option(help="Behind a proxy: the app's address in the browser, with its path."),
+    ] = None,
 ) -> None:
     """Start the app."""
     from supfl_core.datasets import DOWNLOADS
@@ -52,17 +57,30 @@ def command(
             raise InputError(f"There is no folder or file at {task}.")
         task = str(Path(task).resolve()) if Path(task).exists() else task
         os.environ["SUPFL_TASK"] = task
+    options = [] if url is None else _behind_proxy(url)
     port = _free_port(address, port)
     host = "127.0.0.1" if address in ("0.0.0.0", "::") else address
-    url = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
+    url = (url or f"http://{f'[{host}]' if ':' in host else host}:{port}").rstrip("/") + "/"
     url += f"?{urlencode({'task': task})}" if task else ""
     say(f"SupFL is at {url}\nPress Ctrl+C to stop it.")
     if browser:
         threading.Thread(target=_open_when_up, args=(host, port, url), daemon=True).start()
-    options = [f"--server.address={address}", f"--server.port={port}", "--server.headless=true"]
+    options += [f"--server.address={address}", f"--server.port={port}", "--server.headless=true"]
     options += ["--browser.gatherUsageStats=false", "--logger.hideWelcomeMessage=true"]
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *options]
     runpy.run_module("streamlit", run_name="__main__")
+
+
+def _behind_proxy(url: str) -> list[str]:
+    """Let the proxy at `url` in, and return Streamlit's options for it."""
+    if not re.fullmatch(r"https?://[\w.-]+(:\d+)?(/[^?#\s]*)?", url, re.ASCII):
+        raise InputError(f"--url takes an address like https://hub.example.org/supfl/, not {url}.")
+    os.environ["SUPFL_URL"] = url
+    parts = urlsplit(url)
+    return [
+        f"--server.baseUrlPath={unquote(parts.path).strip('/')}",
+        f"--server.corsAllowedOrigins={parts.scheme}://{parts.netloc}",
+    ]
 
 
 def _free_port(address: str, wanted: int | None) -> int:

@@ -4,7 +4,8 @@
 export async function call(service, name, args = {}) {
   let response;
   try {
-    response = await fetch(`/supfl/call/${service}/${name}`, { method: "POST", body: JSON.stringify(args) });
+    const url = new URL(`../../call/${service}/${name}`, import.meta.url);
+    response = await fetch(url, { method: "POST", body: JSON.stringify(args) });
   } catch {
     throw new Error("The app does not answer. Is it still running?");
   }

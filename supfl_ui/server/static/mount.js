@@ -16,7 +16,8 @@ sessionStorage.setItem("supfl-author", author);
 
 function loadPlotly() {
   plotly ??= new Promise((resolve, reject) => {
-    const script = Object.assign(document.createElement("script"), { src: "/supfl/plotly.min.js" });
+    const src = new URL("../../plotly.min.js", import.meta.url).href;
+    const script = Object.assign(document.createElement("script"), { src });
     script.onload = () => resolve(window.Plotly);
     script.onerror = () => reject(new Error("Plotly could not be loaded."));
     document.head.append(script);
