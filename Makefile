@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+APP_READY := .venv/.app-installed
 READY := .venv/.installed
 
 .PHONY: app test check check-js docs notebooks assets wheel-check
 
-app: $(READY)
+app: $(APP_READY)
 	$(BIN)/supfl app
 
 test: $(READY)
@@ -32,9 +33,13 @@ assets: $(READY)
 wheel-check: $(READY)
 	bash .ci/wheel-check
 
-$(READY): requirements.txt requirements-dev.txt pyproject.toml
+$(APP_READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -r requirements-dev.txt -e .
+	$(BIN)/pip install --quiet -r requirements.txt -e .
+	touch $@
+
+$(READY): $(APP_READY) requirements-dev.txt
+	$(BIN)/pip install --quiet -r requirements-dev.txt
 	touch $@
 
 node_modules/.package-lock.json: package-lock.json
