@@ -2,11 +2,14 @@
 
 import streamlit as st
 
+from supfl_core.base.notes import listed
 from supfl_core.export.handout import basis
 from supfl_ui.frame import navigation
 from supfl_ui.frame.shell import page
+from supfl_ui.frame.steps import discovered
+from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import needs, switch
-from supfl_ui.procedure import figures, runs
+from supfl_ui.procedure import figures, naming, runs
 from supfl_ui.procedure.findings import findings
 from supfl_ui.procedure.handing_on import handing_on
 from supfl_ui.procedure.shown import Shown
@@ -24,14 +27,22 @@ SECTIONS = {
 
 with page("Procedure", "What are the steps, and which runs went differently?") as context:
     context.require_features()
+    titles = {"steps": "Steps"} | {name: title for name, (title, _) in SECTIONS.items()}
+    method = discovered(context)
+    has_no_names = not (context.model.path or context.task.annotated)
     asked = st.query_params.get("section", "")
-    section = asked if asked in SECTIONS else "times"
-    titles = {name: title for name, (title, _) in SECTIONS.items()}
+    section = asked if asked in titles else "steps" if method or has_no_names else "times"
     switch("Section", titles, **navigation.bound("section", section))
-    with st.container():
-        shown = Shown.of(context)
-        st.caption(basis(shown.report))
     with st.container(key=f"section-{section}"):
+        if section == "steps":
+            naming.steps(context)
+            st.stop()
+        with st.container():
+            shown = Shown.of(context)
+            st.caption(basis(shown.report))
+            if method and method.proposed:
+                names = md(listed(method.proposed))
+                st.warning(f"These names are only proposed: {names}. Confirm them under Steps.")
         if shown.report.order or section == "findings":
             SECTIONS[section][1](shown)
         else:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from supfl_ui.frame.shell import page
+from supfl_ui.frame.steps import step_names
 from supfl_ui.frame.widgets import step_legend
 from supfl_ui.summaries.chosen import chosen_video
 from supfl_ui.summaries.controls import ask_request, ask_videos
@@ -13,7 +14,7 @@ from supfl_ui.summaries.table import score_line, video_table
 
 with page("Summaries", "Which videos went wrong?") as context:
     context.require_features()
-    task, video = context.task, context.video
+    video = context.video
     asking, exports = st.columns([3, 7])
     with asking.container(horizontal=True):
         request = ask_request(context)
@@ -32,7 +33,7 @@ with page("Summaries", "Which videos went wrong?") as context:
     with st.container():
         doubtful_places(results, request)
 
-    step_legend(task.steps)
+    step_legend(step_names(context))
     if results:
         video_table(context, [result for result in ordered if result in results], concerns)
     st.caption("The most doubtful come first. Click a row to see its video, or a heading to sort.")

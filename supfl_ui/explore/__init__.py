@@ -20,6 +20,7 @@ from supfl_ui.frame.cameras import choose_camera
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import EXPLORER_VIEW
 from supfl_ui.frame.playback import player_url
+from supfl_ui.frame.steps import step_names
 from supfl_ui.server.mounting import mount
 
 
@@ -29,7 +30,7 @@ def explorer(context: Context) -> None:
     if st.session_state.get("explorer-key") != key:
         exploration = _exploration(key, context.video, context.method)
         umap = umap_worker(context)
-        service = ExplorerService(exploration, context.task.steps, context.workspace, umap)
+        service = ExplorerService(exploration, step_names(context), context.workspace, umap)
         st.session_state.update({"explorer-key": key, "explorer-service": service})
     service = st.session_state["explorer-service"]
     service.origin = Origin.from_files(context.source, context.video.name, context.model)

@@ -17,6 +17,7 @@ from supfl_ui.frame.text import md, message
 # By the name of a job's function: what to call it, and the page that shows its result.
 _KINDS = {
     "train": ("Training", "train"),
+    "discover": ("Finding the steps", "procedure"),
     "extract": ("Feature extraction", "home"),
     "make_proxy": ("Copy for the browser", None),
     "fetch": ("Download", "home"),
@@ -53,7 +54,7 @@ def _follow(jobs: list[Job], workspace: Workspace, context: Context | None) -> N
 def _announce(job: Job, status: Status, context: Context | None, watched: bool) -> None:
     """Say how a job ended, until that is dismissed. A new model is offered until it is in use."""
     page, model = _KINDS.get(_target(job), ("", None))[1], None
-    if context and job in task_jobs(context, "train"):
+    if context and job in (*task_jobs(context, "train"), *task_jobs(context, "discover")):
         model = context.models.get(status.result)
     if (context and model == context.model) or (not model and (watched or page is None)):
         job.dismiss()

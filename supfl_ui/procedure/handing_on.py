@@ -25,7 +25,7 @@ def handing_on(shown: Shown) -> None:
 
     def content(kind: ReportFormat) -> str:
         report = review.applied_to(shown.report)
-        extras = {"notes": report.notes, "workspace": context.workspace}
+        extras = {"steps": shown.steps, "notes": report.notes, "workspace": context.workspace}
         return kind.text(Handout(report, **about(context.task) | extras))
 
     with st.container(horizontal=True):

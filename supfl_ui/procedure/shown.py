@@ -10,6 +10,7 @@ from supfl_core.workflow.report import Report, report
 from supfl_core.workflow.review import Review
 from supfl_core.workflow.summaries import VideoResult
 from supfl_ui.frame.context import Context
+from supfl_ui.frame.steps import step_names
 from supfl_ui.summaries.results import Request, all_results
 
 
@@ -26,7 +27,7 @@ class Shown:
     @property
     def steps(self) -> list[str]:
         """The names in the order that gives them their colours."""
-        return list(dict.fromkeys([*self.context.task.steps, *self.report.order]))
+        return list(dict.fromkeys([*step_names(self.context), *self.report.order]))
 
     @property
     def review(self) -> Review:

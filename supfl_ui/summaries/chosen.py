@@ -9,6 +9,7 @@ from supfl_core.procedure.priorities import Concern
 from supfl_core.workflow.summaries import VideoResult, named_after_steps, renamed
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import page_button
+from supfl_ui.frame.steps import step_names
 from supfl_ui.frame.storyboard import storyboard
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import chart
@@ -18,7 +19,7 @@ from supfl_ui.summaries.results import Request
 def chosen_video(
     context: Context, result: VideoResult, request: Request, concern: Concern, grid: StepGrid
 ) -> None:
-    video, steps = result.video, context.task.steps
+    video, steps = result.video, step_names(context)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader(md(video.name), anchor=False)
         page_button("explore", "Explore it", primary=False, **request.link())

@@ -16,6 +16,7 @@ from supfl_core.scores.tally import SCORE_TITLES, mean_scores
 from supfl_core.workflow.summaries import VideoResult
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import choose
+from supfl_ui.frame.steps import step_names
 from supfl_ui.frame.text import md, percent
 from supfl_ui.summaries.results import Request
 
@@ -114,7 +115,7 @@ def video_table(
 
 
 def _row(result: VideoResult, context: Context, concern: str) -> dict[str, Any]:
-    picture = plots.strip(result.video, result.final, context.task.steps)
+    picture = plots.strip(result.video, result.final, step_names(context))
     scores = {SCORE_TITLES[name]: result.scores.get(name) for name in _HELP}
     role = "trained on" if result.trained_on else context.roles.get(result.video.name)
     notes = [not result.summary.familiar and "unfamiliar", role, result.corrected and "corrected"]

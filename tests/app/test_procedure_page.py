@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
+from supfl_core.workflow.models import add_model
 from supfl_core.workflow.review import Review
 from tests.app.test_pages import button, private, run, visit, words  # noqa: F401
 
@@ -39,3 +40,25 @@ def test_a_verdict_and_a_note_outlast_the_visit(skipping):
     assert report.findings.loc[0, ["video", "kind"]].tolist() == ["skips", "skipped"]
     app = visit("procedure", task=skipping, section="findings", list="confirmed")
     assert button(app, "Take back")
+
+
+def test_proposed_steps_are_confirmed_refused_merged_and_kept_as_marks(skipping):
+    (skipping / "order.txt").write_text("wash\ncut\nfry\n")
+    task = sf.load_task(skipping)
+    path = add_model(sf.discover_steps(task.videos, order=task.order), task, sf.Workspace.default())
+    assert "only proposed: wash" in words(
+        visit("procedure", task=skipping, section="order").warning
+    )
+
+    app = visit("procedure", task=skipping)
+    button(app, "Confirm").click()
+    run(app).text_input[1].set_value("Wash")
+    assert "Another step is called 'wash'" in words(run(app).error)
+    button(app, "fry").click()  # In the first step's “Merge into”.
+    assert len(run(app).text_input) == 2
+    button(app, "Undo").click()
+    run(app).multiselect[0].select("a")
+    assert sf.load_method(path).proposed == ("cut", "fry")
+    button(run(app), "Make marks").click()
+    run(app)
+    assert [mark.name for mark in sf.MarkStore(task).sheet("a").marks] == ["wash", "", ""]

@@ -1,0 +1,172 @@
+"""Discovered steps as rows of pictures, for the user to name, merge, split or drop."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from html import escape
+
+import streamlit as st
+
+from supfl_core import plots
+from supfl_core.base.errors import SupFLError
+from supfl_core.base.notes import listed
+from supfl_core.base.storage import fingerprint
+from supfl_core.base.text import counted, timestamp
+from supfl_core.export.handout import duration
+from supfl_core.marking import MarkStore
+from supfl_core.methods.discovery.method import DiscoveredSteps
+from supfl_core.video import thumbnails
+from supfl_core.views.view import jpeg_uri
+from supfl_core.workflow.discovery import keep_as_marks
+from supfl_core.workflow.naming import Change, change_steps
+from supfl_ui.frame import navigation
+from supfl_ui.frame.context import Context
+from supfl_ui.frame.steps import discovered, step_names
+from supfl_ui.frame.text import md, message
+from supfl_ui.frame.widgets import chart
+from supfl_ui.procedure.discovering import discovery_form, follow_discovery
+from supfl_ui.procedure.shown import Shown
+
+_PICTURES, _TIMELINES = 6, 8
+_STYLE = """<style>
+.examples { display: grid; grid-template-columns: repeat(6, 1fr); gap: .4rem; padding-left: .5rem; }
+.examples { border-left: 6px solid; font-size: .75rem; }
+.examples figure { margin: 0; min-width: 0; }
+.examples img { width: 100%; max-height: 9rem; object-fit: contain; border-radius: .3rem; }
+.examples figcaption { opacity: .7; overflow-wrap: anywhere; }
+</style>"""
+
+
+def steps(context: Context) -> None:
+    if follow_discovery(context):
+        return
+    if (method := discovered(context)) is None:
+        discovery_form(context, again=False)
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"**{counted(len(method.steps), 'step')}**, found without marks. Name each once, and "
+            "every video's steps and exports follow.",
+            width="stretch",
+        )
+        changes: list[Change] = st.session_state.setdefault(f"changes-{context.model.path}", [])
+        can_undo = bool(changes) and changes[-1].is_latest
+        undo = partial(_trying, "", lambda: changes.pop().undo())
+        st.button("Undo", icon=":material/undo:", disabled=not can_undo, on_click=undo)
+        with st.popover("Find again"):
+            discovery_form(context, again=True)
+        with st.popover("Keep as marks"):
+            _marks_form(context, method)
+    st.html(_STYLE)
+    colours = plots.step_colours(step_names(context))
+    where, refusal = st.session_state.pop("refused", ("", ""))
+    with st.container():
+        if refusal and where not in method.steps:
+            st.error(refusal, icon=":material/error:")
+    for number, (step, (words, cards)) in enumerate(_rows(context, method).items(), 1):
+        with st.container(key=f"step-{number}", border=True):
+            controls, pictures = st.columns([5, 11])
+            with controls.container(gap="xsmall"):
+                _controls(context, method, step, number, words)
+            style = f"border-color: {colours[step]}"
+            pictures.html(f'<div class="examples" style="{style}">{cards}</div>')
+            if where == step:
+                st.error(refusal, icon=":material/error:")
+    if context.video.path is None:  # With no pictures, a step is best known by when it comes.
+        report = Shown.of(context).report
+        chart(plots.run_timelines(report, list(report.runs)[:_TIMELINES], step_names(context)))
+
+
+def _controls(context: Context, method: DiscoveredSteps, step: str, place: int, words: str) -> None:
+    def change(edit: Callable[[DiscoveredSteps], DiscoveredSteps], follow: bool = True) -> None:
+        def save() -> None:
+            assert context.model.path
+            store = MarkStore(context.loaded, context.workspace)
+            made = change_steps(context.model.path, store, edit, step if follow else "")
+            st.session_state[f"changes-{context.model.path}"].append(made)
+
+        _trying(step, save)
+
+    def named() -> None:
+        change(lambda model: model.renamed(step, st.session_state[key]))
+
+    # The key outlasts other steps' changes, or the next field would lose what is being typed.
+    key = f"name-{context.model.id}-{step}"
+    label = f"Name of step {place}"
+    st.text_input(
+        label,
+        "" if _is_number(step) else step,
+        max_chars=100,
+        key=key,
+        placeholder=f"{step}: type its name",
+        on_change=named,
+        label_visibility="collapsed",
+    )
+    with st.container(horizontal=True, gap="small", vertical_alignment="center"):
+        if step in method.proposed:
+            st.badge("Proposed by order.txt", color="orange")
+            confirm = partial(change, lambda model: model.renamed(step, step))
+            st.button("Confirm", f"confirm-{key}", on_click=confirm, type="primary")
+        if others := [other for other in method.steps if other != step]:
+            with st.popover("Merge into", type="tertiary", key=f"merge-{key}"):
+                for other in others:
+                    merge = partial(change, partial(DiscoveredSteps.merged, step=step, into=other))
+                    st.button(md(other), f"merge-{key}-{other}", on_click=merge, type="tertiary")
+        split = partial(change, lambda model: model.split(step, context.task.videos), False)
+        st.button("Split", f"split-{key}", on_click=split, type="tertiary")
+        drop = partial(change, lambda model: model.dropped(step), False)
+        hint = "Count it as idle time."
+        st.button("Drop", f"drop-{key}", hint, drop, type="tertiary", disabled=not others)
+    st.caption(words)
+
+
+def _trying(step: str, action: Callable[[], None]) -> None:
+    """A callback runs before the page is drawn, so a refusal waits for its place there."""
+    try:
+        action()
+    except SupFLError as error:
+        st.session_state["refused"] = step, message(error)
+
+
+def _is_number(step: str) -> bool:
+    return re.fullmatch(r"Step \d+", step) is not None
+
+
+def _rows(context: Context, method: DiscoveredSteps) -> dict[str, tuple[str, str]]:
+    """Each step's figures in words, and its pictures as HTML. Naming a step changes neither."""
+    state = method.state()
+    grouping = [name and method.steps.index(name) for name in state.values["names"]]
+    key = fingerprint(context.task_key, grouping, *state.arrays.values())
+    if st.session_state.get("step-rows", [None])[0] != key:
+        shown = Shown.of(context)
+        st.session_state["step-rows"] = key, [_row(shown, step) for step in method.steps]
+    return dict(zip(method.steps, st.session_state["step-rows"][1], strict=True))
+
+
+def _row(shown: Shown, step: str) -> tuple[str, str]:
+    report, cards = shown.report, []
+    if step not in report.order:
+        return "No run has it.", ""
+    for example in report.examples(step, _PICTURES).itertuples():
+        image, workspace = "", shown.context.workspace
+        if path := report.runs[example.run].video.path:
+            (still,) = thumbnails(path, [example.moment], height=150, workspace=workspace)
+            image = f'<img alt="" src="{jpeg_uri(still)}">'
+        caption = f"{escape(example.run)} at {timestamp(example.moment, 0)}"
+        cards.append(f"<figure>{image}<figcaption>{caption}</figcaption></figure>")
+    own = report.steps.set_index("name").loc[step]
+    runs = f"In {own['runs']:.0f} of {counted(len(report.runs), 'run')}"
+    return f"{runs}, usually for {duration(own['median_seconds'])}.", "".join(cards)
+
+
+def _marks_form(context: Context, method: DiscoveredSteps) -> None:
+    names = [video.name for video in context.task.videos if not video.annotated]
+    st.caption("A model that is trained on marks can say how sure it is, and what was skipped.")
+    chosen = st.multiselect("Videos whose steps look right", names)
+    if st.button("Make marks", type="primary", disabled=not chosen):
+        videos = [context.task.video(name) for name in chosen]
+        marked = keep_as_marks(context.loaded, method, videos, context.workspace)
+        if not marked:
+            st.warning(f"No marks were made for {md(listed(chosen))}, so as to replace none.")
+            return
+        navigation.open_page("mark", video=marked[0])
