@@ -24,8 +24,10 @@ with page("Summaries", "Which videos went wrong?") as context:
     # The chosen video is shown below even where the table leaves it out.
     computed = all_results(context, videos if video in videos else [*videos, video], request)
     ordered, concerns, grid = by_concern(context, computed, request)
-    results = [result for result in computed if result.video in videos]
-    chosen = [result for result in computed if result.video is video]
+    # By name: results are kept between runs, and a video with marks is a new object in each.
+    names = {one.name for one in videos}
+    results = [result for result in computed if result.video.name in names]
+    chosen = [result for result in computed if result.video.name == video.name]
     with exports:
         export_bar(context, results, chosen, request)
     with scores:
