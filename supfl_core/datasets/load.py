@@ -237,7 +237,8 @@ class _TaskLoader:
     def _for_videos(self, recordings: Sequence[Recording], stated: TaskFile) -> FeatureSpec:
         if self.model is not None and self.model.backbone:
             trained = {key: value for key, value in vars(self.model).items() if key != "revision"}
-            stated = replace(stated, **trained | {"signals": None})
+            trained["signals"] = None
+            stated = replace(stated, **trained)
         if self.given.backbone not in (None, stated.backbone):
             stated = replace(stated, weights=None)
         chosen = self._over(stated)

@@ -21,10 +21,10 @@ def test_a_lane_has_its_own_scale_and_breaks_at_gaps():
     nan = np.nan
     video = recording(arm=[[10, 7, nan], [30, 7, nan], [nan, 7, nan], [20, 7, nan]])
     moving, still, empty = curves(video, "arm", 0, 3)
-    assert moving["title"] == "0: 10 to 30"
+    assert moving["title"] == "channel 0: 10 to 30"
     assert pieces(*moving["paths"]) == [[[0, 100], [1, 0]], [[3, 50]]]
     assert pieces(*still["paths"]) == [[[time, 50] for time in range(4)]]
-    assert empty == {"title": "2: no values", "paths": [""]}
+    assert empty == {"title": "channel 2: no values", "paths": [""]}
 
 
 def test_every_channel_is_offered_and_many_share_a_scale():

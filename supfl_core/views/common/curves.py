@@ -20,7 +20,7 @@ def curve_choices(video: Video) -> list[dict[str, Any]]:
     choices = []
     sensors = [signal for signal in video.raw_signals.values() if signal.kind == "sensor"]
     for signal in sorted(sensors, key=lambda signal: signal.name not in video.spec.signals):
-        names, total = signal.channels, len(signal.channels)
+        names, total = _names(signal), len(signal.channels)
         groups = [
             (first, min(_LANES, total - first), _span(names[first : first + _LANES]))
             for first in range(0, total, _LANES)
@@ -32,6 +32,10 @@ def curve_choices(video: Video) -> list[dict[str, Any]]:
             for first, n, title in groups
         ]
     return choices
+
+
+def _names(signal: Signal) -> tuple[str, ...]:
+    return tuple(f"channel {name}" if name.isdecimal() else name for name in signal.channels)
 
 
 def _span(names: tuple[str, ...]) -> str:
@@ -59,7 +63,7 @@ def curves(video: Video, sensor: str, first: int, count: int) -> list[dict[str, 
             "paths": [_path(times, column, high - low)],
         }
         for name, column, low, high in zip(
-            signal.channels[first : first + count], centred.T, lows, highs, strict=True
+            _names(signal)[first : first + count], centred.T, lows, highs, strict=True
         )
     ]
 

@@ -97,7 +97,9 @@ export default class Editor {
       this.say("");
     }
     // On a page that it shares, the editor must not take the keys from where the user is typing.
-    if (this.host.keyboard === document && changed("task", "video", "layer", "marks_at")) this.commands.focus();
+    const otherCamera = earlier?.source && data.source && changed("source");
+    const chosenAnew = otherCamera || changed("task", "video", "layer", "marks_at");
+    if (this.host.keyboard === document && chosenAnew) this.commands.focus();
     this.parts.keys.replaceChildren(...legend(this.chapters, data.has_file));
     this.draw();
     if (changed("task", "video", "duration")) {
