@@ -36,7 +36,7 @@ def hub_folder(name: str, revision: str, files: Sequence[str]) -> Path:
         if not isinstance(path, str):
             with _asking(name, revision, file):
                 path = hub.hf_hub_download(name, file, revision=revision)
-    return Path(path).parent
+    return Path(str(path)).parent
 
 
 @contextmanager

@@ -73,7 +73,7 @@ def _points(signal: Signal, channels: slice) -> tuple[Floats, Floats]:
     times, values = signal.read()
     values, step = values[:, channels].astype(np.float64), 1 / signal.fps
     if len(times) > 2 * _STRETCHES:
-        step = max(step, np.ptp(times) / _STRETCHES)
+        step = max(step, float(np.ptp(times)) / _STRETCHES)
         starts = np.unique((times - times[0]) // step, return_index=True)[1]
         extremes = [extreme.reduceat(values, starts) for extreme in (np.fmin, np.fmax)]
         times, values = times[starts].repeat(2), np.hstack(extremes).reshape(2 * len(starts), -1)
