@@ -111,7 +111,7 @@ async function show(model, box, notice, signal) {
       address = now;
     },
     keyboard: root,
-    changed() {},
+    changed: () => update().catch(fail),
     author: widget,
     queues: new Map(),
     // By video, so that two editors of one task do not overwrite each other's unsaved edits.

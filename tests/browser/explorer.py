@@ -4,10 +4,10 @@ from playwright.sync_api import expect
 
 
 class Explorer:
-    def __init__(self, page):
+    def __init__(self, page, within=None):
         self.page = page
-        self.box = page.locator(".explorer")
-        self.slider = page.get_by_label("λ, the price of a pick")
+        self.box = (within or page).locator(".explorer")
+        self.slider = self.box.get_by_label("λ, the price of a pick")
 
     def ready(self):
         expect(self.slider).to_be_enabled()
@@ -16,7 +16,7 @@ class Explorer:
 
     def trace(self, chart, meta):
         find = "(plot, meta) => plot.data.find((trace) => trace.meta === meta)"
-        return self.page.locator(chart).evaluate(find, meta)
+        return self.box.locator(chart).evaluate(find, meta)
 
     @property
     def pick_times(self):
@@ -27,6 +27,7 @@ class Explorer:
         return float(self.slider.get_attribute("data-lam"))
 
     def drag_to(self, share):
+        self.slider.scroll_into_view_if_needed()
         box = self.slider.bounding_box()
         self.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
         self.page.mouse.down()
@@ -40,7 +41,7 @@ class Explorer:
 
     def click_timeline(self, time, **options):
         """Click at about `time`, and return the time under the pixel that was hit."""
-        timeline = self.page.locator("#timeline")
+        timeline = self.box.locator("#timeline")
         locate = """(plot, time) => {
             const axis = plot._fullLayout.xaxis, left = plot.getBoundingClientRect().left;
             const x = Math.round(left + axis._offset + axis.d2p(time)) - left;

@@ -18,14 +18,15 @@ export class Chart {
     this.element = element;
     this.onClick = onClick;
     this.onDrawn = onDrawn;
-    this.observer = new ResizeObserver(() => {
-      const width = element.clientWidth;
-      if (this.figure && width && width !== this.figure.layout.width) this.draw(this.figure);
-    });
-    this.observer.observe(element);
-    // A change of theme has no event, but it ends this transition. Plotly must be told the colour.
+    const refit = () => {
+      const [width, { color }] = [element.clientWidth, getComputedStyle(element)];
+      if (this.figure && width && (width !== this.figure.layout.width || color !== this.color)) this.draw(this.figure);
+    };
+    // A change of theme has no event. It ends this transition, or out of sight, is noticed on return.
     element.style.transition = "color 1ms";
-    element.ontransitionend = ({ target }) => target === element && this.figure && this.draw(this.figure);
+    element.ontransitionend = refit;
+    this.observers = [new ResizeObserver(refit), new IntersectionObserver(refit)];
+    for (const observer of this.observers) observer.observe(element);
   }
 
   /** @param {Figure} figure */
@@ -34,6 +35,8 @@ export class Chart {
     this.plotly = await this.host.plotly();
     if (this.figure !== figure || !this.element.clientWidth) return;
     const color = getComputedStyle(this.element).color;
+    /** @type {string} */
+    this.color = color;
     Object.assign(figure.layout, { width: this.element.clientWidth, font: { color } });
     await this.plotly.react(this.element, figure.data, figure.layout, CONFIG);
     if (!this.listening) {
@@ -134,7 +137,7 @@ export class Chart {
   }
 
   destroy() {
-    this.observer.disconnect();
+    for (const observer of this.observers) observer.disconnect();
     this.figure = null;
     this.plotly?.purge(this.element);
   }

@@ -4,7 +4,7 @@ import { ClusterMap } from "../../../supfl_core/views/explorer/cluster_map.js";
 import { fakeElement, fakeHost, settled } from "./fakes.js";
 
 globalThis.document = { createElement: fakeElement };
-globalThis.ResizeObserver = class {
+globalThis.IntersectionObserver = globalThis.ResizeObserver = class {
   observe() {}
 };
 
