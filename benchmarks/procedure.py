@@ -149,12 +149,23 @@ def _caught(rows: pd.DataFrame, kind: str, step: str | None) -> dict[str, bool]:
 
 def _tables(said: pd.DataFrame, planted: pd.DataFrame, untouched: pd.DataFrame) -> Iterator[str]:
     yield table(
-        ["Task", "Runs", "With a false “skipped”", "With any false confident finding", "Cut into cycles", "Error of a step's median time"],
         [
-            [group, *own[["runs", "skips", "accused", "cut"]].sum(), f"{np.median(own.errors.sum()):.0%}"]
+            "Task",
+            "Runs",
+            "With a false “skipped”",
+            "With any false confident finding",
+            "Cut into cycles",
+            "Error of a step's median time",
+        ],
+        [
+            [
+                group,
+                *own[["runs", "skips", "accused", "cut"]].sum(),
+                f"{np.median(own.errors.sum()):.0%}",
+            ]
             for group, own in untouched.groupby("group", sort=False)
         ],
-    )  # fmt: skip
+    )
     lines = []
     for kind in faults.KINDS:
         for group in GROUPS:
@@ -167,7 +178,9 @@ def _tables(said: pd.DataFrame, planted: pd.DataFrame, untouched: pd.DataFrame) 
             sure = own[own.confidence >= CONFIDENT]
             hinted = ["", ""] if kind == "skipped" else [share(own.right), share(cases.at_all)]
             lines.append([kind, group, share(sure.right), share(cases.sure), *hinted])
-    yield table(["Kind", "Task", "Precision", "Recall", "Precision with hints", "Recall with hints"], lines)  # fmt: skip
+    yield table(
+        ["Kind", "Task", "Precision", "Recall", "Precision with hints", "Recall with hints"], lines
+    )
     bands = said.groupby(pd.cut(said.confidence, [0, 0.25, 0.5, 0.75, 1], right=False)).right
     rows = [[f"{band.left:.0%} to {band.right:.0%}", share(own)] for band, own in bands]
     yield table(["Confidence", "Right"], rows)
@@ -215,8 +228,22 @@ def cycles(on: str) -> dict[str, str]:
         gaps = np.abs(report.cycles.start.to_numpy()[:, None] - joined.edges[cuts[1:-1]]).min(
             axis=0
         )
-        rows.append([task, len(report.cycles), f"{np.median(gaps):.0f} s", *(f"{100 * x:.1f}" for x in scores)])  # fmt: skip
-    header = ["Task", "Cycles", "Median error of a cut", "F1@50, summary", "F1@50, report", "F1@50, apart"]  # fmt: skip
+        rows.append(
+            [
+                task,
+                len(report.cycles),
+                f"{np.median(gaps):.0f} s",
+                *(f"{100 * x:.1f}" for x in scores),
+            ]
+        )
+    header = [
+        "Task",
+        "Cycles",
+        "Median error of a cut",
+        "F1@50, summary",
+        "F1@50, report",
+        "F1@50, apart",
+    ]
     return {"cycles": table(header, rows)}
 
 

@@ -51,9 +51,11 @@ def planted(
     for kind, factor in (("slow", 3), ("fast", 1 / 3)):
         step = name(rng.choice(places))
         own = [
-            np.linspace(rows[0], rows[-1], max(round(len(rows) * factor), 1)) if name(i) == step else rows
+            np.linspace(rows[0], rows[-1], max(round(len(rows) * factor), 1))
+            if name(i) == step
+            else rows
             for i, rows in enumerate(pieces)
-        ]  # fmt: skip
+        ]
         yield kind, step, of_rows(video, np.concatenate(own))
     at, count = rng.choice(pieces[rng.choice(places[1:-1])]), round(10 / np.diff(video.edges)[1])
     yield "stall", None, of_rows(video, np.insert(everything, [at] * count, at))

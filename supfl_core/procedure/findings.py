@@ -8,10 +8,11 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from supfl_core.base.arrays import Floats
+from supfl_core.base.notes import listed
 from supfl_core.base.summary import UNFAMILIAR, FoundStep
 from supfl_core.procedure.grid import out_of_order
 from supfl_core.procedure.missing import missing_steps, sureness
-from supfl_core.procedure.motion import Motion, longest
+from supfl_core.procedure.motion import Motion
 from supfl_core.procedure.runs import Run
 
 Kind: TypeAlias = Literal[
@@ -24,7 +25,8 @@ HINT = 0.25  # Below this confidence nothing is said, except that a step was not
 LEAST_RUNS = 4  # Fewer do not show what is usual.
 RARE = 0.15  # The largest share of the other runs that may do the same.
 LEAST_SPREAD = 0.2  # Of the logarithm of a time or distance, however alike the runs are.
-OUTLYING = 3.0  # Spreads from the median, at which a value is as likely odd as not.
+ALIKE = 0.7  # The correlation from which a run takes the usual course.
+OUTLYING = 2.5  # Spreads from the median, at which a value is as likely odd as not.
 SUREST = 0.95
 
 
@@ -46,18 +48,43 @@ def findings_of(
 ) -> list[Finding]:
     """All findings. `order` has the steps' usual order, and `found` is the model's record."""
     usual = [run for run in runs if run.familiar]
-    findings = [
-        Finding(run, "unfamiliar", None, SUREST, UNFAMILIAR, run.start, run.end)
-        for run in runs
-        if not run.familiar
-    ]
+    motion = Motion(runs) if len(usual) >= LEAST_RUNS else None
+    findings = [_unfamiliar(run, motion) for run in runs if not run.familiar]
     findings += _missing(usual, order, found)
-    if len(usual) >= LEAST_RUNS:
-        motion = Motion(usual)
+    if motion:
         others = [*_reordered(usual, order), *_repeated(usual), *_timed(usual, order)]
-        others += [*_stalls(usual, motion), *_unlike(usual, order, motion)]
+        others += [
+            *_stalls(runs, motion),
+            *_odd_courses(runs, motion),
+            *_unlike(usual, order, motion),
+        ]
         findings += [finding for finding in others if finding.confidence >= HINT]
-    return findings
+    findings.sort(key=lambda finding: finding.confidence)
+    return list({(each.run, each.kind, each.step): each for each in findings}.values())
+
+
+def _unfamiliar(run: Run, motion: Motion | None) -> Finding:
+    if motion and motion.likeness(run) >= ALIKE:
+        reason = (
+            f"{UNFAMILIAR} It moves like the other runs, so perhaps only the setup has changed."
+        )
+        return Finding(run, "unfamiliar", None, 0.3, reason, run.start, run.end)
+    return Finding(run, "unfamiliar", None, SUREST, UNFAMILIAR, run.start, run.end)
+
+
+def _odd_courses(runs: Sequence[Run], motion: Motion) -> Iterator[Finding]:
+    """Faults that a model reads past, because it knows which steps to expect."""
+    stuck = {run: motion.stuck(run) for run in runs}
+    counts = Counter(channel for own in stuck.values() for channel in own)
+    for run in runs:
+        if own := [str(i) for i in stuck[run] if counts[i] - 1 <= RARE * (len(runs) - 1)]:
+            reason = f"Channels that move in the other runs hardly move here: {listed(own)}."
+            confidence = SUREST * (1 - 0.6 ** len(own))
+            yield Finding(run, "unfamiliar", None, confidence, reason, *run.active)
+        backwards = motion.likeness(run, backwards=True)
+        if backwards >= max(ALIKE, motion.likeness(run) + 0.1):
+            reason = "The run is more like the others when it is played backwards."
+            yield Finding(run, "reordered", None, SUREST * backwards, reason, *run.active)
 
 
 def _missing(
@@ -90,10 +117,10 @@ def _reordered(runs: Sequence[Run], order: Sequence[str]) -> Iterator[Finding]:
     settled = (before >= LEAST_RUNS - 1) & (before >= (1 - RARE) * both)
     share = (before + 0.5) / (both + 1).clip(min=1)
     for row, run in zip(onsets, runs, strict=True):
-        for i in np.flatnonzero(out_of_order(row, settled)):
+        for i in np.flatnonzero(out_of_order(row, settled)).tolist():
             late, early = settled[i] & (row[i] > row), settled[:, i] & (row[i] < row)
             options = []
-            for j in np.flatnonzero(late | early):
+            for j in np.flatnonzero(late | early).tolist():
                 pair = (i, j) if late[j] else (j, i)
                 options.append((share[pair] * sureness(_main(run, order[j])), j, pair))
             chance, j, pair = max(options)
@@ -117,7 +144,7 @@ def _repeated(runs: Sequence[Run]) -> Iterator[Finding]:
                 chance = np.prod([*map(sureness, visits), 1 - (alike + 0.5) / (others + 1)])
                 reason = f"It came {count} times, as it did in {alike} of {others} other runs."
                 moment = visits[-1].start, visits[-1].end
-                yield Finding(run, "repeated", name, _sure(run, chance), reason, *moment)
+                yield Finding(run, "repeated", name, _sure(run, float(chance)), reason, *moment)
 
 
 def _timed(runs: Sequence[Run], order: Sequence[str]) -> Iterator[Finding]:
@@ -143,21 +170,22 @@ def _timed(runs: Sequence[Run], order: Sequence[str]) -> Iterator[Finding]:
 
 def _stalls(runs: Sequence[Run], motion: Motion) -> Iterator[Finding]:
     """Each run's longest pause between its first step and its last: without change, or idle."""
-    still = [longest(motion.still(run)) for run in runs]
-    idle = [longest([(a, b) for a, b in r.idle if r.start < a and b < r.end]) for r in runs]
-    best: dict[Run, Finding] = {}
+    still = {run: motion.still(run) for run in runs}
+    idle = {r: [(a, b) for a, b in r.idle if r.start < a and b < r.end] for r in runs if r.familiar}
     for words, pauses, slack in (
-        ("Hardly anything changed", still, motion.step_seconds / 8),
+        ("Hardly anything changed", still, motion.step_seconds / 5),
         ("No step was under way", idle, motion.step_seconds / 2),
     ):
-        seconds = np.diff(pauses)[:, 0]
+        longest = [max(own, key=lambda p: p[1] - p[0], default=(0, 0)) for own in pauses.values()]
+        seconds = np.diff(longest)[:, 0]
         usual = f"A run's longest such pause is usually {np.median(seconds):.1f} s."
-        for run, (a, b), deviation in zip(runs, pauses, _deviations(seconds + slack), strict=True):
-            during = next((s.name for s in run.steps if s.start <= (a + b) / 2 < s.end), None)
+        for run, (a, b), deviation in zip(
+            pauses, longest, _deviations(seconds + slack), strict=True
+        ):
+            steps = run.steps if run.familiar else ()
+            during = next((s.name for s in steps if s.start <= (a + b) / 2 < s.end), None)
             reason = f"{words} for {b - a:.1f} s. {usual}"
-            if run not in best or _oddness(deviation) > best[run].confidence:
-                best[run] = Finding(run, "stall", during, _oddness(deviation), reason, a, b)
-    yield from best.values()
+            yield Finding(run, "stall", during, _oddness(deviation - 1), reason, a, b)
 
 
 def _unlike(runs: Sequence[Run], order: Sequence[str], motion: Motion) -> Iterator[Finding]:
@@ -167,11 +195,11 @@ def _unlike(runs: Sequence[Run], order: Sequence[str], motion: Motion) -> Iterat
         if len(steps) < LEAST_RUNS:
             continue
         looks = np.array([motion.look(run, step) for run, step in steps.items()])
-        gaps = np.sqrt(np.square(looks - np.median(looks, axis=0)).mean(axis=1)) + 0.1
+        gaps = np.linalg.norm(looks - np.median(looks, axis=0), axis=1) + 0.1
         for (run, step), gap, deviation in zip(steps.items(), gaps, _deviations(gaps), strict=True):
             reason = f"It looks {gap / np.median(gaps):.1f} times as far from the norm as usual."
             yield Finding(
-                run, "unfamiliar", name, _oddness(deviation), reason, step.start, step.end
+                run, "unfamiliar", name, _oddness(deviation - 1.5), reason, step.start, step.end
             )
 
 

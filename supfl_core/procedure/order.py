@@ -7,16 +7,18 @@ from statistics import median
 import numpy as np
 
 from supfl_core.base.summary import FoundStep
+from supfl_core.learning.ordering import usual_order
 from supfl_core.procedure.runs import Run
 
 
-def usual_order(runs: Sequence[Run]) -> list[str]:
-    """The steps' names, by the median share of a run that has passed when each first starts."""
+def order_of(runs: Sequence[Run]) -> list[str]:
+    """The steps' names in their usual order, going by where in a run each first starts."""
     places = defaultdict(list)
     for run in runs:
         for name, start in {step.name: step.start for step in reversed(run.steps)}.items():
             places[name].append((start - run.start) / (run.end - run.start))
-    return sorted(places, key=lambda name: median(places[name]))
+    visits = [[step.name for step in run.visits] for run in runs]
+    return usual_order(visits, {name: median(own) for name, own in places.items()})
 
 
 def aligned(

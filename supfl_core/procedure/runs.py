@@ -43,6 +43,11 @@ class Run:
         return is_corrected(self.steps)
 
     @property
+    def active(self) -> tuple[float, float]:
+        """The start of the first step and the end of the last, in seconds."""
+        return (self.steps[0].start, self.steps[-1].end) if self.steps else (self.start, self.end)
+
+    @property
     def idle(self) -> tuple[tuple[float, float], ...]:
         """The start and end, in seconds, of each stretch that lies in no step."""
         times = [self.start, *(t for step in self.steps for t in (step.start, step.end)), self.end]

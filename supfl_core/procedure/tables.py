@@ -14,7 +14,7 @@ from supfl_core.base.summary import FoundStep
 from supfl_core.base.text import counted, html_table
 from supfl_core.procedure.findings import CONFIDENT, findings_of
 from supfl_core.procedure.missing import sureness
-from supfl_core.procedure.order import aligned, usual_order
+from supfl_core.procedure.order import aligned, order_of
 from supfl_core.procedure.runs import Run
 
 
@@ -36,7 +36,7 @@ class Procedure:
     def __init__(self, runs: Sequence[Run], found: Mapping[str, tuple[int, ...]]) -> None:
         self.runs = {run.name: run for run in runs}
         self._familiar, self._found = [run for run in runs if run.familiar], found
-        self.order = tuple(usual_order(self._familiar))
+        self.order = tuple(order_of(self._familiar))
 
     @cached_property
     def steps(self) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """The downloads, and the note on each step that they carry."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -25,8 +26,8 @@ def handing_on(shown: Shown) -> None:
 
     def content(kind: ReportFormat) -> str:
         report = review.applied_to(shown.report)
-        extras = {"steps": shown.steps, "notes": report.notes, "workspace": context.workspace}
-        return kind.text(Handout(report, **about(context.task) | extras))
+        handout = Handout(report, **about(context.task), workspace=context.workspace)
+        return kind.text(replace(handout, steps=shown.steps, notes=report.notes))
 
     with st.container(horizontal=True):
         for i, (label, (name, kind)) in enumerate(_DOWNLOADS.items()):

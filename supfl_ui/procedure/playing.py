@@ -66,6 +66,6 @@ def side_by_side(
         if video.path and not sources[video.name]:
             (still,) = thumbnails(video.path, [start], height=270, workspace=context.workspace)
             poster = jpeg_uri(still)
-        span = max(start - room, 0), min(end + room, video.duration)
-        made.append(Clip(name, sources[video.name], *map(float, span), poster))
+        start, end = float(max(start - room, 0)), float(min(end + room, video.duration))
+        made.append(Clip(name, sources[video.name], start, end, poster))
     mount(clips(made, autoplay), key)

@@ -244,7 +244,7 @@ class DiscoveredSteps(FacilityMethod[NoSettings]):
             return with_familiarity(self, video, replace(summary, found_steps=()))
         cuts = [float(video.edges[0]), *(step.start for step in steps[1:]), video.duration]
         chapters = [
-            Chapter(*cuts[i : i + 2], s.name, s.representative) for i, s in enumerate(steps)
+            Chapter(cuts[i], cuts[i + 1], s.name, s.representative) for i, s in enumerate(steps)
         ]
         picks = np.array([step.representative for step in steps])
         assignment = picks[np.searchsorted(cuts[1:-1], video.edges[:-1], side="right")]

@@ -11,6 +11,7 @@ import numpy as np
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.progress import Progress
 from supfl_core.learning.grouping import describe, group
+from supfl_core.learning.ordering import usual_order
 from supfl_core.methods.discovery.step_model import StepModel, step_means
 from supfl_core.scores.steps import runs
 from supfl_core.selection import distances, select, suggest_k
@@ -24,7 +25,8 @@ def shared_steps(videos: Sequence[Floats], count: int, progress: Progress) -> li
 
     There are fewer than `count` only if the videos do not hold that many different stretches.
     """
-    many, pieces = int(SURPLUS * count), []
+    many = int(SURPLUS * count)
+    pieces: list[Ints] = []
     for points in videos:
         progress(len(pieces), 2 * len(videos), "Cutting the videos into chapters")
         pieces.append(_cut(points, max(many, suggest_k(distances(points)))))
@@ -39,17 +41,12 @@ def shared_steps(videos: Sequence[Floats], count: int, progress: Progress) -> li
         labels = _merged(videos, labels)
     for _ in range(ROUNDS):
         labels = _refined(videos, labels, count)
-    ranks = np.argsort(np.argsort(usual_places(labels, _count(labels))))
+    places = {
+        step: float(np.median([np.argmax(own == step) / len(own) for own in labels if step in own]))
+        for step in range(_count(labels))
+    }
+    ranks = np.argsort(usual_order([own[runs(own)[:, 0]].tolist() for own in labels], places))
     return [ranks[own] for own in labels]
-
-
-def usual_places(labels: Sequence[Ints], k: int) -> Floats:
-    """(k,) the median share of a video that has passed in the middle of each step."""
-    places = [
-        [np.median(np.flatnonzero(own == step)) / len(own) for own in labels if step in own]
-        for step in range(k)
-    ]
-    return np.array([np.median(own or [1.0]) for own in places])
 
 
 def divided(videos: Sequence[Floats], labels: Sequence[Ints], step: int, new: int) -> list[Ints]:
