@@ -1,0 +1,142 @@
+"""Recordings with cameras and sensors, from the folder to what is written."""
+
+import re
+import shutil
+import zipfile
+from urllib.parse import urlencode
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from playwright.sync_api import expect
+
+import supfl_core as sf
+from supfl_core.base.errors import NetworkError
+from supfl_core.video.backbones import fetched_weights, hub_revision
+from tests.browser.driver import pick, settle
+from tests.browser.editor import Editor
+from tests.browser.explorer import Explorer
+from tests.browser.test_own_videos import follow
+from tests.video.clips import write_clip
+
+SUBTASKS = ["reach", "grasp", "carry"]
+MARKS = {  # Seconds, in the middles of the model-labelled steps of robot-bottle.
+    "episode_000012": [1.8, 3.8, 6.8],
+    "episode_000016": [2.1, 3.8, 6.3],
+    "episode_000020": [2.1, 3.8, 5.9],
+}
+UNMARKED = "episode_000024"
+
+
+def train(page):
+    follow(page, "Train")
+    settle(page)
+    page.get_by_text("Settings", exact=True).click()
+    page.get_by_label("Epochs").fill("3")
+    page.get_by_role("button", name="Train").click()
+    expect(page.get_by_text("Training is done")).to_be_visible(timeout=300_000)
+
+
+def test_from_a_lerobot_folder_to_a_data_set_with_subtasks(page, app, data, tmp_path):
+    def others(_, names):
+        return [n for n in names if n.startswith("episode_") and n[:14] not in (*MARKS, UNMARKED)]
+
+    folder = shutil.copytree(data / "robot-lerobot", tmp_path / "robot", ignore=others)
+    page.goto(f"{app}/?{urlencode({'task': folder})}")
+    expect(page.get_by_role("checkbox", checked=True)).to_have_count(3)
+    page.get_by_role("button", name="Use quick features instead").click()
+    expect(page.get_by_text("from the quick backbone")).to_be_visible()
+
+    follow(page, "Mark")
+    editor, task = Editor(page).saved(), sf.load_task(folder)
+    expect(editor.part("curves").locator("path")).to_have_count(26)
+    for i, (name, times) in enumerate(MARKS.items()):
+        if i:
+            pick(page, "Video to mark", f"{name} · not marked")
+            expect(editor.rows).to_have_count(0)
+        for number, (time, subtask) in enumerate(zip(times, SUBTASKS, strict=True), 1):
+            editor.seek(time / task.video(name).duration)
+            editor.press(str(number)) if i else editor.press("m").type_name(subtask)
+        editor.press("f")
+        expect(page.get_by_text(f"{i + 1} of 4 videos finished")).to_be_visible()
+    expect(editor.part("map").locator(".ring")).to_be_visible()
+
+    train(page)
+    expect(page.get_by_text(re.compile("The signal .* alone, and .* without it"))).to_have_count(3)
+    follow(page, "Summaries")
+    settle(page)
+    page.get_by_role("combobox", name="Export as").fill("LeRobot")  # It is far down the list.
+    page.get_by_role("option", name="LeRobot data set").click()
+    expect(page.get_by_role("button", name="Make the file")).to_be_visible()
+    settle(page)
+    pick(page, "Videos", "All 4 videos")
+    page.get_by_role("button", name="Make the file").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name=re.compile(r"Download .*\.zip")).click()
+    zipfile.ZipFile(download.value.path()).extractall(tmp_path / "written")
+
+    (info,) = (tmp_path / "written").rglob("info.json")
+    assert len(sf.load_task(info.parents[1]).annotated) == 4
+    (table,) = info.parents[1].rglob(f"{UNMARKED}.parquet")
+    rows = pq.read_table(table)["language_persistent"][0].as_py()
+    assert [row["content"] for row in rows if row["content"] != "background"] == SUBTASKS
+
+
+def test_curves_keep_to_the_timeline_and_cameras_to_the_clock(page, app, tmp_path):
+    """The sensor has one spike, at 4 s. The wrist camera starts a second late."""
+    for name in ("videos", "signals/wrist", "signals/force"):
+        (tmp_path / name).mkdir(parents=True)
+    write_clip(tmp_path / "videos/a.mp4", seconds=6)
+    write_clip(tmp_path / "signals/wrist/a.mp4", seconds=5, size=(64, 64))
+    np.save(tmp_path / "signals/force/a.npy", np.arange(60) == 40)
+    settings = "[signals.force]\nfps = 10\n[signals.wrist]\noffset = 1"
+    (tmp_path / "task.toml").write_text(settings)
+
+    def click_the_spike():
+        locate = """path => {
+            const along = (_, i) => path.getPointAtLength((i / 500) * path.getTotalLength());
+            const [peak] = Array.from({length: 500}, along).sort((a, b) => a.y - b.y);
+            const {x, y} = peak.matrixTransform(path.getScreenCTM());
+            return [x, y + 20];
+        }"""
+        x, y = page.locator(".curves path").evaluate(locate)
+        page.mouse.click(x, y)
+        playhead = page.locator(".playhead, #playhead").bounding_box()
+        assert playhead["x"] == pytest.approx(x, abs=3) and playhead["y"] + playhead["height"] > y
+
+    editor = Editor.open(page, app, tmp_path, signals="force")
+    click_the_spike()
+    expect(editor.part("clock")).to_contain_text("0:04.0 /")
+    pick(page, "Camera", "wrist")
+    expect(editor.part("video")).to_have_js_property("videoWidth", 64)
+    assert editor.video("currentTime") == pytest.approx(3, abs=0.05)
+    assert editor.press("m").saved().times() == ["0:04.0"]
+
+    for name in ("videos", "signals/wrist"):
+        shutil.rmtree(tmp_path / name)
+    page.goto(f"{app}/explore?{urlencode({'task': tmp_path})}")
+    Explorer(page).ready()
+    page.locator("#timeline").evaluate("plot => Plotly.relayout(plot, {'xaxis.range': [3, 6]})")
+    click_the_spike()
+    expect(page.locator("#segment")).to_contain_text(re.compile(r"0:0(3\.[5-9]|4\.[0-5])"))
+
+
+def test_the_default_backbone_from_videos_to_a_model(page, app, app_home, tmp_path):
+    try:
+        fetched_weights(default := sf.FeatureSpec(backbone="dinov2"))
+    except NetworkError:
+        pytest.skip("needs DINOv2, from the model hub")
+    for name, seconds in (("a", 2), ("b", 2.2)):
+        write_clip(tmp_path / f"{name}.mp4", seconds=seconds)
+    (tmp_path / "marks.csv").write_text("video,time,step\na,0.5,lift\na,1.5,drop")
+    page.goto(f"{app}/?{urlencode({'task': tmp_path})}")
+    page.get_by_role("button", name="Extract features").click()
+    expect(page.get_by_role("button", name="Train a model")).to_be_visible(timeout=300_000)
+    train(page)
+    follow(page, "Explore")
+    assert Explorer(page).ready().pick_times
+
+    (saved,) = sf.Workspace(app_home).models(sf.load_task(tmp_path)).glob("*.supfl")
+    model = sf.load_method(saved)
+    assert (model.spec.backbone, model.n_features) == ("dinov2", 384)
+    assert model.spec.revision == hub_revision(default)
