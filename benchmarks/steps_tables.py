@@ -34,7 +34,7 @@ def sections(fits: pd.DataFrame) -> dict[str, str]:
     )
     peers = [(f"ED-TCN, {group}", *map(str, row), "–") for group, row in ED_TCN.items()]
     few = {
-        f"{group.capitalize()}{title}": (study, group)
+        f"{_titled(group)}{title}": (study, group)
         for group in (SALADS, "sensors")
         for title, study in (("", "five"), (", and 35 unmarked", "five and unmarked"))
     }
@@ -70,7 +70,7 @@ def sections(fits: pd.DataFrame) -> dict[str, str]:
         f"even has {even} and chapters {chapters}."
     )
     losses = [
-        (group.capitalize(), *(mean(f"losses {w}", group, "f1_50")[0] for w in (1, 0)), chosen)
+        (_titled(group), *(mean(f"losses {w}", group, "f1_50")[0] for w in (1, 0)), chosen)
         for group in (SALADS, "GTEA", "sensors")
         for own in [fits[fits["study"].isin(["all", "all, one seed"]) & (fits["seed"] == 0)]]
         for chosen in [f"{100 * own[own['group'] == group]['f1_50'].mean():.1f}"]
@@ -96,8 +96,12 @@ def _confidence(fits: pd.DataFrame) -> Table:
         cells = [f"{100 * a:.0f} / {100 * b:.0f}" for a, b in zip(said, right, strict=True)]
         accused = f"{own['accused'].sum()} of {own['videos'].sum()}"
         error = f"{100 * np.abs(said - right).mean():.1f}"
-        rows.append((f"{group.capitalize()}, {titles[study]}", *cells, error, accused))
+        rows.append((f"{_titled(group)}, {titles[study]}", *cells, error, accused))
     header = ("", "Least sure quarter", "2nd", "3rd", "Surest", "Mean error", "Called unfamiliar")
     noticed = f"{fits['noticed'].sum():.0f} of {fits['strangers'].sum():.0f}"
     note = f"Another task's videos, zeros and frozen features were called unfamiliar: {noticed}."
     return Table("Confidence / share named right (%)", header, rows, [note])
+
+
+def _titled(group: str) -> str:
+    return group[0].upper() + group[1:]

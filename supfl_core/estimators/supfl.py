@@ -241,9 +241,8 @@ class SupFL:
             raise ModelError(f"{path} holds the weights of a module. Pass one like it as network.")
         settings = content["settings"]
         batch = settings.pop("batch_videos")
-        model = cls(
-            content["network"] or network, seed=content["seed"], batch_size=batch, **settings
-        )
+        embedding = content["network"] if network is None else network
+        model = cls(embedding, seed=content["seed"], batch_size=batch, **settings)
         if network is None:
             projection = Projection(weights.pop("mean"), weights.pop("basis"))
             model._map = Transformation(projection, weights, content["normalize"])
