@@ -35,6 +35,10 @@ class JoinedSignals(FeatureSource):
     def signals(self) -> Mapping[str, Floats]:
         return {name: part.get() for name, part in self.parts.items()}
 
+    def in_precision(self, precision: str) -> FeatureSource:
+        parts = {name: part.in_precision(precision) for name, part in self.parts.items()}
+        return JoinedSignals(parts, self.raw)
+
     def _join(self) -> Floats:
         return joined(self.signals().values())
 
@@ -137,12 +141,20 @@ def in_memory(video: Video) -> Video:
 
 
 def as_trained(video: Video, trained: FeatureSpec | None) -> Video:
-    """The video with just the signals that a model was trained on.
+    """The video with just the signals that a model was trained on, computed in its precision.
 
     Raises:
         ModelError: The video lacks one of them.
     """
-    if trained is None or trained.signals == video.spec.signals:
+    if trained is None:
+        return video
+    if (
+        trained.backbone in (None, video.spec.backbone)
+        and trained.precision != video.spec.precision
+    ):
+        spec = replace(video.spec, precision=trained.precision)
+        video = replace(video, source=video.source.in_precision(spec.precision), spec=spec)
+    if trained.signals == video.spec.signals:
         return video
     own, source = video.spec.signals, video.source
     if missing := [name for name in trained.signals if name not in own]:

@@ -16,6 +16,7 @@ from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 
 ORIENTATIONS = ("rows", "columns")
+PRECISIONS = ("int8", "float32")
 COLUMN_ROLES = ("video", "start", "end", "step")
 TIME_UNITS = ("seconds", "milliseconds", "frames", "minutes", "hh:mm:ss:ff")
 Check = Callable[[Any, str], Any]
@@ -105,6 +106,9 @@ class LoadOptions:
         str, "Features for videos: dinov2, quick, c3d, a model on the hub or a folder."
     )
     weights: str | None = option(str, "The backbone's weights, a file or folder.")
+    precision: str | None = option(
+        str, "How DINOv2 computes: int8, or float32, which can use a GPU.", one_of(*PRECISIONS)
+    )
     array: str | None = option(str, "Which of a file's arrays has the features.")
     tier: str | None = option(str, "Which tier of an ELAN file has the steps.")
     orientation: str | None = option(

@@ -11,6 +11,7 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.limits import check_recording_length
+from supfl_core.base.options import PRECISIONS
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class FeatureSpec:
         signals: The names of the signals in use, sorted. Empty for one source with no name.
         revision: The backbone's commit, if it is from the model hub. With None it is the one that
             was last downloaded. `==` passes over it.
+        precision: The numbers that the backbone computes with: "float32", or for DINOv2 the
+            quicker "int8". `==` passes over it too.
 
     Raises:
         InputError: `fps` is not positive, or a number of frames is no whole number from 1 up.
@@ -38,6 +41,7 @@ class FeatureSpec:
     weights: str | None = None
     signals: tuple[str, ...] = ()
     revision: str | None = field(default=None, compare=False)
+    precision: str = field(default="float32", compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "fps", check_fps(self.fps))
@@ -46,6 +50,8 @@ class FeatureSpec:
             object.__setattr__(self, name, as_whole(getattr(self, name), name))
         if self.revision is not None and not re.fullmatch("[0-9a-f]{40}", str(self.revision)):
             raise InputError(f"revision must be a commit's 40 digits, not {self.revision!r}.")
+        if self.precision not in PRECISIONS:
+            raise InputError(f"precision must be one of {PRECISIONS}, not {self.precision!r}.")
 
     @classmethod
     def for_frames(

@@ -60,6 +60,10 @@ class FeatureSource:
     def signals(self) -> Mapping[str, Floats]:
         return {}
 
+    def in_precision(self, precision: str) -> FeatureSource:
+        """The source that a backbone gives in this precision. Ready arrays stay as they are."""
+        return self
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Video:

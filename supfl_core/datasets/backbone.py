@@ -24,7 +24,9 @@ class Backbones:
             DEFAULT_BACKBONE if DEFAULT_BACKBONE in offered else offered[0]
         )
         cut = (settings.segment_frames, settings.stride_frames)
-        return default_spec(durations, name, settings.weights, settings.fps, *cut)
+        return default_spec(
+            durations, name, settings.weights, settings.fps, *cut, settings.precision
+        )
 
     def settled(self, spec: FeatureSpec) -> FeatureSpec:
         """`spec` with the revision that the model was trained on, or else the current one."""

@@ -50,6 +50,7 @@ def load_task(
     stride_frames: int | None = None,
     backbone: str | Path | None = None,
     weights: str | Path | None = None,
+    precision: str | None = None,
     array: str | None = None,
     tier: str | None = None,
     orientation: str | None = None,
@@ -78,6 +79,8 @@ def load_task(
         backbone: What makes features from video files: "dinov2" (the default), "quick", "c3d", or
             an image model on the hub, such as "microsoft/resnet-50", or in a folder.
         weights: The backbone's weights, a file or folder.
+        precision: How DINOv2 computes: "int8", which is the default and the quicker on a
+            processor, or "float32", which can use a GPU.
         array: The name of the array with the features, where a file holds several.
         tier: Which tier of an ELAN file has the steps.
         orientation: "rows" if each row of an array is a frame, or "columns".
@@ -240,7 +243,7 @@ class _TaskLoader:
             trained["signals"] = None
             stated = replace(stated, **trained)
         if self.given.backbone not in (None, stated.backbone):
-            stated = replace(stated, weights=None)
+            stated = replace(stated, weights=None, precision=None)
         chosen = self._over(stated)
         durations = [probe(one.video).duration for one in recordings if one.video]
         spec = self.backbones.sampling(durations, chosen)
@@ -255,7 +258,8 @@ class _TaskLoader:
         """How the arrays are cut into segments, and the axis of frames in each."""
         if self.given.backbone not in (None, stated.backbone) or self.given.weights:
             self.notes.add("There are no video files, so the arrays were used and not the backbone")
-        settings = replace(self._over(stated), backbone=stated.backbone, weights=stated.weights)
+        made_by = {key: getattr(stated, key) for key in ("backbone", "weights", "precision")}
+        settings = replace(self._over(stated), **made_by)
         arrays = {one.name: one.array for one in recordings if one.array}
         known = [(name, annotation) for name, annotation in annotations if name in arrays]
         usual = next((annotation.fps for _, annotation in known if annotation.fps), None)

@@ -1,6 +1,8 @@
 """Features that are read, or extracted, when they are first needed."""
 
 from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -50,6 +52,11 @@ class ExtractedFeatures(FeatureSource):
     def _extract(self) -> Floats:
         features = segment_features(self.path, self.spec, self.workspace)
         return features if self._windows is None else pool(features, self._windows)
+
+    def in_precision(self, precision: str) -> FeatureSource:
+        other = copy(self)
+        other.spec, other._features = replace(self.spec, precision=precision), other._extract
+        return other
 
 
 class CameraFeatures(ExtractedFeatures):

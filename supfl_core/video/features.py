@@ -134,7 +134,7 @@ def is_cached(path: str | Path, spec: FeatureSpec, workspace: Workspace | None =
 
 
 def _kind(spec: FeatureSpec) -> type[Backbone]:
-    return backbone_class(spec.backbone or DEFAULT_BACKBONE)
+    return backbone_class(spec.backbone or DEFAULT_BACKBONE, spec.precision)
 
 
 def _windows(path: Path, spec: FeatureSpec) -> Ints:
@@ -168,7 +168,8 @@ def _key(path: str | Path, spec: FeatureSpec, workspace: Workspace) -> str:
     hole = (
         ["hole"] if info.container in SKIPS_DAMAGE and _has_hole(path, content, workspace) else []
     )
-    return fingerprint(_VERSION, content, name, weights, spec.fps, cut, *length, *hole)
+    rounded = [] if spec.precision == "float32" else [spec.precision]
+    return fingerprint(_VERSION, content, name, weights, spec.fps, cut, *length, *hole, *rounded)
 
 
 def _has_hole(path: str | Path, content: str, workspace: Workspace) -> bool:

@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from supfl_core.base.limits import MAX_SEGMENTS
@@ -21,6 +22,7 @@ def default_spec(
     fps: float | None = None,
     segment_frames: int | None = None,
     stride_frames: int | None = None,
+    precision: str | None = None,
 ) -> FeatureSpec:
     """Fill in the settings left at None with what suits videos of these lengths.
 
@@ -33,6 +35,7 @@ def default_spec(
         segment_frames: Samples in a segment. By default two strides.
         stride_frames: Samples from one segment's start to the next one's. With `segment_frames`
             also left out, it keeps the median video within 1,500 segments.
+        precision: By default "int8" for DINOv2 with its published weights, and else "float32".
 
     Returns:
         The settings in full.
@@ -47,7 +50,8 @@ def default_spec(
     lengths = list(durations) or [0.0]
     typical = statistics.median(lengths)
     backbone = full_name(str(backbone or DEFAULT_BACKBONE))
-    kind = backbone_class(backbone)
+    precision = precision or ("int8" if backbone == "dinov2" and not weights else "float32")
+    kind = backbone_class(backbone, precision)
     if fps is None:
         fps = kind.native_fps or next(rate for longest, rate in _RATES if typical <= longest)
     fps = check_fps(fps)
@@ -62,7 +66,7 @@ def default_spec(
     cut = FeatureSpec.for_frames(fps, segment_frames, stride_frames)
     # A model keeps this path, and may be used from another folder.
     source = None if weights is None else str(Path(weights).expanduser().absolute())
-    return FeatureSpec(fps, cut.segment_frames, cut.stride_frames, backbone, source)
+    return replace(cut, backbone=backbone, weights=source, precision=precision)
 
 
 def frame_count(duration: float, spec: FeatureSpec) -> int:

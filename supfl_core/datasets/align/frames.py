@@ -235,4 +235,5 @@ def array_spec(
     spec = FeatureSpec.for_frames(fps, segment, stride)
     if spec.stride_frames > spec.segment_frames:
         notes.add("The stride is longer than a segment, so the frames between segments are unused")
-    return replace(spec, backbone=settings.backbone, weights=settings.weights)
+    precision = settings.precision or spec.precision
+    return replace(spec, backbone=settings.backbone, weights=settings.weights, precision=precision)

@@ -145,7 +145,10 @@ class SignalVideos:
             )
             if model.backbone and self.given.backbone in (None, model.backbone):
                 weights = self.given.weights or model.weights
-                stated = replace(stated, backbone=model.backbone, weights=weights)
+                precision = self.given.precision or model.precision
+                stated = replace(
+                    stated, backbone=model.backbone, weights=weights, precision=precision
+                )
             if in_use and not stated.backbone:
                 raise ModelError(
                     f"The model was trained on arrays, so it cannot read the video files of signal "
@@ -154,7 +157,8 @@ class SignalVideos:
         if in_use:
             return self.backbones.settled(self.backbones.sampling(durations, stated))
         if set(cameras) & set(signals.usual):
-            return replace(self.backbones.sampling(durations, stated), backbone=None, weights=None)
+            sampled = self.backbones.sampling(durations, stated)
+            return FeatureSpec(sampled.fps, sampled.segment_frames, sampled.stride_frames)
         cut = (stated.segment_frames, stated.stride_frames)
         rates = [statistics.median(own[n].fps for own in raw.values()) for n in signals.chosen]
         return grid_for([stated.fps] if stated.fps else rates, *cut)

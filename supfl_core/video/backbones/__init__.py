@@ -14,6 +14,7 @@ from supfl_core.base.segments import FeatureSpec
 from supfl_core.video.backbones import dinov2, hub, pretrained
 from supfl_core.video.backbones.c3d import C3d
 from supfl_core.video.backbones.dinov2 import Dinov2
+from supfl_core.video.backbones.dinov2_int8 import Dinov2Int8
 from supfl_core.video.backbones.pretrained import Pretrained
 from supfl_core.video.backbones.protocol import Backbone
 from supfl_core.video.backbones.quick import Quick
@@ -36,7 +37,11 @@ def is_folder(name: str | None) -> bool:
     return Path(name or "").is_absolute()
 
 
-def backbone_class(name: str) -> type[Backbone]:
+def backbone_class(name: str, precision: str = "float32") -> type[Backbone]:
+    if precision == "int8":
+        if name != "dinov2":
+            raise InputError(f"Only dinov2 runs in int8, not {name}. Leave `precision` out.")
+        return Dinov2Int8
     if isinstance(name, str) and name in BACKBONES:
         return BACKBONES[name]
     if isinstance(name, str) and (is_folder(name) or _ON_THE_HUB.fullmatch(name)):

@@ -16,7 +16,7 @@ from supfl_core.video.backbones.protocol import Backbone
 HUB_NAME = "facebook/dinov2-small"
 USUAL_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 FILES = (hub.CONFIG, hub.WEIGHTS)
-_PATCH = 14
+PATCH = 14
 _PATCHES = 108  # 168 × 126 at 4:3, under half the work of the usual 224 × 224, and with no crop.
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
@@ -28,9 +28,12 @@ class Dinov2(Backbone):
 
     def __init__(self, weights: str | None = None) -> None:
         self.device, self.dtype = fastest_setting()
-        files = self.weight_files(weights)
-        folder = files[0].parent if files else hub.hub_folder(HUB_NAME, revision(), FILES)
-        self.network = _read_network(folder).to(self.device, self.dtype).eval()
+        self.network = _read_network(self.folder(weights)).to(self.device, self.dtype).eval()
+
+    @classmethod
+    def folder(cls, weights: str | None) -> Path:
+        files = cls.weight_files(weights)
+        return files[0].parent if files else hub.hub_folder(HUB_NAME, revision(), FILES)
 
     @classmethod
     def weight_files(cls, weights: str | None) -> list[Path]:
@@ -44,16 +47,21 @@ class Dinov2(Backbone):
 
     def picture_size(self, width: int, height: int) -> tuple[int, int]:
         rows = min(max(round(math.sqrt(_PATCHES * height / width)), 1), _PATCHES)
-        return _PATCH * round(_PATCHES / rows), _PATCH * rows
+        return PATCH * round(_PATCHES / rows), PATCH * rows
 
     def describe(self, clips: NDArray[np.uint8]) -> Floats:
         import torch
 
-        pixels = torch.from_numpy((clips[:, 0] - _MEAN) / _DEVIATION).permute(0, 3, 1, 2)
+        pixels = torch.from_numpy(standardized(clips)).permute(0, 3, 1, 2)
         with torch.inference_mode():
             tokens = self.network(pixel_values=pixels.to(self.device, self.dtype)).pooler_output
         # A copy, because the class tokens are a view that would keep every patch's token alive.
         return np.array(tokens.float().cpu().numpy())
+
+
+def standardized(clips: NDArray[np.uint8]) -> Floats:
+    """(batch, height, width, 3) the pictures on the scale that the network was trained on."""
+    return (clips[:, 0] - _MEAN) / _DEVIATION
 
 
 def revision() -> str:

@@ -1,9 +1,18 @@
 """Where, and in which precision, a pretrained network runs fastest."""
 
+import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import torch
+
+
+def usable_cores() -> int:
+    """Those of this process, or as many as OMP_NUM_THREADS says, which is 1 in a worker."""
+    from joblib import cpu_count
+
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return max(int(asked), 1) if asked.isdigit() else int(cpu_count())
 
 
 def fastest_setting() -> tuple["torch.device", "torch.dtype"]:
