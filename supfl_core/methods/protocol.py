@@ -163,7 +163,7 @@ def problem_on(points: Floats, solver: Solver, opening: Floats | None = None) ->
     Args:
         points: The embedded segments.
         solver: The solver's name, as for `select`.
-        opening: (n,) each segment's factor on λ, or None for 1.
+        opening: (n,) each segment's cost of being a representative, on top of λ.
 
     Returns:
         The problem, with a matrix of distances if that fits in memory or the solver needs it.

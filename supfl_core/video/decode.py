@@ -1,8 +1,8 @@
 """Pictures as a stream, found by their timestamps."""
 
 import math
-from collections import deque
-from collections.abc import Generator, Iterable
+from bisect import bisect_left
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing, suppress
 from itertools import takewhile
 from pathlib import Path
@@ -16,7 +16,7 @@ from supfl_core.base.stretches import split_stretch
 from supfl_core.base.text import timestamp
 from supfl_core.video.files import open_video
 from supfl_core.video.info import VideoInfo, probe
-from supfl_core.video.packets import Losses, on_one_clock
+from supfl_core.video.packets import Losses, needed_groups, on_one_clock
 
 if TYPE_CHECKING:
     from av.container import InputContainer
@@ -66,11 +66,11 @@ def pictures_at(
     path: str | Path, times: Iterable[float], size: tuple[int, int], as_players: bool = True
 ) -> Generator[Picture, None, None]:
     """Yield the picture on show at each of the ascending `times`, at `size` (width, height)."""
-    moments = deque(times)
+    moments = list(times)
     if not moments:
         return
     paint = Painter(probe(path), size, as_players)
-    with closing(timed_frames(path, moments[0])) as frames:
+    with closing(timed_frames(path, moments[0], moments)) as frames:
         _, shown = next(frames)
         coming, picture = next(frames, None), None
         for moment in moments:
@@ -82,10 +82,13 @@ def pictures_at(
             yield picture
 
 
-def timed_frames(path: str | Path, start: float = 0.0) -> TimedFrames:
+def timed_frames(
+    path: str | Path, start: float = 0.0, moments: Sequence[float] = ()
+) -> TimedFrames:
     """Yield frames with their times in seconds, beginning no later than the one shown at `start`.
 
-    There is always at least one.
+    There is always at least one. Given ascending `moments`, frames that are on show at none of them
+    may be left out.
     """
     info = probe(path)
     # Not every format has an index, so a seek may land late. Then try from further back.
@@ -93,11 +96,12 @@ def timed_frames(path: str | Path, start: float = 0.0) -> TimedFrames:
     beginning = -stretch[0] if stretch else 0.0  # Of the file.
     end = info.duration - _TICK if stretch else math.inf
     latest = min(start + _TICK, end)
+    moments = [min(moment, end - 2 * _TICK) for moment in moments]
     while True:
         target = min(start, end, info.duration - info.held) - back
         with open_video(path) as (container, stream):
             if target <= beginning or _seek(container, stream, info, info.origin + target):
-                frames = _decode(container, stream, info, Path(path).name)
+                frames = _decode(container, stream, info, Path(path).name, moments)
                 first = next(frames, None)
                 if first is not None and (target <= beginning or first[0] <= latest):
                     yield first
@@ -144,7 +148,11 @@ def _seek(
 
 
 def _decode(
-    container: "InputContainer", stream: "VideoStream", info: VideoInfo, name: str
+    container: "InputContainer",
+    stream: "VideoStream",
+    info: VideoInfo,
+    name: str,
+    moments: Sequence[float],
 ) -> TimedFrames:
     """Decode from where the container stands, stepping over brief damage as players do."""
     import av
@@ -154,8 +162,17 @@ def _decode(
     time: float | None = None
     failures, stamped, losses = 0, False, Losses(info.container, stream)
     longest_gap = _LONGEST_DAMAGE + 1 / info.fps
+
+    def is_needed(start: float, end: float) -> bool:
+        """Damage is followed to its end, to tell how long it lasts."""
+        first, last = (bisect_left(moments, at - info.origin - _TICK) for at in (start, end))
+        return first < last or failures > 0
+
+    packets = on_one_clock(container.demux(), info.parts)
+    if moments and (info.codec, info.container) == ("av1", "mov"):  # As LeRobot writes them.
+        packets = needed_groups(packets, stream, is_needed)
     try:
-        for packet in on_one_clock(container.demux(), info.parts):
+        for packet in packets:
             if losses.before(packet) > longest_gap:
                 raise _damaged(name, time or 0.0)
             if packet.stream.index != stream.index:

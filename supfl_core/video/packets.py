@@ -1,7 +1,7 @@
-"""Breaks in a file's run of packets: where recordings were joined, and where bytes are lost."""
+"""A file's run of packets: where recordings were joined, bytes are lost, or decoding can skip."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,6 +19,7 @@ JOINABLE = ("mpegts", "mpeg")
 _LONGEST_PAUSE = 60.0  # Seconds. A clock that jumps further ahead is another recording's.
 _SMALL_FILE = 2**25  # Bytes. Reading all of such a file is as quick as looking at samples.
 _PACKETS_TO_A_PICTURE = 200
+_LONGEST_SKIP = 0.25  # Seconds, so that long damage cannot hide between two samples.
 # The most bytes that each format spends around a packet, on headers and padding. Where MP4 and AVI
 # lose bytes, their index shows it.
 _WRAPPING = {"matroska": 64, "flv": 64, "mpegts": 512, "mpeg": 2048, "asf": 8192}
@@ -111,6 +112,31 @@ def on_one_clock(
         packet.pts = None if packet.pts is None else packet.pts + ticks
         packet.dts = None if packet.dts is None else packet.dts + ticks
         yield packet
+
+
+def needed_groups(
+    packets: Iterator["Packet[Any]"],
+    stream: "VideoStream",
+    is_needed: Callable[[float, float], bool],
+) -> Iterator["Packet[Any]"]:
+    """The stream's packets, less unneeded groups. A group runs from one key frame to the next.
+
+    `is_needed` takes a group's start and end on the file's clock. The codec's key frames must start
+    afresh, as AV1's do. Robot data sets have one every second picture.
+    """
+    group: list[Packet[Any]] = []
+    start = kept_until = -np.inf
+    for packet in packets:
+        if packet.stream.index != stream.index:
+            continue
+        if group and packet.is_keyframe and packet.pts is not None:
+            end = float(packet.pts * packet.time_base)
+            if end - kept_until > _LONGEST_SKIP or is_needed(start, end):
+                yield from group
+                kept_until = end
+            group, start = [], end
+        group.append(packet)
+    yield from group
 
 
 def _placed(packets: Iterator["Packet[Any]"]) -> Iterator[tuple[int, "Packet[Any]"]]:
