@@ -45,7 +45,8 @@ def main() -> None:
     arguments = parser.parse_args()
 
     deadline = time.monotonic() + 60 * arguments.minutes
-    tasks = {name: sf.load_task(Path(os.environ["SUPFL_DATA"]) / name) for name in TASKS}
+    folder = Path(os.environ["SUPFL_DATA"])
+    tasks = {name: sf.load_task(folder / name, precision="float32") for name in TASKS}
     sections, unfinished = {}, []
     for study in arguments.studies:
         experiment = sf.Experiment(

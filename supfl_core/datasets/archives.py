@@ -6,8 +6,6 @@ import stat
 import zipfile
 from pathlib import Path
 
-from filelock import FileLock
-
 from supfl_core.base.errors import FormatError, StorageError
 from supfl_core.base.limits import MAX_ARCHIVE_BYTES, MAX_NESTING, check_bytes
 from supfl_core.base.storage import draft_folder, fingerprint
@@ -32,6 +30,8 @@ def unpack(path: Path, workspace: Workspace) -> Path:
         folder = workspace.cache_path("archives", fingerprint(str(path.resolve()), index))
         workspace.cache.use(folder)
         if not _is_complete(folder, entries):
+            from filelock import FileLock
+
             try:
                 folder.parent.mkdir(parents=True, exist_ok=True)
                 with FileLock(folder.with_suffix(".lock")):

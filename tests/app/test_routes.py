@@ -3,6 +3,7 @@
 import inspect
 import json
 
+import numpy as np
 import pytest
 from starlette.applications import Starlette
 from starlette.testclient import TestClient
@@ -34,6 +35,12 @@ SOUND = {
     "pinned": [1],
     "forbidden": [2],
     "segments": [1],
+    "segment": 1,
+    "start": 2.0,
+    "end": 9.0,
+    "sensor": "arm",
+    "first": 0,
+    "count": 2,
     "space": "main",
     "colour": "time",
     "umap": False,
@@ -51,6 +58,8 @@ def client():
 @pytest.fixture
 def services():
     task, workspace = sf.load_task("demo"), sf.Workspace.default()
+    arm = sf.Task.from_arrays({VIDEO: {"arm": np.eye(60, 2)}}, fps=2).videos[0].raw_signals
+    task.video(VIDEO).source.raw = arm
     exploration = Exploration(task.video(VIDEO), sf.make_method("ufl"))
     services = {
         "marks": MarkService(sf.MarkStore(task)),

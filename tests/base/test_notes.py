@@ -23,4 +23,4 @@ def test_a_note_is_text_and_keeps_its_kind():
 def test_notes_are_renewed_by_kind_and_not_by_wording():
     own = "No video has steps or marks, so none can be trained on or scored yet."
     earlier = (own, Note("In other words.", "unmarked"))
-    assert renewed_notes(earlier, load_task("demo").videos) == (own,)
+    assert renewed_notes(earlier, load_task("demo").videos, loaded=True) == (own,)

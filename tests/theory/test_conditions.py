@@ -25,7 +25,7 @@ def test_a_case_worked_on_paper():
     assert c.medoid_slack * 3 == pytest.approx([1, 1, 1, 1, 1, 2])
     assert c.violated["intra"] == 2 / 12
     assert c.offenders("intra") == [5] and c.offenders("inter") == []
-    assert "6 ≤ λ &lt; 18" in c._repr_html_()
+    assert "6.00 ≤ λ ≤ 17.99" in c._repr_html_()
 
 
 @given(st.integers(0, 10**6), st.integers(1, 9), st.floats(0, 4))

@@ -57,7 +57,7 @@ _XML_OR_JSON = (
 )
 # The first that recognises a file reads it, so those with the surest signs come first. Those
 # from GTEA on read lines of text.
-FORMATS = (
+FORMATS = _BUILT_IN = (
     procel.FORMAT,
     *_XML_OR_JSON,
     gtea.FORMAT,
@@ -91,5 +91,10 @@ def detect(source: Source) -> Format | None:
     # Commas and numbers in other programs' XML and JSON must not pass for a table.
     is_tree = source.path.suffix.lower() in (".json", ".jsonl", ".xml")
     is_tree = is_tree or source.head.startswith(("<?xml", '{"', "{\n"))
-    offered = FORMATS[: FORMATS.index(gtea.FORMAT)] if is_tree else FORMATS
-    return next((known for known in offered if known.recognises(source)), None)
+    of_lines = _BUILT_IN[_BUILT_IN.index(gtea.FORMAT) :]
+    offered = [known for known in FORMATS if not (is_tree and known in of_lines)]
+    found = next((known for known in offered if known.recognises(source)), None)
+    if found is headerless.UNCLEAR:  # It only asks, so an added format knows better.
+        added = (known for known in offered if known not in _BUILT_IN)
+        return next((known for known in added if known.recognises(source)), found)
+    return found

@@ -7,8 +7,6 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from filelock import FileLock
-
 from supfl_core.base.errors import InputError, NetworkError, StorageError
 from supfl_core.base.progress import Progress
 from supfl_core.base.progress_bar import progress_bar
@@ -68,6 +66,8 @@ def fetch(
 
     def report(file: RemoteFile, received: int) -> None:
         tell(done + received, total, Path(file.path).name)
+
+    from filelock import FileLock
 
     try:
         downloads.mkdir(parents=True, exist_ok=True)
