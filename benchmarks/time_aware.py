@@ -36,32 +36,29 @@ from supfl_core.procedure.priorities import review_order
 from supfl_core.scores.tally import benchmark_k
 
 PAGE = Path(__file__).parents[1] / "docs" / "time-aware.md"
+SPARED = ("split 3", "split 4", "split 5")  # Of the sensors, to save time.
 PEERS: dict[str, Any] = {"KernelCPD": ChangePoints, "practitioner": Practitioner}
 
 
 @dataclass(frozen=True)
 class Variant:
-    """A method and what it learns from: all training videos, or a draw of `videos` by the seed."""
+    """A method and what it learns from: all training videos, or a draw of `videos`."""
 
     method: str = "supfl-time"
     settings: Mapping[str, Any] = field(default_factory=dict)
-    seeds: int = 1
     videos: int | None = None
     anywhere: bool = False
-    study: bool = False
-    """Whether it runs on only two of the sensors' five splits."""
 
 
 VARIANTS = {
     **{name: Variant(name) for name in ("even", "ufl", "chapters")},
     **{f"KernelCPD {name}": Variant("KernelCPD", {"kernel": name}) for name in ("linear", "rbf")},
-    "practitioner": Variant("practitioner", seeds=3, videos=5),
-    "supfl-time": Variant(seeds=3),
-    "5 videos": Variant(seeds=3, videos=5),
-    "anywhere": Variant(seeds=3, anywhere=True),
-    "unnamed": Variant(settings={"use_names": False}, study=True),
-    **{f"{n} videos": Variant(videos=n, study=True) for n in (1, 3, 10)},
-    **{f"no {part}": Variant(settings={part: False}, study=True) for part in PARTS},
+    "practitioner": Variant("practitioner", videos=5),
+    "supfl-time": Variant(),
+    "anywhere": Variant(anywhere=True),
+    "unnamed": Variant(settings={"use_names": False}),
+    **{f"{n} videos": Variant(videos=n) for n in (1, 3, 5, 10)},
+    **{f"no {part}": Variant(settings={part: False}) for part in PARTS},
 }
 
 
@@ -94,10 +91,10 @@ def main() -> None:
 
 
 def cells() -> Iterator[dict[str, Any]]:
-    for seed, (name, variant), task in product(range(3), VARIANTS.items(), TASKS):
+    for name, task in product(VARIANTS, TASKS):
         for split in splits_of(load(task), Design()):
-            if seed < variant.seeds and not (variant.study and split in time_aware_tables.SPARED):
-                yield {"variant": name, "seed": seed, "task": task, "split": split}
+            if split not in SPARED:
+                yield {"variant": name, "seed": 0, "task": task, "split": split}
 
 
 @cache

@@ -11,7 +11,6 @@ from supfl_core.methods.supfl_time.settings import PARTS
 VIDEO, SENSORS, ROBOT = "salad video", "sensors", "robot"
 GROUPS = [VIDEO, SENSORS, ROBOT]
 OURS = "supfl-time"
-SPARED = ("split 3", "split 4", "split 5")  # Of the sensors: the studies leave them out.
 
 
 class Figures:
@@ -22,11 +21,8 @@ class Figures:
         groups = {"salads-sensors": SENSORS, "robot-bottle": ROBOT}
         self.frame["group"] = self.frame["task"].map(groups).fillna(VIDEO)
 
-    def of(self, measure: str, how: str = "mean", *, study: bool = False) -> pd.DataFrame:
-        frame = self.frame
-        if study:
-            frame = frame[(frame["seed"] == 0) & ~frame["split"].isin(SPARED)]
-        table = 100 * frame.pivot_table(measure, "variant", "group", aggfunc=how)[GROUPS]
+    def of(self, measure: str, how: str = "mean") -> pd.DataFrame:
+        table = 100 * self.frame.pivot_table(measure, "variant", "group", aggfunc=how)[GROUPS]
         table.loc["KernelCPD"] = table.loc[["KernelCPD linear", "KernelCPD rbf"]].max()
         return table
 
@@ -72,21 +68,19 @@ def _note(title: str, values: pd.Series, form: str = "{:.0f}%") -> str:
 def _ablation(figures: Figures) -> Table:
     titles = {OURS: "All four parts"} | {f"no {part}": f"{part}=False" for part in PARTS}
     titles["unnamed"] = "All four, marks without names"
-    scores = [figures.of(name, study=True) for name in ("f1", "overlap_f1")]
+    scores = [figures.of(name) for name in ("f1", "overlap_f1")]
     return _table("F1 / overlap F1 (%)", titles, *scores)
 
 
 def _by_videos(figures: Figures) -> Table:
     titles = {f"{n} videos": str(n) for n in (1, 3, 5, 10)}
-    return _table("F1 (%) by marked videos", titles, figures.of("f1", study=True))
+    return _table("F1 (%) by marked videos", titles, figures.of("f1"))
 
 
 def _matched(figures: Figures) -> Table:
     titles = {name: name for name in ("even", "ufl", "chapters")}
     titles |= {"unnamed": f"{OURS}, marks without names", OURS: f"{OURS}, named marks"}
-    return _table(
-        "Accuracy after Hungarian matching (%)", titles, figures.of("matched", study=True)
-    )
+    return _table("Accuracy after Hungarian matching (%)", titles, figures.of("matched"))
 
 
 def _review(figures: Figures) -> Table:

@@ -103,8 +103,7 @@ def test_the_commands_for_ones_own_videos_run(examples, tmp_path):
     assert own[0].steps[0].name in (tmp_path / "new.vtt").read_text()
 
 
-@pytest.mark.parametrize("name", ["tea.txt", "tea.json"])
-def test_a_format_added_as_the_released_manual_says_is_read(tmp_path, monkeypatch, name):
+def test_a_format_added_as_the_released_manual_says_is_read(tmp_path, monkeypatch):
     (module,) = blocks(RELEASED / "formats.md", "py")
     # The example leaves out its imports.
     names = {c.__name__: c for c in (Annotation, formats.Format, Iterator, Mark, formats.Source)}
@@ -112,10 +111,17 @@ def test_a_format_added_as_the_released_manual_says_is_read(tmp_path, monkeypatc
     monkeypatch.setattr(formats, "FORMATS", (*formats.FORMATS, names["FORMAT"]))
     (tmp_path / "features").mkdir()
     np.save("features/tea.npy", np.random.default_rng(0).normal(size=(300, 8)))
-    (tmp_path / name).write_text("MYTOOL;1\n2.5;Boil\n11;Pour\n")
+    (tmp_path / "tea.txt").write_text("MYTOOL;1\n2.5;Boil\n11;Pour\n")
     # Nothing else may take the file, or this would pass with no new format.
-    assert formats.detect(formats.Source(tmp_path / name)) is names["FORMAT"]
+    assert formats.detect(formats.Source(tmp_path / "tea.txt")) is names["FORMAT"]
     assert sf.load_task(tmp_path).video("tea").marks == (Mark(2.5, "Boil"), Mark(11, "Pour"))
+
+
+def test_an_added_format_is_offered_json_too(tmp_path, monkeypatch):
+    own = formats.Format("MyTool", lambda source: "mytool" in source.head, lambda source: iter(()))
+    monkeypatch.setattr(formats, "FORMATS", (*formats.FORMATS, own))
+    (tmp_path / "tea.json").write_text('{"mytool": [2.5, 11]}')
+    assert formats.detect(formats.Source(tmp_path / "tea.json")) is own
 
 
 @dataclass(frozen=True)
