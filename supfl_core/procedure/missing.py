@@ -1,11 +1,13 @@
 """The one rule by which a step that a run lacks is called skipped, or only not found.
 
 Short steps are often missed, so most steps without a stretch were done after all. A claim of a skip
-therefore needs the step's own record: the model found it in the held-out videos that had it.
+therefore needs the step's own record: the model found it in the held-out videos that had it. And
+the run must be read so surely that the step cannot hide under another's name.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from statistics import median
 from typing import Literal, NamedTuple
 
 from supfl_core.base.summary import FoundStep
@@ -16,6 +18,7 @@ RELIABLE = 0.9  # The share of held-out videos, and of the other runs, in which 
 SKIP_RATE = 0.1  # How often a step is taken to be skipped, before the run is looked at.
 UNMEASURED = 0.5  # Stands in for a confidence that the method does not give.
 DOUBTFUL = 0.5
+HIDING = 1.25  # So many of its usual lengths, if probably misnamed, may hide a step.
 
 
 class Missing(NamedTuple):
@@ -47,6 +50,10 @@ def missing_steps(
     having = Counter(name for run in runs for name in {step.name for step in run or ()})
     others = sum(run is not None for run in runs) - 1
     held_out = max((tried for _, tried in found.values()), default=0)
+    lengths = defaultdict(list)
+    for step in (step for run in runs for step in run or ()):
+        lengths[step.name].append(step.end - step.start)
+    usual = {name: median(own) for name, own in lengths.items()}
     results: list[dict[str, Missing]] = [{} for _ in runs]
     for run, result in zip(runs, results, strict=True):
         for name in dict.fromkeys([*having, *found]) if run is not None else ():
@@ -57,14 +64,17 @@ def missing_steps(
             if not seen + tried or seen + tried < EXPECTED * (others + held_out):
                 continue
             if not own:
-                result[name] = _judged(run, hits, tried, seen, others)
+                length = usual.get(name) or median(usual.values() or [0])
+                result[name] = _judged(run, length, hits, tried, seen, others)
             elif (best := max(map(sureness, own))) < DOUBTFUL:
                 reason = f"Only a doubtful stretch was found, with a confidence of {best:.0%}."
                 result[name] = Missing("not_found", SKIP_RATE * (1 - best), reason)
     return results
 
 
-def _judged(run: Sequence[FoundStep], hits: int, tried: int, seen: int, others: int) -> Missing:
+def _judged(
+    run: Sequence[FoundStep], length: float, hits: int, tried: int, seen: int, others: int
+) -> Missing:
     elsewhere = f" {seen} of the {others} other runs have it." if others else ""
     if is_corrected(run):
         return Missing("skipped", 1.0, f"It is not among the steps as corrected.{elsewhere}")
@@ -72,7 +82,10 @@ def _judged(run: Sequence[FoundStep], hits: int, tried: int, seen: int, others: 
     chance = SKIP_RATE / (SKIP_RATE + (1 - SKIP_RATE) * misses)
     record = f"The model found it in {hits} of {tried} held-out videos.{elsewhere}"
     if tried >= LEAST_HELD_OUT and hits >= RELIABLE * tried and seen >= RELIABLE * others:
-        return Missing("skipped", chance, f"No stretch shows it. {record}")
+        misnamed = sum((1 - sureness(step)) * (step.end - step.start) for step in run)
+        if misnamed < HIDING * length:
+            return Missing("skipped", chance, f"No stretch shows it. {record}")
+        record = f"This run has doubtful stretches that are long enough to hide it. {record}"
     if not tried:
         record = f"How often the model misses it has not been measured.{elsewhere}"
     reason = f"No stretch shows it, but it may have been missed. {record}"

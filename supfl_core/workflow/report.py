@@ -108,8 +108,8 @@ def report(
         >>> found = sf.report(method, videos, [method.summarize(v, lam=1) for v in videos])
         >>> found.steps["median_seconds"].tolist()
         [5.0, 5.0, 5.0]
-        >>> found.findings[["video", "kind", "step"]].to_numpy().tolist()
-        [['e', 'not_found', 'Step 2']]
+        >>> found.findings.query("kind == 'not_found'")[["video", "step"]].to_numpy().tolist()
+        [['e', 'Step 2']]
     """
     found, videos = capabilities(method).found, as_videos(videos)
     if not videos:

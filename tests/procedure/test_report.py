@@ -133,3 +133,11 @@ def test_bad_input():
     for arguments, cause in [([[]], "at least"), ([videos * 2], "named"), ([videos, []], "order")]:
         with pytest.raises(sf.InputError, match=cause):
             sf.report(RELIABLE, *arguments)
+
+
+def test_a_step_that_could_hide_in_a_doubtful_run_is_only_not_found():
+    videos = scripted("abde", *USUAL)
+    first, *others = (RELIABLE.summarize(video) for video in videos)
+    for confidence, kind in ((0.8, "skipped"), (0.6, "not_found")):  # 8 s and 16 s, against 10 s.
+        report = sf.report(RELIABLE, videos, [changed(first, confidence=confidence), *others])
+        assert found(report) == {("v0", kind, "c")}
