@@ -1,0 +1,21 @@
+"""Models that version 2 of the format wrote, with the answers they gave. Never rewrite them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import supfl_core as sf
+
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "v2" / "models"
+ANSWERS = json.loads((FIXTURES / "answers.json").read_text())
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_a_model_opens_and_finds_the_steps_that_it_did(name):
+    video = sf.Task.from_arrays({"v": np.load(FIXTURES / "frames.npy")}, fps=1).videos[0]
+    summary = sf.load_method(FIXTURES / f"{name}.supfl").summarize(video)
+    steps = [[s.name, s.start, s.end, s.confidence] for s in summary.steps]
+    assert summary.familiar
+    assert steps == [pytest.approx(step, abs=1e-3) for step in ANSWERS[name]]
