@@ -1,8 +1,9 @@
 """DINOv2 in int8, the default, against float32: the time it takes and the steps it gives.
 
-    SUPFL_DATA=folder python -m benchmarks.default_features [time] [steps]
+    SUPFL_DATA=folder python -m benchmarks.default_features [time] [steps] [--against CHECKOUT]
 
-`time` extracts the 16 robot videos in a new process with an empty cache, imports included.
+`time` extracts the 16 robot videos in a new process with an empty cache, imports included. Given
+another checkout of SupFL, it also times that one's default.
 """
 
 import argparse
@@ -20,15 +21,13 @@ from benchmarks.steps import marked
 from supfl_core.compare.design import Design, splits_of
 
 PRECISIONS = ("float32", "int8")
-EXTRACT = (
-    "import sys, supfl_core as sf; sf.prepare(sf.load_task(sys.argv[1], precision=sys.argv[2]))"
-)
 
 
-def seconds(folder: Path, precision: str) -> float:
+def seconds(folder: Path, checkout: Path = Path(__file__).parents[1], **options: str) -> float:
+    code = f"import supfl_core as sf; sf.prepare(sf.load_task({str(folder)!r}, **{options}))"
     with TemporaryDirectory() as home:
-        command, start = [sys.executable, "-c", EXTRACT, folder, precision], time.perf_counter()
-        subprocess.run(command, env=os.environ | {"SUPFL_HOME": home}, check=True)
+        environment, start = os.environ | {"SUPFL_HOME": home}, time.perf_counter()
+        subprocess.run([sys.executable, "-c", code], cwd=checkout, env=environment, check=True)
         return time.perf_counter() - start
 
 
@@ -49,10 +48,15 @@ def f1_50(folder: Path, precision: str) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["time", "steps"])
-    parts, folder = parser.parse_args().parts, Path(os.environ["SUPFL_DATA"]) / "robot-bottle"
+    parser.add_argument("--against", type=Path, help="another checkout of SupFL")
+    arguments = parser.parse_args()
+    parts, folder = arguments.parts, Path(os.environ["SUPFL_DATA"]).resolve() / "robot-bottle"
     if "time" in parts:
-        slow, quick = (seconds(folder, precision) for precision in PRECISIONS)
-        print(f"float32 {slow:.1f} s, int8 {quick:.1f} s: {slow / quick:.2f} times as fast")
+        quick, slower = seconds(folder), {"float32": seconds(folder, precision="float32")}
+        if arguments.against:
+            slower["the other checkout"] = seconds(folder, arguments.against)
+        for name, slow in slower.items():
+            print(f"int8 {quick:.1f} s, {name} {slow:.1f} s: {slow / quick:.2f} times as fast")
     for precision in PRECISIONS if "steps" in parts else ():
         scores = f1_50(folder, precision)
         print(f"{precision}: F1@50 {np.mean(scores):.1f}, by seed {np.round(scores, 1)}")

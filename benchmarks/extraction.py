@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -68,9 +69,9 @@ def bare_network(video: Path, spec: FeatureSpec) -> Callable[[], None]:
 def speed_rows(video: Path, backbone: str, folder: Path, fresh: count) -> list[str]:
     """Ours and the bare work take turns. Imports and loading the network are in neither."""
     info = probe(video)
-    spec = default_spec([info.duration], backbone)
+    spec = default_spec([info.duration], backbone, precision="float32")
     network = bare_network(video, spec) if backbone == "dinov2" else lambda: None
-    segment_features(video, default_spec([1], backbone, fps=1), Workspace(folder / "warm-up"))
+    segment_features(video, replace(spec, fps=1), Workspace(folder / "warm-up"))
     rounds = []
     for _ in range(ROUNDS[backbone]):
         # New names, so that nothing remembered in this process helps either run.
