@@ -1,5 +1,6 @@
 """The downloads, and the note on each step that they carry."""
 
+import time
 from dataclasses import replace
 from functools import partial
 
@@ -25,6 +26,7 @@ def handing_on(shown: Shown) -> None:
     context, review = shown.context, shown.review
 
     def content(kind: ReportFormat) -> str:
+        time.sleep(0.5)  # The click may be what left a note's field, and that is still being saved.
         report = review.applied_to(shown.report)
         handout = Handout(report, **about(context.task), workspace=context.workspace)
         return kind.text(replace(handout, steps=shown.steps, notes=report.notes))
@@ -63,3 +65,4 @@ def handing_on(shown: Shown) -> None:
 
 def _save(shown: Shown, step: str, key: str) -> None:
     shown.review.set_note(step, st.session_state[key])
+    st.toast("The note is saved.")

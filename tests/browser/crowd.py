@@ -1,5 +1,6 @@
 """Ten visitors on Explore while a model trains, for the test and for the memory benchmark."""
 
+import time
 from contextlib import contextmanager
 
 import supfl_core as sf
@@ -24,6 +25,8 @@ def training(home):
         plan={"hold_out": True},
     )
     try:
+        while job.running and not job.status().done:
+            time.sleep(0.1)
         yield job
     finally:
         job.kill()

@@ -5,7 +5,7 @@ from tests.browser.crowd import all_move, crowd, training
 
 def test_ten_visitors_move_lam_while_a_model_trains(browser, app, app_home):
     task, model = sf.load_task("demo"), sf.load_method(DEMO_MODEL)
-    with training(app_home) as job, crowd(browser, app) as explorers:
+    with crowd(browser, app) as explorers, training(app_home) as job:
         for share in (0.2, 0.7, 0.45):
             all_move(explorers, share)
         assert job.running

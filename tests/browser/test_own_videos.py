@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from supfl_core.base.special_marks import IDLE
 from supfl_core.datasets import load_task
 from tests.browser.driver import pick
 from tests.browser.editor import Editor, unlabelled_folder
@@ -59,7 +60,7 @@ def test_from_unlabelled_videos_to_webvtt(page, app, tmp_path):
     page.get_by_text("Chapters", exact=True).click()
     expect(editor.part("finish")).to_have_text("Train on these chapters")
     expect(editor.rows.nth(1)).to_be_visible()
-    n_proposed = editor.rows.count()
+    n_proposed = sum(name != IDLE for name in editor.names())
     editor.seek(0.99).press("m").type_name(CORRECTION).saved()
 
     follow(page, "Summaries")

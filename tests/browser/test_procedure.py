@@ -36,7 +36,7 @@ def test_from_unlabelled_videos_through_naming_to_a_work_instruction(page, app, 
         field = page.get_by_label(f"Name of step {number}")
         field.fill(name)
         field.press("Enter")
-        expect(field).not_to_have_attribute("placeholder", f"Step {number}: type its name")
+        expect(page.get_by_placeholder(f"{name}: type its name")).to_have_value(name)
         settle(page)
 
     section(page, "Times", "times")
@@ -59,6 +59,8 @@ def test_from_unlabelled_videos_through_naming_to_a_work_instruction(page, app, 
 
     section(page, "Hand it on", "download")
     page.get_by_placeholder("A note on this step").last.fill(NOTE)
+    page.keyboard.press("Tab")
+    expect(page.get_by_text("The note is saved.")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("button", name="Work instruction").click()
     download.value.save_as(tmp_path / "instruction.html")
