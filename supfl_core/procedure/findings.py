@@ -82,9 +82,10 @@ def _odd_courses(runs: Sequence[Run], motion: Motion) -> Iterator[Finding]:
             confidence = SUREST * (1 - 0.6 ** len(own))
             yield Finding(run, "unfamiliar", None, confidence, reason, *run.active)
         backwards = motion.likeness(run, backwards=True)
-        if backwards >= max(ALIKE, motion.likeness(run) + 0.1):
+        if backwards >= 0.5 and (lead := backwards - motion.likeness(run)) >= 0.1:
             reason = "The run is more like the others when it is played backwards."
-            yield Finding(run, "reordered", None, SUREST * backwards, reason, *run.active)
+            confidence = SUREST * min(backwards + lead / 2, 1)
+            yield Finding(run, "reordered", None, confidence, reason, *run.active)
 
 
 def _missing(

@@ -54,8 +54,9 @@ def missing_steps(
     for step in (step for run in runs for step in run or ()):
         lengths[step.name].append(step.end - step.start)
     usual = {name: median(own) for name, own in lengths.items()}
+    shares = _shares_of_usual_time(runs)
     results: list[dict[str, Missing]] = [{} for _ in runs]
-    for run, result in zip(runs, results, strict=True):
+    for run, share, result in zip(runs, shares, results, strict=True):
         for name in dict.fromkeys([*having, *found]) if run is not None else ():
             assert run is not None
             own = [step for step in run if step.name == name]
@@ -69,7 +70,25 @@ def missing_steps(
             elif (best := max(map(sureness, own))) < DOUBTFUL:
                 reason = f"Only a doubtful stretch was found, with a confidence of {best:.0%}."
                 result[name] = Missing("not_found", SKIP_RATE * (1 - best), reason)
+            elif tried and best < 1 and best * share[name] < DOUBTFUL:
+                reason = (
+                    f"Only {share[name]:.0%} of its usual time was found. A model that expects a "
+                    "step may see a trace of it where it was left out."
+                )
+                result[name] = Missing("not_found", SKIP_RATE * (1 - best * share[name]), reason)
     return results
+
+
+def _shares_of_usual_time(runs: Sequence[Sequence[FoundStep] | None]) -> list[dict[str, float]]:
+    """Each step's time in each run, over its median in all runs, at that run's pace."""
+    seconds: list[dict[str, float]] = [defaultdict(float) for _ in runs]
+    for run, own in zip(runs, seconds, strict=True):
+        for step in run or ():
+            own[step.name] += step.end - step.start
+    names = {name for own in seconds for name in own}
+    usual = {name: median(own[name] for own in seconds if name in own) for name in names}
+    ratios = [{name: own[name] / usual[name] for name in own} for own in seconds]
+    return [{name: own[name] / median(own.values()) for name in own} for own in ratios]
 
 
 def _judged(

@@ -135,6 +135,19 @@ def test_bad_input():
             sf.report(RELIABLE, *arguments)
 
 
+@pytest.mark.parametrize(
+    ("script", "confidence", "is_doubted"),
+    [("aaabcccddd", 0.9, True), ("aaabcccddd", 1.0, False), ("abcd", 0.9, False)],
+)
+def test_a_trace_of_a_step_is_not_found_unless_corrected_or_all_is_quick(
+    script, confidence, is_doubted
+):
+    videos = scripted(script, *["aaabbbcccddd"] * 9)
+    first, *others = (RELIABLE.summarize(video) for video in videos)
+    report = sf.report(RELIABLE, videos, [changed(first, confidence=confidence), *others])
+    assert (("v0", "not_found", "b") in found(report)) == is_doubted
+
+
 def test_a_step_that_could_hide_in_a_doubtful_run_is_only_not_found():
     videos = scripted("abde", *USUAL)
     first, *others = (RELIABLE.summarize(video) for video in videos)
