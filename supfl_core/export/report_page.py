@@ -20,6 +20,8 @@ def report_html(handout: Handout) -> str:
     findings = handout.procedure.findings
     sure = findings["confidence"] >= CONFIDENT
     confident = _findings(handout, findings[sure], "findings") or "<p>No confident finding.</p>"
+    if sure.any():
+        confident += '<p class="quiet">A confidence ranks findings, and is no measured chance.</p>'
     if len(handout.procedure.runs) < LEAST_RUNS:
         confident += f'<p class="quiet">Most kinds of finding take {LEAST_RUNS} runs or more.</p>'
     sections = {
@@ -27,7 +29,7 @@ def report_html(handout: Handout) -> str:
         "Findings": confident,
         "Order": _order(handout),
         "Runs": _runs(handout),
-        "Hints, under 50% sure": _findings(handout, findings[~sure], "findings quiet"),
+        "Hints, with a confidence under 50%": _findings(handout, findings[~sure], "findings quiet"),
     }
     body = "".join(
         f"<section><h2>{h}</h2>\n{part}</section>\n" for h, part in sections.items() if part

@@ -6,7 +6,7 @@ import streamlit as st
 
 from supfl_core.base.text import counted, timestamp
 from supfl_core.export.handout import KIND_TITLES
-from supfl_core.plots.words import confidence_words
+from supfl_core.plots.words import confidence_percent
 from supfl_core.procedure.findings import CONFIDENT, LEAST_RUNS
 from supfl_core.workflow.review import Verdict
 from supfl_ui.frame import navigation
@@ -18,8 +18,9 @@ from supfl_ui.procedure.shown import Shown
 _AT_ONCE = 12
 _LISTS = {"sure": "Confident", "hints": "Hints", "confirmed": "Confirmed", "dismissed": "Dismissed"}
 _ABOUT = {
-    "sure": "Judged against the other runs. A model found the steps, so look before you act.",
-    "hints": "These are under 50% sure. A step that was not found may well have been missed.",
+    "sure": "Judged against the other runs, from steps that a model found. A confidence ranks the "
+    "findings and is no measured chance: many are false, so look before you act.",
+    "hints": "Their confidence is under 50%. A step that was not found was usually just missed.",
     "confirmed": "The reports give these as certain.",
     "dismissed": "The reports leave these out.",
 }
@@ -57,7 +58,7 @@ def _finding(shown: Shown, row: Any, verdict: Verdict | None) -> None:
     key = f"{row.Index}-{hash(shown.context.key)}"
     what = f"{KIND_TITLES[row.kind]}: {md(row.step)}" if row.step else KIND_TITLES[row.kind]
     what = f"**{what}**" if row.confidence >= CONFIDENT else what
-    sure = confidence_words(row.confidence)
+    sure = f"confidence {confidence_percent(row.confidence)}%"
     if row.kind == "not_found":
         sure = f"{row.confidence:.0%} that it was skipped"
     with st.container(border=True, gap="xsmall"):

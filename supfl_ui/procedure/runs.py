@@ -45,7 +45,8 @@ def two_runs(shown: Shown) -> None:
     clickable(plots.aligned_runs(report, first, second, shown.steps), "aligned")
     table, side = st.columns([5, 3], gap="medium")
     rows = [
-        {"Step": step, "First": b - a, "Second": d - c, "Difference": (d - c) - (b - a)}
+        # Adding 0 turns a rounded −0 into 0.
+        {"Step": step, "First": b - a, "Second": d - c, "Difference": round(d - c - b + a, 1) + 0}
         for step, a, b, c, d in report.align(first, second).to_numpy()
     ]
     config = dict.fromkeys(("First", "Second"), st.column_config.NumberColumn(format="%.1f s"))
