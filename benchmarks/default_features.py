@@ -21,6 +21,7 @@ from benchmarks.steps import marked
 from supfl_core.compare.design import Design, splits_of
 
 PRECISIONS = ("float32", "int8")
+SEEDS = 12  # With 16 videos, one seed's score differs from the next by several points.
 
 
 def seconds(folder: Path, checkout: Path = Path(__file__).parents[1], **options: str) -> float:
@@ -32,7 +33,7 @@ def seconds(folder: Path, checkout: Path = Path(__file__).parents[1], **options:
 
 
 def f1_50(folder: Path, precision: str) -> list[float]:
-    """For each of three seeds, the mean over four folds of twelve marked videos."""
+    """For each seed, the mean over four folds of twelve marked videos."""
     task = sf.load_task(folder, precision=precision)
 
     def score(seed: int, *names: list[str]) -> float:
@@ -42,7 +43,7 @@ def f1_50(folder: Path, precision: str) -> list[float]:
         return 100 * sf.score_steps(test, list(map(method.summarize, test))).f1_50
 
     folds = [(s.train, s.validation, s.test) for s in splits_of(task, Design()).values()]
-    return [float(np.mean([score(seed, *fold) for fold in folds])) for seed in range(3)]
+    return [float(np.mean([score(seed, *fold) for fold in folds])) for seed in range(SEEDS)]
 
 
 def main() -> None:
@@ -59,7 +60,8 @@ def main() -> None:
             print(f"int8 {quick:.1f} s, {name} {slow:.1f} s: {slow / quick:.2f} times as fast")
     for precision in PRECISIONS if "steps" in parts else ():
         scores = f1_50(folder, precision)
-        print(f"{precision}: F1@50 {np.mean(scores):.1f}, by seed {np.round(scores, 1)}")
+        error = np.std(scores, ddof=1) / SEEDS**0.5
+        print(f"{precision}: F1@50 {np.mean(scores):.1f} ± {error:.1f}, from {np.round(scores, 1)}")
 
 
 if __name__ == "__main__":
