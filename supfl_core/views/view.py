@@ -46,6 +46,8 @@ class Service:
         method = getattr(type(self), f"on_{name}", None)
         if method is None or not isinstance(arguments, dict):
             raise InputError("That is no call that this view knows. Reload the page.")
+        if "self" in arguments:  # Before pydantic 2.14, this is a TypeError.
+            raise InputError("'self' is wrong in this call.")
         try:
             reply = _checking(method)(self, **arguments)
         except ValidationError as error:
