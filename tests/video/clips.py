@@ -12,7 +12,7 @@ QUICKEST = {
     "libx264": {"preset": "veryfast", "g": "15"},
     "libx265": {"preset": "ultrafast", "x265-params": "log-level=none:keyint=15:pools=1"},
     "libvpx-vp9": {"deadline": "realtime", "cpu-used": "8", "g": "15"},
-    "libsvtav1": {"preset": "12", "g": "15", "crf": "15"},
+    "libsvtav1": {"preset": "8", "g": "15"},
     "mpeg4": {"bf": "2", "g": "15", "qmax": "4"},
     "mpeg2video": {"bf": "2", "qmax": "4"},
 }
