@@ -12,7 +12,6 @@ from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
 
 import pytest
-from numpy.typing import ArrayLike
 
 from tests.test_public_names import members, public_paths, resolve, results
 
@@ -107,7 +106,7 @@ def test_every_public_name_explains_itself():
 def _bare(points): ...
 
 
-def _terse(points: ArrayLike, k: int) -> int:
+def _terse(points: tuple[(float,) * 100], k: int) -> int:
     """Count.
 
     Args:

@@ -63,7 +63,8 @@ def code_fingerprint(cls: type) -> str:
 def _parts(thing: Any) -> list[object]:
     """What decides how a class, a function or any other object behaves."""
     if isinstance(thing, type):
-        members = vars(thing).items()
+        # From Python 3.14 a function gives the annotations, and it holds the class's line number.
+        members = [(n, v) for n, v in vars(thing).items() if not n.startswith("__annotate")]
         # The rest is Python's bookkeeping, such as line numbers and caches.
         kept = [
             (n, v) for n, v in members if inspect.isfunction(v) or not n.startswith(("__", "_abc"))
