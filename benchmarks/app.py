@@ -1,6 +1,6 @@
 """How fast the app answers in Chromium, against a bare Streamlit page with the same figures.
 
-SUPFL_DATA=... python -m benchmarks.app [slider] [start] [large]
+SUPFL_DATA=... python -m benchmarks.app [slider] [start] [large] [chapters]
 """
 
 import os
@@ -74,7 +74,9 @@ def write_figures(task: sf.Task, video: sf.Video, folder: Path) -> None:
         scatter.write_json(folder / f"map-{position}.json")
 
 
-def slider(browser: Browser, scratch: Path, folder: Path = SALADS, pause: float = PAUSE) -> None:
+def slider(
+    browser: Browser, scratch: Path, folder: Path = SALADS, pause: float = PAUSE, model: str = "ufl"
+) -> None:
     task = sf.load_task(folder)
     video = task.split()[2][0] if task.splits else task.videos[0]
     write_figures(task, video, scratch)
@@ -90,7 +92,7 @@ def slider(browser: Browser, scratch: Path, folder: Path = SALADS, pause: float 
         bare_page.goto(bare_address)
         bare_page.locator(".js-plotly-plot").nth(1).wait_for()
         bare_page.get_by_role("slider").focus()
-        query = {"task": folder, "model": "ufl", "video": video.name}
+        query = {"task": folder, "model": model, "video": video.name}
         page.goto(f"{address}/explore?{urlencode(query)}")
         explorer = Explorer(page).ready().drag_to(0.05)
         explorer.slider.focus()
@@ -108,17 +110,21 @@ def slider(browser: Browser, scratch: Path, folder: Path = SALADS, pause: float 
         for each in (bare_page, page):
             each.context.close()
     bare, _, drag, confirmed = np.median(times[len(times) // (1 + ROUNDS) :], axis=0)
-    report(f"During the drag, {video.n_segments:,} segments", drag, bare)
-    report(f"Confirmed answer, {video.n_segments:,} segments", confirmed, bare)
+    report(f"During the drag, `{model}`, {video.n_segments:,} segments", drag, bare)
+    report(f"Confirmed answer, `{model}`, {video.n_segments:,} segments", confirmed, bare)
 
 
-def large(browser: Browser, scratch: Path) -> None:
+def large(browser: Browser, scratch: Path, model: str = "ufl") -> None:
     """10,000 segments: the frames of several videos, joined."""
     frames = np.concatenate([np.load(path).T for path in sorted(SALADS.glob("features/*.npy"))])
     (scratch / "long" / "features").mkdir(parents=True)
     np.save(scratch / "long" / "features" / "long.npy", frames[:10_000])
     (scratch / "long" / "task.toml").write_text("fps = 3\nsegment_frames = 1\nstride_frames = 1")
-    slider(browser, scratch, scratch / "long", pause=2 * PAUSE)
+    slider(browser, scratch, scratch / "long", 2 * PAUSE, model)
+
+
+def chapters(browser: Browser, scratch: Path) -> None:
+    large(browser, scratch, "chapters")
 
 
 def start(browser: Browser, scratch: Path) -> None:
@@ -146,7 +152,7 @@ def report(measure: str, ours: float, bare: float) -> None:
 
 if __name__ == "__main__":
     parts: dict[str, Callable[[Browser, Path], None]] = {
-        f.__name__: f for f in (slider, start, large)
+        f.__name__: f for f in (slider, start, large, chapters)
     }
     print("| Measure | SupFL | Bare page | Ratio |\n|---|---|---|---|")
     with running_browser() as chromium:
