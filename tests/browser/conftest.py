@@ -2,6 +2,9 @@ import pytest
 
 from tests.browser.driver import chromium_path, new_page, running_app, running_browser
 
+# JupyterLab sometimes raises this. No script of SupFL's reads a property of that name.
+JUPYTERS_OWN = "Cannot read properties of null (reading 'kernel')"
+
 
 @pytest.fixture(scope="package")
 def browser():
@@ -11,14 +14,14 @@ def browser():
         yield browser
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def app_home(tmp_path_factory):
     return tmp_path_factory.mktemp("app")
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def app(browser, app_home):
-    """The address of a running app, shared by the browser tests."""
+    """The address of a running app. Each file has its own, since features are cached by content."""
     with running_app(app_home) as (address, _):
         yield address
 
@@ -31,4 +34,4 @@ def page(browser):
     page.on("pageerror", lambda error: errors.append(error))
     yield page
     page.context.close()
-    assert not errors
+    assert not [error.stack for error in errors if error.message != JUPYTERS_OWN]
