@@ -38,6 +38,14 @@ def is_corrected(steps: Sequence[FoundStep]) -> bool:
     return bool(steps) and all(step.confidence == 1 for step in steps)
 
 
+def seconds_by_name(steps: Sequence[FoundStep]) -> dict[str, float]:
+    """The total time of each step."""
+    totals: dict[str, float] = {}
+    for step in steps:
+        totals[step.name] = totals.get(step.name, 0.0) + step.end - step.start
+    return totals
+
+
 def missing_steps(
     runs: Sequence[Sequence[FoundStep] | None], found: Mapping[str, tuple[int, ...]]
 ) -> list[dict[str, Missing]]:
@@ -81,14 +89,14 @@ def missing_steps(
 
 def _shares_of_usual_time(runs: Sequence[Sequence[FoundStep] | None]) -> list[dict[str, float]]:
     """Each step's time in each run, over its median in all runs, at that run's pace."""
-    seconds: list[dict[str, float]] = [defaultdict(float) for _ in runs]
-    for run, own in zip(runs, seconds, strict=True):
-        for step in run or ():
-            own[step.name] += step.end - step.start
+    seconds = [seconds_by_name(run or ()) for run in runs]
     names = {name for own in seconds for name in own}
     usual = {name: median(own[name] for own in seconds if name in own) for name in names}
     ratios = [{name: own[name] / usual[name] for name in own} for own in seconds]
-    return [{name: own[name] / median(own.values()) for name in own} for own in ratios]
+    paces = [median(own.values() or [1]) for own in ratios]
+    return [
+        {name: own[name] / pace for name in own} for own, pace in zip(ratios, paces, strict=True)
+    ]
 
 
 def _judged(

@@ -13,7 +13,7 @@ from supfl_core.base.video import Video
 from supfl_core.methods.protocol import Method, capabilities
 from supfl_core.procedure.cycles import cycle_starts
 from supfl_core.procedure.grid import group_steps, named_steps
-from supfl_core.procedure.missing import is_corrected
+from supfl_core.procedure.missing import is_corrected, seconds_by_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +65,7 @@ class Run:
     @property
     def seconds(self) -> dict[str, float]:
         """The total time of each step that the run has, by name."""
-        totals: dict[str, float] = {}
-        for step in self.steps:
-            totals[step.name] = totals.get(step.name, 0.0) + step.end - step.start
-        return totals
+        return seconds_by_name(self.steps)
 
 
 def runs_of(
