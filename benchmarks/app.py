@@ -16,8 +16,8 @@ import numpy as np
 from playwright.sync_api import Browser, Page
 
 import supfl_core as sf
-from supfl_core.base.storage import fingerprint
-from supfl_core.workflow.explore import Constraints, Exploration
+from supfl_core.base.content import fingerprint
+from supfl_core.project.explore import Constraints, Exploration
 from tests.browser.driver import new_page, running_app, running_browser
 from tests.browser.explorer import Explorer
 

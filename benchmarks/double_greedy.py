@@ -13,10 +13,10 @@ import numpy as np
 
 import supfl_core as sf
 from benchmarks.results import PAGE, with_sections
-from supfl_core.base.storage import write_atomically
 from supfl_core.compare.estimates import Estimate, paired_interval
 from supfl_core.compare.tables import difference_text
 from supfl_core.export.tables import Table, to_markdown
+from supfl_core.system.storage import write_atomically
 
 TASKS = ("salads-video-1", "salads-video-2", "salads-video-3")
 ORDERS = 5

@@ -19,9 +19,9 @@ from tempfile import TemporaryDirectory
 
 import av
 
-from supfl_core.base.bundled import DEMO_FOLDER
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.workspace import Workspace
+from supfl_core.system.bundled import DEMO_FOLDER
+from supfl_core.system.workspace import Workspace
 from supfl_core.video import default_spec, frame_count, probe, segment_features
 from supfl_core.video.backbones import load_backbone
 from supfl_core.video.backbones.dinov2 import Dinov2

@@ -12,8 +12,8 @@ import psutil
 
 from supfl_core.base.errors import SupFLError
 from supfl_core.base.limits import MAX_TABLE_ROWS
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import load_task
+from supfl_core.system.workspace import Workspace
 from tests.datasets import hostile
 
 BREAKFAST_VIDEOS, SIZE, FRAMES = 1712, 2048, 2000

@@ -18,10 +18,10 @@ import numpy as np
 
 import supfl_core as sf
 from benchmarks.selection import Rows, salads, timed
+from supfl_core.project.explore import Constraints
+from supfl_core.project.explore_long import exploration_of
 from supfl_core.selection.long import LongCuts
 from supfl_core.views.explorer.service import ExplorerService
-from supfl_core.workflow.explore import Constraints
-from supfl_core.workflow.explore_long import exploration_of
 
 SHORT, LONG = 10_000, 100_000
 

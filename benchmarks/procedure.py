@@ -23,8 +23,8 @@ import supfl_core as sf
 from benchmarks import procedure_faults as faults
 from benchmarks.results import with_sections
 from benchmarks.steps import load, marked
-from supfl_core.base.storage import write_atomically
 from supfl_core.procedure.findings import CONFIDENT
+from supfl_core.system.storage import write_atomically
 
 PAGE = Path(__file__).parents[1] / "docs" / "procedure.md"
 SALADS = [f"salads-video-{i}" for i in (1, 2, 3)]

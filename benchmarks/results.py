@@ -16,9 +16,9 @@ from pathlib import Path
 
 import supfl_core as sf
 from benchmarks import results_tables
-from supfl_core.base.storage import write_atomically
 from supfl_core.compare.studies import STUDIES
 from supfl_core.compare.tables import failure_lines
+from supfl_core.system.storage import write_atomically
 
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
 TASKS = ("salads-video-1", "salads-video-2", "salads-video-3", "salads-sensors", "robot-bottle")

@@ -21,11 +21,11 @@ from filelock import FileLock, Timeout
 import supfl_core as sf
 from benchmarks import steps_tables
 from benchmarks.results import with_sections
-from supfl_core.base.storage import read_document, write_atomically, write_document
 from supfl_core.base.video import FeatureSource
 from supfl_core.compare.design import Design, splits_of
 from supfl_core.learning.inputs import Projection
 from supfl_core.scores.tally import benchmark_k
+from supfl_core.system.storage import read_document, write_atomically, write_document
 
 PAGE = Path(__file__).parents[1] / "docs" / "steps.md"
 # Each group's tasks, with the number of the split or fold.

@@ -27,13 +27,13 @@ from benchmarks import time_aware_tables
 from benchmarks.results import TASKS, with_sections
 from benchmarks.time_aware_peers import ChangePoints, Practitioner
 from supfl_core.base.annotations import Mark
-from supfl_core.base.storage import read_document, write_atomically, write_document
-from supfl_core.base.workspace import Workspace
 from supfl_core.compare.design import Design, splits_of
 from supfl_core.methods.supfl_time.settings import PARTS
 from supfl_core.procedure.grid import StepGrid, group_steps
 from supfl_core.procedure.priorities import review_order
 from supfl_core.scores.tally import benchmark_k
+from supfl_core.system.storage import read_document, write_atomically, write_document
+from supfl_core.system.workspace import Workspace
 
 PAGE = Path(__file__).parents[1] / "docs" / "time-aware.md"
 SPARED = ("split 3", "split 4", "split 5")  # Of the sensors, to save time.

@@ -189,7 +189,7 @@ def test_the_comparison_of_signatures_sees_each_kind_of_break(today, fine):
 def test_the_everyday_path_loads_no_heavy_library():
     script = """
 import sys, supfl_core as sf
-from supfl_core.base.bundled import DEMO_MODEL
+from supfl_core.system.bundled import DEMO_MODEL
 video = sf.load_task("demo").videos[0]
 sf.plots.timeline(video, sf.load_method(DEMO_MODEL).summarize(video))
 print(sorted({"torch", "umap", "transformers", "streamlit"} & sys.modules.keys()))

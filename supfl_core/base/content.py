@@ -1,5 +1,6 @@
 """Telling recordings apart by what they hold, whatever they are called and wherever they lie."""
 
+import hashlib
 import os
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,8 +13,6 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from supfl_core.base.storage import fingerprint
-
 Content: TypeAlias = Mapping[str, str]
 """A key for each part of a recording, such as "video" and "features". Empty if it is unknown.
 
@@ -23,6 +22,19 @@ A key must not depend on a name, a path, or how the recording is cut into segmen
 # Stored work is found by these keys, so how they are made must never change.
 _BLOCKS, _BLOCK_BYTES, _ROWS = 16, 4096, 64
 _MOST_LISTED, _MOST_READ = 200, 16
+
+
+def fingerprint(*parts: object) -> str:
+    """A short, stable hash of arrays, bytes and anything with a stable `repr`."""
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            digest.update(f"{part.dtype}{part.shape}".encode())
+            digest.update(np.ascontiguousarray(part).tobytes())
+        else:
+            digest.update(part if isinstance(part, bytes) else repr(part).encode())
+        digest.update(b"\0")
+    return digest.hexdigest()[:24]
 
 
 def file_key(path: Path) -> str:

@@ -45,10 +45,10 @@ class TaskOptions(LoadOptions):
 
         `spec` is a model's. Features that videos still lack are left to `datasets.prepare`.
         """
-        from supfl_core.base.workspace import Workspace
         from supfl_core.datasets import load_task
         from supfl_core.marking import with_marks
-        from supfl_core.workflow.choices import Choices
+        from supfl_core.project.choices import Choices
+        from supfl_core.system.workspace import Workspace
 
         flags = {name: value for name, value in asdict(self).items() if value is not None}
         kept = Choices(path, self.activity, Workspace.default()).read(spec)

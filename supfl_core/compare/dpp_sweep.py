@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from supfl_core.base.annotations import Mark
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError
 from supfl_core.base.progress import Progress
-from supfl_core.base.progress_bar import progress_bar
-from supfl_core.base.storage import fingerprint
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.dpp.synthetic import OMEGAS, OperatingPoint
@@ -18,6 +17,7 @@ from supfl_core.methods.baselines.dpp import DppLme, DppMle
 from supfl_core.methods.protocol import Method
 from supfl_core.scores.marks import score_marks
 from supfl_core.scores.tally import benchmark_k
+from supfl_core.system.progress_bar import progress_bar
 
 _QUICK_VIDEOS, _QUICK_EPOCHS = 8, 4
 

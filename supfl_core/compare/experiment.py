@@ -9,16 +9,16 @@ from typing import Any
 from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.progress import Progress
-from supfl_core.base.progress_bar import progress_bar
 from supfl_core.base.task import Task
-from supfl_core.base.workspace import Workspace
 from supfl_core.compare import store, studies
 from supfl_core.compare.design import DEFAULT_TUNING, Design, Fold, folds_of, splits_of
 from supfl_core.compare.results import Results
 from supfl_core.compare.runner import Runner, portable
 from supfl_core.methods.registry import METHODS, make_method
-from supfl_core.processes.executors import check_placement
 from supfl_core.signals.extraction import prepare
+from supfl_core.system.executors import check_placement
+from supfl_core.system.progress_bar import progress_bar
+from supfl_core.system.workspace import Workspace
 
 
 class Experiment:

@@ -8,9 +8,9 @@ from pathlib import Path
 from supfl_core.base.errors import FormatError
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
-from supfl_core.base.workspace import Workspace
 from supfl_core.compare.store import Record, cell_path
 from supfl_core.compare.studies import ALWAYS
+from supfl_core.system.workspace import Workspace
 
 
 @dataclass(frozen=True)

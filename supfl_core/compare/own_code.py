@@ -18,7 +18,7 @@ from typing import Any
 
 import joblib
 
-from supfl_core.base.storage import fingerprint
+from supfl_core.base.content import fingerprint
 
 _WRAPPED = ("__func__", "__wrapped__", "fget", "func")
 

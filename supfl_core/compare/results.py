@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from supfl_core.base.arrays import Ints
 from supfl_core.base.errors import InputError
-from supfl_core.base.outputs import check_outputs, starts_with
-from supfl_core.base.storage import write_atomically
 from supfl_core.base.text import html_table
 from supfl_core.compare import tables
 from supfl_core.compare.estimates import Estimate, Row, average_row
@@ -19,6 +17,8 @@ from supfl_core.compare.store import Record, read_outcomes
 from supfl_core.compare.studies import REFERENCE
 from supfl_core.export.tables import Table, writer_for
 from supfl_core.scores.tally import ALL_SCORE_TITLES, mean_scores
+from supfl_core.system.outputs import check_outputs, starts_with
+from supfl_core.system.storage import write_atomically
 
 if TYPE_CHECKING:
     import pandas as pd

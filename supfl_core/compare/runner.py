@@ -16,7 +16,7 @@ from supfl_core.base.video import Video
 from supfl_core.compare.cells import Cell, Outcome, compute
 from supfl_core.compare.design import Fold
 from supfl_core.methods.registry import METHODS
-from supfl_core.processes.executors import default_workers, executor, share
+from supfl_core.system.executors import default_workers, executor, share
 
 # Starting workers costs a few seconds, so work that ends within that time is done on the spot.
 _PATIENCE_SECONDS = 5.0

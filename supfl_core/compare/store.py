@@ -16,11 +16,12 @@ from typing import Any
 
 import supfl_core
 from supfl_core import base, dpp, learning, methods, procedure, scores, selection, theory
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, SupFLError
-from supfl_core.base.storage import fingerprint, read_document, write_document
 from supfl_core.compare import cells, design
 from supfl_core.compare.cells import Cell, Outcome
 from supfl_core.compare.design import Design, Fold
+from supfl_core.system.storage import read_document, write_document
 
 VERSION = 1
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "torch")

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from itertools import combinations
 from typing import Any
 
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError
-from supfl_core.base.storage import fingerprint
 from supfl_core.compare.cells import Cell
 from supfl_core.compare.design import Design, Fold
 from supfl_core.compare.own_code import code_fingerprint

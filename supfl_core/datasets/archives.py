@@ -6,12 +6,13 @@ import stat
 import zipfile
 from pathlib import Path
 
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, StorageError
 from supfl_core.base.limits import MAX_ARCHIVE_BYTES, MAX_NESTING, check_bytes
-from supfl_core.base.storage import draft_folder, fingerprint
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.folder.files import is_clutter
 from supfl_core.datasets.parsing.zips import check_honest_sizes, open_zip
+from supfl_core.system.storage import draft_folder
+from supfl_core.system.workspace import Workspace
 
 _UTF8_FLAG = 0x800
 _ALWAYS_UNPACKED = 2**30

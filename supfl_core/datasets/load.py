@@ -4,14 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from supfl_core.base.bundled import DEMO_FOLDER
 from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.notes import Notes
 from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.align import frames
 from supfl_core.datasets.align.segments import Segmenter, note_lost_annotations
 from supfl_core.datasets.align.steps import Labeller, note_unmarked
@@ -34,6 +32,8 @@ from supfl_core.datasets.published.credits import with_known_credit
 from supfl_core.datasets.signals.opening import open_signals, uses_names
 from supfl_core.datasets.signals.videos import SignalVideos
 from supfl_core.signals.extraction import note_footage
+from supfl_core.system.bundled import DEMO_FOLDER
+from supfl_core.system.workspace import Workspace
 from supfl_core.video import probe
 from supfl_core.video.backbones import full_name, is_folder
 

@@ -9,10 +9,10 @@ from supfl_core.base.arrays import Bools, Floats
 from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.progress import Progress
-from supfl_core.base.progress_bar import progress_bar
 from supfl_core.dpp.inference import f_score, subset_log_determinants
 from supfl_core.dpp.kernel import KernelParameters, base_similarities
 from supfl_core.dpp.training import Examples, fit_kernel
+from supfl_core.system.progress_bar import progress_bar
 
 ITEMS, DIMENSIONS, FLIP = 10, 5, 0.1
 SIMILARITIES = {"true": None, "narrow": 2.0, "too wide": 160.0}

@@ -6,11 +6,11 @@ from math import floor, inf
 from pathlib import Path
 
 from supfl_core.base.annotations import Step
-from supfl_core.base.storage import write_atomically
 from supfl_core.base.text import timestamp
 from supfl_core.datasets.formats.speech import could_pass_for_speech
 from supfl_core.datasets.parsing.times import parse_time
 from supfl_core.export.item import Contents, Item, one_line
+from supfl_core.system.storage import write_atomically
 
 _YOUTUBE_CHAPTERS, _YOUTUBE_SECONDS = 3, 10
 

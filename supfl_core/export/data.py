@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from supfl_core.base.errors import InputError
-from supfl_core.base.storage import atomic_path, write_atomically
 from supfl_core.base.text import csv_text
 from supfl_core.export.item import Contents, Item, one_line
+from supfl_core.system.storage import atomic_path, write_atomically
 
 _COLUMNS = ("video", "start", "end", "step", "representative", "representative_time")
 _STEP_COLUMNS = ("video", "start", "end", "step", "confidence")

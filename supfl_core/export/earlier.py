@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from supfl_core.base.errors import FormatError
-from supfl_core.base.outputs import starts_with
 from supfl_core.export.frames import HEADING
+from supfl_core.system.outputs import starts_with
 from supfl_core.video.files import open_video
 
 _JSON_TEXT = rb'"(?:[^"\\]|\\.)*+"'

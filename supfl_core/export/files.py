@@ -10,16 +10,16 @@ from typing import Any
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.notes import listed
-from supfl_core.base.outputs import check_outputs, files_of
 from supfl_core.base.progress import Progress
-from supfl_core.base.progress_bar import progress_bar
-from supfl_core.base.storage import atomic_path, draft_folder
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
-from supfl_core.base.workspace import Workspace, safe_name
 from supfl_core.export import earlier
 from supfl_core.export.formats import Format, format_of
 from supfl_core.export.item import Contents, Item, one_line
+from supfl_core.system.outputs import check_outputs, files_of
+from supfl_core.system.progress_bar import progress_bar
+from supfl_core.system.storage import atomic_path, draft_folder
+from supfl_core.system.workspace import Workspace, safe_name
 
 
 class ExportWarning(UserWarning):

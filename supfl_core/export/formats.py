@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from supfl_core.base.errors import InputError
-from supfl_core.base.outputs import IsEarlier
 from supfl_core.base.video import Video
 from supfl_core.export import earlier
 from supfl_core.export.cues import ignored_by_youtube, write_chapter_list, write_webvtt
@@ -15,6 +14,7 @@ from supfl_core.export.item import Contents, Item
 from supfl_core.export.lerobot import check_data_set, write_data_set
 from supfl_core.export.movies import write_chaptered, write_reel
 from supfl_core.export.storyboard import write_storyboard
+from supfl_core.system.outputs import IsEarlier
 
 
 @dataclass(frozen=True)

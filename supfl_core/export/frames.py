@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from supfl_core.base.errors import InputError
-from supfl_core.base.storage import write_atomically
 from supfl_core.export.item import Contents, one_line
 from supfl_core.scores.segmentation import frame_steps
+from supfl_core.system.storage import write_atomically
 
 HEADING = "### Frame level recognition: ###"
 

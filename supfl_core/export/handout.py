@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from supfl_core.base.colours import step_colours
 from supfl_core.base.text import counted, timestamp
-from supfl_core.base.workspace import Workspace
+from supfl_core.system.workspace import Workspace
 from supfl_core.video import thumbnails
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from supfl_core.base.arrays import Floats
 from supfl_core.base.progress import Progress, no_progress
 from supfl_core.base.summary import UNFAMILIAR, Chapter, FoundStep, Summary, numbered
 from supfl_core.base.video import Video, as_video
-from supfl_core.base.workspace import Workspace
+from supfl_core.system.workspace import Workspace
 
 # Control characters, and the surrogates that stand for a file name's undecodable bytes.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")

@@ -11,8 +11,8 @@ import numpy as np
 
 from supfl_core.base.annotations import DEFAULT_BACKGROUND
 from supfl_core.base.arrays import Floats
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, InputError, StorageError
-from supfl_core.base.storage import draft_folder, fingerprint, read_document, write_document
 from supfl_core.base.video import Video
 from supfl_core.datasets.arrays.stored import reporting_damage
 from supfl_core.datasets.folder.files import Files, is_paperwork
@@ -25,6 +25,7 @@ from supfl_core.datasets.signals.lerobot import (
     rows_by_episode,
 )
 from supfl_core.export.item import Contents, Item
+from supfl_core.system.storage import draft_folder, read_document, write_document
 
 _RECORD = Path("meta", "supfl.json")
 """Says which episodes' subtasks come from SupFL, and tells a later export that it may replace."""

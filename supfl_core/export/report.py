@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from supfl_core.base.errors import InputError
-from supfl_core.base.outputs import IsEarlier, check_outputs, starts_with
 from supfl_core.base.text import csv_text
 from supfl_core.export.handout import Handout
 from supfl_core.export.instruction import MARKDOWN_HEAD, instruction_html, instruction_markdown
 from supfl_core.export.report_page import report_html
+from supfl_core.system.outputs import IsEarlier, check_outputs, starts_with
 
 _HEADER = "video,run,kind,step,start,end,seconds,confidence,reason"
 

@@ -6,10 +6,10 @@ from html import escape
 from pathlib import Path
 
 from supfl_core.base.colours import COLOURS, of_chapters, step_names
-from supfl_core.base.storage import write_atomically
 from supfl_core.base.text import counted, timestamp
 from supfl_core.export.item import Contents, Item
 from supfl_core.export.pages import page, text
+from supfl_core.system.storage import write_atomically
 from supfl_core.video import thumbnails
 
 _PICTURE_HEIGHT = 240

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.notes import Notes
-from supfl_core.base.work import Entry, locked, read_record, write_record
-from supfl_core.base.workspace import is_one_video
 from supfl_core.marking.sheet import sheets_in
 from supfl_core.marking.store import MarkStore
+from supfl_core.system.work import Entry, locked, read_record, write_record
+from supfl_core.system.workspace import is_one_video
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from supfl_core.base import released_work
 from supfl_core.base.annotations import MarksAt
 from supfl_core.base.errors import InputError
-from supfl_core.base.storage import atomic_path
-from supfl_core.base.work import Entry, Record, free_stem, locked, match, read_record, write_record
-from supfl_core.base.workspace import owner_of
 from supfl_core.marking.sheet import Layer, Sheet, read_sheet, sheets_in
 from supfl_core.marking.store import MarkStore, stored_marks_at, stored_new_names
+from supfl_core.system import released_work
+from supfl_core.system.storage import atomic_path
+from supfl_core.system.work import (
+    Entry,
+    Record,
+    free_stem,
+    locked,
+    match,
+    read_record,
+    write_record,
+)
+from supfl_core.system.workspace import owner_of
 
 _PLACES = {"middle": "inside steps", "start": "at step starts"}
 

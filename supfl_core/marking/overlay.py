@@ -7,21 +7,21 @@ import numpy as np
 
 from supfl_core.base.annotations import Mark, MarksAt
 from supfl_core.base.arrays import Ints
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError
 from supfl_core.base.notes import Notes
 from supfl_core.base.special_marks import IDLE, all_marks, is_step, mark_fields
-from supfl_core.base.storage import fingerprint
 from supfl_core.base.summary import Chapter, FoundStep, Summary, numbered, own_name
 from supfl_core.base.task import Task
 from supfl_core.base.text import csv_text
 from supfl_core.base.video import Video, as_video
-from supfl_core.base.work import has_work
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.align.steps import renewed_notes
 from supfl_core.datasets.folder.order import note_order
 from supfl_core.marking.lost import note_lost
 from supfl_core.marking.sheet import Pins
 from supfl_core.marking.store import MarkStore
+from supfl_core.system.work import has_work
+from supfl_core.system.workspace import Workspace
 
 
 def with_marks(task: Task, workspace: Workspace | None = None) -> Task:

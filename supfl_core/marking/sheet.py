@@ -15,7 +15,7 @@ from typing import Any, Literal, TypeAlias, TypeVar, get_args
 from supfl_core.base.annotations import Mark
 from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.special_marks import SPECIAL
-from supfl_core.base.storage import (
+from supfl_core.system.storage import (
     dump_document,
     parse_document,
     read_document,

@@ -12,13 +12,13 @@ from typing import get_args
 from supfl_core.base.annotations import MarksAt
 from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.special_marks import all_marks, is_step
-from supfl_core.base.storage import read_document, write_document
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
-from supfl_core.base.work import free_stem, locked
-from supfl_core.base.workspace import Workspace
 from supfl_core.marking.edits import Edit, Redo, Undo, edited, without_next
 from supfl_core.marking.sheet import ConflictError, Layer, Pins, Sheet, read_sheet, write_sheet
+from supfl_core.system.storage import read_document, write_document
+from supfl_core.system.work import free_stem, locked
+from supfl_core.system.workspace import Workspace
 
 SETTINGS, _SETTINGS_KIND, _SETTINGS_VERSION = "settings.json", "mark-settings", 1
 NAMES, _NAMES_KIND, _NAMES_VERSION = "names.json", "step-names", 1

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, ModelError
-from supfl_core.base.outputs import starts_with
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.storage import dump_document, fingerprint, parse_document, write_atomically
+from supfl_core.system.outputs import starts_with
+from supfl_core.system.storage import dump_document, parse_document, write_atomically
 
 is_model = starts_with(rb'.{8}\{"__metadata__":\{("checksum":"\w+",)?"supfl":')
 VERSION = 2

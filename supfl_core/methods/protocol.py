@@ -18,9 +18,7 @@ from supfl_core.base.errors import InputError, ModelError
 from supfl_core.base.joining import as_trained
 from supfl_core.base.limits import MAX_SEGMENTS, check_segment_count
 from supfl_core.base.marked_parts import marked_parts
-from supfl_core.base.outputs import check_outputs
 from supfl_core.base.progress import Epoch, OnEpoch
-from supfl_core.base.progress_bar import progress_bar
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.summary import Chapter, Summary, numbered
 from supfl_core.base.video import Video, as_video, as_videos
@@ -44,6 +42,8 @@ from supfl_core.selection.checks import as_number
 from supfl_core.selection.intervals import MAX_SAMPLES
 from supfl_core.selection.long import LongCuts
 from supfl_core.selection.search import spread
+from supfl_core.system.outputs import check_outputs
+from supfl_core.system.progress_bar import progress_bar
 
 SettingsT = TypeVar("SettingsT")
 

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from supfl_core.base.arrays import Floats
-from supfl_core.base.bundled import DEMO_MAPS
+from supfl_core.system.bundled import DEMO_MAPS
 
 _TOLERANCE = 1e-3  # As a share of the sketch's range.
 

@@ -10,12 +10,12 @@ from collections import OrderedDict
 import numpy as np
 
 from supfl_core.base.arrays import Floats
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import StorageError, SupFLError
-from supfl_core.base.storage import fingerprint
-from supfl_core.base.workspace import Workspace
 from supfl_core.plots.demo_maps import demo_map
 from supfl_core.plots.projection import project
-from supfl_core.processes.launch import end_with, start_process
+from supfl_core.system.launch import end_with, start_process
+from supfl_core.system.workspace import Workspace
 
 _MOST_WAITING = 16
 

@@ -12,15 +12,15 @@ from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.joining import JoinedSignals
 from supfl_core.base.notes import Notes
 from supfl_core.base.progress import Progress
-from supfl_core.base.progress_bar import progress_bar
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.stretches import split_stretch
 from supfl_core.base.task import Task
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
-from supfl_core.base.workspace import Workspace
-from supfl_core.processes import executors
 from supfl_core.signals.features import ExtractedFeatures
+from supfl_core.system import executors
+from supfl_core.system.progress_bar import progress_bar
+from supfl_core.system.workspace import Workspace
 from supfl_core.video import feature_table, is_cached, probe, store_feature_table
 
 # Each worker loads the backbone for itself, which takes about as long as this much video.

@@ -15,7 +15,7 @@ from supfl_core.base.content import Content, file_key
 from supfl_core.base.segments import FeatureSpec, pool
 from supfl_core.base.task import Task
 from supfl_core.base.video import FeatureSource
-from supfl_core.base.workspace import Workspace
+from supfl_core.system.workspace import Workspace
 from supfl_core.video import frame_count, probe, segment_features
 
 _CHECKED_BYTES = 2**27

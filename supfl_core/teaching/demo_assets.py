@@ -5,10 +5,10 @@ from dataclasses import asdict
 
 import numpy as np
 
-from supfl_core.base.bundled import DEMO_FOLDER, DEMO_MODEL, DEMO_SUMMARY
-from supfl_core.base.storage import read_document, write_document
 from supfl_core.base.summary import Chapter, FoundStep, Summary
 from supfl_core.datasets import load_task
+from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL, DEMO_SUMMARY
+from supfl_core.system.storage import read_document, write_document
 
 _VERSION = 1
 

@@ -17,10 +17,11 @@ from pathlib import Path
 import numpy as np
 
 from supfl_core.base.arrays import Floats
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import StorageError
-from supfl_core.base.storage import fingerprint, reading, write_atomically
 from supfl_core.base.stretches import split_stretch
-from supfl_core.base.workspace import Workspace
+from supfl_core.system.storage import reading, write_atomically
+from supfl_core.system.workspace import Workspace
 from supfl_core.video.files import FileStamp
 
 SECONDS_BETWEEN_SAVES = 5.0

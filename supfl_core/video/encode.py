@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from supfl_core.base.annotations import Step
 from supfl_core.base.errors import StorageError
-from supfl_core.base.storage import atomic_path
+from supfl_core.system.storage import atomic_path
 from supfl_core.video.decode import BT709, Picture
 
 if TYPE_CHECKING:

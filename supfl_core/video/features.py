@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, LimitError, StorageError
 from supfl_core.base.progress import Progress
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.storage import fingerprint
-from supfl_core.base.workspace import Workspace
+from supfl_core.system.workspace import Workspace
 from supfl_core.video import backbones, cache
 from supfl_core.video.backbones import DEFAULT_BACKBONE, Backbone, backbone_class, load_backbone
 from supfl_core.video.backbones.dinov2 import USUAL_REVISION

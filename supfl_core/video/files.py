@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from supfl_core.base.errors import FormatError
-from supfl_core.base.storage import reading
 from supfl_core.base.stretches import split_stretch
+from supfl_core.system.storage import reading
 
 if TYPE_CHECKING:
     from av.container import InputContainer

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError
 from supfl_core.base.progress import Progress
-from supfl_core.base.progress_bar import progress_bar
-from supfl_core.base.storage import fingerprint
-from supfl_core.base.workspace import Workspace
+from supfl_core.system.progress_bar import progress_bar
+from supfl_core.system.workspace import Workspace
 from supfl_core.video.cache import content_key, exclusive, may_be_known
 from supfl_core.video.encode import writing_mp4
 from supfl_core.video.info import VideoInfo, probe

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from supfl_core.base.arrays import Ints
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError, StorageError
-from supfl_core.base.storage import fingerprint, write_atomically
-from supfl_core.base.workspace import Workspace
+from supfl_core.system.storage import write_atomically
+from supfl_core.system.workspace import Workspace
 from supfl_core.video.cache import content_key
 from supfl_core.video.decode import Picture, pictures_at
 from supfl_core.video.info import probe

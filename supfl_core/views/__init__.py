@@ -2,7 +2,7 @@
 
 A view is a folder of ES modules, with services in Python that answer their calls. It knows nothing
 of the program that shows it, its *host*. The Streamlit app is one (`supfl_ui/server/mounting.py`),
-and a notebook is another (`supfl_core/notebook/`).
+and a notebook is another (`supfl_core/views/notebook/`).
 
 To show a `View`, a host:
 

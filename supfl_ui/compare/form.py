@@ -8,8 +8,8 @@ from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.compare.design import DEFAULT_TUNING, Design, splits_of
 from supfl_core.compare.studies import ALWAYS, PAPER_METHOD, WITH_LOSSES
-from supfl_core.jobs import Job
 from supfl_core.methods.registry import METHODS
+from supfl_core.project.jobs import Job
 from supfl_ui.compare.tasks import ask_for_tasks, further_sources
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import bound

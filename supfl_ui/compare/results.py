@@ -8,15 +8,15 @@ import streamlit as st
 
 from supfl_core.base.task import Task
 from supfl_core.base.text import csv_text
-from supfl_core.base.workspace import safe_name
 from supfl_core.compare import tables
 from supfl_core.compare.history import as_named_in
 from supfl_core.compare.results import Results
 from supfl_core.compare.studies import REFERENCE
-from supfl_core.jobs import Status
-from supfl_core.jobs.tasks import TaskRequest
 from supfl_core.plots.compare import study_figure
+from supfl_core.project.jobs import Status
+from supfl_core.project.jobs.tasks import TaskRequest
 from supfl_core.scores.tally import ALL_SCORE_TITLES
+from supfl_core.system.workspace import safe_name
 from supfl_ui.compare import timelines
 from supfl_ui.compare.tasks import is_current, warn_of_change
 from supfl_ui.frame.context import Context

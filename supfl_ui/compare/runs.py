@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from supfl_core.compare.history import stored_runs
-from supfl_core.jobs import Job
+from supfl_core.project.jobs import Job
 from supfl_ui.compare import results
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context

@@ -4,14 +4,14 @@ import streamlit as st
 
 from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.task import Task
-from supfl_core.base.workspace import Workspace
 from supfl_core.compare.design import folds_of
 from supfl_core.compare.results import Results
 from supfl_core.compare.store import Record
 from supfl_core.datasets import DOWNLOADS, is_fetched, load_task
 from supfl_core.datasets.folder.activities import each_activity
-from supfl_core.jobs.tasks import TaskRequest
-from supfl_core.workflow.uploads import collections
+from supfl_core.project.jobs.tasks import TaskRequest
+from supfl_core.project.uploads import collections
+from supfl_core.system.workspace import Workspace
 from supfl_ui.frame.context import Context, source_of
 from supfl_ui.frame.text import md
 from supfl_ui.server.access import without_paths

@@ -6,8 +6,8 @@ from dataclasses import replace
 import streamlit as st
 
 from supfl_core.compare.results import Results
-from supfl_core.jobs.tasks import TaskRequest
 from supfl_core.plots.compare import method_timelines
+from supfl_core.project.jobs.tasks import TaskRequest
 from supfl_ui.compare.tasks import is_current, warn_of_change
 from supfl_ui.frame.context import Context, open_source
 from supfl_ui.frame.widgets import chart

@@ -12,11 +12,11 @@ from supfl_core.compare.dpp_sweep import quick_dpp, sweep_stamp
 from supfl_core.compare.estimates import FEWEST_VIDEOS
 from supfl_core.datasets import pending
 from supfl_core.dpp.synthetic import OperatingPoint, Trial, synthetic_omega_sweep, synthetic_study
-from supfl_core.jobs import Job, Status, start_job, targets
-from supfl_core.jobs.job import jobs_in
 from supfl_core.methods.dpp_view import SAMPLES, DppView, view_dpp
 from supfl_core.methods.protocol import Method, capabilities
 from supfl_core.plots import dpp as plots
+from supfl_core.project.jobs import Job, Status, start_job, targets
+from supfl_core.project.jobs.job import jobs_in
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import start_task_job, task_jobs, watch
 from supfl_ui.frame.shell import messages

@@ -8,14 +8,14 @@ import streamlit as st
 
 from supfl_core.base.errors import FormatError
 from supfl_core.base.video import Video
-from supfl_core.base.workspace import Workspace
 from supfl_core.marking import MarkStore
 from supfl_core.methods.protocol import Method
 from supfl_core.plots.umap_worker import UmapWorker
+from supfl_core.project.explore import Exploration
+from supfl_core.project.explore_long import exploration_of
+from supfl_core.system.workspace import Workspace
 from supfl_core.views.explorer.code import Origin
 from supfl_core.views.explorer.service import ExplorerService
-from supfl_core.workflow.explore import Exploration
-from supfl_core.workflow.explore_long import exploration_of
 from supfl_ui.frame.cameras import choose_camera
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import EXPLORER_VIEW

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError
 from supfl_core.base.options import LOAD_OPTIONS
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.storage import fingerprint
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import DOWNLOADS
-from supfl_core.jobs.tasks import TaskRequest, as_worked_on, load_source, source_for_model
 from supfl_core.marking import revision
-from supfl_core.workflow.choices import Choices, files_stamp
-from supfl_core.workflow.models import ModelEntry, models_for
-from supfl_core.workflow.roles import Role, video_roles
+from supfl_core.project.choices import Choices, files_stamp
+from supfl_core.project.jobs.tasks import TaskRequest, as_worked_on, load_source, source_for_model
+from supfl_core.project.models import ModelEntry, models_for
+from supfl_core.project.roles import Role, video_roles
+from supfl_core.system.workspace import Workspace
 from supfl_ui.frame import navigation
 from supfl_ui.frame.extraction import offer_extraction
 from supfl_ui.server import access

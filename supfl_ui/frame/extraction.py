@@ -4,11 +4,11 @@ import streamlit as st
 
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import pending
-from supfl_core.jobs import start_job, targets
-from supfl_core.jobs.tasks import TaskRequest, extraction_job, job_kind
-from supfl_core.workflow.choices import Choices
+from supfl_core.project.choices import Choices
+from supfl_core.project.jobs import start_job, targets
+from supfl_core.project.jobs.tasks import TaskRequest, extraction_job, job_kind
+from supfl_core.system.workspace import Workspace
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.navigation import choose
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from supfl_core.base.workspace import Workspace
-from supfl_core.jobs import Job, Status
-from supfl_core.jobs.job import unseen_jobs
-from supfl_core.jobs.worker import advance
+from supfl_core.project.jobs import Job, Status
+from supfl_core.project.jobs.job import unseen_jobs
+from supfl_core.project.jobs.worker import advance
+from supfl_core.system.workspace import Workspace
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import WATCHED, progress_bar, stop_button, task_jobs

@@ -7,8 +7,8 @@ import streamlit as st
 
 from supfl_core.base.task import Task
 from supfl_core.base.text import timestamp
-from supfl_core.base.workspace import Workspace
-from supfl_core.jobs import Job, Status, start_job, tasks
+from supfl_core.project.jobs import Job, Status, start_job, tasks
+from supfl_core.system.workspace import Workspace
 from supfl_ui.frame.navigation import repeat
 from supfl_ui.frame.text import md, message
 

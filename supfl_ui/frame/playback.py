@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import LimitError
-from supfl_core.base.storage import fingerprint
 from supfl_core.base.video import Video
-from supfl_core.jobs import latest_job, start_job, targets
-from supfl_core.jobs.tasks import file_stamp
+from supfl_core.project.jobs import latest_job, start_job, targets
+from supfl_core.project.jobs.tasks import file_stamp
 from supfl_core.video import ready_playable
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.text import message

@@ -7,8 +7,8 @@ import streamlit as st
 
 from supfl_core.base.errors import AmbiguousError, ColumnsError, SupFLError
 from supfl_core.base.options import COLUMN_ROLES, TIME_UNITS, columns_text, parse_columns
-from supfl_core.jobs.tasks import load_source
-from supfl_core.workflow.choices import KEPT_OPTIONS, Choices
+from supfl_core.project.choices import KEPT_OPTIONS, Choices
+from supfl_core.project.jobs.tasks import load_source
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import source_of
 from supfl_ui.frame.text import message

@@ -8,9 +8,9 @@ import streamlit as st
 from supfl_core.base.summary import Chapter, Summary
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
-from supfl_core.base.workspace import Workspace
 from supfl_core.plots import colour_codes
 from supfl_core.plots.words import card
+from supfl_core.system.workspace import Workspace
 from supfl_core.video import thumbnails
 from supfl_core.views.view import jpeg_uri
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from supfl_core.workflow.models import is_demo
+from supfl_core.project.models import is_demo
 from supfl_ui.frame import shell
 from supfl_ui.home.contents import demo_showcase, next_step, task_contents
 from supfl_ui.home.opener import opener

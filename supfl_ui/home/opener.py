@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import DOWNLOADS
-from supfl_core.jobs import latest_job, start_job, targets
-from supfl_core.workflow.uploads import collections, store_uploads
+from supfl_core.project.jobs import latest_job, start_job, targets
+from supfl_core.project.uploads import collections, store_uploads
+from supfl_core.system.workspace import Workspace
 from supfl_ui.frame import shell
 from supfl_ui.frame.context import forget_tasks
 from supfl_ui.frame.jobs import watch

@@ -7,9 +7,9 @@ import streamlit as st
 
 from supfl_core import marking
 from supfl_core.base.text import counted, safe_name
-from supfl_core.base.work import Related, settle
-from supfl_core.workflow.transfer import Transfer, load_work, pack_work, take_over
-from supfl_core.workflow.uploads import store_upload
+from supfl_core.project.transfer import Transfer, load_work, pack_work, take_over
+from supfl_core.project.uploads import store_upload
+from supfl_core.system.work import Related, settle
 from supfl_ui.frame.context import Context, forget_tasks
 from supfl_ui.frame.navigation import choose
 from supfl_ui.frame.shell import messages

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from supfl_core.base.text import counted
-from supfl_core.jobs.discovery import discover
 from supfl_core.methods.discovery.method import MOST_STEPS, suggest_steps
+from supfl_core.project.jobs.discovery import discover
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import last_task_job, start_task_job, watch
 from supfl_ui.frame.navigation import choose

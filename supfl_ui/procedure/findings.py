@@ -8,7 +8,7 @@ from supfl_core.base.text import counted, timestamp
 from supfl_core.export.handout import KIND_TITLES
 from supfl_core.plots.words import confidence_percent
 from supfl_core.procedure.findings import CONFIDENT, LEAST_RUNS
-from supfl_core.workflow.review import Verdict
+from supfl_core.project.review import Verdict
 from supfl_ui.frame import navigation
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import switch

@@ -10,7 +10,7 @@ from supfl_core.base.text import safe_name
 from supfl_core.export import about
 from supfl_core.export.handout import Handout, duration
 from supfl_core.export.report import INSTRUCTION_FORMATS, REPORT_FORMATS, ReportFormat
-from supfl_core.workflow.review import read_review
+from supfl_core.project.review import read_review
 from supfl_ui.frame.text import md
 from supfl_ui.procedure.shown import Shown
 

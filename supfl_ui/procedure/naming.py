@@ -8,17 +8,17 @@ from html import escape
 import streamlit as st
 
 from supfl_core import plots
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import SupFLError
 from supfl_core.base.notes import listed
-from supfl_core.base.storage import fingerprint
 from supfl_core.base.text import counted, timestamp
 from supfl_core.export.handout import duration
 from supfl_core.marking import MarkStore
 from supfl_core.methods.discovery.method import DiscoveredSteps
+from supfl_core.project.discovery import keep_as_marks
+from supfl_core.project.naming import Change, change_steps
 from supfl_core.video import thumbnails
 from supfl_core.views.view import jpeg_uri
-from supfl_core.workflow.discovery import keep_as_marks
-from supfl_core.workflow.naming import Change, change_steps
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.steps import discovered, step_names

@@ -6,9 +6,9 @@ from html import escape
 import streamlit as st
 
 from supfl_core.base.colours import step_colours
-from supfl_core.workflow.report import Report, report
-from supfl_core.workflow.review import Review
-from supfl_core.workflow.summaries import VideoResult
+from supfl_core.project.report import Report, report
+from supfl_core.project.review import Review
+from supfl_core.project.summaries import VideoResult
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.steps import step_names
 from supfl_ui.summaries.results import Request, all_results

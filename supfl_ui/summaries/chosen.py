@@ -6,7 +6,7 @@ from supfl_core import plots
 from supfl_core.base.summary import UNFAMILIAR
 from supfl_core.procedure.grid import StepGrid
 from supfl_core.procedure.priorities import Concern
-from supfl_core.workflow.summaries import VideoResult, named_after_steps, renamed
+from supfl_core.project.summaries import VideoResult, named_after_steps, renamed
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import page_button
 from supfl_ui.frame.steps import step_names

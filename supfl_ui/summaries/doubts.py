@@ -4,7 +4,7 @@ import streamlit as st
 
 from supfl_core.base.text import counted, timestamp
 from supfl_core.plots.words import confidence_words
-from supfl_core.workflow.summaries import VideoResult, least_sure
+from supfl_core.project.summaries import VideoResult, least_sure
 from supfl_ui.frame import navigation
 from supfl_ui.frame.text import md
 from supfl_ui.summaries.results import Request

@@ -9,8 +9,8 @@ import streamlit as st
 from supfl_core.base.text import counted
 from supfl_core.export import FORMATS, about, cautions, export_archive
 from supfl_core.export.lerobot import data_set_of
-from supfl_core.jobs import targets
-from supfl_core.workflow.summaries import VideoResult, export_items
+from supfl_core.project.jobs import targets
+from supfl_core.project.summaries import VideoResult, export_items
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import last_task_job, start_task_job, watch
 from supfl_ui.frame.text import md

@@ -12,7 +12,7 @@ from supfl_core.base.text import counted
 from supfl_core.base.video import Video
 from supfl_core.procedure.grid import StepGrid, group_steps
 from supfl_core.procedure.priorities import Concern, review_order
-from supfl_core.workflow.summaries import VideoResult, named_after_steps, result_for
+from supfl_core.project.summaries import VideoResult, named_after_steps, result_for
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.text import md, message
 

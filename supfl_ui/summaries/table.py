@@ -11,9 +11,9 @@ from supfl_core.base.text import counted
 from supfl_core.plots.words import confidence_percent
 from supfl_core.procedure.priorities import Concern
 from supfl_core.procedure.scoring import score_steps
+from supfl_core.project.summaries import VideoResult
 from supfl_core.scores.segmentation import NAMING_NOTES, STEP_SCORE_TITLES, StepScores
 from supfl_core.scores.tally import SCORE_TITLES, mean_scores
-from supfl_core.workflow.summaries import VideoResult
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import choose
 from supfl_ui.frame.steps import step_names

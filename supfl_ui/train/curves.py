@@ -7,7 +7,7 @@ import streamlit as st
 
 from supfl_core import plots
 from supfl_core.base.progress import Epoch
-from supfl_core.jobs import Job, Status
+from supfl_core.project.jobs import Job, Status
 from supfl_core.views.live_chart import live_chart
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch

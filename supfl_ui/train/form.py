@@ -6,10 +6,10 @@ from typing import Any, get_args, get_type_hints
 import streamlit as st
 
 from supfl_core.base.text import counted
-from supfl_core.jobs import targets
 from supfl_core.learning.settings import PRESETS
 from supfl_core.methods.registry import DEFAULT_METHOD, METHODS, make_method, method_class
-from supfl_core.workflow.training_plan import training_plan
+from supfl_core.project.jobs import targets
+from supfl_core.project.training_plan import training_plan
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import start_task_job
 

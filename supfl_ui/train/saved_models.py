@@ -10,7 +10,7 @@ import streamlit as st
 from supfl_core.base.errors import AmbiguousError
 from supfl_core.base.text import brief
 from supfl_core.datasets.backbone import Backbones
-from supfl_core.workflow.models import (
+from supfl_core.project.models import (
     ModelEntry,
     add_model,
     cautions,
@@ -19,7 +19,7 @@ from supfl_core.workflow.models import (
     open_model,
     rename_model,
 )
-from supfl_core.workflow.uploads import check_quota, store_upload
+from supfl_core.project.uploads import check_quota, store_upload
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import choose
 from supfl_ui.frame.shell import messages

@@ -8,12 +8,12 @@ import pytest
 from typer.testing import CliRunner
 
 import supfl_core as sf
-from supfl_core.base.bundled import DEMO_FOLDER
 from supfl_core.cli.loading import TaskOptions
 from supfl_core.cli.main import app as cli
-from supfl_core.workflow.choices import Choices
-from supfl_core.workflow.models import add_model
-from supfl_core.workflow.uploads import collections, store_uploads
+from supfl_core.project.choices import Choices
+from supfl_core.project.models import add_model
+from supfl_core.project.uploads import collections, store_uploads
+from supfl_core.system.bundled import DEMO_FOLDER
 from tests.app.test_pages import button, private, run, visit, words  # noqa: F401
 from tests.datasets.folders import frames, steps_of, task_folder
 from tests.marking.folders import mark, marked, recordings

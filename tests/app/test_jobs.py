@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import supfl_core as sf
-from supfl_core.base.bundled import DEMO_FOLDER
-from supfl_core.base.storage import write_document
 from supfl_core.compare.dpp_sweep import sweep_stamp
-from supfl_core.jobs.tasks import job_kind, task_kind
 from supfl_core.marking import Add, Finish
+from supfl_core.project.jobs.tasks import job_kind, task_kind
+from supfl_core.system.bundled import DEMO_FOLDER
+from supfl_core.system.storage import write_document
 from tests.app.test_pages import private, run, visit, words  # noqa: F401
 from tests.marking.folders import recordings
 

@@ -8,10 +8,10 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import supfl_core as sf
-from supfl_core.base.bundled import APP_FOLDER, DEMO_FOLDER
-from supfl_core.jobs import latest_job, start_job, targets
-from supfl_core.jobs.tasks import job_kind, task_kind
-from supfl_core.workflow.uploads import store_uploads
+from supfl_core.project.jobs import latest_job, start_job, targets
+from supfl_core.project.jobs.tasks import job_kind, task_kind
+from supfl_core.project.uploads import store_uploads
+from supfl_core.system.bundled import APP_FOLDER, DEMO_FOLDER
 from supfl_ui.frame.context import forget_tasks
 from supfl_ui.frame.navigation import PAGES, WORKFLOW
 from tests.datasets.folders import task_folder

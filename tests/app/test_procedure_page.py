@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.workflow.models import add_model
-from supfl_core.workflow.review import Review
+from supfl_core.project.models import add_model
+from supfl_core.project.review import Review
 from tests.app.test_pages import button, private, run, visit, words  # noqa: F401
 
 SECTIONS = ("times", "order", "step", "runs", "map", "findings", "cycles", "download")

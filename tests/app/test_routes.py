@@ -9,13 +9,13 @@ from starlette.applications import Starlette
 from starlette.testclient import TestClient
 
 import supfl_core as sf
+from supfl_core.project.explore import Exploration
+from supfl_core.project.models import models_for
 from supfl_core.teaching.tour import TOUR
 from supfl_core.views.editor.marks import MarkService
 from supfl_core.views.editor.suggestions import SuggestionService
 from supfl_core.views.explorer.service import ExplorerService
 from supfl_core.views.playground.service import PlaygroundService
-from supfl_core.workflow.explore import Exploration
-from supfl_core.workflow.models import models_for
 from supfl_ui.server.access import checked_path, without_paths
 from supfl_ui.server.routes import MAX_CALL_BYTES, ROUTES, serve
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import supfl_core as sf
 from supfl_core.methods.protocol import capabilities
-from supfl_core.workflow.choices import Choices
-from supfl_core.workflow.models import add_model
+from supfl_core.project.choices import Choices
+from supfl_core.project.models import add_model
 from tests.app.test_pages import button, private, run, visit, words  # noqa: F401
 from tests.datasets.robots import write_data_set
 

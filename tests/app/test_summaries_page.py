@@ -3,8 +3,8 @@ from urllib.parse import parse_qsl
 import numpy as np
 
 import supfl_core as sf
-from supfl_core.base.bundled import DEMO_MODEL
-from supfl_core.workflow.models import add_model
+from supfl_core.project.models import add_model
+from supfl_core.system.bundled import DEMO_MODEL
 from tests.app.test_pages import private, run, unlabelled, visit, words  # noqa: F401
 
 

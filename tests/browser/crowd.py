@@ -4,7 +4,7 @@ import time
 from contextlib import contextmanager
 
 import supfl_core as sf
-from supfl_core.jobs import start_job, targets
+from supfl_core.project.jobs import start_job, targets
 from tests.browser.driver import new_page
 from tests.browser.explorer import Explorer
 

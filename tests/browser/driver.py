@@ -10,7 +10,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from supfl_core.jobs import Job
+from supfl_core.project.jobs import Job
 
 ROOT = Path(__file__).resolve().parents[2]
 QUIET = [

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
-from supfl_core.base.bundled import DEMO_FOLDER
+from supfl_core.system.bundled import DEMO_FOLDER
 
 
 def unlabelled_folder(parent, n_videos):

@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 import supfl_core as sf
-from supfl_core.base.bundled import DEMO_MODEL
+from supfl_core.system.bundled import DEMO_MODEL
 from tests.browser.driver import settle
 from tests.browser.explorer import Explorer
 

@@ -1,5 +1,5 @@
 import supfl_core as sf
-from supfl_core.base.bundled import DEMO_MODEL
+from supfl_core.system.bundled import DEMO_MODEL
 from tests.browser.crowd import all_move, crowd, training
 
 

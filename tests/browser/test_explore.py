@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import supfl_core as sf
-from supfl_core.base.bundled import DEMO_FOLDER
+from supfl_core.system.bundled import DEMO_FOLDER
 from tests.browser.driver import running_app, settle
 from tests.browser.explorer import Explorer
 

@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 import supfl_core as sf
-from supfl_core.jobs import start_job, targets
-from supfl_core.jobs.tasks import task_kind
+from supfl_core.project.jobs import start_job, targets
+from supfl_core.project.jobs.tasks import task_kind
 from tests.browser.driver import running_app, settle
 
 # With frequent ticks on a slow line, some are sure to be on their way while the page changes.

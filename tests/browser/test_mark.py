@@ -5,9 +5,9 @@ import pytest
 from playwright.sync_api import expect
 
 from supfl_core.base.annotations import Mark
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import load_task, prepare
 from supfl_core.marking import Add, Finish, MarkStore, with_marks
+from supfl_core.system.workspace import Workspace
 from tests.browser.driver import pick, settle
 from tests.browser.editor import Editor, unlabelled_folder
 from tests.browser.slow_line import SlowLine

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from supfl_core.base.bundled import DEMO_FOLDER, DEMO_MODEL
+from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
 from tests.browser.driver import new_page, running_app, settle
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from playwright.sync_api import expect
 
 import supfl_core as sf
-from supfl_core.base.bundled import DEMO_FOLDER, DEMO_MODEL
-from supfl_core.workflow.models import add_model
+from supfl_core.project.models import add_model
+from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
 from tests.browser.driver import pick, settle
 from tests.browser.editor import Editor
 from tests.marking.folders import marked, record, recordings

@@ -9,7 +9,7 @@ import av
 from playwright.sync_api import expect
 
 import supfl_core as sf
-from supfl_core.base.bundled import DEMO_FOLDER, DEMO_MODEL
+from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
 from tests.browser.driver import pick, running_app
 
 

@@ -8,10 +8,10 @@ import pytest
 from typer.testing import CliRunner
 
 import supfl_core as sf
-from supfl_core.base.bundled import DEMO_FOLDER
 from supfl_core.cli.main import app
 from supfl_core.datasets import pending
-from tests.processes.cluster import running_cluster
+from supfl_core.system.bundled import DEMO_FOLDER
+from tests.system.cluster import running_cluster
 from tests.toy import toy_task
 
 

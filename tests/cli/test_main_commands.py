@@ -8,8 +8,8 @@ import pytest
 from typer.testing import CliRunner
 
 import supfl_core as sf
-from supfl_core.base.bundled import DEMO_FOLDER, DEMO_MODEL
 from supfl_core.cli.main import app
+from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
 from tests.datasets.folders import frames, write
 
 

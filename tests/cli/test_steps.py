@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.base.bundled import DEMO_MODEL
+from supfl_core.system.bundled import DEMO_MODEL
 from tests.cli.test_main_commands import supfl
 from tests.datasets.folders import write
 

@@ -16,8 +16,8 @@ import openpyxl
 import scipy.io
 
 from supfl_core.base.errors import SupFLError
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import load_task
+from supfl_core.system.workspace import Workspace
 from tests.datasets import hostile, samples
 from tests.datasets.folders import frames, task_folder, write
 

@@ -12,8 +12,8 @@ import pytest
 from supfl_core.base import limits
 from supfl_core.base.errors import FormatError, InputError, LimitError
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import load_task, read_embeddings
+from supfl_core.system.workspace import Workspace
 from tests.datasets import hostile
 from tests.datasets.folders import frames, load, task_folder, write
 

@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import supfl_core as sf
-from supfl_core.base.bundled import DEMO_MODEL
+from supfl_core.system.bundled import DEMO_MODEL
 from supfl_core.video import thumbnails
 from tests.procedure.scripted import Reader, scripted
 

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.base.bundled import DEMO_FOLDER
-from supfl_core.base.work import RECORD
 from supfl_core.marking import Add, Finish, MarkStore, lost_marks, reattach
-from supfl_core.workflow.models import add_model, newest_saved
+from supfl_core.project.models import add_model, newest_saved
+from supfl_core.system.bundled import DEMO_FOLDER
+from supfl_core.system.work import RECORD
 from tests.marking.folders import mark, marked, record, recordings, work_notes
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

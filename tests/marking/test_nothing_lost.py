@@ -50,7 +50,7 @@ store.apply("a", Add({"torn": Mark(3.0)}))
 def test_a_full_disk(store, monkeypatch):
     store.apply("a", Add({"x": Mark(1.0)}))
     before = store.path("a").read_bytes()
-    monkeypatch.setattr("supfl_core.base.storage.draft_name", lambda _: ".draft-next.json")
+    monkeypatch.setattr("supfl_core.system.storage.draft_name", lambda _: ".draft-next.json")
     (store.folder / ".draft-next.json").symlink_to("/dev/full")
     with pytest.raises(StorageError, match="No space left"):
         store.apply("a", Add({"y": Mark(2.0)}), receipt="r")

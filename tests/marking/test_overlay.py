@@ -4,7 +4,6 @@ import pytest
 import supfl_core as sf
 from supfl_core.base.annotations import Mark
 from supfl_core.base.task import Task
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import load_task
 from supfl_core.marking import (
     Add,
@@ -20,6 +19,7 @@ from supfl_core.marking import (
     with_marks,
 )
 from supfl_core.scores.marks import score_marks
+from supfl_core.system.workspace import Workspace
 from tests.datasets.folders import load, noted, task_folder
 from tests.marking.clips import correct, frames, three_chapters
 

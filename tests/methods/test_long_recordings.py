@@ -8,8 +8,8 @@ import pytest
 
 import supfl_core as sf
 from supfl_core.base.annotations import Mark
-from supfl_core.base.bundled import DEMO_MODEL
 from supfl_core.base.limits import MAX_RECORDING_SEGMENTS, MAX_SEGMENTS
+from supfl_core.system.bundled import DEMO_MODEL
 
 RELEASED = Path(__file__).parents[1] / "fixtures/v1/models"
 EDGES = [0, 9000, 9010, 15_000, MAX_SEGMENTS + 1]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.jobs import Job
+from supfl_core.project.jobs import Job
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "v1"
 ANSWERS = json.loads((FIXTURES / "models" / "answers.json").read_text())

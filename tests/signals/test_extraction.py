@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from supfl_core.base.errors import FormatError, InputError
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets import load_task, pending, prepare
+from supfl_core.system.workspace import Workspace
 from tests.datasets.folders import noted, write
 from tests.video.clips import write_clip
 
@@ -64,7 +64,7 @@ def test_where_the_work_runs(folder, monkeypatch, placement, expected):
         asked.append((workers, scheduler))
         return ThreadPoolExecutor(1)
 
-    monkeypatch.setattr("supfl_core.processes.executors.executor", executor)
+    monkeypatch.setattr("supfl_core.system.executors.executor", executor)
     task = prepare(load_task(folder), **placement)
     assert pending(task) == []
     prepare(task, **placement)  # With nothing due, no worker starts.

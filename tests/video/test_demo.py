@@ -4,11 +4,11 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from supfl_core.base.bundled import DEMO_FOLDER
 from supfl_core.datasets import load_task
 from supfl_core.datasets.demo import build, build_demo
 from supfl_core.datasets.demo.scene import draw
 from supfl_core.datasets.demo.script import write_script
+from supfl_core.system.bundled import DEMO_FOLDER
 from supfl_core.video import probe, ready_playable, segment_features
 from supfl_core.video.decode import pictures_at
 

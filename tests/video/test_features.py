@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from supfl_core.base.errors import InputError, LimitError
 from supfl_core.base.limits import MAX_SEGMENTS
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.workspace import Workspace
+from supfl_core.system.workspace import Workspace
 from supfl_core.video import (
     BACKBONES,
     cache,

@@ -11,10 +11,10 @@ import transformers as tf
 from PIL import Image
 
 import supfl_core as sf
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import NetworkError
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.storage import fingerprint
-from supfl_core.jobs.tasks import load_source, source_for_model
+from supfl_core.project.jobs.tasks import load_source, source_for_model
 from supfl_core.video import cache, is_cached, probe, segment_features
 from supfl_core.video.backbones import dinov2
 from supfl_core.video.decode import pictures_at

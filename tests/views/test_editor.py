@@ -14,7 +14,7 @@ def test_edits_behind_a_failed_write_wait_and_keep_their_order(monkeypatch):
     undo = {"receipt": "undo", "video": "a", "layer": "marks", "action": "undo"}
     edits = [add("x", "a", 1), add("y", "a", 2), undo, add("z", "b", 3), add("late", "b", 99)]
     store.folder.mkdir(parents=True)
-    monkeypatch.setattr("supfl_core.base.storage.draft_name", lambda _: ".draft-next.json")
+    monkeypatch.setattr("supfl_core.system.storage.draft_name", lambda _: ".draft-next.json")
     (store.folder / ".draft-next.json").symlink_to("/dev/full")  # Only the first write fails.
     service = MarkService(store)
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.base.bundled import DEMO_MODEL
 from supfl_core.base.summary import UNFAMILIAR
+from supfl_core.project.explore import Constraints, Exploration
+from supfl_core.system.bundled import DEMO_MODEL
 from supfl_core.views.explorer.service import ExplorerService
-from supfl_core.workflow.explore import Constraints, Exploration
 
 
 @pytest.fixture(scope="module")

@@ -14,9 +14,9 @@ from urllib.parse import unquote, urlencode, urlsplit
 
 import typer
 
-from supfl_core.base.bundled import APP_FOLDER
 from supfl_core.base.errors import InputError
 from supfl_core.cli.console import say
+from supfl_core.system.bundled import APP_FOLDER
 
 _USUAL_PORTS = range(8501, 8601)
 

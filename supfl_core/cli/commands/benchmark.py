@@ -133,9 +133,9 @@ def _show(results: "Results", as_json: bool) -> None:
 def _write(results: "Results", file: Path, force: bool) -> Path:
     if file.suffix.lower() != ".html":
         return results.export(file, force=force)
-    from supfl_core.base.storage import write_atomically
     from supfl_core.compare.results import check_result_file
     from supfl_core.plots.compare import study_figure
+    from supfl_core.system.storage import write_atomically
 
     check_result_file(file.expanduser(), force)
     return write_atomically(file.expanduser(), study_figure(results).to_html())

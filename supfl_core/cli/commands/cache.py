@@ -14,8 +14,8 @@ def command(
     """Show the size of the cache, or clear it. Marks, models and downloads are no part of it."""
     from rich.filesize import decimal
 
-    from supfl_core.base.cache import cache_limit
-    from supfl_core.base.workspace import Workspace
+    from supfl_core.system.cache import cache_limit
+    from supfl_core.system.workspace import Workspace
 
     cache, limit = Workspace.default().cache, cache_limit()
     if clear:

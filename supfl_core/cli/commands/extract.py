@@ -19,7 +19,7 @@ def command(
     """Extract and cache the features of a task's videos, so that later commands start at once."""
     from supfl_core.cli.work import prepare_with_bar
     from supfl_core.datasets import pending
-    from supfl_core.processes.executors import check_placement
+    from supfl_core.system.executors import check_placement
 
     check_placement(workers, scheduler)
     opened = options.open(path)

@@ -10,7 +10,7 @@ from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table,
 from supfl_core.cli.loading import TaskArgument, TaskOptions, say_note, with_task_options
 
 if TYPE_CHECKING:
-    from supfl_core.workflow.report import Report
+    from supfl_core.project.report import Report
 
 
 @with_task_options
@@ -38,15 +38,15 @@ def command(
     the app count as certain. Its notes, and the findings confirmed or dismissed there, hold too.
     """
     from supfl_core.base.errors import InputError
-    from supfl_core.base.outputs import files_of
-    from supfl_core.base.workspace import Workspace
     from supfl_core.cli.work import prepare_with_bar
     from supfl_core.export import about
     from supfl_core.export.report import report_format
     from supfl_core.marking import corrected
-    from supfl_core.workflow.models import bundled_model, newest_saved, open_model
-    from supfl_core.workflow.report import report
-    from supfl_core.workflow.review import Review
+    from supfl_core.project.models import bundled_model, newest_saved, open_model
+    from supfl_core.project.report import report
+    from supfl_core.project.review import Review
+    from supfl_core.system.outputs import files_of
+    from supfl_core.system.workspace import Workspace
 
     if instruction and not out:
         raise InputError("--instruction needs --out, with a file that ends in .html or .md.")

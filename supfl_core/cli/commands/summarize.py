@@ -12,7 +12,7 @@ from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table,
 from supfl_core.cli.loading import TaskArgument, TaskOptions, say_note, with_task_options
 
 if TYPE_CHECKING:
-    from supfl_core.workflow.summaries import VideoResult
+    from supfl_core.project.summaries import VideoResult
 
 
 @with_task_options
@@ -47,12 +47,12 @@ def command(
 ) -> None:
     """Find the key-steps and chapters of a task's videos, or of one video."""
     from supfl_core import export
-    from supfl_core.base.workspace import Workspace
     from supfl_core.cli.work import fit, prepare_with_bar
     from supfl_core.methods.registry import make_method
-    from supfl_core.workflow.models import bundled_model, newest_saved, open_model
-    from supfl_core.workflow.summaries import export_items, result_for
-    from supfl_core.workflow.training_plan import training_plan
+    from supfl_core.project.models import bundled_model, newest_saved, open_model
+    from supfl_core.project.summaries import export_items, result_for
+    from supfl_core.project.training_plan import training_plan
+    from supfl_core.system.workspace import Workspace
 
     if model and method:
         raise InputError("Give --model or --method, not both.")

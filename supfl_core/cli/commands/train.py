@@ -39,15 +39,15 @@ def command(
     It trains on the task's train split, or if it has none, on every annotated video. supfl-time
     also learns from the unmarked videos, but never from those of the test split.
     """
-    from supfl_core.base.outputs import check_outputs
     from supfl_core.cli.work import fit, parse_settings, prepare_with_bar
     from supfl_core.methods.model_file import is_model
     from supfl_core.methods.protocol import scores_on
     from supfl_core.methods.registry import DEFAULT_METHOD, make_method
     from supfl_core.procedure.scoring import score_method
+    from supfl_core.project.training_plan import training_plan
     from supfl_core.scores.segmentation import NAMING_NOTES, STEP_SCORE_TITLES
     from supfl_core.scores.tally import SCORE_TITLES, benchmark_k
-    from supfl_core.workflow.training_plan import training_plan
+    from supfl_core.system.outputs import check_outputs
 
     if out.is_dir():
         raise InputError(f"--out names the folder {out}. Name a file, as in {out / 'model.supfl'}.")

@@ -9,14 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.content import Content, array_key, file_key
+from supfl_core.base.content import Content, array_key, file_key, fingerprint
 from supfl_core.base.errors import AmbiguousError, InputError, SupFLError
 from supfl_core.base.limits import check_recording_length
 from supfl_core.base.notes import Notes
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.storage import fingerprint, write_atomically
 from supfl_core.base.video import FeatureSource, Video
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.align.frames import Fit, fit_lengths, fit_window
 from supfl_core.datasets.align.steps import Labeller, in_seconds, place
 from supfl_core.datasets.align.units import check_assumed_rate
@@ -25,6 +23,8 @@ from supfl_core.datasets.folder.layout import Recording
 from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.formats.source import Annotation, OwnSegments
 from supfl_core.signals.features import ExtractedFeatures, StoredFeatures
+from supfl_core.system.storage import write_atomically
+from supfl_core.system.workspace import Workspace
 from supfl_core.video import frame_count, probe
 
 _OVERLAP = 1e-6

@@ -7,11 +7,11 @@ import numpy as np
 
 from supfl_core.base.progress import Progress
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.storage import atomic_path, write_atomically
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.demo.canvas import HEIGHT, WIDTH
 from supfl_core.datasets.demo.scene import draw
 from supfl_core.datasets.demo.script import Script, write_script
+from supfl_core.system.storage import atomic_path, write_atomically
+from supfl_core.system.workspace import Workspace
 from supfl_core.video import feature_table
 from supfl_core.video.encode import PictureTrack, writing_mp4
 

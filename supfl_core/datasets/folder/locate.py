@@ -4,10 +4,8 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from supfl_core.base.bundled import DEMO_FOLDER
 from supfl_core.base.errors import InputError
 from supfl_core.base.notes import Notes, listed
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.archives import unpack
 from supfl_core.datasets.arrays import ARRAY_SUFFIXES
 from supfl_core.datasets.folder.files import Files, is_clutter
@@ -25,6 +23,8 @@ from supfl_core.datasets.published import DOWNLOADS
 from supfl_core.datasets.published.fetching import is_fetched
 from supfl_core.datasets.signals.files import task_of_signal_file, with_signals
 from supfl_core.datasets.signals.lerobot import lerobot_recordings
+from supfl_core.system.bundled import DEMO_FOLDER
+from supfl_core.system.workspace import Workspace
 from supfl_core.video import VIDEO_SUFFIXES
 
 

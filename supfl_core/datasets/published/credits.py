@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from supfl_core.base.task import Task
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.published import DOWNLOADS, ROBOT_STEPS
+from supfl_core.system.workspace import Workspace
 
 
 def with_known_credit(task: Task, folder: Path, workspace: Workspace) -> str:

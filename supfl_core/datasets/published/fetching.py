@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 
 from supfl_core.base.errors import InputError, NetworkError, StorageError
 from supfl_core.base.progress import Progress
-from supfl_core.base.progress_bar import progress_bar
-from supfl_core.base.storage import write_atomically
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.published import DOWNLOADS, Download, RemoteFile
+from supfl_core.system.progress_bar import progress_bar
+from supfl_core.system.storage import write_atomically
+from supfl_core.system.workspace import Workspace
 
 _TIMEOUT_SECONDS = 30
 _CHUNK_BYTES = 2**16

@@ -15,7 +15,6 @@ from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.signals import Signal, note_gaps, on_segments
 from supfl_core.base.video import FeatureSource, Video
-from supfl_core.base.workspace import Workspace
 from supfl_core.datasets.align import frames
 from supfl_core.datasets.align.steps import Labeller, in_seconds
 from supfl_core.datasets.align.units import check_assumed_rate, settle_units
@@ -25,6 +24,7 @@ from supfl_core.datasets.folder.task_file import SignalSettings, TaskFile
 from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.signals.opening import TaskSignals
 from supfl_core.signals.features import CameraFeatures
+from supfl_core.system.workspace import Workspace
 
 Signals: TypeAlias = dict[str, Signal]
 

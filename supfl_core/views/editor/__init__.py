@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from statistics import median_high
 
+from supfl_core.base.content import fingerprint
 from supfl_core.base.marked_parts import unmarked_tails
-from supfl_core.base.storage import fingerprint
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.datasets import pending

@@ -5,8 +5,8 @@ from typing import Any, get_args
 
 from supfl_core import marking
 from supfl_core.base.annotations import Mark
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, InputError, StorageError
-from supfl_core.base.storage import fingerprint
 from supfl_core.views.view import Service
 
 _ENVELOPE = ("video", "layer", "receipt")

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 from supfl_core.base.summary import UNFAMILIAR, Summary, own_name
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
-from supfl_core.base.workspace import Workspace
 from supfl_core.marking import step_pins
 from supfl_core.plots.maps import embedding_map
+from supfl_core.project.models import ModelEntry
+from supfl_core.system.workspace import Workspace
 from supfl_core.video import thumbnails
 from supfl_core.views.common.curves import curves
 from supfl_core.views.view import Service, jpeg_uri
-from supfl_core.workflow.models import ModelEntry
 
 if TYPE_CHECKING:
     from supfl_core.methods.protocol import Method

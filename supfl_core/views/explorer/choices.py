@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from supfl_core.base.errors import InputError
-from supfl_core.workflow.explore import Constraints, Exploration, Lead
+from supfl_core.project.explore import Constraints, Exploration, Lead
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from supfl_core.base.colours import step_names
+from supfl_core.project.explore import Exploration
+from supfl_core.project.models import ModelEntry
 from supfl_core.views.explorer.choices import Choices
-from supfl_core.workflow.explore import Exploration
-from supfl_core.workflow.models import ModelEntry
 
 
 @dataclass(frozen=True)

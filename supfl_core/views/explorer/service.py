@@ -10,21 +10,21 @@ from supfl_core import plots
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import UNFAMILIAR
-from supfl_core.base.workspace import Workspace
 from supfl_core.plots.maps import ColourBy
 from supfl_core.plots.projection import suits_umap
 from supfl_core.plots.style import plain
 from supfl_core.plots.umap_worker import UmapWorker
+from supfl_core.project.explore import Answer, Constraints, Exploration
+from supfl_core.project.explore_long import LongExploration, Stretch
 from supfl_core.scores.tally import SCORE_TITLES
 from supfl_core.selection import LamPath
+from supfl_core.system.workspace import Workspace
 from supfl_core.video import thumbnails
 from supfl_core.views.common.curves import curve_choices, curves
 from supfl_core.views.explorer import frames, wording
 from supfl_core.views.explorer.choices import Choices
 from supfl_core.views.explorer.code import Origin, as_python
 from supfl_core.views.view import Service, View, jpeg_uri
-from supfl_core.workflow.explore import Answer, Constraints, Exploration
-from supfl_core.workflow.explore_long import LongExploration, Stretch
 
 Reply = dict[str, Any]
 _MOST_THUMBNAILS = 60

@@ -1,11 +1,11 @@
 """What the explorer says about an answer."""
 
 from supfl_core.base.text import counted, timestamp
+from supfl_core.project.explore import Answer, Constraints, Exploration
+from supfl_core.project.explore_long import MOST_IN_STRETCH, Stretch
 from supfl_core.selection import Selection
 from supfl_core.theory import Conditions
 from supfl_core.views.explorer.choices import Choices
-from supfl_core.workflow.explore import Answer, Constraints, Exploration
-from supfl_core.workflow.explore_long import MOST_IN_STRETCH, Stretch
 
 LONG_RECORDING = (
     f"This recording is long, so ADMM and the maps show up to {MOST_IN_STRETCH:,} segments, from "

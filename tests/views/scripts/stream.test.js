@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { wanted } from "../../../supfl_core/notebook/stream.js";
+import { wanted } from "../../../supfl_core/views/notebook/stream.js";
 
 const HOUR = { duration: 3600, count: 900 };
 

@@ -1,0 +1,129 @@
+"""The functions that the app runs as jobs. Each takes a `JobContext` and JSON arguments."""
+
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from supfl_core import datasets
+from supfl_core.base.progress import Epoch
+from supfl_core.compare.dpp_sweep import omega_sweep, sweep_stamp, sweep_videos
+from supfl_core.compare.experiment import Experiment
+from supfl_core.dpp.synthetic import synthetic_study
+from supfl_core.export import about, export_archive
+from supfl_core.marking import MarkStore
+from supfl_core.methods.registry import make_method
+from supfl_core.project.jobs.tasks import TaskRequest, file_stamp, load_source, open_task
+from supfl_core.project.jobs.worker import JobContext
+from supfl_core.project.models import add_model, models_for
+from supfl_core.project.summaries import export_items, result_for
+from supfl_core.project.training_plan import epoch_progress, training_plan, unmarked_for
+from supfl_core.video import playable
+
+
+def extract(context: JobContext, source: TaskRequest) -> dict[str, Any]:
+    context.update(0, 0, "Loading the backbone, which on first use may take a download")
+    task = load_source(source, context.workspace)
+    store = MarkStore(task, context.workspace)
+
+    def marked() -> list[str]:
+        return [video.name for video in store.in_use()]
+
+    prepared = datasets.prepare(task, workers=None, progress=context.progress, first=marked)
+    kept = {video.name for video in prepared.videos}
+    skipped = {video.name: file_stamp(video) for video in task.videos if video.name not in kept}
+    return {"skipped": skipped, "notes": prepared.notes[len(task.notes) :]}
+
+
+def make_proxy(context: JobContext, path: str) -> None:
+    playable(Path(path), context.workspace, context.progress, copy=True)
+
+
+def fetch(context: JobContext, name: str) -> str:
+    return str(datasets.fetch(name, workspace=context.workspace, progress=context.progress))
+
+
+def export(
+    context: JobContext,
+    source: TaskRequest,
+    model: str,
+    videos: list[str],
+    k: int | None,
+    format: str,
+    min_length: float = 0,
+) -> str:
+    workspace = context.workspace
+    task = open_task(source, workspace)
+    method = models_for(task, workspace)[model].load()
+    results = [
+        result_for(task, task.video(name), method, k=k, min_length=min_length, workspace=workspace)
+        for name in videos
+    ]
+    items = export_items(results, method, embeddings=False)
+    made = export_archive(items, context.folder, format, progress=context.progress, **about(task))
+    return str(made)
+
+
+def train(
+    context: JobContext,
+    source: TaskRequest,
+    method: str,
+    seed: int,
+    settings: dict[str, Any],
+    plan: dict[str, Any],
+) -> str:
+    """Fit and save a model, and return its id. If stopped, it saves what it has learned, if any."""
+    context.progress(0, 0, "Reading the videos")
+    task = open_task(source, context.workspace)
+    videos = training_plan(task, **plan)
+    model = make_method(method, seed, **settings)
+    unmarked = unmarked_for(
+        model, task, videos, partial(datasets.prepare, workers=None, progress=context.progress)
+    )
+
+    stopped = False
+
+    def on_epoch(epoch: Epoch) -> bool:
+        nonlocal stopped
+        history = [asdict(point) for point in model.history]
+        context.update(*epoch_progress(epoch), history=history)
+        stopped = context.stopping()
+        if stopped and not any(point.number for point in model.history):
+            context.abandon()
+        return stopped
+
+    model.fit(videos.train, videos.validation, on_epoch=on_epoch, unmarked=unmarked)
+    return add_model(model, task, context.workspace, stopped=stopped).name
+
+
+def compare(
+    context: JobContext,
+    source: TaskRequest,
+    others: list[TaskRequest],
+    typed: list[str],
+    study: str,
+    methods: list[str],
+    design: dict[str, Any],
+) -> None:
+    """Publish where the run is stored before it starts, so that the page can follow its cells.
+
+    `others` are further tasks. `typed` names them as the user did, and is kept for the form.
+    """
+    context.update(0, 0, "Reading the task")
+    tasks = [open_task(one, context.workspace) for one in (source, *others)]
+    experiment = Experiment(tasks, **design, workspace=context.workspace, progress=context.progress)
+    planned = experiment.plan(study, methods)
+    context.update(0, 0, "Planned", run=str(planned.path))
+    experiment.run(planned)
+
+
+def dpp_sweep(context: JobContext, source: TaskRequest) -> list[dict[str, Any]]:
+    """Also publish how many videos the curve rests on, and a `sweep_stamp` of them."""
+    task = open_task(source, context.workspace)
+    learned, scored = sweep_videos(task)
+    context.update(0, 0, "Planned", learned=len(learned), scored=len(scored), of=sweep_stamp(task))
+    return [asdict(point) for point in omega_sweep(task, progress=context.progress)]
+
+
+def dpp_study(context: JobContext, seeds: int) -> list[dict[str, Any]]:
+    return [asdict(trial) for trial in synthetic_study(seeds, context.progress)]

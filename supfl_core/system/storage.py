@@ -1,0 +1,150 @@
+"""Writing files so that a crash or a full disk leaves the old content whole."""
+
+import hashlib
+import json
+import os
+import platform
+import re
+import secrets
+import shutil
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from supfl_core.base.errors import FormatError, StorageError
+
+# A draft's name says which computer and process write it. Older names do not.
+_DRAFT = re.compile(r"\.draft-(?:(?P<host>[0-9a-f]{8})-(?P<pid>\d{1,9})-)?[0-9a-f]{12}(\.[^.]*)?")
+_HOST = hashlib.sha256(platform.node().encode(errors="replace")).hexdigest()[:8]
+_STALE_SECONDS = 3600
+_WINDOWS = os.name == "nt"
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)  # In seconds.
+
+T = TypeVar("T")
+
+
+def draft_name(suffix: str = "") -> str:
+    """A hidden name for a file or folder that is being written, as `clear_stale_drafts` knows."""
+    return f".draft-{_HOST}-{os.getpid()}-{secrets.token_hex(6)}{suffix}"
+
+
+def clear_stale_drafts(folder: Path) -> None:
+    """Delete the drafts whose writer has ended, or else is unknown and an hour idle."""
+    import psutil
+
+    for path in folder.glob(".draft-*"):
+        if not (name := _DRAFT.fullmatch(path.name)):
+            continue
+        with suppress(OSError):
+            if name["host"] == _HOST:
+                stale = not psutil.pid_exists(int(name["pid"]))
+            else:
+                stale = time.time() - path.lstat().st_mtime > _STALE_SECONDS
+            if stale:
+                remove(path)
+
+
+def remove(path: Path) -> None:
+    """Delete a file, a link, or a folder with all that is in it."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def draft_folder(parent: Path) -> Iterator[Path]:
+    """Yield a new hidden folder in `parent`, and delete it afterwards."""
+    folder = parent / draft_name()
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def atomic_path(path: str | Path) -> Iterator[Path]:
+    """Yield a hidden path beside `path`, with the same suffix; on success it replaces `path`."""
+    path = Path(path)
+    draft = path.parent / draft_name(path.suffix)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        _when_free(lambda: draft.replace(path))
+    except OSError as error:
+        raise StorageError(f"Could not write {path}: {error.strerror or error}.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def reading(path: str | Path) -> Iterator[None]:
+    """Report the system's refusal to read a file as a `FormatError` that names it."""
+    try:
+        yield
+    except OSError as error:
+        raise FormatError(f"Could not read {path}: {error.strerror}.") from error
+
+
+def write_atomically(path: str | Path, content: bytes | str) -> Path:
+    """Write all of `content` or nothing. Text is stored as UTF-8."""
+    with atomic_path(path) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+    return Path(path)
+
+
+def dump_document(kind: str, version: int, content: Mapping[str, Any]) -> str:
+    """JSON that says which of our formats it is in, and in which version."""
+    document = {"format": f"supfl-{kind}", "version": version, **content}
+    return json.dumps(document, default=_plain, ensure_ascii=False)
+
+
+def parse_document(text: str | bytes, kind: str, version: int, origin: object) -> dict[str, Any]:
+    """Read what `dump_document` wrote, refusing damage and versions newer than `version`."""
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"{origin} is damaged: {error}.") from error
+    ours = isinstance(document, dict) and document.get("format") == f"supfl-{kind}"
+    if not ours or not isinstance(document.get("version"), int):
+        raise FormatError(f"{origin} is not a SupFL {kind} file.")
+    if document["version"] > version:
+        raise FormatError(
+            f"{origin} is in {kind} format version {document['version']}, from a newer SupFL; "
+            f"this one reads up to version {version}. Upgrade SupFL to open it."
+        )
+    return dict(document)
+
+
+def write_document(path: Path, kind: str, version: int, content: Mapping[str, Any]) -> Path:
+    return write_atomically(path, dump_document(kind, version, content))
+
+
+def read_document(path: Path, kind: str, version: int) -> dict[str, Any]:
+    with reading(path):
+        return parse_document(_when_free(path.read_bytes), kind, version, path)
+
+
+def _when_free(action: Callable[[], T]) -> T:
+    """Windows refuses to replace a file while it is read, and to read it while it is replaced."""
+    for pause in _PAUSES if _WINDOWS else ():
+        with suppress(PermissionError):
+            return action()
+        time.sleep(pause)
+    return action()
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Path):
+        return str(value)
+    raise TypeError(f"Cannot store a {type(value).__name__} as JSON.")

@@ -1,0 +1,129 @@
+"""The editor of marks in a notebook."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import traitlets
+
+from supfl_core.base.errors import FormatError, InputError
+from supfl_core.base.task import Task
+from supfl_core.base.text import counted
+from supfl_core.base.video import Video, as_video
+from supfl_core.marking import Layer, MarkStore, standing, with_marks
+from supfl_core.methods.protocol import Method
+from supfl_core.project.models import ModelEntry, models_for
+from supfl_core.system.workspace import Workspace
+from supfl_core.views.editor import editor_view
+from supfl_core.views.editor.marks import MarkService
+from supfl_core.views.editor.suggestions import SuggestionService
+from supfl_core.views.notebook import stills
+from supfl_core.views.notebook.widget import ViewWidget
+from supfl_core.views.view import View
+
+
+def mark(
+    task: Task,
+    video: Video | str,
+    method: Method[Any] | None = None,
+    *,
+    layer: Layer = "marks",
+    workspace: Workspace | None = None,
+) -> Editor:
+    """Show the app's editor in a notebook. Each edit is saved at once, where the app keeps marks.
+
+    As in the app, a video's marks train once it is ticked as finished. The widget's `task` has
+    them, and so has `with_marks(task)`.
+
+    Args:
+        task: The task as it was loaded.
+        video: One of its videos, or the name of one.
+        method: Suggests marks. By default the task's newest saved model, as in the app.
+        layer: "marks", or "chapters" to correct the method's chapters.
+        workspace: Where the marks are kept. By default `Workspace.default()`.
+
+    Returns:
+        The widget. It shows when it is a cell's last value.
+
+    Raises:
+        InputError: The task has no such video, or there is no such layer.
+        FormatError: The video's saved marks cannot be read.
+
+    Examples:
+        >>> import supfl_core as sf
+        >>> editor = sf.mark(sf.load_task("demo"), "pancakes-01")
+        >>> editor.marks, editor.finished
+        ((), False)
+    """
+    if not isinstance(task, Task):
+        raise InputError(f"Expected a Task, as load_task gives, not {type(task).__name__}.")
+    chosen = task.video(video if isinstance(video, str) else as_video(video).name)
+    store = MarkStore(task, workspace)
+    store.sheet(chosen.name, layer)
+    if method is None:
+        model = next(iter(models_for(task, store.workspace).values()))
+    elif isinstance(method, Method):
+        model = _InMemory(method.name, method.name, method=method)
+    else:
+        raise InputError(f"Expected a method, as make_method gives, not {type(method).__name__}.")
+    return Editor(store, chosen, model, layer)
+
+
+class Editor(ViewWidget):
+    """The widget that `mark` returns. `marks` and `finished` follow each saved edit.
+
+    Args:
+        store: The task's marks.
+        video: The video to edit.
+        model: Suggests marks.
+        layer: "marks" or "chapters".
+
+    Attributes:
+        marks: The video's `Mark`s in order of time, finished or not. It can be observed.
+        finished: Whether they are offered for training. It can be observed.
+    """
+
+    marks = traitlets.Any((), read_only=True)
+    finished = traitlets.Bool(read_only=True)
+
+    def __init__(self, store: MarkStore, video: Video, model: ModelEntry, layer: Layer) -> None:
+        self._store, self._video, self._layer = store, video, layer
+        self._saving = MarkService(store)
+        self._suggesting = SuggestionService(store.task, model, store.workspace)
+        self._services = self._saving, self._suggesting
+        super().__init__(video.path)
+
+    @property
+    def task(self) -> Task:
+        """The task with all finished marks as they are now, ready to train on."""
+        return with_marks(self._store.task, self._store.workspace)
+
+    def _view(self) -> View:
+        task, names = self.task, standing(self._store).names
+        video, source = task.video(self._video.name), "kernel" if self._video.path else None
+        return editor_view(self._saving, self._suggesting, task, video, self._layer, names, source)
+
+    def _state(self) -> dict[str, Any]:
+        with suppress(FormatError):  # The editor's own reply says so, and keeps the edits.
+            sheet = self._store.sheet(self._video.name, self._layer)
+            return {"marks": sheet.marks, "finished": sheet.finished}
+        return {}
+
+    def _still(self) -> str:
+        count = counted(len(self.marks), "mark" if self._layer == "marks" else "chapter")
+        title = f"{self._video.name}: {count}{', finished' if self.finished else ''}"
+        return stills.of_marks(title, self._video, self.marks, self._store.task.steps)
+
+    def __repr__(self) -> str:
+        return f"<Editor of {self._video.name!r}, {counted(len(self.marks), 'mark')}>"
+
+
+@dataclass(frozen=True)
+class _InMemory(ModelEntry):
+    method: Any = None
+
+    def load(self) -> Method[Any]:
+        method: Method[Any] = self.method
+        return method

@@ -1,0 +1,260 @@
+"""The explorer in a notebook."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import Any
+
+import traitlets
+from numpy.typing import ArrayLike
+
+from supfl_core.base.arrays import Floats
+from supfl_core.base.checks import as_whole
+from supfl_core.base.colours import step_names
+from supfl_core.base.errors import InputError
+from supfl_core.base.task import Task
+from supfl_core.base.text import counted
+from supfl_core.base.video import Video
+from supfl_core.methods.protocol import Method, capabilities
+from supfl_core.methods.registry import make_method
+from supfl_core.plots.projection import project
+from supfl_core.plots.umap_worker import UmapWorker
+from supfl_core.project.explore import Constraints, Exploration, Lead
+from supfl_core.project.explore_long import exploration_of
+from supfl_core.selection.checks import as_number
+from supfl_core.system.workspace import Workspace
+from supfl_core.views.explorer.choices import Choices
+from supfl_core.views.explorer.code import Origin
+from supfl_core.views.explorer.service import ExplorerService, Reply
+from supfl_core.views.notebook import rows, stills
+from supfl_core.views.notebook.widget import Choice, ViewWidget
+from supfl_core.views.view import View
+
+_FROM_PYTHON = "revision"  # A parameter of the links that the widget gives to its view.
+
+
+def explore(
+    video: Video | ArrayLike,
+    method: Method[Any] | None = None,
+    *,
+    k: int | None = None,
+    lam: float | None = None,
+    segment: int | None = None,
+    pinned: Iterable[int] = (),
+    forbidden: Iterable[int] = (),
+    min_length: float = 0,
+    lead: Lead | None = None,
+    steps: Sequence[str] | None = None,
+    labels: Iterable[object] | None = None,
+    pictures: Sequence[Any] | None = None,
+) -> Explorer:
+    """Show the app's explorer in a notebook: the λ slider, the timeline, the maps and the player.
+
+    With neither `k` nor `lam`, it starts at the method's own summary.
+
+    Args:
+        video: A video, or (n, d) points. Points get no timeline, and a segment is then a row.
+        method: A method that is ready to summarize. By default "chapters" for a video and "ufl"
+            for points, which need no training.
+        k: The number of picks to start with.
+        lam: The λ to start with.
+        segment: The segment to start at.
+        pinned: Segments that must be picks.
+        forbidden: Segments that must not be.
+        min_length: The least length of a step in seconds, until λ or k is changed.
+        lead: Which solver λ drives, where the method has two: "intervals" or "admm".
+        steps: Names in the order that gives them their colours, such as `task.steps`.
+        labels: For points, a label for each row, to colour and to score by.
+        pictures: For points, a picture for each row: (height, width) or (height, width, 3).
+
+    Returns:
+        The widget. It shows when it is a cell's last value.
+
+    Raises:
+        InputError: An argument is out of range, or does not fit the video or the points.
+        ModelError: The method is untrained, or was trained on other features.
+
+    Examples:
+        >>> import supfl_core as sf
+        >>> view = sf.explore([[0], [1], [2], [10], [11], [12]], k=2)
+        >>> view.summary.representatives.tolist()
+        [1, 4]
+        >>> view.lam = 100
+        >>> view.k
+        1
+    """
+    given = {"video": video, "method": method, "labels": labels, "pictures": pictures}
+    in_time = isinstance(video, Video)
+    if in_time and not (labels is None and pictures is None):
+        raise InputError("labels and pictures are for an array of points. A video has its own.")
+    if k is not None and lam is not None:
+        raise InputError("Give k or lam, not both.")
+    shown = video if isinstance(video, Video) else rows.video_of(video, labels)
+    if pictures is not None:
+        rows.check_pictures(pictures, shown.n_segments)
+    method = make_method("chapters" if in_time else "ufl") if method is None else method
+    capabilities(method)  # Refuses what is no method.
+    exploration = exploration_of(shown, method, in_time=in_time)
+    if lead not in (None, *exploration.leads):
+        raise InputError(f"With this method, lead is one of {exploration.leads}, not {lead!r}.")
+    service = _Service(exploration, list(step_names(shown, steps)), pictures)
+    service.given, service.variables = given, sys._getframe(1).f_globals
+    service.segment = _checked("segment", segment, shown)
+    constraints = Constraints(
+        _checked("pinned", pinned, shown), _checked("forbidden", forbidden, shown)
+    )
+    goal = _checked("k", k, shown), _checked("lam", lam, shown), as_number(min_length, "min_length")
+    service.choose(Choices(lead or exploration.leads[0], *goal, constraints))
+    return Explorer(service)
+
+
+class Explorer(ViewWidget):
+    """The widget that `explore` returns. All its traits can be observed, and most can be set.
+
+    Setting one solves at once and redraws the widget. If it is refused, nothing changes.
+
+    Args:
+        service: Holds the video, the method and the choices.
+
+    Attributes:
+        lam: λ, or None where no λ gives the picks. Setting None gives the method's own summary.
+        k: The number of picks.
+        segment: The segment that the timeline, the maps and the paused player are at, or None.
+        pinned: The segments that must be picks, as a tuple.
+        forbidden: The segments that must not be.
+        summary: The `Summary` on screen. It follows the others, and cannot be set.
+        video: The video.
+        method: The method.
+    """
+
+    lam = Choice()
+    k = Choice()
+    segment = Choice()
+    pinned = Choice()
+    forbidden = Choice()
+    summary = traitlets.Any(read_only=True)
+
+    def __init__(self, service: _Service) -> None:
+        self._service, self._services = service, (service,)
+        self.video, self.method = service.exploration.video, service.exploration.method
+        super().__init__(self.video.path)
+
+    def _choose(self, name: str, value: Any) -> None:
+        service, value = self._service, _checked(name, value, self.video)
+        choices = service.choices
+        if name == "segment":
+            service.segment = value
+        elif name in ("k", "lam"):
+            goal = {"k": None, "lam": None, "min_length": 0, name: value}
+            service.choose(replace(choices, **goal))
+        else:
+            constraints = replace(choices.constraints, **{name: value})
+            service.choose(replace(choices, constraints=constraints))
+        service.ahead = True
+
+    def _view(self) -> View:
+        source = "kernel" if self.video.path else None
+        return self._service.view(source, {_FROM_PYTHON: str(self._revision)})
+
+    def _state(self) -> dict[str, Any]:
+        service, answer = self._service, self._service.current()
+        shown = {"lam": answer.lam, "k": answer.summary.k, "summary": answer.summary}
+        return shown | vars(service.choices.constraints) | {"segment": service.segment}
+
+    def _address(self, parameters: dict[str, Any]) -> None:
+        if "segment" in parameters and not self._service.ahead:
+            self._service.segment = parameters["segment"]
+
+    def _still(self) -> str:
+        at = "" if self.lam is None else f", λ = {self.lam:.3g}"
+        title = f"{self.video.name}: {counted(self.k, 'pick')} by {self.method.name}{at}"
+        if self._service.exploration.in_time:
+            return stills.of_summary(title, self.video, self.summary, self._service.steps)
+        return stills.of_points(title, self._plane, self.summary.assignment)
+
+    @cached_property
+    def _plane(self) -> Floats:
+        return project(self._service.exploration.embedding) * (1, -1)  # In SVG, y points down.
+
+    def __repr__(self) -> str:
+        return f"<Explorer of {self.video.name!r}, k={self.k}>"
+
+
+class _Service(ExplorerService):
+    """An explorer whose choices Python can change too.
+
+    Attributes:
+        ahead: Python has made a change that the browser has yet to open. Until then, what the
+            browser says of its segment is stale.
+        given: What the user passed to `explore`, by the argument's name.
+        variables: The namespace that they called it from.
+    """
+
+    segment: int | None = None
+    ahead = False
+    given: Mapping[str, object]
+    variables: Mapping[str, object]
+
+    def __init__(
+        self, exploration: Exploration, steps: Sequence[str], pictures: Sequence[Any] | None
+    ) -> None:
+        workspace = Workspace.default()
+        umap = None if os.environ.get("SUPFL_NO_UMAP") else _umap_worker(workspace)
+        picture = None if pictures is None else lambda row: rows.jpeg(pictures[row])
+        super().__init__(exploration, steps, workspace, umap, picture=picture)
+
+    def on_open(self, link: dict[str, str]) -> Reply:
+        if _FROM_PYTHON not in link:
+            return super().on_open(link)
+        self.ahead = False
+        return self.scene(self.segment)
+
+    def on_code(self, segment: int | None) -> str:
+        passed = {name: value for name, value in self.given.items() if value is not None}
+        found = {name: next(self._expressions(value), None) for name, value in passed.items()}
+        lost = [name for name, expression in found.items() if expression is None]
+        setup = [f"{name} = ...  # As you gave it to sf.explore." for name in lost]
+        self.origin = Origin(setup, {name: found[name] or name for name in found})
+        return super().on_code(segment)
+
+    def _expressions(self, value: object) -> Iterator[str]:
+        """The ways in which the user's own variables lead to `value`, the plainest first."""
+        named = {name: own for name, own in dict(self.variables).items() if name[:1] != "_"}
+        yield from (name for name, own in named.items() if own is value)
+        for name, own in named.items():
+            if isinstance(own, Task) and isinstance(value, Video) and value in own.videos:
+                yield f"{name}.video({value.name!r})"
+            elif isinstance(own, dict):
+                keys = [key for key in own if isinstance(key, str) and own[key] is value]
+                yield from (f"{name}[{key!r}]" for key in keys)
+            elif isinstance(own, list | tuple):
+                yield from (f"{name}[{i}]" for i, item in enumerate(own) if item is value)
+        for name, own in named.items():
+            if isinstance(own, Explorer):
+                parts = [part for part in ("video", "method") if getattr(own, part) is value]
+                yield from (f"{name}.{part}" for part in parts)
+
+
+@cache
+def _umap_worker(workspace: Workspace) -> UmapWorker:
+    return UmapWorker(workspace)
+
+
+def _checked(name: str, value: Any, video: Video) -> Any:
+    """The value of a trait, in the type that `Choices` has for it."""
+    if name in ("pinned", "forbidden"):
+        if not isinstance(value, Iterable):
+            raise InputError(f"{name} is a list of segments, not {value!r}.")
+        return tuple(sorted({_checked(f"A {name} segment", each, video) for each in value}))
+    if value is None and name in ("k", "lam", "segment"):
+        return None
+    if name == "lam":
+        return as_number(value, "lam")
+    least = int(name == "k")
+    if as_whole(value, name, least) >= video.n_segments + least:
+        raise InputError(f"{name} is at most {video.n_segments + least - 1} here, not {value}.")
+    return int(value)

@@ -1,0 +1,163 @@
+"""What all widgets share: answering the browser over the kernel's channel."""
+
+import gzip
+import json
+import re
+import threading
+from base64 import b64encode
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import traitlets
+from IPython.display import DisplayHandle, display
+
+from supfl_core.base.errors import InputError, SupFLError
+from supfl_core.views.notebook.pieces import piece, plan
+from supfl_core.views.view import Service, View
+
+_FOLDER = Path(__file__).resolve().parent
+_IMPORT = re.compile(r'from "(\.[^"]+)";')
+
+
+class Choice(traitlets.Any):
+    """A trait whose assignment goes to the widget's `_choose`, which may refuse it."""
+
+    def __set__(self, widget: Any, value: Any) -> None:
+        with widget._lock:
+            widget._choose(self.name, value)
+            widget._revision += 1
+            widget._follow()
+        widget._redraw_still()
+
+
+class ViewWidget(anywidget.AnyWidget):
+    """Shows a `View`, and answers its calls. A subclass implements `_view`, `_state` and `_still`.
+
+    Only a counter is synchronized. The browser asks for the rest, so a notebook that is saved with
+    its widgets' state stays small, and a reloaded page shows the view as it was left.
+    """
+
+    _esm = (_FOLDER / "widget.js").read_text(encoding="utf-8")
+    _revision = traitlets.Int(0).tag(sync=True)
+    _services: tuple[Service, ...] = ()
+
+    def __init__(self, video_file: Path | None = None) -> None:
+        self._video_file = video_file
+        self._stills: list[DisplayHandle] = []
+        self._shown = ""
+        # JupyterLab may deliver the browser's calls on a thread of their own, while a cell runs.
+        self._lock = threading.RLock()
+        super().__init__()
+        self.on_msg(self._receive)
+        self._follow()
+
+    def _view(self) -> View:
+        """The view as it now stands."""
+        raise NotImplementedError
+
+    def _state(self) -> dict[str, Any]:
+        """The value of each public trait, as the services have it."""
+        raise NotImplementedError
+
+    def _still(self) -> str:
+        """An SVG picture of the state."""
+        raise NotImplementedError
+
+    def _address(self, parameters: dict[str, Any]) -> None:
+        """Hear what a link to the view would hold."""
+
+    def _follow(self) -> None:
+        """Update the traits together, so that an observer of one finds the others new too."""
+        with self._lock, self.hold_trait_notifications():
+            for name, value in self._state().items():
+                self.set_trait(name, value)
+
+    def _receive(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
+        reply, data = {"id": message["id"]}, None
+        try:
+            reply["json"], data = self._answer(message["request"])
+            self._follow()  # Before the reply: what the user sees, the next cell can read.
+        except SupFLError as error:
+            reply["error"] = str(error).encode(errors="backslashreplace").decode()
+        except BaseException as error:
+            reply["error"] = f"Python raised {type(error).__name__}: {error}"
+            raise
+        finally:
+            self.send(reply, None if data is None else [data])
+        self._redraw_still()
+
+    def _answer(self, request: dict[str, Any]) -> tuple[str, bytes | None]:
+        """The reply as JSON, and any bytes that go with it."""
+        match request:
+            case {"kind": "call", "service": service, "name": name, "args": arguments}:
+                for each in self._services:
+                    if each.id == service:
+                        with self._lock:
+                            return each.answer(name, arguments), None
+            case {"kind": "files"}:
+                view = self._view()
+                modules = _modules(view.script, _FOLDER / "stream.js")
+                css = (_FOLDER / "theme.css").read_text(encoding="utf-8") + view.css
+                page = {"html": view.html, "css": css, "widget": self.model_id}
+                return json.dumps(page | {"modules": modules, "script": _key(view.script)}), None
+            case {"kind": "data"}:
+                return json.dumps(self._view().data), None
+            case {"kind": "address", "parameters": dict(parameters)}:
+                self._address(parameters)
+                return "null", None
+            case {"kind": "plotly"}:
+                return "null", _plotly()
+            case {"kind": "plan"} if self._video_file:
+                return json.dumps(plan(self._video_file)), None
+            case {"kind": "piece", "number": int(number)} if self._video_file:
+                return "null", piece(self._video_file, number)
+        raise InputError("This view is out of date. Run its cell again.")
+
+    def _ipython_display_(self) -> None:
+        # The picture is an output of its own: where a widget's kernel has gone, JupyterLab shows
+        # an error in place of the widget's whole output. A live widget hides the picture.
+        data, metadata = self._repr_mimebundle_() or ({}, {})
+        display(data, metadata=metadata, raw=True)
+        self._shown = self._still()
+        handle = display(self._still_output(), raw=True, display_id=True)
+        self._stills += [handle] if handle else []
+
+    def _redraw_still(self) -> None:
+        if self._stills and (still := self._still()) != self._shown:
+            self._shown = still
+            for handle in self._stills:
+                handle.update(self._still_output(), raw=True)
+
+    def _still_output(self) -> dict[str, str]:
+        source = f"data:image/svg+xml;base64,{b64encode(self._shown.encode()).decode()}"
+        image = f'<img class="supfl-still-{self.model_id}" alt="A still picture" src="{source}">'
+        return {"text/html": image, "text/plain": "A still picture of the widget"}
+
+
+def _modules(*scripts: Path) -> dict[str, str]:
+    """The scripts and all that they import, dependencies first. Imports name keys of the result."""
+    found: dict[str, str] = {}
+
+    def add(script: Path) -> str:
+        if (key := _key(script)) not in found:
+            text = script.read_text(encoding="utf-8")
+            found[key] = _IMPORT.sub(
+                lambda match: f'from "{add((script.parent / match[1]).resolve())}";', text
+            )
+        return key
+
+    for script in scripts:
+        add(script)
+    return found
+
+
+def _key(script: Path) -> str:
+    return f"supfl:{script.relative_to(_FOLDER.parent).as_posix()}"
+
+
+@cache
+def _plotly() -> bytes:
+    return gzip.compress((files("plotly") / "package_data" / "plotly.min.js").read_bytes(), 3)

@@ -1,0 +1,59 @@
+"""The app and the command line read a task for a model in one way."""
+
+import json
+import shutil
+from dataclasses import replace
+from functools import partial
+
+import pytest
+
+from supfl_core.base.segments import FeatureSpec
+from supfl_core.cli.loading import TaskOptions
+from supfl_core.project.jobs.tasks import load_source, open_task, source_for_model
+from supfl_core.system.bundled import DEMO_FOLDER
+from supfl_core.system.workspace import Workspace
+
+MODEL = FeatureSpec(2, 6, 3, "quick")
+
+
+@pytest.fixture
+def video(tmp_path):
+    return shutil.copy(DEMO_FOLDER / "videos/pancakes-01.mp4", tmp_path / "new.mp4")
+
+
+def in_the_app(path, spec, **options):
+    load = partial(load_source, workspace=Workspace.default())
+    return source_for_model({"path": str(path), **options}, spec, load)
+
+
+def in_a_job(source):
+    return open_task(json.loads(json.dumps(source)), Workspace.default())
+
+
+@pytest.mark.parametrize("conflict", [{}, {"stride_frames": 1}, {"fps": 1}, {"backbone": "dinov2"}])
+def test_an_option_overrides_only_itself(video, conflict):
+    expected = replace(MODEL, **conflict)
+    assert TaskOptions(**conflict).open(video, MODEL).spec == expected
+    assert in_a_job(in_the_app(video, MODEL, **conflict)).spec == expected
+
+
+def test_another_backbone_does_not_get_the_models_weights(video):
+    model = FeatureSpec(2, 6, 3, "c3d", str(video.with_name("c3d.pt")))
+    assert TaskOptions(backbone="quick").open(video, model).spec == MODEL
+    assert in_a_job(in_the_app(video, model, backbone="quick")).spec == MODEL
+
+
+def test_a_model_of_arrays_keeps_the_duration_of_its_segments(video):
+    model, options = FeatureSpec(8, 8, 4), {"backbone": "quick", "fps": 4}
+    for path, given in ((video, options), ("demo", {})):
+        assert TaskOptions(**given).open(path, model).spec == FeatureSpec(4, 4, 2, "quick")
+        assert in_a_job(in_the_app(path, model, **given)).spec == FeatureSpec(4, 4, 2, "quick")
+
+
+def test_models_that_read_alike_share_a_source_and_so_their_jobs():
+    assert in_the_app("demo", FeatureSpec(8, 4, 2)) == {"path": "demo"}
+    assert in_the_app("demo", FeatureSpec(8, 8, 4)) == in_the_app("demo", FeatureSpec(4, 4, 2))
+
+
+def test_a_model_that_cannot_read_the_task_leaves_it_open(video):
+    assert in_the_app(video, FeatureSpec()) == {"path": str(video)}

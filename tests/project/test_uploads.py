@@ -1,0 +1,21 @@
+import io
+
+import pytest
+
+import supfl_core as sf
+from supfl_core.base.errors import LimitError
+from supfl_core.project.uploads import store_uploads
+
+
+def test_each_visitor_has_a_share_of_the_disk(monkeypatch):
+    def upload(workspace, name):
+        return store_uploads([(name, io.BytesIO(bytes(2**20)))], "task", workspace)
+
+    monkeypatch.setattr("supfl_core.base.limits.MAX_VISITOR_BYTES", 2 * 2**20)
+    owner = sf.Workspace.default()
+    folder = upload(owner.for_visitor("ann"), "a.mp4")
+    with pytest.raises(LimitError, match="the limit is 2 MiB"):
+        upload(owner.for_visitor("ann"), "b.mp4")
+    assert [(path.name, path.stat().st_size) for path in folder.iterdir()] == [("a.mp4", 2**20)]
+    for workspace in (owner.for_visitor("bob"), owner, owner):
+        upload(workspace, "b.mp4")
