@@ -1,16 +1,41 @@
 """Build the API reference from the docstrings: `make docs`, then open build/api/index.html."""
 
+import pkgutil
 import shutil
 import sys
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 import pdoc
 
-from tests.test_public_names import public_paths, resolve
-
 FOLDER = Path(__file__).parents[1] / "build" / "api"
+# The modules whose `__all__` is public.
+PACKAGES = ("plots", "export", "marking", "video", "selection", "theory", "dpp", "datasets")
+# What someone needs who adds a method or a format.
+FOR_EXTENDING = (
+    "methods.facility.FacilityMethod",
+    "methods.protocol.State",
+    "learning.algorithm.algorithm_one",
+    "learning.settings.Settings",
+    "datasets.formats.Format",
+    "datasets.formats.Source",
+    "datasets.formats.source.Annotation",
+)
+
+
+def public_paths() -> Iterator[str]:
+    """The dotted path of each name in the reference."""
+    for module in ("supfl_core", *(f"supfl_core.{package}" for package in PACKAGES)):
+        yield from (f"{module}.{name}" for name in import_module(module).__all__)
+    yield from (f"supfl_core.{path}" for path in FOR_EXTENDING)
+
+
+def resolve(path: str) -> Any:
+    """The thing at a dotted path, also where a module has the name of its function."""
+    module, _, name = path.rpartition(".")
+    return getattr(pkgutil.resolve_name(f"{module}:"), name)
 
 
 def main() -> None:
@@ -18,8 +43,7 @@ def main() -> None:
     public: dict[str, list[str]] = {}
     for path in public_paths():
         module, _, name = path.rpartition(".")
-        if not isinstance(resolve(path), TypeVar):
-            public.setdefault(module, []).append(name)
+        public.setdefault(module, []).append(name)
     for module, names in public.items():
         # pdoc looks `__all__` up in a module's dictionary, which lacks names that load lazily.
         owner = import_module(module)

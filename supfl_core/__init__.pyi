@@ -16,7 +16,6 @@ from .base.summary import FoundStep as FoundStep
 from .base.summary import Summary as Summary
 from .base.task import Task as Task
 from .base.video import Video as Video
-from .base.workspace import Workspace as Workspace
 from .datasets import load_task as load_task
 from .dpp.losses import dpp_margin_loss as dpp_margin_loss
 from .learning.losses import supfl_losses as supfl_losses
@@ -34,6 +33,7 @@ from .selection import Selection as Selection
 from .selection import distances as distances
 from .selection import lam_path as lam_path
 from .selection import select as select
+from .system.workspace import Workspace as Workspace
 from .theory import Conditions as Conditions
 from .theory import check_conditions as check_conditions
 
@@ -47,8 +47,6 @@ from .datasets import fetch as fetch
 from .datasets import prepare as prepare
 from .dpp.synthetic import synthetic_omega_sweep as synthetic_omega_sweep
 from .dpp.synthetic import synthetic_study as synthetic_study
-from .estimators.facility_location import FacilityLocation as FacilityLocation
-from .estimators.supfl import SupFL as SupFL
 from .marking import MarkStore as MarkStore
 from .marking import corrected as corrected
 from .marking import with_marks as with_marks
@@ -57,15 +55,19 @@ from .methods.discovery.method import discover_steps as discover_steps
 from .methods.discovery.method import suggest_steps as suggest_steps
 from .methods.dpp_view import view_dpp as view_dpp
 from .methods.embeddings import load_embeddings as load_embeddings
+from .methods.estimators.facility_location import FacilityLocation as FacilityLocation
+from .methods.estimators.supfl import SupFL as SupFL
 from .methods.registry import register_method as register_method
-from .notebook.curves import live_curves as live_curves
-from .notebook.editor import mark as mark
-from .notebook.explorer import explore as explore
-from .notebook.playground import playground as playground
 from .procedure.grid import group_steps as group_steps
 from .procedure.priorities import next_to_mark as next_to_mark
 from .procedure.priorities import review_order as review_order
 from .procedure.scoring import score_steps as score_steps
+from .project.discovery import keep_as_marks as keep_as_marks
+from .project.report import Report as Report
+from .project.report import report as report
+from .project.transfer import load_work as load_work
+from .project.transfer import pack_work as pack_work
+from .project.transfer import take_over as take_over
 from .scores.keyframes import compare_keyframes as compare_keyframes
 from .scores.keyframes import oracle_keyframes as oracle_keyframes
 from .selection import LamPath as LamPath
@@ -80,9 +82,7 @@ from .teaching.video_check import check_video as check_video
 from .theory import check_recovery as check_recovery
 from .theory import recovery_phases as recovery_phases
 from .theory import recovery_range as recovery_range
-from .workflow.discovery import keep_as_marks as keep_as_marks
-from .workflow.report import Report as Report
-from .workflow.report import report as report
-from .workflow.transfer import load_work as load_work
-from .workflow.transfer import pack_work as pack_work
-from .workflow.transfer import take_over as take_over
+from .views.notebook.curves import live_curves as live_curves
+from .views.notebook.editor import mark as mark
+from .views.notebook.explorer import explore as explore
+from .views.notebook.playground import playground as playground

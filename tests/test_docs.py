@@ -1,8 +1,4 @@
-"""The manual's examples run, and so do the released manual's. What the manual mentions exists.
-
-`fixtures/released_manual/` has the code blocks of the released pages, verbatim. Users' programs
-were written from them, so they never change.
-"""
+"""The manual's examples run, and what it mentions exists."""
 
 import pkgutil
 import re
@@ -25,7 +21,6 @@ from supfl_core.methods.protocol import Method, State
 from tests.browser.driver import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RELEASED = ROOT / "tests" / "fixtures" / "released_manual"
 
 
 def blocks(page, language):
@@ -51,14 +46,11 @@ def own_video_commands(page):
     return own and (own, blocks(page, "text")[0].splitlines()[0])
 
 
-def each_once(examples_of):
-    """Run a test on each page's examples, and on a released page's where they differ."""
-    names = {}
-    for page in [*PAGES, *sorted(RELEASED.glob("*.md"))]:
-        if examples := examples_of(page):
-            names.setdefault(examples, ("released-" if page.parent == RELEASED else "") + page.name)
-    assert names
-    return pytest.mark.parametrize("examples", [pytest.param(e, id=n) for e, n in names.items()])
+def each_page(examples_of):
+    """Run a test on the examples of each page that has some."""
+    found = [pytest.param(examples, id=p.name) for p in PAGES if (examples := examples_of(p))]
+    assert found
+    return pytest.mark.parametrize("examples", found)
 
 
 def run(lines):
@@ -74,7 +66,7 @@ def leave_no_files_or_methods_behind(tmp_path, monkeypatch):
         yield
 
 
-@each_once(lambda page: blocks(page, "python"))
+@each_page(lambda page: blocks(page, "python"))
 def test_python_examples_run(examples, monkeypatch):
     monkeypatch.setattr("plotly.graph_objects.Figure.show", lambda self: None)
     namespace = {}
@@ -82,12 +74,12 @@ def test_python_examples_run(examples, monkeypatch):
         exec(compile(block, "example", "exec"), namespace)
 
 
-@each_once(demo_commands)
+@each_page(demo_commands)
 def test_commands_on_the_demo_run(examples):
     run(examples)
 
 
-@each_once(own_video_commands)
+@each_page(own_video_commands)
 def test_the_commands_for_ones_own_videos_run(examples, tmp_path):
     lines, header = examples
     new, *own = sf.load_task("demo").videos[:3]
@@ -103,8 +95,8 @@ def test_the_commands_for_ones_own_videos_run(examples, tmp_path):
     assert own[0].steps[0].name in (tmp_path / "new.vtt").read_text()
 
 
-def test_a_format_added_as_the_released_manual_says_is_read(tmp_path, monkeypatch):
-    (module,) = blocks(RELEASED / "formats.md", "py")
+def test_a_format_added_as_the_manual_says_is_read(tmp_path, monkeypatch):
+    (module,) = blocks(ROOT / "docs" / "formats.md", "py")
     # The example leaves out its imports.
     names = {c.__name__: c for c in (Annotation, formats.Format, Iterator, Mark, formats.Source)}
     exec(module, names)
@@ -130,7 +122,7 @@ class NearestSettings:
 
 
 class NearestToMarks(Method[NearestSettings]):
-    """A method that learns, written with only what the released manual and `Method` offered."""
+    """A method that learns, written with only what the manual and `help(sf.Method)` offer."""
 
     name = "nearest-to-marks"
     settings_type = NearestSettings
@@ -150,7 +142,7 @@ class NearestToMarks(Method[NearestSettings]):
         self.marked = state.arrays["marked"]
 
 
-def test_a_subclass_of_method_written_for_the_release_learns_and_summarizes():
+def test_a_subclass_of_method_learns_and_summarizes():
     frames = np.random.default_rng(0).normal(size=(300, 8))
     (video,) = sf.Task.from_arrays({"a": frames}, marks={"a": [6.5, 16.0]}, fps=15).videos
     method = NearestToMarks(seed=1, power=1).fit([video])

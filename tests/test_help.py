@@ -10,12 +10,34 @@ import sys
 import textwrap
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
+from typing import get_args
 
 import pytest
 
-from tests.test_public_names import members, public_paths, resolve, results
+from docs.api_reference import public_paths, resolve
 
 LONGEST_ANNOTATION = 160  # ArrayLike, when Python spells it out, takes several hundred characters.
+HOOKS = ("_fit", "_embed", "_summarize")  # What subclasses of Method write.
+
+
+def members(cls):
+    own = {name for base in cls.__mro__ if "supfl" in base.__module__ for name in vars(base)}
+    return sorted(name for name in own if not name.startswith("_") or name in HOOKS)
+
+
+def returned_classes(annotation):
+    if inspect.isclass(annotation) and annotation.__module__.startswith("supfl"):
+        yield annotation
+    for part in get_args(annotation):
+        yield from returned_classes(part)
+
+
+def results(thing):
+    """Our classes among what a function returns, also where its annotations are kept as text."""
+    result = getattr(thing, "__annotations__", {}).get("return")
+    if isinstance(result, str):
+        result = eval(result, vars(inspect.getmodule(thing)))
+    return list(returned_classes(result))
 
 
 def public_things():
