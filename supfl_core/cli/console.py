@@ -17,7 +17,7 @@ from supfl_core.base.progress import Progress
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 ForceFlag = Annotated[
     bool,
-    typer.Option("--force", help="Let --out replace any file, and not only an earlier output."),
+    typer.Option("--force", help="Let --out replace any file, and not only an unchanged output."),
 ]
 
 

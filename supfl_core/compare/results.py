@@ -17,19 +17,10 @@ from supfl_core.compare.store import Record, read_outcomes
 from supfl_core.compare.studies import REFERENCE
 from supfl_core.export.tables import Table, writer_for
 from supfl_core.scores.tally import ALL_SCORE_TITLES, mean_scores
-from supfl_core.system.outputs import check_outputs, starts_with
-from supfl_core.system.storage import write_atomically
+from supfl_core.system.outputs import write_output
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# How our files start, by their ending. The .html is the figure that `supfl benchmark` writes.
-_STARTS = {
-    ".csv": rb"task,method,score,mean,spread,",
-    ".md": rb"\*\*[^\n]+\*\*\n\n\| [^\n]+\n\|---\|---:\|",
-    ".tex": rb"\\begin\{table\}\n\\centering\n\\caption\{[^\n]*\n\\begin\{tabular\}\{lr+\}\n",
-    ".html": rb"(<!doctype html>\s*)?<html>.{,500}window\.PlotlyConfig",
-}
 
 
 class Results(ScoredRun):
@@ -191,7 +182,7 @@ class Results(ScoredRun):
 
         Args:
             path: A file that ends in ".csv", ".md" or ".tex".
-            force: Replace any file. Without it only an earlier export of results is replaced.
+            force: Replace any file. Without it only an unchanged output of SupFL's is replaced.
 
         Returns:
             The file written.
@@ -201,9 +192,7 @@ class Results(ScoredRun):
             StorageError: It could not be written.
         """
         path = Path(path).expanduser()
-        text = self.render(path.suffix)
-        check_result_file(path, force)
-        return write_atomically(path, text)
+        return write_output(path, self.render(path.suffix), force=force)
 
     def as_json(self) -> dict[str, Any]:
         """What `supfl benchmark --json` prints. A score that a row does not have is null."""
@@ -227,11 +216,6 @@ class Results(ScoredRun):
 
     def _repr_html_(self) -> str:
         return "".join(html_table(t.title, t.header, t.rows, t.notes) for t in self.tables())
-
-
-def check_result_file(path: Path, force: bool) -> None:
-    """Refuse to replace anything but earlier results. No task is read from those."""
-    check_outputs([path], starts_with(_STARTS[path.suffix.lower()]), (), force)
 
 
 def _as_frame(table: Table) -> pd.DataFrame:

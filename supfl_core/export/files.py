@@ -13,10 +13,9 @@ from supfl_core.base.notes import listed
 from supfl_core.base.progress import Progress
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
-from supfl_core.export import earlier
 from supfl_core.export.formats import Format, format_of
 from supfl_core.export.item import Contents, Item, one_line
-from supfl_core.system.outputs import check_outputs, files_of
+from supfl_core.system.outputs import check_outputs, files_of, record_output
 from supfl_core.system.progress_bar import progress_bar
 from supfl_core.system.storage import atomic_path, draft_folder
 from supfl_core.system.workspace import Workspace, safe_name
@@ -128,7 +127,7 @@ def plan_export(
         named_so = kind.suffix and path.name.lower().endswith(kind.suffix)
         stem = path.name[: -len(kind.suffix)] if named_so else path.stem
         paths = [path.with_name(f"{stem}-{name}{kind.suffix}") for name in _names(videos)]
-    check_outputs(paths, kind.is_earlier, {*read_from, *files_of(videos)}, force)
+    check_outputs(paths, force=force, read_from={*read_from, *files_of(videos)})
     return paths
 
 
@@ -174,10 +173,10 @@ def export_archive(
     _check(videos, kind)
     _warn(contents, kind)
     if len(paths := _paths_in(folder, videos, kind, title)) == 1 and not kind.check_folder:
-        check_outputs(paths, kind.is_earlier, files_of(videos), force)
+        check_outputs(paths, force=force, read_from=files_of(videos))
         return _write(contents, kind, paths)[0]
     bundle = folder / f"{safe_name(title or 'summaries')}-{format}.zip"
-    check_outputs([bundle], partial(earlier.is_zip_of, kind.suffix), files_of(videos), force)
+    check_outputs([bundle], force=force, read_from=files_of(videos))
     with (
         atomic_path(bundle) as draft,
         draft_folder(folder) as scratch,
@@ -186,7 +185,7 @@ def export_archive(
         for written in _write(contents, kind, [scratch / path.name for path in paths]):
             for file in sorted(written.rglob("*")) if kind.check_folder else [written]:
                 archive.write(file, file.relative_to(scratch))
-    return bundle
+    return record_output(bundle)
 
 
 def about(task: Task) -> dict[str, Any]:
@@ -263,6 +262,7 @@ def _write(contents: Contents, kind: Format, paths: list[Path]) -> list[Path]:
     for number, (path, items) in enumerate(zip(paths, groups, strict=True)):
         report = partial(_report, contents.progress, number, len(paths))
         kind.write(replace(contents, items=items, progress=report), path)
+        record_output(path)
         report(1, 1, path.name)
     return paths
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.video import Video
-from supfl_core.export import earlier
 from supfl_core.export.cues import ignored_by_youtube, write_chapter_list, write_webvtt
 from supfl_core.export.data import write_csv, write_embeddings, write_json, write_steps
 from supfl_core.export.frames import frame_file_names, write_frames
@@ -14,7 +13,6 @@ from supfl_core.export.item import Contents, Item
 from supfl_core.export.lerobot import check_data_set, write_data_set
 from supfl_core.export.movies import write_chaptered, write_reel
 from supfl_core.export.storyboard import write_storyboard
-from supfl_core.system.outputs import IsEarlier
 
 
 @dataclass(frozen=True)
@@ -45,26 +43,20 @@ class Format:
     holds_many: bool = False
     needs_video: bool = False
     needs_embedding: bool = False
-    is_earlier: IsEarlier = Path.is_file
     file_names: Callable[[Sequence[str]], list[str]] | None = None
     caution: Callable[[Item], str] | None = None
     check_folder: Callable[[Sequence[Video], Path, bool], None] | None = None
 
 
 FORMATS = {
-    "csv": Format(
-        ".csv", "Table (CSV)", "text/csv", write_csv, holds_many=True, is_earlier=earlier.is_table
-    ),
-    "json": Format(
-        ".json", "JSON", "application/json", write_json, holds_many=True, is_earlier=earlier.is_json
-    ),
-    "vtt": Format(".vtt", "WebVTT", "text/vtt", write_webvtt, is_earlier=earlier.is_webvtt),
+    "csv": Format(".csv", "Table (CSV)", "text/csv", write_csv, holds_many=True),
+    "json": Format(".json", "JSON", "application/json", write_json, holds_many=True),
+    "vtt": Format(".vtt", "WebVTT", "text/vtt", write_webvtt),
     "chapters": Format(
         ".txt",
         "Chapter list",
         "text/plain",
         write_chapter_list,
-        is_earlier=earlier.is_chapter_list,
         caution=ignored_by_youtube,
     ),
     "mp4": Format(
@@ -73,7 +65,6 @@ FORMATS = {
         "video/mp4",
         write_chaptered,
         needs_video=True,
-        is_earlier=earlier.is_movie,
     ),
     "storyboard": Format(
         ".html",
@@ -81,7 +72,6 @@ FORMATS = {
         "text/html",
         write_storyboard,
         holds_many=True,
-        is_earlier=earlier.is_storyboard,
     ),
     "reel": Format(
         ".reel.mp4",
@@ -89,7 +79,6 @@ FORMATS = {
         "video/mp4",
         write_reel,
         needs_video=True,
-        is_earlier=earlier.is_movie,
     ),
     "embeddings": Format(
         ".npz",
@@ -98,7 +87,6 @@ FORMATS = {
         write_embeddings,
         holds_many=True,
         needs_embedding=True,
-        is_earlier=earlier.is_embeddings,
     ),
     "steps": Format(
         ".csv",
@@ -106,7 +94,6 @@ FORMATS = {
         "text/csv",
         write_steps,
         holds_many=True,
-        is_earlier=earlier.is_table,
         file_names=lambda _: ["steps.csv"],
     ),
     "frames": Format(
@@ -114,7 +101,6 @@ FORMATS = {
         "Frame labels (MS-TCN)",
         "text/plain",
         write_frames,
-        is_earlier=earlier.is_frames,
         file_names=frame_file_names,
     ),
     "lerobot": Format(

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from supfl_core.base.errors import InputError
 from supfl_core.base.text import csv_text
 from supfl_core.export.handout import Handout
-from supfl_core.export.instruction import MARKDOWN_HEAD, instruction_html, instruction_markdown
+from supfl_core.export.instruction import instruction_html, instruction_markdown
 from supfl_core.export.report_page import report_html
-from supfl_core.system.outputs import IsEarlier, check_outputs, starts_with
+from supfl_core.system.outputs import check_outputs
 
 _HEADER = "video,run,kind,step,start,end,seconds,confidence,reason"
 
@@ -37,23 +37,17 @@ class ReportFormat(NamedTuple):
     """How to write a report, and how to know an earlier one, which may be replaced."""
 
     text: Callable[[Handout], str]
-    is_earlier: IsEarlier
     mime: str
 
 
-def _page_of(kind: str) -> IsEarlier:
-    return starts_with(rb'<!doctype html>\n<html lang="en" class="supfl-%s">' % kind.encode())
-
-
-_CSV_HEAD = starts_with(rb"(\xef\xbb\xbf)?%s\r\n" % _HEADER.encode())
-_MARKDOWN = ReportFormat(instruction_markdown, starts_with(MARKDOWN_HEAD.encode()), "text/markdown")
+_MARKDOWN = ReportFormat(instruction_markdown, "text/markdown")
 REPORT_FORMATS = {
-    ".html": ReportFormat(report_html, _page_of("report"), "text/html"),
+    ".html": ReportFormat(report_html, "text/html"),
     ".md": _MARKDOWN,
-    ".csv": ReportFormat(report_csv, _CSV_HEAD, "text/csv"),
+    ".csv": ReportFormat(report_csv, "text/csv"),
 }
 INSTRUCTION_FORMATS = {
-    ".html": ReportFormat(instruction_html, _page_of("instruction"), "text/html"),
+    ".html": ReportFormat(instruction_html, "text/html"),
     ".md": _MARKDOWN,
 }
 
@@ -66,5 +60,5 @@ def report_format(
     if (kind := formats.get(path.suffix.lower())) is None:
         what = "A work instruction" if instruction else "A report"
         raise InputError(f"{what} is written as {', '.join(formats)}, not as {path.name}.")
-    check_outputs([path], kind.is_earlier, read_from, force)
+    check_outputs([path], force=force, read_from=read_from)
     return kind

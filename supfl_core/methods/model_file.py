@@ -12,10 +12,9 @@ from safetensors.numpy import save
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, ModelError
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.system.outputs import starts_with
+from supfl_core.system.outputs import record_output
 from supfl_core.system.storage import dump_document, parse_document, write_atomically
 
-is_model = starts_with(rb'.{8}\{"__metadata__":\{("checksum":"\w+",)?"supfl":')
 VERSION = 2
 FAMILIARITY = "supfl.familiarity."  # Starts the names of arrays that version 1 did not have.
 
@@ -25,7 +24,7 @@ def write_model(path: Path, content: dict[str, Any], learned: Mapping[str, Array
     arrays = {name: np.array(array, order="C") for name, array in learned.items()}
     document = dump_document("model", VERSION, content)
     metadata = {"supfl": document, "checksum": _checksum(document, arrays)}
-    return write_atomically(path, save(arrays, metadata))
+    return record_output(write_atomically(path, save(arrays, metadata)))
 
 
 def read_spec(path: Path) -> FeatureSpec | None:

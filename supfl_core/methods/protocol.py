@@ -25,7 +25,7 @@ from supfl_core.base.video import Video, as_video, as_videos
 from supfl_core.learning.familiarity import Familiarity
 from supfl_core.learning.scaling import channels
 from supfl_core.methods.min_length import check_room, is_short, preferring, with_long_steps
-from supfl_core.methods.model_file import FAMILIARITY, is_model, write_model
+from supfl_core.methods.model_file import FAMILIARITY, write_model
 from supfl_core.scores.tally import available_scores, mean_scores
 from supfl_core.selection import (
     LamPath,
@@ -468,8 +468,8 @@ class Method(ABC, Generic[SettingsT]):
 
         Args:
             path: Where to write, by custom a name that ends in `.supfl`.
-            force: Replace any file. Without it only a model file is replaced, and not the one that
-                this model was loaded from.
+            force: Replace any file. Without it only an unchanged output of SupFL's is replaced, and
+                not the file that this model was loaded from.
 
         Returns:
             The path of the file.
@@ -481,7 +481,7 @@ class Method(ABC, Generic[SettingsT]):
         """
         if self.learns and self.n_features is None:
             raise ModelError(f"Method {self.name} is not trained yet, so there is nothing to save.")
-        check_outputs([Path(path)], is_model, filter(None, [self.__supfl_file__]), force)
+        check_outputs([Path(path)], force=force, read_from=filter(None, [self.__supfl_file__]))
         state = self.state()
         content = {
             "method": self.name,

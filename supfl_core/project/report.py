@@ -14,7 +14,7 @@ from supfl_core.methods.protocol import Method, capabilities
 from supfl_core.procedure.grid import check_summaries
 from supfl_core.procedure.runs import Run, runs_of
 from supfl_core.procedure.tables import Procedure
-from supfl_core.system.outputs import files_of
+from supfl_core.system.outputs import files_of, record_output
 from supfl_core.system.storage import write_atomically
 from supfl_core.system.workspace import Workspace
 
@@ -74,7 +74,7 @@ class Report(Procedure):
         read_from = files_of(run.video for run in self.runs.values())
         kind = report_format(path, read_from, force, instruction)
         handout = Handout(self, title, credit, steps, self.notes, workspace)
-        return write_atomically(path, kind.text(handout))
+        return record_output(write_atomically(path, kind.text(handout)))
 
 
 def report(

@@ -1,37 +1,56 @@
-"""The rule on which files a command, an export or a save may replace."""
+"""The one rule on which files a command, an export or a save may replace.
 
-import re
-from collections.abc import Callable, Iterable
+Without `force`, only a file that is byte for byte what SupFL wrote at that path. The workspace
+keeps the hash of each output to tell.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias
 
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError
 from supfl_core.base.video import Video
-from supfl_core.system.storage import clear_stale_drafts, reading
-
-IsEarlier: TypeAlias = Callable[[Path], bool]
-"""Tells by a file's content whether it is an earlier output of the kind about to be written."""
+from supfl_core.system.storage import clear_stale_drafts, write_atomically
+from supfl_core.system.workspace import Workspace
 
 _REMEDY = "Choose another name, or replace it with --force (in Python, force=True)."
-_HEAD_BYTES = 2**20
+
+
+def write_output(
+    path: Path,
+    content: bytes | str,
+    *,
+    force: bool = False,
+    read_from: Iterable[Path] = (),
+    workspace: Workspace | None = None,
+) -> Path:
+    """Write a file that the user named, if `check_outputs` allows it, and record it."""
+    check_outputs([path], force=force, read_from=read_from, workspace=workspace)
+    return record_output(write_atomically(path, content), workspace)
 
 
 def check_outputs(
-    paths: Iterable[Path], is_earlier: IsEarlier, read_from: Iterable[Path], force: bool
+    paths: Iterable[Path],
+    *,
+    force: bool = False,
+    read_from: Iterable[Path] = (),
+    workspace: Workspace | None = None,
 ) -> None:
-    """Refuse to replace anything but an earlier output, and clear what killed writes left there.
+    """Refuse to replace anything but an unchanged output, and clear what killed writes left there.
 
     Args:
-        paths: All the files that are about to be written.
-        is_earlier: Knows the kind that they will be of. An empty file passes for any kind.
-        read_from: The files of the task and the model. They are kept even if they are of that kind,
-            by whatever name or link they are reached.
+        paths: All the files that are about to be written. An empty one holds nothing to lose.
         force: Replace any file.
+        read_from: The files of the task and the model. They are kept even if SupFL wrote them, by
+            whatever name or link they are reached.
+        workspace: Where outputs were recorded. By default `Workspace.default()`.
 
     Raises:
         InputError: A path is a folder or a device. Or, without `force`, it is one of `read_from` or
-            a file of another kind.
+            is not as SupFL wrote it.
     """
     paths = list(paths)
     taken = [path for path in paths if path.exists()]
@@ -44,10 +63,22 @@ def check_outputs(
             continue
         if _identity(path) in inputs:
             raise InputError(f"{path} is a file that the task or model was read from. {_REMEDY}")
-        if path.stat().st_size and not is_earlier(path):
-            raise InputError(f"{path} exists, and is not an earlier output of this kind. {_REMEDY}")
+        if path.stat().st_size and not _is_as_written(path, workspace):
+            raise InputError(
+                f"{path} exists, and is not an earlier output as SupFL wrote it. {_REMEDY}"
+            )
     for folder in {path.parent for path in paths}:
         clear_stale_drafts(folder)
+
+
+def record_output(path: Path, workspace: Workspace | None = None) -> Path:
+    """Note what a file holds that was just written, so that the next output may replace it."""
+    record = _record_of(path, workspace)
+    # A workspace that cannot be written must not fail an export. Repeating that then takes `force`.
+    with suppress(OSError):
+        record.parent.mkdir(parents=True, exist_ok=True)
+        record.write_bytes(_hash(path))
+    return path
 
 
 def files_of(videos: Iterable[Video]) -> set[Path]:
@@ -57,14 +88,21 @@ def files_of(videos: Iterable[Video]) -> set[Path]:
     return {video.path for video in videos if video.path}.union(*of_tasks)
 
 
-def starts_with(pattern: bytes) -> IsEarlier:
-    """Know a kind of file by a regular expression for its start. A dot matches any byte."""
+def _is_as_written(path: Path, workspace: Workspace | None) -> bool:
+    with suppress(OSError):
+        return _record_of(path, workspace).read_bytes() == _hash(path)
+    return False
 
-    def matches(path: Path) -> bool:
-        with reading(path), path.open("rb") as file:
-            return re.match(pattern, file.read(_HEAD_BYTES), re.DOTALL) is not None
 
-    return matches
+def _record_of(path: Path, workspace: Workspace | None) -> Path:
+    """It goes by the path, so a copy that the user has put aside is theirs."""
+    folder = (workspace or Workspace.default()).root / "outputs"
+    return folder / fingerprint(os.fsencode(path.resolve()))
+
+
+def _hash(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest().encode()
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

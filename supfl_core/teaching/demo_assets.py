@@ -30,7 +30,7 @@ def build_assets(videos: bool = True) -> None:
         build_demo(DEMO_FOLDER)
     train, validation, test = load_task("demo").split()
     method = make_method(DEFAULT_METHOD).fit(train, validation)
-    method.save(DEMO_MODEL)
+    method.save(DEMO_MODEL, force=True)
     write_document(
         DEMO_SUMMARY, "summary", _VERSION, {"summary": asdict(method.summarize(test[0]))}
     )

@@ -1,17 +1,14 @@
 """No command replaces a user's file, and each replaces its own earlier output."""
 
+import os
 import shutil
 
-import av
 import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.base.annotations import Step
 from supfl_core.base.errors import InputError
 from supfl_core.export import FORMATS, export, export_archive
-from supfl_core.video.encode import writing_mp4
-from supfl_core.video.transcode import remux
 from tests.cli.test_main_commands import supfl
 from tests.export.summaries import item
 from tests.video.clips import write_clip
@@ -79,18 +76,18 @@ def test_only_an_earlier_export_is_replaced(tmp_path, clip, key):
 
 
 def test_files_that_only_look_like_exports_are_kept(tmp_path, clip):
-    (tmp_path / "talk.vtt").write_text(
-        "WEBVTT\n\n1\n00:00:00.000 --> 00:00:01.000\nHi\n\n2\n00:00:02.000 --> 00:00:03.000\nBye\n"
-    )
-    (tmp_path / "description.txt").write_text("0:00 Intro\n0:20 Tea\nThanks for watching\n")
-    with writing_mp4(tmp_path / "film.mp4", [Step("One", 0, 12)], "A film") as output:
-        output.metadata["artist"] = "Me"
-        remux(clip, output)
-    with av.open(str(tmp_path / "film.mp4")) as film:
-        assert film.chapters()
-    for path in list(tmp_path.iterdir()):
+    np.savez(tmp_path / "mine.npz", clip=np.ones((24, 2)))
+    (tmp_path / "typed.txt").write_text("0:00 Intro\n0:20 Tea\n0:40 Milk\n")
+    (edited,) = export([item(names=("cut", "mix", "bake"))], tmp_path / "edited.csv")
+    shutil.copyfile(edited, tmp_path / "put-aside.csv")
+    before = edited.stat()
+    edited.write_bytes(edited.read_bytes().replace(b"mix", b"fry"))
+    os.utime(edited, ns=(before.st_atime_ns, before.st_mtime_ns))
+    kept = contents(tmp_path)
+    for path in kept:
         with pytest.raises(InputError, match="not an earlier output"):
             export([item(path=clip)], path)
+    assert contents(tmp_path) == kept and len(kept) == 4
 
 
 def test_of_several_files_none_is_written_if_one_is_refused(tmp_path):
@@ -105,17 +102,19 @@ def test_of_several_files_none_is_written_if_one_is_refused(tmp_path):
         export_archive([item("a"), item("b")], tmp_path, "vtt")
 
 
-def test_a_model_replaces_only_another_model(tmp_path, task, request):
+def test_a_model_replaces_only_an_unchanged_output(tmp_path, task, request):
     before = contents(task)
-    assert "--force" in supfl("train", task, "--out", task / "a.mp4", status=2).stderr
+    assert "--force" in supfl("train", task, "--out", task / "task.toml", status=2).stderr
     with pytest.raises(InputError, match="not an earlier output"):
-        sf.make_method("even").save(task / "steps.csv")
+        sf.make_method("even").save(task / "task.toml")
     assert contents(task) == before
     released = request.config.rootpath / "tests/fixtures/v1/models/ufl.supfl"
     path = shutil.copyfile(released, tmp_path / "m.supfl")
     with pytest.raises(InputError, match="was read from"):
         sf.load_method(path).save(path)
-    assert sf.load_method(sf.make_method("even").save(path)).save(path, force=True) == path
+    with pytest.raises(InputError, match="not an earlier output"):
+        sf.make_method("even").save(path)
+    assert sf.make_method("even").save(sf.load_method(path).save(path, force=True)) == path
 
 
 def test_embeddings_that_serve_as_the_model_are_kept(tmp_path, task):

@@ -72,15 +72,13 @@ def test_an_instruction_has_each_steps_clearest_picture_in_the_usual_order(tmp_p
         assert video.labels[best.representative] == step
 
 
-def test_only_an_earlier_file_of_the_same_kind_is_replaced(tmp_path):
+def test_only_an_unchanged_output_is_replaced(tmp_path):
     report = sf.report(Reader(), scripted("ab", "ab"))
     for path in (tmp_path / "own.html", tmp_path / "own.md"):
         path.write_text("<!doctype html>\n# Mine")
         with pytest.raises(sf.InputError, match="not an earlier output"):
             report.export(path)
         report.export(report.export(path, force=True))
-    with pytest.raises(sf.InputError, match="not an earlier output"):
-        report.export(tmp_path / "own.html", instruction=True)
     with pytest.raises(sf.InputError, match="A work instruction is written as"):
         report.export(tmp_path / "a.csv", instruction=True)
 

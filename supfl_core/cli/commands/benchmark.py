@@ -56,12 +56,12 @@ def command(
 ) -> None:
     """Compare methods on the same splits. Run it again to resume. Exits with 1 if a fit failed."""
     from supfl_core.compare.experiment import Experiment
-    from supfl_core.compare.results import check_result_file
+    from supfl_core.system.outputs import check_outputs
 
     for file in out or ():
         if file.suffix.lower() not in _SUFFIXES:
             raise InputError(f"--out takes a file ending in {', '.join(_SUFFIXES)}, not {file}.")
-        check_result_file(file.expanduser(), force)
+        check_outputs([file.expanduser()], force=force)
     tasks = [task for path in paths for task in _open(path, options)]
     listed = _listed(seeds, int, "--seeds")
     with progress_bar() as progress:
@@ -133,9 +133,7 @@ def _show(results: "Results", as_json: bool) -> None:
 def _write(results: "Results", file: Path, force: bool) -> Path:
     if file.suffix.lower() != ".html":
         return results.export(file, force=force)
-    from supfl_core.compare.results import check_result_file
     from supfl_core.plots.compare import study_figure
-    from supfl_core.system.storage import write_atomically
+    from supfl_core.system.outputs import write_output
 
-    check_result_file(file.expanduser(), force)
-    return write_atomically(file.expanduser(), study_figure(results).to_html())
+    return write_output(file.expanduser(), study_figure(results).to_html(), force=force)

@@ -40,7 +40,6 @@ def command(
     also learns from the unmarked videos, but never from those of the test split.
     """
     from supfl_core.cli.work import fit, parse_settings, prepare_with_bar
-    from supfl_core.methods.model_file import is_model
     from supfl_core.methods.protocol import scores_on
     from supfl_core.methods.registry import DEFAULT_METHOD, make_method
     from supfl_core.procedure.scoring import score_method
@@ -51,7 +50,7 @@ def command(
 
     if out.is_dir():
         raise InputError(f"--out names the folder {out}. Name a file, as in {out / 'model.supfl'}.")
-    check_outputs([out], is_model, (), force)  # No task is read from a model file.
+    check_outputs([out], force=force)
     if steps is not None:
         if method or settings:
             raise InputError("--steps has a method of its own, so leave out --method and --set.")

@@ -19,7 +19,7 @@ from supfl_core.learning.inputs import Projection
 from supfl_core.learning.pointwise import Transformation
 from supfl_core.learning.settings import Settings
 from supfl_core.learning.validation import EarlyStopping
-from supfl_core.methods.model_file import is_model, read_model, write_model
+from supfl_core.methods.model_file import read_model, write_model
 from supfl_core.scores.tally import mean_scores
 from supfl_core.selection import Selection, assign, distances, select
 from supfl_core.selection.checks import as_count
@@ -190,7 +190,7 @@ class SupFL:
 
         Args:
             path: Where to write.
-            force: Replace any file. Without it only a model file is replaced.
+            force: Replace any file. Without it only an unchanged output of SupFL's is replaced.
 
         Returns:
             The path of the file.
@@ -201,7 +201,7 @@ class SupFL:
             StorageError: The file cannot be written.
         """
         path, learned = Path(path).expanduser(), self._trained()
-        check_outputs([path], is_model, (), force)
+        check_outputs([path], force=force)
         content = {
             "estimator": "SupFL",
             "network": self.network if isinstance(self.network, str) else None,
