@@ -3,15 +3,15 @@
 import streamlit as st
 
 from supfl_core.base.notes import listed
-from supfl_core.export.handout import basis
+from supfl_core.export.report import basis
 from supfl_ui.frame import navigation
 from supfl_ui.frame.shell import page
 from supfl_ui.frame.steps import discovered
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import needs, switch
 from supfl_ui.procedure import figures, naming, runs
+from supfl_ui.procedure.downloads import downloads
 from supfl_ui.procedure.findings import findings
-from supfl_ui.procedure.handing_on import handing_on
 from supfl_ui.procedure.shown import Shown
 
 SECTIONS = {
@@ -22,7 +22,7 @@ SECTIONS = {
     "map": ("Map", figures.picks),
     "findings": ("Findings", findings),
     "cycles": ("Cycles", figures.cycles),
-    "download": ("Hand it on", handing_on),
+    "download": ("Hand it on", downloads),
 }
 
 with page("Procedure", "What are the steps, and which runs went differently?") as context:

@@ -18,6 +18,16 @@ from supfl_core.procedure.runs import Run
 Kind: TypeAlias = Literal[
     "skipped", "not_found", "reordered", "repeated", "slow", "fast", "stall", "unfamiliar"
 ]
+KIND_TITLES = {
+    "skipped": "Skipped",
+    "not_found": "Not found",
+    "reordered": "Out of order",
+    "repeated": "Repeated",
+    "slow": "Slow",
+    "fast": "Fast",
+    "stall": "Stall",
+    "unfamiliar": "Unfamiliar",
+}
 CONFIDENT = 0.5
 """The confidence from which a finding is to be shown plainly. Those below it are hints."""
 

@@ -31,12 +31,14 @@ class Procedure:
     Attributes:
         runs: Each `Run` by its name, in the order of the videos.
         order: The steps' names in their usual order.
+        notes: What the work instruction says of each step, by its name. Empty until you fill it.
     """
 
     def __init__(self, runs: Sequence[Run], found: Mapping[str, tuple[int, ...]]) -> None:
         self.runs = {run.name: run for run in runs}
         self._familiar, self._found = [run for run in runs if run.familiar], found
         self.order = tuple(order_of(self._familiar))
+        self.notes: dict[str, str] = {}
 
     @cached_property
     def steps(self) -> pd.DataFrame:

@@ -1,21 +1,19 @@
 """`report`: a procedure's steps, times, order and findings, from any method and any videos."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video, as_videos
-from supfl_core.export.handout import Handout
-from supfl_core.export.report import report_format
+from supfl_core.export.report import Document, report_writer
 from supfl_core.methods.protocol import Method, capabilities
 from supfl_core.procedure.grid import check_summaries
-from supfl_core.procedure.runs import Run, runs_of
+from supfl_core.procedure.runs import runs_of
 from supfl_core.procedure.tables import Procedure
-from supfl_core.system.outputs import files_of, record_output
-from supfl_core.system.storage import write_atomically
+from supfl_core.system.outputs import files_of, write_output
 from supfl_core.system.workspace import Workspace
 
 
@@ -34,10 +32,6 @@ class Report(Procedure):
         order: The steps' names in their usual order.
         notes: What the work instruction says of each step, by its name. Empty until you fill it.
     """
-
-    def __init__(self, runs: Sequence[Run], found: Mapping[str, tuple[int, ...]]) -> None:
-        super().__init__(runs, found)
-        self.notes: dict[str, str] = {}
 
     def export(
         self,
@@ -61,7 +55,7 @@ class Report(Procedure):
             credit: Where the recordings come from.
             steps: The step names in the order that gives them their colours.
             workspace: Where pictures are cached. By default `Workspace.default()`.
-            force: Replace any file. Without it, only an earlier one of its kind is replaced.
+            force: Replace any file. Without it, only an unchanged output of SupFL's is replaced.
 
         Returns:
             The path of the file.
@@ -71,10 +65,9 @@ class Report(Procedure):
             StorageError: The file cannot be written.
         """
         path = Path(path).expanduser()
+        content = report_writer(path, instruction)(Document(self, title, credit, steps, workspace))
         read_from = files_of(run.video for run in self.runs.values())
-        kind = report_format(path, read_from, force, instruction)
-        handout = Handout(self, title, credit, steps, self.notes, workspace)
-        return record_output(write_atomically(path, kind.text(handout)))
+        return write_output(path, content, force=force, read_from=read_from)
 
 
 def report(

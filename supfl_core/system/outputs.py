@@ -20,24 +20,15 @@ _REMEDY = "Choose another name, or replace it with --force (in Python, force=Tru
 
 
 def write_output(
-    path: Path,
-    content: bytes | str,
-    *,
-    force: bool = False,
-    read_from: Iterable[Path] = (),
-    workspace: Workspace | None = None,
+    path: Path, content: bytes | str, *, force: bool = False, read_from: Iterable[Path] = ()
 ) -> Path:
     """Write a file that the user named, if `check_outputs` allows it, and record it."""
-    check_outputs([path], force=force, read_from=read_from, workspace=workspace)
-    return record_output(write_atomically(path, content), workspace)
+    check_outputs([path], force=force, read_from=read_from)
+    return record_output(write_atomically(path, content))
 
 
 def check_outputs(
-    paths: Iterable[Path],
-    *,
-    force: bool = False,
-    read_from: Iterable[Path] = (),
-    workspace: Workspace | None = None,
+    paths: Iterable[Path], *, force: bool = False, read_from: Iterable[Path] = ()
 ) -> None:
     """Refuse to replace anything but an unchanged output, and clear what killed writes left there.
 
@@ -46,7 +37,6 @@ def check_outputs(
         force: Replace any file.
         read_from: The files of the task and the model. They are kept even if SupFL wrote them, by
             whatever name or link they are reached.
-        workspace: Where outputs were recorded. By default `Workspace.default()`.
 
     Raises:
         InputError: A path is a folder or a device. Or, without `force`, it is one of `read_from` or
@@ -63,7 +53,7 @@ def check_outputs(
             continue
         if _identity(path) in inputs:
             raise InputError(f"{path} is a file that the task or model was read from. {_REMEDY}")
-        if path.stat().st_size and not _is_as_written(path, workspace):
+        if path.stat().st_size and not _is_as_written(path):
             raise InputError(
                 f"{path} exists, and is not an earlier output as SupFL wrote it. {_REMEDY}"
             )
@@ -71,9 +61,9 @@ def check_outputs(
         clear_stale_drafts(folder)
 
 
-def record_output(path: Path, workspace: Workspace | None = None) -> Path:
+def record_output(path: Path) -> Path:
     """Note what a file holds that was just written, so that the next output may replace it."""
-    record = _record_of(path, workspace)
+    record = _record_of(path)
     # A workspace that cannot be written must not fail an export. Repeating that then takes `force`.
     with suppress(OSError):
         record.parent.mkdir(parents=True, exist_ok=True)
@@ -88,15 +78,15 @@ def files_of(videos: Iterable[Video]) -> set[Path]:
     return {video.path for video in videos if video.path}.union(*of_tasks)
 
 
-def _is_as_written(path: Path, workspace: Workspace | None) -> bool:
+def _is_as_written(path: Path) -> bool:
     with suppress(OSError):
-        return _record_of(path, workspace).read_bytes() == _hash(path)
+        return _record_of(path).read_bytes() == _hash(path)
     return False
 
 
-def _record_of(path: Path, workspace: Workspace | None) -> Path:
+def _record_of(path: Path) -> Path:
     """It goes by the path, so a copy that the user has put aside is theirs."""
-    folder = (workspace or Workspace.default()).root / "outputs"
+    folder = Workspace.default().root / "outputs"
     return folder / fingerprint(os.fsencode(path.resolve()))
 
 

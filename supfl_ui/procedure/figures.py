@@ -7,7 +7,7 @@ import streamlit as st
 from supfl_core import plots
 from supfl_core.base.arrays import Floats
 from supfl_core.base.text import counted, timestamp
-from supfl_core.export.handout import duration
+from supfl_core.export.report import duration
 from supfl_core.plots.procedure import pick_embedding
 from supfl_core.plots.projection import project, suits_umap
 from supfl_core.plots.umap_worker import UmapWorker

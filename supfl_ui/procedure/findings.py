@@ -5,9 +5,8 @@ from typing import Any
 import streamlit as st
 
 from supfl_core.base.text import counted, timestamp
-from supfl_core.export.handout import KIND_TITLES
 from supfl_core.plots.words import confidence_percent
-from supfl_core.procedure.findings import CONFIDENT, LEAST_RUNS
+from supfl_core.procedure.findings import CONFIDENT, KIND_TITLES, LEAST_RUNS
 from supfl_core.project.review import Verdict
 from supfl_ui.frame import navigation
 from supfl_ui.frame.text import md

@@ -12,7 +12,7 @@ from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import SupFLError
 from supfl_core.base.notes import listed
 from supfl_core.base.text import counted, timestamp
-from supfl_core.export.handout import duration
+from supfl_core.export.report import duration
 from supfl_core.marking import MarkStore
 from supfl_core.methods.discovery.method import DiscoveredSteps
 from supfl_core.project.discovery import keep_as_marks

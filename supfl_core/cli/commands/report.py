@@ -40,12 +40,12 @@ def command(
     from supfl_core.base.errors import InputError
     from supfl_core.cli.work import prepare_with_bar
     from supfl_core.export import about
-    from supfl_core.export.report import report_format
+    from supfl_core.export.report import report_writer
     from supfl_core.marking import corrected
     from supfl_core.project.models import bundled_model, newest_saved, open_model
     from supfl_core.project.report import report
     from supfl_core.project.review import Review
-    from supfl_core.system.outputs import files_of
+    from supfl_core.system.outputs import check_outputs, files_of
     from supfl_core.system.workspace import Workspace
 
     if instruction and not out:
@@ -54,7 +54,8 @@ def command(
     task = options.open(path, spec=method.spec if method else None)
     if out:
         inputs = [model.expanduser(), *model.expanduser().glob("*")] if model else []
-        report_format(out.expanduser(), [*files_of(task.videos), *inputs], force, instruction)
+        report_writer(out, instruction)
+        check_outputs([out.expanduser()], force=force, read_from=[*files_of(task.videos), *inputs])
     if method is None and (saved := newest_saved(task, Workspace.default())):
         say(f"No model was given. For the newest from the app, add --model {quote(str(saved))}")
     method = method or bundled_model(task).load()

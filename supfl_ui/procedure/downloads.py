@@ -1,43 +1,49 @@
 """The downloads, and the note on each step that they carry."""
 
 import time
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
+from mimetypes import guess_type
 
 import streamlit as st
 
 from supfl_core.base.text import safe_name
-from supfl_core.export import about
-from supfl_core.export.handout import Handout, duration
-from supfl_core.export.report import INSTRUCTION_FORMATS, REPORT_FORMATS, ReportFormat
+from supfl_core.export.report import (
+    Document,
+    duration,
+    instruction_html,
+    instruction_markdown,
+    report_csv,
+    report_html,
+)
 from supfl_core.project.review import read_review
 from supfl_ui.frame.text import md
 from supfl_ui.procedure.shown import Shown
 
 _DOWNLOADS = {
-    "Work instruction": ("instruction.html", INSTRUCTION_FORMATS[".html"]),
-    "As Markdown": ("instruction.md", INSTRUCTION_FORMATS[".md"]),
-    "Report": ("report.html", REPORT_FORMATS[".html"]),
-    "Times and findings": ("report.csv", REPORT_FORMATS[".csv"]),
+    "Work instruction": ("instruction.html", instruction_html),
+    "As Markdown": ("instruction.md", instruction_markdown),
+    "Report": ("report.html", report_html),
+    "Times and findings": ("report.csv", report_csv),
 }
 
 
-def handing_on(shown: Shown) -> None:
+def downloads(shown: Shown) -> None:
     context, review = shown.context, shown.review
 
-    def content(kind: ReportFormat) -> str:
+    def content(write: Callable[[Document], str]) -> str:
         time.sleep(0.5)  # The click may be what left a note's field, and that is still being saved.
         report = review.applied_to(shown.report)
-        handout = Handout(report, **about(context.task), workspace=context.workspace)
-        return kind.text(replace(handout, steps=shown.steps, notes=report.notes))
+        task = context.task
+        return write(Document(report, task.name, task.credit, shown.steps, context.workspace))
 
     with st.container(horizontal=True):
-        for i, (label, (name, kind)) in enumerate(_DOWNLOADS.items()):
+        for i, (label, (name, write)) in enumerate(_DOWNLOADS.items()):
             st.download_button(
                 f"{label} (.{name.partition('.')[2]})",
-                partial(content, kind),
+                partial(content, write),
                 f"{safe_name(context.task.name)}-{name}",
-                kind.mime,
+                guess_type(name)[0],
                 on_click="ignore",
                 type="secondary" if i else "primary",
                 icon=":material/download:",
@@ -47,7 +53,7 @@ def handing_on(shown: Shown) -> None:
         "what you see below. A note is saved when you leave its field."
     )
     notes = read_review(review.path).notes
-    pictures = Handout(shown.report, workspace=context.workspace)
+    pictures = Document(shown.report, workspace=context.workspace)
     for number, (step, _, usual, *_) in enumerate(shown.report.steps.to_numpy(), 1):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             if picture := pictures.picture(step, 150):
