@@ -1,6 +1,6 @@
 import streamlit as st
 
-from supfl_ui.dpp import sections
+from supfl_ui import dpp
 from supfl_ui.frame.shell import page
 
 with page("DPP", "What does the margin buy?") as context:
@@ -12,9 +12,9 @@ with page("DPP", "What does the margin buy?") as context:
     )
     left, right = st.columns(2, gap="large")
     with left:
-        sections.study(context)
+        dpp.study(context)
     with right:
-        sections.sweep(context)
+        dpp.sweep(context)
     st.subheader("Inside the DPP of this video", anchor=False)
     context.require_features()
-    sections.video(context)
+    dpp.video(context)

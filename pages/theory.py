@@ -1,19 +1,19 @@
-"""Theorem 1: a playground in the plane, then the same checks on a real video."""
+"""Theorem 1: a playground in the plane, then the same checks on a real theory."""
 
 import streamlit as st
 
+from supfl_ui import theory
 from supfl_ui.frame import navigation
 from supfl_ui.frame.shell import page
-from supfl_ui.theory import solver, tour, training, video
 
 with page("Theory", "When is the answer guaranteed?") as context:
     sections = {
-        "Playground": tour.tour,
-        "Training": training.in_the_plane,
-        "In 64 dimensions": training.in_many_dimensions,
-        "On your video": lambda: video.real_video(context),
-        "Inside ADMM": lambda: solver.admm(context.dark),
-        "Phase diagram": solver.phases,
+        "Playground": theory.tour,
+        "Training": theory.in_the_plane,
+        "In 64 dimensions": theory.in_many_dimensions,
+        "On your video": lambda: theory.real_video(context),
+        "Inside ADMM": lambda: theory.admm(context.dark),
+        "Phase diagram": theory.phases,
     }
     linked = st.query_params.get("section")
     section = linked if linked in sections else "Playground"

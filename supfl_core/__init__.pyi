@@ -74,10 +74,10 @@ from .selection import LamPath as LamPath
 from .selection import admm_iterates as admm_iterates
 from .selection import select_many as select_many
 from .selection import suggest_k as suggest_k
-from .teaching.plane_training import train_in_plane as train_in_plane
-from .teaching.separable import separable_task as separable_task
-from .teaching.separable import train_separable as train_separable
-from .teaching.tour import TOUR as TOUR
+from .teaching.plane import TOUR as TOUR
+from .teaching.training import separable_task as separable_task
+from .teaching.training import train_in_plane as train_in_plane
+from .teaching.training import train_separable as train_separable
 from .teaching.video_check import check_video as check_video
 from .theory import check_recovery as check_recovery
 from .theory import recovery_phases as recovery_phases

@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import LimitError
-from supfl_core.dpp.checks import as_kernel
-from supfl_core.dpp.probability import sample
+from supfl_core.dpp.probability import as_kernel, sample
 
 MAX_EXHAUSTIVE = 20
 _DEPENDENT = 1e-10

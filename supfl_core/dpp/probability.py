@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
-from supfl_core.dpp.checks import NOT_SEMIDEFINITE, as_kernel, as_mask
+
+NOT_SEMIDEFINITE = "The kernel L must be positive semidefinite, such as B @ B.T."
 
 
 def log_probability(L: ArrayLike, subset: Any) -> float:
@@ -106,3 +107,38 @@ def _sample_projection(V: Floats, rng: np.random.Generator) -> Ints:
         remaining = np.maximum(remaining - factor[step] ** 2, 0)
         remaining[item] = 0
     return np.sort(items)
+
+
+def as_kernel(L: ArrayLike) -> Floats:
+    """Return `L` as a finite, symmetric float64 matrix with no negative diagonal."""
+    try:
+        kernel = np.asarray(L, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The kernel L is not a matrix of numbers: {error}.") from error
+    if kernel.ndim != 2 or kernel.shape[0] != kernel.shape[1] or not kernel.size:
+        raise InputError(f"The kernel L must have shape (n, n), not {kernel.shape}.")
+    if not np.isfinite(kernel).all():
+        raise InputError("The kernel L holds NaN or infinite values.")
+    # Loose enough for float32 rounding, and for a finite difference in one entry.
+    if np.abs(kernel - kernel.T).max() > 1e-3 * np.abs(kernel).max():
+        raise InputError("The kernel L must be symmetric.")
+    if kernel.diagonal().min() < 0:
+        raise InputError(NOT_SEMIDEFINITE)
+    return (kernel + kernel.T) / 2
+
+
+def as_mask(subset: Any, n: int) -> Bools:
+    """Turn distinct item numbers, or n booleans, into a mask of shape (n,)."""
+    try:
+        items = np.asarray(subset.tolist() if hasattr(subset, "tolist") else list(subset))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"A subset is a list of item numbers, not {subset!r}.") from error
+    if items.dtype == bool and items.shape == (n,):
+        return items
+    numbers = items.dtype.kind in "iu" and np.all((items >= 0) & (items < n))
+    if items.ndim != 1 or (items.size and not numbers):
+        raise InputError(f"A subset holds whole numbers from 0 to {n - 1}, or {n} booleans.")
+    counts = np.bincount(items.astype(np.int64), minlength=n)
+    if counts.max() > 1:
+        raise InputError(f"The subset holds item {counts.argmax()} more than once.")
+    return np.asarray(counts == 1)

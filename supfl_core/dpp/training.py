@@ -1,14 +1,20 @@
-"""Fitting a quality-diversity kernel by likelihood or by large margin."""
+"""Fitting a quality-diversity kernel by likelihood or by large margin.
 
+The objective has an analytic gradient. Its kernels have shape (..., n, n), and its subsets are
+masks of shape (..., n). The same loss for autograd is in `losses`.
+"""
+
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
 from supfl_core.base.arrays import Bools, Floats
-from supfl_core.dpp.checks import check_margin
+from supfl_core.base.errors import InputError
 from supfl_core.dpp.kernel import KernelParameters, outer
-from supfl_core.dpp.objective import margin_loss
+from supfl_core.dpp.probability import log_determinant
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,9 +112,54 @@ def fit_kernel(
     return unpack(result.x), float(result.fun)
 
 
+def check_margin(omega: object, tradeoff: object) -> None:
+    if not isinstance(omega, Real) or not 0 < float(omega) < math.inf:
+        raise InputError(f"omega must be a positive number, not {omega!r}.")
+    if not isinstance(tradeoff, Real) or not 0 <= float(tradeoff) < math.inf:
+        raise InputError(f"tradeoff must be a number from 0 up, not {tradeoff!r}.")
+
+
 def _whitener(data: Sequence[Examples], decay: float) -> Floats:
     """The inverse root of a rough Hessian in θ. Without it, θ's steep slopes stall the weights."""
     X = np.concatenate([examples.X.reshape(-1, examples.X.shape[-1]) for examples in data])
     size = np.mean([examples.subsets.sum(axis=-1).mean() for examples in data])
     values, vectors = np.linalg.eigh(4 * size * X.T @ X / len(X))
     return np.asarray(vectors / np.sqrt(np.maximum(values, 0) + 2 * decay + 1e-3))
+
+
+def margin_loss(
+    L: Floats, subsets: Bools, omega: float = 1.0, tradeoff: float = 1.0
+) -> tuple[Floats, Floats]:
+    """The hinge [−log P(y) + t·A]₊ (...) and a subgradient. t = 0 is maximum likelihood."""
+    inverse = np.linalg.inv(L + np.eye(L.shape[-1]))
+    likelihood, d_likelihood = log_likelihood(L, inverse, subsets)
+    loss, gradient = -likelihood, -d_likelihood
+    if tradeoff:
+        softmax, d_softmax = softmax_term(L, inverse, subsets, omega)
+        loss, gradient = loss + tradeoff * softmax, gradient + tradeoff * d_softmax
+    return np.maximum(loss, 0), gradient * (loss > 0)[..., None, None]
+
+
+def log_likelihood(L: Floats, inverse: Floats, subsets: Bools) -> tuple[Floats, Floats]:
+    """log P(y), eq. (25), and its gradient, eq. (29). `inverse` is (L + I)⁻¹."""
+    n, largest = L.shape[-1], int(subsets.sum(axis=-1).max())
+    members = np.argsort(~subsets, axis=-1, kind="stable")[..., :largest]
+    # One row per member. Smaller subsets are padded with rows of zeros, which L_y gets as I.
+    selector = ((members[..., None] == np.arange(n)) & subsets[..., None, :]).astype(L.dtype)
+    L_y = selector @ L @ selector.mT + np.eye(largest) - selector @ selector.mT
+    value = log_determinant(L_y) - log_determinant(L + np.eye(n))
+    return value, selector.mT @ np.linalg.inv(L_y) @ selector - inverse
+
+
+def softmax_term(L: Floats, inverse: Floats, subsets: Bools, omega: float) -> tuple[Floats, Floats]:
+    """A, the log of the expected loss of a sample, eq. (26), and its gradient, eqs. (30) to (34).
+
+    A wrong item costs 1 and a missed one costs ω. `inverse` is (L + I)⁻¹.
+    """
+    included = np.sum(L * inverse, axis=-1)
+    excluded = np.einsum("...ii->...i", inverse)
+    expected = np.where(subsets, omega * excluded, included).sum(axis=-1)
+    signs = np.where(subsets, -omega, 1.0)
+    # Eq. (34) is only the bracket of eq. (30), so it is still to be divided by exp(A).
+    bracket = (inverse * signs[..., None, :]) @ inverse
+    return np.log(expected), bracket / expected[..., None, None]

@@ -1,3 +1,4 @@
+from .admm import admm_steps as admm_steps
 from .compare import differences as differences
 from .compare import gain_curves as gain_curves
 from .compare import method_timelines as method_timelines
@@ -19,12 +20,11 @@ from .procedure import step_times as step_times
 from .projection import project as project
 from .strips import strip as strip
 from .style import step_colours as step_colours
-from .theory.admm import admm_steps as admm_steps
-from .theory.phases import phase_diagram as phase_diagram
-from .theory.plane import margins_in_plane as margins_in_plane
-from .theory.plane import training_in_plane as training_in_plane
-from .theory.slack import distance_picture as distance_picture
-from .theory.slack import slack_per_segment as slack_per_segment
+from .theory import distance_picture as distance_picture
+from .theory import margins_in_plane as margins_in_plane
+from .theory import phase_diagram as phase_diagram
+from .theory import slack_per_segment as slack_per_segment
+from .theory import training_in_plane as training_in_plane
 from .timelines import timeline as timeline
 from .timelines import timelines as timelines
 from .training import loss_curves as loss_curves

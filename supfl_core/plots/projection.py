@@ -1,6 +1,13 @@
-"""Flattening an embedding to the plane, for maps."""
+"""Flattening an embedding to the plane, for maps.
+
+The demo's UMAP maps ship with SupFL, so that a newcomer sees them at once. Embeddings differ in
+their last digits between machines, so a hash would not find a map. Each is kept with a sketch of
+its embedding, which has only to be close.
+"""
 
 import warnings
+from collections.abc import Iterable
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -8,12 +15,14 @@ import numpy as np
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
 from supfl_core.learning.inputs import principal_axes
-from supfl_core.plots.demo_maps import demo_map
+from supfl_core.system.bundled import DEMO_MAPS
 
 Projection = Literal["pca", "umap"]
 FEWEST_FOR_UMAP = 12
 _MOST_ROWS_FOR_AXES = 1000
 _AXES_SOUGHT = 32  # In many dimensions the search is randomized, and spare axes make it accurate.
+
+_TOLERANCE = 1e-3  # As a share of the sketch's range.
 
 
 def project(embedding: Floats, projection: Projection = "pca") -> Floats:
@@ -76,3 +85,32 @@ def _pca(embedding: Floats) -> Floats:
     # An axis has no sign of its own: have time run to the right and upwards.
     drift = (np.arange(len(points)) - len(points) / 2) @ points
     return np.asarray(points * np.where(drift < 0, -1, 1), dtype=np.float32)
+
+
+def demo_map(embedding: Floats) -> Floats | None:
+    """The (n, 2) map that ships for this (n, e) embedding, if there is one."""
+    sketch = _sketch(embedding)
+    for stored in _stored():
+        points, known = stored[:, :2], stored[:, 2:]
+        if len(known) == len(sketch) and np.abs(known - sketch).max() < _TOLERANCE * np.ptp(known):
+            return points.copy()
+    return None
+
+
+def write_demo_maps(maps: Iterable[tuple[Floats, Floats]]) -> None:
+    """Replace the maps that ship. Each pair is an embedding and its map."""
+    np.savez(DEMO_MAPS, *(np.hstack([points, _sketch(rows)]) for rows, points in maps))
+    _stored.cache_clear()
+
+
+def _sketch(embedding: Floats) -> Floats:
+    """(n, 2) each row's position along two fixed directions, relative to the first row's."""
+    directions = np.cos(np.outer(np.arange(embedding.shape[1]) ** 2, [1, 2])).astype(np.float32)
+    positions = embedding @ directions
+    return np.asarray(positions - positions[0], dtype=np.float32)
+
+
+@cache
+def _stored() -> list[Floats]:
+    with np.load(DEMO_MAPS) as archive:
+        return list(archive.values())

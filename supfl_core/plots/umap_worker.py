@@ -12,8 +12,7 @@ import numpy as np
 from supfl_core.base.arrays import Floats
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import StorageError, SupFLError
-from supfl_core.plots.demo_maps import demo_map
-from supfl_core.plots.projection import project
+from supfl_core.plots.projection import demo_map, project
 from supfl_core.system.launch import end_with, start_process
 from supfl_core.system.workspace import Workspace
 

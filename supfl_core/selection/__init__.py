@@ -3,7 +3,7 @@
 `distances` turns embeddings into costs, `select` picks representatives, and `lam_path` does so for
 every λ at once. Nothing here knows of videos: a segment is an index.
 
-To read the code, start with `api` and `instance`. `reference` is the plain ADMM, `admm` the fast
+To read the code, start with `api` and `problem`. `reference` is the plain ADMM, `admm` the fast
 one, `search` the greedy solvers, and `intervals` the dynamic programme for chapters, which `long`
 runs without the matrix. `bounds` proves how near an answer is to the best. The inner loops,
 compiled by Numba, are in `kernels`.
@@ -14,8 +14,8 @@ from supfl_core.selection.assignment import assign, assign_intervals
 from supfl_core.selection.intervals import suggest_k
 from supfl_core.selection.metrics import METRICS, distances
 from supfl_core.selection.path import LamPath, Piece, lam_path
+from supfl_core.selection.problem import SOLVERS, Selection, Solver
 from supfl_core.selection.reference import Iterate, admm_iterates
-from supfl_core.selection.result import SOLVERS, Selection, Solver
 
 __all__ = [
     "METRICS",

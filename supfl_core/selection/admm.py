@@ -2,26 +2,32 @@
 
 Local search usually finds the best picks, and ADMM has only to find the duals that prove it. It
 runs in batches of iterations, between which the duals are priced against all of D. That gives the
-proven bound, and shows which rows are missing from the working set.
+proven bound, and shows which rows are missing from the working set. Where the relaxation leaves a
+gap, a last search polishes the picks.
 """
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from supfl_core.base.arrays import Floats, Ints
-from supfl_core.selection.bounds import Certificate, certify, guess_duals, relative_gap
-from supfl_core.selection.instance import Clusters, Instance
-from supfl_core.selection.polish import polish, settle
-from supfl_core.selection.result import Effort, Solution, Start
-from supfl_core.selection.rounding import euclidean_cost, filled_cost, largest_rows, most_open
+from supfl_core.base.arrays import Bools, Floats, Ints
+from supfl_core.selection import kernels
+from supfl_core.selection.bounds import (
+    Certificate,
+    certify,
+    euclidean_cost,
+    filled_cost,
+    guess_duals,
+    largest_rows,
+    most_open,
+    relative_gap,
+)
+from supfl_core.selection.problem import Clusters, Effort, Instance, Solution, Start
 from supfl_core.selection.search import admissible, improve, quick_picks
-from supfl_core.selection.working_set import WorkingSet
 
 # With a given k the very best picks are worth a longer search, even within the tolerance.
 _PATIENCE, _PATIENCE_FOR_K, _PATIENCE_WITHIN_TOLERANCE, _GOAL_FOR_K = 1, 20, 4, 1e-12
-
-
 _MAX_ITERATIONS = 10_000
 # Iterations times entries. This ends the largest problems after about half a minute.
 _MAX_WORK = 4 * 10**9
@@ -33,6 +39,18 @@ _ROWS_PER_CLUSTER = 4
 _NEARLY = 0.1
 # A row that has entered this often never leaves again, so the set cannot cycle.
 _MAX_ARRIVALS = 3
+
+_PENALTY = 0.5
+# An entry stays in the set while its cost is within this many μ of its column's offer vⱼ.
+_REACH = 0.7
+# The weight of the constraint on the number of picks, as a share of the mean cluster's size.
+_PULL = 0.2
+# How far μ may drift from its first value, either way.
+_MAX_DRIFT = 1e6
+
+# Entries of D that all trials together may read: about a second's work.
+_POLISH_WORK = 10**9
+_MAX_CONTENDERS = 2000
 
 
 def solve_admm(instance: Instance, effort: Effort, start: Start | None = None) -> Solution:
@@ -55,13 +73,13 @@ def solve_admm(instance: Instance, effort: Effort, start: Start | None = None) -
 
     # Picks that came with their own duals were settled when those were found.
     if start is None or start.duals is None or not np.array_equal(best.picks, start.picks):
-        best = settle(instance, best, run.proof)
+        best = _settle(instance, best, run.proof)
     goal, patience = effort.tolerance, _PATIENCE
     if instance.k:
         goal = _GOAL_FOR_K
         patience = _PATIENCE_WITHIN_TOLERANCE if run.proves(best.cost) else _PATIENCE_FOR_K
     if relative_gap(best.cost, run.proof.bound) > goal:
-        best = polish(instance, best, run.proof, run.levels, goal, patience)
+        best = _polish(instance, best, run.proof, run.levels, goal, patience)
     bounds = (min(relaxed, best.cost), run.proof.bound, run.proof.duals)
     return Solution(best.picks, best.cost, *bounds, run.iterations)
 
@@ -93,6 +111,87 @@ def _solve_euclidean(instance: Instance, effort: Effort, start: Start | None) ->
     picks, binary = largest_rows(instance, *Z)
     bounds = (min(relaxed, binary), run.proof.bound, run.proof.duals)
     return Solution(picks, binary, *bounds, run.iterations)
+
+
+class WorkingSet:
+    """ADMM's state on some rows of Z, and in them on the entries with dᵢⱼ below or near vⱼ.
+
+    An optimal Z is zero wherever dᵢⱼ > vⱼ, so a row keeps about one cluster's worth of entries.
+    The state starts at the 0/1 matrix of the clusters `first`, with the certificate's duals.
+    """
+
+    def __init__(self, instance: Instance, first: Clusters, certificate: Certificate) -> None:
+        n, slots, margins = instance.n, first.slots, certificate.duals - first.first
+        # The duals move on the scale of the margins λ/|G|, and the entries of Z on a scale of 1.
+        mu = _PENALTY * max(np.maximum(margins, 0).sum(), 1e-3 * first.cost) / n or 1.0
+        self._instance, self._mu, self._first_mu = instance, mu, mu
+        self.rows, self.levels = first.picks, np.ones(len(first.picks))
+        self._masses, self._thresholds, self._pull = np.ones(n), -certificate.duals / mu, 0.0
+        columns, multipliers = np.arange(n), -margins / mu
+        if instance.k:
+            self._pull = max(_PULL * n / instance.k, 1.0)
+            excess = certificate.excess[first.picks[~instance.pinned[first.picks]]]
+            threshold = (np.median(excess) if len(excess) else 0.0) / (mu * self._pull)
+            self._masses = np.append(self._masses, instance.k)
+            self._thresholds = np.append(self._thresholds, threshold)
+            slots = np.append(slots, np.arange(instance.k))
+            columns = np.append(columns, np.full(instance.k, n))
+            multipliers = np.append(multipliers, np.full(instance.k, threshold))
+        order = np.argsort(slots, kind="stable")
+        self._starts = slots[order].searchsorted(np.arange(len(self.rows) + 1))
+        # Unsigned indices spare the kernels a test for negative ones.
+        self._columns = columns[order].astype(np.uint32)
+        self._values = np.ones((3, len(order)))
+        self._values[2] = multipliers[order]
+
+    @property
+    def size(self) -> int:
+        return int(self._starts[-1])
+
+    @property
+    def duals(self) -> Floats:
+        return -self._mu * self._thresholds[: self._instance.n]
+
+    @property
+    def lam(self) -> float:
+        """The multiplier of the constraint on the number of picks, or 0 if there is none."""
+        return float(self._mu * self._pull * self._thresholds[-1])
+
+    def regather(self, kept: Ints, added: Ints) -> None:
+        """Keep the rows at the positions `kept`, add the rows `added`, and renew their entries."""
+        self.rows = np.concatenate([self.rows[kept], added])
+        self.levels = np.concatenate([self.levels[kept], np.zeros(len(added))])
+        spans = np.zeros((len(self.rows), 2), np.int64)
+        spans[: len(kept), 0], spans[: len(kept), 1] = self._starts[kept], self._starts[kept + 1]
+        starts, width = np.zeros(len(self.rows) + 1, np.int64), self._instance.n + 1
+        source = (self._instance.D, self.rows, self._thresholds, self._mu, _REACH)
+        capacity = self.size + 16 * width
+        while True:
+            columns, values = np.empty(capacity, np.uint32), np.empty((3, capacity))
+            old = (spans, self._columns, self._values)
+            if kernels.gather_entries(*source, *old, starts, columns, values):
+                break
+            capacity += capacity // 2
+        self._starts, self._columns, self._values = starts, columns, values
+
+    def iterate(self, count: int) -> None:
+        """Run `count` iterations, and then move μ so that C and U would travel equally far."""
+        instance, values = self._instance, self._values[:, : self.size]
+        entries = (self._starts, self._columns[: self.size], values[0], values[1], values[2])
+        rows = (instance.prices[self.rows] / self._mu, instance.pinned[self.rows], self.levels)
+        columns = (self._masses, self._thresholds)
+        balance = kernels.iterate(*entries, *rows, *columns, self._pull, instance.p == 2, count)
+        mu = self._mu * min(max(balance**0.5, 0.5), 2.0)
+        if 1 / _MAX_DRIFT < mu / self._first_mu < _MAX_DRIFT:
+            values[::2] *= self._mu / mu
+            self._thresholds *= self._mu / mu
+            self._mu = mu
+
+    def shares(self) -> tuple[Ints, Ints, Floats]:
+        """The rows, columns and values of the positive entries of Z. Its columns sum to about 1."""
+        used = np.flatnonzero(self._values[1, : self.size] > 0)
+        rows = self.rows[np.searchsorted(self._starts, used, side="right") - 1]
+        return rows, self._columns[used].astype(np.int64), self._values[1, used]
 
 
 class Batches:
@@ -161,3 +260,69 @@ class Batches:
         rows, clusters = rows[order], slots[nearest[order]]
         ranks = np.arange(len(rows)) - clusters.searchsorted(clusters)
         return rows[ranks < _ROWS_PER_CLUSTER * (1 + self._batches // 2)]
+
+
+def _settle(instance: Instance, best: Clusters, certificate: Certificate) -> Clusters:
+    """Make the last swaps, which may save less than the tolerance."""
+    picks = improve(instance, best.picks, _contenders(instance, certificate, best.cost))
+    return best if np.array_equal(picks, best.picks) else instance.clusters(picks)
+
+
+def _contenders(instance: Instance, certificate: Certificate, cost: float) -> Ints:
+    """The rows that a selection cheaper than `cost` could hold, most promising first.
+
+    Opening a row raises the bound by its shortfall, so that cannot exceed the gap.
+    """
+    ranking = np.argsort(-certificate.excess, kind="stable")[: len(instance.free)]
+    excess, wanted = certificate.excess[ranking], (instance.k or 0) - len(instance.pins)
+    last_in = excess[wanted - 1] if wanted > 0 else 0
+    return ranking[last_in - excess <= cost * (1 + 1e-9) - certificate.bound]
+
+
+def _polish(
+    instance: Instance,
+    best: Clusters,
+    certificate: Certificate,
+    levels: Floats,
+    goal: float,
+    patience: float,
+) -> Clusters:
+    """Iterated local search, led by the relaxation's `levels` (m,), until the gap is within `goal`.
+
+    A trial forces a few rows in or out, searches around that, and then releases them. The search
+    ends after `patience` fruitless trials per undecided row.
+    """
+    most = max(_MAX_CONTENDERS, 2 * len(best.picks))
+    rows = _contenders(instance, certificate, best.cost)[:most]
+    if len(rows) < 2:
+        return best
+    random, current, fruitless = np.random.default_rng(0), best, 0
+    doubt = levels[rows] * (1 - levels[rows])
+    allowance = patience * max(int(np.count_nonzero(doubt > 0.01)), 4)
+    for _ in range(_POLISH_WORK // (6 * instance.n * (len(rows) + len(best.picks)))):
+        if fruitless >= allowance or relative_gap(best.cost, certificate.bound) <= goal:
+            break
+        chosen = np.zeros(instance.m, bool)
+        chosen[current.picks] = True
+        # The further a row is from where the relaxation has it, the likelier it is to be forced.
+        urge = np.abs(levels[rows] - chosen[rows]) + 0.2 * (doubt.mean() + 1e-9)
+        count = min(1 + random.geometric(0.5) // 2, len(rows))
+        forced = rows[np.argsort(random.exponential(size=len(rows)) / urge)[:count]]
+        trial = instance.clusters(_forced_search(instance, chosen, rows, forced))
+        fruitless += 1
+        # Slightly worse picks are accepted too, so that the search can cross a ridge.
+        if trial.cost <= best.cost + 0.1 * (best.cost - certificate.bound):
+            current = trial
+        if trial.cost < best.cost * (1 - 1e-12):
+            best, fruitless = trial, 0
+    return best
+
+
+def _forced_search(instance: Instance, chosen: Bools, rows: Ints, forced: Ints) -> Ints:
+    """Search with the `forced` rows out if they are picks and in if they are not, then freely."""
+    # A price beyond any saving drives a pick out, and as large a reward draws another row in.
+    force = instance.n * instance.ceiling + instance.prices.max()
+    opening = instance.opening.copy()
+    opening[forced] += np.where(chosen[forced], force, -force)
+    picks = improve(replace(instance, opening=opening), np.flatnonzero(chosen), rows)
+    return improve(instance, picks, rows)

@@ -17,14 +17,12 @@ from supfl_core.selection.checks import (
     with_min_size,
     with_outliers,
 )
-from supfl_core.selection.exact_k import solve_for_k
-from supfl_core.selection.instance import Instance
 from supfl_core.selection.labelled import LabelledProblem
 from supfl_core.selection.long import LongCuts
 from supfl_core.selection.path import Piece
-from supfl_core.selection.result import Effort, Selection, Solution, Solver, Start
+from supfl_core.selection.problem import Effort, Instance, Selection, Solution, Solver, Start
 from supfl_core.selection.solvers import assigned, check_solver, solve
-from supfl_core.selection.warm_starts import WarmStarts
+from supfl_core.selection.warm_starts import WarmStarts, solve_for_k
 
 
 def select(

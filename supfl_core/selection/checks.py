@@ -12,8 +12,7 @@ from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.limits import check_point_count, check_segment_count
-from supfl_core.selection.instance import Instance
-from supfl_core.selection.result import Effort
+from supfl_core.selection.problem import Effort, Instance
 
 # Sums over a whole matrix of such costs, and their squares, still fit in float64.
 _LARGEST_COST = 1e140

@@ -15,8 +15,7 @@ from supfl_core.base.errors import InputError
 from supfl_core.selection import kernels
 from supfl_core.selection.assignment import cut_between
 from supfl_core.selection.checks import as_instance, as_number
-from supfl_core.selection.instance import Instance
-from supfl_core.selection.result import Solution
+from supfl_core.selection.problem import Instance, Solution
 from supfl_core.selection.search import spread
 
 # Fitted on the training videos of the real tasks: `python -m benchmarks.selection_count`.

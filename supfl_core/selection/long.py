@@ -24,7 +24,7 @@ from supfl_core.base.errors import InputError
 from supfl_core.selection import kernels
 from supfl_core.selection.checks import as_constraints, as_count, as_number, latest_starts
 from supfl_core.selection.path import LamPath, Piece
-from supfl_core.selection.result import Selection
+from supfl_core.selection.problem import Selection
 from supfl_core.selection.warm_starts import envelope, finite, lam_nearest
 
 REACH = 32

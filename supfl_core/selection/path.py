@@ -11,9 +11,8 @@ from numpy.typing import ArrayLike
 
 from supfl_core.base.arrays import Ints
 from supfl_core.selection.checks import as_count, as_instance, as_number
-from supfl_core.selection.instance import Instance
 from supfl_core.selection.intervals import Cuts
-from supfl_core.selection.result import Effort, Solver
+from supfl_core.selection.problem import Effort, Instance, Solver
 from supfl_core.selection.search import greedy, improve, spread
 from supfl_core.selection.solvers import assigned, check_solver
 from supfl_core.selection.warm_starts import WarmStarts, envelope, finite
@@ -144,8 +143,8 @@ def lam_path(
         found = _traced(instance, "admm" if solver == "reference" else solver, last)
 
     selections = {len(picks): (picks, *assigned(instance, solver, picks)) for picks in found}
-    stretches = envelope({k: cost for k, (_, _, cost) in selections.items()})
-    ranges = [finite(stretch, instance.ceiling) for stretch in stretches if stretch.k <= last]
+    lowest = envelope({k: cost for k, (_, _, cost) in selections.items()})
+    ranges = [finite(each, instance.ceiling) for each in lowest if each.k <= last]
     return LamPath(tuple(Piece(each.low, each.high, *selections[each.k]) for each in ranges))
 
 
@@ -157,7 +156,7 @@ def _traced(instance: Instance, solver: Solver, last: int) -> list[Ints]:
     if instance.opening.any():
         warm.solve(0.0)
     warm.refine(lambda fewer, _: fewer <= last)
-    found = [warm.picks[stretch.k] for stretch in envelope(warm.costs)]
+    found = [warm.picks[each.k] for each in envelope(warm.costs)]
     shown = sum(len(picks) <= last for picks in found)
     steady = accumulate(found[:shown], lambda before, picks: _steadied(instance, before, picks))
     return [*steady, *found[shown:]]

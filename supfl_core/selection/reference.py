@@ -11,11 +11,9 @@ from numpy.typing import ArrayLike
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
-from supfl_core.selection.bounds import certify, relative_gap
+from supfl_core.selection.bounds import certify, largest_rows, most_open, relative_gap
 from supfl_core.selection.checks import as_effort, as_instance, as_number, with_goal
-from supfl_core.selection.instance import Instance
-from supfl_core.selection.result import Effort, Solution
-from supfl_core.selection.rounding import largest_rows, most_open
+from supfl_core.selection.problem import Effort, Instance, Solution
 from supfl_core.selection.search import improve
 
 _MAX_ITERATIONS = 5000

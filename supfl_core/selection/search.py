@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.selection import kernels
-from supfl_core.selection.instance import Instance
+from supfl_core.selection.problem import Instance
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 _BLOCK = 128

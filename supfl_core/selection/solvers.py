@@ -7,10 +7,9 @@ from supfl_core.base.errors import InputError
 from supfl_core.selection.admm import solve_admm
 from supfl_core.selection.assignment import keeping_themselves
 from supfl_core.selection.bounds import certify, guess_duals, plain_certificate
-from supfl_core.selection.instance import Instance
 from supfl_core.selection.intervals import Cuts, cut_around
+from supfl_core.selection.problem import SOLVERS, Effort, Instance, Solution, Solver, Start
 from supfl_core.selection.reference import solve_reference
-from supfl_core.selection.result import SOLVERS, Effort, Solution, Solver, Start
 from supfl_core.selection.search import admissible, double_greedy, greedy, improve
 
 

@@ -1,7 +1,8 @@
 """Many values of λ on one matrix, each solve starting from those before it.
 
 The best k picks cost cost(k) + λk, which is a line in λ. The lower envelope of the lines found so
-far says which picks to start from, and at which λ a further solve may find a new line.
+far says which picks to start from, and at which λ a further solve may find a new line. It also
+tells which λ comes nearest to giving exactly k picks.
 """
 
 import math
@@ -13,15 +14,20 @@ from itertools import pairwise
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.selection.instance import Instance
-from supfl_core.selection.result import Effort, Solution, Solver, Start
+from supfl_core.selection.intervals import Cuts
+from supfl_core.selection.problem import Effort, Instance, Solution, Solver, Start
+from supfl_core.selection.search import admissible, improve, spread
 from supfl_core.selection.solvers import solve
 
 _MAX_CHECKS = 8
 
+# Steps of the table of cuts beyond which a search on λ is tried first, and the k that repays it.
+_LARGE_TABLE, _MANY_PICKS = 10**9, 50
+_SAMPLE = 500
+
 
 @dataclass(frozen=True)
-class Stretch:
+class LamRange:
     """The line of `k` picks is the lowest for λ from `low` to `high`."""
 
     k: int
@@ -29,8 +35,8 @@ class Stretch:
     high: float
 
 
-def envelope(costs: Mapping[int, float]) -> list[Stretch]:
-    """The stretches that cover all λ ≥ 0, by rising k. A line that only ties has none."""
+def envelope(costs: Mapping[int, float]) -> list[LamRange]:
+    """The ranges that cover all λ ≥ 0, by rising k. A line that only ties has none."""
     sizes: list[int] = []
     highs: list[float] = []
     for k in sorted(costs):
@@ -40,24 +46,24 @@ def envelope(costs: Mapping[int, float]) -> list[Stretch]:
             if crossing < highs[-1] * (1 - 1e-9):
                 break
             del sizes[-1], highs[-1]
-        # Savings as small as rounding errors would give stretches that mean nothing.
+        # Savings as small as rounding errors would give ranges that mean nothing.
         if crossing > 1e-12 * costs[k]:
             sizes.append(k)
             highs.append(crossing)
-    return [Stretch(*fields) for fields in zip(sizes, [*highs[1:], 0.0], highs, strict=True)]
+    return [LamRange(*fields) for fields in zip(sizes, [*highs[1:], 0.0], highs, strict=True)]
 
 
-def finite(stretch: Stretch, scale: float) -> Stretch:
-    """`stretch` with an open end cut off at a factor of two. `scale` serves if both are open."""
-    high = stretch.high if stretch.high < math.inf else 2 * stretch.low or scale or 1.0
-    return Stretch(stretch.k, stretch.low or high / 2, high)
+def finite(held: LamRange, scale: float) -> LamRange:
+    """The range with an open end cut off at a factor of two. `scale` serves if both are open."""
+    high = held.high if held.high < math.inf else 2 * held.low or scale or 1.0
+    return LamRange(held.k, held.low or high / 2, high)
 
 
 def lam_nearest(costs: Mapping[int, float], k: int, scale: float) -> float:
-    """The middle of the stretch for k. If there is none, the near end of the nearest one."""
-    stretch = finite(min(envelope(costs), key=lambda other: abs(other.k - k)), scale)
-    position = 0.5 if stretch.k == k else 0.1 if stretch.k < k else 0.9
-    return float(stretch.low * (stretch.high / stretch.low) ** position)
+    """The middle of the range for k. If there is none, the near end of the nearest one."""
+    held = finite(min(envelope(costs), key=lambda other: abs(other.k - k)), scale)
+    position = 0.5 if held.k == k else 0.1 if held.k < k else 0.9
+    return float(held.low * (held.high / held.low) ** position)
 
 
 class WarmStarts:
@@ -145,3 +151,38 @@ class WarmStarts:
         low, high = self._lams[place - 1 : place + 1]
         below, above = self._duals[place - 1 : place + 1]
         return Start(picks, below + (above - below) * ((lam - low) / (high - low)))
+
+
+def solve_for_k(
+    instance: Instance, k: int, solver: Solver, effort: Effort, start: Start | None
+) -> tuple[Solution, float]:
+    """The solution with k picks, and its λ. The best k − 1 and k + 1 picks bound that λ."""
+    warm = WarmStarts(instance, solver, effort)
+    sizes = range(max(k - 1, instance.sizes[0]), min(k + 1, instance.sizes[-1]) + 1)
+    if solver == "intervals":
+        return _cut_into(k, sizes, warm), warm.lam_for(k)
+    solution = solve(instance, solver, effort, start)
+    warm.record(solution.picks, solution.binary_cost)
+    candidates = spread(instance.free, _SAMPLE)
+    for size in set(sizes) - {k}:
+        sized = instance.with_k(size)
+        picks = improve(sized, admissible(sized, solution.picks), candidates)
+        warm.record(picks, sized.clusters(picks).cost)
+    return solution, warm.lam_for(k)
+
+
+def _cut_into(k: int, sizes: range, warm: WarmStarts) -> Solution:
+    """The best cut into k intervals. The cuts near it are recorded in `warm`."""
+    instance = warm.instance
+    if k > _MANY_PICKS and k * (instance.n - k) ** 2 > _LARGE_TABLE:
+        # A cut that is best at some λ is the best of its size, and costs O(n²) to find.
+        warm.solve(instance.n * instance.ceiling + instance.opening.max())
+        warm.solve(0.0)
+        warm.refine(lambda fewer, more: fewer < k < more)
+    if k not in warm.picks:
+        cuts = Cuts(instance, sizes)
+        for size in sizes:
+            if size == k or math.isfinite(cuts.costs[size]):
+                cut = cuts.solution(size)
+                warm.record(cut.picks, cut.binary_cost)
+    return Solution(warm.picks[k], warm.costs[k], warm.costs[k], warm.costs[k])

@@ -40,8 +40,7 @@ def build_assets(videos: bool = True) -> None:
 def build_maps() -> None:
     """Map each video's features, and its embedding by the demo's model."""
     from supfl_core.methods.registry import load_method
-    from supfl_core.plots.demo_maps import write_demo_maps
-    from supfl_core.plots.projection import fit_umap
+    from supfl_core.plots.projection import fit_umap, write_demo_maps
 
     method, videos = load_method(DEMO_MODEL), load_task("demo").videos
     embeddings = [rows for video in videos for rows in (video.features, method.embed(video))]

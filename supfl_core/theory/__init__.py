@@ -5,10 +5,21 @@ and returns `Conditions`. The conditions suffice and are not necessary, so `chec
 `recovery_range` find out what the solver really does. `recovery_phases` sets the two side by side.
 """
 
-from supfl_core.theory.conditions import check_conditions
-from supfl_core.theory.phases import Phases, recovery_phases
-from supfl_core.theory.recovery import Recovery, check_recovery, recovery_range
-from supfl_core.theory.report import CONDITIONS, Cluster, Condition, Conditions, Witness
+from supfl_core.theory.conditions import (
+    CONDITIONS,
+    Cluster,
+    Condition,
+    Conditions,
+    Witness,
+    check_conditions,
+)
+from supfl_core.theory.recovery import (
+    Phases,
+    Recovery,
+    check_recovery,
+    recovery_phases,
+    recovery_range,
+)
 
 __all__ = [
     "CONDITIONS",

@@ -1,4 +1,7 @@
-"""What ADMM really does with given representatives, to set beside what Theorem 1 promises."""
+"""What ADMM really does with given representatives, to set beside what Theorem 1 promises.
+
+`recovery_phases` does both for two clusters that are moved apart.
+"""
 
 from __future__ import annotations
 
@@ -9,13 +12,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.selection import Selection, select
-from supfl_core.selection.checks import as_instance
-from supfl_core.theory.conditions import as_representatives
+from supfl_core.selection import Selection, distances, select
+from supfl_core.selection.checks import as_count, as_instance
+from supfl_core.theory.conditions import as_representatives, check_conditions
 
 TOLERANCE = 2e-5
 """Costs that differ by less than this share count as equal."""
 _ROUNDS = 14
+
+_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,3 +151,57 @@ def _edge(attempt: Callable[[float], Recovery], inside: float, limit: float) -> 
         middle = (inside + limit) / 2
         inside, limit = (middle, limit) if attempt(middle).recovered else (inside, middle)
     return inside
+
+
+@dataclass(frozen=True, eq=False)
+class Phases:
+    """Two ranges of λ at each of m separations. A row is NaN where there is no range.
+
+    Attributes:
+        separations: (m,) the distances between the clusters' centres, in cluster radii.
+        guaranteed: (m, 2) the lowest and highest λ at which Theorem 1 promises recovery.
+        recovered: (m, 2) the lowest and highest λ at which ADMM recovers the centres.
+    """
+
+    separations: Floats
+    guaranteed: Floats
+    recovered: Floats
+
+
+def two_clusters(sizes: tuple[int, int], separation: float) -> Floats:
+    """Two discs of radius 1, `separation` apart. Their centres are points 0 and `sizes[0]`."""
+    left, right = (_disc(as_count(size, "A cluster's size")) for size in sizes)
+    return np.concatenate([left, np.array([separation, 0]) - right])
+
+
+def recovery_phases(
+    sizes: tuple[int, int] = (8, 8), separations: ArrayLike | None = None
+) -> Phases:
+    """Move two discs of points apart, and find at which λ their centres are recovered.
+
+    Args:
+        sizes: The number of points in each disc. Both have radius 1.
+        separations: (m,) the distances between their centres. By default 26, from 1 to 6.
+
+    Returns:
+        The window of Theorem 1 and ADMM's range of recovery, at each separation.
+
+    Raises:
+        InputError: A size is no whole number from 1 up.
+    """
+    apart = np.linspace(1, 6, 26) if separations is None else np.array(separations, float, ndmin=1)
+    centres, nowhere = (0, sizes[0]), (np.nan, np.nan)
+    guaranteed, recovered = [], []
+    for separation in apart:
+        D = distances(two_clusters(sizes, separation))
+        conditions = check_conditions(D, centres, lam=0)
+        guaranteed.append((conditions.medoid and conditions.lam_window) or nowhere)
+        recovered.append(recovery_range(D, centres) or nowhere)
+    return Phases(apart, np.array(guaranteed), np.array(recovered))
+
+
+def _disc(size: int) -> Floats:
+    """Points spread as evenly as a sunflower's seeds, from the centre out to radius 1."""
+    seeds = np.arange(size)
+    spots = np.sqrt(seeds / max(size - 1, 1)) * np.exp(1j * _GOLDEN_ANGLE * seeds)
+    return np.column_stack([spots.real, spots.imag])

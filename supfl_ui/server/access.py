@@ -2,7 +2,7 @@
 
 On loopback the app is one person's, and opens any path. On another address, or with `SUPFL_ROOT`
 set, it is shared: each browser gets its own part of the workspace, and paths must lie under the
-root.
+root. It may also stand under a path and behind a proxy, which `supfl app --url` names.
 """
 
 import os
@@ -10,6 +10,7 @@ import re
 import secrets
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import quote, urlsplit
 
 import streamlit as st
 from starlette.datastructures import MutableHeaders
@@ -23,10 +24,11 @@ from supfl_core.datasets.folder.files import Files
 from supfl_core.system.bundled import APP_FOLDER, DEMO_FOLDER
 from supfl_core.system.workspace import Workspace
 from supfl_core.video.backbones import BACKBONES, full_name
-from supfl_ui.server.proxy import proxy_hosts, routed
 
 _COOKIE = "supfl_visitor"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+_OWN_ROUTES = ("/supfl/plotly.min.js", "/supfl/ui/", "/supfl/file/", "/supfl/call/")
 
 
 def is_shared() -> bool:
@@ -127,3 +129,33 @@ class Gate:
             await self._app(scope, receive, send_with_cookie)
         else:
             await self._app(scope, receive, send)
+
+
+def url_prefix() -> str:
+    """What a browser puts before each of the app's paths: "/user/ada/app", or nothing."""
+    return quote(_prefix())
+
+
+def proxy_hosts() -> list[str]:
+    """The name by which browsers know the proxy, if the owner has named one."""
+    host = urlsplit(os.environ.get("SUPFL_URL", "")).hostname
+    return [host] if host else []
+
+
+def routed(scope: Scope) -> Scope:
+    """The request with the path that its route expects.
+
+    Some proxies pass the prefix on and others cut it off. Streamlit's routes expect it, and ours
+    do not.
+    """
+    if not (prefix := _prefix()) or "path" not in scope:
+        return scope
+    path = scope["path"]
+    if f"{path}/".startswith(f"{prefix}/") and not path.startswith(_OWN_ROUTES):
+        path = path.removeprefix(prefix)
+    return {**scope, "path": path if path.startswith(_OWN_ROUTES) else prefix + path}
+
+
+def _prefix() -> str:
+    path = st.get_option("server.baseUrlPath").strip("/")
+    return f"/{path}" if path else ""

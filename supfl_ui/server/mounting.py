@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from supfl_core.views.view import View
-from supfl_ui.server.proxy import url_prefix
+from supfl_ui.server.access import url_prefix
 from supfl_ui.server.routes import serve
 
 _LOADER = """

@@ -21,8 +21,7 @@ from starlette.routing import Route
 
 from supfl_core.base.errors import InputError, LimitError, SupFLError
 from supfl_core.views.view import VIEWS_FOLDER, Service
-from supfl_ui.server.access import without_paths
-from supfl_ui.server.proxy import url_prefix
+from supfl_ui.server.access import url_prefix, without_paths
 
 MAX_CALL_BYTES = 4 * 2**20
 _MOST_FILES = 10_000

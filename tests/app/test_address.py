@@ -1,6 +1,6 @@
 """What a link asks for, without a browser. `tests/browser/test_address.py` has the history."""
 
-from supfl_core.teaching.tour import TOUR
+from supfl_core.teaching.plane import TOUR
 from tests.app.test_pages import button, private, run, visit, words  # noqa: F401
 
 

@@ -11,7 +11,7 @@ from starlette.testclient import TestClient
 import supfl_core as sf
 from supfl_core.project.explore import Exploration
 from supfl_core.project.models import models_for
-from supfl_core.teaching.tour import TOUR
+from supfl_core.teaching.plane import TOUR
 from supfl_core.views.editor.marks import MarkService
 from supfl_core.views.editor.suggestions import SuggestionService
 from supfl_core.views.explorer.service import ExplorerService

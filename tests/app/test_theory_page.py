@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from supfl_core.teaching.tour import TOUR
+from supfl_core.teaching.plane import TOUR
 
 APP = Path(__file__).resolve().parents[2] / "app.py"
 

@@ -2,12 +2,10 @@ import numpy as np
 import pytest
 
 from supfl_core.base.errors import InputError, LimitError
-from supfl_core.plots.theory.admm import admm_steps
-from supfl_core.plots.theory.plane import margins_in_plane
-from supfl_core.plots.theory.slack import distance_picture, slack_per_segment
+from supfl_core.plots.admm import admm_steps
+from supfl_core.plots.theory import distance_picture, margins_in_plane, slack_per_segment
 from supfl_core.selection import distances
-from supfl_core.teaching.plane import NAMES
-from supfl_core.teaching.tour import TOUR
+from supfl_core.teaching.plane import NAMES, TOUR
 from supfl_core.theory import check_conditions
 from tests.toy import toy_task
 

@@ -13,7 +13,7 @@ import pytest
 import supfl_core as sf
 from supfl_core.compare import runner
 from supfl_core.compare.experiment import Experiment
-from supfl_core.system import cluster as executors_dask
+from supfl_core.system import executors
 from supfl_core.system.executors import executor
 from tests.system.cluster import running_cluster, wait_until
 from tests.toy import toy_task
@@ -52,8 +52,8 @@ def test_a_cluster_gives_the_same_results_though_it_loses_a_worker(here, tmp_pat
 
 
 def test_a_scheduler_without_workers_or_that_goes_away_is_reported(tmp_path, monkeypatch):
-    monkeypatch.setattr(executors_dask, "CONNECT_SECONDS", 3)
-    monkeypatch.setattr(executors_dask, "WORKER_SECONDS", 0.2)
+    monkeypatch.setattr(executors, "CONNECT_SECONDS", 3)
+    monkeypatch.setattr(executors, "WORKER_SECONDS", 0.2)
     with running_cluster(tmp_path, n_workers=0) as (address, scheduler, _):
         with pytest.raises(sf.NetworkError, match="no workers"), executor(scheduler=address):
             pass
@@ -65,7 +65,7 @@ def test_a_scheduler_without_workers_or_that_goes_away_is_reported(tmp_path, mon
 
 
 def test_a_closed_port_is_reported(monkeypatch):
-    monkeypatch.setattr(executors_dask, "CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(executors, "CONNECT_SECONDS", 0.3)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

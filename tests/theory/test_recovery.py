@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from supfl_core.plots.theory.phases import phase_diagram
+from supfl_core.plots.theory import phase_diagram
 from supfl_core.selection import distances, select
 from supfl_core.theory import check_conditions, recovery_phases, recovery_range
-from supfl_core.theory.phases import two_clusters
+from supfl_core.theory.recovery import two_clusters
 from tests.theory.oracles import clustered, cost, relaxed_optimum
 
 

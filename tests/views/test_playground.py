@@ -4,10 +4,9 @@ from dataclasses import replace
 import pytest
 
 from supfl_core.base.errors import InputError
-from supfl_core.teaching.tour import TOUR
-from supfl_core.theory.report import window_words
-from supfl_core.views.playground.service import PlaygroundService
-from supfl_core.views.playground.wording import band
+from supfl_core.teaching.plane import TOUR
+from supfl_core.theory.conditions import window_words
+from supfl_core.views.playground.service import PlaygroundService, band
 
 
 def test_the_playground_keeps_names_and_refuses_what_it_cannot_judge():

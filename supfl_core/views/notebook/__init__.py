@@ -2,6 +2,6 @@
 
 - `explorer`, `editor` and `playground` are the widgets, and `rows` lets the first take an array.
 - `widget` is what they share, with `widget.js` as its half in the browser. Scripts, Plotly and
-  pictures all travel through the kernel's channel. So does video: see `pieces` and `stream.js`.
+  pictures all travel through the kernel's channel. So does video: see `stream.js`.
 - `stills` draws the pictures that a saved notebook keeps, and `curves` follows a fit.
 """

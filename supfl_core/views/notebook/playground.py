@@ -14,8 +14,7 @@ from supfl_core.base.arrays import Floats, as_features
 from supfl_core.base.errors import InputError
 from supfl_core.selection import distances, select, suggest_k
 from supfl_core.selection.checks import as_number
-from supfl_core.teaching.plane import HEIGHT, MAX_LAM, NAMES, WIDTH, Arrangement
-from supfl_core.teaching.tour import TOUR, Scene
+from supfl_core.teaching.plane import HEIGHT, MAX_LAM, NAMES, TOUR, WIDTH, Arrangement, Scene
 from supfl_core.theory import check_conditions
 from supfl_core.views.notebook import stills
 from supfl_core.views.notebook.widget import Choice, ViewWidget

@@ -1,4 +1,7 @@
-"""What all widgets share: answering the browser over the kernel's channel."""
+"""What all widgets share: answering the browser over the kernel's channel.
+
+A video travels as pieces of a few seconds, each encoded when the browser asks for it.
+"""
 
 import gzip
 import json
@@ -7,6 +10,7 @@ import threading
 from base64 import b64encode
 from functools import cache
 from importlib.resources import files
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +19,16 @@ import traitlets
 from IPython.display import DisplayHandle, display
 
 from supfl_core.base.errors import InputError, SupFLError
-from supfl_core.views.notebook.pieces import piece, plan
+from supfl_core.video import probe
+from supfl_core.video.transcode import transcode
 from supfl_core.views.view import Service, View
 
 _FOLDER = Path(__file__).resolve().parent
 _IMPORT = re.compile(r'from "(\.[^"]+)";')
+
+_PIECE_SECONDS = 4
+_SHORT_SIDE = 480
+_FRAGMENTED = {"movflags": "empty_moov+default_base_moof+frag_keyframe"}
 
 
 class Choice(traitlets.Any):
@@ -111,9 +120,9 @@ class ViewWidget(anywidget.AnyWidget):
             case {"kind": "plotly"}:
                 return "null", _plotly()
             case {"kind": "plan"} if self._video_file:
-                return json.dumps(plan(self._video_file)), None
+                return json.dumps(video_plan(self._video_file)), None
             case {"kind": "piece", "number": int(number)} if self._video_file:
-                return "null", piece(self._video_file, number)
+                return "null", video_piece(self._video_file, number)
         raise InputError("This view is out of date. Run its cell again.")
 
     def _ipython_display_(self) -> None:
@@ -161,3 +170,25 @@ def _key(script: Path) -> str:
 @cache
 def _plotly() -> bytes:
     return gzip.compress((files("plotly") / "package_data" / "plotly.min.js").read_bytes(), 3)
+
+
+def video_plan(path: Path) -> dict[str, Any]:
+    """The video's duration, the number of its equally long pieces, and their media type."""
+    info = probe(path)
+    codecs = "avc1.640028, mp4a.40.2" if info.audio_codec else "avc1.640028"
+    count = max(round(info.duration / _PIECE_SECONDS), 1)
+    return {"duration": info.duration, "count": count, "type": f'video/mp4; codecs="{codecs}"'}
+
+
+def video_piece(path: Path, number: int) -> bytes:
+    """One piece, as a fragmented MP4 whose clock starts at 0."""
+    import av
+
+    whole = video_plan(path)
+    if not 0 <= number < whole["count"]:
+        raise InputError(f"{path.name} has changed. Run the cell again.")
+    length, file = whole["duration"] / whole["count"], BytesIO()
+    with av.open(file, "w", "mp4", _FRAGMENTED) as output:
+        span = number * length, (number + 1) * length
+        transcode(path, output, [span], short_side=_SHORT_SIDE, quality=26)
+    return file.getvalue()

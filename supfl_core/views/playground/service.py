@@ -1,16 +1,29 @@
-"""The playground's side in Python: the user's arrangement, and the checks of it."""
+"""The playground's side in Python: the user's arrangement, and the findings on it in words."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 from supfl_core.base.errors import InputError
-from supfl_core.teaching.plane import HEIGHT, MAX_LAM, NAMES, WIDTH, Arrangement
-from supfl_core.teaching.tour import Scene
-from supfl_core.theory import recovery_range
-from supfl_core.views.playground import wording
+from supfl_core.base.text import rounded_inwards
+from supfl_core.plots.theory import CLUSTER_COLOURS
+from supfl_core.teaching.plane import HEIGHT, MAX_LAM, NAMES, WIDTH, Arrangement, Scene
+from supfl_core.theory import CONDITIONS, Condition, Conditions, Witness, recovery_range
 from supfl_core.views.view import Service, View
 
 Point = dict[str, Any]
 """A point as the browser has it: `name`, `x`, `y`, and whether it is a `star`."""
+
+DEMANDS: dict[Condition, str] = {
+    "medoid": "Each star is the best centre of its cluster.",
+    "inter": "No point's budget reaches another cluster.",
+    "intra": "Each cluster fits inside its margin.",
+}
+_NOTHING_TO_CHECK: dict[Condition, str] = {
+    "medoid": "Every point is a star, so none has a rival.",
+    "inter": "There is only one cluster.",
+    "intra": "Every point is alone in its cluster.",
+}
 
 
 class PlaygroundService(Service):
@@ -32,7 +45,7 @@ class PlaygroundService(Service):
             "arrangement": now,
             "focus": self.scene.focus,
             "aboutConditions": self.scene.about_conditions,
-            "verdict": wording.verdict(*self.state),
+            "verdict": verdict(*self.state),
             "recovery": self.on_recovery(**now),
         }
         return View("playground", data, (self,))
@@ -40,14 +53,14 @@ class PlaygroundService(Service):
     def on_check(self, points: list[Point], lam: float) -> dict[str, Any]:
         """Keep this arrangement, and say which conditions hold and what ADMM picks."""
         state = _from_browser(points, lam)
-        verdict = wording.verdict(*state)
+        found = verdict(*state)
         self.state = state
-        return verdict
+        return found
 
     def on_recovery(self, points: list[Point], lam: float) -> dict[str, Any]:
         """The range of λ in which ADMM picks the stars."""
         arrangement, _ = _from_browser(points, lam)
-        return wording.band(recovery_range(arrangement.D, arrangement.representatives))
+        return band(recovery_range(arrangement.D, arrangement.representatives))
 
 
 def _for_browser(arrangement: Arrangement, names: list[str]) -> dict[str, Any]:
@@ -69,3 +82,105 @@ def _from_browser(points: list[Point], lam: float) -> tuple[Arrangement, list[st
     if not named_once:
         raise InputError(f"The playground holds up to {len(NAMES)} points, named A to Z.")
     return Arrangement(places, stars, lam), names
+
+
+def verdict(arrangement: Arrangement, names: Sequence[str]) -> dict[str, Any]:
+    conditions = arrangement.conditions
+    clusters = {
+        names[cluster.representative]: {
+            "size": cluster.size,
+            "colour": CLUSTER_COLOURS[number % len(CLUSTER_COLOURS)],
+        }
+        for number, cluster in enumerate(conditions.clusters)
+    }
+    return {
+        "owners": {names[j]: names[i] for j, i in enumerate(conditions.assignment)},
+        "clusters": clusters,
+        "conditions": [_card(name, conditions, names) for name in CONDITIONS],
+        "window": band(conditions.lam_window),
+        "outcome": _outcome(arrangement, names),
+    }
+
+
+def band(ends: tuple[float, float] | None) -> dict[str, Any]:
+    """A range of λ. JSON has no infinity, so an open end is None."""
+    if ends is None:
+        return {"ends": None, "text": "at no λ"}
+    low, high = ends
+    first, last = rounded_inwards(low, high, 1)
+    if math.isinf(high):
+        return {"ends": [low, None], "text": f"from {first} up"}
+    return {"ends": [low, high], "text": f"{first} to {last}"}
+
+
+def _card(name: Condition, conditions: Conditions, names: Sequence[str]) -> dict[str, Any]:
+    holds, witness = getattr(conditions, name), conditions.witnesses.get(name)
+    card = {
+        "name": name,
+        "title": f"{list(CONDITIONS).index(name) + 1}. {CONDITIONS[name]}",
+        "demand": DEMANDS[name],
+        "holds": holds,
+    }
+    if witness is None:
+        return card | {"terms": [], "finding": _NOTHING_TO_CHECK[name], "witness": None}
+    star, rival = names[witness.representative], names[witness.rival]
+    point = star if witness.point is None else names[witness.point]
+    tied = (witness.representative, witness.rival) in conditions.ties
+    own, margin, other = _numbers(witness, name, exact=holds)
+    if name == "medoid":
+        sign = "=" if tied else "≤" if holds else ">"
+        terms = [(own, f"spokes from {star}"), (sign, ""), (other, f"spokes from {rival}")]
+        broken = f"{rival} would be a better centre than {star}."
+    elif name == "inter":
+        budget = [(own, f"{point} to {star}"), ("+", ""), (margin, "margin")]
+        terms = [*budget, ("<" if holds else "≥", ""), (other, f"{point} to {rival}")]
+        broken = f"{rival} is an outsider, yet within {point}'s budget."
+    else:
+        spoke = [] if point == star else [("+", ""), (own, f"{point} to {star}")]
+        limit = [(margin, "margin"), *spoke]
+        terms = [(other, f"{point} to {rival}"), ("≤" if holds else ">", ""), *limit]
+        broken = f"{rival} lies outside the margin of {star}."
+    held = f"{rival} ties with {star}." if tied and name == "medoid" else "The closest call."
+    finding = held if holds else broken
+    roles = {"representative": star, "rival": rival, "point": point}
+    return card | {"terms": terms, "finding": finding, "witness": roles}
+
+
+def _numbers(witness: Witness, name: Condition, exact: bool) -> list[str]:
+    """The three terms, with more decimals where two would hide which side is the greater."""
+    terms = witness.own, witness.margin * (name != "medoid"), witness.other
+    difference = abs(terms[0] + terms[1] - terms[2])
+    decimals = 2 if difference > 0.015 or (exact and difference < 1e-5) else 4
+    return [f"{term:.{decimals}f}" for term in terms]
+
+
+def _outcome(arrangement: Arrangement, names: Sequence[str]) -> dict[str, Any]:
+    conditions, recovery = arrangement.conditions, arrangement.recovery
+    found = recovery.selection
+    picks = [names[i] for i in found.representatives]
+    listed = " and ".join(filter(None, [", ".join(picks[:-1]), picks[-1]]))
+    costs = [
+        _cost_row("Yours", len(recovery.representatives), recovery.cost, found.lam),
+        _cost_row("Rounded" if recovery.fractional else "ADMM's", found.k, found.cost, found.lam),
+    ]
+    kind = "guaranteed" if conditions.holds else "unpromised" if recovery.recovered else "missed"
+    if recovery.fractional:
+        title = "ADMM's answer is fractional"
+        text = f"Rounding it to {listed} leaves a gap of {found.cost - found.relaxed_cost:.2f}."
+        costs.append(["Fractional", "", "", f"{found.relaxed_cost:.2f}"])
+    elif not recovery.recovered:
+        title = f"ADMM picks {listed if found.k < 6 else f'{found.k} stars'} instead"
+        text = "They cost less than yours." if found.k > 1 else "It costs less than your choice."
+    elif conditions.ties or not recovery.same:
+        title = "Your stars tie for the best choice"
+        text = f"Another choice costs the same. ADMM returned {listed}."
+    elif conditions.holds:
+        title, text = "ADMM picks your stars", "As Theorem 1 guarantees."
+    else:
+        title, text = "ADMM picks your stars anyway", "The theorem did not promise it."
+    rings = {names[i]: share for i, share in enumerate(arrangement.openness) if share > 0.02}
+    return {"kind": kind, "title": title, "text": text, "rings": rings, "costs": costs}
+
+
+def _cost_row(whose: str, stars: int, cost: float, lam: float) -> list[str]:
+    return [whose, f"{stars} × {lam:g}", f"+ {abs(cost - stars * lam):.2f}", f"= {cost:.2f}"]

@@ -12,7 +12,7 @@ import supfl_core as sf
 from supfl_core.project.models import ModelEntry
 from supfl_core.system.bundled import DEMO_MODEL
 from supfl_core.views.explorer.code import Origin
-from supfl_core.views.notebook import pieces
+from supfl_core.views.notebook.widget import video_piece, video_plan
 
 LINE = [[0], [1], [2], [10], [11], [12], [30]]
 
@@ -156,11 +156,11 @@ def test_the_playground_answers_in_the_units_of_the_users_points(unit):
 
 def test_a_piece_shows_its_own_stretch_of_the_video(task):
     path = task.videos[0].path
-    plan = pieces.plan(path)
+    plan = video_plan(path)
     length = plan["duration"] / plan["count"]
     with av.open(str(path)) as file:
         whole = {frame.time: frame.to_ndarray(format="gray") for frame in file.decode(video=0)}
-    with av.open(io.BytesIO(pieces.piece(path, 3))) as file:
+    with av.open(io.BytesIO(video_piece(path, 3))) as file:
         frames = list(file.decode(video=0))
     assert frames[0].time == 0 and length - 0.3 < frames[-1].time < length
     middle = frames[len(frames) // 2]

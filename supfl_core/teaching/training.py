@@ -1,22 +1,88 @@
-"""A synthetic task in 64 dimensions, on which training makes all three conditions hold.
+"""Algorithm 1 making the three conditions hold: in the plane, and in 64 dimensions.
 
-It shows the mechanism at work, and is no evidence of quality on real video.
+Both tasks are synthetic. They show the mechanism at work, and say nothing of quality on real video.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats
+from supfl_core.base.errors import InputError
 from supfl_core.base.task import Task
 from supfl_core.learning.settings import Settings
 from supfl_core.selection import distances
 from supfl_core.teaching.video_check import VideoCheck, check_embedding
-from supfl_core.theory import check_recovery
+from supfl_core.theory import CONDITIONS, Conditions, Recovery, check_conditions, check_recovery
+
+_CENTRES = ((-1.0, -0.45), (1.0, -0.45), (0.0, 0.9))
+_SIZES = (9, 8, 5)
+_PLANE_LAM, _EPOCHS = 3.5, 80
 
 DIMENSIONS, STEPS, DISTRACTIONS = 64, 6, 6
 _TRAINING_VIDEOS, _NEW_VIDEOS = 10, 4
-_LAM = 6.0
+_SEPARABLE_LAM = 6.0
+
+
+@dataclass(frozen=True, eq=False)
+class PlaneTraining:
+    """The course of `train_in_plane`, from epoch 0.
+
+    Attributes:
+        points: (n, 2) where the network puts the points, at each epoch.
+        conditions: Theorem 1 for those points, at each epoch.
+        recovery: ADMM's answer after the last epoch.
+    """
+
+    points: tuple[Floats, ...]
+    conditions: tuple[Conditions, ...]
+    recovery: Recovery
+
+
+def train_in_plane(losses: Collection[str] = tuple(CONDITIONS)) -> PlaneTraining:
+    """Train a small network on three loose clusters, with only the named losses of eq. (6).
+
+    Training ends when their conditions hold, or after 80 epochs.
+
+    Args:
+        losses: Any of "medoid", "inter" and "intra". Leaving one out is the paper's ablation
+            (Table 3).
+
+    Returns:
+        The points and their conditions at each epoch, and whether ADMM recovers them in the end.
+
+    Raises:
+        InputError: A loss is unknown.
+    """
+    from supfl_core.learning.algorithm import algorithm_one
+
+    if unknown := sorted(set(losses) - set(CONDITIONS)):
+        raise InputError(f"There is no loss {unknown[0]!r}. Choose from {', '.join(CONDITIONS)}.")
+    start = np.repeat(_CENTRES, _SIZES, axis=0)
+    start += np.random.default_rng(0).normal(0, 0.36, start.shape)
+    stars = np.cumsum([0, *_SIZES[:-1]])
+    settings = Settings(
+        epochs=_EPOCHS,
+        lam=_PLANE_LAM,
+        rho_medoid=1.0 * ("medoid" in losses),
+        rho_inter=0.3 * ("inter" in losses),
+        rho_intra=0.3 * ("intra" in losses),
+        learning_rate=0.004,
+        hidden=128,
+        # Nothing but the chosen losses may move the points.
+        samples=0,
+        weight_decay=0,
+        normalize=False,
+    )
+    points, conditions = [], []
+    for state in algorithm_one([start], [stars], settings, network=True):
+        points.append(state.transformation(start))
+        conditions.append(check_conditions(distances(points[-1]), stars, _PLANE_LAM))
+        if all(getattr(conditions[-1], name) for name in losses):
+            break
+    recovery = check_recovery(distances(points[-1]), stars, _PLANE_LAM)
+    return PlaneTraining(tuple(points), tuple(conditions), recovery)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +139,9 @@ def train_separable() -> tuple[SeparableResult, ...]:
 
     videos = separable_task().videos
     training = videos[:_TRAINING_VIDEOS]
-    settings = Settings(epochs=80, lam=_LAM, learning_rate=0.006, samples=0, batch_videos=2)
+    settings = Settings(
+        epochs=80, lam=_SEPARABLE_LAM, learning_rate=0.006, samples=0, batch_videos=2
+    )
     *_, last = algorithm_one(
         [video.features for video in training],
         [video.representatives for video in training],
@@ -83,10 +151,10 @@ def train_separable() -> tuple[SeparableResult, ...]:
     for video in videos:
         marks, embedding = video.representatives, last.transformation(video.features)
         before, after = (
-            check_recovery(distances(points), marks, _LAM).recovered
+            check_recovery(distances(points), marks, _SEPARABLE_LAM).recovered
             for points in (unit_radius(video.features), embedding)
         )
-        check = check_embedding(video, embedding, marks, _LAM)
+        check = check_embedding(video, embedding, marks, _SEPARABLE_LAM)
         outcomes.append(SeparableResult(check, embedding, video in training, before, after))
     return tuple(outcomes)
 

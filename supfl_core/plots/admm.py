@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from supfl_core.base.errors import LimitError
 from supfl_core.base.text import counted
+from supfl_core.plots.animation import Trace, animated, heading, on_axes
 from supfl_core.plots.style import BAD, GOOD, plain
-from supfl_core.plots.theory.player import Trace, animated, heading, on_axes
 from supfl_core.selection import Iterate, admm_iterates
 
 MOST_POINTS = 100

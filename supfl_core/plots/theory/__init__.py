@@ -1,1 +1,0 @@
-"""Figures of Theorem 1, and of ADMM at work."""
