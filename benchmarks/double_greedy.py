@@ -14,7 +14,7 @@ import numpy as np
 import supfl_core as sf
 from benchmarks.results import PAGE, with_sections
 from supfl_core.compare.estimates import Estimate, paired_interval
-from supfl_core.compare.tables import difference_text
+from supfl_core.compare.results import difference_text
 from supfl_core.export.tables import Table, to_markdown
 from supfl_core.system.storage import write_atomically
 

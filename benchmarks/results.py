@@ -16,8 +16,8 @@ from pathlib import Path
 
 import supfl_core as sf
 from benchmarks import results_tables
+from supfl_core.compare.results import failure_lines
 from supfl_core.compare.studies import STUDIES
-from supfl_core.compare.tables import failure_lines
 from supfl_core.system.storage import write_atomically
 
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"

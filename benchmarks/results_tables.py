@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 import supfl_core as sf
-from supfl_core.compare.tables import by_task, difference_text, mean_text, notes_of
+from supfl_core.compare.results import by_task, difference_text, mean_text, notes_of
 from supfl_core.export.tables import Table, to_markdown
 
 # F1 in percent: the averages of the paper's Tables 1 and 2, and its Table 3.

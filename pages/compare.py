@@ -3,7 +3,7 @@
 import streamlit as st
 
 from supfl_core.project.jobs import targets
-from supfl_ui.compare import form, results, runs
+from supfl_ui.compare import form, results
 from supfl_ui.frame import navigation
 from supfl_ui.frame.jobs import start_task_job, task_jobs, watch
 from supfl_ui.frame.shell import messages, page
@@ -31,4 +31,4 @@ with page("Compare", "Which method should I use?", applies_model=False) as conte
     with st.container():
         if job:
             watch(job, "Comparing", show=results.show_so_far if job.running else None)
-    runs.earlier_runs(context, study, jobs)
+    results.earlier_runs(context, study, jobs)

@@ -6,7 +6,7 @@
 
 3. `runner` computes the cells that `store` does not have yet.
 
-4. `results.Results` reads them: `estimates` gives means and intervals, and `tables` lays them out.
+4. `results.Results` reads them: `estimates` gives means and intervals, which it lays out.
 
 `dpp_sweep` is a small study of its own, of the DPP's precision against its recall.
 """

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-import supfl_core
 from supfl_core.base.arrays import Ints
 from supfl_core.base.errors import SupFLError
 from supfl_core.base.progress import Epoch, OnEpoch
@@ -94,23 +93,13 @@ class Outcome:
 
 
 def compute(
-    cell: Cell,
-    fold: Fold,
-    videos: Mapping[str, Video],
-    version: str,
-    *,
-    own: type[Method[Any]] | None = None,
+    cell: Cell, fold: Fold, videos: Mapping[str, Video], own: type[Method[Any]] | None = None
 ) -> Outcome:
     """Fit and score on one thread, so that the outcome does not depend on where it is computed.
 
     `own` is the method's class if a user registered it, since a worker has its own registry.
     """
     try:
-        if version != supfl_core.__version__:
-            raise SupFLError(
-                f"A worker has SupFL {supfl_core.__version__}, and the experiment was started "
-                f"with {version}. Install the same version on every machine."
-            )
         # Made first, since only the thread pools of loaded libraries can be limited.
         methods = [
             (own or method_class(cell.method))(cell.seed + draw, **cell.changes)

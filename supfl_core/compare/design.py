@@ -12,7 +12,6 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.splits import DEFAULT_FRACTIONS, Split, with_validation
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
-from supfl_core.base.video import Video
 from supfl_core.scores.tally import benchmark_k
 
 DEFAULT_TUNING = 2
@@ -63,6 +62,11 @@ class Fold:
     test: tuple[str, ...]
     fingerprint: str
 
+    @property
+    def kind(self) -> str:
+        """What it is one of: "split" or "fold"."""
+        return self.name.split()[0]
+
 
 def splits_of(task: Task, design: Design) -> dict[str, Split]:
     """The named splits that `design` asks of `task`. Reads no features."""
@@ -95,7 +99,7 @@ def folds_of(task: Task, design: Design) -> list[Fold]:
             video.times,
             (video.spec.fps, video.steps, video.marks, video.marks_at),
             sorted(video.user_marks.items()),
-            *_known_besides(video),
+            (video.marked_until, video.idle, video.order),
         )
         for video in task.annotated
     }
@@ -106,12 +110,6 @@ def folds_of(task: Task, design: Design) -> list[Fold]:
         data = fingerprint([[prints[video] for video in role] for role in roles])
         folds.append(Fold(task.name, name, k, *roles, data))
     return folds
-
-
-def _known_besides(video: Video) -> list[object]:
-    """Left out where there is none of it, so that runs stored before it existed stay current."""
-    known = (video.marked_until, video.idle, video.order)
-    return [] if known == (None, (), ()) else [known]
 
 
 def _cross_validation(task: Task, folds: int, numbers: Sequence[int] | None) -> dict[str, Split]:

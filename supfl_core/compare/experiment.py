@@ -13,7 +13,7 @@ from supfl_core.base.task import Task
 from supfl_core.compare import store, studies
 from supfl_core.compare.design import DEFAULT_TUNING, Design, Fold, folds_of, splits_of
 from supfl_core.compare.results import Results
-from supfl_core.compare.runner import Runner, portable
+from supfl_core.compare.runner import computed, portable
 from supfl_core.methods.registry import METHODS, make_method
 from supfl_core.signals.extraction import prepare
 from supfl_core.system.executors import check_placement
@@ -203,11 +203,10 @@ class Experiment:
         cells = {cell.key: cell for cell in planned.record.cells}
         due = [cell for key, cell in cells.items() if key not in outcomes]
         due.sort(key=lambda cell: METHODS[cell.method].learns)
-        folds = {(fold.task, fold.name): fold for fold in planned.record.folds}
         videos = {task.name: portable(task) for task in self.tasks}
-        runner = Runner(videos, folds, self._workers, self._scheduler, self._stop)
+        placement = self._workers, self._scheduler, self._stop
         self._report(len(outcomes), len(cells))
-        with closing(runner.outcomes(due)) as finished:
+        with closing(computed(due, planned.record.folds, videos, *placement)) as finished:
             for cell, outcome in finished:
                 store.write_outcome(folder, cell, outcome)
                 outcomes[cell.key] = outcome
@@ -231,7 +230,7 @@ class Experiment:
         code = (self._versions["supfl"], self._versions["code"])
         cells = tuple(studies.cells_of(variants, self.folds, self.design, code))
         credits = {task.name: task.credit for task in self.tasks}
-        record = store.Record(study, self.design, credits, self.folds, cells, self._versions)
+        record = store.RunRecord(study, self.design, credits, self.folds, cells, self._versions)
         folder = self._workspace.runs
         return Results(record, store.read_outcomes(folder, record), record.write(folder))
 

@@ -4,7 +4,6 @@ import pickle
 import time
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
-from dataclasses import dataclass
 from typing import Any
 
 from joblib.externals.loky.backend.reduction import dumps
@@ -23,56 +22,51 @@ _PATIENCE_SECONDS = 5.0
 _POLL_SECONDS = 0.25
 
 
-@dataclass(frozen=True)
-class Runner:
-    """Computes cells on each task's `portable` videos. Once `stop()` is true no more are begun."""
+def computed(
+    cells: Sequence[Cell],
+    folds: Sequence[Fold],
+    videos: Mapping[str, Mapping[str, Video]],
+    workers: int | None,
+    scheduler: str | None,
+    stop: Callable[[], bool],
+) -> Generator[tuple[Cell, Outcome], None, None]:
+    """Compute cells on each task's `portable` videos. Once `stop()` is true no more are begun."""
+    fold_of = {(fold.task, fold.name): fold for fold in folds}
 
-    videos: Mapping[str, Mapping[str, Video]]
-    folds: Mapping[tuple[str, str], Fold]
-    workers: int | None
-    scheduler: str | None
-    stop: Callable[[], bool]
+    def here(cell: Cell) -> Outcome:
+        return compute(cell, fold_of[cell.task, cell.fold], videos[cell.task])
 
-    def outcomes(self, cells: Sequence[Cell]) -> Generator[tuple[Cell, Outcome], None, None]:
-        waiting = list(cells)
-        start = time.monotonic()
-        while waiting and not self.stop():
-            if self._worth_workers(waiting, time.monotonic() - start):
-                yield from self._on_workers(waiting)
-                return
-            cell = waiting.pop(0)
-            yield cell, self._compute_here(cell)
+    waiting, start = list(cells), time.monotonic()
+    while waiting and not stop():
+        if scheduler or _worth_workers(waiting, workers, time.monotonic() - start):
+            break
+        cell = waiting.pop(0)
+        yield cell, here(cell)
+    else:
+        return
 
-    def _compute_here(self, cell: Cell) -> Outcome:
-        fold = self.folds[cell.task, cell.fold]
-        return compute(cell, fold, self.videos[cell.task], supfl_core.__version__)
+    with executor(workers, scheduler) as pool:
+        shared = {task: share(pool, videos[task]) for task in {cell.task for cell in waiting}}
+        classes = {name: _pickled_class(name) for name in {cell.method for cell in waiting}}
+        running = {}
+        for cell in waiting:
+            code = supfl_core.__version__, classes[cell.method]
+            fold = fold_of[cell.task, cell.fold]
+            running[pool.submit(_compute_there, *code, cell, fold, shared[cell.task])] = cell
+        while running:
+            for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                cell, error = running.pop(future), future.exception()
+                outcome = Outcome.failed(error) if error else future.result()
+                yield cell, outcome or here(cell)
+            if stop():
+                running = {future: cell for future, cell in running.items() if not future.cancel()}
 
-    def _worth_workers(self, waiting: Sequence[Cell], spent: float) -> bool:
-        if self.scheduler is not None:
-            return True
-        if len(waiting) == 1 or (self.workers or default_workers()) == 1:
-            return False
-        fits = sum(METHODS[cell.method].learns for cell in waiting)
-        return self.workers is not None or fits > 1 or spent > _PATIENCE_SECONDS
 
-    def _on_workers(self, cells: Sequence[Cell]) -> Generator[tuple[Cell, Outcome], None, None]:
-        with executor(self.workers, self.scheduler) as pool:
-            shared = {
-                task: share(pool, self.videos[task]) for task in {cell.task for cell in cells}
-            }
-            classes = {name: _pickled_class(name) for name in {cell.method for cell in cells}}
-            running, version = {}, supfl_core.__version__
-            for cell in cells:
-                arguments = (cell, self.folds[cell.task, cell.fold], shared[cell.task])
-                future = pool.submit(_compute_there, classes[cell.method], *arguments, version)
-                running[future] = cell
-            while running:
-                for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
-                    cell, error = running.pop(future), future.exception()
-                    outcome = Outcome.failed(error) if error else future.result()
-                    yield cell, outcome or self._compute_here(cell)
-                if self.stop():
-                    running = {f: cell for f, cell in running.items() if not f.cancel()}
+def _worth_workers(waiting: Sequence[Cell], workers: int | None, spent: float) -> bool:
+    if len(waiting) == 1 or (workers or default_workers()) == 1:
+        return False
+    fits = sum(METHODS[cell.method].learns for cell in waiting)
+    return workers is not None or fits > 1 or spent > _PATIENCE_SECONDS
 
 
 def portable(task: Task) -> dict[str, Video]:
@@ -88,8 +82,13 @@ def _pickled_class(method: str) -> bytes:
         return b""
 
 
-def _compute_there(pickled_class: bytes, *arguments: Any) -> Outcome | None:
+def _compute_there(version: str, pickled_class: bytes, *arguments: Any) -> Outcome | None:
     """None if the class cannot be unpickled here, which leaves the cell to the caller."""
+    if version != supfl_core.__version__:
+        return Outcome(
+            error=f"A worker has SupFL {supfl_core.__version__}, and the experiment was started "
+            f"with {version}. Install the same version on every machine."
+        )
     try:
         own = pickle.loads(pickled_class)
     except Exception:

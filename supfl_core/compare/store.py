@@ -4,33 +4,35 @@ runs/benchmark-1f3a….json     design, folds, fingerprints, versions, the cells
 runs/cells/9c0e….json         one outcome, shared by every run that has that cell
 """
 
-import inspect
 import json
 import platform
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
 
 import supfl_core
-from supfl_core import base, dpp, learning, methods, procedure, scores, selection, theory
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, SupFLError
-from supfl_core.compare import cells, design
+from supfl_core.base.task import Task
+from supfl_core.base.text import counted
 from supfl_core.compare.cells import Cell, Outcome
 from supfl_core.compare.design import Design, Fold
+from supfl_core.compare.studies import ALWAYS
 from supfl_core.system.storage import read_document, write_document
+from supfl_core.system.workspace import Workspace
 
 VERSION = 1
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "torch")
-DECIDING_CODE = (base, dpp, learning, methods, procedure, scores, selection, theory, cells, design)
-"""The code that a cell's outcome depends on. It is imported, so a move cannot go unnoticed."""
 
 
 @dataclass(frozen=True)
-class Record:
+class RunRecord:
     """All that is needed to repeat a run. `credits` has each task's credit, by name."""
 
     study: str
@@ -46,19 +48,12 @@ class Record:
         return write_document(path, "run", VERSION, asdict(self))
 
     @classmethod
-    def read(cls, path: Path) -> "Record":
-        document = read_document(path, "run", VERSION)
+    def read(cls, path: Path) -> "RunRecord":
         try:
-            return cls(
-                document["study"],
-                Design(**_with_tuples(document["design"])),
-                dict(document["credits"]),
-                tuple(Fold(**_with_tuples(fold)) for fold in document["folds"]),
-                tuple(Cell(**cell) for cell in document["cells"]),
-                dict(document["versions"]),
-            )
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
-            raise FormatError(f"{path} is damaged ({error}). Run the experiment again.") from error
+            return TypeAdapter(cls).validate_python(read_document(path, "run", VERSION))
+        except ValidationError as error:
+            place = ".".join(map(str, error.errors()[0]["loc"]))
+            raise FormatError(f"{path} is damaged at {place}. Run the experiment again.") from error
 
 
 def write_outcome(folder: Path, cell: Cell, outcome: Outcome) -> None:
@@ -67,7 +62,7 @@ def write_outcome(folder: Path, cell: Cell, outcome: Outcome) -> None:
     write_document(cell_path(folder, cell), "cell", VERSION, document)
 
 
-def read_outcomes(folder: Path, record: Record) -> dict[str, Outcome]:
+def read_outcomes(folder: Path, record: RunRecord) -> dict[str, Outcome]:
     """The stored outcomes by key. One that is damaged counts as not computed."""
     outcomes = {}
     for cell in record.cells:
@@ -96,21 +91,55 @@ def versions(code: str | None = None) -> dict[str, str]:
 @cache
 def _code_fingerprint() -> str:
     """The version number stays the same while someone edits a method, and this does not."""
-    return fingerprint(*(file.read_bytes() for file in deciding_files()))
-
-
-def deciding_files() -> list[Path]:
-    """The source files of `DECIDING_CODE`."""
-    files = []
-    for module in DECIDING_CODE:
-        path = Path(inspect.getfile(module))
-        files += sorted(path.parent.rglob("*.py")) if path.stem == "__init__" else [path]
-    return files
+    files = sorted(Path(supfl_core.__file__).parent.rglob("*.py"))
+    return fingerprint(*(file.read_bytes() for file in files))
 
 
 def _checksum(cell: Cell, outcome: object) -> str:
     return fingerprint(cell.key, json.dumps(outcome))
 
 
-def _with_tuples(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: tuple(v) if isinstance(v, list) else v for name, v in fields.items()}
+@dataclass(frozen=True)
+class StoredRun:
+    """A run as a list shows it. `Results.load(path)` gives its scores."""
+
+    path: Path
+    record: RunRecord
+    started: float
+    finished: bool
+
+    @property
+    def title(self) -> str:
+        methods = dict.fromkeys(cell.method for cell in self.record.cells)
+        splits = {fold.name for fold in self.record.folds}
+        parts = (
+            f"{datetime.fromtimestamp(self.started):%Y-%m-%d %H:%M:%S}",
+            "" if self.finished else "unfinished",
+            ", ".join(name for name in methods if name not in ALWAYS) or "baselines",
+            counted(len(splits), self.record.folds[0].kind),
+            counted(len(self.record.design.seeds), "seed"),
+        )
+        return " · ".join(filter(None, parts))
+
+
+def stored_runs(study: str, task: Task, workspace: Workspace) -> list[StoredRun]:
+    """The runs of `study` on some of the task's videos, newest first. Damaged ones are left out."""
+    names, runs = {video.name for video in task.videos}, []
+    for path in workspace.runs.glob(f"{study}-*.json"):
+        with suppress(FormatError, OSError):
+            record = RunRecord.read(path)
+            called = _name_in(record, task, workspace)
+            if any(fold.task == called and names & set(fold.test) for fold in record.folds):
+                finished = all(cell_path(path.parent, cell).exists() for cell in record.cells)
+                runs.append(StoredRun(path, record, path.stat().st_mtime, finished))
+    return sorted(runs, key=lambda run: run.started, reverse=True)
+
+
+def as_named_in(record: RunRecord, task: Task, workspace: Workspace) -> Task:
+    """The task under the name that a run has for it, which is another if it was renamed since."""
+    return replace(task, name=_name_in(record, task, workspace))
+
+
+def _name_in(record: RunRecord, task: Task, workspace: Workspace) -> str:
+    names = (task.name, *workspace.work(task).record.earlier_names)
+    return next((name for name in names if name in record.credits), task.name)

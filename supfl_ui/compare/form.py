@@ -1,19 +1,25 @@
-"""The Compare page's choice of study, and its settings."""
+"""The Compare page's choice of study, tasks and settings."""
 
 from typing import Any
 
 import streamlit as st
 
+from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.compare.design import DEFAULT_TUNING, Design, splits_of
 from supfl_core.compare.studies import ALWAYS, PAPER_METHOD, WITH_LOSSES
+from supfl_core.datasets import DOWNLOADS, is_fetched, load_task
+from supfl_core.datasets.folder.activities import each_activity
 from supfl_core.methods.registry import METHODS
 from supfl_core.project.jobs import Job
-from supfl_ui.compare.tasks import ask_for_tasks, further_sources
-from supfl_ui.frame.context import Context
+from supfl_core.project.jobs.tasks import TaskRequest
+from supfl_core.project.uploads import collections
+from supfl_core.system.workspace import Workspace
+from supfl_ui.frame.context import Context, source_of
 from supfl_ui.frame.navigation import bound
 from supfl_ui.frame.widgets import switch
+from supfl_ui.server.access import without_paths
 
 _STUDIES = {
     "benchmark": (
@@ -54,7 +60,7 @@ def ask(context: Context, study: str, job: Job | None) -> dict[str, Any] | None:
     with box:
         methods = _methods(study, earlier["methods"])
     with box.container(horizontal=True, vertical_alignment="bottom"):
-        typed = ask_for_tasks(context, earlier["typed"])
+        typed = _more_tasks(context, earlier["typed"])
         design = _design(context.task, study, earlier["design"])
         running = bool(job and job.running)
         hint = "Fits that finished in an earlier run are not made again."
@@ -63,7 +69,7 @@ def ask(context: Context, study: str, job: Job | None) -> dict[str, Any] | None:
         )
     if not run:
         return None
-    others = further_sources(context, typed)
+    others = _further_sources(context, typed)
     return {"methods": methods, "design": design, "typed": typed, "others": others}
 
 
@@ -117,3 +123,41 @@ def _design(task: Task, study: str, earlier: dict[str, Any]) -> dict[str, Any]:
             help="Each learned method gets this many tries. The validation videos choose.",
         )
     return design
+
+
+def _more_tasks(context: Context, earlier: list[str]) -> list[str]:
+    workspace = context.workspace
+    known = [name for name in DOWNLOADS if is_fetched(name, workspace)]
+    known += [without_paths(str(path)) for path in collections(workspace)]
+    return st.multiselect(
+        "More tasks",
+        list(dict.fromkeys([*earlier, *known])),
+        earlier,
+        key="more-tasks",
+        accept_new_options=True,
+        placeholder="Type a path",
+        help="A folder of several activities, the open one too, gives a task for each.",
+    )
+
+
+def _further_sources(context: Context, typed: list[str]) -> list[TaskRequest]:
+    """A source for each task under the typed paths, but for the open task."""
+    sources = [source for text in typed for source in _under(text, context.workspace)]
+    return [source for source in sources if _place(source) != _place(context.source)]
+
+
+def _under(path: str, workspace: Workspace) -> list[TaskRequest]:
+    def readable(activity: str | None) -> TaskRequest:
+        source = source_of({"task": path} | ({"activity": activity} if activity else {}), workspace)
+        load_task(**source, workspace=workspace)  # Headers only. The job reads the features.
+        return source
+
+    try:
+        return each_activity(readable)
+    except AmbiguousError as error:
+        # The page would put the question about the open task, and not about this one.
+        raise InputError(f"{error} Put that in its task.toml.") from error
+
+
+def _place(source: TaskRequest) -> tuple[str, str | None]:
+    return source["path"], source.get("activity")

@@ -1,25 +1,25 @@
 """The Compare page's results, from however many cells have finished."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import streamlit as st
 
+import supfl_core
 from supfl_core.base.task import Task
 from supfl_core.base.text import csv_text
-from supfl_core.compare import tables
-from supfl_core.compare.history import as_named_in
-from supfl_core.compare.results import Results
+from supfl_core.compare.design import folds_of
+from supfl_core.compare.results import Results, failure_lines, verdict
+from supfl_core.compare.store import RunRecord, as_named_in, stored_runs
 from supfl_core.compare.studies import REFERENCE
-from supfl_core.plots.compare import study_figure
-from supfl_core.project.jobs import Status
+from supfl_core.plots.compare import method_timelines, study_figure
+from supfl_core.project.jobs import Job, Status
 from supfl_core.project.jobs.tasks import TaskRequest
 from supfl_core.scores.tally import ALL_SCORE_TITLES
 from supfl_core.system.workspace import safe_name
-from supfl_ui.compare import timelines
-from supfl_ui.compare.tasks import is_current, warn_of_change
-from supfl_ui.frame.context import Context
+from supfl_ui.frame import navigation
+from supfl_ui.frame.context import Context, open_source
 from supfl_ui.frame.shell import messages
 from supfl_ui.frame.text import md, message
 from supfl_ui.frame.widgets import chart, switch
@@ -41,15 +41,41 @@ def show_so_far(status: Status) -> None:
             _table(results)
 
 
-def show(context: Context, path: Path, others: Sequence[TaskRequest]) -> None:
+def earlier_runs(context: Context, study: str, jobs: list[Job]) -> None:
+    """List the runs that are not under way, and show one: by default the last that finished."""
+    made_by = {Path(job.status().details.get("run", "")).name: job for job in jobs}
+    under_way = {name for name, job in made_by.items() if job.running}
+    stored = stored_runs(study, context.task, context.workspace)
+    runs = {run.path.stem: run for run in stored if run.finished or run.path.name not in under_way}
+    if not runs:
+        return
+    newest = next(iter(runs))
+    usual = next((key for key, run in runs.items() if run.finished), newest)
+    asked = st.query_params.get("run", "")
+    chosen = asked if asked in runs else usual
+    titles = {key: run.title for key, run in runs.items()}
+    navigation.view_chooser("run", "Results of", titles, chosen)
+    if chosen == usual != newest:
+        st.caption("A later run was cut short. It is in this list, and Run finishes it.")
+    path = runs[chosen].path
+    others = made_by[path.name].arguments["others"] if path.name in made_by else []
+    _show(context, path, others)
+
+
+def _show(context: Context, path: Path, others: Sequence[TaskRequest]) -> None:
     """A stored run. `others` are its further tasks, where they are still known."""
     with messages():
         results = _results(str(path), "stored")
         _failures(results)
         task = as_named_in(results.record, context.task, context.workspace)
-        if not (current := is_current(task, context.task_key, results)):
-            warn_of_change(context.task)
-        elif results.pending:
+        changed = _warn_of_change(task, context.task_key, results)
+        if (version := results.record.versions["supfl"]) != supfl_core.__version__:
+            st.info(
+                f"This run is from SupFL {md(version)}, and cannot be checked against the videos "
+                "and marks as they are now. Run starts a new one.",
+                icon=":material/history:",
+            )
+        elif results.pending and not changed:
             st.info("This run was cut short. Press Run to finish it.", icon=":material/pause:")
         if not results.rows:
             return
@@ -57,8 +83,9 @@ def show(context: Context, path: Path, others: Sequence[TaskRequest]) -> None:
             _figure(results)
         _table(results)
         _downloads(results, context.task)
-        if current and results.study in _RANKED and len(results.record.credits) == 1 + len(others):
-            timelines.show(context, results, others)
+        all_at_hand = len(results.record.credits) == 1 + len(others)
+        if results.study in _RANKED and all_at_hand and not changed:
+            _timelines(context, results, others)
 
 
 @st.cache_resource(max_entries=8, ttl=2, show_spinner=False)
@@ -66,8 +93,26 @@ def _results(path: str, stage: object) -> Results:
     return Results.load(Path(path))
 
 
+def _warn_of_change(task: Task, task_key: str, results: Results) -> bool:
+    """Say so, and return True, if the task is known to differ from what the run was made on."""
+    if changed := _has_changed(task_key, task.name, str(results.path), task, results.record):
+        st.warning(
+            f"The videos or marks of {md(task.name)} have changed since this run. Run it again.",
+            icon=":material/history:",
+        )
+    return changed
+
+
+@st.cache_data(max_entries=32, show_spinner=False)
+def _has_changed(task_key: str, name: str, path: str, _task: Task, _record: RunRecord) -> bool:
+    # Each version of SupFL has fingerprints of its own.
+    if _record.versions["supfl"] != supfl_core.__version__:
+        return False
+    return folds_of(_task, _record.design) != [fold for fold in _record.folds if fold.task == name]
+
+
 def _failures(results: Results) -> None:
-    for failure in tables.failure_lines(results):
+    for failure in failure_lines(results):
         st.warning(message(failure), icon=":material/warning:")
 
 
@@ -80,7 +125,7 @@ def _figure(results: Results) -> None:
         score = switch("Score", titles, f"score-{offered}", default=offered[0])
     if results.study in _RANKED:
         lead = "On average over the tasks: " if results.averages else ""
-        headline.markdown(md(lead + tables.verdict(results, score)))
+        headline.markdown(md(lead + verdict(results, score)))
     else:
         headline.markdown(_HOW_TO_READ[results.study])
     chart(study_figure(results, score), key="figure")
@@ -118,3 +163,25 @@ def _downloads(results: Results, task: Task) -> None:
                 "versions": record.versions,
             }
             st.json(made, expanded=2)
+
+
+def _timelines(context: Context, results: Results, others: Sequence[TaskRequest]) -> None:
+    """Every method's picks on one test video. A further task is read only when it is chosen."""
+    sources = dict(zip(results.record.credits, (context.source, *others), strict=True))
+    if not (names := [name for name in sources if results.tested(name)]):
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.subheader("Every method on one video", anchor=False)
+        name = st.selectbox("Task", names, key="scored-task", width=220) if others else names[0]
+        tested = results.tested(name)
+        index = tested.index(context.video.name) if context.video.name in tested else 0
+        video = st.selectbox("Test video", tested, index, key=f"tested-{name}-{index}", width=280)
+    _, task, task_key = open_source(sources[name], context.workspace)
+    task = replace(task, name=name)  # A run numbers tasks that share a name.
+    if _warn_of_change(task, task_key, results):
+        return
+    chart(method_timelines(results, task, video), key="timelines")
+    st.caption(
+        "A diamond is a pick. The segments it stands for take the colour of the step it lies in, "
+        "so a good summary looks like the top row."
+    )

@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 import supfl_core as sf
-from supfl_core.compare import tables
 from supfl_core.compare.estimates import paired_interval
 from supfl_core.compare.experiment import Experiment
+from supfl_core.compare.results import verdict
 from tests.toy import toy_task
 
 SWING = np.tile([1, -1], 4)
@@ -65,7 +65,7 @@ def test_too_few_videos_give_no_interval_and_no_claim():
     found = results.row("chapters").scores["f1"]
     assert found.difference is not None
     assert (found.spread, found.low, found.high) == (None, None, None)
-    assert "clear lead" not in tables.verdict(results, "f1")
+    assert "clear lead" not in verdict(results, "f1")
 
 
 @pytest.mark.parametrize(
@@ -84,8 +84,8 @@ def test_a_lead_is_clear_only_over_every_rival(even, chapters, ending):
         scores = dict(zip(names, np.full(8, 0.7) + behind[cell.method], strict=True))
         test = {video: {"f1": scores[video]} for video in results.outcomes[cell.key].test}
         outcomes[cell.key] = replace(results.outcomes[cell.key], test=test)
-    verdict = tables.verdict(replace(results, outcomes=outcomes), "f1")
-    assert verdict.startswith("uniform has the highest F1, 70.0%") and verdict.endswith(ending)
+    said = verdict(replace(results, outcomes=outcomes), "f1")
+    assert said.startswith("uniform has the highest F1, 70.0%") and said.endswith(ending)
 
 
 def test_marks_alone_are_scored_under_their_own_name():

@@ -128,3 +128,10 @@ def test_a_run_of_format_version_1_opens():
     results = Results.load(next((FIXTURES / "runs").glob("*.json")))
     assert (results.methods, results.pending) == (["even", "ufl", "chapters"], 0)
     assert results.row("even").scores["f1"].mean == pytest.approx(0.9275, abs=1e-3)
+
+
+def test_a_run_with_the_fields_scores_from_the_last_release_opens():
+    results = Results.load(next((FIXTURES.parent / "v2" / "runs").glob("*.json")))
+    gain = results.row("even").scores["f1_50"]
+    assert (results.pending, gain.mean, gain.difference) == pytest.approx((0, 2 / 3, -1 / 3))
+    assert results.row("ufl").scores["f1"].mean == pytest.approx(0.9437, abs=1e-3)
