@@ -2,9 +2,6 @@ import pytest
 
 from tests.browser.driver import chromium_path, new_page, running_app, running_browser
 
-# JupyterLab sometimes raises this. No script of SupFL's reads a property of that name.
-JUPYTERS_OWN = "Cannot read properties of null (reading 'kernel')"
-
 
 @pytest.fixture(scope="package")
 def browser():
@@ -27,11 +24,17 @@ def app(browser, app_home):
 
 
 @pytest.fixture
-def page(browser):
+def foreign_errors():
+    """The messages of JavaScript errors that a test's host is known to raise by itself."""
+    return ()
+
+
+@pytest.fixture
+def page(browser, foreign_errors):
     """A fresh visitor. A JavaScript error fails the test."""
     page = new_page(browser)
     errors = []
     page.on("pageerror", lambda error: errors.append(error))
     yield page
     page.context.close()
-    assert not [error.stack for error in errors if error.message != JUPYTERS_OWN]
+    assert not [error.stack for error in errors if error.message not in foreign_errors]

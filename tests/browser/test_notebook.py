@@ -3,6 +3,7 @@
 import base64
 
 import nbformat
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.editor import Editor
@@ -18,6 +19,12 @@ CELLS = [
     "plane = sf.playground()\nplane",
     "print(json.dumps([plane.lam, plane.conditions.holds]))",
 ]
+
+
+@pytest.fixture
+def foreign_errors():
+    """JupyterLab sometimes raises this. No script of SupFL's reads a property of that name."""
+    return ("Cannot read properties of null (reading 'kernel')",)
 
 
 def test_widgets_in_jupyterlab(page, tmp_path):
