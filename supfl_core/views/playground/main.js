@@ -2,9 +2,8 @@
 
 import { partsOf } from "../common/dom.js";
 import { Arrangement } from "./arrangement.js";
-import { axis } from "./axis.js";
-import { cards } from "./cards.js";
 import { plane, toolbar } from "./plane.js";
+import { axis, cards } from "./verdicts.js";
 
 export default class Playground {
   /**
