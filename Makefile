@@ -3,13 +3,17 @@ BIN := .venv/bin
 APP_READY := .venv/.app-installed
 READY := .venv/.installed
 
-.PHONY: app test check check-js docs notebooks assets wheel-check
+.PHONY: app install test check check-js docs notebooks assets wheel-check
 
 app: $(APP_READY)
 	$(BIN)/supfl app
 
+install: $(READY)
+
+# Files run in their own order. By default those with few tests would run last, and those are the
+# slow ones with a browser, so that one core would finish long after the other.
 test: $(READY)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --durations 20
 
 check: check-js $(READY)
 	$(BIN)/ruff check .
