@@ -32,6 +32,9 @@ class Projection:
         return np.asarray(np.dot(points - self.mean, self.basis), dtype=np.float32)
 
 
+UNCHANGED = Projection(np.zeros((), np.float32), np.ones((), np.float32))
+
+
 def principal_axes(rows: Floats, width: int) -> Floats:
     """The leading principal axes of centred `rows`, as at most `width` orthonormal columns."""
     if rows.shape[1] > 4 * width:

@@ -16,7 +16,7 @@ from supfl_core.selection import assign
 from supfl_core.theory.conditions import as_owners, as_representatives
 
 
-class Losses(NamedTuple):
+class ConditionLosses(NamedTuple):
     """One scalar for each condition.
 
     Attributes:
@@ -36,7 +36,7 @@ def supfl_losses(
     lam: float,
     *,
     assignment: ArrayLike | None = None,
-) -> Losses:
+) -> ConditionLosses:
     """The three losses of eq. (6), on all points and differentiable in `D`.
 
     Args:
@@ -82,7 +82,7 @@ def supfl_losses(
 
 def sampled_losses(
     embedding: Tensor, assignment: Ints, lam: float, samples: int, rng: np.random.Generator
-) -> tuple[Losses, Losses]:
+) -> tuple[ConditionLosses, ConditionLosses]:
     """Eq. (6) on each representative and `samples` points of its cluster; 0 takes them all.
 
     `embedding` is (n, e), and margins keep the clusters' full sizes. Returns the losses, and the
@@ -113,7 +113,9 @@ def euclidean(points: Tensor) -> Tensor:
     return torch.cdist(centred, centred) * off_diagonal
 
 
-def _hinges(D: Tensor, owners: Ints, sizes: Ints, lam: float) -> tuple[Losses, Losses]:
+def _hinges(
+    D: Tensor, owners: Ints, sizes: Ints, lam: float
+) -> tuple[ConditionLosses, ConditionLosses]:
     """The losses and the violated shares, given each point's representative and cluster size."""
     n = len(D)
     owner = torch.as_tensor(owners, dtype=torch.int64, device=D.device)
@@ -132,4 +134,4 @@ def _hinges(D: Tensor, owners: Ints, sizes: Ints, lam: float) -> tuple[Losses, L
     shares = [
         hinge.detach().sign().sum() / count for hinge, count in zip(hinges, counts, strict=True)
     ]
-    return Losses(*(hinge.sum() for hinge in hinges)), Losses(*shares)
+    return ConditionLosses(*(hinge.sum() for hinge in hinges)), ConditionLosses(*shares)

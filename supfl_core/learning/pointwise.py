@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from supfl_core.base.arrays import Floats
-from supfl_core.learning.inputs import Projection
+from supfl_core.learning.inputs import UNCHANGED, Projection
 
 Array = TypeVar("Array", bound=Any)
 """A NumPy array or a PyTorch tensor: the networks use only what the two have in common."""
@@ -15,11 +15,25 @@ Array = TypeVar("Array", bound=Any)
 
 @dataclass(frozen=True, eq=False)
 class Transformation:
-    """A trained f_Θ. Calling it maps one dataset's points (n, d) to their embedding (n, e)."""
+    """A trained f_Θ. Calling it maps one dataset's points (n, d) to their embedding (n, e).
+
+    Without `weights`, it leaves the points as they are, but for `normalize`.
+    """
 
     projection: Projection
     weights: Mapping[str, Floats]
     normalize: bool
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Floats], normalize: bool) -> "Transformation":
+        """Take back what `arrays` gave."""
+        weights = dict(arrays)
+        projection = Projection(weights.pop("mean"), weights.pop("basis")) if weights else UNCHANGED
+        return cls(projection, weights, normalize)
+
+    def arrays(self) -> dict[str, Floats]:
+        """What a model file stores of it."""
+        return ({} if self.projection is UNCHANGED else vars(self.projection)) | dict(self.weights)
 
     def __call__(self, points: Floats) -> Floats:
         return self.of_projected(self.projection(points))
@@ -31,7 +45,9 @@ class Transformation:
 
 def forward(weights: Mapping[str, Array], inputs: Array, normalize: bool) -> Array:
     """The sum of a linear branch and a ReLU branch, of those that `weights` has."""
-    embedding: Any = inputs @ weights["linear"] if "linear" in weights else 0
+    embedding: Any = 0 if weights else inputs
+    if "linear" in weights:
+        embedding = inputs @ weights["linear"]
     if "hidden" in weights:
         hidden = (inputs @ weights["hidden"] + weights["bias"]).clip(min=0)
         embedding = embedding + hidden @ weights["output"]

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sized
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from statistics import fmean
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,12 +16,9 @@ from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError, ModelError
 from supfl_core.base.limits import check_point_count
 from supfl_core.base.progress import Epoch, OnEpoch
-from supfl_core.learning.inputs import Projection
-from supfl_core.learning.pointwise import Transformation
+from supfl_core.learning.learner import MapLearner, quick_assignment
 from supfl_core.learning.settings import Settings
-from supfl_core.learning.validation import EarlyStopping
 from supfl_core.methods.model_file import read_model, write_model
-from supfl_core.scores.tally import mean_scores
 from supfl_core.selection import Selection, assign, distances, select
 from supfl_core.selection.checks import as_count
 from supfl_core.system.outputs import check_outputs
@@ -31,6 +29,11 @@ if TYPE_CHECKING:
 
 _BUILT_IN = ("linear", "net")
 _SETTINGS = [field.name for field in fields(Settings) if field.name != "batch_videos"]
+
+
+class _Dataset(NamedTuple):
+    features: Floats
+    representatives: Ints
 
 
 class SupFL:
@@ -82,7 +85,7 @@ class SupFL:
         self.network, self.seed = network, as_whole(seed, "A seed", 0)
         batch = None if batch_size is None else as_whole(batch_size, "batch_size")
         self.settings = Settings(batch_videos=batch, **settings)
-        self._map: Transformation | None = None
+        self._learner: MapLearner | None = None
         self._shape: tuple[int, ...] = ()
 
     def fit(
@@ -113,34 +116,25 @@ class SupFL:
                 embed the points, or training diverges.
             LimitError: A dataset has more than 20,000 points.
         """
-        from supfl_core.learning.algorithm import algorithm_one
-        from supfl_core.learning.runtime import seeded
-
         train = self._examples(datasets, representatives, "dataset")
-        arrays, picks = zip(*train, strict=True)
-        shape, held_out = arrays[0].shape[1:], []
+        shape, held_out = train[0].features.shape[1:], []
         if validation is not None:
             if not isinstance(validation, tuple | list) or len(validation) != 2:
                 raise InputError("validation is a pair: (datasets, representatives).")
             held_out = self._examples(*validation, "validation dataset", shape)
-        plan = self.settings.resolved(arrays[0][0].size, len(train))
-        stopping, history = EarlyStopping(plan.min_gain, plan.patience), []
-        network = self.network == "net" if isinstance(self.network, str) else self.network
-        with seeded(self.seed):
-            for state in algorithm_one(arrays, picks, plan, network=network, seed=self.seed):
-                scores = [_scores(state.transformation(X), true) for X, true in held_out]
-                if not scores or stopping.is_best([sum(each.values()) / 2 for each in scores]):
-                    kept = state
-                curves = state.losses, state.violated, mean_scores(scores)
-                history.append(Epoch(state.number, plan.epochs, *curves))
-                if (on_epoch and on_epoch(history[-1])) or (scores and stopping.exhausted):
-                    break
+        learner, history = self._new_learner(), []
+
+        def report(epoch: Epoch) -> bool:
+            history.append(epoch)
+            return bool(on_epoch and on_epoch(epoch))
+
+        learner.fit([(train, held_out)], _scores, lambda scores: fmean(scores.values()), report)
         lams = [
-            select(distances(kept.transformation(X)), k=len(true)).lam
+            select(distances(learner.transformation(X)), k=len(true)).lam
             for X, true in train + held_out
         ]
-        self._map, self._shape, self.lam_ = kept.transformation, shape, float(np.median(lams))
-        self.best_epoch_, self.history_ = kept.number, history
+        self._learner, self._shape, self.lam_ = learner, shape, float(np.median(lams))
+        self.best_epoch_, self.history_ = learner.epoch, history
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
@@ -156,7 +150,7 @@ class SupFL:
             ModelError: It is not trained yet.
             InputError: X is no finite array of such points.
         """
-        return self._trained()(self._points(X, "X", self._shape))
+        return self._trained().transformation(self._points(X, "X", self._shape))
 
     def select(self, X: ArrayLike, k: int | None = None, lam: float | None = None) -> Selection:
         """Choose the representatives of a dataset: `k` of them, or those for `lam`, or for `lam_`.
@@ -183,7 +177,7 @@ class SupFL:
     @property
     def network_(self) -> torch.nn.Module | None:
         """The trained copy of your module, or None with a built-in map."""
-        return getattr(self._trained(), "module", None)
+        return getattr(self._trained().transformation, "module", None)
 
     def save(self, path: str | Path, *, force: bool = False) -> Path:
         """Write the weights and settings, with no code and no pickle. `SupFL.load` reads them.
@@ -200,7 +194,7 @@ class SupFL:
             InputError: There is a file that may not be replaced.
             StorageError: The file cannot be written.
         """
-        path, learned = Path(path).expanduser(), self._trained()
+        path, learned = Path(path).expanduser(), self._trained().transformation
         check_outputs([path], force=force)
         content = {
             "estimator": "SupFL",
@@ -208,13 +202,11 @@ class SupFL:
             "seed": self.seed,
             "settings": asdict(self.settings),
             "shape": self._shape,
-            "normalize": learned.normalize,
             "lam": self.lam_,
             "best_epoch": self.best_epoch_,
             "history": [asdict(epoch) for epoch in self.history_],
         }
-        projection = vars(learned.projection) if isinstance(self.network, str) else {}
-        return write_model(path, content, projection | dict(learned.weights))
+        return write_model(path, content, learned.arrays())
 
     @classmethod
     def load(cls, path: str | Path, network: torch.nn.Module | None = None) -> Self:
@@ -243,22 +235,21 @@ class SupFL:
         batch = settings.pop("batch_videos")
         embedding = content["network"] if network is None else network
         model = cls(embedding, seed=content["seed"], batch_size=batch, **settings)
-        if network is None:
-            projection = Projection(weights.pop("mean"), weights.pop("basis"))
-            model._map = Transformation(projection, weights, content["normalize"])
-        else:
-            from supfl_core.learning.maps import ModuleTransformation
-
-            model._map = ModuleTransformation.restored(network, weights, content["normalize"])
+        model._learner = model._new_learner()
+        model._learner.restore(weights, content["best_epoch"])
         model._shape, model.lam_ = tuple(content["shape"]), content["lam"]
         model.best_epoch_ = content["best_epoch"]
         model.history_ = [Epoch(**epoch) for epoch in content["history"]]
         return model
 
-    def _trained(self) -> Transformation:
-        if self._map is None:
+    def _new_learner(self) -> MapLearner:
+        network = self.network == "net" if isinstance(self.network, str) else self.network
+        return MapLearner(self.settings, network, self.seed)
+
+    def _trained(self) -> MapLearner:
+        if self._learner is None:
             raise ModelError("This SupFL is not trained yet. Fit it, or use SupFL.load.")
-        return self._map
+        return self._learner
 
     def _points(self, values: ArrayLike, what: str, shape: tuple[int, ...] = ()) -> Floats:
         """`values` as finite float32 points. Each must have `shape`, if that is given."""
@@ -276,7 +267,7 @@ class SupFL:
 
     def _examples(
         self, datasets: Any, representatives: Any, noun: str, shape: tuple[int, ...] = ()
-    ) -> list[tuple[Floats, Ints]]:
+    ) -> list[_Dataset]:
         """Each dataset with its representatives, checked."""
         arrays, picks = (
             list(each) if isinstance(each, Iterable) else [] for each in (datasets, representatives)
@@ -296,13 +287,13 @@ class SupFL:
             points = self._points(values, f"{noun} {i}", shape)
             check_point_count(len(points), len(points))
             what = f"The representatives of {noun} {i}"
-            examples.append((points, as_representatives(rows, len(points), what)))
+            examples.append(_Dataset(points, as_representatives(rows, len(points), what)))
             shape = points.shape[1:]
         return examples
 
     def __repr__(self) -> str:
         name = self.network if isinstance(self.network, str) else type(self.network).__name__
-        return f"<SupFL {name}{f', kept epoch {self.best_epoch_}' if self._map else ''}>"
+        return f"<SupFL {name}{f', kept epoch {self.best_epoch_}' if self._learner else ''}>"
 
 
 def _is_module(network: object) -> bool:
@@ -311,13 +302,13 @@ def _is_module(network: object) -> bool:
     return isinstance(network, torch.nn.Module)
 
 
-def _scores(embedding: Floats, true: Ints) -> dict[str, float]:
+def _scores(dataset: _Dataset, embedding: Floats) -> dict[str, float]:
     from sklearn.metrics import adjusted_rand_score
 
-    # Local search nearly always finds ADMM's answer, and spares it the proof.
-    D = distances(embedding)
-    found = select(D, k=len(true), solver="greedy")
+    true = dataset.representatives
+    found = quick_assignment(embedding, len(true))
+    clusters = assign(distances(embedding[true], to=embedding), true)
     return {
-        "agreement": float(adjusted_rand_score(assign(D[true], true), found.assignment)),
-        "exact": float(np.isin(found.representatives, true).mean()),
+        "agreement": float(adjusted_rand_score(clusters, found)),
+        "exact": float(np.isin(np.unique(found), true).mean()),
     }
