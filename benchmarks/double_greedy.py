@@ -16,6 +16,7 @@ from benchmarks.results import PAGE, with_sections
 from supfl_core.compare.estimates import Estimate, paired_interval
 from supfl_core.compare.results import difference_text
 from supfl_core.export.tables import Table, to_markdown
+from supfl_core.scores.tally import benchmark_k
 from supfl_core.system.storage import write_atomically
 
 TASKS = ("salads-video-1", "salads-video-2", "salads-video-3")
@@ -31,7 +32,7 @@ PAIRS = (
 def f1_by_video(task: sf.Task) -> dict[str, np.ndarray]:
     """Each method's F1 on each test video. "admm" is SupFL's solver on the raw features."""
     train, validation, test = task.split()
-    k = sf.benchmark_k(train + validation)
+    k = benchmark_k(train + validation)
 
     def scores(method: sf.Method) -> list[float]:
         return [sf.score(video, method.summarize(video, k=k)).f1 for video in test]

@@ -13,15 +13,19 @@ import pdoc
 FOLDER = Path(__file__).parents[1] / "build" / "api"
 # The modules whose `__all__` is public.
 PACKAGES = ("plots", "export", "marking", "video", "selection", "theory", "dpp", "datasets")
-# What someone needs who adds a method or a format.
-FOR_EXTENDING = (
-    "methods.facility.FacilityMethod",
-    "methods.protocol.State",
-    "learning.algorithm.algorithm_one",
-    "learning.settings.Settings",
-    "datasets.formats.Format",
-    "datasets.formats.Source",
-    "datasets.formats.source.Annotation",
+# What public calls return, and what someone needs who adds a method or a format.
+OTHER_NAMES = (
+    "supfl_core.scores.steps.Score",
+    "supfl_core.scores.marks.MarkScore",
+    "supfl_core.scores.segmentation.StepScores",
+    "supfl_core.methods.discovery.method.DiscoveredSteps",
+    "supfl_core.methods.facility.FacilityMethod",
+    "supfl_core.methods.protocol.State",
+    "supfl_core.learning.algorithm.algorithm_one",
+    "supfl_core.learning.settings.Settings",
+    "supfl_core.datasets.formats.Format",
+    "supfl_core.datasets.formats.Source",
+    "supfl_core.datasets.formats.source.Annotation",
 )
 
 
@@ -29,7 +33,7 @@ def public_paths() -> Iterator[str]:
     """The dotted path of each name in the reference."""
     for module in ("supfl_core", *(f"supfl_core.{package}" for package in PACKAGES)):
         yield from (f"{module}.{name}" for name in import_module(module).__all__)
-    yield from (f"supfl_core.{path}" for path in FOR_EXTENDING)
+    yield from OTHER_NAMES
 
 
 def resolve(path: str) -> Any:

@@ -23,18 +23,13 @@ from .methods.protocol import Method as Method
 from .methods.registry import METHODS as METHODS
 from .methods.registry import load_method as load_method
 from .methods.registry import make_method as make_method
-from .scores.marks import MarkScore as MarkScore
 from .scores.marks import score_marks as score_marks
-from .scores.segmentation import StepScores as StepScores
-from .scores.steps import Score as Score
 from .scores.steps import score as score
-from .scores.tally import benchmark_k as benchmark_k
 from .selection import Selection as Selection
 from .selection import distances as distances
 from .selection import lam_path as lam_path
 from .selection import select as select
 from .system.workspace import Workspace as Workspace
-from .theory import Conditions as Conditions
 from .theory import check_conditions as check_conditions
 
 __version__: str
@@ -42,7 +37,6 @@ from . import dpp as dpp
 from .compare.dpp_sweep import omega_sweep as omega_sweep
 from .compare.experiment import Experiment as Experiment
 from .compare.results import Results as Results
-from .datasets import DOWNLOADS as DOWNLOADS
 from .datasets import fetch as fetch
 from .datasets import prepare as prepare
 from .dpp.synthetic import synthetic_omega_sweep as synthetic_omega_sweep
@@ -50,7 +44,6 @@ from .dpp.synthetic import synthetic_study as synthetic_study
 from .marking import MarkStore as MarkStore
 from .marking import corrected as corrected
 from .marking import with_marks as with_marks
-from .methods.discovery.method import DiscoveredSteps as DiscoveredSteps
 from .methods.discovery.method import discover_steps as discover_steps
 from .methods.discovery.method import suggest_steps as suggest_steps
 from .methods.dpp_view import view_dpp as view_dpp
@@ -70,10 +63,8 @@ from .project.transfer import pack_work as pack_work
 from .project.transfer import take_over as take_over
 from .scores.keyframes import compare_keyframes as compare_keyframes
 from .scores.keyframes import oracle_keyframes as oracle_keyframes
-from .selection import LamPath as LamPath
 from .selection import admm_iterates as admm_iterates
 from .selection import select_many as select_many
-from .selection import suggest_k as suggest_k
 from .teaching.plane import TOUR as TOUR
 from .teaching.training import separable_task as separable_task
 from .teaching.training import train_in_plane as train_in_plane

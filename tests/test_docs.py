@@ -185,6 +185,13 @@ def test_every_source_path_in_the_manual_exists():
     assert [(path, page) for path, page in paths if not (ROOT / path).exists()] == []
 
 
+def test_the_top_level_holds_only_what_the_manual_teaches():
+    pages = [*PAGES, *(ROOT / "notebooks").glob("*.ipynb")]
+    text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
+    taught = {*re.findall(r"\bsf\.(\w+)", text), *re.findall(r"`(\w+)[`(]", text)}
+    assert sorted(set(sf.__all__) - taught) == []
+
+
 def exists(name):
     # A benchmark is looked up as a file, since importing it needs its peers and the real data.
     if name.startswith("benchmarks."):

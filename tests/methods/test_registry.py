@@ -8,6 +8,7 @@ import supfl_core as sf
 from supfl_core.methods.facility import FacilityMethod
 from supfl_core.methods.protocol import State
 from supfl_core.project.explore import Constraints, Exploration
+from supfl_core.scores.tally import benchmark_k
 from tests.toy import toy_task
 
 VIDEOS = toy_task(3).videos
@@ -131,7 +132,7 @@ X, EVEN = np.ones((9, 3)), sf.make_method("even")
         lambda: sf.make_method("ufl").calibrate(X),
         lambda: sf.score(X, np.zeros(9, int)),
         lambda: sf.score_marks(X, np.zeros(9, int)),
-        lambda: sf.benchmark_k(X),
+        lambda: benchmark_k(X),
         lambda: sf.check_video(EVEN, X),
         lambda: sf.view_dpp(X),
         lambda: sf.group_steps(EVEN, [X], [None]),

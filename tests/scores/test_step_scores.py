@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
+from supfl_core.scores.tally import benchmark_k
 
 #          0    1    2    3    4    5    6    7    8    9
 LABELS = ["SIL", "a", "a", "a", "b", "b", "b", "c", "a", "a"]
@@ -66,5 +67,5 @@ def test_a_start_mark_is_matched_by_a_pick_after_it():
 
 
 def test_methods_are_compared_at_the_number_of_distinct_steps():
-    assert sf.benchmark_k([video()]) == 3
-    assert sf.benchmark_k([video(None, marks={"v": [1, 4]})]) == 2
+    assert benchmark_k([video()]) == 3
+    assert benchmark_k([video(None, marks={"v": [1, 4]})]) == 2
