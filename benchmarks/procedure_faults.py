@@ -89,7 +89,7 @@ def f1_from(
     """F1@50 of the steps from `start` on."""
     later = replace(video, steps=tuple(step for step in video.steps or () if step.start >= start))
     found = tuple(step for step in steps if step.start + step.end > 2 * start)
-    return sf.score_steps([later], [replace(summary, found_steps=found)]).f1_50
+    return sf.score_steps([later], [replace(summary, steps=found)]).f1_50
 
 
 def true_seconds(video: sf.Video) -> dict[str, float]:

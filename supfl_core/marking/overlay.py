@@ -11,7 +11,7 @@ from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError
 from supfl_core.base.notes import Notes
 from supfl_core.base.special_marks import IDLE, all_marks, is_step, mark_fields
-from supfl_core.base.summary import Chapter, FoundStep, Summary, numbered, own_name
+from supfl_core.base.summary import FoundStep, Summary, numbered
 from supfl_core.base.task import Task
 from supfl_core.base.text import csv_text
 from supfl_core.base.video import Video, as_video
@@ -117,19 +117,12 @@ def corrected(
             end,
             1.0,
             _representative(video, start.time, end, summary.representatives),
+            "person",
+            "named" if start.name else "unnamed",
         )
         for i, (start, end) in enumerate(span for span in spans if is_step(span[0]))
     )
-    cuts = [0.0, *(step.start for step in steps[1:]), video.duration]
-    chapters = tuple(
-        Chapter(cuts[i], cuts[i + 1], step.name, step.representative)
-        for i, step in enumerate(steps)
-    ) or (Chapter(0.0, video.duration, numbered(1), video.n_segments // 2),)
-    picks = np.array([chapter.representative for chapter in chapters])
-    assignment = picks[np.searchsorted(cuts[1:-1], video.centres, side="right")]
-    assignment[picks] = picks  # A chapter shorter than a segment may hold no centre.
-    fields = (np.unique(picks), assignment, chapters)
-    return Summary(video.name, summary.method, *fields, None, steps, summary.familiar)
+    return replace(summary, steps=steps, lam=None, clusters=None, finished=sheet.finished)
 
 
 def revision(task: Task, workspace: Workspace | None = None) -> str:
@@ -173,9 +166,9 @@ def chapter_pins(summary: Summary) -> Pins:
         that is only numbered gets no name, since a split would renumber it.
     """
     pins = {}
-    for i, chapter in enumerate(summary.chapters):
-        start = chapter.start if i else 0.0
-        pins[f"cut-{start:.3f}"] = Mark(start, own_name(chapter))
+    for i, step in enumerate(summary.steps):
+        start = step.start if i else 0.0
+        pins[f"cut-{start:.3f}"] = Mark(start, _own_name(step))
     return pins
 
 
@@ -188,10 +181,14 @@ def step_pins(summary: Summary) -> Pins:
     Returns:
         The pins in order of time. Those of idle time are named "(idle)".
     """
-    starts = [Mark(step.start, own_name(step)) for step in summary.steps]
+    starts = [Mark(step.start, _own_name(step)) for step in summary.steps]
     starts += [Mark(start, IDLE) for start, _ in summary.idle]
     first, *rest = sorted(starts, key=lambda pin: pin.time)
     return {f"cut-{pin.time:.3f}": pin for pin in (Mark(0.0, first.name), *rest)}
+
+
+def _own_name(step: FoundStep) -> str:
+    return "" if step.naming == "unnamed" else step.name
 
 
 def _new_names(store: MarkStore, errors: list[FormatError]) -> Mapping[str, str]:

@@ -12,11 +12,9 @@ from safetensors.numpy import save
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, ModelError
 from supfl_core.base.segments import FeatureSpec
+from supfl_core.methods.migrations import VERSION, migrate
 from supfl_core.system.outputs import record_output
 from supfl_core.system.storage import dump_document, parse_document, write_atomically
-
-VERSION = 2
-FAMILIARITY = "supfl.familiarity."  # Starts the names of arrays that version 1 did not have.
 
 
 def write_model(path: Path, content: dict[str, Any], learned: Mapping[str, ArrayLike]) -> Path:
@@ -34,7 +32,7 @@ def read_spec(path: Path) -> FeatureSpec | None:
 
 
 def read_model(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The checked metadata and arrays of a model file."""
+    """The checked metadata and arrays of a model file, in the latest version of the format."""
     if not path.is_file():
         raise ModelError(f"There is no model file at {path}.")
     try:
@@ -50,6 +48,10 @@ def read_model(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
         raise ModelError(f"{path} is damaged or is not a SupFL model ({error}).") from error
     if metadata.get("checksum") != _checksum(metadata["supfl"], arrays):
         raise ModelError(f"{path} is damaged: its content does not match its checksum.")
+    try:
+        migrate(document, arrays)
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise ModelError(f"{path} holds no usable model: it lacks {error}.") from error
     return document, arrays
 
 

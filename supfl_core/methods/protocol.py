@@ -3,49 +3,40 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
-from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.checks import as_whole, is_whole
+from supfl_core.base.content import Content, agreement
 from supfl_core.base.errors import InputError, ModelError
 from supfl_core.base.joining import as_trained
 from supfl_core.base.limits import MAX_SEGMENTS, check_segment_count
 from supfl_core.base.marked_parts import marked_parts
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.summary import Chapter, Summary, numbered
+from supfl_core.base.summary import Summary, unnamed_steps
 from supfl_core.base.video import Video, as_video, as_videos
 from supfl_core.learning.familiarity import Familiarity
 from supfl_core.learning.scaling import channels
-from supfl_core.methods.min_length import check_room, is_short, preferring, with_long_steps
-from supfl_core.methods.model_file import FAMILIARITY, write_model
+from supfl_core.methods.model_file import write_model
 from supfl_core.scores.tally import available_scores, mean_scores
-from supfl_core.selection import (
-    LamPath,
-    Selection,
-    Solver,
-    assign,
-    assign_intervals,
-    distances,
-    lam_path,
-    select,
-    suggest_k,
-)
+from supfl_core.selection import assign, assign_intervals, distances, select
 from supfl_core.selection.checks import as_number
-from supfl_core.selection.intervals import MAX_SAMPLES
-from supfl_core.selection.long import LongCuts
-from supfl_core.selection.search import spread
 from supfl_core.system.outputs import check_outputs
 from supfl_core.system.progress_bar import progress_bar
 
+if TYPE_CHECKING:
+    from supfl_core.methods.facility import Problem
+
 SettingsT = TypeVar("SettingsT")
+_FAMILIARITY = "supfl.familiarity."
+_NEARLY = 1 - 1e-9  # Lets a sum of segments' lengths pass for the seconds that were asked for.
 
 
 @dataclass(frozen=True)
@@ -66,146 +57,8 @@ class State:
     values: Mapping[str, Any] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """One video as a facility location problem, eq. (1).
-
-    Attributes:
-        D: (n, n) costs, where D[i, j] is that of segment i representing segment j.
-        solver: The solver of `select` to use.
-        opening: (n,) each segment's cost of being a representative, on top of λ.
-    """
-
-    D: Floats
-    solver: Solver = "admm"
-    opening: Floats | None = None
-
-    def solve(self, k: int | None = None, lam: float | None = None, **options: Any) -> Selection:
-        """Select representatives. Give `k` or `lam`.
-
-        Args:
-            k: The exact number of representatives.
-            lam: The cost λ of each representative, in the unit of `D`.
-            **options: Further keywords of `select`, such as `pinned`.
-
-        Returns:
-            The representatives, the assignment to them, and bounds on the cost.
-
-        Raises:
-            InputError: If `select` refuses the arguments.
-        """
-        return select(self.D, lam=lam, k=k, opening=self.opening, solver=self.solver, **options)
-
-    def path(self, max_k: int, **constraints: Any) -> LamPath:
-        """Select for every λ.
-
-        Args:
-            max_k: The most picks on the path.
-            **constraints: `pinned` and `forbidden`, as for `select`.
-
-        Returns:
-            The path, as from `lam_path`.
-        """
-        return lam_path(
-            self.D, opening=self.opening, solver=self.solver, max_k=max_k, **constraints
-        )
-
-    def suggest_k(self) -> int:
-        """The number of chapters that `selection.suggest_k` gives for these costs."""
-        return suggest_k(self.D)
-
-
-class LongProblem(Problem):
-    """The problem with intervals on more segments than `D` can hold. Its answers are not proven.
-
-    Of `select`'s further keywords, it takes `pinned`, `forbidden`, `min_size` and `sizes`.
-
-    Args:
-        points: (n, e) the embedding, whose Euclidean distances are the costs.
-        opening: (n,) each segment's cost of being a representative, on top of λ.
-    """
-
-    def __init__(self, points: Floats, opening: Floats | None = None) -> None:
-        vars(self).update(solver="intervals", opening=opening)
-        self._points = points
-        # Explore solves again and again under the same constraints.
-        self._cuts = lru_cache(maxsize=1)(partial(LongCuts, points, opening))
-
-    @property
-    def D(self) -> Floats:
-        """The matrix, which is refused past `limits.MAX_SEGMENTS`."""
-        return distances(self._points)
-
-    def solve(self, k: int | None = None, lam: float | None = None, **options: Any) -> Selection:
-        options.pop("start", None)
-        return self._under(**options).select(lam, k)
-
-    def path(self, max_k: int, **constraints: Any) -> LamPath:
-        return self._under(**constraints).path(max_k)
-
-    def suggest_k(self) -> int:
-        return suggest_k(distances(spread(self._points, MAX_SAMPLES)))
-
-    def _under(
-        self, pinned: Iterable[int] = (), forbidden: Iterable[int] = (), **sizes: Any
-    ) -> LongCuts:
-        if sizes:
-            return LongCuts(self._points, self.opening, pinned, forbidden, **sizes)
-        return self._cuts(tuple(pinned), tuple(forbidden))
-
-    def __repr__(self) -> str:
-        return f"<LongProblem of {len(self._points):,} segments>"
-
-
-def problem_on(points: Floats, solver: Solver, opening: Floats | None = None) -> Problem:
-    """The problem on the distances between (n, e) `points`. Only long chapters go without D.
-
-    Args:
-        points: The embedded segments.
-        solver: The solver's name, as for `select`.
-        opening: (n,) each segment's cost of being a representative, on top of λ.
-
-    Returns:
-        The problem, with a matrix of distances if that fits in memory or the solver needs it.
-    """
-    if solver == "intervals" and len(points) > MAX_SEGMENTS:
-        return LongProblem(points, opening)
-    return Problem(distances(points), solver, opening)
-
-
-@dataclass(frozen=True)
-class Capabilities:
-    """What a method can tell beyond its summaries. `capabilities(method)` gives them.
-
-    Attributes:
-        appearance: Gives a video's (n, e) embedding without any term for time, so that a step
-            looks alike whenever it comes.
-        problem: Gives the facility location problem that the method solves, if it solves one.
-        kernel: Gives at most so many of a video's segments, (m,), and the DPP kernel on them,
-            (m, m), if the method has a DPP.
-        steps: Gives the summary with neither k nor λ, whose steps last at least so many seconds,
-            if the method finds steps and idle time in a way of its own.
-        fit_with_unmarked: Takes the place of `_fit`, with unmarked videos as a fourth argument, if
-            the method can learn from them.
-        found: For each step by name, in how many held-out videos it was found, and how many
-            had it. Empty if that was not measured.
-        signal_worth: For each of several signals, the share of held-out segments that were named
-            right with it alone, and without it.
-    """
-
-    appearance: Callable[[Video], Floats]
-    problem: Callable[[Video], Problem] | None = None
-    kernel: Callable[[Video, int], tuple[Ints, Floats]] | None = None
-    steps: Callable[[Video, float], Summary] | None = None
-    fit_with_unmarked: Callable[[list[Video], list[Video], OnEpoch, list[Video]], None] | None = (
-        None
-    )
-    found: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
-    signal_worth: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-
-
 class Method(ABC, Generic[SettingsT]):
-    """A way to pick the representative segments of a video. `make_method` makes one by name.
+    """A way to find the steps of a video. `make_method` makes one by name.
 
     To add a method, subclass this class, set `name`, implement `_summarize`, and pass the class to
     `register_method`. One that learns sets `learns` and also implements `_fit`, `state` and
@@ -221,13 +74,16 @@ class Method(ABC, Generic[SettingsT]):
         settings_type: A frozen dataclass of JSON values, each with a default.
         learns: Whether it must be fitted before it can summarize.
         has_lam: Whether `summarize` takes `lam`.
+        finds_steps: Whether it names steps and tells them from idle time. The others cut a video
+            into unnamed stretches around their picks.
+        uses_unmarked: Whether `fit` has a use for unmarked videos.
         tuning: Changes of settings for experiments to try on validation, most promising first.
         settings: The instance of `settings_type` that is in use.
         spec: How the training videos' features were made. `fit` sets this and all below.
         n_features: The size d of the training videos' features.
         k: The median number of key-steps in a training video.
-        lam: The λ that best gives the marked number of steps (Remark 3), if the method has a λ.
-        trained_on: The names of the training and validation videos.
+        lam: The λ of a summary with neither k nor λ, if the method has one.
+        trained_on: The names that the training and validation videos had. See `learned_from`.
         history: Every epoch of the last fit.
 
     Raises:
@@ -251,9 +107,9 @@ class Method(ABC, Generic[SettingsT]):
     settings_type: ClassVar[type[Any]] = NoSettings
     learns: ClassVar[bool] = False
     has_lam: ClassVar[bool] = False
+    finds_steps: ClassVar[bool] = False
+    uses_unmarked: ClassVar[bool] = False
     tuning: ClassVar[Sequence[Mapping[str, Any]]] = ()
-    __supfl_familiarity__: Familiarity | None = None
-    __supfl_file__: Path | None = None
 
     def __init__(self, seed: int = 0, **settings: Any) -> None:
         known = [setting.name for setting in fields(self.settings_type)]
@@ -268,6 +124,9 @@ class Method(ABC, Generic[SettingsT]):
         self.lam: float | None = None
         self.trained_on: tuple[str, ...] = ()
         self.history: list[Epoch] = []
+        self._recordings: tuple[Content, ...] = ()
+        self._familiarity: Familiarity | None = None
+        self._loaded_from: Path | None = None
 
     def fit(
         self,
@@ -298,13 +157,13 @@ class Method(ABC, Generic[SettingsT]):
                 learns and none is annotated.
             LimitError: If it learns, and more than `limits.MAX_SEGMENTS` of a video are marked.
         """
-        marked = [video for video in as_videos(train, "train") if video.annotated]
         validation = as_videos(() if validation is None else validation, "validation")
-        held_out = [video for video in validation if video.annotated]
-        parts = marked_parts(marked + held_out)
+        given = [video for video in (*as_videos(train, "train"), *validation) if video.annotated]
+        parts = list(zip(given, marked_parts(given), strict=True))
+        first_held_out = len(given) - sum(video.annotated for video in validation)
         marked, held_out = (
-            [part for part in some if part.annotated]
-            for some in (parts[: len(marked)], parts[len(marked) :])
+            [part for _, part in some if part.annotated]
+            for some in (parts[:first_held_out], parts[first_held_out:])
         )
         if not marked:
             if not self.learns:
@@ -314,15 +173,10 @@ class Method(ABC, Generic[SettingsT]):
             )
         for video in marked + held_out if self.learns else ():
             check_segment_count(video.n_segments, what=f"The marked part of video {video.name!r}")
-        self.spec, self.n_features = marked[0].spec, _common_feature_size(marked + held_out)
+        self._remember([video for video, part in parts if part.annotated], marked + held_out)
         whole = [video for video in marked if video.marked_until is None] or marked
         self.k = round(float(np.median([len(video.representatives) for video in whole])))
-        self.trained_on = tuple(video.name for video in marked + held_out)
         self.lam, self.history = None, []
-
-        familiarity = Familiarity.fit(marked + held_out) if self.learns else None
-        self.__supfl_familiarity__ = familiarity
-
         bar = progress_bar(f"Training {self.name}")
 
         def report(epoch: Epoch) -> bool:
@@ -332,19 +186,9 @@ class Method(ABC, Generic[SettingsT]):
             return bool(on_epoch and on_epoch(epoch))
 
         try:
-            fit = capabilities(self).fit_with_unmarked
-            if fit and familiarity and (others := as_videos(unmarked, "unmarked")):
-                others = [_as_read_by(self, v) for v in others if v.n_segments <= MAX_SEGMENTS]
-                for video in others:
-                    self.check(video)
-                fit(
-                    marked,
-                    held_out,
-                    report,
-                    [v for v in others if familiarity.accepts(channels(v))],
-                )
-            else:
-                self._fit(marked, held_out, report)
+            others = as_videos(unmarked, "unmarked") if self.uses_unmarked else []
+            others = [self.check(video) for video in others if video.n_segments <= MAX_SEGMENTS]
+            self._fit_with(marked, held_out, report, list(filter(self._is_familiar, others)))
         except BaseException:
             self.n_features = None  # Half a model must not pass for a trained one.
             raise
@@ -363,26 +207,36 @@ class Method(ABC, Generic[SettingsT]):
             ModelError: If the method is untrained, or was trained on features of another size.
             InputError: If `video` is not a `Video`.
         """
-        self.check(video)
-        return self._embed(_as_read_by(self, video))
+        return self._embed(self.check(video))
+
+    def appearance(self, video: Video) -> Floats:
+        """Embed a video without any term for time, so that a step looks alike whenever it comes.
+
+        Args:
+            video: A video with features like those of the training videos.
+
+        Returns:
+            (n, e) a row for each segment. For most methods this is what `embed` gives.
+        """
+        return self.embed(video)
 
     def summarize(
         self, video: Video, k: int | None = None, lam: float | None = None, *, min_length: float = 0
     ) -> Summary:
-        """Pick exactly `k` representatives, or those for `lam`, or as many as suit the video.
+        """Find exactly `k` steps, or those for `lam`, or as many as suit the video.
 
         With neither, a video that has an `order` gets exactly those steps.
 
         Args:
             video: A video with features like those of the training videos.
-            k: The number of representatives, from 1 to the number of segments.
-            lam: The cost λ of a representative, in the unit of the embedding's distances. A larger
-                one gives fewer.
-            min_length: The least length of every chapter and step, in seconds. A video that is
-                shorter than this is one chapter.
+            k: The number of steps, from 1 to the number of segments.
+            lam: The price λ of a step. A larger one gives fewer. For facility location it is in the
+                unit of the embedding's distances.
+            min_length: The least length of a step, in seconds. A video that is shorter than this is
+                one step.
 
         Returns:
-            The representatives, each segment's assignment to one, the chapters and the steps.
+            The steps, each with its representative.
 
         Raises:
             ModelError: If the method is untrained, or was trained on features of another size.
@@ -407,23 +261,21 @@ class Method(ABC, Generic[SettingsT]):
                 f"k must be a whole number from 1 to {n}, the number of segments in video "
                 f"{video.name!r}; got {k}."
             )
-        if self.learns and not capabilities(self).problem:
+        if self.learns and not self.has_lam:
             check_segment_count(n, what=f"Video {video.name!r}")
-        self.check(video)
-        video = _as_read_by(self, video)
+        video = self.check(video)
         least = min(as_number(min_length, "min_length"), float(np.ptp(video.edges)))
-        free = k is None and lam is None
-        if free and video.order:
+        if k is None and lam is None and video.order:
             k = min(len(video.order), n)
-        check_room(video, k or 1, least)
-        if free and (own := capabilities(self).steps):
-            return own(video, least)
+        _check_room(video, k or 1, least)
         summary = self._summarize(video, k, lam)
-        if least and any(is_short(chapter, least) for chapter in summary.chapters):
-            summary = _cut_anew(self, video, summary, k, least)
-        if free and video.order:
-            summary = _named_in_order(video, summary)
-        return with_familiarity(self, video, with_long_steps(summary, least))
+        if any(step.end - step.start < least * _NEARLY for step in summary.steps):
+            summary = self._lengthened(video, summary, k, least)
+        if k == min(len(video.order), n):
+            pairs = zip(summary.steps, video.order, strict=False)
+            steps = tuple(replace(step, name=name, naming="named") for step, name in pairs)
+            summary = replace(summary, steps=steps)
+        return summary if self._is_familiar(video) else as_unfamiliar(summary)
 
     def summary_of(
         self, video: Video, picks: Ints, assignment: Ints | None = None, lam: float | None = None
@@ -437,31 +289,68 @@ class Method(ABC, Generic[SettingsT]):
             lam: The λ that gave the picks, if any.
 
         Returns:
-            A summary with one chapter for each pick.
+            A summary with one step for each pick.
         """
         return summary_from_picks(video, self.name, self.embed(video), picks, assignment, lam)
 
-    def check(self, video: Video) -> None:
+    @property
+    def step_names(self) -> tuple[str, ...]:
+        """The names of the steps that it finds. Empty unless it `finds_steps`."""
+        return ()
+
+    def with_names(self, names: Mapping[str, str | None]) -> Self:
+        """Rename, merge and drop steps.
+
+        Args:
+            names: New names by the old. Steps that get one name become one step, and None makes a
+                step idle time. A name that the model does not have is passed over.
+
+        Returns:
+            A model that reports its steps so, and is saved so. This one stays as it is.
+        """
+        return self
+
+    def learned_from(self, video: Video) -> bool:
+        """Tell whether a recording was among the training or validation videos.
+
+        Args:
+            video: It is known by its content, whatever it is called now. Its name decides only
+                where there is no content to compare.
+
+        Returns:
+            Whether its scores say nothing of new recordings.
+        """
+        for name, known in zip(self.trained_on, self._recordings, strict=True):
+            same = agreement(video.source.content(), known)
+            if (any(same) or not same) if name == video.name else (same and all(same)):
+                return self.learns
+        return False
+
+    def check(self, video: Video) -> Video:
         """Refuse a video that this model cannot be applied to.
 
         Args:
             video: The video to be summarized or embedded.
+
+        Returns:
+            The video with just the signals that the model was trained on.
 
         Raises:
             ModelError: If the method is untrained, or was trained on features of another size or
                 on a signal that the video lacks.
             InputError: If `video` is not a `Video`.
         """
-        as_video(video)
         if not self.learns:
-            return
+            return as_video(video)
         if self.n_features is None:
             raise ModelError(f"Method {self.name} is not trained yet. Fit it, or load a model.")
-        if (size := _as_read_by(self, video).features.shape[1]) != self.n_features:
+        video = as_trained(as_video(video), self.spec)
+        if (size := video.features.shape[1]) != self.n_features:
             raise ModelError(
                 f"The model was trained on features of size {self.n_features}, but video "
                 f"{video.name!r} has features of size {size}. Train a model on these features."
             )
+        return video
 
     def save(self, path: str | Path, *, force: bool = False) -> Path:
         """Write a model file, which `load_method` reads.
@@ -481,7 +370,7 @@ class Method(ABC, Generic[SettingsT]):
         """
         if self.learns and self.n_features is None:
             raise ModelError(f"Method {self.name} is not trained yet, so there is nothing to save.")
-        check_outputs([Path(path)], force=force, read_from=filter(None, [self.__supfl_file__]))
+        check_outputs([Path(path)], force=force, read_from=filter(None, [self._loaded_from]))
         state = self.state()
         content = {
             "method": self.name,
@@ -492,12 +381,29 @@ class Method(ABC, Generic[SettingsT]):
             "k": self.k,
             "lam": self.lam,
             "trained_on": self.trained_on,
+            "recordings": self._recordings,
             "history": [asdict(epoch) for epoch in self.history],
             "values": dict(state.values),
         }
-        familiarity = vars(self.__supfl_familiarity__ or NoSettings())
-        arrays = {FAMILIARITY + name: array for name, array in familiarity.items()}
+        familiarity = vars(self._familiarity or NoSettings())
+        arrays = {_FAMILIARITY + name: array for name, array in familiarity.items()}
         return write_model(Path(path), content, arrays | dict(state.arrays))
+
+    @classmethod
+    def _from_file(cls, path: Path, document: dict[str, Any], arrays: dict[str, Any]) -> Self:
+        """The reverse of `save`."""
+        settings = {key: _tupled(value) for key, value in document["settings"].items()}
+        method = cls(document["seed"], **settings)
+        method.spec = FeatureSpec(**document["spec"]) if document["spec"] else None
+        method.n_features, method.k, method.lam = (document[x] for x in ("n_features", "k", "lam"))
+        method.trained_on = tuple(document["trained_on"])
+        method.history = [Epoch(**epoch) for epoch in document["history"]]
+        method._recordings, method._loaded_from = tuple(document["recordings"]), path.absolute()
+        if names := [name for name in arrays if name.startswith(_FAMILIARITY)]:
+            known = {name.removeprefix(_FAMILIARITY): arrays.pop(name) for name in names}
+            method._familiarity = Familiarity(**known)
+        method.restore(State(arrays, document["values"]))
+        return method
 
     def state(self) -> State:
         """What `_fit` learned, for `save` to store. By default nothing."""
@@ -518,6 +424,12 @@ class Method(ABC, Generic[SettingsT]):
             validation: More such videos, to make choices on. May be empty.
             on_epoch: Call it with an `Epoch` after each one, and stop if it returns True.
         """
+
+    def _fit_with(
+        self, train: list[Video], validation: list[Video], on_epoch: OnEpoch, unmarked: list[Video]
+    ) -> None:
+        """Takes the place of `_fit` in a method that `uses_unmarked`."""
+        self._fit(train, validation, on_epoch)
 
     def _embed(self, video: Video) -> Floats:
         """Compute the embedding. Subclasses that have one implement this.
@@ -554,13 +466,52 @@ class Method(ABC, Generic[SettingsT]):
         """
         return min(self.k or max(1, round(video.n_segments**0.5 / 1.2)), video.n_segments)
 
-    def __supfl_capabilities__(self) -> Capabilities:
-        """Override this to offer more. No plain name would be sure to be free in subclasses."""
-        return Capabilities(self.embed)
+    def _lengthened(self, video: Video, summary: Summary, k: int | None, least: float) -> Summary:
+        """The best cut into steps of at least `least` seconds: `k` of them, if that is given.
+
+        It keeps the picks where it can, since they are all that the method has to say.
+        """
+        D = distances(self.embed(video))
+        # No saving in distance is worth a pick beside the summary's.
+        opening = np.full(len(D), len(D) * float(D.max()) + 1)
+        opening[summary.representatives] = 0
+        sizes: dict[str, Any] = {"min_size": least, "sizes": np.diff(video.edges)}
+        cut = select(D, None if k else 0.0, k=k, opening=opening, solver="intervals", **sizes)
+        return self.summary_of(video, cut.representatives, cut.assignment, summary.lam)
+
+    def _remember(self, videos: Sequence[Video], parts: Sequence[Video]) -> None:
+        """Note what the model learns from: these recordings, or such parts of them."""
+        self.spec, self.n_features = parts[0].spec, _common_feature_size(parts)
+        self.trained_on = tuple(video.name for video in videos)
+        self._recordings = tuple(dict(video.source.content()) for video in videos)
+        self._familiarity = Familiarity.fit(parts) if self.learns else None
+
+    def _is_familiar(self, video: Video) -> bool:
+        return self._familiarity is None or self._familiarity.accepts(channels(video))
 
     def __repr__(self) -> str:
         trained = f", fitted on {len(self.trained_on)} videos" if self.trained_on else ""
         return f"<Method {self.name}{trained}>"
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """What only some methods can tell. A method offers each by an attribute of the same name.
+
+    Attributes:
+        problem: Gives the problem that the method solves for a video, if it has a λ.
+        kernel: Gives at most so many of a video's segments, (m,), and the DPP kernel on them,
+            (m, m), if the method has a DPP.
+        found: For each step by name, in how many held-out videos it was found, and how many
+            had it. Empty if that was not measured.
+        signal_worth: For each of several signals, the share of held-out segments that were named
+            right with it alone, and without it.
+    """
+
+    problem: Callable[[Video], Problem] | None = None
+    kernel: Callable[[Video, int], tuple[Ints, Floats]] | None = None
+    found: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    signal_worth: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
 
 def capabilities(method: Method[Any]) -> Capabilities:
@@ -570,68 +521,40 @@ def capabilities(method: Method[Any]) -> Capabilities:
         method: Any method.
 
     Returns:
-        Its functions, with None for those that it lacks.
+        What it offers. The rest is None or empty.
 
     Raises:
         InputError: If `method` is something else, such as a method's name.
     """
-    if not hasattr(method, "__supfl_capabilities__"):
+    if not isinstance(method, Method):
         raise InputError(
             f"Expected a method, as make_method or load_method gives, not {type(method).__name__}."
         )
-    offered = method.__supfl_capabilities__()
+    offered = (each.name for each in fields(Capabilities) if hasattr(method, each.name))
+    return Capabilities(**{name: getattr(method, name) for name in offered})
 
-    def picking_signals(function: Any) -> Any:
-        return function and (
-            lambda video, *rest: function(_as_read_by(method, as_video(video)), *rest)
+
+def as_unfamiliar(summary: Summary) -> Summary:
+    """The summary of a video that is unlike all that the model learned from."""
+    steps = (replace(step, confidence=step.confidence and 0.0) for step in summary.steps)
+    return replace(summary, steps=tuple(steps), familiar=False)
+
+
+def _check_room(video: Video, k: int, least: float) -> None:
+    """Refuse more steps of `least` seconds than fit between the video's edges."""
+    ends = video.edges.searchsorted(video.edges + least * _NEARLY)
+    most, end = 0, ends[0]
+    while most < k and end < len(ends):
+        most, end = most + 1, ends[end]
+    if most < k:
+        raise InputError(
+            f"Video {video.name!r} lasts {video.duration:g} s, which holds at most {most} steps of "
+            f"{least:g} s, not {k}. Ask for fewer steps or a shorter least length."
         )
 
-    of_videos = ("appearance", "problem", "kernel", "steps")
-    return replace(offered, **{name: picking_signals(getattr(offered, name)) for name in of_videos})
 
-
-def _as_read_by(method: Method[Any], video: Video) -> Video:
-    return as_trained(video, method.spec if method.learns else None)
-
-
-def with_familiarity(method: Method[Any], video: Video, summary: Summary) -> Summary:
-    """Mark a summary as unfamiliar if its video is unlike all that the method learned from.
-
-    Args:
-        method: The method that made the summary.
-        video: Its video.
-        summary: The summary.
-
-    Returns:
-        The summary as it is, or with `familiar` false and no confidence in any step.
-    """
-    known = method.__supfl_familiarity__
-    if known is None or known.accepts(channels(_as_read_by(method, video))):
-        return summary
-    steps = summary.found_steps and tuple(replace(s, confidence=0.0) for s in summary.steps)
-    return replace(summary, found_steps=steps, familiar=False)
-
-
-def _cut_anew(
-    method: Method[Any], video: Video, summary: Summary, k: int | None, min_length: float
-) -> Summary:
-    """The best cut into chapters of at least `min_length` seconds: `k` of them, if that is given.
-
-    A method that cuts time itself solves its own problem again. Any other keeps its picks where it
-    can, since they are all that it has to say.
-    """
-    own = capabilities(method).problem
-    problem, lam = own(video) if own else Problem(distances(method.embed(video))), summary.lam
-    if problem.solver != "intervals" or lam is None:
-        problem, lam = Problem(problem.D, "intervals", preferring(summary, problem.D)), 0.0
-    cut = problem.solve(k, None if k else lam, min_size=min_length, sizes=np.diff(video.edges))
-    return method.summary_of(video, cut.representatives, cut.assignment, summary.lam)
-
-
-def _named_in_order(video: Video, summary: Summary) -> Summary:
-    pairs = zip(summary.chapters, video.order, strict=False)
-    chapters = tuple(replace(chapter, name=name) for chapter, name in pairs)
-    return replace(summary, chapters=chapters, found_steps=None)
+def _tupled(value: Any) -> Any:
+    return tuple(_tupled(item) for item in value) if isinstance(value, list) else value
 
 
 def _common_feature_size(videos: Sequence[Video]) -> int:
@@ -653,44 +576,19 @@ def summary_from_picks(
     assignment: Ints | None = None,
     lam: float | None = None,
 ) -> Summary:
-    """Cluster the segments around `picks`, unless `assignment` does, and cut the chapters.
+    """An unnamed step around each pick: the best cut in time, if the clusters are scattered.
 
-    Args:
-        video: The video that they were picked from.
-        method: The name to record in the summary.
-        embedding: (n, e) the space in which segments go to their nearest pick.
-        picks: (k,) segment numbers, in any order.
-        assignment: (n,) each segment's pick.
-        lam: The λ that gave the picks, if any.
-
-    Returns:
-        A summary with one chapter for each pick.
+    The arguments are those of `Method.summary_of`, and the (n, e) `embedding` of the video.
     """
     picks = np.unique(picks).astype(np.int64)
     if assignment is not None and np.all(np.diff(assignment) >= 0):
-        stretches = assignment
+        stretches, clusters = assignment, None
     else:
         rows = distances(embedding[picks], to=embedding)
         stretches = assign_intervals(rows, picks)
-        assignment = assign(rows, picks) if assignment is None else assignment
-    return Summary(video.name, method, picks, assignment, chapters_of(video, stretches), lam)
-
-
-def chapters_of(video: Video, stretches: Ints) -> tuple[Chapter, ...]:
-    """Numbered chapters from an assignment in which each pick covers one stretch of time.
-
-    Args:
-        video: The video to cut.
-        stretches: (n,) each segment's pick, never decreasing.
-
-    Returns:
-        Chapters that cover the whole video.
-    """
-    picks, firsts = np.unique(stretches, return_index=True)
-    cuts = video.edges[np.append(firsts, video.n_segments)].tolist()
-    return tuple(
-        Chapter(cuts[i], cuts[i + 1], numbered(i + 1), int(pick)) for i, pick in enumerate(picks)
-    )
+        clusters = assign(rows, picks) if assignment is None else assignment
+    steps = unnamed_steps(video.edges, stretches)
+    return Summary(video.name, method, steps, video.edges, lam, clusters=clusters)
 
 
 def scores_on(videos: Sequence[Video], method: Method[Any], k: int) -> dict[str, float]:

@@ -10,13 +10,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from supfl_core.base.errors import InputError, ModelError, SupFLError
-from supfl_core.base.progress import Epoch
-from supfl_core.base.segments import FeatureSpec
-from supfl_core.learning.familiarity import Familiarity
 from supfl_core.methods.discovery.method import DiscoveredSteps
 from supfl_core.methods.embeddings import Embeddings
-from supfl_core.methods.model_file import FAMILIARITY, read_model
-from supfl_core.methods.protocol import Method, State
+from supfl_core.methods.model_file import read_model
+from supfl_core.methods.protocol import Method
 
 MethodClass = TypeVar("MethodClass", bound=type[Method[Any]])
 
@@ -53,7 +50,7 @@ METHODS = {
     "supfl-linear": Entry("supfl", "SupflLinear", True, "The paper's SupFL(L): a linear map"),
     "supfl-net": Entry("supfl", "SupflNet", True, "The paper's SupFL(N): a two-layer network"),
     "supfl-time": Entry(
-        "supfl_time.method", "SupflTime", True, "Time-aware SupFL, which gives chapters"
+        "supfl_time.method", "SupflTime", True, "Time-aware SupFL, which names steps"
     ),
     "submodmix": Entry(
         "baselines.submodmix", "SubmodMix", True, "A learned mixture of submodular terms"
@@ -144,7 +141,7 @@ def make_method(name: str, seed: int = 0, **settings: Any) -> Method[Any]:
 
     These learn from marks. `help(method.settings)` explains each setting.
 
-    - `supfl-time`: Time-aware SupFL, which gives chapters. Start with this one. Settings:
+    - `supfl-time`: Time-aware SupFL, which names steps. Start with this one. Settings:
       time_clusters, context, opening, intervals, use_names, refit, epochs, learning_rate,
       rho_medoid, rho_inter, rho_intra, loss_weight.
     - `supfl-linear`, `supfl-net`: The paper's SupFL(L), a linear map, and SupFL(N), a two-layer
@@ -212,23 +209,7 @@ def load_method(path: str | Path) -> Method[Any]:
     try:
         name = document["method"]
         cls = _MADE_OTHERWISE.get(name) or method_class(name)
-        settings = {key: _tupled(value) for key, value in document["settings"].items()}
-        method = cls(document["seed"], **settings)
-        method.spec = FeatureSpec(**document["spec"]) if document["spec"] else None
-        method.n_features = document["n_features"]
-        method.k, method.lam = document["k"], document["lam"]
-        method.trained_on = tuple(document["trained_on"])
-        method.history = [Epoch(**epoch) for epoch in document["history"]]
-        if names := [name for name in arrays if name.startswith(FAMILIARITY)]:
-            known = {name.removeprefix(FAMILIARITY): arrays.pop(name) for name in names}
-            method.__supfl_familiarity__ = Familiarity(**known)
-        method.restore(State(arrays, document["values"]))
+        return cls._from_file(path, document, arrays)
     except (SupFLError, LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise ModelError(f"{path} holds no usable model: {cause}. Train it again.") from error
-    method.__supfl_file__ = path.absolute()
-    return method
-
-
-def _tupled(value: Any) -> Any:
-    return tuple(_tupled(item) for item in value) if isinstance(value, list) else value

@@ -298,9 +298,8 @@ def pick_map(
 
 def pick_embedding(report: "Procedure", method: "Method[Any]") -> Floats:
     """(m, e) a row for each of `report.occurrences`."""
-    from supfl_core.methods.protocol import capabilities
 
-    appearance = capabilities(method).appearance
+    appearance = method.appearance
     rows = [
         appearance(report.runs[own["run"].iloc[0]].video)[own["representative"].to_numpy()]
         for _, own in report.occurrences.groupby("video", sort=False)

@@ -77,7 +77,7 @@ def timeline(
     if summary is not None:
         if show_clusters:
             add(clusters_title, *_clusters(video, (clusters or summary).assignment, steps))
-        found = summary.found_steps is not None
+        found = summary.identified
         add("Steps found" if found else "Chapters", *_chapters(video, summary, steps))
         if found:
             add("Confidence, %", _confidences(video, summary))
@@ -93,7 +93,7 @@ def timeline_changes(
     """What differs between one answer's `timeline` and another's, by each trace's `meta`."""
     traces = _clusters(video, clusters.assignment, steps) if clusters else []
     traces += _chapters(video, summary, steps)
-    if summary.found_steps is not None:
+    if summary.identified:
         traces.append(_confidences(video, summary))
     changing = ("x", "z", "base", "text", "hovertext", "insidetextfont")
     changes = {t["meta"]: {key: t[key] for key in changing if key in t} for t in traces}
@@ -216,7 +216,7 @@ def _chapters(
     bars = _bars("chapters", spans, colour_codes.of_chapters(video, summary.steps, steps))
     bars["text"] = [text.removeprefix("Chapter ") for text in bars["text"]]
     picks = _picks("chapter-picks", video, np.array([c.representative for c in summary.chapters]))
-    if summary.found_steps is None:
+    if not summary.identified:
         return [bars, picks]
     for i, step in enumerate(summary.steps):
         bars["hovertext"][i] += f"<br>{confidence_words(step.confidence)}"

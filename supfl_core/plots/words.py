@@ -18,7 +18,7 @@ def confidence_words(confidence: float | None) -> str:
 
 def card(summary: Summary, chapter: Chapter) -> tuple[str, str]:
     """The name of a chapter's step, and how sure that is. A plain chapter has only its name."""
-    if summary.found_steps is None:
+    if not summary.identified:
         return chapter.name, ""
     for step in summary.steps:
         if step.representative == chapter.representative:

@@ -11,9 +11,9 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
 from supfl_core.methods.baselines.untrained import Ufl
-from supfl_core.methods.protocol import Method, Problem, capabilities, summary_from_picks
-from supfl_core.project.summaries import summary_for
-from supfl_core.selection import LamPath, Piece, Selection, distances, lam_path, suggest_k
+from supfl_core.methods.facility import FacilityMethod, Problem
+from supfl_core.methods.protocol import Method, as_unfamiliar, capabilities, summary_from_picks
+from supfl_core.selection import LamPath, Piece, Selection, distances, suggest_k
 from supfl_core.theory import Conditions, check_conditions
 
 Lead = Literal["admm", "intervals"]
@@ -63,7 +63,6 @@ class Exploration:
         self.intervals = own if own and own.solver == "intervals" else None
         self.same_answer = own is not None and self.intervals is None and own.opening is None
         self.admm = Problem(own.D if own and self.same_answer else distances(self.embedding))
-        self.finds_steps = capabilities(method).steps is not None
         self.path = lru_cache(maxsize=8)(self._path)
 
     @property
@@ -84,7 +83,7 @@ class Exploration:
         """Exactly what `method.summarize` gives, with a proof if the solver agrees with it."""
         summary, free = self.own, Constraints()
         if k is not None or min_length:
-            summary = summary_for(self.method, self.video, k=k, min_length=min_length)
+            summary = self.method.summarize(self.video, k=k, min_length=min_length)
         solved = None
         if k is None:
             own_scale = lead == "intervals" or self.same_answer
@@ -93,9 +92,7 @@ class Exploration:
             solved = self.answer(lead, free, lam=lam, start=piece)
         if solved is None or solved.summary.k != summary.k:
             solved = self.answer(lead, free, k=summary.k)
-        if self.finds_steps and k is None:
-            return Answer(summary, solved.clusters, by_admm=solved.by_admm)
-        if np.array_equal(solved.summary.assignment, summary.assignment):
+        if _same_cut(solved.summary, summary):
             return replace(solved, summary=summary)
         return replace(solved, summary=summary, selection=None, lam=None)
 
@@ -177,23 +174,19 @@ class Exploration:
         usual = max(
             self._usual_k, len(names if self.in_time else set(names)), len(constraints.pinned)
         )
-        return lam_path(
-            problem.D,
-            opening=problem.opening,
-            solver=problem.solver,
-            max_k=max(24, math.ceil(2.5 * usual)),
-            **vars(constraints),
-        )
+        return problem.path(max(24, math.ceil(2.5 * usual)), **vars(constraints))
 
     def _nearest_piece(self, lead: Lead, constraints: Constraints, k: int) -> Piece:
         return min(self.path(lead, constraints).pieces, key=lambda piece: abs(piece.k - k))
 
     def _completed(self, solved: Selection | Piece, lam: float) -> Summary:
-        """The method's summary with these picks. Asking it would embed the video each time."""
-        picks = solved.representatives, solved.assignment, lam
-        if self.intervals or self.own.found_steps is not None:
-            return self.method.summary_of(self.video, *picks)
-        return self._summary(*picks)
+        """The method's summary of a solver's answer."""
+        method = self.method
+        if not (isinstance(method, FacilityMethod) and (self.intervals or method.finds_steps)):
+            # Asking the method would embed the video each time.
+            return self._summary(solved.representatives, solved.assignment, lam)
+        summary = method.completed(self.video, solved, lam)
+        return summary if self.own.familiar else as_unfamiliar(summary)
 
     def _summary(self, picks: Ints, assignment: Ints, lam: float) -> Summary:
         return summary_from_picks(
@@ -203,6 +196,10 @@ class Exploration:
     @staticmethod
     def _solve(problem: Problem, constraints: Constraints, **goal: Any) -> Selection:
         return problem.solve(**vars(constraints), **goal)
+
+
+def _same_cut(one: Summary, other: Summary) -> bool:
+    return np.array_equal(one.assignment, other.assignment) and one.idle == other.idle
 
 
 def _middle(piece: Piece) -> float:

@@ -7,10 +7,9 @@ from typing import Any
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.video import FeatureSource, Video
-from supfl_core.methods.facility import FacilityMethod
-from supfl_core.methods.protocol import LongProblem, Method, NoSettings, Problem, capabilities
+from supfl_core.methods.facility import FacilityMethod, LongProblem, Problem
+from supfl_core.methods.protocol import Method, NoSettings, capabilities
 from supfl_core.project.explore import Answer, Constraints, Exploration, Lead
-from supfl_core.project.summaries import summary_for
 from supfl_core.selection import LamPath, Piece, Selection
 
 LONG = 5000  # Segments. Past this, ADMM on the whole recording keeps each answer waiting.
@@ -40,7 +39,6 @@ class LongExploration(Exploration):
     def __init__(self, video: Video, method: Method[Any], problem: Problem) -> None:
         self.video, self.method, self.in_time = video, method, True
         self.embedding, self.intervals, self.same_answer = method.embed(video), problem, False
-        self.finds_steps = capabilities(method).steps is not None
         self.path = lru_cache(maxsize=2)(self._path)
         self._cropped = lru_cache(maxsize=4)(self._crop)
         self._exact: dict[Constraints, tuple[Piece, ...]] = {}
@@ -54,8 +52,12 @@ class LongExploration(Exploration):
             return self.answer(lead, Constraints(), k=k)
         summary = self.own
         if min_length:
-            summary = summary_for(self.method, self.video, k=k, min_length=min_length)
-        return Answer(summary, summary)
+            summary = self.method.summarize(self.video, k=k, min_length=min_length)
+        return Answer(summary, summary, lam=None if min_length else self._own_lam)
+
+    @property
+    def _own_lam(self) -> float | None:
+        return self.own.lam if self.method.finds_steps and not self.video.order else None
 
     def answer(
         self,
@@ -105,7 +107,7 @@ class LongExploration(Exploration):
         return self._solve(self.intervals, constraints, lam=lam, k=k)
 
     def _path(self, lead: Lead, constraints: Constraints) -> LamPath:
-        unproven = isinstance(self.intervals, LongProblem)
+        unproven = isinstance(self.intervals, LongProblem) or self.method.finds_steps
         # With the matrix, each further pick on the path takes another pass over it.
         usual = max(self.own.k, self.video.n_segments // 100) if unproven else min(self.own.k, 24)
         most = max(24, math.ceil(2.5 * usual), len(constraints.pinned))

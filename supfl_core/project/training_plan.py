@@ -8,7 +8,7 @@ from supfl_core.base.errors import SupFLError
 from supfl_core.base.progress import Epoch
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
-from supfl_core.methods.protocol import Method, capabilities
+from supfl_core.methods.protocol import Method
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def unmarked_for(
     is left out with a `note`, and does not stop the training.
     """
     marked = [video for video in plan.train if video.annotated]
-    if not marked or capabilities(method).fit_with_unmarked is None:
+    if not marked or not method.uses_unmarked:
         return []
     tested = {video.name for video in plan.test}
 

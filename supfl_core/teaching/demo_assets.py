@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from supfl_core.base.summary import Chapter, FoundStep, Summary
+from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.datasets import load_task
 from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL, DEMO_SUMMARY
 from supfl_core.system.storage import read_document, write_document
@@ -16,10 +16,8 @@ _VERSION = 1
 def demo_summary() -> Summary:
     """The demo model's summary of the first test video. Home shows it before any solver loads."""
     stored = read_document(DEMO_SUMMARY, "summary", _VERSION)["summary"]
-    arrays = {name: np.array(stored[name]) for name in ("representatives", "assignment")}
-    chapters = tuple(Chapter(**chapter) for chapter in stored["chapters"])
-    steps = tuple(FoundStep(**step) for step in stored["found_steps"])
-    return Summary(**stored | arrays | {"chapters": chapters, "found_steps": steps})
+    steps = tuple(FoundStep(**step) for step in stored["steps"])
+    return Summary(**stored | {"steps": steps, "edges": np.array(stored["edges"])})
 
 
 def build_assets(videos: bool = True) -> None:

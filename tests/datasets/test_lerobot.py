@@ -50,7 +50,7 @@ def with_language(episode, length):
 def item_of(video, *steps):
     summary = sf.make_method("even").summarize(video, k=1)
     found = tuple(FoundStep(name, start, end, None, 0) for name, start, end in steps)
-    return Item(video, sf.Summary(**{**vars(summary), "found_steps": found}))
+    return Item(video, sf.Summary(**{**vars(summary), "steps": found}))
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from supfl_core.base.summary import Chapter, Summary
+from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.marking import chapter_pins
 
 
@@ -13,10 +13,12 @@ def frames():
 def three_chapters(video):
     """Cuts at 5 s and 12 s, with picks at 1 s, 6 s and 19 s."""
     picks = video.segment_at([1, 6, 19])
-    spans = [(0.0, 5.0, "Chapter 1"), (5.0, 12.0, "pour"), (12.0, 20.0, "Chapter 3")]
-    chapters = tuple(Chapter(*span, int(pick)) for span, pick in zip(spans, picks, strict=True))
-    assignment = picks[np.searchsorted([5, 12], video.centres, side="right")]
-    return Summary(video.name, "chapters", picks, assignment, chapters)
+    spans = [("Chapter 1", 0.0, 5.0), ("pour", 5.0, 12.0), ("Chapter 3", 12.0, 20.0)]
+    steps = tuple(
+        FoundStep(*span, None, int(pick), naming="named" if span[0] == "pour" else "unnamed")
+        for span, pick in zip(spans, picks, strict=True)
+    )
+    return Summary(video.name, "chapters", steps, video.edges)
 
 
 def correct(store, edit, author=""):

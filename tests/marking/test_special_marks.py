@@ -91,7 +91,7 @@ def test_an_idle_chapter_is_a_gap_in_the_steps(store, task, idle, steps, chapter
 def test_a_first_correction_keeps_the_models_idle_time(store, task):
     video = task.video("a")
     found = (FoundStep("cut", 2, 6, 0.4, 6), FoundStep("mix", 9, 17, 0.9, 24))
-    summary = replace(three_chapters(video), found_steps=found)
+    summary = replace(three_chapters(video), steps=found)
     store.apply("a", Rename("cut-2.000", "peel"), "chapters", shown=step_pins(summary))
     result = sf.corrected(task, video, summary)
     assert result.idle == summary.idle == ((0, 2), (6, 9), (17, 20))

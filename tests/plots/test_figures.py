@@ -63,7 +63,7 @@ def test_a_step_that_was_not_found_has_a_sign_in_the_grid():
 def with_steps(*confidences):
     times = [(2.0, 5.0), (7.0, 9.0)]
     steps = zip(TASK.steps, times, confidences, SUMMARY.representatives, strict=False)
-    return replace(SUMMARY, found_steps=tuple(FoundStep(n, *t, c, int(r)) for n, t, c, r in steps))
+    return replace(SUMMARY, steps=tuple(FoundStep(n, *t, c, int(r)) for n, t, c, r in steps))
 
 
 def test_a_timeline_shows_steps_idle_time_and_confidence():

@@ -23,7 +23,7 @@ def scored(truths, guesses, fps=1):
     summaries = [
         replace(
             sf.make_method("even").summarize(video, k=1),
-            found_steps=tuple(
+            steps=tuple(
                 FoundStep(s.name, s.start, s.end, None, 0) for s in steps_from_labels(guess, fps)
             ),
         )

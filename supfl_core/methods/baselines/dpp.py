@@ -21,7 +21,6 @@ from supfl_core.methods.baselines.common import (
 )
 from supfl_core.methods.baselines.quality import quality_features
 from supfl_core.methods.baselines.sampling import MAX_CANDIDATES, epoch_order, evenly, thinned
-from supfl_core.methods.protocol import Capabilities
 
 WIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)
 """The σ of the Gaussian base kernels, in units of the video's RMS radius."""
@@ -93,13 +92,10 @@ class DppMethod(Baseline[SettingsT]):
 
     def kernel(self, video: Video, most: int = MAX_CANDIDATES) -> tuple[Ints, Floats]:
         """The segments, or `most` evenly spaced ones, and the kernel L on them."""
-        self.check(video)
+        video = self.check(video)
         kept = evenly(video.n_segments, most)
         # Each kept segment stands for an equal share of the video.
         return kept, self._kernel(video, kept) * video.n_segments / len(kept)
-
-    def __supfl_capabilities__(self) -> Capabilities:
-        return Capabilities(self.embed, kernel=self.kernel)
 
     @abstractmethod
     def _kernel(self, video: Video, kept: Ints) -> Floats:

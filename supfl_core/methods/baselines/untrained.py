@@ -4,11 +4,11 @@ import zlib
 
 import numpy as np
 
-from supfl_core.base.summary import Summary
+from supfl_core.base.summary import Summary, unnamed_steps
 from supfl_core.base.video import Video
 from supfl_core.methods.baselines.sampling import evenly
 from supfl_core.methods.facility import FacilityMethod
-from supfl_core.methods.protocol import Method, NoSettings, chapters_of
+from supfl_core.methods.protocol import Method, NoSettings
 from supfl_core.selection import distances
 from supfl_core.selection.checks import as_instance
 from supfl_core.selection.search import admissible, double_greedy
@@ -25,7 +25,7 @@ class Even(Method[NoSettings]):
         n, k = video.n_segments, k or self._usual_k(video)
         picks = evenly(n, k)
         assignment = picks[np.searchsorted((picks[:-1] + picks[1:]) / 2, np.arange(n))]
-        return Summary(video.name, self.name, picks, assignment, chapters_of(video, assignment))
+        return Summary(video.name, self.name, unnamed_steps(video.edges, assignment), video.edges)
 
 
 class Uniform(Method[NoSettings]):

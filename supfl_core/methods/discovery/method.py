@@ -12,22 +12,15 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError, ModelError
 from supfl_core.base.progress import Progress
-from supfl_core.base.summary import Chapter, FoundStep, Summary
+from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import Video, as_videos
-from supfl_core.learning.familiarity import Familiarity
 from supfl_core.learning.inputs import Projection
 from supfl_core.learning.scaling import Scaling, channels
+from supfl_core.methods.decoding import coarsened
 from supfl_core.methods.discovery.search import divided, shared_steps
 from supfl_core.methods.discovery.step_model import StepModel
 from supfl_core.methods.facility import FacilityMethod
-from supfl_core.methods.protocol import (
-    Capabilities,
-    NoSettings,
-    State,
-    _common_feature_size,
-    with_familiarity,
-)
-from supfl_core.methods.supfl_time.ensemble import coarsened
+from supfl_core.methods.protocol import NoSettings, State
 from supfl_core.selection import distances, suggest_k
 from supfl_core.selection.search import spread
 
@@ -51,6 +44,7 @@ class DiscoveredSteps(FacilityMethod[NoSettings]):
 
     name = "discovered"
     learns = True
+    finds_steps = True
     solver = "intervals"
     _scaling: Scaling
     _projection: Projection
@@ -186,14 +180,15 @@ class DiscoveredSteps(FacilityMethod[NoSettings]):
             A summary with one chapter for each pick.
         """
         summary = super().summary_of(video, picks, assignment, lam)
-        firsts = np.searchsorted(video.edges, [chapter.start for chapter in summary.chapters])
+        firsts = np.searchsorted(video.edges, [step.start for step in summary.steps])
         labels = np.add.reduceat(self._steps.surprise(self.embed(video)), firsts).argmin(axis=1)
-        pairs = [(c, self._names[i]) for c, i in zip(summary.chapters, labels, strict=True)]
-        steps = [
-            FoundStep(name, c.start, c.end, None, c.representative) for c, name in pairs if name
-        ]
-        chapters = tuple(replace(c, name=name or c.name) for c, name in pairs)
-        return replace(summary, chapters=chapters, found_steps=tuple(steps))
+        pairs = zip(summary.steps, labels, strict=True)
+        steps = (self._named(step, self._names[i]) for step, i in pairs if self._names[i])
+        return replace(summary, steps=tuple(steps))
+
+    def _named(self, step: FoundStep, name: str) -> FoundStep:
+        given = name not in self._proposed and not name.removeprefix("Step ").isdigit()
+        return replace(step, name=name, naming="named" if given else "numbered")
 
     def state(self) -> State:
         """The arrays and the names, for `save`."""
@@ -212,23 +207,18 @@ class DiscoveredSteps(FacilityMethod[NoSettings]):
         self._stride, self._names = state.values["stride"], tuple(state.values["names"])
         self._proposed = tuple(state.values["proposed"])
 
-    def __supfl_capabilities__(self) -> Capabilities:
-        return replace(super().__supfl_capabilities__(), steps=self._own_summary)
-
     def _embed(self, video: Video) -> Floats:
         return _directions(self._projection(_centred(self._scaling, video)))
 
     def _coarse(self, video: Video) -> Floats:
         return coarsened(self.embed(video), self._stride)
 
+    def _summarize(self, video: Video, k: int | None, lam: float | None) -> Summary:
+        free = k is None and lam is None
+        return self._own_summary(video, 0) if free else super()._summarize(video, k, lam)
+
     def _own_summary(self, video: Video, min_length: float) -> Summary:
         n, points = video.n_segments, self.embed(video)
-        if video.order:
-            k = min(len(video.order), n)
-            summary = self.summarize(video, k=k, min_length=min_length)
-            pairs = zip(summary.chapters, video.order, strict=False)
-            named = tuple(replace(chapter, name=name) for chapter, name in pairs)
-            return replace(summary, chapters=named, found_steps=None)
         least = int(np.ceil(min_length / np.diff(video.edges).min() / self._stride - 1e-6))
         blocks = coarsened(points, self._stride)[: max(n // self._stride, 1)]
         labels = self._steps.labels(blocks, max(least, 1))
@@ -238,18 +228,10 @@ class DiscoveredSteps(FacilityMethod[NoSettings]):
             own = np.array(list(group))
             pick = own[np.square(points[own] - points[own].mean(axis=0)).sum(axis=1).argmin()]
             start, end = video.edges[[own[0], own[-1] + 1]].tolist()
-            steps += [FoundStep(name, start, end, None, int(pick))] if name else []
-        if not steps:
-            summary = super().summary_of(video, np.array([n // 2]), lam=self.lam)
-            return with_familiarity(self, video, replace(summary, found_steps=()))
-        cuts = [float(video.edges[0]), *(step.start for step in steps[1:]), video.duration]
-        chapters = [
-            Chapter(cuts[i], cuts[i + 1], s.name, s.representative) for i, s in enumerate(steps)
-        ]
-        picks = np.array([step.representative for step in steps])
-        assignment = picks[np.searchsorted(cuts[1:-1], video.edges[:-1], side="right")]
-        parts = picks, assignment, tuple(chapters), self.lam, tuple(steps)
-        return with_familiarity(self, video, Summary(video.name, self.name, *parts))
+            steps += (
+                [self._named(FoundStep(name, start, end, None, int(pick)), name)] if name else []
+            )
+        return Summary(video.name, self.name, tuple(steps), video.edges, self.lam)
 
     def _check(self, *steps: str) -> None:
         for step in (step for step in steps if step not in self.steps):
@@ -310,7 +292,6 @@ def discover_steps(
     method._steps = StepModel.fit(points, labels, k)
     method._proposed = order if len(order) == k else ()
     method._names = method._proposed or tuple(f"Step {i + 1}" for i in range(k))
-    method.__supfl_familiarity__ = Familiarity.fit(videos)
     if (middle := videos[np.argsort(sizes)[len(sizes) // 2]]).n_segments <= MOST_SEGMENTS:
         method.lam = method.problem(middle).solve(k=min(k, middle.n_segments)).lam
     return method
@@ -343,8 +324,7 @@ def _reading(videos: Sequence[Video]) -> DiscoveredSteps:
     if not videos:
         raise InputError("Finding steps takes at least one video.")
     method = DiscoveredSteps()
-    method.spec, method.n_features = videos[0].spec, _common_feature_size(videos)
-    method.trained_on = tuple(video.name for video in videos)
+    method._remember(videos, videos)
     method._scaling = Scaling.fit([channels(video) for video in videos])
     method._projection = Projection.fit([_centred(method._scaling, v) for v in videos], WIDTH)
     return method

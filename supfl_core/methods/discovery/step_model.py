@@ -87,7 +87,7 @@ class StepModel:
             gap=0.0,
             returns=np.zeros(len(mean)),
         )
-        labels, firsts, ends = np.transpose(problem.solve())
+        labels, firsts, ends = np.transpose(problem.solve().steps)
         return np.repeat(labels, ends - firsts)
 
 

@@ -4,6 +4,5 @@
 2. `alignment` infers where each marked step starts and ends, and `targets` makes targets of that.
 3. `optimization` fits a `network` to them.
 4. `ensemble` turns the networks' votes into distances and opening costs, which `tuner` weighs.
-5. `decoding` finds the steps and the idle time, and `confidence` says how sure each is.
-   Where the user sets k or λ, `naming` names the chapters instead.
+5. `methods.decoding` finds the steps and the idle time, and `confidence` says how sure each is.
 """

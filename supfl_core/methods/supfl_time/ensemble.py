@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit, softmax
 
 from supfl_core.base.arrays import Floats
 from supfl_core.learning.pointwise import unit_radius
+from supfl_core.methods.decoding import Evidence, coarsened
 from supfl_core.methods.supfl_time.inputs import Inputs
 from supfl_core.methods.supfl_time.network import forward, network_inputs
 
@@ -54,6 +56,11 @@ class Prediction:
     steps: Floats
     one_run: bool = True
 
+    def evidence(self, weights: CostWeights) -> Evidence:
+        """What the decoder needs."""
+        costs = self.embedding(weights), self.opening(weights)
+        return Evidence(self.length, *costs, self.steps, self.boundary, self.one_run)
+
     def appearance(self, weights: CostWeights) -> Floats:
         """(n, e) what each segment shows, whenever it comes."""
         parts = (
@@ -90,7 +97,7 @@ class Ensemble:
     """Networks that vote. They see `stride` segments as one, so that their reach spans steps.
 
     `length` is that of a typical step, and `usual_size` that of a wholly marked video, both in
-    segments. The latter is 0 if there was none, and None in models of format version 1.
+    segments. The latter is 0 if there was none.
     """
 
     inputs: Inputs
@@ -98,16 +105,16 @@ class Ensemble:
     stride: float
     context: bool
     networks: tuple[Mapping[str, Floats], ...] = ()
-    usual_size: float | None = None
+    usual_size: float = 0
 
     def at_pace(self, pace: float) -> "Ensemble":
         """The same networks, for a video in which everything takes `pace` times as long."""
-        usual = self.usual_size and self.usual_size * pace
+        usual = self.usual_size * pace
         return replace(self, length=self.length * pace, stride=self.stride * pace, usual_size=usual)
 
     def is_one_run(self, n: int) -> bool:
         """Whether n segments are about one run, in which a segment's place says something."""
-        return self.usual_size is None or n < SEVERAL_RUNS * self.usual_size
+        return n < SEVERAL_RUNS * self.usual_size
 
     def coarse(self, points: Floats) -> Floats:
         """What `inputs` gave, at the networks' pace."""
@@ -129,9 +136,9 @@ class Ensemble:
             self.length / self.stride,
             unit_radius(points),
             np.hstack([unit_radius(vote.embedding) for vote in votes]) / len(votes) ** 0.5,
-            np.mean([_sigmoid(vote.middle) for vote in votes], axis=0),
-            np.mean([_sigmoid(vote.boundary) for vote in votes], axis=0),
-            np.mean([_softmax(vote.steps) for vote in votes], axis=0),
+            np.mean([expit(vote.middle) for vote in votes], axis=0),
+            np.mean([expit(vote.boundary) for vote in votes], axis=0),
+            np.mean([softmax(vote.steps, axis=1) for vote in votes], axis=0),
             one_run,
         )
 
@@ -141,21 +148,3 @@ class Ensemble:
         place = ((np.arange(n) + 0.5) / self.stride - 0.5).clip(0, len(values) - 1)
         below, above = np.floor(place).astype(int), np.ceil(place).astype(int)
         return np.asarray((values[below].T * (1 - place % 1) + values[above].T * (place % 1)).T)
-
-
-def coarsened(points: Floats, stride: float) -> Floats:
-    """The mean of each run of `stride` rows. A stride below 1 repeats rows."""
-    if stride == 1:
-        return points
-    firsts = np.arange(0, len(points), stride).astype(int).clip(max=len(points) - 1)
-    sizes = np.diff(firsts, append=len(points)).clip(min=1).astype(np.float32)
-    return np.asarray(np.add.reduceat(points, firsts) / sizes[:, None])
-
-
-def _sigmoid(logits: Floats) -> Floats:
-    return (1 + np.tanh(logits / 2)) / 2
-
-
-def _softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True))

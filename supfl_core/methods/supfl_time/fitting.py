@@ -3,7 +3,7 @@
 1. Each fold trains a network with the losses of eq. (6), and one without.
 2. With unmarked videos, each fold labels them and trains a student on all that it then has.
 3. The last networks learn from all videos, in the way that did best.
-4. The held-out predictions set the costs' weights, λ and the confidence.
+4. The held-out predictions set the costs' weights and the confidence.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -16,12 +16,11 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.video import Video
 from supfl_core.learning.validation import FEW_VIDEOS, folds, proven_gain
+from supfl_core.methods.decoding import Habits, StepProblem
 from supfl_core.methods.supfl_time import confidence
 from supfl_core.methods.supfl_time.alignment import Alignment
-from supfl_core.methods.supfl_time.decoding import Decoder, Durations
 from supfl_core.methods.supfl_time.ensemble import CostWeights, Ensemble, Prediction
 from supfl_core.methods.supfl_time.inputs import Inputs
-from supfl_core.methods.supfl_time.naming import Grammar
 from supfl_core.methods.supfl_time.settings import TimeSettings
 from supfl_core.methods.supfl_time.targets import AlignedVideo, align_videos, rough_steps
 from supfl_core.methods.supfl_time.tuner import Tuner
@@ -65,7 +64,7 @@ class _Stopped(Exception):
     """The watcher has asked to stop."""
 
 
-class Fit:
+class Training:
     """One fit of `supfl-time`. `show` is given the network in training, as an ensemble of one."""
 
     def __init__(
@@ -99,15 +98,15 @@ class Fit:
         self._aligned = dict(zip(train + validation, aligned, strict=True))
         self.weights = CostWeights.default_for(len(marked))
 
-    def decoder(self, videos: Sequence[Video] = ()) -> Decoder:
-        """The decoder that these marked videos give, or by default all."""
+    def habits(self, videos: Sequence[Video] = ()) -> Habits:
+        """The order and the lengths of the steps in these marked videos, or by default in all."""
         aligned = [self._aligned[video] for video in videos or self._marked]
-        n_steps, length = len(self.step_names), self.ensemble.length / self.ensemble.stride
-        grammar, durations = Grammar.fit(aligned, n_steps), Durations.fit(aligned, n_steps, length)
-        return Decoder(grammar, durations, self.weights)
+        typical = self.ensemble.length / self.ensemble.stride
+        sizes = [each.alignment.membership.sum(axis=1).clip(min=0.5) / typical for each in aligned]
+        return Habits.fit([each.steps for each in aligned], sizes, len(self.step_names))
 
-    def run(self, unmarked: Sequence[Video]) -> tuple[float, Validation]:
-        """Train, leave all networks in `ensemble`, and return λ and what validation showed."""
+    def run(self, unmarked: Sequence[Video]) -> Validation:
+        """Train, leave all networks in `ensemble`, and return what validation showed."""
         fixed = self._settings.loss_weight
         weights = (
             [1.0, 0.0] if fixed is None and not self._lone else [1 if fixed is None else fixed]
@@ -128,7 +127,8 @@ class Fit:
             self._folds = [fold for fold in self._folds if fold.networks]
         signals = self._weigh_signals()
         self.ensemble = replace(self.ensemble, networks=tuple(self._networks()))
-        return self._tune(), replace(self._validation(signals), loss_weight=weight)
+        self._tune()
+        return replace(self._validation(signals), loss_weight=weight)
 
     def _networks(self) -> list[Network]:
         return [network for fold in self._folds for network in fold.networks] + self._final
@@ -171,11 +171,11 @@ class Fit:
     def _with_pseudo_labels(self, fold: _Fold, unmarked: Sequence[Video]) -> list[AlignedVideo]:
         """The fold's marked videos, and the unmarked ones with the steps that it finds in them."""
         ensemble = replace(self.ensemble, networks=tuple(fold.networks))
-        decoder, labelled = self.decoder(fold.marked), []
+        habits, labelled = self.habits(fold.marked), []
         for video in unmarked:
             one_run = ensemble.is_one_run(video.n_segments)
             points = ensemble.coarse(ensemble.inputs(video))[: None if one_run else 2000]
-            steps = decoder.steps(ensemble.predict_coarse(points, one_run), one_run=one_run)
+            steps = self._steps(ensemble.predict_coarse(points, one_run), habits)
             owners = _painted([s._replace(label=i) for i, s in enumerate(steps)], len(points), -1)
             labels, firsts, ends = np.transpose(steps)
             alignment = Alignment.of(owners, len(steps))
@@ -208,6 +208,9 @@ class Fit:
         self._run += 1
         return state.weights
 
+    def _steps(self, prediction: Prediction, habits: Habits) -> list[Interval]:
+        return StepProblem(prediction.evidence(self.weights), habits).steps()
+
     def _stage(self, fold: _Fold, what: str) -> str:
         count = len(self._folds)
         number = f"fold {self._folds.index(fold) + 1} of {count}" if count > 1 else ""
@@ -225,7 +228,7 @@ class Fit:
         results = []
         for fold in self._folds:
             ensemble = replace(self.ensemble, networks=tuple(fold.networks[networks]))
-            decoder = self.decoder(fold.marked)
+            habits = self.habits(fold.marked)
             for i, video in enumerate(fold.held_out):
                 aligned = self._aligned[video]
                 truth = aligned.alignment.chances(aligned.steps, len(self.step_names)).argmax(1)
@@ -236,9 +239,7 @@ class Fit:
                 share = BLEND * np.sin(np.pi * np.arange(len(points))[:, None] / period) ** 2
                 copies = points, (points + share * (other - points)).astype(np.float32)
                 predictions = [ensemble.predict_coarse(copy, aligned.whole) for copy in copies]
-                results.append(
-                    [(p, decoder.steps(p, one_run=aligned.whole), truth) for p in predictions]
-                )
+                results.append([(p, self._steps(p, habits), truth) for p in predictions])
         return results
 
     def _merits(self, networks: slice = slice(None), silent: Sequence[str] = ()) -> list[float]:
@@ -263,17 +264,14 @@ class Fit:
             self.ensemble = replace(self.ensemble, inputs=self.ensemble.inputs.without(worst))
         return {n: (float(np.mean(alone[n])), float(np.mean(without[n]))) for n in names}
 
-    def _tune(self) -> float:
+    def _tune(self) -> None:
         held_out = []
         for fold in self._folds:
             ensemble = replace(self.ensemble, networks=tuple(fold.networks))
-            for video in fold.held_out:
-                # The networks know a lone video by heart, which would set λ too high for any
-                # other. Played backwards it is new to them, and has as many steps.
-                points = ensemble.inputs(video)[:: -1 if self._lone else 1]
-                held_out.append((video, ensemble.predict(points)))
+            held_out += [
+                (video, ensemble.predict(ensemble.inputs(video))) for video in fold.held_out
+            ]
         self.weights = self._tuner.best_weights(held_out, self.weights)
-        return self._tuner.calibrated_lam(held_out, self.weights)
 
     def _validation(self, signals: Mapping[str, tuple[float, float]]) -> Validation:
         if self._lone:

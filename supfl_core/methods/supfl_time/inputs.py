@@ -21,13 +21,13 @@ class Inputs:
 
     Attributes:
         projection: The map from scaled channels to inputs.
-        scaling: None in models of format version 1, which project the features as they are.
+        scaling: Brings the channels to one scale.
         signals: The range of inputs that each signal gives, if there are several.
         moving: The channels whose rate of change is read as well, as a joint's speed is.
     """
 
     projection: Projection
-    scaling: Scaling | None = None
+    scaling: Scaling
     signals: Mapping[str, tuple[int, int]] | None = None
     moving: Sequence[int] = ()
 
@@ -76,8 +76,6 @@ class Inputs:
 
     def __call__(self, video: Video) -> Floats:
         """(n, inputs) at an RMS radius of about 1."""
-        if self.scaling is None:
-            return self.projection(video.features)
         return self.projection(_with_velocity(self.scaling(channels(video)), self.moving))
 
     @property

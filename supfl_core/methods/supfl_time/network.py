@@ -13,6 +13,8 @@ DILATIONS = (1, 2, 4, 8, 16)
 EMBEDDING_SIZE = 16
 CHANGE_WINDOWS = (1, 3, 8)
 OWN_MEAN = 0.5  # Share of a video's mean that is taken out: light and scenery, but also content.
+_LAYERS = ("input", "output", *(f"layer{i}" for i in range(len(DILATIONS))))
+WEIGHT_NAMES = (*_LAYERS, *(f"{layer}_bias" for layer in _LAYERS))
 
 
 class Heads(NamedTuple, Generic[Array]):

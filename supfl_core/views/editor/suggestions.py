@@ -4,7 +4,7 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from supfl_core.base.summary import UNFAMILIAR, Summary, own_name
+from supfl_core.base.summary import UNFAMILIAR, Summary
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.marking import step_pins
@@ -71,7 +71,7 @@ def _picks(video: Video, summary: Summary) -> list[dict[str, Any]]:
             "middle": float(video.centres[step.representative]),
             "start": step.start,
             "end": step.end,
-            "name": own_name(step),
+            "name": "" if step.naming == "unnamed" else step.name,
             "confidence": step.confidence,
             "then_idle": step.end in idle_from,
         }

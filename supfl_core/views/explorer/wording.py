@@ -18,8 +18,10 @@ def status(exploration: Exploration, answer: Answer, choices: Choices) -> str:
     """Where the picks beside the scores come from, and what is proved of them."""
     own = choices.k is None and choices.lam is None
     sentences = ["The model's own summary."] if own else []
-    if own and exploration.finds_steps:
-        sentences = ["The model's own steps and idle time: not a point on the λ path."]
+    if answer.selection and exploration.method.finds_steps:
+        sentences.append(
+            f"The decoder's cheapest {counted(answer.summary.k, 'step')}, with idle time."
+        )
     elif answer.selection:
         sentences.append(_proof(answer.selection, choices))
     else:

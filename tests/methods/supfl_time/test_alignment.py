@@ -16,7 +16,6 @@ from supfl_core.methods.supfl_time.alignment import (
 )
 from supfl_core.methods.supfl_time.ensemble import Ensemble
 from supfl_core.methods.supfl_time.inputs import Inputs
-from supfl_core.methods.supfl_time.naming import Grammar
 from supfl_core.methods.supfl_time.network import forward, initial_weights
 from supfl_core.methods.supfl_time.settings import TimeSettings
 from supfl_core.methods.supfl_time.targets import align_videos
@@ -116,11 +115,3 @@ def test_videos_in_a_batch_do_not_see_each_other():
     weights, inputs = initial_weights(3, 2, rng), rng.normal(size=(30, 3))
     together = forward(weights, inputs, [12, 18], context=True).steps
     np.testing.assert_allclose(together[12:], forward(weights, inputs[12:], [18], True).steps)
-
-
-def test_order_names_the_steps_that_look_alike():
-    always = np.log(np.array([[0, 1, 0], [0, 0, 1], [0, 0, 0], [1, 0, 0]]) + 0.01)
-    grammar = Grammar(always, np.log([0.01] * 3))
-    alike, clear, idle = [0.4, 0, 0.6, 0], [0, 1, 0, 0], [0, 0, 0, 1]
-    chances = np.repeat([alike, clear, idle, alike], 2, axis=0)
-    assert grammar.decode(chances, np.array([0, 2, 4, 6, 8])).tolist() == [0, 1, -1, 2]

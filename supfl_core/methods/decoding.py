@@ -1,0 +1,360 @@
+"""The one decoder: from what a method sees in a video to its steps, idle time and boundaries.
+
+This states the problem that `selection.labelled` solves. λ is its price of a step, and k, pins,
+forbidden segments, a least length and a known order are constraints on it. Costs are in nats, and
+what is summed over segments is divided by a typical step's length, so that the frame rate does not
+matter.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.errors import InputError
+from supfl_core.base.limits import MAX_SEGMENTS
+from supfl_core.base.summary import nearest_step
+from supfl_core.methods.facility import Problem
+from supfl_core.selection import LamPath, Piece, Selection, distances
+from supfl_core.selection.checks import as_constraints, as_number
+from supfl_core.selection.labelled import Interval, LabelledProblem, Labelling, break_even
+from supfl_core.selection.search import spread
+
+LAM = 12.0
+"""The usual price of a step."""
+# The terms for order and length charge each step too, and alone would give too few. With this much
+# paid back, prices from 0 up run from far too many steps down to one.
+REBATE = 12.4
+
+# One set for all tasks, chosen on training videos that were held out.
+DISTANCES = 5.0
+CHANCES = 5.0
+BOUNDARIES = 0.25
+LENGTHS = 0.75
+ORDER = 0.7
+GAP = -0.7
+LEAST_CHANCE = 0.03
+
+LENGTH_SPREAD = 0.5  # Of a step's log-length, until several occurrences show its own.
+LONGEST = 7  # Typical steps in one interval. A longer step is several intervals in a row.
+FINEST = 28  # Blocks in a typical step.
+PATH_SOLVES = 48
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What a method sees in the n segments of one video, of a task with K steps.
+
+    Attributes:
+        length: Of a typical step, in segments.
+        points: (n, e) the embedding, at a radius of about 1.
+        opening: (n,) each segment's cost of being a representative, in the embedding's unit.
+        chances: (n, K + 1) that a segment shows each step; the last column is idle time.
+        boundary: (n,) the chance that a step starts or ends just before it.
+        one_run: Whether the video shows the procedure once, so that a step rarely comes back.
+    """
+
+    length: float
+    points: Floats
+    opening: Floats
+    chances: Floats
+    boundary: Floats
+    one_run: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Habits:
+    """How the recordings of a task go through its K steps: in what order, and how long each takes.
+
+    Attributes:
+        follows: (K + 1, K) the log-chance of each step after each other; the last row is the start.
+        returns: (K,) the log-chance that a step which has been left comes again.
+        log_lengths: (K,) the mean of each step's log-length, in typical steps.
+        log_spreads: (K,) its standard deviation.
+    """
+
+    follows: Floats
+    returns: Floats
+    log_lengths: Floats
+    log_spreads: Floats
+
+    @classmethod
+    def fit(cls, runs: Sequence[Ints], lengths: Sequence[Floats], n_steps: int) -> Self:
+        """Each estimate is drawn towards that of all steps, as a few videos say little about one.
+
+        Args:
+            runs: For each video, its steps in order of time.
+            lengths: For each video, how long those take, in typical steps.
+            n_steps: K.
+        """
+        follows = np.full((n_steps + 1, n_steps), 2 / n_steps)
+        for run in runs:
+            for before, after in pairwise([n_steps, *run]):
+                follows[before, after] += 1
+        uses = np.array([np.bincount(run, minlength=n_steps) for run in runs])
+        repeats, counts = (uses - 1).clip(min=0).sum(axis=0), uses.sum(axis=0)
+        usual = (repeats.sum() + 0.5) / (counts.sum() + 1)
+        steps, logs = np.concatenate(runs), np.log(np.concatenate(lengths))
+        means = (np.bincount(steps, logs, n_steps) + logs.mean() / 2) / (counts + 0.5)
+        squares = np.bincount(steps, (logs - means[steps]) ** 2, n_steps)
+        return cls(
+            np.log(follows / follows.sum(axis=1, keepdims=True)),
+            np.log((repeats + 3 * usual) / (counts + 3)),
+            means,
+            np.sqrt((squares + 5 * LENGTH_SPREAD**2) / (counts + 4)),
+        )
+
+    def usual_order(self) -> list[int]:
+        """The steps from the start, each time the likeliest that has not come yet."""
+        waiting, order = list(range(len(self.returns))), [-1]
+        while waiting:
+            order.append(waiting.pop(int(self.follows[order[-1], waiting].argmax())))
+        return order[1:]
+
+    def log_pace(self, steps: Sequence[Interval], length: float) -> float:
+        """How much longer than usual these steps take, as a logarithm; `length` is the typical."""
+        labels, firsts, ends = np.transpose(steps)
+        usual = length * np.exp(self.log_lengths + self.log_spreads**2 / 2)
+        return float(np.log((ends - firsts).sum() / usual[labels].sum()))
+
+
+@dataclass(frozen=True, eq=False)
+class StepSelection(Selection):
+    """A selection with the step of each pick. A label of -1 is a step that the model never saw."""
+
+    steps: Sequence[Interval] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class StepPiece(Piece):
+    """A piece of the λ path with the step of each pick."""
+
+    steps: Sequence[Interval] = field(default=(), repr=False)
+
+
+@dataclass(frozen=True)
+class _Constraints:
+    """In segments. The problem is solved on blocks of `block` segments."""
+
+    block: int
+    least: int = 1
+    pinned: tuple[int, ...] = ()
+    forbidden: tuple[int, ...] = ()
+    order: tuple[int, ...] = ()
+    without: tuple[int, ...] = ()
+
+
+class StepProblem(Problem):
+    """One video's labelled programme. `D` and `opening` are its terms from eq. (1).
+
+    Args:
+        evidence: What the method sees in the video.
+        habits: The order and the lengths of the task's steps.
+        order: Steps that are known to come in this order, once each, with -1 for one that the
+            model does not know. It holds when exactly that many are asked for.
+        identities: For each label, the label that it is reported as: its own, another's that it
+            was merged into, or -1 if it was dropped.
+    """
+
+    def __init__(
+        self,
+        evidence: Evidence,
+        habits: Habits,
+        order: Sequence[int] = (),
+        identities: Sequence[int] = (),
+    ) -> None:
+        vars(self).update(solver="intervals", opening=evidence.opening)
+        self._evidence, self._habits, self._order = evidence, habits, tuple(order)
+        self._identities = identities or range(len(habits.returns))
+        # Explore solves again and again under the same constraints, and most steps stay the same.
+        self._programme = lru_cache(maxsize=2)(self._state)
+        self._representative = lru_cache(maxsize=4096)(self._cheapest_in)
+
+    @cached_property
+    def D(self) -> Floats:  # type: ignore[override]
+        """(n, n) the distances in the embedding, which are refused past `limits.MAX_SEGMENTS`."""
+        return distances(self._evidence.points)
+
+    def steps(self) -> list[Interval]:
+        """The steps at the usual price, without their representatives."""
+        given = self._constraints()
+        return self._in_segments(self._programme(given).solve(LAM), given).steps
+
+    def solve(self, k: int | None = None, lam: float | None = None, **options: Any) -> Selection:
+        """Of `select`'s further keywords, this takes `pinned`, `forbidden`, `min_size`, `sizes`."""
+        options.pop("start", None)
+        given = self._constraints(k, **options)
+        price = LAM if lam is None else as_number(lam, "lam")
+        found = self._reported(self._in_segments(self._programme(given).solve(price), given), given)
+        if k is not None and found.k != k:
+            dropped = tuple(i for i, label in enumerate(self._identities) if label < 0)
+            given = replace(given, without=dropped) if dropped else given
+            found = self._in_segments(self._programme(given).solve_for(k, price), given)
+        cost = found.cost + (0 if k else price * found.k)
+        bounds = cost, cost, -np.inf, True, max(found.lam, 0.0), 0.0, False, 0
+        return StepSelection(*self._picks(found, given), *bounds, "intervals", steps=found.steps)
+
+    def path(self, max_k: int, **constraints: Any) -> LamPath:
+        given = self._constraints(**constraints)
+        answers = self._programme(given).along(LAM, max_k, PATH_SOLVES)
+        # An answer holds at the price that gave it, and from there to where the next takes over.
+        inner = [np.clip(break_even(a, b), b.lam, a.lam) for a, b in pairwise(answers)] or [LAM]
+        low = min(inner[-1] / 1.25, answers[-1].lam or np.inf)
+        limits = [max(1.25 * inner[0], 2 * LAM), *inner[: len(answers) - 1], low]
+        limits = np.minimum.accumulate(limits).clip(min=LAM / 100).tolist()
+        pieces = []
+        for answer, (high, low) in zip(answers, pairwise(limits), strict=True):
+            if low < high:
+                found = self._reported(self._in_segments(answer, given), given)
+                picks = self._picks(found, given)
+                pieces.append(StepPiece(low, high, *picks, found.cost, found.steps))
+        return LamPath(tuple(pieces))
+
+    def suggest_k(self) -> int:
+        return self.solve().k
+
+    def __repr__(self) -> str:
+        return f"<StepProblem of {len(self._evidence.points):,} segments>"
+
+    def _constraints(
+        self,
+        k: int | None = None,
+        pinned: Iterable[int] = (),
+        forbidden: Iterable[int] = (),
+        min_size: float = 0,
+        sizes: Floats | None = None,
+    ) -> _Constraints:
+        n = len(self._evidence.points)
+        _, is_pinned, allowed = as_constraints(n, None, pinned, forbidden)
+        pins, barred = np.flatnonzero(is_pinned), np.flatnonzero(~allowed)
+        if k is not None and not len(pins) <= k <= n - len(barred):
+            raise InputError(
+                f"With {len(pins)} segments pinned and {len(barred)} forbidden, there can be "
+                f"{max(len(pins), 1)} to {n - len(barred)} steps, not {k}."
+            )
+        least = max(int(np.ceil(min_size / (1 if sizes is None else np.median(sizes)) - 1e-6)), 1)
+        block = int(np.ceil(self._evidence.length / FINEST))
+        if n > MAX_SEGMENTS:
+            # The table has a column for each size of a step, up to twice the least.
+            block = max(block, least // (2 * FINEST))
+        # Blocks must leave room for k steps, and keep pins apart.
+        room = min(n // (4 * (k or 0) + 4), (n - (k or 0) * least) // (k or 1))
+        block = max(min(block, room, *(np.diff(pins) // 2)), 1)
+        order = self._order if k == len(self._order) else ()
+        return _Constraints(int(block), least, tuple(pins.tolist()), tuple(barred.tolist()), order)
+
+    def _state(self, given: _Constraints) -> LabelledProblem:
+        """The problem on blocks of segments. The last block takes in those left over."""
+        seen, habits, block = self._evidence, self._habits, given.block
+        n, length = len(seen.points) // block, seen.length / block
+
+        def blocks(values: Floats) -> Floats:
+            return coarsened(values.reshape(len(values), -1), block)[:n]
+
+        points = blocks(seen.points) * np.float32(DISTANCES / length)
+        surprise = -CHANCES / length * np.log(blocks(seen.chances) + LEAST_CHANCE)
+        # An outlier pays about as much as a segment of a step pays in distance.
+        lag = min(max(round(length / 5), 1), n - 1)
+        price = np.median(np.linalg.norm(points[lag:] - points[: n - lag], axis=1))
+        boundary = (block * blocks(seen.boundary)[1:, 0]).clip(0.01, 0.9)
+        cuts = -BOUNDARIES * (np.log(boundary / (1 - boundary)) + 1.5)
+        opening = blocks(seen.opening)[:, 0] * DISTANCES / seen.length
+        barred = blocks(np.isin(np.arange(len(seen.points)), given.forbidden) * 1.0)[:, 0] == 1
+        pinned = [min(pin // block, n - 1) for pin in given.pinned]
+        barred[pinned] = False
+
+        shortest = min(-(-given.least // block), n)
+        usual = np.exp(habits.log_lengths.max()) * length
+        sizes = np.arange(min(max(int(max(LONGEST * length, 2 * usual)), 2 * shortest), n) + 1)
+        logs = np.log(sizes.clip(min=1) / length)[:, None]
+        lengths = LENGTHS * ((logs - habits.log_lengths) / habits.log_spreads) ** 2 / 2
+        lengths[:shortest] = np.inf
+        follows = np.pad(-ORDER * habits.follows - REBATE, ((0, 0), (0, 1)))
+        follows[:, list(given.without)] = np.inf
+        problem = LabelledProblem(
+            points=points,
+            opening=np.where(barred, np.inf, opening),
+            labels=surprise[:, :-1],
+            outliers=surprise[:, -1] + price,
+            cuts=np.pad(cuts, 1),
+            lengths=lengths,
+            follows=follows,
+            gap=GAP,
+            returns=(-habits.returns).clip(min=0),
+            resume=LAM - 1e-6,  # At the usual price, one long step wins over two of one name.
+            pinned=pinned,
+        )
+        if given.order:
+            return _in_order(problem, np.array(given.order))
+        return problem if seen.one_run else _repeated(problem)
+
+    def _in_segments(self, found: Labelling, given: _Constraints) -> Labelling:
+        n, block = len(self._evidence.points), given.block
+        labels = given.order or range(len(self._identities))
+        steps = [
+            Interval(labels[label], first * block, n if end == n // block else end * block)
+            for label, first, end in found.steps
+        ]
+        return found._replace(steps=steps)
+
+    def _reported(self, found: Labelling, given: _Constraints) -> Labelling:
+        """Leave out dropped steps, and join merged ones that touch. Nothing else moves."""
+        if given.order or given.pinned:
+            return found
+        steps: list[Interval] = []
+        for before, step in pairwise([Interval(-1, 0, 0), *found.steps]):
+            same = self._identities[before.label] == self._identities[step.label]
+            if self._identities[step.label] < 0:
+                continue
+            if steps and same and before.label != step.label and before.end == step.first:
+                step = steps.pop()._replace(end=step.end)
+            steps.append(step)
+        return found._replace(steps=steps)
+
+    def _picks(self, found: Labelling, given: _Constraints) -> tuple[Ints, Ints]:
+        """Each step's representative, and each segment's. With no step, that is the middle."""
+        n = len(self._evidence.points)
+        spans = [(step.first, step.end) for step in found.steps] or [(n // 2, n // 2 + 1)]
+        picks = np.array([self._representative(*span, given) for span in spans], np.int64)
+        return picks, picks[nearest_step(np.arange(n + 1.0), spans)]
+
+    def _cheapest_in(self, first: int, end: int, given: _Constraints) -> int:
+        """A step's pin, or else its cheapest representative. Of a long step, one of a sample."""
+        for pin in (pin for pin in given.pinned if first <= pin < end):
+            return pin
+        points, every = self._evidence.points, np.arange(first, end)
+        allowed = spread(np.setdiff1d(every, given.forbidden), 256)
+        summed = distances(points[allowed], to=points[spread(every, 256)]).mean(axis=1) * len(every)
+        return int(allowed[(summed + self._evidence.opening[allowed]).argmin()])
+
+
+def _in_order(problem: LabelledProblem, order: Ints) -> LabelledProblem:
+    """A label for each place in the order, which only the next may follow."""
+    k = len(order)
+    follows = np.full((k + 1, k + 1), np.inf)
+    for before, after in pairwise([k, *range(k), k]):
+        follows[before, after] = 0
+    # A step that the model does not know looks half like idle time, and has no usual length.
+    unknown = (problem.labels.mean(axis=1) + problem.outliers) / 2
+    labels = np.column_stack([problem.labels, unknown])[:, order]
+    lengths = np.column_stack([problem.lengths, problem.lengths.min(axis=1)])[:, order]
+    return replace(problem, labels=labels, lengths=lengths, follows=follows, returns=np.zeros(k))
+
+
+def _repeated(problem: LabelledProblem) -> LabelledProblem:
+    """Steps come back freely, and the procedure may start again after any of them."""
+    follows = np.minimum(problem.follows, problem.follows[-1] + 2 * ORDER)
+    return replace(problem, follows=follows, returns=np.zeros_like(problem.returns))
+
+
+def coarsened(points: Floats, stride: float) -> Floats:
+    """The mean of each run of `stride` rows. A stride below 1 repeats rows."""
+    if stride == 1:
+        return points
+    firsts = np.arange(0, len(points), stride).astype(int).clip(max=len(points) - 1)
+    sizes = np.diff(firsts, append=len(points)).clip(min=1).astype(np.float32)
+    return np.asarray(np.add.reduceat(points, firsts) / sizes[:, None])

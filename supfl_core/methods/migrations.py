@@ -1,0 +1,48 @@
+"""Bringing the model files of earlier releases to the latest format. No method knows an older one.
+
+Version 2 added familiarity, and to `supfl-time` its scaling, its steps' lengths and its validation.
+Version 3 knows training videos by their content, and has one form for what the decoder needs.
+"""
+
+from typing import Any
+
+import numpy as np
+
+VERSION = 3
+
+
+def migrate(document: dict[str, Any], arrays: dict[str, Any]) -> None:
+    """Change a model file's metadata and arrays, in place, to what the latest version has."""
+    method = document.get("method")
+    if document["version"] < 2 and method == "supfl-time":
+        _time_to_2(document, arrays)
+    if document["version"] < 3 and method:
+        document["recordings"] = [{}] * len(document["trained_on"])
+        if method == "supfl-time":
+            _time_to_3(document, arrays)
+
+
+def _time_to_2(document: dict[str, Any], arrays: dict[str, Any]) -> None:
+    """Channels stay as they are, and every step may be of any length near the typical one."""
+    values, size, steps = document["values"], document["n_features"], len(arrays["returns"])
+    neutral = {"low": -np.inf, "high": np.inf, "mean": 0.0, "scale": 1.0}
+    arrays |= {f"scaling.{name}": np.full(size, value) for name, value in neutral.items()}
+    arrays["durations.log_lengths"] = np.zeros(steps)
+    arrays["durations.log_spreads"] = np.full(steps, 0.7)
+    # These networks always saw a segment's place, as if every video were one run.
+    values |= {"usual_size": 1e9, "signals": None, "moving": [], "validation": {}}
+
+
+def _time_to_3(document: dict[str, Any], arrays: dict[str, Any]) -> None:
+    from supfl_core.methods.decoding import LAM, Habits
+
+    old = ("follows", "returns", "durations.log_lengths", "durations.log_spreads")
+    habits, values = Habits(*map(arrays.pop, old)), document["values"]
+    arrays |= {f"habits.{name}": array for name, array in vars(habits).items()}
+    places = np.argsort(habits.usual_order())
+    values["labels"] = [
+        {"name": name or f"Step {place + 1}", "naming": "named" if name else "numbered"}
+        for name, place in zip(values.pop("step_names"), places, strict=True)
+    ]
+    if document["settings"]["intervals"]:
+        document["lam"] = LAM  # It was a price in the embedding, which the decoder never read.

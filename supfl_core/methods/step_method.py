@@ -1,0 +1,123 @@
+"""The methods that know a task's steps, and find them with the decoder."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from supfl_core.base.arrays import Ints
+from supfl_core.base.summary import FoundStep, NameKind, Summary, numbered
+from supfl_core.base.video import Video
+from supfl_core.methods.decoding import Evidence, Habits, StepPiece, StepProblem, StepSelection
+from supfl_core.methods.facility import FacilityMethod, Problem
+from supfl_core.methods.protocol import SettingsT, State
+from supfl_core.selection import Piece, Selection
+from supfl_core.selection.labelled import Interval
+
+
+@dataclass(frozen=True)
+class Label:
+    """One of the things that a model tells apart. Labels with one name are one step."""
+
+    name: str
+    naming: NameKind = "named"
+    dropped: bool = False
+
+
+class StepMethod(FacilityMethod[SettingsT]):
+    """Chooses steps, their names and idle time together. λ is the price of a step.
+
+    A subclass implements `evidence` and `_embed`. Its `_fit` sets `labels`, `habits`, and `lam` to
+    `decoding.LAM`.
+
+    Attributes:
+        labels: What each column of the evidence's chances stands for.
+        habits: The order and the lengths of the steps.
+    """
+
+    learns = True
+    finds_steps = True
+    solver = "intervals"
+    labels: tuple[Label, ...] = ()
+    habits: Habits
+
+    @abstractmethod
+    def evidence(self, video: Video) -> Evidence:
+        """Say what each segment shows.
+
+        Args:
+            video: A video with features like those of the training videos.
+
+        Returns:
+            What the decoder needs.
+        """
+
+    @property
+    def step_names(self) -> tuple[str, ...]:
+        """The names of the steps that it finds."""
+        return tuple(dict.fromkeys(label.name for label in self.labels if not label.dropped))
+
+    def with_names(self, names: Mapping[str, str | None]) -> Self:
+        """Rename, merge and drop steps, as `Method.with_names` says."""
+
+        def changed(label: Label) -> Label:
+            if label.dropped or label.name not in names:
+                return label
+            name = names[label.name]
+            return replace(label, dropped=True) if name is None else Label(name)
+
+        method = copy(self)
+        method.labels = tuple(map(changed, self.labels))
+        return method
+
+    def problem(self, video: Video) -> Problem:
+        """What `summarize` solves for this video: the labelled programme."""
+        return self._decoder(video)
+
+    def summary_of(
+        self, video: Video, picks: Ints, assignment: Ints | None = None, lam: float | None = None
+    ) -> Summary:
+        """Complete picks into a summary: the best steps that have them as representatives."""
+        pinned = np.unique(picks).tolist()
+        solved = self._decoder(video).solve(len(pinned), pinned=pinned)
+        return replace(self.completed(video, solved, lam), clusters=assignment)
+
+    def completed(self, video: Video, solved: Selection | Piece, lam: float | None) -> Summary:
+        """Name the steps of an answer to `problem`, and say how sure each is."""
+        if not isinstance(solved, StepSelection | StepPiece):
+            return self.summary_of(video, solved.representatives, solved.assignment, lam)
+        steps, sure = [], self._confidences(video, solved.steps)
+        for i, (label, first, end) in enumerate(solved.steps):
+            start, stop = video.edges[[first, end]].tolist()
+            pick = int(solved.representatives[i])
+            step = FoundStep(numbered(i + 1), start, stop, None, pick, naming="unnamed")
+            if label >= 0 and not (own := self.labels[label]).dropped:
+                step = replace(step, name=own.name, confidence=sure[i], naming=own.naming)
+            steps.append(step)
+        return Summary(video.name, self.name, tuple(steps), video.edges, lam)
+
+    def state(self) -> State:
+        """The habits and the labels, for a subclass to add to."""
+        arrays = {f"habits.{name}": array for name, array in vars(self.habits).items()}
+        return State(arrays, {"labels": [asdict(label) for label in self.labels]})
+
+    def restore(self, state: State) -> None:
+        """Take back what `state` returned."""
+        self.habits = Habits(*(state.arrays[f"habits.{each.name}"] for each in fields(Habits)))
+        self.labels = tuple(Label(**label) for label in state.values["labels"])
+
+    def _confidences(self, video: Video, steps: Sequence[Interval]) -> Sequence[float | None]:
+        """For each step, the chance that it is right. None where that was never measured."""
+        return [None] * len(steps)
+
+    def _decoder(self, video: Video) -> StepProblem:
+        kept = {x.name.casefold(): i for i, x in enumerate(self.labels) if not x.dropped}
+        identities = [-1 if x.dropped else kept[x.name.casefold()] for x in self.labels]
+        order = [kept.get(name.casefold(), -1) for name in video.order]
+        if len(order) == len(self.labels) and all(x.naming != "named" for x in self.labels):
+            # Steps without names are taken to come in their usual order, if there are as many.
+            order = self.habits.usual_order()
+        return StepProblem(self.evidence(video), self.habits, order, identities)
