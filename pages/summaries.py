@@ -3,41 +3,39 @@
 import streamlit as st
 
 from supfl_ui.frame.shell import page
-from supfl_ui.frame.steps import step_names
 from supfl_ui.frame.widgets import step_legend
-from supfl_ui.summaries.chosen import chosen_video
-from supfl_ui.summaries.controls import ask_request, ask_videos
-from supfl_ui.summaries.doubts import doubtful_places
+from supfl_ui.procedure.shown import Shown
+from supfl_ui.summaries import table
 from supfl_ui.summaries.exports import export_bar
-from supfl_ui.summaries.results import all_results, by_concern
-from supfl_ui.summaries.table import score_line, video_table
+from supfl_ui.summaries.results import ask_request, ask_videos
 
 with page("Summaries", "Which videos went wrong?") as context:
     context.require_features()
-    video = context.video
     asking, exports = st.columns([3, 7])
     with asking.container(horizontal=True):
         request = ask_request(context)
     scores, split = st.columns([5, 1])
     with split:
-        videos = ask_videos(context)
-    # The chosen video is shown below even where the table leaves it out.
-    computed = all_results(context, videos if video in videos else [*videos, video], request)
-    ordered, concerns, grid = by_concern(context, computed, request)
-    # By name: results are kept between runs, and a video with marks is a new object in each.
-    names = {one.name for one in videos}
-    results = [result for result in computed if result.video.name in names]
-    chosen = [result for result in computed if result.video.name == video.name]
-    with exports:
-        export_bar(context, results, chosen, request)
+        listed = {video.name for video in ask_videos(context)}
+    # Names and findings come from all videos, so that the filter changes neither.
+    shown = Shown.of(context, request)
+    findings = table.findings_by_video(shown)
+    results = [result for result in shown.results if result.video.name in listed]
+    chosen = [result for result in shown.results if result.video.name == context.video.name]
+    if results or chosen:
+        with exports:
+            export_bar(shown, results, chosen, request)
     with scores:
-        score_line(context, results, request)
+        table.score_line(context, results, request)
     with st.container():
-        doubtful_places(results, request)
+        table.doubtful_places(results, request)
 
-    step_legend(step_names(context))
+    step_legend(shown.steps)
     if results:
-        video_table(context, [result for result in ordered if result in results], concerns)
-    st.caption("The most doubtful come first. Click a row to see its video, or a heading to sort.")
+        table.video_table(shown, results, findings)
+    st.caption(
+        "Unfamiliar videos come first, then those with the most findings. Click a row to see its "
+        "video, or a heading to sort."
+    )
     if chosen:
-        chosen_video(context, chosen[0], request, concerns[video.name], grid)
+        table.chosen_video(shown, chosen[0], request, findings)

@@ -51,9 +51,7 @@ from .methods.embeddings import load_embeddings as load_embeddings
 from .methods.estimators.facility_location import FacilityLocation as FacilityLocation
 from .methods.estimators.supfl import SupFL as SupFL
 from .methods.registry import register_method as register_method
-from .procedure.grid import group_steps as group_steps
 from .procedure.priorities import next_to_mark as next_to_mark
-from .procedure.priorities import review_order as review_order
 from .procedure.scoring import score_steps as score_steps
 from .project.discovery import keep_as_marks as keep_as_marks
 from .project.report import Report as Report

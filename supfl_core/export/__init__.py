@@ -3,12 +3,10 @@
 Start with `export`, which takes an `Item` per video. `FORMATS` lists what it can write.
 
 To add a format, write a function that takes the `Contents` of one file and a path, and give it a
-line in `formats.FORMATS`. The writers are in `data` (CSV, JSON, NumPy), `cues` (WebVTT, chapter
-lists), `frames`, `storyboard` and `movies`. `tables` writes an experiment's tables.
-`earlier` tells an earlier export, which may be replaced, from somebody's own file.
+line in `formats.FORMATS`. The writers are in `writers`, `storyboard`, `movies` and `lerobot`.
+`report` writes a procedure, and `tables` an experiment's tables.
 """
 
-from supfl_core.export.data import as_json
 from supfl_core.export.files import (
     ExportWarning,
     about,
@@ -17,13 +15,14 @@ from supfl_core.export.files import (
     export_archive,
     plan_export,
 )
-from supfl_core.export.formats import FORMATS, Format, format_of
+from supfl_core.export.formats import FORMATS, ExportFormat, format_of
 from supfl_core.export.item import Item
+from supfl_core.export.writers import as_json
 
 __all__ = [
     "FORMATS",
+    "ExportFormat",
     "ExportWarning",
-    "Format",
     "Item",
     "about",
     "as_json",

@@ -12,13 +12,14 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.notes import listed
 from supfl_core.base.progress import Progress
 from supfl_core.base.task import Task
+from supfl_core.base.text import safe_name
 from supfl_core.base.video import Video
-from supfl_core.export.formats import Format, format_of
+from supfl_core.export.formats import ExportFormat, format_of
 from supfl_core.export.item import Contents, Item, one_line
 from supfl_core.system.outputs import check_outputs, files_of, record_output
 from supfl_core.system.progress_bar import progress_bar
 from supfl_core.system.storage import atomic_path, draft_folder
-from supfl_core.system.workspace import Workspace, safe_name
+from supfl_core.system.workspace import Workspace
 
 
 class ExportWarning(UserWarning):
@@ -51,8 +52,8 @@ def export(
         steps: The task's step names, which give the storyboard the colours of the app.
         progress: Called with the files done (a fraction counts), the files in all, and a name.
         workspace: Where the storyboard's pictures are cached. By default `Workspace.default()`.
-        force: Replace any file. Without it only an earlier export is replaced, and not one that the
-            task was read from.
+        force: Replace any file. Without it only an unchanged output of SupFL's is replaced, and
+            not one that the task was read from.
 
     Returns:
         The files written.
@@ -82,7 +83,8 @@ def export(
     paths = plan_export(videos, path, format=format, title=title, force=force)
     kind = format_of(path, format)
     _warn(contents, kind)
-    return _write(contents, kind, paths)
+    written = _write(contents, kind, paths)
+    return written if kind.check_folder else list(map(record_output, written))
 
 
 def plan_export(
@@ -172,11 +174,11 @@ def export_archive(
     videos = [item.video for item in contents.items]
     _check(videos, kind)
     _warn(contents, kind)
-    if len(paths := _paths_in(folder, videos, kind, title)) == 1 and not kind.check_folder:
-        check_outputs(paths, force=force, read_from=files_of(videos))
-        return _write(contents, kind, paths)[0]
-    bundle = folder / f"{safe_name(title or 'summaries')}-{format}.zip"
+    paths = _paths_in(folder, videos, kind, title)
+    bundle = folder / archive_name(videos, format, title)
     check_outputs([bundle], force=force, read_from=files_of(videos))
+    if paths == [bundle]:
+        return record_output(_write(contents, kind, paths)[0])
     with (
         atomic_path(bundle) as draft,
         draft_folder(folder) as scratch,
@@ -186,6 +188,14 @@ def export_archive(
             for file in sorted(written.rglob("*")) if kind.check_folder else [written]:
                 archive.write(file, file.relative_to(scratch))
     return record_output(bundle)
+
+
+def archive_name(videos: Sequence[Video], format: str, title: str) -> str:
+    """The name of the file that `export_archive` writes."""
+    kind = format_of("", format)
+    first, *more = _paths_in(Path(), videos, kind, title)
+    zipped = more or kind.check_folder
+    return f"{safe_name(title or 'summaries')}-{format}.zip" if zipped else first.name
 
 
 def about(task: Task) -> dict[str, Any]:
@@ -200,7 +210,7 @@ def about(task: Task) -> dict[str, Any]:
     return {"title": task.name, "credit": task.credit, "steps": task.steps}
 
 
-def cautions(items: Iterable[Item], kind: Format | None = None) -> list[str]:
+def cautions(items: Iterable[Item], kind: ExportFormat | None = None) -> list[str]:
     """What the user should know before using an export. `export` gives these as warnings.
 
     Args:
@@ -219,12 +229,12 @@ def cautions(items: Iterable[Item], kind: Format | None = None) -> list[str]:
     return [f"{listed(names)}: {fault}" for fault, names in videos.items()]
 
 
-def _warn(contents: Contents, kind: Format) -> None:
+def _warn(contents: Contents, kind: ExportFormat) -> None:
     for caution in cautions(contents.items, kind):
         warnings.warn(caution, ExportWarning, stacklevel=3)
 
 
-def _check(videos: Sequence[Video], kind: Format) -> None:
+def _check(videos: Sequence[Video], kind: ExportFormat) -> None:
     if not videos:
         raise InputError("There is nothing to export: no video was given.")
     without_file = [video.name for video in videos if video.path is None]
@@ -248,7 +258,7 @@ def _names(videos: Sequence[Video]) -> list[str]:
     return list(names.values())
 
 
-def _paths_in(folder: Path, videos: Sequence[Video], kind: Format, title: str) -> list[Path]:
+def _paths_in(folder: Path, videos: Sequence[Video], kind: ExportFormat, title: str) -> list[Path]:
     if kind.file_names and not kind.holds_many:
         return [folder / name for name in kind.file_names([video.name for video in videos])]
     if kind.holds_many and len(videos) > 1:
@@ -256,13 +266,12 @@ def _paths_in(folder: Path, videos: Sequence[Video], kind: Format, title: str) -
     return [folder / f"{name}{kind.suffix}" for name in _names(videos)]
 
 
-def _write(contents: Contents, kind: Format, paths: list[Path]) -> list[Path]:
+def _write(contents: Contents, kind: ExportFormat, paths: list[Path]) -> list[Path]:
     """One path takes all the items. Several take one each."""
     groups = [contents.items] if len(paths) == 1 else [[item] for item in contents.items]
     for number, (path, items) in enumerate(zip(paths, groups, strict=True)):
         report = partial(_report, contents.progress, number, len(paths))
         kind.write(replace(contents, items=items, progress=report), path)
-        record_output(path)
         report(1, 1, path.name)
     return paths
 

@@ -1,120 +1,86 @@
 """The formats, and which one a file name asks for."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.video import Video
-from supfl_core.export.cues import ignored_by_youtube, write_chapter_list, write_webvtt
-from supfl_core.export.data import write_csv, write_embeddings, write_json, write_steps
-from supfl_core.export.frames import frame_file_names, write_frames
+from supfl_core.export import writers
 from supfl_core.export.item import Contents, Item
 from supfl_core.export.lerobot import check_data_set, write_data_set
 from supfl_core.export.movies import write_chaptered, write_reel
 from supfl_core.export.storyboard import write_storyboard
 
+COVERS_VIDEO = (
+    "This format cannot show idle time. So each chapter lasts until the next step starts, and the "
+    "first starts with the video."
+)
+
 
 @dataclass(frozen=True)
-class Format:
+class ExportFormat:
     """One kind of file that `export` writes.
 
     Attributes:
         suffix: How its name ends, with the dot. Empty if its files have no ending.
         title: Its name for people.
-        mime: Its media type, for downloads.
         write: Writes the contents to a path atomically: the file is whole, or as it was before.
         holds_many: Whether one file takes several videos.
         needs_video: Whether it needs the video file, and not only its features.
         needs_embedding: Whether each `Item` needs its `embedding`.
-        is_earlier: Whether a file is an earlier export in this format, which may be replaced. By
-            default any file passes that the task was not read from.
+        covers_video: Whether it has no way to show idle time, and so holds the summary's `chapters`
+            in place of its `steps`.
         file_names: Gives the names of its files in a folder from those of the videos, where
             another program expects certain names. Then a path with no ending is a folder.
         caution: Says why an item's file would not work where it is going, or else gives "".
-        check_folder: For a format that `write`s one whole folder, takes the place of `is_earlier`.
+        check_folder: For a format that `write`s one whole folder, says if that may be done.
             It gets the videos, the folder and `force`, and raises an `InputError` to refuse.
     """
 
     suffix: str
     title: str
-    mime: str
     write: Callable[[Contents, Path], None]
     holds_many: bool = False
     needs_video: bool = False
     needs_embedding: bool = False
+    covers_video: bool = False
     file_names: Callable[[Sequence[str]], list[str]] | None = None
     caution: Callable[[Item], str] | None = None
     check_folder: Callable[[Sequence[Video], Path, bool], None] | None = None
 
 
+_TABLE = ExportFormat(".csv", "Steps (CSV)", writers.write_csv, holds_many=True)
 FORMATS = {
-    "csv": Format(".csv", "Table (CSV)", "text/csv", write_csv, holds_many=True),
-    "json": Format(".json", "JSON", "application/json", write_json, holds_many=True),
-    "vtt": Format(".vtt", "WebVTT", "text/vtt", write_webvtt),
-    "chapters": Format(
+    "csv": _TABLE,
+    "json": ExportFormat(".json", "JSON", writers.write_json, holds_many=True),
+    "vtt": ExportFormat(".vtt", "WebVTT", writers.write_webvtt),
+    "chapters": ExportFormat(
         ".txt",
         "Chapter list",
-        "text/plain",
-        write_chapter_list,
-        caution=ignored_by_youtube,
+        writers.write_chapter_list,
+        covers_video=True,
+        caution=writers.ignored_by_youtube,
     ),
-    "mp4": Format(
-        ".mp4",
-        "Video with chapters",
-        "video/mp4",
-        write_chaptered,
-        needs_video=True,
+    "mp4": ExportFormat(
+        ".mp4", "Video with chapters", write_chaptered, needs_video=True, covers_video=True
     ),
-    "storyboard": Format(
-        ".html",
-        "Storyboard",
-        "text/html",
-        write_storyboard,
-        holds_many=True,
+    "storyboard": ExportFormat(".html", "Storyboard", write_storyboard, holds_many=True),
+    "reel": ExportFormat(".reel.mp4", "Highlight reel", write_reel, needs_video=True),
+    "embeddings": ExportFormat(
+        ".npz", "Embeddings", writers.write_embeddings, holds_many=True, needs_embedding=True
     ),
-    "reel": Format(
-        ".reel.mp4",
-        "Highlight reel",
-        "video/mp4",
-        write_reel,
-        needs_video=True,
+    "steps": replace(_TABLE, file_names=lambda _: ["steps.csv"]),
+    "frames": ExportFormat(
+        "", "Frame labels (MS-TCN)", writers.write_frames, file_names=writers.frame_file_names
     ),
-    "embeddings": Format(
-        ".npz",
-        "Embeddings",
-        "application/octet-stream",
-        write_embeddings,
-        holds_many=True,
-        needs_embedding=True,
-    ),
-    "steps": Format(
-        ".csv",
-        "Steps (CSV)",
-        "text/csv",
-        write_steps,
-        holds_many=True,
-        file_names=lambda _: ["steps.csv"],
-    ),
-    "frames": Format(
-        "",
-        "Frame labels (MS-TCN)",
-        "text/plain",
-        write_frames,
-        file_names=frame_file_names,
-    ),
-    "lerobot": Format(
-        "",
-        "LeRobot data set",
-        "application/zip",
-        write_data_set,
-        holds_many=True,
-        check_folder=check_data_set,
+    "lerobot": ExportFormat(
+        "", "LeRobot data set", write_data_set, holds_many=True, check_folder=check_data_set
     ),
 }
 
 
-def format_of(path: str | Path, format: str | None = None) -> Format:
+def format_of(path: str | Path, format: str | None = None) -> ExportFormat:
     """Find the format that a key or a file's name asks for.
 
     Args:

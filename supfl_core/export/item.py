@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.progress import Progress, no_progress
@@ -12,6 +13,7 @@ from supfl_core.system.workspace import Workspace
 
 # Control characters, and the surrogates that stand for a file name's undecodable bytes.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+Stretch = TypeVar("Stretch", FoundStep, Chapter)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,41 +38,35 @@ class Item:
         as_video(self.video)
 
     @property
-    def named_chapters(self) -> list[tuple[Chapter, str]]:
-        """Each chapter with its name on one line, or with its number if it has no name."""
-        return [
-            (chapter, one_line(chapter.name) or numbered(number))
-            for number, chapter in enumerate(self.summary.chapters, 1)
-        ]
+    def steps(self) -> list[FoundStep]:
+        """The summary's steps, each with its name on one line, or its number if it has no name."""
+        return _with_printable_names(self.summary.steps)
 
     @property
-    def named_steps(self) -> list[tuple[FoundStep, str]]:
-        """Each step with its name on one line, or with its number if it has no name."""
-        return [
-            (step, one_line(step.name) or numbered(number))
-            for number, step in enumerate(self.summary.steps, 1)
-        ]
+    def chapters(self) -> list[Chapter]:
+        """The same, stretched over the idle time, for a format that must cover the whole video."""
+        return _with_printable_names(self.summary.chapters)
 
     @property
     def warning(self) -> str:
         """What a reader must know if the video is unfamiliar to the model, and otherwise ""."""
         return "" if self.summary.familiar else UNFAMILIAR
 
-    def moment(self, chapter: Chapter) -> float:
-        """The moment that stands for a chapter, as in a storyboard's picture.
+    def moment(self, step: FoundStep | Chapter) -> float:
+        """The moment that stands for a step, as in a storyboard's picture.
 
         Args:
-            chapter: One of the summary's chapters.
+            step: One of the summary's steps or chapters.
 
         Returns:
             The middle of its representative segment, in seconds.
         """
-        return float(self.video.centres[chapter.representative])
+        return float(self.video.centres[step.representative])
 
 
 @dataclass(frozen=True)
 class Contents:
-    """All that goes into one file, as a `Format`'s writer gets it.
+    """All that goes into one file, as a format's writer gets it.
 
     Attributes:
         items: The videos and their summaries. There is one, unless the format `holds_many`.
@@ -84,6 +80,10 @@ class Contents:
     steps: Sequence[str] = ()
     workspace: Workspace | None = None
     progress: Progress = no_progress
+
+
+def _with_printable_names(stretches: Sequence[Stretch]) -> list[Stretch]:
+    return [replace(s, name=one_line(s.name) or numbered(i)) for i, s in enumerate(stretches, 1)]
 
 
 def one_line(text: object) -> str:

@@ -25,10 +25,11 @@ from supfl_core.datasets.signals.lerobot import (
     rows_by_episode,
 )
 from supfl_core.export.item import Contents, Item
+from supfl_core.system.outputs import check_outputs, record_output
 from supfl_core.system.storage import draft_folder, read_document, write_document
 
 _RECORD = Path("meta", "supfl.json")
-"""Says which episodes' subtasks come from SupFL, and tells a later export that it may replace."""
+"""Says which episodes' subtasks come from SupFL, and which data set this is a copy of."""
 
 
 def data_set_of(video: Video) -> Path | None:
@@ -46,29 +47,25 @@ def check_data_set(videos: Sequence[Video], folder: Path, force: bool) -> None:
         raise InputError(f"{folder} would change the data set {root}. Name a folder outside it.")
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and a LeRobot data set is a folder. Name a new one.")
-    with suppress(FormatError):
-        if read_document(folder / _RECORD, "lerobot", 1).get("original") == _identity(root):
-            return
-    if folder.exists() and any(folder.iterdir()) and not force:
+    if folder.exists() and any(folder.iterdir()) and not (force or _is_copy_of(root, folder)):
         raise InputError(
             f"{folder} is not empty, and is not an earlier export of this data set. Name a new "
             "folder, or write into this one with --force (in Python, force=True)."
         )
+    check_outputs([folder / name for name in (*_files_to_copy(root), _RECORD)], force=force)
 
 
 def write_data_set(contents: Contents, folder: Path) -> None:
     """Copy all that was downloaded. Episodes that are not among the items keep what they had."""
     root = _root_of([item.video for item in contents.items])
-    info, files = read_info(root), Files()
-    episodes = read_episodes(root, info, files)
+    info = read_info(root)
+    episodes = read_episodes(root, info, Files())
     by_name = {item.video.name: item for item in contents.items}
     items = {one.index: by_name[one.name] for one in episodes if one.name in by_name}
     tables = {one.data for one in episodes}
     if lacking := [one.name for one in episodes if one.index in items and not one.data.is_file()]:
         raise InputError(f"The subtasks of {lacking[0]} go into its file in data/. Download that.")
-    copied = {file for one in episodes for file, _ in one.cameras.values()}
-    copied |= {*files.walk(root / "meta"), *filter(is_paperwork, files.children(root)[0])}
-    sources = sorted(filter(is_downloaded, tables | copied))
+    names = _files_to_copy(root)
     info["features"][SUBTASKS] = {"dtype": "language", "shape": [1], "names": None}
     record = {
         "original": _identity(root),
@@ -81,9 +78,9 @@ def write_data_set(contents: Contents, folder: Path) -> None:
     try:
         with draft_folder(folder.absolute().parent) as scratch:
             draft = scratch / "data-set"
-            for done, source in enumerate(sources):
-                contents.progress(done, len(sources), source.name)
-                copy = draft / source.relative_to(root)
+            for done, name in enumerate(names):
+                contents.progress(done, len(names), name.name)
+                source, copy = root / name, draft / name
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 if source in tables:
                     _write_table(source, copy, items, info["fps"])
@@ -94,6 +91,26 @@ def write_data_set(contents: Contents, folder: Path) -> None:
             _move(draft, folder)
     except OSError as error:
         raise StorageError(f"Could not write {folder}: {error.strerror or error}.") from error
+    for name in (*names, _RECORD):
+        record_output(folder / name)
+
+
+def _files_to_copy(root: Path) -> list[Path]:
+    """All that was downloaded of the data set, relative to its root."""
+    files = Files()
+    found = {*files.walk(root / "meta"), *filter(is_paperwork, files.children(root)[0])}
+    for episode in read_episodes(root, read_info(root), files):
+        found |= {episode.data, *(file for file, _ in episode.cameras.values())}
+    return sorted(file.relative_to(root) for file in found if is_downloaded(file))
+
+
+def _is_copy_of(root: Path, folder: Path) -> bool:
+    """Files that stay from the copy of another data set would get mixed into this one."""
+    with suppress(FormatError):
+        return bool(
+            read_document(folder / _RECORD, "lerobot", 1).get("original") == _identity(root)
+        )
+    return False
 
 
 def _root_of(videos: Sequence[Video]) -> Path:
@@ -155,8 +172,8 @@ def _subtask_rows(item: Item, timestamps: Floats, fps: float) -> list[dict[str, 
     """A subtask lasts until the next one, so idle time needs a row too. Each starts on a frame."""
     idle = DEFAULT_BACKGROUND[0]
     starts = {0: idle}
-    for step, name in item.named_steps:
-        starts[round(step.start * fps)] = name
+    for step in item.steps:
+        starts[round(step.start * fps)] = step.name
         if step.end < item.video.duration - 0.5 / fps:
             starts[round(step.end * fps)] = idle
     return [

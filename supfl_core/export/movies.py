@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from supfl_core.base.annotations import Step
-from supfl_core.base.summary import Chapter
+from supfl_core.base.summary import Chapter, FoundStep
 from supfl_core.export.item import Contents, Item, one_line
 from supfl_core.video.encode import writing_mp4
 from supfl_core.video.info import probe
@@ -17,7 +17,7 @@ def write_chaptered(contents: Contents, path: Path) -> None:
     """The whole video. It is encoded again only if an MP4 cannot take it as it is."""
     (item,) = contents.items
     source = _file_of(item)
-    chapters = [Step(name, chapter.start, chapter.end) for chapter, name in item.named_chapters]
+    chapters = [Step(chapter.name, chapter.start, chapter.end) for chapter in item.chapters]
     copy = remux if can_remux(probe(source)) else transcode
     with writing_mp4(path, chapters, *_title_and_comment(item, contents)) as out:
         copy(source, out, progress=contents.progress)
@@ -29,11 +29,11 @@ def write_reel(contents: Contents, path: Path) -> None:
     source = _file_of(item)
     duration = probe(source).duration
     spans, chapters, length = [], [], 0.0
-    for chapter, name in item.named_chapters:
-        start, end = _clip(item, chapter)
+    for step in item.steps or item.chapters:  # With no step, it shows the middle of the video.
+        start, end = _clip(item, step)
         if start < (end := min(end, duration)):
             spans.append((start, end))
-            chapters.append(Step(name, length, length + end - start))
+            chapters.append(Step(step.name, length, length + end - start))
             length += end - start
     with writing_mp4(path, chapters, *_title_and_comment(item, contents)) as out:
         transcode(source, out, spans, short_side=_REEL_SHORT_SIDE, progress=contents.progress)
@@ -43,11 +43,11 @@ def _title_and_comment(item: Item, contents: Contents) -> tuple[str, str]:
     return one_line(item.video.name), one_line(f"{item.warning} {contents.credit}")
 
 
-def _clip(item: Item, chapter: Chapter) -> tuple[float, float]:
-    """The pick's segment, widened to a clip that stays inside its chapter."""
-    first, last = item.video.times[chapter.representative].tolist()
-    length = min(max(last - first, _CLIP_SECONDS), chapter.end - chapter.start)
-    start = max(min(item.moment(chapter) - length / 2, chapter.end - length), chapter.start)
+def _clip(item: Item, step: FoundStep | Chapter) -> tuple[float, float]:
+    """The pick's segment, widened to a clip that stays inside its step."""
+    first, last = item.video.times[step.representative].tolist()
+    length = min(max(last - first, _CLIP_SECONDS), step.end - step.start)
+    start = max(min(item.moment(step) - length / 2, step.end - length), step.start)
     return start, start + length
 
 

@@ -71,12 +71,12 @@ def duration(seconds: float) -> str:
 def basis(procedure: Procedure) -> str:
     """Say what the times and the order rest on, and how far they can be trusted."""
     runs = [run for run in procedure.runs.values() if run.familiar]
-    corrected, strange = sum(run.corrected for run in runs), len(procedure.runs) - len(runs)
+    finished, strange = sum(run.finished for run in runs), len(procedure.runs) - len(runs)
     words = f"{counted(len(procedure.order), 'step')} in {counted(len(runs), 'run')}."
-    if corrected:
-        words += f" The steps of {counted(corrected, 'run')} were corrected by a person."
-    if corrected < len(runs):
-        words += f" A model found the {'others' if corrected else 'steps'}, and it can be wrong."
+    if finished:
+        words += f" A person has checked all the steps of {counted(finished, 'run')}."
+    if finished < len(runs):
+        words += f" A model found the {'others' if finished else 'steps'}, and it can be wrong."
     if strange:
         words += f" Left out, as unlike all that the model learned from: {counted(strange, 'run')}."
     return words

@@ -1,75 +1,56 @@
-"""A page of chapters and their pictures, in one HTML file that loads nothing and runs nothing."""
+"""A page of steps and their pictures, in one HTML file that loads nothing and runs nothing."""
 
-from base64 import b64encode
-from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
 from supfl_core.base.colours import COLOURS, of_chapters, step_names
+from supfl_core.base.summary import how_sure
 from supfl_core.base.text import counted, timestamp
 from supfl_core.export.item import Contents, Item
-from supfl_core.export.pages import page, text
+from supfl_core.export.pages import page, stills, text
 from supfl_core.system.storage import write_atomically
-from supfl_core.video import thumbnails
 
 _PICTURE_HEIGHT = 240
 
 
 def write_storyboard(contents: Contents, path: Path) -> None:
-    """Videos that have only features get their timeline and their chapters, without pictures."""
+    """Videos that have only features get their timeline and their steps, without pictures."""
     items = contents.items
     sections = []
     for number, item in enumerate(items):
-        sections.append(_section(item, f"v{number}", _pictures(item, contents), contents.steps))
+        sections.append(_section(item, f"v{number}", contents))
         contents.progress(number + 1, len(items), item.video.name)
-    chapters = counted(sum(len(item.summary.chapters) for item in items), "chapter")
+    steps = counted(sum(len(item.summary.steps) for item in items), "step")
     methods = text(", ".join(dict.fromkeys(item.summary.method for item in items)))
-    lead = (
-        f"{counted(len(items), 'video')} · {chapters} · found by SupFL with <code>{methods}</code>"
-    )
+    lead = f"{counted(len(items), 'video')} · {steps} · found by SupFL with <code>{methods}</code>"
     title = contents.title or "Storyboard"
     write_atomically(path, page(title, lead, contents.credit, "".join(sections)))
 
 
-def _pictures(item: Item, contents: Contents) -> list[str]:
-    if item.video.path is None:
-        return [""] * len(item.summary.chapters)
-    moments = [item.moment(chapter) for chapter in item.summary.chapters]
-    jpegs = thumbnails(
-        item.video.path, moments, height=_PICTURE_HEIGHT, workspace=contents.workspace
-    )
-    return [
-        f'<img src="data:image/jpeg;base64,{b64encode(jpeg).decode()}" '
-        f'alt="The picture at {timestamp(moment)}">'
-        for jpeg, moment in zip(jpegs, moments, strict=True)
-    ]
-
-
-def _section(item: Item, anchor: str, pictures: list[str], steps: Sequence[str]) -> str:
-    """A video's timeline, on which each chapter links to its card below."""
-    codes = of_chapters(item.video, item.summary.chapters, step_names(item.video, steps or None))
-    confidences = {step.representative: step.confidence for step in item.summary.steps}
+def _section(item: Item, anchor: str, contents: Contents) -> str:
+    """A video's timeline, on which each step links to its card below. Gaps are idle time."""
+    video, steps = item.video, item.steps
+    codes = of_chapters(video, item.summary.steps, step_names(video, contents.steps or None))
+    pictures = stills(video, list(map(item.moment, steps)), _PICTURE_HEIGHT, contents.workspace)
     stretches, cards = [], []
-    for number, ((chapter, name), picture, code) in enumerate(
-        zip(item.named_chapters, pictures, codes, strict=True), 1
-    ):
-        colour, label = f"--colour:{COLOURS[code]}", escape(name)
-        confidence = confidences.get(chapter.representative)
-        sure = "" if confidence is None else f"<br>Confidence {confidence:.0%}"
-        times = f"{timestamp(chapter.start)} – {timestamp(chapter.end)}"
-        length = chapter.end - chapter.start
+    for number, (step, picture, code) in enumerate(zip(steps, pictures, codes, strict=True), 1):
+        colour, label = f"--colour:{COLOURS[code]}", escape(step.name)
+        left, width = step.start / video.duration, (step.end - step.start) / video.duration
         stretches.append(
             f'<a href="#{anchor}-{number}" title="{label}" '
-            f'style="{colour};flex-grow:{1000 * length:.0f}"><span>{number}</span></a>'
+            f'style="{colour};left:{left:.2%};width:{width:.2%}">{number}</a>'
         )
+        alt = f"The picture at {timestamp(item.moment(step))}"
+        image = picture and f'<img src="{picture}" alt="{alt}">'
+        times = f"{timestamp(step.start)} – {timestamp(step.end)}"
         cards.append(
-            f'<li id="{anchor}-{number}" style="{colour}">{picture}<div>'
+            f'<li id="{anchor}-{number}" style="{colour}">{image}<div>'
             f'<span class="number">{number}</span><h3>{label}</h3>'
-            f'<p class="quiet">{times}{sure}</p></div></li>\n'
+            f'<p class="quiet">{times}<br>{how_sure(step)}</p></div></li>\n'
         )
-    length_label = f'<span class="quiet">{timestamp(item.video.duration)}</span>'
+    length_label = f'<span class="quiet">{timestamp(video.duration)}</span>'
     warning = f'<p class="warning">{item.warning}</p>\n' if item.warning else ""
     return (
-        f"<section>\n<h2>{text(item.video.name)} {length_label}</h2>\n{warning}"
+        f"<section>\n<h2>{text(video.name)} {length_label}</h2>\n{warning}"
         f"<nav>{''.join(stretches)}</nav>\n<ol>\n{''.join(cards)}</ol>\n</section>\n"
     )

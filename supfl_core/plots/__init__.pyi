@@ -8,7 +8,6 @@ from .dpp import dpp_kernel as dpp_kernel
 from .dpp import dpp_samples as dpp_samples
 from .dpp import margin_study as margin_study
 from .dpp import precision_recall as precision_recall
-from .grid import step_grid as step_grid
 from .maps import embedding_map as embedding_map
 from .path import path_curves as path_curves
 from .path import path_picture as path_picture

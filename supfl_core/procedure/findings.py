@@ -1,19 +1,18 @@
 """What went differently in a run, judged against the other runs."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from supfl_core.base.arrays import Floats
+from supfl_core.base.arrays import Bools, Floats
 from supfl_core.base.notes import listed
 from supfl_core.base.summary import UNFAMILIAR, FoundStep
-from supfl_core.procedure.grid import out_of_order
-from supfl_core.procedure.missing import missing_steps, sureness
 from supfl_core.procedure.motion import Motion
-from supfl_core.procedure.runs import Run
+from supfl_core.procedure.runs import Run, sureness
 
 Kind: TypeAlias = Literal[
     "skipped", "not_found", "reordered", "repeated", "slow", "fast", "stall", "unfamiliar"
@@ -38,6 +37,13 @@ LEAST_SPREAD = 0.2  # Of the logarithm of a time or distance, however alike the 
 ALIKE = 0.7  # The correlation from which a run takes the usual course.
 OUTLYING = 2.5  # Spreads from the median, at which a value is as likely odd as not.
 SUREST = 0.95
+
+EXPECTED = 2 / 3  # The share of the other runs that must have a step for it to be missed.
+LEAST_HELD_OUT = 3
+RELIABLE = 0.9  # The share of held-out videos, and of the other runs, in which it was found.
+SKIP_RATE = 0.1  # How often a step is taken to be skipped, before the run is looked at.
+DOUBTFUL = 0.5
+HIDING = 1.25  # So many of its usual lengths, if probably misnamed, may hide a step.
 
 
 @dataclass(frozen=True)
@@ -101,19 +107,93 @@ def _odd_courses(runs: Sequence[Run], motion: Motion) -> Iterator[Finding]:
 def _missing(
     runs: Sequence[Run], order: Sequence[str], found: Mapping[str, tuple[int, ...]]
 ) -> Iterator[Finding]:
-    rank = {name: i for i, name in enumerate(order)}
-    for run, lacking in zip(runs, missing_steps([run.steps for run in runs], found), strict=True):
-        for name, (kind, confidence, reason) in lacking.items():
-            if name in run.seconds:
-                step = _main(run, name)
-                yield Finding(run, kind, name, confidence, reason, step.start, step.end)
+    """The steps that a run lacks, or has only a trace of, though most runs have them.
+
+    Short steps are often missed, so most steps without a stretch were done after all. A confidence
+    here is that the step was really left out.
+    """
+    having = Counter(name for run in runs for name in run.seconds)
+    others, held_out = len(runs) - 1, max((tried for _, tried in found.values()), default=0)
+    lengths = defaultdict(list)
+    for step in (step for run in runs for step in run.steps):
+        lengths[step.name].append(step.end - step.start)
+    usual = {name: median(own) for name, own in lengths.items()}
+    for run, shares in zip(runs, _shares_of_usual_time(runs), strict=True):
+        for name in dict.fromkeys([*having, *found]):
+            hits, tried = found.get(name, (0, 0))
+            seen = having[name] - (name in run.seconds)
+            if not seen + tried or seen + tried < EXPECTED * (others + held_out):
                 continue
-            # Its moment is the gap with the most earlier steps before it, and later ones after.
-            earlier = [1 if rank[s.name] < rank.get(name, len(rank)) else -1 for s in run.steps]
-            gap = int(np.cumsum([0, *earlier]).argmax())
-            start = run.steps[gap - 1].end if gap else run.start
-            end = run.steps[gap].start if gap < len(run.steps) else run.end
-            yield Finding(run, kind, name, confidence, reason, start, end)
+            if name in run.seconds:
+                yield from _trace(run, name, shares[name], tried)
+            else:
+                length = usual.get(name) or median(usual.values() or [0])
+                kind, confidence, reason = _skipped_or_missed(
+                    run, length, hits, tried, seen, others
+                )
+                yield Finding(run, kind, name, confidence, reason, *_gap_for(run, name, order))
+
+
+def _skipped_or_missed(
+    run: Run, length: float, hits: int, tried: int, seen: int, others: int
+) -> tuple[Kind, float, str]:
+    """The one rule for a step that a run lacks, which is usually `length` seconds long.
+
+    Only a finished run makes a skip certain. Otherwise the claim needs the step's own record: the
+    model found it in `hits` of the `tried` held-out videos that had it, and in `seen` of the
+    `others`. And the run must be read so surely that the step cannot hide under another's name.
+    """
+    elsewhere = f" {seen} of the {others} other runs have it." if others else ""
+    if run.finished:
+        return "skipped", 1.0, f"A person finished this recording without it.{elsewhere}"
+    misses = (tried - hits + others - seen + 0.5) / (tried + others + 1)
+    chance = SKIP_RATE / (SKIP_RATE + (1 - SKIP_RATE) * misses)
+    record = f"The model found it in {hits} of {tried} held-out videos.{elsewhere}"
+    if tried >= LEAST_HELD_OUT and hits >= RELIABLE * tried and seen >= RELIABLE * others:
+        misnamed = sum((1 - sureness(step)) * (step.end - step.start) for step in run.steps)
+        if misnamed < HIDING * length:
+            return "skipped", chance, f"No stretch shows it. {record}"
+        record = f"This run has doubtful stretches that are long enough to hide it. {record}"
+    if not tried:
+        record = f"How often the model misses it has not been measured.{elsewhere}"
+    reason = f"No stretch shows it, but it may have been missed. {record}"
+    return "not_found", min(chance, 0.4), reason
+
+
+def _trace(run: Run, name: str, share: float, tried: int) -> Iterator[Finding]:
+    """A step that the model saw only doubtfully, or for a small `share` of its usual time."""
+    own = [step for step in run.steps if step.name == name]
+    if run.finished or any(step.source == "person" for step in own):
+        return
+    if (chance := max(map(sureness, own))) < DOUBTFUL:
+        reason = f"Only a doubtful stretch was found, with a confidence of {chance:.0%}."
+    elif tried and (chance := chance * share) < DOUBTFUL:
+        reason = (
+            f"Only {share:.0%} of its usual time was found. A model that expects a step may see a "
+            "trace of it where it was left out."
+        )
+    else:
+        return
+    step = _main(run, name)
+    yield Finding(run, "not_found", name, SKIP_RATE * (1 - chance), reason, step.start, step.end)
+
+
+def _shares_of_usual_time(runs: Sequence[Run]) -> Iterator[dict[str, float]]:
+    """Each step's time in each run, over its median in all runs, at that run's pace."""
+    names = {name for run in runs for name in run.seconds}
+    usual = {name: median(r.seconds[name] for r in runs if name in r.seconds) for name in names}
+    for run in runs:
+        ratios = {name: seconds / usual[name] for name, seconds in run.seconds.items()}
+        pace = median(ratios.values() or [1])
+        yield {name: ratio / pace for name, ratio in ratios.items()}
+
+
+def _gap_for(run: Run, name: str, order: Sequence[str]) -> tuple[float, float]:
+    """Where a step would have come: the gap with most earlier steps before it, and later after."""
+    before = set(order[: order.index(name)] if name in order else order)
+    gap = int(np.cumsum([0, *(1 if step.name in before else -1 for step in run.steps)]).argmax())
+    start = run.steps[gap - 1].end if gap else run.start
+    return start, run.steps[gap].start if gap < len(run.steps) else run.end
 
 
 def _reordered(runs: Sequence[Run], order: Sequence[str]) -> Iterator[Finding]:
@@ -128,7 +208,7 @@ def _reordered(runs: Sequence[Run], order: Sequence[str]) -> Iterator[Finding]:
     settled = (before >= LEAST_RUNS - 1) & (before >= (1 - RARE) * both)
     share = (before + 0.5) / (both + 1).clip(min=1)
     for row, run in zip(onsets, runs, strict=True):
-        for i in np.flatnonzero(out_of_order(row, settled)).tolist():
+        for i in np.flatnonzero(_out_of_order(row, settled)).tolist():
             late, early = settled[i] & (row[i] > row), settled[:, i] & (row[i] < row)
             options = []
             for j in np.flatnonzero(late | early).tolist():
@@ -142,6 +222,18 @@ def _reordered(runs: Sequence[Run], order: Sequence[str]) -> Iterator[Finding]:
             )
             confidence = _sure(run, chance * sureness(step))
             yield Finding(run, "reordered", step.name, confidence, reason, step.start, step.end)
+
+
+def _out_of_order(onsets: Floats, settled: Bools) -> Bools:
+    """The few steps that account for all broken orders. Two that changed places both do."""
+    broken = settled & (onsets[:, None] > onsets[None, :])
+    broken |= broken.T
+    moved = np.zeros(len(onsets), bool)
+    while broken.any():
+        counts = broken.sum(axis=1)
+        moved |= counts == counts.max()
+        broken[moved], broken[:, moved] = False, False
+    return moved
 
 
 def _repeated(runs: Sequence[Run]) -> Iterator[Finding]:
@@ -160,12 +252,11 @@ def _repeated(runs: Sequence[Run]) -> Iterator[Finding]:
 
 def _timed(runs: Sequence[Run], order: Sequence[str]) -> Iterator[Finding]:
     """Of each step, and of the run as a whole, from its first step to its last."""
-    totals = [run.seconds for run in runs]
     for name in (*order, None):
         times = {
-            run: own[name] if name else run.steps[-1].end - run.steps[0].start
-            for run, own in zip(runs, totals, strict=True)
-            if (name in own if name else own)
+            run: run.seconds[name] if name else run.steps[-1].end - run.steps[0].start
+            for run in runs
+            if (name in run.seconds if name else run.steps)
         }
         if len(times) < LEAST_RUNS:
             continue
@@ -220,7 +311,7 @@ def _main(run: Run, name: str) -> FoundStep:
 
 
 def _sure(run: Run, chance: float) -> float:
-    return 1.0 if run.corrected else float(chance)
+    return 1.0 if run.finished else float(chance)
 
 
 def _deviations(values: Floats) -> Floats:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from supfl_core.base.errors import InputError
-from supfl_core.base.summary import Summary, own_name
+from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video, as_videos
 from supfl_core.methods.protocol import Method
-from supfl_core.procedure.grid import group_steps
+from supfl_core.procedure.naming import named_alike
 from supfl_core.scores.segmentation import Naming, Ratios, StepScores, pooled, step_ratios
 
 
@@ -61,15 +61,9 @@ def grouped_ratios(
     videos: Sequence[Video], summaries: Sequence[Summary], method: Method[Any] | None
 ) -> tuple[list[Ratios], Naming]:
     """`step_ratios`, after grouping the chapters if there are several videos and no names."""
-    named = any(s.found_steps is not None or any(map(own_name, s.chapters)) for s in summaries)
-    if method is None or named or len(videos) == 1:
+    if method is None or len(videos) == 1 or any(summary.identified for summary in summaries):
         return step_ratios(videos, summaries)
-    grid = group_steps(method, [without_annotations(video) for video in videos], summaries)
-    grouped = []
-    for summary, row in zip(summaries, grid.rows, strict=True):
-        pairs = zip(summary.steps, row.steps, strict=True)
-        steps = tuple(replace(step, name=f"Chapter {group}") for step, group in pairs)
-        grouped.append(replace(summary, found_steps=steps))
+    grouped = named_alike(method, [without_annotations(video) for video in videos], summaries)
     return step_ratios(videos, grouped)[0], "grouped"
 
 

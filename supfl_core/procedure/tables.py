@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,9 @@ import pandas as pd
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import FoundStep
 from supfl_core.base.text import counted, html_table
+from supfl_core.learning.ordering import usual_order
 from supfl_core.procedure.findings import CONFIDENT, findings_of
-from supfl_core.procedure.missing import sureness
-from supfl_core.procedure.order import aligned, order_of
-from supfl_core.procedure.runs import Run
+from supfl_core.procedure.runs import Run, sureness
 
 
 class Procedure:
@@ -37,7 +37,7 @@ class Procedure:
     def __init__(self, runs: Sequence[Run], found: Mapping[str, tuple[int, ...]]) -> None:
         self.runs = {run.name: run for run in runs}
         self._familiar, self._found = [run for run in runs if run.familiar], found
-        self.order = tuple(order_of(self._familiar))
+        self.order = tuple(_order_of(self._familiar))
         self.notes: dict[str, str] = {}
 
     @cached_property
@@ -47,14 +47,9 @@ class Procedure:
         `name`; `runs`, how many have it; `median_seconds` of its total time in those, with the
         quartiles `low_seconds` and `high_seconds`.
         """
-        seconds = defaultdict(list)
-        for run in self._familiar:
-            for name, total in run.seconds.items():
-                seconds[name].append(total)
-        rows = [
-            (name, len(seconds[name]), *np.quantile(seconds[name], [0.5, 0.25, 0.75]))
-            for name in self.order
-        ]
+        seconds = self.times.groupby("step")["seconds"]
+        own = {name: seconds.get_group(name) for name in self.order}
+        rows = [(name, len(s), *s.quantile([0.5, 0.25, 0.75])) for name, s in own.items()]
         return _table(rows, "name runs median_seconds low_seconds high_seconds")
 
     @cached_property
@@ -176,7 +171,7 @@ class Procedure:
         for name in {first, second} - self.runs.keys():
             raise InputError(f"There is no run named {name!r}.")
         rows = []
-        for pair in aligned(self.runs[first].visits, self.runs[second].visits):
+        for pair in _aligned(self.runs[first].visits, self.runs[second].visits):
             times = [t for s in pair for t in ((s.start, s.end) if s else (np.nan, np.nan))]
             rows.append((next(step.name for step in pair if step), *times))
         return _table(rows, "step first_start first_end second_start second_end")
@@ -199,6 +194,35 @@ class Procedure:
     def _repr_html_(self) -> str:
         rows = [(name, runs, f"{usual:.1f}") for name, runs, usual, *_ in self.steps.to_numpy()]
         return html_table(repr(self).strip("<>"), ("Step", "Runs", "Median seconds"), rows)
+
+
+def _order_of(runs: Sequence[Run]) -> list[str]:
+    """The steps' names in their usual order, going by where in a run each first starts."""
+    places = defaultdict(list)
+    for run in runs:
+        for name, start in {step.name: step.start for step in reversed(run.steps)}.items():
+            places[name].append((start - run.start) / (run.end - run.start))
+    visits = [[step.name for step in run.visits] for run in runs]
+    return usual_order(visits, {name: median(own) for name, own in places.items()})
+
+
+def _aligned(
+    first: Sequence[FoundStep], second: Sequence[FoundStep]
+) -> list[tuple[FoundStep | None, FoundStep | None]]:
+    """Pair up a longest common subsequence of the names. Any other step stands beside None."""
+    common = np.zeros((len(first) + 1, len(second) + 1), int)
+    for i, j in reversed(list(np.ndindex(len(first), len(second)))):
+        same = first[i].name == second[j].name
+        common[i, j] = common[i + 1, j + 1] + 1 if same else max(common[i + 1, j], common[i, j + 1])
+    pairs: list[tuple[FoundStep | None, FoundStep | None]] = []
+    i = j = 0
+    while i < len(first) and j < len(second):
+        same = first[i].name == second[j].name
+        left = same or bool(common[i + 1, j] >= common[i, j + 1])
+        right = same or not left
+        pairs.append((first[i] if left else None, second[j] if right else None))
+        i, j = i + left, j + right
+    return [*pairs, *((step, None) for step in first[i:]), *((None, step) for step in second[j:])]
 
 
 def _occurrences(steps: Sequence[tuple[Run, FoundStep]]) -> pd.DataFrame:

@@ -10,7 +10,6 @@ from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video, as_videos
 from supfl_core.export.report import Document, report_writer
 from supfl_core.methods.protocol import Method, capabilities
-from supfl_core.procedure.grid import check_summaries
 from supfl_core.procedure.runs import runs_of
 from supfl_core.procedure.tables import Procedure
 from supfl_core.system.outputs import files_of, write_output
@@ -75,7 +74,7 @@ def report(
 ) -> Report:
     """Find a procedure's steps in many recordings, their times, and which runs went differently.
 
-    A video that repeats the procedure is cut into its cycles, and each is a run. Chapters without
+    A video that repeats the procedure is cut into its cycles, and each is a run. Steps without
     names are grouped into steps by their looks. The videos' true steps are not looked at.
 
     Args:
@@ -83,7 +82,8 @@ def report(
             as `supfl-time` is, can tell a skipped step from one that it missed.
         videos: Recordings of one procedure.
         summaries: One for each video, in the same order. By default the method's own, with no k.
-            Pass what `corrected` gives, and the user's corrections count as certain.
+            Pass what `corrected` gives to count the user's work. Only in a `finished` summary is a
+            missing step certain to have been skipped.
 
     Returns:
         The report. Its `steps`, `findings`, `cycles` and other tables are DataFrames.
@@ -112,5 +112,6 @@ def report(
         raise InputError(f"Several videos are named {name!r}. Give each a name of its own.")
     if summaries is None:
         summaries = [method.summarize(video) for video in videos]
-    check_summaries(videos, summaries)
+    if [video.name for video in videos] != [getattr(each, "video", None) for each in summaries]:
+        raise InputError("Give one summary for each video, in the same order.")
     return Report(runs_of(method, videos, summaries), found)

@@ -1,10 +1,10 @@
 """A model's result on one video, with its scores and the user's corrections."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from supfl_core.base.summary import FoundStep, Summary, own_name
+from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.export import Item
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class VideoResult:
-    """`summary` and the scores are the model's. `final` has the user's corrections, if any."""
+    """`summary` and the scores are the model's. `final` is what is shown and exported."""
 
     video: Video
     summary: Summary
@@ -27,23 +27,7 @@ class VideoResult:
     scores: dict[str, float]
     missed: tuple[str, ...]
     trained_on: bool
-
-    @property
-    def corrected(self) -> bool:
-        return self.final is not self.summary
-
-
-def summary_for(
-    method: "Method[Any]",
-    video: Video,
-    *,
-    k: int | None = None,
-    lam: float | None = None,
-    min_length: float = 0,
-) -> Summary:
-    # A user's own method may override `summarize` with the signature that had no least length.
-    least = {"min_length": min_length} if min_length else {}
-    return method.summarize(video, k=k, lam=lam, **least)
+    corrected: bool
 
 
 def result_for(
@@ -56,14 +40,16 @@ def result_for(
     min_length: float = 0,
     workspace: Workspace | None = None,
 ) -> VideoResult:
-    summary = summary_for(method, video, k=k, lam=lam, min_length=min_length)
+    summary = method.summarize(video, k=k, lam=lam, min_length=min_length)
+    final = corrected(task, video, summary, workspace)
     return VideoResult(
         video,
         summary,
-        corrected(task, video, summary, workspace),
+        final,
         available_scores(video, summary),
         () if video.steps is None else score(video, summary).missed,
-        method.learns and video.name in method.trained_on,
+        method.learned_from(video),
+        final is not summary,
     )
 
 
@@ -72,27 +58,15 @@ def export_items(results: list[VideoResult], method: "Method[Any]", embeddings: 
 
 
 def least_sure(results: Iterable[VideoResult]) -> list[tuple[Video, FoundStep]]:
-    """The steps with a measured doubt, the least sure first.
+    """The steps with a measured confidence that nobody has vouched for, the least sure first.
 
     An unfamiliar video's are left out: it is doubtful as a whole, and would fill the list.
     """
     steps = [
         (result.video, step)
         for result in results
-        if result.summary.familiar and not result.corrected
-        for step in result.summary.steps
-        if step.confidence is not None and step.confidence < 1
+        if result.final.familiar and not result.final.finished
+        for step in result.final.steps
+        if step.source == "model" and step.confidence is not None
     ]
     return sorted(steps, key=lambda pair: pair[1].confidence or 0)
-
-
-def named_after_steps(summary: Summary) -> Summary:
-    """Give numbered chapters the names of their steps, as in "Step 3", where the method has any."""
-    names = {step.representative: step.name for step in summary.steps}
-    return renamed(summary, [names.get(c.representative, c.name) for c in summary.chapters])
-
-
-def renamed(summary: Summary, names: Sequence[str]) -> Summary:
-    """Put a name in the place of each chapter's number. A chapter with a name keeps it."""
-    pairs = zip(summary.chapters, names, strict=True)
-    return replace(summary, chapters=tuple(replace(c, name=own_name(c) or n) for c, n in pairs))

@@ -1,18 +1,16 @@
-"""A summary's chapters as a row of pictures."""
+"""A summary's steps as a row of pictures."""
 
 from collections.abc import Sequence
 from html import escape
 
 import streamlit as st
 
-from supfl_core.base.summary import Chapter, Summary
+from supfl_core.base.colours import COLOURS, of_chapters
+from supfl_core.base.summary import Summary, how_sure
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
-from supfl_core.plots import colour_codes
-from supfl_core.plots.words import card
+from supfl_core.export.pages import stills
 from supfl_core.system.workspace import Workspace
-from supfl_core.video import thumbnails
-from supfl_core.views.view import jpeg_uri
 
 _STYLE = """<style>
 .storyboard { display: grid; grid-template-columns: repeat(auto-fill, minmax(8.2rem, 1fr)); }
@@ -25,25 +23,19 @@ _STYLE = """<style>
 
 
 def storyboard(video: Video, summary: Summary, steps: Sequence[str], workspace: Workspace) -> None:
-    """Draw a card per chapter, with its pick's frame if the video's file is there."""
-    chapters = summary.chapters
-    colours = colour_codes.of_chapters(video, chapters, steps)
-    images = [""] * len(chapters)
-    if video.path:
-        times = video.centres[[chapter.representative for chapter in chapters]]
-        stills = thumbnails(video.path, times, height=150, workspace=workspace)
-        images = [f'<img alt="" src="{jpeg_uri(still)}">' for still in stills]
-    cards = "".join(
-        f'<figure>{image}<figcaption style="border-color: {colour_codes.COLOURS[code]}">'
-        f"{_caption(summary, chapter)}</figcaption></figure>"
-        for chapter, image, code in zip(chapters, images, colours, strict=True)
+    """Draw a card per step, with its pick's frame if the video's file is there."""
+    moments = [video.centres[step.representative] for step in summary.steps]
+    pictures, codes = (
+        stills(video, moments, 150, workspace),
+        of_chapters(video, summary.steps, steps),
     )
-    st.html(f'<div class="storyboard">{cards}</div>{_STYLE}')
-
-
-def _caption(summary: Summary, chapter: Chapter) -> str:
-    name, sure = card(summary, chapter)
-    steps = [step for step in summary.steps if step.representative == chapter.representative]
-    start, end = (steps[0].start, steps[0].end) if steps else (chapter.start, chapter.end)
-    times = f"{timestamp(start)} to {timestamp(end)}"
-    return f"<b>{escape(name)}</b><small>{times}</small><small>{sure}</small>"
+    cards = []
+    for step, picture, code in zip(summary.steps, pictures, codes, strict=True):
+        image = picture and f'<img alt="" src="{picture}">'
+        cards.append(
+            f'<figure>{image}<figcaption style="border-color: {COLOURS[code]}">'
+            f"<b>{escape(step.name)}</b>"
+            f"<small>{timestamp(step.start)} to {timestamp(step.end)}</small>"
+            f"<small>{how_sure(step)}</small></figcaption></figure>"
+        )
+    st.html(f'<div class="storyboard">{"".join(cards)}</div>{_STYLE}')

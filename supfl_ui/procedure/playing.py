@@ -6,9 +6,8 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from supfl_core.base.text import timestamp
-from supfl_core.video import thumbnails
+from supfl_core.export.pages import stills
 from supfl_core.views.clips import Clip, clips
-from supfl_core.views.view import jpeg_uri
 from supfl_ui.frame import navigation
 from supfl_ui.frame.playback import player_url
 from supfl_ui.frame.text import md
@@ -63,9 +62,8 @@ def side_by_side(
     for name, start, end in stretches:
         video, poster = runs[name].video, ""
         room = max(_LEAST_SECONDS - (end - start), 0) / 2
-        if video.path and not sources[video.name]:
-            (still,) = thumbnails(video.path, [start], height=270, workspace=context.workspace)
-            poster = jpeg_uri(still)
+        if not sources[video.name]:
+            (poster,) = stills(video, [start], 270, context.workspace)
         start, end = float(max(start - room, 0)), float(min(end + room, video.duration))
         made.append(Clip(name, sources[video.name], start, end, poster))
     mount(clips(made, autoplay), key)

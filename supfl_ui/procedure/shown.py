@@ -1,11 +1,13 @@
-"""The report that all sections of the page show, made once for a task, its marks and a model."""
+"""What Summaries and Procedure show, made once for a task, its marks and a model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from html import escape
 
 import streamlit as st
 
 from supfl_core.base.colours import step_colours
+from supfl_core.procedure.naming import named_alike
 from supfl_core.project.report import Report, report
 from supfl_core.project.review import Review
 from supfl_core.project.summaries import VideoResult
@@ -16,15 +18,20 @@ from supfl_ui.summaries.results import Request, all_results
 
 @dataclass(frozen=True)
 class Shown:
+    """The results of all videos, with their steps named alike, and the report on them."""
+
     context: Context
+    results: list[VideoResult]
     report: Report
 
     @classmethod
-    def of(cls, context: Context) -> "Shown":
-        results = all_results(context, context.task.videos, Request(None, 0))
-        return cls(context, _report(context.key, context, results))
+    def of(cls, context: Context, request: Request | None = None) -> "Shown":
+        request = request or Request()
+        return cls(
+            context, *_compared(context.key, request, context, all_results(context, request))
+        )
 
-    @property
+    @cached_property
     def steps(self) -> list[str]:
         """The names in the order that gives them their colours."""
         return list(dict.fromkeys([*step_names(self.context), *self.report.order]))
@@ -40,5 +47,10 @@ class Shown:
 
 
 @st.cache_resource(max_entries=8, show_spinner="Matching steps across videos…")
-def _report(key: tuple[str, str], _context: Context, _results: list[VideoResult]) -> Report:
-    return report(_context.method, [r.video for r in _results], [r.final for r in _results])
+def _compared(
+    key: tuple[str, str], request: Request, _context: Context, _results: list[VideoResult]
+) -> tuple[list[VideoResult], Report]:
+    method, videos = _context.method, [result.video for result in _results]
+    named = named_alike(method, videos, [result.final for result in _results])
+    results = [replace(result, final=own) for result, own in zip(_results, named, strict=True)]
+    return results, report(method, videos, named)

@@ -1,6 +1,7 @@
 """Downloading summaries. Formats that hold video are made by a job, and served from disk."""
 
 from html import escape
+from mimetypes import guess_type
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,22 +9,27 @@ import streamlit as st
 
 from supfl_core.base.text import counted
 from supfl_core.export import FORMATS, about, cautions, export_archive
+from supfl_core.export.files import archive_name
+from supfl_core.export.formats import COVERS_VIDEO
 from supfl_core.export.lerobot import data_set_of
 from supfl_core.project.jobs import targets
 from supfl_core.project.summaries import VideoResult, export_items
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import last_task_job, start_task_job, watch
 from supfl_ui.frame.text import md
+from supfl_ui.procedure.shown import Shown
 from supfl_ui.server.routes import file_url
 from supfl_ui.summaries.results import Request
 
 
 def export_bar(
-    context: Context, results: list[VideoResult], this: list[VideoResult], request: Request
+    shown: Shown, results: list[VideoResult], this: list[VideoResult], request: Request
 ) -> None:
     """Offer all `results`, or `this` video's. Either is empty if it could not be summarized."""
+    context = shown.context
     has_video = context.video.path is not None
     formats = [key for key, kind in FORMATS.items() if has_video or not kind.needs_video]
+    formats.remove("steps")  # As a download it is the same as "csv".
     if data_set_of(context.video) is None:
         formats.remove("lerobot")
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -39,7 +45,9 @@ def export_bar(
         if is_large:
             start = st.button("Make the file", type="primary", icon=":material/movie:")
         else:
-            _download_button(context, chosen, format)
+            _download_button(shown, chosen, format)
+    if kind.covers_video:
+        st.caption(COVERS_VIDEO)
     items = export_items(chosen, context.method, embeddings=False)
     unfamiliar = cautions(items)  # The page has warned of these already.
     for caution in cautions(items, kind):
@@ -47,34 +55,28 @@ def export_bar(
             st.warning(
                 md(f"{caution} On this page, set “Least length”."), icon=":material/warning:"
             )
-        elif format in ("csv", "chapters"):
+        elif format == "chapters":
             silent = "This format has no room for that warning, but “Steps (CSV)” has."
             st.warning(md(f"{caution} {silent}"), icon=":material/warning:")
     if is_large:
         _video_export(context, chosen, request, format, start)
 
 
-def _download_button(context: Context, results: list[VideoResult], format: str) -> None:
-    kind, task, method = FORMATS[format], context.task, context.method
+def _download_button(shown: Shown, results: list[VideoResult], format: str) -> None:
+    context, task, method = shown.context, shown.context.task, shown.context.method
+    options = about(task) | {"steps": shown.steps, "workspace": context.workspace}
 
     def content() -> bytes:
-        items = export_items(results, method, kind.needs_embedding)
+        items = export_items(results, method, FORMATS[format].needs_embedding)
         with TemporaryDirectory() as folder:
-            path = export_archive(items, folder, format, workspace=context.workspace, **about(task))
-            return path.read_bytes()
+            return export_archive(items, folder, format, **options).read_bytes()
 
-    name, mime = f"{task.name}{kind.suffix}", kind.mime
-    if len(results) == 1:
-        name = f"{results[0].video.name}{kind.suffix}"
-    if len(results) > 1 and not kind.holds_many:
-        name, mime = f"{task.name}-{format}.zip", "application/zip"
-    elif kind.file_names and not kind.holds_many:
-        (name,) = kind.file_names([result.video.name for result in results])
+    name = archive_name([result.video for result in results], format, task.name)
     st.download_button(
         f"Download {Path(name).suffix or 'the file'}",
         content,
         name,
-        mime,
+        guess_type(name)[0],
         on_click="ignore",
         type="primary",
         icon=":material/download:",
@@ -87,7 +89,7 @@ def _video_export(
     request = {
         "source": context.source,
         "model": context.model.id,
-        "videos": [result.video.name for result in results],
+        "videos": {r.video.name: [step.name for step in r.final.steps] for r in results},
         **vars(asked),
         "format": format,
     }

@@ -1,7 +1,6 @@
-"""Running the chosen model on the videos, once."""
+"""What the visitor asks of Summaries, all of it in the address, and the model's answer to that."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import streamlit as st
@@ -10,9 +9,8 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.notes import listed
 from supfl_core.base.text import counted
 from supfl_core.base.video import Video
-from supfl_core.procedure.grid import StepGrid, group_steps
-from supfl_core.procedure.priorities import Concern, review_order
-from supfl_core.project.summaries import VideoResult, named_after_steps, result_for
+from supfl_core.project.summaries import VideoResult, result_for
+from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.text import md, message
 
@@ -21,19 +19,66 @@ from supfl_ui.frame.text import md, message
 class Request:
     """What the page asks of the model, as keywords of `result_for` and as a link to Explore."""
 
-    k: int | None
-    min_length: float
+    k: int | None = None
+    min_length: float = 0
 
     def link(self) -> dict[str, float]:
         return {name: value for name, value in vars(self).items() if value}
 
 
-def all_results(context: Context, videos: Sequence[Video], request: Request) -> list[VideoResult]:
+def ask_request(context: Context) -> Request:
+    """Draw the number of picks and the least length. A value out of range counts as none."""
+    most = min(video.n_segments for video in context.task.videos)
+    longest = max(video.duration for video in context.task.videos)
+    k, least = navigation.parameter("picks", int), navigation.parameter("least", float)
+    k = st.number_input(
+        "Picks per video",
+        min_value=1,
+        max_value=most,
+        value=None,
+        placeholder="Auto",
+        help="Benchmarks fix this at the task's number of steps, so their scores differ.",
+        width=130,
+        **navigation.bound("picks", k if k and 1 <= k <= most else None),
+    )
+    least = st.number_input(
+        "Least length, s",
+        min_value=0.0,
+        max_value=longest,
+        value=None,
+        step=1.0,
+        format="%g",
+        placeholder="Any",
+        help="No step is shorter than this, here or in the exports.",
+        width=130,
+        **navigation.bound("least", least if least and 0 < least <= longest else None),
+    )
+    return Request(k, least or 0)
+
+
+def ask_videos(context: Context) -> list[Video]:
+    """All videos, or the test videos alone where the task has both kinds."""
+    videos = list(context.task.videos)
+    test = [video for video in videos if context.roles.get(video.name) == "test"]
+    if not 0 < len(test) < len(videos):
+        return videos
+
+    def changed() -> None:
+        only = st.session_state["test-only"]
+        navigation.show("split", "test" if only else None)
+        if only and context.video not in test:
+            navigation.choose(video=test[0].name)
+
+    st.session_state["test-only"] = st.query_params.get("split") == "test"
+    return test if st.toggle("Test videos only", key="test-only", on_change=changed) else videos
+
+
+def all_results(context: Context, request: Request) -> list[VideoResult]:
     """A result per video, with progress if it takes a while. A rerun carries on where it was.
 
     Videos that the model cannot summarize are named and left out, unless that is all of them.
     """
-    task, done = context.task, _store(context.key, request)
+    task, videos, done = context.task, context.task.videos, _store(context.key, request)
     faults: dict[str, InputError] = {}
     place, began, method = st.empty(), time.monotonic(), context.method
     for i, video in enumerate(videos):
@@ -54,30 +99,6 @@ def all_results(context: Context, videos: Sequence[Video], request: Request) -> 
         left_out = f"Left out: {counted(len(faults), 'video')} ({md(listed(faults))})."
         place.warning(f"{left_out} {message(fault)}", icon=":material/warning:")
     return [done[video.name] for video in videos if video.name not in faults]
-
-
-def by_concern(
-    context: Context, results: list[VideoResult], request: Request
-) -> tuple[list[VideoResult], dict[str, Concern], StepGrid]:
-    """The results in the order in which they need a look, the reasons, and the grid of steps."""
-    named = {each.video.name: each for each in results}
-    grid, concerns = _triage(context.key, request, tuple(named), context, results)
-    by_video = {concern.video: concern for concern in concerns}
-    ordered = sorted((named[name] for name in by_video), key=lambda each: each.summary.familiar)
-    return ordered, by_video, grid
-
-
-@st.cache_resource(max_entries=16, show_spinner="Matching steps across videos…")
-def _triage(
-    key: tuple[str, str],
-    request: Request,
-    names: tuple[str, ...],
-    _context: Context,
-    _results: list[VideoResult],
-) -> tuple[StepGrid, list[Concern]]:
-    videos, summaries = [r.video for r in _results], [named_after_steps(r.final) for r in _results]
-    grid = group_steps(_context.method, videos, summaries)
-    return grid, review_order(_context.method, videos, summaries, grid=grid)
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)

@@ -34,8 +34,8 @@ def command(
 ) -> None:
     """Report the steps of a procedure, their times, and the runs that went differently.
 
-    A recording that repeats the procedure is cut into its cycles. Corrections that were made in
-    the app count as certain. Its notes, and the findings confirmed or dismissed there, hold too.
+    A recording that repeats the procedure is cut into its cycles. The corrections and notes that
+    were made in the app hold here too, as do the findings confirmed or dismissed there.
     """
     from supfl_core.base.errors import InputError
     from supfl_core.cli.work import prepare_with_bar

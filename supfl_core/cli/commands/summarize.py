@@ -1,4 +1,4 @@
-"""`supfl summarize`: find the key-steps and chapters of a task's videos, or of one."""
+"""`supfl summarize`: find the steps of a task's videos, or of one."""
 
 import warnings
 from pathlib import Path
@@ -35,7 +35,10 @@ def command(
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(help="Export to .csv, .json, .vtt, .txt, .mp4, .reel.mp4, .html or .npz."),
+        typer.Option(
+            help="Export the steps to .csv, .json, .vtt, .html or .reel.mp4, or the embeddings to "
+            ".npz. In .txt and .mp4 the steps are stretched to chapters, which cover the video."
+        ),
     ] = None,
     format: Annotated[
         str | None,
@@ -45,9 +48,10 @@ def command(
     force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Find the key-steps and chapters of a task's videos, or of one video."""
+    """Find the steps of a task's videos, or of one video."""
     from supfl_core import export
     from supfl_core.cli.work import fit, prepare_with_bar
+    from supfl_core.export.formats import COVERS_VIDEO
     from supfl_core.methods.registry import make_method
     from supfl_core.project.models import bundled_model, newest_saved, open_model
     from supfl_core.project.summaries import export_items, result_for
@@ -84,7 +88,7 @@ def command(
             results.append(result_for(task, video, chosen, k=k, lam=lam, min_length=min_length))
             progress(len(results), len(videos), f"Summarizing with {chosen.name}")
     if fixed := [each.video.name for each in results if each.corrected]:
-        say(f"Using the chapters that were corrected in the app for {', '.join(fixed)}.")
+        say(f"Using the corrections that were made in the app for {', '.join(fixed)}.")
 
     items = export_items(results, chosen, embeddings=bool(kind and kind.needs_embedding))
     if out:
@@ -96,6 +100,8 @@ def command(
                 items, out, format=format, progress=progress, force=force, **export.about(task)
             )
         say(f"Wrote {files[0]}" + (f" and {len(files) - 1} more" if files[1:] else ""))
+        if export.format_of(out, format).covers_video and any(r.final.idle for r in results):
+            say(COVERS_VIDEO)
     for caution in export.cautions(items, kind):
         say(f"Warning: {caution}", style="yellow")
     if as_json:
@@ -116,10 +122,11 @@ def _print_steps(result: "VideoResult") -> None:
     rows = [(start, end, "(idle)", "", "") for start, end in result.final.idle]
     for step in steps:
         sure = "" if step.confidence is None else f"{step.confidence:.0%}"
+        sure = "a person's" if step.source == "person" else sure
         pick = timestamp(video.centres[step.representative])
         rows.append((step.start, step.end, step.name, pick, sure))
     header = ("Step", "Start", "End", "Pick", "Confidence")
-    width = len(header) - all(step.confidence is None for step in steps)
+    width = len(header) - (not any(sure for *_, sure in rows))
     lines = [(name, timestamp(a), timestamp(b), *rest) for a, b, name, *rest in sorted(rows)]
     title = " · ".join([video.name, *scores, *remarks])
     print_table(title, header[:width], [line[:width] for line in lines])

@@ -10,13 +10,14 @@ from supfl_core.base.progress import Epoch
 from supfl_core.compare.dpp_sweep import omega_sweep, sweep_stamp, sweep_videos
 from supfl_core.compare.experiment import Experiment
 from supfl_core.dpp.synthetic import synthetic_study
-from supfl_core.export import about, export_archive
+from supfl_core.export import Item, about, export_archive
 from supfl_core.marking import MarkStore
 from supfl_core.methods.registry import make_method
+from supfl_core.procedure.naming import with_guessed_names
 from supfl_core.project.jobs.tasks import TaskRequest, file_stamp, load_source, open_task
 from supfl_core.project.jobs.worker import JobContext
 from supfl_core.project.models import add_model, models_for
-from supfl_core.project.summaries import export_items, result_for
+from supfl_core.project.summaries import result_for
 from supfl_core.project.training_plan import epoch_progress, training_plan, unmarked_for
 from supfl_core.video import playable
 
@@ -47,11 +48,12 @@ def export(
     context: JobContext,
     source: TaskRequest,
     model: str,
-    videos: list[str],
+    videos: dict[str, list[str]],
     k: int | None,
     format: str,
     min_length: float = 0,
 ) -> str:
+    """`videos` has the names that the page shows for each video's steps."""
     workspace = context.workspace
     task = open_task(source, workspace)
     method = models_for(task, workspace)[model].load()
@@ -59,7 +61,7 @@ def export(
         result_for(task, task.video(name), method, k=k, min_length=min_length, workspace=workspace)
         for name in videos
     ]
-    items = export_items(results, method, embeddings=False)
+    items = [Item(r.video, with_guessed_names(r.final, videos[r.video.name])) for r in results]
     made = export_archive(items, context.folder, format, progress=context.progress, **about(task))
     return str(made)
 

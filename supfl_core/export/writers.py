@@ -1,0 +1,193 @@
+"""The formats that hold no pictures: JSON, CSV, NumPy, WebVTT, chapter lists and frame labels."""
+
+import json
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from html import escape
+from itertools import pairwise
+from math import floor, inf
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from supfl_core.base.annotations import Step
+from supfl_core.base.errors import InputError
+from supfl_core.base.text import csv_text, timestamp
+from supfl_core.datasets.formats.speech import could_pass_for_speech
+from supfl_core.datasets.parsing.times import parse_time
+from supfl_core.export.item import Contents, Item, one_line
+from supfl_core.scores.segmentation import frame_steps
+from supfl_core.system.storage import atomic_path, write_atomically
+
+_COLUMNS = "video,start,end,step,representative,representative_time,confidence,source"
+_YOUTUBE_CHAPTERS, _YOUTUBE_SECONDS = 3, 10
+_FRAMES_HEADING = "### Frame level recognition: ###"
+
+
+def as_json(items: Iterable[Item]) -> dict[str, Any]:
+    """What `supfl summarize --json` prints, as plain lists, numbers and strings.
+
+    Args:
+        items: The videos and their summaries.
+
+    Returns:
+        A dictionary whose "videos" has an entry per item, with its "name", "method", "lam",
+        "segments" (a start and an end each), "representatives", "assignment", "chapters",
+        "steps" (each with its "confidence" and "source"), "idle" (a start and an end each),
+        "familiar" and "finished". The chapters are the steps, stretched to cover the video. An
+        unfamiliar video also has a "warning". Times are in seconds, and segments count from 0.
+    """
+    return {"videos": [_described(item) for item in items]}
+
+
+def _described(item: Item) -> dict[str, Any]:
+    video, summary = item.video, item.summary
+    return {
+        "name": video.name,
+        "method": summary.method,
+        "lam": None if summary.lam is None else float(summary.lam),
+        "segments": video.times.tolist(),
+        "representatives": summary.representatives.tolist(),
+        "assignment": summary.assignment.tolist(),
+        "chapters": [
+            {
+                "start": float(chapter.start),
+                "end": float(chapter.end),
+                "name": chapter.name,
+                "representative": int(chapter.representative),
+            }
+            for chapter in summary.chapters
+        ],
+        "steps": [
+            {
+                "name": step.name,
+                "start": float(step.start),
+                "end": float(step.end),
+                "confidence": None if step.confidence is None else float(step.confidence),
+                "source": step.source,
+            }
+            for step in summary.steps
+        ],
+        "idle": [[float(start), float(end)] for start, end in summary.idle],
+        "familiar": bool(summary.familiar),
+        "finished": bool(summary.finished),
+    } | ({"warning": item.warning} if item.warning else {})
+
+
+def write_json(contents: Contents, path: Path) -> None:
+    about = {"title": contents.title, "credit": contents.credit}
+    document = {key: text for key, text in about.items() if text} | as_json(contents.items)
+    write_atomically(path, json.dumps(document) + "\n")
+
+
+def write_csv(contents: Contents, path: Path) -> None:
+    """A row per step, and none for idle time. There is a `warning` column if a video needs it."""
+    warned = any(item.warning for item in contents.items)
+    rows: list[Iterable[object]] = [_COLUMNS.split(",") + ["warning"] * warned]
+    for item in contents.items:
+        for step in item.steps:
+            row = [one_line(item.video.name), f"{step.start:.3f}", f"{step.end:.3f}", step.name]
+            row += [str(step.representative), f"{item.moment(step):.3f}"]
+            row += ["" if step.confidence is None else f"{step.confidence:.3f}", step.source]
+            rows.append(row + [item.warning] * warned)
+    # Excel reads other letters than ASCII's only after a byte-order mark, which trips some scripts.
+    text = csv_text(rows)
+    write_atomically(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))
+
+
+def write_embeddings(contents: Contents, path: Path) -> None:
+    """An array per video, under its name. `numpy.savez` could not take a video named "file"."""
+    with atomic_path(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        for item in contents.items:
+            if item.embedding is None:
+                raise InputError(
+                    f"Video {item.video.name!r} came without its embedding. "
+                    "Pass Item(video, summary, method.embed(video))."
+                )
+            with archive.open(f"{item.video.name}.npy", "w", force_zip64=True) as member:
+                np.save(member, item.embedding, allow_pickle=False)
+            archive.getinfo(f"{item.video.name}.npy").comment = item.warning.encode()
+
+
+def write_webvtt(contents: Contents, path: Path) -> None:
+    """A cue per step. Escaping `>` also keeps an arrow in a name from passing for a timing."""
+    (item,) = contents.items
+    blocks = ["WEBVTT", "NOTE Steps"]  # Or SupFL could take many short cues for subtitles.
+    if contents.credit:
+        blocks.append(f"NOTE {one_line(contents.credit).replace('-->', '→')}")
+    if item.warning:
+        blocks.append(f"NOTE {item.warning}")
+    for number, step in enumerate(item.steps, 1):
+        timing = f"{_clock(step.start)} --> {_clock(step.end)}"
+        blocks.append(f"{number}\n{timing}\n{escape(step.name, quote=False)}")
+    write_atomically(path, "\n\n".join(blocks) + "\n")
+
+
+def _clock(seconds: float) -> str:
+    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
+    return f"{minutes // 60:02d}:{minutes % 60:02d}:{milliseconds / 1000:06.3f}"
+
+
+def write_chapter_list(contents: Contents, path: Path) -> None:
+    """A line per chapter, as in "0:42 Pour the milk".
+
+    Sites want whole seconds. Decimals are added only where two chapters would share a time.
+    """
+    (item,) = contents.items
+    for decimals in range(4):
+        starts = [timestamp(chapter.start, decimals) for chapter in item.summary.chapters]
+        if len(set(starts)) == len(starts):
+            break
+    names, times = [chapter.name for chapter in item.chapters], list(map(parse_time, starts))
+    steps = list(map(Step, names, times, [*times[1:], inf]))  # As a reader gets them.
+    lines = ["Chapters"] * could_pass_for_speech(steps)
+    lines += [f"{start} {name}" for start, name in zip(starts, names, strict=True)]
+    write_atomically(path, "\n".join(lines) + "\n")
+
+
+def ignored_by_youtube(item: Item) -> str:
+    """Why YouTube would ignore this video's chapter list, or "" if it would take it."""
+    chapters = item.summary.chapters
+    # It sees the starts as they are written, in whole seconds.
+    times = [*(floor(chapter.start + 0.5) for chapter in chapters), chapters[-1].end]
+    shortest = min(end - start for start, end in pairwise(times))
+    faults = {
+        "it does not start at 0:00": times[0] > 0,
+        "it has too few chapters": len(chapters) < _YOUTUBE_CHAPTERS,
+        f"a chapter lasts under {_YOUTUBE_SECONDS} s": shortest < _YOUTUBE_SECONDS,
+    }
+    if not (found := [fault for fault, applies in faults.items() if applies]):
+        return ""
+    return (
+        f"YouTube would ignore this chapter list: {' and '.join(found)}. It needs "
+        f"{_YOUTUBE_CHAPTERS} chapters from 0:00, each of {_YOUTUBE_SECONDS} s or more. Summarize "
+        f"with --min-length {_YOUTUBE_SECONDS} (in Python, min_length={_YOUTUBE_SECONDS}), and ask "
+        "for more picks if there are too few."
+    )
+
+
+def write_frames(contents: Contents, path: Path) -> None:
+    """A heading, then a line with the label of each frame, as MS-TCN's evaluation script reads."""
+    (item,) = contents.items
+    video, steps = item.video, item.steps
+    before, between, after = (label or video.background for label in video.idle_labels)
+    found = frame_steps(video, steps)
+    labels = np.array([*(step.name for step in steps), between], dtype=object)[found]
+    if (busy := np.flatnonzero(found >= 0)).size:
+        labels[: busy[0]], labels[busy[-1] + 1 :] = before, after
+    # The script splits the line at white space.
+    line = " ".join("_".join(label.split()) for label in labels)
+    write_atomically(path, f"{_FRAMES_HEADING} {item.warning}".rstrip() + f"\n{line}\n")
+
+
+def frame_file_names(videos: Sequence[str]) -> list[str]:
+    """The script looks for a video's name up to its first dot. If those clash, names stay whole."""
+    whole = [re.sub(r'[\\/:*?"<>|]|^\.|^$', "_", one_line(name)) for name in videos]
+    for names in ([name.partition(".")[0] for name in whole], whole):
+        name, count = Counter(map(str.casefold, names)).most_common(1)[0]
+        if count == 1:
+            return names
+    raise InputError(f"Several videos would get the file {name!r}. Export them one at a time.")
