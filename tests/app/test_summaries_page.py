@@ -43,7 +43,7 @@ def test_an_unfamiliar_video_comes_first_with_a_warning(tmp_path):
     assert "1 video is unlike all" in words(app.warning)
     assert links(app)[0].label == app.dataframe[0].value["Video"][0] == "still"
     app = visit("summaries", task=tmp_path, video="still")
-    for format, silent in {"csv": True, "chapters": True, "steps": False}.items():
+    for format, silent in {"csv": False, "chapters": True}.items():
         next(box for box in app.selectbox if box.label == "Export as").set_value(format)
         assert ("no room for that warning" in words(run(app).warning)) == silent
 
@@ -66,3 +66,29 @@ def test_a_missing_step_is_not_the_name_of_a_chapter_that_is_there(tmp_path):
     app = visit("summaries", task=tmp_path, video="skips")
     assert "Not found: Step 2" in words(app.caption)
     assert '"text":["Step 1","Step 3"]' in app.get("plotly_chart")[-1].proto.spec
+
+
+def test_a_filter_changes_no_name_and_no_finding(tmp_path):
+    (tmp_path / "features").mkdir()
+    orders = {"a": [0, 1, 2], "b": [0, 1, 2], "c": [0, 1, 2], "skips": [0, 2]}
+    for name, order in orders.items():
+        np.save(tmp_path / "features" / f"{name}.npy", np.repeat(np.eye(3)[order], 20, axis=0))
+    (tmp_path / "task.toml").write_text("fps = 1")
+    (tmp_path / "splits").mkdir()
+    (tmp_path / "splits" / "train.split1.bundle").write_text("a\nb\nc\n")
+    (tmp_path / "splits" / "test.split1.bundle").write_text("skips\n")
+    app = visit("summaries", task=tmp_path, video="skips", split="test")
+    table = app.dataframe[0].value
+    assert table[["Video", "Worth a look"]].to_numpy().tolist() == [["skips", "1 not found"]]
+    assert "Not found: Step 2" in words(app.caption)
+    assert '"text":["Step 1","Step 3"]' in app.get("plotly_chart")[-1].proto.spec
+
+
+def test_the_bar_says_that_chapters_cover_the_video_and_what_youtube_would_ignore():
+    app = visit("summaries", task="demo")
+    for format in ("frames", "chapters"):
+        assert "YouTube" not in words(app.warning) and "cannot show idle" not in words(app.caption)
+        next(box for box in app.selectbox if box.label == "Export as").set_value(format)
+        run(app)
+    assert "YouTube" in words(app.warning) and "--min-length" in words(app.warning)
+    assert "cannot show idle time" in words(app.caption)

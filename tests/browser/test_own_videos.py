@@ -74,6 +74,6 @@ def test_from_unlabelled_videos_to_webvtt(page, app, tmp_path):
 
     duration = truths[3].duration
     assert len(names) == n_proposed + 1 and names[-1] == CORRECTION
-    assert starts[0] == 0 and starts[1:] == ends[:-1]
+    assert all(end <= start for start, end in zip(starts[1:], ends, strict=False))
     assert (starts[-1], ends[-1]) == pytest.approx((0.99 * duration, duration), abs=0.1)
     assert len(set(names) & {step.name for step in truths[0].steps}) >= 3  # Names carried over.

@@ -9,6 +9,7 @@ import av
 from playwright.sync_api import expect
 
 import supfl_core as sf
+from supfl_core.base.text import timestamp
 from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
 from tests.browser.driver import pick, running_app
 
@@ -27,20 +28,25 @@ def test_choices_stay_across_pages_and_are_in_the_url(page, app):
 
 def test_summaries_exports_a_table_and_a_video(page, app):
     video = sf.load_task("demo").videos[0]
-    chapters = sf.load_method(DEMO_MODEL).summarize(video).chapters
+    steps = sf.load_method(DEMO_MODEL).summarize(video).steps
     page.goto(f"{app}/summaries?task=demo&model=demo&video={video.name}")
-    expect(page.locator(".storyboard img")).to_have_count(len(chapters))
+    expect(page.locator(".storyboard img")).to_have_count(len(steps))
     with page.expect_download() as download:
         page.get_by_role("button", name="Download .csv").click()
     rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
-    assert [float(row["start"]) for row in rows] == [chapter.start for chapter in chapters]
+    in_file = [
+        f"{row['step']}\n{timestamp(float(row['start']))} to {timestamp(float(row['end']))}"
+        for row in rows
+    ]
+    on_screen = page.locator(".storyboard figcaption").all_inner_texts()
+    assert in_file == [card.rpartition("\n")[0] for card in on_screen]
 
     pick(page, "Export as", "Video with chapters")
     page.get_by_role("button", name="Make the file").click()
     with page.expect_download() as download:
         page.get_by_role("link", name=f"Download {video.name}.mp4").click()
     with av.open(download.value.path()) as movie:
-        assert len(movie.chapters()) == len(chapters)
+        assert len(movie.chapters()) == len(steps)
 
 
 def test_uploaded_videos_open_as_a_task(page, app):

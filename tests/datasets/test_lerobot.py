@@ -211,6 +211,9 @@ def test_writing_replaces_only_an_earlier_export_and_never_the_original(tmp_path
     assert result.exit_code == 0, result.output
     assert [len(video.steps) for video in sf.load_task(out).videos] == [2, 2, 2]
     assert (out / "remarks.md").exists() and contents(root) == before
+    (out / "meta" / "info.json").write_text("Edited by hand.")
+    with pytest.raises(InputError, match="not an earlier output"):
+        export(items, out, format="lerobot")
     assert len(sf.load_task(export_archive(items, tmp_path, "lerobot")).annotated) == 1
     with pytest.raises(InputError, match="one LeRobot data set"):
         export([item_of(sf.load_task("demo").videos[0])], tmp_path / "demo", format="lerobot")

@@ -17,8 +17,8 @@ NAMES = ["=1+1", "<b>Salt</b> & x --> y", '-5°, "cold"; ok', "007", "'@home", "
 def test_exported_chapters_read_back(tmp_path, suffix, precision):
     video = load(tmp_path).video("a")
     summary = make_method("even").summarize(video, k=len(NAMES))
-    chapters = tuple(replace(c, name=n) for c, n in zip(summary.chapters, NAMES, strict=True))
-    export([Item(video, replace(summary, chapters=chapters))], tmp_path / f"a{suffix}", credit="Us")
+    chapters = tuple(replace(c, name=n) for c, n in zip(summary.steps, NAMES, strict=True))
+    export([Item(video, replace(summary, steps=chapters))], tmp_path / f"a{suffix}", credit="Us")
     names, starts, ends = zip(*steps_of(load_task(tmp_path)), strict=True)
     assert list(names) == NAMES
     assert starts == pytest.approx([chapter.start for chapter in chapters], abs=precision)
@@ -31,8 +31,8 @@ def test_exported_chapters_read_back(tmp_path, suffix, precision):
 def test_many_quick_steps_read_back_though_they_look_like_speech(tmp_path, suffix, k, name):
     video = load(tmp_path).video("a")
     summary = make_method("even").summarize(video, k=k)
-    chapters = tuple(replace(c, name=name.format(i)) for i, c in enumerate(summary.chapters))
-    items = [Item(video, replace(summary, chapters=chapters))]
+    chapters = tuple(replace(c, name=name.format(i)) for i, c in enumerate(summary.steps))
+    items = [Item(video, replace(summary, steps=chapters))]
     with warnings.catch_warnings(action="ignore"):
         for _ in range(2):  # The first is known for an export, and replaced.
             export(items, tmp_path / f"a{suffix}")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.summary import Chapter, Summary
+from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import FeatureSource, Video
 from supfl_core.export import Item
 
@@ -18,10 +18,11 @@ PICKS = (1, 8, 23)
 
 
 def item(name="clip", path=None, names=NAMES, cuts=CUTS):
-    """Twelve seconds in 24 segments and three chapters."""
+    """Twelve seconds in 24 segments and three steps, with no idle time."""
     times = np.column_stack([np.arange(24), np.arange(24) + 1]) / 2
     features = np.arange(48, dtype=np.float32).reshape(24, 2) + len(name)
     video = Video(name, times, FeatureSource(features), FeatureSpec(2, 1, 1), path=path)
-    chapters = tuple(map(Chapter, cuts, cuts[1:], names, PICKS))
-    summary = Summary(name, "ufl", np.array(PICKS), np.repeat(PICKS, [3, 10, 11]), chapters, 2.5)
+    steps = tuple(map(FoundStep, names, cuts, cuts[1:], [None] * 3, PICKS))
+    edges = np.append(np.minimum(video.edges[:-1] + cuts[0], cuts[-1]), cuts[-1])
+    summary = Summary(name, "ufl", steps, edges, 2.5, clusters=np.repeat(PICKS, [3, 10, 11]))
     return Item(video, summary, features)

@@ -42,7 +42,7 @@ def test_csv(tmp_path):
     table = pd.read_csv(path)
     assert table.video.tolist() == ["'@a"] * 3 + ["b"] * 3
     assert table.step.tolist()[:3] == [f"'{SHOWN[0]}", *SHOWN[1:]]
-    assert table.iloc[4].tolist() == ["b", 1.25, 6.5, SHOWN[1], 8, 4.25]
+    assert table.iloc[4].dropna().tolist() == ["b", 1.25, 6.5, SHOWN[1], 8, 4.25, "model"]
 
 
 def test_embeddings_take_any_name(tmp_path):
@@ -57,7 +57,7 @@ def test_embeddings_take_any_name(tmp_path):
 def test_webvtt_times_round_as_a_whole(tmp_path):
     late = item(names=("One", " ", "a<b"), cuts=(0, 59.9996, 3599.9999, 36_000.5))
     assert export([late], tmp_path / "out.vtt")[0].read_text() == (
-        "WEBVTT\n\n1\n00:00:00.000 --> 00:01:00.000\nOne\n\n"
+        "WEBVTT\n\nNOTE Steps\n\n1\n00:00:00.000 --> 00:01:00.000\nOne\n\n"
         "2\n00:01:00.000 --> 01:00:00.000\nChapter 2\n\n"
         "3\n01:00:00.000 --> 10:00:00.500\na&lt;b\n"
     )
@@ -110,7 +110,7 @@ def test_a_copied_video_keeps_its_rotation(tmp_path):
         assert next(container.decode(video=0)).rotation == 90
 
 
-def test_the_reel_shows_each_pick_within_its_chapter(tmp_path):
+def test_the_reel_shows_each_pick_within_its_step(tmp_path):
     source = write_clip(tmp_path / "a.mkv", seconds=12, sound="libopus", beep=4)
     (path,) = export([item(path=source)], tmp_path / "out.reel.mp4")
     # The clips are 0 to 1.25 s, 3.25 to 5.25 s and 10 to 12 s.

@@ -46,7 +46,7 @@ def test_users_text_stays_text(tmp_path, name, instruction):
     videos = [replace(video, name=f"{i}{HOSTILE[0]}") for i, video in enumerate(videos)]
     names = dict(zip("abc", HOSTILE, strict=False))
     summaries = [
-        replace(own, found_steps=tuple(replace(s, name=names[s.name]) for s in own.steps))
+        replace(own, steps=tuple(replace(s, name=names[s.name]) for s in own.steps))
         for own in map(method.summarize, videos)
     ]
     report = sf.report(method, videos, summaries)

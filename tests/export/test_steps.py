@@ -10,18 +10,19 @@ import pandas as pd
 import pytest
 
 import supfl_core as sf
-from supfl_core.base.colours import PALETTE
+from supfl_core.base.colours import NEUTRAL, PALETTE
 from supfl_core.base.summary import UNFAMILIAR, FoundStep
 from supfl_core.export import FORMATS, ExportWarning, Item, cautions, export
 from tests.cli.test_main_commands import supfl
 from tests.export.summaries import item
+from tests.export.test_formats import chapters_in
 from tests.video.clips import write_clip
 
-STEPS = (FoundStep("cut it", 0.5, 1.0, 0.25, 1), FoundStep("mix", 3.0, 10.0, 0.9, 8))
+STEPS = (FoundStep("cut it", 0.5, 1.0, 0.25, 1), FoundStep("mix", 3.0, 10.0, 0.9, 8, "person"))
 
 
 def with_steps(one, **changes):
-    return replace(one, summary=replace(one.summary, found_steps=STEPS, **changes))
+    return replace(one, summary=replace(one.summary, steps=STEPS, **changes))
 
 
 def labelled_task(folder, labels):
@@ -37,18 +38,47 @@ def labelled_task(folder, labels):
 def test_json_has_steps_and_idle_time(tmp_path):
     (path,) = export([with_steps(item())], tmp_path / "out.json")
     (video,) = json.loads(path.read_text())["videos"]
-    assert video["steps"][1] == {"name": "mix", "start": 3, "end": 10, "confidence": 0.9}
+    mix = {"name": "mix", "start": 3, "end": 10, "confidence": 0.9, "source": "person"}
+    assert video["steps"][1] == mix and video["steps"][0]["source"] == "model"
     assert video["idle"] == [[0, 0.5], [1, 3], [10, 12]]
     assert video["familiar"] is True and "warning" not in video
 
 
+def test_every_format_has_the_steps_own_times_or_says_that_it_covers_the_video(tmp_path):
+    one = with_steps(item(path=write_clip(tmp_path / "a.mp4", seconds=12)))
+    with warnings.catch_warnings(action="ignore"):
+        csv, vtt, html, reel, txt, mp4 = (
+            export([one], tmp_path / f"out{suffix}")[0]
+            for suffix in (".csv", ".vtt", ".html", ".reel.mp4", ".txt", ".mp4")
+        )
+    rows = pd.read_csv(csv)[["step", "start", "end", "source"]].to_numpy().tolist()
+    assert rows == [["cut it", 0.5, 1, "model"], ["mix", 3, 10, "person"]]
+    cues = re.findall(r"00:00:(\S+) --> 00:00:(\S+)\n(.*)", vtt.read_text())
+    assert cues == [("00.500", "01.000", "cut it"), ("03.000", "10.000", "mix")]
+    cards = re.findall(r"<h3>(.*?)</h3><p.*?>(.*?)<br>", html.read_text(encoding="utf-8"))
+    assert cards == [("cut it", "0:00.5 – 0:01.0"), ("mix", "0:03.0 – 0:10.0")]
+    assert chapters_in(reel) == ([0, 0.5, 0.5, 2.5], ("cut it", "mix"))
+
+    assert txt.read_text() == "0:00 cut it\n0:03 mix\n"
+    assert chapters_in(mp4) == ([0, 3, 3, 12], ("cut it", "mix"))
+    assert [key for key, kind in FORMATS.items() if kind.covers_video] == ["chapters", "mp4"]
+
+
 @pytest.mark.filterwarnings("ignore::supfl_core.export.ExportWarning")
+@pytest.mark.parametrize("key", [key for key in FORMATS if key != "lerobot"])
+def test_a_video_with_no_step_can_be_exported(tmp_path, key):
+    one = item(path=write_clip(tmp_path / "a.mp4", seconds=12))
+    idle = replace(one, summary=replace(one.summary, steps=(), clusters=None))
+    assert export([idle], tmp_path, format=key)[0].stat().st_size
+
+
+@pytest.mark.filterwarnings("ignore::supfl_core.export.ExportWarning")
+@pytest.mark.parametrize("format", ["steps", "csv", "vtt"])
 @pytest.mark.parametrize("familiar", [True, False])
-def test_the_steps_load_back_as_a_tasks_steps(tmp_path, familiar):
+def test_the_steps_load_back_as_a_tasks_steps(tmp_path, familiar, format):
     (tmp_path / "features").mkdir()
     np.save(tmp_path / "features" / "clip.npy", np.ones((180, 3)))
-    (path,) = export([with_steps(item(), familiar=familiar)], tmp_path, format="steps")
-    assert path.name == "steps.csv" and pd.read_csv(path).confidence.tolist() == [0.25, 0.9]
+    export([with_steps(item(), familiar=familiar)], tmp_path, format=format)
     loaded = sf.load_task(tmp_path).videos[0].steps
     assert [(s.name, s.start, s.end) for s in loaded] == [("cut it", 0.5, 1), ("mix", 3, 10)]
 
@@ -110,7 +140,7 @@ def test_an_unfamiliar_video_is_flagged_wherever_the_rows_allow(tmp_path):
             (path,) = export([strange], folder, format=key)
         assert str(given[0].message) == f"clip: {UNFAMILIAR}"
         assert UNFAMILIAR.encode() not in before
-        if key in ("csv", "chapters"):
+        if key == "chapters":
             assert path.read_bytes() == before
         else:
             assert UNFAMILIAR.encode() in path.read_bytes()
@@ -132,9 +162,10 @@ def test_a_list_that_youtube_would_ignore(cuts, fault):
     assert [fault in text and "--min-length" in text for text in found] == [True] * bool(fault)
 
 
-def test_the_command_warns_of_it_once(tmp_path):
+def test_the_command_warns_of_it_once_and_says_that_chapters_cover_the_video(tmp_path):
     arguments = ("--video", "pancakes-01", "--out", tmp_path / "a.txt")
-    assert supfl("summarize", "demo", *arguments).stderr.count("--min-length") == 1
+    said = supfl("summarize", "demo", *arguments).stderr
+    assert said.count("--min-length") == 1 and "cannot show idle time" in said
 
 
 def test_the_storyboard_has_the_screens_colours_and_the_confidences(tmp_path):
@@ -146,6 +177,6 @@ def test_the_storyboard_has_the_screens_colours_and_the_confidences(tmp_path):
     assert colours(unnamed, ["cut", "mix"]) == list(PALETTE[:3])
     truth = (sf.Step("mix", 0, 6), sf.Step("cut", 6, 12))
     known = with_steps(replace(unnamed, video=replace(unnamed.video, steps=truth)))
-    assert colours(known, ["cut", "mix"]) == [PALETTE[1], PALETTE[1], PALETTE[0]]
+    assert colours(known, ["cut", "mix"]) == [NEUTRAL, PALETTE[1]]
     page = (tmp_path / "out.html").read_text(encoding="utf-8")
-    assert re.findall(r"Confidence (\d+)%", page) == ["25", "90"]
+    assert re.findall(r"<br>(.*?)</p>", page) == ["25% sure", "set by a person"]

@@ -17,7 +17,7 @@ def found(report, least=0.0):
 
 
 def changed(summary, **fields):
-    return replace(summary, found_steps=tuple(replace(s, **fields) for s in summary.steps))
+    return replace(summary, steps=tuple(replace(s, **fields) for s in summary.steps))
 
 
 def test_times_order_and_idle_time():
@@ -71,21 +71,25 @@ def test_a_step_that_is_much_quicker():
         (Reader(), "not_found"),
     ],
 )
-def test_a_skip_needs_the_steps_record_in_the_report_and_the_grid(method, kind):
-    videos = scripted("abde", *USUAL)
-    summaries = [method.summarize(video) for video in videos]
-    report, grid = sf.report(method, videos), sf.group_steps(method, videos, summaries)
+def test_a_skip_needs_the_steps_record(method, kind):
+    report = sf.report(method, scripted("abde", *USUAL))
     assert found(report) == {("v0", kind, "c")}
     assert bool(found(report, 0.5)) == (kind == "skipped")
-    assert grid.having(grid.rows[0], kind) == ["c"]
 
 
-def test_corrections_are_certain():
+def test_only_a_finished_recording_makes_its_findings_certain():
     method, videos = Reader(), scripted("bdea", *USUAL)
-    summaries = [method.summarize(video) for video in videos]
-    summaries[0] = replace(changed(summaries[0], confidence=1.0), familiar=False)
-    report = sf.report(method, videos, summaries)
+    first, *others = (method.summarize(video) for video in videos)
+    edited = changed(first, confidence=1.0, source="person")
+    report = sf.report(method, videos, [edited, *others])
+    assert ("v0", "not_found", "c") in found(report) and not found(report, 1)
+    report = sf.report(method, videos, [replace(first, finished=True, familiar=False), *others])
     assert found(report, 1) == {("v0", "skipped", "c"), ("v0", "reordered", "a")}
+
+
+def test_a_rare_step_and_steps_with_no_usual_order_give_no_finding():
+    report = sf.report(Reader(), scripted(*["abcd", "acbd"] * 3, "abxcd"))
+    assert not {"not_found", "skipped", "reordered"} & set(report.findings.kind)
 
 
 def test_an_unfamiliar_run_counts_for_nothing_else():
@@ -136,15 +140,15 @@ def test_bad_input():
 
 
 @pytest.mark.parametrize(
-    ("script", "confidence", "is_doubted"),
-    [("aaabcccddd", 0.9, True), ("aaabcccddd", 1.0, False), ("abcd", 0.9, False)],
+    ("script", "source", "is_doubted"),
+    [("aaabcccddd", "model", True), ("aaabcccddd", "person", False), ("abcd", "model", False)],
 )
 def test_a_trace_of_a_step_is_not_found_unless_corrected_or_all_is_quick(
-    script, confidence, is_doubted
+    script, source, is_doubted
 ):
     videos = scripted(script, *["aaabbbcccddd"] * 9)
     first, *others = (RELIABLE.summarize(video) for video in videos)
-    report = sf.report(RELIABLE, videos, [changed(first, confidence=confidence), *others])
+    report = sf.report(RELIABLE, videos, [changed(first, source=source), *others])
     assert (("v0", "not_found", "b") in found(report)) == is_doubted
 
 
