@@ -220,10 +220,7 @@ def cycles(on: str) -> dict[str, str]:
         unseen = replace(joined, steps=None)
         summary = method.summarize(unseen)
         report = sf.report(method, [unseen], [summary])
-        start, in_cycles = joined.edges[cuts[3]], [s for r in report.runs.values() for s in r.steps]
-        scores = [
-            faults.f1_from(start, joined, summary, steps) for steps in (summary.steps, in_cycles)
-        ]
+        scores = [faults.f1_from(joined.edges[cuts[3]], joined, summary)]
         scores.append(sf.score_steps(judged, list(map(apart.summarize, judged))).f1_50)
         gaps = np.abs(report.cycles.start.to_numpy()[:, None] - joined.edges[cuts[1:-1]]).min(
             axis=0
@@ -236,14 +233,7 @@ def cycles(on: str) -> dict[str, str]:
                 *(f"{100 * x:.1f}" for x in scores),
             ]
         )
-    header = [
-        "Task",
-        "Cycles",
-        "Median error of a cut",
-        "F1@50, summary",
-        "F1@50, report",
-        "F1@50, apart",
-    ]
+    header = ["Task", "Cycles", "Median error of a cut", "F1@50", "F1@50, apart"]
     return {"cycles": table(header, rows)}
 
 

@@ -83,12 +83,10 @@ def _video(like: sf.Video, features: np.ndarray, labels: np.ndarray) -> sf.Video
     return replace(video, steps=tuple(step for step in steps if step.name != like.background))
 
 
-def f1_from(
-    start: float, video: sf.Video, summary: sf.Summary, steps: Sequence[sf.FoundStep]
-) -> float:
+def f1_from(start: float, video: sf.Video, summary: sf.Summary) -> float:
     """F1@50 of the steps from `start` on."""
     later = replace(video, steps=tuple(step for step in video.steps or () if step.start >= start))
-    found = tuple(step for step in steps if step.start + step.end > 2 * start)
+    found = tuple(step for step in summary.steps if step.start + step.end > 2 * start)
     return sf.score_steps([later], [replace(summary, steps=found)]).f1_50
 
 

@@ -29,8 +29,7 @@ from benchmarks.time_aware_peers import ChangePoints, Practitioner
 from supfl_core.base.annotations import Mark
 from supfl_core.compare.design import Design, splits_of
 from supfl_core.methods.supfl_time.settings import PARTS
-from supfl_core.procedure.grid import StepGrid, group_steps
-from supfl_core.procedure.priorities import review_order
+from supfl_core.procedure.naming import named_alike
 from supfl_core.scores.tally import benchmark_k
 from supfl_core.system.storage import read_document, write_atomically, write_document
 from supfl_core.system.workspace import Workspace
@@ -146,8 +145,7 @@ def marked(video: sf.Video, rng: np.random.Generator | None = None) -> sf.Video:
 def measures(method: sf.Method[Any], videos: Sequence[sf.Video], k: int) -> list[dict[str, Any]]:
     at_k = [method.summarize(video, k=k) for video in videos]
     free = [method.summarize(video) for video in videos]
-    concerns = {each.video: each.score for each in review_order(method, videos, free)}
-    matched = matched_accuracy(videos, at_k, group_steps(method, videos, at_k))
+    matched = matched_accuracy(videos, named_alike(method, videos, at_k))
     return [
         {
             "f1": sf.score(video, fixed).f1,
@@ -155,8 +153,6 @@ def measures(method: sf.Method[Any], videos: Sequence[sf.Video], k: int) -> list
             "named": named_share(video, fixed),
             "matched": matched,
             "count_error": abs(own.k / len(video.representatives) - 1),
-            "free_overlap_f1": sf.score(video, own).overlap_f1,
-            "concern": concerns[video.name],
         }
         for video, fixed, own in zip(videos, at_k, free, strict=True)
     ]
@@ -176,18 +172,16 @@ def named_share(video: sf.Video, summary: sf.Summary) -> float:
     return float(np.mean(hits))
 
 
-def matched_accuracy(
-    videos: Sequence[sf.Video], summaries: Sequence[sf.Summary], grid: StepGrid
-) -> float:
+def matched_accuracy(videos: Sequence[sf.Video], summaries: Sequence[sf.Summary]) -> float:
     """Frame accuracy, background included, under one matching of steps to labels for all videos."""
-    found = np.concatenate(
-        [
-            np.array(row.steps)[chapter_numbers(video, summary)]
-            for video, summary, row in zip(videos, summaries, grid.rows, strict=True)
-        ]
-    )
+    shown = [
+        own.chapters[number].name
+        for video, own in zip(videos, summaries, strict=True)
+        for number in chapter_numbers(video, own)
+    ]
+    steps, found = np.unique(shown, return_inverse=True)
     names, true = np.unique(np.hstack([video.labels for video in videos]), return_inverse=True)
-    shared = np.zeros((len(grid.steps), len(names)))
+    shared = np.zeros((len(steps), len(names)))
     np.add.at(shared, (found, true), 1)
     return float(shared[linear_sum_assignment(shared, maximize=True)].sum() / len(true))
 

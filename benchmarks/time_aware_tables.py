@@ -34,7 +34,6 @@ def sections(rows: Sequence[Mapping[str, Any]]) -> dict[str, str]:
         "ablation": _ablation(figures),
         "videos": _by_videos(figures),
         "matched": _matched(figures),
-        "review": _review(figures),
     }
     return {name: to_markdown(table) for name, table in tables.items()}
 
@@ -81,25 +80,6 @@ def _matched(figures: Figures) -> Table:
     titles = {name: name for name in ("even", "ufl", "chapters")}
     titles |= {"unnamed": f"{OURS}, marks without names", OURS: f"{OURS}, named marks"}
     return _table("Accuracy after Hungarian matching (%)", titles, figures.of("matched"))
-
-
-def _review(figures: Figures) -> Table:
-    """Videos are ranked against the others of their test set, so scores are centred there too."""
-    rows = []
-    for variant, title in ((OURS, OURS), ("5 videos", f"{OURS}, five videos"), ("chapters",) * 2):
-        frame = figures.frame[figures.frame["variant"] == variant]
-        test_sets = frame.groupby(["task", "split", "seed"])
-        centred = frame[["f1", "free_overlap_f1"]] - test_sets[["f1", "free_overlap_f1"]].transform(
-            "mean"
-        )
-        cells = []
-        for group in GROUPS:
-            own = frame["group"] == group
-            both = centred[own].corrwith(-frame["concern"][own], method="spearman")
-            cells.append(" / ".join(f"{value:.2f}" for value in both))
-        rows.append((title, *cells))
-    title = "Rank correlation of concern with low F1 / low overlap F1"
-    return Table(title, ("", *GROUPS), rows)
 
 
 def _table(title: str, titles: Mapping[str, str], *scores: pd.DataFrame) -> Table:

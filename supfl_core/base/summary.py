@@ -65,8 +65,18 @@ def numbered(number: int) -> str:
     return f"Chapter {number}"
 
 
-def own_name(step: FoundStep) -> str:
-    return "" if step.naming == "unnamed" else step.name
+def confidence_percent(confidence: float) -> int:
+    """Rounded as usual, but never up to 100."""
+    return 100 if confidence >= 1 else min(int(100 * confidence + 0.5), 99)
+
+
+def how_sure(step: FoundStep) -> str:
+    """What figures, cards and exports say of a step's trust. An unnamed step claims nothing."""
+    if step.source == "person":
+        return "set by a person"
+    if step.confidence is not None:
+        return f"{confidence_percent(step.confidence)}% sure"
+    return "" if step.naming == "unnamed" else "confidence not measured"
 
 
 def unnamed_steps(edges: Floats, stretches: Ints) -> tuple[FoundStep, ...]:

@@ -9,12 +9,11 @@ import numpy as np
 import plotly.graph_objects as go
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.summary import Summary
+from supfl_core.base.summary import Summary, confidence_percent, how_sure
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video, as_video, as_videos
 from supfl_core.plots import colour_codes
 from supfl_core.plots.style import ACCENT, CLEAR, INK, figure, plain, row_axis, time_axis
-from supfl_core.plots.words import confidence_percent, confidence_words
 
 Trace = dict[str, Any]
 _THICKNESS = 0.78
@@ -214,12 +213,14 @@ def _chapters(
     """The steps, which are the chapters unless the method knows idle time, and the picks."""
     spans = [(step.start, step.end, step.name) for step in summary.steps]
     bars = _bars("chapters", spans, colour_codes.of_chapters(video, summary.steps, steps))
-    bars["text"] = [text.removeprefix("Chapter ") for text in bars["text"]]
+    for i, step in enumerate(summary.steps):
+        if step.naming == "unnamed":
+            bars["text"][i] = str(i + 1)
     picks = _picks("chapter-picks", video, np.array([c.representative for c in summary.chapters]))
     if not summary.identified:
         return [bars, picks]
     for i, step in enumerate(summary.steps):
-        bars["hovertext"][i] += f"<br>{confidence_words(step.confidence)}"
+        bars["hovertext"][i] += f"<br>{how_sure(step)}"
         if with_confidence and step.confidence is not None:
             bars["text"][i] += f" {confidence_percent(step.confidence)}%"
     spans = [(start, end, "Idle") for start, end in summary.idle]
@@ -237,7 +238,7 @@ def _confidences(video: Video, summary: Summary) -> Trace:
     )
     grounds = [next(c for least, c in _DOUBT.items() if sure >= least) for _, sure in measured]
     bars["marker"]["color"] = grounds or [_DOUBT[0.8]]
-    hover = [f"{plain(step.name)}: {confidence_words(sure)}" for step, sure in measured]
+    hover = [f"{plain(step.name)}: {how_sure(step)}" for step, _ in measured]
     return bars | {"hovertext": hover or ["This model has no measured confidence"], "width": 0.5}
 
 

@@ -11,7 +11,7 @@ from supfl_core.base.arrays import Floats
 from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import Video
 from supfl_core.learning.grouping import describe, group
-from supfl_core.methods.protocol import Method, capabilities
+from supfl_core.methods.protocol import Method
 
 
 def named_alike(
@@ -25,8 +25,7 @@ def named_alike(
     if not any(step.naming == "unnamed" for summary in summaries for step in summary.steps):
         return list(summaries)
     pairs = [pair for pair in zip(videos, summaries, strict=True) if pair[1].steps]
-    appearance = capabilities(method).appearance
-    looks = [describe(appearance(video), _membership(video, own.steps)) for video, own in pairs]
+    looks = [describe(method.appearance(v), _membership(v, own.steps)) for v, own in pairs]
     names = [[_known_name(video, step) for step in own.steps] for video, own in pairs]
     usual_count = round(float(np.median([len(own.steps) for _, own in pairs])))
     grouping = group(looks, names, min(method.k or usual_count, usual_count))

@@ -34,10 +34,10 @@ def next_to_mark(
         InputError: If these are not videos.
     """
     unmarked, marked = as_videos(unmarked, "unmarked"), as_videos(marked, "marked")
-    appearance = capabilities(method).appearance
+    capabilities(method)  # Refuses what is no method.
     if not unmarked:
         return []
-    sketches = [spread(appearance(video), SKETCH_SEGMENTS) for video in (*unmarked, *marked)]
+    sketches = [spread(method.appearance(video), SKETCH_SEGMENTS) for video in (*unmarked, *marked)]
     targets = spread(np.concatenate(sketches[: len(unmarked)]), MAX_TARGETS)
     costs = np.array([distances(sketch, to=targets).min(axis=0) for sketch in sketches])
     nearest = costs[len(unmarked) :].min(axis=0, initial=costs.max())

@@ -4,8 +4,8 @@ from typing import Any
 
 import streamlit as st
 
+from supfl_core.base.summary import confidence_percent
 from supfl_core.base.text import counted, timestamp
-from supfl_core.plots.words import confidence_percent
 from supfl_core.procedure.findings import CONFIDENT, KIND_TITLES, LEAST_RUNS
 from supfl_core.project.review import Verdict
 from supfl_ui.frame import navigation

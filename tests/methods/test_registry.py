@@ -94,7 +94,7 @@ def test_a_subclass_may_use_the_names_of_what_other_methods_offer():
             return self.summary_of(video, range(k or 2))
 
     method = Mine()
-    assert len(sf.review_order(method, VIDEOS, [method.summarize(v) for v in VIDEOS])) == 3
+    assert len(sf.report(method, VIDEOS).runs) == 3
     assert Exploration(VIDEOS[0], method).answer("admm", Constraints(), k=3).summary.k == 3
     with pytest.raises(sf.InputError, match="has no DPP"):
         sf.view_dpp(VIDEOS[0], method)
@@ -135,8 +135,7 @@ X, EVEN = np.ones((9, 3)), sf.make_method("even")
         lambda: benchmark_k(X),
         lambda: sf.check_video(EVEN, X),
         lambda: sf.view_dpp(X),
-        lambda: sf.group_steps(EVEN, [X], [None]),
-        lambda: sf.review_order(EVEN, X, []),
+        lambda: sf.report(EVEN, [X], [None]),
         lambda: sf.next_to_mark(EVEN, X, []),
     ],
 )

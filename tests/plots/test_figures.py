@@ -51,15 +51,6 @@ def test_tiny_and_constant_inputs_get_a_map(shape):
     assert sf.plots.project(np.ones(shape), "umap").tolist() == [[0, 0]] * shape[0]
 
 
-def test_a_step_that_was_not_found_has_a_sign_in_the_grid():
-    orders = {"a": [0, 1, 2], "b": [0, 1, 2], "c": [0, 1, 2], "skips": [0, 2]}
-    features = {name: np.repeat(np.eye(3)[order], 10, axis=0) for name, order in orders.items()}
-    videos, method = sf.Task.from_arrays(features, fps=1).videos, sf.make_method("chapters")
-    grid = sf.group_steps(method, videos, [method.summarize(video, lam=1) for video in videos])
-    (signs,) = sf.plots.step_grid(grid).select_traces({"name": "Not found"})
-    assert (signs.x, signs.y) == ((1,), (3,))
-
-
 def with_steps(*confidences):
     times = [(2.0, 5.0), (7.0, 9.0)]
     steps = zip(TASK.steps, times, confidences, SUMMARY.representatives, strict=False)

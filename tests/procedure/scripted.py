@@ -1,12 +1,10 @@
 """Runs that follow a script, and a method that reads it back, so that tests know the truth."""
 
-from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
 
 import supfl_core as sf
-from supfl_core.methods.protocol import Capabilities
 
 LETTERS = "abcdex"
 
@@ -32,9 +30,6 @@ class Reader(sf.Method):
         super().__init__()
         self.found = found and dict.fromkeys("abcde", (5, 5)) | found
 
-    def __supfl_capabilities__(self):
-        return Capabilities(self.embed, found=self.found)
-
     def _summarize(self, video, k, lam):
         names = [LETTERS[row.argmax()] if row.max() > 1.5 else "" for row in video.features]
         steps = []
@@ -42,5 +37,4 @@ class Reader(sf.Method):
             first, *_, last = group
             if name:
                 steps.append(sf.FoundStep(name, *video.edges[[first, last + 1]], 0.9, first))
-        summary = self.summary_of(video, [step.representative for step in steps])
-        return replace(summary, found_steps=tuple(steps))
+        return sf.Summary(video.name, self.name, tuple(steps), video.edges)

@@ -1,9 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
-import pytest
 
-from supfl_core.base.errors import InputError
 from supfl_core.base.task import Task
 from supfl_core.methods.registry import make_method
 from supfl_core.procedure.naming import named_alike

@@ -7,13 +7,12 @@ import numpy as np
 
 from supfl_core import plots
 from supfl_core.base.arrays import Floats
-from supfl_core.base.summary import Summary
+from supfl_core.base.summary import Summary, how_sure
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
 from supfl_core.plots import colour_codes
 from supfl_core.plots.path import path_curves, path_picture
 from supfl_core.plots.timelines import stretch_changes, timeline_changes
-from supfl_core.plots.words import card
 from supfl_core.project.explore import Answer, Exploration, Lead, distances_to_picks
 from supfl_core.project.explore_long import LongExploration, Stretch
 from supfl_core.scores.steps import runs, score
@@ -33,7 +32,7 @@ def frame(exploration: Exploration, answer: Answer, steps: Sequence[str]) -> Fra
     return {
         "k": summary.k,
         "picks": summary.representatives.tolist(),
-        "cards": [card(summary, chapter) for chapter in summary.chapters],
+        "cards": [(step.name, how_sure(step)) for step in summary.steps] or [("Idle", "")],
         "colours": [colour_codes.COLOURS[code] for code in colours],
         "scores": available_scores(video, summary),
         "missed": () if video.steps is None else score(video, summary).missed,
