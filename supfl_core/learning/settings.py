@@ -2,16 +2,23 @@
 
 import math
 from dataclasses import dataclass, replace
-from numbers import Real
-from types import NoneType
-from typing import Annotated, Any, TypeAlias, get_args, get_type_hints
+from functools import cache
+from typing import Any, get_type_hints
 
-from supfl_core.base.checks import as_whole
+import numpy as np
+from pydantic import (
+    ConfigDict,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    TypeAdapter,
+    ValidationError,
+)
+
 from supfl_core.base.errors import InputError
 
 PRESETS = ("default", "paper")
-PositiveInt: TypeAlias = Annotated[int, "above 0"]
-PositiveFloat: TypeAlias = Annotated[float, "above 0"]
 
 
 @dataclass(frozen=True)
@@ -39,26 +46,26 @@ class Settings:
     """
 
     preset: str = "default"
-    epochs: int = 50
-    lam: float | None = None
-    rho_medoid: float = 1.0
-    rho_inter: float = 0.1
-    rho_intra: float = 0.1
+    epochs: NonNegativeInt = 50
+    lam: NonNegativeFloat | None = None
+    rho_medoid: NonNegativeFloat = 1.0
+    rho_inter: NonNegativeFloat = 0.1
+    rho_intra: NonNegativeFloat = 0.1
     learning_rate: PositiveFloat | None = None
-    weight_decay: float = 5e-4
+    weight_decay: NonNegativeFloat = 5e-4
     batch_videos: PositiveInt | None = None
-    samples: int = 10
+    samples: NonNegativeInt = 10
     width: PositiveInt | None = None
     hidden: PositiveInt | None = None
     identity_start: bool | None = None
     normalize: bool | None = None
-    patience: int = 15
-    min_gain: float | None = None
+    patience: NonNegativeInt = 15
+    min_gain: NonNegativeFloat | None = None
 
     def __post_init__(self) -> None:
         if self.preset not in PRESETS:
             raise InputError(f"There is no preset {self.preset!r}. Choose from {PRESETS}.")
-        check_settings(self, Settings)
+        check_settings(self)
 
     def resolved(self, n_features: int, n_videos: int) -> Any:
         """Fill in what was left at None.
@@ -98,24 +105,22 @@ class Settings:
         return replace(self, width=width, **missing)
 
 
-def check_settings(settings: object, declared_in: type) -> None:
-    """Refuse a switch or number that does not suit its annotation, and store numbers as plain ones.
+def check_settings(settings: object) -> None:
+    """Refuse a value that does not suit its annotation, and store NumPy's numbers as plain ones."""
+    for name, adapter in _adapters(type(settings)).items():
+        given = getattr(settings, name)
+        try:
+            value = adapter.validate_python(
+                given.item() if isinstance(given, np.generic) else given
+            )
+        except ValidationError as error:
+            rule = error.errors()[0]["msg"].removeprefix("Input ")
+            raise InputError(f"Setting {name} {rule}, not {given!r}.") from None
+        object.__setattr__(settings, name, value)
 
-    Numbers are finite and from 0 up, or above 0 where annotated as positive.
-    """
-    for name, annotation in get_type_hints(declared_in, include_extras=True).items():
-        kinds = get_args(annotation) if NoneType in get_args(annotation) else (annotation,)
-        kind, value, what = kinds[0], getattr(settings, name), f"Setting {name}"
-        positive = kind in (PositiveInt, PositiveFloat)
-        if value is None and NoneType in kinds:
-            continue
-        if kind is bool and not isinstance(value, bool):
-            raise InputError(f"{what} must be true or false, not {value!r}.")
-        if kind in (int, PositiveInt):
-            object.__setattr__(settings, name, as_whole(value, what, int(positive)))
-        if kind in (float, PositiveFloat):
-            number = isinstance(value, Real) and not isinstance(value, bool)
-            if not number or not 0 <= value < math.inf or (positive and value == 0):
-                bound = "above 0" if positive else "from 0 up"
-                raise InputError(f"{what} must be a number {bound}, not {value!r}.")
-            object.__setattr__(settings, name, float(value))
+
+@cache
+def _adapters(settings_type: type) -> dict[str, TypeAdapter[Any]]:
+    strict = ConfigDict(strict=True, allow_inf_nan=False)
+    hints = get_type_hints(settings_type, include_extras=True)
+    return {name: TypeAdapter(hint, config=strict) for name, hint in hints.items()}

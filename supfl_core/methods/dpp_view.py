@@ -9,8 +9,8 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.video import Video, as_video
 from supfl_core.dpp.inference import most_typical
 from supfl_core.learning.pointwise import unit_radius
+from supfl_core.methods.baselines.common import evenly
 from supfl_core.methods.baselines.dpp import expected_size
-from supfl_core.methods.baselines.sampling import evenly
 from supfl_core.methods.protocol import Method, capabilities
 
 SHOWN_SEGMENTS = 400

@@ -152,11 +152,22 @@ def test_applying_a_model_needs_no_pytorch(tmp_path):
         {"lam": float("nan")},
         {"learning_rate": 0},
         {"preset": "x"},
+        {"samples": True},
+        {"width": 2.5},
+        {"rho_inter": "1"},
     ],
 )
 def test_bad_settings_are_named(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         make_method("supfl-linear", **settings)
+
+
+def test_numbers_of_numpy_are_stored_as_plain_ones():
+    settings = make_method(
+        "supfl-linear", epochs=np.int64(3), lam=np.float32(2), rho_inter=1
+    ).settings
+    values = settings.epochs, settings.lam, settings.rho_inter
+    assert values == (3, 2, 1) and [type(value) for value in values] == [int, float, float]
 
 
 @pytest.mark.parametrize("name", PAPERS)

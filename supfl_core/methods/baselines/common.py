@@ -1,25 +1,32 @@
-"""What the learned baselines share: their settings and one training loop."""
+"""What the learned baselines share: their settings, one training loop, and what they look at."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
+from pydantic import NonNegativeInt, PositiveInt
 
-from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
 from supfl_core.learning.inputs import Projection
-from supfl_core.learning.settings import PositiveInt, check_settings
+from supfl_core.learning.pointwise import unit_radius
+from supfl_core.learning.settings import check_settings
 from supfl_core.learning.validation import headline
-from supfl_core.methods.baselines.sampling import MAX_CANDIDATES, evenly
 from supfl_core.methods.protocol import Method, State, scores_on
 from supfl_core.scores.tally import benchmark_k
 
 Weights: TypeAlias = Mapping[str, Floats]
+
+MAX_CANDIDATES = 2000
+"""Past this many segments, methods that compare all pairs pick among evenly spaced ones."""
+EPOCH_VIDEOS = 64
+RADII = (1, 2, 4, 8, 16)
+_REFERENCES = 200
 
 
 @dataclass(frozen=True)
@@ -32,12 +39,12 @@ class BaselineSettings:
         inputs: Features are first narrowed to this many principal axes.
     """
 
-    epochs: int = 30
-    patience: int = 10
+    epochs: NonNegativeInt = 30
+    patience: NonNegativeInt = 10
     inputs: PositiveInt = 32
 
     def __post_init__(self) -> None:
-        check_settings(self, type(self))
+        check_settings(self)
 
 
 class TrainingVideo(NamedTuple):
@@ -115,3 +122,63 @@ class Baseline(Method[SettingsT]):
             if stop or 0 < patience <= number - best_epoch:
                 break
         self.weights = best
+
+
+def near_marks(marks: Ints, n: int, share: float) -> Bools:
+    """(n,) the segments within `share` of the way from a mark to the next mark or the video's end.
+
+    One marked segment stands for a step, and its neighbours would do as well, so they must not
+    count as wrong.
+    """
+    position = np.arange(n)
+    fences = np.concatenate([[-1 - marks[0]], marks, [2 * n - 1 - marks[-1]]])
+    progress = np.interp(position, fences, np.arange(len(fences)))
+    return np.asarray(np.abs(progress - progress.round()) <= share)
+
+
+def evenly(n: int, most: int) -> Ints:
+    """All of the numbers below `n`, or `most` evenly spaced ones."""
+    count = min(n, most)
+    return (2 * np.arange(count) + 1) * n // (2 * count)
+
+
+def thinned(n: int, marks: Ints, most: int, rng: np.random.Generator) -> Ints:
+    """The marks and at most `most` other segments, evenly spaced from a random start. Sorted."""
+    others = np.setdiff1d(np.arange(n), marks)
+    if len(others) > most:
+        others = others[((np.arange(most) + rng.random()) * len(others) / most).astype(int)]
+    return np.union1d(marks, others)
+
+
+def epoch_order(videos: Sequence[object], rng: np.random.Generator) -> list[int]:
+    """The order of the videos in one epoch. A large task gives a sample of them."""
+    order: list[int] = rng.permutation(len(videos))[:EPOCH_VIDEOS].tolist()
+    return order
+
+
+def quality_features(inputs: Floats) -> Floats:
+    """(n, 1 + f + 12): a constant, the inputs, and each segment's standing in its video.
+
+    The standing is how much the video varies around the segment and how much it changes across
+    it, at each of `RADII`, and how common its appearance is, at two widths.
+    """
+    points = unit_radius(inputs.astype(np.float64))
+    norms = np.sum(points**2, axis=1)
+    measures = []
+    for radius in RADII:
+        centre = _window_means(points, radius, radius)
+        measures.append(_window_means(norms[:, None], radius, radius)[:, 0] - np.sum(centre**2, 1))
+        change = _window_means(points, radius, 0) - _window_means(points, 0, radius)
+        measures.append(np.sum(change**2, axis=1))
+    references = evenly(len(points), _REFERENCES)
+    squared = norms[:, None] + norms[references] - 2 * points @ points[references].T
+    measures += [np.exp(-squared / width**2).mean(axis=1) for width in (0.5, 1)]
+    standing = np.log(np.column_stack(measures) + 1e-3)
+    return np.column_stack([np.ones(len(points)), inputs, standing - standing.mean(axis=0)])
+
+
+def _window_means(points: Floats, before: int, after: int) -> Floats:
+    position = np.arange(len(points))
+    first, last = np.maximum(position - before, 0), np.minimum(position + after + 1, len(points))
+    sums = np.pad(np.cumsum(points, axis=0), ((1, 0), (0, 0)))
+    return np.asarray((sums[last] - sums[first]) / (last - first)[:, None])

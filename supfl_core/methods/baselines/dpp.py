@@ -5,22 +5,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.video import Video
 from supfl_core.dpp import KernelParameters, base_similarities, greedy_map, marginals
 from supfl_core.dpp.training import Examples, fit_kernel, mean_loss
 from supfl_core.learning.pointwise import unit_radius
-from supfl_core.learning.settings import PositiveFloat, PositiveInt
 from supfl_core.methods.baselines.common import (
+    MAX_CANDIDATES,
     Baseline,
     BaselineSettings,
     EpochResult,
     SettingsT,
     TrainingVideo,
+    epoch_order,
+    evenly,
+    quality_features,
+    thinned,
 )
-from supfl_core.methods.baselines.quality import quality_features
-from supfl_core.methods.baselines.sampling import MAX_CANDIDATES, epoch_order, evenly, thinned
 
 WIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)
 """The σ of the Gaussian base kernels, in units of the video's RMS radius."""
@@ -39,9 +42,9 @@ class LikelihoodSettings(BaselineSettings):
         segments: Unmarked segments of a video that one epoch looks at.
     """
 
-    epochs: int = 10
-    patience: int = 5
-    weight_decay: float = 1.0
+    epochs: NonNegativeInt = 10
+    patience: NonNegativeInt = 5
+    weight_decay: NonNegativeFloat = 1.0
     segments: PositiveInt = 96
 
 
@@ -59,7 +62,7 @@ class MarginSettings(LikelihoodSettings):
         omega: The cost of a missed mark, where a wrong pick costs 1.
     """
 
-    tradeoff: float = 4.0
+    tradeoff: NonNegativeFloat = 4.0
     omega: PositiveFloat = 1.0
 
 

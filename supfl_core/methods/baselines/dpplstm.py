@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 from scipy.special import expit
 from torch import Tensor, nn
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.video import Video
 from supfl_core.dpp.kernel import JITTER
-from supfl_core.learning.settings import PositiveInt
 from supfl_core.methods.baselines.common import EpochResult, TrainingVideo
 from supfl_core.methods.baselines.dpp import DppMethod
 from supfl_core.methods.baselines.networks import (
@@ -42,8 +42,8 @@ class LstmSettings(NetworkSettings):
         rank: The size of φ, and so the most picks that the kernel can keep apart.
     """
 
-    near: float = 0.4
-    importance_epochs: int = 5
+    near: NonNegativeFloat = 0.4
+    importance_epochs: NonNegativeInt = 5
     rank: PositiveInt = 64
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
 from torch import Tensor, nn
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.video import Video
-from supfl_core.learning.settings import PositiveFloat
 from supfl_core.methods.baselines.common import Baseline, EpochResult, TrainingVideo
 from supfl_core.methods.baselines.networks import (
     Batch,
@@ -37,12 +37,12 @@ class ConvolutionalSettings(NetworkSettings):
         spacing: Picks keep this far apart, as a share of the video's length over k.
     """
 
-    epochs: int = 40
-    patience: int = 15
+    epochs: NonNegativeInt = 40
+    patience: NonNegativeInt = 15
     learning_rate: PositiveFloat = 0.01
-    noise: float = 0.6
-    depth: int = 3
-    spacing: float = 0.45
+    noise: NonNegativeFloat = 0.6
+    depth: NonNegativeInt = 3
+    spacing: NonNegativeFloat = 0.45
 
 
 class EncoderDecoder(nn.Module):

@@ -7,19 +7,20 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import torch
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from supfl_core.base.arrays import Floats
 from supfl_core.learning.algorithm import check_finite
 from supfl_core.learning.runtime import as_arrays, as_tensor, device, seeded
-from supfl_core.learning.settings import PositiveFloat, PositiveInt
 from supfl_core.methods.baselines.common import (
     BaselineSettings,
     EpochResult,
     TrainingVideo,
     Weights,
+    epoch_order,
+    near_marks,
 )
-from supfl_core.methods.baselines.sampling import epoch_order, near_marks
 
 _BATCH = 4
 _LEAST_UPDATES = 6
@@ -43,9 +44,9 @@ class NetworkSettings(BaselineSettings):
 
     width: PositiveInt = 32
     learning_rate: PositiveFloat = 0.003
-    weight_decay: float = 0.01
-    noise: float = 0.3
-    near: float = 0.15
+    weight_decay: NonNegativeFloat = 0.01
+    noise: NonNegativeFloat = 0.3
+    near: NonNegativeFloat = 0.15
 
 
 class Batch(NamedTuple):

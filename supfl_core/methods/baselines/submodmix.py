@@ -4,22 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.video import Video
-from supfl_core.learning.settings import PositiveFloat, PositiveInt
 from supfl_core.methods.baselines.common import (
+    MAX_CANDIDATES,
     Baseline,
     BaselineSettings,
     EpochResult,
     TrainingVideo,
-)
-from supfl_core.methods.baselines.quality import quality_features
-from supfl_core.methods.baselines.sampling import (
-    MAX_CANDIDATES,
     epoch_order,
     evenly,
     near_marks,
+    quality_features,
     thinned,
 )
 from supfl_core.selection import distances
@@ -42,9 +40,9 @@ class MixtureSettings(BaselineSettings):
         segments: Unmarked segments of a video that one update looks at.
     """
 
-    epochs: int = 20
+    epochs: NonNegativeInt = 20
     learning_rate: PositiveFloat = 0.1
-    weight_decay: float = 0.001
+    weight_decay: NonNegativeFloat = 0.001
     ridge: PositiveFloat = 0.01
     segments: PositiveInt = 160
 
@@ -94,11 +92,6 @@ class Terms:
         return np.sort(picks)
 
 
-def _ridge(X: Floats, target: Floats, penalty: float) -> Floats:
-    gram = X.T @ X / len(X) + penalty * np.eye(X.shape[1])
-    return np.linalg.solve(gram, X.T @ (target - target.mean()) / len(X))
-
-
 class SubmodMix(Baseline[MixtureSettings]):
     """Maximises the mixture greedily; with no k, for as many picks as a training video has."""
 
@@ -113,9 +106,12 @@ class SubmodMix(Baseline[MixtureSettings]):
 
         The marks must outscore other picks by the share of the marks that those miss.
         """
+        from sklearn.linear_model import Ridge
+
         quality = [quality_features(video.inputs) for video in videos]
         wanted = np.concatenate([near_marks(e.marks, len(e.inputs), _NEAR) for e in videos])
-        regression = _ridge(np.concatenate(quality), wanted.astype(float), self.settings.ridge)
+        ridge = Ridge(self.settings.ridge * len(wanted), fit_intercept=False)
+        regression = ridge.fit(np.concatenate(quality), wanted - wanted.mean()).coef_
         mixture, squares = np.ones(len(TERMS)), np.full(len(TERMS), 1e-12)
         rate = 0.0  # The first pass only measures.
         while True:

@@ -6,7 +6,7 @@ import numpy as np
 
 from supfl_core.base.summary import Summary, unnamed_steps
 from supfl_core.base.video import Video
-from supfl_core.methods.baselines.sampling import evenly
+from supfl_core.methods.baselines.common import evenly
 from supfl_core.methods.facility import FacilityMethod
 from supfl_core.methods.protocol import Method, NoSettings
 from supfl_core.selection import distances

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from supfl_core.learning.settings import PositiveFloat, check_settings
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
+
+from supfl_core.learning.settings import check_settings
 
 PARTS = ("time_clusters", "context", "opening", "intervals")
 
@@ -33,12 +35,12 @@ class TimeSettings:
     intervals: bool = True
     use_names: bool = True
     refit: bool = True
-    epochs: int = 20
+    epochs: NonNegativeInt = 20
     learning_rate: PositiveFloat = 6e-3
-    rho_medoid: float = 1.0
-    rho_inter: float = 0.1
-    rho_intra: float = 0.1
-    loss_weight: float | None = None
+    rho_medoid: NonNegativeFloat = 1.0
+    rho_inter: NonNegativeFloat = 0.1
+    rho_intra: NonNegativeFloat = 0.1
+    loss_weight: NonNegativeFloat | None = None
 
     def __post_init__(self) -> None:
-        check_settings(self, type(self))
+        check_settings(self)

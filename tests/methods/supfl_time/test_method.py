@@ -158,7 +158,7 @@ def test_tiny_and_blank_videos_get_a_summary(n, scale):
 
 
 def test_bad_settings_are_named():
-    with pytest.raises(InputError, match="context must be true or false"):
+    with pytest.raises(InputError, match="context should be a valid boolean"):
         make_method("supfl-time", context="no")
 
 
