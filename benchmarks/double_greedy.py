@@ -15,7 +15,7 @@ import supfl_core as sf
 from benchmarks.results import PAGE, with_sections
 from supfl_core.compare.estimates import Estimate, paired_interval
 from supfl_core.compare.results import difference_text
-from supfl_core.export.tables import Table, to_markdown
+from supfl_core.export.tables import ResultTable, to_markdown
 from supfl_core.scores.tally import benchmark_k
 from supfl_core.system.storage import write_atomically
 
@@ -64,7 +64,9 @@ def main() -> None:
     for one, other in PAIRS:
         gains = [fold[one] - fold[other] for fold in folds]
         rows.append([f"{one} − {other}", *(gain_text([each]) for each in gains), gain_text(gains)])
-    text = to_markdown(Table("F1 (%), and its differences", ["Method", *TASKS, "Average"], rows))
+    text = to_markdown(
+        ResultTable("F1 (%), and its differences", ["Method", *TASKS, "Average"], rows)
+    )
     print(text)
     if write:
         write_atomically(PAGE, with_sections(PAGE.read_text(encoding="utf-8"), {"greedy": text}))

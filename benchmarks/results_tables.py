@@ -6,7 +6,7 @@ import numpy as np
 
 import supfl_core as sf
 from supfl_core.compare.results import by_task, difference_text, mean_text, notes_of
-from supfl_core.export.tables import Table, to_markdown
+from supfl_core.export.tables import ResultTable, to_markdown
 
 # F1 in percent: the averages of the paper's Tables 1 and 2, and its Table 3.
 PROCEL = {
@@ -39,7 +39,7 @@ def sections(results: sf.Results) -> dict[str, str]:
     return {name: to_markdown(table) for name, table in study[results.study](results).items()}
 
 
-def _benchmark(results: sf.Results) -> dict[str, Table]:
+def _benchmark(results: sf.Results) -> dict[str, ResultTable]:
     f1 = _beside(by_task(results, "f1", "F1 (%)", mean_text), PAPER)
     learned = [name for name in results.methods if sf.METHODS[name].learns]
     return {
@@ -50,26 +50,26 @@ def _benchmark(results: sf.Results) -> dict[str, Table]:
     }
 
 
-def _ablation(results: sf.Results) -> dict[str, Table]:
+def _ablation(results: sf.Results) -> dict[str, ResultTable]:
     table = by_task(results, "f1", "F1 (%) of supfl-net, by the losses it is given", mean_text)
     *fewer, every = results.methods[1:]
     leads = {name: difference_text(results.versus(every, name)["f1"]) for name in fewer}
     rows = [[*row, leads.get(str(row[0]), "–")] for row in table.rows]
-    table = Table(table.title, ["Losses", *table.header[1:], "Lead of all three"], rows)
+    table = ResultTable(table.title, ["Losses", *table.header[1:], "Lead of all three"], rows)
     return {"ablation": _beside(table, {"Paper, other data: ProceL": PROCEL})}
 
 
-def _curves(results: sf.Results) -> dict[str, Table]:
+def _curves(results: sf.Results) -> dict[str, ResultTable]:
     gains = results.gains().query("score == 'f1'").groupby(["task", "epoch"]).gain.mean()
     rows = [
         [task, *(f"{100 * gains[task, epoch]:+z.1f}".replace("-", "−") for epoch in EPOCHS)]
         for task in results.record.credits
     ]
     header = ["Task", *(f"Epoch {epoch}" for epoch in EPOCHS)]
-    return {"curves": Table("F1 of supfl-net less ufl's, in points", header, rows)}
+    return {"curves": ResultTable("F1 of supfl-net less ufl's, in points", header, rows)}
 
 
-def _sweep(results: sf.Results) -> dict[str, Table]:
+def _sweep(results: sf.Results) -> dict[str, ResultTable]:
     tasks = list(results.record.credits)
     swept: dict[str, list[str]] = {}
     for name in results.methods[1:]:
@@ -81,10 +81,12 @@ def _sweep(results: sf.Results) -> dict[str, Table]:
         )
         span = f"{names[0]} to {names[-1].split(' = ')[1]}"
         rows.append([span, *(f"{line.min():.1f} to {line.max():.1f}" for line in scores)])
-    return {"sweep": Table("Lowest and highest F1 (%) of supfl-net", ["Setting", *tasks], rows)}
+    return {
+        "sweep": ResultTable("Lowest and highest F1 (%) of supfl-net", ["Setting", *tasks], rows)
+    }
 
 
-def _pairs(results: sf.Results, pairs: list[tuple[str, str]]) -> Table:
+def _pairs(results: sf.Results, pairs: list[tuple[str, str]]) -> ResultTable:
     tasks = list(results.record.credits)
     rows = [
         [
@@ -94,9 +96,9 @@ def _pairs(results: sf.Results, pairs: list[tuple[str, str]]) -> Table:
         for one, other in pairs
         if {one, other} <= set(results.methods)
     ]
-    return Table("Differences in F1, in points", ["Pair", *tasks, "Average"], rows)
+    return ResultTable("Differences in F1, in points", ["Pair", *tasks, "Average"], rows)
 
 
-def _beside(table: Table, columns: dict[str, dict[str, float]]) -> Table:
+def _beside(table: ResultTable, columns: dict[str, dict[str, float]]) -> ResultTable:
     rows = [[*row, *(c.get(str(row[0]), "–") for c in columns.values())] for row in table.rows]
     return replace(table, header=[*table.header, *columns], rows=rows)

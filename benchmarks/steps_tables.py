@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from supfl_core.export.tables import Table, to_markdown
+from supfl_core.export.tables import ResultTable, to_markdown
 
 FIELD = ["accuracy", "edit", "f1_10", "f1_25", "f1_50"]
 TITLES = ["Accuracy", "Edit", "F1@10", "F1@25", "F1@50"]
@@ -19,9 +19,9 @@ def sections(fits: pd.DataFrame) -> dict[str, str]:
     def mean(study: str, group: str, *scores: str) -> list[str]:
         return [f"{100 * of(study, group).get(s, pd.Series()).mean():.1f}" for s in scores]
 
-    def field(title: str, rows: dict[str, tuple[str, str]]) -> Table:
+    def field(title: str, rows: dict[str, tuple[str, str]]) -> ResultTable:
         scores = [(name, *mean(*where, *FIELD, "f1")) for name, where in rows.items()]
-        return Table(f"{title} (%)", ("", *TITLES, "The paper's F1"), scores)
+        return ResultTable(f"{title} (%)", ("", *TITLES, "The paper's F1"), scores)
 
     main = field(
         "From a mark in each step of every training video",
@@ -76,17 +76,19 @@ def sections(fits: pd.DataFrame) -> dict[str, str]:
         for chosen in [f"{100 * own[own['group'] == group]['f1_50'].mean():.1f}"]
     ]
     tables = {
-        "field": Table(main.title, main.header, [*main.rows, *peers]),
+        "field": ResultTable(main.title, main.header, [*main.rows, *peers]),
         "few": field("From five marked videos", few),
         "signals": field("With several signals", signals),
-        "slips": Table("F1@50 (%)", ("", "Without", "With"), slips, [weak]),
-        "losses": Table("F1@50 (%), one seed", ("", "Weight 1", "Weight 0", "Chosen"), losses),
+        "slips": ResultTable("F1@50 (%)", ("", "Without", "With"), slips, [weak]),
+        "losses": ResultTable(
+            "F1@50 (%), one seed", ("", "Weight 1", "Weight 0", "Chosen"), losses
+        ),
         "confidence": _confidence(fits),
     }
     return {name: to_markdown(table) for name, table in tables.items()}
 
 
-def _confidence(fits: pd.DataFrame) -> Table:
+def _confidence(fits: pd.DataFrame) -> ResultTable:
     titles = {"all": "all marked", "five": "five marked", "three, joined": "three marked"}
     fits, rows = fits[fits["study"].isin(titles) & (fits["group"] != FIRST)], []
     for (study, group), own in fits.groupby(["study", "group"], sort=False):
@@ -100,7 +102,7 @@ def _confidence(fits: pd.DataFrame) -> Table:
     header = ("", "Least sure quarter", "2nd", "3rd", "Surest", "Mean error", "Called unfamiliar")
     noticed = f"{fits['noticed'].sum():.0f} of {fits['strangers'].sum():.0f}"
     note = f"Another task's videos, zeros and frozen features were called unfamiliar: {noticed}."
-    return Table("Confidence / share named right (%)", header, rows, [note])
+    return ResultTable("Confidence / share named right (%)", header, rows, [note])
 
 
 def _titled(group: str) -> str:

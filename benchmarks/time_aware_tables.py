@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from supfl_core.export.tables import Table, to_markdown
+from supfl_core.export.tables import ResultTable, to_markdown
 from supfl_core.methods.supfl_time.settings import PARTS
 
 VIDEO, SENSORS, ROBOT = "salad video", "sensors", "robot"
@@ -38,7 +38,7 @@ def sections(rows: Sequence[Mapping[str, Any]]) -> dict[str, str]:
     return {name: to_markdown(table) for name, table in tables.items()}
 
 
-def _methods(figures: Figures) -> Table:
+def _methods(figures: Figures) -> ResultTable:
     """What docs/results.md lacks. The methods' own scores stand there, and are not repeated."""
     titles = {
         "KernelCPD": "KernelCPD",
@@ -57,34 +57,34 @@ def _methods(figures: Figures) -> Table:
         _note(f"Chapters named correctly by {OURS} from five videos", named.loc["5 videos"]),
         _note("Chapters named correctly by trees + KernelCPD", named.loc["practitioner"]),
     ]
-    return Table(table.title, table.header, table.rows, notes)
+    return ResultTable(table.title, table.header, table.rows, notes)
 
 
 def _note(title: str, values: pd.Series, form: str = "{:.0f}%") -> str:
     return f"{title}: " + ", ".join(f"{form.format(values[g])} ({g})" for g in GROUPS) + "."
 
 
-def _ablation(figures: Figures) -> Table:
+def _ablation(figures: Figures) -> ResultTable:
     titles = {OURS: "All four parts"} | {f"no {part}": f"{part}=False" for part in PARTS}
     titles["unnamed"] = "All four, marks without names"
     scores = [figures.of(name) for name in ("f1", "overlap_f1")]
     return _table("F1 / overlap F1 (%)", titles, *scores)
 
 
-def _by_videos(figures: Figures) -> Table:
+def _by_videos(figures: Figures) -> ResultTable:
     titles = {f"{n} videos": str(n) for n in (1, 3, 5, 10)}
     return _table("F1 (%) by marked videos", titles, figures.of("f1"))
 
 
-def _matched(figures: Figures) -> Table:
+def _matched(figures: Figures) -> ResultTable:
     titles = {name: name for name in ("even", "ufl", "chapters")}
     titles |= {"unnamed": f"{OURS}, marks without names", OURS: f"{OURS}, named marks"}
     return _table("Accuracy after Hungarian matching (%)", titles, figures.of("matched"))
 
 
-def _table(title: str, titles: Mapping[str, str], *scores: pd.DataFrame) -> Table:
+def _table(title: str, titles: Mapping[str, str], *scores: pd.DataFrame) -> ResultTable:
     rows = [
         (shown, *(" / ".join(f"{table.loc[name, g]:.1f}" for table in scores) for g in GROUPS))
         for name, shown in titles.items()
     ]
-    return Table(title, ("", *GROUPS), rows)
+    return ResultTable(title, ("", *GROUPS), rows)

@@ -9,7 +9,7 @@ from supfl_ui.frame.shell import page
 from supfl_ui.frame.steps import discovered
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import needs, switch
-from supfl_ui.procedure import figures, naming, runs
+from supfl_ui.procedure import figures, naming
 from supfl_ui.procedure.downloads import downloads
 from supfl_ui.procedure.findings import findings
 from supfl_ui.procedure.shown import Shown
@@ -17,8 +17,8 @@ from supfl_ui.procedure.shown import Shown
 SECTIONS = {
     "times": ("Times", figures.times),
     "order": ("Order", figures.order),
-    "step": ("One step", runs.one_step),
-    "runs": ("Two runs", runs.two_runs),
+    "step": ("One step", figures.one_step),
+    "runs": ("Two runs", figures.two_runs),
     "map": ("Map", figures.picks),
     "findings": ("Findings", findings),
     "cycles": ("Cycles", figures.cycles),

@@ -28,7 +28,7 @@ from supfl_core.compare.estimates import (
 )
 from supfl_core.compare.store import RunRecord, read_outcomes
 from supfl_core.compare.studies import REFERENCE, STUDIES
-from supfl_core.export.tables import Table, writer_for
+from supfl_core.export.tables import ResultTable, writer_for
 from supfl_core.methods.registry import METHODS
 from supfl_core.scores.segmentation import STEP_SCORE_TITLES
 from supfl_core.scores.tally import ALL_SCORE_TITLES, SCORE_TITLES, mean_scores
@@ -243,7 +243,7 @@ class Results:
         ]
         return pd.DataFrame(lines, columns=["task", "split", "seed", "epoch", "score", "gain"])
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[ResultTable]:
         """The tables for people, in percent: the field's scores first, and then the paper's."""
         papers = _group(self, SCORE_TITLES, self.scores, "", notes_of(self))
         if not self.step_scores:
@@ -306,7 +306,7 @@ class Results:
         return "".join(html_table(t.title, t.header, t.rows, t.notes) for t in self.tables())
 
 
-def _as_frame(table: Table) -> pd.DataFrame:
+def _as_frame(table: ResultTable) -> pd.DataFrame:
     import pandas as pd
 
     figures = dict.fromkeys(("mean", "spread", "difference", "low", "high", "validation"), float)
@@ -337,7 +337,7 @@ def _row_as_json(row: Row) -> dict[str, Any]:
 
 def _group(
     results: Results, scores: Iterable[str], main: Sequence[str], how: str, notes: Sequence[str]
-) -> list[Table]:
+) -> list[ResultTable]:
     """For one task, the scores in full. For several, the `main` ones by task, and the averages."""
     tasks = list(results.record.credits)
     if len(tasks) == 1:
@@ -362,7 +362,9 @@ def _remarks(results: Results) -> list[str]:
     ]
 
 
-def by_task(results: Results, score: str, title: str, text: Callable[[Estimate], str]) -> Table:
+def by_task(
+    results: Results, score: str, title: str, text: Callable[[Estimate], str]
+) -> ResultTable:
     """Tables 1 and 2: a line per method and a column per task."""
     tasks = list(results.record.credits)
     columns = [{row.method: row for row in results.rows if row.task == task} for task in tasks]
@@ -371,10 +373,10 @@ def by_task(results: Results, score: str, title: str, text: Callable[[Estimate],
         [method, *(_entry(column.get(method), score, text) for column in columns)]
         for method in results.methods
     ]
-    return Table(title, ["Method", *tasks, AVERAGE], lines)
+    return ResultTable(title, ["Method", *tasks, AVERAGE], lines)
 
 
-def _long_table(results: Results, rows: Sequence[Row]) -> Table:
+def _long_table(results: Results, rows: Sequence[Row]) -> ResultTable:
     credits = results.record.credits
     every_credit = " ".join(dict.fromkeys(filter(None, credits.values())))
     lines = []
@@ -384,7 +386,7 @@ def _long_table(results: Results, rows: Sequence[Row]) -> Table:
             figures = (found.mean, found.spread, found.difference, found.low, found.high)
             rest = (row.validation.get(score), *counts, credits.get(row.task, every_credit))
             lines.append([row.task, row.method, score, *figures, *rest])
-    return Table(STUDIES[results.record.study], _LONG_HEADER, lines)
+    return ResultTable(STUDIES[results.record.study], _LONG_HEADER, lines)
 
 
 def mean_text(estimate: Estimate) -> str:
@@ -467,7 +469,7 @@ def _in_full(
     scores: Iterable[str],
     main: Sequence[str],
     notes: Sequence[str],
-) -> Table:
+) -> ResultTable:
     """Table 3's layout: a column for each of the scores, and the `main` ones beside their gain."""
     columns: list[tuple[str, str, Callable[[Estimate], str]]] = []
     for score in scores:
@@ -482,7 +484,7 @@ def _in_full(
     record = results.record
     studied = "" if record.study == "benchmark" else f" in {record.cells[-1].method},"
     header = ["Method", *(title for title, _, _ in columns)]
-    return Table(f"{STUDIES[record.study]}{studied} {where}", header, lines, notes)
+    return ResultTable(f"{STUDIES[record.study]}{studied} {where}", header, lines, notes)
 
 
 def _entry(row: Row | None, score: str, text: Callable[[Estimate], str]) -> str:

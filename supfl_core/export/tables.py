@@ -19,7 +19,7 @@ _LATEX = {
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     """A table of results.
 
     Attributes:
@@ -35,12 +35,12 @@ class Table:
     notes: Sequence[str] = ()
 
 
-def to_csv(table: Table) -> str:
+def to_csv(table: ResultTable) -> str:
     """The header and rows. Text that a spreadsheet would run as a formula gets an apostrophe."""
     return csv_text([table.header, *table.rows])
 
 
-def to_markdown(table: Table) -> str:
+def to_markdown(table: ResultTable) -> str:
     def line(cells: Sequence[object]) -> str:
         return "| " + " | ".join(map(_markdown, cells)) + " |"
 
@@ -53,7 +53,7 @@ def to_markdown(table: Table) -> str:
     return "\n".join(lines) + "\n"
 
 
-def to_latex(table: Table) -> str:
+def to_latex(table: ResultTable) -> str:
     """A `table` environment. It needs the booktabs package."""
 
     def line(cells: Sequence[object]) -> str:
@@ -76,10 +76,14 @@ def to_latex(table: Table) -> str:
     return "\n".join(lines) + "\n"
 
 
-WRITERS: dict[str, Callable[[Table], str]] = {".csv": to_csv, ".md": to_markdown, ".tex": to_latex}
+WRITERS: dict[str, Callable[[ResultTable], str]] = {
+    ".csv": to_csv,
+    ".md": to_markdown,
+    ".tex": to_latex,
+}
 
 
-def writer_for(suffix: str) -> Callable[[Table], str]:
+def writer_for(suffix: str) -> Callable[[ResultTable], str]:
     if suffix.lower() not in WRITERS:
         raise InputError(f"Tables are written as {', '.join(WRITERS)}, not as {suffix!r}.")
     return WRITERS[suffix.lower()]

@@ -17,13 +17,13 @@ from .procedure import run_timelines as run_timelines
 from .procedure import step_order as step_order
 from .procedure import step_times as step_times
 from .projection import project as project
-from .strips import strip as strip
 from .style import step_colours as step_colours
 from .theory import distance_picture as distance_picture
 from .theory import margins_in_plane as margins_in_plane
 from .theory import phase_diagram as phase_diagram
 from .theory import slack_per_segment as slack_per_segment
 from .theory import training_in_plane as training_in_plane
+from .timelines import strip as strip
 from .timelines import timeline as timeline
 from .timelines import timelines as timelines
 from .training import loss_curves as loss_curves

@@ -9,13 +9,13 @@ import numpy as np
 import plotly.graph_objects as go
 
 from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.colours import of_names, of_picks, step_names
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import Summary
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video, as_video
-from supfl_core.plots import colour_codes
 from supfl_core.plots.projection import Projection, project
-from supfl_core.plots.style import CLEAR, figure, plain
+from supfl_core.plots.style import CLEAR, MARKER_SCALE, figure, of_clusters, plain
 
 ColourBy = Literal["cluster", "step", "time"]
 MOST_FOR_SVG = 1000
@@ -74,7 +74,7 @@ def embedding_map(
             f"{len(embedding)} rows."
         )
     points = project(embedding, projection) if points is None else points
-    steps = colour_codes.step_names(video, steps)
+    steps = step_names(video, steps)
     small = video.n_segments <= MOST_FOR_SVG
     names = [""] * len(points) if video.labels is None else video.labels.tolist()
     segments: dict[str, Any] = {
@@ -118,12 +118,12 @@ def _colouring(
     video: Video, summary: Summary | None, colour: ColourBy, steps: Sequence[str]
 ) -> dict[str, Any]:
     if colour == "cluster" and summary is not None:
-        values = colour_codes.of_clusters(video, summary.assignment, steps)
+        values = of_clusters(video, summary.assignment, steps)
     elif colour != "time" and video.labels is not None:
-        values = colour_codes.of_names(video.labels.tolist(), steps)
+        values = of_names(video.labels.tolist(), steps)
     else:
         return {"color": video.centres.tolist(), "colorscale": "Viridis"}
-    return {"color": values.tolist(), **colour_codes.MARKER_SCALE}
+    return {"color": values.tolist(), **MARKER_SCALE}
 
 
 def _add_margins(trace: dict[str, Any], embedding: Floats, assignment: Ints, lam: float) -> Floats:
@@ -168,8 +168,8 @@ def _picks(
         "marker": {
             "symbol": "diamond",
             "size": 14,
-            "color": colour_codes.of_picks(video, picks, steps).tolist(),
-            **colour_codes.MARKER_SCALE,
+            "color": of_picks(video, picks, steps).tolist(),
+            **MARKER_SCALE,
             "line": {"color": "#222", "width": 1.5},
         },
         "hovertext": words,

@@ -8,16 +8,31 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from supfl_core.base.annotations import Step
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.summary import Summary, confidence_percent, how_sure
+from supfl_core.base.colours import COLOURS, of_chapters, of_names, step_names
+from supfl_core.base.summary import FoundStep, Summary, confidence_percent, how_sure
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video, as_video, as_videos
-from supfl_core.plots import colour_codes
-from supfl_core.plots.style import ACCENT, CLEAR, INK, figure, plain, row_axis, time_axis
+from supfl_core.plots.style import (
+    ACCENT,
+    CLEAR,
+    HIGHEST,
+    INK,
+    INKS,
+    LOWEST,
+    SCALE,
+    figure,
+    of_clusters,
+    plain,
+    row_axis,
+    time_axis,
+)
 
 Trace = dict[str, Any]
 _THICKNESS = 0.78
 _IDLE_THICKNESS = 0.1
+_STRIP_WIDTH, _STRIP_HEIGHT, _STRIP_PADDING = 320, 22, 4
 _DOUBT = {0.8: "#DDE1E6", 0.5: "#F7D9A8", 0.0: "#F2A065"}  # By the least confidence of each.
 _PICK = {"symbol": "diamond", "size": 10, "color": "white", "line": {"color": "#222", "width": 1.5}}
 
@@ -63,7 +78,7 @@ def timeline(
         ('True steps', 'Clusters', 'Chapters')
     """
     video = as_video(video)
-    steps = colour_codes.step_names(video, steps)
+    steps = step_names(video, steps)
     titles: list[str] = []
     traces: list[Trace] = []
 
@@ -130,7 +145,7 @@ def timelines(
     """
     videos = as_videos(videos)
     if steps is None:
-        names = (name for video in videos for name in colour_codes.step_names(video, None))
+        names = (name for video in videos for name in step_names(video, None))
         steps = list(dict.fromkeys(names))
     rows = [_truth(video, steps) for video in videos]
     if summaries is not None:
@@ -141,11 +156,54 @@ def timelines(
     return _rows(traces, [video.name for video in videos], longest, row_height=28)
 
 
+def strip(video: Video, summary: Summary, steps: Sequence[str] | None = None) -> str:
+    """Draw a timeline small enough for a table cell.
+
+    Args:
+        video: The video. Its true steps, if it has any, make a thin band at the top.
+        summary: Its summary, whose steps are drawn. Idle time is left blank, and a step is in full
+            colour up to its confidence, where that was measured.
+        steps: The step names in the order that gives them their colours. Pass `task.steps` to have
+            the same colours for every video.
+
+    Returns:
+        An SVG element of 320 × 30 pixels, as a string. The picture holds no text.
+
+    Raises:
+        InputError: `video` is not a `Video`.
+    """
+    video = as_video(video)
+    steps = step_names(video, steps)
+
+    def box(span: Step | FoundStep, code: int, y: float, height: float, opacity: float = 1) -> str:
+        scale = _STRIP_WIDTH / video.duration
+        return (
+            f'<rect x="{span.start * scale:.1f}" y="{y:.1f}" height="{height:.1f}" '
+            f'width="{max((span.end - span.start) * scale - 1, 0.5):.1f}" '
+            f'fill="{COLOURS[code]}" opacity="{opacity}"/>'
+        )
+
+    truth, found = video.steps or (), summary.steps
+    top = 8 if truth else 0
+    codes = of_names([step.name for step in truth], steps)
+    boxes = [box(step, code, 0, 7) for step, code in zip(truth, codes, strict=True)]
+    for step, code in zip(found, of_chapters(video, found, steps), strict=True):
+        doubt = 0 if step.confidence is None else (1 - step.confidence) * (_STRIP_HEIGHT - top)
+        if doubt:
+            boxes.append(box(step, code, top, doubt, opacity=0.3))
+        boxes.append(box(step, code, top + doubt, _STRIP_HEIGHT - top - doubt))
+    shapes = "".join(boxes)
+    height = _STRIP_HEIGHT + 2 * _STRIP_PADDING
+    view = f"0 -{_STRIP_PADDING} {_STRIP_WIDTH} {height}"
+    size = f'width="{_STRIP_WIDTH}" height="{height}" viewBox="{view}"'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>{shapes}</svg>'
+
+
 def cluster_rows(
     video: Video, assignments: Mapping[str, Ints], *, steps: Sequence[str] | None = None
 ) -> go.Figure:
     """One video: its true steps or marks, then a row of picks and clusters per named assignment."""
-    steps = colour_codes.step_names(video, steps)
+    steps = step_names(video, steps)
     rows = [_truth(video, steps), *(_clusters(video, a, steps) for a in assignments.values())]
     traces = [_in_row(trace, i) for i, row in enumerate(rows) for trace in row]
     return _rows(traces, [_truth_title(video), *assignments], video.duration, row_height=36)
@@ -181,11 +239,11 @@ def _truth(video: Video, steps: Sequence[str]) -> list[Trace]:
     traces = []
     if video.steps:
         spans = [(step.start, step.end, step.name) for step in video.steps]
-        traces.append(_bars("truth", spans, colour_codes.of_names([s[2] for s in spans], steps)))
+        traces.append(_bars("truth", spans, of_names([s[2] for s in spans], steps)))
     if video.marks:
-        colours = colour_codes.of_names([mark.name for mark in video.marks], steps)
+        colours = of_names([mark.name for mark in video.marks], steps)
         marker = {"symbol": "triangle-down", "size": 14, "line": {"color": INK, "width": 1}}
-        marker["color"] = [colour_codes.COLOURS[code] for code in colours]
+        marker["color"] = [COLOURS[code] for code in colours]
         words = [f"{plain(m.name or 'Mark')}, {timestamp(m.time)}" for m in video.marks]
         traces.append(_points("marks", [mark.time for mark in video.marks], marker, words))
     return traces
@@ -197,10 +255,10 @@ def _clusters(video: Video, assignment: Ints, steps: Sequence[str]) -> list[Trac
         "type": "heatmap",
         "meta": "clusters",
         "x": video.edges.tolist(),
-        "z": [colour_codes.of_clusters(video, assignment, steps).tolist()],
-        "colorscale": colour_codes.SCALE,
-        "zmin": colour_codes.LOWEST,
-        "zmax": colour_codes.HIGHEST,
+        "z": [of_clusters(video, assignment, steps).tolist()],
+        "colorscale": SCALE,
+        "zmin": LOWEST,
+        "zmax": HIGHEST,
         "showscale": False,
         "hoverinfo": "none",
     }
@@ -212,7 +270,7 @@ def _chapters(
 ) -> list[Trace]:
     """The steps, which are the chapters unless the method knows idle time, and the picks."""
     spans = [(step.start, step.end, step.name) for step in summary.steps]
-    bars = _bars("chapters", spans, colour_codes.of_chapters(video, summary.steps, steps))
+    bars = _bars("chapters", spans, of_chapters(video, summary.steps, steps))
     for i, step in enumerate(summary.steps):
         if step.naming == "unnamed":
             bars["text"][i] = str(i + 1)
@@ -251,13 +309,13 @@ def _bars(meta: str, spans: Sequence[tuple[float, float, str]], colours: Ints) -
         "x": [end - start for start, end, _ in spans],
         "width": _THICKNESS,
         "marker": {
-            "color": [colour_codes.COLOURS[code] for code in colours],
+            "color": [COLOURS[code] for code in colours],
             "line": {"color": "rgba(255,255,255,0.85)", "width": 1},
         },
         "text": [plain(name) for _, _, name in spans],
         "textposition": "inside",
         "insidetextanchor": "middle",
-        "insidetextfont": {"size": 12, "color": [colour_codes.INKS[code] for code in colours]},
+        "insidetextfont": {"size": 12, "color": [INKS[code] for code in colours]},
         "textangle": 0,
         "hovertext": [f"{plain(n)}<br>{timestamp(a)} to {timestamp(b)}" for a, b, n in spans],
         "hoverinfo": "text",

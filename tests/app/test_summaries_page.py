@@ -58,16 +58,6 @@ def test_embeddings_for_some_videos_summarize_those_and_name_the_rest(unlabelled
     assert "confidence in its steps is not measured" in words(app.caption)
 
 
-def test_a_missing_step_is_not_the_name_of_a_chapter_that_is_there(tmp_path):
-    (tmp_path / "features").mkdir()
-    for name, order in {"a": [0, 1, 2], "b": [0, 1, 2], "c": [0, 1, 2], "skips": [0, 2]}.items():
-        np.save(tmp_path / "features" / f"{name}.npy", np.repeat(np.eye(3)[order], 20, axis=0))
-    (tmp_path / "task.toml").write_text("fps = 1")
-    app = visit("summaries", task=tmp_path, video="skips")
-    assert "Not found: Step 2" in words(app.caption)
-    assert '"text":["Step 1","Step 3"]' in app.get("plotly_chart")[-1].proto.spec
-
-
 def test_a_filter_changes_no_name_and_no_finding(tmp_path):
     (tmp_path / "features").mkdir()
     orders = {"a": [0, 1, 2], "b": [0, 1, 2], "c": [0, 1, 2], "skips": [0, 2]}
@@ -77,11 +67,13 @@ def test_a_filter_changes_no_name_and_no_finding(tmp_path):
     (tmp_path / "splits").mkdir()
     (tmp_path / "splits" / "train.split1.bundle").write_text("a\nb\nc\n")
     (tmp_path / "splits" / "test.split1.bundle").write_text("skips\n")
-    app = visit("summaries", task=tmp_path, video="skips", split="test")
-    table = app.dataframe[0].value
-    assert table[["Video", "Worth a look"]].to_numpy().tolist() == [["skips", "1 not found"]]
-    assert "Not found: Step 2" in words(app.caption)
-    assert '"text":["Step 1","Step 3"]' in app.get("plotly_chart")[-1].proto.spec
+    rows = []
+    for only in {}, {"split": "test"}:
+        app = visit("summaries", task=tmp_path, video="skips", **only)
+        rows.append(app.dataframe[0].value.set_index("Video"))
+        assert "Not found: Step 2" in words(app.caption)
+        assert '"text":["Step 1","Step 3"]' in app.get("plotly_chart")[-1].proto.spec
+    assert [len(table) for table in rows] == [4, 1] and rows[0][:1].equals(rows[1])
 
 
 def test_the_bar_says_that_chapters_cover_the_video_and_what_youtube_would_ignore():

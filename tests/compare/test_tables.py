@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 
 import supfl_core as sf
 from supfl_core.compare.experiment import Experiment
-from supfl_core.export.tables import Table, to_latex, to_markdown
+from supfl_core.export.tables import ResultTable, to_latex, to_markdown
 from tests.toy import toy_task
 
 HOSTILE = r'=cmd|"x", <b>[a](b) *c* _d_ `e` 50% & $f$ #1 {\input} ~^'
@@ -38,7 +38,7 @@ def test_csv_holds_the_fractions_in_full_and_no_formula(results, tmp_path):
 
 @given(names)
 def test_markdown_shows_any_name_as_it_is(name):
-    text = to_markdown(Table("Title", ["Method", name], [[name, "+1.0 [0.5, 1.5]"]], [name]))
+    text = to_markdown(ResultTable("Title", ["Method", name], [[name, "+1.0 [0.5, 1.5]"]], [name]))
     html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text)
     page = ElementTree.fromstring(f"<div>{html}</div>")
     cells = [cell for cell in page.iter() if cell.tag in ("th", "td", "li")]
@@ -48,7 +48,7 @@ def test_markdown_shows_any_name_as_it_is(name):
 
 
 def test_latex_leaves_no_special_character_of_a_name_active():
-    row = to_latex(Table("t", ["a", "b"], [[HOSTILE, "1.0 ± 0.2"]])).splitlines()[7]
+    row = to_latex(ResultTable("t", ["a", "b"], [[HOSTILE, "1.0 ± 0.2"]])).splitlines()[7]
     name, figure = row.removesuffix(r" \\").split(" & ")
     assert figure == r"1.0 $\pm$ 0.2"
     rest = re.sub(r"\\text[a-z]+\{\}|\\[&%$#_{}]|\{[][*]\}", "", name)

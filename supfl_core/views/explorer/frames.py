@@ -7,10 +7,10 @@ import numpy as np
 
 from supfl_core import plots
 from supfl_core.base.arrays import Floats
+from supfl_core.base.colours import COLOURS, of_chapters, of_picks
 from supfl_core.base.summary import Summary, how_sure
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
-from supfl_core.plots import colour_codes
 from supfl_core.plots.path import path_curves, path_picture
 from supfl_core.plots.timelines import stretch_changes, timeline_changes
 from supfl_core.project.explore import Answer, Exploration, Lead, distances_to_picks
@@ -28,12 +28,12 @@ def frame(exploration: Exploration, answer: Answer, steps: Sequence[str]) -> Fra
     """All that changes on the page from one answer to the next. See also `on_stretch`."""
     video, summary = exploration.video, answer.summary
     clusters = None if isinstance(exploration, LongExploration) else answer.clusters
-    colours = colour_codes.of_chapters(video, summary.chapters, steps)
+    colours = of_chapters(video, summary.chapters, steps)
     return {
         "k": summary.k,
         "picks": summary.representatives.tolist(),
         "cards": [(step.name, how_sure(step)) for step in summary.steps] or [("Idle", "")],
-        "colours": [colour_codes.COLOURS[code] for code in colours],
+        "colours": [COLOURS[code] for code in colours],
         "scores": available_scores(video, summary),
         "missed": () if video.steps is None else score(video, summary).missed,
         "timeline": timeline_changes(video, summary, clusters, steps),
@@ -69,7 +69,7 @@ def map_frame(video: Video, embedding: Floats, clusters: Summary, steps: Sequenc
     return {
         "lam": clusters.lam,
         "picks": picks.tolist(),
-        "tones": colour_codes.of_picks(video, picks, steps).tolist(),
+        "tones": of_picks(video, picks, steps).tolist(),
         "runs": np.column_stack([stretches[:, 1] - stretches[:, 0], owners]).tolist(),
         "distance": np.rint(distance / unit).astype(int).tolist(),
         "unit": unit,
@@ -115,14 +115,12 @@ def cluster_rows(
     video = exploration.video
     picks = np.array([cluster.representative for cluster in conditions.clusters])
     rows = []
-    for cluster, code in zip(
-        conditions.clusters, colour_codes.of_picks(video, picks, steps), strict=True
-    ):
+    for cluster, code in zip(conditions.clusters, of_picks(video, picks, steps), strict=True):
         members = conditions.assignment == cluster.representative
         rows.append(
             {
                 "segment": cluster.representative,
-                "colour": colour_codes.COLOURS[code],
+                "colour": COLOURS[code],
                 "title": title(exploration, cluster.representative),
                 "size": cluster.size,
                 "margin": cluster.margin,
