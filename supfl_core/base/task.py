@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from supfl_core.base.annotations import DEFAULT_BACKGROUND, Mark, MarksAt, Step, steps_from_labels
+from supfl_core.base.annotations import DEFAULT_BACKGROUND, Mark, MarksAt
 from supfl_core.base.errors import InputError
-from supfl_core.base.from_arrays import videos_of
-from supfl_core.base.marked_parts import note_tails
 from supfl_core.base.notes import Notes
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.special_marks import mark_fields
 from supfl_core.base.splits import DEFAULT_FRACTIONS, Split, seeded_split, with_validation
 from supfl_core.base.text import brief, html_table, timestamp
 from supfl_core.base.video import Video
@@ -95,22 +92,12 @@ class Task:
             >>> {name: rows.shape for name, rows in task.video("a").signals.items()}
             {'joints': (28, 2), 'video': (28, 8)}
         """
-        labels, marks = labels or {}, marks or {}
-        if not features:
-            raise InputError("A task needs at least one video, and `features` is empty.")
-        if strays := sorted((labels.keys() | marks.keys()) - features.keys()):
-            raise InputError(f"There are labels or marks but no features for {strays}.")
-        if marks_at not in ("middle", "start"):
-            raise InputError(f"marks_at is 'middle' or 'start', not {marks_at!r}.")
-        notes = Notes()
-        videos = []
-        for video, rates in videos_of(features, fps, segment_frames, stride_frames, notes):
-            key = video.name
-            steps = _as_steps(key, labels[key], rates, background) if key in labels else None
-            moments = _as_marks(key, marks.get(key, ()), video.duration)
-            fields = mark_fields(moments, video.duration)
-            videos.append(replace(video, steps=steps, marks_at=marks_at, **fields))
-        note_tails(videos, notes)
+        from supfl_core.signals.in_memory import videos_of
+
+        notes, cut = Notes(), (segment_frames, stride_frames)
+        videos = videos_of(
+            features, fps, cut, labels or {}, marks or {}, marks_at, background, notes
+        )
         return cls(name, tuple(videos), notes=notes.sentences())
 
     @cached_property
@@ -215,26 +202,3 @@ class Task:
         caption = f"{self.name}: {len(self.videos)} videos. Steps: {steps}."
         header = ("Video", "Length", "Segments", "Key-steps")
         return html_table(caption, header, rows, footnotes=(self.credit, *map(brief, self.notes)))
-
-
-def _as_steps(
-    name: str, labels: Iterable[object], rates: Mapping[int, float], background: Collection[str]
-) -> tuple[Step, ...]:
-    listed = list(labels)
-    if len(listed) not in rates:
-        n_frames = " or ".join(map(str, rates))
-        raise InputError(
-            f"Video {name!r} has {n_frames} rows of features but {len(listed)} labels. "
-            "Give one row and one label per frame."
-        )
-    return steps_from_labels(listed, rates[len(listed)], background)
-
-
-def _as_marks(name: str, moments: Iterable[float | Mark], duration: float) -> tuple[Mark, ...]:
-    marks = [m if isinstance(m, Mark) else Mark(float(m)) for m in moments]
-    for mark in marks:
-        if not 0 <= mark.time <= duration:
-            raise InputError(
-                f"Video {name!r} lasts {duration:g} s but has a mark at {mark.time} s."
-            )
-    return tuple(sorted(marks, key=lambda mark: mark.time))

@@ -18,18 +18,19 @@ from supfl_core.base.annotations import (
     middles_from_starts,
     segment_occurrences,
 )
-from supfl_core.base.arrays import Floats, Ints, Names, as_features
-from supfl_core.base.content import Content, array_key
+from supfl_core.base.arrays import Floats, Ints, Names
+from supfl_core.base.content import Content
 from supfl_core.base.errors import InputError
-from supfl_core.base.segments import FeatureSpec, pool
-from supfl_core.base.signals import Signal
+from supfl_core.base.segments import FeatureSpec
+from supfl_core.base.signals import Signal, Stretch
 
 
 class FeatureSource:
     """A video's segment features, or the means to read them when they are first needed.
 
     A loader must be picklable (a `functools.partial`, not a lambda), to travel to workers. So must
-    a function that gives the `content`.
+    a function that gives the `content`. `signals` has the (n, d) rows of each named signal, and
+    `raw` describes them as they were recorded.
     """
 
     raw: Mapping[str, Signal] = MappingProxyType({})
@@ -38,8 +39,9 @@ class FeatureSource:
         self,
         features: Floats | Callable[[], Floats],
         content: Content | Callable[[], Content] | None = None,
+        signals: Mapping[str, Floats] | None = None,
     ) -> None:
-        self._features, self._content = features, content or {}
+        self._features, self._content, self._signals = features, content or {}, signals or {}
 
     def content(self) -> Content:
         """What the recording is known by, so that its marks follow it. If empty, by its name."""
@@ -58,11 +60,7 @@ class FeatureSource:
         return features
 
     def signals(self) -> Mapping[str, Floats]:
-        return {}
-
-    def in_precision(self, precision: str) -> FeatureSource:
-        """The source that a backbone gives in this precision. Ready arrays stay as they are."""
-        return self
+        return self._signals
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,7 +79,7 @@ class Video:
             `steps` there.
         marks_at: Whether a mark lies in the "middle" of its step or at its "start".
         user_marks: Each person's marks, where several people marked the video.
-        path: The video file, if there is one.
+        path: The video file, if there is one, or its `Stretch` if recordings share the file.
         marked_until: How far the video was marked, in seconds. Training leaves out the rest. With
             None, it takes a long tail without marks to be unmarked, and else the video as whole.
         idle: The start and end, in seconds, of stretches that the user marked as idle time.
@@ -99,48 +97,12 @@ class Video:
     marks: tuple[Mark, ...] = ()
     marks_at: MarksAt = "middle"
     user_marks: Mapping[str, tuple[Mark, ...]] = field(default_factory=dict)
-    path: Path | None = None
+    path: Path | Stretch | None = None
     marked_until: float | None = None
     idle: tuple[tuple[float, float], ...] = ()
     order: tuple[str, ...] = ()
     idle_labels: tuple[str, str, str] = ("", "", "")
     read_from: frozenset[Path] = frozenset()
-
-    @classmethod
-    def from_frames(
-        cls,
-        name: str,
-        frames: ArrayLike,
-        spec: FeatureSpec,
-        *,
-        steps: tuple[Step, ...] | None = None,
-        marks: tuple[Mark, ...] = (),
-        marks_at: MarksAt = "middle",
-    ) -> Video:
-        """Make a video from frame features, by averaging them over each segment.
-
-        Args:
-            name: The video's name.
-            frames: (frames, d) features.
-            spec: Their frame rate, and the length and stride of a segment.
-            steps: The true steps, if they are known.
-            marks: Moments of key-steps.
-            marks_at: Whether a mark lies in the "middle" of its step or at its "start".
-
-        Returns:
-            The video, with its features in memory.
-
-        Raises:
-            InputError: `frames` is no finite table, or gives too many segments.
-
-        Examples:
-            >>> Video.from_frames("monday", np.ones((80, 3)), FeatureSpec(fps=10))
-            Video('monday', 9 segments, 8.0 s, 0 key-steps)
-        """
-        table = as_features(frames, f"The features of video {name!r}")
-        windows = spec.windows(len(table), f"Video {name!r}")
-        source = FeatureSource(pool(table, windows), {"frames": array_key(table)})
-        return cls(name, windows / spec.fps, source, spec, steps, marks, marks_at)
 
     @property
     def features(self) -> Floats:

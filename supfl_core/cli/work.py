@@ -13,7 +13,7 @@ from supfl_core.cli.console import progress_bar, say
 from supfl_core.cli.loading import say_note, say_notes
 from supfl_core.methods.protocol import Method
 from supfl_core.project.training_plan import TrainingPlan, epoch_progress, unmarked_for
-from supfl_core.signals.extraction import prepare
+from supfl_core.signals.cameras import prepare
 
 
 def prepare_with_bar(

@@ -15,7 +15,7 @@ from supfl_core.compare.design import DEFAULT_TUNING, Design, Fold, folds_of, sp
 from supfl_core.compare.results import Results
 from supfl_core.compare.runner import computed, portable
 from supfl_core.methods.registry import METHODS, make_method
-from supfl_core.signals.extraction import prepare
+from supfl_core.signals.cameras import prepare
 from supfl_core.system.executors import check_placement
 from supfl_core.system.progress_bar import progress_bar
 from supfl_core.system.workspace import Workspace

@@ -9,12 +9,12 @@ from typing import Any
 from joblib.externals.loky.backend.reduction import dumps
 
 import supfl_core
-from supfl_core.base.joining import in_memory
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.compare.cells import Cell, Outcome, compute
 from supfl_core.compare.design import Fold
 from supfl_core.methods.registry import METHODS
+from supfl_core.signals.sources import in_memory
 from supfl_core.system.executors import default_workers, executor, share
 
 # Starting workers costs a few seconds, so work that ends within that time is done on the spot.

@@ -1,44 +1,42 @@
 """Opening a task: `load_task`, and the steps of loading in order."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from supfl_core.base.errors import FormatError, InputError
+from supfl_core.base.errors import InputError
 from supfl_core.base.notes import Notes
 from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.task import Task
-from supfl_core.base.video import Video
-from supfl_core.datasets.align import frames
-from supfl_core.datasets.align.segments import Segmenter, note_lost_annotations
-from supfl_core.datasets.align.steps import Labeller, note_unmarked
-from supfl_core.datasets.align.units import settle_units
-from supfl_core.datasets.backbone import Backbones
+from supfl_core.datasets.align.steps import Labeller, note_lost_annotations, note_unmarked
+from supfl_core.datasets.align.videos import make_videos
 from supfl_core.datasets.folder.activities import choose_activity, with_distinct_names
 from supfl_core.datasets.folder.annotation_files import Annotations
 from supfl_core.datasets.folder.files import Files
 from supfl_core.datasets.folder.keyframes import read_keyframes
-from supfl_core.datasets.folder.layout import Layout, Recording
+from supfl_core.datasets.folder.layout import Layout
 from supfl_core.datasets.folder.locate import locate, scan
 from supfl_core.datasets.folder.order import is_order_file, with_order
-from supfl_core.datasets.folder.recordings import choose_features, open_headers, unpack_collections
+from supfl_core.datasets.folder.recordings import open_headers, unpack_collections
 from supfl_core.datasets.folder.splits import read_splits
 from supfl_core.datasets.folder.step_names import crosstask_id, read_step_names
 from supfl_core.datasets.folder.task_file import TaskFile, read_task_file
 from supfl_core.datasets.folder.video_names import Names
 from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.published.credits import with_known_credit
-from supfl_core.datasets.signals.opening import open_signals, uses_names
-from supfl_core.datasets.signals.videos import SignalVideos
-from supfl_core.signals.extraction import note_footage
+from supfl_core.datasets.request import Request
+from supfl_core.datasets.signals.named import open_signals, timed_signals, uses_names
+from supfl_core.datasets.signals.unnamed import choose_features, timed_features
+from supfl_core.signals.cameras import note_footage
+from supfl_core.signals.sources import SignalSource
 from supfl_core.system.bundled import DEMO_FOLDER
 from supfl_core.system.workspace import Workspace
-from supfl_core.video import probe
 from supfl_core.video.backbones import full_name, is_folder
 
 NAMED_ZIPS = ".named"
 """The folder, among the uploads, of the .zip files whose task the user gave a name."""
+_CHECKED_VALUES = 2**25
 
 
 def load_task(
@@ -119,7 +117,7 @@ def load_task(
     weights = weights and Path(weights).expanduser().absolute()
     given = LoadOptions().updated(locals())
     given = replace(given, backbone=given.backbone and full_name(given.backbone))
-    allowed = Backbones(backbones and [full_name(name) for name in backbones], spec)
+    offered = backbones and [full_name(name) for name in backbones]
     workspace = workspace or Workspace.default()
     files = Files.within(within, workspace.root).including(DEMO_FOLDER, workspace.downloads)
     notes = Notes()
@@ -130,7 +128,8 @@ def load_task(
             name = opened.stem
         if layout.chosen_as and given.activity:
             given = replace(given, activity=given.activity[len(layout.chosen_as) + 1 :] or None)
-        task = _TaskLoader(given, spec, allowed, files, workspace, notes).task(layout, name)
+        stated = read_task_file(layout.settings, notes) if layout.settings else TaskFile()
+        task = _read(layout, name, Request(given, spec, offered, notes, stated), files, workspace)
     except OSError as error:
         cause = error.strerror or error
         raise InputError(f"Could not read {error.filename or path}: {cause}.") from error
@@ -139,147 +138,60 @@ def load_task(
     return replace(task, path=opened, folder=folder, credit=credit)
 
 
-@dataclass(frozen=True)
-class _TaskLoader:
-    """`given` has the caller's keywords, and `model` the features that a model was trained on."""
+def _read(layout: Layout, name: str, request: Request, files: Files, workspace: Workspace) -> Task:
+    """Choose the recordings, open their headers, read the annotations, and join the two."""
+    notes, settings = request.notes, request.settings
+    layout.recordings = unpack_collections(layout.recordings, settings.array, notes)
+    chosen, activity = layout.recordings, None
+    if not layout.single:
+        chosen, activity = choose_activity(layout, settings.activity, _crosstask_ids(layout))
+    chosen = with_distinct_names(chosen, notes)
+    if not (named := uses_names(chosen, request)):
+        chosen, request = choose_features(chosen, request)
+        settings = request.settings
+    step_names = read_step_names(layout.name_lists, activity, notes)
+    recordings, inner_labels = open_headers(chosen, settings.array, step_names, notes)
+    signals = open_signals(recordings, request) if named else None
+    recordings = signals.recordings if signals else recordings
+    inner_labels += [
+        (layout.root / "data", Annotation(one.name, one.steps)) for one in recordings if one.steps
+    ]
 
-    given: LoadOptions
-    model: FeatureSpec | None
-    backbones: Backbones
-    files: Files
-    workspace: Workspace
-    notes: Notes
+    orders = [path for path in layout.annotations if is_order_file(path)]
+    layout.annotations = [path for path in layout.annotations if path not in orders]
+    annotations = Annotations(layout, recordings, notes)
+    annotations.read_files(settings, step_names)
+    for path, annotation in (*inner_labels, *read_keyframes(layout, files, notes)):
+        annotations.add(path, [annotation])
+    annotations.read_embedded()
 
-    def task(self, layout: Layout, name: str) -> Task:
-        notes = self.notes
-        stated = read_task_file(layout.settings, notes) if layout.settings else TaskFile()
-        settings = self._over(stated)
-        layout.recordings = unpack_collections(layout.recordings, settings.array, notes)
-        chosen, activity = layout.recordings, None
-        if not layout.single:
-            chosen, activity = choose_activity(layout, settings.activity, _crosstask_ids(layout))
-        chosen = with_distinct_names(chosen, notes)
-        if not (named := uses_names(chosen, stated, self.given, self.model)):
-            chosen = [one for one in chosen if one.features or one.video]
-            chosen, stated = choose_features(chosen, stated, self.given, self.model, notes)
-        settings = self._over(stated)
-        step_names = read_step_names(layout.name_lists, activity, notes)
-        recordings, inner_labels = open_headers(chosen, settings.array, step_names, notes)
-        signals = (
-            open_signals(recordings, settings, self.given, self.model, notes) if named else None
-        )
-        recordings = signals.recordings if signals else recordings
-        inner_labels += [
-            (layout.root / "data", Annotation(one.name, one.steps))
-            for one in recordings
-            if one.steps
-        ]
+    labeller = Labeller((annotation for _, annotation in annotations), settings, notes)
+    if signals:
+        timed = timed_signals(signals, annotations, request)
+    else:
+        timed = timed_features(recordings, annotations, request)
+    videos = make_videos(recordings, timed, annotations, labeller, request, workspace)
+    if timed.spec.weights:
+        files.check_tree(timed.spec.weights)
+    if is_folder(folder := timed.spec.backbone or "") and request.offered is None:
+        files.check_tree(folder)
+    labeller.check_times()
+    for video in videos:
+        note_lost_annotations(video, notes)
+    note_unmarked(videos, notes)
+    for one in recordings:
+        if one.video and not one.array:
+            note_footage(notes, one.video)
+    recorded = (path for one in layout.recordings for path in (one.features, one.video) if path)
+    raw = (signal.file for own in timed.signals.values() for signal in own.values() if signal.file)
+    read = frozenset(labeller.used.union(recorded, raw, orders))
+    videos = [replace(one, idle_labels=labeller.idle_labels, read_from=read) for one in videos]
 
-        orders = [path for path in layout.annotations if is_order_file(path)]
-        layout.annotations = [path for path in layout.annotations if path not in orders]
-        annotations = Annotations(layout, recordings, notes)
-        annotations.read_files(settings, step_names)
-        for path, annotation in (*inner_labels, *read_keyframes(layout, self.files, notes)):
-            annotations.add(path, [annotation])
-        annotations.read_embedded()
-
-        labeller = Labeller((annotation for _, annotation in annotations), settings, notes)
-        if signals:
-            known = (settings, self.given, self.model, self.backbones, self.workspace, notes)
-            videos = SignalVideos(signals, annotations, *known).videos(labeller)
-        else:
-            videos = self._videos(recordings, annotations, stated, labeller)
-        if videos[0].spec.weights:
-            self.files.check_tree(videos[0].spec.weights)
-        if is_folder(folder := videos[0].spec.backbone or "") and self.backbones.offered is None:
-            self.files.check_tree(folder)
-        _check_times(labeller)
-        for video in videos:
-            note_lost_annotations(video, notes)
-        note_unmarked(videos, notes)
-        for one in recordings:
-            if one.video and not one.array:
-                note_footage(notes, one.video)
-        recorded = (path for one in layout.recordings for path in (one.features, one.video) if path)
-        raw = (
-            signal.file for video in videos for signal in video.raw_signals.values() if signal.file
-        )
-        read = frozenset(labeller.used.union(recorded, raw, orders))
-        videos = [replace(one, idle_labels=labeller.idle_labels, read_from=read) for one in videos]
-
-        ours = {video.name for video in videos}
-        everyone = ours | {one.name for one in layout.recordings}
-        splits = read_splits(layout.splits, everyone, ours, notes)
-        task = Task(activity or name, tuple(videos), splits, credit=settings.credit)
-        return with_order(task, next(iter(orders), None), settings.order == "fixed", notes)
-
-    def _videos(
-        self,
-        recordings: Sequence[Recording],
-        annotations: Annotations,
-        stated: TaskFile,
-        labeller: Labeller,
-    ) -> list[Video]:
-        """Those of a task with one unnamed source: arrays, or video files."""
-        settings = self._over(stated)
-        if any(one.array for one in recordings):
-            spec, axes = self._for_arrays(recordings, annotations, stated)
-            if spec.backbone and not all(one.array for one in recordings):
-                spec = self.backbones.settled(spec)
-        else:
-            spec, axes = self._for_videos(recordings, stated), {}
-        segmenter = Segmenter(spec, axes, settings, labeller, self.workspace, self.notes)
-        durations = {one.name: segmenter.length(one)[1] for one in recordings}
-        settle_units(annotations.by_video, durations, settings, self.notes)
-        return [segmenter.video(one, annotations.by_video[one.name]) for one in recordings]
-
-    def _over(self, stated: TaskFile) -> TaskFile:
-        """The keywords laid over task.toml."""
-        return stated.updated(vars(self.given))
-
-    def _for_videos(self, recordings: Sequence[Recording], stated: TaskFile) -> FeatureSpec:
-        if self.model is not None and self.model.backbone:
-            trained = {key: value for key, value in vars(self.model).items() if key != "revision"}
-            trained["signals"] = None
-            stated = replace(stated, **trained)
-        if self.given.backbone not in (None, stated.backbone):
-            stated = replace(stated, weights=None, precision=None)
-        chosen = self._over(stated)
-        durations = [probe(one.video).duration for one in recordings if one.video]
-        spec = self.backbones.sampling(durations, chosen)
-        if self.model is not None and not self.model.backbone:
-            made_by = replace(chosen, backbone=spec.backbone, weights=spec.weights)
-            spec = frames.array_spec(spec.fps, made_by, self.given, self.model, self.notes)
-        return self.backbones.settled(spec)
-
-    def _for_arrays(
-        self, recordings: Sequence[Recording], annotations: Annotations, stated: TaskFile
-    ) -> tuple[FeatureSpec, dict[str, int]]:
-        """How the arrays are cut into segments, and the axis of frames in each."""
-        if self.given.backbone not in (None, stated.backbone) or self.given.weights:
-            self.notes.add("There are no video files, so the arrays were used and not the backbone")
-        made_by = {key: getattr(stated, key) for key in ("backbone", "weights", "precision")}
-        settings = replace(self._over(stated), **made_by)
-        arrays = {one.name: one.array for one in recordings if one.array}
-        known = [(name, annotation) for name, annotation in annotations if name in arrays]
-        usual = next((annotation.fps for _, annotation in known if annotation.fps), None)
-        fps = settings.fps or (self.model.fps if self.model else usual or frames.DEFAULT_FPS)
-        last = frames.last_times(known)
-        counts = {name: one.n_labels for name, one in known if one.n_labels}
-        for name, one in known:
-            if own := one.segments:
-                per_segment = len(own.times) in arrays[name].table_shape
-                counts[name] = len(own.times) if per_segment else int(own.frames[-1, 1])
-        last_frames = {name: time * fps for name, time in last.items()}
-        axes = frames.frame_axes(arrays, settings.orientation, counts, last_frames, self.notes)
-        if settings.fps is None:
-            n_frames = {name: array.table_shape[axes[name]] for name, array in arrays.items()}
-            # Arrays with a row for each of the data set's own segments say nothing of a rate.
-            cut = {name for name, one in known if one.segments is not None}
-            last = {name: time for name, time in last.items() if name not in cut}
-            durations = _durations([one for one in recordings if one.name not in cut])
-            fps = frames.unstated_fps(n_frames, durations, last, fps, self.notes)
-        return frames.array_spec(fps, settings, self.given, self.model, self.notes), axes
+    ours = {video.name for video in videos}
+    everyone = ours | {one.name for one in layout.recordings}
+    splits = read_splits(layout.splits, everyone, ours, notes)
+    task = Task(activity or name, tuple(videos), splits, credit=settings.credit)
+    return with_order(task, next(iter(orders), None), settings.order == "fixed", notes)
 
 
 def _crosstask_ids(layout: Layout) -> dict[str, str]:
@@ -291,18 +203,24 @@ def _crosstask_ids(layout: Layout) -> dict[str, str]:
     return {name: crosstask_id(path) for path in paths if (name := names.of_file(path))}
 
 
-def _durations(recordings: Sequence[Recording]) -> dict[str, float]:
-    both = [(one.name, one.video) for one in recordings if one.video and one.array]
-    try:
-        return {name: probe(video).duration - probe(video).held for name, video in both}
-    except FormatError:
-        return {}
+def check_features(task: Task) -> int | None:
+    """Read a task's arrays now, so that a fault in them shows before any long work.
 
+    Arrays that together take more than 128 MiB as float32 are left unread.
 
-def _check_times(labeller: Labeller) -> None:
-    if labeller.n_outside > max(2 * labeller.n_inside, 2):
-        raise InputError(
-            f"{labeller.n_outside} of {labeller.n_outside + labeller.n_inside} steps and marks lie "
-            "after the end of their video. Times must be seconds: if they are not, say so in the "
-            "header, as in start_frame or start_ms. If they are, check `fps`."
-        )
+    Args:
+        task: As `load_task` gives it.
+
+    Returns:
+        The number of features per segment, or None if the features come from video files.
+
+    Raises:
+        InputError: An array is damaged, or holds a value that is not finite.
+    """
+    sources = [video.source for video in task.videos if isinstance(video.source, SignalSource)]
+    arrays = [(source, one) for source in sources for one in source.used.values() if one.reader]
+    if sum(one.n_rows * len(one.channels) for _, one in arrays) <= _CHECKED_VALUES:
+        for source, one in arrays:
+            source.rows(one)
+    unfilmed = (s.used.values() for s in sources if all(one.reader for one in s.used.values()))
+    return next((sum(len(one.channels) for one in used) for used in unfilmed), None)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from supfl_core.base.annotations import Step
+from supfl_core.base.signals import Footage
 from supfl_core.base.summary import Chapter, FoundStep
 from supfl_core.export.item import Contents, Item, one_line
 from supfl_core.video.encode import writing_mp4
@@ -51,6 +52,6 @@ def _clip(item: Item, step: FoundStep | Chapter) -> tuple[float, float]:
     return start, start + length
 
 
-def _file_of(item: Item) -> Path:
+def _file_of(item: Item) -> Footage:
     assert item.video.path is not None, "`export` checks this for formats that need a video"
     return item.video.path

@@ -15,7 +15,6 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.checks import as_whole, is_whole
 from supfl_core.base.content import Content, agreement
 from supfl_core.base.errors import InputError, ModelError
-from supfl_core.base.joining import as_trained
 from supfl_core.base.limits import MAX_SEGMENTS, check_segment_count
 from supfl_core.base.marked_parts import marked_parts
 from supfl_core.base.progress import Epoch, OnEpoch
@@ -28,6 +27,7 @@ from supfl_core.methods.model_file import write_model
 from supfl_core.scores.tally import available_scores, mean_scores
 from supfl_core.selection import assign, assign_intervals, distances, select
 from supfl_core.selection.checks import as_number
+from supfl_core.signals.sources import as_trained
 from supfl_core.system.outputs import check_outputs
 from supfl_core.system.progress_bar import progress_bar
 

@@ -1,5 +1,10 @@
-"""A recording's features as one row per segment, from arrays or from the pictures of a video.
+"""From a recording's signals to one row of features for each segment.
 
-`features.py` has the sources that read or extract them on first use. `extraction.py` has
-`prepare`, the one way to extract them ahead of that.
+Every source of rows is a `Signal`: a camera, a sensor's table, or an array in a file or in memory.
+`grid` cuts a recording into segments and averages a signal over them. `sources` holds a video's
+signals, and joins them into its features. `cameras` adds the rows that a backbone makes of
+pictures, and `prepare`, which extracts them ahead of their use. `in_memory` is `Task.from_arrays`.
+
+A task that has only features/ or only videos/ has one signal with no name, and `spec.signals` is
+empty. Its rows are the features as they are, since there is nothing to weigh them against.
 """

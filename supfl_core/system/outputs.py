@@ -12,6 +12,7 @@ from pathlib import Path
 
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError
+from supfl_core.base.signals import file_of
 from supfl_core.base.video import Video
 from supfl_core.system.storage import clear_stale_drafts, write_atomically
 from supfl_core.system.workspace import Workspace
@@ -75,7 +76,7 @@ def files_of(videos: Iterable[Video]) -> set[Path]:
     """The files that these videos, and the rest of their task, were read from."""
     videos = list(videos)
     of_tasks = {video.read_from for video in videos}  # The videos of a task share one set.
-    return {video.path for video in videos if video.path}.union(*of_tasks)
+    return {file_of(video.path) for video in videos if video.path}.union(*of_tasks)
 
 
 def _is_as_written(path: Path) -> bool:

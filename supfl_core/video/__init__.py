@@ -12,6 +12,7 @@ does that for you; come here for a single file.
 Importing this package loads neither PyAV, OpenCV nor PyTorch. Each comes in when it is needed.
 """
 
+from supfl_core.base.signals import Stretch
 from supfl_core.video.backbones import BACKBONES
 from supfl_core.video.features import (
     feature_table,
@@ -28,6 +29,7 @@ from supfl_core.video.stills import thumbnails
 __all__ = [
     "BACKBONES",
     "VIDEO_SUFFIXES",
+    "Stretch",
     "VideoInfo",
     "default_spec",
     "feature_table",

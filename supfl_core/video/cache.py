@@ -19,7 +19,7 @@ import numpy as np
 from supfl_core.base.arrays import Floats
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import StorageError
-from supfl_core.base.stretches import split_stretch
+from supfl_core.base.signals import Footage, Stretch
 from supfl_core.system.storage import reading, write_atomically
 from supfl_core.system.workspace import Workspace
 from supfl_core.video.files import FileStamp
@@ -28,11 +28,10 @@ SECONDS_BETWEEN_SAVES = 5.0
 _KIND = "video-features"
 
 
-def content_key(path: str | Path, workspace: Workspace) -> str:
+def content_key(path: Footage, workspace: Workspace) -> str:
     """The SHA-256 of a file. It is read once, and again only when it has been changed or moved."""
-    file, stretch = split_stretch(path)
-    if stretch:
-        return fingerprint(content_key(file, workspace), stretch)
+    if isinstance(path, Stretch):
+        return fingerprint(content_key(path.file, workspace), path.start, path.end)
     stamp = FileStamp.of(path)
     where = fingerprint(str(stamp.path), stamp.modified, stamp.changed)
     note = _notes_for_size(stamp, workspace) / where
@@ -45,7 +44,7 @@ def content_key(path: str | Path, workspace: Workspace) -> str:
     return key
 
 
-def may_be_known(path: str | Path, workspace: Workspace) -> bool:
+def may_be_known(path: Footage, workspace: Workspace) -> bool:
     """False where nothing can be cached for a file, since none of its size was ever read.
 
     This lets a new folder of large videos be listed without reading them.

@@ -5,14 +5,13 @@ from bisect import bisect_left
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing, suppress
 from itertools import takewhile
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from supfl_core.base.errors import FormatError
-from supfl_core.base.stretches import split_stretch
+from supfl_core.base.signals import Footage, Stretch, file_of
 from supfl_core.base.text import timestamp
 from supfl_core.video.files import open_video
 from supfl_core.video.info import VideoInfo, probe
@@ -63,7 +62,7 @@ class Painter:
 
 
 def pictures_at(
-    path: str | Path, times: Iterable[float], size: tuple[int, int], as_players: bool = True
+    path: Footage, times: Iterable[float], size: tuple[int, int], as_players: bool = True
 ) -> Generator[Picture, None, None]:
     """Yield the picture on show at each of the ascending `times`, at `size` (width, height)."""
     moments = list(times)
@@ -82,9 +81,7 @@ def pictures_at(
             yield picture
 
 
-def timed_frames(
-    path: str | Path, start: float = 0.0, moments: Sequence[float] = ()
-) -> TimedFrames:
+def timed_frames(path: Footage, start: float = 0.0, moments: Sequence[float] = ()) -> TimedFrames:
     """Yield frames with their times in seconds, beginning no later than the one shown at `start`.
 
     There is always at least one. Given ascending `moments`, frames that are on show at none of them
@@ -92,43 +89,24 @@ def timed_frames(
     """
     info = probe(path)
     # Not every format has an index, so a seek may land late. Then try from further back.
-    back, stretch = 0.0, split_stretch(path)[1]
-    beginning = -stretch[0] if stretch else 0.0  # Of the file.
-    end = info.duration - _TICK if stretch else math.inf
+    back = 0.0
+    beginning = -path.start if isinstance(path, Stretch) else 0.0  # Of the file.
+    end = info.duration - _TICK if isinstance(path, Stretch) else math.inf
     latest = min(start + _TICK, end)
     moments = [min(moment, end - 2 * _TICK) for moment in moments]
     while True:
         target = min(start, end, info.duration - info.held) - back
         with open_video(path) as (container, stream):
             if target <= beginning or _seek(container, stream, info, info.origin + target):
-                frames = _decode(container, stream, info, Path(path).name, moments)
+                frames = _decode(container, stream, info, file_of(path).name, moments)
                 first = next(frames, None)
                 if first is not None and (target <= beginning or first[0] <= latest):
                     yield first
                     yield from takewhile(lambda timed: timed[0] < end, frames)
                     return
         if target <= beginning:
-            raise _damaged(Path(path).name, 0.0)
+            raise _damaged(file_of(path).name, 0.0)
         back = 4 * back + 1
-
-
-def seems_to_have_a_hole(path: str | Path) -> bool:
-    """Whether footage is lost, going by the packets alone, which is far quicker than decoding."""
-    import av
-
-    info, last = probe(path), 0.0
-    longest_gap = _LONGEST_DAMAGE + 1 / info.fps
-    with open_video(path) as (container, stream):
-        losses = Losses(info.container, stream)
-        try:
-            for packet in on_one_clock(container.demux(), info.parts):
-                if losses.before(packet) > longest_gap:
-                    return True
-                if packet.stream.index == stream.index and packet.dts is not None:
-                    last = float(packet.dts * packet.time_base) - info.origin
-        except (av.FFmpegError, OSError):
-            return True
-    return info.container == "avi" and info.duration - info.held - last > longest_gap
 
 
 def _seek(

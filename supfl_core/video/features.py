@@ -3,32 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Generator
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.content import fingerprint
-from supfl_core.base.errors import FormatError, LimitError, StorageError
+from supfl_core.base.errors import FormatError, LimitError
 from supfl_core.base.progress import Progress
 from supfl_core.base.segments import FeatureSpec
+from supfl_core.base.signals import Footage, file_of
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import backbones, cache
 from supfl_core.video.backbones import DEFAULT_BACKBONE, Backbone, backbone_class, load_backbone
-from supfl_core.video.backbones.dinov2 import USUAL_REVISION
-from supfl_core.video.decode import Picture, pictures_at, seems_to_have_a_hole
+from supfl_core.video.decode import Picture, pictures_at
 from supfl_core.video.info import probe
-from supfl_core.video.packets import SKIPS_DAMAGE
 from supfl_core.video.sampling import frame_count
 
 MAX_SAMPLES = 1_000_000  # Nine hours at 30 a second. Their DINOv2 rows take 1.5 GB.
-_VERSION = 1  # Of the cached tables. Raise it when decoding or a backbone gives other numbers.
+_VERSION = 2  # Of the cached tables. Raise it when decoding or a backbone gives other numbers.
 
 
 def segment_features(
-    path: str | Path,
+    path: Footage,
     spec: FeatureSpec,
     workspace: Workspace | None = None,
     progress: Progress | None = None,
@@ -38,7 +36,7 @@ def segment_features(
     The result is cached by the file's content and the settings, and an interrupted call resumes.
 
     Args:
-        path: A video file on this computer.
+        path: A video file on this computer, or a `Stretch` of one.
         spec: The backbone, the samples a second and the cut into segments, as from `default_spec`.
         workspace: Where the cache is kept. By default `Workspace.default()`.
         progress: Called with the seconds of video done, the seconds in all, and the video's name.
@@ -63,11 +61,11 @@ def segment_features(
         (2, 'float32', True)
     """
     table = feature_table(path, spec, workspace, progress)
-    return _kind(spec).segments(table, _windows(Path(path), spec))
+    return _kind(spec).segments(table, _windows(path, spec))
 
 
 def feature_table(
-    path: str | Path,
+    path: Footage,
     spec: FeatureSpec,
     workspace: Workspace | None = None,
     progress: Progress | None = None,
@@ -75,7 +73,7 @@ def feature_table(
     """Compute, or read from the cache, the backbone's rows behind `segment_features`.
 
     Args:
-        path: A video file on this computer.
+        path: A video file on this computer, or a `Stretch` of one.
         spec: The backbone, the samples a second and the cut into segments, as from `default_spec`.
         workspace: Where the cache is kept. By default `Workspace.default()`.
         progress: As for `segment_features`.
@@ -87,13 +85,13 @@ def feature_table(
         SupFLError: As for `segment_features`.
     """
     workspace = workspace or Workspace.default()
-    clips = _kind(spec).clips(_windows(Path(path), spec))
-    rows_from = partial(_describe, Path(path), spec, clips, workspace, progress)
+    clips = _kind(spec).clips(_windows(path, spec))
+    rows_from = partial(_describe, path, spec, clips, workspace, progress)
     return cache.resumable_table(workspace, _key(path, spec, workspace), rows_from)
 
 
 def store_feature_table(
-    path: str | Path, spec: FeatureSpec, table: Floats, workspace: Workspace | None = None
+    path: Footage, spec: FeatureSpec, table: Floats, workspace: Workspace | None = None
 ) -> None:
     """Cache a `feature_table` that was computed elsewhere, as on another machine.
 
@@ -111,11 +109,11 @@ def store_feature_table(
     cache.store_table(workspace, _key(path, spec, workspace), table)
 
 
-def is_cached(path: str | Path, spec: FeatureSpec, workspace: Workspace | None = None) -> bool:
+def is_cached(path: Footage, spec: FeatureSpec, workspace: Workspace | None = None) -> bool:
     """Whether `segment_features` would return without decoding. Cheap enough to ask often.
 
     Args:
-        path: A video file on this computer.
+        path: A video file on this computer, or a `Stretch` of one.
         spec: The backbone, the samples a second and the cut into segments, as from `default_spec`.
         workspace: Where the cache is kept. By default `Workspace.default()`.
 
@@ -137,52 +135,34 @@ def _kind(spec: FeatureSpec) -> type[Backbone]:
     return backbone_class(spec.backbone or DEFAULT_BACKBONE, spec.precision)
 
 
-def _windows(path: Path, spec: FeatureSpec) -> Ints:
-    samples = frame_count(probe(path).duration, spec)
+def _windows(path: Footage, spec: FeatureSpec) -> Ints:
+    name, samples = file_of(path).name, frame_count(probe(path).duration, spec)
     if samples > MAX_SAMPLES:
         raise LimitError(
-            f"At fps = {spec.fps:g}, {path.name} would be sampled {samples:,} times, and the "
+            f"At fps = {spec.fps:g}, {name} would be sampled {samples:,} times, and the "
             f"limit is {MAX_SAMPLES:,}. Lower fps."
         )
-    return spec.windows(samples, f"Video {path.name}")
+    return spec.windows(samples, f"Video {name}")
 
 
 def _weight_keys(spec: FeatureSpec, workspace: Workspace) -> list[str]:
     """What the weights are known by: their revision on the hub, or the content of their files."""
     if revision := backbones.hub_revision(spec):
-        # Tables that were cached with no revision in their key were made by DINOv2's usual one.
-        return [] if revision == USUAL_REVISION else [revision]
+        return [revision]
     files = _kind(spec).weight_files(backbones.local_weights(spec))
     return [cache.content_key(file, workspace) for file in files]
 
 
-def _key(path: str | Path, spec: FeatureSpec, workspace: Workspace) -> str:
+def _key(path: Footage, spec: FeatureSpec, workspace: Workspace) -> str:
     name = "folder" if backbones.is_folder(spec.backbone) else spec.backbone or DEFAULT_BACKBONE
     weights = _weight_keys(spec, workspace)
     cut = (spec.segment_frames, spec.stride_frames) if _kind(spec).describes_segments else None
-    # Older tables stop short of a held picture or of joined parts. All others are still right.
-    info = probe(path)
-    length = [info.duration] if info.held or info.parts else []
     content = cache.content_key(path, workspace)
-    # The first release described a file with a hole as if it were whole. That table is not used.
-    hole = (
-        ["hole"] if info.container in SKIPS_DAMAGE and _has_hole(path, content, workspace) else []
-    )
-    rounded = [] if spec.precision == "float32" else [spec.precision]
-    return fingerprint(_VERSION, content, name, weights, spec.fps, cut, *length, *hole, *rounded)
-
-
-def _has_hole(path: str | Path, content: str, workspace: Workspace) -> bool:
-    """The file is read for this once."""
-    if (known := workspace.read_array("holes", content)) is None:
-        known = np.array([seems_to_have_a_hole(path)], dtype=np.float32)
-        with suppress(StorageError):
-            workspace.write_array("holes", content, known)
-    return bool(known[0])
+    return fingerprint(_VERSION, content, name, weights, spec.fps, cut, spec.precision)
 
 
 def _describe(
-    path: Path,
+    path: Footage,
     spec: FeatureSpec,
     clips: Ints,
     workspace: Workspace,
@@ -194,7 +174,7 @@ def _describe(
 
     def report(rows: int) -> None:
         if progress is not None:
-            progress(info.duration * rows / len(clips), info.duration, path.stem)
+            progress(info.duration * rows / len(clips), info.duration, file_of(path).stem)
 
     report(first)
     weights = backbones.fetched_weights(spec)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from supfl_core.base.errors import FormatError
-from supfl_core.base.stretches import split_stretch
+from supfl_core.base.signals import Footage, file_of
 from supfl_core.system.storage import reading
 
 if TYPE_CHECKING:
@@ -39,21 +39,21 @@ class FileStamp:
     changed: int
 
     @classmethod
-    def of(cls, path: str | Path) -> "FileStamp":
-        path = split_stretch(path)[0]
+    def of(cls, path: Footage) -> "FileStamp":
+        path = file_of(path)
         with reading(path):
-            status = Path(path).stat()
+            status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise FormatError(f"{path} is not a file. Give the path of a file on this computer.")
-        return cls(Path(path).absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        return cls(path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @contextmanager
-def open_video(path: str | Path) -> Iterator[tuple["InputContainer", "VideoStream"]]:
+def open_video(path: Footage) -> Iterator[tuple["InputContainer", "VideoStream"]]:
     """Yield the container and its main video stream, or raise a FormatError that names the file."""
     import av
 
-    path = split_stretch(path)[0]
+    path = file_of(path)
     name = path.name
     if FileStamp.of(path).size == 0:
         raise FormatError(f"{name} is empty. Copy or download it again.")

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from supfl_core.base.errors import FormatError
-from supfl_core.base.stretches import split_stretch
+from supfl_core.base.signals import Footage, Stretch
 from supfl_core.base.text import timestamp
 from supfl_core.video.files import FileStamp, open_video
 from supfl_core.video.packets import JOINABLE, Part, find_parts, may_be_joined
@@ -70,11 +70,11 @@ class VideoInfo:
     is_stretch: bool = False
 
 
-def probe(path: str | Path) -> VideoInfo:
+def probe(path: Footage) -> VideoInfo:
     """Describe a video file, decoding only its first picture.
 
     Args:
-        path: A video file on this computer, or a stretch of one in seconds: "all.mp4#t=12.5,25".
+        path: A video file on this computer, or a `Stretch` of one.
 
     Returns:
         Its length, size, codecs and orientation.
@@ -90,15 +90,14 @@ def probe(path: str | Path) -> VideoInfo:
         >>> probe(video.path).codec
         'h264'
     """
-    file, stretch = split_stretch(path)
-    info = _probe(FileStamp.of(file))
-    if stretch is None:
+    info = _probe(FileStamp.of(path))
+    if not isinstance(path, Stretch):
         return info
-    start, end = stretch[0], min(stretch[1], info.duration)
-    if end <= start or stretch[1] > end + _SLACK:
+    start, end = path.start, min(path.end, info.duration)
+    if not 0 <= start < end or path.end > end + _SLACK:
         raise FormatError(
-            f"{file.name} lasts {timestamp(info.duration)}, and has no stretch from "
-            f"{timestamp(stretch[0])} to {timestamp(stretch[1])}. Copy or download it again."
+            f"{path.file.name} lasts {timestamp(info.duration)}, and has no stretch from "
+            f"{timestamp(start)} to {timestamp(path.end)}. Copy or download it again."
         )
     return replace(
         info,

@@ -23,8 +23,6 @@ _LONGEST_SKIP = 0.25  # Seconds, so that long damage cannot hide between two sam
 # The most bytes that each format spends around a packet, on headers and padding. Where MP4 and AVI
 # lose bytes, their index shows it.
 _WRAPPING = {"matroska": 64, "flv": 64, "mpegts": 512, "mpeg": 2048, "asf": 8192}
-SKIPS_DAMAGE = (*_WRAPPING, "avi")
-"""The formats whose demuxers pass over lost footage without an error."""
 
 
 class Part(NamedTuple):

@@ -5,6 +5,7 @@ from pathlib import Path
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError
 from supfl_core.base.progress import Progress
+from supfl_core.base.signals import Footage, file_of
 from supfl_core.system.progress_bar import progress_bar
 from supfl_core.system.workspace import Workspace
 from supfl_core.video.cache import content_key, exclusive, may_be_known
@@ -17,7 +18,7 @@ _SHORT_SIDE = 540
 
 
 def playable(
-    path: str | Path,
+    path: Footage,
     workspace: Workspace | None = None,
     progress: Progress | None = None,
     *,
@@ -26,7 +27,7 @@ def playable(
     """Find or make a file that a browser plays with the same times as SupFL.
 
     Args:
-        path: A video file on this computer.
+        path: A video file on this computer, or a `Stretch` of one.
         workspace: Where the cache is kept. By default `Workspace.default()`.
         progress: While a copy is made, called with the seconds done, the seconds in all, and a
             name.
@@ -54,12 +55,12 @@ def playable(
 
 
 def ready_playable(
-    path: str | Path, workspace: Workspace | None = None, *, copy: bool = False
+    path: Footage, workspace: Workspace | None = None, *, copy: bool = False
 ) -> Path | None:
     """Like `playable`, but without waiting for a copy to be made.
 
     Args:
-        path: A video file on this computer.
+        path: A video file on this computer, or a `Stretch` of one.
         workspace: Where the cache is kept. By default `Workspace.default()`.
         copy: Give the copy in any case.
 
@@ -70,7 +71,7 @@ def ready_playable(
         FormatError: The file is missing, damaged, or not a video that can be decoded.
     """
     if _browsers_play(probe(path)) and not copy:
-        return Path(path)
+        return file_of(path)
     workspace = workspace or Workspace.default()
     if may_be_known(path, workspace) and _is_whole(proxy := _proxy_path(path, workspace)):
         workspace.cache.use(proxy)
@@ -87,7 +88,7 @@ def _browsers_play(info: VideoInfo) -> bool:
     )
 
 
-def _proxy_path(path: str | Path, workspace: Workspace) -> Path:
+def _proxy_path(path: Footage, workspace: Workspace) -> Path:
     key = fingerprint(_VERSION, content_key(path, workspace))
     return workspace.cache_path("proxies", key, ".mp4")
 

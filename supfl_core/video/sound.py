@@ -3,12 +3,12 @@
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats
+from supfl_core.base.signals import Footage
 from supfl_core.video.files import open_video
 from supfl_core.video.info import probe
 from supfl_core.video.packets import on_one_clock
@@ -21,7 +21,7 @@ _JITTER = RATE // 25  # Timestamps that are off by less are rounding, not a gap 
 _RUN_UP = 1.0  # Seconds. A decoder needs the packets before the one that is wanted.
 
 
-def sound_between(path: str | Path, start: float, end: float) -> Generator[Floats, None, None]:
+def sound_between(path: Footage, start: float, end: float) -> Generator[Floats, None, None]:
     """Yield stereo blocks, (2, samples), that fill this stretch exactly. Gaps are silent."""
     position, last = round(start * RATE), round(end * RATE)
     for first, block in _blocks(path, start):
@@ -40,7 +40,7 @@ def _silence(samples: int) -> Iterator[Floats]:
         yield np.zeros((2, min(RATE, samples - done)), np.float32)
 
 
-def _blocks(path: str | Path, start: float) -> Iterator[tuple[int, Floats]]:
+def _blocks(path: Footage, start: float) -> Iterator[tuple[int, Floats]]:
     """Blocks of the first sound track, each with its first sample's number. Damage is skipped."""
     import av
 

@@ -9,6 +9,7 @@ import numpy as np
 from supfl_core.base.arrays import Ints
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError, StorageError
+from supfl_core.base.signals import Footage
 from supfl_core.system.storage import write_atomically
 from supfl_core.system.workspace import Workspace
 from supfl_core.video.cache import content_key
@@ -22,7 +23,7 @@ _JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
 
 
 def thumbnails(
-    path: str | Path,
+    path: Footage,
     times: Iterable[float],
     *,
     height: int = 90,
@@ -31,7 +32,7 @@ def thumbnails(
     """An upright JPEG of the picture on show at each time. Cached, and safe from many threads.
 
     Args:
-        path: A video file on this computer.
+        path: A video file on this computer, or a `Stretch` of one.
         times: In seconds, in any order. One outside the video gives its first or last picture.
         height: In pixels. The width follows from the video's shape.
         workspace: Where the cache is kept. By default `Workspace.default()`.

@@ -3,11 +3,11 @@
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from supfl_core.base.errors import FormatError
 from supfl_core.base.progress import Progress, no_progress
+from supfl_core.base.signals import Footage, file_of
 from supfl_core.video.decode import Painter, Picture, timed_frames
 from supfl_core.video.encode import PictureTrack
 from supfl_core.video.files import open_video
@@ -26,7 +26,7 @@ _SHORTEST_SHOWING = 1 / 62  # Seconds. Slow-motion footage has frames that no sc
 
 
 def transcode(
-    path: str | Path,
+    path: Footage,
     output: "OutputContainer",
     spans: Sequence[Span] | None = None,
     *,
@@ -57,12 +57,12 @@ def transcode(
         for time, picture in timed:
             pictures.show(picture, time)
             sound_until(time)
-            progress(time, total, Path(path).stem)
+            progress(time, total, file_of(path).stem)
     pictures.close(total)
     if sound:
         sound_until(float("inf"))
         sound.close()
-    progress(total, total, Path(path).stem)
+    progress(total, total, file_of(path).stem)
 
 
 def can_remux(info: VideoInfo) -> bool:
@@ -76,7 +76,7 @@ def can_remux(info: VideoInfo) -> bool:
     )
 
 
-def remux(path: str | Path, output: "OutputContainer", progress: Progress = no_progress) -> None:
+def remux(path: Footage, output: "OutputContainer", progress: Progress = no_progress) -> None:
     """Copy the pictures and the sound without encoding them again, where `can_remux`."""
     import av
 
@@ -93,10 +93,10 @@ def remux(path: str | Path, output: "OutputContainer", progress: Progress = no_p
                     time = float((packet.pts or 0) * packet.time_base)
                     output.mux(packet)
                     if packet.is_keyframe:
-                        progress(min(max(time, 0), duration), duration, Path(path).stem)
+                        progress(min(max(time, 0), duration), duration, file_of(path).stem)
         except av.InvalidDataError as error:
-            raise FormatError(f"{Path(path).name} is damaged. Copy it again.") from error
-    progress(duration, duration, Path(path).stem)
+            raise FormatError(f"{file_of(path).name} is damaged. Copy it again.") from error
+    progress(duration, duration, file_of(path).stem)
 
 
 def _is_mp4_sound(audio: "AudioStream") -> bool:
@@ -111,7 +111,7 @@ def _even_size(info: VideoInfo, short_side: int | None) -> tuple[int, int]:
 
 
 def _pictures(
-    path: str | Path, spans: Sequence[Span], paint: Painter
+    path: Footage, spans: Sequence[Span], paint: Painter
 ) -> Generator[tuple[float, Picture], None, None]:
     """The pictures of each stretch, with their times in the joined result."""
     offset = 0.0

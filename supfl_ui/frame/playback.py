@@ -1,11 +1,13 @@
 """Addresses from which the browser can play a video."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import LimitError
+from supfl_core.base.signals import Stretch, file_of
 from supfl_core.base.video import Video
 from supfl_core.project.jobs import latest_job, start_job, targets
 from supfl_core.project.jobs.tasks import file_stamp
@@ -25,7 +27,7 @@ def player_url(context: "Context", video: Video | None = None) -> str | None:
     path = video.path
     if path is None:
         return None
-    copy = path.exists() and file_url(path) in unplayable()
+    copy = isinstance(path, Path) and path.exists() and file_url(path) in unplayable()
     if ready := ready_playable(path, context.workspace, copy=copy):
         if file_url(ready) not in unplayable():
             return file_url(ready)
@@ -36,8 +38,11 @@ def player_url(context: "Context", video: Video | None = None) -> str | None:
     state = job.status().state if job else None
     retry = state in ("failed", "stopped") and st.button("Try the copy for browsers again", kind)
     if job is None or state == "done" or retry:
+        stretch = (path.start, path.end) if isinstance(path, Stretch) else None
         try:
-            job = start_job(context.workspace, kind, targets.make_proxy, path=path)
+            job = start_job(
+                context.workspace, kind, targets.make_proxy, path=file_of(path), stretch=stretch
+            )
         except LimitError as error:  # The rest of the page works without a player.
             st.info(message(error), icon=":material/hourglass:")
             return None

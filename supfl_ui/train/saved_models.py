@@ -9,7 +9,7 @@ import streamlit as st
 
 from supfl_core.base.errors import AmbiguousError
 from supfl_core.base.text import brief
-from supfl_core.datasets.backbone import Backbones
+from supfl_core.datasets.request import check_offered
 from supfl_core.project.models import (
     ModelEntry,
     add_model,
@@ -67,7 +67,7 @@ def _load(context: Context, path: Path, within: list[str] | None, array: str | N
 
     method = open_model(path, tell, within, array)
     if method.spec and method.spec.backbone and context.video.path:
-        Backbones(access.offered_backbones()).check(method.spec.backbone)
+        check_offered(method.spec.backbone, access.offered_backbones())
     else:
         # A model that fits no video of this task is refused, not saved.
         choose(video=first_that_fits(method, [context.video, *context.task.videos]).name)

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from supfl_core.base.errors import InputError, LimitError
 from supfl_core.base.limits import MAX_SEGMENTS
 from supfl_core.base.segments import FeatureSpec
+from supfl_core.base.signals import Stretch
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import (
     BACKBONES,
@@ -22,6 +23,7 @@ from supfl_core.video import (
     feature_table,
     frame_count,
     is_cached,
+    probe,
     segment_features,
     store_feature_table,
 )
@@ -177,14 +179,18 @@ def test_a_full_disk_does_not_cost_the_result(clip, expected, monkeypatch):
     assert not is_cached(clip, SPEC)
 
 
-def test_the_first_cache_format_still_opens(tmp_path):
-    folder = shutil.copytree(ROOT / "tests/fixtures/v1/video", tmp_path / "old")
-    reports = []
-    kept = segment_features(
-        folder / "clip.mp4", SPEC, Workspace(folder), lambda *report: reports.append(report)
-    )
-    assert not reports
-    assert kept == pytest.approx(segment_features(folder / "clip.mp4", SPEC), abs=0.03)
+def test_saved_models_get_the_rows_that_the_first_release_made():
+    folder = ROOT / "tests/fixtures/v1/video"
+    (first,) = np.load(folder / "quick.npz").values()
+    assert feature_table(folder / "clip.mp4", SPEC) == pytest.approx(first, abs=0.03)
+
+
+def test_a_file_is_read_whole_whatever_its_name(clip, expected, tmp_path):
+    shutil.copy(clip, tmp_path / "a.mp4")
+    named = shutil.copy(clip, tmp_path / "a.mp4#t=1,2")
+    assert probe(named) == probe(clip)
+    assert np.array_equal(segment_features(named, SPEC), expected)
+    assert probe(Stretch(named, 1, 2)).duration == 1
 
 
 @given(st.floats(10, 4 * 3600), st.floats(1, 50), st.sampled_from(["dinov2", "quick"]))

@@ -7,8 +7,8 @@ import pytest
 import supfl_core as sf
 from supfl_core.base.errors import FormatError
 from supfl_core.export import export
-from supfl_core.video import default_spec, packets, probe, segment_features, store_feature_table
-from supfl_core.video.decode import pictures_at, seems_to_have_a_hole
+from supfl_core.video import default_spec, packets, probe, segment_features
+from supfl_core.video.decode import pictures_at
 from tests.export.summaries import item
 from tests.video.clips import beep_in, number_in, shown, write_clip
 
@@ -41,21 +41,16 @@ def test_a_hole_is_refused(tmp_path, suffix, codec):
     fps = 25 if suffix in ("mpg", "wmv") else 10
     size = (640, 320) if suffix == "wmv" else (128, 64)  # Its padding could hide a tiny hole.
     path = write_clip(tmp_path / f"a.{suffix}", seconds=24, fps=fps, codec=codec, size=size)
-    assert not seems_to_have_a_hole(path)
-    assert seems_to_have_a_hole(with_its_middle_zeroed(path))
+    assert len(numbers_at(path, np.arange(24) + 0.5)) == 24
+    with_its_middle_zeroed(path)
     with pytest.raises(FormatError, match=rf"a\.{suffix} is damaged"):
         numbers_at(path, np.arange(24) + 0.5)
 
 
-@pytest.mark.parametrize("cached_by_the_release", [False, True])
-def test_a_task_skips_a_video_with_a_hole_and_says_so(tmp_path, monkeypatch, cached_by_the_release):
+def test_a_task_skips_a_video_with_a_hole_and_says_so(tmp_path):
     write_clip(tmp_path / "whole.mkv")
-    holed = with_its_middle_zeroed(write_clip(tmp_path / "holed.mkv", seconds=24))
+    with_its_middle_zeroed(write_clip(tmp_path / "holed.mkv", seconds=24))
     task = sf.load_task(tmp_path, backbone="quick", fps=1)
-    if cached_by_the_release:
-        with monkeypatch.context() as released:
-            released.setattr("supfl_core.video.features.SKIPS_DAMAGE", ())
-            store_feature_table(holed, task.spec, np.zeros((24, 3), np.float32))
     task = sf.prepare(task)
     assert [video.name for video in task.videos] == ["whole"]
     assert "holed.mkv is damaged" in task.notes[-1]

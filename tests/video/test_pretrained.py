@@ -11,11 +11,10 @@ import transformers as tf
 from PIL import Image
 
 import supfl_core as sf
-from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import NetworkError
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.project.jobs.tasks import load_source, source_for_model
-from supfl_core.video import cache, is_cached, probe, segment_features
+from supfl_core.video import is_cached, probe, segment_features, store_feature_table
 from supfl_core.video.backbones import dinov2
 from supfl_core.video.decode import pictures_at
 from tests.app.test_pages import visit, words
@@ -113,10 +112,9 @@ def test_a_model_keeps_the_revision_that_it_was_trained_on(task, tmp_path, downl
     assert np.array_equal(load_source(source, elsewhere).videos[0].features, before.features)
 
 
-def test_dinov2_opens_offline_and_finds_what_the_release_cached(task):
-    clip, workspace = task / "clip.mp4", sf.Workspace.default()
-    released_key = fingerprint(1, cache.content_key(clip, workspace), "dinov2", [], 1.0, None)
-    cache.store_table(workspace, released_key, np.ones((3, 384), np.float32))
+def test_dinov2_opens_offline_at_its_usual_revision(task):
+    clip, usual = task / "clip.mp4", FeatureSpec(1, 1, 1, "dinov2", revision=dinov2.USUAL_REVISION)
+    store_feature_table(clip, usual, np.ones((3, 384), np.float32))
     video = sf.load_task(task, spec=FeatureSpec(1, 1, 1, "dinov2")).videos[0]
     assert video.spec.revision == dinov2.USUAL_REVISION and video.features.shape == (3, 384)
     assert not is_cached(clip, FeatureSpec(1, 1, 1, "dinov2", revision="1" * 40))

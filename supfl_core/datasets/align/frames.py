@@ -4,12 +4,12 @@ import math
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from supfl_core.base.errors import AmbiguousError, InputError, LimitError
 from supfl_core.base.limits import MAX_FEATURE_SIZE
 from supfl_core.base.notes import Notes, listed
-from supfl_core.base.options import ORIENTATIONS, LoadOptions
+from supfl_core.base.options import ORIENTATIONS
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.formats.source import Annotation
@@ -19,12 +19,11 @@ _FEW_IN_A_LONG_VIDEO = 0.005
 _LARGEST_RATIO = 120
 _USUAL_WINDOWS = (8, 16, 32, 64)
 _USUAL_SIZES = {64, 128, 256, 384, 512, 768, 1024, 1280, 1536, 2048, 4096}
-DEFAULT_FPS = FeatureSpec().fps
 _OVERRUN = 1.1
 
 
 @dataclass(frozen=True)
-class Fit:
+class LabelFit:
     """How labels lie on frames, and how many of the frames are kept.
 
     Where the frames are the rows of a sliding `window`, `n_frames` also counts those that are
@@ -37,7 +36,7 @@ class Fit:
     first_row: int = 0
 
 
-def fit_window(n_rows: int, n_labels: int, stated: int | None = None) -> Fit | None:
+def fit_window(n_rows: int, n_labels: int, stated: int | None = None) -> LabelFit | None:
     """The fit of rows that each describe a window of frames, and so fall short of the labels."""
     if not 0 < n_rows < n_labels:
         return None
@@ -49,22 +48,22 @@ def fit_window(n_rows: int, n_labels: int, stated: int | None = None) -> Fit | N
         whole = (n_labels - window) // stride + 1
         if stride < window and (n_rows == whole or (stride == 1 and n_rows == whole - 1)):
             first_row = (window + stride - 1) // (2 * stride)
-            return Fit(1 / stride, -(-n_labels // stride), window, first_row)
+            return LabelFit(1 / stride, -(-n_labels // stride), window, first_row)
     return None
 
 
-def fit_lengths(n_frames: int, n_labels: int) -> Fit | None:
+def fit_lengths(n_frames: int, n_labels: int) -> LabelFit | None:
     """Trim a difference of a few frames, or resample by a whole ratio. None if neither fits."""
     shorter, longer = sorted((n_frames, n_labels))
     if shorter == 0:
         return None
     few = min(max(_FEW_FRAMES, _FEW_IN_A_LONG_VIDEO * longer), shorter / 3)
     if longer - shorter <= few:
-        return Fit(1.0, shorter)
+        return LabelFit(1.0, shorter)
     ratio = round(longer / shorter)
     # Taking every r-th frame leaves a remainder of less than r.
     if 2 <= ratio <= _LARGEST_RATIO and abs(longer - ratio * shorter) <= min(ratio, shorter / 4):
-        return Fit(ratio if n_frames > n_labels else 1 / ratio, n_frames)
+        return LabelFit(ratio if n_frames > n_labels else 1 / ratio, n_frames)
     return None
 
 
@@ -193,6 +192,12 @@ def last_times(annotations: Iterable[tuple[str, Annotation]]) -> dict[str, float
     return last
 
 
+def usual_fps(annotations: Iterable[tuple[str, Annotation]], model: FeatureSpec | None) -> float:
+    """The rate to assume: the model's, or that of the features that come with these annotations."""
+    of_format = next((one.fps for _, one in annotations if one.fps), FeatureSpec().fps)
+    return model.fps if model else of_format
+
+
 def unstated_fps(
     n_frames: Mapping[str, int],
     durations: Mapping[str, float],
@@ -217,23 +222,3 @@ def unstated_fps(
             )
     notes.add(f"No fps is set, so {usual:g} frames a second was assumed; set `fps` if it is not")
     return usual
-
-
-def array_spec(
-    fps: float, settings: LoadOptions, given: LoadOptions, model: FeatureSpec | None, notes: Notes
-) -> FeatureSpec:
-    """Segments as the caller's keywords say, else as long as the model's, else as task.toml's."""
-    segment, stride = settings.segment_frames, settings.stride_frames
-    if model is not None:
-        segment, stride = model.frames_at(fps)
-        segment, stride = given.segment_frames or segment, given.stride_frames or stride
-        if fps != model.fps:
-            notes.add(
-                f"The model was trained at {model.fps:g} frames a second and these features have "
-                f"{fps:g}, so segments of {segment} frames were used"
-            )
-    spec = FeatureSpec.for_frames(fps, segment, stride)
-    if spec.stride_frames > spec.segment_frames:
-        notes.add("The stride is longer than a segment, so the frames between segments are unused")
-    precision = settings.precision or spec.precision
-    return replace(spec, backbone=settings.backbone, weights=settings.weights, precision=precision)

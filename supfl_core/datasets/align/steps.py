@@ -6,8 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
 from supfl_core.base.annotations import Mark, MarksAt, Step
-from supfl_core.base.errors import AmbiguousError
+from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.limits import check_step_count
 from supfl_core.base.marked_parts import note_tails
 from supfl_core.base.notes import Notes, listed
@@ -19,6 +21,7 @@ from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.parsing.text import folded, tidy
 
 UNNAMED = "(unnamed)"
+_OVERLAP = 1e-6
 _ROUNDING = 0.051  # Times are often written to a tenth of a second.
 
 
@@ -67,7 +70,7 @@ class Labeller:
         self._idle = {name for name in written if folded(name) in idle}
         self._idle.update(*(annotation.idle for annotation in annotations))
         self._user = _chosen_user(settings.user, sorted(set(self._users.values()) - {""}))
-        self.n_inside = self.n_outside = 0
+        self._n_inside = self._n_outside = 0
         self.used: set[Path] = set()
         self.idle_labels = _idle_labels(annotations, self._idle)
 
@@ -109,6 +112,15 @@ class Labeller:
             special["idle"],
             special["marked_until"],
         )
+
+    def check_times(self) -> None:
+        """Refuse a task in which most of what was labelled lies outside its videos."""
+        if self._n_outside > max(2 * self._n_inside, 2):
+            raise InputError(
+                f"{self._n_outside} of {self._n_outside + self._n_inside} steps and marks lie "
+                "after the end of their video. Times must be seconds: if they are not, say so in "
+                "the header, as in start_frame or start_ms. If they are, check `fps`."
+            )
 
     def _whose_steps(self, video: str, steps: Mapping[str, list[Step]]) -> list[Step] | None:
         if self._user is not None:
@@ -173,8 +185,8 @@ class Labeller:
         return tuple(kept)
 
     def _is_outside(self, outside: bool) -> bool:
-        self.n_outside += outside
-        self.n_inside += not outside
+        self._n_outside += outside
+        self._n_inside += not outside
         return outside
 
 
@@ -188,6 +200,37 @@ def note_unmarked(videos: Sequence[Video], notes: Notes) -> None:
     elif names:
         decision = "Videos with no steps or marks are summarized, not trained on or scored"
         notes.add(decision, *names, kind="unmarked")
+
+
+def note_lost_annotations(video: Video, notes: Notes) -> None:
+    """Report where the segments cannot hold the steps and marks as they were written."""
+    _note_lost_steps(video, notes)
+    segments = video.segment_at([mark.time for mark in video.marks])
+    for i in np.flatnonzero(np.diff(segments) == 0):
+        mark = video.marks[i + 1]
+        where = place(video.name, mark.name, mark.time)
+        notes.add("Marks in one segment with the mark before them count as one", where)
+
+
+def _note_lost_steps(video: Video, notes: Notes) -> None:
+    steps = video.steps or ()
+    overlapping, reach = False, 0.0
+    for step in steps:
+        if step.start < reach - _OVERLAP:
+            overlapping = True
+            where = place(video.name, step.name, step.start)
+            notes.add("Where steps overlap, the one that starts later holds the time", where)
+        reach = max(reach, step.end)
+    # A step longer than this contains a whole segment, which spares most videos the full check.
+    safe = float((video.times[1:, 1] - video.times[:-1, 0]).max(initial=0)) or video.duration
+    if overlapping or any(min(step.end, video.duration) - step.start < safe for step in steps):
+        held = set(np.asarray(video.occurrences).tolist())
+        for step in (step for i, step in enumerate(steps) if i not in held):
+            notes.add(
+                "Steps too short to fill most of any segment have no representative (a smaller "
+                "`segment_frames` keeps them)",
+                place(video.name, step.name, step.start),
+            )
 
 
 def renewed_notes(earlier: Sequence[str], videos: Sequence[Video], loaded: bool) -> tuple[str, ...]:

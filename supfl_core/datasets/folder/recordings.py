@@ -1,4 +1,4 @@
-"""Opening the headers of a task's arrays and video files, and choosing which of them to use."""
+"""Opening the headers of a task's arrays and video files."""
 
 import re
 from collections import defaultdict
@@ -6,18 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from supfl_core.base.errors import FormatError, ModelError
+from supfl_core.base.errors import FormatError
 from supfl_core.base.notes import Notes
-from supfl_core.base.options import LoadOptions
-from supfl_core.base.segments import FeatureSpec
 from supfl_core.datasets.arrays import choose_array, is_tcn, list_arrays
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.layout import Recording
 from supfl_core.datasets.folder.step_names import StepNames
-from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.formats.tcn import read_tcn_labels
-from supfl_core.signals.extraction import note_broken
+from supfl_core.signals.cameras import note_broken
 from supfl_core.video import probe
 
 # Names for the arrays of one video, as opposed to the names of videos.
@@ -26,42 +23,6 @@ _KIND_OF_ARRAY = re.compile(
     r"|logits|data|train|val|test|clip|[ics]3d|resnet|dino(v\d)?|[xyz])[\d_]*",
     re.I,
 )
-
-
-def choose_features(
-    recordings: Sequence[Recording],
-    stated: TaskFile,
-    given: LoadOptions,
-    model: FeatureSpec | None,
-    notes: Notes,
-) -> tuple[list[Recording], TaskFile]:
-    """Use the arrays, unless other features are asked for and there are videos to make them from.
-
-    `stated` is task.toml, which describes the arrays where there are any, and `given` has the
-    caller's keywords. Returns the recordings to use, and what of task.toml still applies.
-    """
-    with_video = [one for one in recordings if one.video]
-    if not any(one.features for one in recordings):
-        if model is not None and not (model.backbone or given.backbone or stated.backbone):
-            raise ModelError(
-                "The model was trained on features that came as arrays, so it cannot read video "
-                "files. Compute the same features for them, and put those in features/."
-            )
-        return with_video, stated
-    backbone = given.backbone or (model.backbone if model else None)
-    fps = given.fps or (model.fps if model and model.backbone else None)
-    other_rate = stated.backbone and stated.fps and fps not in (None, stated.fps)
-    if with_video and (backbone not in (None, stated.backbone) or other_rate or given.weights):
-        notes.add("Other features were asked for, so they come from the videos, not the arrays")
-        if lacking := [one.name for one in recordings if not one.video]:
-            notes.add("Videos that have features but no video file were left out", *lacking)
-        stated = replace(stated, fps=None, segment_frames=None, stride_frames=None, weights=None)
-        return [replace(one, features=None, array=None) for one in with_video], stated
-    lacking = [one.name for one in recordings if not one.features]
-    if lacking and not stated.backbone:
-        notes.add("Videos with no features were left out, since the others have them", *lacking)
-        return [one for one in recordings if one.features], stated
-    return list(recordings), stated
 
 
 def unpack_collections(

@@ -1,5 +1,6 @@
-"""Tasks whose recordings have named signals.
+"""A recording's files as signals.
 
-`files.py` finds them in a folder and `lerobot.py` in a LeRobot data set. `opening.py` chooses and
-opens them, with `tables.py` for CSV and Parquet, and `videos.py` puts them on one segment grid.
+`unnamed.py` opens features/ or videos/ where they are all that a task has. Otherwise `files.py`
+finds the signals in a folder, or `lerobot.py` in a LeRobot data set, and `named.py` chooses and
+opens them, with `tables.py` for CSV and Parquet. Both ways end in `align.videos.make_videos`.
 """

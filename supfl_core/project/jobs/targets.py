@@ -7,6 +7,7 @@ from typing import Any
 
 from supfl_core import datasets
 from supfl_core.base.progress import Epoch
+from supfl_core.base.signals import Stretch
 from supfl_core.compare.dpp_sweep import omega_sweep, sweep_stamp, sweep_videos
 from supfl_core.compare.experiment import Experiment
 from supfl_core.dpp.synthetic import synthetic_study
@@ -36,8 +37,9 @@ def extract(context: JobContext, source: TaskRequest) -> dict[str, Any]:
     return {"skipped": skipped, "notes": prepared.notes[len(task.notes) :]}
 
 
-def make_proxy(context: JobContext, path: str) -> None:
-    playable(Path(path), context.workspace, context.progress, copy=True)
+def make_proxy(context: JobContext, path: str, stretch: list[float] | None = None) -> None:
+    footage = Stretch(Path(path), *stretch) if stretch else path
+    playable(footage, context.workspace, context.progress, copy=True)
 
 
 def fetch(context: JobContext, name: str) -> str:

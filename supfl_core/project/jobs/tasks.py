@@ -11,7 +11,7 @@ from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError, ModelError, NetworkError
 from supfl_core.base.notes import Note
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.stretches import split_stretch
+from supfl_core.base.signals import file_of
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.datasets import load_task
@@ -87,7 +87,7 @@ def source_for_model(
 
 def file_stamp(video: Video) -> int | None:
     """Changes when the video's file is replaced."""
-    file = video.path and split_stretch(video.path)[0]
+    file = video.path and file_of(video.path)
     return file.stat().st_mtime_ns if file and file.exists() else None
 
 

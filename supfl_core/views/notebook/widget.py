@@ -19,6 +19,7 @@ import traitlets
 from IPython.display import DisplayHandle, display
 
 from supfl_core.base.errors import InputError, SupFLError
+from supfl_core.base.signals import Footage, file_of
 from supfl_core.video import probe
 from supfl_core.video.transcode import transcode
 from supfl_core.views.view import Service, View
@@ -53,7 +54,7 @@ class ViewWidget(anywidget.AnyWidget):
     _revision = traitlets.Int(0).tag(sync=True)
     _services: tuple[Service, ...] = ()
 
-    def __init__(self, video_file: Path | None = None) -> None:
+    def __init__(self, video_file: Footage | None = None) -> None:
         self._video_file = video_file
         self._stills: list[DisplayHandle] = []
         self._shown = ""
@@ -172,7 +173,7 @@ def _plotly() -> bytes:
     return gzip.compress((files("plotly") / "package_data" / "plotly.min.js").read_bytes(), 3)
 
 
-def video_plan(path: Path) -> dict[str, Any]:
+def video_plan(path: Footage) -> dict[str, Any]:
     """The video's duration, the number of its equally long pieces, and their media type."""
     info = probe(path)
     codecs = "avc1.640028, mp4a.40.2" if info.audio_codec else "avc1.640028"
@@ -180,13 +181,13 @@ def video_plan(path: Path) -> dict[str, Any]:
     return {"duration": info.duration, "count": count, "type": f'video/mp4; codecs="{codecs}"'}
 
 
-def video_piece(path: Path, number: int) -> bytes:
+def video_piece(path: Footage, number: int) -> bytes:
     """One piece, as a fragmented MP4 whose clock starts at 0."""
     import av
 
     whole = video_plan(path)
     if not 0 <= number < whole["count"]:
-        raise InputError(f"{path.name} has changed. Run the cell again.")
+        raise InputError(f"{file_of(path).name} has changed. Run the cell again.")
     length, file = whole["duration"] / whole["count"], BytesIO()
     with av.open(file, "w", "mp4", _FRAGMENTED) as output:
         span = number * length, (number + 1) * length

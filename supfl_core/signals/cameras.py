@@ -1,4 +1,4 @@
-"""Extracting the features of a task's video files ahead of their use."""
+"""Cameras: the rows that a backbone makes of their pictures, on first use or ahead of it."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, wait
@@ -6,25 +6,67 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import FormatError, InputError
-from supfl_core.base.joining import JoinedSignals
 from supfl_core.base.notes import Notes
 from supfl_core.base.progress import Progress
-from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.stretches import split_stretch
+from supfl_core.base.segments import FeatureSpec, pool
+from supfl_core.base.signals import VIDEO, Footage, Signal, file_of
 from supfl_core.base.task import Task
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
-from supfl_core.signals.features import ExtractedFeatures
+from supfl_core.signals.sources import SignalSource
 from supfl_core.system import executors
 from supfl_core.system.progress_bar import progress_bar
 from supfl_core.system.workspace import Workspace
-from supfl_core.video import feature_table, is_cached, probe, store_feature_table
+from supfl_core.video import (
+    feature_table,
+    frame_count,
+    is_cached,
+    probe,
+    segment_features,
+    store_feature_table,
+)
 
 # Each worker loads the backbone for itself, which takes about as long as this much video.
 _SECONDS_OF_VIDEO_PER_WORKER = 60
+
+
+class FileSource(SignalSource):
+    """Signals from files, which may be cameras. `workspace` caches what the backbone computes."""
+
+    workspace: Workspace
+
+    def _on_segments(self, signal: Signal) -> Floats:
+        """A camera is cut on its own clock, and a segment takes the nearest of those."""
+        if signal.kind != "camera" or signal.path is None:
+            return super()._on_segments(signal)
+        rows = segment_features(signal.path, self.spec, self.workspace)
+        duration = probe(signal.path).duration
+        if signal.name == VIDEO and duration != signal.duration:
+            raise InputError(f"{signal.file} changed after it was listed. Open the task again.")
+        if self.windows is not None:
+            return pool(rows, self.windows)
+        own, centres = camera_centres(duration, self.spec), self.times.mean(axis=1) - signal.offset
+        return rows[np.searchsorted((own[:-1] + own[1:]) / 2, centres)]
+
+
+def camera_centres(duration: float, spec: FeatureSpec) -> Floats:
+    """(n,) the middle, in seconds, of each segment that `segment_features` gives a row for."""
+    return np.asarray(spec.windows(frame_count(duration, spec)).mean(axis=1) / spec.fps)
+
+
+class _Due(NamedTuple):
+    """One camera of a video, whose features are not in the cache of `workspace`."""
+
+    video: Video
+    path: Footage
+    spec: FeatureSpec
+    workspace: Workspace
 
 
 def pending(task: Task, workspace: Workspace | None = None) -> list[Video]:
@@ -37,12 +79,7 @@ def pending(task: Task, workspace: Workspace | None = None) -> list[Video]:
     Returns:
         The videos that `prepare` would extract, in the task's order.
     """
-    due = (
-        video
-        for video, source in _unread(task.videos)
-        if not is_cached(source.path, source.spec, workspace or source.workspace)
-    )
-    return list(dict.fromkeys(due))
+    return list(dict.fromkeys(one.video for one in _due(task.videos, workspace)))
 
 
 def prepare(
@@ -95,13 +132,14 @@ def prepare(
         11
     """
     executors.check_placement(None if scheduler and workers == 1 else workers, scheduler)
-    unread = _unread(task.videos if videos is None else videos)
-    for _, source in unread:
-        source.workspace = workspace or source.workspace
-    due = [(video, s) for video, s in unread if not is_cached(s.path, s.spec, s.workspace)]
+    videos = task.videos if videos is None else list(videos)
+    for video in videos:
+        if workspace and isinstance(video.source, FileSource):
+            video.source.workspace = workspace
+    due = _due(videos)
     report = progress or progress_bar("Extracting features")
     if workers is None:
-        footage = sum(video.duration for video, _ in due)
+        footage = sum(one.video.duration for one in due)
         workers = min(executors.default_workers(), 1 + int(footage // _SECONDS_OF_VIDEO_PER_WORKER))
     with ExitStack() as stack:
         if executor is None and due and (scheduler or min(workers, len(due)) > 1):
@@ -109,15 +147,14 @@ def prepare(
                 executors.executor(None if scheduler else workers, scheduler)
             )
         extract = partial(_extract_on, executor) if executor else _extract_here
-        results = extract(due, report, first)
-        faults = {video.name: (path, error) for video, path, error in results}
+        faults = {one.video.name: (one.path, error) for one, error in extract(due, report, first)}
     if not faults:
         return task
     if len(faults) == len(task.videos):
         raise next(iter(faults.values()))[1]
     notes = Notes()
     for path, error in faults.values():
-        note_broken(notes, path, error)
+        note_broken(notes, file_of(path), error)
     kept = tuple(video for video in task.videos if video.name not in faults)
     return replace(task, videos=kept, notes=task.notes + notes.sentences())
 
@@ -140,23 +177,21 @@ def note_footage(notes: Notes, path: Path) -> None:
         notes.add(decision, f"{path.name} (from {timestamp(info.duration - info.held)})")
 
 
-def _unread(videos: Iterable[Video]) -> list[tuple[Video, ExtractedFeatures]]:
-    """A video comes once for each of its cameras."""
-    unread = []
-    for video in videos:
-        own = video.source
-        for source in own.parts.values() if isinstance(own, JoinedSignals) else [own]:
-            if isinstance(source, ExtractedFeatures) and not source.loaded:
-                unread.append((video, source))
-    return unread
+def _due(videos: Iterable[Video], workspace: Workspace | None = None) -> list[_Due]:
+    unread = [
+        _Due(video, signal.path, source.spec, workspace or source.workspace)
+        for video in videos
+        if isinstance(source := video.source, FileSource)
+        for signal in source.used.values()
+        if signal.kind == "camera" and signal.path and not source.has_read(signal)
+    ]
+    return [one for one in unread if not is_cached(one.path, one.spec, one.workspace)]
 
 
 def _extract_here(
-    due: Sequence[tuple[Video, ExtractedFeatures]],
-    progress: Progress,
-    first: Callable[[], Collection[str]],
-) -> Iterator[tuple[Video, Path, FormatError]]:
-    total, done = sum(video.duration for video, _ in due), 0.0
+    due: Sequence[_Due], progress: Progress, first: Callable[[], Collection[str]]
+) -> Iterator[tuple[_Due, FormatError]]:
+    total, done = sum(one.video.duration for one in due), 0.0
 
     def report(before: float, seconds: float, duration: float, name: str) -> None:
         progress(min(before + seconds, total), total, name)
@@ -164,51 +199,51 @@ def _extract_here(
     waiting = list(due)
     while waiting:
         urgent = first()
-        waiting.sort(key=lambda pair: pair[0].name not in urgent)
-        video, source = waiting.pop(0)
+        waiting.sort(key=lambda one: one.video.name not in urgent)
+        one = waiting.pop(0)
         try:
-            feature_table(source.path, source.spec, source.workspace, partial(report, done))
+            feature_table(one.path, one.spec, one.workspace, partial(report, done))
         except FormatError as error:
-            yield video, source.path, error
-        done += video.duration
-        progress(done, total, video.name)
+            yield one, error
+        done += one.video.duration
+        progress(done, total, one.video.name)
 
 
 def _extract_on(
     executor: Executor,
-    due: Sequence[tuple[Video, ExtractedFeatures]],
+    due: Sequence[_Due],
     progress: Progress,
     first: Callable[[], Collection[str]],
-) -> Iterator[tuple[Video, Path, FormatError]]:
-    total, done = sum(video.duration for video, _ in due), 0.0
+) -> Iterator[tuple[_Due, FormatError]]:
+    total, done = sum(one.video.duration for one in due), 0.0
     urgent = set(first())
-    ordered = sorted(due, key=lambda pair: (pair[0].name not in urgent, -pair[0].duration))
-    futures = {executor.submit(_work, s.path, s.spec): (video, s) for video, s in ordered}
+    ordered = sorted(due, key=lambda one: (one.video.name not in urgent, -one.video.duration))
+    futures = {executor.submit(_work, one.path, one.spec): one for one in ordered}
     try:
         while futures:
             future = wait(futures, return_when=FIRST_COMPLETED).done.pop()
-            video, source = futures.pop(future)
+            one = futures.pop(future)
             try:
-                store_feature_table(source.path, source.spec, future.result(), source.workspace)
+                store_feature_table(one.path, one.spec, future.result(), one.workspace)
             except FormatError as error:
-                yield video, source.path, error
-            done += video.duration
-            progress(done, total, video.name)
+                yield one, error
+            done += one.video.duration
+            progress(done, total, one.video.name)
             if newly := set(first()) - urgent:
                 urgent |= newly
                 # Of the others, those that have not begun go to the end of the queue.
-                for future, (video, s) in list(futures.items()):
-                    if video.name not in urgent and future.cancel():
-                        futures[executor.submit(_work, s.path, s.spec)] = futures.pop(future)
+                for future, one in list(futures.items()):
+                    if one.video.name not in urgent and future.cancel():
+                        futures[executor.submit(_work, one.path, one.spec)] = futures.pop(future)
     finally:
         for future in futures:
             future.cancel()
 
 
-def _work(path: Path, spec: FeatureSpec) -> Floats:
+def _work(path: Footage, spec: FeatureSpec) -> Floats:
     """Runs on a worker, which may be another machine with a workspace of its own."""
-    if not split_stretch(path)[0].is_file():
+    if not (file := file_of(path)).is_file():
         raise InputError(
-            f"A worker cannot see {path}. Keep the videos at the same path on every machine."
+            f"A worker cannot see {file}. Keep the videos at the same path on every machine."
         )
     return feature_table(path, spec)

@@ -1,5 +1,6 @@
-"""Choosing among a task's signals, and opening each one's file in every recording."""
+"""A task's named signals: choosing among them, opening their files, and timing them."""
 
+import statistics
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -11,22 +12,31 @@ from typing import TypeAlias
 import numpy as np
 
 from supfl_core.base.errors import AmbiguousError, FormatError, InputError, SupFLError
-from supfl_core.base.joining import FEATURES, VIDEO, missing_signals, stand_in
 from supfl_core.base.notes import Notes, listed
-from supfl_core.base.options import ORIENTATIONS, LoadOptions
+from supfl_core.base.options import ORIENTATIONS
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.signals import Rows, Signal, numbers
-from supfl_core.datasets.align.frames import frame_axes
+from supfl_core.base.signals import FEATURES, VIDEO, Rows, Signal, numbers
+from supfl_core.datasets.align import frames
+from supfl_core.datasets.align.videos import TimedSignals, shown
 from supfl_core.datasets.arrays import choose_array, list_arrays
 from supfl_core.datasets.arrays.stored import StoredArray
+from supfl_core.datasets.folder.annotation_files import Annotations
 from supfl_core.datasets.folder.layout import Recording
-from supfl_core.datasets.folder.task_file import TaskFile
+from supfl_core.datasets.folder.task_file import SignalSettings, TaskFile
+from supfl_core.datasets.formats.source import Annotation
+from supfl_core.datasets.request import Request
 from supfl_core.datasets.signals.files import STREAMS
 from supfl_core.datasets.signals.tables import TABLE_SUFFIXES, Table, read_table
-from supfl_core.signals.extraction import note_broken
+from supfl_core.signals.cameras import note_broken
+from supfl_core.signals.grid import durations_of, note_gaps
+from supfl_core.signals.sources import missing_signals, stand_in
 from supfl_core.video import VIDEO_SUFFIXES, probe
 
 Found: TypeAlias = Path | StoredArray | Signal
+Signals: TypeAlias = dict[str, Signal]
+
+_SEARCHED_VALUES = 2**26  # Reading more than these for gaps would make opening slow.
+_LATEST_START = 60.0  # Seconds.
 
 
 @dataclass
@@ -54,25 +64,19 @@ class TaskSignals:
     recordings: list[Recording]
 
 
-def uses_names(
-    recordings: Sequence[Recording], stated: TaskFile, given: LoadOptions, model: FeatureSpec | None
-) -> bool:
+def uses_names(recordings: Sequence[Recording], request: Request) -> bool:
     """Whether signals go by name. A model that knows none reads features/ or videos/ alone."""
-    if given.signals or (model and model.signals):
+    model = request.model
+    if request.given.signals or (model and model.signals):
         return True
     if model and any(one.features or (one.video and model.backbone) for one in recordings):
         return False
-    return bool(stated.signals) or any(one.signals for one in recordings)
+    return bool(request.stated.signals) or any(one.signals for one in recordings)
 
 
-def open_signals(
-    recordings: Sequence[Recording],
-    settings: TaskFile,
-    given: LoadOptions,
-    model: FeatureSpec | None,
-    notes: Notes,
-) -> TaskSignals:
+def open_signals(recordings: Sequence[Recording], request: Request) -> TaskSignals:
     """A signal that is switched off is opened too, so that it can be shown, unless it is faulty."""
+    settings, given, model, notes = request.settings, request.given, request.model, request.notes
     found = _by_signal(recordings, notes)
     for name in settings.signal_settings.keys() - found.keys():
         notes.add("task.toml has settings for signals that are not there", name)
@@ -230,7 +234,7 @@ def _frame_axes(
     if any(len(shape) == 1 for shape in shapes):
         return dict.fromkeys(arrays, 0)
     if len(shapes) > 1:
-        return frame_axes(arrays, stated, {}, {}, notes)
+        return frames.frame_axes(arrays, stated, {}, {}, notes)
     return dict.fromkeys(arrays, ORIENTATIONS.index(stated or settings.orientation or "rows"))
 
 
@@ -252,3 +256,96 @@ def _check_channels(signals: Sequence[Signal]) -> None:
                     f"The recordings differ in the channels of signal {one.name!r}: {found}. "
                     "Give them all the same columns."
                 )
+
+
+def timed_signals(signals: TaskSignals, annotations: Annotations, request: Request) -> TimedSignals:
+    """Settle the signals' rates and offsets, each recording's length, and the one grid."""
+    chosen, notes = signals.chosen, request.notes
+    at_rates = _at_their_rates(signals, annotations, request)
+    raw = {video: _shifted(own, chosen, request) for video, own in at_rates.items()}
+    # A camera keeps the clock when it is switched off, since it is still played.
+    timing = {
+        video: [one for one in own.values() if one.name in chosen or one is shown(own)]
+        for video, own in raw.items()
+    }
+    durations = durations_of(timing, notes)
+    cameras = [name for name, opened in signals.opened.items() if opened.is_camera]
+    filmed = set(cameras) & {*chosen, *signals.usual}
+    rates = [] if filmed else [statistics.median(raw[v][n].fps for v in raw) for n in chosen]
+    spec = request.for_signals(durations.values(), rates, [n for n in cameras if n in chosen])
+    for name in (name for name in chosen if name not in cameras):
+        if (
+            sum(own[name].n_rows * len(own[name].channels) for own in raw.values())
+            < _SEARCHED_VALUES
+        ):
+            for video, own in raw.items():
+                note_gaps(own[name], video, notes)
+        else:
+            notes.add("Large signals were not searched for gaps; any are filled", name)
+    return TimedSignals(raw, durations, replace(spec, signals=tuple(chosen)))
+
+
+def _stated(name: str, request: Request) -> SignalSettings:
+    return request.settings.signal_settings.get(name, SignalSettings())
+
+
+def _at_their_rates(
+    signals: TaskSignals, annotations: Annotations, request: Request
+) -> dict[str, Signals]:
+    """Each recording's signals. A rate that nothing states follows from the others' lengths."""
+    opened = signals.opened
+    raw = {
+        one.name: {n: o.by_video[one.name] for n, o in opened.items() if one.name in o.by_video}
+        for one in signals.recordings
+    }
+    rates = {name: _stated(name, request).fps or request.settings.fps for name in opened}
+    lengths: dict[str, float] = {}
+    for name in sorted(opened, key=lambda n: (bool(opened[n].without_rate), not rates[n])):
+        in_use = name in signals.chosen
+        if rows := {v: raw[v][name].n_rows for v in raw if v in opened[name].without_rate}:
+            # Nothing is asked or reported about a signal that is switched off.
+            known = [(video, one) for video, one in annotations if video in rows and in_use]
+            asked = request if in_use else replace(request, notes=Notes())
+            fps = rates[name] or _unstated_fps(name, rows, lengths, known, asked)
+            for video, count in rows.items():
+                raw[video][name] = replace(raw[video][name], fps=fps, duration=count / fps)
+        if in_use or opened[name].is_camera:
+            lengths = {v: own[name].duration for v, own in raw.items() if name in own} | lengths
+    return raw
+
+
+def _unstated_fps(
+    name: str,
+    rows: Mapping[str, int],
+    lengths: Mapping[str, float],
+    known: Sequence[tuple[str, Annotation]],
+    request: Request,
+) -> float:
+    others, said = {video: lengths[video] for video in rows if video in lengths}, Notes()
+    usual = frames.usual_fps(known, request.model)
+    try:
+        fps = frames.unstated_fps(rows, others, frames.last_times(known), usual, said)
+    except SupFLError as error:
+        raise AmbiguousError(f"Signal {name!r}: {error}", "fps") from error
+    for sentence in said.sentences():
+        request.notes.add(f"Signal {name!r}: {sentence.removesuffix('.')}")
+    return fps
+
+
+def _shifted(signals: Signals, chosen: Sequence[str], request: Request) -> Signals:
+    """Add the offsets, and count times of day from the earliest of them."""
+    longest = max(_LATEST_START, *(one.duration for one in signals.values()))
+    clocks = {
+        name: one.offset
+        for name, one in signals.items()
+        if min(one.offset, one.offset + _stated(name, request).offset) > longest
+    }
+    shifted = {}
+    for name, one in signals.items():
+        start = min((t for t in clocks.values() if 0 <= one.offset - t < longest), default=0.0)
+        start = start if name in clocks else 0.0
+        if start and name in chosen:
+            decision = "Times that do not start near 0 were counted from the earliest"
+            request.notes.add(f"{decision} in their recording; `offset` moves a signal", name)
+        shifted[name] = replace(one, offset=one.offset - start + _stated(name, request).offset)
+    return shifted

@@ -1,0 +1,273 @@
+"""The one place where a recording's signals and annotations become a `Video` of segments."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.content import Content, array_key, file_key, fingerprint
+from supfl_core.base.errors import AmbiguousError, InputError, SupFLError
+from supfl_core.base.limits import check_recording_length
+from supfl_core.base.notes import listed
+from supfl_core.base.segments import FeatureSpec
+from supfl_core.base.signals import FEATURES, Signal
+from supfl_core.base.video import Video
+from supfl_core.datasets.align.frames import LabelFit, fit_lengths, fit_window
+from supfl_core.datasets.align.steps import Labeller, in_seconds
+from supfl_core.datasets.arrays.stored import StoredArray
+from supfl_core.datasets.folder.annotation_files import Annotations
+from supfl_core.datasets.folder.layout import Recording
+from supfl_core.datasets.formats.source import Annotation, OwnSegments
+from supfl_core.datasets.request import Request
+from supfl_core.signals.cameras import FileSource, camera_centres
+from supfl_core.signals.grid import segments_of
+from supfl_core.system.storage import write_atomically
+from supfl_core.system.workspace import Workspace
+from supfl_core.video import frame_count, probe
+
+_FAR_PAST_THE_END = 1.5  # A step may run over a little, where a video was cut short.
+
+
+@dataclass(frozen=True)
+class TimedSignals:
+    """Each recording's signals at their rates and offsets, its seconds, and how it is to be cut."""
+
+    signals: Mapping[str, Mapping[str, Signal]]
+    durations: Mapping[str, float]
+    spec: FeatureSpec
+
+
+def make_videos(
+    recordings: Sequence[Recording],
+    timed: TimedSignals,
+    annotations: Annotations,
+    labeller: Labeller,
+    request: Request,
+    workspace: Workspace,
+) -> list[Video]:
+    """A video for each recording. No rows are read."""
+    _settle_units(annotations, timed.durations, request)
+    videos, spec = [], timed.spec
+    for recording in recordings:
+        name, by_file = recording.name, annotations.by_video[recording.name]
+        clock = _Clock(recording, timed, request)
+        seconds = {path: [clock.in_seconds(one, path) for one in by_file[path]] for path in by_file}
+        own = (one.segments for found in by_file.values() for one in found if one.segments)
+        times, windows = clock.segments(next(own, None))
+        content = partial(_content, clock.array, recording, workspace) if clock.array else None
+        source = FileSource(clock.signals, spec, times, content, windows)
+        source.workspace = workspace
+        camera = shown(source.used) or shown(clock.signals)
+        path = camera.path if camera else None
+        path = recording.video if clock.array else path
+        labels = labeller.label(name, seconds, float(times[-1, 1]))
+        videos.append(Video(name, times, source, spec, path=path, **vars(labels)))
+    return videos
+
+
+def shown(signals: Mapping[str, Signal]) -> Signal | None:
+    """The first camera on the recording's own clock, which is the one to play."""
+    return next((one for one in signals.values() if one.kind == "camera" and not one.offset), None)
+
+
+class _Clock:
+    """One recording's time, in which annotations that count frames or labels are placed.
+
+    Attributes:
+        array: The recording's features, if they are its one signal. Only then may a label per
+            frame move the signal and change the `duration`: it tells which frames the rows are for.
+    """
+
+    def __init__(self, recording: Recording, timed: TimedSignals, request: Request) -> None:
+        self.recording, self.spec = recording, timed.spec
+        self.settings, self.notes = request.settings, request.notes
+        self.signals, self.duration = timed.signals[recording.name], timed.durations[recording.name]
+        self.array = None if self.spec.signals else recording.array
+        # The signals whose frames an annotation may count.
+        self._counted = [
+            one
+            for name, one in self.signals.items()
+            if name in (self.spec.signals or self.signals) or one.kind == "camera"
+            if abs(one.offset) < 1 / one.fps
+        ]
+
+    def in_seconds(self, annotation: Annotation, path: Path) -> Annotation:
+        if annotation.n_labels is not None:
+            return self._from_labels(annotation, annotation.n_labels, path)
+        if not annotation.in_frames:
+            return annotation
+        rate = self._frame_rate(path)
+        last = max(_times(annotation), default=0) / rate
+        if last > _FAR_PAST_THE_END * self.duration and not self.settings.label_fps:
+            raise AmbiguousError(
+                f"{path} counts frames, and at {rate:.5g} a second they lie after the end of their "
+                "video. Set `label_fps` to the rate at which they were counted.",
+                "label_fps",
+            )
+        return in_seconds(annotation, rate)
+
+    def segments(self, own: OwnSegments | None) -> tuple[Floats, Ints | None]:
+        """The segments' times and, if they are a data set's `own`, the rows that each averages."""
+        name, duration = self.recording.name, self.duration
+        if own is None or self.settings.segment_frames or self.spec.signals:
+            return segments_of(duration, self.spec, name), None
+        check_recording_length(len(own.times), None, f"Video {name!r}")
+        self.notes.add("The data set's own segments were used; `segment_frames` overrides them")
+        n_frames = frame_count(duration, self.spec)
+        last_frame, last_time = int(own.frames[-1, 1]), float(own.times[-1, 1])
+        if self.array and n_frames == len(own.times):
+            return own.times, np.arange(n_frames)[:, None] + np.array([0, 1])
+        if self.array and (fit := fit_lengths(n_frames, last_frame)):
+            return own.times, _filled(own.frames * fit.frames_per_label, n_frames)
+        if abs(duration - last_time) > max(1, 0.05 * duration):
+            raise InputError(
+                f"Video {name!r} has {n_frames} frames of features in {duration:g} s, "
+                f"and its segments cover {last_frame} frames in {last_time:g} s. Check `fps`."
+            )
+        if self.array:
+            return own.times, _filled(own.times * self.spec.fps, n_frames)
+        centres = camera_centres(duration, self.spec)
+        return own.times, _filled(np.searchsorted(centres, own.times), len(centres))
+
+    def _frame_rate(self, path: Path) -> float:
+        """The rate at which a file counts frames, where the file does not say."""
+        named, rates = bool(self.spec.signals), {one.fps for one in self._counted}
+        if self.settings.label_fps:
+            rate, whose = self.settings.label_fps, "the stated rate"
+        elif camera := shown(self.signals):
+            rate, whose = camera.fps, "the video's own rate"
+        elif self.array and self.recording.video:
+            rate, whose = probe(self.recording.video).fps, "the video's own rate"
+        elif len(rates) == 1 and (named or self.settings.fps):
+            rate, whose = rates.pop(), "the features' rate"
+        else:
+            option = "label_fps" if named else "fps"
+            raise AmbiguousError(
+                f"{path} counts frames and does not say how many make a second. Set `{option}`.",
+                option,
+            )
+        decision = f"Frame numbers were read at {whose}, {rate:.5g} a second"
+        self.notes.add(f"{decision}; `label_fps` sets another", path.name)
+        return rate
+
+    def _from_labels(self, annotation: Annotation, n_labels: int, path: Path) -> Annotation:
+        """Lay a label per frame on the signal that has as many rows, or a multiple."""
+        rows = {one: self._n_rows(one) for one in self._counted}
+        for signal in sorted(rows, key=lambda one: abs(rows[one] - n_labels)):
+            if fit := self._fit(rows[signal], n_labels):
+                break
+        else:
+            if self.spec.signals and self.settings.label_fps:
+                return in_seconds(annotation, self.settings.label_fps)
+            raise self._misfit(rows, n_labels, path)
+        unit = f"rows of {signal.name}" if self.spec.signals else "frames"
+        lengths = f"{self.recording.name} ({rows[signal]} {unit}, {n_labels} labels)"
+        if fit.window:
+            decision = f"The rows fit a sliding window of {fit.window} frames"
+            self.notes.add(f"{decision}, so each was placed at its window's middle", lengths)
+        elif fit.frames_per_label != 1:
+            self.notes.add("Labels at a whole ratio to the frames were resampled to them", lengths)
+        elif rows[signal] != n_labels:
+            decision = "Where frames and labels differ by a few, the longer was trimmed"
+            self.notes.add(decision, lengths)
+        if self.array:
+            self.signals = {FEATURES: replace(signal, offset=fit.first_row / signal.fps)}
+            self.duration = fit.n_frames / signal.fps
+        last = fit.n_frames / fit.frames_per_label
+        begun = (step for step in annotation.steps or () if step.start < last)
+        cut = replace(annotation, steps=tuple(replace(s, end=min(s.end, last)) for s in begun))
+        return in_seconds(cut, signal.fps / fit.frames_per_label)
+
+    def _n_rows(self, signal: Signal) -> int:
+        if signal.kind == "camera" and signal.file and not self.spec.signals:
+            return round((signal.duration - probe(signal.file).held) * signal.fps)
+        return signal.n_rows
+
+    def _fit(self, n_rows: int, n_labels: int) -> LabelFit | None:
+        fit, stated = fit_lengths(n_rows, n_labels), self.settings.window_frames
+        if self.array and (stated or fit is None or fit.frames_per_label == 1):
+            return fit_window(n_rows, n_labels, stated) or fit
+        return fit
+
+    def _misfit(self, rows: Mapping[Signal, int], n_labels: int, path: Path) -> InputError:
+        name = self.recording.name
+        if self.spec.signals:
+            found = listed(f"{n} in {one.name}" for one, n in rows.items()) or "all are offset"
+            return InputError(
+                f"Video {name!r} has {n_labels} labels in {path}, which fit the rows of no signal "
+                f"({found}). Set `label_fps` to the labels' rate."
+            )
+        (n_rows,), unit = rows.values(), "frames of features" if self.array else "frames"
+        return InputError(
+            f"Video {name!r} has {n_rows} {unit} but {n_labels} labels in {path}. "
+            "They differ by more than a few frames and not by a whole ratio; check that both "
+            "were made from the same video. If each row describes a sliding window, set "
+            "`window_frames` in task.toml to the window's length."
+        )
+
+
+def _settle_units(
+    annotations: Annotations, durations: Mapping[str, float], request: Request
+) -> None:
+    """Ask for the unit of bare numbers that cannot be seconds, or change them to frames in place.
+
+    They are frames if `label_fps` is set and at that rate they fill most of the videos. Tables
+    with the same columns in one folder are judged together: a short one may fit either way.
+    """
+    by_video, alike = annotations.by_video, defaultdict(list)
+    for video, by_file in by_video.items():
+        for path, found in by_file.items():
+            for i, one in enumerate(found):
+                if one.unit_question and video in durations:
+                    alike[path.parent, *one.unit_question.keys].append((video, path, i))
+    for places in alike.values():
+        tables = [(by_video[video][path][i], durations[video]) for video, path, i in places]
+        shares = [time / duration for one, duration in tables for time in _times(one)]
+        whole = all(time % 1 == 0 for one, _ in tables for time in _times(one))
+        if not (whole and _overrun(shares)):
+            continue
+        rate = request.settings.label_fps
+        if not rate or not 0.5 < max(shares) / rate < 1.02:
+            raise next(one.unit_question for one, _ in tables if one.unit_question)
+        for video, path, i in places:
+            by_video[video][path][i] = replace(by_video[video][path][i], in_frames=True)
+            decision = "Whole numbers that fit their video only as frames were read as frames"
+            request.notes.add(f"{decision}, from 0 and {rate:.5g} a second", path.name)
+
+
+def _times(annotation: Annotation) -> list[float]:
+    ends = [time for step in annotation.steps or () for time in (step.start, step.end)]
+    return ends + [mark.time for mark in annotation.marks]
+
+
+def _overrun(shares: Sequence[float]) -> bool:
+    """Whether times, as shares of their video, lie outside it too often to be a slip of typing."""
+    outside = sum(share > 1.02 for share in shares)
+    return 2 * outside >= len(shares) > 0 and max(shares) > _FAR_PAST_THE_END
+
+
+def _content(array: StoredArray, recording: Recording, workspace: Workspace) -> Content:
+    """What a recording with one unnamed array is known by. These keys must never change."""
+    content = {"video": file_key(recording.video)} if recording.video else {}
+    if not recording.shares_file:
+        return content | {"features": file_key(array.path)}
+    # One file holds all videos, and changes when one is added. So the values are read, once.
+    with suppress(SupFLError, OSError):
+        state = fingerprint(file_key(array.path), array.path.stat().st_mtime_ns, array.key)
+        note = workspace.cache_path("array-contents", state)
+        content["frames"] = note.read_text() if note.exists() else array_key(array.read())
+        if not note.exists():
+            write_atomically(note, content["frames"])
+    return content
+
+
+def _filled(spans: Floats | Ints, n: int) -> Ints:
+    """Round, move and widen spans so that each holds at least one of n rows."""
+    windows = np.rint(spans.clip(0, n)).astype(np.int64)
+    first = np.minimum(windows[:, 0], n - 1)
+    return np.column_stack([first, np.maximum(windows[:, 1], first + 1)])

@@ -1,0 +1,135 @@
+"""What a load asks for, and the `FeatureSpec` that follows from it.
+
+The caller's keywords go before a model's spec, and both before task.toml. Arrays keep the rate
+that they have, so there a model decides only how long a segment lasts.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from supfl_core.base.errors import InputError, ModelError
+from supfl_core.base.notes import Notes, listed
+from supfl_core.base.options import LoadOptions
+from supfl_core.base.segments import FeatureSpec
+from supfl_core.datasets.folder.task_file import TaskFile
+from supfl_core.signals.grid import grid_for
+from supfl_core.video import default_spec
+from supfl_core.video.backbones import DEFAULT_BACKBONE, hub_revision
+
+
+@dataclass(frozen=True)
+class Request:
+    """The settings of one call of `load_task`, from each place that has a say.
+
+    Attributes:
+        given: The caller's keywords.
+        model: The spec of a model that is to read the task.
+        offered: The only backbones that may be used, or None for any.
+        notes: Where decisions are recorded.
+        stated: task.toml.
+    """
+
+    given: LoadOptions
+    model: FeatureSpec | None
+    offered: Sequence[str] | None
+    notes: Notes
+    stated: TaskFile = field(default_factory=TaskFile)
+
+    @cached_property
+    def settings(self) -> TaskFile:
+        """The keywords laid over task.toml."""
+        return self.stated.updated(vars(self.given))
+
+    def for_arrays(self, fps: float) -> FeatureSpec:
+        """For features/ alone. A backbone in task.toml says what made the arrays."""
+        stated = self.stated
+        if self.given.backbone not in (None, stated.backbone) or self.given.weights:
+            self.notes.add("There are no video files, so the arrays were used and not the backbone")
+        made_by = FeatureSpec(fps, backbone=stated.backbone, weights=stated.weights)
+        return self._cut(replace(made_by, precision=stated.precision or made_by.precision))
+
+    def for_videos(self, durations: Iterable[float]) -> FeatureSpec:
+        """For videos/ alone."""
+        if self.model and not self.model.backbone:  # Its arrays were made elsewhere.
+            settings = self._over(None)
+            spec = self._cut(self._sampling(durations, settings))
+            return self.pinned(replace(spec, precision=settings.precision or "float32"))
+        return self.pinned(self._sampling(durations, self._over(self.model)))
+
+    def for_signals(
+        self, durations: Iterable[float], rates: Collection[float], cameras: Sequence[str]
+    ) -> FeatureSpec:
+        """For named signals with these `rates`. `cameras` are those in use.
+
+        With no rates the segments are the cameras', even if those are switched off.
+        """
+        settings = self._over(self.model)
+        if self.model:  # Here the keyword `fps` is the rate of the signals that state none.
+            settings = replace(settings, fps=self.model.fps)
+        if rates:
+            cut = (settings.segment_frames, settings.stride_frames)
+            return grid_for([settings.fps] if settings.fps else rates, *cut)
+        if cameras and self.model and not settings.backbone:
+            raise ModelError(
+                f"The model was trained on arrays, so it cannot read the video files of signal "
+                f"{listed(map(repr, cameras))}. Compute the same features for them."
+            )
+        spec = self._sampling(durations, settings)
+        if cameras:
+            return self.pinned(spec)
+        return FeatureSpec(spec.fps, spec.segment_frames, spec.stride_frames)
+
+    def pinned(self, spec: FeatureSpec) -> FeatureSpec:
+        """`spec` with the revision that the model was trained on, or else the current one."""
+        of_model = self.model is not None and self.model.backbone == spec.backbone
+        check_offered(spec.backbone, self.offered, ModelError if of_model else InputError)
+        if self.model and of_model:
+            spec = replace(spec, revision=self.model.revision)
+        return replace(spec, revision=hub_revision(spec))
+
+    def _over(self, model: FeatureSpec | None) -> TaskFile:
+        """The keywords over the model over task.toml. Weights go only with their own backbone."""
+        stated = self.stated
+        if model:
+            keys = ["fps", "segment_frames", "stride_frames"]
+            keys += ["backbone", "weights", "precision"] if model.backbone else []
+            stated = replace(stated, **{key: getattr(model, key) for key in keys})
+        if self.given.backbone not in (None, stated.backbone or DEFAULT_BACKBONE):
+            stated = replace(stated, weights=None, precision=None)
+        return stated.updated(vars(self.given))
+
+    def _sampling(self, durations: Iterable[float], settings: TaskFile) -> FeatureSpec:
+        offered = self.offered or [DEFAULT_BACKBONE]
+        usual = DEFAULT_BACKBONE if DEFAULT_BACKBONE in offered else offered[0]
+        cut = (settings.fps, settings.segment_frames, settings.stride_frames)
+        backbone = settings.backbone or usual
+        return default_spec(durations, backbone, settings.weights, *cut, settings.precision)
+
+    def _cut(self, spec: FeatureSpec) -> FeatureSpec:
+        """Segments as the keywords say, else as long as the model's, else as task.toml's."""
+        given, model = self.given, self.model
+        segment, stride = self.settings.segment_frames, self.settings.stride_frames
+        if model is not None:
+            segment, stride = model.frames_at(spec.fps)
+            segment, stride = given.segment_frames or segment, given.stride_frames or stride
+            if spec.fps != model.fps:
+                self.notes.add(
+                    f"The model was trained at {model.fps:g} frames a second and these features "
+                    f"have {spec.fps:g}, so segments of {segment} frames were used"
+                )
+        cut = FeatureSpec.for_frames(spec.fps, segment, stride)
+        if cut.stride_frames > cut.segment_frames:
+            self.notes.add(
+                "The stride is longer than a segment, so the frames between segments are unused"
+            )
+        return replace(spec, segment_frames=cut.segment_frames, stride_frames=cut.stride_frames)
+
+
+def check_offered(
+    backbone: str | None, offered: Sequence[str] | None, error: type[InputError] = InputError
+) -> None:
+    """Refuse a backbone that is not among those `offered`. None offers all."""
+    if offered is not None and backbone not in offered:
+        only = ", ".join(offered) or "none"
+        raise error(f"The backbone {backbone!r} is not offered here, only {only}.")

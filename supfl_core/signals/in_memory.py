@@ -1,0 +1,152 @@
+"""Videos from arrays in memory, for `Task.from_arrays`, which describes the arguments."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from supfl_core.base.annotations import Mark, MarksAt, Step, steps_from_labels
+from supfl_core.base.arrays import Floats, as_features
+from supfl_core.base.content import array_key
+from supfl_core.base.errors import InputError
+from supfl_core.base.marked_parts import note_tails
+from supfl_core.base.notes import Notes, listed
+from supfl_core.base.segments import FeatureSpec, check_fps
+from supfl_core.base.signals import FEATURES, Rows, Signal, numbers
+from supfl_core.base.special_marks import mark_fields
+from supfl_core.base.video import Video
+from supfl_core.signals.grid import durations_of, grid_for, note_gaps, segments_of
+from supfl_core.signals.sources import SignalSource
+
+
+def videos_of(
+    features: Mapping[str, Any],
+    fps: float | Mapping[str, float],
+    cut: tuple[int | None, int | None],
+    labels: Mapping[str, Iterable[object]],
+    marks: Mapping[str, Iterable[float | Mark]],
+    marks_at: MarksAt,
+    background: Collection[str],
+    notes: Notes,
+) -> list[Video]:
+    """`cut` is the length of a segment and of the stride, in frames, where they are given."""
+    if not features:
+        raise InputError("A task needs at least one video, and `features` is empty.")
+    if strays := sorted((labels.keys() | marks.keys()) - features.keys()):
+        raise InputError(f"There are labels or marks but no features for {strays}.")
+    if marks_at not in ("middle", "start"):
+        raise InputError(f"marks_at is 'middle' or 'start', not {marks_at!r}.")
+    if any(isinstance(values, Mapping) for values in features.values()):
+        signals = _named(features, fps)
+        first = next(iter(signals.values()))
+        spec = replace(grid_for([one.fps for one in first.values()], *cut), signals=tuple(first))
+    else:
+        signals = _unnamed(features, fps)
+        spec = FeatureSpec.for_frames(check_fps(fps), *cut)
+    durations = durations_of({key: own.values() for key, own in signals.items()}, notes)
+    videos = []
+    for key, own in signals.items():
+        times = segments_of(durations[key], spec, key)
+        content = None if spec.signals else {"frames": array_key(own[FEATURES].read(copy=False)[1])}
+        source = SignalSource(own, spec, times, content)
+        for name in spec.signals:
+            note_gaps(own[name], key, notes)
+        source.get()  # Now, since the caller may go on to change its arrays.
+        duration = float(times[-1, 1])
+        steps = _as_steps(key, labels[key], own.values(), background) if key in labels else None
+        fields = mark_fields(_as_marks(key, marks.get(key, ()), duration), duration)
+        videos.append(Video(key, times, source, spec, steps, marks_at=marks_at, **fields))
+    note_tails(videos, notes)
+    return videos
+
+
+def _unnamed(
+    features: Mapping[str, Any], fps: float | Mapping[str, float]
+) -> dict[str, dict[str, Signal]]:
+    if isinstance(fps, Mapping):
+        raise InputError(
+            "fps names signals, and the videos have none. Give one number, or give each video its "
+            'signals by name, as in {"a": {"video": x, "joints": q}}.'
+        )
+    tables = {key: as_features(features[key], f"The features of video {key!r}") for key in features}
+    _check_sizes({table.shape[1]: key for key, table in tables.items()}, "feature size")
+    return {key: {FEATURES: _signal(FEATURES, table, fps)} for key, table in tables.items()}
+
+
+def _named(
+    features: Mapping[str, Any], fps: float | Mapping[str, float]
+) -> dict[str, dict[str, Signal]]:
+    names = {name: None for own in features.values() if isinstance(own, Mapping) for name in own}
+    if not names or not all(isinstance(name, str) and name for name in names):
+        raise InputError(f"Each signal needs a name as text, and these are {list(names)}.")
+    rates = fps if isinstance(fps, Mapping) else dict.fromkeys(names, fps)
+    if unknown := [name for name in names if name not in rates]:
+        raise InputError(f"fps has no rate for the signal {listed(map(repr, unknown))}.")
+    signals = {}
+    for key, own in features.items():
+        if lacking := [name for name in names if not isinstance(own, Mapping) or name not in own]:
+            raise InputError(
+                f"Video {key!r} lacks the signal {listed(map(repr, lacking))}, which others have."
+            )
+        signals[key] = {name: _checked_signal(name, own[name], rates[name], key) for name in names}
+    for name in names:
+        sizes = {len(own[name].channels): key for key, own in signals.items()}
+        _check_sizes(sizes, f"the channels of signal {name!r}")
+    return signals
+
+
+def _checked_signal(name: str, values: ArrayLike, fps: float, video: str) -> Signal:
+    """A signal of (rows, d) or (rows,) values in memory. A DataFrame's columns name channels."""
+    what = f"Signal {name!r} of video {video!r}"
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("complex numbers have no order")
+        with np.errstate(over="ignore"):
+            table = np.array(values, dtype=np.float32)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} is not a table of real numbers: {error}.") from error
+    if table.ndim not in (1, 2) or not table.size:
+        raise InputError(f"{what} must have shape (rows, channels), not {table.shape}.")
+    channels = tuple(map(str, getattr(values, "columns", ())))
+    return _signal(name, table.reshape(len(table), -1), fps, channels)
+
+
+def _signal(name: str, table: Floats, fps: float, channels: tuple[str, ...] = ()) -> Signal:
+    rate, channels = check_fps(fps), channels or numbers(table.shape[1])
+    return Signal(name, rate, len(table) / rate, channels=channels, reader=partial(_steady, table))
+
+
+def _steady(table: Floats) -> Rows:
+    return None, table
+
+
+def _check_sizes(sizes: Mapping[int, str], what: str) -> None:
+    if len(sizes) > 1:
+        found = ", ".join(f"{size} in {key!r}" for size, key in sizes.items())
+        raise InputError(f"The videos differ in {what}: {found}. Rows must be frames.")
+
+
+def _as_steps(
+    name: str, labels: Iterable[object], signals: Iterable[Signal], background: Collection[str]
+) -> tuple[Step, ...]:
+    every, rates = list(labels), {signal.n_rows: signal.fps for signal in signals}
+    if len(every) not in rates:
+        n_frames = " or ".join(map(str, rates))
+        raise InputError(
+            f"Video {name!r} has {n_frames} rows of features but {len(every)} labels. "
+            "Give one row and one label per frame."
+        )
+    return steps_from_labels(every, rates[len(every)], background)
+
+
+def _as_marks(name: str, moments: Iterable[float | Mark], duration: float) -> tuple[Mark, ...]:
+    marks = [m if isinstance(m, Mark) else Mark(float(m)) for m in moments]
+    for mark in marks:
+        if not 0 <= mark.time <= duration:
+            raise InputError(
+                f"Video {name!r} lasts {duration:g} s but has a mark at {mark.time} s."
+            )
+    return tuple(sorted(marks, key=lambda mark: mark.time))
