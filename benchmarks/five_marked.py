@@ -1,0 +1,197 @@
+"""What a user gets: files in, no setting given, five recordings marked, others scored by F1@50.
+
+    python -m benchmarks.five_marked [TASK ...] [--on train] [--marks loose exact] [--out FILE]
+
+Each draw makes a folder with a task's train split, of which five recordings have a marks.csv or a
+steps.csv. With `--on train`, a third of the split's people are kept out of it and scored: choose
+everything that way. Only public names are used, so the same file measures an earlier release.
+"""
+
+import argparse
+import json
+import os
+import re
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import supfl_core as sf
+
+VIDEO_TASKS = ("knots", "golf", "robot-bottle")
+ARRAY_TASKS = ("shelves", "postures", "salads-sensors", "salads-video-1", "gtea-1")
+MARKS = {
+    "loose": "One mark in each step, anywhere in it",
+    "exact": "The true start and end of each step",
+    "forgetful": "Loose marks, a tenth of them left out",
+    "late": "One mark in the last third of each step",
+}
+_PERSON = {"knots": "^.", "postures": r"user\d+", "salads": r"rgb-\d+", "gtea": r"S\d"}
+
+
+@dataclass(frozen=True)
+class Draw:
+    """The names of the five marked recordings, of those beside them, and of those to score."""
+
+    task: str
+    number: int
+    marked: list[str]
+    unmarked: list[str]
+    scored: list[str]
+
+
+def data(task: str) -> Path:
+    return Path(os.environ["SUPFL_DATA"], task)
+
+
+@cache
+def truth(task: str) -> dict[str, tuple[sf.Step, ...]]:
+    return {video.name: video.steps or () for video in sf.load_task(data(task)).videos}
+
+
+def person(task: str, recording: str) -> str:
+    pattern = _PERSON.get(task.split("-")[0], ".*")
+    return re.findall(pattern, recording)[0]
+
+
+def draw(task: str, number: int, on: str = "test", count: int = 5) -> Draw:
+    whole, rng = sf.load_task(data(task)), np.random.default_rng([number, on == "test"])
+    names = [video.name for video in whole.videos]
+    train, test = names[::2], names[1::2]
+    if whole.splits:
+        test = [video.name for video in whole.split()[2]]
+        train = [name for name in names if name not in test]
+    if on == "train":
+        people = rng.permutation(sorted({person(task, name) for name in train}))
+        kept_out = people[: round(len(people) / 3)]
+        test = [name for name in train if person(task, name) in kept_out]
+        train = [name for name in train if name not in test]
+    train = rng.permutation(train).tolist()
+    return Draw(task, number, sorted(train[:count]), sorted(train[count:]), test)
+
+
+def annotations(one: Draw, marks: str) -> tuple[str, pd.DataFrame]:
+    """The name and the content of the file in which a person would give them."""
+    steps = [(name, s.start, s.end, s.name) for name in one.marked for s in truth(one.task)[name]]
+    table = pd.DataFrame(steps, columns=["video", "start", "end", "step"])
+    if marks == "exact":
+        return "steps.csv", table
+    rng = np.random.default_rng(one.number)
+    places = rng.uniform(2 / 3 if marks == "late" else 0, 1, len(table))
+    table["time"] = table["start"] + places * (table["end"] - table["start"])
+    if marks == "forgetful":
+        table = table.drop(rng.permutation(len(table))[: round(len(table) / 10)])
+    return "marks.csv", table[["video", "time", "step"]]
+
+
+@contextmanager
+def folder_of(task: str, names: Sequence[str]) -> Iterator[Path]:
+    """A task folder with links to these recordings, and nothing of their labels."""
+    source = data(task)
+    with tempfile.TemporaryDirectory() as scratch:
+        for pattern in ("task.toml", "videos/*", "features/*", "signals/*/*"):
+            for file in source.glob(pattern):
+                if file.stem in names or file.name == "task.toml":
+                    link = Path(scratch, task, file.relative_to(source))
+                    link.parent.mkdir(parents=True, exist_ok=True)
+                    link.symlink_to(file)
+        yield Path(scratch, task)
+
+
+def train(one: Draw, file: str, table: pd.DataFrame, **settings: Any) -> tuple[sf.Method, float]:
+    """The model that `supfl train` makes, and the processor's seconds without those for features."""
+    with folder_of(one.task, one.marked + one.unmarked) as folder:
+        table.to_csv(folder / file, index=False)
+        task, method = sf.load_task(folder), sf.make_method("supfl-time", **settings)
+        for video in task.videos:
+            video.features  # noqa: B018
+        unmarked = [video for video in task.videos if not video.annotated]
+        start = time.process_time()
+        method.fit(task.annotated, unmarked=unmarked)
+        return method, time.process_time() - start
+
+
+@contextmanager
+def to_score(one: Draw, method: sf.Method) -> Iterator[Sequence[sf.Video]]:
+    with folder_of(one.task, one.scored) as folder:
+        yield sf.load_task(folder, spec=method.spec).videos
+
+
+def joined(steps: Sequence[Any]) -> list[sf.Step]:
+    """Steps of one name that touch are one, as they are in a label for each frame."""
+    runs: list[sf.Step] = []
+    for step in steps:
+        goes_on = runs and runs[-1].name == step.name and step.start - runs[-1].end < 1e-6
+        runs.append(sf.Step(step.name, runs.pop().start if goes_on else step.start, step.end))
+    return runs
+
+
+def matches(found: Sequence[Any], true: Sequence[sf.Step]) -> list[bool]:
+    """Whether each found step overlaps by half, over the union, a true step of its name."""
+    waiting, hits = list(true), []
+    for step in found:
+        same = [
+            other
+            for other in waiting
+            if other.name == step.name
+            and 2 * (min(step.end, other.end) - max(step.start, other.start))
+            >= max(step.end, other.end) - min(step.start, other.start)
+        ]
+        hits.append(bool(same))
+        waiting = [other for other in waiting if other not in same[:1]]
+    return hits
+
+
+def f1_50(task: str, steps: dict[str, Sequence[Any]]) -> float:
+    """Pooled over the recordings, and measured in seconds so that no rate of sampling rounds it."""
+    pairs = [(joined(found), joined(truth(task)[name])) for name, found in steps.items()]
+    hits = sum(sum(matches(found, true)) for found, true in pairs)
+    return 2 * hits / sum(len(found) + len(true) for found, true in pairs)
+
+
+def measure(one: Draw, marks: str, **settings: Any) -> dict[str, Any]:
+    method, seconds = train(one, *annotations(one, marks), **settings)
+    with to_score(one, method) as videos:
+        steps = {video.name: method.summarize(video).steps for video in videos}
+    found = sum(step.end - step.start for own in steps.values() for step in own)
+    true = sum(step.end - step.start for name in steps for step in truth(one.task)[name])
+    scores = {"f1_50": f1_50(one.task, steps), "time_ratio": found / true, "seconds": seconds}
+    return {"task": one.task, "draw": one.number, "marks": marks, **scores}
+
+
+def table_of(rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
+    table = 100 * pd.DataFrame(rows).pivot_table("f1_50", "marks", "task", sort=False)
+    for title, tasks in (("Video", VIDEO_TASKS), ("Arrays", ARRAY_TASKS)):
+        if set(tasks) <= set(table):
+            table[title] = table[list(tasks)].mean(axis=1)
+    return table.round(1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", nargs="*", default=VIDEO_TASKS + ARRAY_TASKS)
+    parser.add_argument("--on", choices=("test", "train"), default="test")
+    parser.add_argument("--marks", nargs="+", choices=MARKS, default=["loose", "exact"])
+    parser.add_argument("--draws", type=int, default=3)
+    parser.add_argument("--set", type=json.loads, default={}, help="the method's settings, as JSON")
+    parser.add_argument("--out", type=Path, help="add each result to this file, as a line of JSON")
+    options, rows = parser.parse_args(), []
+    for number in range(options.draws):
+        for task in options.tasks:
+            for marks in options.marks:
+                rows.append(measure(draw(task, number, options.on), marks, **options.set))
+                if options.out:
+                    with options.out.open("a") as file:
+                        print(json.dumps(rows[-1]), file=file)
+    print(table_of(rows).to_string())
+
+
+if __name__ == "__main__":
+    main()
