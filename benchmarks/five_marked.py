@@ -106,7 +106,7 @@ def folder_of(task: str, names: Sequence[str]) -> Iterator[Path]:
 
 
 def train(one: Draw, file: str, table: pd.DataFrame, **settings: Any) -> tuple[sf.Method, float]:
-    """The model that `supfl train` makes, and the processor's seconds without those for features."""
+    """The model that `supfl train` makes, and its processor time apart from features."""
     with folder_of(one.task, one.marked + one.unmarked) as folder:
         table.to_csv(folder / file, index=False)
         task, method = sf.load_task(folder), sf.make_method("supfl-time", **settings)

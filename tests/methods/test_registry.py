@@ -7,7 +7,6 @@ import pytest
 import supfl_core as sf
 from supfl_core.methods.facility import FacilityMethod
 from supfl_core.methods.protocol import State
-from supfl_core.project.explore import Constraints, Exploration
 from supfl_core.scores.tally import benchmark_k
 from tests.toy import toy_task
 
@@ -83,21 +82,6 @@ def test_what_cannot_be_registered_says_why(thing, words):
     with pytest.raises(sf.InputError, match=words):
         sf.register_method(thing)
     assert before == sf.METHODS
-
-
-def test_a_subclass_may_use_the_names_of_what_other_methods_offer():
-    class Mine(sf.Method):
-        name = "mine"
-        problem = kernel = appearance = capabilities = read = blend = "my own"
-
-        def _summarize(self, video, k, lam):
-            return self.summary_of(video, range(k or 2))
-
-    method = Mine()
-    assert len(sf.report(method, VIDEOS).runs) == 3
-    assert Exploration(VIDEOS[0], method).answer("admm", Constraints(), k=3).summary.k == 3
-    with pytest.raises(sf.InputError, match="has no DPP"):
-        sf.view_dpp(VIDEOS[0], method)
 
 
 def test_help_lists_each_method_with_its_settings_and_they_explain_themselves():

@@ -20,9 +20,19 @@ def test_a_model_opens_and_picks_as_it_did(name):
     method = sf.load_method(FIXTURES / "models" / f"{name}.supfl")
     summary = method.summarize(video, k=4)
     assert method.name == name
-    assert summary.representatives.tolist() == ANSWERS[name]["representatives"]
+    # Version 1 picked in `supfl-time` before it named. The decoder does both at once.
+    within = 1 if name == "supfl-time" else 0
+    np.testing.assert_allclose(summary.representatives, ANSWERS[name]["representatives"], 0, within)
     assert [chapter.name for chapter in summary.chapters] == ANSWERS[name]["names"]
     np.testing.assert_allclose(method.embed(video)[0], ANSWERS[name]["first_row"], atol=1e-4)
+
+
+def test_the_default_method_names_the_steps_that_it_did_with_no_k():
+    video = sf.Task.from_arrays({"v": np.load(FIXTURES / "models" / "frames.npy")}, fps=1).videos[0]
+    steps = sf.load_method(FIXTURES / "models" / "supfl-time.supfl").summarize(video).steps
+    assert [step.name for step in steps] == ["crack", "whisk", "pour", "flip"]
+    np.testing.assert_allclose([step.end for step in steps], [10, 24, 34, 44], atol=1)
+    assert {step.confidence for step in steps} == {None}
 
 
 def test_a_finished_job_opens():

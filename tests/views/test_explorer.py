@@ -38,7 +38,7 @@ def test_a_proof_stands_only_beside_the_picks_that_it_is_for(video):
     assert "optimal" not in opened(video, "chapters", k=5, lead="admm")[0]["frame"]["proof"]
     assert "optimal" in opened(video, "ufl", lam=5)[0]["frame"]["proof"]
     own = opened(video, "demo")[0]["frame"]
-    assert own["lam"] is None and "not a point on the λ path" in own["proof"]
+    assert own["lam"] == sf.load_method(DEMO_MODEL).lam and "cheapest 6 steps" in own["proof"]
 
 
 def test_a_lam_is_shown_only_if_it_gives_the_number_of_picks(video):

@@ -86,7 +86,7 @@ def test_each_switch_changes_its_part():
     video, other = toy_task(2, noise=1.5).videos
     whole = quick().fit([video])
     without = {part: quick(**{part: False}).fit([video]) for part in PARTS}
-    assert without["opening"].problem(other).opening is None
+    assert not without["opening"].problem(other).opening.any()
     assert without["intervals"].problem(other).solver == "admm"
     assert not np.allclose(without["time_clusters"].embed(other), whole.embed(other))
 
@@ -105,7 +105,8 @@ def test_few_unnamed_marks_are_enough(n_videos):
     summary = method.summarize(videos[-1])
     assert score(videos[-1], summary).recall == 1
     assert summary.k in (4, 5)
-    assert summary.chapters[1].name == "Chapter 2"
+    assert summary.chapters[1].name == "Step 2"
+    assert {step.naming for step in summary.steps} == {"numbered"}
 
 
 def test_names_from_one_video_reach_the_unnamed_marks_of_others():

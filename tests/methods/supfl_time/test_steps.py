@@ -1,7 +1,6 @@
 """Mechanics on a synthetic task. `benchmarks/steps.py` measures quality on real ones."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -156,16 +155,3 @@ def test_a_signal_of_noise_is_worth_little():
     worth = capabilities(method).signal_worth
     assert worth["hands"][0] > worth["hum"][0] + 0.1
     assert accuracy(method, recording(9, change=with_noise)) > 0.85
-
-
-def test_a_version_1_model_gives_the_chapters_that_it_gave_with_no_k():
-    folder = Path(__file__).parents[2] / "fixtures" / "v1" / "models"
-    video = sf.Task.from_arrays({"v": np.load(folder / "frames.npy")}, fps=1).videos[0]
-    summary = sf.load_method(folder / "supfl-time.supfl").summarize(video)
-    assert [(c.name, c.end, c.representative) for c in summary.chapters] == [
-        ("crack", 10.0, 5),
-        ("whisk", 24.0, 20),
-        ("pour", 34.0, 29),
-        ("flip", 44.0, 37),
-    ]
-    assert {step.confidence for step in summary.steps} == {None}
