@@ -4,15 +4,13 @@
 module imports no NumPy, so that `supfl --help` stays quick.
 """
 
-import math
 import re
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
-from numbers import Real
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 
 ORIENTATIONS = ("rows", "columns")
@@ -31,18 +29,24 @@ def as_text(value: Any, name: str) -> str:
     return str(value)
 
 
-def _as_rate(value: Any, name: str) -> float:
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not is_number or not 1e-6 < value < 1e6:
-        raise InputError(f"{name} must be a positive number of frames a second, not {value!r}.")
-    return float(value)
+def number(kind: type, what: str, **bounds: Any) -> Check:
+    """A check that takes 16.0 and "16" for 16. `bounds` are those of `pydantic.Field`."""
+
+    def check(value: Any, name: str) -> Any:
+        from pydantic import Field, TypeAdapter, ValidationError
+
+        bounded: Any = Annotated[kind, Field(**bounds)]
+        with suppress(ValidationError):
+            if not isinstance(value, bool):
+                return TypeAdapter(bounded).validate_python(value)
+        raise InputError(f"{name} must be {what}, not {value!r}.")
+
+    return check
 
 
-def _as_count(value: Any, name: str) -> int:
-    """Takes 16.0 for 16, and refuses a count that would overflow an array's indices."""
-    if isinstance(value, Real) and not isinstance(value, bool) and value % 1 == 0:
-        value = math.floor(value)
-    return as_whole(as_whole(value, name), name, most=2**31 - 1)
+_as_rate = number(float, "a positive number of frames a second", gt=1e-6, lt=1e6)
+# A larger count would overflow an array's indices.
+_as_count = number(int, f"a whole number from 1 to {2**31 - 1}", ge=1, lt=2**31)
 
 
 def one_of(*choices: str) -> Check:

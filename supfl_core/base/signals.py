@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
 
-Rows: TypeAlias = tuple[Floats | None, ArrayLike]
+TimedRows: TypeAlias = tuple[Floats | None, ArrayLike]
 """Each row's seconds since the first, or None at a steady rate, and the (rows, d) values."""
 
 FEATURES, VIDEO = "features", "video"
@@ -71,7 +71,7 @@ class Signal:
     file: Path | None = None
     stretch: tuple[float, float] | None = None
     shares_file: bool = False
-    reader: Callable[[], Rows] | None = field(default=None, repr=False)
+    reader: Callable[[], TimedRows] | None = field(default=None, repr=False)
 
     @property
     def kind(self) -> Literal["camera", "sensor", "features"]:

@@ -8,8 +8,7 @@ time axis, in the segments that `request.py` asks for. `published/` downloads pu
 
 from supfl_core.datasets.embeddings import read_embeddings
 from supfl_core.datasets.load import check_features, load_task
-from supfl_core.datasets.published import DOWNLOADS
-from supfl_core.datasets.published.fetching import fetch, is_fetched
+from supfl_core.datasets.published import DOWNLOADS, fetch, is_fetched
 from supfl_core.signals.cameras import pending, prepare
 
 __all__ = [

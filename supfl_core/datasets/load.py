@@ -14,7 +14,6 @@ from supfl_core.datasets.align.videos import make_videos
 from supfl_core.datasets.folder.activities import choose_activity, with_distinct_names
 from supfl_core.datasets.folder.annotation_files import Annotations
 from supfl_core.datasets.folder.files import Files
-from supfl_core.datasets.folder.keyframes import read_keyframes
 from supfl_core.datasets.folder.layout import Layout
 from supfl_core.datasets.folder.locate import locate, scan
 from supfl_core.datasets.folder.order import is_order_file, with_order
@@ -22,10 +21,10 @@ from supfl_core.datasets.folder.recordings import open_headers, unpack_collectio
 from supfl_core.datasets.folder.splits import read_splits
 from supfl_core.datasets.folder.step_names import crosstask_id, read_step_names
 from supfl_core.datasets.folder.task_file import TaskFile, read_task_file
-from supfl_core.datasets.folder.video_names import Names
+from supfl_core.datasets.folder.video_names import VideoNames
 from supfl_core.datasets.formats.source import Annotation
-from supfl_core.datasets.published.credits import with_known_credit
-from supfl_core.datasets.request import Request
+from supfl_core.datasets.published import with_known_credit
+from supfl_core.datasets.request import LoadRequest
 from supfl_core.datasets.signals.named import open_signals, timed_signals, uses_names
 from supfl_core.datasets.signals.unnamed import choose_features, timed_features
 from supfl_core.signals.cameras import note_footage
@@ -129,7 +128,9 @@ def load_task(
         if layout.chosen_as and given.activity:
             given = replace(given, activity=given.activity[len(layout.chosen_as) + 1 :] or None)
         stated = read_task_file(layout.settings, notes) if layout.settings else TaskFile()
-        task = _read(layout, name, Request(given, spec, offered, notes, stated), files, workspace)
+        task = _read(
+            layout, name, LoadRequest(given, spec, offered, notes, stated), files, workspace
+        )
     except OSError as error:
         cause = error.strerror or error
         raise InputError(f"Could not read {error.filename or path}: {cause}.") from error
@@ -138,7 +139,9 @@ def load_task(
     return replace(task, path=opened, folder=folder, credit=credit)
 
 
-def _read(layout: Layout, name: str, request: Request, files: Files, workspace: Workspace) -> Task:
+def _read(
+    layout: Layout, name: str, request: LoadRequest, files: Files, workspace: Workspace
+) -> Task:
     """Choose the recordings, open their headers, read the annotations, and join the two."""
     notes, settings = request.notes, request.settings
     layout.recordings = unpack_collections(layout.recordings, settings.array, notes)
@@ -161,9 +164,9 @@ def _read(layout: Layout, name: str, request: Request, files: Files, workspace: 
     layout.annotations = [path for path in layout.annotations if path not in orders]
     annotations = Annotations(layout, recordings, notes)
     annotations.read_files(settings, step_names)
-    for path, annotation in (*inner_labels, *read_keyframes(layout, files, notes)):
+    for path, annotation in inner_labels:
         annotations.add(path, [annotation])
-    annotations.read_embedded()
+    annotations.read_pictures(files)
 
     labeller = Labeller((annotation for _, annotation in annotations), settings, notes)
     if signals:
@@ -199,7 +202,7 @@ def _crosstask_ids(layout: Layout) -> dict[str, str]:
     paths = [path for path in layout.annotations if crosstask_id(path)]
     if not paths or not layout.name_lists:
         return {}
-    names = Names(one.name for one in layout.recordings)
+    names = VideoNames(one.name for one in layout.recordings)
     return {name: crosstask_id(path) for path in paths if (name := names.of_file(path))}
 
 

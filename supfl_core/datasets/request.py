@@ -19,7 +19,7 @@ from supfl_core.video.backbones import DEFAULT_BACKBONE, hub_revision
 
 
 @dataclass(frozen=True)
-class Request:
+class LoadRequest:
     """The settings of one call of `load_task`, from each place that has a say.
 
     Attributes:

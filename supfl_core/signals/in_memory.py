@@ -15,7 +15,7 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.marked_parts import note_tails
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.segments import FeatureSpec, check_fps
-from supfl_core.base.signals import FEATURES, Rows, Signal, numbers
+from supfl_core.base.signals import FEATURES, Signal, TimedRows, numbers
 from supfl_core.base.special_marks import mark_fields
 from supfl_core.base.video import Video
 from supfl_core.signals.grid import durations_of, grid_for, note_gaps, segments_of
@@ -119,7 +119,7 @@ def _signal(name: str, table: Floats, fps: float, channels: tuple[str, ...] = ()
     return Signal(name, rate, len(table) / rate, channels=channels, reader=partial(_steady, table))
 
 
-def _steady(table: Floats) -> Rows:
+def _steady(table: Floats) -> TimedRows:
     return None, table
 
 

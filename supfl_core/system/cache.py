@@ -28,7 +28,7 @@ _added_since_trim: Counter[Path] = Counter()
 
 
 @dataclass(frozen=True)
-class Entry:
+class CacheEntry:
     """Something that was computed from one input, and can be computed again.
 
     Attributes:
@@ -116,7 +116,7 @@ class Cache:
                     freed += entry.size
         return freed
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[CacheEntry]:
         """Look through the cache.
 
         Yields:
@@ -133,7 +133,7 @@ class Cache:
     def _kinds(self) -> list[Path]:
         return [path for path in self.folder.glob("*/") if path.name != _USED]
 
-    def _entry(self, kind: str, key: str, paths: list[Path]) -> Entry:
+    def _entry(self, kind: str, key: str, paths: list[Path]) -> CacheEntry:
         record = self.folder / _USED / kind / key
         inner = [file for path in paths if not path.is_symlink() for file in path.rglob("*")]
         size = sum(file.lstat().st_size for file in paths + inner if not file.is_dir())
@@ -144,7 +144,7 @@ class Cache:
             in_use = recent
         else:
             in_use = (recent or kind in _IN_USE_WHILE_RUNNING) and bool(_running(record))
-        return Entry(kind, tuple(paths), size, last_used, in_use)
+        return CacheEntry(kind, tuple(paths), size, last_used, in_use)
 
 
 def _key(name: str) -> str:

@@ -4,10 +4,10 @@ Start with `segment_features`, which turns a file into a row of numbers per segm
 does that for you; come here for a single file.
 
 - `files` opens a file safely, `info` describes it (`probe`), and `decode` gives its pictures.
-- `sampling` chooses which pictures to look at (`default_spec`), one of the `backbones` describes
-  them, `features` puts the two together, and `cache` keeps the result.
-- `stills` makes `thumbnails`, and `proxy` a `playable` copy for browsers.
-- `transcode`, `encode` and `sound` write MP4 files.
+- `features` chooses which pictures to look at (`default_spec`), one of the `backbones` describes
+  them, and `cache` keeps the result.
+- `previews` makes `thumbnails`, and a `playable` copy for browsers.
+- `transcode` and `encode` write MP4 files.
 
 Importing this package loads neither PyAV, OpenCV nor PyTorch. Each comes in when it is needed.
 """
@@ -15,16 +15,16 @@ Importing this package loads neither PyAV, OpenCV nor PyTorch. Each comes in whe
 from supfl_core.base.signals import Stretch
 from supfl_core.video.backbones import BACKBONES
 from supfl_core.video.features import (
+    default_spec,
     feature_table,
+    frame_count,
     is_cached,
     segment_features,
     store_feature_table,
 )
 from supfl_core.video.files import VIDEO_SUFFIXES
 from supfl_core.video.info import VideoInfo, probe
-from supfl_core.video.proxy import playable, ready_playable
-from supfl_core.video.sampling import default_spec, frame_count
-from supfl_core.video.stills import thumbnails
+from supfl_core.video.previews import playable, ready_playable, thumbnails
 
 __all__ = [
     "BACKBONES",

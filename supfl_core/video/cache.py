@@ -9,8 +9,8 @@ import re
 import shutil
 import time
 import zipfile
-from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from supfl_core.base.arrays import Floats
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import StorageError
 from supfl_core.base.signals import Footage, Stretch
-from supfl_core.system.storage import reading, write_atomically
+from supfl_core.system.storage import exclusive, reading, write_atomically
 from supfl_core.system.workspace import Workspace
 from supfl_core.video.files import FileStamp
 
@@ -91,21 +91,6 @@ def store_table(workspace: Workspace, key: str, table: Floats) -> None:
     """Keep the finished table, and drop its parts."""
     workspace.write_array(_KIND, key, table)
     shutil.rmtree(workspace.cache_path(_KIND, key), ignore_errors=True)
-
-
-@contextmanager
-def exclusive(lock: Path) -> Iterator[None]:
-    """Keep other processes and threads from doing the same work at the same time.
-
-    Results are written atomically, so where no lock can be made, going without costs only time.
-    """
-    from filelock import FileLock
-
-    with ExitStack() as stack:
-        with suppress(OSError):
-            lock.parent.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(lock))
-        yield
 
 
 def _finish(

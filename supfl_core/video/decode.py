@@ -15,7 +15,7 @@ from supfl_core.base.signals import Footage, Stretch, file_of
 from supfl_core.base.text import timestamp
 from supfl_core.video.files import open_video
 from supfl_core.video.info import VideoInfo, probe
-from supfl_core.video.packets import Losses, needed_groups, on_one_clock
+from supfl_core.video.packets import LostPictures, needed_groups, on_one_clock
 
 if TYPE_CHECKING:
     from av.container import InputContainer
@@ -138,7 +138,7 @@ def _decode(
     stream.thread_type = "AUTO"
     ticks = float(1 / (stream.time_base or 1))
     time: float | None = None
-    failures, stamped, losses = 0, False, Losses(info.container, stream)
+    failures, stamped, losses = 0, False, LostPictures(info.container, stream)
     longest_gap = _LONGEST_DAMAGE + 1 / info.fps
 
     def is_needed(start: float, end: float) -> bool:

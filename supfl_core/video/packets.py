@@ -153,7 +153,7 @@ def _placed(packets: Iterator["Packet[Any]"]) -> Iterator[tuple[int, "Packet[Any
         yield positions.get(packet.stream.index, 0), packet
 
 
-class Losses:
+class LostPictures:
     """Notices pictures that a demuxer skips in silence, as it looks for the next that is whole.
 
     A leap in time alone proves nothing, since a screen recording stores no picture while nothing

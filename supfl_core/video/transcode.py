@@ -9,10 +9,9 @@ from supfl_core.base.errors import FormatError
 from supfl_core.base.progress import Progress, no_progress
 from supfl_core.base.signals import Footage, file_of
 from supfl_core.video.decode import Painter, Picture, timed_frames
-from supfl_core.video.encode import PictureTrack
+from supfl_core.video.encode import PictureTrack, SoundTrack, sound_between
 from supfl_core.video.files import open_video
 from supfl_core.video.info import VideoInfo, probe
-from supfl_core.video.sound import SoundTrack, sound_between
 
 if TYPE_CHECKING:
     from av.audio.stream import AudioStream

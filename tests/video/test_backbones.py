@@ -11,8 +11,8 @@ from supfl_core.base.errors import InputError, ModelError, NetworkError
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.video import default_spec, is_cached, segment_features
 from supfl_core.video.backbones import dinov2
-from supfl_core.video.backbones.hardware import fastest_setting
 from supfl_core.video.backbones.hub import hub_folder
+from supfl_core.video.backbones.protocol import fastest_setting
 from supfl_core.video.backbones.quick import Quick
 from supfl_core.video.decode import pictures_at
 from tests.video.clips import write_clip

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from supfl_core.video import playable, probe, ready_playable, stills, thumbnails
+from supfl_core.video import playable, previews, probe, ready_playable, thumbnails
 from tests.video.clips import beep_in, number_in, numbered, shown, write_clip
 
 
@@ -93,5 +93,5 @@ def test_thumbnails_are_cached_and_mended(tmp_path, home, monkeypatch):
     cached = next(home.rglob("*.jpg"))
     cached.write_bytes(cached.read_bytes()[:100])
     assert thumbnails(path, [1, 2]) == first
-    monkeypatch.delattr(stills, "pictures_at")
+    monkeypatch.delattr(previews, "pictures_at")
     assert thumbnails(path, [1, 2]) == first

@@ -7,8 +7,7 @@ from scipy.spatial.distance import pdist
 import supfl_core as sf
 from supfl_core.base.errors import NetworkError
 from supfl_core.video import default_spec, store_feature_table
-from supfl_core.video.backbones.dinov2 import Dinov2
-from supfl_core.video.backbones.dinov2_int8 import Dinov2Int8
+from supfl_core.video.backbones.dinov2 import Dinov2, Dinov2Int8
 from supfl_core.video.decode import pictures_at
 from tests.video.clips import write_clip
 from tests.video.test_backbones import cosines

@@ -13,8 +13,7 @@ def command(
     ] = None,
 ) -> None:
     """Download a public task and print its folder. With no name, list the tasks."""
-    from supfl_core.datasets.published import DOWNLOADS
-    from supfl_core.datasets.published.fetching import download_named, fetch, is_fetched
+    from supfl_core.datasets.published import DOWNLOADS, download_named, fetch, is_fetched
 
     if name is None:
         rows = [

@@ -21,9 +21,9 @@ from supfl_core.datasets.align.frames import LabelFit, fit_lengths, fit_window
 from supfl_core.datasets.align.steps import Labeller, in_seconds
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.annotation_files import Annotations
-from supfl_core.datasets.folder.layout import Recording
+from supfl_core.datasets.folder.layout import RecordingFiles
 from supfl_core.datasets.formats.source import Annotation, OwnSegments
-from supfl_core.datasets.request import Request
+from supfl_core.datasets.request import LoadRequest
 from supfl_core.signals.cameras import FileSource, camera_centres
 from supfl_core.signals.grid import segments_of
 from supfl_core.system.storage import write_atomically
@@ -43,11 +43,11 @@ class TimedSignals:
 
 
 def make_videos(
-    recordings: Sequence[Recording],
+    recordings: Sequence[RecordingFiles],
     timed: TimedSignals,
     annotations: Annotations,
     labeller: Labeller,
-    request: Request,
+    request: LoadRequest,
     workspace: Workspace,
 ) -> list[Video]:
     """A video for each recording. No rows are read."""
@@ -83,7 +83,9 @@ class _Clock:
             frame move the signal and change the `duration`: it tells which frames the rows are for.
     """
 
-    def __init__(self, recording: Recording, timed: TimedSignals, request: Request) -> None:
+    def __init__(
+        self, recording: RecordingFiles, timed: TimedSignals, request: LoadRequest
+    ) -> None:
         self.recording, self.spec = recording, timed.spec
         self.settings, self.notes = request.settings, request.notes
         self.signals, self.duration = timed.signals[recording.name], timed.durations[recording.name]
@@ -212,7 +214,7 @@ class _Clock:
 
 
 def _settle_units(
-    annotations: Annotations, durations: Mapping[str, float], request: Request
+    annotations: Annotations, durations: Mapping[str, float], request: LoadRequest
 ) -> None:
     """Ask for the unit of bare numbers that cannot be seconds, or change them to frames in place.
 
@@ -251,7 +253,7 @@ def _overrun(shares: Sequence[float]) -> bool:
     return 2 * outside >= len(shares) > 0 and max(shares) > _FAR_PAST_THE_END
 
 
-def _content(array: StoredArray, recording: Recording, workspace: Workspace) -> Content:
+def _content(array: StoredArray, recording: RecordingFiles, workspace: Workspace) -> Content:
     """What a recording with one unnamed array is known by. These keys must never change."""
     content = {"video": file_key(recording.video)} if recording.video else {}
     if not recording.shares_file:

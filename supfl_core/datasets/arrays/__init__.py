@@ -6,13 +6,17 @@ from pathlib import Path
 
 from supfl_core.base.errors import AmbiguousError, FormatError
 from supfl_core.base.notes import Notes, listed
+from supfl_core.datasets.arrays.binary import (
+    is_from_torch,
+    list_hdf5,
+    list_npy,
+    list_npz,
+    list_parquet,
+    list_tensors,
+)
 from supfl_core.datasets.arrays.delimited import list_text
-from supfl_core.datasets.arrays.hdf5 import list_hdf5
 from supfl_core.datasets.arrays.matlab import MatFile
-from supfl_core.datasets.arrays.npy import list_npy, list_npz
-from supfl_core.datasets.arrays.parquet import list_parquet
 from supfl_core.datasets.arrays.stored import StoredArray
-from supfl_core.datasets.arrays.tensors import is_from_torch, list_tensors
 
 BINARY_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".mat")
 # These more often hold something else, such as a network's weights.

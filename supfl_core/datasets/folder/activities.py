@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.notes import Notes, listed
-from supfl_core.datasets.folder.layout import Layout, Recording
+from supfl_core.datasets.folder.layout import Layout, RecordingFiles
 from supfl_core.datasets.parsing.text import folded
 
 T = TypeVar("T")
@@ -19,7 +19,7 @@ _SPLIT_FOLDERS = {"train", "training", "val", "validation", "test"}
 
 def choose_activity(
     layout: Layout, wanted: str | None, stated: Mapping[str, str]
-) -> tuple[list[Recording], str | None]:
+) -> tuple[list[RecordingFiles], str | None]:
     """The recordings of one activity, and its name if there were others to choose from.
 
     `stated` gives the activity of each video where the annotations say it, as CrossTask's do.
@@ -57,7 +57,7 @@ def each_activity(open_one: Callable[[str | None], T], activity: str | None = No
         return [one for name in error.choices for one in each_activity(open_one, name)]
 
 
-def _groupings(recordings: Sequence[Recording], asked: bool) -> list[list[str]]:
+def _groupings(recordings: Sequence[RecordingFiles], asked: bool) -> list[list[str]]:
     """The ways to tell each recording's activity. Weak signs count only if one was asked for."""
     groupings = []
     by_folder = [one.group for one in recordings]
@@ -76,7 +76,7 @@ def _last_part(name: str) -> str:
     return found[1] if found else name.rpartition("_")[2]
 
 
-def with_distinct_names(recordings: Sequence[Recording], notes: Notes) -> list[Recording]:
+def with_distinct_names(recordings: Sequence[RecordingFiles], notes: Notes) -> list[RecordingFiles]:
     """Put the folder's name before the names that several videos share."""
     named = list(recordings)
     for depth in range(1, 64):

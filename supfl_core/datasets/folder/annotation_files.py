@@ -8,18 +8,21 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
+from supfl_core.base.annotations import Mark, Step
 from supfl_core.base.errors import ColumnsError, FormatError, InputError
 from supfl_core.base.limits import MAX_ANNOTATION_BYTES
 from supfl_core.base.notes import Notes
-from supfl_core.datasets.folder.layout import Layout, Recording, is_task_wide, role_of
+from supfl_core.datasets.folder.files import Files
+from supfl_core.datasets.folder.layout import Layout, RecordingFiles, is_task_wide, role_of
 from supfl_core.datasets.folder.step_names import StepNames
 from supfl_core.datasets.folder.task_file import TaskFile
-from supfl_core.datasets.folder.video_names import Names, breakfast_name, video_name
+from supfl_core.datasets.folder.video_names import VideoNames, breakfast_name, video_name
 from supfl_core.datasets.formats import FORMATS, detect
-from supfl_core.datasets.formats.embedded import read_chapters
 from supfl_core.datasets.formats.source import Annotation, Source
 from supfl_core.datasets.formats.speech import is_speech_or_telemetry, was_read_as_speech
 from supfl_core.datasets.parsing.text import quoted
+from supfl_core.video import probe
+from supfl_core.video.files import open_video
 
 _ONLY_FOR_ANNOTATIONS = (".vtt", ".srt", ".eaf")
 _MISSING = "Labels for videos that are not in the task were left out"
@@ -34,16 +37,18 @@ _UNKNOWN = (
 _SKIPPED = "Files that could not be read were skipped"
 _PIECE = re.compile(r'[^,;|"\t\n<>]{1,300}')
 _SEARCHED_CHARACTERS = 2**18
+_FRAME = re.compile(r"frame[ _-]?(\d{1,9})\.(jpe?g|png)", re.I)
+_PERSON = re.compile(r"user[ _-]?\d+", re.I)
 
 
 class Annotations:
     """By video and then by file, in the order of precedence."""
 
-    def __init__(self, layout: Layout, ours: Sequence[Recording], notes: Notes) -> None:
+    def __init__(self, layout: Layout, ours: Sequence[RecordingFiles], notes: Notes) -> None:
         self.by_video: dict[str, dict[Path, list[Annotation]]] = defaultdict(dict)
         self._layout, self._notes = layout, notes
         self._ours = {one.name: one for one in ours}
-        self._names = Names({*self._ours, *(one.name for one in layout.recordings)})
+        self._names = VideoNames({*self._ours, *(one.name for one in layout.recordings)})
         self._renamed = {
             (path.parent, video_name(path)): one.name
             for one in ours
@@ -116,10 +121,12 @@ class Annotations:
                 by_file[path] = by_file.pop(path)
         self._note_unmatched()
 
-    def read_embedded(self) -> None:
-        """Take the chapters inside the video files that nothing else annotates."""
+    def read_pictures(self, files: Files) -> None:
+        """Take keyframe folders, and chapters inside the videos that nothing else annotates."""
+        for folder, marks in _keyframes(self._layout, files, self._notes):
+            self.add(folder, [marks])
         for name, one in self._ours.items():
-            if one.video and not self.by_video.get(name) and (found := read_chapters(one.video)):
+            if one.video and not self.by_video.get(name) and (found := _chapters(one.video)):
                 self._notes.add("Chapters inside these video files were taken as their steps", name)
                 self.add(one.video, [found], name)
 
@@ -194,7 +201,7 @@ class Annotations:
                 f"called {nearest}{first.suffix}"
             )
 
-    def _find_video(self, own: str | None, cell: str) -> Recording | None:
+    def _find_video(self, own: str | None, cell: str) -> RecordingFiles | None:
         return self._ours.get((self._names.of_cell(cell) if cell else own) or "")
 
     def _named(self, cell: str, path: Path) -> str | None:
@@ -228,3 +235,51 @@ def _unknown(source: Source) -> FormatError:
         f"{quoted(','.join(first.cells))} starts no known format. A table needs the header "
         f"video,start,end,step or video,time. SupFL reads: {titles}",
     )
+
+
+def _keyframes(layout: Layout, files: Files, notes: Notes) -> Iterator[tuple[Path, Annotation]]:
+    """Marks given as pictures, VIDEO/PERSON/Frame<N>.jpeg, as the VSUMM data sets have them.
+
+    Gives each person's folder and marks. Folders that hold none are reported as not read.
+    """
+    names = VideoNames(one.name for one in layout.recordings)
+    for folder in layout.others:
+        if role_of(folder) == "keyframes":
+            of_videos = files.children(folder)[1]
+        else:
+            of_videos = [folder] if names.of_cell(folder.name) else []
+        found = [marks for video in of_videos for marks in _people(video, files, notes)]
+        if not found and not layout.single:
+            notes.add("These folders were not read", folder.name)
+        yield from found
+
+
+def _people(video: Path, files: Files, notes: Notes) -> Iterator[tuple[Path, Annotation]]:
+    folders = files.children(video)[1]
+    # Programs' summaries are published beside the people's, which are user1, user2 and so on.
+    numbered = [folder for folder in folders if _PERSON.fullmatch(folder.name)]
+    for folder in folders:
+        frames = filter(None, (_FRAME.fullmatch(path.name) for path in files.children(folder)[0]))
+        marks = tuple(Mark(max(int(frame[1]) - 1, 0)) for frame in frames)
+        if marks and numbered and folder not in numbered:
+            notes.add("Keyframe folders beside user1, user2… were not taken as people", folder.name)
+        elif marks:
+            yield folder, Annotation(video.name, marks=marks, user=folder.name, in_frames=True)
+
+
+def _chapters(path: Path) -> Annotation | None:
+    """The chapters inside an MP4 or MKV. None if there are none, or if the file does not open."""
+    try:
+        with open_video(path) as (container, _):
+            chapters = container.chapters()
+        origin = probe(path).origin if chapters else 0
+    except FormatError:
+        return None
+    steps = []
+    for chapter in chapters:
+        tick = float(chapter["time_base"] or 0)
+        start, end = (max(at * tick - origin, 0.0) for at in (chapter["start"], chapter["end"]))
+        tags = {key.lower(): value for key, value in chapter["metadata"].items()}
+        if end > start:
+            steps.append(Step(tags.get("title", ""), start, end))
+    return Annotation(steps=tuple(steps)) if steps else None

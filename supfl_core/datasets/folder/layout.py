@@ -1,8 +1,8 @@
 """Sorting a task folder's files by what they are for. No file is opened here."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -42,10 +42,13 @@ _UNREAD = (
     "as a CSV table)"
 )
 LEROBOT_INFO = Path("meta", "info.json")
+STREAMS = ("rgb", "flow")
+_STREAM = re.compile(r"(.+)_(rgb|flow)", re.I | re.S)
+_SIGNAL_SUFFIXES = (*ARRAY_SUFFIXES, ".parquet", *VIDEO_SUFFIXES)
 
 
 @dataclass(frozen=True)
-class Recording:
+class RecordingFiles:
     """One video's files. `array` is set once the feature file's header is read.
 
     `shares_file` says that the feature file holds other videos too.
@@ -72,7 +75,7 @@ class Layout:
     chosen_as: str = ""
     """The name by which `activity` picked this folder among several."""
     settings: Path | None = None
-    recordings: list[Recording] = field(default_factory=list)
+    recordings: list[RecordingFiles] = field(default_factory=list)
     annotations: list[Path] = field(default_factory=list)
     name_lists: list[Path] = field(default_factory=list)
     splits: list[Path] = field(default_factory=list)
@@ -248,16 +251,16 @@ def _sort_loose(layout: Layout, loose: list[Path]) -> None:
 
 def _recordings(
     features: list[tuple[Path, str]], videos: list[tuple[Path, str]], notes: Notes
-) -> list[Recording]:
+) -> list[RecordingFiles]:
     proper = [path for path, _ in features if not _described_video(path)]
     owners = {(p.parent, name) for p in proper for name in (p.stem, p.stem.rpartition("_")[0])}
     described = owners & {(path.parent, _described_video(path)) for path, _ in features}
-    found: dict[tuple[str, str], Recording] = {}
+    found: dict[tuple[str, str], RecordingFiles] = {}
     for key, (path, group) in _by_name(features, ARRAY_SUFFIXES, notes).items():
         if (path.parent, _described_video(path)) in described:
             notes.add("Files with the features' rate or times were not read", path.name)
         else:
-            found[key] = Recording(key[0], group, features=path)
+            found[key] = RecordingFiles(key[0], group, features=path)
     # An extractor that writes NAME_fps.npy puts its own name after NAME too.
     stems = Counter(name.rpartition("_")[0] for name, _ in found)
     for key, one in found.items():
@@ -269,7 +272,7 @@ def _recordings(
     for key, (path, group) in _by_name(videos, tuple(VIDEO_SUFFIXES), notes).items():
         names = [name for name in (breakfast_name(path), key[0]) if name in by_name]
         twin = by_name[names[0]] if names and key not in found else key
-        found[twin] = replace(found.get(twin, Recording(key[0], group)), video=path)
+        found[twin] = replace(found.get(twin, RecordingFiles(key[0], group)), video=path)
     return sorted(found.values(), key=lambda recording: recording.name)
 
 
@@ -305,3 +308,56 @@ def _is_array(path: Path) -> bool:
 
 def _may_annotate(path: Path) -> bool:
     return path.suffix.lower() in _ANNOTATION_SUFFIXES and not is_paperwork(path)
+
+
+def task_of_signal_file(path: Path) -> Path | None:
+    """The task's folder, if `path` is signals/SIGNAL/NAME in one."""
+    inside = len(path.parents) > 2 and role_of(path.parents[1]) == "signals"
+    return path.parents[2] if inside and role_of(path.parent) is None else None
+
+
+def with_signals(layout: Layout, files: Files, notes: Notes) -> Layout:
+    """Give the recordings their signals, and add those that have nothing else."""
+    found = _signal_files(layout.root, files, notes) if files.allows(layout.root) else {}
+    recordings = [
+        replace(one, signals={**one.signals, **found[one.name]}) if one.name in found else one
+        for one in _paired(layout.recordings)
+    ]
+    if not layout.single and (alone := found.keys() - {one.name for one in recordings}):
+        recordings += [RecordingFiles(name, signals=found[name]) for name in alone]
+        recordings.sort(key=lambda one: one.name)
+    return replace(layout, recordings=recordings)
+
+
+def _signal_files(root: Path, files: Files, notes: Notes) -> dict[str, dict[str, Path]]:
+    """By recording, and then by signal."""
+    found: dict[str, dict[str, Path]] = defaultdict(dict)
+    for home in (folder for folder in files.children(root)[1] if role_of(folder) == "signals"):
+        for path in (path for path in files.walk(home) if not is_paperwork(path)):
+            signal, *below = path.relative_to(home).parts
+            where = path.relative_to(root).as_posix()
+            if not below:
+                notes.add("Files in signals/ need a folder named after their signal", where)
+            elif path.suffix.lower() not in _SIGNAL_SUFFIXES:
+                notes.add("Files of a kind that SupFL does not read", where)
+            elif (first := found[video_name(path)].setdefault(signal, path)) != path:
+                notes.add("Of files with one name, one was read", f"{first.name} and not {where}")
+    return found
+
+
+def _paired(recordings: Sequence[RecordingFiles]) -> list[RecordingFiles]:
+    """Join NAME_rgb and NAME_flow, if all features are named so and some video has both."""
+    streams: dict[tuple[str, str], dict[str, Path]] = defaultdict(dict)
+    for one in recordings:
+        if one.features:
+            if not (named := _STREAM.fullmatch(one.name)):
+                return list(recordings)
+            streams[named[1], one.group][named[2].lower()] = one.features
+    if not any(len(own) == len(STREAMS) for own in streams.values()):
+        return list(recordings)
+    videos = {one.name: one for one in recordings if not one.features}
+    joined = [
+        replace(videos.pop(name, RecordingFiles(name)), group=group, signals=own)
+        for (name, group), own in streams.items()
+    ]
+    return sorted([*joined, *videos.values()], key=lambda one: one.name)

@@ -10,10 +10,10 @@ from supfl_core.base.errors import FormatError
 from supfl_core.base.notes import Notes
 from supfl_core.datasets.arrays import choose_array, is_tcn, list_arrays
 from supfl_core.datasets.arrays.stored import StoredArray
-from supfl_core.datasets.folder.layout import Recording
+from supfl_core.datasets.folder.layout import RecordingFiles
 from supfl_core.datasets.folder.step_names import StepNames
+from supfl_core.datasets.formats.data_sets import read_tcn_labels
 from supfl_core.datasets.formats.source import Annotation
-from supfl_core.datasets.formats.tcn import read_tcn_labels
 from supfl_core.signals.cameras import note_broken
 from supfl_core.video import probe
 
@@ -26,8 +26,8 @@ _KIND_OF_ARRAY = re.compile(
 
 
 def unpack_collections(
-    recordings: Sequence[Recording], wanted: str | None, notes: Notes
-) -> list[Recording]:
+    recordings: Sequence[RecordingFiles], wanted: str | None, notes: Notes
+) -> list[RecordingFiles]:
     """Replace a file with an array or a group for each video by its videos.
 
     That is features.npz or features.h5, or an HDF5 file of any name that has all the features.
@@ -46,7 +46,7 @@ def unpack_collections(
         notes.add("This file was read as the features of several videos", path.name)
     by_name = {one.name: one for one in recordings if one.features != path}
     for name, array in arrays_by_video(path, arrays, wanted, notes).items():
-        one = by_name.get(name, Recording(name))
+        one = by_name.get(name, RecordingFiles(name))
         by_name[name] = replace(one, features=path, array=array, shares_file=True)
     return [by_name[name] for name in sorted(by_name)]
 
@@ -79,8 +79,8 @@ def arrays_by_video(
 
 
 def open_headers(
-    recordings: Sequence[Recording], wanted: str | None, step_names: StepNames, notes: Notes
-) -> tuple[list[Recording], list[tuple[Path, Annotation]]]:
+    recordings: Sequence[RecordingFiles], wanted: str | None, step_names: StepNames, notes: Notes
+) -> tuple[list[RecordingFiles], list[tuple[Path, Annotation]]]:
     """The usable recordings with their arrays, and the labels that lie in the feature files."""
     usable, labels, faults = [], [], []
     for one in recordings:

@@ -8,7 +8,7 @@ from pathlib import Path
 from supfl_core.base.errors import FormatError
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.splits import Split
-from supfl_core.datasets.folder.video_names import Names
+from supfl_core.datasets.folder.video_names import VideoNames
 from supfl_core.datasets.parsing.text import read_text, tidy
 
 _ROLE = re.compile(r"train|val|test", re.I)
@@ -19,9 +19,9 @@ def read_splits(
     paths: Iterable[Path], everyone: Collection[str], ours: Collection[str], notes: Notes
 ) -> dict[int, Split]:
     """The splits, cut down to `ours`. `everyone` also has the other activities' videos."""
-    names = Names(everyone)
+    names = VideoNames(everyone)
     # The TCN lists say 01-1 for rgb-01-1.
-    short = Names(name.partition("-")[2] for name in everyone)
+    short = VideoNames(name.partition("-")[2] for name in everyone)
     full = {name.partition("-")[2]: name for name in everyone}
     parts: dict[int, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for path in paths:

@@ -1,7 +1,6 @@
 """task.toml, which holds load options and a few settings that belong to the data."""
 
 import difflib
-import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -11,7 +10,14 @@ from typing import Any
 from supfl_core.base.annotations import DEFAULT_BACKGROUND, MarksAt
 from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.notes import Notes
-from supfl_core.base.options import LOAD_OPTIONS, ORIENTATIONS, LoadOptions, as_text, one_of, option
+from supfl_core.base.options import (
+    ORIENTATIONS,
+    LoadOptions,
+    as_text,
+    number,
+    one_of,
+    option,
+)
 from supfl_core.datasets.parsing.text import read_text
 from supfl_core.video.backbones import full_name
 
@@ -20,10 +26,7 @@ def _as_names(value: Any, name: str) -> tuple[str, ...]:
     return tuple(as_text(one, name) for one in (value if isinstance(value, list) else [value]))
 
 
-def _as_seconds(value: Any, name: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e12:
-        raise InputError(f"{name} must be a number of seconds, not {value!r}.")
-    return float(value)
+_as_seconds = number(float, "a number of seconds", gt=-1e12, lt=1e12)
 
 
 @dataclass(frozen=True)
@@ -88,9 +91,6 @@ def read_task_file(path: Path, notes: Notes) -> TaskFile:
         if key == "signals" and isinstance(value, dict):
             values["signal_settings"] = value
         elif key in known:
-            is_number = LOAD_OPTIONS.get(key) in (int, float)
-            if is_number and re.fullmatch(r"\d{1,9}(\.\d+)?", str(value)):
-                value = float(value)  # A number may stand in quotes.
             values[key] = value
         else:
             meant = "".join(f" (for {k}?)" for k in difflib.get_close_matches(key, known, 1))

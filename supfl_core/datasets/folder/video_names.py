@@ -47,7 +47,7 @@ def breakfast_name(video: Path) -> str | None:
     return found and f"{found[1]}_{found[2]}{found[3] or '01'}_{found[4]}"
 
 
-class Names:
+class VideoNames:
     """A task's video names, looked up by the spellings that annotations use."""
 
     def __init__(self, names: Iterable[str]) -> None:

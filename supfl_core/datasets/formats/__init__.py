@@ -32,16 +32,14 @@ Examples:
 """
 
 from supfl_core.datasets.formats import (
-    breakfast,
     chapter_list,
     cues,
+    data_sets,
     elan,
     frame_labels,
-    gtea,
     headerless,
     json_steps,
     label_studio,
-    procel,
     table,
 )
 from supfl_core.datasets.formats.source import Annotation, Format, Source
@@ -50,7 +48,7 @@ __all__ = ["FORMATS", "Annotation", "Format", "Source", "detect"]
 
 _XML_OR_JSON = (
     elan.FORMAT,
-    breakfast.XML,
+    data_sets.BREAKFAST_XML,
     label_studio.FORMAT,
     json_steps.DATABASE,
     json_steps.YT_DLP,
@@ -58,14 +56,14 @@ _XML_OR_JSON = (
 # The first that recognises a file reads it, so those with the surest signs come first. Those
 # from GTEA on read lines of text.
 FORMATS = _BUILT_IN = (
-    procel.FORMAT,
+    data_sets.PROCEL,
     *_XML_OR_JSON,
-    gtea.FORMAT,
+    data_sets.GTEA,
     cues.FORMAT,
     frame_labels.FORMAT,
     table.FORMAT,
     headerless.STEPS_OR_MARKS,
-    breakfast.LIST,
+    data_sets.BREAKFAST_LIST,
     headerless.AUDACITY,
     headerless.CROSSTASK,
     headerless.EGOPROCEL,
@@ -91,7 +89,7 @@ def detect(source: Source) -> Format | None:
     # Commas and numbers in other programs' XML and JSON must not pass for a table.
     is_tree = source.path.suffix.lower() in (".json", ".jsonl", ".xml")
     is_tree = is_tree or source.head.startswith(("<?xml", '{"', "{\n"))
-    of_lines = _BUILT_IN[_BUILT_IN.index(gtea.FORMAT) :]
+    of_lines = _BUILT_IN[_BUILT_IN.index(data_sets.GTEA) :]
     offered = [known for known in FORMATS if not (is_tree and known in of_lines)]
     found = next((known for known in offered if known.recognises(source)), None)
     if found is headerless.UNCLEAR:  # It only asks, so an added format knows better.

@@ -15,8 +15,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from supfl_core.datasets.folder.step_names import crosstask_id
-from supfl_core.datasets.formats.columns import Column
-from supfl_core.datasets.formats.roles import Roles, header_above_data
+from supfl_core.datasets.formats.roles import Column, Roles, header_above_data
 from supfl_core.datasets.formats.source import Annotation, Format, Source
 from supfl_core.datasets.formats.table import AnnotationTable, ask_or_leave_out, ends_in_numbers
 from supfl_core.datasets.parsing.tables import TableRow

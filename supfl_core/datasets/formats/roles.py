@@ -7,29 +7,137 @@ would give different names or times.
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import islice, zip_longest
 
 from supfl_core.base.errors import ColumnsError
 from supfl_core.base.options import COLUMN_ROLES, columns_text, parse_columns
-from supfl_core.datasets.formats.columns import (
-    FRAME_WORDS,
-    HEADER_ROWS,
-    TIMED,
-    Column,
-    columns_of,
-    find_header,
-)
-from supfl_core.datasets.formats.events import are_statuses
 from supfl_core.datasets.formats.source import Source
 from supfl_core.datasets.parsing.tables import TableRow, unwrapped
 from supfl_core.datasets.parsing.text import folded
 from supfl_core.datasets.parsing.times import SECONDS_IN, TIMECODE, looks_like_time, parse_time
 
+_HEADER_ROWS = 30
+_TIMED = ("start", "end", "duration", "time")
+_FRAME_WORDS = {"frame", "frames", "keyframe"}
+
+# The first word of each role is the one that SupFL itself writes.
+_SYNONYMS = {
+    "video": "video file filename clip recording episode movie media path source",
+    "start": "start begin beginning from onset in starts started",
+    "end": "end stop finish to offset out until ends ended",
+    "duration": "duration length",
+    "time": "time timestamp mark moment at t frame keyframe seconds position",
+    "step": "step keystep label action class activity chapter title event phase behavior behaviour "
+    "narration gesture subtask marker name category annotation description text metadata",
+    "user": "user annotator person rater labeler labeller coder",
+    "marks_at": "marksat marks",
+}
+_ROLES = {
+    word: (role, rank)
+    for role, words in _SYNONYMS.items()
+    for rank, word in enumerate(words.split())
+}
+STARTS = {"start", "begin", "on", "onset", "in", "state start"}
+STOPS = {"stop", "end", "off", "offset", "out", "state stop"}
+POINTS = {"point", "state point"}
+_VAGUE = {"category", "annotation", "description", "text", "metadata"}
+_TIME_WORDS = {"time", "timestamp", "timecode", "tc", "point", "in", "of", "hh", "mm", "ss", "ff"}
+_NUMBER_WORDS = {"id", "number", "no", "index", "idx"}
+_NAME_WORDS = {"name", "file", "filename", "path", "label", "title"}
+_STEP_WORDS = {"key", "step", "action", "temporal", "segment"}
 _SHOWN_ROWS = 5
 _SAMPLED_ROWS = 2000
 _SAME_TIME = 0.051  # One of two columns may be rounded to a tenth of a second.
 NO_VALUE = ("", "na", "n/a", "-")
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column, and the role that its title suggests.
+
+    Attributes:
+        index: Its place, from 0.
+        title: Its title, as written.
+        role: A key of `_SYNONYMS`, or "" if the title suggests none.
+        rank: Lower for the usual words: 0 for "start", and 1 for "begin".
+        unit: "frames", a key of `SECONDS_IN`, or "" if the title names no unit.
+        vague: Whether the title, like "description", often stands above other things than names.
+        numbered: Whether the title, like "step id", announces numbers.
+    """
+
+    index: int
+    title: str
+    role: str = ""
+    rank: int = 0
+    unit: str = ""
+    vague: bool = False
+    numbered: bool = False
+
+
+def _find_header(rows: Sequence[TableRow], *, spaced: bool = False) -> TableRow | None:
+    """The row that names most roles, a time among them.
+
+    A title or a sentence may name one by chance. So where only spaces separate the cells, every
+    cell must name one. Where the time is the only role, times must stand below it.
+    """
+    fitting = {}
+    for row, below in zip_longest(rows[:_HEADER_ROWS], rows[1:_HEADER_ROWS]):
+        columns = columns_of(row)
+        roles = {column.role for column in columns} - {""}
+        if not roles & {"start", "time"} or any(map(looks_like_time, row.cells)):
+            continue
+        if len(roles) == 1:
+            timed = next(column.index for column in columns if column.role)
+            if not below or len(below.cells) != len(row.cells) or not looks_like_time(below[timed]):
+                continue
+        if not spaced or len(roles) == len(row.cells):
+            fitting[row] = len(roles)
+    return max(fitting, key=fitting.__getitem__, default=None)
+
+
+def columns_of(header: TableRow) -> list[Column]:
+    """A `Column` for each cell of a header."""
+    return [_column(index, title) for index, title in enumerate(header.cells)]
+
+
+def _column(index: int, title: str) -> Column:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", title[:80]).lower()
+    words = re.findall(r"[^\W_]+", re.sub(r"(start|end|stop)(time|frame)", r"\1 \2", spaced))
+    # In "hh:mm:ss.ms" and "ss.msec", the milliseconds are only the decimals.
+    unit = "s" if "ss" in words else next((word for word in words if word in SECONDS_IN), "")
+    unit = "frames" if _FRAME_WORDS.intersection(words) else unit
+    numbered = bool(_NUMBER_WORDS.intersection(words))
+    whole = "".join(words)
+    if _ROLES.get(whole.removesuffix("s"), ("",))[0] == "step":
+        whole = whole.removesuffix("s")
+    for word in [whole] if whole in _ROLES else (w for w in words if _only_qualified(w, words)):
+        return Column(index, title, *_ROLES[word], unit, word in _VAGUE, numbered)
+    return Column(index, title, unit=unit, numbered=numbered)
+
+
+def _only_qualified(word: str, words: list[str]) -> bool:
+    """Whether `word` has a role and the others only qualify it, as in "start time (s)"."""
+    role, _ = _ROLES.get(word, ("", 0))
+    qualifiers = _NUMBER_WORDS | _NAME_WORDS | _STEP_WORDS
+    if role in _TIMED:
+        qualifiers = qualifiers | _TIME_WORDS | _FRAME_WORDS | SECONDS_IN.keys() | {"t"}
+    others = [other for other in words if other != word]
+    # In "time in seconds" and "time start", the first role to fit is not the one that is meant.
+    outranked = role == "time" and {"start", "end"}.intersection(others)
+    return bool(role) and not outranked and qualifiers.issuperset(others)
+
+
+def as_status(cell: str) -> str:
+    return folded(cell).rstrip(".")
+
+
+def _are_statuses(cells: Sequence[str]) -> bool:
+    """Whether a column says of most rows that they are a START, a STOP or a POINT."""
+    words = list(map(as_status, cells))
+    known = [word for word in words if word in STARTS | STOPS | POINTS]
+    in_pairs = STARTS.intersection(known) and STOPS.intersection(known)
+    return bool(in_pairs or POINTS.intersection(known)) and 4 * len(known) >= 3 * len(words)
 
 
 class Roles:
@@ -58,11 +166,11 @@ class Roles:
     @classmethod
     def of(cls, source: Source, rows: list[TableRow]) -> "Roles | None":
         """The table with the columns that the settings name, or None if it has no known header."""
-        known = find_header(rows, spaced=source.spaced)
+        known = _find_header(rows, spaced=source.spaced)
         given = parse_columns(source.settings.columns or "")
         named = {role: given[role] for role in COLUMN_ROLES if given.get(role)}
         titles = {folded(key) for key in named.values() if not key.isdecimal()}
-        titled = (row for row in rows[:HEADER_ROWS] if titles <= set(map(folded, row.cells)))
+        titled = (row for row in rows[:_HEADER_ROWS] if titles <= set(map(folded, row.cells)))
         header = next(titled, None) if titles else known or header_above_data(rows)
         if named and header and (roles := cls(source, header, rows))._take_given(named):
             return roles
@@ -83,7 +191,7 @@ class Roles:
         if not self.has_ends:
             # Marks may be called Start and End, so the column titled "step" is never the status.
             others = (one for one in self.free if one.role != "step" or one.rank)
-            statuses = [one for one in others if are_statuses(self.cells(one))]
+            statuses = [one for one in others if _are_statuses(self.cells(one))]
             self.chosen |= {"status": statuses[0]} if statuses else {}
         if "step" not in self.chosen and self.given.get("step") != "":
             self._settle_name()
@@ -142,8 +250,8 @@ class Roles:
     def _take_units(self, row: TableRow) -> None:
         """Take a row of units or dashes, just below the header, into the columns."""
         words = {one: row[one.index].strip("()[]-: ").lower() for one in self.columns}
-        words = {one: word for one, word in words.items() if one.role in TIMED}
-        units = {one: "frames" if word in FRAME_WORDS else word for one, word in words.items()}
+        words = {one: word for one, word in words.items() if one.role in _TIMED}
+        units = {one: "frames" if word in _FRAME_WORDS else word for one, word in words.items()}
         units = {one: unit for one, unit in units.items() if unit in (*SECONDS_IN, "frames")}
         fits = all(one in units or re.fullmatch(r"(h*:?m+:s+)?", w) for one, w in words.items())
         if fits and any(row[one.index] for one in words):
@@ -293,7 +401,7 @@ class Roles:
 def header_above_data(rows: Sequence[TableRow]) -> TableRow | None:
     """The row of unknown titles above the first times, or an empty row in its place."""
     above = None
-    for row in rows[:HEADER_ROWS]:
+    for row in rows[:_HEADER_ROWS]:
         n_times = sum(map(looks_like_time, row.cells))
         if n_times and not row[0].startswith("#"):
             fits = above and len(above.cells) >= len(row.cells) and not above[0].startswith("#")

@@ -11,12 +11,17 @@ from supfl_core.base.annotations import Mark, MarksAt, Step
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import ColumnsError, FormatError
 from supfl_core.base.notes import Notes
-from supfl_core.datasets.folder.layout import Recording
+from supfl_core.datasets.folder.layout import RecordingFiles
 from supfl_core.datasets.folder.task_file import TaskFile
-from supfl_core.datasets.parsing.tables import TableRow, check_row_number, delimiter_of, split_rows
+from supfl_core.datasets.parsing.tables import (
+    TableRow,
+    check_row_number,
+    delimiter_of,
+    read_sheets,
+    split_rows,
+)
 from supfl_core.datasets.parsing.text import decode, read_bytes
 from supfl_core.datasets.parsing.times import parse_time
-from supfl_core.datasets.parsing.workbooks import read_sheets
 
 _HEAD_CHARACTERS = 4000
 _HEAD_ROWS = 30
@@ -101,7 +106,9 @@ class Source:
     step_names: Mapping[str, str] = field(default_factory=dict)
     feature_shape: tuple[int, ...] = ()
     expected: bool = False
-    find_video: Callable[[str], Recording | None] = field(default_factory=lambda: lambda _: None)
+    find_video: Callable[[str], RecordingFiles | None] = field(
+        default_factory=lambda: lambda _: None
+    )
 
     @cached_property
     def content(self) -> bytes:

@@ -1,20 +1,30 @@
 """Tables of steps or marks, as steps.csv and marks.csv: CSV, TSV or XLSX.
 
-`roles.py` tells which column is which, and this module reads the rows.
+`roles.py` tells which column is which, and this module reads the rows. A row has a start and an
+end, or one time: that of a mark, of a START or a STOP, or of a frame.
 """
 
+import statistics
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 from supfl_core.base.annotations import Mark, MarksAt, Step
 from supfl_core.base.errors import AmbiguousError, ColumnsError
 from supfl_core.base.limits import check_step_count
 from supfl_core.base.options import TIME_UNITS, parse_columns
-from supfl_core.datasets.formats.columns import columns_of
-from supfl_core.datasets.formats.events import Event, as_status, frame_gap, paired, runs
-from supfl_core.datasets.formats.roles import NO_VALUE, Roles
+from supfl_core.datasets.formats.roles import (
+    NO_VALUE,
+    POINTS,
+    STARTS,
+    STOPS,
+    Roles,
+    as_status,
+    columns_of,
+)
 from supfl_core.datasets.formats.source import Annotation, Format, Source
 from supfl_core.datasets.parsing.tables import TableRow, unwrapped
 from supfl_core.datasets.parsing.text import as_number, folded, quoted
@@ -29,6 +39,16 @@ from supfl_core.video import probe
 
 Groups = dict[tuple[str, str], list[TableRow]]
 """Rows by video and person."""
+_FEWEST_FRAMES = 10
+
+
+class Event(NamedTuple):
+    """A row with one time. `status` says whether its step starts or stops, if the table does."""
+
+    time: float
+    row: int
+    name: str
+    status: str = ""
 
 
 class AnnotationTable:
@@ -96,9 +116,9 @@ class AnnotationTable:
         """Rows with one time each: the starts and stops of steps, frames, or marks."""
         events = {key: [self._event(row, key[0]) for row in rows] for key, rows in groups.items()}
         if "status" in self.columns:
-            return {key: paired(self.source, found) for key, found in events.items()}
+            return {key: _paired(self.source, found) for key, found in events.items()}
         are_marks = self.source.path.stem.lower() == "marks"
-        gap = frame_gap(events.values(), only_close=are_marks or "step" not in self.columns)
+        gap = _frame_gap(events.values(), only_close=are_marks or "step" not in self.columns)
         if gap is None or (are_marks and "step" not in self.columns):
             if self.columns["start"].role == "start":
                 self._note("With no end column, the starts were read as marks")
@@ -117,7 +137,7 @@ class AnnotationTable:
                 k: [e._replace(time=e.time - 1) for e in found] for k, found in events.items()
             }
         ids = self.source.step_names
-        steps = {key: runs(found, gap) for key, found in events.items()}
+        steps = {key: _runs(found, gap) for key, found in events.items()}
         return {
             key: ([replace(s, name=ids.get(as_number(s.name), s.name)) for s in found], [])
             for key, found in steps.items()
@@ -279,3 +299,63 @@ def _read(source: Source) -> Iterator[Annotation]:
 
 
 FORMAT = Format("a table of steps or marks", _recognises, _read, names_videos=True)
+
+
+def _paired(source: Source, events: Iterable[Event]) -> tuple[list[Step], list[Mark]]:
+    """Join each START with the next STOP of its name. A POINT, or no status, is a mark."""
+    steps, marks = [], []
+    begun: dict[str, Event] = {}
+    # Where a step is repeated with no pause, its STOP comes before its next START.
+    for event in sorted(events, key=lambda one: (one.time, one.status not in STOPS)):
+        status, name = event.status, folded(event.name)
+        if status in STOPS:
+            if name not in begun:
+                raise _unpaired(source, event, "START")
+            steps.append(Step(event.name, begun.pop(name).time, event.time))
+        elif not status or status in POINTS:
+            marks.append(Mark(event.time, event.name))
+        elif status not in STARTS:
+            raise source.error(event.row, f"{quoted(status)} is not START, STOP or POINT")
+        elif begun.setdefault(name, event) is not event:
+            raise _unpaired(source, begun[name], "STOP")
+    if begun:
+        raise _unpaired(source, next(iter(begun.values())), "STOP")
+    return steps, marks
+
+
+def _unpaired(source: Source, event: Event, missing: str) -> Exception:
+    return source.error(event.row, f"{quoted(event.name)} has no {missing} row; add one")
+
+
+def _frame_gap(videos: Iterable[Sequence[Event]], *, only_close: bool) -> float | None:
+    """The time from one row to the next, if the rows sample the videos and are no marks.
+
+    Such rows are evenly spaced, and most repeat the name above them. With `only_close`, they must
+    also be at most a second or a frame apart.
+    """
+    pairs = [(a, b) for events in videos for a, b in pairwise(sorted(events)) if b.time > a.time]
+    if len(pairs) < _FEWEST_FRAMES:
+        return None
+    gap = statistics.median_low(b.time - a.time for a, b in pairs)
+    close = gap < 1.001
+    jitter = (0.5 if close else 0.05) * gap  # The frames of a phone's video are not even.
+    repeats = sum(a.name == b.name and abs(b.time - a.time - gap) <= jitter for a, b in pairs)
+    return gap if 2 * repeats > len(pairs) and (close or not only_close) else None
+
+
+def _runs(events: Iterable[Event], gap: float) -> list[Step]:
+    """Make a step of each run of rows with one name. A row lasts for `gap`."""
+    steps: list[Step] = []
+    latest: dict[str, int] = {}
+    for event in sorted(events):
+        i = latest.get(event.name)
+        if i is not None and event.time - steps[i].end <= gap / 2:
+            steps[i] = Step(event.name, steps[i].start, event.time + gap)
+        elif event.name:
+            latest[event.name] = len(steps)
+            steps.append(Step(event.name, event.time, event.time + gap))
+    # Rounded times must not make a step overlap the next.
+    for i, (step, following) in enumerate(pairwise(steps)):
+        if step.start < following.start and abs(following.start - step.end) <= gap / 2:
+            steps[i] = Step(step.name, step.start, following.start)
+    return steps

@@ -1,19 +1,32 @@
 """The public data sets that SupFL can download: their files, licences and credits."""
 
 import csv
+import logging
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from urllib.parse import urlsplit
+
+from supfl_core.base.errors import InputError, NetworkError, StorageError
+from supfl_core.base.progress import Progress
+from supfl_core.base.task import Task
+from supfl_core.system.progress_bar import progress_bar
+from supfl_core.system.storage import exclusive, write_atomically
+from supfl_core.system.workspace import Workspace
 
 _HERE = Path(__file__).parent
-ROBOT_STEPS = _HERE / "robot-bottle-steps.csv"
+_ROBOT_STEPS = _HERE / "robot-bottle-steps.csv"
 _SALAD_STEPS = (
     "background add_dressing add_oil add_pepper add_salt add_vinegar cut_cheese cut_cucumber "
     "cut_lettuce cut_tomato mix_dressing mix_ingredients peel_cucumber place_cheese_into_bowl "
     "place_cucumber_into_bowl place_lettuce_into_bowl place_tomato_into_bowl "
     "serve_salad_onto_plate"
 )
+_TIMEOUT_SECONDS = 30
+_CHUNK_BYTES = 2**16
+_KEPT = "The files that were finished are kept, and the next try goes on from there."
 
 
 @dataclass(frozen=True)
@@ -115,7 +128,138 @@ DOWNLOADS = {
             "Videos from YifanTian07/G1-policy-train, MIT licence. The steps are model-labelled: "
             "their times come from a rule on the robot's finger and arm angles.",
             lambda url: f"videos/{url.rpartition('/')[2]}",
-            lambda: {"steps.csv": ROBOT_STEPS.read_text(encoding="utf-8")},
+            lambda: {"steps.csv": _ROBOT_STEPS.read_text(encoding="utf-8")},
         ),
     )
 }
+
+
+def is_fetched(name: str, workspace: Workspace | None = None) -> bool:
+    """Whether a data set has been downloaded. Its folder appears only once all files are there.
+
+    Args:
+        name: A key of `DOWNLOADS`.
+        workspace: Where to look. By default the user's.
+
+    Returns:
+        True if `load_task(name)` will find it. False for an unknown name too.
+    """
+    return name in DOWNLOADS and ((workspace or Workspace.default()).downloads / name).is_dir()
+
+
+def download_named(name: str) -> Download:
+    if name not in DOWNLOADS:
+        raise InputError(f"There is no data set {name!r}. Choose from {', '.join(DOWNLOADS)}.")
+    return DOWNLOADS[name]
+
+
+def fetch(
+    name: str, *, workspace: Workspace | None = None, progress: Progress | None = None
+) -> Path:
+    """Download a public data set, and check every file's SHA-256.
+
+    Files that are there and whole are not fetched again. If the variable `SUPFL_MIRROR` is set,
+    files come from SUPFL_MIRROR/NAME/PATH in place of their own addresses.
+
+    Args:
+        name: A key of `DOWNLOADS`: "breakfast-coffee", "salads" or "robot-bottle".
+        workspace: Where to keep it. By default the user's.
+        progress: Called with the bytes that are done, their total, and a file's name.
+
+    Returns:
+        The task's folder. `load_task(name)` opens it.
+
+    Raises:
+        InputError: No data set has that name.
+        NetworkError: A download failed, or did not match its checksum.
+        StorageError: The workspace cannot be written to.
+    """
+    download = download_named(name)
+    downloads = (workspace or Workspace.default()).downloads
+    folder = downloads / name
+    total, done, tell = download.size, 0, progress or progress_bar("Downloading")
+
+    def report(file: RemoteFile, received: int) -> None:
+        tell(done + received, total, Path(file.path).name)
+
+    try:
+        downloads.mkdir(parents=True, exist_ok=True)
+        with exclusive(downloads / f".{name}.lock"):
+            unfinished = downloads / f".{name}"
+            target = folder if folder.is_dir() else unfinished
+            for draft in unfinished.rglob("tmp" + "?" * 8):  # Left by a download that was killed.
+                draft.unlink()
+            for file in download.files:
+                _retrieve(file, _address(name, file), target / file.path, partial(report, file))
+                done += file.size
+            for path, text in download.extras().items():
+                if not (target / path).exists():
+                    write_atomically(target / path, text)
+            target.replace(folder)
+    except OSError as error:
+        raise StorageError(f"Could not write to {downloads}: {error.strerror}. {_KEPT}") from error
+    return folder
+
+
+def _address(name: str, file: RemoteFile) -> str:
+    mirror = os.environ.get("SUPFL_MIRROR")
+    return f"{mirror.rstrip('/')}/{name}/{file.path}" if mirror else file.url
+
+
+def _retrieve(file: RemoteFile, url: str, path: Path, report: Callable[[int], None]) -> None:
+    """Pooch skips a file that is whole, and puts a new one in place only if its sum is right."""
+    import pooch
+    import requests
+
+    def download(url: str, draft: str, registry: object) -> None:
+        # Pooch's own downloader would go on for as long as a server sends.
+        with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
+            response.raise_for_status()
+            with Path(draft).open("wb") as written:
+                for chunk in response.iter_content(_CHUNK_BYTES):
+                    written.write(chunk)
+                    if written.tell() > file.size:
+                        return
+                    report(written.tell())
+
+    pooch.get_logger().setLevel(logging.WARNING)
+    try:
+        pooch.retrieve(url, f"sha256:{file.sha256}", path.name, path.parent, downloader=download)
+    except requests.HTTPError as error:
+        raise NetworkError(f"Could not download {file.path}: {error}. {_KEPT}") from error
+    except requests.RequestException as error:
+        raise NetworkError(
+            f"Could not download {file.path} from {urlsplit(url).netloc or url}: there is no "
+            f"network connection, or it broke off. {_KEPT}"
+        ) from error
+    except ValueError as error:
+        if "SHA256" not in str(error):
+            raise
+        raise NetworkError(
+            f"{url} does not match its SHA-256 checksum and was discarded. A proxy or a sign-in "
+            f"page may have answered in the server's place. {_KEPT}"
+        ) from error
+    report(file.size)
+
+
+def with_known_credit(task: Task, folder: Path, workspace: Workspace) -> str:
+    """The task's credit, or its download's, and robot-bottle's if the task has those steps."""
+    credit = task.credit
+    if folder.name in DOWNLOADS and folder.resolve().parent == workspace.downloads.resolve():
+        credit = credit or DOWNLOADS[folder.name].credit
+    robot = DOWNLOADS["robot-bottle"].credit
+    ours = any(
+        (video.name, step.start, step.end) in _robot_steps()
+        for video in task.videos
+        for step in video.steps or ()
+    )
+    return f"{credit} {robot}".strip() if ours and robot not in credit else credit
+
+
+@cache
+def _robot_steps() -> set[tuple[str, float, float]]:
+    with _ROBOT_STEPS.open(encoding="utf-8", newline="") as file:
+        return {
+            (row["video"].removesuffix(".mp4"), float(row["start"]), float(row["end"]))
+            for row in csv.DictReader(file)
+        }

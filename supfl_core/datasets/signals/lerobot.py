@@ -24,10 +24,10 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.notes import Notes
 from supfl_core.base.segments import check_fps
-from supfl_core.base.signals import Rows, Signal, numbers
+from supfl_core.base.signals import Signal, TimedRows, numbers
 from supfl_core.datasets.arrays.stored import damaged, reporting_damage
 from supfl_core.datasets.folder.files import Files
-from supfl_core.datasets.folder.layout import LEROBOT_INFO, Recording
+from supfl_core.datasets.folder.layout import LEROBOT_INFO, RecordingFiles
 from supfl_core.datasets.parsing.text import read_text
 from supfl_core.datasets.signals.tables import column_values
 from supfl_core.video.files import FileStamp
@@ -150,7 +150,7 @@ def is_downloaded(path: Path) -> bool:
     )
 
 
-def lerobot_recordings(root: Path, files: Files, notes: Notes) -> list[Recording]:
+def lerobot_recordings(root: Path, files: Files, notes: Notes) -> list[RecordingFiles]:
     """A recording for each episode of which something was downloaded."""
     files.check_tree(root / "meta")
     info = read_info(root)
@@ -176,7 +176,7 @@ def lerobot_recordings(root: Path, files: Files, notes: Notes) -> list[Recording
                     key, fps, seconds, 0.0, channels, episode.data, shares_file=True, reader=reader
                 )
         if signals and episode.length > 0:
-            recordings.append(Recording(episode.name, signals=signals, steps=steps))
+            recordings.append(RecordingFiles(episode.name, signals=signals, steps=steps))
     if not recordings:
         raise InputError(f"{root} has none of its episodes' files. Download data/ and videos/ too.")
     if len(recordings) < len(episodes):
@@ -218,7 +218,7 @@ def rows_by_episode(table: Any) -> dict[int, Ints]:
     return dict(zip(indices.tolist(), np.split(order, firsts[1:]), strict=False))
 
 
-def _rows(path: Path, keys: tuple[str, ...], key: str, episode: int) -> Rows:
+def _rows(path: Path, keys: tuple[str, ...], key: str, episode: int) -> TimedRows:
     rows, columns = _columns(FileStamp.of(path), keys)
     if episode not in rows:
         raise damaged(path, f"it has no rows of episode {episode}")

@@ -15,18 +15,17 @@ from supfl_core.base.errors import AmbiguousError, FormatError, InputError, SupF
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.options import ORIENTATIONS
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.signals import FEATURES, VIDEO, Rows, Signal, numbers
+from supfl_core.base.signals import FEATURES, VIDEO, Signal, TimedRows, numbers
 from supfl_core.datasets.align import frames
 from supfl_core.datasets.align.videos import TimedSignals, shown
 from supfl_core.datasets.arrays import choose_array, list_arrays
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.annotation_files import Annotations
-from supfl_core.datasets.folder.layout import Recording
+from supfl_core.datasets.folder.layout import STREAMS, RecordingFiles
 from supfl_core.datasets.folder.task_file import SignalSettings, TaskFile
 from supfl_core.datasets.formats.source import Annotation
-from supfl_core.datasets.request import Request
-from supfl_core.datasets.signals.files import STREAMS
-from supfl_core.datasets.signals.tables import TABLE_SUFFIXES, Table, read_table
+from supfl_core.datasets.request import LoadRequest
+from supfl_core.datasets.signals.tables import TABLE_SUFFIXES, SensorTable, read_table
 from supfl_core.signals.cameras import note_broken
 from supfl_core.signals.grid import durations_of, note_gaps
 from supfl_core.signals.sources import missing_signals, stand_in
@@ -40,7 +39,7 @@ _LATEST_START = 60.0  # Seconds.
 
 
 @dataclass
-class Opened:
+class OpenedSignal:
     """One signal in each recording that has it. Those in `without_rate` count a row as a second."""
 
     by_video: dict[str, Signal] = field(default_factory=dict)
@@ -58,13 +57,13 @@ class TaskSignals:
     `usual` are the ones that are used unless others are asked for.
     """
 
-    opened: Mapping[str, Opened]
+    opened: Mapping[str, OpenedSignal]
     chosen: Sequence[str]
     usual: Sequence[str]
-    recordings: list[Recording]
+    recordings: list[RecordingFiles]
 
 
-def uses_names(recordings: Sequence[Recording], request: Request) -> bool:
+def uses_names(recordings: Sequence[RecordingFiles], request: LoadRequest) -> bool:
     """Whether signals go by name. A model that knows none reads features/ or videos/ alone."""
     model = request.model
     if request.given.signals or (model and model.signals):
@@ -74,7 +73,7 @@ def uses_names(recordings: Sequence[Recording], request: Request) -> bool:
     return bool(request.stated.signals) or any(one.signals for one in recordings)
 
 
-def open_signals(recordings: Sequence[Recording], request: Request) -> TaskSignals:
+def open_signals(recordings: Sequence[RecordingFiles], request: LoadRequest) -> TaskSignals:
     """A signal that is switched off is opened too, so that it can be shown, unless it is faulty."""
     settings, given, model, notes = request.settings, request.given, request.model, request.notes
     found = _by_signal(recordings, notes)
@@ -107,7 +106,7 @@ def open_signals(recordings: Sequence[Recording], request: Request) -> TaskSigna
     return TaskSignals({n: opened[n] for n in found if n in opened}, chosen, usual, complete)
 
 
-def _by_signal(recordings: Sequence[Recording], notes: Notes) -> dict[str, dict[str, Found]]:
+def _by_signal(recordings: Sequence[RecordingFiles], notes: Notes) -> dict[str, dict[str, Found]]:
     """By signal, and then by recording. The videos/ and features/ come first."""
     found: dict[str, dict[str, Found]] = {
         VIDEO: {one.name: one.video for one in recordings if one.video},
@@ -158,8 +157,10 @@ def _is_camera(source: Found) -> bool:
     return isinstance(source, Path) and source.suffix.lower() in VIDEO_SUFFIXES
 
 
-def _open(name: str, sources: Mapping[str, Found], settings: TaskFile, notes: Notes) -> Opened:
-    opened, arrays = Opened(), {}
+def _open(
+    name: str, sources: Mapping[str, Found], settings: TaskFile, notes: Notes
+) -> OpenedSignal:
+    opened, arrays = OpenedSignal(), {}
     order: tuple[str, ...] = ()
     for video, source in sources.items():
         if isinstance(source, Signal):
@@ -197,14 +198,14 @@ def _open(name: str, sources: Mapping[str, Found], settings: TaskFile, notes: No
     return opened
 
 
-def _in_order(table: Table, order: tuple[str, ...]) -> Table:
+def _in_order(table: SensorTable, order: tuple[str, ...]) -> SensorTable:
     if table.channels == order or sorted(table.channels) != sorted(set(order)):
         return table
     columns = [table.channels.index(channel) for channel in order]
     return replace(table, channels=order, values=table.values[:, columns])
 
 
-def _of_table(name: str, table: Table, path: Path) -> Signal:
+def _of_table(name: str, table: SensorTable, path: Path) -> Signal:
     signal = Signal(name, 1.0, len(table.values), 0.0, table.channels, path, reader=table.rows)
     if table.times is None:
         return signal
@@ -238,7 +239,7 @@ def _frame_axes(
     return dict.fromkeys(arrays, ORIENTATIONS.index(stated or settings.orientation or "rows"))
 
 
-def _array_rows(array: StoredArray, frame_axis: int) -> Rows:
+def _array_rows(array: StoredArray, frame_axis: int) -> TimedRows:
     values = array.read().T if frame_axis else array.read()
     return None, values.reshape(len(values), -1)
 
@@ -258,7 +259,9 @@ def _check_channels(signals: Sequence[Signal]) -> None:
                 )
 
 
-def timed_signals(signals: TaskSignals, annotations: Annotations, request: Request) -> TimedSignals:
+def timed_signals(
+    signals: TaskSignals, annotations: Annotations, request: LoadRequest
+) -> TimedSignals:
     """Settle the signals' rates and offsets, each recording's length, and the one grid."""
     chosen, notes = signals.chosen, request.notes
     at_rates = _at_their_rates(signals, annotations, request)
@@ -285,12 +288,12 @@ def timed_signals(signals: TaskSignals, annotations: Annotations, request: Reque
     return TimedSignals(raw, durations, replace(spec, signals=tuple(chosen)))
 
 
-def _stated(name: str, request: Request) -> SignalSettings:
+def _stated(name: str, request: LoadRequest) -> SignalSettings:
     return request.settings.signal_settings.get(name, SignalSettings())
 
 
 def _at_their_rates(
-    signals: TaskSignals, annotations: Annotations, request: Request
+    signals: TaskSignals, annotations: Annotations, request: LoadRequest
 ) -> dict[str, Signals]:
     """Each recording's signals. A rate that nothing states follows from the others' lengths."""
     opened = signals.opened
@@ -319,7 +322,7 @@ def _unstated_fps(
     rows: Mapping[str, int],
     lengths: Mapping[str, float],
     known: Sequence[tuple[str, Annotation]],
-    request: Request,
+    request: LoadRequest,
 ) -> float:
     others, said = {video: lengths[video] for video in rows if video in lengths}, Notes()
     usual = frames.usual_fps(known, request.model)
@@ -332,7 +335,7 @@ def _unstated_fps(
     return fps
 
 
-def _shifted(signals: Signals, chosen: Sequence[str], request: Request) -> Signals:
+def _shifted(signals: Signals, chosen: Sequence[str], request: LoadRequest) -> Signals:
     """Add the offsets, and count times of day from the earliest of them."""
     longest = max(_LATEST_START, *(one.duration for one in signals.values()))
     clocks = {

@@ -14,7 +14,7 @@ from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import FormatError
 from supfl_core.base.limits import MAX_ARRAY_BYTES, check_bytes
 from supfl_core.base.notes import Notes
-from supfl_core.base.signals import Rows
+from supfl_core.base.signals import TimedRows
 from supfl_core.datasets.arrays.stored import reporting_damage
 from supfl_core.datasets.parsing.tables import delimiter_of
 from supfl_core.datasets.parsing.text import decode, folded, quoted, tidy
@@ -35,18 +35,18 @@ _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")  # But not a spreadsheet's #DIV/
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class SensorTable:
     """(rows, d) `values`, a name for each channel, and (rows,) ascending seconds if it has any."""
 
     channels: tuple[str, ...]
     values: Floats
     times: Floats | None
 
-    def rows(self) -> Rows:
+    def rows(self) -> TimedRows:
         return None if self.times is None else self.times - self.times[0], self.values
 
 
-def read_table(path: Path, notes: Notes) -> Table:
+def read_table(path: Path, notes: Notes) -> SensorTable:
     """Read all of a table. Columns of text, and those that count rows, are no channels."""
     check_bytes(path.stat().st_size, MAX_ARRAY_BYTES, str(path), "Store fewer rows a second.")
     columns = _parquet(path) if path.suffix.lower() == ".parquet" else _text(path, notes)
@@ -67,11 +67,11 @@ def read_table(path: Path, notes: Notes) -> Table:
     with np.errstate(over="ignore"):
         table = np.column_stack([values for _, values in channels]).astype(np.float32)
     if times is None:
-        return Table(titles, table, None)
+        return SensorTable(titles, table, None)
     order = np.argsort(times, kind="stable")[: np.isfinite(times).sum()]
     if not np.array_equal(order, np.arange(len(times))):
         notes.add("Rows were put in order of time, and those without one left out", path.name)
-    return Table(titles, table[order], times[order])
+    return SensorTable(titles, table[order], times[order])
 
 
 def column_values(column: Any) -> Floats:

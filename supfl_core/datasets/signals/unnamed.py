@@ -6,19 +6,19 @@ from functools import partial
 
 from supfl_core.base.arrays import as_features
 from supfl_core.base.errors import FormatError, ModelError
-from supfl_core.base.signals import FEATURES, VIDEO, Rows, Signal, numbers
+from supfl_core.base.signals import FEATURES, VIDEO, Signal, TimedRows, numbers
 from supfl_core.datasets.align import frames
 from supfl_core.datasets.align.videos import TimedSignals
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.annotation_files import Annotations
-from supfl_core.datasets.folder.layout import Recording
-from supfl_core.datasets.request import Request
+from supfl_core.datasets.folder.layout import RecordingFiles
+from supfl_core.datasets.request import LoadRequest
 from supfl_core.video import probe
 
 
 def choose_features(
-    recordings: Sequence[Recording], request: Request
-) -> tuple[list[Recording], Request]:
+    recordings: Sequence[RecordingFiles], request: LoadRequest
+) -> tuple[list[RecordingFiles], LoadRequest]:
     """Use the arrays, unless other features are asked for and there are videos to make them from.
 
     task.toml describes the arrays where there are any. Returns the recordings to use, and the
@@ -52,7 +52,7 @@ def choose_features(
 
 
 def timed_features(
-    recordings: Sequence[Recording], annotations: Annotations, request: Request
+    recordings: Sequence[RecordingFiles], annotations: Annotations, request: LoadRequest
 ) -> TimedSignals:
     """Each recording's array, or its video file if it has none."""
     signals = _arrays(recordings, annotations, request)
@@ -69,7 +69,7 @@ def timed_features(
 
 
 def _arrays(
-    recordings: Sequence[Recording], annotations: Annotations, request: Request
+    recordings: Sequence[RecordingFiles], annotations: Annotations, request: LoadRequest
 ) -> dict[str, Signal]:
     """Where nothing states the arrays' axis and rate, annotations and video files tell them."""
     settings, notes = request.settings, request.notes
@@ -106,7 +106,7 @@ def _arrays(
     }
 
 
-def _durations(recordings: Sequence[Recording]) -> dict[str, float]:
+def _durations(recordings: Sequence[RecordingFiles]) -> dict[str, float]:
     both = [(one.name, one.video) for one in recordings if one.video and one.array]
     try:
         return {name: probe(video).duration - probe(video).held for name, video in both}
@@ -114,7 +114,7 @@ def _durations(recordings: Sequence[Recording]) -> dict[str, float]:
         return {}
 
 
-def _finite_rows(array: StoredArray, frame_axis: int) -> Rows:
+def _finite_rows(array: StoredArray, frame_axis: int) -> TimedRows:
     """Unlike a sensor, a network leaves no gaps, so NaN is a fault."""
     values = array.read().T if frame_axis else array.read()
     return None, as_features(values, f"The features in {array.path}")

@@ -13,8 +13,7 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.video.backbones import dinov2, hub, pretrained
 from supfl_core.video.backbones.c3d import C3d
-from supfl_core.video.backbones.dinov2 import Dinov2
-from supfl_core.video.backbones.dinov2_int8 import Dinov2Int8
+from supfl_core.video.backbones.dinov2 import Dinov2, Dinov2Int8
 from supfl_core.video.backbones.pretrained import Pretrained
 from supfl_core.video.backbones.protocol import Backbone
 from supfl_core.video.backbones.quick import Quick

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import InputError, ModelError
-from supfl_core.video.backbones.hardware import fastest_setting
-from supfl_core.video.backbones.protocol import Backbone
+from supfl_core.video.backbones.protocol import Backbone, fastest_setting
 
 if TYPE_CHECKING:
     import torch

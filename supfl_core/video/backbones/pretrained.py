@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError, ModelError
-from supfl_core.video.backbones.hardware import fastest_setting
 from supfl_core.video.backbones.hub import CONFIG, WEIGHTS
-from supfl_core.video.backbones.protocol import Backbone
+from supfl_core.video.backbones.protocol import Backbone, fastest_setting
 
 FILES = (CONFIG, "preprocessor_config.json", WEIGHTS)
 _SHORT_SIDE = 720  # Larger pictures only slow down the model's own resizing.

@@ -1,14 +1,18 @@
-"""What every backbone offers."""
+"""What every backbone offers, and where a pretrained network runs fastest."""
 
+import os
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.segments import pool
+
+if TYPE_CHECKING:
+    import torch
 
 
 class Backbone(ABC):
@@ -50,3 +54,28 @@ class Backbone(ABC):
     @abstractmethod
     def describe(self, clips: NDArray[np.uint8]) -> Floats:
         """(batch, pictures per clip, height, width, 3) RGB to (batch, d) float32."""
+
+
+def usable_cores() -> int:
+    """Those of this process, or as many as OMP_NUM_THREADS says, which is 1 in a worker."""
+    from joblib import cpu_count
+
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return max(int(asked), 1) if asked.isdigit() else int(cpu_count())
+
+
+def fastest_setting() -> tuple["torch.device", "torch.dtype"]:
+    """A GPU when there is one, and bfloat16 only on a processor with AMX.
+
+    Other processors emulate bfloat16, many times slower. On a GPU the network outruns decoding
+    already, so nothing would be gained for the precision lost.
+    """
+    import torch
+
+    if torch.cuda.is_available():
+        return torch.device("cuda"), torch.float32
+    if torch.backends.mps.is_available():
+        return torch.device("mps"), torch.float32
+    # `_init_amx` also asks the operating system, which may withhold what the processor has.
+    has_amx = getattr(torch.cpu, "_is_amx_tile_supported", bool)() and torch.cpu._init_amx()
+    return torch.device("cpu"), torch.bfloat16 if has_amx else torch.float32

@@ -1,0 +1,185 @@
+"""The labels of published data sets, each in a format of its own.
+
+- Breakfast: lines such as "31-150 take_bowl", or MotionLabeling XML.
+- GTEA: lines such as "<take><bread> (16-90) [0]".
+- ProceL: a task's data.mat of cell arrays, with the videos' names in readme.txt.
+- Lea et al.'s TCN files: the array `Y`, which lies beside the features.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from supfl_core.base.annotations import Step
+from supfl_core.base.arrays import Floats
+from supfl_core.base.errors import FormatError
+from supfl_core.base.limits import MAX_ANNOTATION_BYTES, check_bytes
+from supfl_core.datasets.arrays.matlab import MatFile
+from supfl_core.datasets.arrays.stored import StoredArray
+from supfl_core.datasets.formats.frame_labels import from_labels
+from supfl_core.datasets.formats.source import Annotation, Format, OwnSegments, Source
+from supfl_core.datasets.parsing.tables import split_rows
+from supfl_core.datasets.parsing.text import as_number, quoted, read_text, tidy
+from supfl_core.datasets.parsing.trees import parse_xml
+
+_FPS = 15.0
+_BREAKFAST_LINE = re.compile(r'"?(\d+) ?[-–] ?(\d+)[ ,;]+([^"]+)"?')
+_GTEA_LINE = re.compile(r"<([^<>]+)> ?(?:<([^<>]*)>)? ?\( ?(\d+) ?- ?(\d+) ?\)(?: ?\[\d+\])?")
+_PROCEL_VARIABLES = ("grammar", "key_steps_time", "superframe_time", "superframe_frame")
+_LONGEST = 1e9
+_SALADS_SENSORS = 30
+_SALADS_FPS = 3.0  # The published files keep every tenth frame of 30 a second.
+
+
+def _is_breakfast_list(source: Source) -> bool:
+    lines = [line for line in map(tidy, source.head.split("\n")[:20]) if line]
+    return 0 < len(lines) <= 2 * sum(bool(_BREAKFAST_LINE.fullmatch(line)) for line in lines)
+
+
+def _read_breakfast_list(source: Source) -> Iterator[Annotation]:
+    steps: list[Step] = []
+    for number, line in enumerate(map(tidy, source.lines), start=1):
+        if not line or line.startswith("#"):
+            continue
+        if found := _BREAKFAST_LINE.fullmatch(line):
+            steps.append(_step_in_frames(source, number, found[3], found[1], found[2]))
+        elif steps or line[0].isdigit():
+            raise source.error(number, f"{quoted(line)} is not like '31-150 take_bowl'; correct it")
+        else:
+            source.notes.add("Titles and remarks were skipped", f"{source.path.name} row {number}")
+    yield Annotation(steps=tuple(steps))
+
+
+def _is_breakfast_xml(source: Source) -> bool:
+    return source.head.startswith("<") and "<MotionLabel" in source.text
+
+
+def _read_breakfast_xml(source: Source) -> Iterator[Annotation]:
+    steps = []
+    for number, label in enumerate(parse_xml(source.text, source.path).iter("MotionLabel"), 1):
+        parts = (label.get(key, "") for key in ("name", "startPoint", "endPoint"))
+        steps.append(_step_in_frames(source, f"MotionLabel {number}", *parts))
+    yield Annotation(steps=tuple(steps))
+
+
+def _step_in_frames(source: Source, row: int | str, name: str, first: str, last: str) -> Step:
+    """Frames count from 1, at 15 a second, and both ends are included."""
+    frames = source.step(row, name, source.time(row, first), source.time(row, last))
+    rate = source.settings.label_fps or _FPS
+    return Step(name, max(frames.start - 1, 0) / rate, frames.end / rate)
+
+
+BREAKFAST_LIST = Format("Breakfast", _is_breakfast_list, _read_breakfast_list)
+BREAKFAST_XML = Format("Breakfast", _is_breakfast_xml, _read_breakfast_xml)
+
+
+def _is_gtea(source: Source) -> bool:
+    return bool(_GTEA_LINE.fullmatch(tidy(source.head.partition("\n")[0])))
+
+
+def _read_gtea(source: Source) -> Iterator[Annotation]:
+    steps = []
+    for number, line in enumerate(map(tidy, source.lines), start=1):
+        found = _GTEA_LINE.fullmatch(line)
+        if line and not found:
+            cause = f"{quoted(line)} is not like '<take><bread> (16-90) [0]'; correct it"
+            raise source.error(number, cause)
+        # A line with one name says when an object is in view.
+        if found and found[2] is not None:
+            name = tidy(f"{found[1]} {found[2].replace(',', ' ')}")
+            steps.append(_step_in_frames(source, number, name, found[3], found[4]))
+    yield Annotation(steps=tuple(steps))
+
+
+GTEA = Format("GTEA", _is_gtea, _read_gtea)
+
+
+def _is_procel(source: Source) -> bool:
+    return source.content.startswith(b"MATLAB ")
+
+
+def _read_procel(source: Source) -> Iterator[Annotation]:
+    if source.content.startswith(b"MATLAB 7.3"):
+        raise FormatError(f"{source.path} is in MATLAB's 7.3 format. Save it with -v7.")
+    file = MatFile(source.path)
+    cells = {name: file.read(name, MAX_ANNOTATION_BYTES) for name in _PROCEL_VARIABLES}
+    for name, value in cells.items():
+        if not isinstance(value, list) or (not value and name in _PROCEL_VARIABLES[:2]):
+            raise source.error(name, "ProceL has a cell array here; check that the file is whole")
+    grammar = [_name(cell) for cell in cells["grammar"]]
+    for index, video in enumerate(_video_names(source, len(cells["key_steps_time"]))):
+        where, per_step = f"video {index + 1}", cells["key_steps_time"][index]
+        per_step = per_step if isinstance(per_step, list) else [per_step]
+        if len(per_step) > len(grammar):
+            raise source.error(where, f"it has more steps than the {len(grammar)} in `grammar`")
+        steps = tuple(
+            source.step(where, name, start, end)
+            for name, spans in zip(grammar, per_step, strict=False)
+            for start, end in _spans(source, where, spans).tolist()
+        )
+        segments = _segments(source, where, cells, index)
+        fps = None if segments is None else round(segments.frames[-1, 1] / segments.times[-1, 1])
+        yield Annotation(video, steps, fps=fps, segments=segments)
+
+
+def _name(cell: Any) -> str:
+    return " ".join(map(_name, cell)) if isinstance(cell, list) else str(cell)
+
+
+def _spans(source: Source, where: str, cell: Any) -> Floats:
+    """(m, 2) from an array that may be empty, or wrapped in cells."""
+    if isinstance(cell, list):
+        return np.concatenate([np.empty((0, 2)), *(_spans(source, where, one) for one in cell)])
+    if not isinstance(cell, np.ndarray) or (cell.size and cell.shape[1:] != (2,)):
+        raise source.error(where, "times must be arrays with a start and an end in each row")
+    if not ((cell >= 0) & (cell < _LONGEST)).all():
+        raise source.error(where, "a time is negative, too large or not a number; correct it")
+    return cell.astype(np.float64).reshape(-1, 2)
+
+
+def _segments(source: Source, where: str, cells: dict[str, Any], index: int) -> OwnSegments | None:
+    times, frames = (
+        _spans(source, where, cells[name][index : index + 1])
+        for name in ("superframe_time", "superframe_frame")
+    )
+    if not len(times) or not len(frames):
+        return None
+    in_order = (np.diff(times, axis=0) >= 0).all() and (times[:, 1] >= times[:, 0]).all()
+    if len(times) != len(frames) or not in_order or times[-1, 1] < 1e-3:
+        raise source.error(where, "its superframes are out of order, or differ in number")
+    return OwnSegments(times, frames - np.array([1, 0]))
+
+
+def _video_names(source: Source, count: int) -> list[str]:
+    """Row i of readme.txt names video i in its second column, with or without a header."""
+    readme = next(iter(source.path.parent.glob("[Rr][Ee][Aa][Dd][Mm][Ee].txt")), None)
+    if readme is None or not readme.is_file():
+        raise FormatError(f"{source.path} needs ProceL's readme.txt beside it, to name its videos.")
+    rows = [row for row in split_rows(read_text(readme, source.notes), readme) if row[1]]
+    if len(rows) == count + 1 and not as_number(rows[0][0]).isdecimal():
+        rows = rows[1:]
+    if len(rows) != count:
+        raise FormatError(
+            f"{readme} names {len(rows)} videos and {source.path.name} describes {count}. "
+            "Give each video a row, with its name in the second of the tab-separated columns."
+        )
+    return [row[1] for row in rows]
+
+
+PROCEL = Format("ProceL", _is_procel, _read_procel, names_videos=True)
+
+
+def read_tcn_labels(arrays: Sequence[StoredArray], names: Mapping[str, str]) -> Annotation:
+    """0 is background. Other ids are named by mapping.txt, or else keep their number."""
+    by_key = {array.key: array for array in arrays}
+    stored = by_key["Y"]
+    what = f"The labels in {stored.path}"
+    check_bytes(stored.nbytes, MAX_ANNOTATION_BYTES, what, "Store one number per frame.")
+    ids = stored.read().astype(np.float64)
+    if ids.size != max(ids.shape, default=0) or not (np.isfinite(ids) & (ids == ids.round())).all():
+        raise FormatError(f"{what} must be one whole number per frame, in the array 'Y'.")
+    labels = (f"{number:.0f}" if number else "" for number in ids.ravel().tolist())
+    salads = "S" in by_key and by_key["S"].shape == (_SALADS_SENSORS, ids.size)
+    return from_labels(labels, names, stored.path, _SALADS_FPS if salads else None)
