@@ -4,6 +4,7 @@ from html import escape
 from mimetypes import guess_type
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import streamlit as st
 
@@ -64,7 +65,7 @@ def export_bar(
 
 def _download_button(shown: Shown, results: list[VideoResult], format: str) -> None:
     context, task, method = shown.context, shown.context.task, shown.context.method
-    options = about(task) | {"steps": shown.steps, "workspace": context.workspace}
+    options: dict[str, Any] = {**about(task), "steps": shown.steps, "workspace": context.workspace}
 
     def content() -> bytes:
         items = export_items(results, method, FORMATS[format].needs_embedding)
