@@ -4,7 +4,6 @@ They are those of Lea et al. (CVPR 2017), counted and pooled as MS-TCN's evaluat
 """
 
 import math
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -35,7 +34,6 @@ Ratios: TypeAlias = Mapping[str, Sequence[float]]
 """One video's numerator and denominator of each score. Pooling sums both over the videos."""
 _OVERLAPS = {"f1_10": 0.1, "f1_25": 0.25, "f1_50": 0.5}
 _IDLE = -1
-_NO_NAME = re.compile(r"((Chapter|Step) \d+)?")
 
 
 @dataclass(frozen=True)
@@ -84,18 +82,17 @@ def step_ratios(
     videos: Sequence[Video], summaries: Sequence[Summary]
 ) -> tuple[list[Ratios], Naming]:
     """What each video adds to the pooled scores, and whether names had to be matched."""
-    codes: dict[str, int] = {}
+    # A number is no name, even where a true step happens to be called the same.
+    codes: dict[tuple[str, bool], int] = {}
 
     def labels(video: Video, steps: Sequence[Step | FoundStep]) -> Ints:
-        own = [codes.setdefault(step.name, len(codes)) for step in steps]
+        keys = [(step.name, isinstance(step, Step) or step.naming == "named") for step in steps]
+        own = [codes.setdefault(key, len(codes)) for key in keys]
         return np.asarray(np.array([*own, _IDLE])[frame_steps(video, steps)])
 
     truths = [labels(video, video.steps or ()) for video in videos]
-    n_true = len(codes)
     found = [labels(video, summary.steps) for video, summary in zip(videos, summaries, strict=True)]
-    nameless = n_true + np.flatnonzero(
-        [_NO_NAME.fullmatch(name) is not None for name in list(codes)[n_true:]]
-    )
+    nameless = np.flatnonzero([not named for _, named in codes])
     if len(nameless):
         renamed = _matching(np.concatenate(found), np.concatenate(truths), nameless, len(codes))
         found = [renamed[each] for each in found]

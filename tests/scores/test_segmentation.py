@@ -15,7 +15,7 @@ from tests.toy import toy_task
 IDLE = "SIL"
 
 
-def scored(truths, guesses, fps=1):
+def scored(truths, guesses, fps=1, naming="named"):
     names = [f"v{i}" for i in range(len(truths))]
     labels = dict(zip(names, map(list, truths), strict=True))
     features = {name: np.zeros((len(labels[name]), 1)) for name in names}
@@ -24,7 +24,8 @@ def scored(truths, guesses, fps=1):
         replace(
             sf.make_method("even").summarize(video, k=1),
             steps=tuple(
-                FoundStep(s.name, s.start, s.end, None, 0) for s in steps_from_labels(guess, fps)
+                FoundStep(s.name, s.start, s.end, None, 0, naming=naming)
+                for s in steps_from_labels(guess, fps)
             ),
         )
         for video, guess in zip(videos, guesses, strict=True)
@@ -104,10 +105,16 @@ def test_numbered_steps_get_the_best_matching_that_holds_for_all_videos():
             counted(truths, [[new.get(name, name) for name in guess] for guess in guesses])
             for new in renamings
         ]
-        result = scored(truths, guesses)
+        result = scored(truths, guesses, naming="numbered")
         assert result.accuracy == pytest.approx(max(option["accuracy"] for option in options))
         assert any(result.as_dict() == pytest.approx(option) for option in options)
         assert result.naming == "matched"
+
+
+def test_how_a_name_reads_does_not_decide_whether_it_is_matched():
+    truth, guess = [["Step 1", "Step 2"]], [["Step 2", "Step 1"]]
+    assert scored(truth, guess, naming="numbered").accuracy == 1
+    assert scored(truth, guess).accuracy == scored(["ab"], guess).accuracy == 0
 
 
 def test_with_the_method_chapters_are_grouped_by_their_looks():
