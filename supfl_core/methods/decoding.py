@@ -175,7 +175,7 @@ class StepProblem(Problem):
         self._representative = lru_cache(maxsize=4096)(self._cheapest_in)
 
     @cached_property
-    def D(self) -> Floats:  # type: ignore[override]
+    def D(self) -> Floats:
         """(n, n) the distances in the embedding, which are refused past `limits.MAX_SEGMENTS`."""
         return distances(self._evidence.points)
 
@@ -195,8 +195,19 @@ class StepProblem(Problem):
             given = replace(given, without=dropped) if dropped else given
             found = self._in_segments(self._programme(given).solve_for(k, price), given)
         cost = found.cost + (0 if k else price * found.k)
-        bounds = cost, cost, -np.inf, True, max(found.lam, 0.0), 0.0, False, 0
-        return StepSelection(*self._picks(found, given), *bounds, "intervals", steps=found.steps)
+        return StepSelection(
+            *self._picks(found, given),
+            cost=cost,
+            relaxed_cost=cost,
+            lower_bound=-np.inf,  # Past five steps that return, the programme proves nothing.
+            integral=True,
+            lam=max(found.lam, 0.0),
+            gap=np.inf,
+            converged=False,
+            iterations=0,
+            solver="intervals",
+            steps=found.steps,
+        )
 
     def path(self, max_k: int, **constraints: Any) -> LamPath:
         given = self._constraints(**constraints)

@@ -198,8 +198,8 @@ class LabelledProblem:
         opened = np.full((width, sets, k, n), np.inf)
         came_from = np.zeros(opened.shape, np.int32)
         best[_ENDED, 0, 0, 0, k] = 0
-        tables: list[Any] = [bits, band, counts, best, opened, came_from, np.empty(longest)]
-        kernels.fill_paths(*self._tables, float(lam), *tables)
+        search = float(lam), bits, band, counts, best, opened, came_from, np.empty(longest)
+        kernels.fill_paths(*[*self._tables, *search])
 
         intervals, lengths, _, _, gaps = self._tables[:5]
         count, end = int(band[n, 1]), n
