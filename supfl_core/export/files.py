@@ -2,7 +2,7 @@
 
 import warnings
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -84,7 +84,7 @@ def export(
     kind = format_of(path, format)
     _warn(contents, kind)
     written = _write(contents, kind, paths)
-    return written if kind.check_folder else list(map(record_output, written))
+    return list(written if kind.check_folder else map(record_output, written))
 
 
 def plan_export(
@@ -178,7 +178,8 @@ def export_archive(
     bundle = folder / archive_name(videos, format, title)
     check_outputs([bundle], force=force, read_from=files_of(videos))
     if paths == [bundle]:
-        return record_output(_write(contents, kind, paths)[0])
+        (written,) = map(record_output, _write(contents, kind, paths))
+        return written
     with (
         atomic_path(bundle) as draft,
         draft_folder(folder) as scratch,
@@ -266,14 +267,14 @@ def _paths_in(folder: Path, videos: Sequence[Video], kind: ExportFormat, title: 
     return [folder / f"{name}{kind.suffix}" for name in _names(videos)]
 
 
-def _write(contents: Contents, kind: ExportFormat, paths: list[Path]) -> list[Path]:
-    """One path takes all the items. Several take one each."""
+def _write(contents: Contents, kind: ExportFormat, paths: list[Path]) -> Iterator[Path]:
+    """Yield each path once it is written. One takes all the items, and several take one each."""
     groups = [contents.items] if len(paths) == 1 else [[item] for item in contents.items]
     for number, (path, items) in enumerate(zip(paths, groups, strict=True)):
         report = partial(_report, contents.progress, number, len(paths))
         kind.write(replace(contents, items=items, progress=report), path)
+        yield path
         report(1, 1, path.name)
-    return paths
 
 
 def _report(report: Progress, file: int, files: int, done: float, total: float, what: str) -> None:

@@ -90,6 +90,16 @@ def test_files_that_only_look_like_exports_are_kept(tmp_path, clip):
     assert contents(tmp_path) == kept and len(kept) == 4
 
 
+def test_an_export_that_broke_off_can_be_repeated(tmp_path):
+    def stop(done, total, name):
+        if done == total:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        export([item("a"), item("b")], tmp_path, format="vtt", progress=stop)
+    assert len(export([item("a"), item("b")], tmp_path, format="vtt")) == 2
+
+
 def test_of_several_files_none_is_written_if_one_is_refused(tmp_path):
     (tmp_path / "b.vtt").write_text("Mine")
     with pytest.raises(InputError, match=r"b\.vtt"):
