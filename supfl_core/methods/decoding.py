@@ -43,6 +43,7 @@ LENGTH_SPREAD = 0.5  # Of a step's log-length, until several occurrences show it
 LONGEST = 7  # Typical steps in one interval. A longer step is several intervals in a row.
 FINEST = 28  # Blocks in a typical step.
 PATH_SOLVES = 48
+_NEVER = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,7 @@ class Evidence:
         chances: (n, K + 1) that a segment shows each step; the last column is idle time.
         boundary: (n,) the chance that a step starts or ends just before it.
         one_run: Whether the video shows the procedure once, so that a step rarely comes back.
+        idle: Whether there may be idle time. If not, every segment lies in a step.
     """
 
     length: float
@@ -64,6 +66,7 @@ class Evidence:
     chances: Floats
     boundary: Floats
     one_run: bool = True
+    idle: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -290,7 +293,7 @@ class StepProblem(Problem):
             points=points,
             opening=np.where(barred, np.inf, opening),
             labels=surprise[:, :-1],
-            outliers=surprise[:, -1] + price,
+            outliers=surprise[:, -1] + (price if seen.idle else _NEVER),
             cuts=np.pad(cuts, 1),
             lengths=lengths,
             follows=follows,

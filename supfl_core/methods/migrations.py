@@ -4,6 +4,7 @@ Version 2 added familiarity, and to `supfl-time` its scaling, its steps' lengths
 Version 3 knows training videos by their content, and has one form for what the decoder needs.
 """
 
+import re
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ def migrate(document: dict[str, Any], arrays: dict[str, Any]) -> None:
         document["recordings"] = [{}] * len(document["trained_on"])
         if method == "supfl-time":
             _time_to_3(document, arrays)
+        if method == "discovered":
+            _discovered_to_3(document, arrays)
 
 
 def _time_to_2(document: dict[str, Any], arrays: dict[str, Any]) -> None:
@@ -46,3 +49,24 @@ def _time_to_3(document: dict[str, Any], arrays: dict[str, Any]) -> None:
     ]
     if document["settings"]["intervals"]:
         document["lam"] = LAM  # It was a price in the embedding, which the decoder never read.
+
+
+def _discovered_to_3(document: dict[str, Any], arrays: dict[str, Any]) -> None:
+    """It had a decoder of its own, in which a step came back at no cost."""
+    from supfl_core.methods.decoding import LAM, ORDER, Habits
+
+    (means, spreads), values = arrays.pop("_steps.lengths"), document["values"]
+    length = np.exp(means + spreads**2 / 2).mean()
+    # That decoder gave the order a weight of 1.2.
+    follows = 1.2 / ORDER * np.log(arrays.pop("_steps.follows")[:, :-1])
+    habits = Habits(follows, np.zeros(len(means)), means - np.log(length), spreads)
+    arrays |= {f"habits.{name}": array for name, array in vars(habits).items()}
+    arrays |= {f"_looks.{name}": arrays.pop(f"_steps.{name}") for name in ("weights", "places")}
+    arrays["_looks.length"], document["lam"] = np.array(length), LAM
+
+    def label(name: str) -> dict[str, Any]:
+        """A dropped step had no name, and one that nobody had named looked like "Step 3"."""
+        given = name not in values["proposed"] and not re.fullmatch(r"Step \d+", name)
+        return {"name": name, "naming": "named" if given else "numbered", "dropped": not name}
+
+    values["labels"] = [label(name) for name in values.pop("names")]

@@ -63,11 +63,14 @@ class StepMethod(FacilityMethod[SettingsT]):
     def with_names(self, names: Mapping[str, str | None]) -> Self:
         """Rename, merge and drop steps, as `Method.with_names` says."""
 
+        # A step that joins another takes on what that one's name is worth.
+        staying = {x.name: x for x in self.labels if not x.dropped and x.name not in names}
+
         def changed(label: Label) -> Label:
             if label.dropped or label.name not in names:
                 return label
             name = names[label.name]
-            return replace(label, dropped=True) if name is None else Label(name)
+            return replace(label, dropped=True) if name is None else staying.get(name, Label(name))
 
         method = copy(self)
         method.labels = tuple(map(changed, self.labels))

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from tests.procedure.scripted import scripted
 
 SCRIPTS = ["abbcd", "aabcd", "abccd", "acbd", "abcdd", "abd"]
 VIDEOS = scripted(*SCRIPTS)
+STORED_ON = scripted(*["abcde"] * 3)
 
 
 @pytest.fixture(scope="module")
@@ -35,11 +37,12 @@ def test_the_steps_are_found_and_take_the_proposed_names(found):
 def test_edits_reach_every_summary_and_the_saved_model(found, tmp_path):
     edited = found.renamed("a", "A").renamed("b", "b").merged("c", "b").dropped("d")
     edited = sf.load_method(edited.save(tmp_path / "model.supfl"))
-    assert (edited.steps, edited.proposed, edited.k) == (("A", "b"), (), 2)
+    assert (edited.steps, edited.proposed) == (("A", "b"), ())
     summary = edited.summarize(VIDEOS[0])
     assert [(s.name, s.start, s.end) for s in summary.steps] == [("A", 0, 10), ("b", 10, 40)]
     assert [(c.name, c.end) for c in summary.chapters] == [("A", 10), ("b", 50)]
-    assert [s.name for s in edited.summarize(VIDEOS[0], k=4).steps] == ["A", "b", "b"]
+    at_four = [step.name for step in edited.summarize(VIDEOS[0], k=4).steps]
+    assert len(at_four) == 4 and set(at_four) == {"A", "b"}
     assert script(edited.split("b", VIDEOS).renamed("Step 3", "c"), VIDEOS[0]) == "Abbc_"
     assert script(found, VIDEOS[0]) == SCRIPTS[0]
 
@@ -59,6 +62,43 @@ def test_a_proposal_gives_way_and_a_given_name_does_not(found):
         found.renamed("a", "Cut").renamed("b", "cut")
     with pytest.raises(sf.InputError, match="no step 'z'"):
         found.dropped("z")
+
+
+def test_only_a_name_that_a_person_gave_counts_as_one():
+    found = sf.discover_steps(VIDEOS, 4).merged("Step 2", "Step 1").renamed("Step 3", "Step 9")
+    steps = found.summarize(VIDEOS[0]).steps
+    assert [(step.name, step.naming) for step in steps] == [
+        ("Step 1", "numbered"),
+        ("Step 9", "named"),
+        ("Step 4", "numbered"),
+    ]
+
+
+def test_it_answers_to_k_and_lam_like_any_method_and_leaves_no_idle_time(found):
+    own = found.summarize(VIDEOS[0])
+    assert not own.idle
+    assert found.summarize(VIDEOS[0], k=own.k).steps == own.steps
+    assert found.summarize(VIDEOS[0], lam=found.lam).steps == own.steps
+    assert [found.summarize(VIDEOS[0], k=k).k for k in (1, 2, 7)] == [1, 2, 7]
+    assert found.summarize(VIDEOS[0], lam=100 * found.lam).k == 1
+
+
+def test_fitting_finds_as_many_steps_as_are_marked():
+    marks = tuple(sf.Mark(time) for time in (5, 15, 25, 35))
+    method = sf.discover_steps(VIDEOS, 2).fit([replace(video, marks=marks) for video in VIDEOS])
+    named = method.with_names(dict(zip(method.steps, "abcd", strict=True)))
+    assert [script(named, video) for video in VIDEOS] == SCRIPTS
+
+
+def test_a_stored_model_keeps_the_edits_that_the_last_release_made():
+    method = sf.load_method(Path(__file__).parents[1] / "fixtures/v2/models/edited.supfl")
+    assert (method.steps, method.proposed) == (("A", "Step 2", "c"), ("c",))
+    steps = [(s.name, s.naming, s.start, s.end) for s in method.summarize(STORED_ON[0]).steps]
+    assert steps == [
+        ("A", "named", 0, 10),
+        ("Step 2", "numbered", 10, 20),
+        ("c", "numbered", 20, 40),
+    ]
 
 
 def test_a_least_length_and_a_fixed_order(found):

@@ -2,22 +2,89 @@
 
 Too many steps are found first, and the most alike are then merged. Looking for the right number at
 once spends several on a long step that varies, and leaves short ones to share one.
+In between, Viterbi training refines them: the decoder labels the videos anew, with the steps' looks
+and habits taken from the labels so far.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from scipy.special import softmax
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.progress import Progress
 from supfl_core.learning.grouping import describe, group
 from supfl_core.learning.ordering import usual_order
-from supfl_core.methods.discovery.step_model import StepModel, step_means
+from supfl_core.methods.decoding import Evidence, Habits, StepProblem
 from supfl_core.scores.steps import runs
 from supfl_core.selection import distances, select, suggest_k
 
 SURPLUS = 1.5
 ROUNDS = 2
+# Chosen on training videos.
+SHARPNESS = 0.084  # Neighbouring segments are far from independent, so the Gaussians are too sure.
+PLACES = 0.4  # The weight of when a step comes, beside how it looks.
+SHRINKAGE = 0.3
+DISTANCES = 0.4  # Their weight, where an embedding that was learned from marks has 1.
+
+
+@dataclass(frozen=True, eq=False)
+class Looks:
+    """What each of K steps looks like, as Gaussians with one covariance, and when it comes.
+
+    Attributes:
+        weights: (e + 1, K) of the linear discriminants. The last row is the constant.
+        places: (2, K) the mean and standard deviation of the share of a video that has passed.
+        length: Of a typical step, in segments.
+    """
+
+    weights: Floats
+    places: Floats
+    length: float
+
+    @classmethod
+    def fit(cls, videos: Sequence[Floats], labels: Sequence[Ints], k: int) -> Self:
+        """From each video's (n, e) points and their steps, (n,)."""
+        points, steps = np.concatenate(videos), np.concatenate(labels)
+        means = _step_means(points, steps, k)
+        covariance = np.atleast_2d(np.cov((points - means[steps]).T, bias=True))
+        ridge = SHRINKAGE * covariance.diagonal().mean() + 1e-4 / len(covariance)
+        slopes = np.linalg.solve(covariance + ridge * np.eye(len(covariance)), means.T)
+        weights = np.vstack([slopes, -(means.T * slopes).sum(axis=0) / 2])
+
+        passed = np.concatenate([_passed(len(own)) for own in labels])
+        counts = np.bincount(steps, minlength=k) + 0.5  # Each mean is drawn towards the middle.
+        when = (np.bincount(steps, passed, k) + 0.25) / counts
+        variances = np.bincount(steps, (passed - when[steps]) ** 2, k) / counts
+        length = len(steps) / sum(len(runs(own)) for own in labels)
+        return cls(weights, np.array([when, np.sqrt(variances + 0.1**2)]), length)
+
+    def evidence(self, points: Floats) -> Evidence:
+        """What the decoder needs of one video's (n, e) points. Nothing is known of boundaries."""
+        n, (mean, spread) = len(points), self.places
+        looks = points @ self.weights[:-1] + self.weights[-1]
+        places = ((_passed(n)[:, None] - mean) / spread) ** 2 / 2 + np.log(spread)
+        chances = np.pad(softmax(SHARPNESS * looks - PLACES * places, axis=1), ((0, 0), (0, 1)))
+        opening, boundary = np.zeros(n), np.full(n, 1 / self.length)
+        # A step that was found may hold two true ones, so it is free to come back.
+        return Evidence(
+            self.length, DISTANCES * points, opening, chances, boundary, one_run=False, idle=False
+        )
+
+
+def fitted(videos: Sequence[Floats], labels: Sequence[Ints], k: int) -> tuple[Looks, Habits]:
+    """The model of K steps that the labels of these (n, e) videos give."""
+    looks, spans = Looks.fit(videos, labels, k), [runs(own) for own in labels]
+    orders = [own[each[:, 0]] for own, each in zip(labels, spans, strict=True)]
+    return looks, Habits.fit(orders, [np.diff(each)[:, 0] / looks.length for each in spans], k)
+
+
+def decoded(points: Floats, looks: Looks, habits: Habits) -> Ints:
+    """(n,) the likeliest step of each segment."""
+    labels, firsts, ends = np.transpose(StepProblem(looks.evidence(points), habits).steps())
+    return np.repeat(labels, ends - firsts)
 
 
 def shared_steps(videos: Sequence[Floats], count: int, progress: Progress) -> list[Ints]:
@@ -66,7 +133,7 @@ def divided(videos: Sequence[Floats], labels: Sequence[Ints], step: int, new: in
     centred = looks - looks.mean(axis=0)
     kinds = (centred @ np.linalg.svd(centred, full_matrices=False)[2][0] > 0).astype(np.int64)
     for _ in range(10):
-        kinds = distances(step_means(looks, kinds, 2), to=looks).argmin(axis=0)
+        kinds = distances(_step_means(looks, kinds, 2), to=looks).argmin(axis=0)
     for (i, span), kind in zip(pieces, kinds, strict=True):
         result[i][span] = step if kind == kinds[0] else new
     return result
@@ -80,15 +147,15 @@ def _cut(points: Floats, k: int) -> Ints:
 
 def _refined(videos: Sequence[Floats], labels: list[Ints], least: int) -> list[Ints]:
     """A round of Viterbi training, unless it would leave fewer than `least` steps."""
-    model = StepModel.fit(videos, labels, _count(labels))
-    refined = _renumbered([model.labels(points) for points in videos])
+    model = fitted(videos, labels, _count(labels))
+    refined = _renumbered([decoded(points, *model) for points in videos])
     return refined if _count(refined) >= min(least, _count(labels)) else labels
 
 
 def _merged(videos: Sequence[Floats], labels: list[Ints]) -> list[Ints]:
     """Merge two steps by Ward's criterion, in which a step weighs as many videos as have it."""
     k = _count(labels)
-    means = step_means(np.concatenate(videos), np.concatenate(labels), k)
+    means = _step_means(np.concatenate(videos), np.concatenate(labels), k)
     means /= np.linalg.norm(means, axis=1, keepdims=True) + 1e-12
     having = np.sum([np.bincount(own, minlength=k) > 0 for own in labels], axis=0)
     costs = (1 - means @ means.T) / np.add.outer(1 / having, 1 / having)
@@ -104,3 +171,14 @@ def _renumbered(labels: list[Ints]) -> list[Ints]:
 
 def _count(labels: Sequence[Ints]) -> int:
     return int(max(own.max() for own in labels)) + 1
+
+
+def _step_means(points: Floats, steps: Ints, k: int) -> Floats:
+    """(k, e) the mean of each step's points, or 0 where it has none."""
+    sums = np.zeros((k, points.shape[1]))
+    np.add.at(sums, steps, points)
+    return sums / np.bincount(steps, minlength=k).clip(min=1)[:, None]
+
+
+def _passed(n: int) -> Floats:
+    return (np.arange(n) + 0.5) / n
