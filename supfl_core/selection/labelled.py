@@ -82,9 +82,9 @@ class LabelledProblem:
     resume: float = np.inf
     pinned: Sequence[int] = ()
 
-    def solve(self, lam: float = 0.0) -> Labelling:
+    def solve(self, lam: float = 0.0, tracked: int = _MOST_TRACKED) -> Labelling:
         """Find the cheapest steps at a price of `lam` each. There is at least one."""
-        if found := self._with_returns(lam, None):
+        if found := self._with_returns(lam, None, tracked):
             return found
         raise InputError(_NO_ROOM)
 
@@ -113,16 +113,17 @@ class LabelledProblem:
         """Answers by rising k, for prices from 0 up, `lam` among them, and at most `most` steps.
 
         The widest gap in k is searched first, by one solve at the price where its two ends break
-        even (Eisner and Severance, 1976), until none is left or `solves` are spent.
+        even (Eisner and Severance, 1976), until none is left or `solves` are spent. These are
+        previews: except at `lam`, only one label's returns steer them.
         """
-        found = {each.k: each for each in map(self.solve, (1e3 * lam, 0.0, lam))}
+        found = {x.k: x for x in (self.solve(1e3 * lam, 1), self.solve(0, 1), self.solve(lam))}
         settled: set[tuple[int, int]] = set()
         for _ in range(solves):
             gaps = {(a, b) for a, b in pairwise(sorted(found)) if a < most and b > a + 1} - settled
             if not gaps:
                 break
             a, b = max(gaps, key=lambda gap: (min(gap[1], most + 1) - gap[0], gap))
-            between = self.solve(break_even(found[a], found[b]))
+            between = self.solve(break_even(found[a], found[b]), 1)
             found.setdefault(between.k, between)
             settled.add((a, b))
         return [found[k] for k in sorted(found) if k <= most or found[k].lam >= lam]
@@ -135,18 +136,18 @@ class LabelledProblem:
         margin = max(int(_MOST_WORK / (8 * self._intervals.size * len(self.returns))), 2)
         while True:
             band = np.column_stack([usual - margin, usual + margin]).clip(0, k)
-            if found := self._with_returns(break_even(fewer, more), band):
+            if found := self._with_returns(break_even(fewer, more), band, _MOST_TRACKED):
                 return found
             if margin >= k:
                 raise InputError(_NO_ROOM)
             margin *= 2
 
-    def _with_returns(self, lam: float, band: Ints | None) -> Labelling | None:
+    def _with_returns(self, lam: float, band: Ints | None, tracked: int) -> Labelling | None:
         """Returns are charged label by label, as they occur.
 
         The problem is solved, the label with the dearest uncharged returns is tracked, and it is
-        solved again. The answer is exact once no untracked label returns. Past five labels, it is
-        exact with the others' returns free.
+        solved again. The answer is exact once no untracked label returns. Past `tracked` labels,
+        it is exact with the others' returns free.
         """
         bits, sets = np.zeros(len(self.returns), np.int64), 1
         work = self._intervals.size * len(bits) * (1 if band is None else np.diff(band).max() / 4)
@@ -154,7 +155,7 @@ class LabelledProblem:
             visits = [label for label, _ in groupby(step.label for step in found.steps)]
             repeats = (np.bincount(visits, minlength=len(bits)) - 1).clip(min=0)
             unpaid = repeats * self.returns * (bits == 0)
-            if sets == 2**_MOST_TRACKED or 2 * sets * work > _MOST_WORK or not unpaid.any():
+            if sets == 2**tracked or 2 * sets * work > _MOST_WORK or not unpaid.any():
                 return found._replace(cost=found.cost + float(unpaid.sum()))
             bits[unpaid.argmax()], sets = sets, 2 * sets
         return None
