@@ -14,9 +14,15 @@ from torch import Tensor, nn
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import InputError, ModelError
-from supfl_core.learning.inputs import UNCHANGED, Projection
 from supfl_core.learning.losses import ConditionLosses, sampled_losses
-from supfl_core.learning.pointwise import Transformation, forward, initial_weights, unit_radius
+from supfl_core.learning.pointwise import (
+    UNCHANGED,
+    Projection,
+    Transformation,
+    forward,
+    initial_weights,
+    unit_radius,
+)
 from supfl_core.learning.runtime import as_arrays, as_parameters, as_tensor, device
 from supfl_core.learning.settings import Settings
 from supfl_core.selection import assign, distances

@@ -1,11 +1,20 @@
-"""Sorting the pieces of many videos into the steps of their task, with or without names."""
+"""Sorting the pieces of many videos into the steps of their task, with or without names.
 
-from collections.abc import Sequence
+`usual_order` then puts those steps in order, though no two runs may agree on it.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from statistics import fmean
+from typing import TypeVar
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
+
+StepT = TypeVar("StepT", bound=Hashable)
 
 STARTS = 6
 ROUNDS = 10
@@ -16,13 +25,12 @@ REPEAT_COST = 0.25  # In squared distance between descriptions, whose appearance
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """For each video, the step of each piece and its distance from that step's mean.
+    """For each video, the step of each piece.
 
     `names` has a name for each step, empty where none of its pieces has one.
     """
 
     steps: tuple[Ints, ...]
-    misfits: tuple[Floats, ...]
     names: tuple[str, ...]
 
 
@@ -55,18 +63,38 @@ def group(descriptions: Sequence[Floats], names: Sequence[Sequence[str]], n_step
     open_videos.sort(key=lambda d: (len(d) < n_steps, abs(len(d) - n_steps)))
     starts = [_add_farthest(named, d, extra) for d in open_videos[: STARTS if extra else 1]]
     runs = [_refine(descriptions, fixed, centres) for centres in starts or [named]]
-    _, steps, misfits = min(runs, key=lambda run: run[0])
+    _, steps = min(runs, key=lambda run: run[0])
     used = np.unique(np.concatenate(steps))
     return Grouping(
         tuple(np.searchsorted(used, each) for each in steps),
-        tuple(misfits),
         tuple(known[i] if i < len(known) else "" for i in used),
     )
 
 
+def usual_order(runs: Sequence[Sequence[StepT]], places: Mapping[StepT, float]) -> list[StepT]:
+    """Sort steps by their usual places in a run, but keep together those that belong together.
+
+    Cutting a tomato may come early or late, and putting it in the bowl still comes just after. So
+    two steps are chained if the first is mostly followed by the second, which mostly follows it.
+
+    Examples:
+        >>> usual_order(["abxy", "xyab", "abxy"], {"a": 0.3, "x": 0.4, "b": 0.5, "y": 0.6})
+        ['a', 'b', 'x', 'y']
+    """
+    visits = Counter(step for run in runs for step in run)
+    chains = {step: [step] for step in places}
+    for (first, second), count in Counter(p for run in runs for p in pairwise(run)).most_common():
+        if 2 * count > max(visits[first], visits[second]) and chains[first] is not chains[second]:
+            chain = chains[first] + chains[second]
+            chains |= dict.fromkeys(chain, chain)
+    whole = [chain for step, chain in chains.items() if chain[0] == step]
+    whole.sort(key=lambda chain: fmean(places[step] for step in chain))
+    return [step for chain in whole for step in chain]
+
+
 def _refine(
     descriptions: Sequence[Floats], fixed: Sequence[Ints], centres: Floats
-) -> tuple[float, list[Ints], list[Floats]]:
+) -> tuple[float, list[Ints]]:
     pieces = np.concatenate(descriptions)
     for _ in range(ROUNDS):
         costs = [_squared_distances(video, centres) for video in descriptions]
@@ -74,8 +102,7 @@ def _refine(
         previous, centres = centres, _means(pieces, np.concatenate(steps), centres)
         if np.array_equal(previous, centres):
             break
-    misfits = [np.sqrt(c[np.arange(len(s)), s]) for c, s in zip(costs, steps, strict=True)]
-    return sum(totals), list(steps), misfits
+    return sum(totals), list(steps)
 
 
 def _match(costs: Floats, fixed: Ints) -> tuple[Ints, float]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
-from supfl_core.learning.inputs import principal_axes
+from supfl_core.learning.pointwise import principal_axes
 from supfl_core.system.bundled import DEMO_MAPS
 
 Projection = Literal["pca", "umap"]

@@ -13,7 +13,7 @@ import pandas as pd
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import FoundStep
 from supfl_core.base.text import counted, html_table
-from supfl_core.learning.ordering import usual_order
+from supfl_core.learning.grouping import usual_order
 from supfl_core.procedure.findings import CONFIDENT, findings_of
 from supfl_core.procedure.runs import Run, sureness
 

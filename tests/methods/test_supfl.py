@@ -8,7 +8,7 @@ import torch
 from supfl_core.base.errors import InputError
 from supfl_core.datasets import load_task
 from supfl_core.learning.algorithm import algorithm_one
-from supfl_core.learning.inputs import Projection
+from supfl_core.learning.pointwise import Projection
 from supfl_core.learning.settings import Settings
 from supfl_core.methods.registry import load_method, make_method
 from supfl_core.scores.steps import score

@@ -13,8 +13,7 @@ from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
-from supfl_core.learning.inputs import Projection
-from supfl_core.learning.pointwise import unit_radius
+from supfl_core.learning.pointwise import Projection, unit_radius
 from supfl_core.learning.settings import check_settings
 from supfl_core.learning.validation import headline
 from supfl_core.methods.protocol import Method, State, scores_on

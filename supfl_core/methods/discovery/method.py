@@ -13,7 +13,7 @@ from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.progress import OnEpoch, Progress
 from supfl_core.base.video import Video, as_videos
-from supfl_core.learning.inputs import Projection
+from supfl_core.learning.pointwise import Projection
 from supfl_core.learning.scaling import Scaling, channels
 from supfl_core.methods.decoding import FINEST, LAM, Evidence, coarsened
 from supfl_core.methods.discovery.search import Looks, decoded, divided, fitted, shared_steps

@@ -7,7 +7,7 @@ import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.video import Video
-from supfl_core.learning.inputs import Projection
+from supfl_core.learning.pointwise import Projection
 from supfl_core.learning.scaling import Scaling, channels
 
 SIGNAL_SIZE = 64

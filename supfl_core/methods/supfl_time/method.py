@@ -9,7 +9,7 @@ import numpy as np
 from supfl_core.base.arrays import Floats
 from supfl_core.base.progress import OnEpoch
 from supfl_core.base.video import Video
-from supfl_core.learning.inputs import Projection
+from supfl_core.learning.pointwise import Projection
 from supfl_core.learning.scaling import Scaling
 from supfl_core.methods.decoding import LAM, Evidence, StepProblem
 from supfl_core.methods.facility import Problem, problem_on
