@@ -71,9 +71,13 @@ def _unnamed(
             "fps names signals, and the videos have none. Give one number, or give each video its "
             'signals by name, as in {"a": {"video": x, "joints": q}}.'
         )
-    tables = {key: as_features(features[key], f"The features of video {key!r}") for key in features}
-    _check_sizes({table.shape[1]: key for key, table in tables.items()}, "feature size")
-    return {key: {FEATURES: _signal(FEATURES, table, fps)} for key, table in tables.items()}
+    signals, sizes = {}, {}
+    for key, values in features.items():
+        sizes[as_features(values, f"The features of video {key!r}").shape[1]] = key
+        # The caller's own array is kept, since a copy in float32 may take gigabytes.
+        signals[key] = {FEATURES: _signal(FEATURES, np.asarray(values), fps)}
+    _check_sizes(sizes, "feature size")
+    return signals
 
 
 def _named(
