@@ -293,7 +293,7 @@ class StepProblem(Problem):
             points=points,
             opening=np.where(barred, np.inf, opening),
             labels=surprise[:, :-1],
-            outliers=surprise[:, -1] + (price if seen.idle else _NEVER),
+            outliers=surprise[:, -1] + price,
             cuts=np.pad(cuts, 1),
             lengths=lengths,
             follows=follows,
@@ -303,8 +303,10 @@ class StepProblem(Problem):
             pinned=pinned,
         )
         if given.order:
-            return _in_order(problem, np.array(given.order))
-        return problem if seen.one_run else _repeated(problem)
+            problem = _in_order(problem, np.array(given.order))
+        elif not seen.one_run:
+            problem = _repeated(problem)
+        return problem if seen.idle else replace(problem, outliers=np.full(n, _NEVER))
 
     def _in_segments(self, found: Labelling, given: _Constraints) -> Labelling:
         n, block = len(self._evidence.points), given.block

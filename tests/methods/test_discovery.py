@@ -105,6 +105,8 @@ def test_a_least_length_and_a_fixed_order(found):
     assert all(s.end - s.start >= 15 for s in found.summarize(VIDEOS[0], min_length=15).steps)
     ordered = found.summarize(replace(VIDEOS[0], order=("x", "y")))
     assert [step.name for step in ordered.steps] == ["x", "y"]
+    one_known = replace(scripted("abcd")[0], order=("a", "x", "y", "z"))
+    assert script(found, one_known) == "axyz"
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 2), (40, 5)])
