@@ -61,8 +61,6 @@ class StepMethod(FacilityMethod[SettingsT]):
         return tuple(dict.fromkeys(label.name for label in self.labels if not label.dropped))
 
     def with_names(self, names: Mapping[str, str | None]) -> Self:
-        """Rename, merge and drop steps, as `Method.with_names` says."""
-
         # A step that joins another takes on what that one's name is worth.
         staying = {x.name: x for x in self.labels if not x.dropped and x.name not in names}
 
@@ -77,19 +75,26 @@ class StepMethod(FacilityMethod[SettingsT]):
         return method
 
     def problem(self, video: Video) -> Problem:
-        """What `summarize` solves for this video: the labelled programme."""
+        """Give what `summarize` solves.
+
+        Args:
+            video: A video with features like those of the training videos.
+
+        Returns:
+            Its labelled programme.
+        """
         return self._decoder(video)
 
     def summary_of(
         self, video: Video, picks: Ints, assignment: Ints | None = None, lam: float | None = None
     ) -> Summary:
-        """Complete picks into a summary: the best steps that have them as representatives."""
+        # The best steps that have these picks as their representatives.
         pinned = np.unique(picks).tolist()
         solved = self._decoder(video).solve(len(pinned), pinned=pinned)
         return replace(self.completed(video, solved, lam), clusters=assignment)
 
     def completed(self, video: Video, solved: Selection | Piece, lam: float | None) -> Summary:
-        """Name the steps of an answer to `problem`, and say how sure each is."""
+        # Each step of the answer gets its name, and how sure it is.
         if not isinstance(solved, StepSelection | StepPiece):
             return self.summary_of(video, solved.representatives, solved.assignment, lam)
         steps, sure = [], self._confidences(video, solved.steps)

@@ -222,7 +222,7 @@ class DiscoveredSteps(StepMethod[NoSettings]):
         return np.asarray(points - points.mean(axis=0))
 
     def _embed(self, video: Video) -> Floats:
-        """At about unit length. The extra column keeps the levels of a single channel apart."""
+        # At about unit length. The extra column keeps the levels of a single channel apart.
         points = self._projection(self._centred(video))
         points = np.pad(points, ((0, 0), (0, 1)), constant_values=0.3 if points.shape[1] > 3 else 1)
         return np.asarray(points / np.linalg.norm(points, axis=1, keepdims=True))
