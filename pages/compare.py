@@ -5,7 +5,7 @@ import streamlit as st
 from supfl_core.project.jobs import targets
 from supfl_ui.compare import form, results
 from supfl_ui.frame import navigation
-from supfl_ui.frame.jobs import start_task_job, task_jobs, watch
+from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.shell import messages, page
 from supfl_ui.frame.widgets import needs
 
@@ -21,11 +21,11 @@ with page("Compare", "Which method should I use?", applies_model=False) as conte
     context.require_features()
 
     study = form.chosen_study()
-    jobs = task_jobs(context, f"compare-{study}")
+    jobs = context.project.jobs(f"compare-{study}")
     job = jobs[-1] if jobs else None
     with messages():
         if request := form.ask(context, study, job):
-            start_task_job(context, f"compare-{study}", targets.compare, study=study, **request)
+            context.start_job(f"compare-{study}", targets.compare, study=study, **request)
             navigation.show("run", None)
             st.rerun()
     with st.container():

@@ -2,21 +2,19 @@
 
 import streamlit as st
 
-from supfl_core import marking
 from supfl_ui.frame.cameras import choose_camera
 from supfl_ui.frame.playback import player_url
 from supfl_ui.frame.shell import messages, page
 from supfl_ui.mark import controls, progress, work
-from supfl_ui.mark.editor import editor
 
 with page("Mark", "How do I teach it my task, or correct it?") as context:
-    store = marking.MarkStore(context.loaded, context.workspace)
-    standing = marking.standing(store)
+    store = context.project.marks
+    stages = store.stages()
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        progress.choose_video(context, standing)
+        progress.choose_video(context, stages)
         next_video = st.container(width="content")
-        progress.show_progress(context, standing)
+        progress.show_progress(context, stages)
         progress.offer_training(context)
 
     controls.require_readable(store, context.video.name)
@@ -25,17 +23,17 @@ with page("Mark", "How do I teach it my task, or correct it?") as context:
         st.space("stretch")
         if layer == "marks":
             controls.choose_marks_at(store, context.video.name)
-        work.offer_renaming(context, store, standing)
-        controls.offer_download(store, standing)
-        work.offer_transfer(context, standing)
+        work.offer_renaming(context)
+        controls.offer_download(store, stages)
+        work.offer_transfer(context, stages)
 
     # The editor keeps its place on the page whatever comes before it, or playback would restart.
     source, camera = None, choose_camera(context.video)
     with st.container(), messages():
         work.work_notices(context)
         source = player_url(context, camera.video)
-    editor(context, store, layer, standing.names, source, camera.offset)
+    controls.editor(context, layer, source, camera.offset)
     context.offer_extraction()
 
     with next_video:  # Last, because it may have to look at many videos.
-        progress.offer_next(context, standing)
+        progress.offer_next(context, stages)

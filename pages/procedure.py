@@ -6,7 +6,6 @@ from supfl_core.base.notes import listed
 from supfl_core.export.report import basis
 from supfl_ui.frame import navigation
 from supfl_ui.frame.shell import page
-from supfl_ui.frame.steps import discovered
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import needs, switch
 from supfl_ui.procedure import figures, naming
@@ -28,10 +27,15 @@ SECTIONS = {
 with page("Procedure", "What are the steps, and which runs went differently?") as context:
     context.require_features()
     titles = {"steps": "Steps"} | {name: title for name, (title, _) in SECTIONS.items()}
-    method = discovered(context)
     has_no_names = not (context.model.path or context.task.annotated)
     asked = st.query_params.get("section", "")
-    section = asked if asked in titles else "steps" if method or has_no_names else "times"
+    section = (
+        asked
+        if asked in titles
+        else "steps"
+        if context.has_found_steps or has_no_names
+        else "times"
+    )
     switch("Section", titles, **navigation.bound("section", section))
     with st.container(key=f"section-{section}"):
         if section == "steps":
@@ -40,8 +44,8 @@ with page("Procedure", "What are the steps, and which runs went differently?") a
         with st.container():
             shown = Shown.of(context)
             st.caption(basis(shown.report))
-            if method and method.proposed:
-                names = md(listed(method.proposed))
+            if proposed := getattr(context.method, "proposed", ()):
+                names = md(listed(proposed))
                 st.warning(f"These names are only proposed: {names}. Confirm them under Steps.")
         if shown.report.order or section == "findings":
             SECTIONS[section][1](shown)

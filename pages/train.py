@@ -3,7 +3,6 @@
 import streamlit as st
 
 from supfl_ui.frame.extraction import offer_extraction
-from supfl_ui.frame.jobs import last_task_job
 from supfl_ui.frame.shell import messages, page
 from supfl_ui.frame.widgets import needs
 from supfl_ui.train.curves import training_progress
@@ -12,7 +11,7 @@ from supfl_ui.train.saved_models import model_loader, saved_models
 
 with page("Train", "Is it learning?", applies_model=False) as context:
     ready = offer_extraction(context.task, context.source, context.workspace)
-    job = last_task_job(context, "train")
+    job = context.last_job("train")
     with messages():
         if context.task.annotated:
             training_form(context, busy=not ready or bool(job and job.running))

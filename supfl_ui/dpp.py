@@ -18,7 +18,7 @@ from supfl_core.plots import dpp as plots
 from supfl_core.project.jobs import Job, Status, start_job, targets
 from supfl_core.project.jobs.job import jobs_in
 from supfl_ui.frame.context import Context
-from supfl_ui.frame.jobs import start_task_job, task_jobs, watch
+from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.shell import messages
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import chart, needs
@@ -51,8 +51,8 @@ def sweep(context: Context) -> None:
     if len(context.task.annotated) < 2:
         needs("Mark two videos or more to draw this curve for your task.", page="mark")
     elif not pending(context.task, context.workspace):
-        start = partial(start_task_job, context, "dpp-sweep", targets.dpp_sweep)
-        done = _last_finished("Draw it for this task", task_jobs(context, "dpp-sweep"), start)
+        start = partial(context.start_job, "dpp-sweep", targets.dpp_sweep)
+        done = _last_finished("Draw it for this task", context.project.jobs("dpp-sweep"), start)
     if done:
         points = [OperatingPoint(**row) for row in done.result]
         with above:

@@ -33,6 +33,8 @@ class Task:
         path: What was opened.
         folder: The task's own folder, which may lie above or below `path`. A .zip has none.
         order: The steps' names in their usual order, from order.txt. Empty if there is none.
+        step_names: What `steps` gives, if set. `with_marks` sets it to the user's steps in the
+            order of their number keys, so that a new step changes no other's colour.
     """
 
     name: str
@@ -43,6 +45,7 @@ class Task:
     path: Path | None = None
     folder: Path | None = None
     order: tuple[str, ...] = ()
+    step_names: tuple[str, ...] = ()
 
     @classmethod
     def from_arrays(
@@ -103,6 +106,8 @@ class Task:
     @cached_property
     def steps(self) -> tuple[str, ...]:
         """The names of the key-steps, as `order` lists them, or else as they usually come."""
+        if self.step_names:
+            return self.step_names
         places: dict[str, list[float]] = {}
         for video in self.videos:
             named = [(step.name, step.start) for step in video.steps or ()]

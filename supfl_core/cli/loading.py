@@ -47,11 +47,11 @@ class TaskOptions(LoadOptions):
         """
         from supfl_core.datasets import load_task
         from supfl_core.marking import with_marks
-        from supfl_core.project.choices import Choices
+        from supfl_core.project.opening import kept_options
         from supfl_core.system.workspace import Workspace
 
         flags = {name: value for name, value in asdict(self).items() if value is not None}
-        kept = Choices(path, self.activity, Workspace.default()).read(spec)
+        kept = kept_options(path, self.activity, Workspace.default(), spec)
         overridden = {*flags, *(["weights"] if "backbone" in flags else [])}
         if kept := {name: value for name, value in kept.items() if name not in overridden}:
             chosen = "; ".join(f"{name} = {value}" for name, value in kept.items())

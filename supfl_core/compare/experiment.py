@@ -18,6 +18,7 @@ from supfl_core.methods.registry import METHODS, make_method
 from supfl_core.signals.cameras import prepare
 from supfl_core.system.executors import check_placement
 from supfl_core.system.progress_bar import progress_bar
+from supfl_core.system.work import claim
 from supfl_core.system.workspace import Workspace
 
 
@@ -231,6 +232,8 @@ class Experiment:
         cells = tuple(studies.cells_of(variants, self.folds, self.design, code))
         credits = {task.name: task.credit for task in self.tasks}
         record = store.RunRecord(study, self.design, credits, self.folds, cells, self._versions)
+        for task in (task for task in self.tasks if task.path):
+            claim(self._workspace.work(task))  # So that the run is found after a renaming.
         folder = self._workspace.runs
         return Results(record, store.read_outcomes(folder, record), record.write(folder))
 

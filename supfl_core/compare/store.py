@@ -141,5 +141,5 @@ def as_named_in(record: RunRecord, task: Task, workspace: Workspace) -> Task:
 
 
 def _name_in(record: RunRecord, task: Task, workspace: Workspace) -> str:
-    names = (task.name, *workspace.work(task).record.earlier_names)
+    names = (task.name, *workspace.work(task).catalogue.earlier_names)
     return next((name for name in names if name in record.credits), task.name)

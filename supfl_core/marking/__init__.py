@@ -5,25 +5,34 @@ a summary the user's chapters. Both are in `overlay`.
 
 To edit, pass an `Edit`, such as `Add` or `Undo`, to `MarkStore.apply`. The store keeps a `Sheet`
 for each video's marks, and another for its chapters. A sheet holds pins: a pin is a mark or a
-chapter's start, under a key that never changes. `standing` tells which videos are finished.
-`rename_step` edits all videos at once, and `lost_marks` lists the marks whose video is gone.
+chapter's start, under a key that never changes. What a step is called is kept once, in `steps`, so
+`rename_step` reaches all videos. `lost_marks` lists the marks whose video is gone.
 """
 
 from supfl_core.base.special_marks import IDLE, IDLE_ENDS, NOT_MARKED
-from supfl_core.marking.edits import Add, Clear, Edit, Finish, Move, Redo, Remove, Rename, Undo
-from supfl_core.marking.lost import LostMarks, lost_marks, reattach
-from supfl_core.marking.overlay import (
-    chapter_pins,
-    corrected,
-    marks_csv,
-    revision,
-    step_pins,
-    with_marks,
+from supfl_core.marking.overlay import corrected, marks_csv, step_pins, with_marks
+from supfl_core.marking.sheet import (
+    Add,
+    Clear,
+    ConflictError,
+    Edit,
+    Finish,
+    Layer,
+    Move,
+    Redo,
+    Remove,
+    Rename,
+    Sheet,
+    Undo,
 )
-from supfl_core.marking.renaming import Renaming, rename_step
-from supfl_core.marking.sheet import ConflictError, Layer, Sheet
-from supfl_core.marking.standing import Standing, standing
-from supfl_core.marking.store import MarkStore
+from supfl_core.marking.store import (
+    LostMarks,
+    MarkStore,
+    Renaming,
+    lost_marks,
+    reattach,
+    rename_step,
+)
 
 __all__ = [
     "IDLE",
@@ -43,16 +52,12 @@ __all__ = [
     "Rename",
     "Renaming",
     "Sheet",
-    "Standing",
     "Undo",
-    "chapter_pins",
     "corrected",
     "lost_marks",
     "marks_csv",
     "reattach",
     "rename_step",
-    "revision",
-    "standing",
     "step_pins",
     "with_marks",
 ]

@@ -1,6 +1,7 @@
 """Laying the user's work over a task and over a model's summaries."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -11,17 +12,19 @@ from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError
 from supfl_core.base.notes import Notes
 from supfl_core.base.special_marks import IDLE, all_marks, is_step, mark_fields
-from supfl_core.base.summary import FoundStep, Summary, numbered
+from supfl_core.base.summary import FoundStep, NameKind, Summary, numbered
 from supfl_core.base.task import Task
 from supfl_core.base.text import csv_text
 from supfl_core.base.video import Video, as_video
 from supfl_core.datasets.align.steps import renewed_notes
 from supfl_core.datasets.folder.order import note_order
-from supfl_core.marking.lost import note_lost
 from supfl_core.marking.sheet import Pins
-from supfl_core.marking.store import MarkStore
-from supfl_core.system.work import has_work
+from supfl_core.marking.steps import Steps
+from supfl_core.marking.store import MarkStore, lost_marks
+from supfl_core.system.work import has_work, other_work
 from supfl_core.system.workspace import Workspace
+
+_SAME_MOMENT = 0.002  # In seconds. Pins are rounded to milliseconds.
 
 
 def with_marks(task: Task, workspace: Workspace | None = None) -> Task:
@@ -29,7 +32,8 @@ def with_marks(task: Task, workspace: Workspace | None = None) -> Task:
 
     Such corrections become marks of step starts, and take precedence over the video's marks. A
     video whose marks are unfinished has none. One whose file cannot be read has none either, and
-    `notes` says why. Names that differ only in letter case become one, as they do in a table.
+    `notes` says why. Steps have the names that the user gave them, also in the task's own labels.
+    Names that differ only in letter case become one, as they do in a table.
 
     Args:
         task: The task as it was loaded, without the user's marks.
@@ -39,19 +43,21 @@ def with_marks(task: Task, workspace: Workspace | None = None) -> Task:
         A task with the same videos, ready to train on. `task` is not changed.
     """
     store, notes = MarkStore(task, workspace), Notes()
-    _note_work_elsewhere(store, notes)
-    if not store.folder.is_dir():
+    if store.work.problem:
+        notes.add(f"{store.work.problem} So marks go by the videos' names alone", kind="work")
+    if not has_work(store.work.folder):
+        decision = "Work that is kept for another task can be taken over on Mark, or with take_over"
+        for other in other_work(store.work):
+            notes.add(decision, other.title, kind="work")
         return replace(task, notes=(*task.notes, *new)) if (new := notes.sentences()) else task
-    errors: list[FormatError] = []
-    names = _new_names(store, errors)
-    videos = _marked_videos(store, names, errors)
-    order = tuple(names.get(name, name) for name in task.order)
-    note_order(order, videos, notes)
-    note_lost(store, notes)
-    unreadable = dict.fromkeys(map(str, errors))
+    marked, errors = _marked(store)
+    note_order(marked.order, marked.videos, notes)
+    decision = "Marks that no video has now are kept, and the Mark page can give them to one"
+    for lost in lost_marks(store):
+        notes.add(decision, f"{lost.video} ({lost.reason})", kind="work")
     kept = [note for note in task.notes if getattr(note, "kind", None) != "order"]
-    said = (*renewed_notes(kept, videos, loaded=task.path is not None), *unreadable)
-    return replace(task, videos=videos, order=order, notes=(*said, *notes.sentences()))
+    renewed = renewed_notes(kept, marked.videos, loaded=task.path is not None)
+    return replace(marked, notes=(*renewed, *dict.fromkeys(map(str, errors)), *notes.sentences()))
 
 
 def marks_csv(store: MarkStore) -> str:
@@ -71,25 +77,25 @@ def marks_csv(store: MarkStore) -> str:
     Raises:
         FormatError: One of the stored files cannot be read.
     """
-    errors: list[FormatError] = []
-    videos = _marked_videos(store, _new_names(store, errors), errors)
+    marked, errors = _marked(MarkStore(store.task, store.workspace))
     if errors:
         raise errors[0]
     rows: list[list[object]] = [["video", "time", "step", "marks"]]
-    for video in (video for video in videos if video.marks):
+    for video in (video for video in marked.videos if video.marks):
         rows += [[video.name, m.time, m.name, video.marks_at] for m in all_marks(video)]
-    starts = any(video.marks_at == "start" for video in (*videos, *store.task.videos))
+    starts = any(video.marks_at == "start" for video in (*marked.videos, *store.task.videos))
     return csv_text([row[: 4 if starts else 3] for row in rows])
 
 
 def corrected(
     task: Task, video: Video, summary: Summary, workspace: Workspace | None = None
 ) -> Summary:
-    """Put the user's corrections of a video's chapters in the place of a model's summary.
+    """Put the user's corrections of a video, and their names for its steps, into a summary.
 
-    A chapter keeps the model's pick where it holds one, and else takes its middle segment. One that
-    the user marked as idle is a gap between the `steps`, which have a confidence of 1. The
-    `chapters` still cover the video: idle time goes to the one before it.
+    An edit vouches only for the steps whose name, start or end it changed. Those have the `source`
+    "person". The others stay the model's, with its confidence for as long as it still finds them
+    so. Finished corrections vouch for every step, and set `finished`. A chapter that the user
+    marked as idle is a gap between the steps.
 
     Args:
         task: The task that the video belongs to.
@@ -98,88 +104,46 @@ def corrected(
         workspace: Where the marks are kept. By default `Workspace.default()`.
 
     Returns:
-        A summary with the user's chapters, or `summary` itself if there are no corrections.
+        The corrected summary, or `summary` itself if the user has changed nothing in it.
 
     Raises:
         InputError: `video` is not a `Video`.
         FormatError: The file of corrections cannot be read.
     """
-    video = as_video(video)
-    sheet = MarkStore(task, workspace).stored(video.name, "chapters")
-    if sheet is None or not sheet.pins:
+    return corrected_in(MarkStore(task, workspace), as_video(video), summary)
+
+
+def corrected_in(store: MarkStore, video: Video, summary: Summary) -> Summary:
+    summary, sheet = _with_names(summary, store.steps()), store.sheet(video.name, "chapters")
+    if not sheet.pins:
         return summary
-    starts = _starts(sheet.marks, video.duration)
-    spans = zip(starts, [start.time for start in starts[1:]] + [video.duration], strict=True)
-    steps = tuple(
-        FoundStep(
-            start.name or numbered(i + 1),
-            start.time,
-            end,
-            1.0,
-            _representative(video, start.time, end, summary.representatives),
-            "person",
-            "named" if start.name else "unnamed",
-        )
-        for i, (start, end) in enumerate(span for span in spans if is_step(span[0]))
-    )
-    return replace(summary, steps=steps, lam=None, clusters=None, finished=sheet.finished)
-
-
-def revision(task: Task, workspace: Workspace | None = None) -> str:
-    """A value that changes whenever `with_marks` or `corrected` would give something else.
-
-    Work on unfinished marks leaves it as it is, so caches keyed on it outlast each key press.
-
-    Args:
-        task: The task as it was loaded, without the user's marks.
-        workspace: Where the marks are kept. By default `Workspace.default()`.
-
-    Returns:
-        A hash, to use in the key of a cache.
-    """
-    store = MarkStore(task, workspace)
-    parts: list[object] = []
-    try:
-        parts += store.new_names().items()
-    except FormatError as error:
-        parts.append(str(error))
-    for video in store.in_use() if store.folder.is_dir() else ():
-        try:
-            marks, marks_at = _training_marks(store, video)
-            chapters = store.sheet(video.name, "chapters").marks
-        except FormatError as error:
-            parts.append((video.name, str(error)))
-            continue
-        if chapters or (marks, marks_at) != (all_marks(video), video.marks_at):
-            parts.append((video.name, marks, marks_at, chapters))
-    return fingerprint(*parts)
-
-
-def chapter_pins(summary: Summary) -> Pins:
-    """A summary's chapters as pins to correct, for the `shown` of `MarkStore.apply`.
-
-    Args:
-        summary: A model's summary.
-
-    Returns:
-        Each chapter's start in seconds and its name, under a key made from that time. A chapter
-        that is only numbered gets no name, since a split would renumber it.
-    """
-    pins = {}
-    for i, step in enumerate(summary.steps):
-        start = step.start if i else 0.0
-        pins[f"cut-{start:.3f}"] = Mark(start, _own_name(step))
-    return pins
+    # Earlier releases did not keep what a correction began with. The model's steps stand in.
+    untouched = _spans((sheet.shown or step_pins(summary)).values(), video.duration)
+    found = {(_own_name(step), step.start, step.end): step for step in summary.steps}
+    numbers = {step.name for step in store.steps().known if step.naming == "numbered"}
+    steps = []
+    for i, span in enumerate(_spans(sheet.marks, video.duration)):
+        name, start, end = span
+        pick = _representative(video, start, end, summary.representatives)
+        naming: NameKind = "numbered" if name in numbers else "named" if name else "unnamed"
+        step = FoundStep(name or numbered(i + 1), start, end, None, pick, naming=naming)
+        if sheet.finished or not any(_same(span, other) for other in untouched):
+            step = replace(step, source="person", confidence=1.0)
+        elif own := next((found[other] for other in found if _same(span, other)), None):
+            step = replace(own, name=step.name, start=start, end=end)
+        steps.append(step)
+    return replace(summary, steps=tuple(steps), lam=None, clusters=None, finished=sheet.finished)
 
 
 def step_pins(summary: Summary) -> Pins:
-    """Like `chapter_pins`, but from the summary's steps, with a pin for each stretch of idle time.
+    """A summary's steps and idle time as pins to correct, for the `shown` of `MarkStore.apply`.
 
     Args:
         summary: A model's summary.
 
     Returns:
-        The pins in order of time. Those of idle time are named "(idle)".
+        Each start in seconds with its name, in order of time, under a key made from that time.
+        Idle time is named "(idle)". An unnamed step gets no name, since a split would renumber it.
     """
     starts = [Mark(step.start, _own_name(step)) for step in summary.steps]
     starts += [Mark(start, IDLE) for start, _ in summary.idle]
@@ -187,25 +151,42 @@ def step_pins(summary: Summary) -> Pins:
     return {f"cut-{pin.time:.3f}": pin for pin in (Mark(0.0, first.name), *rest)}
 
 
-def _own_name(step: FoundStep) -> str:
-    return "" if step.naming == "unnamed" else step.name
+def revision(store: MarkStore, marked: Task) -> str:
+    """A hash that changes whenever `corrected` would, or `marked`, the result of `with_marks`.
+
+    Work on unfinished marks of known steps leaves it as it is, so caches outlast each key press.
+    """
+    parts: list[object] = [marked.steps, marked.notes]
+    parts += [(v.name, all_marks(v), v.marks_at) for v in marked.videos if v.marks]
+    for video in store.in_use():
+        with suppress(FormatError):  # The notes have it.
+            if (sheet := store.sheet(video.name, "chapters")).pins:
+                parts.append((video.name, sheet.marks, sheet.finished, sheet.shown))
+    with suppress(FormatError):
+        parts.append(store.steps().changes)
+    return fingerprint(*parts)
 
 
-def _new_names(store: MarkStore, errors: list[FormatError]) -> Mapping[str, str]:
+def _marked(store: MarkStore) -> tuple[Task, list[FormatError]]:
+    """The task as it trains, and the errors of the files that cannot be read."""
+    task, errors = store.task, []
     try:
-        return store.new_names()
+        steps, names = store.steps(), store.step_names()
     except FormatError as error:
-        errors.append(error)
-        return {}
+        steps, names, errors = Steps(), (), [error]
+    steps = steps.including(map(steps.label, task.steps))
 
+    def name_of(label: str) -> str:
+        step = steps.get(steps.label(label))
+        unchanged = step.id == step.name and step.is_called(label)
+        return "" if step.dropped else label if unchanged else step.name
 
-def _marked_videos(
-    store: MarkStore, names: Mapping[str, str], errors: list[FormatError]
-) -> tuple[Video, ...]:
-    """The task's videos as they train. Files that cannot be read are added to `errors`."""
-    videos = {video.name: _renamed(video, names) for video in store.task.videos}
-    known = [*(names.get(name, name) for name in store.task.steps), *names.values()]
-    spellings = {name.casefold(): name for name in known}
+    videos = {video.name: video for video in task.videos}
+    for video in task.videos if steps.changes or steps.labels else ():
+        labels = (replace(step, name=name_of(step.name)) for step in video.steps or ())
+        named = video.steps and tuple(step for step in labels if step.name)
+        order = tuple(filter(None, map(name_of, video.order)))
+        videos[video.name] = replace(video, steps=named, order=order)
     for video in store.in_use():
         try:
             marks, marks_at = _training_marks(store, video)
@@ -213,30 +194,14 @@ def _marked_videos(
             marks, marks_at = (), video.marks_at
             errors.append(error)
         # Edited marks take the place of those of the several people that they came from.
-        people = {} if marks and marks != all_marks(video) else video.user_marks
-        spelled = (Mark(m.time, spellings.setdefault(m.name.casefold(), m.name)) for m in marks)
-        fields = mark_fields(spelled, video.duration)
+        moved = marks and [m.time for m in marks] != [m.time for m in all_marks(video)]
+        people = {} if moved else video.user_marks
+        fields = mark_fields(marks, video.duration)
         videos[video.name] = replace(
             videos[video.name], marks_at=marks_at, user_marks=people, **fields
         )
-    return tuple(videos.values())
-
-
-def _renamed(video: Video, names: Mapping[str, str]) -> Video:
-    if not names:
-        return video
-    steps = video.steps and tuple(replace(s, name=names.get(s.name, s.name)) for s in video.steps)
-    return replace(video, steps=steps, order=tuple(names.get(name, name) for name in video.order))
-
-
-def _note_work_elsewhere(store: MarkStore, notes: Notes) -> None:
-    work = store.workspace.work(store.task)
-    if work.problem:
-        notes.add(f"{work.problem} So marks go by the videos' names alone", kind="work")
-    if not has_work(work.folder):
-        decision = "Work that is kept for another task can be taken over on Mark, or with take_over"
-        for other in store.workspace.related_work(store.task):
-            notes.add(decision, other.title, kind="work")
+    order = tuple(dict.fromkeys(filter(None, map(name_of, task.order))))
+    return replace(task, videos=tuple(videos.values()), order=order, step_names=names), errors
 
 
 def _training_marks(store: MarkStore, video: Video) -> tuple[tuple[Mark, ...], MarksAt]:
@@ -252,16 +217,48 @@ def _training_marks(store: MarkStore, video: Video) -> tuple[tuple[Mark, ...], M
     return marks, store.marks_at(video.name)
 
 
-def _starts(pins: Sequence[Mark], duration: float) -> tuple[Mark, ...]:
+def _with_names(summary: Summary, steps: Steps) -> Summary:
+    """A model that was loaded from its file alone still has the names that it learned."""
+    if not (steps.changes or steps.labels):
+        return summary
+    named = []
+    for found in summary.steps:
+        if found.naming != "named":
+            named.append(found)
+        elif not (step := steps.meant_by(found.name)).dropped:
+            named.append(replace(found, name=step.name))
+    if len(named) < len(summary.steps):
+        return replace(summary, steps=tuple(named), clusters=None)
+    return summary if tuple(named) == summary.steps else replace(summary, steps=tuple(named))
+
+
+def _own_name(step: FoundStep) -> str:
+    return "" if step.naming == "unnamed" else step.name
+
+
+def _starts(pins: Iterable[Mark], duration: float) -> tuple[Mark, ...]:
     """Leave out chapters of no length: two tabs may cut at one time, and a video may shrink."""
     names: dict[float, str] = {}
-    for pin in pins:
+    for pin in sorted(pins, key=lambda pin: pin.time):
         if pin.time < duration:
             names[pin.time] = names.get(pin.time) or pin.name
     return tuple(Mark(time, name) for time, name in ({0.0: ""} | names).items())
 
 
+def _spans(pins: Iterable[Mark], duration: float) -> list[tuple[str, float, float]]:
+    """The name, start and end of each chapter that is not idle time."""
+    starts = _starts(pins, duration)
+    ends = [*(start.time for start in starts[1:]), duration]
+    return [(s.name, s.time, end) for s, end in zip(starts, ends, strict=True) if is_step(s)]
+
+
+def _same(one: tuple[str, float, float], other: tuple[str, float, float]) -> bool:
+    near = abs(one[1] - other[1]) < _SAME_MOMENT and abs(one[2] - other[2]) < _SAME_MOMENT
+    return near and one[0] == other[0]
+
+
 def _representative(video: Video, start: float, end: float, picks: Ints) -> int:
+    """The model's pick where the stretch holds one, and else its middle segment."""
     middle = (start + end) / 2
     inside = picks[(start <= video.centres[picks]) & (video.centres[picks] < end)]
     candidates = inside if inside.size else np.arange(video.n_segments)

@@ -11,7 +11,6 @@ from safetensors.numpy import save
 
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, ModelError
-from supfl_core.base.segments import FeatureSpec
 from supfl_core.methods.migrations import VERSION, migrate
 from supfl_core.system.outputs import record_output
 from supfl_core.system.storage import dump_document, parse_document, write_atomically
@@ -23,12 +22,6 @@ def write_model(path: Path, content: dict[str, Any], learned: Mapping[str, Array
     document = dump_document("model", VERSION, content)
     metadata = {"supfl": document, "checksum": _checksum(document, arrays)}
     return record_output(write_atomically(path, save(arrays, metadata)))
-
-
-def read_spec(path: Path) -> FeatureSpec | None:
-    """How a model's features were made, without loading its method."""
-    spec = read_model(path)[0].get("spec")
-    return FeatureSpec(**spec) if spec else None
 
 
 def read_model(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:

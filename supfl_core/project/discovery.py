@@ -1,6 +1,5 @@
 """From steps that were found without marks to marks, which any method can learn from."""
 
-import re
 from collections.abc import Sequence
 
 from supfl_core.base.annotations import Mark
@@ -39,16 +38,16 @@ def keep_as_marks(
             continue
         summary = method.summarize(video)
         if summary.familiar and summary.steps:
-            marks = _marks(summary, method.proposed, store.marks_at(video.name) == "start")
+            marks = _marks(summary, store.marks_at(video.name) == "start")
             store.apply(video.name, Add({f"found-{mark.time:.3f}": mark for mark in marks}))
             store.apply(video.name, Finish())
             done.append(video.name)
     return done
 
 
-def _marks(summary: Summary, proposed: Sequence[str], at_start: bool) -> list[Mark]:
+def _marks(summary: Summary, at_start: bool) -> list[Mark]:
     marks = [Mark(start, IDLE) for start, _ in summary.idle if at_start]
     for step in summary.steps:
-        name = "" if step.name in proposed or re.fullmatch(r"Step \d+", step.name) else step.name
+        name = step.name if step.naming == "named" else ""
         marks.append(Mark(step.start if at_start else (step.start + step.end) / 2, name))
     return marks

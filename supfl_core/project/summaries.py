@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from supfl_core.base.summary import FoundStep, Summary
-from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.export import Item
-from supfl_core.marking import corrected
+from supfl_core.project.project import Project
 from supfl_core.scores.steps import score
 from supfl_core.scores.tally import available_scores
-from supfl_core.system.workspace import Workspace
 
 if TYPE_CHECKING:
     from supfl_core.methods.protocol import Method
@@ -31,17 +29,16 @@ class VideoResult:
 
 
 def result_for(
-    task: Task,
+    project: Project,
     video: Video,
     method: "Method[Any]",
     *,
     k: int | None = None,
     lam: float | None = None,
     min_length: float = 0,
-    workspace: Workspace | None = None,
 ) -> VideoResult:
     summary = method.summarize(video, k=k, lam=lam, min_length=min_length)
-    final = corrected(task, video, summary, workspace)
+    final = project.corrected(video, summary)
     return VideoResult(
         video,
         summary,

@@ -18,20 +18,37 @@ from supfl_core.base.limits import MAX_ANNOTATION_BYTES, MAX_ARRAY_BYTES, check_
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.datasets.parsing.zips import check_honest_sizes, open_zip
-from supfl_core.marking import MarkStore
-from supfl_core.marking.merging import check_marks, merge_marks
-from supfl_core.project.choices import CHOICES, Choices, read_choices
+from supfl_core.marking.sheet import LAYERS, Layer, Sheet, read_sheet, sheet_files
+from supfl_core.marking.steps import STEPS, read_steps
+from supfl_core.marking.store import MarkStore, stored_marks_at
+from supfl_core.project.judgements import JUDGEMENTS, read_judgements, write_judgements
 from supfl_core.project.models import facts_path, free_path, read_facts
-from supfl_core.project.review import REVIEW, Review, read_review
+from supfl_core.project.opening import CHOICES, keep_options, kept_options, path_work, read_choices
+from supfl_core.system import released_work
 from supfl_core.system.storage import atomic_path, dump_document, parse_document, reading
-from supfl_core.system.work import RECORD, Record, Related, match, read_record, settle, write_record
-from supfl_core.system.workspace import Workspace, owner_of
+from supfl_core.system.work import (
+    CATALOGUE,
+    Catalogue,
+    OtherWork,
+    Recording,
+    changing_catalogue,
+    claim,
+    free_stem,
+    match,
+    other_work,
+    read_catalogue,
+    settle,
+    write_catalogue,
+)
+from supfl_core.system.workspace import Workspace
 
-_HEAD, _KIND, VERSION = "supfl-work.json", "work", 1
+_HEAD, _KIND, VERSION = "supfl-work.json", "work", 2
+_TOP = (STEPS, JUDGEMENTS, released_work.REVIEW)
 _FILE = r"[\w+-][\w.+-]*"
 _PART = re.compile(
-    rf"{RECORD}|{CHOICES}|{REVIEW}|(marks|models)/{_FILE}\.json|models/{_FILE}\.supfl"
+    "|".join([CATALOGUE, CHOICES, *_TOP, rf"(marks|models)/{_FILE}\.json|models/{_FILE}\.supfl"])
 )
+_PLACES = {"middle": "inside steps", "start": "at step starts"}
 
 
 @dataclass(frozen=True)
@@ -86,11 +103,11 @@ def pack_work(task: Task, workspace: Workspace | None = None) -> bytes:
     """
     workspace = workspace or Workspace.default()
     work, content = workspace.work(task), io.BytesIO()
-    check_marks(work.folder / "marks")
-    files = {f"marks/{path.name}": path for path in workspace.marks(task).glob("*")}
-    if task.path and (choices := workspace.work_at(task.path) / CHOICES).exists():
+    _sheets(work.folder)
+    files = {f"marks/{path.name}": path for path in work.folder.glob("marks/*")}
+    if task.path and (choices := path_work(task.path, workspace).folder / CHOICES).exists():
         files[CHOICES] = choices
-    files |= {path.name: path for path in work.folder.glob(REVIEW)}
+    files |= {name: work.folder / name for name in _TOP if (work.folder / name).exists()}
     files |= {f"models/{path.name}": path for path in workspace.models(task).glob("*")}
     with (
         TemporaryDirectory() as scratch,
@@ -98,8 +115,8 @@ def pack_work(task: Task, workspace: Workspace | None = None) -> bytes:
     ):
         head = {"task": task.name, "marks_at": MarkStore(task, workspace).marks_at()}
         out.writestr(_HEAD, dump_document(_KIND, VERSION, head))
-        write_record(Path(scratch), replace(work.record, path="", settled=()))
-        for name, path in {RECORD: Path(scratch, RECORD), **files}.items():
+        write_catalogue(Path(scratch), replace(work.catalogue, path="", directory="", settled=()))
+        for name, path in {CATALOGUE: Path(scratch, CATALOGUE), **files}.items():
             if not path.name.startswith(".") and path.suffix in (".json", ".supfl"):
                 with reading(path):
                     out.write(path, _portable(name))
@@ -133,7 +150,7 @@ def load_work(task: Task, path: str | Path, workspace: Workspace | None = None) 
         marks_at = _unpack(path, folder)
         try:
             # Weights are named by a path on the other computer.
-            theirs = read_choices(folder / CHOICES).items()
+            theirs = read_choices(folder).items()
             choices = {activity: {**own, "weights": None} for activity, own in theirs}
             return _merge(task, workspace, folder, choices, marks_at)
         except SupFLError as error:  # The user knows the file, and not where it was unpacked.
@@ -141,7 +158,7 @@ def load_work(task: Task, path: str | Path, workspace: Workspace | None = None) 
 
 
 def take_over(
-    task: Task, workspace: Workspace | None = None, other: Related | None = None
+    task: Task, workspace: Workspace | None = None, other: OtherWork | None = None
 ) -> Transfer:
     """Copy the work that is kept for another task on the same videos, such as a folder's original.
 
@@ -150,7 +167,7 @@ def take_over(
     Args:
         task: The task that gets the work, as it was loaded.
         workspace: Where the work is kept. By default `Workspace.default()`.
-        other: One of `workspace.related_work(task)`. By default the closest.
+        other: The work to copy. By default that which shares the most videos.
 
     Returns:
         What was added.
@@ -161,15 +178,13 @@ def take_over(
         StorageError: The work could not be saved.
     """
     workspace = workspace or Workspace.default()
-    other = other or next(iter(workspace.related_work(task)), None)
+    other = other or next(iter(other_work(workspace.work(task))), None)
     if other is None:
         raise InputError(f"No other task has work on the videos of {task.name!r}.")
-    record = read_record(other.folder)
-    choices = (
-        read_choices(workspace.work_at(record.path) / CHOICES) if record and record.path else {}
-    )
+    path = other.catalogue.path if other.catalogue else ""
+    choices = read_choices(path_work(Path(path), workspace).folder) if path else {}
     transfer = _merge(task, workspace, other.folder, choices, None)
-    settle(workspace.work(task), other.folder)
+    settle(workspace.work(task), other)
     return transfer
 
 
@@ -186,23 +201,109 @@ def _merge(
     for model in models:
         read_model(model)
         read_facts(model)
-    review = Review(task, workspace)
-    said, _ = read_review(source / REVIEW), read_review(review.path)
-    videos, aside = merge_marks(MarkStore(task, workspace), source, marks_at)
-    if said.notes or said.judgements:
-        entries = (read_record(source) or Record()).entries
-        review.add(said, match(entries, owner_of(task).contents))
-    added, folder = [], workspace.models(task)
+    store = MarkStore(task, workspace)
+    incoming, _ = _sheets(source), _sheets(store.work.folder)
+    # Without a catalogue, as in the first release, recordings are told by their names.
+    theirs = {stem: Recording(next(iter(own.values())).video, {}) for stem, own in incoming.items()}
+    theirs |= (read_catalogue(source) or Catalogue()).entries
+    contents = store.work.opened.contents
+    video_of = {stem: name for name, stem in match(theirs, contents).items()}
+    names = {entry.name for entry in theirs.values()} | released_work.video_names(source)
+    if not video_of and not names & contents.keys():
+        raise InputError(f"This work is about other recordings than those of {task.name!r}.")
+    if any(_gist(sheets, "marks") for sheets in incoming.values()):
+        _agree_on(store, stored_marks_at(source / "marks") or marks_at)
+
+    store.change_steps(lambda steps: steps.joined_with(read_steps(source)))
+    videos, aside = _add_sheets(store, source, incoming, theirs, video_of)
+    _add_judgements(store, source, video_of)
+    added, folder = [], claim(workspace.work(task, alone=True)).folder / "models"
     for model in models:
         if not any(filecmp.cmp(model, own, shallow=False) for own in folder.glob("*.supfl")):
             target = free_path(folder, model.stem)
             if facts_path(model).exists():
                 _copy(facts_path(model), facts_path(target))
             added.append(_copy(model, target).stem)
-    for activity, theirs in choices.items():
-        if task.path and not (ours := Choices(task.path, activity, workspace)).read():
-            ours.change(theirs)
+    for activity, options in choices.items():
+        if task.path and not kept_options(task.path, activity, workspace):
+            keep_options(task.path, activity, workspace, options)
     return Transfer(tuple(videos), tuple(aside), tuple(added))
+
+
+def _sheets(folder: Path) -> dict[str, dict[Layer, Sheet]]:
+    """The sheets of a folder of work by their stems. All its files must be readable."""
+    stored_marks_at(folder / "marks")
+    read_steps(folder)
+    read_judgements(folder)
+    found: dict[str, dict[Layer, Sheet]] = {}
+    for stem, layer, path in sheet_files(folder / "marks"):
+        if sheet := read_sheet(path, layer):
+            found.setdefault(stem, {})[layer] = sheet
+    return found
+
+
+def _add_sheets(
+    store: MarkStore,
+    source: Path,
+    incoming: Mapping[str, Mapping[Layer, Sheet]],
+    theirs: Mapping[str, Recording],
+    video_of: Mapping[str, str],
+) -> tuple[list[str], list[str]]:
+    """Returns the videos that got marks, and those whose incoming marks were kept aside."""
+    added, aside, work = [], [], claim(store.work)
+    with store.editing(), changing_catalogue(work) as catalogue:
+        own, entries = _sheets(work.folder), dict(catalogue.entries)
+        for stem, sheets in incoming.items():
+            target = work.stems.get(video_of.get(stem, ""), "")
+            here = own.get(target, {})
+            new = [key for key in sheets if _gist(sheets, key) not in (None, _gist(here, key))]
+            if target and not any(_gist(here, layer) for layer in new):
+                added += [video_of[stem]] if new else []
+            elif new and not any(_same(sheets, other) for other in own.values()):
+                entry = replace(theirs[stem], aside=True) if target else theirs[stem]
+                target, new = free_stem(entry.name, {*entries, *own}), list(sheets)
+                entries[target] = entry
+                write_catalogue(work.folder, replace(catalogue, entries=entries))
+                aside.append(entry.name)
+            else:
+                continue
+            for layer in new:
+                name = f"marks/{target}.{layer}.json"
+                _copy(source / f"marks/{stem}.{layer}.json", work.folder / name)
+    return added, aside
+
+
+def _add_judgements(store: MarkStore, source: Path, video_of: Mapping[str, str]) -> None:
+    with store.editing():
+        work = store.work
+        own, new = read_judgements(work.folder), []
+        for each in (each for each in read_judgements(source) if each.recording in video_of):
+            theirs = replace(each, recording=work.stems[video_of[each.recording]])
+            new += [] if any(ours.is_about(theirs) for ours in own) else [theirs]
+        if new:
+            write_judgements(work.folder, [*own, *new])
+
+
+def _agree_on(store: MarkStore, marks_at: object) -> None:
+    if str(marks_at) not in _PLACES or marks_at == store.marks_at():
+        return
+    if any(store.sheet(video.name).pins for video in store.in_use()):
+        raise InputError(
+            f"Those marks sit {_PLACES[str(marks_at)]}, and the ones here "
+            f"{_PLACES[store.marks_at()]}. A task has one kind, so nothing was added. If they are "
+            "of one kind, change Marks sit and try again."
+        )
+    store.set_marks_at("start" if marks_at == "start" else "middle")
+
+
+def _gist(sheets: Mapping[Layer, Sheet], layer: Layer) -> object:
+    """What a sheet says, without its history. None if it has no pins."""
+    sheet = sheets.get(layer)
+    return (sheet.marks, sheet.finished) if sheet and sheet.pins else None
+
+
+def _same(one: Mapping[Layer, Sheet], other: Mapping[Layer, Sheet]) -> bool:
+    return all(_gist(one, layer) == _gist(other, layer) for layer in LAYERS)
 
 
 def _unpack(path: Path, folder: Path) -> object:

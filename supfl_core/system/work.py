@@ -1,158 +1,225 @@
-"""Finding the folder of a task's work, and which of it belongs to which video.
+"""Finding the folder of a task's work, and which of it belongs to which recording.
 
-The folder is named after the task's name and path. A record in it lists each recording that the
-task has had, by its content. So marks follow a video that is renamed and leave one that is
-replaced, and the folder is moved along with a task that is renamed or moved.
+The folder is named after the task's name and path. Its catalogue lists each recording that the task
+has had, by content, so marks follow a video that is renamed and leave one that is replaced.
+
+Finding writes nothing. A task with no work of its own reads that of a task on the same recordings
+that is gone from its path. It may be that task, renamed, or a copy of one on an unplugged drive. So
+the first edit moves the work only if the directory is the very same, and otherwise copies it.
 """
 
 import itertools
 import shutil
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, TypeVar, cast
 
 from supfl_core.base.content import Content, agreement, fingerprint
 from supfl_core.base.errors import FormatError, StorageError
 from supfl_core.base.text import safe_name
 from supfl_core.system import released_work
-from supfl_core.system.storage import parse_document, reading, write_document
+from supfl_core.system.storage import draft_folder, parse_document, reading, write_document
 
-RECORD, _KIND, VERSION = "recordings.json", "recordings", 1
+CATALOGUE, _KIND, _VERSION = "recordings.json", "recordings", 2
 _LOCK_SECONDS = 20
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Entry:
+class Recording:
     """A recording that the task has or had, under the name that it was last seen with.
 
-    An entry that is put `aside` holds a second set of marks, which no video gets by itself.
+    One that is put `aside` holds a second set of marks, which no video gets by itself.
     """
 
     name: str
     content: Content
     aside: bool = False
-
-
-@dataclass(frozen=True)
-class Record:
-    """What a folder of work belongs to.
-
-    Attributes:
-        path: Where the task was last seen. Empty for one made in memory.
-        entries: The recordings, by the stem that the names of their files of marks begin with.
-        settled: The other folders of work that the user has taken over, or has declined.
-        key: Names the task's jobs. Unlike the folder's name, it stays when the task is renamed.
-        earlier_names: What the task was called before, as its stored runs still call it.
-    """
-
-    kind: str = "task"
-    name: str = ""
-    path: str = ""
-    entries: Mapping[str, Entry] = field(default_factory=dict)
-    settled: tuple[str, ...] = ()
-    key: str = ""
     earlier_names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class Work:
-    """Where a task's work is kept.
+class Catalogue:
+    """What a folder of work is about.
 
     Attributes:
-        folder: Its name identifies the task within the workspace.
-        stems: Each video's key in `record.entries`, by the video's name.
-        problem: Why the record cannot be read, if so. Videos are then told apart by name.
+        kind: A task, a video that was opened alone, or a path that is yet to be opened.
+        path: Where the task was last seen. Empty for one made in memory.
+        entries: The recordings, by the stem that the names of their files of marks begin with.
+        directory: The device and inode of `path`, which a renaming keeps and a copy does not.
+        settled: The other folders of work that this one came from, took over, or declined.
+        key: Names the task's jobs. Unlike the folder's name, it stays when the task is renamed.
+        earlier_names: What the task was called before, as its stored runs still call it.
     """
 
-    folder: Path
-    record: Record
-    stems: Mapping[str, str]
-    problem: str = ""
+    kind: Literal["task", "video", "path"] = "task"
+    name: str = ""
+    path: str = ""
+    entries: Mapping[str, Recording] = field(default_factory=dict)
+    directory: str = ""
+    settled: tuple[str, ...] = ()
+    key: str = ""
+    earlier_names: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if any("/" in stem or "\\" in stem for stem in self.entries):
+            raise ValueError("a stem is no file's name")
+
+    @classmethod
+    def of(
+        cls,
+        kind: Literal["task", "video", "path"],
+        name: str,
+        path: Path | None,
+        contents: Mapping[str, Content],
+    ) -> "Catalogue":
+        """Describe what is being opened. `contents` has each recording by its name."""
+        entries = {str(i): Recording(*each) for i, each in enumerate(contents.items())}
+        status = path.stat() if path and path.exists() else None
+        directory = f"{status.st_dev}:{status.st_ino}" if status else ""
+        return cls(kind, name, str(path.resolve()) if path else "", entries, directory)
+
+    @property
+    def contents(self) -> dict[str, Content]:
+        return {each.name: each.content for each in self.entries.values()}
+
+    @property
+    def is_gone(self) -> bool:
+        with suppress(OSError):
+            return bool(self.path) and not Path(self.path).exists()
+        return False
 
 
 @dataclass(frozen=True)
-class Related:
+class Work:
+    """Where a task's work is.
+
+    Attributes:
+        folder: Where it is read. Write to it only as `claim` returns it.
+        catalogue: As it would be written now.
+        stems: Each video's key in `catalogue.entries`, by the video's name.
+        opened: What it was looked up for.
+        problem: Why the catalogue cannot be read, if so. Videos are then told apart by name.
+    """
+
+    folder: Path
+    catalogue: Catalogue
+    stems: Mapping[str, str]
+    opened: Catalogue
+    problem: str = ""
+
+    @property
+    def own_folder(self) -> Path:
+        return _own_folder(self.folder.parent, self.opened)
+
+    def todays_names(self) -> dict[str, str]:
+        """What each renamed video is called now, by its earlier names."""
+        entries = self.catalogue.entries
+        return {
+            old: name for name, stem in self.stems.items() for old in entries[stem].earlier_names
+        }
+
+
+@dataclass(frozen=True)
+class OtherWork:
     """Another folder of work, which is about `shared` of the same videos.
 
     Attributes:
-        title: The other task's path, or its name where the path is not known.
-        by_name: Whether only the videos' names could be compared, as with the first release's work.
+        catalogue: None for the first release's work, of which only names could be compared.
     """
 
     folder: Path
-    title: str
+    catalogue: Catalogue | None
     shared: int
-    by_name: bool = False
-
-
-@dataclass(frozen=True)
-class Owner:
-    """What work is kept for: a task, a video opened alone, or a path that is yet to be opened."""
-
-    kind: Literal["task", "video", "path"]
-    name: str
-    path: Path | None
-    contents: Mapping[str, Content]
 
     @property
-    def where(self) -> str:
-        return str(self.path.resolve()) if self.path else ""
+    def title(self) -> str:
+        """The other task's path, or its name where the path is not known."""
+        if self.catalogue is None:
+            return released_work.task_name(self.folder)
+        return self.catalogue.path or self.catalogue.name
 
 
-class _Other(NamedTuple):
-    folder: Path
-    record: Record
-    shared: int
-
-
-def open_work(home: Path, owner: Owner) -> Work:
-    """Find the owner's work among the folders in `home`, and bring its record up to date."""
-    folder = home / released_work.folder_name(owner.name, owner.where)
-    if not has_work(folder) and owner.path:
-        if owner.path.exists():
-            _fetch(folder, owner)
-        elif followed := _best(_others(folder, owner), owner):
-            # The task was renamed while it was open, and its work has already followed it.
-            return _bound(followed.folder, followed.record, owner)
+def find_work(home: Path, opened: Catalogue) -> Work:
+    """Find the work on what is `opened` among the folders in `home`."""
+    own = _own_folder(home, opened)
+    folder = own if has_work(own) or not opened.path else _earlier_folder(own, opened) or own
     try:
-        work = _current(folder, owner)
-        if work.record != read_record(folder):
-            # A workspace that cannot be written to can still be read.
-            with suppress(StorageError), locked(home):
-                work = _current(folder, owner)
-                write_record(folder, work.record)
+        stored, problem = read_catalogue(folder) or Catalogue(), ""
     except FormatError as error:
-        return replace(_bound(folder, Record(), owner), problem=str(error))
-    return work
+        stored, problem = Catalogue(), str(error)
+    entries, stems = dict(stored.entries), match(stored.entries, opened.contents)
+    for name, content in opened.contents.items():
+        stem = stems[name] = stems.get(name) or free_stem(name, entries)
+        known = entries.get(stem, Recording(name, {}))
+        content = {**known.content, **{part: key for part, key in content.items() if key}}
+        entries[stem] = Recording(name, content, earlier_names=_earlier_names(known, name))
+    catalogue = replace(
+        opened,
+        entries=entries,
+        settled=stored.settled,
+        key=stored.key or fingerprint(own.name, sorted(opened.contents.items())),
+        earlier_names=_earlier_names(stored, opened.name),
+    )
+    return Work(folder, catalogue, stems, opened, problem)
 
 
-def related_work(work: Work, owner: Owner) -> list[Related]:
-    """The work of other tasks on the same videos, such as that of a folder's original."""
-    found = [
-        Related(folder, record.path or record.name, shared)
-        for folder, record, shared in _others(work.folder, owner)
-        if work.folder.name not in record.settled
-    ]
-    found += [
-        Related(folder, released_work.task_name(folder), shared, by_name=True)
-        for folder, shared in _released(work.folder, owner)
-    ]
-    open_offers = (other for other in found if other.folder.name not in work.record.settled)
-    return sorted(open_offers, key=lambda other: -other.shared)
-
-
-def settle(work: Work, other: Path) -> None:
-    """Stop offering the work in the folder `other`."""
+def claim(work: Work) -> Work:
+    """Make the work the task's own and bring its catalogue up to date, before it is edited."""
+    if work.problem or work.catalogue == read_catalogue(work.own_folder):
+        return work
     with locked(work.folder.parent):
-        record = read_record(work.folder) or work.record
-        write_record(work.folder, replace(record, settled=(*record.settled, other.name)))
+        work = find_work(work.folder.parent, work.opened)
+        own, stored, catalogue = work.own_folder, read_catalogue(work.folder), work.catalogue
+        if work.folder != own:
+            if work.opened.is_gone:  # Renamed while it was open, and edited under its new name.
+                return work
+            shutil.rmtree(own, ignore_errors=True)  # It holds no work.
+            if stored and stored.directory == catalogue.directory:
+                work.folder.rename(own)
+            else:
+                with draft_folder(own.parent) as draft:
+                    shutil.copytree(work.folder, draft / "work").rename(own)
+            catalogue = replace(catalogue, settled=(*catalogue.settled, work.folder.name))
+        write_catalogue(own, catalogue)
+    return replace(work, folder=own, catalogue=catalogue)
 
 
-def match(entries: Mapping[str, Entry], contents: Mapping[str, Content]) -> dict[str, str]:
+@contextmanager
+def changing_catalogue(work: Work) -> Iterator[Catalogue]:
+    """Yield the catalogue of claimed work as it is now, with others kept from writing it."""
+    with locked(work.folder.parent):
+        yield read_catalogue(work.folder) or work.catalogue
+
+
+def other_work(work: Work) -> list[OtherWork]:
+    """Work on the same videos that the user has neither taken over nor declined, closest first."""
+    found = [
+        other
+        for other in _sharing(work.own_folder, work.opened)
+        if has_work(other.folder) and other.folder != work.folder
+        if other.folder.name not in work.catalogue.settled
+        # An original is not offered the work of its copy, unless that is all that is left of it.
+        if not other.catalogue
+        or other.catalogue.is_gone
+        or work.folder.name not in other.catalogue.settled
+    ]
+    return sorted(found, key=lambda other: -other.shared)
+
+
+def settle(work: Work, other: OtherWork) -> None:
+    """Stop offering the `other` work."""
+    work = claim(work)
+    with changing_catalogue(work) as now:
+        write_catalogue(work.folder, replace(now, settled=(*now.settled, other.folder.name)))
+
+
+def match(entries: Mapping[str, Recording], contents: Mapping[str, Content]) -> dict[str, str]:
     """Find the stem of each video that has an entry.
 
     A video keeps the entry of its name unless all that can be compared has changed. An entry of
@@ -205,118 +272,100 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def has_work(folder: Path) -> bool:
-    return any(path.name != RECORD and path.is_file() for path in folder.rglob("[!.]*"))
+    return any(path.name != CATALOGUE and path.is_file() for path in folder.rglob("[!.]*"))
 
 
-def read_record(folder: Path) -> Record | None:
-    """None where there is no record. One that is damaged or newer raises a `FormatError`."""
-    with reading(folder / RECORD), suppress(FileNotFoundError, NotADirectoryError):
-        return _parse((folder / RECORD).read_bytes(), folder / RECORD)
+def read_catalogue(folder: Path) -> Catalogue | None:
+    return read_stored(folder / CATALOGUE, _KIND, _VERSION, Catalogue)
+
+
+def write_catalogue(folder: Path, catalogue: Catalogue) -> None:
+    write_document(folder / CATALOGUE, _KIND, _VERSION, asdict(catalogue))
+
+
+def read_stored(path: Path, kind: str, version: int, shape: type[T]) -> T | None:
+    """Read a file of work as a frozen dataclass, or None if there is no such file.
+
+    Raises:
+        FormatError: It is damaged, or from a newer version.
+    """
+    with reading(path), suppress(FileNotFoundError, NotADirectoryError):
+        stored: T = parse_stored(path.read_bytes(), kind, version, cast(Any, shape), path)
+        return stored
     return None
 
 
-def write_record(folder: Path, record: Record) -> None:
-    write_document(folder / RECORD, _KIND, VERSION, asdict(record))
+# Every run of every page reads all of a task's work. A cache by content cannot go stale.
+@lru_cache(maxsize=1024)
+def parse_stored(content: bytes, kind: str, version: int, shape: Any, path: Path) -> Any:
+    return checked(parse_document(content, kind, version, path), shape, path)
 
 
-def _current(folder: Path, owner: Owner) -> Work:
-    record = read_record(folder) or Record()
-    record = replace(
-        record,
-        kind=owner.kind,
-        name=owner.name,
-        path=owner.where,
-        key=record.key or fingerprint(folder.name, sorted(owner.contents.items())),
-        earlier_names=tuple(sorted({*record.earlier_names, record.name} - {"", owner.name})),
-    )
-    return _bound(folder, record, owner)
-
-
-def _bound(folder: Path, record: Record, owner: Owner) -> Work:
-    entries, stems = dict(record.entries), match(record.entries, owner.contents)
-    for name, content in owner.contents.items():
-        stem = stems[name] = stems.get(name) or free_stem(name, entries)
-        known = entries[stem].content if stem in entries else {}
-        entries[stem] = Entry(name, {**known, **{part: k for part, k in content.items() if k}})
-    return Work(folder, replace(record, entries=entries), stems)
-
-
-def _fetch(folder: Path, owner: Owner) -> None:
-    """Move here the work of a task that is gone from its path, if this is the same task."""
-    gone = [other for other in _sharing(folder, owner) if _is_gone(other.record.path)]
-    best = _best((other for other in gone if has_work(other.folder)), owner)
-    found = [best.folder] if best else []
-    found = found or [
-        other
-        for other, _ in _released(folder, owner)
-        if owner.path and released_work.was_renamed_to(other, owner.path.resolve())
-    ]
-    # A task with no marks or models may still have jobs and runs, which its record leads to.
-    if not (found or (folder / RECORD).exists()) and (bare := _best(gone, owner)):
-        found = [bare.folder]
-    if len(found) == 1:
-        with suppress(StorageError), locked(folder.parent):
-            if found[0].exists() and not has_work(folder):
-                shutil.rmtree(folder, ignore_errors=True)
-                found[0].rename(folder)
-
-
-def _is_gone(path: str) -> bool:
-    with suppress(OSError):
-        return bool(path) and not Path(path).exists()
-    return False
-
-
-def _best(others: Iterable[_Other], owner: Owner) -> _Other | None:
-    """The closest of those that share most of their videos with us, or most of ours."""
-    size = len(owner.contents)
-    close = [other for other in others if 2 * other.shared > min(len(other.record.entries), size)]
-    return max(close, key=lambda other: other.shared, default=None)
-
-
-def _others(own: Path, owner: Owner) -> Iterator[_Other]:
-    return (other for other in _sharing(own, owner) if has_work(other.folder))
-
-
-def _sharing(own: Path, owner: Owner) -> Iterator[_Other]:
-    """The other folders that are about some of the same recordings, and about how many."""
-    for path in sorted(own.parent.glob(f"*/{RECORD}")):
-        with suppress(FormatError):
-            record = read_record(path.parent)
-            if path.parent != own and record and record.kind == owner.kind:
-                shared = sum(
-                    any(agreement(owner.contents[name], record.entries[stem].content))
-                    for name, stem in match(record.entries, owner.contents).items()
-                )
-                if shared:
-                    yield _Other(path.parent, record, shared)
-
-
-def _released(own: Path, owner: Owner) -> Iterator[tuple[Path, int]]:
-    """The folders with no record yet, in which most videos have the name of one of ours."""
-    for folder in sorted(own.parent.glob("[!.]*")) if owner.kind == "task" else ():
-        if folder != own and not (folder / RECORD).exists():
-            names = released_work.video_names(folder)
-            shared = len(names & owner.contents.keys())
-            if 2 * shared > min(len(names), len(owner.contents)):
-                yield folder, shared
-
-
-@lru_cache(maxsize=64)
-def _parse(content: bytes, path: Path) -> Record:
-    document = parse_document(content, _KIND, VERSION, path)
+def checked(document: object, shape: type[T], path: Path) -> T:
     try:
-        entries = {stem: _entry(stem, entry) for stem, entry in document["entries"].items()}
-        kind, name, where = (str(document[key]) for key in ("kind", "name", "path"))
-        settled, key = tuple(map(str, document["settled"])), str(document.get("key", ""))
-        earlier = tuple(map(str, document.get("earlier_names", ())))
-        return Record(kind, name, where, entries, settled, key, earlier)
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise FormatError(f"{path} is damaged: an entry is missing or wrong ({error}).") from error
+        value: T = _adapter(cast(Any, shape)).validate_python(document)
+    except ValueError as error:
+        raise FormatError(f"{path} is damaged: an entry is missing or wrong.") from error
+    return value
 
 
-def _entry(stem: str, entry: Any) -> Entry:
-    if "/" in stem or "\\" in stem:
-        raise ValueError(f"{stem!r} is no file's name")
-    content = {part: str(key) for part, key in entry["content"].items()}
-    return Entry(str(entry["name"]), content, bool(entry.get("aside")))
+@cache
+def _adapter(shape: Any) -> Any:
+    from pydantic import TypeAdapter  # A task with no work need not wait for it.
+
+    return TypeAdapter(shape)
+
+
+def _own_folder(home: Path, opened: Catalogue) -> Path:
+    return home / released_work.folder_name(opened.name, opened.path)
+
+
+def _earlier_names(known: Recording | Catalogue, name: str) -> tuple[str, ...]:
+    return tuple(sorted({*known.earlier_names, known.name} - {"", name}))
+
+
+def _earlier_folder(own: Path, opened: Catalogue) -> Path | None:
+    """The work that this task had under another path, if there is any."""
+    found = [other for other in _sharing(own, opened) if _is_same_task(other, own, opened)]
+    # A task with no marks or models may still have jobs and runs, which its catalogue leads to.
+    found = [other for other in found if has_work(other.folder) or not (own / CATALOGUE).exists()]
+    if known := [other for other in found if other.catalogue]:
+        # Of a task that was moved twice, the later work came from the earlier.
+        earlier = {name for other in known if other.catalogue for name in other.catalogue.settled}
+        return max(
+            known, key=lambda o: (has_work(o.folder), o.folder.name not in earlier, o.shared)
+        ).folder
+    return found[0].folder if len(found) == 1 else None
+
+
+def _is_same_task(other: OtherWork, own: Path, opened: Catalogue) -> bool:
+    theirs = other.catalogue
+    if theirs is None:
+        return released_work.was_renamed_to(other.folder, Path(opened.path))
+    if opened.is_gone:
+        return own.name in theirs.settled
+    # Most of its recordings must be here. In the same directory, one video opened alone will do.
+    size = len(theirs.entries)
+    if theirs.directory == opened.directory:
+        size = min(size, len(opened.entries))
+    return theirs.is_gone and 2 * other.shared > size
+
+
+def _sharing(own: Path, opened: Catalogue) -> Iterator[OtherWork]:
+    """The other folders that are about some of the same recordings."""
+    contents = opened.contents
+    for folder in sorted(set(own.parent.glob("[!.]*")) - {own}):
+        try:
+            theirs = read_catalogue(folder)
+        except FormatError:
+            continue
+        if theirs and theirs.kind == opened.kind:
+            stems = match(theirs.entries, contents).items()
+            same = [any(agreement(contents[name], theirs.entries[s].content)) for name, s in stems]
+            if any(same):
+                yield OtherWork(folder, theirs, sum(same))
+        elif theirs is None and opened.kind == "task":
+            names = released_work.video_names(folder)
+            shared = len(names & contents.keys())
+            if 2 * shared > min(len(names), len(contents)):
+                yield OtherWork(folder, None, shared)

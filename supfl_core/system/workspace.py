@@ -12,13 +12,11 @@ import numpy as np
 from platformdirs import user_data_path
 
 from supfl_core.base.arrays import Floats
-from supfl_core.base.content import folder_contents
 from supfl_core.base.errors import InputError
 from supfl_core.base.task import Task
-from supfl_core.base.text import safe_name as safe_name
 from supfl_core.system.cache import Cache
 from supfl_core.system.storage import atomic_path
-from supfl_core.system.work import RECORD, Owner, Related, Work, open_work, related_work
+from supfl_core.system.work import CATALOGUE, Catalogue, Work, find_work
 
 
 @dataclass(frozen=True)
@@ -87,41 +85,25 @@ class Workspace:
         """The folder of this person's stored comparisons."""
         return self.own / "runs"
 
-    def work(self, task: Task) -> Work:
+    def work(self, task: Task, *, alone: bool = False) -> Work:
         """Find a task's work. It follows a folder that is renamed or moved, and its videos.
 
         Args:
             task: It is the same task however its features are made or cut into segments.
+            alone: A video that was opened by itself has the marks of its folder, but models of its
+                own. Set this to find those.
 
         Returns:
-            The folder of the work, whose name identifies the task, and each video's part in it.
+            The folder of the work, which need not exist, and each video's part in it.
         """
-        return self._work(task, alone=False)
-
-    def related_work(self, task: Task) -> list[Related]:
-        """Find work on the same videos that is kept for another task, such as a folder's original.
-
-        Args:
-            task: The task that might take it over.
-
-        Returns:
-            Those that the user has not yet taken over or declined, the closest first.
-        """
-        return related_work(self.work(task), owner_of(task))
-
-    def work_at(self, path: str | Path) -> Path:
-        """Find where to keep what is needed before a task can be loaded, such as how to read it.
-
-        Args:
-            path: The folder, .zip or file that is opened. It is known again by its files, after it
-                is renamed or moved.
-
-        Returns:
-            A folder, whose name identifies what is opened.
-        """
-        path = Path(path).resolve()
-        owner = Owner("path", path.name, path, folder_contents(path))
-        return open_work(self.own / "paths", owner).folder
+        alone = alone and is_one_video(task)
+        # Pages and summaries ask for each video, and matching takes a pass over all of them.
+        known = _FOUND.setdefault(task, {})
+        work, stamp = known.get((self, alone), (None, None))
+        if work is None or stamp != _stamp(work):
+            work = find_work(self.own / "tasks", _catalogue(task, alone))
+            known[self, alone] = work, _stamp(work)
+        return work
 
     def models(self, task: Task) -> Path:
         """Find where the models of a task are saved.
@@ -132,29 +114,7 @@ class Workspace:
         Returns:
             A folder, which need not exist yet.
         """
-        return self._work(task, alone=is_one_video(task)).folder / "models"
-
-    def marks(self, task: Task) -> Path:
-        """Find where the marks and corrections of a task are saved.
-
-        Args:
-            task: A video has the same marks and corrections, opened alone or with its folder.
-
-        Returns:
-            A folder, which need not exist yet.
-        """
-        return self.work(task).folder / "marks"
-
-    def folder_models(self, task: Task) -> Path:
-        """Find where the models of the folder around a lone video are saved.
-
-        Args:
-            task: One video that was opened alone. For any other task this is `models`.
-
-        Returns:
-            A folder, which need not exist yet.
-        """
-        return self.work(task).folder / "models"
+        return self.work(task, alone=True).folder / "models"
 
     def cache_path(self, kind: str, key: str, suffix: str = "") -> Path:
         """Find where to keep something that can be made again.
@@ -204,35 +164,28 @@ class Workspace:
             np.savez(draft, array=array)
         self.cache.added(np.asarray(array).nbytes)
 
-    def _work(self, task: Task, alone: bool) -> Work:
-        # Pages and summaries ask for each video, and matching takes a pass over all of them.
-        known = _OPENED.setdefault(task, {})
-        work, stamp = known.get((self, alone), (None, None))
-        if work is None or stamp != _stamp(work):
-            work = open_work(self.own / "tasks", owner_of(task, alone))
-            known[self, alone] = work, _stamp(work)
-        return work
 
-
-_OPENED: WeakKeyDictionary[Task, dict[tuple[Workspace, bool], tuple[Work, object]]]
-_OPENED = WeakKeyDictionary()
-
-
-def owner_of(task: Task, alone: bool = False) -> Owner:
-    """A video that was opened by itself counts as its folder, unless `alone` is set."""
-    contents = {video.name: video.source.content() for video in task.videos}
-    if alone:
-        return Owner("video", task.name, task.path, contents)
-    name = task.folder.name if task.folder and is_one_video(task) else task.name
-    return Owner("task", name, task.folder or task.path, contents)
+_FOUND: WeakKeyDictionary[Task, dict[tuple[Workspace, bool], tuple[Work, object]]]
+_FOUND = WeakKeyDictionary()
 
 
 def is_one_video(task: Task) -> bool:
     return bool(task.path and task.folder and task.folder in task.path.parents)
 
 
+def _catalogue(task: Task, alone: bool) -> Catalogue:
+    contents = {video.name: video.source.content() for video in task.videos}
+    if alone:
+        return Catalogue.of("video", task.name, task.path, contents)
+    name = task.folder.name if task.folder and is_one_video(task) else task.name
+    return Catalogue.of("task", name, task.folder or task.path, contents)
+
+
 def _stamp(work: Work) -> object:
-    with suppress(OSError):
-        status = (work.folder / RECORD).stat()
-        return status.st_ino, status.st_mtime_ns, status.st_size
-    return None
+    """Changes when the work is claimed or moved, or its catalogue is written."""
+    stamps = []
+    for folder in (work.folder, work.own_folder):
+        with suppress(OSError):
+            status = (folder / CATALOGUE).stat()
+            stamps.append((folder, status.st_ino, status.st_mtime_ns, status.st_size))
+    return stamps

@@ -13,7 +13,7 @@ from supfl_core.datasets import DOWNLOADS, is_fetched, load_task
 from supfl_core.datasets.folder.activities import each_activity
 from supfl_core.methods.registry import METHODS
 from supfl_core.project.jobs import Job
-from supfl_core.project.jobs.tasks import TaskRequest
+from supfl_core.project.opening import TaskRequest
 from supfl_core.project.uploads import collections
 from supfl_core.system.workspace import Workspace
 from supfl_ui.frame.context import Context, source_of

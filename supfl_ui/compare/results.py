@@ -8,16 +8,15 @@ import streamlit as st
 
 import supfl_core
 from supfl_core.base.task import Task
-from supfl_core.base.text import csv_text
+from supfl_core.base.text import csv_text, safe_name
 from supfl_core.compare.design import folds_of
 from supfl_core.compare.results import Results, failure_lines, verdict
 from supfl_core.compare.store import RunRecord, as_named_in, stored_runs
 from supfl_core.compare.studies import REFERENCE
 from supfl_core.plots.compare import method_timelines, study_figure
 from supfl_core.project.jobs import Job, Status
-from supfl_core.project.jobs.tasks import TaskRequest
+from supfl_core.project.opening import TaskRequest
 from supfl_core.scores.tally import ALL_SCORE_TITLES
-from supfl_core.system.workspace import safe_name
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context, open_source
 from supfl_ui.frame.shell import messages

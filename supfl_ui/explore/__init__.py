@@ -8,7 +8,6 @@ import streamlit as st
 
 from supfl_core.base.errors import FormatError
 from supfl_core.base.video import Video
-from supfl_core.marking import MarkStore
 from supfl_core.methods.protocol import Method
 from supfl_core.plots.umap_worker import UmapWorker
 from supfl_core.project.explore import Exploration
@@ -20,7 +19,6 @@ from supfl_ui.frame.cameras import choose_camera
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import EXPLORER_VIEW
 from supfl_ui.frame.playback import player_url
-from supfl_ui.frame.steps import step_names
 from supfl_ui.server.mounting import mount
 
 
@@ -30,7 +28,7 @@ def explorer(context: Context) -> None:
     if st.session_state.get("explorer-key") != key:
         exploration = _exploration(key, context.video, context.method)
         umap = umap_worker(context)
-        service = ExplorerService(exploration, step_names(context), context.workspace, umap)
+        service = ExplorerService(exploration, context.step_names, context.workspace, umap)
         st.session_state.update({"explorer-key": key, "explorer-service": service})
     service = st.session_state["explorer-service"]
     service.origin = Origin.from_files(context.source, context.video.name, context.model)
@@ -50,8 +48,7 @@ def umap_worker(context: Context) -> UmapWorker | None:
 
 def _is_corrected(context: Context) -> bool:
     with suppress(FormatError):  # Mark offers a way out of that.
-        sheet = MarkStore(context.loaded, context.workspace).stored(context.video.name, "chapters")
-        return bool(sheet and sheet.pins)
+        return bool(context.project.marks.sheet(context.video.name, "chapters").pins)
     return False
 
 

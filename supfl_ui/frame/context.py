@@ -1,6 +1,7 @@
 """The chosen task, model and video, as a page sees them."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,11 +16,19 @@ from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.datasets import DOWNLOADS
-from supfl_core.marking import revision
-from supfl_core.project.choices import Choices, files_stamp
-from supfl_core.project.jobs.tasks import TaskRequest, as_worked_on, load_source, source_for_model
-from supfl_core.project.models import ModelEntry, models_for
-from supfl_core.project.roles import Role, video_roles
+from supfl_core.marking import MarkStore
+from supfl_core.marking.overlay import revision
+from supfl_core.project.jobs import Job
+from supfl_core.project.models import ModelEntry
+from supfl_core.project.opening import (
+    TaskRequest,
+    as_worked_on,
+    files_stamp,
+    kept_options,
+    load_source,
+    source_for_model,
+)
+from supfl_core.project.project import Project, Role
 from supfl_core.system.workspace import Workspace
 from supfl_ui.frame import navigation
 from supfl_ui.frame.extraction import offer_extraction
@@ -33,15 +42,13 @@ if TYPE_CHECKING:
 class Context:
     """`task_key` changes when the task or its marks do, and `key` when the model does too."""
 
-    workspace: Workspace
+    project: Project
     source: TaskRequest
-    loaded: Task
-    """The task as its files have it. `task` has the user's finished marks as well."""
     task: Task
+    """With the user's finished marks. `project.task` is the task as its files have it."""
     task_key: str
     video: Video
     models: dict[str, ModelEntry]
-    model: ModelEntry
     missing: dict[str, str]
     """The "model" or "video" that the link named and the task lacks."""
     settled: FeatureSpec | None
@@ -60,7 +67,7 @@ class Context:
             return _current(source, workspace)[0]
 
         in_url = source_of(chosen, workspace)
-        models = models_for(load(in_url), workspace)
+        models = Project(load(in_url), workspace).models
         model = models.get(chosen.get("model", ""), next(iter(models.values())))
         settled = model.spec if applies_model else None
         source = source_for_model(in_url, model.spec, load, source_of(chosen, workspace, settled))
@@ -68,9 +75,16 @@ class Context:
         named = [video for video in task.videos if video.name == chosen.get("video")]
         video = named[0] if named else first_to_show(task)
         missing = navigation.settle(model=model.id, video=video.name)
-        return cls(
-            workspace, source, loaded, task, task_key, video, models, model, missing, settled
-        )
+        project = Project(loaded, workspace, model)
+        return cls(project, source, task, task_key, video, models, missing, settled)
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.project.workspace
+
+    @property
+    def model(self) -> ModelEntry:
+        return self.project.model
 
     @property
     def key(self) -> tuple[str, str]:
@@ -82,11 +96,28 @@ class Context:
 
     @cached_property
     def roles(self) -> dict[str, Role]:
-        return video_roles(self.task, self.model)
+        return self.project.roles(self.task)
 
     @property
     def dark(self) -> bool:
         return st.context.theme.type == "dark"
+
+    @property
+    def step_names(self) -> list[str]:
+        """The task's steps and then the model's others, in the order that gives their colours."""
+        return list(dict.fromkeys([*self.task.steps, *self.method.step_names]))
+
+    @property
+    def has_found_steps(self) -> bool:
+        """Whether the model's steps were found without marks. The model is not loaded."""
+        return bool(self.model.modified) and self.model.is_discovered
+
+    def last_job(self, what: str) -> Job | None:
+        return next(reversed(self.project.jobs(what)), None)
+
+    def start_job(self, what: str, target: Callable[..., Any], /, **arguments: Any) -> Job:
+        """Start a job for the open task, which `target` gets as its `source`."""
+        return self.project.start_job(what, target, **{"source": self.source} | arguments)
 
     def offer_extraction(self) -> bool:
         """Offer to extract the features that are missing. True if none are."""
@@ -108,7 +139,7 @@ def source_of(
     source: dict[str, Any] = {
         "path": name if by_name else str(access.checked_path(name, workspace))
     }
-    source |= Choices(source["path"], chosen.get("activity"), workspace).read(model)
+    source |= kept_options(source["path"], chosen.get("activity"), workspace, model)
     for option, kind in LOAD_OPTIONS.items():
         try:
             source |= {option: kind(chosen[option])} if option in chosen else {}
@@ -124,9 +155,10 @@ def source_of(
 
 
 def open_source(source: TaskRequest, workspace: Workspace) -> tuple[Task, Task, str]:
-    """What a `Context` has as `loaded`, `task` and `task_key`."""
+    """The task as its files have it, and what a `Context` has as `task` and `task_key`."""
     loaded, read_at = _current(source, workspace)
-    task, marks = as_worked_on(loaded, source, workspace), revision(loaded, workspace)
+    task = as_worked_on(loaded, source, workspace)
+    marks = revision(MarkStore(loaded, workspace), task)
     return loaded, task, fingerprint(source, workspace, read_at, len(task.videos), marks)
 
 

@@ -5,9 +5,8 @@ import streamlit as st
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.datasets import pending
-from supfl_core.project.choices import Choices
 from supfl_core.project.jobs import start_job, targets
-from supfl_core.project.jobs.tasks import TaskRequest, extraction_job, job_kind
+from supfl_core.project.opening import TaskRequest, extraction_job, job_kind, keep_options
 from supfl_core.system.workspace import Workspace
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.navigation import choose
@@ -41,8 +40,8 @@ def offer_extraction(
         ):
             chosen = {**source, "backbone": "quick"}
             chosen.pop("weights", None)
-            choices = Choices(source["path"], source.get("activity"), workspace)
-            choices.change({"backbone": "quick", "weights": None})
+            changes = {"backbone": "quick", "weights": None}
+            keep_options(source["path"], source.get("activity"), workspace, changes)
             choose(backbone=None, weights=None)
     if chosen:
         start_job(workspace, job_kind("extract", chosen), targets.extract, source=chosen)

@@ -11,7 +11,7 @@ from supfl_core.project.jobs.worker import advance
 from supfl_core.system.workspace import Workspace
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
-from supfl_ui.frame.jobs import WATCHED, progress_bar, stop_button, task_jobs
+from supfl_ui.frame.jobs import WATCHED, progress_bar, stop_button
 from supfl_ui.frame.text import md, message
 
 # By the name of a job's function: what to call it, and the page that shows its result.
@@ -54,8 +54,8 @@ def _follow(jobs: list[Job], workspace: Workspace, context: Context | None) -> N
 def _announce(job: Job, status: Status, context: Context | None, watched: bool) -> None:
     """Say how a job ended, until that is dismissed. A new model is offered until it is in use."""
     page, model = _KINDS.get(_target(job), ("", None))[1], None
-    if context and job in (*task_jobs(context, "train"), *task_jobs(context, "discover")):
-        model = context.models.get(status.result)
+    if context and status.result and _target(job) in ("train", "discover"):
+        model = context.project.model_of(job)
     if (context and model == context.model) or (not model and (watched or page is None)):
         job.dismiss()
         return

@@ -1,47 +1,17 @@
 """A page's background jobs: starting them, their progress and Stop button, and why they failed."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 import streamlit as st
 
-from supfl_core.base.task import Task
 from supfl_core.base.text import timestamp
-from supfl_core.project.jobs import Job, Status, start_job, tasks
-from supfl_core.system.workspace import Workspace
+from supfl_core.project.jobs import Job, Status
 from supfl_ui.frame.navigation import repeat
 from supfl_ui.frame.text import md, message
 
 WATCHED = "watched-jobs"
 """The session's key for the ids of the running jobs that the page shows, and will announce."""
-
-
-class OpenTask(Protocol):
-    """What jobs need of a `Context`, which itself shows a job and so cannot be imported here."""
-
-    @property
-    def workspace(self) -> Workspace: ...
-    @property
-    def source(self) -> tasks.TaskRequest: ...
-    @property
-    def loaded(self) -> Task: ...
-
-
-def task_jobs(context: OpenTask, what: str) -> list[Job]:
-    """The jobs that do `what` for the open task, oldest first."""
-    return tasks.task_jobs(what, context.loaded, context.source, context.workspace)
-
-
-def last_task_job(context: OpenTask, what: str) -> Job | None:
-    return next(reversed(task_jobs(context, what)), None)
-
-
-def start_task_job(
-    context: OpenTask, what: str, target: Callable[..., Any], /, **arguments: Any
-) -> Job:
-    """Start a job for the open task, which `target` gets as its `source`."""
-    kind = tasks.task_kind(what, context.loaded, context.workspace)
-    return start_job(context.workspace, kind, target, **{"source": context.source} | arguments)
 
 
 def watch(

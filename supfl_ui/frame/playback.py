@@ -10,7 +10,7 @@ from supfl_core.base.errors import LimitError
 from supfl_core.base.signals import Stretch, file_of
 from supfl_core.base.video import Video
 from supfl_core.project.jobs import latest_job, start_job, targets
-from supfl_core.project.jobs.tasks import file_stamp
+from supfl_core.project.opening import file_stamp
 from supfl_core.video import ready_playable
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.text import message

@@ -7,8 +7,7 @@ import streamlit as st
 
 from supfl_core.base.errors import AmbiguousError, ColumnsError, SupFLError
 from supfl_core.base.options import COLUMN_ROLES, TIME_UNITS, columns_text, parse_columns
-from supfl_core.project.choices import KEPT_OPTIONS, Choices
-from supfl_core.project.jobs.tasks import load_source
+from supfl_core.project.opening import KEPT_OPTIONS, keep_options, load_source
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import source_of
 from supfl_ui.frame.text import message
@@ -35,7 +34,7 @@ def keep(**changes: Any) -> None:
     chosen, workspace = navigation.choices(), visitor_workspace()
     navigation.choose(**dict.fromkeys(changes))
     path = source_of({"task": chosen["task"]}, workspace)["path"]
-    Choices(path, chosen.get("activity"), workspace).change(changes)
+    keep_options(path, chosen.get("activity"), workspace, changes)
 
 
 def undo_choices() -> None:

@@ -14,7 +14,6 @@ from supfl_ui.frame.context import Context, forget_tasks
 from supfl_ui.frame.extraction import offer_extraction
 from supfl_ui.frame.navigation import page_button
 from supfl_ui.frame.questions import reading_choices
-from supfl_ui.frame.steps import discovered
 from supfl_ui.frame.storyboard import storyboard
 from supfl_ui.frame.text import md, message
 from supfl_ui.frame.widgets import chart, step_legend
@@ -57,14 +56,14 @@ def next_step(context: Context) -> None:
     with st.container(horizontal=True):
         if not task.annotated:
             label = "Name the steps" if has_model else "Find the steps that they share"
-            if not has_model or discovered(context):
+            if not has_model or context.has_found_steps:
                 page_button("procedure", label, primary=ready, section="steps")
             page_button("mark", "Mark key-steps in a few videos")
         elif ready:
             page_button("train", "Train a model", primary=not has_model)
         if ready:
             label = "See the chapters" if has_model else "See chapters without training"
-            page_button("summaries", label, primary=has_model and not discovered(context))
+            page_button("summaries", label, primary=has_model and not context.has_found_steps)
             page_button("explore", "Explore a video")
 
 

@@ -1,5 +1,6 @@
 """How many videos are marked, which to mark next, and the way on to training."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from supfl_core.base.errors import SupFLError
 from supfl_core.base.text import counted
 from supfl_core.base.video import Video
 from supfl_core.datasets import pending
-from supfl_core.marking import Standing
+from supfl_core.marking.store import Stage
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.text import md
@@ -25,20 +26,20 @@ _STAGES = {
 }
 
 
-def choose_video(context: Context, standing: Standing) -> None:
-    labels = {v.name: f"{v.name} · {_STAGES[standing.stages[v.name]]}" for v in context.task.videos}
+def choose_video(context: Context, stages: Mapping[str, Stage]) -> None:
+    labels = {v.name: f"{v.name} · {_STAGES[stages[v.name]]}" for v in context.task.videos}
     look = {"label_visibility": "collapsed", "width": 300}
     navigation.chooser("video", "Video to mark", labels, context.video.name, **look)
 
 
-def show_progress(context: Context, standing: Standing) -> None:
-    finished, usable = len(standing.at("finished")), len(context.task.annotated)
-    words = f"**{finished} of {counted(len(standing.stages), 'video')} finished**"
+def show_progress(context: Context, stages: Mapping[str, Stage]) -> None:
+    finished, usable = list(stages.values()).count("finished"), len(context.task.annotated)
+    words = f"**{finished} of {counted(len(stages), 'video')} finished**"
     if usable > finished:
         words += f" · {usable - finished} labelled in the task's files"
-    elif usable < _ENOUGH_TO_TRAIN < len(standing.stages):
+    elif usable < _ENOUGH_TO_TRAIN < len(stages):
         words += " · mark three to five, then train"
-    st.progress(finished / len(standing.stages), words)
+    st.progress(finished / len(stages), words)
 
 
 def offer_training(context: Context) -> None:
@@ -53,19 +54,17 @@ def offer_training(context: Context) -> None:
         navigation.open_page("train")
 
 
-def offer_next(context: Context, standing: Standing) -> None:
+def offer_next(context: Context, stages: Mapping[str, Stage]) -> None:
     """Propose half-marked videos first, and then the one that would teach the model most."""
-    others = {video.name for video in context.task.videos} - {context.video.name}
-    started, unmarked = (
-        [name for name in standing.at(stage) if name in others] for stage in ("started", "unmarked")
-    )
+    others = [video.name for video in context.task.videos if video is not context.video]
+    started, unmarked = ([n for n in others if stages[n] == at] for at in ("started", "unmarked"))
     if started:
         name, reason = started[0], "You began this one. It trains only once it is finished."
     elif unmarked:
         name, reason = _most_useful(context, unmarked)
     else:
         return
-    done = standing.stages[context.video.name] == "finished"
+    done = stages[context.video.name] == "finished"
     st.button(
         f"Next: {md(name)}",
         key="mark-next",

@@ -1,15 +1,20 @@
 """The task's work as a whole: rename a step, download or load all of it, and what is not in use."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import streamlit as st
 
 from supfl_core import marking
+from supfl_core.base.errors import ModelError
 from supfl_core.base.text import counted, safe_name
+from supfl_core.marking.steps import Steps
+from supfl_core.marking.store import Stage
 from supfl_core.project.transfer import Transfer, load_work, pack_work, take_over
 from supfl_core.project.uploads import store_upload
-from supfl_core.system.work import Related, settle
+from supfl_core.system.work import OtherWork, other_work, settle
 from supfl_ui.frame.context import Context, forget_tasks
 from supfl_ui.frame.navigation import choose
 from supfl_ui.frame.shell import messages
@@ -18,26 +23,34 @@ from supfl_ui.frame.text import md, message
 _OUTCOME = "work-outcome"
 
 
-def offer_renaming(context: Context, store: marking.MarkStore, standing: marking.Standing) -> None:
-    names = list(dict.fromkeys([*context.task.steps, *standing.names]))
-    last = f"renaming-{store.folder}"
-    with st.popover("Rename a step", icon=":material/edit:", disabled=not names), messages():
+def offer_renaming(context: Context) -> None:
+    project, names = context.project, list(context.task.steps)
+    with suppress(ModelError):  # The editor says why the model cannot be used.
+        names = context.step_names if context.model.modified else names
+    changes = project.marks.steps().changes
+    usable = bool(names or changes)
+    with st.popover("Rename a step", icon=":material/edit:", disabled=not usable), messages():
         with st.form("rename-step", border=False, clear_on_submit=True):
             old = st.selectbox("Step", names)
             new = st.text_input("New name, in all videos", max_chars=200)
-            st.caption("Another step's name merges the two. Models keep the names they learned.")
-            renamed = st.form_submit_button("Rename", type="primary")
+            st.caption("Another step's name merges the two. Saved models and notes follow.")
+            with st.container(horizontal=True):
+                renamed = st.form_submit_button("Rename", type="primary")
+                dropped = st.form_submit_button("Drop it", help="Count it as idle time.")
         if renamed and old:
-            st.session_state[last] = marking.rename_step(store, old, new)
+            project.change_steps(lambda steps: steps.renamed(old, new))
             _report(f"“{old}” is now “{new.strip()}” in all videos.")
-        if last in st.session_state and st.button("Undo the last renaming"):
-            kept = st.session_state.pop(last).undo()
-            but = f", except in {', '.join(kept)}, where it was edited since" if kept else ""
-            _report(f"The old name is back{but}.")
+        if dropped and old:
+            project.change_steps(lambda steps: steps.dropped(old))
+            _report(f"“{old}” now counts as idle time in all videos.")
+        if changes and st.button("Undo the last change", help=md(changes[-1].words)):
+            project.change_steps(Steps.undone)
+            _report(f"Undone: {changes[-1].words}.")
 
 
-def offer_transfer(context: Context, standing: marking.Standing) -> None:
-    task, workspace, unreadable = context.loaded, context.workspace, standing.at("unreadable")
+def offer_transfer(context: Context, stages: Mapping[str, Stage]) -> None:
+    task, workspace = context.project.task, context.workspace
+    unreadable = [name for name, stage in stages.items() if stage == "unreadable"]
     with st.popover("All work", icon=":material/inventory_2:"), messages():
         st.caption("Marks, corrections, models and choices in one file, without the videos.")
         st.download_button(
@@ -66,9 +79,9 @@ def work_notices(context: Context) -> None:
     if outcome := st.session_state.pop(_OUTCOME, None):
         st.toast(message(outcome), icon=":material/check:", duration="long")
     with messages():
-        for other in context.workspace.related_work(context.loaded)[:1]:
+        for other in other_work(context.project.work)[:1]:
             _offer(context, other)
-        store = marking.MarkStore(context.loaded, context.workspace)
+        store = context.project.marks
         if lost := marking.lost_marks(store):
             names = ", ".join(dict.fromkeys(each.video for each in lost[:5]))
             title = f"Marks that no video has now: {md(names)}{', …' if len(lost) > 5 else ''}"
@@ -76,16 +89,16 @@ def work_notices(context: Context) -> None:
                 _lost(context, store, lost)
 
 
-def _offer(context: Context, other: Related) -> None:
+def _offer(context: Context, other: OtherWork) -> None:
     videos = counted(other.shared, "video")
-    alike = f"{videos} of the same name, which may be others" if other.by_name else videos
+    alike = videos if other.catalogue else f"{videos} of the same name, which may be others"
     words = f"**There is work on these videos for {message(other.title)}.** It shares {alike}."
     with st.container(horizontal=True, vertical_alignment="center", border=True):
         st.markdown(words, width="stretch")
         if st.button("Take it over", type="primary", help="Its marks and models are copied here."):
-            _transferred(take_over(context.loaded, context.workspace, other))
+            _transferred(take_over(context.project.task, context.workspace, other))
         if st.button("Keep them apart"):
-            settle(context.workspace.work(context.loaded), other.folder)
+            settle(context.project.work, other)
             st.rerun()
 
 

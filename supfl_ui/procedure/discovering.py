@@ -6,13 +6,13 @@ from supfl_core.base.text import counted
 from supfl_core.methods.discovery.method import MOST_STEPS, suggest_steps
 from supfl_core.project.jobs.discovery import discover
 from supfl_ui.frame.context import Context
-from supfl_ui.frame.jobs import last_task_job, start_task_job, watch
+from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.navigation import choose
 
 
 def follow_discovery(context: Context) -> bool:
     """Show the job, and choose its model when it ends. True while it runs."""
-    job = last_task_job(context, "discover")
+    job = context.last_job("discover")
     status = watch(job, "Finding the steps") if job else None
     if job and status and status.state == "running":
         st.session_state["followed-discovery"] = job.id
@@ -47,7 +47,7 @@ def discovery_form(context: Context, again: bool) -> None:
             )
         st.caption(f"{advice} It makes a new model, and keeps this one." if again else advice)
     if start:
-        job = start_task_job(context, "discover", discover, count=count)
+        job = context.start_job("discover", discover, count=count)
         st.session_state["followed-discovery"] = job.id
         st.rerun()
 

@@ -16,7 +16,6 @@ from supfl_core.export.report import (
     report_csv,
     report_html,
 )
-from supfl_core.project.review import read_review
 from supfl_ui.frame.text import md
 from supfl_ui.procedure.shown import Shown
 
@@ -29,11 +28,11 @@ _DOWNLOADS = {
 
 
 def downloads(shown: Shown) -> None:
-    context, review = shown.context, shown.review
+    context = shown.context
 
     def content(write: Callable[[Document], str]) -> str:
         time.sleep(0.5)  # The click may be what left a note's field, and that is still being saved.
-        report = review.applied_to(shown.report)
+        report = context.project.reviewed(shown.report)
         task = context.task
         return write(Document(report, task.name, task.credit, shown.steps, context.workspace))
 
@@ -52,7 +51,7 @@ def downloads(shown: Shown) -> None:
         "Each file holds its own pictures, and the pages print well. The work instruction has "
         "what you see below. A note is saved when you leave its field."
     )
-    notes = read_review(review.path).notes
+    notes = context.project.notes
     pictures = Document(shown.report, workspace=context.workspace)
     for number, (step, _, usual, *_) in enumerate(shown.report.steps.to_numpy(), 1):
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -70,5 +69,5 @@ def downloads(shown: Shown) -> None:
 
 
 def _save(shown: Shown, step: str, key: str) -> None:
-    shown.review.set_note(step, st.session_state[key])
+    shown.context.project.set_note(step, st.session_state[key])
     st.toast("The note is saved.")

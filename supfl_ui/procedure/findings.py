@@ -7,7 +7,7 @@ import streamlit as st
 from supfl_core.base.summary import confidence_percent
 from supfl_core.base.text import counted, timestamp
 from supfl_core.procedure.findings import CONFIDENT, KIND_TITLES, LEAST_RUNS
-from supfl_core.project.review import Verdict
+from supfl_core.project.judgements import Answer
 from supfl_ui.frame import navigation
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import switch
@@ -29,7 +29,7 @@ def findings(shown: Shown) -> None:
     report = shown.report
     lists: dict[str, list[Any]] = {name: [] for name in _LISTS}
     for row, verdict in zip(
-        report.findings.itertuples(), shown.review.verdicts(report), strict=True
+        report.findings.itertuples(), shown.context.project.answers(report), strict=True
     ):
         lists[verdict or ("sure" if row.confidence >= CONFIDENT else "hints")].append(
             (row, verdict)
@@ -53,7 +53,7 @@ def findings(shown: Shown) -> None:
         chosen_clip(shown, "Click a finding's time to see that moment.")
 
 
-def _finding(shown: Shown, row: Any, verdict: Verdict | None) -> None:
+def _finding(shown: Shown, row: Any, verdict: Answer | None) -> None:
     key = f"{row.Index}-{hash(shown.context.key)}"
     what = f"{KIND_TITLES[row.kind]}: {md(row.step)}" if row.step else KIND_TITLES[row.kind]
     what = f"**{what}**" if row.confidence >= CONFIDENT else what
@@ -75,4 +75,9 @@ def _finding(shown: Shown, row: Any, verdict: Verdict | None) -> None:
                 {"Take back": None} if verdict else {right: "confirmed", "Dismiss": "dismissed"}
             )
             for label, answer in answers.items():
-                st.button(label, f"{answer}-{key}", on_click=shown.review.judge, args=(row, answer))
+                st.button(
+                    label,
+                    f"{answer}-{key}",
+                    on_click=shown.context.project.judge,
+                    args=(row, answer),
+                )

@@ -1,6 +1,5 @@
 """Discovered steps as rows of pictures, for the user to name, merge, split or drop."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from html import escape
@@ -9,19 +8,18 @@ import streamlit as st
 
 from supfl_core import plots
 from supfl_core.base.content import fingerprint
-from supfl_core.base.errors import SupFLError
+from supfl_core.base.errors import InputError, SupFLError
 from supfl_core.base.notes import listed
 from supfl_core.base.text import counted, timestamp
 from supfl_core.export.report import duration
-from supfl_core.marking import MarkStore
+from supfl_core.marking.sheet import sheet_files
+from supfl_core.marking.steps import Steps
 from supfl_core.methods.discovery.method import DiscoveredSteps
 from supfl_core.project.discovery import keep_as_marks
-from supfl_core.project.naming import Change, change_steps
 from supfl_core.video import thumbnails
 from supfl_core.views.view import jpeg_uri
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
-from supfl_ui.frame.steps import discovered, step_names
 from supfl_ui.frame.text import md, message
 from supfl_ui.frame.widgets import chart
 from supfl_ui.procedure.discovering import discovery_form, follow_discovery
@@ -40,7 +38,7 @@ _STYLE = """<style>
 def steps(context: Context) -> None:
     if follow_discovery(context):
         return
-    if (method := discovered(context)) is None:
+    if not (context.has_found_steps and isinstance(method := context.method, DiscoveredSteps)):
         discovery_form(context, again=False)
         return
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -49,16 +47,13 @@ def steps(context: Context) -> None:
             "every video's steps and exports follow.",
             width="stretch",
         )
-        changes: list[Change] = st.session_state.setdefault(f"changes-{context.model.path}", [])
-        can_undo = bool(changes) and changes[-1].is_latest
-        undo = partial(_trying, "", lambda: changes.pop().undo())
-        st.button("Undo", icon=":material/undo:", disabled=not can_undo, on_click=undo)
+        _offer_undo(context)
         with st.popover("Find again"):
             discovery_form(context, again=True)
         with st.popover("Keep as marks"):
             _marks_form(context, method)
     st.html(_STYLE)
-    colours = plots.step_colours(step_names(context))
+    colours = plots.step_colours(context.step_names)
     where, refusal = st.session_state.pop("refused", ("", ""))
     with st.container():
         if refusal and where not in method.steps:
@@ -74,47 +69,68 @@ def steps(context: Context) -> None:
                 st.error(refusal, icon=":material/error:")
     if context.video.path is None:  # With no pictures, a step is best known by when it comes.
         report = Shown.of(context).report
-        chart(plots.run_timelines(report, list(report.runs)[:_TIMELINES], step_names(context)))
+        chart(plots.run_timelines(report, list(report.runs)[:_TIMELINES], context.step_names))
+
+
+def _offer_undo(context: Context) -> None:
+    """A split made a new model, so to undo it is to go back to the earlier one."""
+    project, facts = context.project, context.model.facts
+    changes = project.marks.steps().changes
+    was_split = facts.split_from in context.models and facts.step_changes >= len(changes)
+
+    def undo() -> None:
+        if was_split:
+            project.delete_model(context.model)
+            navigation.choose(model=facts.split_from)
+        else:
+            project.change_steps(Steps.undone)
+
+    words = "The split" if was_split else md(changes[-1].words) if changes else None
+    action = partial(_trying, "", undo)
+    st.button("Undo", icon=":material/undo:", help=words, disabled=not words, on_click=action)
 
 
 def _controls(context: Context, method: DiscoveredSteps, step: str, place: int, words: str) -> None:
-    def change(edit: Callable[[DiscoveredSteps], DiscoveredSteps], follow: bool = True) -> None:
-        def save() -> None:
-            assert context.model.path
-            store = MarkStore(context.loaded, context.workspace)
-            made = change_steps(context.model.path, store, edit, step if follow else "")
-            st.session_state[f"changes-{context.model.path}"].append(made)
+    project = context.project
 
-        _trying(step, save)
+    def change(edit: Callable[[Steps], Steps]) -> None:
+        _trying(step, partial(project.change_steps, edit))
 
-    def named() -> None:
-        change(lambda model: model.renamed(step, st.session_state[key]))
+    def named(steps: Steps) -> Steps:
+        holder = steps.find(" ".join(st.session_state[key].split()))
+        if holder and holder.name != step and holder.name in set(method.steps) - {*method.proposed}:
+            raise InputError(
+                f"Another step is called {holder.name!r}. If they are one, merge them."
+            )
+        return steps.renamed(step, st.session_state[key], in_model=True)
+
+    def split() -> None:
+        navigation.choose(model=project.split_step(step, context.task.videos).name)
 
     # The key outlasts other steps' changes, or the next field would lose what is being typed.
     key = f"name-{context.model.id}-{step}"
     label = f"Name of step {place}"
     st.text_input(
         label,
-        "" if _is_number(step) else step,
+        "" if project.marks.steps().shown_as(step)[1].naming == "numbered" else step,
         max_chars=100,
         key=key,
         placeholder=f"{step}: type its name",
-        on_change=named,
+        on_change=partial(change, named),
         label_visibility="collapsed",
     )
     with st.container(horizontal=True, gap="small", vertical_alignment="center"):
         if step in method.proposed:
             st.badge("Proposed by order.txt", color="orange")
-            confirm = partial(change, lambda model: model.renamed(step, step))
+            confirm = partial(change, lambda steps: steps.renamed(step, step, in_model=True))
             st.button("Confirm", f"confirm-{key}", on_click=confirm, type="primary")
         if others := [other for other in method.steps if other != step]:
             with st.popover("Merge into", type="tertiary", key=f"merge-{key}"):
                 for other in others:
-                    merge = partial(change, partial(DiscoveredSteps.merged, step=step, into=other))
+                    merge = partial(change, partial(Steps.merged, name=step, into=other))
                     st.button(md(other), f"merge-{key}-{other}", on_click=merge, type="tertiary")
-        split = partial(change, lambda model: model.split(step, context.task.videos), False)
-        st.button("Split", f"split-{key}", on_click=split, type="tertiary")
-        drop = partial(change, lambda model: model.dropped(step), False)
+        st.button("Split", f"split-{key}", on_click=partial(_trying, step, split), type="tertiary")
+        drop = partial(change, lambda steps: steps.dropped(step, in_model=True))
         hint = "Count it as idle time."
         st.button("Drop", f"drop-{key}", hint, drop, type="tertiary", disabled=not others)
     st.caption(words)
@@ -128,15 +144,12 @@ def _trying(step: str, action: Callable[[], None]) -> None:
         st.session_state["refused"] = step, message(error)
 
 
-def _is_number(step: str) -> bool:
-    return re.fullmatch(r"Step \d+", step) is not None
-
-
 def _rows(context: Context, method: DiscoveredSteps) -> dict[str, tuple[str, str]]:
     """Each step's figures in words, and its pictures as HTML. Naming a step changes neither."""
-    state = method.state()
-    grouping = [name and method.steps.index(name) for name in state.values["names"]]
-    key = fingerprint(context.task_key, grouping, *state.arrays.values())
+    grouping = [-1 if x.dropped else method.steps.index(x.name) for x in method.labels]
+    edits = [path.stat().st_mtime_ns for _, _, path in sheet_files(context.project.marks.folder)]
+    videos, model = [video.name for video in context.task.videos], context.model
+    key = fingerprint(context.source, videos, edits, model.path, model.modified, grouping)
     if st.session_state.get("step-rows", [None])[0] != key:
         shown = Shown.of(context)
         st.session_state["step-rows"] = key, [_row(shown, step) for step in method.steps]
@@ -165,7 +178,7 @@ def _marks_form(context: Context, method: DiscoveredSteps) -> None:
     chosen = st.multiselect("Videos whose steps look right", names)
     if st.button("Make marks", type="primary", disabled=not chosen):
         videos = [context.task.video(name) for name in chosen]
-        marked = keep_as_marks(context.loaded, method, videos, context.workspace)
+        marked = keep_as_marks(context.project.task, method, videos, context.workspace)
         if not marked:
             st.warning(f"No marks were made for {md(listed(chosen))}, so as to replace none.")
             return

@@ -9,10 +9,8 @@ import streamlit as st
 from supfl_core.base.colours import step_colours
 from supfl_core.procedure.naming import named_alike
 from supfl_core.project.report import Report, report
-from supfl_core.project.review import Review
 from supfl_core.project.summaries import VideoResult
 from supfl_ui.frame.context import Context
-from supfl_ui.frame.steps import step_names
 from supfl_ui.summaries.results import Request, all_results
 
 
@@ -34,11 +32,7 @@ class Shown:
     @cached_property
     def steps(self) -> list[str]:
         """The names in the order that gives them their colours."""
-        return list(dict.fromkeys([*step_names(self.context), *self.report.order]))
-
-    @property
-    def review(self) -> Review:
-        return Review(self.context.loaded, self.context.workspace)
+        return list(dict.fromkeys([*self.context.step_names, *self.report.order]))
 
     def chip(self, step: str) -> str:
         """A step's name beside its colour, as HTML."""

@@ -16,7 +16,7 @@ from supfl_core.export.lerobot import data_set_of
 from supfl_core.project.jobs import targets
 from supfl_core.project.summaries import VideoResult, export_items
 from supfl_ui.frame.context import Context
-from supfl_ui.frame.jobs import last_task_job, start_task_job, watch
+from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.text import md
 from supfl_ui.procedure.shown import Shown
 from supfl_ui.server.routes import file_url
@@ -95,9 +95,9 @@ def _video_export(
         "format": format,
     }
     if start:
-        start_task_job(context, "export", targets.export, **request)
+        context.start_job("export", targets.export, **request)
         st.session_state["exported"] = context.key
-    job = last_task_job(context, "export")
+    job = context.last_job("export")
     # An earlier file is offered only while it is what the page shows, corrections included.
     current = job and job.arguments == request and st.session_state.get("exported") == context.key
     if job and (current or job.running) and (made := watch(job, "The export").result):

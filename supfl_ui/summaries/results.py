@@ -78,7 +78,7 @@ def all_results(context: Context, request: Request) -> list[VideoResult]:
 
     Videos that the model cannot summarize are named and left out, unless that is all of them.
     """
-    task, videos, done = context.task, context.task.videos, _store(context.key, request)
+    videos, done = context.task.videos, _store(context.key, request)
     faults: dict[str, InputError] = {}
     place, began, method = st.empty(), time.monotonic(), context.method
     for i, video in enumerate(videos):
@@ -86,9 +86,7 @@ def all_results(context: Context, request: Request) -> list[VideoResult]:
             if time.monotonic() - began > 0.3:
                 place.progress(i / len(videos), f"Summarizing {md(video.name)}")
             try:
-                done[video.name] = result_for(
-                    task, video, method, **vars(request), workspace=context.workspace
-                )
+                done[video.name] = result_for(context.project, video, method, **vars(request))
             except InputError as error:
                 faults[video.name] = error
     place.empty()

@@ -106,7 +106,7 @@ def doubtful_places(results: list[VideoResult], request: Request) -> None:
 def findings_by_video(shown: Shown) -> Findings:
     """Those that Procedure lists as confident, and the steps that were not found."""
     findings = defaultdict(list)
-    for row in shown.review.applied_to(shown.report).findings.itertuples():
+    for row in shown.context.project.reviewed(shown.report).findings.itertuples():
         if row.confidence >= CONFIDENT or row.kind == "not_found":
             findings[row.video].append((KIND_TITLES[row.kind], row.step))
     return findings

@@ -59,14 +59,14 @@ def _live_curves(status: Status) -> None:
 
 
 def _outcome(context: Context, job: Job, status: Status) -> None:
-    if status.result not in context.models:
-        if status.state == "stopped":
-            st.info("Training was stopped before it had learned anything, so no model was saved.")
+    if status.state == "stopped" and status.result is None:
+        st.info("Training was stopped before it had learned anything, so no model was saved.")
+    if (model := context.project.model_of(job)) is None:
         return
     if st.session_state.pop("followed-training", None) == job.id:
-        choose(model=status.result)
+        choose(model=model.id)
         st.rerun()
-    saved = f"**{md(context.models[status.result].title)}**"
+    saved = f"**{md(model.title)}**"
     stopped = status.state == "stopped"
     st.success(
         f"Stopped. What it has learned so far is saved as {saved}."
@@ -76,5 +76,5 @@ def _outcome(context: Context, job: Job, status: Status) -> None:
     )
     with st.container(horizontal=True):
         labelled = context.video.steps is not None
-        page_button("summaries", "See all videos", primary=not labelled, model=status.result)
-        page_button("explore", "Explore its picks", primary=labelled, model=status.result)
+        page_button("summaries", "See all videos", primary=not labelled, model=model.id)
+        page_button("explore", "Explore its picks", primary=labelled, model=model.id)

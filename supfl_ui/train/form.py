@@ -11,7 +11,6 @@ from supfl_core.methods.registry import DEFAULT_METHOD, METHODS, make_method, me
 from supfl_core.project.jobs import targets
 from supfl_core.project.training_plan import training_plan
 from supfl_ui.frame.context import Context
-from supfl_ui.frame.jobs import start_task_job
 
 _FEWEST_TO_HOLD_OUT = 8
 _TITLES = {
@@ -43,7 +42,7 @@ def training_form(context: Context, busy: bool) -> None:
     if start:
         make_method(method, seed, **settings)  # Refuse bad settings here, not in the worker.
         request = {"method": method, "seed": seed, "settings": settings, "plan": plan}
-        start_task_job(context, "train", targets.train, **request)
+        context.start_job("train", targets.train, **request)
         st.rerun()
 
 

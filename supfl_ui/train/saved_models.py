@@ -10,15 +10,7 @@ import streamlit as st
 from supfl_core.base.errors import AmbiguousError
 from supfl_core.base.text import brief
 from supfl_core.datasets.request import check_offered
-from supfl_core.project.models import (
-    ModelEntry,
-    add_model,
-    cautions,
-    delete_model,
-    first_that_fits,
-    open_model,
-    rename_model,
-)
+from supfl_core.project.models import ModelEntry, first_that_fits, open_model
 from supfl_core.project.uploads import check_quota, store_upload
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import choose
@@ -71,14 +63,12 @@ def _load(context: Context, path: Path, within: list[str] | None, array: str | N
     else:
         # A model that fits no video of this task is refused, not saved.
         choose(video=first_that_fits(method, [context.video, *context.task.videos]).name)
-    choose(model=add_model(method, context.task, context.workspace, path.stem).name)
+    choose(model=context.project.add_model(method, path.stem).name)
 
 
 def _row(context: Context, model: ModelEntry, path: Path) -> None:
     in_use = model == context.model
-    badges = (
-        f":orange-badge[{words}]" for words in cautions(model, context.task, context.workspace)
-    )
+    badges = (f":orange-badge[{words}]" for words in context.project.cautions(model, context.task))
     when = datetime.fromtimestamp(model.modified / 1e9).strftime("%Y-%m-%d %H:%M")
     with st.container(horizontal=True, vertical_alignment="center"):
         origin = f"saved {when}" if model.modified else "comes with SupFL"
@@ -87,7 +77,7 @@ def _row(context: Context, model: ModelEntry, path: Path) -> None:
         st.button(label, key=f"use-{model.id}", disabled=in_use, on_click=use)
         st.download_button(
             "Download",
-            path.read_bytes,
+            partial(_file, model),
             path.name,
             key=f"download-{model.id}",
             icon=":material/download:",
@@ -98,20 +88,26 @@ def _row(context: Context, model: ModelEntry, path: Path) -> None:
             messages(),
         ):
             if model.modified:
-                _change(model, path, in_use)
+                _change(context, model, in_use)
 
 
-def _change(model: ModelEntry, path: Path, in_use: bool) -> None:
+def _file(model: ModelEntry) -> bytes:
+    """The model with the names that its steps have now."""
+    with TemporaryDirectory() as folder:
+        return model.load().save(Path(folder, "model.supfl")).read_bytes()
+
+
+def _change(context: Context, model: ModelEntry, in_use: bool) -> None:
     with st.form(f"rename-{model.id}", border=False):
         name = st.text_input("Name", model.title, max_chars=100)
         renamed = st.form_submit_button("Rename")
     if renamed:
-        new = rename_model(path, name)
+        new = context.project.rename_model(model, name)
         if in_use:
             choose(model=new.name)
         st.rerun()
     if st.button("Delete for good", key=f"delete-{model.id}", icon=":material/delete:"):
-        delete_model(path)
+        context.project.delete_model(model)
         if in_use:
             choose(model=None)
         st.rerun()

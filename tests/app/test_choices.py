@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 import supfl_core as sf
 from supfl_core.cli.loading import TaskOptions
 from supfl_core.cli.main import app as cli
-from supfl_core.project.choices import Choices
-from supfl_core.project.models import add_model
+from supfl_core.project.opening import keep_options, kept_options, path_work
+from supfl_core.project.project import Project
 from supfl_core.project.uploads import collections, store_uploads
 from supfl_core.system.bundled import DEMO_FOLDER
 from tests.app.test_pages import button, private, run, visit, words  # noqa: F401
@@ -22,18 +22,17 @@ from tests.marking.folders import mark, marked, recordings
 def test_choices_follow_the_folder_and_give_way_to_a_model(tmp_path):
     workspace, folder = sf.Workspace.default(), task_folder(tmp_path / "tea")
     files = sorted(folder.rglob("*"))
-    Choices(folder, None, workspace).change({"tier": "mine", "stride_frames": 2})
+    keep_options(folder, None, workspace, {"tier": "mine", "stride_frames": 2})
     assert sorted(folder.rglob("*")) == files
     folder = folder.rename(tmp_path / "coffee")
-    choices = Choices(folder, None, workspace)
-    assert choices.read() == {"stride_frames": 2, "tier": "mine"}
-    assert choices.read(sf.load_task(folder).spec) == {"tier": "mine"}
-    assert Choices(folder, "other", workspace).read() == {}
-    (workspace.work_at(folder) / "choices.json").write_text(
+    assert kept_options(folder, None, workspace) == {"stride_frames": 2, "tier": "mine"}
+    assert kept_options(folder, None, workspace, sf.load_task(folder).spec) == {"tier": "mine"}
+    assert kept_options(folder, "other", workspace) == {}
+    (path_work(folder, workspace).folder / "choices.json").write_text(
         '{"format": "supfl-choices", "version": 2}'
     )
     with pytest.raises(sf.FormatError, match="newer SupFL"):
-        choices.change({"tier": None})
+        keep_options(folder, None, workspace, {"tier": None})
 
 
 def test_a_choice_that_does_not_load_is_not_kept(tmp_path):
@@ -41,7 +40,7 @@ def test_a_choice_that_does_not_load_is_not_kept(tmp_path):
     next(box for box in app.text_input if box.label.startswith("Columns")).set_value("unit=weeks")
     button(app, "Read it this way").click()
     assert "columns.unit must be" in words(run(app).error)
-    assert Choices(tmp_path, None, sf.Workspace.default()).read() == {}
+    assert kept_options(tmp_path, None, sf.Workspace.default()) == {}
 
 
 def test_the_demo_read_another_way_says_so_and_can_be_undone():
@@ -83,8 +82,8 @@ def test_a_model_summarizes_as_it_learned_and_training_follows_the_kept_choice(t
     (tmp_path / "marks.csv").write_text("video,time\na,5\na,20")
     workspace, task = sf.Workspace.default(), sf.load_task(tmp_path, backbone="quick", fps=1)
     model = sf.make_method("ufl").fit(task.videos)
-    add_model(model, task, workspace)
-    Choices(tmp_path, None, workspace).change({"fps": 2, "stride_frames": 2, "backbone": "dinov2"})
+    Project(task, workspace).add_model(model)
+    keep_options(tmp_path, None, workspace, {"fps": 2, "stride_frames": 2, "backbone": "dinov2"})
     assert TaskOptions().open(tmp_path, model.spec).spec == task.spec
     app = visit("summaries", task=tmp_path)
     assert "yet to look" not in words(app.info) and len(app.dataframe[0].value) == 1

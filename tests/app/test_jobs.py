@@ -9,7 +9,7 @@ import pytest
 import supfl_core as sf
 from supfl_core.compare.dpp_sweep import sweep_stamp
 from supfl_core.marking import Add, Finish
-from supfl_core.project.jobs.tasks import job_kind, task_kind
+from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_FOLDER
 from supfl_core.system.storage import write_document
 from tests.app.test_pages import private, run, visit, words  # noqa: F401
@@ -27,11 +27,11 @@ def ended_job(kind, number, state, result=None, **details):
 
 def test_dpp_keeps_its_curve_and_says_what_it_rests_on():
     task = sf.load_task("demo")
-    ended_job(job_kind("dpp-sweep", {"path": "demo"}), 1, "done", POINTS)  # As released.
+    ended_job(Project(task).job_kind("dpp-sweep"), 1, "done", POINTS)
     app = visit("dpp", task="demo")
     assert "7.0 to 7.0" in words(app.caption) and "may be older" in words(app.warning)
 
-    kind = task_kind("dpp-sweep", task, sf.Workspace.default())
+    kind = Project(task).job_kind("dpp-sweep")
     ended_job(kind, 2, "done", POINTS, learned=9, scored=1, of=sweep_stamp(task))
     ended_job(kind, 3, "stopped")
     assert "scored on **1 test video**" in words(run(app).caption) and not app.warning
@@ -66,7 +66,7 @@ def test_jobs_and_runs_follow_a_renamed_folder_and_not_its_old_name(tmp_path):
         return sf.load_task(tmp_path / "tea")
 
     task, workspace = labelled(0), sf.Workspace.default()
-    kind = task_kind("dpp-sweep", task, workspace)
+    kind = Project(task, workspace).job_kind("dpp-sweep")
     ended_job(kind, 1, "done", POINTS, learned=2, scored=1, of=sweep_stamp(task))
     sf.Experiment(task, split=1, workers=1).benchmark([])
     folder = (tmp_path / "tea").rename(tmp_path / "coffee")
@@ -74,7 +74,7 @@ def test_jobs_and_runs_follow_a_renamed_folder_and_not_its_old_name(tmp_path):
     assert "Every method on one video" in words(app.subheader) and not app.warning
     app = visit("dpp", task=folder)
     assert "7.0 to 7.0" in words(app.caption) and not app.warning
-    assert task_kind("dpp-sweep", labelled(10), workspace) != kind
+    assert Project(labelled(10), workspace).job_kind("dpp-sweep") != kind
 
 
 def test_the_epochs_study_exports_its_curve(monkeypatch):
@@ -90,7 +90,7 @@ def test_the_epochs_study_exports_its_curve(monkeypatch):
 
 
 @pytest.mark.parametrize("shared", [False, True])
-@pytest.mark.parametrize("broken", ["frame.context.models_for", "train.form.training_plan"])
+@pytest.mark.parametrize("broken", ["frame.context.Project", "train.form.training_plan"])
 def test_an_unexpected_error_leaves_a_way_back(monkeypatch, shared, broken):
     app = visit("train")
     monkeypatch.setattr("supfl_ui.frame.shell.is_shared", lambda: shared)

@@ -9,7 +9,8 @@ from streamlit.testing.v1 import AppTest
 
 import supfl_core as sf
 from supfl_core.project.jobs import latest_job, start_job, targets
-from supfl_core.project.jobs.tasks import job_kind, task_kind
+from supfl_core.project.opening import job_kind
+from supfl_core.project.project import Project
 from supfl_core.project.uploads import store_uploads
 from supfl_core.system.bundled import APP_FOLDER, DEMO_FOLDER
 from supfl_ui.frame.context import forget_tasks
@@ -163,7 +164,7 @@ def test_a_comparison_takes_in_the_other_activities_of_a_folder(tmp_path):
     button(app, "Run").click()
     run(app)
     task = sf.load_task(tmp_path, activity="tea")
-    kind = task_kind("compare-benchmark", task, sf.Workspace.default())
+    kind = Project(task).job_kind("compare-benchmark")
     assert latest_job(sf.Workspace.default(), kind).wait().state == "done"
     assert list(run(app).dataframe[0].value) == ["Method", "tea", "coffee", "Average"]
     assert not app.warning and not app.error

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.project.models import add_model
-from supfl_core.project.review import Review
+from supfl_core.project.project import Project
 from tests.app.test_pages import button, private, run, visit, words  # noqa: F401
 
 SECTIONS = ("times", "order", "step", "runs", "map", "findings", "cycles", "download")
@@ -35,7 +34,7 @@ def test_a_verdict_and_a_note_outlast_the_visit(skipping):
     run(app)
 
     task = sf.load_task(skipping)
-    report = Review(task).applied_to(sf.report(sf.make_method("chapters"), task.videos))
+    report = Project(task).reviewed(sf.report(sf.make_method("chapters"), task.videos))
     assert report.notes == {"Step 2": "Mind the lid"}
     assert report.findings.loc[0, ["video", "kind"]].tolist() == ["skips", "skipped"]
     app = visit("procedure", task=skipping, section="findings", list="confirmed")
@@ -45,7 +44,7 @@ def test_a_verdict_and_a_note_outlast_the_visit(skipping):
 def test_proposed_steps_are_confirmed_refused_merged_and_kept_as_marks(skipping):
     (skipping / "order.txt").write_text("wash\ncut\nfry\n")
     task = sf.load_task(skipping)
-    path = add_model(sf.discover_steps(task.videos, order=task.order), task, sf.Workspace.default())
+    path = Project(task).add_model(sf.discover_steps(task.videos, order=task.order))
     assert "only proposed: wash" in words(
         visit("procedure", task=skipping, section="order").warning
     )
@@ -58,7 +57,7 @@ def test_proposed_steps_are_confirmed_refused_merged_and_kept_as_marks(skipping)
     assert len(run(app).text_input) == 2
     button(app, "Undo").click()
     run(app).multiselect[0].select("a")
-    assert sf.load_method(path).proposed == ("cut", "fry")
+    assert Project(task).models[path.name].load().proposed == ("cut", "fry")
     button(run(app), "Make marks").click()
     run(app)
     assert [mark.name for mark in sf.MarkStore(task).sheet("a").marks] == ["wash", "", ""]

@@ -10,7 +10,7 @@ from starlette.testclient import TestClient
 
 import supfl_core as sf
 from supfl_core.project.explore import Exploration
-from supfl_core.project.models import models_for
+from supfl_core.project.project import Project
 from supfl_core.teaching.plane import TOUR
 from supfl_core.views.editor.marks import MarkService
 from supfl_core.views.editor.suggestions import SuggestionService
@@ -63,7 +63,7 @@ def services():
     exploration = Exploration(task.video(VIDEO), sf.make_method("ufl"))
     services = {
         "marks": MarkService(sf.MarkStore(task)),
-        "suggestions": SuggestionService(task, models_for(task, workspace)["ufl"], workspace),
+        "suggestions": SuggestionService(task, Project(task, workspace).models["ufl"], workspace),
         "explorer": ExplorerService(exploration, task.steps, workspace, None),
         "playground": PlaygroundService(next(iter(TOUR.values()))),
     }
@@ -110,7 +110,7 @@ def test_a_wrong_field_is_named_and_nothing_is_stored(client, services):
     marks = services["marks"]
     reply = call(client, marks, "sync", {"author": 5, "video": VIDEO, "edits": [EDIT]})
     assert reply.status_code == 400 and "'author' is wrong" in reply.json()["error"]
-    assert marks.store.stored(VIDEO) is None
+    assert not marks.store.path(VIDEO).exists()
 
 
 def test_a_body_is_capped_and_must_be_json(client, services):

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import supfl_core as sf
 from supfl_core.methods.protocol import capabilities
-from supfl_core.project.choices import Choices
-from supfl_core.project.models import add_model
+from supfl_core.project.opening import kept_options
+from supfl_core.project.project import Project
 from tests.app.test_pages import button, private, run, visit, words  # noqa: F401
 from tests.datasets.robots import write_data_set
 
@@ -26,9 +26,9 @@ def test_a_signal_that_is_switched_off_stays_off(tmp_path):
 
     app = visit("home", task=tmp_path)
     assert [box.label[:6] for box in app.checkbox if box.value] == ["action"]
-    choices = Choices(tmp_path, None, sf.Workspace.default())
-    assert choices.read() == {"signals": "action"}
-    assert choices.read(sf.load_task(tmp_path).spec) == {}
+    workspace = sf.Workspace.default()
+    assert kept_options(tmp_path, None, workspace) == {"signals": "action"}
+    assert kept_options(tmp_path, None, workspace, sf.load_task(tmp_path).spec) == {}
     button(app, "signals\\: action").click()
     assert all(box.value for box in run(app).checkbox)
 
@@ -39,7 +39,7 @@ def test_train_says_what_each_signal_was_worth(tmp_path):
     (tmp_path / "marks.csv").write_text("video,time,step\n" + "".join(rows))
     task = sf.load_task(tmp_path)
     method = sf.make_method("supfl-time", epochs=1, loss_weight=0).fit(task.videos)
-    add_model(method, task, sf.Workspace.default())
+    Project(task).add_model(method)
     said = words(visit("train", task=tmp_path).markdown)
     assert re.findall(r"signal \*\*(.*?)\*\*: (\S+) alone, and (\S+) without", said) == [
         (name, *(f"{share:.1%}" for share in capabilities(method).signal_worth[name]))
@@ -47,6 +47,6 @@ def test_train_says_what_each_signal_was_worth(tmp_path):
     ]
     assert "It did harm" not in said
     method._ensemble = replace(method._ensemble, inputs=method._ensemble.inputs.without("action"))
-    add_model(method, task, sf.Workspace.default())
+    Project(task).add_model(method)
     said = words(visit("train", task=tmp_path).markdown)
     assert re.findall(r"signal \*\*(.*?)\*\*.* It did harm", said) == ["action"]

@@ -3,7 +3,7 @@ from urllib.parse import parse_qsl
 import numpy as np
 
 import supfl_core as sf
-from supfl_core.project.models import add_model
+from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_MODEL
 from tests.app.test_pages import private, run, unlabelled, visit, words  # noqa: F401
 
@@ -38,7 +38,7 @@ def test_an_unfamiliar_video_comes_first_with_a_warning(tmp_path):
         np.save(tmp_path / "features" / f"{video.name}.npy", video.features)
     np.save(tmp_path / "features" / "still.npy", np.zeros_like(video.features))
     (tmp_path / "task.toml").write_text("fps = 4\nsegment_frames = 1\nstride_frames = 1")
-    add_model(sf.load_method(DEMO_MODEL), sf.load_task(tmp_path), sf.Workspace.default())
+    Project(sf.load_task(tmp_path)).add_model(sf.load_method(DEMO_MODEL))
     app = visit("summaries", task=tmp_path)
     assert "1 video is unlike all" in words(app.warning)
     assert links(app)[0].label == app.dataframe[0].value["Video"][0] == "still"
@@ -51,7 +51,7 @@ def test_an_unfamiliar_video_comes_first_with_a_warning(tmp_path):
 def test_embeddings_for_some_videos_summarize_those_and_name_the_rest(unlabelled):  # noqa: F811
     task = sf.load_task(unlabelled)
     method = sf.load_embeddings({"v1": task.video("v1").features.T})
-    add_model(method, task, sf.Workspace.default())
+    Project(task).add_model(method)
     app = visit("summaries", task=unlabelled, video="v0")
     assert app.dataframe[0].value["Video"].tolist() == ["v1"] and not app.error
     assert "Left out: 1 video (v0)" in words(app.warning)

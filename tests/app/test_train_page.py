@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 import supfl_core as sf
-from supfl_core.project.models import add_model
+from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_MODEL
 from tests.app.test_pages import button, private, run, unlabelled, visit, words  # noqa: F401
 
@@ -28,7 +28,7 @@ def test_it_says_what_validation_decided():
     shares = {"with eq. (6)": 0.5, "without eq. (6)": 0.7}
     shares |= {"marked videos alone": 0.7, "with unmarked videos": 0.8}
     method.validation = replace(method.validation, accuracy=shares, loss_weight=0)
-    add_model(method, sf.load_task("demo"), sf.Workspace.default())
+    Project(sf.load_task("demo")).add_model(method)
     said = words(visit("train", task="demo").markdown)
     assert "50.0% with them, and 70.0% without. They were **left out**" in said
     assert "80.0% with them, and 70.0% without. They were **used**" in said

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import supfl_core as sf
 from supfl_core.project.jobs import start_job, targets
-from supfl_core.project.jobs.tasks import task_kind
+from supfl_core.project.project import Project
 from tests.browser.driver import running_app, settle
 
 # With frequent ticks on a slow line, some are sure to be on their way while the page changes.
@@ -26,7 +26,7 @@ def jobs(tmp_path, monkeypatch):
     monkeypatch.setenv("SUPFL_JOBS", "1")
     workspace = sf.Workspace(tmp_path)
     request = {"method": "dpp-mle", "seed": 0, "settings": {"epochs": 10**6, "patience": 0}}
-    kind = task_kind("train", sf.load_task("demo"), workspace)
+    kind = Project(sf.load_task("demo"), workspace).job_kind("train")
     training = start_job(
         workspace, kind, targets.train, source={"path": "demo"}, plan={}, **request
     )

@@ -7,7 +7,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 import supfl_core as sf
-from supfl_core.project.models import add_model
+from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
 from tests.browser.driver import pick, settle
 from tests.browser.editor import Editor
@@ -25,7 +25,7 @@ def test_work_follows_the_recordings(page, app, app_home, tmp_path):
     assert editor.rows.count() == 1 and not editor.part("tick").is_checked()
     editor.press("f").part("clear").click()
     assert editor.press("z").saved().part("tick").is_checked()
-    add_model(sf.make_method("even"), sf.load_task(folder), workspace, stopped=True)
+    Project(sf.load_task(folder), workspace).add_model(sf.make_method("even"), stopped=True)
 
     renamed = folder.rename(tmp_path / "omelette")
     (renamed / "features/a.npy").rename(renamed / "features/first.npy")
@@ -85,7 +85,7 @@ def test_idle_time_doubt_and_an_unfamiliar_video(page, app, app_home, tmp_path):
         sf.load_task(tmp_path),
         sf.load_method(DEMO_MODEL),
     )
-    add_model(model, task, workspace)
+    Project(task, workspace).add_model(model)
     video = task.video("real")
     summary = model.summarize(video)
     by_doubt = sorted(summary.steps, key=lambda step: step.confidence)

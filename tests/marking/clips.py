@@ -3,7 +3,7 @@
 import numpy as np
 
 from supfl_core.base.summary import FoundStep, Summary
-from supfl_core.marking import chapter_pins
+from supfl_core.marking import step_pins
 
 
 def frames():
@@ -22,5 +22,5 @@ def three_chapters(video):
 
 
 def correct(store, edit, author=""):
-    shown = chapter_pins(three_chapters(store.task.video("a")))
+    shown = step_pins(three_chapters(store.task.video("a")))
     return store.apply("a", edit, "chapters", shown=shown, author=author)

@@ -19,7 +19,7 @@ from supfl_core.marking import (
     Sheet,
     Undo,
 )
-from supfl_core.marking.edits import edited
+from supfl_core.marking.sheet import edited
 from tests.marking.clips import correct
 
 
@@ -43,7 +43,7 @@ def test_editing_starts_from_the_marks_that_came_with_the_task(store):
 def test_a_time_outside_the_video_is_refused(store, time):
     with pytest.raises(InputError, match="lasts 20 s"):
         store.apply("a", Add({"x": Mark(time)}))
-    assert store.stored("a") is None
+    assert not store.path("a").exists()
 
 
 def test_a_mark_on_the_last_frame_stays_inside_the_video(store):
@@ -143,17 +143,17 @@ def test_undo_retraces_one_authors_states_and_leaves_the_others(script):
     def part(sheet, keys):
         return {key: pin for key, pin in sheet.pins.items() if key in keys}
 
-    sheet, states = Sheet("marks"), [{}]
+    sheet, states = Sheet({}), [{}]
     for author, edit in script:
         if isinstance(edit, Move | Rename) and edit.key not in sheet.pins:
             continue
-        sheet = edited(sheet, edit, author, {}, 20)
+        sheet = edited(sheet, "marks", edit, author, {}, 20)
         if part(sheet, "ab") != states[-1]:
             states.append(part(sheet, "ab"))
     theirs = part(sheet, "cd")
     for edit, expected in [(Undo(), states[-2::-1]), (Redo(), states[1:])]:
         for state in expected:
-            sheet = edited(sheet, edit, "left", {}, 20)
+            sheet = edited(sheet, "marks", edit, "left", {}, 20)
             assert sheet.pins == state | theirs
 
 
@@ -172,4 +172,4 @@ def test_undo_and_redo_cover_finished(store):
 def test_an_edit_that_could_not_be_read_back_is_not_stored(store):
     with pytest.raises(InputError, match="plain text"):
         store.apply("a", Add({"x": Mark(1.0)}), author=5)
-    assert store.stored("a") is None
+    assert not store.path("a").exists()

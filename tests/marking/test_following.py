@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.marking import Add, Finish, MarkStore, lost_marks, reattach
-from supfl_core.project.models import add_model, newest_saved
+from supfl_core.marking import Add, Clear, Finish, MarkStore, lost_marks, reattach
+from supfl_core.project.opening import keep_options, kept_options
+from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_FOLDER
-from supfl_core.system.work import RECORD
+from supfl_core.system.work import CATALOGUE, other_work
 from tests.marking.folders import mark, marked, record, recordings, work_notes
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -31,20 +32,58 @@ def rename(folder, old, new):
 
 def test_a_folder_is_renamed_moved_and_renamed_back(folder, tmp_path):
     workspace, open_all_along = sf.Workspace.default(), MarkStore(sf.load_task(folder))
-    add_model(sf.make_method("even"), open_all_along.task, workspace, "mine")
-    (workspace.work_at(folder) / "choices.json").write_text("kept")
+    Project(open_all_along.task, workspace).add_model(sf.make_method("even"), "mine")
+    keep_options(folder, None, workspace, {"tier": "kept"})
     (tmp_path / "deep").mkdir()
     moved = folder.rename(tmp_path / "deep" / "omelette")
     record(moved, "new", 9)
     (moved / "features" / "c.npy").unlink()
 
-    assert (workspace.work_at(moved) / "choices.json").read_text() == "kept"
+    assert kept_options(moved, None, workspace) == {"tier": "kept"}
     assert marked(moved, stride_frames=1) == {"a": 1, "b": 2}
-    assert newest_saved(sf.load_task(moved), workspace).name == "mine.supfl"
-    open_all_along.apply("b", Finish(False))
+    assert Project(sf.load_task(moved)).newest_saved().name == "mine.supfl"
     mark(moved, new=3)
+    open_all_along.apply("b", Finish(False))
     assert marked(moved.rename(folder)) == {"a": 1, "new": 3}
     assert not work_notes(folder)
+
+
+def files_in(home):
+    return {path: path.read_bytes() for path in home.rglob("[!.]*") if path.is_file()}
+
+
+def test_opening_writes_nothing(folder, tmp_path, home):
+    before = files_in(home)
+    rename(folder, "a", "z")
+    for path in (folder.rename(tmp_path / "omelette"), recordings(tmp_path / "new", seed=10)):
+        project = Project(sf.load_task(path))
+        project.roles(project.marked()), project.notes, project.jobs("train")
+        kept_options(path, None, project.workspace)
+    assert files_in(home) == before
+
+
+@pytest.mark.parametrize(("names", "seen"), [("a", {}), ("abc", {"a": 1, "b": 2})])
+def test_a_copy_leaves_the_work_of_an_unplugged_drive_alone(folder, tmp_path, home, names, seen):
+    before, copy = files_in(home), recordings(tmp_path / "copy", names)
+    unplugged = folder.rename(tmp_path / ".away")
+    assert marked(copy) == seen
+    MarkStore(sf.load_task(copy)).apply("a", Clear())
+    mark(copy, a=7)
+    assert before.items() <= files_in(home).items()
+    assert marked(unplugged.rename(folder)) == {"a": 1, "b": 2}
+    assert marked(copy) == seen | {"a": 7}
+
+
+def test_work_follows_a_folder_from_drive_to_drive(folder, tmp_path):
+    for time, name in enumerate(("second", "third"), 3):
+        moved = shutil.copytree(folder, tmp_path / name)
+        shutil.rmtree(folder)
+        folder = moved
+        MarkStore(sf.load_task(folder)).apply("c", Clear())
+        mark(folder, c=time)
+    moved = shutil.copytree(folder, tmp_path / "fourth")
+    shutil.rmtree(folder)
+    assert marked(moved) == {"a": 1, "b": 2, "c": 4}
 
 
 def test_other_recordings_of_the_same_names_get_nothing(folder, tmp_path):
@@ -62,7 +101,7 @@ def test_a_copy_is_offered_the_work_and_then_has_its_own(folder, tmp_path):
     mark(copy, c=3)
     assert (marked(folder), marked(copy)) == ({"a": 1, "b": 2}, {"a": 1, "b": 2, "c": 3})
     for either in (folder, copy):
-        assert not sf.Workspace.default().related_work(sf.load_task(either))
+        assert not other_work(Project(sf.load_task(either)).work)
 
 
 def test_videos_are_renamed_and_swapped(folder):
@@ -120,7 +159,7 @@ def test_arrays_in_memory():
 
 
 def test_a_damaged_record_is_kept_and_reported(folder):
-    path = sf.Workspace.default().work(sf.load_task(folder)).folder / RECORD
+    path = sf.Workspace.default().work(sf.load_task(folder)).folder / CATALOGUE
     path.write_text("{")
     assert marked(folder) == {"a": 1, "b": 2} and "is damaged" in work_notes(folder)
     assert path.read_text() == "{"
@@ -136,8 +175,9 @@ def released(tmp_path, home):
     return folder
 
 
-def test_released_work_follows_once_it_has_been_seen(released, tmp_path):
+def test_released_work_follows_once_it_has_been_edited(released, tmp_path):
     assert marked(released) == {"a": 1.5}
+    MarkStore(sf.load_task(released)).apply("b", Add({"x": sf.Mark(1.0)}))
     rename(released, "a", "z")
     (tmp_path / "deep").mkdir()
     assert marked(released.rename(tmp_path / "deep/other")) == {"z": 1.5}

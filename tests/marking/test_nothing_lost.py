@@ -12,6 +12,7 @@ from supfl_core.base.annotations import Mark
 from supfl_core.base.errors import FormatError, StorageError
 from supfl_core.base.task import Task
 from supfl_core.marking import Add, Finish, MarkStore, Redo, Undo, corrected, with_marks
+from supfl_core.marking.store import SETTINGS
 from tests.marking.clips import frames, three_chapters
 
 TESTS = Path(__file__).parents[1]
@@ -88,7 +89,7 @@ def with_entry(**entries):
         (lambda text: text[:40], "damaged"),
         (lambda text: "", "damaged"),
         (lambda text: "[1]", "not a SupFL marks file"),
-        (with_entry(version=3), "newer SupFL"),
+        (with_entry(version=4), "newer SupFL"),
         (with_entry(pins={"x": {"time": "soon", "name": ""}}), "damaged"),
         (with_entry(pins={"x": {"time": float("nan"), "name": ""}}), "damaged"),
         (with_entry(pins=[]), "damaged"),
@@ -119,11 +120,11 @@ def test_damaged_corrections_are_not_passed_over(store, task):
 
 def test_newer_settings_are_not_overwritten(store):
     store.set_marks_at("start")
-    newer = with_entry(version=2)(store.settings_path.read_text())
-    store.settings_path.write_text(newer)
+    newer = with_entry(version=2)((store.folder / SETTINGS).read_text())
+    (store.folder / SETTINGS).write_text(newer)
     with pytest.raises(FormatError, match="newer SupFL"):
         store.set_marks_at("middle")
-    assert store.settings_path.read_text() == newer
+    assert (store.folder / SETTINGS).read_text() == newer
 
 
 def test_videos_with_awkward_names_keep_their_own_marks():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -13,11 +15,11 @@ from supfl_core.marking import (
     Move,
     Remove,
     Rename,
+    Undo,
     corrected,
-    revision,
-    standing,
     with_marks,
 )
+from supfl_core.marking.overlay import revision
 from supfl_core.scores.marks import score_marks
 from supfl_core.system.workspace import Workspace
 from tests.datasets.folders import load, noted, task_folder
@@ -72,6 +74,43 @@ def test_corrections_reach_the_summary(store, task):
     assert corrected(task, video, summary) is summary
 
 
+def sure_of_three(video):
+    summary = three_chapters(video)
+    steps = (replace(s, confidence=c) for s, c in zip(summary.steps, (0.3, 0.5, 0.7), strict=True))
+    return replace(summary, steps=tuple(steps))
+
+
+def vouched(task, summary):
+    result = corrected(task, task.video("a"), summary)
+    return [(step.source, step.confidence) for step in result.steps], result.finished
+
+
+def test_an_edit_vouches_for_what_it_touched_and_finished_for_all(store, task):
+    summary, person = sure_of_three(task.video("a")), ("person", 1)
+    correct(store, Move("cut-5.000", 5.1))
+    assert vouched(task, summary) == ([person, person, ("model", 0.7)], False)
+    correct(store, Finish())
+    assert vouched(task, summary) == ([person] * 3, True)
+    correct(store, Finish(False))
+    correct(store, Rename("cut-12.000", "serve"))
+    correct(store, Move("cut-5.000", 5))
+    assert vouched(task, summary) == ([("model", 0.3), ("model", 0.5), person], False)
+    # Another model never said what the first one did, so it lends those steps no confidence.
+    other = replace(summary, steps=(replace(summary.steps[1], start=0.0, end=20.0),))
+    assert vouched(task, other) == ([("model", None), ("model", None), person], False)
+
+
+@pytest.mark.parametrize(
+    "edits", [(Finish(), Finish(False)), (Move("cut-5.000", 5.1), Move("cut-5.000", 5))]
+)
+def test_an_edit_that_is_taken_back_leaves_no_trace(store, task, edits):
+    summary = sure_of_three(task.video("a"))
+    first, _ = (correct(store, edit) for edit in edits)
+    assert corrected(task, task.video("a"), summary) is summary
+    again = correct(store, Undo())
+    assert (again.pins, again.finished, again.shown) == (first.pins, first.finished, first.shown)
+
+
 def test_corrections_survive_other_feature_settings(store):
     correct(store, Move("cut-5.000", 4.2))
     coarse = Task.from_arrays({"a": frames()}, fps=4, segment_frames=12, name="clips")
@@ -112,9 +151,9 @@ def test_corrections_train_only_when_offered(store, task):
     ],
 )
 def test_the_revision_follows_what_others_can_see(store, task, change, matters):
-    before = revision(task)
+    before = revision(store, with_marks(task))
     change(store)
-    assert (revision(task) != before) == matters
+    assert (revision(store, with_marks(task)) != before) == matters
 
 
 def test_names_that_differ_in_case_are_one_step(store, task):
@@ -124,14 +163,14 @@ def test_names_that_differ_in_case_are_one_step(store, task):
     assert with_marks(task).steps == ("Pour milk",)
 
 
-def test_the_standing_follows_the_work(store):
-    assert standing(store).stages == {"a": "unmarked", "b": "finished"}
+def test_the_stages_follow_the_work(store):
+    assert store.stages() == {"a": "unmarked", "b": "finished"}
     store.apply("a", Add({"x": Mark(7.0, "crack")}))
     store.path("b").write_text("")
-    assert standing(store).stages == {"a": "started", "b": "unreadable"}
+    assert store.stages() == {"a": "started", "b": "unreadable"}
     correct(store, Finish())
-    assert standing(store).at("finished") == ["a"]
-    assert standing(store).names == ("crack", "pour")
+    assert store.stages()["a"] == "finished"
+    assert store.step_names() == ("crack", "pour")
 
 
 def test_corrections_hold_however_the_video_is_opened(tmp_path):

@@ -15,7 +15,6 @@ from supfl_core.marking import (
     MarkStore,
     Rename,
     marks_csv,
-    standing,
     step_pins,
 )
 from tests.marking.clips import correct, three_chapters
@@ -43,7 +42,7 @@ def test_what_trains_survives_marks_csv_and_further_editing(tmp_path):
         "b": ((Mark(4, "cut"),), "middle", ((0, 2), (6, 9)), 9),
     }
     assert trains(sf.with_marks(store.task)) == expected
-    assert not {IDLE, IDLE_ENDS, NOT_MARKED} & set(standing(store).names)
+    assert not {IDLE, IDLE_ENDS, NOT_MARKED} & set(store.step_names())
 
     (tmp_path / "marks.csv").write_text(marks_csv(store))
     elsewhere = MarkStore(sf.load_task(tmp_path), sf.Workspace(tmp_path / ".elsewhere"))
@@ -80,9 +79,7 @@ def test_an_idle_chapter_is_a_gap_in_the_steps(store, task, idle, steps, chapter
         correct(store, Rename(key, IDLE))
     video = task.video("a")
     result = sf.corrected(task, video, replace(three_chapters(video), familiar=False))
-    assert [(step.start, step.end, step.confidence) for step in result.steps] == [
-        (*span, 1) for span in steps
-    ]
+    assert [(step.start, step.end) for step in result.steps] == steps
     assert [(chapter.start, chapter.end) for chapter in result.chapters] == chapters
     assert not result.familiar
     assert np.array_equal(np.unique(result.assignment), result.representatives)

@@ -1,19 +1,15 @@
 import os
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 import supfl_core as sf
+from supfl_core.base.splits import Split
 from supfl_core.methods import model_file
-from supfl_core.project.models import (
-    add_model,
-    cautions,
-    delete_model,
-    facts_path,
-    models_for,
-    rename_model,
-)
+from supfl_core.project.models import facts_path
+from supfl_core.project.project import Project
 from tests.marking.folders import mark, recordings
 
 
@@ -25,35 +21,66 @@ def fitted(fps):
 
 def test_a_saved_model_is_read_again_only_once_it_has_changed(tmp_path):
     workspace, (task, method) = sf.Workspace(tmp_path), fitted(10)
-    path = add_model(method, task, workspace)
+    path = Project(task, workspace).add_model(method)
 
-    with patch.object(model_file, "read_spec", wraps=model_file.read_spec) as read:
-        assert [models_for(task, workspace)[path.name].spec.fps for _ in range(3)] == [10] * 3
+    with patch.object(model_file, "read_model", wraps=model_file.read_model) as read:
+        assert [Project(task, workspace).models[path.name].spec.fps for _ in range(3)] == [10] * 3
         assert read.call_count == 1
 
         later = path.stat().st_mtime + 10
         fitted(20)[1].save(path)
         os.utime(path, (later, later))
-        assert models_for(task, workspace)[path.name].spec.fps == 20
+        assert Project(task, workspace).models[path.name].spec.fps == 20
 
 
 def test_models_are_renamed_and_deleted_and_say_when_to_doubt_them(tmp_path):
     workspace, task = sf.Workspace.default(), mark(recordings(tmp_path), a=1).task
 
-    def listed():
-        models = (model for model in models_for(task, workspace).values() if model.path)
-        return {model.title: cautions(model, sf.with_marks(task), workspace) for model in models}
+    project = Project(task)
 
-    whole = add_model(sf.make_method("even"), sf.with_marks(task), workspace)
-    short = add_model(sf.make_method("even"), sf.with_marks(task), workspace, stopped=True)
+    def listed():
+        models = (model for model in Project(task, workspace).models.values() if model.path)
+        return {model.title: project.cautions(model, sf.with_marks(task)) for model in models}
+
+    whole = Project(task, workspace).add_model(sf.make_method("even"))
+    short = Project(task, workspace).add_model(sf.make_method("even"), stopped=True)
     with pytest.raises(sf.InputError, match="Another model"):
-        rename_model(short, "even")
-    short = rename_model(short, "../first try")
+        project.rename_model(project.models[short.name], "even")
+    short = project.rename_model(project.models[short.name], "../first try")
     assert listed() == {"even": [], "first_try": ["stopped early"]}
 
     facts_path(whole).unlink()  # As the first release saved models.
     assert listed()["even"] == []
     mark(tmp_path, b=2)
     assert [words[-1] for words in listed().values()] == ["older than the marks"] * 2
-    delete_model(short)
+    project.delete_model(project.models[short.name])
     assert list(workspace.models(task).iterdir()) == [whole]
+
+
+def roles(task, trained_on):
+    Project(task).add_model(sf.make_method("even").fit([task.video(name) for name in trained_on]))
+    return Project(task).roles(task)
+
+
+def test_roles_follow_the_split_that_the_model_was_trained_on():
+    demo = sf.load_task("demo")
+    task = replace(demo, videos=demo.videos[:4])
+    a, b, c, d = (video.name for video in task.videos)
+    assert roles(task, []) == {}
+    assert roles(task, [a]) == {a: "training", b: "test", c: "test", d: "test"}
+
+    splits = {1: Split(train=(a, b), validation=(), test=(c, d)), 2: Split((c, d), (), (a, b))}
+    task = replace(task, splits=splits)
+    assert roles(task, []) == {a: "training", b: "training", c: "test", d: "test"}
+    assert roles(task, [c]) == {a: "test", b: "test", c: "training", d: "training"}
+
+
+def test_a_renamed_training_video_stays_one(tmp_path):
+    task = sf.with_marks(mark(recordings(tmp_path), a=1, b=2).task)
+    method = sf.make_method("supfl-linear", epochs=1).fit([task.video("a")])
+    Project(sf.load_task(tmp_path)).add_model(method)
+    for old, new in [("a", "z"), ("b", "a")]:
+        (tmp_path / f"features/{old}.npy").rename(tmp_path / f"features/{new}.npy")
+    project = Project(sf.load_task(tmp_path))
+    assert project.roles(project.marked()) == {"z": "training", "a": "test"}
+    assert [v.name for v in project.task.videos if project.model.load().learned_from(v)] == ["z"]

@@ -5,8 +5,8 @@ import pytest
 
 import supfl_core as sf
 from supfl_core.marking import Add, Undo, lost_marks, reattach
-from supfl_core.project.choices import Choices
-from supfl_core.project.models import add_model, cautions, models_for
+from supfl_core.project.opening import keep_options, kept_options
+from supfl_core.project.project import Project
 from tests.marking.folders import mark, marked, record, recordings
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/v2/work.zip"
@@ -18,8 +18,8 @@ def download(tmp_path):
     workspace, folder = sf.Workspace(tmp_path / "their home"), recordings(tmp_path / "theirs")
     store = mark(folder, workspace, a=1, b=2)
     store.apply("c", Add({"x": sf.Mark(3.0)}))
-    add_model(sf.make_method("even"), sf.with_marks(store.task, workspace), workspace, "mine")
-    Choices(folder, None, workspace).change({"stride_frames": 1})
+    Project(store.task, workspace).add_model(sf.make_method("even"), "mine")
+    keep_options(folder, None, workspace, {"stride_frames": 1})
     (tmp_path / "work.zip").write_bytes(sf.pack_work(store.task, workspace))
     return tmp_path / "work.zip"
 
@@ -40,8 +40,8 @@ def test_all_work_arrives_once(download, ours, home, tmp_path):
     assert str(sf.load_work(task, download)) == "Added the marks of 3 videos, and 1 model."
     assert marked(ours) == {"x": 1, "y": 2}
     assert sf.MarkStore(task).sheet("z").marks == (sf.Mark(3.0),)
-    assert cautions(models_for(task, workspace)["mine.supfl"], sf.with_marks(task), workspace) == []
-    assert Choices(ours, None, workspace).read() == {"stride_frames": 1}
+    assert Project(task).cautions(Project(task).model, sf.with_marks(task)) == []
+    assert kept_options(ours, None, workspace) == {"stride_frames": 1}
     before = stored(home)
     assert "here already" in str(sf.load_work(task, download)) and stored(home) == before
     with zipfile.ZipFile(download) as archive:
@@ -51,7 +51,7 @@ def test_all_work_arrives_once(download, ours, home, tmp_path):
 def test_neither_side_loses_anything(download, ours):
     (ours / "features/y.npy").unlink()
     store, workspace = mark(ours, x=9), sf.Workspace.default()
-    add_model(sf.make_method("uniform"), store.task, workspace, "mine")
+    Project(store.task, workspace).add_model(sf.make_method("uniform"), "mine")
     transfer = sf.load_work(store.task, download)
     assert (transfer.videos, transfer.kept_aside, transfer.models) == (
         ("z",),
@@ -60,7 +60,7 @@ def test_neither_side_loses_anything(download, ours):
     )
     assert not sf.load_work(store.task, download).kept_aside
     assert marked(ours) == {"x": 9}
-    assert models_for(store.task, workspace)["mine.supfl"].load().name == "uniform"
+    assert Project(store.task, workspace).models["mine.supfl"].load().name == "uniform"
     reattach(store, lost_marks(store)[0], "x")
     record(ours, "late", 1)
     assert marked(ours) == {"late": 2, "x": 1}
@@ -82,7 +82,7 @@ def rewritten(path, change):
         (lambda name, data: (name, data[:-9] if name.startswith("marks/c") else data), "damaged"),
         (lambda name, data: (name, b"[]" if name == "recordings.json" else data), "not a SupFL"),
         (
-            lambda name, data: (name, data.replace(b'work", "version": 1', b'work", "version": 9')),
+            lambda name, data: (name, data.replace(b'work", "version": 2', b'work", "version": 9')),
             "newer",
         ),
         (lambda name, data: (name, data.replace(b'frames": 1}', b'frames": "x"}')), "damaged"),
@@ -113,10 +113,10 @@ def test_a_stored_download_loads(ours):
     video = sf.with_marks(task).video("x")
     assert (video.marks, video.marks_at) == ((sf.Mark(1, "fill"),), "start")
     assert (video.idle, video.marked_until) == (((4, 9),), 9)
-    assert sf.MarkStore(task).new_names() == {"whisk": "stir"}
+    assert sf.MarkStore(task).steps().labels == {"whisk": "stir"}
     assert not sf.MarkStore(task).apply("x", Undo()).finished
-    model = models_for(task, workspace)["mine.supfl"]
-    assert cautions(model, sf.with_marks(task), workspace) == [
+    model = Project(task, workspace).models["mine.supfl"]
+    assert Project(task).cautions(model, sf.with_marks(task)) == [
         "stopped early",
         "older than the marks",
     ]

@@ -13,7 +13,7 @@ from PIL import Image
 import supfl_core as sf
 from supfl_core.base.errors import NetworkError
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.project.jobs.tasks import load_source, source_for_model
+from supfl_core.project.opening import load_source, source_for_model
 from supfl_core.video import is_cached, probe, segment_features, store_feature_table
 from supfl_core.video.backbones import dinov2
 from supfl_core.video.decode import pictures_at

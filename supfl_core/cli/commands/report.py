@@ -41,12 +41,10 @@ def command(
     from supfl_core.cli.work import prepare_with_bar
     from supfl_core.export import about
     from supfl_core.export.report import report_writer
-    from supfl_core.marking import corrected
-    from supfl_core.project.models import bundled_model, newest_saved, open_model
+    from supfl_core.project.models import bundled_model, open_model
+    from supfl_core.project.project import Project
     from supfl_core.project.report import report
-    from supfl_core.project.review import Review
     from supfl_core.system.outputs import check_outputs, files_of
-    from supfl_core.system.workspace import Workspace
 
     if instruction and not out:
         raise InputError("--instruction needs --out, with a file that ends in .html or .md.")
@@ -56,16 +54,17 @@ def command(
         inputs = [model.expanduser(), *model.expanduser().glob("*")] if model else []
         report_writer(out, instruction)
         check_outputs([out.expanduser()], force=force, read_from=[*files_of(task.videos), *inputs])
-    if method is None and (saved := newest_saved(task, Workspace.default())):
+    project = Project(task, model=model or bundled_model(task))
+    if method is None and (saved := project.newest_saved()):
         say(f"No model was given. For the newest from the app, add --model {quote(str(saved))}")
-    method = method or bundled_model(task).load()
+    method = project.model.adapt(method) if method else project.model.load()
     task = prepare_with_bar(task, task.videos)
     summaries = []
     with progress_bar() as progress:
         for video in task.videos:
-            summaries.append(corrected(task, video, method.summarize(video)))
+            summaries.append(project.corrected(video, method.summarize(video)))
             progress(len(summaries), len(task.videos), f"Summarizing with {method.name}")
-    result = Review(task).applied_to(report(method, task.videos, summaries))
+    result = project.reviewed(report(method, task.videos, summaries))
     if out:
         say(f"Wrote {result.export(out, instruction=instruction, force=force, **about(task))}")
     if as_json:

@@ -53,10 +53,10 @@ def command(
     from supfl_core.cli.work import fit, prepare_with_bar
     from supfl_core.export.formats import COVERS_VIDEO
     from supfl_core.methods.registry import make_method
-    from supfl_core.project.models import bundled_model, newest_saved, open_model
+    from supfl_core.project.models import bundled_model, open_model
+    from supfl_core.project.project import Project
     from supfl_core.project.summaries import export_items, result_for
     from supfl_core.project.training_plan import training_plan
-    from supfl_core.system.workspace import Workspace
 
     if model and method:
         raise InputError("Give --model or --method, not both.")
@@ -72,9 +72,12 @@ def command(
         export.plan_export(
             wanted, out, format=format, title=task.name, force=force, read_from=inputs
         )
-    if chosen is None and (saved := newest_saved(task, Workspace.default())):
+    project = Project(task, model=model or bundled_model(task))
+    if chosen is None and (saved := project.newest_saved()):
         say(f"No model was given. For the newest from the app, add --model {quote(str(saved))}")
-    chosen = chosen or bundled_model(task).load()
+    if model and chosen:
+        chosen = project.model.adapt(chosen)
+    chosen = chosen or project.model.load()
     if chosen.learns and method:
         say(f"{method} has to learn first. To keep a model, use supfl train.")
         task = prepare_with_bar(task, task.annotated)
@@ -85,7 +88,7 @@ def command(
     results = []
     with progress_bar() as progress:
         for video in videos:
-            results.append(result_for(task, video, chosen, k=k, lam=lam, min_length=min_length))
+            results.append(result_for(project, video, chosen, k=k, lam=lam, min_length=min_length))
             progress(len(results), len(videos), f"Summarizing with {chosen.name}")
     if fixed := [each.video.name for each in results if each.corrected]:
         say(f"Using the corrections that were made in the app for {', '.join(fixed)}.")

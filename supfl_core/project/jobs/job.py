@@ -14,8 +14,9 @@ from typing import Any, Literal
 import psutil
 
 from supfl_core.base.errors import FormatError
+from supfl_core.base.text import safe_name
 from supfl_core.system.storage import read_document, write_atomically
-from supfl_core.system.workspace import Workspace, safe_name
+from supfl_core.system.workspace import Workspace
 
 VERSION = 1
 

@@ -15,9 +15,9 @@ from supfl_core.export import Item, about, export_archive
 from supfl_core.marking import MarkStore
 from supfl_core.methods.registry import make_method
 from supfl_core.procedure.naming import with_guessed_names
-from supfl_core.project.jobs.tasks import TaskRequest, file_stamp, load_source, open_task
 from supfl_core.project.jobs.worker import JobContext
-from supfl_core.project.models import add_model, models_for
+from supfl_core.project.opening import TaskRequest, file_stamp, load_source, open_project
+from supfl_core.project.project import Project
 from supfl_core.project.summaries import result_for
 from supfl_core.project.training_plan import epoch_progress, training_plan, unmarked_for
 from supfl_core.video import playable
@@ -56,12 +56,11 @@ def export(
     min_length: float = 0,
 ) -> str:
     """`videos` has the names that the page shows for each video's steps."""
-    workspace = context.workspace
-    task = open_task(source, workspace)
-    method = models_for(task, workspace)[model].load()
+    project, task = open_project(source, context.workspace)
+    project = Project(project.task, project.workspace, project.models[model])
+    method = project.model.load()
     results = [
-        result_for(task, task.video(name), method, k=k, min_length=min_length, workspace=workspace)
-        for name in videos
+        result_for(project, task.video(name), method, k=k, min_length=min_length) for name in videos
     ]
     items = [Item(r.video, with_guessed_names(r.final, videos[r.video.name])) for r in results]
     made = export_archive(items, context.folder, format, progress=context.progress, **about(task))
@@ -78,7 +77,7 @@ def train(
 ) -> str:
     """Fit and save a model, and return its id. If stopped, it saves what it has learned, if any."""
     context.progress(0, 0, "Reading the videos")
-    task = open_task(source, context.workspace)
+    project, task = open_project(source, context.workspace)
     videos = training_plan(task, **plan)
     model = make_method(method, seed, **settings)
     unmarked = unmarked_for(
@@ -97,7 +96,7 @@ def train(
         return stopped
 
     model.fit(videos.train, videos.validation, on_epoch=on_epoch, unmarked=unmarked)
-    return add_model(model, task, context.workspace, stopped=stopped).name
+    return project.add_model(model, marked=task, stopped=stopped, job=context.job_id).name
 
 
 def compare(
@@ -114,7 +113,7 @@ def compare(
     `others` are further tasks. `typed` names them as the user did, and is kept for the form.
     """
     context.update(0, 0, "Reading the task")
-    tasks = [open_task(one, context.workspace) for one in (source, *others)]
+    tasks = [open_project(one, context.workspace)[1] for one in (source, *others)]
     experiment = Experiment(tasks, **design, workspace=context.workspace, progress=context.progress)
     planned = experiment.plan(study, methods)
     context.update(0, 0, "Planned", run=str(planned.path))
@@ -123,7 +122,7 @@ def compare(
 
 def dpp_sweep(context: JobContext, source: TaskRequest) -> list[dict[str, Any]]:
     """Also publish how many videos the curve rests on, and a `sweep_stamp` of them."""
-    task = open_task(source, context.workspace)
+    _, task = open_project(source, context.workspace)
     learned, scored = sweep_videos(task)
     context.update(0, 0, "Planned", learned=len(learned), scored=len(scored), of=sweep_stamp(task))
     return [asdict(point) for point in omega_sweep(task, progress=context.progress)]

@@ -15,18 +15,19 @@ from subprocess import PIPE
 from typing import Any, NoReturn
 
 from supfl_core.base.errors import StorageError, SupFLError
+from supfl_core.base.text import safe_name
 from supfl_core.project.jobs.job import VERSION, Job, Status, jobs_in
 from supfl_core.project.jobs.queue import opened
 from supfl_core.system.launch import import_path, start_process
 from supfl_core.system.storage import write_document
-from supfl_core.system.workspace import Workspace, safe_name
+from supfl_core.system.workspace import Workspace
 
 _KEPT_PER_KIND = 5
 _SECONDS_BETWEEN_WRITES = 0.2
 _TRIES_AT_THE_END = 10
 
 
-class _Stopped(BaseException):
+class _Abandoned(BaseException):
     """Unwinds a job past any `except Exception` on the way."""
 
 
@@ -34,7 +35,7 @@ class JobContext:
     """Handed to a job's function as its first argument."""
 
     def __init__(self, job: Job, workspace: Workspace) -> None:
-        self.workspace = workspace
+        self.workspace, self.job_id = workspace, job.id
         self.folder = job.folder
         """For results that may go when the job is forgotten."""
         self._job = job
@@ -53,7 +54,7 @@ class JobContext:
 
     def abandon(self) -> NoReturn:
         """End the job here as stopped, with no result."""
-        raise _Stopped
+        raise _Abandoned
 
     def update(self, done: float, total: float, what: str, **details: Any) -> None:
         """Publish progress and `details`, for a job that looks at `stopping` itself."""
@@ -153,7 +154,7 @@ def _run(folder: str) -> None:
     try:
         result = resolve_name(request["target"])(context, **request["arguments"])
         context.finish(state="stopped" if context.stopping() else "done", result=result)
-    except _Stopped:
+    except _Abandoned:
         context.finish(state="stopped")
     except SupFLError as error:
         context.finish(state="failed", error=str(error))

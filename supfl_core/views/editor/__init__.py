@@ -1,6 +1,5 @@
 """The editor of marks and chapters."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 from statistics import median_high
 
@@ -23,7 +22,6 @@ def editor_view(
     task: Task,
     video: Video,
     layer: Layer,
-    names: Sequence[str],
     source: str | None,
     offset: float = 0.0,
 ) -> View:
@@ -35,7 +33,6 @@ def editor_view(
         task: The task, with the user's finished marks.
         video: The video to edit.
         layer: "marks" or "chapters".
-        names: Step names to offer after the task's own.
         source: What the host's `videoUrl` turns into the video's address, or None.
         offset: The second of the recording at which that video starts.
 
@@ -43,11 +40,11 @@ def editor_view(
         The view.
     """
     store, model = marks.store, suggestions.model
-    colours = step_colours([*task.steps, *names])
+    colours = step_colours(task.steps)
     # Until a model has learned how many marks to suggest, the user's own marks know best.
     counts = [len(each.marks) for each in task.videos if each.marks]
     data = {
-        "task": fingerprint(str(store.folder)),
+        "task": fingerprint(str(store.work.own_folder / "marks")),
         "marks": marks.id,
         "suggestions": suggestions.id,
         "video": video.name,

@@ -12,9 +12,10 @@ from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.base.video import Video, as_video
-from supfl_core.marking import Layer, MarkStore, standing, with_marks
+from supfl_core.marking import Layer, MarkStore, with_marks
 from supfl_core.methods.protocol import Method
-from supfl_core.project.models import ModelEntry, models_for
+from supfl_core.project.models import ModelEntry
+from supfl_core.project.project import Project
 from supfl_core.system.workspace import Workspace
 from supfl_core.views.editor import editor_view
 from supfl_core.views.editor.marks import MarkService
@@ -60,15 +61,12 @@ def mark(
     if not isinstance(task, Task):
         raise InputError(f"Expected a Task, as load_task gives, not {type(task).__name__}.")
     chosen = task.video(video if isinstance(video, str) else as_video(video).name)
-    store = MarkStore(task, workspace)
-    store.sheet(chosen.name, layer)
-    if method is None:
-        model = next(iter(models_for(task, store.workspace).values()))
-    elif isinstance(method, Method):
-        model = _InMemory(method.name, method.name, method=method)
-    else:
+    if method is not None and not isinstance(method, Method):
         raise InputError(f"Expected a method, as make_method gives, not {type(method).__name__}.")
-    return Editor(store, chosen, model, layer)
+    model = None if method is None else _InMemory(method.name, method.name, method=method)
+    project = Project(task, workspace, model)
+    project.marks.sheet(chosen.name, layer)
+    return Editor(project.marks, chosen, project.model, layer)
 
 
 class Editor(ViewWidget):
@@ -101,9 +99,9 @@ class Editor(ViewWidget):
         return with_marks(self._store.task, self._store.workspace)
 
     def _view(self) -> View:
-        task, names = self.task, standing(self._store).names
+        task = self.task
         video, source = task.video(self._video.name), "kernel" if self._video.path else None
-        return editor_view(self._saving, self._suggesting, task, video, self._layer, names, source)
+        return editor_view(self._saving, self._suggesting, task, video, self._layer, source)
 
     def _state(self) -> dict[str, Any]:
         with suppress(FormatError):  # The editor's own reply says so, and keeps the edits.

@@ -5,7 +5,7 @@ import pytest
 import supfl_core as sf
 from supfl_core.marking import Add
 from supfl_core.project.jobs import Job, targets, worker
-from supfl_core.project.jobs.worker import JobContext, _Stopped
+from supfl_core.project.jobs.worker import JobContext, _Abandoned
 from tests.video.clips import write_clip
 
 
@@ -33,7 +33,7 @@ def saved():
 
 @pytest.mark.parametrize("method", ["supfl-time", "supfl-linear", "dpp-mle"])
 def test_stop_keeps_a_model_only_once_it_has_learned(method, tmp_path):
-    with pytest.raises(_Stopped):
+    with pytest.raises(_Abandoned):
         train(Watched(tmp_path / "early", stop_at=0), method)
     assert not saved()
     name = train(Watched(tmp_path / "later", stop_at=1), method)

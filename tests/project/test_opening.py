@@ -9,7 +9,7 @@ import pytest
 
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.cli.loading import TaskOptions
-from supfl_core.project.jobs.tasks import load_source, open_task, source_for_model
+from supfl_core.project.opening import load_source, open_project, source_for_model
 from supfl_core.system.bundled import DEMO_FOLDER
 from supfl_core.system.workspace import Workspace
 
@@ -27,7 +27,7 @@ def in_the_app(path, spec, **options):
 
 
 def in_a_job(source):
-    return open_task(json.loads(json.dumps(source)), Workspace.default())
+    return open_project(json.loads(json.dumps(source)), Workspace.default())[1]
 
 
 @pytest.mark.parametrize("conflict", [{}, {"stride_frames": 1}, {"fps": 1}, {"backbone": "dinov2"}])

@@ -1,0 +1,198 @@
+"""A step is renamed, merged or dropped once, and everything follows."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+from typer.testing import CliRunner
+
+import supfl_core as sf
+from supfl_core.base.colours import step_colours
+from supfl_core.cli.main import app
+from supfl_core.marking import Add, Finish, MarkStore, Move, Rename, Undo, rename_step, step_pins
+from supfl_core.marking.steps import Steps
+from supfl_core.project.project import Project
+from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
+from tests.marking.clips import correct, frames
+from tests.procedure.scripted import scripted
+
+
+@pytest.fixture
+def store():
+    """Video "a" has an unfinished mark and corrections; "b" came with marks, "c" with labels."""
+    marks = {"b": [sf.Mark(3, "pour"), sf.Mark(12, "stir")]}
+    labels = {"c": ["pour"] * 40 + ["stir"] * 40}
+    task = sf.Task.from_arrays(dict.fromkeys("abc", frames()), labels, fps=4, marks=marks)
+    store = MarkStore(task)
+    store.apply("a", Add({"x": sf.Mark(1, "POUR")}))
+    correct(store, Rename("cut-0.000", "stir"))
+    return store
+
+
+def names(store):
+    """Of the mark and the chapters of "a", the marks of "b" and the labels of "c"."""
+    task = sf.with_marks(store.task)
+    sheets = (store.sheet("a", layer).marks for layer in ("marks", "chapters"))
+    parts = (*sheets, task.video("b").marks, task.video("c").steps)
+    return [" ".join(each.name for each in part if each.name) for part in parts]
+
+
+def change(task, how, *arguments, **keywords):
+    """Each change is made by a new `Project`, as after a reload."""
+    Project(task).change_steps(lambda steps: how(steps, *arguments, **keywords))
+
+
+def test_changes_reach_marks_and_labels_and_are_undone_after_a_reload(store):
+    states = [names(store)]
+    for how, *arguments in [
+        (Steps.renamed, "pour", "spare"),
+        (Steps.renamed, "stir", "pour"),
+        (Steps.renamed, "spare", "stir"),
+        (Steps.dropped, "stir"),
+    ]:
+        change(store.task, how, *arguments)
+        states.append(names(store))
+    assert states[0] == ["pour", "stir pour", "pour stir", "pour stir"]
+    assert states[3] == ["stir", "pour stir", "stir pour", "stir pour"]
+    assert states[4] == ["", "pour (idle)", "pour", "pour"]
+    for state in states[-2::-1]:
+        change(store.task, Steps.undone)
+        assert names(store) == state
+
+
+def test_a_merge_is_undone_whatever_was_edited_since(store):
+    before, merge = names(store), rename_step(store, "pour", "Stir")
+    assert sf.with_marks(store.task).steps == ("stir",)
+    store.apply("a", Move("x", 2))
+    merge.undo()
+    assert names(store) == before and store.apply("a", Undo()).marks == (sf.Mark(1, "pour"),)
+    with pytest.raises(sf.InputError, match="changed again"):
+        merge.undo()
+
+
+def test_a_name_that_is_free_again_makes_a_new_step(store):
+    rename_step(store, "pour", "fill")
+    sheet = store.apply("a", Add({"y": sf.Mark(2, "pour")}))
+    assert [mark.name for mark in sheet.marks] == ["fill", "pour"]
+
+
+@pytest.mark.parametrize(("old", "new"), [("whisk", "x"), ("pour", " "), ("pour", "(Idle)")])
+def test_a_bad_name_changes_nothing(store, old, new):
+    before = names(store)
+    with pytest.raises(sf.InputError):
+        rename_step(store, old, new)
+    assert names(store) == before
+
+
+def test_a_new_or_renamed_step_shifts_no_key_or_colour(store):
+    before = step_colours(sf.with_marks(store.task).steps)
+    for video, name in [("a", "later"), ("b", "first")]:
+        store.apply(video, Add({name: sf.Mark(0.1, name)}))
+    store.apply("a", Finish())
+    rename_step(store, "pour", "fill")
+    after = step_colours(sf.with_marks(store.task).steps)
+    assert list(after) == ["fill", "stir", "later", "first"]
+    assert [after["fill"], after["stir"]] == list(before.values())
+
+
+def test_notes_are_joined_by_a_merge_and_parted_by_its_undo(store):
+    project = Project(store.task)
+    project.set_note("pour", "Slowly")
+    project.set_note("stir", "Twice")
+    rename_step(store, "pour", "stir")
+    assert project.notes == {"stir": "Twice\nSlowly"}
+    change(store.task, Steps.undone)
+    assert project.notes == {"pour": "Slowly", "stir": "Twice"}
+    change(store.task, Steps.dropped, "stir")
+    assert project.notes == {"pour": "Slowly"}
+
+
+def test_a_trained_model_follows_in_the_app_the_commands_and_the_library(tmp_path):
+    folder = shutil.copytree(DEMO_FOLDER, tmp_path / "task", ignore=lambda *_: ["videos"])
+    task, learned = sf.load_task(folder), sf.load_method(DEMO_MODEL)
+    saved, video = Project(task).add_model(learned), task.video("pancakes-03")
+    first, second, third, *rest = (step.name for step in learned.summarize(video).steps)
+    change(task, Steps.renamed, first, "Begin")
+    change(task, Steps.dropped, second)
+    project = Project(task)
+    assert project.cautions(project.model, project.marked()) == ["older than the marks"]
+
+    def run(*arguments):
+        result = CliRunner().invoke(app, list(map(str, arguments)))
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    found = [
+        project.model.load().summarize(video),
+        sf.corrected(task, video, learned.summarize(video)),
+    ]
+    assert [[step.name for step in each.steps] for each in found] == [["Begin", third, *rest]] * 2
+    for model in (saved, DEMO_MODEL):
+        text = run("summarize", folder, "--model", model, "--video", video.name, "--json")
+        assert "Begin" in text and not any(json.dumps(old) in text for old in (first, second))
+    run("report", folder, "--model", saved, "--out", tmp_path / "steps.md")
+    instruction = (tmp_path / "steps.md").read_text()
+    assert "Begin" in instruction and first not in instruction and second not in instruction
+
+    change(task, Steps.undone)
+    assert project.cautions(project.model, project.marked()) == []
+
+
+@pytest.fixture
+def task():
+    return sf.Task.from_arrays({v.name: v.features for v in scripted(*["abc"] * 3)}, fps=1)
+
+
+def test_notes_and_corrections_stay_with_a_discovered_step(task):
+    first = Project(task).add_model(sf.discover_steps(task.videos, 3))
+    project, video = Project(task), task.videos[0]
+    pins = step_pins(project.model.load().summarize(video))
+    project.marks.apply(video.name, Move(list(pins)[1], 9), "chapters", shown=pins)
+    project.set_note("Step 2", "Slowly")
+    project.set_note("Step 3", "Last")
+    change(task, Steps.renamed, "Step 2", " stir  it", in_model=True)
+    change(task, Steps.merged, "Step 1", "Step 3")
+    method = project.model.load()
+    for summary in (method.summarize(video), project.corrected(video, method.summarize(video))):
+        assert [(step.name, step.naming) for step in summary.steps] == [
+            ("Step 3", "numbered"),
+            ("stir it", "named"),
+            ("Step 3", "numbered"),
+        ]
+
+    again = Project(task).add_model(sf.discover_steps(task.videos, 2))
+    assert Project(task, model=again).model.load().steps == ("Step 1", "Step 2")
+    assert Project(task, model=again).notes == {"stir it": "Slowly"}
+    for _ in range(2):
+        change(task, Steps.undone)
+    assert Project(task, model=again).notes == {}
+    assert Project(task, model=first).notes == {"Step 2": "Slowly", "Step 3": "Last"}
+
+
+def test_a_split_keeps_the_other_steps_and_their_notes(task):
+    Project(task).add_model(sf.discover_steps(task.videos, 2))
+    project = Project(task)
+    project.set_note("Step 1", "One")
+    project.set_note("Step 2", "Two")
+    lengths = {
+        s.name: s.end - s.start for s in project.model.load().summarize(task.videos[0]).steps
+    }
+    split = Project(task, model=project.split_step(max(lengths, key=lengths.get), task.videos))
+    assert len(split.model.load().steps) == 3 and split.notes == project.notes
+
+
+def test_correcting_the_name_of_a_found_step_leaves_the_marks_of_that_name(task):
+    task = replace(task, order=("wash", "cut", "fry"))
+    Project(task).add_model(sf.discover_steps(task.videos, order=task.order))
+    project = Project(task)
+    project.marks.apply("v0", Add({"a": sf.Mark(25, "cut")}))
+    for old, new, steps, proposed in [
+        ("wash", "cut", ("cut", "Step 2", "fry"), ("fry",)),
+        ("cut", "peel", ("peel", "Step 2", "fry"), ("fry",)),
+        ("fry", "fry", ("peel", "Step 2", "fry"), ()),
+    ]:
+        change(task, Steps.renamed, old, new, in_model=True)
+        method = project.model.load()
+        assert (method.steps, method.proposed) == (steps, proposed)
+        assert project.marks.sheet("v0").marks[0].name == "cut"
