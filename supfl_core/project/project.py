@@ -270,7 +270,7 @@ class Project:
         names = {name: None if step.dropped else step.name for name, step in now.items()}
         method = copy(method.with_names(names))
         if unnamed := {step.name for step in now.values() if step.naming != "named"}:
-            found: Any = method  # `with_names` takes each name for one that a person gave.
+            found: Any = method  # `with_names` takes a new name for one that a person gave.
             found.labels = tuple(
                 replace(label, naming="numbered") if label.name in unnamed else label
                 for label in found.labels

@@ -80,13 +80,16 @@ class Catalogue:
     ) -> "Catalogue":
         """Describe what is being opened. `contents` has each recording by its name."""
         entries = {str(i): Recording(*each) for i, each in enumerate(contents.items())}
-        status = path.stat() if path and path.exists() else None
+        status = path.stat() if path and path.is_dir() else None
         directory = f"{status.st_dev}:{status.st_ino}" if status else ""
         return cls(kind, name, str(path.resolve()) if path else "", entries, directory)
 
     @property
     def contents(self) -> dict[str, Content]:
         return {each.name: each.content for each in self.entries.values()}
+
+    def is_in_directory_of(self, other: "Catalogue") -> bool:
+        return bool(self.directory) and self.directory == other.directory
 
     @property
     def is_gone(self) -> bool:
@@ -101,6 +104,7 @@ class Work:
 
     Attributes:
         folder: Where it is read. Write to it only as `claim` returns it.
+        own_folder: Where it is kept once it is claimed.
         catalogue: As it would be written now.
         stems: Each video's key in `catalogue.entries`, by the video's name.
         opened: What it was looked up for.
@@ -108,14 +112,11 @@ class Work:
     """
 
     folder: Path
+    own_folder: Path
     catalogue: Catalogue
     stems: Mapping[str, str]
     opened: Catalogue
     problem: str = ""
-
-    @property
-    def own_folder(self) -> Path:
-        return _own_folder(self.folder.parent, self.opened)
 
     def todays_names(self) -> dict[str, str]:
         """What each renamed video is called now, by its earlier names."""
@@ -166,7 +167,7 @@ def find_work(home: Path, opened: Catalogue) -> Work:
         key=stored.key or fingerprint(own.name, sorted(opened.contents.items())),
         earlier_names=_earlier_names(stored, opened.name),
     )
-    return Work(folder, catalogue, stems, opened, problem)
+    return Work(folder, own, catalogue, stems, opened, problem)
 
 
 def claim(work: Work) -> Work:
@@ -180,7 +181,7 @@ def claim(work: Work) -> Work:
             if work.opened.is_gone:  # Renamed while it was open, and edited under its new name.
                 return work
             shutil.rmtree(own, ignore_errors=True)  # It holds no work.
-            if stored and stored.directory == catalogue.directory:
+            if stored and stored.is_in_directory_of(catalogue):
                 work.folder.rename(own)
             else:
                 with draft_folder(own.parent) as draft:
@@ -317,7 +318,22 @@ def _adapter(shape: Any) -> Any:
 
 
 def _own_folder(home: Path, opened: Catalogue) -> Path:
-    return home / released_work.folder_name(opened.name, opened.path)
+    """A new directory with other recordings does not inherit the work of one that had its path."""
+    name = released_work.folder_name(opened.name, opened.path)
+    folders = sorted(home.glob(f"{name}*"))
+    for folder in folders:
+        try:
+            theirs = read_catalogue(folder) or Catalogue()
+        except FormatError:
+            return folder
+        # A drive gets another device number when it is plugged in again.
+        inodes = {each.directory.partition(":")[2] for each in (theirs, opened)}
+        if "" in inodes or len(inodes) == 1 or _shared(theirs, opened):
+            return folder
+    if folders and len(opened.entries) == 1:  # A video that was opened alone may be a new one.
+        return folders[0]
+    names = (f"{name}-{n}" if n > 1 else name for n in itertools.count(1))
+    return next(home / each for each in names if home / each not in folders)
 
 
 def _earlier_names(known: Recording | Catalogue, name: str) -> tuple[str, ...]:
@@ -345,10 +361,16 @@ def _is_same_task(other: OtherWork, own: Path, opened: Catalogue) -> bool:
     if opened.is_gone:
         return own.name in theirs.settled
     # Most of its recordings must be here. In the same directory, one video opened alone will do.
-    size = len(theirs.entries)
-    if theirs.directory == opened.directory:
-        size = min(size, len(opened.entries))
-    return theirs.is_gone and 2 * other.shared > size
+    if theirs.is_in_directory_of(opened) and theirs.path != opened.path:
+        return 2 * other.shared > min(len(theirs.entries), len(opened.entries))
+    return theirs.is_gone and 2 * other.shared > len(theirs.entries)
+
+
+def _shared(theirs: Catalogue, opened: Catalogue) -> int:
+    """How many of the opened recordings have the content of one of theirs."""
+    contents = opened.contents
+    stems = match(theirs.entries, contents).items()
+    return sum(any(agreement(contents[name], theirs.entries[s].content)) for name, s in stems)
 
 
 def _sharing(own: Path, opened: Catalogue) -> Iterator[OtherWork]:
@@ -360,10 +382,9 @@ def _sharing(own: Path, opened: Catalogue) -> Iterator[OtherWork]:
         except FormatError:
             continue
         if theirs and theirs.kind == opened.kind:
-            stems = match(theirs.entries, contents).items()
-            same = [any(agreement(contents[name], theirs.entries[s].content)) for name, s in stems]
-            if any(same):
-                yield OtherWork(folder, theirs, sum(same))
+            # What was at this path may be these recordings before they were converted.
+            if (shared := _shared(theirs, opened)) or (theirs.path and theirs.path == opened.path):
+                yield OtherWork(folder, theirs, shared)
         elif theirs is None and opened.kind == "task":
             names = released_work.video_names(folder)
             shared = len(names & contents.keys())

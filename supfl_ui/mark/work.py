@@ -93,6 +93,8 @@ def _offer(context: Context, other: OtherWork) -> None:
     videos = counted(other.shared, "video")
     alike = videos if other.catalogue else f"{videos} of the same name, which may be others"
     words = f"**There is work on these videos for {message(other.title)}.** It shares {alike}."
+    if not other.shared:
+        words = "**There is work on other recordings that were at this path.**"
     with st.container(horizontal=True, vertical_alignment="center", border=True):
         st.markdown(words, width="stretch")
         if st.button("Take it over", type="primary", help="Its marks and models are copied here."):

@@ -103,7 +103,7 @@ def test_junk_in_any_field_is_refused_or_harmless(client, services, kind):
             except Exception as error:
                 crashes.append(f"{name} {text[:300]}: {error!r:.100}")
     assert not crashes, "\n".join(crashes)
-    assert services["marks"].store.sheet(VIDEO).layer == "marks"  # It can still be read.
+    assert services["marks"].store.sheet(VIDEO).video in ("", VIDEO)  # It can still be read.
 
 
 def test_a_wrong_field_is_named_and_nothing_is_stored(client, services):

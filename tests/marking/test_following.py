@@ -74,6 +74,15 @@ def test_a_copy_leaves_the_work_of_an_unplugged_drive_alone(folder, tmp_path, ho
     assert marked(copy) == seen | {"a": 7}
 
 
+def test_a_renamed_folder_keeps_its_work_when_another_takes_its_name(folder, tmp_path):
+    renamed = folder.rename(tmp_path / "last year")
+    assert marked(recordings(folder, seed=10)) == {}
+    mark(folder, a=9)
+    assert (marked(renamed), marked(folder)) == ({"a": 1, "b": 2}, {"a": 9})
+    mark(renamed, c=3)
+    assert (marked(renamed), marked(folder)) == ({"a": 1, "b": 2, "c": 3}, {"a": 9})
+
+
 def test_work_follows_a_folder_from_drive_to_drive(folder, tmp_path):
     for time, name in enumerate(("second", "third"), 3):
         moved = shutil.copytree(folder, tmp_path / name)
