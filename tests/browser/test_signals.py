@@ -17,6 +17,7 @@ from tests.browser.driver import pick, settle
 from tests.browser.editor import Editor
 from tests.browser.explorer import Explorer
 from tests.browser.test_own_videos import follow
+from tests.datasets.robots import FPS, write_data_set
 from tests.video.clips import write_clip
 
 SUBTASKS = ["reach", "grasp", "carry"]
@@ -80,6 +81,16 @@ def test_from_a_lerobot_folder_to_a_data_set_with_subtasks(page, app, data, tmp_
     (table,) = info.parents[1].rglob(f"{UNMARKED}.parquet")
     rows = pq.read_table(table)["language_persistent"][0].as_py()
     assert [row["content"] for row in rows if row["content"] != "background"] == SUBTASKS
+
+
+def test_an_episode_plays_only_its_stretch_of_a_shared_video(page, app, tmp_path):
+    def film(path, frames):
+        write_clip(path, seconds=frames / FPS, fps=FPS)
+
+    write_data_set(tmp_path, "v3.0", write_video=film)
+    editor = Editor.open(page, app, tmp_path, signals="state", video="episode_000001")
+    expect(editor.part("video")).to_have_js_property("videoWidth", 128, timeout=60_000)
+    assert editor.video("duration") == pytest.approx(4.7, abs=0.05)
 
 
 def test_curves_keep_to_the_timeline_and_cameras_to_the_clock(page, app, tmp_path):
