@@ -4,7 +4,6 @@ import pickle
 import time
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
-from typing import Any
 
 from joblib.externals.loky.backend.reduction import dumps
 
@@ -82,7 +81,9 @@ def _pickled_class(method: str) -> bytes:
         return b""
 
 
-def _compute_there(version: str, pickled_class: bytes, *arguments: Any) -> Outcome | None:
+def _compute_there(
+    version: str, pickled_class: bytes, cell: Cell, fold: Fold, videos: Mapping[str, Video]
+) -> Outcome | None:
     """None if the class cannot be unpickled here, which leaves the cell to the caller."""
     if version != supfl_core.__version__:
         return Outcome(
@@ -93,4 +94,4 @@ def _compute_there(version: str, pickled_class: bytes, *arguments: Any) -> Outco
         own = pickle.loads(pickled_class)
     except Exception:
         return None
-    return compute(*arguments, own=own)
+    return compute(cell, fold, videos, own)

@@ -105,9 +105,9 @@ class Settings:
         return replace(self, width=width, **missing)
 
 
-def check_settings(settings: object) -> None:
+def check_settings(settings: Any) -> None:
     """Refuse a value that does not suit its annotation, and store NumPy's numbers as plain ones."""
-    for name, adapter in _adapters(type(settings)).items():
+    for name, adapter in _adapters(settings.__class__).items():
         given = getattr(settings, name)
         try:
             value = adapter.validate_python(
