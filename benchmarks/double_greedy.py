@@ -16,7 +16,7 @@ from benchmarks.results import PAGE, with_sections
 from supfl_core.compare.estimates import Estimate, paired_interval
 from supfl_core.compare.results import difference_text
 from supfl_core.export.tables import ResultTable, to_markdown
-from supfl_core.scores.tally import benchmark_k
+from supfl_core.scores.picks import benchmark_k
 from supfl_core.system.storage import write_atomically
 
 TASKS = ("salads-video-1", "salads-video-2", "salads-video-3")

@@ -24,7 +24,7 @@ from benchmarks.results import with_sections
 from supfl_core.base.video import FeatureSource
 from supfl_core.compare.design import Design, splits_of
 from supfl_core.learning.pointwise import Projection
-from supfl_core.scores.tally import benchmark_k
+from supfl_core.scores.picks import benchmark_k
 from supfl_core.system.storage import read_document, write_atomically, write_document
 
 PAGE = Path(__file__).parents[1] / "docs" / "steps.md"

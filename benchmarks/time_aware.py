@@ -30,7 +30,7 @@ from supfl_core.base.annotations import Mark
 from supfl_core.compare.design import Design, splits_of
 from supfl_core.methods.supfl_time.settings import PARTS
 from supfl_core.procedure.naming import named_alike
-from supfl_core.scores.tally import benchmark_k
+from supfl_core.scores.picks import benchmark_k
 from supfl_core.system.storage import read_document, write_atomically, write_document
 from supfl_core.system.workspace import Workspace
 

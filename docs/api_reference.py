@@ -15,8 +15,8 @@ FOLDER = Path(__file__).parents[1] / "build" / "api"
 PACKAGES = ("plots", "export", "marking", "video", "selection", "theory", "dpp", "datasets")
 # What public calls return, and what someone needs who adds a method or a format.
 OTHER_NAMES = (
-    "supfl_core.scores.steps.Score",
-    "supfl_core.scores.marks.MarkScore",
+    "supfl_core.scores.picks.Score",
+    "supfl_core.scores.picks.MarkScore",
     "supfl_core.scores.segmentation.StepScores",
     "supfl_core.methods.discovery.method.DiscoveredSteps",
     "supfl_core.methods.facility.FacilityMethod",

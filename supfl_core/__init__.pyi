@@ -1,3 +1,5 @@
+# The top-level names, which load on first use. Each is taught in the manual: a test checks that.
+from . import dpp as dpp
 from . import plots as plots
 from .base.annotations import Mark as Mark
 from .base.annotations import Step as Step
@@ -16,31 +18,16 @@ from .base.summary import FoundStep as FoundStep
 from .base.summary import Summary as Summary
 from .base.task import Task as Task
 from .base.video import Video as Video
-from .datasets import load_task as load_task
-from .dpp.losses import dpp_margin_loss as dpp_margin_loss
-from .learning.losses import supfl_losses as supfl_losses
-from .methods.protocol import Method as Method
-from .methods.registry import METHODS as METHODS
-from .methods.registry import load_method as load_method
-from .methods.registry import make_method as make_method
-from .scores.marks import score_marks as score_marks
-from .scores.steps import score as score
-from .selection import Selection as Selection
-from .selection import distances as distances
-from .selection import lam_path as lam_path
-from .selection import select as select
-from .system.workspace import Workspace as Workspace
-from .theory import check_conditions as check_conditions
-
-__version__: str
-from . import dpp as dpp
 from .compare.dpp_sweep import omega_sweep as omega_sweep
 from .compare.experiment import Experiment as Experiment
 from .compare.results import Results as Results
 from .datasets import fetch as fetch
+from .datasets import load_task as load_task
 from .datasets import prepare as prepare
+from .dpp.losses import dpp_margin_loss as dpp_margin_loss
 from .dpp.synthetic import synthetic_omega_sweep as synthetic_omega_sweep
 from .dpp.synthetic import synthetic_study as synthetic_study
+from .learning.losses import supfl_losses as supfl_losses
 from .marking import MarkStore as MarkStore
 from .marking import corrected as corrected
 from .marking import with_marks as with_marks
@@ -50,6 +37,10 @@ from .methods.dpp_view import view_dpp as view_dpp
 from .methods.embeddings import load_embeddings as load_embeddings
 from .methods.estimators.facility_location import FacilityLocation as FacilityLocation
 from .methods.estimators.supfl import SupFL as SupFL
+from .methods.protocol import Method as Method
+from .methods.registry import METHODS as METHODS
+from .methods.registry import load_method as load_method
+from .methods.registry import make_method as make_method
 from .methods.registry import register_method as register_method
 from .procedure.priorities import next_to_mark as next_to_mark
 from .procedure.scoring import score_steps as score_steps
@@ -61,13 +52,21 @@ from .project.transfer import pack_work as pack_work
 from .project.transfer import take_over as take_over
 from .scores.keyframes import compare_keyframes as compare_keyframes
 from .scores.keyframes import oracle_keyframes as oracle_keyframes
+from .scores.picks import score as score
+from .scores.picks import score_marks as score_marks
+from .selection import Selection as Selection
 from .selection import admm_iterates as admm_iterates
+from .selection import distances as distances
+from .selection import lam_path as lam_path
+from .selection import select as select
 from .selection import select_many as select_many
+from .system.workspace import Workspace as Workspace
 from .teaching.plane import TOUR as TOUR
 from .teaching.training import separable_task as separable_task
 from .teaching.training import train_in_plane as train_in_plane
 from .teaching.training import train_separable as train_separable
 from .teaching.video_check import check_video as check_video
+from .theory import check_conditions as check_conditions
 from .theory import check_recovery as check_recovery
 from .theory import recovery_phases as recovery_phases
 from .theory import recovery_range as recovery_range
@@ -75,3 +74,5 @@ from .views.notebook.curves import live_curves as live_curves
 from .views.notebook.editor import mark as mark
 from .views.notebook.explorer import explore as explore
 from .views.notebook.playground import playground as playground
+
+__version__: str

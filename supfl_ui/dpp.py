@@ -116,20 +116,16 @@ def _last_finished(label: str, jobs: list[Job], start: Callable[[], Job]) -> Sta
 
 def _sweep_origin(task: Task, details: dict[str, Any]) -> str:
     """Say what a task's curve rests on, and warn if that has changed since."""
-    if details.get("of") != sweep_stamp(task):
-        # The first release did not record what a curve was drawn from.
-        doubt = "is" if "of" in details else "may be"
+    if details["of"] != sweep_stamp(task):
         st.warning(
-            f"This curve {doubt} older than the task's videos or marks. Draw it again.",
+            "This curve is older than the task's videos or marks. Draw it again.",
             icon=":material/history:",
         )
-    matched = f"of {md(task.name)}, with picks matched to marks one to one."
-    if "scored" not in details:
-        return f"Test videos {matched}"
     few = " So few can mislead." if details["scored"] < FEWEST_VIDEOS else ""
     return (
         f"Learned from {counted(details['learned'], 'video')} and scored on "
-        f"**{counted(details['scored'], 'test video')}** {matched}{few}"
+        f"**{counted(details['scored'], 'test video')}** of {md(task.name)}, "
+        f"with picks matched to marks one to one.{few}"
     )
 
 

@@ -1,4 +1,7 @@
-"""Talking to the terminal: results on standard output, all else on standard error."""
+"""Talking to the terminal: results on standard output, all else on standard error.
+
+The flags that several commands share are here too.
+"""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,6 +21,17 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON
 ForceFlag = Annotated[
     bool,
     typer.Option("--force", help="Let --out replace any file, and not only an unchanged output."),
+]
+
+_WHERE = "Where it runs"
+
+WorkersOption = Annotated[
+    int | None,
+    typer.Option(help="Local processes. By default as many as pay off.", rich_help_panel=_WHERE),
+]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Use this Dask scheduler.", rich_help_panel=_WHERE),
 ]
 
 

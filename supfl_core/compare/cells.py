@@ -21,9 +21,8 @@ from supfl_core.compare.design import Fold
 from supfl_core.methods.protocol import Method
 from supfl_core.methods.registry import method_class
 from supfl_core.procedure.scoring import grouped_ratios, without_annotations
+from supfl_core.scores.picks import available_scores, mean_scores, runs
 from supfl_core.scores.segmentation import NAMING_NOTES, Ratios, contributions
-from supfl_core.scores.steps import runs
-from supfl_core.scores.tally import available_scores, mean_scores
 
 DRAWS = {"uniform": 20}
 _CURVE_POINTS = 10

@@ -12,7 +12,7 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.splits import DEFAULT_FRACTIONS, Split, with_validation
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
-from supfl_core.scores.tally import benchmark_k
+from supfl_core.scores.picks import benchmark_k
 
 DEFAULT_TUNING = 2
 DEFAULT_FOLDS = 4

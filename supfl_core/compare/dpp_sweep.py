@@ -15,8 +15,7 @@ from supfl_core.base.video import Video
 from supfl_core.dpp.synthetic import OMEGAS, OperatingPoint
 from supfl_core.methods.baselines.dpp import DppLme, DppMle
 from supfl_core.methods.protocol import Method
-from supfl_core.scores.marks import score_marks
-from supfl_core.scores.tally import benchmark_k
+from supfl_core.scores.picks import benchmark_k, score_marks
 from supfl_core.system.progress_bar import progress_bar
 
 _QUICK_VIDEOS, _QUICK_EPOCHS = 8, 4

@@ -12,7 +12,8 @@ from scipy.special import ndtri, stdtrit
 from supfl_core.base.arrays import Floats
 from supfl_core.compare.cells import Cell, Outcome
 from supfl_core.learning.validation import headline
-from supfl_core.scores.tally import ALL_SCORE_TITLES, mean_scores
+from supfl_core.scores.picks import mean_scores
+from supfl_core.scores.segmentation import ALL_SCORE_TITLES
 
 AVERAGE = "Average"
 LEVEL = 0.95

@@ -30,8 +30,8 @@ from supfl_core.compare.store import RunRecord, read_outcomes
 from supfl_core.compare.studies import REFERENCE, STUDIES
 from supfl_core.export.tables import ResultTable, writer_for
 from supfl_core.methods.registry import METHODS
-from supfl_core.scores.segmentation import STEP_SCORE_TITLES
-from supfl_core.scores.tally import ALL_SCORE_TITLES, SCORE_TITLES, mean_scores
+from supfl_core.scores.picks import SCORE_TITLES, mean_scores
+from supfl_core.scores.segmentation import ALL_SCORE_TITLES, STEP_SCORE_TITLES
 from supfl_core.system.outputs import write_output
 
 if TYPE_CHECKING:

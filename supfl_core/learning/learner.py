@@ -14,7 +14,7 @@ from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.learning.pointwise import Transformation
 from supfl_core.learning.settings import Settings
 from supfl_core.learning.validation import EarlyStopping, Scores
-from supfl_core.scores.tally import mean_scores
+from supfl_core.scores.picks import mean_scores
 from supfl_core.selection import distances, select
 
 if TYPE_CHECKING:

@@ -24,7 +24,7 @@ from supfl_core.base.video import Video, as_video, as_videos
 from supfl_core.learning.familiarity import Familiarity
 from supfl_core.learning.scaling import channels
 from supfl_core.methods.model_file import write_model
-from supfl_core.scores.tally import available_scores, mean_scores
+from supfl_core.scores.picks import available_scores, mean_scores
 from supfl_core.selection import assign, assign_intervals, distances, select
 from supfl_core.selection.checks import as_number
 from supfl_core.signals.sources import as_trained

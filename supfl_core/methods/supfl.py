@@ -11,7 +11,7 @@ from supfl_core.learning.settings import Settings
 from supfl_core.learning.validation import Scores, folds, headline
 from supfl_core.methods.facility import FacilityMethod
 from supfl_core.methods.protocol import State
-from supfl_core.scores.tally import available_scores, benchmark_k
+from supfl_core.scores.picks import available_scores, benchmark_k
 
 
 class SupflLinear(FacilityMethod[Settings]):

@@ -10,7 +10,8 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.task import Task
 from supfl_core.plots.style import ACCENT, BAD, GOOD, INK, PALETTE, figure, plain
 from supfl_core.plots.timelines import cluster_rows
-from supfl_core.scores.tally import ALL_SCORE_TITLES, SCORE_TITLES, available_scores
+from supfl_core.scores.picks import SCORE_TITLES, available_scores
+from supfl_core.scores.segmentation import ALL_SCORE_TITLES
 
 if TYPE_CHECKING:
     import pandas as pd

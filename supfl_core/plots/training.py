@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from supfl_core.base.progress import Epoch
 from supfl_core.plots.style import GRID, PALETTE, figure, plain
-from supfl_core.scores.tally import SCORE_TITLES
+from supfl_core.scores.picks import SCORE_TITLES
 
 _TERMS = ("medoid", "inter", "intra")
 

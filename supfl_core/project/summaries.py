@@ -8,8 +8,7 @@ from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import Video
 from supfl_core.export import Item
 from supfl_core.project.project import Project
-from supfl_core.scores.steps import score
-from supfl_core.scores.tally import available_scores
+from supfl_core.scores.picks import available_scores, score
 
 if TYPE_CHECKING:
     from supfl_core.methods.protocol import Method

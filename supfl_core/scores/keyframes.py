@@ -13,7 +13,7 @@ from supfl_core.base.arrays import Bools, Floats
 from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.text import counted
 from supfl_core.scores.oracle import greedy_oracle
-from supfl_core.scores.steps import harmonic_mean
+from supfl_core.scores.picks import harmonic_mean
 
 Matching: TypeAlias = Literal["maximum", "first"]
 IMAGE_SUFFIXES = (".jpeg", ".jpg", ".png", ".bmp", ".webp", ".tif", ".tiff")

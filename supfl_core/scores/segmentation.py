@@ -14,7 +14,7 @@ from supfl_core.base.annotations import Step
 from supfl_core.base.arrays import Ints
 from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import Video
-from supfl_core.scores.steps import runs
+from supfl_core.scores.picks import SCORE_TITLES, runs
 
 STEP_SCORE_TITLES = {
     "accuracy": "Accuracy",
@@ -23,6 +23,8 @@ STEP_SCORE_TITLES = {
     "f1_25": "F1@25",
     "f1_50": "F1@50",
 }
+ALL_SCORE_TITLES = STEP_SCORE_TITLES | SCORE_TITLES
+"""The field's scores, which are pooled over videos, and then those that each video has."""
 Naming: TypeAlias = Literal["own", "matched", "grouped"]
 NAMING_NOTES: dict[Naming, str] = {
     "own": "",

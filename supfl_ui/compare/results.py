@@ -16,7 +16,7 @@ from supfl_core.compare.studies import REFERENCE
 from supfl_core.plots.compare import method_timelines, study_figure
 from supfl_core.project.jobs import Job, Status
 from supfl_core.project.opening import TaskRequest
-from supfl_core.scores.tally import ALL_SCORE_TITLES
+from supfl_core.scores.segmentation import ALL_SCORE_TITLES
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context, open_source
 from supfl_ui.frame.shell import messages

@@ -13,8 +13,8 @@ from supfl_core.base.text import counted, timestamp
 from supfl_core.procedure.findings import CONFIDENT, KIND_TITLES
 from supfl_core.procedure.scoring import score_steps
 from supfl_core.project.summaries import VideoResult, least_sure
+from supfl_core.scores.picks import SCORE_TITLES, mean_scores
 from supfl_core.scores.segmentation import NAMING_NOTES, STEP_SCORE_TITLES, StepScores
-from supfl_core.scores.tally import SCORE_TITLES, mean_scores
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.storyboard import storyboard

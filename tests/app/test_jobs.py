@@ -27,14 +27,12 @@ def ended_job(kind, number, state, result=None, **details):
 
 def test_dpp_keeps_its_curve_and_says_what_it_rests_on():
     task = sf.load_task("demo")
-    ended_job(Project(task).job_kind("dpp-sweep"), 1, "done", POINTS)
-    app = visit("dpp", task="demo")
-    assert "7.0 to 7.0" in words(app.caption) and "may be older" in words(app.warning)
-
     kind = Project(task).job_kind("dpp-sweep")
     ended_job(kind, 2, "done", POINTS, learned=9, scored=1, of=sweep_stamp(task))
     ended_job(kind, 3, "stopped")
-    assert "scored on **1 test video**" in words(run(app).caption) and not app.warning
+    app = visit("dpp", task="demo")
+    assert "7.0 to 7.0" in words(app.caption)
+    assert "scored on **1 test video**" in words(app.caption) and not app.warning
 
     store, video = sf.MarkStore(task), task.videos[0].name
     for edit in (Add({"new": sf.Mark(1.0, "new")}), Finish()):

@@ -20,7 +20,7 @@ from supfl_core.marking import (
     with_marks,
 )
 from supfl_core.marking.overlay import revision
-from supfl_core.scores.marks import score_marks
+from supfl_core.scores.picks import score_marks
 from supfl_core.system.workspace import Workspace
 from tests.datasets.folders import load, noted, task_folder
 from tests.marking.clips import correct, frames, three_chapters

@@ -7,7 +7,7 @@ import pytest
 import supfl_core as sf
 from supfl_core.methods.facility import FacilityMethod
 from supfl_core.methods.protocol import State
-from supfl_core.scores.tally import benchmark_k
+from supfl_core.scores.picks import benchmark_k
 from tests.toy import toy_task
 
 VIDEOS = toy_task(3).videos

@@ -11,8 +11,7 @@ from supfl_core.learning.algorithm import algorithm_one
 from supfl_core.learning.pointwise import Projection
 from supfl_core.learning.settings import Settings
 from supfl_core.methods.registry import load_method, make_method
-from supfl_core.scores.steps import score
-from supfl_core.scores.tally import benchmark_k
+from supfl_core.scores.picks import benchmark_k, score
 from supfl_core.selection import distances, select
 from tests.methods.marks import marks_only
 from tests.toy import toy_task

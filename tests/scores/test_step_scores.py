@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.scores.tally import benchmark_k
+from supfl_core.scores.picks import benchmark_k
 
 #          0    1    2    3    4    5    6    7    8    9
 LABELS = ["SIL", "a", "a", "a", "b", "b", "b", "c", "a", "a"]

@@ -8,9 +8,17 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from supfl_core.base.errors import InputError
-from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table, progress_bar, say
+from supfl_core.cli.console import (
+    ForceFlag,
+    JsonFlag,
+    SchedulerOption,
+    WorkersOption,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+)
 from supfl_core.cli.loading import TaskOptions, say_notes, with_task_options
-from supfl_core.cli.placement import SchedulerOption, WorkersOption
 
 if TYPE_CHECKING:
     from supfl_core.base.task import Task

@@ -3,9 +3,8 @@
 import typer
 
 from supfl_core.base.text import counted
-from supfl_core.cli.console import JsonFlag, print_json
+from supfl_core.cli.console import JsonFlag, SchedulerOption, WorkersOption, print_json
 from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
-from supfl_core.cli.placement import SchedulerOption, WorkersOption
 
 
 @with_task_options

@@ -116,7 +116,7 @@ def command(
 
 def _print_steps(result: "VideoResult") -> None:
     from supfl_core.base.text import timestamp
-    from supfl_core.scores.tally import SCORE_TITLES
+    from supfl_core.scores.picks import SCORE_TITLES
 
     video = result.video
     scores = [f"{SCORE_TITLES[n]} {100 * v:.1f}%" for n, v in result.scores.items() if "f1" in n]

@@ -44,8 +44,8 @@ def command(
     from supfl_core.methods.registry import DEFAULT_METHOD, make_method
     from supfl_core.procedure.scoring import score_method
     from supfl_core.project.training_plan import training_plan
+    from supfl_core.scores.picks import SCORE_TITLES, benchmark_k
     from supfl_core.scores.segmentation import NAMING_NOTES, STEP_SCORE_TITLES
-    from supfl_core.scores.tally import SCORE_TITLES, benchmark_k
     from supfl_core.system.outputs import check_outputs
 
     if out.is_dir():

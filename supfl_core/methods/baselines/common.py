@@ -17,7 +17,7 @@ from supfl_core.learning.pointwise import Projection, unit_radius
 from supfl_core.learning.settings import check_settings
 from supfl_core.learning.validation import headline
 from supfl_core.methods.protocol import Method, State, scores_on
-from supfl_core.scores.tally import benchmark_k
+from supfl_core.scores.picks import benchmark_k
 
 Weights: TypeAlias = Mapping[str, Floats]
 

@@ -22,7 +22,7 @@ from supfl_core.methods.baselines.networks import (
     balanced_cross_entropy,
     fit_network,
 )
-from supfl_core.scores.steps import runs
+from supfl_core.scores.picks import runs
 
 
 @dataclass(frozen=True)

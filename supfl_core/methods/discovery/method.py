@@ -19,7 +19,7 @@ from supfl_core.methods.decoding import FINEST, LAM, Evidence, coarsened
 from supfl_core.methods.discovery.search import Looks, decoded, divided, fitted, shared_steps
 from supfl_core.methods.protocol import NoSettings, State
 from supfl_core.methods.step_method import Label, StepMethod
-from supfl_core.scores.tally import benchmark_k
+from supfl_core.scores.picks import benchmark_k
 from supfl_core.selection import distances, suggest_k
 from supfl_core.selection.search import spread
 

@@ -17,7 +17,7 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.progress import Progress
 from supfl_core.learning.grouping import describe, group, usual_order
 from supfl_core.methods.decoding import Evidence, Habits, StepProblem
-from supfl_core.scores.steps import runs
+from supfl_core.scores.picks import runs
 from supfl_core.selection import distances, select, suggest_k
 
 SURPLUS = 1.5

@@ -24,7 +24,7 @@ from supfl_core.methods.supfl_time.inputs import Inputs
 from supfl_core.methods.supfl_time.settings import TimeSettings
 from supfl_core.methods.supfl_time.targets import AlignedVideo, align_videos, rough_steps
 from supfl_core.methods.supfl_time.tuner import Tuner
-from supfl_core.scores.tally import benchmark_k, mean_scores
+from supfl_core.scores.picks import benchmark_k, mean_scores
 from supfl_core.selection.labelled import Interval
 
 Network: TypeAlias = Mapping[str, Floats]

@@ -10,7 +10,7 @@ from supfl_core.learning.validation import Scores, headline, proven_gain
 from supfl_core.methods.facility import problem_on
 from supfl_core.methods.supfl_time.ensemble import CostWeights, Prediction
 from supfl_core.methods.supfl_time.settings import TimeSettings
-from supfl_core.scores.tally import available_scores
+from supfl_core.scores.picks import available_scores
 
 CHANGES = (
     (("raw",), (0.3, 2.5)),

@@ -15,8 +15,7 @@ from supfl_core.plots.path import path_curves, path_picture
 from supfl_core.plots.timelines import stretch_changes, timeline_changes
 from supfl_core.project.explore import Answer, Exploration, Lead, distances_to_picks
 from supfl_core.project.explore_long import LongExploration, Stretch
-from supfl_core.scores.steps import runs, score
-from supfl_core.scores.tally import SCORE_TITLES, available_scores
+from supfl_core.scores.picks import SCORE_TITLES, available_scores, runs, score
 from supfl_core.selection import LamPath
 from supfl_core.theory import Conditions
 

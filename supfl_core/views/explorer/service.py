@@ -16,7 +16,7 @@ from supfl_core.plots.style import plain
 from supfl_core.plots.umap_worker import UmapWorker
 from supfl_core.project.explore import Answer, Constraints, Exploration
 from supfl_core.project.explore_long import LongExploration, Stretch
-from supfl_core.scores.tally import SCORE_TITLES
+from supfl_core.scores.picks import SCORE_TITLES
 from supfl_core.selection import LamPath
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import thumbnails

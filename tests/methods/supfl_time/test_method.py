@@ -12,7 +12,7 @@ from supfl_core.datasets import load_task
 from supfl_core.methods.registry import load_method, make_method
 from supfl_core.methods.supfl_time.settings import PARTS
 from supfl_core.project.explore import Constraints, Exploration
-from supfl_core.scores.steps import score
+from supfl_core.scores.picks import score
 from supfl_core.selection import distances
 from supfl_core.system.bundled import DEMO_MODEL
 from tests.methods.marks import marks_only
