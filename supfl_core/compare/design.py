@@ -9,8 +9,7 @@ import numpy as np
 from supfl_core.base.checks import as_whole
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError
-from supfl_core.base.splits import DEFAULT_FRACTIONS, Split, with_validation
-from supfl_core.base.task import Task
+from supfl_core.base.task import DEFAULT_FRACTIONS, Split, Task, with_validation
 from supfl_core.base.text import counted
 from supfl_core.scores.picks import benchmark_k
 

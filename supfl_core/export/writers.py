@@ -16,7 +16,7 @@ import numpy as np
 from supfl_core.base.annotations import Step
 from supfl_core.base.errors import InputError
 from supfl_core.base.text import csv_text, timestamp
-from supfl_core.datasets.formats.speech import could_pass_for_speech
+from supfl_core.datasets.formats.cues import could_pass_for_speech
 from supfl_core.datasets.parsing.times import parse_time
 from supfl_core.export.item import Contents, Item, one_line
 from supfl_core.scores.segmentation import frame_steps

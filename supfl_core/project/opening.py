@@ -13,7 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from supfl_core.base.content import fingerprint, folder_contents
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, InputError, ModelError, NetworkError
 from supfl_core.base.notes import Note
 from supfl_core.base.options import LOAD_OPTIONS, LoadOptions
@@ -27,7 +27,7 @@ from supfl_core.datasets.folder.locate import locate
 from supfl_core.marking import with_marks
 from supfl_core.project.jobs.job import Job, latest_job, unseen_jobs
 from supfl_core.project.project import Project
-from supfl_core.system.storage import write_document
+from supfl_core.system.storage import folder_contents, write_document
 from supfl_core.system.work import Catalogue, Work, claim, find_work, read_stored
 from supfl_core.system.workspace import Workspace
 

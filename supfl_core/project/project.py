@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from supfl_core.base.content import file_key, fingerprint
+from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, InputError, ModelError
 from supfl_core.base.special_marks import all_marks
 from supfl_core.base.summary import Summary
@@ -34,6 +34,7 @@ from supfl_core.project.models import (
     move_model,
     write_facts,
 )
+from supfl_core.system.storage import file_key
 from supfl_core.system.work import Recording, Work, claim, match
 from supfl_core.system.workspace import Workspace
 

@@ -11,13 +11,14 @@ from typing import Self
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.content import Content, array_key, file_key
+from supfl_core.base.content import Content, array_key
 from supfl_core.base.errors import InputError, ModelError, SupFLError
 from supfl_core.base.notes import listed
 from supfl_core.base.segments import FeatureSpec, pool
 from supfl_core.base.signals import FEATURES, VIDEO, Signal
 from supfl_core.base.video import FeatureSource, Video
 from supfl_core.signals.grid import on_segments, segments_of
+from supfl_core.system.storage import file_key
 
 _FARTHEST = 5.0  # Standard deviations, so that one spike is not all that a channel shows.
 

@@ -1,4 +1,4 @@
-"""Writing files so that a crash or a full disk leaves the old content whole."""
+"""Writing files so that a crash or a full disk loses nothing, and knowing a file by its content."""
 
 import hashlib
 import json
@@ -10,11 +10,15 @@ import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any, TypeVar
 
 import numpy as np
 
+from supfl_core.base.content import Content, fingerprint
 from supfl_core.base.errors import FormatError, StorageError
 
 # A draft's name says which computer and process write it. Older names do not.
@@ -23,6 +27,9 @@ _HOST = hashlib.sha256(platform.node().encode(errors="replace")).hexdigest()[:8]
 _STALE_SECONDS = 3600
 _WINDOWS = os.name == "nt"
 _PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)  # In seconds.
+# Stored work is found by `file_key` and `folder_contents`, so these must never change.
+_BLOCKS, _BLOCK_BYTES = 16, 4096
+_MOST_LISTED, _MOST_READ = 200, 16
 
 T = TypeVar("T")
 
@@ -146,6 +153,39 @@ def write_document(path: Path, kind: str, version: int, content: Mapping[str, An
 def read_document(path: Path, kind: str, version: int) -> dict[str, Any]:
     with reading(path):
         return parse_document(_when_free(path.read_bytes), kind, version, path)
+
+
+def file_key(path: Path) -> str:
+    """A hash of a file's size and of 64 KiB spread over it. Empty if it cannot be read."""
+    with suppress(OSError):
+        status = path.stat()
+        if S_ISREG(status.st_mode):
+            return _sampled(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return ""
+
+
+def folder_contents(path: Path) -> dict[str, Content]:
+    """The largest of the first files under `path`: enough to know a folder again, unopened."""
+    if not path.is_dir():
+        return {path.name: {"file": file_key(path)}}
+    sizes: dict[Path, int] = {}
+    for folder, inner, names in islice(os.walk(path), _MOST_LISTED):
+        inner[:] = sorted(name for name in inner if not name.startswith("."))
+        for name in sorted(names)[: _MOST_LISTED - len(sizes)]:
+            with suppress(OSError):
+                sizes[Path(folder, name)] = Path(folder, name).stat().st_size
+    largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MOST_READ]
+    return {file.relative_to(path).as_posix(): {"file": file_key(file)} for file in largest}
+
+
+@lru_cache(maxsize=8192)
+def _sampled(path: Path, size: int, modified: int, changed: int) -> str:
+    blocks = []
+    with path.open("rb") as file:
+        for i in range(_BLOCKS):
+            file.seek(i * max(size - _BLOCK_BYTES, 0) // (_BLOCKS - 1))
+            blocks.append(file.read(_BLOCK_BYTES))
+    return fingerprint(size, *blocks)
 
 
 def _when_free(action: Callable[[], T]) -> T:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.base.splits import Split
+from supfl_core.base.task import Split
 from supfl_core.base.text import from_spreadsheet_cell, spreadsheet_cell, timestamp
 from tests.toy import STEPS, toy_task
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.base.splits import Split
+from supfl_core.base.task import Split
 from supfl_core.compare.design import Design, folds_of, splits_of
 from supfl_core.compare.experiment import Experiment
 from tests.toy import toy_task

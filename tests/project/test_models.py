@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.base.splits import Split
+from supfl_core.base.task import Split
 from supfl_core.methods import model_file
 from supfl_core.project.models import facts_path
 from supfl_core.project.project import Project

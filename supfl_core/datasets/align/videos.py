@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.content import Content, array_key, file_key, fingerprint
+from supfl_core.base.content import Content, array_key, fingerprint
 from supfl_core.base.errors import AmbiguousError, InputError, SupFLError
 from supfl_core.base.limits import check_recording_length
 from supfl_core.base.notes import listed
@@ -26,7 +26,7 @@ from supfl_core.datasets.formats.source import Annotation, OwnSegments
 from supfl_core.datasets.request import LoadRequest
 from supfl_core.signals.cameras import FileSource, camera_centres
 from supfl_core.signals.grid import segments_of
-from supfl_core.system.storage import write_atomically
+from supfl_core.system.storage import file_key, write_atomically
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import frame_count, probe
 

@@ -4,14 +4,17 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from supfl_core.base.arrays import as_features
 from supfl_core.base.errors import FormatError, LimitError, SupFLError
 from supfl_core.base.limits import MAX_ARRAY_BYTES, check_bytes
+from supfl_core.base.signals import Signal, TimedRows, numbers
 
 _REMEDY = "Store fewer frames a second, or fewer dimensions."
 
@@ -58,6 +61,17 @@ class StoredArray:
         if values.shape != self.shape:
             raise FormatError(f"{self.path} changed after it was listed. Open the task again.")
         return np.asarray(values).reshape(self.table_shape)
+
+    def signal(self, name: str, frame_axis: int, fps: float, gaps: bool = True) -> Signal:
+        """The array as a signal. Without `gaps`, reading refuses NaN: a network leaves none."""
+        shape, reader = (*self.table_shape, 1), partial(self._rows, frame_axis, gaps)
+        channels = numbers(shape[1 - frame_axis])
+        return Signal(name, fps, shape[frame_axis] / fps, 0.0, channels, self.path, reader=reader)
+
+    def _rows(self, frame_axis: int, gaps: bool) -> TimedRows:
+        values = self.read().T if frame_axis else self.read()
+        values = values.reshape(len(values), -1)
+        return None, values if gaps else as_features(values, f"The features in {self.path}")
 
 
 def damaged(path: Path, cause: object) -> FormatError:

@@ -18,8 +18,8 @@ from supfl_core.datasets.folder.step_names import StepNames
 from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.folder.video_names import VideoNames, breakfast_name, video_name
 from supfl_core.datasets.formats import FORMATS, detect
+from supfl_core.datasets.formats.cues import is_speech_or_telemetry, was_read_as_speech
 from supfl_core.datasets.formats.source import Annotation, Source
-from supfl_core.datasets.formats.speech import is_speech_or_telemetry, was_read_as_speech
 from supfl_core.datasets.parsing.text import quoted
 from supfl_core.video import probe
 from supfl_core.video.files import open_video

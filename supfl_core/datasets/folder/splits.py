@@ -7,7 +7,7 @@ from pathlib import Path
 
 from supfl_core.base.errors import FormatError
 from supfl_core.base.notes import Notes, listed
-from supfl_core.base.splits import Split
+from supfl_core.base.task import Split
 from supfl_core.datasets.folder.video_names import VideoNames
 from supfl_core.datasets.parsing.text import read_text, tidy
 

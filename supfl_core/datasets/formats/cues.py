@@ -1,20 +1,41 @@
-"""WebVTT and SRT: each cue is a step."""
+"""WebVTT and SRT, in which each cue is a step, and telling steps from subtitles and telemetry.
+
+Subtitles, transcripts and telemetry have times and text too, in the same formats. No sign is sure
+alone, and none needs a dictionary: speech comes in many short passages, is punctuated, and fills
+its time with words.
+"""
 
 import html
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import groupby
+from itertools import groupby, pairwise
+from statistics import mean, median
 
 from supfl_core.base.annotations import Step
 from supfl_core.base.errors import FormatError
 from supfl_core.datasets.formats.source import Annotation, Format, Source
-from supfl_core.datasets.parsing.text import quoted
+from supfl_core.datasets.parsing.text import folded, quoted
+from supfl_core.datasets.parsing.times import parse_time
 
 _TIMING = re.compile(r"\s*+([\d:.,-]*[\d])\s*+(?:[-–—]{1,3} ?>|→)\s*+(\S*).*")
 _TAG = re.compile(r"</?(?:[biucv]|ruby|rt|lang|font)(?:[. ][^<>]{0,200})?>|<[\d:.]+>|\{\\an\d\}")
 _NOT_A_CUE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b", re.I)
 _SAMPLE_CHARACTERS = 50_000
+_MANY = 10
+_SHORT_SECONDS = 8
+_LETTERS_A_SECOND = 6  # People speak about 15, and subtitles stay up for longer.
+_LETTERS_A_WORD = 5
+_LETTERS_IN_A_WIDE_CHARACTER = 3  # As in Chinese and Japanese, which have no spaces either.
+_CLAUSE_END = re.compile(r"[.,?!…。、，？！؟،।]\W*$")
+_SOUND = re.compile(r"\[.*\]|[♪♫].*")
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_NUMBERED_NAME = re.compile(r"\D*\d+")
+_CAPTIONS = re.compile(r"^Kind: *(captions|subtitles|metadata)", re.I | re.M)
+_DECLARED = re.compile(r"^(NOTE )?(steps|chapters):?$", re.I | re.M)
+_STEP_COLUMN = re.compile(r"(steps?|label|action|activity|behaviou?r|chapter|phase)([ _]?name)?")
+_TEXT_COLUMN = re.compile(r"text|transcript(ion)?|word|sentence|utterance|caption|subtitle")
 
 
 def _recognises(source: Source) -> bool:
@@ -28,7 +49,7 @@ def _read(source: Source) -> Iterator[Annotation]:
         yield Annotation(steps=steps)
 
 
-def first_cues(source: Source) -> list[Step]:
+def _first_cues(source: Source) -> list[Step]:
     """The cues at the top of a file of any length, without the faulty ones."""
     sample, found = Source(source.path), []
     sample.lines = source.text[:_SAMPLE_CHARACTERS].split("\n")
@@ -72,3 +93,131 @@ def _text(source: Source, row: int, lines: list[str], is_last: bool) -> str:
 
 
 FORMAT = Format("WebVTT, SRT", _recognises, _read)
+
+
+def is_speech_or_telemetry(source: Source) -> bool:
+    """Whether a cue file or a table holds no steps. Faults in the file do not matter here."""
+    if _recognises(source):
+        first, heading = _first_cues(source), source.head.partition("-->")[0]
+        if _CAPTIONS.search(heading):
+            return True
+        if _DECLARED.search(heading):
+            return False
+        if _shaped_as_exported(source, first):
+            return _is_speech(first, signs_needed=4) or _are_readings(first, longest=0)
+        return _is_speech(first) or _are_readings(first) or _are_single_words(first)
+    passages = _transcript_rows(source)
+    return _is_speech(passages) or _are_single_words(passages)
+
+
+def was_read_as_speech(source: Source, found: Sequence[Annotation]) -> bool:
+    """The same for what a reader has made of a file, such as a transcript pasted as text."""
+    chosen = source.settings.tier and source.path.suffix.lower() == ".eaf"
+    if chosen or source.path.suffix.lower() == ".json" or _says_steps(source):
+        return False
+    if _recognises(source) or any(one.n_labels or one.in_frames for one in found):
+        return False
+    if _DECLARED.match(source.head) or not found:
+        return False
+    return all(_is_speech(_passages(one)) for one in found)
+
+
+def could_pass_for_speech(steps: Sequence[Step]) -> bool:
+    """Whether a file of these steps needs the heading "Chapters" to be sure of being read."""
+    return _is_speech(steps) or _are_readings(steps, longest=0)
+
+
+def _is_speech(passages: Sequence[Step], signs_needed: int = 3) -> bool:
+    if len(passages) < 3:
+        return False
+    texts = [one.name for one in passages]
+    if mean(bool(_SOUND.fullmatch(text)) for text in texts) > 0.5:
+        return True
+    words, distinct = median(map(_words, texts)), len(set(texts))
+    rates = (_letters(one.name) / max(one.end - one.start, 1e-3) for one in passages)
+    short = _usual_seconds(passages) <= _SHORT_SECONDS
+    dense = median(rates) >= _LETTERS_A_SECOND
+    punctuated = mean(bool(_CLAUSE_END.search(text)) for text in texts) >= 0.25
+    # Steps come again and again under few names, and what is said does not.
+    many = len(texts) >= _MANY and (2 * distinct > len(texts) or words >= 5)
+    very_many = distinct >= 2 * _MANY and words >= 4
+    wordy = words >= 3 and median(map(_letters, texts)) >= 3 * _LETTERS_A_WORD
+    if not (wordy or (punctuated and distinct >= _MANY)) or not (short or dense):
+        return False
+    return short + dense + punctuated + many + very_many >= signs_needed
+
+
+def _are_readings(passages: Sequence[Step], longest: float = 2) -> bool:
+    """One pattern filled with numbers. "Step 3" is a name if it lasts over `longest` seconds."""
+    if len(passages) < 5:
+        return False
+    texts, seconds = [one.name for one in passages], _usual_seconds(passages)
+    numbers = median(len(_NUMBER.findall(text)) for text in texts)
+    patterns = {_NUMBER.sub("", text) for text in texts}
+    if numbers == 0 or len(patterns) > len(texts) / 3:
+        return numbers >= 4
+    if all(map(_NUMBERED_NAME.fullmatch, texts)):
+        return len(texts) >= _MANY and seconds <= longest
+    # Names such as "Add 2 eggs" keep their numbers.
+    changing = len(set(texts)) > len(patterns)
+    return numbers >= 3 or (changing and seconds <= _SHORT_SECONDS)
+
+
+def _are_single_words(passages: Sequence[Step]) -> bool:
+    return len(passages) >= 2 * _MANY and _usual_seconds(passages) < 1
+
+
+def _shaped_as_exported(source: Source, first: Sequence[Step]) -> bool:
+    """SupFL's own cues are numbered, and each starts where the last one ends."""
+    numbered = source.head.startswith("WEBVTT\n") and "\n\n1\n00:00:00.000 --> " in source.head
+    return numbered and all(one.end == following.start for one, following in pairwise(first))
+
+
+def _says_steps(source: Source) -> bool:
+    titles = (folded(cell) for row in source.first_rows[:5] for cell in row.cells)
+    return bool(source.settings.columns) or (
+        not source.spaced and any(map(_STEP_COLUMN.fullmatch, titles))
+    )
+
+
+def _transcript_rows(source: Source) -> list[Step]:
+    """The top of a table such as Whisper's: start, end and text, in seconds or milliseconds."""
+    if not source.first_rows or _says_steps(source):
+        return []
+    header, *rows = source.first_rows
+    titles = list(map(folded, header.cells))
+    columns = [
+        next((i for i, title in enumerate(titles) if re.match(pattern, title)), None)
+        for pattern in (_TEXT_COLUMN, "start|begin", "end|stop")
+    ]
+    text, start, end = columns
+    if text is None or start is None or end is None:
+        return []
+    passages = []
+    for row in rows:
+        with suppress(ValueError):
+            passages.append(Step(row[text], parse_time(row[start]), parse_time(row[end])))
+    whole = all(row[end].isdecimal() for row in rows) and "frame" not in titles[end]
+    unit = 1e-3 if passages and whole and _usual_seconds(passages) >= 100 else 1
+    return [Step(one.name, one.start * unit, one.end * unit) for one in passages]
+
+
+def _passages(found: Annotation) -> Sequence[Step]:
+    marks = sorted(found.marks, key=lambda mark: mark.time)
+    return found.steps or [Step(one.name, one.time, then.time) for one, then in pairwise(marks)]
+
+
+def _usual_seconds(passages: Sequence[Step]) -> float:
+    return median(one.end - one.start for one in passages)
+
+
+def _letters(text: str) -> int:
+    wide = sum(unicodedata.east_asian_width(character) == "W" for character in text)
+    return len(text) + (_LETTERS_IN_A_WIDE_CHARACTER - 1) * wide
+
+
+def _words(text: str) -> float:
+    """Counted by length in a script that sets no spaces between words."""
+    words = text.split()
+    unspaced = _letters(text) > len(text) or any("\u0e00" <= one <= "\u0eff" for one in text)
+    return _letters(text) / _LETTERS_A_WORD if unspaced else len(words)

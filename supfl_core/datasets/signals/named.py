@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -15,7 +14,7 @@ from supfl_core.base.errors import AmbiguousError, FormatError, InputError, SupF
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.options import ORIENTATIONS
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.signals import FEATURES, VIDEO, Signal, TimedRows, numbers
+from supfl_core.base.signals import FEATURES, VIDEO, Signal, numbers
 from supfl_core.datasets.align import frames
 from supfl_core.datasets.align.videos import TimedSignals, shown
 from supfl_core.datasets.arrays import choose_array, list_arrays
@@ -182,17 +181,8 @@ def _open(
             arrays[video] = _array_in(source, settings.array, notes)
     files = Counter(array.path for array in arrays.values())
     for video, axis in _frame_axes(name, arrays, settings, notes).items():
-        array = arrays[video]
-        shape = (*array.table_shape, 1)
-        opened.by_video[video] = Signal(
-            name,
-            1.0,
-            shape[axis],
-            channels=numbers(shape[1 - axis]),
-            file=array.path,
-            shares_file=files[array.path] > 1,
-            reader=partial(_array_rows, array, axis),
-        )
+        signal = arrays[video].signal(name, axis, fps=1.0)
+        opened.by_video[video] = replace(signal, shares_file=files[arrays[video].path] > 1)
         opened.without_rate.add(video)
     _check_channels(list(opened.by_video.values()))
     return opened
@@ -237,11 +227,6 @@ def _frame_axes(
     if len(shapes) > 1:
         return frames.frame_axes(arrays, stated, {}, {}, notes)
     return dict.fromkeys(arrays, ORIENTATIONS.index(stated or settings.orientation or "rows"))
-
-
-def _array_rows(array: StoredArray, frame_axis: int) -> TimedRows:
-    values = array.read().T if frame_axis else array.read()
-    return None, values.reshape(len(values), -1)
 
 
 def _check_channels(signals: Sequence[Signal]) -> None:

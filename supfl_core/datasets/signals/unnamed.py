@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
-from supfl_core.base.arrays import as_features
 from supfl_core.base.errors import FormatError, ModelError
-from supfl_core.base.signals import FEATURES, VIDEO, Signal, TimedRows, numbers
+from supfl_core.base.signals import FEATURES, VIDEO, Signal
 from supfl_core.datasets.align import frames
 from supfl_core.datasets.align.videos import TimedSignals
-from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.annotation_files import Annotations
 from supfl_core.datasets.folder.layout import RecordingFiles
 from supfl_core.datasets.request import LoadRequest
@@ -93,17 +90,7 @@ def _arrays(
         last = {name: time for name, time in last.items() if name not in cut}
         durations = _durations([one for one in recordings if one.name not in cut])
         fps = frames.unstated_fps(n_frames, durations, last, fps, notes)
-    return {
-        name: Signal(
-            FEATURES,
-            fps,
-            n_frames[name] / fps,
-            channels=numbers(array.table_shape[1 - axes[name]]),
-            file=array.path,
-            reader=partial(_finite_rows, array, axes[name]),
-        )
-        for name, array in arrays.items()
-    }
+    return {name: arrays[name].signal(FEATURES, axes[name], fps, gaps=False) for name in arrays}
 
 
 def _durations(recordings: Sequence[RecordingFiles]) -> dict[str, float]:
@@ -112,9 +99,3 @@ def _durations(recordings: Sequence[RecordingFiles]) -> dict[str, float]:
         return {name: probe(video).duration - probe(video).held for name, video in both}
     except FormatError:
         return {}
-
-
-def _finite_rows(array: StoredArray, frame_axis: int) -> TimedRows:
-    """Unlike a sensor, a network leaves no gaps, so NaN is a fault."""
-    values = array.read().T if frame_axis else array.read()
-    return None, as_features(values, f"The features in {array.path}")
