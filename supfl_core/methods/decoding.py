@@ -140,7 +140,7 @@ class StepPiece(Piece):
 
 
 @dataclass(frozen=True)
-class _Constraints:
+class _Given:
     """In segments. The problem is solved on blocks of `block` segments."""
 
     block: int
@@ -241,7 +241,7 @@ class StepProblem(Problem):
         forbidden: Iterable[int] = (),
         min_size: float = 0,
         sizes: Floats | None = None,
-    ) -> _Constraints:
+    ) -> _Given:
         n = len(self._evidence.points)
         _, is_pinned, allowed = as_constraints(n, None, pinned, forbidden)
         pins, barred = np.flatnonzero(is_pinned), np.flatnonzero(~allowed)
@@ -259,9 +259,9 @@ class StepProblem(Problem):
         room = min(n // (4 * (k or 0) + 4), (n - (k or 0) * least) // (k or 1))
         block = max(min(block, room, *(np.diff(pins) // 2)), 1)
         order = self._order if k == len(self._order) else ()
-        return _Constraints(int(block), least, tuple(pins.tolist()), tuple(barred.tolist()), order)
+        return _Given(int(block), least, tuple(pins.tolist()), tuple(barred.tolist()), order)
 
-    def _state(self, given: _Constraints) -> LabelledProblem:
+    def _state(self, given: _Given) -> LabelledProblem:
         """The problem on blocks of segments. The last block takes in those left over."""
         seen, habits, block = self._evidence, self._habits, given.block
         n, length = len(seen.points) // block, seen.length / block
@@ -308,7 +308,7 @@ class StepProblem(Problem):
             problem = _repeated(problem)
         return problem if seen.idle else replace(problem, outliers=np.full(n, _NEVER))
 
-    def _in_segments(self, found: Labelling, given: _Constraints) -> Labelling:
+    def _in_segments(self, found: Labelling, given: _Given) -> Labelling:
         n, block = len(self._evidence.points), given.block
         labels = given.order or range(len(self._identities))
         steps = [
@@ -317,7 +317,7 @@ class StepProblem(Problem):
         ]
         return found._replace(steps=steps)
 
-    def _reported(self, found: Labelling, given: _Constraints) -> Labelling:
+    def _reported(self, found: Labelling, given: _Given) -> Labelling:
         """Leave out dropped steps, and join merged ones that touch. Nothing else moves."""
         if given.order or given.pinned:
             return found
@@ -331,14 +331,14 @@ class StepProblem(Problem):
             steps.append(step)
         return found._replace(steps=steps)
 
-    def _picks(self, found: Labelling, given: _Constraints) -> tuple[Ints, Ints]:
+    def _picks(self, found: Labelling, given: _Given) -> tuple[Ints, Ints]:
         """Each step's representative, and each segment's. With no step, that is the middle."""
         n = len(self._evidence.points)
         spans = [(step.first, step.end) for step in found.steps] or [(n // 2, n // 2 + 1)]
         picks = np.array([self._representative(*span, given) for span in spans], np.int64)
         return picks, picks[nearest_step(np.arange(n + 1.0), spans)]
 
-    def _cheapest_in(self, first: int, end: int, given: _Constraints) -> int:
+    def _cheapest_in(self, first: int, end: int, given: _Given) -> int:
         """A step's pin, or else its cheapest representative. Of a long step, one of a sample."""
         for pin in (pin for pin in given.pinned if first <= pin < end):
             return pin

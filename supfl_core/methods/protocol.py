@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,9 +30,6 @@ from supfl_core.selection.checks import as_number
 from supfl_core.signals.sources import as_trained
 from supfl_core.system.outputs import check_outputs
 from supfl_core.system.progress_bar import progress_bar
-
-if TYPE_CHECKING:
-    from supfl_core.methods.facility import Problem
 
 SettingsT = TypeVar("SettingsT")
 _FAMILIARITY = "supfl.familiarity."
@@ -499,7 +496,7 @@ class Capabilities:
     """What only some methods can tell. A method offers each by an attribute of the same name.
 
     Attributes:
-        problem: Gives the problem that the method solves for a video, if it has a λ.
+        problem: Gives the `facility.Problem` that the method solves for a video, if it has a λ.
         kernel: Gives at most so many of a video's segments, (m,), and the DPP kernel on them,
             (m, m), if the method has a DPP.
         found: For each step by name, in how many held-out videos it was found, and how many
@@ -508,7 +505,7 @@ class Capabilities:
             right with it alone, and without it.
     """
 
-    problem: Callable[[Video], Problem] | None = None
+    problem: Callable[[Video], Any] | None = None
     kernel: Callable[[Video, int], tuple[Ints, Floats]] | None = None
     found: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     signal_worth: Mapping[str, tuple[float, float]] = field(default_factory=dict)

@@ -17,7 +17,7 @@ MOST_IN_STRETCH = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
+class Window:
     """The part of a video that ADMM's view is about, which is all of a short one.
 
     Attributes:
@@ -80,9 +80,7 @@ class LongExploration(Exploration):
         summaries = (self._completed(piece, piece.high) for piece in pieces)
         return [Answer(summary, summary) for summary in summaries]
 
-    def stretch(
-        self, answer: Answer, constraints: Constraints, start: float, end: float
-    ) -> Stretch:
+    def stretch(self, answer: Answer, constraints: Constraints, start: float, end: float) -> Window:
         """ADMM on the first segments from `start` to `end` seconds, with as many picks as there."""
         first, last = self.video.segment_at([start, max(start, end)]).tolist()
         part = range(first, min(last + 1, first + MOST_IN_STRETCH))
@@ -94,7 +92,7 @@ class LongExploration(Exploration):
         within = Constraints(pinned, forbidden if len(forbidden) < len(part) else ())
         found = self._solve(exploration.admm, within, k=max(len(picks), 1))
         clusters = exploration._summary(found.representatives, found.assignment, found.lam)
-        return Stretch(first, exploration, Answer(clusters, clusters, by_admm=found))
+        return Window(first, exploration, Answer(clusters, clusters, by_admm=found))
 
     def _cut(self, constraints: Constraints, lam: float | None, k: int | None) -> Selection:
         """An exact path already holds the answer, if that lies on it."""

@@ -54,7 +54,7 @@ class Validation:
 
 
 @dataclass(eq=False)
-class _Fold:
+class _HeldOut:
     marked: list[Video]
     held_out: list[Video]
     networks: list[Network] = field(default_factory=list)
@@ -81,7 +81,7 @@ class Training:
         # A video or two of validation would tune by chance, so few videos all take turns.
         pooled = settings.refit and len(marked) <= FEW_VIDEOS
         pairs = folds(marked, [], seed) if pooled else folds(train, validation, seed)
-        self._folds = [_Fold(*pair) for pair in pairs]
+        self._folds = [_HeldOut(*pair) for pair in pairs]
         self._lone = len(train + validation) == 1
         self._tuner = Tuner(settings, benchmark_k(train))
         self._final: list[Network] = []
@@ -118,7 +118,7 @@ class Training:
         try:
             weight = self._train_folds(weights)
             unmarked = unmarked if unmarked and self._train_students(unmarked, weight) else ()
-            everything = _Fold(self._marked, [], self._networks())
+            everything = _HeldOut(self._marked, [], self._networks())
             videos = self._with_pseudo_labels(everything, unmarked)
             for i in range(refits):
                 stage = f"refit {i + 1} of {refits}" if refits > 1 else "refit"
@@ -168,7 +168,7 @@ class Training:
             fold.networks.pop()
         return False
 
-    def _with_pseudo_labels(self, fold: _Fold, unmarked: Sequence[Video]) -> list[AlignedVideo]:
+    def _with_pseudo_labels(self, fold: _HeldOut, unmarked: Sequence[Video]) -> list[AlignedVideo]:
         """The fold's marked videos, and the unmarked ones with the steps that it finds in them."""
         ensemble = replace(self.ensemble, networks=tuple(fold.networks))
         habits, labelled = self.habits(fold.marked), []
@@ -211,7 +211,7 @@ class Training:
     def _steps(self, prediction: Prediction, habits: Habits) -> list[Interval]:
         return StepProblem(prediction.evidence(self.weights), habits).steps()
 
-    def _stage(self, fold: _Fold, what: str) -> str:
+    def _stage(self, fold: _HeldOut, what: str) -> str:
         count = len(self._folds)
         number = f"fold {self._folds.index(fold) + 1} of {count}" if count > 1 else ""
         return ", ".join(filter(None, (number, what)))

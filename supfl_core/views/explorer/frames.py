@@ -14,7 +14,7 @@ from supfl_core.base.video import Video
 from supfl_core.plots.path import path_curves, path_picture
 from supfl_core.plots.timelines import stretch_changes, timeline_changes
 from supfl_core.project.explore import Answer, Exploration, Lead, distances_to_picks
-from supfl_core.project.explore_long import LongExploration, Stretch
+from supfl_core.project.explore_long import LongExploration, Window
 from supfl_core.scores.picks import SCORE_TITLES, available_scores, runs, score
 from supfl_core.selection import LamPath
 from supfl_core.theory import Conditions
@@ -40,7 +40,7 @@ def frame(exploration: Exploration, answer: Answer, steps: Sequence[str]) -> Fra
     }
 
 
-def on_stretch(whole: Frame, stretch: Stretch, steps: Sequence[str]) -> Frame:
+def on_stretch(whole: Frame, stretch: Window, steps: Sequence[str]) -> Frame:
     """A long recording's frame, with ADMM's clusters and the picks' cards for one stretch."""
     video, clusters = stretch.exploration.video, stretch.answer.clusters
     inside = slice(

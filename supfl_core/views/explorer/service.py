@@ -15,7 +15,7 @@ from supfl_core.plots.projection import suits_umap
 from supfl_core.plots.style import plain
 from supfl_core.plots.umap_worker import UmapWorker
 from supfl_core.project.explore import Answer, Constraints, Exploration
-from supfl_core.project.explore_long import LongExploration, Stretch
+from supfl_core.project.explore_long import LongExploration, Window
 from supfl_core.scores.picks import SCORE_TITLES
 from supfl_core.selection import LamPath
 from supfl_core.system.workspace import Workspace
@@ -60,7 +60,7 @@ class ExplorerService(Service):
         self._spaces = ["main", "raw"] if exploration.learned else ["main"]
         self._long = isinstance(exploration, LongExploration)
         self._zoom = 0.0, self._video.duration
-        self._stretch: Stretch | None = None
+        self._stretch: Window | None = None
         self.choices = Choices(exploration.leads[0])
         self._path: LamPath | None = None
         self._answer: Answer | None = None
@@ -235,11 +235,11 @@ class ExplorerService(Service):
         seen = self._seen().exploration
         return seen.embedding if name == "main" else seen.video.features
 
-    def _seen(self) -> Stretch:
+    def _seen(self) -> Window:
         """What ADMM's view is about."""
         exploration, answer = self.exploration, self.current()
         if not isinstance(exploration, LongExploration):
-            return Stretch(0, exploration, answer)
+            return Window(0, exploration, answer)
         stretch = self._stretch or exploration.stretch(
             answer, self.choices.constraints, *self._zoom
         )

@@ -2,7 +2,7 @@
 
 from supfl_core.base.text import counted, timestamp
 from supfl_core.project.explore import Answer, Constraints, Exploration
-from supfl_core.project.explore_long import MOST_IN_STRETCH, Stretch
+from supfl_core.project.explore_long import MOST_IN_STRETCH, Window
 from supfl_core.selection import Selection
 from supfl_core.theory import Conditions
 from supfl_core.views.explorer.choices import Choices
@@ -56,7 +56,7 @@ def subject(exploration: Exploration, answer: Answer, choices: Choices) -> str:
     )
 
 
-def stretch_subject(stretch: Stretch, choices: Choices) -> str:
+def stretch_subject(stretch: Window, choices: Choices) -> str:
     """The same for a long recording."""
     assert stretch.answer.by_admm
     start, end = map(timestamp, stretch.exploration.video.edges[[0, -1]])
