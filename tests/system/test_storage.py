@@ -71,7 +71,7 @@ def test_visitors_share_caches_and_nothing_else():
     one, other = (sf.Workspace.default().for_visitor(key) for key in ("a", "b"))
     task = toy_task(1)
     assert one.cache_path("k", "x") == other.cache_path("k", "x")
-    for place in (lambda w: w.marks(task), lambda w: w.models(task), lambda w: w.jobs):
+    for place in (lambda w: w.work(task).folder, lambda w: w.models(task), lambda w: w.jobs):
         assert not place(one).is_relative_to(other.own)
     with pytest.raises(sf.InputError):
         one.for_visitor("../b")
