@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from supfl_ui.frame.cameras import choose_camera
-from supfl_ui.frame.playback import player_url
+from supfl_ui.frame.playback import choose_camera, player_url
 from supfl_ui.frame.shell import messages, page
 from supfl_ui.mark import controls, progress, work
 

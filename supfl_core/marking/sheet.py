@@ -234,7 +234,9 @@ def _tidy(pin: Mark, duration: float) -> Mark:
     """Round to milliseconds. Refuse a time outside the video."""
     # A player's clock may run a little past the last segment.
     if not 0 <= pin.time <= duration + 1:
-        raise InputError(f"The video lasts {duration:g} s, so nothing can be put at {pin.time} s.")
+        raise InputError(
+            f"The video lasts {duration:g} s, so nothing can be put at {pin.time:g} s."
+        )
     last = (math.ceil(duration * 1000) - 1) / 1000
     return Mark(min(round(float(pin.time), 3), last), pin.name)
 

@@ -468,13 +468,13 @@ def reattach(store: MarkStore, lost: LostMarks, video: str) -> None:
 
 
 @dataclass(frozen=True)
-class _Settings:
+class _SettingsFile:
     marks_at: MarksAt
 
 
 def stored_marks_at(folder: Path) -> MarksAt | None:
     with _explained("The setting of where marks sit"):
-        settings = read_stored(folder / SETTINGS, _SETTINGS_KIND, _SETTINGS_VERSION, _Settings)
+        settings = read_stored(folder / SETTINGS, _SETTINGS_KIND, _SETTINGS_VERSION, _SettingsFile)
     return settings.marks_at if settings else None
 
 

@@ -16,8 +16,9 @@ from supfl_core.base.text import safe_name
 from supfl_core.base.video import Video
 from supfl_core.datasets import read_embeddings
 from supfl_core.datasets.arrays import BINARY_SUFFIXES
+from supfl_core.marking.steps import KeyStep, ModelSteps, Naming, Steps
 from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
-from supfl_core.system.storage import write_document
+from supfl_core.system.storage import file_key, write_document
 from supfl_core.system.work import read_stored
 
 if TYPE_CHECKING:
@@ -91,6 +92,28 @@ class ModelEntry:
             return read_facts(self.path) if self.path and self.modified else ModelFacts()
         return ModelFacts()
 
+    @property
+    def found_steps(self) -> ModelSteps:
+        """Only a model of discovered steps is loaded for this, so marking waits for no other."""
+        found, steps = ModelSteps(file_key(self.path) if self.path else self.id), []
+        for name, kind in self._step_names().items() if self.is_discovered else ():
+            id = self.facts.steps.get(name, name if kind == "named" else found.own_id(name))
+            steps.append(KeyStep(id, name, kind))
+        return ModelSteps(found.key, tuple(steps))
+
+    def step_ids(self, steps: Steps) -> dict[str, str]:
+        """The id among a task's `steps` of each name that the model's file has."""
+        if self.is_discovered:
+            return {step.name: step.id for step in self.found_steps.steps}
+        if not self.modified:  # It comes from elsewhere, and may be younger than any renaming.
+            return {name: steps.meant_by(name).id for name in self._step_names()}
+        return {name: self.facts.steps.get(name, steps.label(name)) for name in self._step_names()}
+
+    def _step_names(self) -> Mapping[str, Naming]:
+        with suppress(ModelError, OSError):
+            return _step_names(self.path, self.path.stat().st_mtime_ns) if self.path else {}
+        return {}
+
     def load(self) -> "Method[Any]":
         from supfl_core.methods.registry import load_method, make_method
 
@@ -103,6 +126,22 @@ def _header(path: Path, modified: int) -> Mapping[str, Any]:
     from supfl_core.methods.model_file import read_model
 
     return read_model(path)[0]
+
+
+@lru_cache(maxsize=64)
+def _step_names(path: Path, modified: int) -> Mapping[str, Naming]:
+    from supfl_core.methods.registry import load_method
+
+    method = load_method(path)
+    return {name: naming(method, name) for name in method.step_names}
+
+
+def naming(method: "Method[Any]", name: str) -> Naming:
+    """What one of a method's `step_names` is worth."""
+    if name in getattr(method, "proposed", ()):
+        return "proposed"
+    labels = (label for label in getattr(method, "labels", ()) if label.name == name)
+    return "numbered" if any(label.naming == "numbered" for label in labels) else "named"
 
 
 UNTRAINED = [

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from supfl_core.base.content import fingerprint
-from supfl_core.base.errors import FormatError, InputError, ModelError
+from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.special_marks import all_marks
 from supfl_core.base.summary import Summary
 from supfl_core.base.task import Task
@@ -20,7 +20,7 @@ from supfl_core.base.video import Video
 from supfl_core.marking import MarkStore, with_marks
 from supfl_core.marking.overlay import corrected_in
 from supfl_core.marking.sheet import sheet_files
-from supfl_core.marking.steps import KeyStep, ModelSteps, Naming, Steps
+from supfl_core.marking.steps import Steps
 from supfl_core.project.jobs.job import Job, jobs_in
 from supfl_core.project.jobs.worker import start_job
 from supfl_core.project.judgements import Answer, Judgement, read_judgements, write_judgements
@@ -32,9 +32,9 @@ from supfl_core.project.models import (
     free_path,
     models_in,
     move_model,
+    naming,
     write_facts,
 )
-from supfl_core.system.storage import file_key
 from supfl_core.system.work import Recording, Work, claim, match
 from supfl_core.system.workspace import Workspace
 
@@ -68,7 +68,7 @@ class Project:
 
     @cached_property
     def marks(self) -> MarkStore:
-        return MarkStore(self.task, self.workspace, _found_steps(self.model))
+        return MarkStore(self.task, self.workspace, self.model.found_steps)
 
     def marked(self) -> Task:
         """The task with the user's finished marks, as they are now."""
@@ -80,8 +80,8 @@ class Project:
 
     def change_steps(self, change: Callable[[Steps], Steps]) -> None:
         """Rename, merge, drop or undo, as `Steps` can. The model's steps are among them."""
-        own = self._step_ids(self.model).values()
-        self.marks.change_steps(lambda steps: change(steps.including(own)))
+        ids = self.model.step_ids
+        self.marks.change_steps(lambda steps: change(steps.including(ids(steps).values())))
 
     @property
     def notes(self) -> dict[str, str]:
@@ -168,12 +168,11 @@ class Project:
         with suppress(FormatError):  # So that no earlier note comes to stand for a new "Step 2".
             self.marks.change_steps(lambda steps: steps)
         steps = self._steps_if_readable()
-        named = [name for name in method.step_names if _naming(method, name) == "named"]
+        named = [name for name in method.step_names if naming(method, name) == "named"]
         ids = {name: steps.meant_by(name).id for name in named} | facts.pop("steps", {})
         marks = _marks_key(marked or self.marked(), steps)
-        write_facts(
-            path, ModelFacts(marks=marks, steps=ids, step_changes=len(steps.changes), **facts)
-        )
+        facts |= {"marks": marks, "steps": ids, "step_changes": len(steps.changes)}
+        write_facts(path, ModelFacts(**facts))
         return method.save(path)
 
     def rename_model(self, model: ModelEntry, name: str) -> Path:
@@ -211,13 +210,9 @@ class Project:
         never saw. In any other, a trained model is tested by the annotated videos that it did not
         learn from.
         """
-        header = self.model.header
-        learned = zip(
-            self._todays_names(header.get("trained_on", ())),
-            header.get("recordings", ()),
-            strict=True,
-        )
-        entries = {str(i): Recording(*each) for i, each in enumerate(learned)}
+        names, contents = (self.model.header.get(key, ()) for key in ("trained_on", "recordings"))
+        learned = map(Recording, map(self.work.todays_name, names), contents)
+        entries = {str(i): recording for i, recording in enumerate(learned)}
         seen = set(match(entries, self.work.opened.contents))
         roles: dict[str, Role] = {}
         if marked.splits:
@@ -262,12 +257,12 @@ class Project:
         if model.path is None:
             return model
         steps = self._steps_if_readable()
-        revision = fingerprint(steps.changes, steps.labels, self.work.todays_names())
+        revision = fingerprint(steps.changes, steps.labels, self.work.stems)
         return replace(model, revision=revision, adapt=partial(self._as_named_here, model))
 
     def _as_named_here(self, model: ModelEntry, method: Method[Any]) -> Method[Any]:
-        steps = self._steps_if_readable().seen_by(_found_steps(model))
-        now = {name: steps.get(id) for name, id in self._step_ids(model).items()}
+        steps = self._steps_if_readable().seen_by(model.found_steps)
+        now = {name: steps.get(id) for name, id in model.step_ids(steps).items()}
         names = {name: None if step.dropped else step.name for name, step in now.items()}
         method = copy(method.with_names(names))
         if unnamed := {step.name for step in now.values() if step.naming != "named"}:
@@ -276,22 +271,9 @@ class Project:
                 replace(label, naming="numbered") if label.name in unnamed else label
                 for label in found.labels
             )
-        method.trained_on = self._todays_names(method.trained_on)
+        # Earlier releases' models know their recordings by name alone.
+        method.trained_on = tuple(map(self.work.todays_name, method.trained_on))
         return method
-
-    def _step_ids(self, model: ModelEntry) -> dict[str, str]:
-        """The id of each step, by the name that a model's file has for it."""
-        if found := _found_steps(model).steps:
-            return {step.name: step.id for step in found}
-        steps, names = self._steps_if_readable(), _learned(model)
-        if not model.modified:  # It comes from elsewhere, and may be younger than any renaming.
-            return {name: steps.meant_by(name).id for name in names}
-        return {name: model.facts.steps.get(name, steps.label(name)) for name in names}
-
-    def _todays_names(self, videos: Sequence[str]) -> tuple[str, ...]:
-        """Earlier releases' models know their recordings by name alone."""
-        renamed = self.work.todays_names()
-        return tuple(renamed.get(name, name) for name in videos)
 
     def _judgement(self, finding: Any, answer: Answer) -> Judgement:
         # To confirm that a step was not found is to say that it was skipped.
@@ -304,40 +286,6 @@ def _by_name(judgement: Judgement, steps: Steps) -> Judgement:
     """With its step as a report calls it. One that no report shows now keeps its id."""
     step = steps.get(judgement.step)
     return replace(judgement, step=step.name) if steps.is_visible(step) else judgement
-
-
-def _naming(method: Method[Any], name: str) -> Naming:
-    if name in getattr(method, "proposed", ()):
-        return "proposed"
-    labels = (label for label in getattr(method, "labels", ()) if label.name == name)
-    return "numbered" if any(label.naming == "numbered" for label in labels) else "named"
-
-
-def _found_steps(model: ModelEntry) -> ModelSteps:
-    """Only a model of discovered steps is loaded, so that marking waits for no other."""
-    found = ModelSteps(file_key(model.path) if model.path else model.id)
-    if not model.is_discovered:
-        return found
-    steps = []
-    for name, naming in _learned(model).items():
-        id = model.facts.steps.get(name, name if naming == "named" else found.own_id(name))
-        steps.append(KeyStep(id, name, naming))
-    return replace(found, steps=tuple(steps))
-
-
-@lru_cache(maxsize=64)
-def _learned_in(path: Path, modified: int) -> dict[str, Naming]:
-    from supfl_core.methods.registry import load_method
-
-    method = load_method(path)
-    return {name: _naming(method, name) for name in method.step_names}
-
-
-def _learned(model: ModelEntry) -> dict[str, Naming]:
-    """The names of the steps in a model's file, and what each is worth."""
-    with suppress(ModelError, OSError):  # Whoever uses the model reports that.
-        return _learned_in(model.path, model.path.stat().st_mtime_ns) if model.path else {}
-    return {}
 
 
 def _marks_key(task: Task, steps: Steps) -> str:

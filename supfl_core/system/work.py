@@ -118,12 +118,14 @@ class Work:
     opened: Catalogue
     problem: str = ""
 
-    def todays_names(self) -> dict[str, str]:
-        """What each renamed video is called now, by its earlier names."""
-        entries = self.catalogue.entries
-        return {
-            old: name for name, stem in self.stems.items() for old in entries[stem].earlier_names
-        }
+    def todays_name(self, earlier: str) -> str:
+        """What the video that had this name is called now."""
+        # The second release kept no earlier names, but a stem is made from the first.
+        first = None if earlier in self.stems else free_stem(earlier, ())
+        for name, stem in self.stems.items():
+            if stem == first or earlier in self.catalogue.entries[stem].earlier_names:
+                return name
+        return earlier
 
 
 @dataclass(frozen=True)
@@ -304,14 +306,15 @@ def parse_stored(content: bytes, kind: str, version: int, shape: Any, path: Path
 
 def checked(document: object, shape: type[T], path: Path) -> T:
     try:
-        value: T = _adapter(cast(Any, shape)).validate_python(document)
+        value: T = adapter(cast(Any, shape)).validate_python(document)
     except ValueError as error:
         raise FormatError(f"{path} is damaged: an entry is missing or wrong.") from error
     return value
 
 
 @cache
-def _adapter(shape: Any) -> Any:
+def adapter(shape: Any) -> Any:
+    """Checks JSON values against a type, and builds it."""
     from pydantic import TypeAdapter  # A task with no work need not wait for it.
 
     return TypeAdapter(shape)

@@ -15,10 +15,9 @@ from supfl_core.project.explore_long import exploration_of
 from supfl_core.system.workspace import Workspace
 from supfl_core.views.explorer.code import Origin
 from supfl_core.views.explorer.service import ExplorerService
-from supfl_ui.frame.cameras import choose_camera
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import EXPLORER_VIEW
-from supfl_ui.frame.playback import player_url
+from supfl_ui.frame.playback import choose_camera, player_url
 from supfl_ui.server.mounting import mount
 
 

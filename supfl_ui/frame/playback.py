@@ -1,7 +1,8 @@
-"""Addresses from which the browser can play a video."""
+"""Which of a recording's cameras is played, and the address from which the browser plays it."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import streamlit as st
 
@@ -12,16 +13,39 @@ from supfl_core.base.video import Video
 from supfl_core.project.jobs import latest_job, start_job, targets
 from supfl_core.project.opening import file_stamp
 from supfl_core.video import ready_playable
+from supfl_ui.frame import navigation
+from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.text import message
 from supfl_ui.server.mounting import unplayable
 from supfl_ui.server.routes import file_url
 
-if TYPE_CHECKING:
-    from supfl_ui.frame.context import Context
+
+class Camera(NamedTuple):
+    """The recording with this camera's `path`, and the second at which its file starts."""
+
+    video: Video
+    offset: float = 0.0
 
 
-def player_url(context: "Context", video: Video | None = None) -> str | None:
+def choose_camera(video: Video) -> Camera:
+    """Draw a select box in the sidebar, if there are several. The address keeps the choice."""
+    cameras = {name: one for name, one in video.raw_signals.items() if one.kind == "camera"}
+    if len(cameras) < 2 or video.path is None:
+        return Camera(video)
+    name = st.query_params.get("camera", "")
+    if name not in cameras:
+        name = next(name for name, one in cameras.items() if one.path == video.path)
+    st.sidebar.selectbox(
+        "Camera",
+        cameras,
+        format_func=lambda name: name.removeprefix("observation.images."),
+        **navigation.bound("camera", name),
+    )
+    return Camera(replace(video, path=cameras[name].path), cameras[name].offset)
+
+
+def player_url(context: Context, video: Video | None = None) -> str | None:
     """The address of `video` or the chosen one. If it needs a proxy, this shows the job for it."""
     video = video or context.video
     path = video.path

@@ -1,12 +1,13 @@
 """Home: what this is, what was read, and how to open something else."""
 
+import threading
+
 import streamlit as st
 
 from supfl_core.project.models import is_demo
 from supfl_ui.frame import shell
 from supfl_ui.home.contents import demo_showcase, next_step, task_contents
 from supfl_ui.home.opener import opener
-from supfl_ui.home.warm_up import warm_up
 from supfl_ui.mark.work import work_notices
 
 
@@ -29,3 +30,18 @@ def home() -> None:
                 next_step(context)
             task_contents(context)
     warm_up()
+
+
+@st.cache_resource(show_spinner=False)
+def warm_up() -> None:
+    """Load the compiled solvers while the visitor reads Home."""
+
+    def load() -> None:
+        from supfl_core import selection
+
+        selection.warm_up()
+
+    # The pause leaves the processor to the browser until the first page is drawn.
+    timer = threading.Timer(2.0, load)
+    timer.daemon = True
+    timer.start()

@@ -17,8 +17,7 @@ from supfl_ui.frame.questions import reading_choices
 from supfl_ui.frame.storyboard import storyboard
 from supfl_ui.frame.text import md, message
 from supfl_ui.frame.widgets import chart, step_legend
-from supfl_ui.home.options import reading_options
-from supfl_ui.home.signals import signal_switches
+from supfl_ui.home.options import reading_options, signal_switches
 
 _MOST_TIMELINES = 16
 

@@ -5,6 +5,7 @@ import numpy as np
 import supfl_core as sf
 from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_MODEL
+from tests.app.test_jobs import ended_job
 from tests.app.test_pages import button, private, run, unlabelled, visit, words  # noqa: F401
 
 
@@ -40,3 +41,14 @@ def test_folds_are_drawn_over_each_other_and_kinds_of_run_side_by_side():
     figure = sf.plots.loss_curves(history)
     assert figure.data[0].x == (0, 1, None, 0, 1, None, 2, 3, None, 4, 5)
     assert figure.layout.xaxis.ticktext == ("first<br>runs", "unmarked<br>videos", "refit")
+
+
+def test_a_stopped_model_is_still_known_after_it_is_renamed():
+    project = Project(sf.load_task("demo"))
+    saved = project.add_model(sf.load_method(DEMO_MODEL), stopped=True, job="1")
+    ended_job(project.job_kind("train"), 1, "stopped", saved.name)
+    project.rename_model(project.models[saved.name], "best")
+    app = visit("train", task="demo")
+    assert "is saved as **best**" in words(app.success) and "no model" not in words(app.info)
+    ended_job(project.job_kind("train"), 2, "stopped")
+    assert "no model was saved" in words(visit("train", task="demo").info)

@@ -36,6 +36,15 @@ def test_work_follows_the_recordings(page, app, app_home, tmp_path):
     page.get_by_role("button", name="Rename", exact=True).click()
     expect(editor.rows.locator("input")).to_have_value("fill")
     page.keyboard.press("Escape")
+    settle(page)
+    press(page, "Rename a step")
+    press(page, "Drop it")
+    expect(editor.rows).to_have_count(0)
+    page.reload()
+    press(page, "Rename a step")
+    press(page, "Undo the last change")
+    expect(editor.rows.locator("input")).to_have_value("fill")
+    page.keyboard.press("Escape")
     press(page, "All work")
     with page.expect_download() as download:
         press(page, "Download all work")
@@ -52,7 +61,7 @@ def test_work_follows_the_recordings(page, app, app_home, tmp_path):
 
     page.get_by_role("link", name="Train").click()
     expect(page.get_by_text("stopped early")).to_be_visible()
-    expect(page.get_by_text("older than the marks")).to_be_visible()
+    expect(page.get_by_text("older than the marks")).to_have_count(0)  # A renaming is no news.
     press(page, "Change")
     page.get_by_label("Name", exact=True).fill("best")
     page.get_by_role("button", name="Rename", exact=True).click()

@@ -70,6 +70,13 @@ def test_it_opens_whole_and_follows_a_renaming(task):
     assert not project.marks.apply("b", Undo(), "chapters").pins
 
 
+def test_a_video_that_the_release_saw_renamed_is_still_a_training_video(task):
+    catalogue = Project(task).work.folder / "recordings.json"
+    catalogue.write_text(catalogue.read_text().replace('"name": "a"', '"name": "z"'))
+    project = Project(task, model=Project(task).models["even.supfl"])
+    assert project.roles(project.marked())["z"] == "training"
+
+
 def test_a_model_that_knew_only_names_keeps_its_training_video(task):
     project = Project(task, model=Project(task).models["even.supfl"])
     assert project.roles(project.marked()) == {"z": "training", "c": "test"}

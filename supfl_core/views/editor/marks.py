@@ -7,9 +7,11 @@ from supfl_core import marking
 from supfl_core.base.annotations import Mark
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, InputError, StorageError
+from supfl_core.system.work import adapter
 from supfl_core.views.view import Service
 
 _ENVELOPE = ("video", "layer", "receipt")
+_EDITS = {edit.__name__.lower(): edit for edit in get_args(marking.Edit)}
 
 
 class MarkService(Service):
@@ -53,7 +55,7 @@ class MarkService(Service):
             message["video"],
             _edit(message),
             message["layer"],
-            shown=_pins(message.get("shown", {})),
+            shown=_checked(dict[str, Mark], message.get("shown", {})),
             author=author,
             receipt=message["receipt"],
         )
@@ -78,34 +80,14 @@ def digest(store: marking.MarkStore, video: str) -> str:
 
 
 def _edit(message: dict[str, Any]) -> marking.Edit:
-    match message:
-        case {"action": "add", "pins": dict(pins)}:
-            return marking.Add(_pins(pins))
-        case {"action": "move", "key": str(key), "time": int(time) | float(time)}:
-            return marking.Move(key, time)
-        case {"action": "rename", "key": str(key), "name": str(name)}:
-            return marking.Rename(key, name)
-        case {"action": "remove", "key": str(key)}:
-            return marking.Remove(key)
-        case {"action": "finish", "finished": bool(finished)}:
-            return marking.Finish(finished)
-        case {"action": "clear"}:
-            return marking.Clear()
-        case {"action": "undo"}:
-            return marking.Undo()
-        case {"action": "redo"}:
-            return marking.Redo()
-    raise InputError("The editor sent an edit that this version does not know. Reload the page.")
+    if str(message.get("action")) not in _EDITS:
+        raise InputError("The editor sent an edit that this version lacks. Reload the page.")
+    edit: marking.Edit = _checked(_EDITS[message["action"]], message)
+    return edit
 
 
-def _pins(entries: object) -> dict[str, Mark]:
-    if not isinstance(entries, dict):
-        raise InputError("The editor sent marks without their keys. Reload the page.")
-    return {key: _pin(entry) for key, entry in entries.items()}
-
-
-def _pin(entry: object) -> Mark:
-    match entry:
-        case {"time": int(time) | float(time), "name": str(name)}:
-            return Mark(time, name)
-    raise InputError("The editor sent a mark without a time or a name. Reload the page.")
+def _checked(shape: Any, value: object) -> Any:
+    try:
+        return adapter(shape).validate_python(value)
+    except ValueError as error:
+        raise InputError("The editor sent an edit that is not whole. Reload the page.") from error
