@@ -2,8 +2,7 @@
 
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from supfl_core.base.text import safe_name
 from supfl_core.base.video import Video
 from supfl_core.export.formats import ExportFormat, format_of
 from supfl_core.export.item import Contents, Item, one_line
-from supfl_core.system.outputs import check_outputs, files_of, record_output
+from supfl_core.system.outputs import check_outputs, files_of, record_output, unrecorded
 from supfl_core.system.progress_bar import progress_bar
 from supfl_core.system.storage import atomic_path, draft_folder
 from supfl_core.system.workspace import Workspace
@@ -77,14 +76,19 @@ def export(
         >>> [file.name for file in export([Item(video, summary)], "steps.vtt", **about(task))]
         ['steps.vtt']
     """
-    progress = progress or progress_bar("Exporting")
-    contents = Contents(list(items), title, credit, steps, workspace, progress)
-    videos = [item.video for item in contents.items]
+    items, kind = list(items), format_of(path, format)
+    videos = [item.video for item in items]
     paths = plan_export(videos, path, format=format, title=title, force=force)
-    kind = format_of(path, format)
-    _warn(contents, kind)
-    written = _write(contents, kind, paths)
-    return list(written if kind.check_folder else map(record_output, written))
+    for caution in cautions(items, kind):
+        warnings.warn(caution, ExportWarning, stacklevel=2)
+    report = progress or progress_bar("Exporting")
+    groups = [items] if len(paths) == 1 else [[item] for item in items]
+    for number, (file, own) in enumerate(zip(paths, groups, strict=True)):
+        within = partial(_report, report, number, len(paths))
+        kind.write(Contents(own, title, credit, steps, workspace, within), file)
+        record_output(file)
+        within(1, 1, file.name)
+    return paths
 
 
 def plan_export(
@@ -134,16 +138,7 @@ def plan_export(
 
 
 def export_archive(
-    items: Iterable[Item],
-    folder: str | Path,
-    format: str,
-    *,
-    title: str = "",
-    credit: str = "",
-    steps: Sequence[str] = (),
-    progress: Progress | None = None,
-    workspace: Workspace | None = None,
-    force: bool = False,
+    items: Iterable[Item], folder: str | Path, format: str, *, force: bool = False, **options: Any
 ) -> Path:
     """Write one file to download into `folder`: the export itself, or a .zip if it is several.
 
@@ -151,43 +146,28 @@ def export_archive(
         items: The videos and their summaries.
         folder: Where the file goes. It is named after the video, or after `title` for several.
         format: A key of `FORMATS`, such as "csv".
-        title: Heads the JSON and the storyboard, and names a file of several videos whose name is
-            not given.
-        credit: Whose data it is. Written into JSON, WebVTT, storyboards and videos.
-        steps: The task's step names, which give the storyboard the colours of the app.
-        progress: Called with the files done (a fraction counts), the files in all, and a name.
-        workspace: Where the storyboard's pictures are cached. By default `Workspace.default()`.
         force: Replace any file, as for `export`.
+        **options: The other keywords of `export`, such as `title`.
 
     Returns:
         The file written.
 
     Raises:
-        InputError: There are no items; the format is unknown, or needs a video file or an embedding
-            that an item lacks; or the export would replace a file that it may not.
-        FormatError: A video file cannot be read.
-        StorageError: A file could not be written.
+        InputError, FormatError, StorageError: As `export` does.
     """
-    folder, kind = Path(folder), format_of(folder, format)
-    progress = progress or progress_bar("Exporting")
-    contents = Contents(list(items), title, credit, steps, workspace, progress)
-    videos = [item.video for item in contents.items]
-    _check(videos, kind)
-    _warn(contents, kind)
-    paths = _paths_in(folder, videos, kind, title)
-    bundle = folder / archive_name(videos, format, title)
+    items = list(items)
+    videos = [item.video for item in items]
+    _check(videos, format_of(folder, format))
+    bundle = Path(folder, archive_name(videos, format, options.get("title", "")))
     check_outputs([bundle], force=force, read_from=files_of(videos))
-    if paths == [bundle]:
-        (written,) = map(record_output, _write(contents, kind, paths))
-        return written
-    with (
-        atomic_path(bundle) as draft,
-        draft_folder(folder) as scratch,
-        zipfile.ZipFile(draft, "w") as archive,
-    ):
-        for written in _write(contents, kind, [scratch / path.name for path in paths]):
-            for file in sorted(written.rglob("*")) if kind.check_folder else [written]:
-                archive.write(file, file.relative_to(scratch))
+    with atomic_path(bundle) as draft, draft_folder(bundle.parent) as scratch, unrecorded():
+        first, *more = export(items, scratch, format=format, **options)
+        if more or first.is_dir():
+            with zipfile.ZipFile(draft, "w") as archive:
+                for file in sorted(scratch.rglob("*")):
+                    archive.write(file, file.relative_to(scratch))
+        else:
+            first.replace(draft)
     return record_output(bundle)
 
 
@@ -230,11 +210,6 @@ def cautions(items: Iterable[Item], kind: ExportFormat | None = None) -> list[st
     return [f"{listed(names)}: {fault}" for fault, names in videos.items()]
 
 
-def _warn(contents: Contents, kind: ExportFormat) -> None:
-    for caution in cautions(contents.items, kind):
-        warnings.warn(caution, ExportWarning, stacklevel=3)
-
-
 def _check(videos: Sequence[Video], kind: ExportFormat) -> None:
     if not videos:
         raise InputError("There is nothing to export: no video was given.")
@@ -265,16 +240,6 @@ def _paths_in(folder: Path, videos: Sequence[Video], kind: ExportFormat, title: 
     if kind.holds_many and len(videos) > 1:
         return [folder / f"{safe_name(title or 'summaries')}{kind.suffix}"]
     return [folder / f"{name}{kind.suffix}" for name in _names(videos)]
-
-
-def _write(contents: Contents, kind: ExportFormat, paths: list[Path]) -> Iterator[Path]:
-    """Yield each path once it is written. One takes all the items, and several take one each."""
-    groups = [contents.items] if len(paths) == 1 else [[item] for item in contents.items]
-    for number, (path, items) in enumerate(zip(paths, groups, strict=True)):
-        report = partial(_report, contents.progress, number, len(paths))
-        kind.write(replace(contents, items=items, progress=report), path)
-        yield path
-        report(1, 1, path.name)
 
 
 def _report(report: Progress, file: int, files: int, done: float, total: float, what: str) -> None:

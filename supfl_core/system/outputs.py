@@ -6,8 +6,9 @@ keeps the hash of each output to tell.
 
 import hashlib
 import os
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from supfl_core.base.content import fingerprint
@@ -18,6 +19,7 @@ from supfl_core.system.storage import clear_stale_drafts, write_atomically
 from supfl_core.system.workspace import Workspace
 
 _REMEDY = "Choose another name, or replace it with --force (in Python, force=True)."
+_recording = ContextVar("recording", default=True)
 
 
 def write_output(
@@ -64,12 +66,22 @@ def check_outputs(
 
 def record_output(path: Path) -> Path:
     """Note what a file holds that was just written, so that the next output may replace it."""
-    record = _record_of(path)
     # A workspace that cannot be written must not fail an export. Repeating that then takes `force`.
     with suppress(OSError):
-        record.parent.mkdir(parents=True, exist_ok=True)
-        record.write_bytes(_hash(path))
+        if _recording.get() and path.is_file():
+            _record_of(path).parent.mkdir(parents=True, exist_ok=True)
+            _record_of(path).write_bytes(_hash(path))
     return path
+
+
+@contextmanager
+def unrecorded() -> Iterator[None]:
+    """For files that only pass through, as a download does. Their records would never be used."""
+    token = _recording.set(False)
+    try:
+        yield
+    finally:
+        _recording.reset(token)
 
 
 def files_of(videos: Iterable[Video]) -> set[Path]:

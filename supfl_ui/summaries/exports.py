@@ -15,6 +15,7 @@ from supfl_core.export.formats import COVERS_VIDEO
 from supfl_core.export.lerobot import data_set_of
 from supfl_core.project.jobs import targets
 from supfl_core.project.summaries import VideoResult, export_items
+from supfl_core.system.outputs import unrecorded
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.text import md
@@ -69,7 +70,7 @@ def _download_button(shown: Shown, results: list[VideoResult], format: str) -> N
 
     def content() -> bytes:
         items = export_items(results, method, FORMATS[format].needs_embedding)
-        with TemporaryDirectory() as folder:
+        with TemporaryDirectory() as folder, unrecorded():
             return export_archive(items, folder, format, **options).read_bytes()
 
     name = archive_name([result.video for result in results], format, task.name)

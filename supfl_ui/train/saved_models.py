@@ -12,6 +12,7 @@ from supfl_core.base.text import brief
 from supfl_core.datasets.request import check_offered
 from supfl_core.project.models import ModelEntry, first_that_fits, open_model
 from supfl_core.project.uploads import check_quota, store_upload
+from supfl_core.system.outputs import unrecorded
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import choose
 from supfl_ui.frame.shell import messages
@@ -93,7 +94,7 @@ def _row(context: Context, model: ModelEntry, path: Path) -> None:
 
 def _file(model: ModelEntry) -> bytes:
     """The model with the names that its steps have now."""
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, unrecorded():
         return model.load().save(Path(folder, "model.supfl")).read_bytes()
 
 

@@ -3,7 +3,10 @@ import subprocess
 import sys
 
 import supfl_core as sf
+from supfl_core.export import export_archive
+from supfl_core.system.outputs import unrecorded
 from supfl_core.system.storage import atomic_path
+from tests.export.summaries import item
 
 KILLED = """
 import os, sys
@@ -28,3 +31,13 @@ def test_the_next_output_clears_stale_drafts_and_no_others(tmp_path):
         running.touch()
         model = sf.make_method("even").save(tmp_path / "m.supfl")
         assert set(tmp_path.iterdir()) == {fresh, mine, running, model}
+
+
+def test_a_download_leaves_no_record(tmp_path, monkeypatch):
+    monkeypatch.setenv("SUPFL_HOME", str(tmp_path / "home"))
+    with unrecorded():
+        export_archive([item("a"), item("b")], tmp_path / "gone", "vtt")
+        sf.make_method("even").save(tmp_path / "gone" / "m.supfl")
+    assert not list(tmp_path.glob("home/outputs/*"))
+    export_archive([item("a"), item("b")], tmp_path / "kept", "vtt")
+    assert len(list(tmp_path.glob("home/outputs/*"))) == 1

@@ -20,6 +20,7 @@ from supfl_core.project.opening import TaskRequest, file_stamp, load_source, ope
 from supfl_core.project.project import Project
 from supfl_core.project.summaries import result_for
 from supfl_core.project.training_plan import epoch_progress, training_plan, unmarked_for
+from supfl_core.system.outputs import unrecorded
 from supfl_core.video import playable
 
 
@@ -63,8 +64,10 @@ def export(
         result_for(project, task.video(name), method, k=k, min_length=min_length) for name in videos
     ]
     items = [Item(r.video, with_guessed_names(r.final, videos[r.video.name])) for r in results]
-    made = export_archive(items, context.folder, format, progress=context.progress, **about(task))
-    return str(made)
+    with unrecorded():
+        return str(
+            export_archive(items, context.folder, format, progress=context.progress, **about(task))
+        )
 
 
 def train(
