@@ -4,18 +4,14 @@ The flags that several commands share are here too.
 """
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 import typer
 from rich import box
-from rich import progress as bars
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
-
-from supfl_core.base.progress import Progress
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 ForceFlag = Annotated[
@@ -53,26 +49,3 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
     console = Console()
     console.print(Text(title, "bold"), soft_wrap=True)
     console.print(table)
-
-
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """A bar with the time left. It appears at the first report."""
-    columns = (
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.TaskProgressColumn(),
-        bars.TimeRemainingColumn(),
-    )
-    display = bars.Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
-    bar = display.add_task("")
-
-    def report(done: float, total: float, what: str) -> None:
-        display.update(bar, completed=done, total=total, description=what)
-        display.start()
-
-    try:
-        yield report
-    finally:
-        if display.live.is_started:
-            display.stop()

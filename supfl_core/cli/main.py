@@ -30,6 +30,9 @@ app = _Program(no_args_is_help=True, add_completion=False, pretty_exceptions_ena
 @app.callback()
 def main() -> None:
     """Find the key-steps of a procedure in video. Try: supfl summarize demo"""
+    from supfl_core.system import progress_bar
+
+    progress_bar.in_terminal = sys.stderr.isatty()
 
 
 def _guarded(command: Callable[..., None]) -> Callable[..., None]:

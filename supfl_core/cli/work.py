@@ -1,27 +1,48 @@
-"""The long steps that several commands take, each with a progress bar."""
+"""The steps that several commands take: opening a model, extracting features, training."""
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
+from shlex import quote
 from typing import Any
 
 from supfl_core.base.errors import InputError
-from supfl_core.base.progress import Epoch
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.base.video import Video
-from supfl_core.cli.console import progress_bar, say
-from supfl_core.cli.loading import say_note, say_notes
+from supfl_core.cli.console import say
+from supfl_core.cli.loading import TaskOptions, say_note, say_notes
 from supfl_core.methods.protocol import Method
-from supfl_core.project.training_plan import TrainingPlan, epoch_progress, unmarked_for
+from supfl_core.project.models import bundled_model, open_model
+from supfl_core.project.project import Project
+from supfl_core.project.training_plan import TrainingPlan, unmarked_for
 from supfl_core.signals.cameras import prepare
+
+
+def open_with_model(
+    path: str, options: TaskOptions, model: Path | None, method: Method[Any] | None = None
+) -> tuple[Project, Method[Any]]:
+    """Open a task as the file `model` or else `method` needs it. With neither, use the default."""
+    method = open_model(model, say_note) if model else method
+    task = options.open(path, spec=method.spec if method else None)
+    project = Project(task, model=model or bundled_model(task))
+    if method:
+        return project, project.model.adapt(method) if model else method
+    if saved := project.newest_saved():
+        say(f"No model was given. For the newest from the app, add --model {quote(str(saved))}")
+    return project, project.model.load()
+
+
+def model_files(model: Path | None) -> list[Path]:
+    """What --out must not replace. Embeddings from elsewhere may be a folder of files."""
+    return [model.expanduser(), *model.expanduser().glob("*")] if model else []
 
 
 def prepare_with_bar(
     task: Task, videos: Sequence[Video], workers: int | None = None, scheduler: str | None = None
 ) -> Task:
     """`prepare`, naming the files that had to be skipped."""
-    with progress_bar() as progress:
-        ready = prepare(task, videos, workers=workers, scheduler=scheduler, progress=progress)
+    ready = prepare(task, videos, workers=workers, scheduler=scheduler)
     say_notes(ready, since=task)
     return ready
 
@@ -30,12 +51,7 @@ def fit(method: Method[Any], task: Task, plan: TrainingPlan) -> None:
     unmarked = unmarked_for(method, task, plan, prepare_with_bar, say_note)
     if unmarked:
         say(f"Also trying {counted(len(unmarked), 'unmarked video')}, where that helps.")
-    with progress_bar() as progress:
-
-        def on_epoch(epoch: Epoch) -> None:
-            progress(*epoch_progress(epoch))
-
-        method.fit(plan.train, plan.validation, on_epoch=on_epoch, unmarked=unmarked)
+    method.fit(plan.train, plan.validation, unmarked=unmarked)
 
 
 def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:

@@ -1,19 +1,32 @@
-"""The bar that a long call shows in a Jupyter notebook, unless it is given a `progress`."""
+"""The bar that a long call shows in a notebook or a command, unless it is given a `progress`."""
 
 import sys
 import threading
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from supfl_core.base.progress import Progress, no_progress
+from supfl_core.base.video import Video
+
+in_terminal = False
+"""Set by the command line. Other programs keep their standard error to themselves."""
 
 
 def progress_bar(title: str) -> Progress:
-    """A `Progress` that draws a bar under the running cell. Outside a notebook it does nothing."""
+    """A `Progress` that draws a bar under the running cell or command, and elsewhere nothing."""
     ipython = sys.modules.get("IPython")
-    shell = ipython.get_ipython() if ipython else None
-    if not hasattr(shell, "kernel") or threading.current_thread() is not threading.main_thread():
-        return no_progress
-    return _Bar(title)
+    watched = in_terminal or (ipython and hasattr(ipython.get_ipython(), "kernel"))
+    if watched and threading.current_thread() is threading.main_thread():
+        return _Bar(title)
+    return no_progress
+
+
+def counting(videos: Sequence[Video], title: str) -> Iterator[Video]:
+    """Go through the videos under a bar."""
+    bar = progress_bar(title)
+    for done, video in enumerate(videos):
+        bar(done, len(videos), video.name)
+        yield video
 
 
 class _Bar:

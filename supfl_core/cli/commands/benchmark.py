@@ -15,7 +15,6 @@ from supfl_core.cli.console import (
     WorkersOption,
     print_json,
     print_table,
-    progress_bar,
     say,
 )
 from supfl_core.cli.loading import TaskOptions, say_notes, with_task_options
@@ -72,21 +71,19 @@ def command(
         check_outputs([file.expanduser()], force=force)
     tasks = [task for path in paths for task in _open(path, options)]
     listed = _listed(seeds, int, "--seeds")
-    with progress_bar() as progress:
-        experiment = Experiment(
-            tasks,
-            seeds=listed[0] if listed != [0] and "," not in seeds else listed,
-            split=None if split is None else _listed(split, int, "--split"),
-            folds=folds,
-            fractions=None if fractions is None else _listed(fractions, float, "--fractions"),
-            tuning=tuning,
-            settings=_settings(changes or ()),
-            workers=workers,
-            scheduler=scheduler,
-            progress=progress,
-        )
-        names = None if methods is None else _listed(methods, str.strip, "--methods")
-        results = experiment.run(experiment.plan(study, names))
+    experiment = Experiment(
+        tasks,
+        seeds=listed[0] if listed != [0] and "," not in seeds else listed,
+        split=None if split is None else _listed(split, int, "--split"),
+        folds=folds,
+        fractions=None if fractions is None else _listed(fractions, float, "--fractions"),
+        tuning=tuning,
+        settings=_settings(changes or ()),
+        workers=workers,
+        scheduler=scheduler,
+    )
+    names = None if methods is None else _listed(methods, str.strip, "--methods")
+    results = experiment.run(experiment.plan(study, names))
     for opened, prepared in zip(tasks, experiment.tasks, strict=True):
         say_notes(prepared, since=opened)
     _show(results, as_json)

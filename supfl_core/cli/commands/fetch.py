@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from supfl_core.cli.console import print_table, progress_bar, say
+from supfl_core.cli.console import print_table, say
 
 
 def command(
@@ -25,7 +25,5 @@ def command(
     download = download_named(name)
     say(f"{download.title} ({download.size / 1e6:.0f} MB)", style="bold")
     say(f"Licence: {download.licence}\nCredit: {download.credit}")
-    with progress_bar() as progress:
-        folder = fetch(name, progress=progress)
-    typer.echo(folder)
+    typer.echo(fetch(name))
     say(f"Open it by name, as in: supfl app {name}")

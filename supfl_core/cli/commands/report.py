@@ -1,13 +1,12 @@
 """`supfl report`: the procedure's steps, their times, and the runs that went differently."""
 
 from pathlib import Path
-from shlex import quote
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table, progress_bar, say
-from supfl_core.cli.loading import TaskArgument, TaskOptions, say_note, with_task_options
+from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table, say
+from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
 
 if TYPE_CHECKING:
     from supfl_core.project.report import Report
@@ -38,32 +37,23 @@ def command(
     were made in the app hold here too, as do the findings confirmed or dismissed there.
     """
     from supfl_core.base.errors import InputError
-    from supfl_core.cli.work import prepare_with_bar
+    from supfl_core.cli.work import model_files, open_with_model, prepare_with_bar
     from supfl_core.export import about
     from supfl_core.export.report import report_writer
-    from supfl_core.project.models import bundled_model, open_model
-    from supfl_core.project.project import Project
     from supfl_core.project.report import report
     from supfl_core.system.outputs import check_outputs, files_of
+    from supfl_core.system.progress_bar import counting
 
     if instruction and not out:
         raise InputError("--instruction needs --out, with a file that ends in .html or .md.")
-    method = open_model(model, say_note) if model else None
-    task = options.open(path, spec=method.spec if method else None)
+    project, method = open_with_model(path, options, model)
     if out:
-        inputs = [model.expanduser(), *model.expanduser().glob("*")] if model else []
         report_writer(out, instruction)
-        check_outputs([out.expanduser()], force=force, read_from=[*files_of(task.videos), *inputs])
-    project = Project(task, model=model or bundled_model(task))
-    if method is None and (saved := project.newest_saved()):
-        say(f"No model was given. For the newest from the app, add --model {quote(str(saved))}")
-    method = project.model.adapt(method) if method else project.model.load()
-    task = prepare_with_bar(task, task.videos)
-    summaries = []
-    with progress_bar() as progress:
-        for video in task.videos:
-            summaries.append(project.corrected(video, method.summarize(video)))
-            progress(len(summaries), len(task.videos), f"Summarizing with {method.name}")
+        inputs = [*files_of(project.task.videos), *model_files(model)]
+        check_outputs([out.expanduser()], force=force, read_from=inputs)
+    task = prepare_with_bar(project.task, project.task.videos)
+    videos = counting(task.videos, "Summarizing")
+    summaries = [project.corrected(video, method.summarize(video)) for video in videos]
     result = project.reviewed(report(method, task.videos, summaries))
     if out:
         say(f"Wrote {result.export(out, instruction=instruction, force=force, **about(task))}")

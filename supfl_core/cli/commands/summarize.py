@@ -2,14 +2,13 @@
 
 import warnings
 from pathlib import Path
-from shlex import quote
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from supfl_core.base.errors import InputError
-from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table, progress_bar, say
-from supfl_core.cli.loading import TaskArgument, TaskOptions, say_note, with_task_options
+from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table, say
+from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
 
 if TYPE_CHECKING:
     from supfl_core.project.summaries import VideoResult
@@ -50,34 +49,26 @@ def command(
 ) -> None:
     """Find the steps of a task's videos, or of one video."""
     from supfl_core import export
-    from supfl_core.cli.work import fit, prepare_with_bar
+    from supfl_core.cli.work import fit, model_files, open_with_model, prepare_with_bar
     from supfl_core.export.formats import COVERS_VIDEO
     from supfl_core.methods.registry import make_method
-    from supfl_core.project.models import bundled_model, open_model
-    from supfl_core.project.project import Project
     from supfl_core.project.summaries import export_items, result_for
     from supfl_core.project.training_plan import training_plan
+    from supfl_core.system.progress_bar import counting
 
     if model and method:
         raise InputError("Give --model or --method, not both.")
     if k is not None and lam is not None:
         raise InputError("Give --k or --lam, not both.")
     kind = export.format_of(out, format) if out else None
-    chosen = make_method(method, seed) if method else None
-    chosen = open_model(model, say_note) if model else chosen
-    task = options.open(path, spec=chosen.spec if chosen else None)
+    named = make_method(method, seed) if method else None
+    project, chosen = open_with_model(path, options, model, named)
+    task = project.task
     wanted = [task.video(name) for name in dict.fromkeys(names)] if names else task.videos
     if out:
-        inputs = [model.expanduser(), *model.expanduser().glob("*")] if model else []
         export.plan_export(
-            wanted, out, format=format, title=task.name, force=force, read_from=inputs
+            wanted, out, format=format, title=task.name, force=force, read_from=model_files(model)
         )
-    project = Project(task, model=model or bundled_model(task))
-    if chosen is None and (saved := project.newest_saved()):
-        say(f"No model was given. For the newest from the app, add --model {quote(str(saved))}")
-    if model and chosen:
-        chosen = project.model.adapt(chosen)
-    chosen = chosen or project.model.load()
     if chosen.learns and method:
         say(f"{method} has to learn first. To keep a model, use supfl train.")
         task = prepare_with_bar(task, task.annotated)
@@ -85,23 +76,17 @@ def command(
     task = prepare_with_bar(task, [task.video(name) for name in names] if names else task.videos)
     videos = [video for video in task.videos if not names or video.name in names]
 
-    results = []
-    with progress_bar() as progress:
-        for video in videos:
-            results.append(result_for(project, video, chosen, k=k, lam=lam, min_length=min_length))
-            progress(len(results), len(videos), f"Summarizing with {chosen.name}")
+    results = [
+        result_for(project, video, chosen, k=k, lam=lam, min_length=min_length)
+        for video in counting(videos, "Summarizing")
+    ]
     if fixed := [each.video.name for each in results if each.corrected]:
         say(f"Using the corrections that were made in the app for {', '.join(fixed)}.")
 
     items = export_items(results, chosen, embeddings=bool(kind and kind.needs_embedding))
     if out:
-        with (
-            progress_bar() as progress,
-            warnings.catch_warnings(action="ignore", category=export.ExportWarning),
-        ):
-            files = export.export(
-                items, out, format=format, progress=progress, force=force, **export.about(task)
-            )
+        with warnings.catch_warnings(action="ignore", category=export.ExportWarning):
+            files = export.export(items, out, format=format, force=force, **export.about(task))
         say(f"Wrote {files[0]}" + (f" and {len(files) - 1} more" if files[1:] else ""))
         if export.format_of(out, format).covers_video and any(r.final.idle for r in results):
             say(COVERS_VIDEO)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from supfl_core.base.errors import InputError
-from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table, progress_bar, say
+from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table, say
 from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
 
 if TYPE_CHECKING:
@@ -93,12 +93,14 @@ def _discover(
     from supfl_core.base.text import counted
     from supfl_core.cli.work import prepare_with_bar
     from supfl_core.methods.discovery.method import discover_steps, suggest_steps
+    from supfl_core.system.progress_bar import progress_bar
 
     tested = {v.name for v in task.split(split)[2]} if task.splits or split is not None else set()
     task = prepare_with_bar(task, [video for video in task.videos if video.name not in tested])
     videos = [video for video in task.videos if video.name not in tested]
-    with progress_bar() as progress:
-        model = discover_steps(videos, count or None, order=task.order, progress=progress)
+    model = discover_steps(
+        videos, count or None, order=task.order, progress=progress_bar("Finding steps")
+    )
     model.save(out, force=force)
     found, suggested = counted(len(model.steps), "step"), suggest_steps(videos)
     say(f"Saved {found}, found in {counted(len(videos), 'video')}, to {out}")
