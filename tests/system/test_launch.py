@@ -26,8 +26,9 @@ def importable_tests(monkeypatch, pytestconfig):
 
 
 def test_the_function_gets_its_arguments_and_priority_but_not_the_current_folder(tmp_path):
-    child = start_process(describe, "a b", niceness=1, stdout=subprocess.PIPE, cwd=tmp_path)
-    assert child.communicate()[0].decode().strip() == f"a b {min(os.nice(0) + 1, 19)} False"
+    lower = min(os.nice(0) + 1, 19)
+    child = start_process(describe, "a b", niceness=lower, stdout=subprocess.PIPE, cwd=tmp_path)
+    assert child.communicate()[0].decode().strip() == f"a b {lower} False"
 
 
 def test_a_process_ends_with_the_one_that_it_watches():

@@ -8,6 +8,7 @@ FILES = {
     path: path.read_text(encoding="utf-8")
     for suffix in ("js", "css", "html")
     for path in VIEWS_FOLDER.rglob(f"*.{suffix}")
+    if path.parent.name != "notebook"  # That is a host, and no view.
 }
 
 
