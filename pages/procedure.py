@@ -18,7 +18,6 @@ SECTIONS = {
     "order": ("Order", figures.order),
     "step": ("One step", figures.one_step),
     "runs": ("Two runs", figures.two_runs),
-    "map": ("Map", figures.picks),
     "findings": ("Findings", findings),
     "cycles": ("Cycles", figures.cycles),
     "download": ("Hand it on", downloads),

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import plotly.graph_objects as go
 
-from supfl_core.base.arrays import Floats
 from supfl_core.base.text import timestamp
 from supfl_core.plots.projection import Projection, project
 from supfl_core.plots.style import (
@@ -248,7 +247,6 @@ def pick_map(
     steps: Sequence[str] = (),
     *,
     projection: Projection = "pca",
-    points: Floats | None = None,
 ) -> go.Figure:
     """Draw the picks of all runs in one plane, coloured by the step that each was taken for.
 
@@ -257,18 +255,20 @@ def pick_map(
         method: Whose embedding is drawn, without any term for time.
         steps: The step names in the order that gives them their colours, such as `task.steps`.
         projection: "pca" or "umap". See `project`.
-        points: (m, 2) places for the rows of `report.occurrences`, in place of `projection`.
 
     Returns:
         A Plotly figure, with each step's name at the middle of its picks if the steps are few.
     """
     colours, picks = step_colours([*steps, *report.order]), report.occurrences
-    if points is None and len(picks):
-        points = project(pick_embedding(report, method), projection)
+    looks = [
+        method.appearance(report.runs[own["run"].iloc[0]].video)[own["representative"].to_numpy()]
+        for _, own in picks.groupby("video", sort=False)
+    ]
+    points = project(np.concatenate(looks), projection) if looks else np.empty((0, 2))
     traces, labels = [], []
     for name in report.order:
         own = picks[picks["step"] == name]
-        x, y = np.asarray(points)[own.index].T.tolist()
+        x, y = points[own.index].T.tolist()
         traces.append(
             go.Scatter(
                 x=x,
@@ -294,14 +294,3 @@ def pick_map(
         height=520 + 9 * len(labels),
         hovermode="closest",
     )
-
-
-def pick_embedding(report: "Procedure", method: "Method[Any]") -> Floats:
-    """(m, e) a row for each of `report.occurrences`."""
-
-    appearance = method.appearance
-    rows = [
-        appearance(report.runs[own["run"].iloc[0]].video)[own["representative"].to_numpy()]
-        for _, own in report.occurrences.groupby("video", sort=False)
-    ]
-    return np.concatenate(rows)

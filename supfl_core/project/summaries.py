@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import Video
 from supfl_core.export import Item
 from supfl_core.project.project import Project
-from supfl_core.scores.picks import available_scores, score
+from supfl_core.scores.picks import available_scores
 
 if TYPE_CHECKING:
     from supfl_core.methods.protocol import Method
@@ -21,10 +22,15 @@ class VideoResult:
     video: Video
     summary: Summary
     final: Summary
-    scores: dict[str, float]
-    missed: tuple[str, ...]
     trained_on: bool
-    corrected: bool
+
+    @property
+    def corrected(self) -> bool:
+        return self.final is not self.summary
+
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        return available_scores(self.video, self.summary)
 
 
 def result_for(
@@ -38,15 +44,7 @@ def result_for(
 ) -> VideoResult:
     summary = method.summarize(video, k=k, lam=lam, min_length=min_length)
     final = project.corrected(video, summary)
-    return VideoResult(
-        video,
-        summary,
-        final,
-        available_scores(video, summary),
-        () if video.steps is None else score(video, summary).missed,
-        method.learned_from(video),
-        final is not summary,
-    )
+    return VideoResult(video, summary, final, method.learned_from(video))
 
 
 def export_items(results: list[VideoResult], method: "Method[Any]", embeddings: bool) -> list[Item]:

@@ -1,4 +1,4 @@
-"""The sections that show figures and clips: times, order, one step, two runs, the map, cycles."""
+"""The sections that show figures and clips: times, order, one step, two runs, cycles."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,13 +6,8 @@ from typing import Any
 import streamlit as st
 
 from supfl_core import plots
-from supfl_core.base.arrays import Floats
 from supfl_core.base.text import counted, timestamp
 from supfl_core.export.report import duration
-from supfl_core.plots.procedure import pick_embedding
-from supfl_core.plots.projection import project, suits_umap
-from supfl_core.plots.umap_worker import UmapWorker
-from supfl_ui.explore import umap_worker
 from supfl_ui.frame import navigation
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import chart, step_legend
@@ -109,29 +104,6 @@ def two_runs(shown: Shown) -> None:
         )
 
 
-def picks(shown: Shown) -> None:
-    figure, side = st.columns(_WIDTHS, gap="medium")
-    embedding = _embedding(shown.context.key, shown)
-    worker, points = umap_worker(shown.context), None
-    with side:
-        st.caption(
-            "Each point is the pick of one step in one run, in the model's embedding, with the "
-            "colour of the step that the model took it for. Points of one colour lie together "
-            "where it sees them as alike. That does not show that it named them right."
-        )
-        on = navigation.bound("umap", st.query_params.get("umap") == "True")
-        hint = "Parts many steps better than PCA. The first map can take half a minute."
-        wanted = worker and suits_umap(embedding) and st.toggle("UMAP", help=hint, **on)
-        if worker and wanted and (points := worker.request(embedding)) is None:
-            navigation.repeat(2.0, _await_umap, worker, embedding)
-        with st.container():
-            chosen_clip(shown, "Click a point to play it.")
-    points = project(embedding) if points is None else points
-    with figure:
-        drawn = plots.pick_map(shown.report, shown.context.method, shown.steps, points=points)
-        clickable(drawn, "map")
-
-
 def cycles(shown: Shown) -> None:
     table = shown.report.cycles
     table = table[table.duplicated("video", keep=False)]
@@ -173,14 +145,3 @@ def _choice(name: str, label: str, titles: dict[str, str]) -> str:
     chosen = asked if asked in titles else next(iter(titles))
     navigation.view_chooser(name, label, titles, chosen)
     return chosen
-
-
-def _await_umap(worker: UmapWorker, embedding: Floats) -> None:
-    if worker.request(embedding) is not None:
-        st.rerun()
-    st.caption("This is still PCA. UMAP is on its way…")
-
-
-@st.cache_resource(max_entries=4, show_spinner="Placing the picks…")
-def _embedding(key: tuple[str, str], _shown: Shown) -> Floats:
-    return pick_embedding(_shown.report, _shown.context.method)

@@ -132,7 +132,6 @@ def video_table(shown: Shown, results: list[VideoResult], findings: Findings) ->
     config["Least sure"] = st.column_config.NumberColumn(
         format="%d%%", help="The lowest confidence of a step that nobody has vouched for."
     )
-    config["Missed"] = st.column_config.NumberColumn(help="True steps that have no pick.")
     config["Worth a look"] = st.column_config.TextColumn(
         width=320,
         help="Judged without labels, against the other videos. Procedure has the details.",
@@ -171,7 +170,6 @@ def _row(result: VideoResult, shown: Shown, findings: Findings) -> dict[str, Any
         "Count": len(result.final.steps),
         "Least sure": min(sure, default=None),
         **{title: None if value is None else 100 * value for title, value in scores.items()},
-        "Missed": len(result.missed) if result.video.steps else None,
         "Note": ", ".join(note for note in notes if note),
         "Worth a look": ", ".join(f"{count} {kind}" for kind, count in kinds.items()),
     }
@@ -187,8 +185,6 @@ def chosen_video(shown: Shown, result: VideoResult, request: Request, findings: 
         st.warning(UNFAMILIAR, icon=":material/warning:")
     if own := [f"{title}: {step}" if step else title for title, step in findings[video.name]]:
         st.caption(f"Against the other videos, and without labels. {md('. '.join(own))}.")
-    if result.missed:
-        st.caption(f"True steps that have no pick: {md(', '.join(result.missed))}.")
     chart(plots.timeline(video, summary, steps=shown.steps, show_clusters=False), "chosen")
     if video.path:
         storyboard(video, summary, shown.steps, shown.context.workspace)

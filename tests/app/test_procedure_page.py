@@ -5,7 +5,7 @@ import supfl_core as sf
 from supfl_core.project.project import Project
 from tests.app.test_pages import button, private, run, visit, words  # noqa: F401
 
-SECTIONS = ("times", "order", "step", "runs", "map", "findings", "cycles", "download")
+SECTIONS = ("times", "order", "step", "runs", "findings", "cycles", "download")
 
 
 @pytest.fixture
