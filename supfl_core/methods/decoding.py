@@ -18,7 +18,7 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import InputError
 from supfl_core.base.limits import MAX_SEGMENTS
 from supfl_core.base.summary import nearest_step
-from supfl_core.methods.facility import Problem
+from supfl_core.methods.problems import Problem
 from supfl_core.selection import LamPath, Piece, Selection, distances
 from supfl_core.selection.checks import as_constraints, as_number
 from supfl_core.selection.labelled import Interval, LabelledProblem, Labelling, break_even

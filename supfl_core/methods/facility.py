@@ -1,138 +1,20 @@
 """The methods that select by facility location, and so have a λ."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache, partial
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
-from supfl_core.base.arrays import Floats
-from supfl_core.base.limits import MAX_SEGMENTS
 from supfl_core.base.progress import OnEpoch
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video, as_videos
+from supfl_core.methods.problems import Problem, problem_on
 from supfl_core.methods.protocol import Method, SettingsT
 from supfl_core.selection import (
-    LamPath,
     Piece,
     Selection,
     Solver,
-    distances,
-    lam_path,
-    select,
-    suggest_k,
 )
-from supfl_core.selection.intervals import MAX_SAMPLES
-from supfl_core.selection.long import LongCuts
-from supfl_core.selection.search import spread
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """One video as a facility location problem, eq. (1).
-
-    Attributes:
-        D: (n, n) costs, where D[i, j] is that of segment i representing segment j.
-        solver: The solver of `select` to use.
-        opening: (n,) each segment's cost of being a representative, on top of λ.
-    """
-
-    D: Floats
-    solver: Solver = "admm"
-    opening: Floats | None = None
-
-    def solve(self, k: int | None = None, lam: float | None = None, **options: Any) -> Selection:
-        """Select representatives. Give `k` or `lam`.
-
-        Args:
-            k: The exact number of representatives.
-            lam: The cost λ of each representative, in the unit of `D`.
-            **options: Further keywords of `select`, such as `pinned`.
-
-        Returns:
-            The representatives, the assignment to them, and bounds on the cost.
-
-        Raises:
-            InputError: If `select` refuses the arguments.
-        """
-        return select(self.D, lam=lam, k=k, opening=self.opening, solver=self.solver, **options)
-
-    def path(self, max_k: int, **constraints: Any) -> LamPath:
-        """Select for every λ.
-
-        Args:
-            max_k: The most picks on the path.
-            **constraints: `pinned` and `forbidden`, as for `select`.
-
-        Returns:
-            The path, as from `lam_path`.
-        """
-        return lam_path(
-            self.D, opening=self.opening, solver=self.solver, max_k=max_k, **constraints
-        )
-
-    def suggest_k(self) -> int:
-        """The number of chapters that `selection.suggest_k` gives for these costs."""
-        return suggest_k(self.D)
-
-
-class LongProblem(Problem):
-    """The problem with intervals on more segments than `D` can hold. Its answers are not proven.
-
-    Of `select`'s further keywords, it takes `pinned`, `forbidden`, `min_size` and `sizes`.
-
-    Args:
-        points: (n, e) the embedding, whose Euclidean distances are the costs.
-        opening: (n,) each segment's cost of being a representative, on top of λ.
-    """
-
-    def __init__(self, points: Floats, opening: Floats | None = None) -> None:
-        vars(self).update(solver="intervals", opening=opening)
-        self._points = points
-        # Explore solves again and again under the same constraints.
-        self._cuts = lru_cache(maxsize=1)(partial(LongCuts, points, opening))
-
-    @property
-    def D(self) -> Floats:
-        """The matrix, which is refused past `limits.MAX_SEGMENTS`."""
-        return distances(self._points)
-
-    def solve(self, k: int | None = None, lam: float | None = None, **options: Any) -> Selection:
-        options.pop("start", None)
-        return self._under(**options).select(lam, k)
-
-    def path(self, max_k: int, **constraints: Any) -> LamPath:
-        return self._under(**constraints).path(max_k)
-
-    def suggest_k(self) -> int:
-        return suggest_k(distances(spread(self._points, MAX_SAMPLES)))
-
-    def _under(
-        self, pinned: Iterable[int] = (), forbidden: Iterable[int] = (), **sizes: Any
-    ) -> LongCuts:
-        if sizes:
-            return LongCuts(self._points, self.opening, pinned, forbidden, **sizes)
-        return self._cuts(tuple(pinned), tuple(forbidden))
-
-    def __repr__(self) -> str:
-        return f"<LongProblem of {len(self._points):,} segments>"
-
-
-def problem_on(points: Floats, solver: Solver, opening: Floats | None = None) -> Problem:
-    """The problem on the distances between (n, e) `points`. Only long chapters go without D.
-
-    Args:
-        points: The embedded segments.
-        solver: The solver's name, as for `select`.
-        opening: (n,) each segment's cost of being a representative, on top of λ.
-
-    Returns:
-        The problem, with a matrix of distances if that fits in memory or the solver needs it.
-    """
-    if solver == "intervals" and len(points) > MAX_SEGMENTS:
-        return LongProblem(points, opening)
-    return Problem(distances(points), solver, opening)
 
 
 class FacilityMethod(Method[SettingsT]):

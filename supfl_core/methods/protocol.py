@@ -24,6 +24,7 @@ from supfl_core.base.video import Video, as_video, as_videos
 from supfl_core.learning.familiarity import Familiarity
 from supfl_core.learning.scaling import channels
 from supfl_core.methods.model_file import write_model
+from supfl_core.methods.problems import Problem
 from supfl_core.scores.picks import available_scores, mean_scores
 from supfl_core.selection import assign, assign_intervals, distances, select
 from supfl_core.selection.checks import as_number
@@ -496,7 +497,7 @@ class Capabilities:
     """What only some methods can tell. A method offers each by an attribute of the same name.
 
     Attributes:
-        problem: Gives the `facility.Problem` that the method solves for a video, if it has a λ.
+        problem: Gives the problem that the method solves for a video, if it has a λ.
         kernel: Gives at most so many of a video's segments, (m,), and the DPP kernel on them,
             (m, m), if the method has a DPP.
         found: For each step by name, in how many held-out videos it was found, and how many
@@ -505,7 +506,7 @@ class Capabilities:
             right with it alone, and without it.
     """
 
-    problem: Callable[[Video], Any] | None = None
+    problem: Callable[[Video], Problem] | None = None
     kernel: Callable[[Video, int], tuple[Ints, Floats]] | None = None
     found: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     signal_worth: Mapping[str, tuple[float, float]] = field(default_factory=dict)

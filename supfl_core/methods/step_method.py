@@ -12,7 +12,8 @@ from supfl_core.base.arrays import Ints
 from supfl_core.base.summary import FoundStep, NameKind, Summary, numbered
 from supfl_core.base.video import Video
 from supfl_core.methods.decoding import Evidence, Habits, StepPiece, StepProblem, StepSelection
-from supfl_core.methods.facility import FacilityMethod, Problem
+from supfl_core.methods.facility import FacilityMethod
+from supfl_core.methods.problems import Problem
 from supfl_core.methods.protocol import SettingsT, State
 from supfl_core.selection import Piece, Selection
 from supfl_core.selection.labelled import Interval

@@ -11,7 +11,8 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
 from supfl_core.methods.baselines.untrained import Ufl
-from supfl_core.methods.facility import FacilityMethod, Problem
+from supfl_core.methods.facility import FacilityMethod
+from supfl_core.methods.problems import Problem
 from supfl_core.methods.protocol import Method, as_unfamiliar, capabilities, summary_from_picks
 from supfl_core.selection import LamPath, Piece, Selection, distances, suggest_k
 from supfl_core.theory import Conditions, check_conditions

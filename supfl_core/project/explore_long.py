@@ -7,7 +7,8 @@ from typing import Any
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.video import FeatureSource, Video
-from supfl_core.methods.facility import FacilityMethod, LongProblem, Problem
+from supfl_core.methods.facility import FacilityMethod
+from supfl_core.methods.problems import LongProblem, Problem
 from supfl_core.methods.protocol import Method, NoSettings, capabilities
 from supfl_core.project.explore import Answer, Constraints, Exploration, Lead
 from supfl_core.selection import LamPath, Piece, Selection

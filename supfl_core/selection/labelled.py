@@ -200,7 +200,8 @@ class LabelledProblem:
         came_from = np.zeros(opened.shape, np.int32)
         best[_ENDED, 0, 0, 0, k] = 0
         search = float(lam), bits, band, counts, best, opened, came_from, np.empty(longest)
-        kernels.fill_paths(*[*self._tables, *search])
+        arguments: list[Any] = [*self._tables, *search]
+        kernels.fill_paths(*arguments)
 
         intervals, lengths, _, _, gaps = self._tables[:5]
         count, end = int(band[n, 1]), n

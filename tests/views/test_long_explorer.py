@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.methods import facility
+from supfl_core.methods import problems
 from supfl_core.project import explore_long
 from supfl_core.system.bundled import DEMO_MODEL
 from supfl_core.views.explorer.service import ExplorerService
@@ -32,14 +32,14 @@ def test_it_opens_without_the_path_and_then_confirms_from_it(video, monkeypatch)
     piece = ask("path")["pieces"][3]
     lam = (piece["low"] + piece["high"]) / 2
     starts = [step.start for step in method.summarize(video, lam=lam).steps]
-    monkeypatch.delattr(facility, "select")
+    monkeypatch.delattr(problems, "select")
     for goal in ({"lam": lam}, {"k": piece["k"]}):
         answer = exploration.answer("intervals", explore_long.Constraints(), **goal)
         assert [step.start for step in answer.summary.steps] == starts
 
 
 def test_admm_works_on_the_stretch_that_is_zoomed_to(video, monkeypatch):
-    monkeypatch.setattr(facility, "MAX_SEGMENTS", 10)
+    monkeypatch.setattr(problems, "MAX_SEGMENTS", 10)
     method = sf.make_method("chapters")
     _, ask = service_on(video, method)
     assert "not proven" in ask("open", link={"k": "12", "pinned": "25"})["frame"]["proof"]

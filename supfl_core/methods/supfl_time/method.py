@@ -12,7 +12,7 @@ from supfl_core.base.video import Video
 from supfl_core.learning.pointwise import Projection
 from supfl_core.learning.scaling import Scaling
 from supfl_core.methods.decoding import LAM, Evidence, StepProblem
-from supfl_core.methods.facility import Problem, problem_on
+from supfl_core.methods.problems import Problem, problem_on
 from supfl_core.methods.protocol import State
 from supfl_core.methods.step_method import Label, StepMethod
 from supfl_core.methods.supfl_time import confidence

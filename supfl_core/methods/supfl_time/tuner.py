@@ -7,7 +7,7 @@ import numpy as np
 
 from supfl_core.base.video import Video
 from supfl_core.learning.validation import Scores, headline, proven_gain
-from supfl_core.methods.facility import problem_on
+from supfl_core.methods.problems import problem_on
 from supfl_core.methods.supfl_time.ensemble import CostWeights, Prediction
 from supfl_core.methods.supfl_time.settings import TimeSettings
 from supfl_core.scores.picks import available_scores
