@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections import OrderedDict
+from functools import cache
 
 import numpy as np
 
@@ -16,50 +16,39 @@ from supfl_core.plots.projection import demo_map, project
 from supfl_core.system.launch import end_with, start_process
 from supfl_core.system.workspace import Workspace
 
-_MOST_WAITING = 16
-
 
 class UmapWorker:
-    """Computes maps in the background, the latest request first, and caches them on disk."""
+    """Computes one map at a time in the background, and caches it on disk.
+
+    There is no queue: whoever still wants a map asks again, so no map is made for nobody.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._waiting: OrderedDict[str, Floats] = OrderedDict()
         self._failed: set[str] = set()
-        self._current: str | None = None
-        self._changed = threading.Condition()
+        self._busy = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
-        threading.Thread(target=self._serve, daemon=True).start()
 
     def request(self, embedding: Floats) -> Floats | None:
-        """The map if it is ready. Otherwise None, and it is queued: ask again later."""
+        """The map if it is ready. Otherwise None: ask again later."""
         if (shipped := demo_map(embedding)) is not None:
             return shipped
         key = fingerprint(embedding)
-        with self._changed:
-            if key in self._failed:
-                self._failed.remove(key)
-                raise SupFLError("UMAP failed on this video, so the map stays with PCA.")
-            points = self._workspace.read_array("umap", key)
-            if points is None and key != self._current:
-                self._waiting[key] = embedding
-                self._waiting.move_to_end(key)
-                if len(self._waiting) > _MOST_WAITING:
-                    self._waiting.popitem(last=False)
-                self._changed.notify()
+        if key in self._failed:
+            self._failed.discard(key)
+            raise SupFLError("UMAP failed on this video, so the map stays with PCA.")
+        points = self._workspace.read_array("umap", key)
+        if points is None and self._busy.acquire(blocking=False):
+            threading.Thread(target=self._compute, args=(key, embedding), daemon=True).start()
         return points
 
-    def _serve(self) -> None:
-        while True:
-            with self._changed:
-                self._current = None
-                self._changed.wait_for(lambda: self._waiting)
-                key, embedding = self._waiting.popitem()
-                self._current = key
-            try:
-                self._workspace.write_array("umap", key, self._ask(embedding))
-            except (OSError, ValueError, StorageError):
-                self._failed.add(key)
+    def _compute(self, key: str, embedding: Floats) -> None:
+        try:
+            self._workspace.write_array("umap", key, self._ask(embedding))
+        except (OSError, ValueError, StorageError):
+            self._failed.add(key)
+        finally:
+            self._busy.release()
 
     def _ask(self, embedding: Floats) -> Floats:
         if self._process is None or self._process.poll() is not None:
@@ -76,6 +65,14 @@ class UmapWorker:
         requests.flush()
         points = np.frombuffer(replies.read(8 * len(embedding)), np.float32)
         return points.reshape(len(embedding), 2)
+
+
+def umap_worker(workspace: Workspace) -> UmapWorker | None:
+    """The one worker that all users of a workspace share, unless `SUPFL_NO_UMAP` turns it off."""
+    return None if os.environ.get("SUPFL_NO_UMAP") else _shared(Workspace(workspace.root))
+
+
+_shared = cache(UmapWorker)
 
 
 def _answer_requests(parent: str) -> None:

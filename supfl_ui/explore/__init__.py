@@ -1,6 +1,5 @@
 """The Explore page: the explorer, on the chosen video and model."""
 
-import os
 from contextlib import suppress
 from typing import Any
 
@@ -9,10 +8,9 @@ import streamlit as st
 from supfl_core.base.errors import FormatError
 from supfl_core.base.video import Video
 from supfl_core.methods.protocol import Method
-from supfl_core.plots.umap_worker import UmapWorker
+from supfl_core.plots.umap_worker import umap_worker
 from supfl_core.project.explore import Exploration
 from supfl_core.project.explore_long import exploration_of
-from supfl_core.system.workspace import Workspace
 from supfl_core.views.explorer.code import Origin
 from supfl_core.views.explorer.service import ExplorerService
 from supfl_ui.frame.context import Context
@@ -26,7 +24,7 @@ def explorer(context: Context) -> None:
     key = (*context.key, context.video.name)
     if st.session_state.get("explorer-key") != key:
         exploration = _exploration(key, context.video, context.method)
-        umap = umap_worker(context)
+        umap = umap_worker(context.workspace)
         service = ExplorerService(exploration, context.step_names, context.workspace, umap)
         st.session_state.update({"explorer-key": key, "explorer-service": service})
     service = st.session_state["explorer-service"]
@@ -41,20 +39,10 @@ def explorer(context: Context) -> None:
     mount(service.view(video_url, link, camera.offset))
 
 
-def umap_worker(context: Context) -> UmapWorker | None:
-    return _umap_worker(Workspace(context.workspace.root))
-
-
 def _is_corrected(context: Context) -> bool:
     with suppress(FormatError):  # Mark offers a way out of that.
         return bool(context.project.marks.sheet(context.video.name, "chapters").pins)
     return False
-
-
-@st.cache_resource(show_spinner=False)
-def _umap_worker(workspace: Workspace) -> UmapWorker | None:
-    """The one worker that all visitors share, unless the app's owner has turned it off."""
-    return None if os.environ.get("SUPFL_NO_UMAP") else UmapWorker(workspace)
 
 
 @st.cache_resource(max_entries=4, ttl=3600, show_spinner="Measuring distances…")

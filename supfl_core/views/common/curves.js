@@ -1,16 +1,6 @@
 // A sensor's channels, under a timeline and on its axis. `curves.py` makes the paths.
 
-import { element } from "./dom.js";
-
-/**
- * @param {string} tag
- * @param {Record<string, string>} attributes
- */
-function drawing(tag, attributes) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  return made;
-}
+import { element, svg } from "./dom.js";
 
 export class Curves {
   /**
@@ -51,8 +41,8 @@ export class Curves {
 
   /** @param {CurveLane} lane */
   lane({ title, paths }) {
-    const picture = drawing("svg", { viewBox: this.viewBox, preserveAspectRatio: "none" });
-    picture.append(...paths.map((d) => drawing("path", { d })));
+    const picture = svg("svg", { viewBox: this.viewBox, preserveAspectRatio: "none" });
+    picture.append(...paths.map((d) => svg("path", { d })));
     return element("div", {}, picture, element("span", {}, title));
   }
 

@@ -11,6 +11,20 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+/**
+ * The same for a part of a drawing.
+ * @template {keyof SVGElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, string | number>} attributes
+ * @param {(Node | string)[]} children
+ */
+export function svg(tag, attributes = {}, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
+  made.append(...children.filter(Boolean));
+  return made;
+}
+
 /** @param {number} fraction */
 export const percent = (fraction) => `${(100 * fraction).toFixed(1)}%`;
 /**

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import traitlets
@@ -22,7 +21,7 @@ from supfl_core.base.video import Video
 from supfl_core.methods.protocol import Method, capabilities
 from supfl_core.methods.registry import make_method
 from supfl_core.plots.projection import project
-from supfl_core.plots.umap_worker import UmapWorker
+from supfl_core.plots.umap_worker import umap_worker
 from supfl_core.project.explore import Constraints, Exploration, Lead
 from supfl_core.project.explore_long import exploration_of
 from supfl_core.selection.checks import as_number
@@ -203,9 +202,8 @@ class _Service(ExplorerService):
         self, exploration: Exploration, steps: Sequence[str], pictures: Sequence[Any] | None
     ) -> None:
         workspace = Workspace.default()
-        umap = None if os.environ.get("SUPFL_NO_UMAP") else _umap_worker(workspace)
         picture = None if pictures is None else lambda row: rows.jpeg(pictures[row])
-        super().__init__(exploration, steps, workspace, umap, picture=picture)
+        super().__init__(exploration, steps, workspace, umap_worker(workspace), picture=picture)
 
     def on_open(self, link: dict[str, str]) -> Reply:
         if _FROM_PYTHON not in link:
@@ -237,11 +235,6 @@ class _Service(ExplorerService):
             if isinstance(own, Explorer):
                 parts = [part for part in ("video", "method") if getattr(own, part) is value]
                 yield from (f"{name}.{part}" for part in parts)
-
-
-@cache
-def _umap_worker(workspace: Workspace) -> UmapWorker:
-    return UmapWorker(workspace)
 
 
 def _checked(name: str, value: Any, video: Video) -> Any:

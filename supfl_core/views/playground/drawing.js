@@ -1,7 +1,6 @@
 // The shapes in the plane. Lengths are in the plane's own units, times SCALE.
 
-import { clamp } from "../common/dom.js";
-import { svg } from "./dom.js";
+import { clamp, svg } from "../common/dom.js";
 
 export const SCALE = 50;
 export const STAR = Array.from({ length: 10 }, (_, corner) => {

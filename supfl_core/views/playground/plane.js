@@ -1,6 +1,6 @@
 // The plane, and all the ways of moving its points: pointer, keyboard and toolbar.
 
-import { svg } from "./dom.js";
+import { svg } from "../common/dom.js";
 import { budget, clusterOf, marginLabels, margins, SCALE, STAR, witness } from "./drawing.js";
 
 /** @type {Record<string, number[]>} */

@@ -1,8 +1,7 @@
 // The verdicts: as two bands on the λ slider's own axis, what the theorem promises and what ADMM
 // does, and in words on cards.
 
-import { clamp } from "../common/dom.js";
-import { html } from "./dom.js";
+import { clamp, element } from "../common/dom.js";
 
 /**
  * Sets up the slider and its bands. Returns the function that redraws it.
@@ -15,9 +14,7 @@ export function axis(parts, arrangement) {
   const { slider, cursor } = parts;
   slider.max = String(top);
   slider.oninput = () => arrangement.setLam(slider.valueAsNumber);
-  const ticks = Array.from({ length: top / 5 + 1 }, (_, i) =>
-    html("span", { style: `left: ${percent(5 * i)}%` }, `${5 * i}`),
-  );
+  const ticks = Array.from({ length: top / 5 + 1 }, (_, i) => element("span", {}, `${5 * i}`));
   parts.ticks.replaceChildren(...ticks, cursor);
 
   return () => {
@@ -29,10 +26,10 @@ export function axis(parts, arrangement) {
       recovery: arrangement.recovery,
     })) {
       const [left, right] = range.ends?.map((end) => percent(end ?? top)) ?? [0, 0];
-      const style = `left: ${left}%; width: ${right - left}%`;
       const where = right < 85 ? "after" : left > 15 ? "before" : "inside";
-      const text = html("span", { class: where }, range.text);
-      parts[name].replaceChildren(html("div", { class: `band ${name}`, style }, text));
+      const band = element("div", { className: `band ${name}` }, element("span", { className: where }, range.text));
+      band.style.cssText = `left: ${left}%; width: ${right - left}%`;
+      parts[name].replaceChildren(band);
     }
   };
 }
@@ -44,7 +41,8 @@ export function axis(parts, arrangement) {
  */
 export function cards(parts, arrangement) {
   const nodes = arrangement.verdict.conditions.map(({ name }) => {
-    const node = html("div", { tabindex: 0, "data-condition": name });
+    const node = element("div", { tabIndex: 0 });
+    node.dataset.condition = name;
     node.onpointerenter = node.onfocus = () => arrangement.show({ explained: name });
     node.onpointerleave = node.onblur = () => arrangement.show({ explained: null });
     return node;
@@ -60,17 +58,17 @@ export function cards(parts, arrangement) {
       const { holds, title, demand, terms, finding } = condition;
       nodes[index].className = `card ${holds ? "holds" : "broken"}`;
       nodes[index].replaceChildren(
-        html("header", {}, html("b", {}, title), html("span", { class: "state" }, holds ? "✓ holds" : "✕ broken")),
-        html("p", {}, demand),
-        html("div", { class: "terms" }, ...terms.map(term)),
-        html("p", { class: "finding" }, finding),
+        element("header", {}, element("b", {}, title), element("span", { className: "state" }, holds ? "✓ holds" : "✕ broken")),
+        element("p", {}, demand),
+        element("div", { className: "terms" }, ...terms.map(term)),
+        element("p", { className: "finding" }, finding),
       );
     });
     const { kind, title, text, costs } = drawn.outcome;
     parts.outcome.className = `card outcome ${kind}`;
     parts.title.textContent = title;
     parts.text.textContent = text;
-    parts.costs.replaceChildren(...costs.map((row) => html("tr", {}, ...row.map((cell) => html("td", {}, cell)))));
+    parts.costs.replaceChildren(...costs.map((row) => element("tr", {}, ...row.map((cell) => element("td", {}, cell)))));
   };
 }
 
@@ -79,5 +77,5 @@ export function cards(parts, arrangement) {
  * @param {[string, string]} term
  */
 function term([value, meaning]) {
-  return html("span", {}, html("b", {}, value), meaning && html("small", {}, meaning));
+  return element("span", {}, element("b", {}, value), meaning && element("small", {}, meaning));
 }
