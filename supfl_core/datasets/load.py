@@ -15,18 +15,22 @@ from supfl_core.datasets.folder.activities import choose_activity, with_distinct
 from supfl_core.datasets.folder.annotation_files import Annotations
 from supfl_core.datasets.folder.files import Files
 from supfl_core.datasets.folder.layout import Layout
+from supfl_core.datasets.folder.lists import (
+    crosstask_id,
+    is_order_file,
+    read_splits,
+    read_step_names,
+    with_order,
+)
 from supfl_core.datasets.folder.locate import locate, scan
-from supfl_core.datasets.folder.order import is_order_file, with_order
 from supfl_core.datasets.folder.recordings import open_headers, unpack_collections
-from supfl_core.datasets.folder.splits import read_splits
-from supfl_core.datasets.folder.step_names import crosstask_id, read_step_names
 from supfl_core.datasets.folder.task_file import TaskFile, read_task_file
 from supfl_core.datasets.folder.video_names import VideoNames
 from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.published import with_known_credit
 from supfl_core.datasets.request import LoadRequest
-from supfl_core.datasets.signals.named import open_signals, timed_signals, uses_names
-from supfl_core.datasets.signals.unnamed import choose_features, timed_features
+from supfl_core.datasets.signals.opening import choose_features, open_signals, uses_names
+from supfl_core.datasets.signals.timing import timed_signals
 from supfl_core.signals.cameras import note_footage
 from supfl_core.signals.sources import SignalSource
 from supfl_core.system.bundled import DEMO_FOLDER
@@ -154,8 +158,8 @@ def _read(
         settings = request.settings
     step_names = read_step_names(layout.name_lists, activity, notes)
     recordings, inner_labels = open_headers(chosen, settings.array, step_names, notes)
-    signals = open_signals(recordings, request) if named else None
-    recordings = signals.recordings if signals else recordings
+    signals = open_signals(recordings, request, named)
+    recordings = list(signals.recordings)
     inner_labels += [
         (layout.root / "data", Annotation(one.name, one.steps)) for one in recordings if one.steps
     ]
@@ -169,10 +173,7 @@ def _read(
     annotations.read_pictures(files)
 
     labeller = Labeller((annotation for _, annotation in annotations), settings, notes)
-    if signals:
-        timed = timed_signals(signals, annotations, request)
-    else:
-        timed = timed_features(recordings, annotations, request)
+    timed = timed_signals(signals, annotations, request)
     videos = make_videos(recordings, timed, annotations, labeller, request, workspace)
     if timed.spec.weights:
         files.check_tree(timed.spec.weights)

@@ -17,7 +17,7 @@ from supfl_core.base.task import Task
 from supfl_core.base.text import csv_text
 from supfl_core.base.video import Video, as_video
 from supfl_core.datasets.align.steps import renewed_notes
-from supfl_core.datasets.folder.order import note_order
+from supfl_core.datasets.folder.lists import note_order
 from supfl_core.marking.sheet import Pins
 from supfl_core.marking.steps import Steps
 from supfl_core.marking.store import MarkStore, lost_marks

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from supfl_core.base.errors import AmbiguousError, InputError, LimitError
@@ -70,28 +70,24 @@ def fit_lengths(n_frames: int, n_labels: int) -> LabelFit | None:
 def frame_axes(
     arrays: Mapping[str, StoredArray],
     stated: str | None,
-    n_labels: Mapping[str, int],
-    last_frames: Mapping[str, float],
+    known: Sequence[tuple[str, Annotation]],
+    fps: float,
     notes: Notes,
 ) -> dict[str, int]:
-    """The axis of frames, 0 or 1, for each video.
-
-    `n_labels` is the number of per-frame labels, and `last_frames` the frame at which timed
-    annotations end, for the videos that have them.
-    """
+    """The axis of frames, 0 or 1, for each video. The annotations that are `known` help."""
     shapes = {name: array.table_shape for name, array in arrays.items()}
     if stated:
         axes = dict.fromkeys(shapes, ORIENTATIONS.index(stated))
     else:
         sizes = set.intersection(*map(set, shapes.values()))
         if len(sizes) == 2 or all(rows == columns for rows, columns in shapes.values()):
-            axes = _axes_of_equals(arrays, n_labels, last_frames, notes)
+            axes = _axes_of_equals(arrays, known, fps, notes)
         else:
             axes = _axes_by_size(shapes, sizes.pop() if sizes else None)
         turned = [name for name, axis in axes.items() if axis]
         if turned and len(turned) < len(axes):
             notes.add("These arrays have a column per frame, and were transposed", *turned)
-        elif turned and not n_labels:
+        elif turned and not any(one.n_labels or one.segments for _, one in known):
             notes.add("The arrays have a column per frame, and were transposed")
     _check_sizes({name: shapes[name][1 - axis] for name, axis in axes.items()}, arrays)
     return axes
@@ -109,19 +105,23 @@ def _axes_by_size(shapes: Mapping[str, tuple[int, ...]], size: int | None) -> di
 
 def _axes_of_equals(
     arrays: Mapping[str, StoredArray],
-    n_labels: Mapping[str, int],
-    last_frames: Mapping[str, float],
+    known: Sequence[tuple[str, Annotation]],
+    fps: float,
     notes: Notes,
 ) -> dict[str, int]:
     """All videos have the same two lengths, as a lone video does. Which one counts frames?"""
     first = next(iter(arrays.values()))
     rows, columns = first.table_shape
-    frames = _frames_by_labels(rows, columns, n_labels) if rows != columns else None
-    if frames is None and rows != columns:
-        frames = _frames_by_times(rows, columns, max(last_frames.values(), default=None))
-        if frames == rows:
-            notes.add(f"The {rows} × {columns} features were read as a row per frame")
+    counts = [one.n_labels for _, one in known if one.n_labels]
+    for own in (one.segments for _, one in known if one.segments):
+        counts.append(len(own.times) if len(own.times) in (rows, columns) else own.frames[-1, 1])
+    frames = _frames_by_labels(rows, columns, int(counts[0])) if counts else None
     if frames is None:
+        last = max(_last_times(known).values(), default=None)
+        frames = _frames_by_times(rows, columns, last and last * fps)
+        if frames == rows != columns:
+            notes.add(f"The {rows} × {columns} features were read as a row per frame")
+    if frames is None or rows == columns:
         raise AmbiguousError(
             f"{first.path} has shape {first.table_shape}, and neither labels nor other videos "
             'tell which axis counts frames. Set `orientation` to "rows" if each row is a frame, '
@@ -132,10 +132,7 @@ def _axes_of_equals(
     return {name: array.table_shape.index(frames) for name, array in arrays.items()}
 
 
-def _frames_by_labels(rows: int, columns: int, n_labels: Mapping[str, int]) -> int | None:
-    if not n_labels:
-        return None
-    count = next(iter(n_labels.values()))
+def _frames_by_labels(rows: int, columns: int, count: int) -> int | None:
     fits = {n: fit for n in (rows, columns) if (fit := fit_lengths(n, count))}
     close = [n for n, fit in fits.items() if fit.frames_per_label == 1]
     windows = {n: fit for n in (rows, columns) if (fit := fit_window(n, count))}
@@ -180,7 +177,7 @@ def _check_sizes(sizes: Mapping[str, int], arrays: Mapping[str, StoredArray]) ->
             )
 
 
-def last_times(annotations: Iterable[tuple[str, Annotation]]) -> dict[str, float]:
+def _last_times(annotations: Iterable[tuple[str, Annotation]]) -> dict[str, float]:
     """For each video, the latest moment that annotations in seconds speak of."""
     last: dict[str, float] = {}
     for name, annotation in annotations:
@@ -199,26 +196,34 @@ def usual_fps(annotations: Iterable[tuple[str, Annotation]], model: FeatureSpec 
 
 
 def unstated_fps(
+    what: str,
     n_frames: Mapping[str, int],
     durations: Mapping[str, float],
-    last: Mapping[str, float],
-    usual: float,
+    known: Sequence[tuple[str, Annotation]],
+    model: FeatureSpec | None,
     notes: Notes,
 ) -> float:
-    """Work the rate out from the video files, or else take `usual` if the annotations fit it."""
-    rates = [n_frames[name] / duration for name, duration in durations.items()]
+    """Work the rate out from `durations`, or else take the usual one if the annotations fit it.
+
+    `what` starts each message, where the signal has a name.
+    """
+    # Arrays with a row for each of the data set's own segments say nothing of a rate.
+    rows = n_frames.keys() - {name for name, one in known if one.segments}
+    rates = [n_frames[name] / durations[name] for name in rows & durations.keys()]
     if rates and max(rates) <= _OVERRUN * min(rates):
         rate = statistics.median(rates)
         rate = round(rate) if abs(rate - round(rate)) < 0.02 * rate else float(f"{rate:.4g}")
-        notes.add(f"No fps is set; the videos' lengths give {rate:g} feature frames a second")
+        notes.add(f"{what}No fps is set; the videos' lengths give {rate:g} feature frames a second")
         return rate
-    for name, time in last.items():
-        if time > _OVERRUN * n_frames[name] / usual + 1:
+    usual = usual_fps(known, model)
+    for name, time in _last_times(known).items():
+        if name in rows and time > _OVERRUN * n_frames[name] / usual + 1:
             raise AmbiguousError(
-                f"No frame rate is set, and it cannot be {usual:g}: video {name!r} has "
+                f"{what}No frame rate is set, and it cannot be {usual:g}: video {name!r} has "
                 f"{n_frames[name]:,} frames of features and annotations up to {time:g} s. "
                 "Set `fps` to the features' frames a second.",
                 "fps",
             )
-    notes.add(f"No fps is set, so {usual:g} frames a second was assumed; set `fps` if it is not")
+    decision = f"No fps is set, so {usual:g} frames a second was assumed; set `fps` if it is not"
+    notes.add(what + decision)
     return usual

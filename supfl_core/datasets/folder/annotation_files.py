@@ -14,7 +14,7 @@ from supfl_core.base.limits import MAX_ANNOTATION_BYTES
 from supfl_core.base.notes import Notes
 from supfl_core.datasets.folder.files import Files
 from supfl_core.datasets.folder.layout import Layout, RecordingFiles, is_task_wide, role_of
-from supfl_core.datasets.folder.step_names import StepNames
+from supfl_core.datasets.folder.lists import StepNames
 from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.folder.video_names import VideoNames, breakfast_name, video_name
 from supfl_core.datasets.formats import FORMATS, detect

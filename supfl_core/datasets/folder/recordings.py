@@ -11,7 +11,7 @@ from supfl_core.base.notes import Notes
 from supfl_core.datasets.arrays import choose_array, is_tcn, list_arrays
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.layout import RecordingFiles
-from supfl_core.datasets.folder.step_names import StepNames
+from supfl_core.datasets.folder.lists import StepNames
 from supfl_core.datasets.formats.data_sets import read_tcn_labels
 from supfl_core.datasets.formats.source import Annotation
 from supfl_core.signals.cameras import note_broken

@@ -38,7 +38,6 @@ from supfl_core.datasets.formats import (
     elan,
     frame_labels,
     headerless,
-    json_steps,
     label_studio,
     table,
 )
@@ -46,30 +45,26 @@ from supfl_core.datasets.formats.source import Annotation, Format, Source
 
 __all__ = ["FORMATS", "Annotation", "Format", "Source", "detect"]
 
-_XML_OR_JSON = (
-    elan.FORMAT,
-    data_sets.BREAKFAST_XML,
-    label_studio.FORMAT,
-    json_steps.DATABASE,
-    json_steps.YT_DLP,
-)
-# The first that recognises a file reads it, so those with the surest signs come first. Those
-# from GTEA on read lines of text.
-FORMATS = _BUILT_IN = (
-    data_sets.PROCEL,
-    *_XML_OR_JSON,
+_OF_LINES = (
     data_sets.GTEA,
     cues.FORMAT,
     frame_labels.FORMAT,
     table.FORMAT,
-    headerless.STEPS_OR_MARKS,
     data_sets.BREAKFAST_LIST,
-    headerless.AUDACITY,
-    headerless.CROSSTASK,
-    headerless.EGOPROCEL,
+    headerless.BY_PLACE,
     headerless.UNCLEAR,
     chapter_list.FORMAT,
     frame_labels.IN_GROUND_TRUTH,
+)
+# The first that recognises a file reads it, so those with the surest signs come first.
+FORMATS = _BUILT_IN = (
+    data_sets.PROCEL,
+    elan.FORMAT,
+    data_sets.BREAKFAST_XML,
+    label_studio.FORMAT,
+    data_sets.DATABASE,
+    data_sets.YT_DLP,
+    *_OF_LINES,
 )
 
 
@@ -89,8 +84,7 @@ def detect(source: Source) -> Format | None:
     # Commas and numbers in other programs' XML and JSON must not pass for a table.
     is_tree = source.path.suffix.lower() in (".json", ".jsonl", ".xml")
     is_tree = is_tree or source.head.startswith(("<?xml", '{"', "{\n"))
-    of_lines = _BUILT_IN[_BUILT_IN.index(data_sets.GTEA) :]
-    offered = [known for known in FORMATS if not (is_tree and known in of_lines)]
+    offered = [known for known in FORMATS if not (is_tree and known in _OF_LINES)]
     found = next((known for known in offered if known.recognises(source)), None)
     if found is headerless.UNCLEAR:  # It only asks, so an added format knows better.
         added = (known for known in offered if known not in _BUILT_IN)

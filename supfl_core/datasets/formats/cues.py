@@ -17,7 +17,6 @@ from supfl_core.base.annotations import Step
 from supfl_core.base.errors import FormatError
 from supfl_core.datasets.formats.source import Annotation, Format, Source
 from supfl_core.datasets.parsing.text import folded, quoted
-from supfl_core.datasets.parsing.times import parse_time
 
 _TIMING = re.compile(r"\s*+([\d:.,-]*[\d])\s*+(?:[-–—]{1,3} ?>|→)\s*+(\S*).*")
 _TAG = re.compile(r"</?(?:[biucv]|ruby|rt|lang|font)(?:[. ][^<>]{0,200})?>|<[\d:.]+>|\{\\an\d\}")
@@ -35,7 +34,7 @@ _NUMBERED_NAME = re.compile(r"\D*\d+")
 _CAPTIONS = re.compile(r"^Kind: *(captions|subtitles|metadata)", re.I | re.M)
 _DECLARED = re.compile(r"^(NOTE )?(steps|chapters):?$", re.I | re.M)
 _STEP_COLUMN = re.compile(r"(steps?|label|action|activity|behaviou?r|chapter|phase)([ _]?name)?")
-_TEXT_COLUMN = re.compile(r"text|transcript(ion)?|word|sentence|utterance|caption|subtitle")
+_SPEECH_COLUMNS = {"transcript", "transcription", "word", "utterance", "subtitle"}
 
 
 def _recognises(source: Source) -> bool:
@@ -106,8 +105,7 @@ def is_speech_or_telemetry(source: Source) -> bool:
         if _shaped_as_exported(source, first):
             return _is_speech(first, signs_needed=4) or _are_readings(first, longest=0)
         return _is_speech(first) or _are_readings(first) or _are_single_words(first)
-    passages = _transcript_rows(source)
-    return _is_speech(passages) or _are_single_words(passages)
+    return not _says_steps(source) and not _SPEECH_COLUMNS.isdisjoint(_titles(source))
 
 
 def was_read_as_speech(source: Source, found: Sequence[Annotation]) -> bool:
@@ -119,7 +117,10 @@ def was_read_as_speech(source: Source, found: Sequence[Annotation]) -> bool:
         return False
     if _DECLARED.match(source.head) or not found:
         return False
-    return all(_is_speech(_passages(one)) for one in found)
+    has_text = "text" in _titles(source)
+    return all(
+        _is_speech(said) or (has_text and _are_single_words(said)) for said in map(_passages, found)
+    )
 
 
 def could_pass_for_speech(steps: Sequence[Step]) -> bool:
@@ -173,38 +174,21 @@ def _shaped_as_exported(source: Source, first: Sequence[Step]) -> bool:
     return numbered and all(one.end == following.start for one, following in pairwise(first))
 
 
+def _titles(source: Source) -> list[str]:
+    rows = [] if source.spaced else source.first_rows[:5]
+    return [folded(cell) for row in rows for cell in row.cells]
+
+
 def _says_steps(source: Source) -> bool:
-    titles = (folded(cell) for row in source.first_rows[:5] for cell in row.cells)
-    return bool(source.settings.columns) or (
-        not source.spaced and any(map(_STEP_COLUMN.fullmatch, titles))
-    )
-
-
-def _transcript_rows(source: Source) -> list[Step]:
-    """The top of a table such as Whisper's: start, end and text, in seconds or milliseconds."""
-    if not source.first_rows or _says_steps(source):
-        return []
-    header, *rows = source.first_rows
-    titles = list(map(folded, header.cells))
-    columns = [
-        next((i for i, title in enumerate(titles) if re.match(pattern, title)), None)
-        for pattern in (_TEXT_COLUMN, "start|begin", "end|stop")
-    ]
-    text, start, end = columns
-    if text is None or start is None or end is None:
-        return []
-    passages = []
-    for row in rows:
-        with suppress(ValueError):
-            passages.append(Step(row[text], parse_time(row[start]), parse_time(row[end])))
-    whole = all(row[end].isdecimal() for row in rows) and "frame" not in titles[end]
-    unit = 1e-3 if passages and whole and _usual_seconds(passages) >= 100 else 1
-    return [Step(one.name, one.start * unit, one.end * unit) for one in passages]
+    return bool(source.settings.columns) or any(map(_STEP_COLUMN.fullmatch, _titles(source)))
 
 
 def _passages(found: Annotation) -> Sequence[Step]:
+    """The steps, or the stretches between marks. Whisper's bare numbers are milliseconds."""
     marks = sorted(found.marks, key=lambda mark: mark.time)
-    return found.steps or [Step(one.name, one.time, then.time) for one, then in pairwise(marks)]
+    steps = found.steps or [Step(one.name, one.time, then.time) for one, then in pairwise(marks)]
+    unit = 1e-3 if steps and found.unit_question and _usual_seconds(steps) >= 100 else 1
+    return [Step(one.name, one.start * unit, one.end * unit) for one in steps]
 
 
 def _usual_seconds(passages: Sequence[Step]) -> float:

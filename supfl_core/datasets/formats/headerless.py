@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from supfl_core.datasets.folder.step_names import crosstask_id
+from supfl_core.datasets.folder.lists import crosstask_id
 from supfl_core.datasets.formats.roles import Column, Roles, header_above_data
 from supfl_core.datasets.formats.source import Annotation, Format, Source
 from supfl_core.datasets.formats.table import AnnotationTable, ask_or_leave_out, ends_in_numbers
@@ -31,7 +31,7 @@ def _first_with_times(source: Source, *columns: int) -> TableRow | None:
 
     A row with one faulty time counts as data, so that it is refused and not skipped as a title.
     """
-    rows = [row for row in source.first_rows if row[0] != "\\"]
+    rows = _without_frequencies(source.first_rows)
     timed = [[looks_like_time(row[column]) for column in columns] for row in rows]
     is_data = all if source.spaced else any
     start = next((i for i, found in enumerate(timed) if is_data(found)), len(rows))
@@ -42,18 +42,41 @@ def _first_with_times(source: Source, *columns: int) -> TableRow | None:
     return None if any(len(row.cells) > max(columns) for row in titles) else rows[start]
 
 
-def _read_by_place(
-    source: Source, first: TableRow, rows: list[TableRow], *places: str
-) -> Iterator[Annotation]:
-    """Read `rows` as if a header with the titles `places` stood above `first`."""
-    roles = Roles(source, TableRow(first.number - 1, ()), rows)
+def _places(source: Source) -> tuple[TableRow, tuple[str, ...]] | None:
+    """The first row of data, and the titles that a header would have."""
+    name, is_text = source.path.stem.lower(), source.path.suffix.lower() == ".txt"
+    from_0, from_1 = _first_with_times(source, 0, 1), _first_with_times(source, 1, 2)
+    if name == "steps" and from_1 and len(from_1.cells) == 4:
+        return from_1, ("video", "start", "end", "step")
+    if name == "marks" and (first := _first_with_times(source, 1)) and len(first.cells) <= 3:
+        return first, ("video", "time", "step")
+    is_audacity = from_0 and is_text and source.delimiter == "\t"
+    if from_1 and len(from_1.cells) <= 3 and not is_audacity and _has_step_first(source, from_1):
+        return from_1, ("step", "start", "end")
+    # With spaces for delimiters, "0:42 3 eggs" is a line of a chapter list.
+    if from_0 and not (source.spaced and (":" in from_0[0]) != (":" in from_0[1])):
+        return from_0, ("start", "end", "step")
+    return None
+
+
+def _read_by_place(source: Source) -> Iterator[Annotation]:
+    if (found := _places(source)) is None:
+        return
+    first, places = found
+    roles = Roles(source, TableRow(first.number - 1, ()), _without_frequencies(source.rows))
     if _has_other_columns(roles, places):
         _ask(roles)
         return
     for index, role in enumerate(places):
         roles.chosen["start" if role == "time" else role] = Column(index, "", role)
     source.notes.add(f"Tables with no header were read as {','.join(places)}", source.path.name)
-    yield from AnnotationTable(roles).annotations()
+    for one in AnnotationTable(roles).annotations():
+        yield _with_names(source, one) if places[0] == "step" else one
+
+
+def _without_frequencies(rows: list[TableRow]) -> list[TableRow]:
+    """Audacity puts a label's frequency range below it, on a line that starts with a backslash."""
+    return [row for row in rows if row[0] != "\\"]
 
 
 def _has_other_columns(roles: Roles, places: tuple[str, ...]) -> bool:
@@ -81,38 +104,8 @@ def _ask(roles: Roles) -> None:
     ask_or_leave_out(roles, roles.question(cause))
 
 
-def _steps_or_marks(source: Source) -> tuple[TableRow, tuple[str, ...]] | None:
-    name = source.path.stem.lower()
-    if name == "steps" and (first := _first_with_times(source, 1, 2)) and len(first.cells) == 4:
-        return first, ("video", "start", "end", "step")
-    if name == "marks" and (first := _first_with_times(source, 1)) and len(first.cells) <= 3:
-        return first, ("video", "time", "step")
-    return None
-
-
-def _read_steps_or_marks(source: Source) -> Iterator[Annotation]:
-    if found := _steps_or_marks(source):
-        first, roles = found
-        yield from _read_by_place(source, first, source.rows, *roles)
-
-
-def _is_audacity(source: Source) -> bool:
-    is_text = source.path.suffix.lower() == ".txt" and source.delimiter == "\t"
-    return is_text and _first_with_times(source, 0, 1) is not None
-
-
-def _read_audacity(source: Source) -> Iterator[Annotation]:
-    # A line that starts with a backslash has the frequency range of the label above it.
-    rows = [row for row in source.rows if row[0] != "\\"]
-    if first := _first_with_times(source, 0, 1):
-        yield from _read_by_place(source, first, rows, "start", "end", "step")
-
-
-def _is_crosstask(source: Source) -> bool:
+def _has_step_first(source: Source, first: TableRow) -> bool:
     """Three numbers may also be start,end,step. The id is the column that can be nothing else."""
-    first = _first_with_times(source, 1, 2)
-    if first is None or len(first.cells) > 3:
-        return False
     rows = [row for row in source.first_rows if all(looks_like_time(row[i]) for i in range(3))]
     if not rows:  # Steps by name, unless this is text such as "Step 2 0:42".
         return source.path.suffix.lower() != ".txt"
@@ -134,30 +127,16 @@ def _in_order(start: str, end: str) -> bool:
         return False
 
 
-def _read_crosstask(source: Source) -> Iterator[Annotation]:
-    first = _first_with_times(source, 1, 2)
-    if first is None:
-        return
+def _with_names(source: Source, found: Annotation) -> Annotation:
+    """Give ids their names, as CrossTask needs."""
     names = source.step_names
-    for found in _read_by_place(source, first, source.rows, "step", "start", "end"):
-        steps = [replace(step, name=as_number(step.name)) for step in found.steps or ()]
-        if unnamed := [s.name for s in steps if s.name.isdecimal() and s.name not in names]:
-            source.notes.add("Step ids that mapping.txt does not name keep their number", *unnamed)
-        named = tuple(replace(step, name=names.get(step.name, step.name)) for step in steps)
-        marks = tuple(replace(m, name=names.get(as_number(m.name), m.name)) for m in found.marks)
-        fps = _CROSSTASK_FPS if crosstask_id(source.path) else None
-        yield replace(found, steps=named or None, marks=marks, fps=fps)
-
-
-def _is_egoprocel(source: Source) -> bool:
-    first = _first_with_times(source, 0, 1)
-    # With spaces for delimiters, "0:42 3 eggs" is a line of a chapter list.
-    return first is not None and not (source.spaced and (":" in first[0]) != (":" in first[1]))
-
-
-def _read_egoprocel(source: Source) -> Iterator[Annotation]:
-    if first := _first_with_times(source, 0, 1):
-        yield from _read_by_place(source, first, source.rows, "start", "end", "step")
+    steps = [replace(step, name=as_number(step.name)) for step in found.steps or ()]
+    if unnamed := [s.name for s in steps if s.name.isdecimal() and s.name not in names]:
+        source.notes.add("Step ids that mapping.txt does not name keep their number", *unnamed)
+    named = tuple(replace(step, name=names.get(step.name, step.name)) for step in steps)
+    marks = tuple(replace(m, name=names.get(as_number(m.name), m.name)) for m in found.marks)
+    fps = _CROSSTASK_FPS if crosstask_id(source.path) else None
+    return replace(found, steps=named or None, marks=marks, fps=fps)
 
 
 def _unclear(source: Source) -> Roles | None:
@@ -200,12 +179,4 @@ UNCLEAR = Format(
     _read_unclear,
     names_videos=True,
 )
-STEPS_OR_MARKS = Format(
-    "a table of steps or marks",
-    lambda source: bool(_steps_or_marks(source)),
-    _read_steps_or_marks,
-    names_videos=True,
-)
-AUDACITY = Format("Audacity", _is_audacity, _read_audacity)
-CROSSTASK = Format("CrossTask", _is_crosstask, _read_crosstask)
-EGOPROCEL = Format("EgoProceL", _is_egoprocel, _read_egoprocel)
+BY_PLACE = Format("Audacity, CrossTask, EgoProceL", lambda s: bool(_places(s)), _read_by_place)

@@ -38,6 +38,7 @@ _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")  # But not a spreadsheet's #DIV/
 class SensorTable:
     """(rows, d) `values`, a name for each channel, and (rows,) ascending seconds if it has any."""
 
+    path: Path
     channels: tuple[str, ...]
     values: Floats
     times: Floats | None
@@ -67,11 +68,11 @@ def read_table(path: Path, notes: Notes) -> SensorTable:
     with np.errstate(over="ignore"):
         table = np.column_stack([values for _, values in channels]).astype(np.float32)
     if times is None:
-        return SensorTable(titles, table, None)
+        return SensorTable(path, titles, table, None)
     order = np.argsort(times, kind="stable")[: np.isfinite(times).sum()]
     if not np.array_equal(order, np.arange(len(times))):
         notes.add("Rows were put in order of time, and those without one left out", path.name)
-    return SensorTable(titles, table[order], times[order])
+    return SensorTable(path, titles, table[order], times[order])
 
 
 def column_values(column: Any) -> Floats:

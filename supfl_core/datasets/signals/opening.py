@@ -1,0 +1,214 @@
+"""Choosing among a task's signals, and opening their files."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeAlias
+
+from supfl_core.base.errors import AmbiguousError, FormatError, InputError, ModelError, SupFLError
+from supfl_core.base.notes import Notes, listed
+from supfl_core.base.segments import FeatureSpec
+from supfl_core.base.signals import FEATURES, VIDEO, Signal
+from supfl_core.datasets.arrays import choose_array, list_arrays
+from supfl_core.datasets.arrays.stored import StoredArray
+from supfl_core.datasets.folder.layout import STREAMS, RecordingFiles
+from supfl_core.datasets.folder.task_file import TaskFile
+from supfl_core.datasets.request import LoadRequest
+from supfl_core.datasets.signals.tables import TABLE_SUFFIXES, SensorTable, read_table
+from supfl_core.signals.cameras import note_broken
+from supfl_core.signals.sources import missing_signals, stand_in
+from supfl_core.video import VIDEO_SUFFIXES, probe
+
+Found: TypeAlias = Path | StoredArray | Signal
+Opened: TypeAlias = StoredArray | SensorTable | Signal
+
+
+@dataclass(frozen=True)
+class TaskSignals:
+    """A task's signals, before they have their rates.
+
+    Attributes:
+        opened: Those that could be opened, by signal and then by recording.
+        chosen: The names of those in use. It is empty where signals do not go by name: each
+            recording then has its array, or else its video.
+        usual: The ones that are used unless others are asked for.
+        recordings: Those that have all the signals in use.
+    """
+
+    opened: Mapping[str, Mapping[str, Opened]]
+    chosen: Sequence[str]
+    usual: Sequence[str]
+    recordings: Sequence[RecordingFiles]
+
+
+def uses_names(recordings: Sequence[RecordingFiles], request: LoadRequest) -> bool:
+    """Whether signals go by name. A model that knows none reads features/ or videos/ alone."""
+    model = request.model
+    if request.given.signals or (model and model.signals):
+        return True
+    if model and any(one.features or (one.video and model.backbone) for one in recordings):
+        return False
+    return bool(request.stated.signals) or any(one.signals for one in recordings)
+
+
+def choose_features(
+    recordings: Sequence[RecordingFiles], request: LoadRequest
+) -> tuple[list[RecordingFiles], LoadRequest]:
+    """Use the arrays, unless other features are asked for and there are videos to make them from.
+
+    task.toml describes the arrays where there are any. Returns the recordings to use, and the
+    request with what of task.toml still applies.
+    """
+    stated, given, model, notes = request.stated, request.given, request.model, request.notes
+    recordings = [one for one in recordings if one.features or one.video]
+    with_video = [one for one in recordings if one.video]
+    if not any(one.features for one in recordings):
+        if model is not None and not (model.backbone or given.backbone or stated.backbone):
+            raise ModelError(
+                "The model was trained on features that came as arrays, so it cannot read video "
+                "files. Compute the same features for them, and put those in features/."
+            )
+        return with_video, request
+    backbone = given.backbone or (model.backbone if model else None)
+    fps = given.fps or (model.fps if model and model.backbone else None)
+    other_rate = stated.backbone and stated.fps and fps not in (None, stated.fps)
+    if with_video and (backbone not in (None, stated.backbone) or other_rate or given.weights):
+        notes.add("Other features were asked for, so they come from the videos, not the arrays")
+        if lacking := [one.name for one in recordings if not one.video]:
+            notes.add("Videos that have features but no video file were left out", *lacking)
+        stated = replace(stated, fps=None, segment_frames=None, stride_frames=None, weights=None)
+        with_video = [replace(one, features=None, array=None) for one in with_video]
+        return with_video, replace(request, stated=stated)
+    lacking = [one.name for one in recordings if not one.features]
+    if lacking and not stated.backbone:
+        notes.add("Videos with no features were left out, since the others have them", *lacking)
+        return [one for one in recordings if one.features], request
+    return list(recordings), request
+
+
+def open_signals(
+    recordings: Sequence[RecordingFiles], request: LoadRequest, named: bool
+) -> TaskSignals:
+    """A signal that is switched off is opened too, so that it can be shown, unless it is faulty."""
+    settings, given, model, notes = request.settings, request.given, request.model, request.notes
+    found = _by_signal(recordings, notes)
+    if not named:
+        if settings.fps and VIDEO in found:  # A video beside an array would only tell its rate.
+            found[VIDEO] = {r.name: r.video for r in recordings if r.video and not r.array}
+        every = {name: _open(name, own, settings, Notes()) for name, own in found.items() if own}
+        return TaskSignals(every, (), (), recordings)
+    for name in settings.signal_settings.keys() - found.keys():
+        notes.add("task.toml has settings for signals that are not there", name)
+    usual = list(found)
+    if VIDEO in found and any(one.video for one in recordings):
+        # Features that were made from the videos stand for them, as they do without other signals.
+        made = [FEATURES] if FEATURES in found else STREAMS if found.keys() >= {*STREAMS} else []
+        spare = made if given.backbone or not made else [VIDEO]
+        usual = [name for name in usual if name not in spare]
+    chosen = _chosen(found, usual, given.signals or (None if model else settings.signals), model)
+    opened = {name: _open(name, found[name], settings, notes) for name in chosen}
+    for name in found.keys() - set(chosen):
+        with suppress(SupFLError, OSError):
+            opened[name] = _open(name, found[name], settings, Notes())
+    complete = []
+    for one in recordings:
+        lacking = [name for name in chosen if one.name not in opened[name]]
+        for name in lacking:
+            decision = f"Recordings without the signal {name!r} were left out"
+            notes.add(f"{decision} (`signals` switches it off)", one.name)
+        complete += [] if lacking else [one]
+    if not complete:
+        examples = (f"{name} has {min(opened[name], default='none')}" for name in chosen)
+        raise InputError(
+            f"No recording has all of the signals: {listed(examples)}. Give a recording's files "
+            "the same name in every signal's folder, or set `signals` to fewer."
+        )
+    return TaskSignals({n: opened[n] for n in found if n in opened}, chosen, usual, complete)
+
+
+def _by_signal(recordings: Sequence[RecordingFiles], notes: Notes) -> dict[str, dict[str, Found]]:
+    """By signal, and then by recording. The videos/ and features/ come first."""
+    found: dict[str, dict[str, Found]] = {
+        VIDEO: {one.name: one.video for one in recordings if one.video},
+        FEATURES: {one.name: one.array for one in recordings if one.array},
+    }
+    for name in found.keys() & {name for one in recordings for name in one.signals}:
+        if found[name]:
+            notes.add(f"signals/{name} takes the name of the task's own {name}, which is no signal")
+        found[name] = {}
+    for one in recordings:
+        for name, source in one.signals.items():
+            found.setdefault(name, {})[one.name] = source
+    return {name: own for name, own in found.items() if own}
+
+
+def _chosen(
+    found: Mapping[str, Mapping[str, Found]],
+    usual: list[str],
+    asked: str | None,
+    model: FeatureSpec | None,
+) -> list[str]:
+    if asked:
+        return list(dict.fromkeys(_full_name(name, list(found)) for name in asked.split(",")))
+    if model is None:
+        return usual
+    if missing := [name for name in model.signals if name not in found]:
+        raise missing_signals(model, missing, "the task", found)
+    cameras = [name for name, own in found.items() if any(map(is_camera, own.values()))]
+    fitting = cameras[:1] if model.backbone else [name for name in found if name not in cameras]
+    return list(model.signals) or [stand_in(fitting or found, model)]
+
+
+def _full_name(name: str, names: list[str]) -> str:
+    """The end of a dotted name is enough, as "state" for "observation.state"."""
+    fitting = [name] if name in names else [full for full in names if full.endswith(f".{name}")]
+    if len(fitting) != 1:
+        raise AmbiguousError(
+            f"The task has no signal {name!r}, only {listed(names)}. Set `signals` to those.",
+            "signals",
+            names,
+        )
+    return fitting[0]
+
+
+def is_camera(source: Found | Opened) -> bool:
+    if isinstance(source, Signal):
+        return source.kind == "camera"
+    return isinstance(source, Path) and source.suffix.lower() in VIDEO_SUFFIXES
+
+
+def _open(
+    name: str, sources: Mapping[str, Found], settings: TaskFile, notes: Notes
+) -> dict[str, Opened]:
+    opened: dict[str, Opened] = {}
+    order: tuple[str, ...] = ()
+    for video, source in sources.items():
+        if not isinstance(source, Path):
+            opened[video] = source
+        elif is_camera(source):
+            try:
+                opened[video] = Signal(name, probe(source).fps, probe(source).duration, file=source)
+            except FormatError as error:
+                note_broken(notes, source, error)
+        elif source.suffix.lower() in TABLE_SUFFIXES:
+            table = read_table(source, notes)
+            order = order or table.channels
+            opened[video] = _in_order(table, order)
+        else:
+            opened[video] = _array_in(source, settings.array, notes)
+    return opened
+
+
+def _in_order(table: SensorTable, order: tuple[str, ...]) -> SensorTable:
+    if table.channels == order or sorted(table.channels) != sorted(set(order)):
+        return table
+    columns = [table.channels.index(channel) for channel in order]
+    return replace(table, channels=order, values=table.values[:, columns])
+
+
+def _array_in(path: Path, wanted: str | None, notes: Notes) -> StoredArray:
+    arrays = list_arrays(path, notes)
+    if len(arrays) == 1 and len(arrays[0].shape) == 1 and arrays[0].shape[0]:
+        return arrays[0]
+    return choose_array(path, arrays, wanted if len(arrays) > 1 else None, notes)

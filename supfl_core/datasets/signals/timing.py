@@ -1,0 +1,205 @@
+"""Giving a task's signals their rates and offsets, its recordings their lengths, and one grid."""
+
+import statistics
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+
+from supfl_core.base.errors import FormatError, InputError, SupFLError
+from supfl_core.base.notes import Notes, listed
+from supfl_core.base.options import ORIENTATIONS
+from supfl_core.base.signals import FEATURES, VIDEO, Signal, numbers
+from supfl_core.datasets.align import frames
+from supfl_core.datasets.align.videos import TimedSignals, shown
+from supfl_core.datasets.arrays.stored import StoredArray
+from supfl_core.datasets.folder.annotation_files import Annotations
+from supfl_core.datasets.folder.task_file import SignalSettings
+from supfl_core.datasets.formats.source import Annotation
+from supfl_core.datasets.request import LoadRequest
+from supfl_core.datasets.signals.opening import Opened, TaskSignals, is_camera
+from supfl_core.datasets.signals.tables import SensorTable
+from supfl_core.signals.grid import durations_of, note_gaps
+from supfl_core.video import probe
+
+Signals: TypeAlias = dict[str, Signal]
+Known: TypeAlias = Sequence[tuple[str, Annotation]]
+
+_SEARCHED_VALUES = 2**26  # Reading more than these for gaps would make opening slow.
+_LATEST_START = 60.0  # Seconds.
+
+
+def timed_signals(
+    signals: TaskSignals, annotations: Annotations, request: LoadRequest
+) -> TimedSignals:
+    """Settle the signals' rates and offsets, each recording's length, and the one grid."""
+    chosen, notes = signals.chosen, request.notes
+    at_rates = _at_their_rates(signals, annotations, request)
+    if not chosen:
+        return _one_each(at_rates, request)
+    raw = {video: _shifted(own, chosen, request) for video, own in at_rates.items()}
+    # A camera keeps the clock when it is switched off, since it is still played.
+    timing = {
+        video: [one for one in own.values() if one.name in chosen or one is shown(own)]
+        for video, own in raw.items()
+    }
+    durations = durations_of(timing, notes)
+    cameras = [name for name, own in signals.opened.items() if any(map(is_camera, own.values()))]
+    filmed = set(cameras) & {*chosen, *signals.usual}
+    rates = [] if filmed else [statistics.median(raw[v][n].fps for v in raw) for n in chosen]
+    spec = request.for_signals(durations.values(), rates, [n for n in cameras if n in chosen])
+    for name in (name for name in chosen if name not in cameras):
+        size = sum(own[name].n_rows * len(own[name].channels) for own in raw.values())
+        if size < _SEARCHED_VALUES:
+            for video, own in raw.items():
+                note_gaps(own[name], video, notes)
+        else:
+            notes.add("Large signals were not searched for gaps; any are filled", name)
+    return TimedSignals(raw, durations, replace(spec, signals=tuple(chosen)))
+
+
+def _one_each(raw: Mapping[str, Signals], request: LoadRequest) -> TimedSignals:
+    """Each recording's array, or its video if it has none."""
+    used = {video: own.get(FEATURES) or own[VIDEO] for video, own in raw.items()}
+    durations = {video: one.duration for video, one in used.items()}
+    if arrays := [one for one in used.values() if one.name == FEATURES]:
+        spec = request.for_arrays(arrays[0].fps)
+        spec = request.pinned(spec) if len(arrays) < len(used) else spec
+    else:
+        spec = request.for_videos(durations.values())
+    return TimedSignals({video: {one.name: one} for video, one in used.items()}, durations, spec)
+
+
+def _stated(name: str, request: LoadRequest) -> SignalSettings:
+    return request.settings.signal_settings.get(name, SignalSettings())
+
+
+def _has_rate(one: Opened) -> bool:
+    return isinstance(one, Signal) or (isinstance(one, SensorTable) and one.times is not None)
+
+
+def _at_their_rates(
+    signals: TaskSignals, annotations: Annotations, request: LoadRequest
+) -> dict[str, Signals]:
+    """Each recording's signals. A rate that nothing states follows from the others' lengths."""
+    opened, videos = signals.opened, [one.name for one in signals.recordings]
+    timed: dict[str, Signals] = {}
+    lengths: dict[str, float] = {}
+
+    def doubt(name: str) -> tuple[bool, bool]:
+        return not all(map(_has_rate, opened[name].values())), not _stated(name, request).fps
+
+    for name in sorted(opened, key=doubt):
+        own = {video: opened[name][video] for video in videos if video in opened[name]}
+        # Nothing is asked or reported about a signal that is switched off.
+        in_use = name in (signals.chosen or opened)
+        known = [(video, one) for video, one in annotations if video in own and in_use]
+        asked = request if in_use else replace(request, notes=Notes())
+        try:
+            timed[name] = _at_its_rate(name, own, lengths, known, asked, bool(signals.chosen))
+        except SupFLError:
+            if in_use:
+                raise
+            continue
+        if in_use or any(map(is_camera, own.values())):
+            lengths = {video: _pictured(one) for video, one in timed[name].items()} | lengths
+    return {v: {n: timed[n][v] for n in opened if v in timed.get(n, ())} for v in videos}
+
+
+def _pictured(signal: Signal) -> float:
+    """A signal's seconds, without those for which a video's sound outlasts its pictures."""
+    is_own_video = signal.name == VIDEO and signal.kind == "camera"
+    return signal.duration - (probe(signal.file).held if is_own_video and signal.file else 0)
+
+
+def _at_its_rate(
+    name: str,
+    opened: Mapping[str, Opened],
+    lengths: Mapping[str, float],
+    known: Known,
+    request: LoadRequest,
+    named: bool,
+) -> Signals:
+    """One signal in each recording. Where it has no rate yet, a row first counts as a second."""
+    arrays = {video: one for video, one in opened.items() if isinstance(one, StoredArray)}
+    axes = _frame_axes(name, arrays, known, request, named) if arrays else {}
+    files, signals = Counter(array.path for array in arrays.values()), {}
+    for video, one in opened.items():
+        if isinstance(one, StoredArray):
+            signal = one.signal(name, axes[video], fps=1.0, gaps=named)
+            signals[video] = replace(signal, shares_file=files[one.path] > 1)
+        else:
+            signals[video] = one if isinstance(one, Signal) else _of_table(name, one)
+    _check_channels(list(signals.values()))
+    if rows := {video: signals[video].n_rows for video in opened if not _has_rate(opened[video])}:
+        fps = _stated(name, request).fps or request.settings.fps
+        what = f"Signal {name!r}: " if named else ""
+        fps = fps or frames.unstated_fps(what, rows, lengths, known, request.model, request.notes)
+        for video, count in rows.items():
+            signals[video] = replace(signals[video], fps=fps, duration=count / fps)
+    return signals
+
+
+def _frame_axes(
+    name: str, arrays: Mapping[str, StoredArray], known: Known, request: LoadRequest, named: bool
+) -> dict[str, int]:
+    """The axis whose length varies counts frames. If none varies, a named signal's rows do."""
+    stated, settings = _stated(name, request).orientation, request.settings
+    shapes = {array.table_shape for array in arrays.values()}
+    if any(len(shape) == 1 for shape in shapes):
+        return dict.fromkeys(arrays, 0)
+    if named and len(shapes) == 1:
+        return dict.fromkeys(arrays, ORIENTATIONS.index(stated or settings.orientation or "rows"))
+    fps = settings.fps or frames.usual_fps(known, request.model)
+    stated = stated if named else settings.orientation
+    return frames.frame_axes(arrays, stated, [] if named else known, fps, request.notes)
+
+
+def _of_table(name: str, table: SensorTable) -> Signal:
+    path = table.path
+    signal = Signal(name, 1.0, len(table.values), 0.0, table.channels, path, reader=table.rows)
+    if table.times is None:
+        return signal
+    steps = np.diff(table.times)
+    if not steps.any():
+        raise FormatError(f"{path} has only one time. Give it more rows.")
+    step = steps[steps <= 1.6 * np.median(steps[steps > 0])].mean()  # Without the gaps.
+    first, last = table.times[[0, -1]].tolist()
+    fps = float(f"{1 / step:.4g}")
+    return replace(signal, fps=fps, duration=last - first + 1 / fps, offset=first)
+
+
+def _check_channels(signals: Sequence[Signal]) -> None:
+    named = [one for one in signals if one.channels != numbers(len(one.channels))]
+    for group, key in ((signals, len), (named, tuple)):
+        for one in group:
+            if key(one.channels) != key(group[0].channels):
+                found = " and ".join(
+                    f"{each.file} has {len(each.channels)} ({listed(each.channels) or 'a video'})"
+                    for each in (group[0], one)
+                )
+                raise InputError(
+                    f"The recordings differ in the channels of signal {one.name!r}: {found}. "
+                    "Give them all the same columns."
+                )
+
+
+def _shifted(signals: Signals, chosen: Sequence[str], request: LoadRequest) -> Signals:
+    """Add the offsets, and count times of day from the earliest of them."""
+    longest = max(_LATEST_START, *(one.duration for one in signals.values()))
+    clocks = {
+        name: one.offset
+        for name, one in signals.items()
+        if min(one.offset, one.offset + _stated(name, request).offset) > longest
+    }
+    shifted = {}
+    for name, one in signals.items():
+        start = min((t for t in clocks.values() if 0 <= one.offset - t < longest), default=0.0)
+        start = start if name in clocks else 0.0
+        if start and name in chosen:
+            decision = "Times that do not start near 0 were counted from the earliest"
+            request.notes.add(f"{decision} in their recording; `offset` moves a signal", name)
+        shifted[name] = replace(one, offset=one.offset - start + _stated(name, request).offset)
+    return shifted
