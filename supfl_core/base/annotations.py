@@ -104,20 +104,3 @@ def segment_occurrences(times: Floats, steps: Sequence[Step]) -> Ints:
         owner[near][wins], longest[near][wins] = i, covered[wins]
         uncovered[near] -= covered
     return np.where(longest > uncovered + slack, owner, -1)
-
-
-def middles_from_starts(marks: Sequence[Mark], duration: float) -> tuple[Mark, ...]:
-    """Move marks of step starts to the middle of the stretch that each one opens.
-
-    Args:
-        marks: The moments at which steps start, in any order.
-        duration: The video's length in seconds, where the last stretch ends.
-
-    Returns:
-        Marks with the same names, in order of time.
-    """
-    ordered = sorted(marks, key=lambda mark: mark.time)
-    ends = [mark.time for mark in ordered[1:]] + [duration]
-    return tuple(
-        Mark((mark.time + end) / 2, mark.name) for mark, end in zip(ordered, ends, strict=False)
-    )

@@ -17,6 +17,7 @@ MAX_NESTING = 64
 MAX_ARCHIVE_BYTES = 64 * 2**30
 MAX_ARCHIVE_ENTRIES = 100_000
 MAX_FOLDER_ENTRIES = 200_000
+MAX_STEP_NAMES = 200  # For supfl-time, whose decoder takes the square of that in time.
 MAX_VISITOR_BYTES = 2 * 2**30  # All that one visitor of a shared app keeps there.
 MAX_VISITOR_JOBS = 4  # Running or waiting.
 

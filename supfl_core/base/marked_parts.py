@@ -31,12 +31,12 @@ def unmarked_tails(videos: Sequence[Video]) -> dict[Video, float]:
     gap, most = _typical_gap(annotated), max((len(v.representatives) for v in annotated), default=0)
     tails = {}
     for video in annotated:
-        if video.marks:
-            last = max(mark.time for mark in video.marks)
-            until = last + (gap if video.marks_at == "start" else gap / 2)
-        else:
-            last = until = max(step.end for step in video.steps or ())
-        last = max([last, *(end for _, end in video.idle)])
+        # Where true steps end, idle time begins. Only marks may have been left off.
+        if not video.marks:
+            continue
+        last = max(mark.time for mark in video.marks)
+        until = last + (gap if video.marks_at == "start" else gap / 2)
+        last = max([last, *(end for _, end in video.idle), *(step.end for step in video.fixed)])
         few = len(video.representatives) <= FEW_MARKS * most
         is_long = video.duration - last > gap * (TAIL_WITH_FEW_MARKS if few else LONG_TAIL)
         if video.marked_until is None and is_long:
@@ -71,7 +71,10 @@ def marked_parts(videos: Sequence[Video]) -> list[Video]:
         after = np.searchsorted(times, video.centres).clip(max=len(times) - 1)
         nearest = np.abs(times[[after, (after - 1).clip(min=0)],] - video.centres).min(axis=0)
         until = tails.get(video, video.marked_until)
-        kept = (nearest <= reach) & (video.edges[:-1] < (np.inf if until is None else until))
+        near = (nearest <= reach) | (
+            not video.marks or video.marks_at == "start" or bool(video.fixed)
+        )
+        kept = near & (video.edges[:-1] < (np.inf if until is None else until))
         kept[0] |= not kept.any()
         whole = video if until is None else replace(video, marked_until=None)
         parts.append(whole if kept.all() else _part(video, kept))

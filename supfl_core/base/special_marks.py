@@ -1,4 +1,4 @@
-"""Marks that name no step: where idle time begins and ends, and where the marking stops.
+"""Marks that name no step: idle time's start and end, a boundary, and where the marking stops.
 
 They are marks like any other in the editor and in marks.csv, and fields of their own in a `Video`.
 """
@@ -10,7 +10,8 @@ from supfl_core.base.annotations import Mark
 from supfl_core.base.video import Video
 
 IDLE, IDLE_ENDS, NOT_MARKED = "(idle)", "(end of idle)", "(not marked)"
-SPECIAL = (IDLE, IDLE_ENDS, NOT_MARKED)
+BOUNDARY = "(boundary)"
+SPECIAL = (IDLE, IDLE_ENDS, NOT_MARKED, BOUNDARY)
 
 
 class MarkFields(TypedDict):
@@ -19,6 +20,7 @@ class MarkFields(TypedDict):
     marks: tuple[Mark, ...]
     idle: tuple[tuple[float, float], ...]
     marked_until: float | None
+    boundaries: tuple[float, ...]
 
 
 def is_step(mark: Mark) -> bool:
@@ -34,12 +36,14 @@ def mark_fields(marks: Iterable[Mark], duration: float) -> MarkFields:
         "marks": tuple(filter(is_step, ordered)),
         "idle": tuple((start, end) for start, end in idle if start < end),
         "marked_until": next((m.time for m in ordered if m.name.casefold() == NOT_MARKED), None),
+        "boundaries": tuple(mark.time for mark in ordered if mark.name.casefold() == BOUNDARY),
     }
 
 
 def all_marks(video: Video) -> tuple[Mark, ...]:
     """The video's marks and the special ones, in order of time: the reverse of `mark_fields`."""
     marks = [*video.marks, *(Mark(start, IDLE) for start, _ in video.idle)]
+    marks += [Mark(time, BOUNDARY) for time in video.boundaries]
     if video.marked_until is not None:
         marks.append(Mark(video.marked_until, NOT_MARKED))
     ends = {video.duration, *(mark.time for mark in marks)}

@@ -15,7 +15,6 @@ from supfl_core.base.annotations import (
     Mark,
     MarksAt,
     Step,
-    middles_from_starts,
     segment_occurrences,
 )
 from supfl_core.base.arrays import Floats, Ints, Names
@@ -62,6 +61,9 @@ class FeatureSource:
     def signals(self) -> Mapping[str, Floats]:
         return self._signals
 
+    def unrest(self) -> Mapping[str, Floats]:
+        return {}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Video:
@@ -83,6 +85,13 @@ class Video:
         marked_until: How far the video was marked, in seconds. Training leaves out the rest. With
             None, it takes a long tail without marks to be unmarked, and else the video as whole.
         idle: The start and end, in seconds, of stretches that the user marked as idle time.
+        boundaries: Moments at which the user said that some step starts or ends, in seconds.
+        fixed: Marked steps whose start and end the user gave too. Each holds one of `marks`.
+        exhaustive: Whether every step has a mark. If not, the marks are true and others may be
+            missing, as in a recording of which only a few moments were reviewed.
+        has_idle: Whether there are pauses between the steps. None if nobody said.
+        many_runs: Whether the recording is known to repeat the procedure.
+        attributes: Its row of recordings.csv, such as who did it.
         order: Steps that the video is known to show in this order, once each. Usually empty.
         idle_labels: What the task's files call idle time before, between and after the steps.
             Empty where they have no name for it.
@@ -103,6 +112,12 @@ class Video:
     order: tuple[str, ...] = ()
     idle_labels: tuple[str, str, str] = ("", "", "")
     read_from: frozenset[Path] = frozenset()
+    boundaries: tuple[float, ...] = ()
+    fixed: tuple[Step, ...] = ()
+    exhaustive: bool = True
+    has_idle: bool | None = None
+    many_runs: bool = False
+    attributes: Mapping[str, str | float] = field(default_factory=dict)
 
     @property
     def features(self) -> Floats:
@@ -192,14 +207,31 @@ class Video:
 
     @property
     def annotated(self) -> bool:
-        """Whether the video can be trained on."""
-        return len(self.representatives) > 0
+        """Whether the video has true steps, or a mark in each of its steps."""
+        return self.exhaustive and len(self.representatives) > 0
+
+    @cached_property
+    def marked_steps(self) -> tuple[tuple[Mark, Step], ...]:
+        """Each step that trains, as a mark inside it and as a stretch, in order of time.
+
+        The stretch is NaN where nobody gave it. True steps and marks of step starts give all.
+        """
+        if self.marks and self.marks_at == "middle":
+            pairs = []
+            for mark in sorted(self.marks, key=lambda mark: mark.time):
+                holding = (step for step in self.fixed if step.start <= mark.time < step.end)
+                pairs.append((mark, next(holding, Step(mark.name, np.nan, np.nan))))
+            return tuple(pairs)
+        steps = self._steps_from_starts() if self.marks else self.steps or ()
+        pairs = [(Mark((s.start + s.end) / 2, s.name), s) for s in steps if s.start < s.end]
+        inside = (pair for pair in pairs if pair[1].start < self.duration)
+        return tuple(sorted(inside, key=lambda pair: pair[0].time))
 
     @cached_property
     def _named_representatives(self) -> dict[int, str]:
         named: dict[int, str] = {}
         if self.marks:
-            for mark in self._middles() if self.marks_at == "start" else self.marks:
+            for mark, _ in self.marked_steps:
                 segment = int(self.segment_at(mark.time))
                 named[segment] = named.get(segment) or mark.name
         else:
@@ -209,13 +241,16 @@ class Video:
                     named[int(own[own.size // 2])] = step.name
         return dict(sorted(named.items()))
 
-    def _middles(self) -> list[Mark]:
+    def _steps_from_starts(self) -> list[Step]:
         """A step ends where the next one starts, or idle time does, or the marking stops."""
-        stops = [self.marked_until or 0.0, *(start for start, _ in self.idle)]
-        ends = {stop for stop in stops if stop} - {mark.time for mark in self.marks}
-        starts = sorted([*self.marks, *map(Mark, ends)], key=lambda mark: mark.time)
-        middles = zip(starts, middles_from_starts(starts, self.duration), strict=True)
-        return [middle for start, middle in middles if start.time not in ends]
+        stops = [self.marked_until or 0.0, *(start for start, _ in self.idle), *self.boundaries]
+        ends = sorted([*stops, *(mark.time for mark in self.marks)])
+        return [
+            Step(
+                mark.name, mark.time, next((end for end in ends if end > mark.time), self.duration)
+            )
+            for mark in self.marks
+        ]
 
     def __repr__(self) -> str:
         return (

@@ -8,14 +8,13 @@ from typing import Any
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.task import Task
-from supfl_core.base.text import counted
 from supfl_core.base.video import Video
 from supfl_core.cli.console import say
 from supfl_core.cli.loading import TaskOptions, say_note, say_notes
 from supfl_core.methods.protocol import Method
 from supfl_core.project.models import bundled_model, open_model
 from supfl_core.project.project import Project
-from supfl_core.project.training_plan import TrainingPlan, unmarked_for
+from supfl_core.project.training_plan import TrainingPlan, answered
 from supfl_core.signals.cameras import prepare
 
 
@@ -48,10 +47,7 @@ def prepare_with_bar(
 
 
 def fit(method: Method[Any], task: Task, plan: TrainingPlan) -> None:
-    unmarked = unmarked_for(method, task, plan, prepare_with_bar, say_note)
-    if unmarked:
-        say(f"Also trying {counted(len(unmarked), 'unmarked video')}, where that helps.")
-    method.fit(plan.train, plan.validation, unmarked=unmarked)
+    method.fit(plan.train, plan.validation, unmarked=answered(task, plan))
 
 
 def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:

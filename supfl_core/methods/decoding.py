@@ -17,7 +17,7 @@ import numpy as np
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import InputError
 from supfl_core.base.limits import MAX_SEGMENTS
-from supfl_core.base.summary import nearest_step
+from supfl_core.base.summary import NameKind, nearest_step
 from supfl_core.methods.problems import Problem
 from supfl_core.selection import LamPath, Piece, Selection, distances
 from supfl_core.selection.checks import as_constraints, as_number
@@ -37,13 +37,30 @@ BOUNDARIES = 0.25
 LENGTHS = 0.75
 ORDER = 0.7
 GAP = -0.7
+PAUSES, PAUSE = 0.7, 0.0
 LEAST_CHANCE = 0.03
 
 LENGTH_SPREAD = 0.5  # Of a step's log-length, until several occurrences show its own.
 LONGEST = 7  # Typical steps in one interval. A longer step is several intervals in a row.
 FINEST = 28  # Blocks in a typical step.
 PATH_SOLVES = 48
-_NEVER = 1e6
+# Nats. Idle time that is ruled out gives way to a person's cut, and that to a person's mark.
+_NO_IDLE, _NEVER = 100.0, 1e6
+
+
+@dataclass(frozen=True)
+class Label:
+    """One of the things that a model tells apart. Labels with one name are one step."""
+
+    name: str
+    naming: NameKind = "named"
+    dropped: bool = False
+
+
+def identities_of(labels: Sequence[Label]) -> list[int]:
+    """For each label, one that stands for all of its name, or -1 if it was dropped."""
+    kept = {label.name.casefold(): i for i, label in enumerate(labels) if not label.dropped}
+    return [-1 if label.dropped else kept[label.name.casefold()] for label in labels]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,21 +95,30 @@ class Habits:
         returns: (K,) the log-chance that a step which has been left comes again.
         log_lengths: (K,) the mean of each step's log-length, in typical steps.
         log_spreads: (K,) its standard deviation.
+        pauses: (K,) what it costs that idle time parts each step from the next.
     """
 
     follows: Floats
     returns: Floats
     log_lengths: Floats
     log_spreads: Floats
+    pauses: Floats
 
     @classmethod
-    def fit(cls, runs: Sequence[Ints], lengths: Sequence[Floats], n_steps: int) -> Self:
+    def fit(
+        cls,
+        runs: Sequence[Ints],
+        lengths: Sequence[Floats],
+        n_steps: int,
+        pauses: Sequence[Floats] | None = None,
+    ) -> Self:
         """Each estimate is drawn towards that of all steps, as a few videos say little about one.
 
         Args:
             runs: For each video, its steps in order of time.
             lengths: For each video, how long those take, in typical steps.
             n_steps: K.
+            pauses: For each video, whether it paused after each step but the last, as 1 or 0.
         """
         follows = np.full((n_steps + 1, n_steps), 2 / n_steps)
         for run in runs:
@@ -104,12 +130,25 @@ class Habits:
         steps, logs = np.concatenate(runs), np.log(np.concatenate(lengths))
         means = (np.bincount(steps, logs, n_steps) + logs.mean() / 2) / (counts + 0.5)
         squares = np.bincount(steps, (logs - means[steps]) ** 2, n_steps)
+        dearness = np.zeros(n_steps)
+        if pauses is not None:
+            before, paused = np.concatenate([run[:-1] for run in runs]), np.concatenate(pauses)
+            often = (paused.sum() + 0.1) / (len(paused) + 1)
+            chance = (np.bincount(before, paused, n_steps) + 3 * often) / (
+                np.bincount(before, minlength=n_steps) + 3
+            )
+            dearness = PAUSES * np.log((1 - chance) / chance) + PAUSE
         return cls(
             np.log(follows / follows.sum(axis=1, keepdims=True)),
             np.log((repeats + 3 * usual) / (counts + 3)),
             means,
             np.sqrt((squares + 5 * LENGTH_SPREAD**2) / (counts + 4)),
+            dearness,
         )
+
+    def without_pauses(self) -> Self:
+        """The same, with idle time only before the first step and after the last."""
+        return replace(self, pauses=np.full(len(self.pauses), _NO_IDLE))
 
     def usual_order(self) -> list[int]:
         """The steps from the start, each time the likeliest that has not come yet."""
@@ -139,6 +178,22 @@ class StepPiece(Piece):
     steps: Sequence[Interval] = field(default=(), repr=False)
 
 
+FREE, IDLE, SOME_STEP = -1, -2, -3
+
+
+@dataclass(frozen=True, eq=False)
+class Said:
+    """What a person said of a video's n segments.
+
+    Attributes:
+        labels: (n,) the label of each, or else `FREE`, `IDLE` or `SOME_STEP`.
+        breaks: Segments just before which a step starts or ends.
+    """
+
+    labels: Ints
+    breaks: Sequence[int] = ()
+
+
 @dataclass(frozen=True)
 class _Given:
     """In segments. The problem is solved on blocks of `block` segments."""
@@ -161,6 +216,7 @@ class StepProblem(Problem):
             model does not know. It holds when exactly that many are asked for.
         identities: For each label, the label that it is reported as: its own, another's that it
             was merged into, or -1 if it was dropped.
+        said: What a person said, which holds whatever it costs.
     """
 
     def __init__(
@@ -169,9 +225,12 @@ class StepProblem(Problem):
         habits: Habits,
         order: Sequence[int] = (),
         identities: Sequence[int] = (),
+        said: Said | None = None,
     ) -> None:
         vars(self).update(solver="intervals", opening=evidence.opening)
         self._evidence, self._habits, self._order = evidence, habits, tuple(order)
+        self._said = said or Said(np.full(len(evidence.points), FREE))
+        self._cells = lru_cache(maxsize=2)(self._cut_into_cells)
         self._identities = identities or range(len(habits.returns))
         # Explore solves again and again under the same constraints, and most steps stay the same.
         self._programme = lru_cache(maxsize=2)(self._state)
@@ -187,7 +246,9 @@ class StepProblem(Problem):
         given = self._constraints()
         return self._in_segments(self._programme(given).solve(LAM), given).steps
 
-    def solve(self, k: int | None = None, lam: float | None = None, **options: Any) -> Selection:
+    def solve(
+        self, k: int | None = None, lam: float | None = None, **options: Any
+    ) -> StepSelection:
         """Of `select`'s further keywords, this takes `pinned`, `forbidden`, `min_size`, `sizes`."""
         options.pop("start", None)
         given = self._constraints(k, **options)
@@ -255,19 +316,30 @@ class StepProblem(Problem):
         if n > MAX_SEGMENTS:
             # The table has a column for each size of a step, up to twice the least.
             block = max(block, least // (2 * FINEST))
-        # Blocks must leave room for k steps, and keep pins apart.
+        # Blocks must leave room for k steps.
         room = min(n // (4 * (k or 0) + 4), (n - (k or 0) * least) // (k or 1))
-        block = max(min(block, room, *(np.diff(pins) // 2)), 1)
+        block = max(min(block, room), 1)
         order = self._order if k == len(self._order) else ()
         return _Given(int(block), least, tuple(pins.tolist()), tuple(barred.tolist()), order)
 
+    def _cut_into_cells(self, given: _Given) -> Ints:
+        """The edges of the blocks, cut again at pins and wherever what was said changes.
+
+        The last block takes in the segments left over.
+        """
+        n, said = len(self._evidence.points), self._said
+        changes = np.flatnonzero(np.diff(said.labels)) + 1
+        blocks = np.arange(0, n // given.block * given.block, given.block)
+        return np.unique(np.array([*blocks, n, *changes, *said.breaks, *given.pinned], np.int64))
+
     def _state(self, given: _Given) -> LabelledProblem:
-        """The problem on blocks of segments. The last block takes in those left over."""
-        seen, habits, block = self._evidence, self._habits, given.block
-        n, length = len(seen.points) // block, seen.length / block
+        """The problem on cells, which all count as a block."""
+        seen, habits, block, cells = self._evidence, self._habits, given.block, self._cells(given)
+        n, length = len(cells) - 1, seen.length / block
 
         def blocks(values: Floats) -> Floats:
-            return coarsened(values.reshape(len(values), -1), block)[:n]
+            sums = np.add.reduceat(values.reshape(len(values), -1), cells[:-1])
+            return np.asarray(sums / np.diff(cells).astype(np.float32)[:, None])
 
         points = blocks(seen.points) * np.float32(DISTANCES / length)
         surprise = -CHANCES / length * np.log(blocks(seen.chances) + LEAST_CHANCE)
@@ -278,8 +350,6 @@ class StepProblem(Problem):
         cuts = -BOUNDARIES * (np.log(boundary / (1 - boundary)) + 1.5)
         opening = blocks(seen.opening)[:, 0] * DISTANCES / seen.length
         barred = blocks(np.isin(np.arange(len(seen.points)), given.forbidden) * 1.0)[:, 0] == 1
-        pinned = [min(pin // block, n - 1) for pin in given.pinned]
-        barred[pinned] = False
 
         shortest = min(-(-given.least // block), n)
         usual = np.exp(habits.log_lengths.max()) * length
@@ -300,26 +370,26 @@ class StepProblem(Problem):
             gap=GAP,
             returns=(-habits.returns).clip(min=0),
             resume=LAM - 1e-6,  # At the usual price, one long step wins over two of one name.
-            pinned=pinned,
+            pinned=np.searchsorted(cells, given.pinned).tolist(),
+            pauses=habits.pauses,
+            breaks=np.searchsorted(cells, self._said.breaks).tolist(),
         )
+        if not seen.idle:
+            problem = replace(problem, outliers=np.full(n, _NO_IDLE / length))
+        if (self._said.labels != FREE).any():
+            problem = _as_said(problem, self._said.labels[cells[:-1]], np.array(self._identities))
         if given.order:
-            problem = _in_order(problem, np.array(given.order))
-        elif not seen.one_run:
-            problem = _repeated(problem)
-        return problem if seen.idle else replace(problem, outliers=np.full(n, _NEVER))
+            return _in_order(problem, np.array(given.order))
+        return problem if seen.one_run else _repeated(problem)
 
     def _in_segments(self, found: Labelling, given: _Given) -> Labelling:
-        n, block = len(self._evidence.points), given.block
-        labels = given.order or range(len(self._identities))
-        steps = [
-            Interval(labels[label], first * block, n if end == n // block else end * block)
-            for label, first, end in found.steps
-        ]
+        cells, labels = self._cells(given).tolist(), given.order or range(len(self._identities))
+        steps = [Interval(labels[label], cells[a], cells[b]) for label, a, b in found.steps]
         return found._replace(steps=steps)
 
     def _reported(self, found: Labelling, given: _Given) -> Labelling:
         """Leave out dropped steps, and join merged ones that touch. Nothing else moves."""
-        if given.order or given.pinned:
+        if given.order or given.pinned or self._said.breaks:
             return found
         steps: list[Interval] = []
         for before, step in pairwise([Interval(-1, 0, 0), *found.steps]):
@@ -348,6 +418,16 @@ class StepProblem(Problem):
         return int(allowed[(summed + self._evidence.opening[allowed]).argmin()])
 
 
+def _as_said(problem: LabelledProblem, said: Ints, identities: Ints) -> LabelledProblem:
+    """`said` has a value of `Said.labels` for each point. Labels that were merged are alike."""
+    wanted = np.where(said >= 0, identities[said.clip(min=0)], said)[:, None]
+    allowed = (wanted == FREE) | (identities >= 0) & (
+        (wanted == identities) | (wanted == SOME_STEP)
+    )
+    outliers = np.where(said == FREE, problem.outliers, np.where(said == IDLE, 0, _NEVER))
+    return replace(problem, labels=np.where(allowed, problem.labels, _NEVER), outliers=outliers)
+
+
 def _in_order(problem: LabelledProblem, order: Ints) -> LabelledProblem:
     """A label for each place in the order, which only the next may follow."""
     k = len(order)
@@ -358,7 +438,8 @@ def _in_order(problem: LabelledProblem, order: Ints) -> LabelledProblem:
     unknown = (problem.labels.mean(axis=1) + problem.outliers) / 2
     labels = np.column_stack([problem.labels, unknown])[:, order]
     lengths = np.column_stack([problem.lengths, problem.lengths.min(axis=1)])[:, order]
-    return replace(problem, labels=labels, lengths=lengths, follows=follows, returns=np.zeros(k))
+    costs = {"labels": labels, "lengths": lengths, "pauses": np.append(problem.pauses, 0)[order]}
+    return replace(problem, follows=follows, returns=np.zeros(k), **costs)
 
 
 def _repeated(problem: LabelledProblem) -> LabelledProblem:

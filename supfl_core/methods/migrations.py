@@ -40,13 +40,20 @@ def _time_to_3(document: dict[str, Any], arrays: dict[str, Any]) -> None:
     from supfl_core.methods.decoding import LAM, Habits
 
     old = ("follows", "returns", "durations.log_lengths", "durations.log_spreads")
-    habits, values = Habits(*map(arrays.pop, old)), document["values"]
+    values = document["values"]
+    habits = Habits(*map(arrays.pop, old), np.zeros(len(values["step_names"])))
     arrays |= {f"habits.{name}": array for name, array in vars(habits).items()}
     places = np.argsort(habits.usual_order())
     values["labels"] = [
         {"name": name or f"Step {place + 1}", "naming": "named" if name else "numbered"}
         for name, place in zip(values.pop("step_names"), places, strict=True)
     ]
+    # Its confidence had two signs. Its folds shared the marks, and so give no verdict.
+    checked, values["unrest"] = values["validation"], []
+    calibration = checked.get("calibration") and [*checked["calibration"], 0, 0, 0]
+    values["validation"] = {"calibration": calibration, "signals": checked.get("signals", {})}
+    if document["settings"].get("loss_weight") is None:
+        document["settings"]["loss_weight"] = checked.get("loss_weight")
     if document["settings"]["intervals"]:
         document["lam"] = LAM  # It was a price in the embedding, which the decoder never read.
 
@@ -59,7 +66,9 @@ def _discovered_to_3(document: dict[str, Any], arrays: dict[str, Any]) -> None:
     length = np.exp(means + spreads**2 / 2).mean()
     # That decoder gave the order a weight of 1.2.
     follows = 1.2 / ORDER * np.log(arrays.pop("_steps.follows")[:, :-1])
-    habits = Habits(follows, np.zeros(len(means)), means - np.log(length), spreads)
+    habits = Habits(
+        follows, np.zeros(len(means)), means - np.log(length), spreads, np.zeros(len(means))
+    )
     arrays |= {f"habits.{name}": array for name, array in vars(habits).items()}
     arrays |= {f"_looks.{name}": arrays.pop(f"_steps.{name}") for name in ("weights", "places")}
     arrays["_looks.length"], document["lam"] = np.array(length), LAM

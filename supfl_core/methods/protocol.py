@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar, cast
@@ -11,11 +11,12 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from supfl_core.base.annotations import Mark, Step
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.checks import as_whole, is_whole
 from supfl_core.base.content import Content, agreement
 from supfl_core.base.errors import InputError, ModelError
-from supfl_core.base.limits import MAX_SEGMENTS, check_segment_count
+from supfl_core.base.limits import check_segment_count
 from supfl_core.base.marked_parts import marked_parts
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.segments import FeatureSpec
@@ -23,8 +24,10 @@ from supfl_core.base.summary import Summary, unnamed_steps
 from supfl_core.base.video import Video, as_video, as_videos
 from supfl_core.learning.familiarity import Familiarity
 from supfl_core.learning.scaling import channels
+from supfl_core.methods.marked import Marks, unnamed_around
 from supfl_core.methods.model_file import write_model
 from supfl_core.methods.problems import Problem
+from supfl_core.methods.verdict import Verdict
 from supfl_core.scores.picks import available_scores, mean_scores
 from supfl_core.selection import assign, assign_intervals, distances, select
 from supfl_core.selection.checks import as_number
@@ -74,7 +77,6 @@ class Method(ABC, Generic[SettingsT]):
         has_lam: Whether `summarize` takes `lam`.
         finds_steps: Whether it names steps and tells them from idle time. The others cut a video
             into unnamed stretches around their picks.
-        uses_unmarked: Whether `fit` has a use for unmarked videos.
         tuning: Changes of settings for experiments to try on validation, most promising first.
         settings: The instance of `settings_type` that is in use.
         spec: How the training videos' features were made. `fit` sets this and all below.
@@ -106,7 +108,6 @@ class Method(ABC, Generic[SettingsT]):
     learns: ClassVar[bool] = False
     has_lam: ClassVar[bool] = False
     finds_steps: ClassVar[bool] = False
-    uses_unmarked: ClassVar[bool] = False
     tuning: ClassVar[Sequence[Mapping[str, Any]]] = ()
 
     def __init__(self, seed: int = 0, **settings: Any) -> None:
@@ -143,9 +144,8 @@ class Method(ABC, Generic[SettingsT]):
                 SupFL's own methods hold out some of `train`.
             on_epoch: Called with each `Epoch`. If it returns True, training stops with a usable
                 model.
-            unmarked: More videos of the task, whose marks are not looked at. `supfl-time` learns
-                from the familiar ones of up to 20,000 segments, where validation shows that this
-                helps.
+            unmarked: More videos of the task. Of these and of `train`, `supfl-time` learns from the
+                marks of those that are not `exhaustive`, as a review leaves them.
 
         Returns:
             This method, trained.
@@ -156,7 +156,8 @@ class Method(ABC, Generic[SettingsT]):
             LimitError: If it learns, and more than `limits.MAX_SEGMENTS` of a video are marked.
         """
         validation = as_videos(() if validation is None else validation, "validation")
-        given = [video for video in (*as_videos(train, "train"), *validation) if video.annotated]
+        train = as_videos(train, "train")
+        given = [video for video in (*train, *validation) if video.annotated]
         parts = list(zip(given, marked_parts(given), strict=True))
         first_held_out = len(given) - sum(video.annotated for video in validation)
         marked, held_out = (
@@ -184,9 +185,11 @@ class Method(ABC, Generic[SettingsT]):
             return bool(on_epoch and on_epoch(epoch))
 
         try:
-            others = as_videos(unmarked, "unmarked") if self.uses_unmarked else []
-            others = [self.check(video) for video in others if video.n_segments <= MAX_SEGMENTS]
-            self._fit_with(marked, held_out, report, list(filter(self._is_familiar, others)))
+            others = dict.fromkeys(
+                [*train, *as_videos(unmarked, "unmarked")] if self.finds_steps else ()
+            )
+            partial = [self.check(v) for v in others if not v.exhaustive and (v.marks or v.idle)]
+            self._fit_with(marked, held_out, report, partial)
         except BaseException:
             self.n_features = None  # Half a model must not pass for a trained one.
             raise
@@ -219,11 +222,19 @@ class Method(ABC, Generic[SettingsT]):
         return self.embed(video)
 
     def summarize(
-        self, video: Video, k: int | None = None, lam: float | None = None, *, min_length: float = 0
+        self,
+        video: Video,
+        k: int | None = None,
+        lam: float | None = None,
+        *,
+        min_length: float = 0,
+        marks: Iterable[Mark | Step] = (),
+        exhaustive: bool = False,
     ) -> Summary:
         """Find exactly `k` steps, or those for `lam`, or as many as suit the video.
 
-        With neither, a video that has an `order` gets exactly those steps.
+        With neither, a video that has an `order` gets exactly those steps. The video's own `marks`
+        and `steps` are never looked at, so that scores stay blind.
 
         Args:
             video: A video with features like those of the training videos.
@@ -232,6 +243,10 @@ class Method(ABC, Generic[SettingsT]):
                 unit of the embedding's distances.
             min_length: The least length of a step, in seconds. A video that is shorter than this is
                 one step.
+            marks: What a person has said, around which all else is solved. Each `Mark` lies in a
+                step of its name, and a `Step` is kept whole. A mark named "(boundary)" is a cut,
+                and from one named "(idle)" to the next mark there is no step.
+            exhaustive: Whether `marks` has one for every step, so that no other is added.
 
         Returns:
             The steps, each with its representative.
@@ -263,9 +278,13 @@ class Method(ABC, Generic[SettingsT]):
             check_segment_count(n, what=f"Video {video.name!r}")
         video = self.check(video)
         least = min(as_number(min_length, "min_length"), float(np.ptp(video.edges)))
-        if k is None and lam is None and video.order:
+        said = Marks.checked(marks, video, exhaustive)
+        if k is None and lam is None and video.order and not said:
             k = min(len(video.order), n)
         _check_room(video, k or 1, least)
+        if said:
+            summary = self._around(video, said, k, lam, least)
+            return summary if self._is_familiar(video) else as_unfamiliar(summary)
         summary = self._summarize(video, k, lam)
         if any(step.end - step.start < least * _NEARLY for step in summary.steps):
             summary = self._lengthened(video, summary, k, least)
@@ -295,6 +314,11 @@ class Method(ABC, Generic[SettingsT]):
     def step_names(self) -> tuple[str, ...]:
         """The names of the steps that it finds. Empty unless it `finds_steps`."""
         return ()
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """What to expect in new recordings. None unless the method was tried on held-out marks."""
+        return None
 
     def with_names(self, names: Mapping[str, str | None]) -> Self:
         """Rename, merge and drop steps.
@@ -424,9 +448,9 @@ class Method(ABC, Generic[SettingsT]):
         """
 
     def _fit_with(
-        self, train: list[Video], validation: list[Video], on_epoch: OnEpoch, unmarked: list[Video]
+        self, train: list[Video], validation: list[Video], on_epoch: OnEpoch, partial: list[Video]
     ) -> None:
-        """Takes the place of `_fit` in a method that `uses_unmarked`."""
+        """Takes the place of `_fit` in a method that learns from `partial` marks too."""
         self._fit(train, validation, on_epoch)
 
     def _embed(self, video: Video) -> Floats:
@@ -464,6 +488,14 @@ class Method(ABC, Generic[SettingsT]):
         """
         return min(self.k or max(1, round(video.n_segments**0.5 / 1.2)), video.n_segments)
 
+    def _around(
+        self, video: Video, marks: Marks, k: int | None, lam: float | None, least: float
+    ) -> Summary:
+        """The summary that agrees with a person's marks."""
+        own = self._summarize(video, k, lam)
+        steps = unnamed_around(video, marks, own, self.embed(video), least)
+        return replace(own, steps=steps, clusters=None)
+
     def _lengthened(self, video: Video, summary: Summary, k: int | None, least: float) -> Summary:
         """The best cut into steps of at least `least` seconds: `k` of them, if that is given.
 
@@ -500,9 +532,8 @@ class Capabilities:
         problem: Gives the problem that the method solves for a video, if it has a λ.
         kernel: Gives at most so many of a video's segments, (m,), and the DPP kernel on them,
             (m, m), if the method has a DPP.
-        found: For each step by name, in how many held-out videos it was found, and how many
-            had it. Empty if that was not measured.
-        signal_worth: For each of several signals, the share of held-out segments that were named
+        found: For each step by name, in how many held-out videos it was found, of how many.
+        signal_worth: For each of several signals, the share of held-out marks that were named
             right with it alone, and without it.
     """
 
@@ -534,7 +565,10 @@ def capabilities(method: Method[Any]) -> Capabilities:
 
 def as_unfamiliar(summary: Summary) -> Summary:
     """The summary of a video that is unlike all that the model learned from."""
-    steps = (replace(step, confidence=step.confidence and 0.0) for step in summary.steps)
+    steps = (
+        replace(step, confidence=0.0) if step.confidence and step.source == "model" else step
+        for step in summary.steps
+    )
     return replace(summary, steps=tuple(steps), familiar=False)
 
 

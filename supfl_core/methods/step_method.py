@@ -1,31 +1,33 @@
 """The methods that know a task's steps, and find them with the decoder."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, fields, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 
-from supfl_core.base.arrays import Ints
-from supfl_core.base.summary import FoundStep, NameKind, Summary, numbered
+from supfl_core.base.annotations import Mark, Step
+from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.summary import FoundStep, Summary, numbered
 from supfl_core.base.video import Video
-from supfl_core.methods.decoding import Evidence, Habits, StepPiece, StepProblem, StepSelection
+from supfl_core.methods.decoding import (
+    Evidence,
+    Habits,
+    Label,
+    StepPiece,
+    StepProblem,
+    StepSelection,
+    identities_of,
+)
 from supfl_core.methods.facility import FacilityMethod
+from supfl_core.methods.marked import Marks, steps_around
 from supfl_core.methods.problems import Problem
 from supfl_core.methods.protocol import SettingsT, State
 from supfl_core.selection import Piece, Selection
 from supfl_core.selection.labelled import Interval
-
-
-@dataclass(frozen=True)
-class Label:
-    """One of the things that a model tells apart. Labels with one name are one step."""
-
-    name: str
-    naming: NameKind = "named"
-    dropped: bool = False
 
 
 class StepMethod(FacilityMethod[SettingsT]):
@@ -108,6 +110,29 @@ class StepMethod(FacilityMethod[SettingsT]):
             steps.append(step)
         return Summary(video.name, self.name, tuple(steps), video.edges, lam)
 
+    def doubt(self, video: Video, marks: Iterable[Mark | Step] = ()) -> Floats:
+        """Say where the steps are likeliest to be wrong.
+
+        Args:
+            video: A video with features like those of the training videos.
+            marks: What a person has said of it, as for `summarize`.
+
+        Returns:
+            (n,) each segment's chance of having the wrong name, or of being wrongly idle.
+        """
+        marks, chances = list(marks), self.evidence(video).chances
+        names = np.array([None if x.dropped else x.name.casefold() for x in self.labels] + [None])
+        right = chances[:, names == None].sum(axis=1)  # noqa: E711
+        for step in self.summarize(video, marks=marks).steps:
+            inside = slice(*np.searchsorted(video.centres, [step.start, step.end]))
+            shown = chances[inside][:, names == step.name.casefold()].sum(axis=1)
+            right[inside] = shown if step.confidence is None else (shown + 2 * step.confidence) / 3
+        said = Marks.checked(marks, video, False)
+        for start, end in (*said.idle, *((step.start, step.end) for step in said.steps)):
+            right[slice(*np.searchsorted(video.centres, [start, end]))] = 1
+        right[video.segment_at([mark.time for mark in said.moments])] = 1
+        return np.asarray(1 - right.clip(max=1))
+
     def state(self) -> State:
         """The habits and the labels, for a subclass to add to."""
         arrays = {f"habits.{name}": array for name, array in vars(self.habits).items()}
@@ -118,15 +143,21 @@ class StepMethod(FacilityMethod[SettingsT]):
         self.habits = Habits(*(state.arrays[f"habits.{each.name}"] for each in fields(Habits)))
         self.labels = tuple(Label(**label) for label in state.values["labels"])
 
+    def _around(
+        self, video: Video, marks: Marks, k: int | None, lam: float | None, least: float
+    ) -> Summary:
+        model = self.evidence(video), self.habits, self.labels, partial(self._confidences, video)
+        steps = steps_around(video, marks, *model, k, lam, least)
+        return Summary(video.name, self.name, steps, video.edges, None if k else lam or self.lam)
+
     def _confidences(self, video: Video, steps: Sequence[Interval]) -> Sequence[float | None]:
         """For each step, the chance that it is right. None where that was never measured."""
         return [None] * len(steps)
 
     def _decoder(self, video: Video) -> StepProblem:
         kept = {x.name.casefold(): i for i, x in enumerate(self.labels) if not x.dropped}
-        identities = [-1 if x.dropped else kept[x.name.casefold()] for x in self.labels]
         order = [kept.get(name.casefold(), -1) for name in video.order]
         if len(order) == len(self.labels) and all(x.naming != "named" for x in self.labels):
             # Steps without names are taken to come in their usual order, if there are as many.
             order = self.habits.usual_order()
-        return StepProblem(self.evidence(video), self.habits, order, identities)
+        return StepProblem(self.evidence(video), self.habits, order, identities_of(self.labels))

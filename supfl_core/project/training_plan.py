@@ -1,14 +1,10 @@
 """Which videos a model is trained on, the same in the app and on the command line."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
-from supfl_core.base.errors import SupFLError
 from supfl_core.base.progress import Epoch
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
-from supfl_core.methods.protocol import Method
 
 
 @dataclass(frozen=True)
@@ -28,36 +24,11 @@ def training_plan(task: Task, *, hold_out: bool = False, split: int | None = Non
     return TrainingPlan(task.annotated, [], [])
 
 
-def unmarked_for(
-    method: Method[Any],
-    task: Task,
-    plan: TrainingPlan,
-    prepare: Callable[[Task, list[Video]], Task],
-    note: Callable[[str], None] = lambda _: None,
-) -> list[Video]:
-    """The task's unmarked videos outside the test split, if the method can learn from such.
-
-    Only then does `prepare` extract their features. They are an extra, so one that cannot be read
-    is left out with a `note`, and does not stop the training.
-    """
-    marked = [video for video in plan.train if video.annotated]
-    if not marked or not method.uses_unmarked:
-        return []
-    tested = {video.name for video in plan.test}
-
-    def wanted(task: Task) -> list[Video]:
-        return [video for video in task.videos if not (video.annotated or video.name in tested)]
-
-    usable = []
-    for video in wanted(prepare(task, wanted(task))):
-        try:
-            if video.features.shape[1] == marked[0].features.shape[1]:
-                usable.append(video)
-            else:
-                note(f"Not learning from {video.name!r}, whose features are of another size.")
-        except SupFLError as error:
-            note(f"Not learning from {video.name!r}. {error}")
-    return usable
+def answered(task: Task, plan: TrainingPlan) -> list[Video]:
+    """The recordings outside the test split of which only some moments are marked."""
+    return [
+        v for v in task.videos if not v.exhaustive and (v.marks or v.idle) and v not in plan.test
+    ]
 
 
 def epoch_progress(epoch: Epoch) -> tuple[float, float, str]:

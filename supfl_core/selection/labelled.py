@@ -20,6 +20,7 @@ from supfl_core.selection import kernels
 _ENDED, _IDLE, _RESUMED = range(3)  # As in the kernel, which is only imported on first use.
 # Each label whose return is charged doubles the table.
 _MOST_TRACKED, _MOST_WORK = 5, 3e8
+_BREAK = 1e4  # The reward for a cut that must be, which is more than any step costs.
 _NO_ROOM = (
     "The video is too short to hold these steps at the least length given, with any pinned "
     "segments in steps of their own. Ask for fewer or shorter ones."
@@ -68,6 +69,8 @@ class LabelledProblem:
         returns: (K,) the cost, from 0 up, of a label that comes back after another.
         resume: What an interval pays in place of λ if it goes on with the step just before it.
         pinned: Points that must each represent a step.
+        pauses: (K,) what a run of outliers costs on top, after each label and before another step.
+        breaks: Points just before which a step must start or end, unless outliers lie all round.
     """
 
     points: Floats
@@ -81,6 +84,8 @@ class LabelledProblem:
     returns: Floats
     resume: float = np.inf
     pinned: Sequence[int] = ()
+    pauses: Floats | float = 0.0
+    breaks: Sequence[int] = ()
 
     def solve(self, lam: float = 0.0, tracked: int = _MOST_TRACKED) -> Labelling:
         """Find the cheapest steps at a price of `lam` each. There is at least one."""
@@ -173,22 +178,31 @@ class LabelledProblem:
             points, self.opening.astype(float), firsts, ends, costs, scratch
         )
         # An interval pays for its end. One that follows outliers pays for its start as well.
-        costs += self.cuts[:, None]
+        costs += self._cuts[:, None]
         return costs
+
+    @property
+    def _cuts(self) -> Floats:
+        return np.asarray(self.cuts - _BREAK * np.isin(np.arange(len(self.cuts)), self.breaks))
 
     @cached_property
     def _tables(self) -> list[Any]:
         """The first arguments of `kernels.fill_paths`."""
         n, longest = len(self.points), len(self.lengths) - 1
         # Summed over a run of outliers, these terms leave the cost of the cut at its end.
-        outliers, resumes = self.outliers + np.diff(self.cuts), np.full(n, self.resume)
+        outliers, resumes = self.outliers + np.diff(self._cuts), np.full(n, self.resume)
+        resumes[list(self.breaks)] = np.inf
+        pauses = np.append(np.broadcast_to(self.pauses, len(self.returns)), 0)
         for pin in self.pinned:
             # Only a step's first interval may hold a pin, so that no step holds two.
             outliers[pin] = resumes[max(pin - longest + 1, 0) : pin + 1] = np.inf
-        gaps = self.cuts[:-1] + self.gap * (np.arange(n) > 0)
+        gaps = self._cuts[:-1] + self.gap * (np.arange(n) > 0)
         label_sums = np.pad(self.labels.cumsum(axis=0, dtype=float), ((1, 0), (0, 0)))
         costs = self.lengths[:0:-1].T, label_sums, outliers, gaps, self.follows, self.returns
-        return [np.ascontiguousarray(table, float) for table in (self._intervals, *costs, resumes)]
+        return [
+            np.ascontiguousarray(table, float)
+            for table in (self._intervals, *costs, resumes, pauses)
+        ]
 
     def _cheapest(self, lam: float, band: Ints | None, bits: Ints, sets: int) -> Labelling | None:
         (n, k), longest = self.labels.shape, len(self.lengths) - 1

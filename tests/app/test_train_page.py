@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 
 import supfl_core as sf
@@ -22,17 +20,6 @@ def test_answering_which_array_loads_that_one(unlabelled, tmp_path_factory):  # 
     assert not run(app).warning and not app.error
     (saved,) = sf.Workspace.default().models(task).glob("*.supfl")
     assert np.array_equal(sf.load_method(saved).embed(video), video.features[:, 2:])
-
-
-def test_it_says_what_validation_decided():
-    method = sf.load_method(DEMO_MODEL)
-    shares = {"with eq. (6)": 0.5, "without eq. (6)": 0.7}
-    shares |= {"marked videos alone": 0.7, "with unmarked videos": 0.8}
-    method.validation = replace(method.validation, accuracy=shares, loss_weight=0)
-    Project(sf.load_task("demo")).add_model(method)
-    said = words(visit("train", task="demo").markdown)
-    assert "50.0% with them, and 70.0% without. They were **left out**" in said
-    assert "80.0% with them, and 70.0% without. They were **used**" in said
 
 
 def test_folds_are_drawn_over_each_other_and_kinds_of_run_side_by_side():

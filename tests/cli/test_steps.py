@@ -54,22 +54,12 @@ def half_marked(tmp_path):
     return tmp_path / "task"
 
 
-def test_train_learns_from_unmarked_videos_outside_the_test_split(half_marked, monkeypatch):
-    offered, fit = [], sf.Method.fit
-
-    def spy(*arguments, unmarked=(), **options):
-        offered.append([video.name for video in unmarked])
-        return fit(*arguments, unmarked=unmarked, **options)
-
-    monkeypatch.setattr(sf.Method, "fit", spy)
+def test_train_reads_no_unmarked_video_and_scores_the_test_split(half_marked):
     model = half_marked.parent / "m.supfl"
     printed = supfl("train", half_marked, "--out", model, "--set", "epochs=1", "--json")
-    assert "Not learning from 'spoilt'" in printed.stderr
     video = sf.load_task(half_marked).video("c")
     expected = sf.score_steps([video], [sf.load_method(model).summarize(video)]).as_dict()
     assert expected.items() < json.loads(printed.stdout)["test"].items()
 
     printed = supfl("train", half_marked, "--out", model, "--method", "even")
     assert printed.stdout.index("F1@50") < printed.stdout.index("Overlap F1")
-    assert "Not learning" not in printed.stderr
-    assert offered == [["extra"], []]

@@ -15,10 +15,10 @@ from supfl_core.base.progress import OnEpoch, Progress
 from supfl_core.base.video import Video, as_videos
 from supfl_core.learning.pointwise import Projection
 from supfl_core.learning.scaling import Scaling, channels
-from supfl_core.methods.decoding import FINEST, LAM, Evidence, coarsened
+from supfl_core.methods.decoding import FINEST, LAM, Evidence, Label, coarsened
 from supfl_core.methods.discovery.search import Looks, decoded, divided, fitted, shared_steps
 from supfl_core.methods.protocol import NoSettings, State
-from supfl_core.methods.step_method import Label, StepMethod
+from supfl_core.methods.step_method import StepMethod
 from supfl_core.scores.picks import benchmark_k
 from supfl_core.selection import distances, suggest_k
 from supfl_core.selection.search import spread

@@ -1,242 +1,428 @@
-"""Where each marked step starts and ends, inferred from the marks and the features.
+"""Where each marked step starts and ends: as the person said, or else as the features suggest.
 
-A video is a chain: idle time, a step that holds the first mark, idle time (often none), a step
-that holds the second mark, and so on. Each link is scored by how alike its segments are, by its
-length, and by where in it the mark lies. Forward-backward sums over all such chains.
+A recording is a chain: idle time, a step that holds the first mark, idle time (often none), a step
+that holds the second mark, and so on. Forward-backward sums over all such chains. Four things speak
+for a step's stretch:
+
+- The recording changes where it starts and where it ends.
+- It is about as long as that step usually is.
+- It holds what the other recordings show at their marks of that step. Marks fall all over a step,
+  so together they outline it, and tell it from idle time.
+- From the second round on: a classifier, fitted on the other recordings, finds that step in it.
+
+Each is a likelihood ratio, so the chains' total also says how the marks were placed, and whether
+the steps fill only a small part of the time.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise, product
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.special import softmax
 
 from supfl_core.base.arrays import Bools, Floats, Ints
-from supfl_core.selection import distances
+from supfl_core.base.video import Video
+from supfl_core.methods.supfl_time.network import sides
 
-EVIDENCE = 10.0  # Nats that the scatter of one typical step is worth.
-# A scene that drifts is cut most cheaply into equal parts, whatever the steps are. So features
-# count less where they would overrule the marks: in choosing the prior, and least where it
-# `fixes_boundaries`.
-REDUCED_EVIDENCE, LEAST_EVIDENCE = 5.0, 2.0
-STATISTICS_WEIGHT = 3.0  # Independent samples in a step: its segments mostly repeat each other.
-LENGTH_SPREAD = 0.7  # Of a step's log-length.
-IDLE_AT_ENDS = (0.6, 0.5)  # Chance, and mean length in steps.
-VIDEOS_FOR_PRIOR = 10
-IN_IDLE_TIME = -20.0  # Nats, for a step's segment that the user marked as idle.
-
-
-@dataclass(frozen=True)
-class Prior:
-    """How a task's marks were placed, and how much idle time lies between its steps."""
-
-    spread: float | None
-    """Of a mark around its step's middle, as a share of the step; None for anywhere in it."""
-    idle_chance: float
-    idle_length: float
-    """In typical steps."""
-
-    @property
-    def idle_share(self) -> float:
-        return self.idle_chance * self.idle_length
-
-    @property
-    def fixes_boundaries(self) -> bool:
-        """Exact middles of steps that mostly touch leave little for the features to decide."""
-        return self.spread == 0 and self.idle_chance < MUCH[0]
-
-
-RARE, SOME, MUCH = (0.05, 0.25), (0.25, 0.25), (0.5, 0.6)
-ALWAYS = (0.9, 0.3)  # One video cannot tell this from no idle time at all. See `misfit`.
-# Marks that may lie anywhere cannot tell much idle time from steps with several phases.
-PRIORS = (
-    *(Prior(spread, *idle) for spread, idle in product((0.0, 0.12), (RARE, SOME, MUCH))),
-    Prior(None, *RARE),
-    Prior(None, *SOME),
-)
+# One set for all tasks, chosen on training recordings. Reaches are shares of a typical step.
+CHANGE, CHANGE_REACH = 1.5, 0.2
+LIKENESS, CONTEXT_REACH = 2.0, 0.5
+UNLIKE = 0.15  # The chance that another recording's mark looks like nothing in this step.
+OTHER_MARKS, OTHER_MARKS_WORTH = 8, 5.0
+CLASSIFIER = 2.0  # Independent samples in a step: its segments mostly repeat each other.
+LENGTH_SPREAD = 0.55  # Of a step's log-length.
+ROUNDS = 2
+# The chance of idle time at a recording's ends, and between two steps: if it is rare, or usual.
+AT_ENDS, RARE, USUAL = 0.7, 0.03, 0.6
+PAUSE_LENGTH = 0.5
+LOCAL = 2.0
+SPARSE = (3, 9)  # How many times as long as a step the time from mark to mark may be as well.
+SPARSE_BIAS = 0.25
+CLEARLY = 0.01  # The share of the features' scatter that pauses must explain.
+# Where in their steps a person puts the marks, as a density on each third: anywhere, late or in the
+# middle. The last two must earn this many nats for each mark, since some boundaries suit any.
+PLACINGS, PLACING_BIAS = np.array([[1, 1, 1], [0.1, 0.2, 2.7], [0.15, 2.7, 0.15]]), (0, 0.3, 0.75)
+_SAID = 30.0  # Nats, for going along with what the person said.
 
 
 @dataclass(frozen=True, eq=False)
-class StepStatistics:
-    """What the task's other videos say about the step of each of k marks."""
+class Marked:
+    """What a person said of one recording, in n cells of time.
 
-    log_odds: Floats
-    """(k, n) that a segment shows this step rather than idle time."""
-    log_lengths: Floats
-    """(k,) the mean log of its length in segments."""
+    Attributes:
+        marks: (k,) the cell of each mark, rising.
+        names: Of each mark; empty where it has none.
+        spans: (k, 2) where each mark's step starts and ends, in cells; NaN if nobody said.
+        idle: (n,) the cells that are known to lie in no step.
+        boundaries: The edges between cells at which some step is known to start or end.
+    """
+
+    marks: Ints
+    names: tuple[str, ...]
+    spans: Floats
+    idle: Bools
+    boundaries: Ints
+
+    @classmethod
+    def of(cls, video: Video, stride: int) -> Self:
+        """In cells of `stride` segments. Of loose marks that share a cell, the first counts."""
+        edges = np.append(video.edges[:-1:stride], video.duration)
+        n = len(edges) - 1
+
+        def in_cells(seconds: object) -> Floats:
+            return np.interp(np.asarray(seconds, float), edges, np.arange(n + 1))
+
+        given = video.marked_steps
+        spans = in_cells([(step.start, step.end) for _, step in given]).reshape(-1, 2)
+        marks = in_cells([mark.time for mark, _ in given]).astype(np.int64).clip(max=n - 1)
+        kept = (
+            np.unique(marks, return_index=True)[1] if np.isnan(spans).any() else range(len(marks))
+        )
+        idle = np.zeros(n, bool)
+        for first, end in np.rint(in_cells(video.idle)).astype(int).reshape(-1, 2):
+            idle[first:end] = True
+        boundaries = np.rint(in_cells(video.boundaries)).astype(np.int64)
+        return cls(
+            marks[kept], tuple(given[i][0].name for i in kept), spans[kept], idle, boundaries
+        )
+
+    @property
+    def is_exact(self) -> bool:
+        return not np.isnan(self.spans).any()
+
+    def outline(self, reach: float = np.inf) -> Floats:
+        """(k, n) how much of each cell lies in each step, without a look at the features.
+
+        A step whose ends nobody gave takes the cells that are nearest to its mark, up to `reach`.
+        """
+        n, middles = len(self.idle), self.marks + 0.5
+        cuts = np.array([0, *(middles[:-1] + middles[1:]) / 2, n])
+        near = np.maximum(cuts[:-1], middles - reach), np.minimum(cuts[1:], middles + reach)
+        starts, ends = np.where(np.isnan(self.spans.T), near, self.spans.T)[..., None]
+        shares = (np.minimum(ends, np.arange(n) + 1) - np.maximum(starts, np.arange(n))).clip(0, 1)
+        return np.asarray(shares / shares.sum(axis=0).clip(min=1), np.float32)
+
+
+class Pauses(NamedTuple):
+    """The chance of idle time between two steps, and its usual length in cells."""
+
+    chance: float
+    length: float
 
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """The chance that segment j lies in the step of mark i, as `membership` (k, n).
+    """For each recording, (k, n) the chance that a cell lies in each mark's step.
 
-    What a column lacks to 1 is idle time. `evidence` is the log-probability of the chain.
+    What a column lacks to 1 is idle time. `unclear` says that the marks fit pauses between the
+    steps about as well as none.
     """
 
-    membership: Floats
-    evidence: float = 0.0
+    memberships: list[Floats]
+    unclear: bool = False
+
+    @property
+    def length(self) -> float:
+        """Of a typical step, in cells."""
+        return float(np.concatenate([each.sum(axis=1) for each in self.memberships]).mean())
+
+
+def chances_of(membership: Floats, steps: Ints, n_steps: int) -> Floats:
+    """(n, n_steps + 1) the chance of each step, given each mark's, and last of idle time."""
+    shown = membership.T @ np.eye(n_steps, dtype=np.float32)[steps]
+    return np.column_stack([shown, (1 - membership.sum(axis=0)).clip(min=0)])
+
+
+def align(
+    points: Sequence[Floats],
+    marked: Sequence[Marked],
+    steps: Sequence[Ints],
+    has_idle: bool | None = None,
+) -> Alignment:
+    """Align recordings with their marks.
+
+    Args:
+        points: (n, d) features of each recording.
+        marked: What was said of each.
+        steps: (k,) the number of each mark's step, for each recording.
+        has_idle: Whether there are pauses between the steps, if the person said.
+    """
+    if all(each.is_exact for each in marked):
+        return Alignment([each.outline() for each in marked])
+    task = _Task([x - x.mean(axis=0) / 2 for x in points], marked, steps)
+    gap = typical_gap([each.marks for each in marked], len(points[0]))
+    dense = task.chains(_Belief.neutral(gap, task.n_steps), PLACINGS)
+    rare, usual = (Pauses(chance, PAUSE_LENGTH * gap) for chance in (RARE, USUAL))
+    merits = [_evidence(dense, rare, placing) - bias for placing, bias in enumerate(PLACING_BIAS)]
+    placing = int(np.argmax(merits))
+    if has_idle is False:
+        return task.settled(dense, rare._replace(chance=1e-9), placing)
+
+    best = None
+    for scale in (scale for scale in SPARSE if gap / scale >= 3):
+        chains = task.chains(_Belief.neutral(gap / scale, task.n_steps), PLACINGS[:1])
+        pauses = Pauses(USUAL, gap - gap / scale)
+        if (merit := _evidence(chains, pauses, 0) - SPARSE_BIAS) > max(merits):
+            best, merits = (chains, pauses), [merit]
+    if best or has_idle:
+        return task.settled(*best, 0) if best else task.settled(dense, usual, placing)
+
+    # Real pauses have a look of their own. False ones are a mixture of the steps' ends.
+    touching, pausing = (task.settled(dense, pauses, placing) for pauses in (rare, usual))
+    gain = 1 - task.scatter(pausing) / (task.scatter(touching) + 1e-9)
+    unclear = abs(gain) < CLEARLY and pausing.length < 0.9 * touching.length
+    return replace(pausing if gain > CLEARLY else touching, unclear=bool(unclear))
+
+
+def typical_gap(marks: Sequence[Ints], otherwise: float) -> float:
+    """From one mark to the next. With a single mark in each recording, it is `otherwise`."""
+    gaps = np.concatenate([np.diff(own) for own in marks])
+    return max(float(np.median(gaps)), 1.0) if len(gaps) else otherwise
+
+
+@dataclass(frozen=True, eq=False)
+class _Belief:
+    """The last round's lengths of the steps, and (n, K) their log-odds against idle time."""
+
+    length: float
+    log_lengths: Floats
+    log_odds: Sequence[Floats] = ()
 
     @classmethod
-    def of(cls, owners: Ints, k: int) -> "Alignment":
-        """A certain alignment from each segment's mark, (n,), with -1 for idle time."""
-        return cls((owners == np.arange(k)[:, None]).astype(np.float32))
+    def neutral(cls, length: float, n_steps: int) -> Self:
+        return cls(length, np.full(n_steps, np.log(length) - 0.1))
+
+
+@dataclass(eq=False)
+class _Task:
+    points: Sequence[Floats]
+    marked: Sequence[Marked]
+    steps: Sequence[Ints]
 
     @property
-    def idle(self) -> Floats:
-        return np.asarray((1 - self.membership.sum(axis=0)).clip(min=0))
+    def n_steps(self) -> int:
+        return int(np.concatenate(self.steps).max()) + 1
 
-    def chances(self, steps: Ints, n_steps: int) -> Floats:
-        """(n, n_steps + 1) the chance of each step, given each mark's, and last of idle time."""
-        return np.column_stack([self.membership.T @ np.eye(n_steps)[steps], self.idle])
+    def chains(self, belief: _Belief, placings: Floats) -> dict[int, "_Chain"]:
+        """Of the recordings that have loose marks, by their place."""
+        looks = [_directions(_in_context(x, belief.length)) for x in self.points]
+        at_marks = np.concatenate([x[m.marks] for x, m in zip(looks, self.marked, strict=True)])
+        recording = np.repeat(np.arange(len(looks)), [len(own) for own in self.steps])
+        chains = {}
+        for i, marked in enumerate(self.marked):
+            if not marked.is_exact:
+                others = np.where(recording == i, -1, np.concatenate(self.steps))
+                likeness = np.exp(LIKENESS * _standard(looks[i] @ at_marks.T))
+                odds = belief.log_odds[i] if belief.log_odds else None
+                evidence = self.points[i], belief, odds, likeness, others
+                chains[i] = _Chain(marked, self.steps[i], *evidence, placings)
+        return chains
 
-    @property
-    def boundaries(self) -> Floats:
-        """(n,) the chance that a step starts or ends just before each segment."""
-        change = np.diff(self.membership, axis=1, prepend=self.membership[:, :1])
-        return np.maximum(change.clip(min=0).sum(axis=0), -change.clip(max=0).sum(axis=0))
+    def settled(self, chains: dict[int, "_Chain"], pauses: Pauses, placing: int) -> Alignment:
+        """Align, learn from all recordings what the steps are like, and align again."""
+
+        def aligned(chains: dict[int, _Chain], placing: int) -> Alignment:
+            return Alignment(
+                [
+                    chains[i].membership(pauses, placing) if i in chains else marked.outline()
+                    for i, marked in enumerate(self.marked)
+                ]
+            )
+
+        alignment = aligned(chains, placing)
+        for _ in range(ROUNDS - 1):
+            alignment = aligned(self.chains(self.belief(alignment), PLACINGS[[placing]]), 0)
+        return alignment
+
+    def scatter(self, alignment: Alignment) -> float:
+        """How far the cells lie from the mean of their step, or of idle time."""
+        rows = np.concatenate([x - x.mean(axis=0) for x in self.points])
+        shown = np.concatenate(self.chances(alignment))
+        shown = shown == shown.max(axis=1, keepdims=True)
+        explained = np.square(shown.T @ rows).sum(axis=1) / (shown.sum(axis=0) + 1e-6)
+        return float(np.square(rows).sum() - explained.sum())
+
+    def chances(self, alignment: Alignment) -> list[Floats]:
+        pairs = zip(alignment.memberships, self.steps, strict=True)
+        return [chances_of(membership, own, self.n_steps) for membership, own in pairs]
+
+    def belief(self, alignment: Alignment) -> _Belief:
+        """Each step's usual length, and a linear discriminant for each recording from the others.
+
+        The discriminant cannot learn a wrong boundary by heart, which the network would.
+        """
+        steps, length = np.concatenate(self.steps), max(alignment.length, 2)
+        logs = np.log(np.concatenate([m.sum(axis=1) for m in alignment.memberships]).clip(min=0.5))
+        log_lengths = (np.bincount(steps, logs) + logs.mean()) / (np.bincount(steps) + 1)
+        shown, odds = self.chances(alignment), []
+        for chances, seen in held_out_chances([_in_context(x, length) for x in self.points], shown):
+            # Idle time has no one appearance, so it never becomes very unlikely.
+            chances[:, -1] = (chances[:, -1] + 1 / chances.shape[1]) / 2
+            logs = np.log(chances + 0.02)
+            odds.append((logs[:, :-1] - logs[:, -1:]) * seen[:-1])
+        return _Belief(length, log_lengths, odds)
 
 
-class Chain:
-    """One video's features (n, d) and sorted marks, where a typical step is `length` segments.
+def held_out_chances(
+    points: Sequence[Floats], shown: Sequence[Floats]
+) -> list[tuple[Floats, Bools]]:
+    """For each recording, (n, K) chances by a linear discriminant from the others, and its classes.
 
-    `idle` (n,) marks the segments that are known to lie in no step.
+    `shown` has the (n, K) chances to learn from. A lone recording is held against itself.
+    """
+    mean = np.concatenate(points).mean(axis=0)
+    points = [x - mean for x in points]
+    moments = [(x.T @ x, y.T @ x, y.sum(axis=0)) for x, y in zip(points, shown, strict=True)]
+    totals, results = [np.sum(each, axis=0, dtype=float) for each in zip(*moments, strict=True)], []
+    for x, own in zip(points, moments, strict=True):
+        squares, sums, counts = (
+            a - b * (len(points) > 1) for a, b in zip(totals, own, strict=True)
+        )
+        means = sums / (counts[:, None] + 1)
+        scatter = (squares - (means.T * counts) @ means) / counts.sum()
+        shrunk = scatter + (np.diag(scatter).mean() / 2 + 1e-6) * np.eye(len(scatter))
+        slopes = np.linalg.solve(shrunk, means.T)
+        results.append(
+            (softmax(x @ slopes - (means * slopes.T).sum(axis=1) / 2, axis=1), counts > 0.5)
+        )
+    return results
+
+
+class _Chain:
+    """One recording's links. Step i starts at one of `cuts[i]` and ends at one of `cuts[i + 1]`.
+
+    `likeness` is (n, m): how much each cell looks like each of the task's marks. `others` (m,) has
+    those marks' steps, with -1 for this recording's own.
     """
 
     def __init__(
-        self, features: Floats, marks: Ints, length: float, idle: Bools | None = None
+        self,
+        marked: Marked,
+        steps: Ints,
+        points: Floats,
+        belief: _Belief,
+        log_odds: Floats | None,
+        likeness: Floats,
+        others: Ints,
+        placings: Floats,
     ) -> None:
-        self._marks, self._length, self._n = marks, length, len(features)
-        self._barred = 0 if idle is None else IN_IDLE_TIME * np.append(0, idle.cumsum())
-        lag = min(max(round(length / 2), 1), self._n - 1)
-        typical = np.linalg.norm(features[lag:] - features[: self._n - lag], axis=1).mean() or 1.0
-        # Step i starts at one of cuts[i] and ends at one of cuts[i + 1].
-        self._cuts = cuts = [np.arange(a + 1, b + 1) for a, b in pairwise([-1, *marks, self._n])]
-        self._scatters = []
-        for i, (starts, ends) in enumerate(pairwise(cuts)):
-            # Only distances between neighbouring marks are needed, so memory stays linear.
-            D = distances(features[starts[0] : ends[-1]]).astype(np.float64)
-            sums = np.pad((D / typical / length).cumsum(axis=0).cumsum(axis=1), (1, 0))
-            starts, ends = starts - starts[0], ends - starts[0]
-            before = _scatter(sums, starts if i else starts[:1], starts)
-            self._scatters += [before, _scatter(sums, starts, ends)]
-        self._scatters.append(_scatter(sums, ends, ends[-1:]))
+        self._n, self._length = n, length = len(points), belief.length
+        self._cuts = [np.arange(a + 1, b + 1) for a, b in pairwise([-1, *marked.marks, n])]
+        self._reach = max(round(CHANGE_REACH * length), 1)
+        before, after = sides(points, self._reach)
+        change = np.exp(CHANGE * _standard(np.log(np.linalg.norm(after - before, axis=1) + 1e-3)))
+        # Held against the changes around it, or a busy stretch would be cut into many parts.
+        around = uniform_filter1d(change, max(round(LOCAL * length), 3), output=float)
+        self._change = np.pad(np.log(change / around.clip(min=1e-9))[1:], 1)
+        self._said = _SAID * np.isin(np.arange(n + 1), marked.boundaries)
+        self.steps = []
+        for i, (mark, step) in enumerate(zip(marked.marks, steps, strict=True)):
+            start, end = self._cuts[i][:, None], self._cuts[i + 1]
+            first, size = start[0, 0], end - start
+            near = slice(first, end[-1])
+            support = -_SAID * marked.idle[near]
+            if log_odds is not None:
+                support += CLASSIFIER / length * log_odds[near, step]
+            sums = np.append(0, support.cumsum())
+            link = _log_normal(size, belief.log_lengths[step], LENGTH_SPREAD)
+            link += sums[end - first] - sums[start - first] + self._change[end] + self._said[end]
+            if not np.isnan(span := marked.spans[i]).any():
+                link -= _SAID * (abs(start - span[0]) + abs(end - span[1]))
+            same = np.flatnonzero(others == step)
+            same = same[:: -(-len(same) // OTHER_MARKS) or 1]
+            self.steps.append(
+                link
+                + _holding(mark - first, likeness[near][:, same], start - first, size, placings)
+            )
 
-    def align(
-        self, prior: Prior, statistics: StepStatistics | None = None, *, reduced: bool = False
-    ) -> Alignment:
-        worth = LEAST_EVIDENCE if prior.fixes_boundaries else EVIDENCE
-        worth = REDUCED_EVIDENCE if reduced else worth
-        links = self._links(prior, statistics or self._neutral_statistics(prior), worth)
+    def forward(self, pauses: Pauses, placing: int) -> tuple[list[Floats], list[Floats]]:
+        """The log-probability of each cut given all before it, and the links between the cuts."""
+        cuts, links = self._cuts, []
+        at_ends = AT_ENDS, max(pauses.length, self._length), 1.5
+        for i, step in enumerate(self.steps):
+            pause = (*pauses, 0.8) if i else at_ends
+            links += [
+                self._idle(cuts[i] if i else cuts[0][:1], cuts[i], *pause),
+                step[placing],
+            ]
+        links.append(self._idle(cuts[-1], cuts[-1][-1:], *at_ends))
         forward = [np.zeros(1)]
         for link in links:
-            forward.append(np.logaddexp.reduce(forward[-1][:, None] + link, axis=0))
-        evidence, backward = forward[-1][0], np.zeros(1)
-        changes = np.zeros((len(self._marks), self._n + 1))
+            forward.append(_log_sum(forward[-1][:, None] + link, 0))
+        return forward, links
+
+    def membership(self, pauses: Pauses, placing: int) -> Floats:
+        forward, links = self.forward(pauses, placing)
+        backward, changes = np.zeros(1), np.zeros((len(self.steps), self._n + 1), np.float32)
         for place in range(len(links) - 1, 0, -1):
-            backward = np.logaddexp.reduce(links[place] + backward, axis=1)
+            backward = _log_sum(links[place] + backward, 1)
             step, is_end = divmod(place - 1, 2)
-            chances = np.exp(forward[place] + backward - evidence)
+            chances = np.exp(forward[place] + backward - forward[-1][0])
             changes[step, self._cuts[step + is_end]] = -chances if is_end else chances
-        return Alignment(changes.cumsum(axis=1)[:, :-1].clip(0, 1), float(evidence))
+        return np.asarray(changes.cumsum(axis=1)[:, :-1].clip(0, 1))
 
-    def _neutral_statistics(self, prior: Prior) -> StepStatistics:
-        k, n = len(self._marks), self._n
-        log_length = np.log(self._length * (1 - prior.idle_share)) - LENGTH_SPREAD**2 / 2
-        return StepStatistics(np.zeros((k, n)), np.full(k, log_length))
-
-    def _links(self, prior: Prior, statistics: StepStatistics, worth: float) -> list[Floats]:
-        """Log-scores of each link of the chain, by its start (rows) and its end (columns)."""
-        cuts, links = self._cuts, []
-        support = np.pad(statistics.log_odds, ((0, 0), (1, 0))).cumsum(axis=1)
-        support = support * STATISTICS_WEIGHT / self._length + self._barred
-        for i, mark in enumerate(self._marks):
-            before = cuts[i] if i else cuts[0][:1]
-            idle = (prior.idle_chance, prior.idle_length) if i else IDLE_AT_ENDS
-            links.append(self._idle(before[:, None], cuts[i], worth, *idle))
-            start, end = cuts[i][:, None], cuts[i + 1]
-            step = self._step(start, end, mark, prior, statistics.log_lengths[i])
-            links.append(step + support[i, end] - support[i, start])
-        links.append(self._idle(cuts[-1][:, None], cuts[-1][-1:], worth, *IDLE_AT_ENDS))
-        return [link - worth * s for link, s in zip(links, self._scatters, strict=True)]
-
-    def _step(self, start: Ints, end: Ints, mark: int, prior: Prior, log_length: float) -> Floats:
-        size = end - start
-        surprise = (np.log(size) - log_length) / LENGTH_SPREAD
-        placing = 1 / size
-        if prior.spread is not None:
-            # Even an exact middle is rounded to a segment, and any mark may be a stray.
-            width = np.hypot(0.45, prior.spread * size)
-            offset = (mark + 0.25 - (start + end) / 2) / width
-            placing = 0.99 * np.exp(-(offset**2) / 2) / (width * np.sqrt(2 * np.pi)) + 0.01 / size
-        return np.asarray(np.log(placing / size) - surprise**2 / 2)
-
-    def _idle(self, start: Ints, end: Ints, worth: float, chance: float, steps: float) -> Floats:
-        size, mean = end - start, steps * self._length
-        # Any extra cut lowers the scatter, so idle time has to save more than a cut does by luck.
-        toll = 0.165 + 1 / self._length
-        some = np.log(chance / mean) - size / mean - worth * toll
-        return np.where(size > 0, some, np.where(size == 0, np.log(1 - chance), -np.inf))
+    def _idle(
+        self, starts: Ints, ends: Ints, chance: float, length: float, spread: float
+    ) -> Floats:
+        size = ends - starts[:, None]
+        lengths = np.log(chance) + _log_normal(
+            np.arange(size.max() + 1).clip(min=1), np.log(length), spread
+        )
+        # The two ends of a short pause would otherwise both be paid for one change.
+        some = lengths[size.clip(min=0)] + self._change[ends] * (size / self._reach).clip(max=1)
+        return np.where(size > 0, some + self._said[ends], np.where(size, -1e9, np.log(1 - chance)))
 
 
-def _scatter(sums: Floats, starts: Ints, ends: Ints) -> Floats:
-    """The distances within each stretch over its size, from their sums along both axes."""
-    start = starts[:, None]
-    pairs = sums[start, start] + sums[ends, ends] - 2 * sums[start, ends]
-    return np.asarray(pairs / np.maximum(ends - start, 1))
+def _evidence(chains: dict[int, _Chain], pauses: Pauses, placing: int) -> float:
+    """The log-probability for each mark. A few recordings are enough to choose by."""
+    sample = list(chains.values())[:8]
+    total = sum(chain.forward(pauses, placing)[0][-1][0] for chain in sample)
+    return float(total / sum(len(chain.steps) for chain in sample))
 
 
-def likeliest_prior(features: Sequence[Floats], marks: Sequence[Ints], length: float) -> Prior:
-    """The prior that explains the first few videos best."""
-    evidence = np.zeros(len(PRIORS))
-    for points, picks in zip(features[:VIDEOS_FOR_PRIOR], marks, strict=False):
-        chain = Chain(points, picks, length)
-        evidence += [chain.align(prior, reduced=True).evidence for prior in PRIORS]
-    return PRIORS[int(evidence.argmax())]
+def _holding(mark: int, likeness: Floats, start: Ints, size: Ints, placings: Floats) -> Floats:
+    """For each of `placings`, the log-chance that each stretch gave this mark and the other ones.
 
-
-def step_statistics(
-    features: Sequence[Floats], steps: Sequence[Ints], alignments: Sequence[Alignment], prior: Prior
-) -> list[StepStatistics]:
-    """Pool the videos: each step's usual length, and a linear discriminant between the steps.
-
-    The discriminant is too stiff to learn a wrong boundary by heart, which the network would.
+    `likeness` is (cells, m), and `start` and `size` count from its first cell.
     """
-    numbers = np.concatenate(steps)
-    n_steps = int(numbers.max()) + 1
-    logs = np.log(np.concatenate([each.membership.sum(axis=1) for each in alignments]))
-    log_lengths = (np.bincount(numbers, logs) + logs.mean()) / (np.bincount(numbers) + 1)
-
-    centred = [points - points.mean(axis=0) / 2 for points in features]
-    rows = np.concatenate(centred)
-    shown = np.concatenate([a.chances(s, n_steps) for a, s in zip(alignments, steps, strict=True)])
-    means = shown.T @ rows / (shown.sum(axis=0)[:, None] + 1e-6)
-    residuals = rows - shown @ means
-    scatter = residuals.T @ residuals / len(rows)
-    shrunk = scatter + (np.diag(scatter).mean() / 2 + 1e-6) * np.eye(len(scatter))
-    slopes = np.linalg.solve(shrunk, means.T)
-
-    statistics = []
-    for points, own in zip(centred, steps, strict=True):
-        logits = points @ slopes - (means * slopes.T).sum(axis=1) / 2
-        logs = (logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)).clip(min=-4)
-        # Idle time has no one appearance, so it stays at least as likely as it is common.
-        idle = logs[:, -1].clip(min=np.log(prior.idle_share))
-        statistics.append(StepStatistics(logs[:, own].T - idle, log_lengths[own]))
-    return statistics
+    own = np.log(placings[:, (3 * (mark + 0.5 - start) / size).astype(int)] / size)
+    sums = np.pad((likeness / likeness.mean(axis=0)).cumsum(axis=0), ((1, 0), (0, 0)))
+    thirds = np.diff(
+        sums[np.rint(start + size * np.arange(4)[:, None, None] / 3).astype(int)], axis=0
+    )
+    means = np.tensordot(placings.astype(np.float32), thirds, 1) / size[..., None].astype(
+        np.float32
+    )
+    worth = min(OTHER_MARKS_WORTH / max(likeness.shape[1], 1), 1)
+    return np.asarray(own + worth * np.log(UNLIKE + (1 - UNLIKE) * means).sum(axis=-1))
 
 
-def misfit(
-    features: Sequence[Floats], steps: Sequence[Ints], alignments: Sequence[Alignment]
-) -> float:
-    """How far segments lie from the mean of their step, or of idle time, over all videos.
+def _in_context(points: Floats, length: float) -> Floats:
+    """Each cell beside what comes just before it and just after it."""
+    reach = max(round(CONTEXT_REACH * length), 1)
+    before, after = sides(points, reach)
+    smooth = uniform_filter1d(points, 2 * (reach // 6) + 1, axis=0, mode="nearest")
+    return np.hstack([smooth, before, np.vstack([after[1:], after[-1:]])])
 
-    It tells whether idle time between all steps is real: then it has a look of its own, and
-    otherwise it is a mixture of the steps' ends.
-    """
-    n_steps = int(np.concatenate(steps).max()) + 1
-    rows = np.concatenate([points - points.mean(axis=0) for points in features])
-    shown = np.concatenate([a.chances(s, n_steps) for a, s in zip(alignments, steps, strict=True)])
-    shown = shown == shown.max(axis=1, keepdims=True)
-    sums = shown.T @ rows
-    explained = (np.square(sums).sum(axis=1) / (shown.sum(axis=0) + 1e-6)).sum()
-    return float(np.square(rows).sum() - explained)
+
+def _directions(points: Floats) -> Floats:
+    return np.asarray(points / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-6))
+
+
+def _standard(values: Floats) -> Floats:
+    """Each column at mean 0 and variance 1, within bounds that keep its exponential finite."""
+    return np.asarray(((values - values.mean(axis=0)) / (values.std(axis=0) + 1e-6)).clip(-8, 8))
+
+
+def _log_normal(size: Ints, log_mean: float, spread: float) -> Floats:
+    surprise = (np.log(size) - log_mean) / spread
+    return np.asarray(-(surprise**2) / 2 - np.log(size * spread * np.sqrt(2 * np.pi)))
+
+
+def _log_sum(logs: Floats, axis: int) -> Floats:
+    """SciPy's `logsumexp` takes ten times as long on tables this small."""
+    peak = logs.max(axis=axis, keepdims=True)
+    return np.asarray(peak.squeeze(axis) + np.log(np.exp(logs - peak).sum(axis=axis)))

@@ -8,10 +8,12 @@ from scipy.special import expit, softmax
 
 from supfl_core.base.arrays import Floats
 from supfl_core.learning.pointwise import unit_radius
-from supfl_core.methods.decoding import Evidence, coarsened
+from supfl_core.methods.decoding import Evidence, Habits, StepProblem, coarsened
 from supfl_core.methods.supfl_time.inputs import Inputs
 from supfl_core.methods.supfl_time.network import forward, network_inputs
 
+USUAL_PACE = 1.45  # Training varies the pace about this much, so the networks need no help.
+MOST_PACE = 4.5
 SEVERAL_RUNS = 2.5  # A video this many times as long as usual shows the procedure more than once.
 
 
@@ -119,6 +121,24 @@ class Ensemble:
     def coarse(self, points: Floats) -> Floats:
         """What `inputs` gave, at the networks' pace."""
         return coarsened(points, self.stride)
+
+    def read(self, points: Floats, habits: Habits, weights: CostWeights) -> Prediction:
+        """The prediction for what `inputs` gave, at the pace that suits the video.
+
+        A video of twice the usual length is a slow run, or else two runs or one with more steps.
+        It is read both ways, and the reading whose steps have their usual lengths wins.
+        """
+        ratio = len(points) / (self.usual_size or len(points))
+        if not USUAL_PACE < max(ratio, 1 / ratio) <= MOST_PACE:
+            return self.predict(points)
+
+        def misfit(prediction: Prediction) -> float:
+            steps = StepProblem(
+                replace(prediction.evidence(weights), one_run=False), habits
+            ).steps()
+            return abs(habits.log_pace(steps, prediction.length))
+
+        return min(self.predict(points), self.at_pace(ratio).predict(points), key=misfit)
 
     def predict(self, points: Floats) -> Prediction:
         """The prediction for what `inputs` gave."""

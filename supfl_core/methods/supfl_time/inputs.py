@@ -24,32 +24,38 @@ class Inputs:
         scaling: Brings the channels to one scale.
         signals: The range of inputs that each signal gives, if there are several.
         moving: The channels whose rate of change is read as well, as a joint's speed is.
+        unrest: The sensors whose mean absolute change within each segment is read as well.
     """
 
     projection: Projection
     scaling: Scaling
     signals: Mapping[str, tuple[int, int]] | None = None
     moving: Sequence[int] = ()
+    unrest: Sequence[str] = ()
 
     @classmethod
     def fit(cls, videos: Sequence[Video], steps: Sequence[Ints] | None = None) -> "Inputs":
-        """Given each segment's step, even roughly, a channel counts by how well it tells them.
+        """Given each segment's rough step, or -1, a channel counts by how well it tells them.
 
         Signals count equally, however many channels they have, unless one tells less than half as
         much as the best.
         """
-        raw = [channels(video) for video in videos]
+        unrest = sorted(videos[0].source.unrest())
+        raw = [_channels(video, unrest) for video in videos]
         scaling = Scaling.fit(raw)
         scaled = [scaling(points) for points in raw]
-        widths = {name: rows.shape[1] for name, rows in sorted(videos[0].signals.items())}
-        sizes = list(widths.values()) or [raw[0].shape[1]]
+        signals = videos[0].signals or {"": videos[0].features}
+        widths = {name: rows.shape[1] for name, rows in sorted(signals.items())}
+        sizes = list(widths.values())
         signal_of = np.repeat(np.arange(len(sizes)), sizes)
+        # Wide signals are a network's features, whose single channels mean little.
+        narrow = np.flatnonzero(np.repeat(sizes, sizes) <= SIGNAL_SIZE)
+        restless = np.isin(np.array(list(widths))[signal_of], unrest)
+        signal_of = np.append(signal_of, signal_of[restless])
 
         moving = np.zeros(0, int)
         relevance: Floats = np.ones(len(signal_of))
         if steps is not None:
-            # Wide signals are a network's features, whose single channels mean little.
-            narrow = np.flatnonzero(np.repeat(sizes, sizes) <= SIGNAL_SIZE)
             speeds = [_velocity(points[:, narrow]) for points in scaled]
             moving = narrow[_relevance(speeds, steps) > TELLING_VELOCITY]
             scaled = [_with_velocity(points, moving) for points in scaled]
@@ -70,19 +76,16 @@ class Inputs:
             blocks.append(np.zeros((len(weights), axes.shape[1]), np.float32))
             blocks[-1][own] = gain * weights[own, None] * axes
         ends = np.cumsum([0, *(block.shape[1] for block in blocks)]).tolist()
-        signals = {name: (ends[i], ends[i + 1]) for i, name in enumerate(widths)}
+        ranges = {name: (ends[i], ends[i + 1]) for i, name in enumerate(widths)}
         projection = Projection(np.zeros(len(weights), np.float32), np.hstack(blocks))
-        return cls(projection, scaling, signals if len(signals) > 1 else None, moving.tolist())
+        return cls(
+            projection, scaling, ranges if len(ranges) > 1 else None, moving.tolist(), unrest
+        )
 
     def __call__(self, video: Video) -> Floats:
         """(n, inputs) at an RMS radius of about 1."""
-        return self.projection(_with_velocity(self.scaling(channels(video)), self.moving))
-
-    @property
-    def silent(self) -> list[str]:
-        """The signals that are not read."""
-        basis, signals = self.projection.basis, self.signals or {}
-        return [name for name, inputs in signals.items() if not basis[:, slice(*inputs)].any()]
+        scaled = self.scaling(_channels(video, self.unrest))
+        return self.projection(_with_velocity(scaled, self.moving))
 
     def without(self, *names: str) -> "Inputs":
         """The same map with these signals silent."""
@@ -90,6 +93,12 @@ class Inputs:
         for name in names:
             basis[:, slice(*(self.signals or {})[name])] = 0
         return replace(self, projection=replace(self.projection, basis=basis))
+
+
+def _channels(video: Video, sensors: Sequence[str]) -> Floats:
+    """The root keeps a burst of movement from drowning the rest."""
+    unrest = video.source.unrest() if sensors else {}
+    return np.hstack([channels(video), *(np.sqrt(unrest[name]) for name in sensors)])
 
 
 def _velocity(points: Floats) -> Floats:
@@ -103,7 +112,7 @@ def _with_velocity(points: Floats, moving: Sequence[int] | Ints) -> Floats:
 
 def _relevance(scaled: Sequence[Floats], steps: Sequence[Ints]) -> Floats:
     """(d,) each channel's correlation with the means that its steps have in the other videos."""
-    identity = np.eye(max(int(own.max()) for own in steps) + 1, dtype=np.float32)
+    identity = np.eye(max(int(own.max()) for own in steps) + 2, dtype=np.float32)
     centred = [points - points.mean(axis=0) for points in scaled]
     sums = np.array([identity[own].T @ x for x, own in zip(centred, steps, strict=True)])
     counts = np.array([identity[own].sum(axis=0) for own in steps])[..., None]

@@ -42,15 +42,20 @@ def network_inputs(points: Floats, context: bool, one_run: bool = True) -> Float
     index = np.arange(n)
     nearness = 2 * np.exp(-index / 4)
     columns = [3 * one_run * ((index + 0.5) / n - 0.5), nearness, nearness[::-1]]
-    sums = np.pad(inputs.cumsum(axis=0), ((1, 0), (0, 0)))
-    cut = index.clip(min=min(1, n - 1))
     for window in CHANGE_WINDOWS:
-        first, last = (cut - window).clip(min=0), (cut + window).clip(max=n)
-        before = (sums[cut] - sums[first]) / np.maximum(cut - first, 1, dtype=np.float32)[:, None]
-        after = (sums[last] - sums[cut]) / (last - cut).astype(np.float32)[:, None]
+        before, after = sides(inputs, window)
         change = np.linalg.norm(after - before, axis=1)
         columns.append(2 * (change / (change.mean() + 1e-6) - 1))
     return np.column_stack([inputs, *columns]).astype(np.float32)
+
+
+def sides(points: Floats, reach: int) -> tuple[Floats, Floats]:
+    """(n, d) the means of the `reach` rows before each row, and of as many from that row on."""
+    n, sums = len(points), np.pad(points.cumsum(axis=0), ((1, 0), (0, 0)))
+    cut = np.arange(n).clip(min=min(1, n - 1))
+    first, last = (cut - reach).clip(min=0), (cut + reach).clip(max=n)
+    before = (sums[cut] - sums[first]) / np.maximum(cut - first, 1, dtype=np.float32)[:, None]
+    return before, (sums[last] - sums[cut]) / (last - cut).astype(np.float32)[:, None]
 
 
 def initial_weights(n_inputs: int, n_steps: int, rng: np.random.Generator) -> dict[str, Floats]:

@@ -15,13 +15,14 @@ from supfl_core.learning.losses import sampled_losses
 from supfl_core.learning.pointwise import unit_radius
 from supfl_core.learning.runtime import as_arrays, as_parameters, as_tensor
 from supfl_core.methods.supfl_time.ensemble import CostWeights, Ensemble
+from supfl_core.methods.supfl_time.lessons import Course, Lesson, Targets, nearest_marks
 from supfl_core.methods.supfl_time.network import Heads, forward, initial_weights, network_inputs
 from supfl_core.methods.supfl_time.settings import TimeSettings
-from supfl_core.methods.supfl_time.targets import AlignedVideo, Targets, nearest_marks
 
 BATCH_VIDEOS = 2
 MIN_UPDATES, MAX_UPDATES = 7, 40  # In an epoch, however few or many the videos.
 MAX_CROP = 800
+ANSWER_REACH = 200
 SAMPLES = 4
 MARGIN = 0.5  # λ/|G| for a step of typical length.
 WARP = 0.25
@@ -44,16 +45,20 @@ class TrainedNetwork:
 
 
 def train_network(
-    aligned: Sequence[AlignedVideo],
-    n_steps: int,
-    ensemble: Ensemble,
-    settings: TimeSettings,
-    rng: np.random.Generator,
+    course: Course, answers: Sequence[Lesson], settings: TimeSettings, rng: np.random.Generator
 ) -> Iterator[TrainedNetwork]:
-    """Yield a new network before any update, and then after each epoch."""
-    length = ensemble.length / ensemble.stride
+    """Yield a new network before any update, and then after each epoch.
+
+    Each batch has whole lessons of the course, and the stretch around one of the `answers`.
+    """
+    ensemble, n_steps, aligned = course.ensemble, len(course.names), course.lessons
+    length, n_features = ensemble.length / ensemble.stride, aligned[0].points.shape[1]
     videos = [network_inputs(video.points, settings.context, video.whole) for video in aligned]
-    n_features = aligned[0].points.shape[1]
+    answered = [
+        (network_inputs(each.points, settings.context, each.whole), each.targets(n_steps, length))
+        for each in answers
+        if each.known is not None and each.known.any()
+    ]
     parameters = as_parameters(initial_weights(videos[0].shape[1], n_steps, rng))
     optimizer = torch.optim.AdamW(
         parameters.values(), betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True
@@ -67,11 +72,13 @@ def train_network(
     for number in range(settings.epochs + 1):
         records = []
         for _ in range(updates if number else 1):
+            batch = [(videos[i], targets[i]) for i in islice(order, BATCH_VIDEOS)]
+            batch += (
+                [_around_an_answer(*answered[rng.integers(len(answered))], rng)] if answered else []
+            )
+            others = [videos[rng.integers(len(videos))] for _ in batch]
             batch = [
-                _augmented(
-                    videos[i], targets[i], videos[rng.integers(len(videos))], n_features, rng
-                )
-                for i in islice(order, BATCH_VIDEOS)
+                _augmented(*own, x, n_features, rng) for own, x in zip(batch, others, strict=True)
             ]
             inputs, wanted = zip(*batch, strict=True)
             for each in inputs:
@@ -81,13 +88,16 @@ def train_network(
                     each[:, slice(*signals[rng.integers(len(signals))])] = 0
             stacked, lengths = as_tensor(np.concatenate(inputs)), [len(each) for each in inputs]
             heads = forward(parameters, stacked, lengths, settings.context, _take, dropout)
-            loss, record = _facility_loss(heads.embedding, wanted[0], length, settings, rng)
-            records.append(record)
+            loss, weight = _heads_loss(heads, wanted), settings.paper_weight
+            # Without a weight, eq. (6) is only measured, once in an epoch.
+            if weight or not records:
+                paper, record = _facility_loss(heads.embedding, wanted[0], length, settings, rng)
+                loss = loss + weight * paper if weight else loss
+                records.append(record)
             if number:
                 optimizer.param_groups[0]["lr"] = next(rates)
                 optimizer.zero_grad()
-                paper = settings.loss_weight * loss if settings.loss_weight else 0
-                torch.autograd.backward(paper + _heads_loss(heads, wanted))
+                torch.autograd.backward(loss)
                 optimizer.step()
         # Half precision is plenty, and halves the model file.
         weights = {
@@ -105,6 +115,14 @@ def train_network(
 def _learning_rates(peak: float, total: int) -> Iterator[float]:
     """A short warm-up, a plateau, and a descent to zero that takes the place of early stopping."""
     return (peak * min((update + 1) / 10, 1, 2 * (1 - update / total)) for update in range(total))
+
+
+def _around_an_answer(
+    inputs: Floats, targets: Targets, rng: np.random.Generator
+) -> tuple[Floats, Targets]:
+    centre = int(rng.choice(np.flatnonzero(targets.weight)))
+    index = np.arange(max(centre - ANSWER_REACH, 0), min(centre + ANSWER_REACH, len(inputs)))
+    return inputs[index], targets.at(index)
 
 
 def _augmented(
@@ -148,28 +166,26 @@ def _facility_loss(
 
 
 def _heads_loss(heads: Heads[Tensor], wanted: Sequence[Targets]) -> Tensor:
-    middle, boundary, steps, weight = (
+    middle, boundary, steps, weight, known = (
         as_tensor(np.concatenate([getattr(each, name) for each in wanted]))
-        for name in ("middle", "boundary", "steps", "weight")
+        for name in ("middle", "boundary", "steps", "weight", "known")
     )
     confusion = functional.cross_entropy(heads.steps, steps, reduction="none", label_smoothing=0.05)
     return (
         (weight * confusion).mean()
-        + 2 * functional.binary_cross_entropy_with_logits(heads.middle, middle)
-        + 4 * functional.binary_cross_entropy_with_logits(heads.boundary, boundary)
+        + 2 * functional.binary_cross_entropy_with_logits(heads.middle, middle, known)
+        + 4 * functional.binary_cross_entropy_with_logits(heads.boundary, boundary, known)
     )
 
 
-def _reclustered(
-    video: AlignedVideo, ensemble: Ensemble, weights: Mapping[str, Floats]
-) -> AlignedVideo:
+def _reclustered(video: Lesson, ensemble: Ensemble, weights: Mapping[str, Floats]) -> Lesson:
     """Algorithm 1's other half: eq. (5) in the current embedding."""
     embedding = (
         replace(ensemble, networks=(weights,))
         .predict_coarse(video.points)
         .appearance(CostWeights())
     )
-    return replace(video, alignment=nearest_marks(embedding, video.representatives))
+    return replace(video, membership=nearest_marks(embedding, video.middles))
 
 
 def _take(rows: Tensor, index: Ints) -> Tensor:

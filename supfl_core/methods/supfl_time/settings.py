@@ -20,13 +20,13 @@ class TimeSettings:
         opening: Each segment has its own, learned cost of being a representative.
         intervals: Each representative covers one stretch of time, and distances have a time term.
         use_names: Marks with one name are one step. Otherwise all are grouped by appearance.
-        refit: After tuning, further networks learn from all marked videos, validation included.
+        refit: The model learns from the validation videos too, beside being scored on them.
         epochs: How many each network is trained for.
         learning_rate: The peak of AdamW's step size.
         rho_medoid: The weight in eq. (7) of the medoid loss.
         rho_inter: The weight of the inter-cluster loss.
         rho_intra: The weight of the intra-cluster loss.
-        loss_weight: Multiplies all three. By default, validation chooses between 1 and 0.
+        loss_weight: Multiplies all three. None stands for 1.
     """
 
     time_clusters: bool = True
@@ -41,6 +41,11 @@ class TimeSettings:
     rho_inter: NonNegativeFloat = 0.1
     rho_intra: NonNegativeFloat = 0.1
     loss_weight: NonNegativeFloat | None = None
+
+    @property
+    def paper_weight(self) -> float:
+        """The weight of eq. (6)."""
+        return 1.0 if self.loss_weight is None else self.loss_weight
 
     def __post_init__(self) -> None:
         check_settings(self)

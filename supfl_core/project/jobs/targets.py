@@ -1,7 +1,6 @@
 """The functions that the app runs as jobs. Each takes a `JobContext` and JSON arguments."""
 
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from supfl_core.project.jobs.worker import JobContext
 from supfl_core.project.opening import TaskRequest, file_stamp, load_source, open_project
 from supfl_core.project.project import Project
 from supfl_core.project.summaries import result_for
-from supfl_core.project.training_plan import epoch_progress, training_plan, unmarked_for
+from supfl_core.project.training_plan import answered, epoch_progress, training_plan
 from supfl_core.system.outputs import unrecorded
 from supfl_core.video import playable
 
@@ -83,10 +82,6 @@ def train(
     project, task = open_project(source, context.workspace)
     videos = training_plan(task, **plan)
     model = make_method(method, seed, **settings)
-    unmarked = unmarked_for(
-        model, task, videos, partial(datasets.prepare, workers=None, progress=context.progress)
-    )
-
     stopped = False
 
     def on_epoch(epoch: Epoch) -> bool:
@@ -98,7 +93,7 @@ def train(
             context.abandon()
         return stopped
 
-    model.fit(videos.train, videos.validation, on_epoch=on_epoch, unmarked=unmarked)
+    model.fit(videos.train, videos.validation, on_epoch=on_epoch, unmarked=answered(task, videos))
     return project.add_model(model, marked=task, stopped=stopped, job=context.job_id).name
 
 

@@ -64,6 +64,7 @@ def fill_paths(
     follows: Floats,
     returns: Floats,
     resumes: Floats,
+    pauses: Floats,
     lam: float,
     bits: Ints,
     band: Ints,
@@ -101,7 +102,8 @@ def fill_paths(
             for used in range(sets):
                 for last in range(labels):
                     ended, idle = best[ENDED, t, here, used, last], best[IDLE, t, here, used, last]
-                    cost, kind = min(ended, idle), IDLE if idle < ended else ENDED
+                    paused = idle + pauses[last]
+                    cost, kind = min(ended, paused), IDLE if paused < ended else ENDED
                     if cost == np.inf:
                         continue
                     best[IDLE, t + 1, here, used, last] = min(idle, ended + gaps[t]) + outliers[t]

@@ -1,116 +1,87 @@
+"""The alignment: against every chain written out, and on real recordings."""
+
 from dataclasses import replace
-from itertools import combinations_with_replacement
+from itertools import product
 
 import numpy as np
 import pytest
 
-from supfl_core.base.annotations import Mark
-from supfl_core.base.task import Task
-from supfl_core.datasets import load_task
-from supfl_core.methods.supfl_time.alignment import (
-    MUCH,
-    PRIORS,
-    REDUCED_EVIDENCE,
-    Chain,
-    likeliest_prior,
-)
-from supfl_core.methods.supfl_time.ensemble import Ensemble
-from supfl_core.methods.supfl_time.inputs import Inputs
+import supfl_core as sf
+from supfl_core.methods.supfl_time import alignment
+from supfl_core.methods.supfl_time.lessons import Course
 from supfl_core.methods.supfl_time.network import forward, initial_weights
 from supfl_core.methods.supfl_time.settings import TimeSettings
-from supfl_core.methods.supfl_time.targets import align_videos
 
 
-def procedure(noise):
-    """Six videos of five steps of very uneven lengths."""
-    rng = np.random.default_rng(0)
-    looks, features, labels = rng.normal(size=(6, 8)), {}, {}
-    for name in "abcdef":
-        steps = np.repeat([1, 2, 3, 4, 5], rng.integers(4, 30, 5))
-        features[name] = looks[steps] + rng.normal(0, noise, (len(steps), 8))
-        labels[name] = steps.astype(str)
-    return Task.from_arrays(features, labels, fps=1).videos
+def test_forward_backward_sums_over_every_chain():
+    rng, n, marks = np.random.default_rng(0), 9, np.array([2, 6])
+    marked = alignment.Marked(marks, ("a", "b"), np.full((2, 2), np.nan), np.zeros(n, bool), [])
+    steps, belief = np.array([0, 1]), alignment._Belief.neutral(3, 2)
+    evidence = rng.normal(size=(n, 2)), rng.random((n, 2)) + 0.1, steps
+    points, pauses = rng.normal(size=(n, 3)), alignment.Pauses(0.3, 2)
+    chain = alignment._Chain(marked, steps, points, belief, *evidence, alignment.PLACINGS)
+    links, sums, total = chain.forward(pauses, 0)[1], np.zeros((2, n)), 0
+    for a, b, c, d in product(range(3), range(4), range(4), range(3)):
+        path = (0, a, b, c, d, 0)
+        chance = np.exp(sum(link[path[i], path[i + 1]] for i, link in enumerate(links)))
+        sums[0, a : 3 + b] += chance
+        sums[1, 3 + c : 7 + d] += chance
+        total += chance
+    np.testing.assert_allclose(chain.membership(pauses, 0), sums / total, atol=1e-5)
 
 
-def marked_anywhere(videos):
-    rng = np.random.default_rng(1)
+def taught(videos):
+    """For each video, the name that each segment is taught to have."""
+    course = Course.of(videos, TimeSettings())
+    names = np.array([*course.names, "background"])
     return [
-        replace(video, marks=tuple(Mark(rng.uniform(s.start, s.end)) for s in video.steps))
-        for video in videos
+        np.repeat(names[lesson.labels], course.ensemble.stride)[: video.n_segments]
+        for video, lesson in zip(videos, course.lessons, strict=True)
     ]
 
 
-def step_length(videos):
-    return np.median([video.n_segments / len(video.representatives) for video in videos])
+def test_true_steps_train_as_they_are_with_a_long_tail_of_idle_time():
+    labels = np.repeat(["background", "cut", "mix", "background"], [3, 4, 9, 200])
+    videos = sf.Task.from_arrays({"a": np.zeros((216, 2))}, {"a": labels}, fps=1).videos
+    assert taught(videos)[0].tolist() == labels.tolist()
+    assert sf.make_method("supfl-time", epochs=0).fit(videos)._ensemble.usual_size == 216
 
 
-def prior(videos):
-    features, marks = zip(*((v.features, v.representatives) for v in videos), strict=True)
-    return likeliest_prior(features, marks, step_length(videos))
+def test_a_boundary_and_a_fixed_step_hold_among_loose_marks():
+    marks = {"a": [sf.Mark(5, "a"), sf.Mark(25, "b"), sf.Mark(45, "c")]}
+    (video,) = sf.Task.from_arrays({"a": np.zeros((60, 2))}, marks=marks, fps=1).videos
+    (names,) = taught(
+        [replace(video, has_idle=False, boundaries=(8.0,), fixed=(sf.Step("c", 43, 58),))]
+    )
+    assert (names[7], names[8]) == ("a", "b")
+    assert np.flatnonzero(names == "c").tolist() == list(range(43, 58))
 
 
-def share_aligned(videos):
-    length = step_length(videos)
-    ensemble = Ensemble(Inputs.fit(videos), length, 1, True)
-    aligned, names = align_videos(videos, ensemble, TimeSettings())
-    owners = np.concatenate([video.targets(len(names), length).owners for video in aligned])
-    return np.mean(owners == np.concatenate([video.occurrences for video in videos]))
-
-
-@pytest.mark.parametrize("prior", [PRIORS[0], PRIORS[5], PRIORS[-1]])
-def test_forward_backward_matches_enumeration(prior):
-    n, marks = 9, np.array([2, 6])
-    chain = Chain(np.random.default_rng(0).normal(size=(n, 2)), marks, length=4.0)
-    links = chain._links(prior, chain._neutral_statistics(prior), REDUCED_EVIDENCE)
-    total, membership = 0.0, np.zeros((2, n))
-    for a, b, c, d in combinations_with_replacement(range(n + 1), 4):
-        if a <= marks[0] < b and c <= marks[1] < d:
-            places = [0, a, b - 3, c - 3, d - 7, 0]
-            weight = np.exp(sum(link[places[i], places[i + 1]] for i, link in enumerate(links)))
-            total += weight
-            membership[0, a:b] += weight
-            membership[1, c:d] += weight
-    alignment = chain.align(prior, reduced=True)
-    assert alignment.evidence == pytest.approx(np.log(total))
-    np.testing.assert_allclose(alignment.membership, membership / total, atol=1e-9)
-
-
-def test_the_way_of_marking_is_recognised():
-    assert prior(procedure(0.5)) == PRIORS[0]
-    assert prior(marked_anywhere(procedure(0.5))).spread is None
-
-
-def test_steps_are_found_around_marks_anywhere_in_them():
-    assert share_aligned(marked_anywhere(procedure(0.5))) > 0.97
-
-
-def test_unmarked_time_between_steps_is_recognised_and_left_out(data):
-    task = load_task(data / "salads-video-1")
-    kept = sorted(task.steps)[::2]
-    videos = [
-        replace(video, steps=tuple(step for step in video.steps if step.name in kept))
-        for video in task.split()[0][:10]
+@pytest.mark.parametrize(
+    ("kept", "places"), [(None, (0, 1)), (None, (2 / 3, 1)), (("cut_tomato", "add_oil"), (0, 1))]
+)
+def test_loose_marks_outline_real_steps_however_much_is_idle(data, kept, places):
+    rng, videos = np.random.default_rng(0), sf.load_task(data / "salads-video-1").split()[0][:5]
+    true = [
+        replace(v, steps=tuple(s for s in v.steps if s.name in (kept or [s.name]))) for v in videos
     ]
-    assert np.mean(np.concatenate([video.occurrences for video in videos]) < 0) > 0.5
-    assert prior(videos).idle_chance == MUCH[0]
-    assert share_aligned(videos) > 0.85
-
-
-def test_a_scene_that_drifts_does_not_even_out_steps_marked_in_their_middles(data):
-    videos = load_task(data / "breakfast-coffee").videos
-    assert prior(videos).spread == 0
-    assert share_aligned(videos) > 0.88
-
-
-def test_start_marks_give_the_boundaries_even_where_the_features_cannot():
-    videos = [
-        replace(video, marks=tuple(Mark(step.start) for step in video.steps), marks_at="start")
-        for video in procedure(noise=50)
+    marked = [
+        replace(
+            video,
+            steps=None,
+            marks=tuple(
+                sf.Mark(s.start + rng.uniform(*places) * (s.end - s.start), s.name)
+                for s in video.steps
+            ),
+        )
+        for video in true
     ]
-    assert share_aligned(videos) == 1
+    found, truth = np.concatenate(taught(marked)), np.concatenate([v.labels for v in true])
+    assert np.mean(found == truth) > 0.8
+    assert 0.6 < np.sum(found != "background") / np.sum(truth != "background") < 2
 
 
-def test_videos_in_a_batch_do_not_see_each_other():
+def test_videos_in_a_batch_do_not_see_one_another():
     rng = np.random.default_rng(0)
     weights, inputs = initial_weights(3, 2, rng), rng.normal(size=(30, 3))
     together = forward(weights, inputs, [12, 18], context=True).steps

@@ -66,13 +66,6 @@ def test_a_saved_model_is_small_and_the_same(demo, tmp_path):
     assert loaded.summarize(video).chapters == method.summarize(video).chapters
 
 
-def test_training_sees_marks_and_not_boundaries():
-    train, validation, test = toy_task(noise=1).split()
-    blind = [marks_only(video, named=True) for video in train]
-    first, second = (quick(refit=False).fit(videos, validation) for videos in (train, blind))
-    np.testing.assert_array_equal(first.embed(test[0]), second.embed(test[0]))
-
-
 def test_seeds_reproduce_and_leave_the_global_generator_alone():
     video, other = toy_task(2).videos
     before = torch.get_rng_state()
@@ -88,7 +81,7 @@ def test_each_switch_changes_its_part():
     without = {part: quick(**{part: False}).fit([video]) for part in PARTS}
     assert not without["opening"].problem(other).opening.any()
     assert without["intervals"].problem(other).solver == "admm"
-    assert not np.allclose(without["time_clusters"].embed(other), whole.embed(other))
+    assert not np.allclose(without["time_clusters"].read(other).steps, whole.read(other).steps)
 
     def ignores_order(method):
         backwards = method._ensemble.predict(method._ensemble.inputs(other)[::-1]).steps[::-1]
@@ -116,7 +109,7 @@ def test_names_from_one_video_reach_the_unnamed_marks_of_others():
     assert tuple(chapter.name for chapter in chapters) == STEPS
 
 
-@pytest.mark.parametrize("stage", ["fold 1 of 3", "fold 2 of 3"])
+@pytest.mark.parametrize("stage", ["network 1 of 3", "network 2 of 3", "fold 2 of 3"])
 def test_a_stopped_fit_leaves_a_usable_model(stage):
     *videos, new = toy_task(4).videos
     method, seen = quick(), []
@@ -129,7 +122,7 @@ def test_a_stopped_fit_leaves_a_usable_model(stage):
     last = method.history[-1]
     assert (last.stage, last.number) == (stage, 1)
     assert list(last.losses) == list(last.violated) == ["medoid", "inter", "intra"]
-    assert 0 < last.validation["f1"] <= 1
+    assert bool(last.validation) == bool(method.verdict) == stage.startswith("fold")
     assert not np.allclose(seen[0], seen[1])
     assert method.summarize(new).k >= 1
 

@@ -4,16 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression
 
 import supfl_core as sf
 from supfl_core.base.video import FeatureSource
 from supfl_core.methods.protocol import capabilities
 from supfl_core.methods.supfl_time import confidence
-from supfl_core.methods.supfl_time.ensemble import Ensemble
-from supfl_core.methods.supfl_time.inputs import Inputs
+from supfl_core.methods.supfl_time.lessons import Course
 from supfl_core.methods.supfl_time.settings import TimeSettings
-from supfl_core.methods.supfl_time.targets import align_videos
+from supfl_core.methods.verdict import folds_by_person
 from tests.methods.marks import marks_only
 
 NAMES = ("crack", "whisk", "pour", "flip")
@@ -66,12 +64,14 @@ def test_a_step_that_looks_like_two_is_less_sure(method):
     assert steps[0].confidence > 0.8
 
 
-def test_calibration_is_logistic_regression():
+def test_calibration_sets_the_level_and_can_never_turn_the_ranking_round():
     rng = np.random.default_rng(0)
-    rows = np.column_stack([np.ones(5000), rng.normal(0, 2, 5000)])
-    right = rng.random(5000) < 1 / (1 + np.exp(-rows @ [-0.5, 0.6]))
-    peer = LogisticRegression(C=1e6, fit_intercept=False).fit(rows, right)
-    np.testing.assert_allclose(confidence.calibrate(rows, right), peer.coef_[0], atol=0.01)
+    rows = np.column_stack([np.ones(5000), rng.normal(0, 1, (5000, len(confidence.USUAL) - 1))])
+    usual = confidence.confidences(rows, confidence.USUAL)
+    right = rng.random(5000) > usual
+    calibrated = confidence.confidences(rows, confidence.calibrate(rows, right))
+    assert calibrated.mean() == pytest.approx(right.mean(), abs=0.01)
+    assert np.all(np.diff(calibrated[np.argsort(usual + rows @ confidence.USUAL)]) >= 0)
 
 
 @pytest.mark.parametrize(
@@ -128,20 +128,60 @@ def test_time_that_the_user_marked_idle_is_taught_as_idle(marks_at):
     frames = {"a": np.zeros((60, 2))}
     (video,) = sf.Task.from_arrays(frames, marks={"a": [10, 40]}, fps=1, marks_at=marks_at).videos
     videos = [replace(video, idle=((14.0, 38.0),))]
-    ensemble = Ensemble(Inputs.fit(videos), 20, 1, True)
-    idle = align_videos(videos, ensemble, TimeSettings())[0][0].alignment.idle
+    idle = 1 - Course.of(videos, TimeSettings()).lessons[0].membership.sum(axis=0)
     assert idle[14:38].min() > 0.99 > 0.01 > idle[[10, 40]].max()
 
 
-def test_validation_decides_on_unmarked_videos_and_never_reads_their_labels():
-    others = [recording(5), recording(6)]
-    wrong = [replace(video, steps=(sf.Step("junk", 0, 30),)) for video in others]
-    method = sf.make_method("supfl-time", epochs=1)
-    first = method.fit([recording(0), recording(1)], unmarked=others).embed(others[0])
-    assert len(method.validation.accuracy) == 4
-    assert {epoch.run for epoch in method.history} == set(range(method.history[0].runs))
-    second = method.fit([recording(0), recording(1)], unmarked=wrong).embed(others[0])
-    np.testing.assert_array_equal(first, second)
+def test_a_few_answers_train_and_the_rest_of_their_recording_does_not():
+    def odd(frames):
+        return np.where(np.abs(frames - LOOKS["pour"]).max(axis=1)[:, None] < 1.2, -frames, frames)
+
+    other = recording(5, change=odd)
+    middle = next(sf.Mark((s.start + s.end) / 2, s.name) for s in other.steps if s.name == "pour")
+    answered = replace(other, steps=(sf.Step("junk", 0, 30),), marks=(middle,), exhaustive=False)
+    new = recording(9, change=odd)
+    before, after = (
+        fitted(map(recording, range(2)), unmarked=more).read(new).steps[new.labels == "pour", 2]
+        for more in ([], [answered])
+    )
+    assert not answered.annotated and after.mean() > before.mean() + 0.15
+
+
+def test_the_verdict_is_of_marks_that_no_fold_has_seen():
+    """With names dealt at random there is nothing to learn, however well they are remembered."""
+    rng = np.random.default_rng(0)
+    videos = [marks_only(recording(seed, 3 * NAMES)) for seed in range(3)]
+    dealt = [
+        replace(video, marks=tuple(sf.Mark(m.time, rng.choice(NAMES)) for m in video.marks))
+        for video in videos
+    ]
+    verdict = sf.make_method("supfl-time", epochs=6, loss_weight=0).fit(dealt).verdict
+    assert verdict.low < 0.3 and verdict.named_right < 0.45
+    assert verdict.steps["marks"].sum() == 36 and verdict.boundary_error is None
+
+
+def test_the_verdict_follows_the_steps_names_and_is_saved(method, tmp_path):
+    verdict = sf.load_method(method.save(tmp_path / "m.supfl")).verdict
+    assert verdict.low < verdict.named_right == method.verdict.named_right <= verdict.high
+    assert verdict.named_right > 0.9 and tuple(verdict.steps["step"]) == NAMES
+    merged = method.with_names({"crack": "whisk", "flip": None}).verdict.steps
+    assert merged[["step", "marks"]].to_numpy().tolist() == [["whisk", 6], ["pour", 3]]
+
+
+def test_people_are_held_out_whole():
+    videos = [replace(recording(i), attributes={"person": "AABBCCD"[i]}) for i in range(7)]
+    folds = folds_by_person(videos, seed=0)
+    assert sorted(v.name for _, held_out in folds for v in held_out) == [v.name for v in videos]
+    for pair in folds:
+        learned, held_out = ({video.attributes["person"] for video in some} for some in pair)
+        assert not learned & held_out
+
+
+def test_too_many_names_are_refused_at_once():
+    marks = {"a": [sf.Mark(i, f"step {i}") for i in range(500)]}
+    videos = sf.Task.from_arrays({"a": np.zeros((500, 2))}, marks=marks, fps=1).videos
+    with pytest.raises(sf.LimitError, match="500 different names"):
+        sf.make_method("supfl-time").fit(videos)
 
 
 def test_a_signal_of_noise_is_worth_little():
