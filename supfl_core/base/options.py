@@ -59,6 +59,13 @@ def one_of(*choices: str) -> Check:
     return check
 
 
+def _as_switch(value: Any, name: str) -> bool:
+    words = {"true": True, "yes": True, "false": False, "no": False}
+    if (word := str(value).strip().lower()) not in words:
+        raise InputError(f"{name} must be true or false, not {value!r}.")
+    return words[word]
+
+
 def parse_columns(value: Any, name: str = "columns") -> dict[str, str]:
     """Check a value of `columns`, which is a mapping or text such as "start=In,unit=frames"."""
     if isinstance(value, str):
@@ -123,6 +130,10 @@ class LoadOptions:
     signals: str | None = option(str, "Which signals to use: a,b. By default all.", _as_signals)
     columns: str | None = option(
         str, "Which column of a table is which: start=In,end=Out,step=Name,unit=ms.", columns_text
+    )
+    idle: bool | None = option(bool, "Whether there are pauses between the steps.", _as_switch)
+    runs: str | None = option(
+        str, "Whether a recording has one run of the procedure, or many.", one_of("one", "many")
     )
 
     def updated(self, values: Mapping[str, Any]) -> Self:

@@ -59,6 +59,8 @@ def load_task(
     label_fps: float | None = None,
     signals: Sequence[str] | str | None = None,
     columns: Mapping[str, str | int] | str | None = None,
+    idle: bool | None = None,
+    runs: str | None = None,
     spec: FeatureSpec | None = None,
     workspace: Workspace | None = None,
     within: str | Path | Iterable[str | Path] | None = None,
@@ -67,7 +69,7 @@ def load_task(
     """Open a task: the recordings of one procedure, with whatever steps or marks they have.
 
     Only headers and annotations are read, and the task's folder is never written to. A video's
-    features come on first use, or ahead with `prepare`. The keywords from `activity` to `columns`
+    features come on first use, or ahead with `prepare`. The keywords from `activity` to `runs`
     are also keys of task.toml. A keyword overrides `spec`, and both override task.toml, except that
     arrays keep the rate that task.toml gives them.
 
@@ -90,6 +92,8 @@ def load_task(
         signals: The names of the signals to use, as a list or as "a,b". By default all.
         columns: Which column of a table has the "video", "start", "end" and "step", each by its
             title or its number from 0, and the times' "unit". Or as text: "step=Verb,unit=ms".
+        idle: Whether there are pauses between the steps. By default the marks tell.
+        runs: "many" if a recording repeats the procedure, or "one".
         spec: A model's `spec`, to make features and segments as that model's were made.
         workspace: Where features are cached and archives unpacked. By default the user's.
         within: One folder or several, outside which nothing is opened, links resolved. The demo and
@@ -188,8 +192,19 @@ def _read(
             note_footage(notes, one.video)
     recorded = (path for one in layout.recordings for path in (one.features, one.video) if path)
     raw = (signal.file for own in timed.signals.values() for signal in own.values() if signal.file)
-    read = frozenset(labeller.used.union(recorded, raw, orders))
-    videos = [replace(one, idle_labels=labeller.idle_labels, read_from=read) for one in videos]
+    read = frozenset(labeller.used.union(recorded, raw, orders, filter(None, [layout.attributes])))
+    attributes = annotations.read_attributes(layout.attributes) if layout.attributes else {}
+    videos = [
+        replace(
+            video,
+            idle_labels=labeller.idle_labels,
+            read_from=read,
+            has_idle=settings.idle,
+            many_runs=settings.runs == "many",
+            attributes=attributes.get(video.name, {}),
+        )
+        for video in videos
+    ]
 
     ours = {video.name for video in videos}
     everyone = ours | {one.name for one in layout.recordings}

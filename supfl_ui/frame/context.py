@@ -142,7 +142,8 @@ def source_of(
     source |= kept_options(source["path"], chosen.get("activity"), workspace, model)
     for option, kind in LOAD_OPTIONS.items():
         try:
-            source |= {option: kind(chosen[option])} if option in chosen else {}
+            read = str if kind is bool else kind  # `load_task` reads "false".
+            source |= {option: read(chosen[option])} if option in chosen else {}
         except ValueError as error:
             raise InputError(f"{option} must be a number, not {chosen[option]!r}.") from error
     if folders := access.allowed_folders(workspace):

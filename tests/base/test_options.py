@@ -29,6 +29,7 @@ def test_values_are_brought_to_their_types():
 @pytest.mark.parametrize("name", LOAD_OPTIONS)
 @pytest.mark.parametrize("value", [True, float("nan"), [1]])
 def test_a_bad_value_is_refused_by_the_options_name(name, value):
+    value = "maybe" if (name, value) == ("idle", True) else value
     with pytest.raises(InputError, match=f"^{name} must be"):
         LoadOptions().updated({name: value})
 

@@ -272,3 +272,36 @@ def test_a_task_among_several_opens_by_its_folders_name_whatever_its_videos_are_
 def test_a_note_names_every_case(tmp_path):
     names = [f"stray{i}.bin" for i in range(30)]
     assert noted(load(tmp_path, dict.fromkeys(names, "")), *names)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "video,person,day\na,Ann,01\nb,Bob,\ngone,Cy,3",
+        "Who did what\n\nperson;File;day\nAnn;clips/A.mp4;01\nBob;b;\nCy;gone;3",
+    ],
+)
+def test_recordings_csv_gives_each_video_its_attributes(tmp_path, text):
+    task = load(tmp_path, {"recordings.csv": text})
+    found = [video.attributes for video in task.videos]
+    assert found == [{"person": "Ann", "day": "01"}, {"person": "Bob"}] and noted(task, "gone")
+    assert load_task(tmp_path / "features/b.npy").videos[0].attributes == {"person": "Bob"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("a,Ann", "needs a header"), ("video,person\na,Ann\na,Bob", "row 3: a has another row")],
+)
+def test_an_unclear_recordings_csv_is_refused(tmp_path, text, message):
+    with pytest.raises(FormatError, match=message):
+        load(tmp_path, {"recordings.csv": text})
+
+
+def test_the_task_says_whether_it_has_pauses_and_many_runs(tmp_path):
+    def said(task):
+        return {(video.has_idle, video.many_runs) for video in task.videos}
+
+    assert said(load(tmp_path)) == {(None, False)}
+    settings = {"task.toml": 'fps = 10\nidle = false\nruns = "many"'}
+    assert said(load(tmp_path, settings)) == {(False, True)}
+    assert said(load_task(tmp_path, idle=True, runs="one")) == {(True, False)}

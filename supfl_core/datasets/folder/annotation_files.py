@@ -19,6 +19,7 @@ from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.folder.video_names import VideoNames, breakfast_name, video_name
 from supfl_core.datasets.formats import FORMATS, detect
 from supfl_core.datasets.formats.cues import is_speech_or_telemetry, was_read_as_speech
+from supfl_core.datasets.formats.roles import columns_of
 from supfl_core.datasets.formats.source import Annotation, Source
 from supfl_core.datasets.parsing.text import quoted
 from supfl_core.video import probe
@@ -129,6 +130,30 @@ class Annotations:
             if one.video and not self.by_video.get(name) and (found := _chapters(one.video)):
                 self._notes.add("Chapters inside these video files were taken as their steps", name)
                 self.add(one.video, [found], name)
+
+    def read_attributes(self, path: Path) -> dict[str, dict[str, str]]:
+        """Each video's row of recordings.csv, as text by the columns' titles."""
+        source = Source(path, notes=self._notes)
+        titled = (
+            (row, column.index)
+            for row in source.first_rows
+            for column in sorted(columns_of(row), key=lambda column: column.rank)
+            if column.role == "video" and len(row.cells) > 1
+        )
+        header, videos = next(titled, (None, 0))
+        if header is None:
+            raise FormatError(f"{path} needs a header with a `video` column, as in video,person.")
+        found: dict[str, dict[str, str]] = {}
+        for row in (row for row in source.rows if row.number > header.number and row[videos]):
+            if len(row.cells) > header.width:
+                raise source.error(row.number, "there are more cells than titles; quote any comma")
+            cells = {title: row[i] for i, title in enumerate(header.cells) if i != videos}
+            cells = {title: cell for title, cell in cells.items() if title and cell}
+            if (name := self._named(row[videos], path)) is None and not self._layout.single:
+                self._notes.add(f"{path.name} lists videos that are not in the task", row[videos])
+            elif name and found.setdefault(name, cells) != cells:
+                raise source.error(row.number, f"{name} has another row above; keep one")
+        return found
 
     def _videos_of(self, path: Path) -> Sequence[str | None]:
         """The videos to read a file for. None stands for those that the file itself names."""

@@ -75,6 +75,7 @@ class Layout:
     chosen_as: str = ""
     """The name by which `activity` picked this folder among several."""
     settings: Path | None = None
+    attributes: Path | None = None
     recordings: list[RecordingFiles] = field(default_factory=list)
     annotations: list[Path] = field(default_factory=list)
     name_lists: list[Path] = field(default_factory=list)
@@ -241,6 +242,8 @@ def _sort_loose(layout: Layout, loose: list[Path]) -> None:
     for path in loose:
         if path.name.lower() in ("task.toml", "task.toml.txt"):
             layout.settings = layout.settings or path
+        elif re.fullmatch(r"recordings(\.(csv|tsv|xlsx)){1,2}", path.name, re.I):
+            layout.attributes = layout.attributes or path
         elif _NAME_LISTS.fullmatch(path.name):
             layout.name_lists.append(path)
         elif _may_annotate(path) or path.name.lower() == "data.mat":
