@@ -48,9 +48,10 @@ _PULL = 0.2
 # How far μ may drift from its first value, either way.
 _MAX_DRIFT = 1e6
 
-# Entries of D that all trials together may read: about a second's work.
-_POLISH_WORK = 10**9
-_MAX_CONTENDERS = 2000
+# Entries of D that all trials together may read: about a tenth of a second's work.
+_POLISH_WORK = 15 * 10**7
+# Trials look at the most promising rows only. Further ones cost time, and were hardly ever used.
+_CONTENDERS_PER_PICK, _FEWEST_CONTENDERS = 4, 64
 
 
 def solve_admm(instance: Instance, effort: Effort, start: Start | None = None) -> Solution:
@@ -87,11 +88,7 @@ def solve_admm(instance: Instance, effort: Effort, start: Start | None = None) -
 def _first_guess(instance: Instance, start: Start | None) -> tuple[Clusters, Certificate]:
     if start is not None and start.duals is not None:
         return instance.clusters(start.picks), certify(instance, start.duals)
-    if start is None:
-        picks = quick_picks(instance)
-    else:
-        picks = improve(instance, admissible(instance, start.picks))
-    clusters = instance.clusters(picks)
+    clusters = instance.clusters(quick_picks(instance, start.picks if start else None))
     return clusters, certify(instance, guess_duals(instance, clusters))
 
 
@@ -292,10 +289,12 @@ def _polish(
     A trial forces a few rows in or out, searches around that, and then releases them. The search
     ends after `patience` fruitless trials per undecided row.
     """
-    most = max(_MAX_CONTENDERS, 2 * len(best.picks))
+    most = max(_FEWEST_CONTENDERS, _CONTENDERS_PER_PICK * len(best.picks))
     rows = _contenders(instance, certificate, best.cost)[:most]
     if len(rows) < 2:
         return best
+    # A pick that a trial forces out must be able to come back.
+    rows = np.union1d(rows, np.setdiff1d(best.picks, instance.pins))
     random, current, fruitless = np.random.default_rng(0), best, 0
     doubt = levels[rows] * (1 - levels[rows])
     allowance = patience * max(int(np.count_nonzero(doubt > 0.01)), 4)

@@ -11,9 +11,7 @@ import numpy as np
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.selection import kernels
 from supfl_core.selection.problem import Clusters, Instance
-from supfl_core.selection.search import admissible
-
-_BLOCK_ENTRIES = 2**18
+from supfl_core.selection.search import admissible, spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +75,7 @@ def guess_duals(instance: Instance, clusters: Clusters) -> Floats:
 
 def _marginal_price(instance: Instance, clusters: Clusters) -> float:
     """Roughly the λ at which these picks would be chosen: a little over the next one's profit."""
-    rows = instance.free[:: len(instance.free) // 500 + 1]
+    rows = spread(instance.free, 500)
     if not len(rows):
         return 0.0
     profits = 1.3 * gains(instance, clusters.first, rows) - instance.opening[rows]
@@ -100,17 +98,7 @@ def filled_cost(instance: Instance, rows: Ints, levels: Floats) -> float:
         return np.inf
     if missing:
         levels = levels + room * (missing / room.sum())
-    total, width = instance.prices[rows] @ levels, max(_BLOCK_ENTRIES // len(rows), 1)
-    for first in range(0, instance.n, width):
-        costs = instance.D[rows, first : first + width]
-        split = levels[costs.argmin(axis=0)] < 1
-        total += costs.min(axis=0)[~split].sum(dtype=np.float64)
-        costs = costs.T[split]
-        order = costs.argsort(axis=1)
-        covered = np.minimum(levels[order].cumsum(axis=1), 1)
-        covered[:, 1:] -= covered[:, :-1].copy()
-        total += (np.take_along_axis(costs, order, axis=1) * covered).sum()
-    return float(total)
+    return float(instance.prices[rows] @ levels + kernels.fill_columns(instance.D, rows, levels))
 
 
 def euclidean_cost(instance: Instance, rows: Ints, columns: Ints, shares: Floats) -> float:

@@ -15,11 +15,9 @@ from supfl_core.selection.intervals import Cuts
 from supfl_core.selection.problem import Effort, Instance, Solver
 from supfl_core.selection.search import greedy, improve, spread
 from supfl_core.selection.solvers import assigned, check_solver
-from supfl_core.selection.warm_starts import WarmStarts, envelope, finite
+from supfl_core.selection.warm_starts import MAX_PROVEN, WarmStarts, envelope, finite
 
 DEFAULT_MAX_K = 60
-# Past this many segments the path comes from local search on a sample of the rows.
-_MAX_PROVEN = 1500
 _SAMPLE = 600
 # Lines past max_k that are found only to tell where the last piece ends.
 _BEYOND = 4
@@ -137,7 +135,7 @@ def lam_path(
     if solver == "intervals":
         cuts = Cuts(instance, sizes)
         found = [cuts.solution(k).picks for k in sizes]
-    elif instance.n > _MAX_PROVEN:
+    elif instance.n > MAX_PROVEN:
         found = _grown(instance, sizes)
     else:
         found = _traced(instance, "admm" if solver == "reference" else solver, last)

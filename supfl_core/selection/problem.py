@@ -151,7 +151,8 @@ class Selection:
         relaxed_cost: The cost of the best feasible Z that was found for the relaxation (3).
         lower_bound: No Z costs less. For p = ∞ no selection does either.
         integral: Whether a 0/1 matrix Z is proven to solve the relaxation, to within the tolerance.
-        lam: The λ that was given, or else the one that comes nearest to giving k.
+        lam: The λ that was given, or else the one that comes nearest to giving k. Past 1,500
+            points that is judged by local search, so solving at it may give a pick more or less.
         gap: The share of `cost` that might still be saved; for p = 2, the share of `relaxed_cost`.
         converged: Whether `relaxed_cost` and `lower_bound` agree to within the tolerance.
         iterations: The number of ADMM's iterations. It is 0 if none was needed.

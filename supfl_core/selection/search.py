@@ -23,8 +23,8 @@ def greedy(instance: Instance, start: Ints | None = None, candidates: Ints | Non
     picks = instance.pins if start is None else start
     candidates = instance.free if candidates is None else candidates
     if not len(picks):
-        totals = instance.D.sum(axis=1, dtype=np.float64) + instance.opening
-        picks = instance.free[[totals[instance.free].argmin()]]
+        totals = [instance.D[i].sum(dtype=np.float64) for i in candidates]
+        picks = candidates[[(totals + instance.opening[candidates]).argmin()]]
     profit = np.where(np.isin(candidates, picks, kind="table"), -np.inf, np.inf)
     added = np.empty((instance.k or instance.m) - len(picks), np.int64)
     least = -np.inf if instance.k else instance.lam
@@ -46,10 +46,13 @@ def admissible(instance: Instance, picks: Ints) -> Ints:
     return greedy(instance, picks) if len(picks) < (instance.k or 1) else picks
 
 
-def quick_picks(instance: Instance) -> Ints:
-    """Greedy picks and local search. In a long video they look at a sample of the rows."""
+def quick_picks(instance: Instance, start: Ints | None = None) -> Ints:
+    """Local search from `start` or greedy picks. In a long video it looks at a sample of rows."""
     candidates = spread(instance.free, max(_SAMPLE, 4 * (instance.k or 0)))
-    picks = improve(instance, greedy(instance, candidates=candidates), candidates)
+    first = (
+        greedy(instance, candidates=candidates) if start is None else admissible(instance, start)
+    )
+    picks = improve(instance, first, candidates)
     too_coarse = len(candidates) < min(4 * len(picks), len(instance.free))
     return improve(instance, picks) if too_coarse else picks
 

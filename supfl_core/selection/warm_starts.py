@@ -14,11 +14,14 @@ from itertools import pairwise
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
+from supfl_core.selection.bounds import gains
 from supfl_core.selection.intervals import Cuts
 from supfl_core.selection.problem import Effort, Instance, Solution, Solver, Start
 from supfl_core.selection.search import admissible, improve, spread
 from supfl_core.selection.solvers import solve
 
+MAX_PROVEN = 1500
+"""Past this many points, which λ gives which k is found by local search, and is not proven."""
 _MAX_CHECKS = 8
 
 # Steps of the table of cuts beyond which a search on λ is tried first, and the k that repays it.
@@ -163,12 +166,17 @@ def solve_for_k(
         return _cut_into(k, sizes, warm), warm.lam_for(k)
     solution = solve(instance, solver, effort, start)
     warm.record(solution.picks, solution.binary_cost)
-    candidates = spread(instance.free, _SAMPLE)
+    candidates, large = spread(instance.free, _SAMPLE), instance.n > MAX_PROVEN
+    if large and solution.duals is not None:
+        # The rows that the proof for k found nearly worth their price suit k ± 1 best.
+        offers = gains(instance, solution.duals, instance.free) - instance.opening[instance.free]
+        candidates = instance.free[np.argsort(-offers, kind="stable")[: max(_SAMPLE, 8 * k)]]
     for size in set(sizes) - {k}:
         sized = instance.with_k(size)
         picks = improve(sized, admissible(sized, solution.picks), candidates)
         warm.record(picks, sized.clusters(picks).cost)
-    return solution, warm.lam_for(k)
+    # Checking λ takes whole solves, which would double the time of a large problem.
+    return solution, lam_nearest(warm.costs, k, instance.ceiling) if large else warm.lam_for(k)
 
 
 def _cut_into(k: int, sizes: range, warm: WarmStarts) -> Solution:

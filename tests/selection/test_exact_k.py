@@ -3,7 +3,7 @@ import pytest
 
 import supfl_core as sf
 from benchmarks.selection_programs import Programme
-from supfl_core.selection import distances, lam_path, select
+from supfl_core.selection import distances, lam_path, select, warm_starts
 from tests.selection.cases import KINDS, assert_valid, matrix
 
 
@@ -55,3 +55,13 @@ def test_a_real_video_against_the_linear_programme(data):
         optimum = programme.relaxed()
         assert optimum * (1 - 1e-4) <= selection.lower_bound <= optimum * (1 + 1e-9)
         assert selection.cost <= programme.exact() * (1 + 1e-4)
+
+
+@pytest.mark.parametrize("k", [3, 8, 14])
+def test_the_unchecked_lam_of_a_large_problem_is_near_the_checked_one(k, monkeypatch):
+    D = matrix("walk", 600)
+    checked = select(D, k=k)
+    monkeypatch.setattr(warm_starts, "MAX_PROVEN", 0)
+    unchecked = select(D, k=k)
+    assert unchecked.cost == checked.cost
+    assert select(D, unchecked.lam).k == select(D, checked.lam).k

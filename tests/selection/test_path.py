@@ -60,7 +60,7 @@ def test_every_solver_has_a_path(solver):
 
 
 def test_the_path_from_sampled_rows_is_near_the_best(monkeypatch):
-    monkeypatch.setattr(path_module, "_MAX_PROVEN", 0)
+    monkeypatch.setattr(path_module, "MAX_PROVEN", 0)
     monkeypatch.setattr(path_module, "_SAMPLE", 100)
     D = matrix("walk", 300)
     path = lam_path(D, max_k=12, pinned=[7])

@@ -5,6 +5,7 @@ from .long import fill_long_cuts as fill_long_cuts
 from .long import fill_rows as fill_rows
 from .long import sum_rows as sum_rows
 from .rows import add_greedily as add_greedily
+from .rows import fill_columns as fill_columns
 from .rows import row_gains as row_gains
 from .rows import two_nearest as two_nearest
 from .splitting import gather_entries as gather_entries

@@ -19,7 +19,18 @@ def _gain(row: Floats, v: Floats, squared: bool | np.bool_) -> float:
 @kernel
 def row_gains(D: Floats, rows: Ints, v: Floats, squared: bool, out: Floats) -> None:
     """Write Σⱼ (vⱼ − dᵢⱼ)₊, or the sum of its squared terms, to `out` for each of `rows`."""
-    for place in range(len(rows)):
+    # Four rows share each read of v, which halves the time of a pass over a large matrix.
+    in_fours = 0 if squared else len(rows) // 4 * 4
+    for place in range(0, in_fours, 4):
+        a, b, c, d = D[rows[place]], D[rows[place + 1]], D[rows[place + 2]], D[rows[place + 3]]
+        of_a = of_b = of_c = of_d = 0.0
+        for j in range(len(v)):
+            of_a += max(v[j] - a[j], 0.0)
+            of_b += max(v[j] - b[j], 0.0)
+            of_c += max(v[j] - c[j], 0.0)
+            of_d += max(v[j] - d[j], 0.0)
+        out[place], out[place + 1], out[place + 2], out[place + 3] = of_a, of_b, of_c, of_d
+    for place in range(in_fours, len(rows)):
         out[place] = _gain(D[rows[place]], v, squared)
 
 
@@ -37,6 +48,26 @@ def two_nearest(D: Floats, picks: Ints, slots: Ints, first: Floats, second: Floa
             second[j] = runner_up if runner_up < second[j] else second[j]
             slots[j] = slot if nearer else slots[j]
             first[j] = row[j] if nearer else first[j]
+
+
+@kernel
+def fill_columns(D: Floats, rows: Ints, levels: Floats) -> float:
+    """What all columns pay, if each takes from its nearest `rows` up to their `levels`."""
+    total, costs = 0.0, np.empty(len(rows), np.float64)
+    for j in range(D.shape[1]):
+        for place in range(len(rows)):
+            costs[place] = D[rows[place], j]
+        missing = 1.0
+        for _ in range(len(rows)):
+            nearest, least = 0, np.inf
+            for place in range(len(rows)):
+                if costs[place] < least:
+                    nearest, least = place, costs[place]
+            share = levels[nearest] if levels[nearest] < missing else missing
+            total, missing, costs[nearest] = total + share * least, missing - share, np.inf
+            if missing <= 0:
+                break
+    return total
 
 
 @kernel
