@@ -1,15 +1,16 @@
-"""A summary's steps as a row of pictures."""
+"""A summary's steps as plain HTML: a row of pictures, and bars along time."""
 
 from collections.abc import Sequence
 from html import escape
 
 import streamlit as st
 
-from supfl_core.base.colours import COLOURS, of_chapters
+from supfl_core.base.colours import COLOURS, of_chapters, of_names
 from supfl_core.base.summary import Summary, how_sure
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
 from supfl_core.export.pages import stills
+from supfl_core.plots.style import INKS
 from supfl_core.system.workspace import Workspace
 
 _STYLE = """<style>
@@ -19,6 +20,11 @@ _STYLE = """<style>
 .storyboard img { display: block; width: 100%; border-radius: .4rem .4rem 0 0; }
 .storyboard figcaption { border-top: 4px solid; padding-top: .2rem; }
 .storyboard small { display: block; opacity: .7; }
+</style>"""
+_BARS_STYLE = """<style>
+.timeline { display: grid; grid-template-columns: auto 1fr; gap: .4rem .8rem; font-size: .85rem; }
+.timeline > * { position: relative; height: 2rem; line-height: 2rem; }
+.timeline span { position: absolute; overflow: hidden; text-align: center; white-space: nowrap; }
 </style>"""
 
 
@@ -39,3 +45,17 @@ def storyboard(video: Video, summary: Summary, steps: Sequence[str], workspace: 
             f"<small>{how_sure(step)}</small></figcaption></figure>"
         )
     st.html(f'<div class="storyboard">{"".join(cards)}</div>{_STYLE}')
+
+
+def step_bars(video: Video, summary: Summary, steps: Sequence[str]) -> None:
+    """Draw the found steps under the true ones. Unlike a figure, this need not wait for Plotly."""
+    rows = []
+    for title, spans in (("True steps", video.steps or ()), ("Steps found", summary.steps)):
+        bars = (
+            f'<span style="left: {span.start / video.duration:.2%}; color: {INKS[code]}; '
+            f'width: {(span.end - span.start) / video.duration:.2%}; background: {COLOURS[code]}">'
+            f"{escape(span.name)}</span>"
+            for span, code in zip(spans, of_names([s.name for s in spans], steps), strict=True)
+        )
+        rows.append(f"<div>{title}</div><div>{''.join(bars)}</div>")
+    st.html(f'<div class="timeline">{"".join(rows)}</div>{_BARS_STYLE}')

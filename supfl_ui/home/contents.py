@@ -14,7 +14,7 @@ from supfl_ui.frame.context import Context, forget_tasks
 from supfl_ui.frame.extraction import offer_extraction
 from supfl_ui.frame.navigation import page_button
 from supfl_ui.frame.questions import reading_choices
-from supfl_ui.frame.storyboard import storyboard
+from supfl_ui.frame.storyboard import step_bars, storyboard
 from supfl_ui.frame.text import md, message
 from supfl_ui.frame.widgets import chart, step_legend
 from supfl_ui.home.options import reading_options, signal_switches
@@ -35,10 +35,9 @@ def demo_showcase(context: Context) -> None:
     video = task.video(summary.video)
     st.markdown(
         "Here it has found the steps of a video that it never saw, after learning from one mark "
-        "per step in a few others. Diamonds are its picks, and a thin line is idle time. The "
-        "demo's videos are synthetic."
+        "per step in a few others. A gap is idle time. The demo's videos are synthetic."
     )
-    chart(plots.timeline(video, summary, steps=task.steps, show_clusters=False), "showcase")
+    step_bars(video, summary, task.steps)
     storyboard(video, summary, task.steps, context.workspace)
     with st.container(horizontal=True):
         page_button("explore", "Explore this video", primary=True, video=video.name, model="demo")
