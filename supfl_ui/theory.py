@@ -4,6 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
+from supfl_core.base.errors import InputError
 from supfl_core.base.text import counted, timestamp
 from supfl_core.plots.admm import admm_steps
 from supfl_core.plots.theory import (
@@ -29,7 +30,7 @@ from supfl_core.theory.conditions import window_words
 from supfl_core.views.playground.service import PlaygroundService
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
-from supfl_ui.frame.text import md
+from supfl_ui.frame.text import md, message
 from supfl_ui.frame.widgets import chart, needs
 from supfl_ui.server.mounting import mount
 
@@ -70,9 +71,19 @@ _OWN = "Your playground"
 
 def current_playground() -> PlaygroundService:
     """The visitor's playground for the scene in the address. Its edits outlive a change of page."""
-    name = _current_scene()
+    name, arrives = _current_scene(), "playgrounds" not in st.session_state
     playgrounds: dict[str, PlaygroundService] = st.session_state.setdefault("playgrounds", {})
-    return playgrounds.setdefault(name, PlaygroundService(TOUR[name]))
+    playground = playgrounds.setdefault(name, PlaygroundService(TOUR[name]))
+    notice = st.container()  # Always there, so that what follows keeps its place.
+    if arrives and "drawn" in st.query_params:
+        try:
+            playground.follow(st.query_params["drawn"])
+        except InputError as error:
+            notice.warning(f"This is the scene as it starts, not the link's. {message(error)}")
+    # From here on the address follows the playground, whose script also writes it after an edit.
+    if st.query_params.get("drawn") != playground.link:
+        navigation.show("drawn", playground.link)
+    return playground
 
 
 def tour() -> None:

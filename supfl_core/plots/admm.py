@@ -60,10 +60,10 @@ def admm_steps(
             traces.append(_matrix(step, labels, matrix, dark))
             traces.append(_progress(step, curves, len(run), longest))
         layout |= _axes(matrix, curves, across, max(step.upper for step in run), longest)
-        titles.append(heading(f"<b>p = {norm}</b>: how much each row serves each column", matrix))
+        titles.append(heading(f"<b>Z for p = {norm}</b>", matrix))
     legend = {"y": -0.06, "yanchor": "top", "x": 1, "xanchor": "right"}
     return animated(
-        still, frames, "Iteration", 200, annotations=titles, legend=legend, height=540, **layout
+        still, frames, "Iteration", 200, annotations=titles, legend=legend, height=585, **layout
     )
 
 

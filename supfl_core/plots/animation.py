@@ -44,11 +44,9 @@ def animated(
         "steps": [{"label": str(number), **play([str(number)], 0)} for number in frames],
         "currentvalue": {"prefix": f"{counter} ", "font": {"size": 15}, "offset": 4},
         "transition": {"duration": 0},
-        "x": 0.4,
-        "len": 0.6,
         "y": 1,
         "yanchor": "bottom",
-        "pad": {"b": 36},
+        "pad": {"b": 28},
         "bgcolor": ACCENT,
         "activebgcolor": ACCENT,
         "borderwidth": 0,
@@ -64,14 +62,14 @@ def animated(
         "xanchor": "left",
         "y": 1,
         "yanchor": "bottom",
-        "pad": {"b": 58},
+        "pad": {"b": 104},  # Above the slider, since a phone has no room beside it.
         "bgcolor": CLEAR,
         "bordercolor": ACCENT,
         # Plotly lightens a button under the pointer in either theme, so its text needs a colour
         # that reads on both.
         "font": {"color": "#2E8FCB", "size": 15},
     }
-    layout |= {"sliders": [slider], "updatemenus": [buttons], "margin": {"t": 100}}
+    layout |= {"sliders": [slider], "updatemenus": [buttons], "margin": {"t": 145}}
     result = figure([*still, *first], **layout)
     result.frames = [
         {

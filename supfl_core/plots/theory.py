@@ -102,7 +102,7 @@ def training_in_plane(points: Sequence[Floats], conditions: Sequence[Conditions]
         for number, title in enumerate(CONDITIONS.values(), 1)
     ]
     return animated(
-        still, frames, "Epoch", 110, annotations=titles, height=490, showlegend=False, **layout
+        still, frames, "Epoch", 110, annotations=titles, height=535, showlegend=False, **layout
     )
 
 

@@ -1,3 +1,5 @@
+from urllib.parse import unquote
+
 import pytest
 from playwright.sync_api import expect
 
@@ -47,6 +49,7 @@ def playground(app, page):
 
 
 def test_dragging_a_point_breaks_a_condition_before_it_is_let_go(playground, page):
+    page.set_viewport_size({"width": 1024, "height": 768})
     expect(playground.outcome).to_have_text("ADMM picks your stars")
     margin = page.locator('.margin[data-star="A"]').bounding_box()
     assert margin["width"] / 2 / playground.unit == pytest.approx(12 / 6, abs=0.06)
@@ -61,6 +64,8 @@ def test_dragging_a_point_breaks_a_condition_before_it_is_let_go(playground, pag
     length, limit = page.locator(".witness.broken .inequality").text_content().split(" > ")
     assert (float(length), limit) == (pytest.approx(2.28, abs=0.04), "2.00")
     expect(playground.outcome).to_have_text("ADMM picks your stars anyway")
+    for card in page.locator(".playground .card").all():
+        expect(card).to_be_in_viewport(ratio=0.99)
     page.mouse.up()
 
     playground.press("Reset")
@@ -85,6 +90,11 @@ def test_points_and_stars_can_be_changed_and_outlive_a_change_of_section(playgro
     expect(playground.card("inter")).to_contain_text("only one cluster")
     expect(page.locator(".playground")).to_have_attribute("aria-busy", "false")
 
+    page.wait_for_url(lambda url: "drawn=" in url and "_H" not in url and "_B*" in unquote(url))
+    page.reload()
+    expect(page.locator(".point")).to_have_count(10)
+    expect(page.get_by_label("Representative B")).to_be_visible()
+
     page.get_by_role("tab", name="Inside ADMM").click()
     matrices = page.locator(".js-plotly-plot", has_text="p = 2")
     expect(matrices).to_contain_text("10 rows alive")
@@ -100,6 +110,13 @@ def test_points_and_stars_can_be_changed_and_outlive_a_change_of_section(playgro
     page.wait_for_timeout(700)
     matrices.locator(".updatemenu-button", has_text="Previous").click()
     expect(counter).to_have_text(f"Iteration {paused - 1}")
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.wait_for_function("plot => plot._fullLayout.width < 390", arg=matrices.element_handle())
+    buttons, slider = (
+        matrices.locator(x).bounding_box() for x in (".updatemenu-container", ".slider-container")
+    )
+    assert buttons["y"] + buttons["height"] <= slider["y"] and buttons["x"] + buttons["width"] < 390
+    page.set_viewport_size({"width": 1400, "height": 1000})
     settle(page)
     page.get_by_role("tab", name="Playground").click()
     expect(page.locator(".point")).to_have_count(10)

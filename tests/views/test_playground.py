@@ -30,3 +30,15 @@ def test_the_conditions_hold_at_both_stated_ends_of_a_window():
                 checked += 1
     assert checked > 10
     assert band((1.0, 2.0))["text"] == "1.0 to 1.9" and band((1.01, 1.04))["text"] == "1.01 to 1.03"
+
+
+def test_a_link_holds_the_points_and_a_damaged_one_changes_nothing():
+    for scene in TOUR.values():
+        edited, other = PlaygroundService(scene), PlaygroundService(TOUR["holds"])
+        assert edited.link is None
+        other.follow(edited.on_check(edited.view().data["start"]["points"][::-1], 7.3)["link"])
+        assert other.state == edited.state
+    for link in ("", "1", "1_A1x1", "1_A*1x1_A2x2", "1_A*99x1", "99_A*1x1", "nan_A*1x1", "1_G*1x1"):
+        with pytest.raises(InputError):
+            other.follow(link)
+    assert other.state == edited.state

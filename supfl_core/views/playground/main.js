@@ -32,5 +32,13 @@ export default class Playground {
     this.parts.playground.ariaBusy = String(checking.busy || ranging.busy);
     this.parts.error.textContent = checking.error || ranging.error;
     for (const redraw of this.redraws) redraw();
+    // Browsers limit how often a page may change its address, so a drag does not.
+    const { link } = this.arrangement.verdict;
+    clearTimeout(this.resting);
+    if (link !== undefined) this.resting = setTimeout(() => this.host.address({ drawn: link }), 200);
+  }
+
+  destroy() {
+    clearTimeout(this.resting);
   }
 }

@@ -1,6 +1,7 @@
 """The playground's side in Python: the user's arrangement, and the findings on it in words."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,8 @@ from supfl_core.views.view import Service, View
 
 Point = dict[str, Any]
 """A point as the browser has it: `name`, `x`, `y`, and whether it is a `star`."""
+
+_NUMBER = r"[0-9]+(?:\.[0-9]+)?"
 
 DEMANDS: dict[Condition, str] = {
     "medoid": "Each star is the best centre of its cluster.",
@@ -35,6 +38,28 @@ class PlaygroundService(Service):
         self.state = scene.arrangement, list(NAMES[: len(scene.arrangement.points)])
         """The arrangement and its points' names, in one value because two threads share it."""
 
+    @property
+    def link(self) -> str | None:
+        """λ and the points as text for a link, with * for a star. None if nothing was changed."""
+        arrangement, names = self.state
+        if arrangement == self.scene.arrangement:
+            return None
+        points = _for_browser(arrangement, names)["points"]
+        texts = (f"{p['name']}{'*' * p['star']}{p['x']:g}x{p['y']:g}" for p in points)
+        return "_".join([f"{arrangement.lam:g}", *texts])
+
+    def follow(self, link: str) -> None:
+        """Take the points and λ of a `link`. If it is refused, nothing changes."""
+        lam, *texts = link.split("_")
+        found = [re.fullmatch(rf"([A-Z])(\*?)({_NUMBER})x({_NUMBER})", text) for text in texts]
+        points = [
+            {"name": m[1], "star": m[2], "x": float(m[3]), "y": float(m[4])} for m in found if m
+        ]
+        inside = all(point["x"] <= WIDTH and point["y"] <= HEIGHT for point in points)
+        if not (all(found) and inside and re.fullmatch(_NUMBER, lam) and float(lam) <= MAX_LAM):
+            raise InputError("Its points or its λ are damaged.")
+        self.on_check(points, float(lam))
+
     def view(self) -> View:
         """The view, with the points where the user left them."""
         now = _for_browser(*self.state)
@@ -55,7 +80,7 @@ class PlaygroundService(Service):
         state = _from_browser(points, lam)
         found = verdict(*state)
         self.state = state
-        return found
+        return found | {"link": self.link}
 
     def on_recovery(self, points: list[Point], lam: float) -> dict[str, Any]:
         """The range of λ in which ADMM picks the stars."""

@@ -32,6 +32,7 @@ interface PlaygroundData {
 }
 
 interface Verdict {
+  link?: string | null;
   owners: Record<string, string>;
   clusters: Record<string, { size: number; colour: string }>;
   conditions: Condition[];

@@ -35,7 +35,7 @@ export function axis(parts, arrangement) {
 }
 
 /**
- * Sets up a card for each condition, above the outcome. Returns the function that redraws it.
+ * Sets up a card for each condition, below the outcome. Returns the function that redraws it.
  * @param {PlaygroundParts} parts
  * @param {Arrangement} arrangement
  */
@@ -47,7 +47,7 @@ export function cards(parts, arrangement) {
     node.onpointerleave = node.onblur = () => arrangement.show({ explained: null });
     return node;
   });
-  parts.cards.replaceChildren(...nodes, parts.outcome);
+  parts.cards.replaceChildren(parts.outcome, ...nodes);
   /** @type {Verdict | null} */
   let drawn = null;
 
@@ -58,7 +58,12 @@ export function cards(parts, arrangement) {
       const { holds, title, demand, terms, finding } = condition;
       nodes[index].className = `card ${holds ? "holds" : "broken"}`;
       nodes[index].replaceChildren(
-        element("header", {}, element("b", {}, title), element("span", { className: "state" }, holds ? "✓ holds" : "✕ broken")),
+        element(
+          "header",
+          {},
+          element("b", {}, title),
+          element("span", { className: "state" }, holds ? "✓ holds" : "✕ broken"),
+        ),
         element("p", {}, demand),
         element("div", { className: "terms" }, ...terms.map(term)),
         element("p", { className: "finding" }, finding),
@@ -68,7 +73,9 @@ export function cards(parts, arrangement) {
     parts.outcome.className = `card outcome ${kind}`;
     parts.title.textContent = title;
     parts.text.textContent = text;
-    parts.costs.replaceChildren(...costs.map((row) => element("tr", {}, ...row.map((cell) => element("td", {}, cell)))));
+    parts.costs.replaceChildren(
+      ...costs.map((row) => element("tr", {}, ...row.map((cell) => element("td", {}, cell)))),
+    );
   };
 }
 
