@@ -81,9 +81,10 @@ def path_picture(
     Args:
         path: From `sf.lam_path`.
         video: The video that the path is of, to have seconds across and not segments. If it has
-            true steps, a pick takes its step's colour, and the key-steps are numbered in the order
-            in which they first get a pick.
-        colours: A CSS colour by step name, as from `step_colours(task.steps)`.
+            true steps, a pick takes its step's colour, and the legend lists the key-steps in the
+            order in which they first get a pick.
+        colours: A CSS colour by step name, as from `step_colours(task.steps)`. Their order gives
+            the steps their numbers.
         lam: A λ to mark with a dotted line.
 
     Returns:
@@ -164,7 +165,8 @@ def _draw_by_step(
     colours: Mapping[str, str] | None,
 ) -> None:
     steps = video.steps or ()
-    palette = {**style.step_colours(step.name for step in steps), **(colours or {})}
+    palette = dict(colours or {})
+    palette |= style.step_colours([*palette, *(step.name for step in steps)]) | palette
     bands = [{"x0": step.start, "x1": step.end, "fillcolor": palette[step.name]} for step in steps]
     look = {"type": "rect", "y0": 0, "y1": 1, "yref": "paper", "layer": "below", "opacity": 0.12}
     figure.update_layout(shapes=[{**band, **look, "line": {"width": 0}} for band in bands])
@@ -173,10 +175,11 @@ def _draw_by_step(
     for pick in ranges:
         by_step.setdefault(str(np.asarray(video.labels)[pick.segment]), []).append(pick)
     idle = by_step.pop(video.background, [])
-    for rank, (name, own) in enumerate(by_step.items(), start=1):
-        lines = _lines(own, places, f"{rank} {style.plain(name)}", palette[name])
+    for name, own in by_step.items():
+        number = list(palette).index(name) + 1
+        lines = _lines(own, places, f"{number} {style.plain(name)}", palette[name])
         figure.add_trace(
-            lines.update(mode="lines+text", text=[str(rank)], textposition="top center")
+            lines.update(mode="lines+text", text=[str(number)], textposition="top center")
         )
     if idle:
         figure.add_trace(_lines(idle, places, video.background, style.NEUTRAL))

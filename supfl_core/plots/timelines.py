@@ -9,13 +9,12 @@ import numpy as np
 import plotly.graph_objects as go
 
 from supfl_core.base.annotations import Step
-from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.arrays import Ints
 from supfl_core.base.colours import COLOURS, of_chapters, of_names, step_names
 from supfl_core.base.summary import FoundStep, Summary, confidence_percent, how_sure
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video, as_video, as_videos
 from supfl_core.plots.style import (
-    ACCENT,
     CLEAR,
     HIGHEST,
     INK,
@@ -42,10 +41,7 @@ def timeline(
     summary: Summary | None = None,
     *,
     steps: Sequence[str] | None = None,
-    clusters: Summary | None = None,
-    clusters_title: str = "Clusters",
     show_clusters: bool = True,
-    opening: Floats | None = None,
 ) -> go.Figure:
     """One video: its true steps or marks, then the summary's clusters and chapters.
 
@@ -58,10 +54,7 @@ def timeline(
         summary: Its summary. Without one there are no clusters or chapters.
         steps: The step names in the order that gives them their colours. Pass `task.steps` to have
             the same colours for every video.
-        clusters: Another summary, to show in the row of clusters.
-        clusters_title: That row's title.
-        show_clusters: Whether to draw that row.
-        opening: (n,) each segment's opening cost, to draw as a last row.
+        show_clusters: Whether to draw the row of clusters.
 
     Returns:
         A Plotly figure, with seconds across.
@@ -90,37 +83,12 @@ def timeline(
         add(_truth_title(video), *_truth(video, steps))
     if summary is not None:
         if show_clusters:
-            add(clusters_title, *_clusters(video, (clusters or summary).assignment, steps))
+            add("Clusters", *_clusters(video, summary.assignment, steps))
         found = summary.identified
         add("Steps found" if found else "Chapters", *_chapters(video, summary, steps))
         if found:
             add("Confidence, %", _confidences(video, summary))
-    if opening is not None:
-        traces.append(_opening(video, opening, len(titles)))
-        titles.append("Opening cost")
     return _rows(traces, titles, video.duration, row_height=44)
-
-
-def timeline_changes(
-    video: Video, summary: Summary, clusters: Summary | None, steps: Sequence[str]
-) -> dict[str, Trace]:
-    """What differs between one answer's `timeline` and another's, by each trace's `meta`."""
-    traces = _clusters(video, clusters.assignment, steps) if clusters else []
-    traces += _chapters(video, summary, steps)
-    if summary.identified:
-        traces.append(_confidences(video, summary))
-    changing = ("x", "z", "base", "text", "hovertext", "insidetextfont")
-    changes = {t["meta"]: {key: t[key] for key in changing if key in t} for t in traces}
-    for bars in (trace for trace in traces if trace["type"] == "bar"):
-        changes[bars["meta"]]["marker"] = {"color": bars["marker"]["color"]}
-    changes.get("clusters", {}).pop("x", None)
-    return changes
-
-
-def stretch_changes(stretch: Video, clusters: Summary, steps: Sequence[str]) -> dict[str, Trace]:
-    """The row of a `timeline` that shows clusters, for those of one stretch of its video."""
-    traces = _clusters(stretch, clusters.assignment, steps)
-    return {t["meta"]: {key: t[key] for key in ("x", "z", "hovertext") if key in t} for t in traces}
 
 
 def timelines(
@@ -226,7 +194,7 @@ def _rows(traces: list[Trace], titles: list[str], duration: float, row_height: i
 def _in_row(trace: Trace, row: int) -> Trace:
     if trace["type"] == "heatmap":
         return {**trace, "y": [row - _THICKNESS / 2, row + _THICKNESS / 2]}
-    # A constant y as y0 and dy, so that a redraw with more or fewer picks need not resend it.
+    # One y for the whole trace, as y0 and dy.
     lift = _THICKNESS / 2 if trace["meta"].endswith("picks") else 0
     return {**trace, "y0": row - lift, "dy": 1e-9}
 
@@ -331,17 +299,3 @@ def _picks(meta: str, video: Video, picks: Ints) -> Trace:
 def _points(meta: str, times: list[float], marker: dict[str, Any], words: list[str]) -> Trace:
     look = {"mode": "markers", "marker": marker, "hovertext": words, "hoverinfo": "text"}
     return {"type": "scatter", "meta": meta, "x": times, **look}
-
-
-def _opening(video: Video, opening: Floats, row: int) -> Trace:
-    height = (opening - opening.min()) / (np.ptp(opening) or 1)
-    return {
-        "type": "scatter",
-        "meta": "opening",
-        "mode": "lines",
-        "x": video.centres.tolist(),
-        "y": (row + _THICKNESS * (0.5 - height)).tolist(),
-        "line": {"color": ACCENT, "width": 1.5},
-        "customdata": opening.tolist(),
-        "hovertemplate": "A pick here costs λ + %{customdata:.3g}<extra></extra>",
-    }

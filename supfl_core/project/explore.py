@@ -1,6 +1,7 @@
 """One video under one method, asked again and again as λ, k and the constraints change."""
 
 import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, Literal
@@ -8,44 +9,62 @@ from typing import Any, Literal
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.summary import Summary
+from supfl_core.base.errors import InputError
+from supfl_core.base.summary import Summary, unnamed_steps
 from supfl_core.base.video import Video
-from supfl_core.methods.baselines.untrained import Ufl
 from supfl_core.methods.facility import FacilityMethod
 from supfl_core.methods.problems import Problem
-from supfl_core.methods.protocol import Method, as_unfamiliar, capabilities, summary_from_picks
-from supfl_core.selection import LamPath, Piece, Selection, distances, suggest_k
+from supfl_core.methods.protocol import Method, as_unfamiliar, capabilities
+from supfl_core.selection import LamPath, Piece, Selection, assign_intervals, distances
+from supfl_core.selection.checks import as_constraints
 from supfl_core.theory import Conditions, check_conditions
 
 Lead = Literal["admm", "intervals"]
-"""Which solver λ is given to. The other answer follows, with the same number of picks."""
+"""Whose answer is shown: ADMM's on the embedding, as in the paper, or the method's own steps."""
+Space = Literal["learned", "raw"] | int
+"""What ADMM works on: the method's embedding, the features, or the embedding of an epoch."""
+
+LONG = 5000  # Segments. Past this, ADMM on all of them keeps each answer waiting.
+MOST_SHOWN = 2500
 
 
 @dataclass(frozen=True)
-class Constraints:
+class Choices:
+    """What is asked for. With neither `k` nor `lam`, as many picks as the method finds steps."""
+
+    lead: Lead = "admm"
+    k: int | None = None
+    lam: float | None = None
+    min_length: float = 0
     pinned: tuple[int, ...] = ()
     forbidden: tuple[int, ...] = ()
+    space: Space = "learned"
+
+    @property
+    def constrained(self) -> bool:
+        return bool(self.pinned or self.forbidden)
+
+    @property
+    def without_goal(self) -> "Choices":
+        """The choices that all answers along one λ path share."""
+        return replace(self, k=None, lam=None, min_length=0)
 
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """The method's own summary and ADMM's on its embedding. For the paper's methods they agree.
-
-    `clusters.lam` is the λ of ADMM's problem, which the margins and Theorem 1 refer to.
+    """The one result on screen.
 
     Attributes:
-        summary: The method's picks, which the scores are about.
-        clusters: ADMM's, as many.
-        selection: The solver's result for `summary`. None if no solver vouches for those picks.
-        by_admm: The same for `clusters`. None for an answer read off the path.
-        lam: The λ at which the leading solver gives this number of picks, if there is one.
-        nearest: If that was sought in vain, the leading solver's result at the nearest λ.
+        choices: What it answers.
+        summary: The picks and their clusters or steps.
+        selection: The solver's result. None where the method was asked and not its solver.
+        lam: A λ that gives this many picks, if there is one.
+        nearest: If that was sought in vain, the solver's result at the nearest λ.
     """
 
+    choices: Choices
     summary: Summary
-    clusters: Summary
     selection: Selection | None = None
-    by_admm: Selection | None = None
     lam: float | None = None
     nearest: Selection | None = None
 
@@ -54,159 +73,170 @@ class Exploration:
     """Holds a video's distances. It keeps no choices of its own, so visitors can share one.
 
     With `in_time` false, the segments are points whose order means nothing.
+
+    Attributes:
+        problem: What the method itself solves, if it has a λ.
+        stride: The map and the margins show every so many segments.
+        sampled: Whether ADMM sees only those, because the recording is long. A method that selects
+            among all segments at once has their distances anyway, and so ADMM sees them all.
     """
 
     def __init__(self, video: Video, method: Method[Any], *, in_time: bool = True) -> None:
         self.video, self.method, self.in_time = video, method, in_time
-        self.embedding = method.embed(video)
-        problem_of = capabilities(method).problem
-        own = problem_of(video) if problem_of else None
-        self.intervals = own if own and own.solver == "intervals" else None
-        self.same_answer = own is not None and self.intervals is None and own.opening is None
-        self.admm = Problem(own.D if own and self.same_answer else distances(self.embedding))
+        offers = capabilities(method)
+        self.problem: Problem | None = offers.problem(video) if offers.problem else None
+        self._embeddings: dict[Space, Floats] = {"learned": method.embed(video)}
+        self._epochs: Mapping[int, Callable[[Floats], Floats]] = getattr(method, "epoch_maps", {})
+        self.stride = math.ceil(video.n_segments / MOST_SHOWN)
+        self.sampled = video.n_segments > LONG and not self._selects_freely
+        self._distances = lru_cache(maxsize=2)(self._measure)
         self.path = lru_cache(maxsize=8)(self._path)
-
-    @property
-    def learned(self) -> bool:
-        """Whether the embedding differs from the raw features."""
-        return self.embedding is not self.video.features
-
-    @property
-    def leads(self) -> tuple[Lead, ...]:
-        return ("intervals", "admm") if self.intervals else ("admm",)
 
     @cached_property
     def own(self) -> Summary:
         """The method's summary with neither k nor λ."""
         return self.method.summarize(self.video)
 
-    def own_answer(self, lead: Lead, k: int | None = None, min_length: float = 0) -> Answer:
-        """Exactly what `method.summarize` gives, with a proof if the solver agrees with it."""
-        summary, free = self.own, Constraints()
-        if k is not None or min_length:
-            summary = self.method.summarize(self.video, k=k, min_length=min_length)
-        solved = None
-        if k is None:
-            own_scale = lead == "intervals" or self.same_answer
-            piece = self._nearest_piece(lead, free, summary.k)
-            lam = self.method.lam if own_scale and self.method.lam is not None else _middle(piece)
-            solved = self.answer(lead, free, lam=lam, start=piece)
-        if solved is None or solved.summary.k != summary.k:
-            solved = self.answer(lead, free, k=summary.k)
-        if _same_cut(solved.summary, summary):
-            return replace(solved, summary=summary)
-        return replace(solved, summary=summary, selection=None, lam=None)
+    @property
+    def selects_by_admm(self) -> bool:
+        """Whether the method's own answer is ADMM's, as for the paper's methods."""
+        own = self.problem
+        return own is not None and own.solver == "admm" and own.opening is None
 
-    def answer(
-        self,
-        lead: Lead,
-        constraints: Constraints,
-        *,
-        lam: float | None = None,
-        k: int | None = None,
-        start: Piece | None = None,
-    ) -> Answer:
-        """Solve for `lam` or `k`, from the piece `start` of the path if there is one."""
-        led = self._solve(self._problem(lead), constraints, lam=lam, k=k, start=start)
-        by_admm = led if lead == "admm" else self._admm_with(led.k, constraints)
-        clusters = self._summary(by_admm.representatives, by_admm.assignment, by_admm.lam)
-        selection = led if lead == "intervals" or self.same_answer else None
-        if self.intervals and lead == "admm":
-            selection = self._solve(self.intervals, constraints, k=led.k)
-        if selection:
-            summary = self._completed(selection, selection.lam)
-        else:
-            summary = self.method.summarize(self.video, k=led.k)
-        at_lam = led
-        if k is not None:
-            at_lam = self._solve(self._problem(lead), constraints, lam=led.lam, start=led)
-        answer = Answer(summary, clusters, selection, by_admm)
-        return (
-            replace(answer, lam=led.lam) if at_lam.k == led.k else replace(answer, nearest=at_lam)
-        )
+    @property
+    def cuts_exactly(self) -> bool:
+        """Whether the method's own answer is proven the cheapest cut into intervals."""
+        return type(self.problem) is Problem and self.problem.solver == "intervals"
 
-    def along_path(self, lead: Lead, constraints: Constraints) -> list[Answer]:
-        """An answer per piece of the leading path. The other solver gives its nearest in k."""
-        answers = []
-        for piece in self.path(lead, constraints).pieces:
-            near = self._nearest_piece("admm", constraints, piece.k)
-            clusters = self._summary(near.representatives, near.assignment, _middle(near))
-            if self.intervals or self.same_answer:
-                own = self._nearest_piece(self.leads[0], constraints, piece.k)
-                summary = self._completed(own, _middle(own))
-            else:
-                summary = self.method.summarize(self.video, k=piece.k)
-            answers.append(Answer(summary, clusters))
-        return answers
+    @property
+    def spaces(self) -> tuple[Space, ...]:
+        if self.embedding("learned") is self.video.features and not self._epochs:
+            return ("learned",)
+        return ("learned", "raw", *self._epochs)
+
+    def embedding(self, space: Space) -> Floats:
+        """(n, e) the segments in one of `spaces`."""
+        if space == "raw":
+            return self.video.features
+        if isinstance(space, int) and space not in self._embeddings:
+            self._embeddings[space] = self._epochs[space](self.method.check(self.video).features)
+        return self._embeddings[space]
+
+    def rows(self, choices: Choices) -> Ints:
+        """The segments that ADMM sees."""
+        sample = np.arange(0, self.video.n_segments, self.stride if self.sampled else 1)
+        return np.union1d(sample, choices.pinned).astype(np.int64)
+
+    def answer(self, choices: Choices, path: LamPath | None = None) -> Answer:
+        """Solve for these choices. Their `path` speeds that up, if it is known already."""
+        choices = self._checked(choices)
+        by_method = choices.lead == "intervals" and not choices.constrained
+        if choices.lam is not None:
+            return self._at(choices, choices.lam, path)
+        if by_method:
+            return self._of_method(choices)
+        if choices == Choices() and self.selects_by_admm and self.own.lam is not None:
+            return self._at(choices, self.own.lam, path)
+        usual = min(max(self.own.k, len(choices.pinned)), len(self.rows(choices)))
+        found = self._solve(choices, k=usual if choices.k is None else choices.k)
+        at_lam = self._solve(choices, lam=found.lam, start=found)
+        if choices.k is None:
+            found = at_lam  # Nobody asked for a number, and the slider should be live.
+        answer = Answer(choices, self.summary(choices, found, found.lam), found, found.lam)
+        return answer if at_lam.k == found.k else replace(answer, lam=None, nearest=at_lam)
+
+    def summary(self, choices: Choices, solved: Selection | Piece, lam: float) -> Summary:
+        """The summary of a solver's result, or of a piece of the path."""
+        video, method = self.video, self.method
+        if choices.lead == "intervals" and isinstance(method, FacilityMethod):
+            summary = method.completed(video, solved, lam)
+            return summary if self.own.familiar else as_unfamiliar(summary)
+        rows, picks = self.rows(choices), solved.representatives
+        cut = assign_intervals(self._problem(choices).D[picks], picks)
+        # A segment that ADMM did not see goes with the last one that it did.
+        seen = np.searchsorted(rows, np.arange(video.n_segments), "right") - 1
+        steps = unnamed_steps(video.edges, rows[cut][seen])
+        clusters = rows[solved.assignment][seen]
+        return Summary(video.name, method.name, steps, video.edges, lam, clusters=clusters)
 
     def conditions(self, answer: Answer) -> Conditions:
-        """Theorem 1, checked for ADMM's picks at ADMM's λ."""
-        clusters = answer.clusters
-        return check_conditions(self.admm.D, clusters.representatives, lam=clusters.lam or 0.0)
+        """Theorem 1 for an answer of ADMM, on the segments that it saw."""
+        assert answer.selection and answer.choices.lead == "admm"
+        D, found = self._problem(answer.choices).D, answer.selection
+        return check_conditions(D, found.representatives, found.lam, assignment=found.assignment)
 
-    def on_raw_features(self, k: int) -> Summary:
-        """What ADMM picks with no learning, for comparison."""
-        raw = self._raw._admm_with(k, Constraints())
-        return self._raw._summary(raw.representatives, raw.assignment, raw.lam)
+    @property
+    def _selects_freely(self) -> bool:
+        return self.problem is not None and self.problem.solver != "intervals"
 
-    @cached_property
-    def _raw(self) -> "Exploration":
-        return Exploration(self.video, Ufl())
+    def _checked(self, choices: Choices) -> Choices:
+        """Refuse what cannot be had, and leave out what has no bearing."""
+        as_constraints(self.video.n_segments, None, choices.pinned, choices.forbidden)
+        if choices.space not in self.spaces:
+            raise InputError(
+                f"With this model, space is one of {self.spaces}, not {choices.space!r}."
+            )
+        if choices.lam is not None:
+            choices = replace(choices.without_goal, lam=choices.lam)
+        if choices.min_length and not choices.constrained:
+            choices = replace(choices, lead="intervals")  # ADMM's clusters have no length.
+        else:
+            lead = "admm" if self.selects_by_admm else choices.lead
+            choices = replace(choices, lead=lead, min_length=0)
+        if choices.lead == "admm":
+            return choices
+        if not self.problem and (choices.lam is not None or choices.constrained):
+            raise InputError(f"{self.method.name} has no λ and takes no pins. ADMM does.")
+        return replace(choices, space="learned")
 
-    def _admm_with(self, k: int, constraints: Constraints) -> Selection:
-        """Solve at a λ that gives k, where the path has one: that is ten times as fast."""
-        piece = self._nearest_piece("admm", constraints, k)
-        if piece.k == k:
-            found = self._solve(self.admm, constraints, lam=_middle(piece), start=piece)
-            if found.k == k:
-                return found
-        return self._solve(self.admm, constraints, k=k)
+    def _at(self, choices: Choices, lam: float, path: LamPath | None) -> Answer:
+        piece = path.at(lam) if path else None
+        if piece and choices.lead == "intervals" and self.cuts_exactly and piece.low < lam:
+            return Answer(choices, self.summary(choices, piece, lam), lam=lam)
+        found = self._solve(choices, lam=lam, start=piece)
+        return Answer(choices, self.summary(choices, found, lam), found, lam)
 
-    @cached_property
-    def _usual_k(self) -> int:
-        return min(self.method.k or suggest_k(self.admm.D), self.video.n_segments)
+    def _of_method(self, choices: Choices) -> Answer:
+        """Exactly what `method.summarize` gives, with its λ if that gives as many steps."""
+        summary = self.own
+        if choices.k is not None or choices.min_length:
+            summary = self.method.summarize(self.video, k=choices.k, min_length=choices.min_length)
+        if not self.problem or summary.lam is None or choices.min_length:
+            return Answer(choices, summary)
+        at_lam = self._solve(choices, lam=summary.lam)
+        if at_lam.k == summary.k:
+            return Answer(choices, summary, lam=summary.lam)
+        return Answer(choices, summary, nearest=at_lam)
 
-    def _problem(self, lead: Lead) -> Problem:
-        return self.intervals if lead == "intervals" and self.intervals else self.admm
+    def _solve(self, choices: Choices, **goal: Any) -> Selection:
+        return self._problem(choices).solve(**self._constraints(choices), **goal)
 
-    def _path(self, lead: Lead, constraints: Constraints) -> LamPath:
-        problem = self._problem(lead)
+    def _path(self, choices: Choices) -> LamPath:
+        """The λ path of `choices`, which are `without_goal`."""
         names = self.video.representative_names
-        usual = max(
-            self._usual_k, len(names if self.in_time else set(names)), len(constraints.pinned)
-        )
-        return problem.path(max(24, math.ceil(2.5 * usual)), **vars(constraints))
+        usual = max(self.own.k, len(names if self.in_time else set(names)), len(choices.pinned))
+        if choices.lead == "admm":
+            usual = min(usual, 120)
+        elif self.video.n_segments > LONG:
+            # With the matrix, each further pick on the path takes another pass over it.
+            usual = 24 if self.cuts_exactly else max(usual, self.video.n_segments // 100)
+        most = max(24, math.ceil(2.5 * usual))
+        return self._problem(choices).path(most, **self._constraints(choices))
 
-    def _nearest_piece(self, lead: Lead, constraints: Constraints, k: int) -> Piece:
-        return min(self.path(lead, constraints).pieces, key=lambda piece: abs(piece.k - k))
+    def _problem(self, choices: Choices) -> Problem:
+        if choices.lead == "intervals" and self.problem:
+            return self.problem
+        if choices.space == "learned" and self.problem and self._selects_freely:
+            return Problem(self.problem.D)
+        return Problem(self._distances(choices.space, choices.pinned if self.sampled else ()))
 
-    def _completed(self, solved: Selection | Piece, lam: float) -> Summary:
-        """The method's summary of a solver's answer."""
-        method = self.method
-        if not (isinstance(method, FacilityMethod) and (self.intervals or method.finds_steps)):
-            # Asking the method would embed the video each time.
-            return self._summary(solved.representatives, solved.assignment, lam)
-        summary = method.completed(self.video, solved, lam)
-        return summary if self.own.familiar else as_unfamiliar(summary)
+    def _measure(self, space: Space, pinned: tuple[int, ...]) -> Floats:
+        return distances(self.embedding(space)[self.rows(Choices(pinned=pinned))])
 
-    def _summary(self, picks: Ints, assignment: Ints, lam: float) -> Summary:
-        return summary_from_picks(
-            self.video, self.method.name, self.embedding, picks, assignment, lam
-        )
-
-    @staticmethod
-    def _solve(problem: Problem, constraints: Constraints, **goal: Any) -> Selection:
-        return problem.solve(**vars(constraints), **goal)
-
-
-def _same_cut(one: Summary, other: Summary) -> bool:
-    return np.array_equal(one.assignment, other.assignment) and one.idle == other.idle
-
-
-def _middle(piece: Piece) -> float:
-    return math.sqrt(piece.low * piece.high)
-
-
-def distances_to_picks(embedding: Floats, summary: Summary) -> Floats:
-    """(n,) how far each segment lies from its representative."""
-    return np.asarray(np.linalg.norm(embedding - embedding[summary.assignment], axis=1))
+    def _constraints(self, choices: Choices) -> dict[str, tuple[int, ...]]:
+        """The pinned and forbidden segments, as the solver numbers them."""
+        given = {"pinned": choices.pinned, "forbidden": choices.forbidden}
+        if choices.lead == "intervals":
+            return given
+        rows = self.rows(choices)
+        return {name: tuple(np.flatnonzero(np.isin(rows, given[name]))) for name in given}

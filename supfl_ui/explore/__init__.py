@@ -8,10 +8,8 @@ import streamlit as st
 from supfl_core.base.errors import FormatError
 from supfl_core.base.video import Video
 from supfl_core.methods.protocol import Method
-from supfl_core.plots.umap_worker import umap_worker
 from supfl_core.project.explore import Exploration
-from supfl_core.project.explore_long import exploration_of
-from supfl_core.views.explorer.code import Origin
+from supfl_core.views.explorer.links import Origin
 from supfl_core.views.explorer.service import ExplorerService
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import EXPLORER_VIEW
@@ -24,8 +22,7 @@ def explorer(context: Context) -> None:
     key = (*context.key, context.video.name)
     if st.session_state.get("explorer-key") != key:
         exploration = _exploration(key, context.video, context.method)
-        umap = umap_worker(context.workspace)
-        service = ExplorerService(exploration, context.step_names, context.workspace, umap)
+        service = ExplorerService(exploration, context.step_names, context.workspace)
         st.session_state.update({"explorer-key": key, "explorer-service": service})
     service = st.session_state["explorer-service"]
     service.origin = Origin.from_files(context.source, context.video.name, context.model)
@@ -47,4 +44,4 @@ def _is_corrected(context: Context) -> bool:
 
 @st.cache_resource(max_entries=4, ttl=3600, show_spinner="Measuring distances…")
 def _exploration(key: tuple[str, ...], _video: Video, _method: Method[Any]) -> Exploration:
-    return exploration_of(_video, _method)
+    return Exploration(_video, _method)

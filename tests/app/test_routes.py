@@ -41,10 +41,16 @@ SOUND = {
     "sensor": "arm",
     "first": 0,
     "count": 2,
-    "space": "main",
-    "colour": "time",
+    "score": "f1",
     "umap": False,
-    "link": {"k": "3", "lam": "2", "segment": "1", "pinned": "1", "lead": "admm"},
+    "link": {
+        "k": "3",
+        "lam": "2",
+        "segment": "1",
+        "pinned": "1",
+        "lead": "admm",
+        "space": "learned",
+    },
 }
 JUNK = [None, -1, 10**400, float("nan"), "\ud800", [], [[]], {"k": "x"}]
 
@@ -64,7 +70,7 @@ def services():
     services = {
         "marks": MarkService(sf.MarkStore(task)),
         "suggestions": SuggestionService(task, Project(task, workspace).models["ufl"], workspace),
-        "explorer": ExplorerService(exploration, task.steps, workspace, None),
+        "explorer": ExplorerService(exploration, task.steps, workspace),
         "playground": PlaygroundService(next(iter(TOUR.values()))),
     }
     serve(services.values())

@@ -34,7 +34,7 @@ def training(home):
 
 def arrive(context, address, video):
     page = context.new_page()
-    page.goto(f"{address}/explore?task=demo&model=demo&video={video.name}")
+    page.goto(f"{address}/explore?task=demo&model=demo&video={video.name}&lead=intervals")
     return Explorer(page)
 
 

@@ -14,13 +14,16 @@ class Explorer:
         expect(self.box).to_have_attribute("data-state", "confirmed")
         return self
 
-    def trace(self, chart, meta):
-        find = "(plot, meta) => plot.data.find((trace) => trace.meta === meta)"
-        return self.box.locator(chart).evaluate(find, meta)
-
     @property
-    def pick_times(self):
-        return self.trace("#timeline", "chapter-picks")["x"]
+    def picks(self):
+        """The segments of the diamonds on the timeline."""
+        read = "(picks) => picks.map((pick) => Number(pick.dataset.segment))"
+        return self.box.locator("#timeline .pick").evaluate_all(read)
+
+    def count_dots(self, drawing, kind):
+        """How many dots are "inside" their margin, or "outside" it."""
+        count = "(paths) => paths.map((path) => path.getAttribute('d')).join('').split('M').length"
+        return self.box.locator(f"{drawing} .{kind}").evaluate_all(count) - 1
 
     @property
     def lam(self):
@@ -39,14 +42,19 @@ class Explorer:
         self.page.get_by_label("Number of picks").fill(str(k))
         self.page.keyboard.press("Enter")
 
-    def click_timeline(self, time, **options):
-        """Click at about `time`, and return the time under the pixel that was hit."""
+    def click_timeline(self, share, **options):
+        """Click so far along the timeline, and return the share at the pixel that was hit."""
         timeline = self.box.locator("#timeline")
-        locate = """(plot, time) => {
-            const axis = plot._fullLayout.xaxis, left = plot.getBoundingClientRect().left;
-            const x = Math.round(left + axis._offset + axis.d2p(time)) - left;
-            return [x, axis.p2d(x - axis._offset)];
-        }"""
-        x, hit = timeline.evaluate(locate, time)
-        timeline.click(position={"x": x, "y": 30}, **options)
-        return hit
+        timeline.scroll_into_view_if_needed()
+        box = timeline.bounding_box()
+        x = round(box["x"] + share * box["width"]) - box["x"]
+        timeline.click(position={"x": x, "y": box["height"] - 30}, **options)
+        return x / box["width"]
+
+    def zoom(self, start, end):
+        """Drag along the timeline, from one share of it to another."""
+        box = self.box.locator("#timeline").bounding_box()
+        self.page.mouse.move(box["x"] + box["width"] * start, box["y"] + 30)
+        self.page.mouse.down()
+        self.page.mouse.move(box["x"] + box["width"] * end, box["y"] + 30, steps=3)
+        self.page.mouse.up()

@@ -101,8 +101,8 @@ import supfl_core as sf
 task = sf.load_task("demo")
 view = sf.explore(task.videos[0], k=6)
 view""",
-    """times = task.videos[0].centres[view.summary.representatives].tolist()
-print(json.dumps({"lam": view.lam, "times": times, "segment": view.segment,
+    """picks = view.summary.representatives.tolist()
+print(json.dumps({"lam": view.lam, "picks": picks, "segment": view.segment,
     "streamlit": "streamlit" in sys.modules, "package": sf.__file__}))""",
 ]
 
@@ -110,9 +110,9 @@ print(json.dumps({"lam": view.lam, "times": times, "segment": view.segment,
 def drag_read_and_play(notebook):
     """With `EXPLORING` as its first cells: drag λ, play and seek, and read the view in Python."""
     explorer = Explorer(notebook.page, notebook.run(0)).ready()
-    before = explorer.pick_times
+    before = explorer.picks
     explorer.drag_to(0.1)
-    assert len(before) == 6 < len(explorer.pick_times)
+    assert len(before) == 6 < len(explorer.picks)
 
     video = explorer.box.locator("video").element_handle()
 
@@ -125,12 +125,12 @@ def drag_read_and_play(notebook):
     video.evaluate("(v) => v.addEventListener('timeupdate', () => v.currentTime > 5 && v.pause())")
     video.evaluate("(v) => { v.playbackRate = 3; return v.play(); }")
     until("v.currentTime > 5 && v.paused")
-    time = explorer.click_timeline(0.95 * video.evaluate("(v) => v.duration"))
+    time = explorer.click_timeline(0.95) * video.evaluate("(v) => v.duration")
     until(f"!v.seeking && v.readyState >= 2 && Math.abs(v.currentTime - {time}) < 0.5")
     assert video.evaluate("(v) => v.buffered.length") == 2  # What lies between was never sent.
 
     state = notebook.read(1)
-    assert state["lam"] == explorer.lam and state["times"] == explorer.pick_times
+    assert state["lam"] == explorer.lam and state["picks"] == explorer.picks
     expect(explorer.box.locator("#segment")).to_contain_text(f"Segment {state['segment']} ")
     assert not state["streamlit"]
     return explorer, state

@@ -13,8 +13,8 @@ from tests.browser.explorer import Explorer
 def test_a_copied_link_shows_the_same_and_back_takes_one_press(page, app):
     video, method = sf.load_task("demo").videos[4], sf.load_method(DEMO_MODEL)
 
-    def times(**asked):
-        return video.centres[method.summarize(video, **asked).representatives].tolist()
+    def own(**asked):
+        return method.summarize(video, **asked).representatives.tolist()
 
     page.goto(f"{app}/summaries?model=demo")
     expect(page).to_have_url(re.compile("video="))
@@ -30,22 +30,24 @@ def test_a_copied_link_shows_the_same_and_back_takes_one_press(page, app):
     settle(page)
     page.get_by_role("button", name="Explore it").click()
     explorer = Explorer(page).ready()
-    assert explorer.pick_times == times(k=9)
+    assert explorer.picks == own(k=9)
     assert page.evaluate("history.length") == entries + 3
 
     page.get_by_role("button", name="ADMM", exact=True).click()
-    expect(page).to_have_url(re.compile("lead=admm"))
-    explorer.ready().drag_to(0.4).click_timeline(video.centres[40], modifiers=["Shift"])
+    expect(page).not_to_have_url(re.compile("lead="))
+    explorer.ready().drag_to(0.4).click_timeline(
+        video.centres[40] / video.duration, modifiers=["Shift"]
+    )
     expect(page).to_have_url(re.compile("pinned=40"))
-    shown, lam = explorer.ready().pick_times, explorer.lam
+    shown, lam = explorer.ready().picks, explorer.lam
     page.reload()
-    assert (explorer.ready().pick_times, explorer.lam) == (shown, lam)
+    assert (explorer.ready().picks, explorer.lam) == (shown, lam)
     expect(page.locator("#segment")).to_contain_text("Segment 40")
-    expect(page.locator("#flags span")).to_have_count(1)
+    expect(page.locator("#timeline .flag")).to_have_count(1)
 
-    page.get_by_role("button", name="Model's own").click()
-    expect(page.locator("#status")).to_contain_text("not a point on the λ path")
-    assert explorer.ready().pick_times == times() and "lam=" not in page.url
+    page.get_by_role("button", name="Model's steps").click()
+    expect(page.locator("#status")).to_contain_text("The model's own steps")
+    assert explorer.ready().picks == own() and "lam=" not in page.url
 
     page.go_back()
     expect(picks).to_have_value("9")

@@ -12,5 +12,5 @@ def test_ten_visitors_move_lam_while_a_model_trains(browser, app, app_home):
         for i, explorer in enumerate(explorers):
             video = task.videos[i % 7]
             picks = model.summarize(video, lam=explorer.lam).representatives
-            assert explorer.pick_times == video.centres[picks].tolist()
+            assert explorer.picks == picks.tolist()
     assert "Traceback" not in (app_home / "server.log").read_text()

@@ -1,13 +1,15 @@
+import re
 import shutil
 from urllib.parse import quote
 
-import cv2
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import supfl_core as sf
+from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_FOLDER
+from supfl_core.theory import CONDITIONS
 from tests.browser.driver import running_app, settle
 from tests.browser.explorer import Explorer
 
@@ -35,111 +37,117 @@ def test_the_page_shows_what_the_library_selects(page, app, video):
     counts = []
     for share in (0.15, 0.6):
         selection = sf.select(D, lam=explorer.drag_to(share).lam)
-        shown = video.segment_at(explorer.pick_times)
+        shown = np.array(explorer.picks)
         assert D[shown].min(axis=0).sum() + explorer.lam * len(shown) == pytest.approx(
             selection.cost, rel=1e-4
         )
         f1 = sf.score(video, shown[D[shown].argmin(axis=0)]).f1
-        expect(page.locator("#scores")).to_contain_text(f"F1{100 * f1:.1f}%")
-        expect(page.locator("#clusters tr")).to_have_count(len(shown))
+        expect(page.locator("#score")).to_have_text(f"{100 * f1:.1f}%")
         counts.append(len(shown))
     assert counts[0] > counts[1]
 
-    # The map's margins are the theorem's.
+    # The margins, the hollow points and the chosen cluster's verdicts are the theorem's.
     conditions = sf.check_conditions(D, shown, lam=explorer.lam)
-    hollow = np.array(explorer.trace("#main .js-plotly-plot", "segments")["marker"]["symbol"]) > 0
-    assert hollow.tolist() == (conditions.intra_slack < 0).tolist()
+    page.locator("#margins .row").last.click()
+    expect(page.locator("#cluster .condition")).to_have_count(3)
+    margins = [float(text) for text in page.locator("#margins .margin").all_text_contents()]
+    assert margins == pytest.approx([c.margin for c in conditions.clusters], rel=6e-3)
+    expect(page.locator("#map .pick")).to_have_count(len(shown))
+    for drawing in ("#map", "#margins"):
+        assert explorer.count_dots(drawing, "outside") == conditions.broken("intra").sum()
+    last = conditions.assignment == shown[-1]
+    for name, row in zip(CONDITIONS, page.locator("#cluster .condition").all(), strict=True):
+        broken = conditions.broken(name)[last].sum()
+        expect(row).to_contain_text(f"fails at {broken} of {last.sum()}" if broken else "holds")
 
+    page.get_by_text("The whole λ path").click()
+    expect(page.locator("#picture .legendtext").first).to_be_visible()
     explorer.set_k(65)
     expect(page.locator("#picks img[src^='data:']")).to_have_count(65)
     explorer.set_k(9999)
-    expect(page.get_by_role("status").last).to_contain_text(str(video.n_segments))
+    expect(page.locator("#status")).to_contain_text(str(video.n_segments))
 
 
-def test_the_timeline_follows_a_drag_without_the_server(page, app, video):
-    explorer, held = explore(page, app, video), []
-
-    def picture():
-        png = np.frombuffer(page.locator("#timeline").screenshot(), np.uint8)
-        return cv2.imdecode(png, cv2.IMREAD_COLOR).astype(int)
-
-    def share_unlike(one, other):
-        return np.mean(np.abs(one - other).max(axis=2) > 60)
-
-    before = picture()
+def test_a_drag_needs_no_server_and_ends_a_links_warning(page, app, video):
+    page.goto(f"{app}/explore?task=demo&model=ufl&video={video.name}&k=9999")
+    explorer, held = Explorer(page).ready(), []
+    expect(page.locator("#warning")).to_contain_text("not the link's")
+    before = explorer.picks, page.locator("#margins .margin").all_text_contents()
     page.route("**/answer", lambda route: held.append(route))
     explorer.slider.focus()
     with page.expect_request("**/answer"):
-        page.keyboard.press("PageUp")
-    dragged = picture()
+        page.keyboard.press("PageDown")
+    dragged = explorer.picks, page.locator("#margins .margin").all_text_contents()
+    assert dragged[0] != before[0] and dragged[1] != before[1]
     held[0].continue_()
-    explorer.ready()
-    expect(page.locator("#preview")).to_be_hidden()
-    assert share_unlike(dragged, picture()) < 0.015 < 0.04 < share_unlike(dragged, before)
+    assert explorer.ready().picks == dragged[0]
+    expect(page.locator("#warning")).to_be_hidden()
 
 
-def test_what_is_laid_over_a_chart_meets_what_plotly_drew(page, app, video):
-    """`chart.js` places these by private fields of Plotly, which a new version may change."""
-
-    def centre(locator):
-        box = locator.bounding_box()
-        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-
-    explorer = explore(page, app, video)
-    page.get_by_label("Projection").select_option("PCA")
-    expect(page.locator("#main figcaption")).to_contain_text("· PCA")
-    expect(page.locator("#main figcaption")).not_to_contain_text("UMAP")
-    page.locator("#clusters tr").last.click()
-    pick = explorer.trace("#main .js-plotly-plot", "picks")["customdata"][-1]
-    expect(page.locator("#main .ring")).to_have_attribute("data-segment", str(pick))
-    on_map, on_timeline = (
-        page.locator(f"{c} .scatterlayer .point").last for c in ("#main", "#timeline")
-    )
-    assert centre(page.locator("#main .ring")) == pytest.approx(centre(on_map), abs=1.5)
-    assert centre(page.locator("#playhead"))[0] == pytest.approx(centre(on_timeline)[0], abs=1.5)
-
-
-def test_timeline_map_and_player_share_one_segment(page, app, video):
+def test_one_screen_holds_the_paper_and_all_share_one_segment(page, app, video):
+    page.set_viewport_size({"width": 1280, "height": 800})
     explorer = explore(page, app, video, model="demo")
-    page.get_by_label("Projection").select_option("PCA")
-    expect(page.locator("#main figcaption")).not_to_contain_text("UMAP")
-    player, ring = page.locator("video"), page.locator("#main .ring")
-    expect(player).to_have_js_property("readyState", 4)
+    expect(page.locator("#cluster .condition")).to_have_count(3)
+    for part in ("#lam", "#timeline", "#legend", "#map", "#margins", "#verdict", "#cluster"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+    steps = sf.load_task("demo").steps
+    numbers = [str(steps.index(name) + 1) for name in video.labels[explorer.picks]]
+    assert page.locator("#timeline .pick").all_text_contents() == numbers
+    for pick, number in zip(explorer.picks, numbers, strict=True):
+        expect(page.locator(f"#map .pick[data-segment='{pick}']")).to_have_text(number)
+    expect(page.locator("#legend > span")).to_have_text(
+        [f"{i + 1}{s}" for i, s in enumerate(steps)]
+    )
 
-    time = explorer.click_timeline(video.centres[40])
+    player, ring = page.locator("video"), page.locator("#map .ring")
+    expect(player).to_have_js_property("readyState", 4)
+    time = explorer.click_timeline(video.centres[40] / video.duration) * video.duration
     expect(ring).to_have_attribute("data-segment", "40")
     assert player.evaluate("v => v.currentTime") == pytest.approx(time, abs=0.1)
 
-    pick = explorer.trace("#main .js-plotly-plot", "picks")["customdata"][0]
-    page.locator("#main .trace").last.locator(".point").first.hover(force=True)
-    expect(page.locator("#main .hovertext")).to_be_visible()
-    page.mouse.down()
-    page.mouse.up()
-    expect(ring).not_to_have_attribute("data-segment", "40")
-    clicked = int(ring.get_attribute("data-segment"))
-    assert clicked == pick
-    assert player.evaluate("v => v.currentTime") == pytest.approx(video.centres[clicked], abs=0.1)
-    expect(page.locator("#playhead")).to_be_visible()
+    pick = explorer.picks[0]
+    page.locator(f"#map .pick[data-segment='{pick}']").click(force=True)
+    expect(ring).to_have_attribute("data-segment", str(pick))
+    assert player.evaluate("v => v.currentTime") == pytest.approx(video.centres[pick], abs=0.1)
+    line, diamond = (page.locator(x).first.bounding_box() for x in ("#playhead", "#timeline .pick"))
+    assert line["x"] + 1 == pytest.approx(diamond["x"] + diamond["width"] / 2, abs=1.5)
 
     player.evaluate(
         "v => { v.playbackRate = 0.5; v.onloadstart = () => v.restarted = true; v.play() }"
     )
     explorer.drag_to(0.3)
-    expect(ring).not_to_have_attribute("data-segment", str(clicked))
-    assert player.evaluate("v => !v.restarted && v.currentTime") > video.centres[clicked]
+    expect(ring).not_to_have_attribute("data-segment", str(pick))
+    assert player.evaluate("v => !v.restarted && v.currentTime") > video.centres[pick]
 
 
 def test_a_segment_is_pinned_and_forbidden_by_a_click(page, app, video):
     explorer = explore(page, app, video)
-    picks = video.segment_at(explorer.pick_times).tolist()
+    picks, shares = explorer.picks, video.centres / video.duration
     free = next(j for j in range(5, video.n_segments) if j not in picks)
-    explorer.click_timeline(video.centres[free])
+    explorer.click_timeline(shares[free])
     page.get_by_role("button", name="Pin", exact=True).click()
-    expect(page.locator("#flags span")).to_have_count(1)
-    explorer.ready().click_timeline(video.centres[picks[-1]], modifiers=["Alt"])
-    expect(page.locator("#flags span")).to_have_count(2)
-    now = video.segment_at(explorer.ready().drag_to(0.4).pick_times).tolist()
+    expect(page.locator("#timeline .flag")).to_have_count(1)
+    explorer.ready().click_timeline(shares[picks[-1]], modifiers=["Alt"])
+    expect(page.locator("#timeline .flag")).to_have_count(2)
+    now = explorer.ready().drag_to(0.4).picks
     assert free in now and picks[-1] not in now
+
+
+def test_a_papers_model_plays_through_its_epochs(page, app, app_home, video):
+    task = sf.load_task("demo")
+    method = sf.make_method("supfl-linear", epochs=3).fit(task.videos[1:3], task.videos[3:4])
+    saved = Project(task, sf.Workspace(app_home)).add_model(method)
+    explorer = explore(page, app, video, saved.name)
+    saved.unlink()
+    expect(page.get_by_role("button", name="Model's steps")).to_be_disabled()
+    expect(page.locator("#why-lead")).to_have_text("This model's steps are ADMM's.")
+    k, before = len(explorer.picks), page.locator("#map .outside").first.get_attribute("d")
+    page.get_by_role("button", name="Epochs").click()
+    expect(page.locator("#why-epoch")).to_have_text("Epoch 3")
+    last = sf.select(sf.distances(method.epoch_maps[3](video.features)), k=k)
+    assert explorer.ready().picks == last.representatives.tolist()
+    assert explorer.lam == pytest.approx(last.lam) and "space=3" in page.url
+    assert page.locator("#map .outside").first.get_attribute("d") != before
 
 
 def test_umap_replaces_pca_and_stays_put_when_lam_moves(page, app_with_umap, video, tmp_path):
@@ -149,11 +157,21 @@ def test_umap_replaces_pca_and_stays_put_when_lam_moves(page, app_with_umap, vid
     np.save(path, np.load(path)[:, ::-1])
     page.goto(f"{app_with_umap}/explore?task={quote(str(folder))}&model=ufl&video={video.name}")
     explorer = Explorer(page).ready()
-    expect(page.locator("#main")).to_have_attribute("data-projection", "UMAP", timeout=400_000)
-    expect(page.locator("#main figcaption")).to_contain_text("· UMAP")
-    before = explorer.trace("#main .js-plotly-plot", "segments")["x"]
-    assert not np.allclose(before, sf.plots.project(video.features)[:, 0], atol=0.01)
-    assert explorer.drag_to(0.2).trace("#main .js-plotly-plot", "segments")["x"] == before
+    expect(page.locator("#map")).to_have_attribute("data-projection", "UMAP", timeout=400_000)
+    expect(page.locator("#map-note")).not_to_contain_text("PCA")
+
+    def place():
+        return page.locator("#map .ring").evaluate("ring => ring.outerHTML")
+
+    explorer.click_timeline(0.5)
+    page.wait_for_timeout(1000)  # The points glide to their new places.
+    before = place()
+    explorer.drag_to(0.2)
+    assert place() == before
+    page.get_by_label("Projection").select_option("PCA")
+    expect(page.locator("#map")).to_have_attribute("data-projection", "PCA")
+    page.wait_for_timeout(1000)
+    assert place() != before
 
 
 def test_a_real_task_from_opening_to_the_timeline(page, app, app_home, data):
@@ -182,15 +200,15 @@ def test_a_real_task_from_opening_to_the_timeline(page, app, app_home, data):
     page.get_by_role("button", name="Explore its picks").click()
 
     explorer = Explorer(page).ready()
+    page.get_by_role("button", name="Model's steps").click()
     explorer.set_k(17)
-    expect(page.locator("#clusters tr")).to_have_count(17)
+    expect(page).to_have_url(re.compile("k=17"))
     task = sf.load_task(folder)
     (saved,) = sf.Workspace(app_home).models(task).glob("*.supfl")
     video = task.split()[2][0]
     summary = sf.load_method(saved).summarize(video, k=17)
-    assert explorer.pick_times == video.centres[summary.representatives].tolist()
-    assert explorer.trace("#timeline", "truth")["text"] == [step.name for step in video.steps]
-    assert len(explorer.drag_to(0.9).pick_times) < 17
+    assert explorer.ready().picks == summary.representatives.tolist()
+    assert len(explorer.drag_to(0.9).picks) < 17
 
 
 def test_names_stay_text_on_the_pages(page, app, tmp_path):
@@ -201,7 +219,9 @@ def test_names_stay_text_on_the_pages(page, app, tmp_path):
     (tmp_path / "steps.csv").write_text(f"video,start,end,step\n{name},0,50,{HOSTILE}\n")
     for path in ("", "summaries", "explore", "mark", "train", "compare", "dpp"):
         page.goto(f"{app}/{path}?task={quote(str(tmp_path))}")
-        if path in ("", "summaries", "explore"):
+        if path == "explore":
+            expect(page.locator("#timeline .truth text")).to_have_text(f"1 {HOSTILE}")
+        if path in ("", "summaries"):
             expect(page.locator("text.bartext").first).to_have_text(HOSTILE)
         sidebar = page.get_by_test_id("stSidebar")
         expect(sidebar.get_by_text("Video", exact=True)).to_be_visible()

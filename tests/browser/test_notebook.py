@@ -40,7 +40,7 @@ def test_widgets_in_jupyterlab(page, tmp_path):
         other = Explorer(page, notebook.run(2)).ready()
         notebook.run(3)
         expect(explorer.box.locator("#segment")).to_contain_text("Segment 7 ")
-        assert len(explorer.ready().pick_times) == 3
+        assert len(explorer.ready().picks) == 3
         expect(other.box).to_have_attribute("data-picks", "1,4")
         explorer.box.get_by_role("button", name="Copy as Python").click()
         code = "sf.explore(task.video('pancakes-01'), k=3, segment=7)"
@@ -64,7 +64,7 @@ def test_widgets_in_jupyterlab(page, tmp_path):
         expect(page.locator("body")).to_have_attribute("data-jp-theme-light", "false")
         expect(page.locator("#jupyterlab-splash")).to_be_hidden()
         explorer.box.locator("#timeline").scroll_into_view_if_needed()
-        expect(explorer.box.locator("#timeline .xtick text").first).to_have_css(
+        expect(explorer.box.locator("#margins .row .margin").first).to_have_css(
             "fill", "rgb(255, 255, 255)"
         )
         origin = page.evaluate("location.origin")

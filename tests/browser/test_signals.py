@@ -126,8 +126,7 @@ def test_curves_keep_to_the_timeline_and_cameras_to_the_clock(page, app, tmp_pat
     for name in ("videos", "signals/wrist"):
         shutil.rmtree(tmp_path / name)
     page.goto(f"{app}/explore?{urlencode({'task': tmp_path})}")
-    Explorer(page).ready()
-    page.locator("#timeline").evaluate("plot => Plotly.relayout(plot, {'xaxis.range': [3, 6]})")
+    Explorer(page).ready().zoom(0.5, 0.99)
     click_the_spike()
     expect(page.locator("#segment")).to_contain_text(re.compile(r"0:0(3\.[5-9]|4\.[0-5])"))
 
@@ -145,7 +144,7 @@ def test_the_default_backbone_from_videos_to_a_model(page, app, app_home, tmp_pa
     expect(page.get_by_role("button", name="Train a model")).to_be_visible(timeout=300_000)
     train(page)
     follow(page, "Explore")
-    assert Explorer(page).ready().pick_times
+    assert Explorer(page).ready().picks
 
     (saved,) = sf.Workspace(app_home).models(sf.load_task(tmp_path)).glob("*.supfl")
     model = sf.load_method(saved)

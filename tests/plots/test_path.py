@@ -28,9 +28,9 @@ def test_the_curves_step_where_the_pieces_meet(path):
         path_curves(path, [0.5])
 
 
-def test_the_picture_numbers_steps_as_they_appear(path, video):
+def test_the_picture_lists_steps_as_they_appear_under_their_own_numbers(path, video):
     traces = path_picture(path, video, colours={"far": "#123456"}).data
-    assert [trace.name for trace in traces] == ["1 &lt;b&gt;long&lt;/b&gt;", "2 far", "3 near"]
+    assert [trace.name for trace in traces] == ["3 &lt;b&gt;long&lt;/b&gt;", "1 far", "2 near"]
     assert [trace.y[:2] for trace in traces] == [(60, 1), (30, 1), (2, 1)]
     assert traces[1].line.color == "#123456"
     assert 11 < traces[1].x[0] < 14

@@ -1,1 +1,5 @@
-"""The explorer: λ slider, timeline, maps and player, which share one current segment."""
+"""The explorer: one answer at a time, on a λ slider, a timeline, a map and the margins.
+
+`service` answers the calls of `main.js`, with the data and the words of `frames`. `links` writes
+the view on screen as a link and as Python.
+"""

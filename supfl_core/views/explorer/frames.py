@@ -1,130 +1,157 @@
-"""Answers as the plain data that the explorer's script draws."""
+"""Answers as the plain data that the explorer's scripts draw, and what is said about them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
 
-from supfl_core import plots
-from supfl_core.base.arrays import Floats
-from supfl_core.base.colours import COLOURS, of_chapters, of_picks
-from supfl_core.base.summary import Summary, how_sure
-from supfl_core.base.text import timestamp
-from supfl_core.base.video import Video
-from supfl_core.plots.path import path_curves, path_picture
-from supfl_core.plots.timelines import stretch_changes, timeline_changes
-from supfl_core.project.explore import Answer, Exploration, Lead, distances_to_picks
-from supfl_core.project.explore_long import LongExploration, Window
-from supfl_core.scores.picks import SCORE_TITLES, available_scores, runs, score
-from supfl_core.selection import LamPath
-from supfl_core.theory import Conditions
+from supfl_core.base.colours import COLOURS, PALETTE, of_names
+from supfl_core.base.summary import Summary, how_sure, nearest_step
+from supfl_core.base.text import counted
+from supfl_core.methods.problems import LongProblem
+from supfl_core.plots.style import INKS
+from supfl_core.project.explore import Answer, Choices, Exploration
+from supfl_core.scores.picks import available_scores, runs, score
+from supfl_core.theory import CONDITIONS
 
 Frame = dict[str, Any]
-_MOST_LABELS = 300
+_TOLERANCE = 1e-4
 
 
-def frame(exploration: Exploration, answer: Answer, steps: Sequence[str]) -> Frame:
-    """All that changes on the page from one answer to the next. See also `on_stretch`."""
-    video, summary = exploration.video, answer.summary
-    clusters = None if isinstance(exploration, LongExploration) else answer.clusters
-    colours = of_chapters(video, summary.chapters, steps)
+def badge(name: str, steps: Sequence[str]) -> Frame:
+    """A step's one number and one colour. What is no step, such as the background, has neither."""
+    (code,) = of_names([name], steps)
+    # A label such as the digit "0" must not be numbered 1.
+    sign = "" if not code else name if name.isdecimal() else str(steps.index(name) + 1)
+    return {"name": name, "sign": sign, "colour": COLOURS[code], "ink": INKS[code]}
+
+
+def _badges(exploration: Exploration, summary: Summary, steps: Sequence[str]) -> list[Frame]:
+    """Each pick's. A pick with no name stands for the step that it lies in, true or found."""
+    video, own, picks = exploration.video, exploration.own, summary.representatives
+    if summary.identified:
+        return [badge(step.name, steps) | {"sure": how_sure(step)} for step in summary.steps]
+    if video.labels is not None:
+        return [badge(name, steps) for name in video.labels[picks].tolist()]
+    if own.identified and own.steps:
+        places = nearest_step(video.edges, ((step.start, step.end) for step in own.steps))[picks]
+        around = zip((own.steps[i] for i in places), video.centres[picks], strict=True)
+        return [badge(x.name if x.start <= time < x.end else "Idle", steps) for x, time in around]
+    # Nothing says which step it is. It gets letters, and a colour after those of the steps.
+    letters = [*ascii_uppercase, *(a + b for a in ascii_uppercase for b in ascii_uppercase)]
+    codes = [1 + (len(steps) + i) % len(PALETTE) for i in range(len(picks))]
+    return [
+        {"name": "", "sign": letters[i % len(letters)], "colour": COLOURS[code], "ink": INKS[code]}
+        for i, code in enumerate(codes)
+    ]
+
+
+def frame(
+    exploration: Exploration, choices: Choices, summary: Summary, steps: Sequence[str]
+) -> Frame:
+    """All that changes from one λ to the next. Idle time belongs to the pick -1."""
+    video, picks = exploration.video, summary.representatives
+    owners = np.searchsorted(picks, summary.assignment)
+    for first, end in np.searchsorted(video.centres, summary.idle):
+        owners[first:end] = -1
+    seen = owners[exploration.rows(choices)] if choices.lead == "admm" else owners
+    sizes = np.bincount(seen + 1, minlength=len(picks) + 1)[1:]
+    stretches, shown = runs(owners), slice(None, None, exploration.stride)
+    embedding = exploration.embedding(choices.space)
+    distance = np.linalg.norm(embedding[shown] - embedding[summary.assignment[shown]], axis=1)
+    unit = float(distance.max()) / 99_999 or 1.0
     return {
         "k": summary.k,
-        "picks": summary.representatives.tolist(),
-        "cards": [(step.name, how_sure(step)) for step in summary.steps] or [("Idle", "")],
-        "colours": [COLOURS[code] for code in colours],
+        "picks": [
+            each | {"segment": picks[i], "size": sizes[i]}
+            for i, each in enumerate(_badges(exploration, summary, steps))
+        ],
+        "runs": np.column_stack([stretches, owners[stretches[:, 0]]]).tolist(),
+        "distance": np.rint(distance / unit).astype(int).tolist(),  # Whole numbers are shorter.
+        "unit": unit,
         "scores": available_scores(video, summary),
         "missed": () if video.steps is None else score(video, summary).missed,
-        "timeline": timeline_changes(video, summary, clusters, steps),
-        "map": clusters and map_frame(video, exploration.embedding, clusters, steps),
     }
 
 
-def on_stretch(whole: Frame, stretch: Window, steps: Sequence[str]) -> Frame:
-    """A long recording's frame, with ADMM's clusters and the picks' cards for one stretch."""
-    video, clusters = stretch.exploration.video, stretch.answer.clusters
-    inside = slice(
-        *np.searchsorted(whole["picks"], stretch.first + np.array([0, video.n_segments]))
-    )
-    timeline = whole["timeline"] | stretch_changes(video, clusters, steps)
-    for bars in (trace for trace in timeline.values() if len(trace.get("text", ())) > _MOST_LABELS):
-        # Plotly measures every label, although next to none of so many would fit.
-        starts = np.array(bars["base"])
-        near = (starts < video.edges[-1]) & (starts + bars["x"] > video.edges[0])
-        bars["text"] = np.where(near, bars["text"], "").tolist()
-    return whole | {
-        **{name: whole[name][inside] for name in ("picks", "cards", "colours")},
-        "timeline": timeline,
-        "map": map_frame(video, stretch.exploration.embedding, clusters, steps),
-    }
-
-
-def map_frame(video: Video, embedding: Floats, clusters: Summary, steps: Sequence[str]) -> Frame:
-    """The clusters, with the assignment as runs of (length, pick's number) to keep it short."""
-    picks, stretches = clusters.representatives, runs(clusters.assignment)
-    owners = np.searchsorted(picks, clusters.assignment[stretches[:, 0]])
-    distance = distances_to_picks(embedding, clusters).astype(np.float64)
-    unit = float(distance.max()) / 9999 or 1.0
-    return {
-        "lam": clusters.lam,
-        "picks": picks.tolist(),
-        "tones": of_picks(video, picks, steps).tolist(),
-        "runs": np.column_stack([stretches[:, 1] - stretches[:, 0], owners]).tolist(),
-        "distance": np.rint(distance / unit).astype(int).tolist(),
-        "unit": unit,
-        "scores": available_scores(video, clusters),
-    }
-
-
-def path_frames(
-    exploration: Exploration,
-    path: LamPath,
-    answers: Sequence[Answer],
-    lead: Lead,
-    steps: Sequence[str],
-) -> Frame:
-    pieces: list[Frame] = [
-        frame(exploration, answer, steps) | {"low": piece.low, "high": piece.high, "k": piece.k}
-        for piece, answer in zip(path.pieces, answers, strict=True)
-    ]
-    scores = [piece["map"]["scores"] if lead == "admm" else piece["scores"] for piece in pieces]
-    name = "overlap_f1" if "overlap_f1" in scores[0] else "mark_f1"
-    name = name if exploration.in_time else "f1"
-    values = [each[name] for each in scores] if scores[0] else None
-    curves = path_curves(path, values, score_name=f"{SCORE_TITLES[name]} (%)")
-    picture = path_picture(path, exploration.video, colours=plots.step_colours(steps))
-    return {
-        "pieces": pieces,
-        "curves": curves.update_layout(height=picture.layout.height),
-        "picture": picture,
-    }
-
-
-def title(exploration: Exploration, segment: int) -> str:
-    """A segment's time, or a point's row, with its label."""
-    video = exploration.video
-    place = timestamp(video.centres[segment]) if exploration.in_time else f"Row {segment}"
-    between = " " if exploration.in_time else " · "
-    return place if video.labels is None else f"{place}{between}{video.labels[segment]}"
-
-
-def cluster_rows(
-    exploration: Exploration, conditions: Conditions, steps: Sequence[str]
-) -> list[Frame]:
-    video = exploration.video
-    picks = np.array([cluster.representative for cluster in conditions.clusters])
-    rows = []
-    for cluster, code in zip(conditions.clusters, of_picks(video, picks, steps), strict=True):
-        members = conditions.assignment == cluster.representative
-        rows.append(
-            {
-                "segment": cluster.representative,
-                "colour": COLOURS[code],
-                "title": title(exploration, cluster.representative),
-                "size": cluster.size,
-                "margin": cluster.margin,
-                "radius": cluster.radius,
-                "inside": float(np.mean(conditions.intra_slack[members] >= 0)),
-            }
+def theorem(exploration: Exploration, answer: Answer) -> Frame:
+    """For each condition, how many points of each cluster break it, and which of those shown."""
+    conditions, rows = exploration.conditions(answer), exploration.rows(answer.choices)
+    _, clusters = np.unique(conditions.assignment, return_inverse=True)
+    broken = {name: conditions.broken(name) for name in CONDITIONS}
+    verdict = "All three conditions hold, so Theorem 1 guarantees these picks."
+    if failing := [title.lower() for name, title in CONDITIONS.items() if broken[name].any()]:
+        verdict = (
+            f"Theorem 1 gives no guarantee here. Broken: {', '.join(failing)}. "
+            "Its conditions suffice, but are not necessary."
         )
-    return rows
+    return {
+        "holds": conditions.holds,
+        "verdict": verdict,
+        "conditions": [
+            {
+                "title": title,
+                "counts": np.bincount(clusters, broken[name]).astype(int).tolist(),
+                "broken": broken[name][rows % exploration.stride == 0].astype(int).tolist(),
+            }
+            for name, title in CONDITIONS.items()
+        ],
+    }
+
+
+def reasons(exploration: Exploration, choices: Choices) -> dict[str, str]:
+    """Why a control does nothing here, for each that does."""
+    name, why = exploration.method.name, {}
+    if exploration.selects_by_admm and choices.lead == "admm":
+        why["lead"] = "This model's steps are ADMM's."
+    if not any(isinstance(space, int) for space in exploration.spaces):
+        why["epoch"] = "This model has kept no epochs."
+    if "raw" not in exploration.spaces:
+        why["space"] = why["epoch"] = "This model learns no embedding."
+    if choices.lead == "intervals":
+        why["space"] = why["epoch"] = "Only ADMM works on other embeddings."
+        if not exploration.problem:
+            why |= {"lam": f"{name} has no λ. Give a number of picks.", "pin": "It takes no pins."}
+    return why
+
+
+def status(exploration: Exploration, answer: Answer) -> str:
+    """Where the picks come from, and what is proved of them."""
+    choices, k = answer.choices, answer.summary.k
+    sentences = [_proof(exploration, answer)]
+    if choices.min_length:
+        sentences.append(f"No step is shorter than {choices.min_length:g} s.")
+    if replace(choices, space="learned") == Choices() and k != exploration.own.k:
+        sentences.append(f"No λ was found for the model's {counted(exploration.own.k, 'step')}.")
+    if nearest := answer.nearest:
+        sentences.append(
+            f"No λ was found that gives {counted(k, 'pick')}. "
+            f"The nearest, λ = {nearest.lam:.3g}, gives {nearest.k}."
+        )
+    return " ".join(sentences)
+
+
+def _proof(exploration: Exploration, answer: Answer) -> str:
+    choices, found, k = answer.choices, answer.selection, answer.summary.k
+    within = ", given what you pinned and forbade" if choices.constrained else ""
+    if choices.lead == "intervals":
+        own = "The model's own steps. " if choices == Choices("intervals") else ""
+        if exploration.method.finds_steps:
+            return own.strip() or f"The model's best {counted(k, 'step')}{within}."
+        if exploration.cuts_exactly:
+            return f"{own}Exact: no other cut into {counted(k, 'step')} costs less{within}."
+        if isinstance(exploration.problem, LongProblem):
+            return f"{own}The best cut found{within}. At this length it is not proven the cheapest."
+        return f"{exploration.method.name} chose these picks. Nothing is proved of them."
+    assert found
+    if exploration.sampled:
+        within += f", on one segment in {exploration.stride} of this long recording"
+    if found.gap <= _TOLERANCE:
+        iterations = counted(found.iterations, "iteration")
+        return f"ADMM proved these picks optimal in {iterations}{within}."
+    cause = "ADMM reached its iteration limit"
+    if found.converged:
+        cause = "ADMM's relaxation is fractional here, and was rounded"
+    return f"{cause}: these picks are within {100 * found.gap:.2g}% of optimal{within}."

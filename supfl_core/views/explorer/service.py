@@ -1,4 +1,4 @@
-"""The explorer's side in Python: one visitor's choices, and the calls that its script makes."""
+"""The explorer's side in Python: one visitor's answer, and the calls that its script makes."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -6,28 +6,28 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
+import numpy as np
+
 from supfl_core import plots
-from supfl_core.base.arrays import Floats
+from supfl_core.base.colours import step_colours, step_names
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import UNFAMILIAR
-from supfl_core.plots.maps import ColourBy
-from supfl_core.plots.projection import suits_umap
-from supfl_core.plots.style import plain
-from supfl_core.plots.umap_worker import UmapWorker
-from supfl_core.project.explore import Answer, Constraints, Exploration
-from supfl_core.project.explore_long import LongExploration, Window
-from supfl_core.scores.picks import SCORE_TITLES
+from supfl_core.plots.projection import project, suits_umap
+from supfl_core.plots.umap_worker import umap_worker
+from supfl_core.project.explore import Answer, Choices, Exploration
+from supfl_core.scores.picks import SCORE_TITLES, available_scores
 from supfl_core.selection import LamPath
+from supfl_core.selection.search import spread
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import thumbnails
 from supfl_core.views.common.curves import curve_choices, curves
-from supfl_core.views.explorer import frames, wording
-from supfl_core.views.explorer.choices import Choices
-from supfl_core.views.explorer.code import Origin, as_python
+from supfl_core.views.explorer import frames
+from supfl_core.views.explorer.links import Origin, as_link, as_python, from_link
 from supfl_core.views.view import Service, View, jpeg_uri
 
 Reply = dict[str, Any]
 _MOST_THUMBNAILS = 60
+_MOST_PIECES = 64
 
 
 class ExplorerService(Service):
@@ -35,9 +35,8 @@ class ExplorerService(Service):
 
     Args:
         exploration: The video under a method. Several users may share it.
-        steps: The task's step names, which fix the colours.
-        workspace: Where thumbnails are cached.
-        umap: Computes the maps in the background. With None, they stay with PCA.
+        steps: The task's step names, which fix their numbers and colours.
+        workspace: Where thumbnails and maps are cached.
         picture: Gives the JPEG of a segment, in place of the video's file.
 
     Attributes:
@@ -49,20 +48,14 @@ class ExplorerService(Service):
         exploration: Exploration,
         steps: Sequence[str],
         workspace: Workspace,
-        umap: UmapWorker | None,
         *,
         picture: Callable[[int], bytes] | None = None,
     ) -> None:
         super().__init__()
-        self.origin, self._picture = Origin(), picture
         self.exploration, self._video = exploration, exploration.video
-        self.steps, self._workspace, self._umap = steps, workspace, umap
-        self._spaces = ["main", "raw"] if exploration.learned else ["main"]
-        self._long = isinstance(exploration, LongExploration)
-        self._zoom = 0.0, self._video.duration
-        self._stretch: Window | None = None
-        self.choices = Choices(exploration.leads[0])
-        self._path: LamPath | None = None
+        self.origin, self._picture, self._workspace = Origin(), picture, workspace
+        self.steps = list(dict.fromkeys([*steps, *exploration.method.step_names]))
+        self._paths: dict[Choices, LamPath] = {}
         self._answer: Answer | None = None
         self._views = count()
 
@@ -73,138 +66,114 @@ class ExplorerService(Service):
 
         Args:
             source: For the host's `videoUrl`. Without one there is no player.
-            link: Where to start: the parameters of `Choices.as_link`, and "segment".
+            link: Where to start: the parameters of `as_link`, and "segment".
             offset: The second of the recording at which the video of `source` starts.
         """
         # The number has the script write its address again, which the host may have replaced.
         data = {"source": source, "link": dict(link or {}), "number": next(self._views)}
         return View("explorer", {"service": self.id, "offset": offset, **data}, (self,))
 
+    def choose(self, choices: Choices) -> Answer:
+        """Solve for these choices and keep the answer. If they are refused, the last one stands."""
+        self._answer = self.exploration.answer(choices, self._paths.get(choices.without_goal))
+        return self._answer
+
+    def current(self) -> Answer:
+        """The answer on screen."""
+        return self._answer or self.choose(Choices())
+
     def on_open(self, link: dict[str, str]) -> Reply:
         """Everything that the first picture needs. A link that cannot be followed is set aside."""
-        exploration, video = self.exploration, self._video
-        warnings = []
-        self._path, self._zoom = None, (0.0, video.duration)
+        warning, segment = "", None
         try:
-            self.choose(Choices.from_link(link, exploration))
+            self.choose(from_link(link))
         except InputError as error:
-            warnings.append(f"This is the model's own summary, not the link's. {error}")
-            self.choose(Choices(exploration.leads[0]))
-        segment = None
+            warning = f"This is not the link's view. {error}"
+            self.choose(Choices())
         with suppress(KeyError, ValueError):
-            segment = range(video.n_segments).index(int(link["segment"]))
-        return self.scene(segment, warnings)
+            segment = range(self._video.n_segments).index(int(link["segment"]))
+        return self.scene(segment, warning)
 
-    def scene(self, segment: int | None, warnings: Sequence[str] = ()) -> Reply:
-        """The reply to `on_open`, for the choices as they stand."""
-        exploration, video, answer = self.exploration, self._video, self.current()
-        warnings = warnings if exploration.own.familiar else [UNFAMILIAR, *warnings]
-        warnings = [*warnings, wording.LONG_RECORDING] if self._long else warnings
-        problem = None if self._long else exploration.intervals
-        titles = dict(SCORE_TITLES)
-        if not exploration.in_time:
-            del titles["overlap_f1"]
-        timeline = plots.timeline(
-            video,
-            answer.summary,
-            steps=self.steps,
-            clusters=answer.clusters,
-            clusters_title="ADMM clusters",
-            opening=problem.opening if problem else None,
-        )
-        if self._long:
-            timeline.update_traces(x=[], z=[], selector={"meta": "clusters"})  # The frame has them.
+    def scene(self, segment: int | None, warning: str = "") -> Reply:
+        """The reply to `on_open`, for the answer as it stands. `warning` lasts as long as that."""
+        exploration, video = self.exploration, self._video
+        badges = {name: frames.badge(name, self.steps) for name in step_names(video, None)}
+        true_steps = [badges[x.name] | {"start": x.start, "end": x.end} for x in video.steps or ()]
         return {
-            "long": self._long,
             "edges": video.edges,
             "centres": video.centres,
-            "labels": None if video.labels is None else video.labels.tolist(),
-            "lead": self.choices.lead,
-            "leads": exploration.leads,
-            "segment": segment,
-            "constraints": vars(self.choices.constraints),
-            "spaces": self._spaces,
-            "hasVideo": bool(video.path or self._picture),
+            "stride": exploration.stride,
             "inTime": exploration.in_time,
+            "steps": [frames.badge(name, self.steps) for name in self.steps],
+            "truth": true_steps if exploration.in_time else [],
+            "marks": [frames.badge(x.name, self.steps) | {"time": x.time} for x in video.marks],
+            "labels": None if video.labels is None else video.labels.tolist(),
+            "epochs": [space for space in exploration.spaces if isinstance(space, int)],
+            "hasPictures": bool(video.path or self._picture),
             "curves": curve_choices(video),
-            "scoreTitles": titles,
-            "warnings": warnings,
-            "timeline": timeline,
-            "frame": self._confirmed(answer),
+            "scoreTitles": SCORE_TITLES,
+            "warning": "" if exploration.own.familiar else UNFAMILIAR,
+            "segment": segment,
+            "frame": self._confirmed(self.current()) | {"warning": warning},
         }
 
-    def on_path(self) -> Reply:
+    def on_answer(self, link: dict[str, str]) -> Reply:
+        """The solver's answer to the choices of a link."""
+        return self._confirmed(self.choose(from_link(link)))
+
+    def on_path(self) -> list[Reply]:
         """A frame per piece of the λ path, for the script to show during a drag."""
-        lead, constraints = self.choices.lead, self.choices.constraints
-        path = self.exploration.path(lead, constraints)
-        answers = self.exploration.along_path(lead, constraints)
-        if (lead, constraints) == (self.choices.lead, self.choices.constraints):
-            self._path = path
-        return frames.path_frames(self.exploration, path, answers, lead, self.steps)
+        exploration, (choices, path) = self.exploration, self._path()
+        pieces = [path.pieces[i] for i in spread(np.arange(len(path.pieces)), _MOST_PIECES)]
+        summaries = (exploration.summary(choices, piece, piece.high) for piece in pieces)
+        return [
+            frames.frame(exploration, choices, summary, self.steps)
+            | {"low": piece.low, "high": piece.high}
+            for piece, summary in zip(pieces, summaries, strict=True)
+        ]
 
-    def on_answer(
-        self, goal: dict[str, Any], pinned: Sequence[int] = (), forbidden: Sequence[int] = ()
-    ) -> Reply:
-        """Solve for `goal`, a λ or a k. If that is refused, the earlier choices stand."""
-        constraints = Constraints(tuple(sorted(pinned)), tuple(sorted(forbidden)))
-        choices = Choices(self.choices.lead, constraints=constraints)
-        match goal:
-            case {"k": int(k)}:
-                return self._confirmed(self.choose(replace(choices, k=k)))
-            case {"lam": int(lam) | float(lam)}:
-                return self._confirmed(self.choose(replace(choices, lam=lam)))
-        raise InputError("Ask for a λ or for a whole number of picks.")
+    def on_theorem(self) -> Reply | None:
+        """The verdict on Theorem 1, which follows an answer of ADMM a moment later."""
+        answer = self.current()
+        return frames.theorem(self.exploration, answer) if answer.choices.lead == "admm" else None
 
-    def on_zoom(self, start: float, end: float) -> Reply:
-        """The same answer, with ADMM's view of a long recording moved to these seconds."""
-        self._zoom, self._stretch = (start, end), None
-        return self._confirmed(self.current())
+    def on_map(self, umap: bool) -> Reply:
+        """The places of the segments shown. While UMAP is at work this gives PCA: ask again."""
+        exploration, space = self.exploration, self.current().choices.space
+        rows = exploration.embedding(space)[:: exploration.stride]
+        wanted = umap and suits_umap(rows) and not isinstance(space, int)
+        worker = umap_worker(self._workspace) if wanted else None
+        points = worker.request(rows) if worker else None
+        reply = {"projection": "PCA" if points is None else "UMAP"}
+        waiting = bool(worker) and points is None
+        points = project(rows) if points is None else points
+        if isinstance(space, int):
+            # All epochs are turned to face the same way, so that what moves is what was learned.
+            start = project(exploration.embedding(exploration.spaces[2])[:: exploration.stride])
+            left, _, right = np.linalg.svd(points.T @ start)
+            points = points @ left @ right
+        x, y = ((points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-30)).T
+        return reply | {"x": x.round(4).tolist(), "y": y.round(4).tolist(), "waiting": waiting}
 
-    def on_details(self) -> Reply:
-        """What can follow an answer a moment later: Theorem 1, and the raw features' answer."""
-        stretch = self._seen()
-        seen, answer = stretch.exploration, stretch.answer
-        conditions = seen.conditions(answer)
-        rows = frames.cluster_rows(seen, conditions, self.steps)
-        reply: Reply = {
-            "verdict": wording.verdict(conditions),
-            "clusters": [row | {"segment": stretch.first + row["segment"]} for row in rows],
-        }
-        if "raw" in self._spaces:
-            raw = seen.on_raw_features(answer.clusters.k)
-            reply["raw"] = frames.map_frame(seen.video, seen.video.features, raw, self.steps)
-        return reply
-
-    def on_map(self, space: str, colour: ColourBy, umap: bool) -> Reply:
-        """A map. While UMAP is at work this gives PCA, and `waiting` says to ask `on_umap`."""
-        stretch = self._seen()
-        embedding, clusters = self._space(space), stretch.answer.clusters
-        worker = self._umap if umap and suits_umap(embedding) else None
-        points = worker.request(embedding) if worker else None
-        figure = plots.embedding_map(
-            stretch.exploration.video,
-            embedding,
-            clusters,
-            lam=clusters.lam,
-            points=points,
-            colour=colour,
-            steps=self.steps,
-            height=360,
-        )
-        if not self.exploration.in_time:
-            rows = [plain(frames.title(self.exploration, row)) for row in range(len(embedding))]
-            figure.update_traces(text=rows, selector={"meta": "segments"})
-        projection = "PCA" if points is None else "UMAP"
-        return {
-            "figure": figure,
-            "first": stretch.first,
-            "projection": projection,
-            "waiting": bool(worker) and points is None,
-        }
-
-    def on_umap(self, space: str) -> bool:
-        """Whether the UMAP of `space` is ready."""
-        return self._umap is not None and self._umap.request(self._space(space)) is not None
+    def on_figures(self, score: str) -> list[Any]:
+        """The two figures of the λ path, with the current λ and, if it is one, this score."""
+        exploration, (choices, path), lam = self.exploration, self._path(), self.current().lam
+        summaries = [exploration.summary(choices, piece, piece.high) for piece in path.pieces]
+        scores = [available_scores(self._video, summary) for summary in summaries]
+        values = [each[score] for each in scores] if score in scores[0] else None
+        title = f"{SCORE_TITLES.get(score)} (%)"
+        figures = [plots.path_curves(path, values, lam=lam, score_name=title)]
+        if exploration.in_time:
+            pieces = zip(path.pieces, summaries, strict=True)
+            path = LamPath(
+                tuple(
+                    replace(piece, representatives=x.representatives, assignment=x.assignment)
+                    for piece, x in pieces
+                )
+            )
+            colours = step_colours(self.steps)
+            figures.append(plots.path_picture(path, self._video, colours=colours, lam=lam))
+        return figures
 
     def on_curves(self, sensor: str, first: int, count: int) -> list[Reply]:
         """Some channels of a sensor, to draw under the timeline."""
@@ -227,57 +196,24 @@ class ExplorerService(Service):
 
     def on_code(self, segment: int | None) -> str:
         """A program that gives this view in a notebook."""
-        return as_python(self.origin, self.exploration, self.choices, segment, self.steps)
+        usual = dict.fromkeys([*step_names(self._video, None), *self.exploration.method.step_names])
+        steps = None if self.steps == list(usual) else self.steps
+        return as_python(self.origin, self.current().choices, segment=segment, steps=steps)
 
-    def _space(self, name: str) -> Floats:
-        if name not in self._spaces:
-            raise InputError("This model has no such map. Reload the page.")
-        seen = self._seen().exploration
-        return seen.embedding if name == "main" else seen.video.features
-
-    def _seen(self) -> Window:
-        """What ADMM's view is about."""
-        exploration, answer = self.exploration, self.current()
-        if not isinstance(exploration, LongExploration):
-            return Window(0, exploration, answer)
-        stretch = self._stretch or exploration.stretch(
-            answer, self.choices.constraints, *self._zoom
-        )
-        self._stretch = stretch
-        return stretch
-
-    def choose(self, choices: Choices) -> Answer:
-        """Solve for these choices and keep them. If they are refused, the earlier ones stand."""
-        exploration, lead, constraints = self.exploration, choices.lead, choices.constraints
-        path = self._path if constraints == self.choices.constraints else None
-        if (lam := choices.lam) is not None:
-            choices = replace(choices, k=None, min_length=0)
-            answer = exploration.answer(
-                lead, constraints, lam=lam, start=path.at(lam) if path else None
-            )
-        elif constraints == Constraints():
-            answer = exploration.own_answer(lead, choices.k, choices.min_length)
-        else:
-            usual = max(exploration.own.k, len(constraints.pinned))
-            choices = replace(choices, k=usual if choices.k is None else choices.k, min_length=0)
-            answer = exploration.answer(lead, constraints, k=choices.k)
-        self.choices, self._path, self._answer, self._stretch = choices, path, answer, None
-        return answer
-
-    def current(self) -> Answer:
-        """The answer for the choices as they stand."""
-        return self._answer or self.choose(self.choices)
+    def _path(self) -> tuple[Choices, LamPath]:
+        choices = self.current().choices.without_goal
+        if choices.lead == "intervals" and not self.exploration.problem:
+            raise InputError(f"{self.exploration.method.name} has no λ, and so no path.")
+        path = self.exploration.path(choices)
+        self._paths = {choices: path}
+        return choices, path
 
     def _confirmed(self, answer: Answer) -> Reply:
-        exploration, choices = self.exploration, self.choices
-        frame = frames.frame(exploration, answer, self.steps)
-        subject = wording.subject(exploration, answer, choices)
-        if self._long:
-            frame = frames.on_stretch(frame, self._seen(), self.steps)
-            subject = wording.stretch_subject(self._seen(), choices)
-        return frame | {
+        exploration, choices = self.exploration, answer.choices
+        return frames.frame(exploration, choices, answer.summary, self.steps) | {
             "lam": answer.lam,
-            "link": choices.as_link(exploration),
-            "proof": wording.status(exploration, answer, choices),
-            "subject": subject,
+            "marginLam": answer.summary.lam if choices.lead == "admm" else None,
+            "link": as_link(choices),
+            "status": frames.status(exploration, answer),
+            "reasons": frames.reasons(exploration, choices),
         }

@@ -1,99 +1,106 @@
-// What service.py and frames.py send, and the parts of index.html.
+// What service.py and frames.py send, what the drawings read, and the parts of index.html.
 
 interface Replies {
   open: Scene;
-  path: { pieces: Piece[]; curves: Figure; picture: Figure };
   answer: SolvedFrame;
-  zoom: SolvedFrame;
-  details: Details;
-  map: { figure: Figure; first: number; projection: string; waiting: boolean };
-  umap: boolean;
+  path: Piece[];
+  theorem: Theorem | null;
+  map: Points;
+  figures: Figure[];
   code: string;
 }
 
 type Ask = <Name extends keyof Replies>(name: Name, args?: object) => Promise<Replies[Name]>;
 type Link = Record<string, string | number | null>;
-type Goal = { k: number } | { lam: number };
-type Constraints = Record<"pinned" | "forbidden", number[]>;
-type ClusterMap = import("./cluster_map.js").ClusterMap;
+/** A step's name, its number as `sign`, its colour, and the colour of text on that. */
+type Badge = Record<"name" | "sign" | "colour" | "ink", string> & { sure?: string };
+type Span = Badge & { start: number; end: number };
+type Points = { x: number[]; y: number[]; projection: string; waiting: boolean };
+type Spot = [x: number, y: number];
 
 interface Scene {
-  long: boolean;
   edges: number[];
   centres: number[];
-  labels: string[] | null;
-  lead: string;
-  leads: string[];
-  segment: number | null;
-  constraints: Constraints;
-  spaces: string[];
-  hasVideo: boolean;
-  curves: CurveChoice[];
+  /** The *points* are every so many segments. */
+  stride: number;
   inTime: boolean;
+  steps: Badge[];
+  truth: Span[];
+  marks: (Badge & { time: number })[];
+  labels: string[] | null;
+  epochs: number[];
+  hasPictures: boolean;
+  curves: CurveChoice[];
   scoreTitles: Record<string, string>;
-  warnings: string[];
-  timeline: Figure;
+  warning: string;
+  segment: number | null;
   frame: SolvedFrame;
 }
 
 interface Frame {
   k: number;
-  picks: number[];
-  cards: [name: string, sure: string][];
-  colours: string[];
-  scores: Record<string, number>;
-  missed: string[];
-  timeline: TraceChanges;
-  /** Null on the path of a long recording. */
-  map: MapFrame | null;
-}
-
-/** `lam` is null where no λ gives these picks. */
-type SolvedFrame = Frame & { lam: number | null; link: Link; proof: string; subject: string };
-/** The answer for every λ from `low` to `high`. */
-type Piece = Frame & { low: number; high: number };
-
-interface MapFrame {
-  lam: number;
-  picks: number[];
-  tones: number[];
-  runs: [length: number, pick: number][];
+  picks: (Badge & { segment: number; size: number })[];
+  runs: [first: number, end: number, pick: number][];
   distance: number[];
   unit: number;
   scores: Record<string, number>;
+  missed: string[];
 }
 
-interface Details {
+/** The answer for every λ from `low` to `high`. */
+type Piece = Frame & { low: number; high: number };
+
+interface SolvedFrame extends Frame {
+  /** Null where no λ gives these picks. */
+  lam: number | null;
+  /** Null for the model's own steps, which have no margins. */
+  marginLam: number | null;
+  link: Record<string, string | null>;
+  status: string;
+  reasons: Record<string, string>;
+  warning?: string;
+}
+
+interface Theorem {
+  holds: boolean;
   verdict: string;
-  clusters: (Record<"segment" | "size" | "margin" | "radius" | "inside", number> &
-    Record<"colour" | "title", string>)[];
-  raw?: MapFrame;
+  /** `counts` goes by cluster, and `broken` by point. */
+  conditions: { title: string; counts: number[]; broken: number[] }[];
 }
 
-type Outline = { color: string; width: number };
-type HeatmapTrace = { x: number[]; y: number[]; z: number[][]; colorscale: [number, string][] };
-type ScatterTrace = { x: number[]; y0: number; marker: { size: number; color: string; line: Outline } };
-
-interface BarTrace {
-  base: number[];
-  x: number[];
-  y0: number;
-  width: number;
-  marker: { color: string[]; line: Outline };
-  text: string[];
-  insidetextfont: { color: string[] };
+interface Shown extends Pick<SolvedFrame, "link" | "reasons"> {
+  scene: Scene;
+  frame: Frame;
+  theorem: Theorem | null;
+  points: Points | null;
+  colourBy: string;
+  /** Each point's pick, its distance from it, and each pick's points. */
+  owners: number[];
+  distance: number[];
+  members: number[][];
+  lam: number | null;
+  margins: number[] | null;
+  /** The distance at which the margins' axis ends. */
+  reach: number;
+  segment: number | null;
+  time: number | null;
+  /** The pick of the current segment. */
+  chosen: number;
 }
 
-interface ExplorerParts {
-  lam: HTMLInputElement;
-  k: HTMLInputElement;
-  colour: HTMLSelectElement;
-  channels: HTMLSelectElement;
-  projection: HTMLSelectElement;
-  preview: HTMLCanvasElement;
-  video: HTMLVideoElement;
-  [id: string]: HTMLElement;
+interface Pointing {
+  hover(x: number, y: number): string;
+  click(x: number, y: number, event: MouseEvent): void;
+  zoom?(corners: Spot[] | null): void;
 }
+
+type ExplorerParts = Record<"lam" | "k" | "epoch", HTMLInputElement> &
+  Record<"colour" | "channels" | "projection" | "space" | "score-name", HTMLSelectElement> &
+  Record<"reset" | "play", HTMLButtonElement> &
+  Record<"timeline" | "map" | "margins" | "cluster", SVGSVGElement> & {
+    video: HTMLVideoElement;
+    path: HTMLDetailsElement;
+  };
 
 /** Finds an element by its id. */
-type Part = <Id extends string>(id: Id) => ExplorerParts[Id];
+type Part = <Id extends string>(id: Id) => Id extends keyof ExplorerParts ? ExplorerParts[Id] : HTMLElement;

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 import traitlets
 from numpy.typing import ArrayLike
@@ -18,16 +18,13 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.base.video import Video
-from supfl_core.methods.protocol import Method, capabilities
+from supfl_core.methods.protocol import Method
 from supfl_core.methods.registry import make_method
 from supfl_core.plots.projection import project
-from supfl_core.plots.umap_worker import umap_worker
-from supfl_core.project.explore import Constraints, Exploration, Lead
-from supfl_core.project.explore_long import exploration_of
+from supfl_core.project.explore import Choices, Exploration, Lead, Space
 from supfl_core.selection.checks import as_number
 from supfl_core.system.workspace import Workspace
-from supfl_core.views.explorer.choices import Choices
-from supfl_core.views.explorer.code import Origin
+from supfl_core.views.explorer.links import Origin
 from supfl_core.views.explorer.service import ExplorerService, Reply
 from supfl_core.views.notebook import rows, stills
 from supfl_core.views.notebook.widget import Choice, ViewWidget
@@ -47,13 +44,15 @@ def explore(
     forbidden: Iterable[int] = (),
     min_length: float = 0,
     lead: Lead | None = None,
+    space: Space = "learned",
     steps: Sequence[str] | None = None,
     labels: Iterable[object] | None = None,
     pictures: Sequence[Any] | None = None,
 ) -> Explorer:
-    """Show the app's explorer in a notebook: the λ slider, the timeline, the maps and the player.
+    """Show the app's explorer in a notebook: λ, the timeline, the map, the margins, the player.
 
-    With neither `k` nor `lam`, it starts at the method's own summary.
+    It shows one answer at a time. With neither `k` nor `lam`, that is ADMM's on the method's
+    embedding, at the λ that gives as many picks as the method finds steps.
 
     Args:
         video: A video, or (n, d) points. Points get no timeline, and a segment is then a row.
@@ -64,8 +63,11 @@ def explore(
         segment: The segment to start at.
         pinned: Segments that must be picks.
         forbidden: Segments that must not be.
-        min_length: The least length of a step in seconds, until λ or k is changed.
-        lead: Which solver λ drives, where the method has two: "intervals" or "admm".
+        min_length: The least length of a step in seconds, until λ or k is changed. ADMM's
+            clusters have no length, so this shows the method's own steps.
+        lead: Whose answer to show: "admm", the default, or "intervals" for the method's own steps.
+        space: What ADMM works on: "learned" for the embedding, "raw" for the features, or the
+            number of an epoch among the `epoch_maps` of one of the paper's methods.
         steps: Names in the order that gives them their colours, such as `task.steps`.
         labels: For points, a label for each row, to colour and to score by.
         pictures: For points, a picture for each row: (height, width) or (height, width, 3).
@@ -96,18 +98,13 @@ def explore(
     if pictures is not None:
         rows.check_pictures(pictures, shown.n_segments)
     method = make_method("chapters" if in_time else "ufl") if method is None else method
-    capabilities(method)  # Refuses what is no method.
-    exploration = exploration_of(shown, method, in_time=in_time)
-    if lead not in (None, *exploration.leads):
-        raise InputError(f"With this method, lead is one of {exploration.leads}, not {lead!r}.")
+    exploration = Exploration(shown, method, in_time=in_time)
     service = _Service(exploration, list(step_names(shown, steps)), pictures)
     service.given, service.variables = given, sys._getframe(1).f_globals
     service.segment = _checked("segment", segment, shown)
-    constraints = Constraints(
-        _checked("pinned", pinned, shown), _checked("forbidden", forbidden, shown)
-    )
-    goal = _checked("k", k, shown), _checked("lam", lam, shown), as_number(min_length, "min_length")
-    service.choose(Choices(lead or exploration.leads[0], *goal, constraints))
+    chosen = {"lead": lead or "admm", "k": k, "lam": lam, "pinned": pinned, "forbidden": forbidden}
+    checked = {name: _checked(name, value, shown) for name, value in chosen.items()}
+    service.choose(Choices(**checked, min_length=as_number(min_length, "min_length"), space=space))
     return Explorer(service)
 
 
@@ -122,7 +119,8 @@ class Explorer(ViewWidget):
     Attributes:
         lam: λ, or None where no λ gives the picks. Setting None gives the method's own summary.
         k: The number of picks.
-        segment: The segment that the timeline, the maps and the paused player are at, or None.
+        lead: "admm", or "intervals" for the method's own steps. Setting it starts afresh there.
+        segment: The segment that the timeline, the map and the paused player are at, or None.
         pinned: The segments that must be picks, as a tuple.
         forbidden: The segments that must not be.
         summary: The `Summary` on screen. It follows the others, and cannot be set.
@@ -132,6 +130,7 @@ class Explorer(ViewWidget):
 
     lam = Choice()
     k = Choice()
+    lead = Choice()
     segment = Choice()
     pinned = Choice()
     forbidden = Choice()
@@ -144,15 +143,18 @@ class Explorer(ViewWidget):
 
     def _choose(self, name: str, value: Any) -> None:
         service, value = self._service, _checked(name, value, self.video)
-        choices = service.choices
+        choices = service.current().choices
         if name == "segment":
             service.segment = value
+        elif name == "lead":
+            service.choose(Choices(value))
         elif name in ("k", "lam"):
-            goal = {"k": None, "lam": None, "min_length": 0, name: value}
-            service.choose(replace(choices, **goal))
+            own = value is None and not choices.constrained
+            service.choose(
+                Choices("intervals") if own else replace(choices.without_goal, **{name: value})
+            )
         else:
-            constraints = replace(choices.constraints, **{name: value})
-            service.choose(replace(choices, constraints=constraints))
+            service.choose(replace(choices, **{name: value}))
         service.ahead = True
 
     def _view(self) -> View:
@@ -161,8 +163,9 @@ class Explorer(ViewWidget):
 
     def _state(self) -> dict[str, Any]:
         service, answer = self._service, self._service.current()
+        chosen = {name: getattr(answer.choices, name) for name in ("lead", "pinned", "forbidden")}
         shown = {"lam": answer.lam, "k": answer.summary.k, "summary": answer.summary}
-        return shown | vars(service.choices.constraints) | {"segment": service.segment}
+        return chosen | shown | {"segment": service.segment}
 
     def _address(self, parameters: dict[str, Any]) -> None:
         if "segment" in parameters and not self._service.ahead:
@@ -170,14 +173,18 @@ class Explorer(ViewWidget):
 
     def _still(self) -> str:
         at = "" if self.lam is None else f", λ = {self.lam:.3g}"
-        title = f"{self.video.name}: {counted(self.k, 'pick')} by {self.method.name}{at}"
+        by = "ADMM" if self.lead == "admm" else self.method.name
+        title = f"{self.video.name}: {counted(self.k, 'pick')} by {by}{at}"
         if self._service.exploration.in_time:
             return stills.of_summary(title, self.video, self.summary, self._service.steps)
         return stills.of_points(title, self._plane, self.summary.assignment)
 
     @cached_property
     def _plane(self) -> Floats:
-        return project(self._service.exploration.embedding) * (1, -1)  # In SVG, y points down.
+        return project(self._service.exploration.embedding("learned")) * (
+            1,
+            -1,
+        )  # In SVG, y points down.
 
     def __repr__(self) -> str:
         return f"<Explorer of {self.video.name!r}, k={self.k}>"
@@ -201,9 +208,8 @@ class _Service(ExplorerService):
     def __init__(
         self, exploration: Exploration, steps: Sequence[str], pictures: Sequence[Any] | None
     ) -> None:
-        workspace = Workspace.default()
         picture = None if pictures is None else lambda row: rows.jpeg(pictures[row])
-        super().__init__(exploration, steps, workspace, umap_worker(workspace), picture=picture)
+        super().__init__(exploration, steps, Workspace.default(), picture=picture)
 
     def on_open(self, link: dict[str, str]) -> Reply:
         if _FROM_PYTHON not in link:
@@ -239,6 +245,10 @@ class _Service(ExplorerService):
 
 def _checked(name: str, value: Any, video: Video) -> Any:
     """The value of a trait, in the type that `Choices` has for it."""
+    if name == "lead":
+        if value not in get_args(Lead):
+            raise InputError(f"lead is one of {get_args(Lead)}, not {value!r}.")
+        return value
     if name in ("pinned", "forbidden"):
         if not isinstance(value, Iterable):
             raise InputError(f"{name} is a list of segments, not {value!r}.")

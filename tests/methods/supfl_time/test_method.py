@@ -11,7 +11,7 @@ from supfl_core.base.task import Task
 from supfl_core.datasets import load_task
 from supfl_core.methods.registry import load_method, make_method
 from supfl_core.methods.supfl_time.settings import PARTS
-from supfl_core.project.explore import Constraints, Exploration
+from supfl_core.project.explore import Choices, Exploration
 from supfl_core.scores.picks import score
 from supfl_core.selection import distances
 from supfl_core.system.bundled import DEMO_MODEL
@@ -158,5 +158,7 @@ def test_bad_settings_are_named():
 
 def test_chapters_keep_their_names_along_the_path():
     video, model = sf.load_task("demo").videos[0], sf.load_method(DEMO_MODEL)
-    for answer in Exploration(video, model).along_path("intervals", Constraints())[:8]:
-        assert answer.summary.chapters == model.summarize(video, k=answer.summary.k).chapters
+    exploration, own = Exploration(video, model), Choices("intervals")
+    for piece in exploration.path(own).pieces[:8]:
+        summary = exploration.summary(own, piece, piece.high)
+        assert summary.chapters == model.summarize(video, k=summary.k).chapters

@@ -11,7 +11,7 @@ import pytest
 import supfl_core as sf
 from supfl_core.project.models import ModelEntry
 from supfl_core.system.bundled import DEMO_MODEL
-from supfl_core.views.explorer.code import Origin
+from supfl_core.views.explorer.links import Origin
 from supfl_core.views.notebook.widget import video_piece, video_plan
 
 LINE = [[0], [1], [2], [10], [11], [12], [30]]
@@ -49,22 +49,33 @@ def shown(view):
 
 def test_setting_a_trait_solves_at_once_and_observers_find_all_of_them_new(task):
     video, method = task.videos[0], sf.make_method("chapters")
-    view, seen = sf.explore(video, method), []
+    view, seen = sf.explore(video, method, lead="intervals"), []
     view.observe(lambda change: seen.append((change.new, view.summary.k)), "k")
     view.k = 3
     assert view.summary.chapters == method.summarize(video, k=3).chapters
     view.lam = view.lam / 10
     assert view.summary.chapters == method.summarize(video, lam=view.lam).chapters
     more = view.k
-    call(view, "answer", goal={"k": 2})
+    call(view, "answer", link={"k": "2", "lead": "intervals"})
     assert seen == [(3, 3), (more, more), (2, 2)] and more > 3
+    view.lead = "admm"
+    assert view.k == method.summarize(video).k and view.summary.clusters is not None
     view.lam = None
     assert view.summary.chapters == method.summarize(video).chapters
 
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("k", 0), ("k", 8), ("k", 1.5), ("lam", -1), ("segment", 7), ("pinned", 3), ("pinned", [9])],
+    [
+        ("k", 0),
+        ("k", 8),
+        ("k", 1.5),
+        ("lam", -1),
+        ("segment", 7),
+        ("pinned", 3),
+        ("pinned", [9]),
+        ("lead", "x"),
+    ],
 )
 def test_a_refused_value_changes_nothing(name, value):
     view = sf.explore(LINE, k=2)
@@ -89,10 +100,14 @@ def test_points_keep_their_rows_labels_and_pictures():
     pictures = np.arange(7 * 16.0).reshape(7, 4, 4)
     view = sf.explore(LINE, k=3, labels=[0, 0, 1, 1, 1, 1, "<b>"], pictures=pictures)
     frame = reopen(view)["frame"]
-    assert frame["picks"] == [1, 4, 6] and frame["scores"]["precision"] == pytest.approx(6 / 7)
+    assert [pick["segment"] for pick in frame["picks"]] == [1, 4, 6]
+    assert frame["scores"]["precision"] == pytest.approx(6 / 7)
     assert call(view, "thumbnails", segments=[6])["6"].startswith("data:image/jpeg")
-    figure = call(view, "map", space="main", colour="step", umap=False)["figure"]
-    assert "Row 6 · &lt;b&gt;" in [text for t in figure["data"] for text in t.get("text", [])]
+    assert [(p["sign"], p["name"]) for p in frame["picks"]] == [
+        ("0", "0"),
+        ("1", "1"),
+        ("3", "<b>"),
+    ]
     for wrong in ({"labels": [0]}, {"pictures": pictures[:2]}, {"pictures": ["a.png"] * 7}):
         with pytest.raises(sf.InputError):
             sf.explore(LINE, **wrong)
@@ -100,7 +115,13 @@ def test_points_keep_their_rows_labels_and_pictures():
 
 @pytest.mark.parametrize(
     "choices",
-    ["", "k=4, min_length=2, segment=3", "lam=9.5, lead='admm'", "pinned=[5], forbidden=[6, 9]"],
+    [
+        "",
+        "k=4, min_length=2, segment=3",
+        "lam=9.5, lead='intervals'",
+        "space='raw'",
+        "pinned=[5], forbidden=[6, 9]",
+    ],
 )
 def test_the_copied_code_gives_the_view_again(task, choices):
     variables = {"sf": sf, "videos": list(task.videos), "model": sf.load_method(DEMO_MODEL)}

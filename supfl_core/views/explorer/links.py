@@ -1,13 +1,50 @@
-"""The view on screen as Python."""
+"""The view on screen as the parameters of a link, and as Python."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from supfl_core.base.colours import step_names
-from supfl_core.project.explore import Exploration
+from supfl_core.base.errors import InputError
+from supfl_core.project.explore import Choices
 from supfl_core.project.models import ModelEntry
-from supfl_core.views.explorer.choices import Choices
+from supfl_core.selection.checks import as_number
+
+
+def as_link(choices: Choices) -> dict[str, str | None]:
+    """Every parameter, with None for one that a link leaves out."""
+    texts = {
+        name: "-".join(map(str, value)) if isinstance(value, tuple) else str(value)
+        for name, value in _changed(choices).items()
+    }
+    return dict.fromkeys(vars(choices)) | texts
+
+
+def from_link(link: Mapping[str, str]) -> Choices:
+    """Undo `as_link`."""
+
+    def segments(name: str) -> tuple[int, ...]:
+        return tuple(sorted({int(each) for each in link.get(name, "").split("-") if each}))
+
+    space = link.get("space", "learned")
+    try:
+        return Choices(
+            "intervals" if link.get("lead") == "intervals" else "admm",
+            int(link["k"]) if "k" in link else None,
+            as_number(float(link["lam"]), "λ") if "lam" in link else None,
+            float(link.get("min_length", 0)),
+            segments("pinned"),
+            segments("forbidden"),
+            "learned" if space == "learned" else "raw" if space == "raw" else int(space),
+        )
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError("The link has text where a number belongs.") from error
+
+
+def _changed(choices: Choices) -> dict[str, Any]:
+    usual = vars(Choices())
+    return {name: value for name, value in vars(choices).items() if value != usual[name]}
 
 
 @dataclass(frozen=True)
@@ -41,20 +78,9 @@ class Origin:
         return cls(setup, arguments)
 
 
-def as_python(
-    origin: Origin,
-    exploration: Exploration,
-    choices: Choices,
-    segment: int | None,
-    steps: Sequence[str],
-) -> str:
-    """A program that shows this view in a notebook."""
-    link = choices.as_link(exploration)
-    values = {name: link[name] for name in ("k", "lam", "min_length", "lead")}
-    lists = {name: list(each) or None for name, each in vars(choices.constraints).items()}
-    if list(steps) != list(step_names(exploration.video, None)):
-        lists["steps"] = list(steps)
-    chosen = {**values, "segment": segment, **lists}
+def as_python(origin: Origin, choices: Choices, **more: object) -> str:
+    """A program that shows this view in a notebook. `more` are further arguments, or None."""
+    chosen = _changed(choices) | more
     named = {name: repr(value) for name, value in chosen.items() if value is not None}
     named |= origin.arguments
     arguments = [named.pop(name) for name in ("video", "method") if name in named]
