@@ -1,10 +1,9 @@
 """How fast the app answers in Chromium, against a bare Streamlit page with the same figures.
 
-SUPFL_DATA=... python -m benchmarks.app [slider] [start] [large] [chapters]
+SUPFL_DATA=... python -m benchmarks.app [slider] [large] [chapters]
 """
 
 import os
-import statistics
 import sys
 import time
 from collections.abc import Callable
@@ -16,8 +15,6 @@ import numpy as np
 from playwright.sync_api import Browser, Page
 
 import supfl_core as sf
-from supfl_core.base.content import fingerprint
-from supfl_core.project.explore import Constraints, Exploration
 from tests.browser.driver import new_page, running_app, running_browser
 from tests.browser.explorer import Explorer
 
@@ -62,10 +59,9 @@ def there_and_back(forth: str, back: str) -> list[str]:
 
 
 def write_figures(task: sf.Task, video: sf.Video, folder: Path) -> None:
-    exploration = Exploration(video, sf.make_method("ufl"))
     points = sf.plots.project(video.features)
     for position in range(POSITIONS):
-        summary = exploration.answer("admm", Constraints(), k=20 - 4 * position).summary
+        summary = sf.make_method("chapters").summarize(video, k=20 - 4 * position)
         timeline = sf.plots.timeline(video, summary, steps=task.steps)
         timeline.write_json(folder / f"timeline-{position}.json")
         scatter = sf.plots.embedding_map(
@@ -80,9 +76,6 @@ def slider(
     task = sf.load_task(folder)
     video = task.split()[2][0] if task.splits else task.videos[0]
     write_figures(task, video, scratch)
-    # UMAP's worker would take a core meanwhile, so both pages draw the same PCA map.
-    points = sf.plots.project(video.features)
-    sf.Workspace(scratch).write_array("umap", fingerprint(video.features), points)
 
     with (
         running_app(scratch / "bare", BARE_PAGE, SUPFL_FIGURES=str(scratch)) as (bare_address, _),
@@ -93,6 +86,7 @@ def slider(
         bare_page.locator(".js-plotly-plot").nth(1).wait_for()
         bare_page.get_by_role("slider").focus()
         query = {"task": folder, "model": model, "video": video.name}
+        query |= {"lead": "intervals"} if model == "chapters" else {}
         page.goto(f"{address}/explore?{urlencode(query)}")
         explorer = Explorer(page).ready().drag_to(0.05)
         explorer.slider.focus()
@@ -127,32 +121,13 @@ def chapters(browser: Browser, scratch: Path) -> None:
     large(browser, scratch, "chapters")
 
 
-def start(browser: Browser, scratch: Path) -> None:
-    task = sf.load_task("demo")
-    write_figures(task, task.videos[0], scratch)
-
-    def first_chart(script: Path | str, attempt: int) -> float:
-        page, began = new_page(browser), time.perf_counter()
-        home = scratch / f"home-{attempt}"
-        with running_app(home, script, SUPFL_FIGURES=str(scratch)) as (address, _):
-            page.goto(address, wait_until="commit")
-            page.wait_for_function("document.querySelector('.js-plotly-plot .bars path')")
-            elapsed = time.perf_counter() - began
-            page.context.close()
-        return 1000 * elapsed
-
-    pairs = [(first_chart("app.py", i), first_chart(BARE_PAGE, i)) for i in range(3)]
-    ours, bare = (statistics.median(column) for column in zip(*pairs, strict=True))
-    report("From starting the app to the first chart", ours, bare)
-
-
 def report(measure: str, ours: float, bare: float) -> None:
     print(f"| {measure} | {ours:.0f} ms | {bare:.0f} ms | {ours / bare:.2f}× |", flush=True)
 
 
 if __name__ == "__main__":
     parts: dict[str, Callable[[Browser, Path], None]] = {
-        f.__name__: f for f in (slider, start, large, chapters)
+        f.__name__: f for f in (slider, large, chapters)
     }
     print("| Measure | SupFL | Bare page | Ratio |\n|---|---|---|---|")
     with running_browser() as chromium:

@@ -1,6 +1,6 @@
 """Recordings of a working day: time and memory, the price of having no matrix, and Explore.
 
-SUPFL_DATA=folder python -m benchmarks.long_recordings [scale] [quality] [explore]
+SUPFL_DATA=folder python -m benchmarks.long_recordings [scale] [quality]
 
 The long recordings are the videos of `salads-video-1`, joined and repeated with a little noise.
 """
@@ -18,10 +18,7 @@ import numpy as np
 
 import supfl_core as sf
 from benchmarks.selection import Rows, salads, timed
-from supfl_core.project.explore import Constraints
-from supfl_core.project.explore_long import exploration_of
 from supfl_core.selection.long import LongCuts
-from supfl_core.views.explorer.service import ExplorerService
 
 SHORT, LONG = 10_000, 100_000
 
@@ -94,23 +91,7 @@ def quality() -> Rows:
         )
 
 
-def explore() -> Rows:
-    video, method = recording(SHORT), sf.make_method("chapters")
-    exploration, free = exploration_of(video, method), Constraints()
-    service = ExplorerService(exploration, (), sf.Workspace.default(), None)
-    service.on_open({})
-    waited, path = timed(lambda: exploration.path("intervals", free), 1)
-    k = min((piece.k for piece in path.pieces), key=lambda k: abs(k - 17))
-    solved, _ = timed(partial(method.problem(video).solve, k), 1)
-    confirmed, _ = timed(partial(service.on_answer, {"k": k}))
-    yield (
-        f"{k} chapters of {SHORT:,} segments: `select`, and Explore's whole answer",
-        f"{solved:.2f} s and {confirmed:.2f} s ({solved / confirmed:.0f}×), after a path "
-        f"that took {waited:.1f} s",
-    )
-
-
-PARTS = {"scale": scale, "quality": quality, "explore": explore}
+PARTS = {"scale": scale, "quality": quality}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:
