@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
+import numpy as np
+
 from supfl_core.base.arrays import Floats
 from supfl_core.base.limits import MAX_SEGMENTS
 from supfl_core.selection import (
@@ -16,9 +18,8 @@ from supfl_core.selection import (
     select,
     suggest_k,
 )
-from supfl_core.selection.intervals import MAX_SAMPLES
+from supfl_core.selection.intervals import count_chapters
 from supfl_core.selection.long import LongCuts
-from supfl_core.selection.search import spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,8 @@ class LongProblem(Problem):
         return self._under(**constraints).path(max_k)
 
     def suggest_k(self) -> int:
-        return suggest_k(distances(spread(self._points, MAX_SAMPLES)))
+        moves = np.linalg.norm(np.diff(self._points, axis=0), axis=1)
+        return count_chapters(moves, lambda rows: distances(self._points[rows]))
 
     def _under(
         self, pinned: Iterable[int] = (), forbidden: Iterable[int] = (), **sizes: Any

@@ -5,6 +5,7 @@ It also suggests a number of chapters for a video about which nothing else is kn
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -20,8 +21,10 @@ from supfl_core.selection.search import spread
 
 # Fitted on the training videos of the real tasks: `python -m benchmarks.selection_count`.
 SEGMENTS_SAVED = 3.7
-# A longer video is thinned to this many segments, so that hours do not give hundreds of chapters.
+# A longer video is thinned to this many segments, so that the count does not grow with its rate.
 MAX_SAMPLES = 400
+# Thinning has passed over changes if neighbours then differ by this share of what any two do.
+_MOST_CHANGE = 0.25
 
 
 class Cuts:
@@ -108,8 +111,29 @@ def suggest_k(D: ArrayLike, *, segments_saved: float = SEGMENTS_SAVED) -> int:
         InputError: D is no such matrix, or `segments_saved` no finite number from 0 up.
     """
     matrix = as_instance(D).D
-    kept = spread(np.arange(len(matrix)), MAX_SAMPLES)
-    sample = as_instance(matrix[np.ix_(kept, kept)])
-    average = sample.D.mean(axis=1, dtype=np.float64).min()
-    lam = as_number(segments_saved, "segments_saved") * average
-    return len(Cuts(sample.with_lam(lam)).solution().picks)
+    saved = as_number(segments_saved, "segments_saved")
+    return count_chapters(matrix.diagonal(1), lambda rows: matrix[np.ix_(rows, rows)], saved)
+
+
+def count_chapters(
+    moves: Floats, between: Callable[[Ints], Floats], segments_saved: float = SEGMENTS_SAVED
+) -> int:
+    """`suggest_k` without the whole matrix. A stretch that is too eventful is counted by halves.
+
+    Args:
+        moves: (n − 1,) the cost from each segment to the next, which is mostly noise.
+        between: Gives the (m, m) costs between m segments.
+        segments_saved: As for `suggest_k`.
+    """
+
+    def count(first: int, end: int) -> int:
+        sample = as_instance(between(spread(np.arange(first, end), MAX_SAMPLES)))
+        if end - first > MAX_SAMPLES:
+            noise = moves[first : end - 1].mean()
+            if sample.D.diagonal(1).mean() - noise > _MOST_CHANGE * (sample.D.mean() - noise):
+                middle = (first + end) // 2
+                return count(first, middle) + count(middle, end) - 1  # One lies in both halves.
+        lam = segments_saved * sample.D.mean(axis=1, dtype=np.float64).min()
+        return len(Cuts(sample.with_lam(lam)).solution().picks)
+
+    return count(0, len(moves) + 1)

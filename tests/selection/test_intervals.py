@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
+from supfl_core.methods.problems import LongProblem
 from supfl_core.selection import assign, assign_intervals, distances, select, suggest_k, warm_starts
 from tests.selection.cases import assert_valid, brute_force, interval_cost, matrix, problems
 
@@ -57,6 +58,13 @@ def test_suggests_the_number_of_clear_steps_at_any_scale(lengths, scale):
     steps = np.repeat(np.eye(8)[: len(lengths)], lengths, axis=0)
     noise = np.random.default_rng(0).normal(0, 0.05, steps.shape)
     assert suggest_k(distances(scale * (steps + noise))) == len(lengths)
+
+
+def test_the_count_of_a_long_day_follows_its_changes():
+    rng = np.random.default_rng(0)
+    day = np.repeat(np.eye(8)[np.arange(150) % 8], 16, axis=0) + rng.normal(0, 0.05, (2400, 8))
+    assert suggest_k(distances(day)) == LongProblem(day).suggest_k() == pytest.approx(150, rel=0.1)
+    assert suggest_k(distances(rng.normal(size=(2400, 8)))) == 1
 
 
 @pytest.mark.parametrize("n", [1, 50])
