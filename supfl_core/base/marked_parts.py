@@ -1,12 +1,12 @@
 """Which part of a video its marks speak for. The rest is unmarked, and not idle time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median_low
 
 import numpy as np
 
-from supfl_core.base.arrays import Bools, Floats
+from supfl_core.base.arrays import Bools
 from supfl_core.base.notes import Notes
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import FeatureSource, Video
@@ -104,8 +104,6 @@ class Rows(FeatureSource):
     """Some rows of another video's features and signals."""
 
     def __init__(self, video: Video, kept: Bools) -> None:
-        super().__init__(video.features[kept])
-        self._signals = {name: rows[kept] for name, rows in video.signals.items()}
-
-    def signals(self) -> Mapping[str, Floats]:
-        return self._signals
+        signals = {name: rows[kept] for name, rows in video.signals.items()}
+        unrest = {name: rows[kept] for name, rows in video.source.unrest().items()}
+        super().__init__(video.features[kept], signals=signals, unrest=unrest)

@@ -29,6 +29,8 @@ class FeatureSpec:
             was last downloaded. `==` passes over it.
         precision: The numbers that the backbone computes with: "float32", or for DINOv2 the
             quicker "int8". `==` passes over it too.
+        backbone_fps: The backbone's samples a second, where short steps have raised `fps` above
+            that. Only motion is then sampled at `fps`, and the backbone's rows are interpolated.
 
     Raises:
         InputError: `fps` is not positive, or a number of frames is no whole number from 1 up.
@@ -42,9 +44,12 @@ class FeatureSpec:
     signals: tuple[str, ...] = ()
     revision: str | None = field(default=None, compare=False)
     precision: str = field(default="float32", compare=False)
+    backbone_fps: float | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "fps", check_fps(self.fps))
+        if self.backbone_fps is not None:
+            check_fps(self.backbone_fps)
         object.__setattr__(self, "signals", tuple(sorted(self.signals)))
         for name in ("segment_frames", "stride_frames"):
             object.__setattr__(self, name, as_whole(getattr(self, name), name))

@@ -17,6 +17,8 @@ TimedRows: TypeAlias = tuple[Floats | None, ArrayLike]
 
 FEATURES, VIDEO = "features", "video"
 """The names of the signals in a task's features/ and videos/."""
+MOTION = "motion"
+"""The name of the first camera's motion."""
 
 _MOST_CURVES = 64
 
@@ -61,6 +63,7 @@ class Signal:
         stretch: The start and end in `file`, in seconds, if recordings share a camera's file.
         shares_file: Whether `file` holds more than this recording's signal.
         reader: Gives the rows, for `read`. It must be picklable. A camera has none.
+        motion_of: The name of the camera, if this signal is the motion in its pictures.
     """
 
     name: str
@@ -72,12 +75,13 @@ class Signal:
     stretch: tuple[float, float] | None = None
     shares_file: bool = False
     reader: Callable[[], TimedRows] | None = field(default=None, repr=False)
+    motion_of: str | None = None
 
     @property
-    def kind(self) -> Literal["camera", "sensor", "features"]:
+    def kind(self) -> Literal["camera", "motion", "sensor", "features"]:
         """What it is. An array of over 64 unnamed channels is "features", too many to draw."""
         if self.reader is None:
-            return "camera"
+            return "motion" if self.motion_of else "camera"
         wide = len(self.channels) > _MOST_CURVES and self.channels == numbers(len(self.channels))
         return "features" if wide else "sensor"
 

@@ -29,7 +29,7 @@ class FeatureSource:
 
     A loader must be picklable (a `functools.partial`, not a lambda), to travel to workers. So must
     a function that gives the `content`. `signals` has the (n, d) rows of each named signal, and
-    `raw` describes them as they were recorded.
+    `raw` describes them as they were recorded. `unrest` has those of each sensor's movement.
     """
 
     raw: Mapping[str, Signal] = MappingProxyType({})
@@ -39,8 +39,10 @@ class FeatureSource:
         features: Floats | Callable[[], Floats],
         content: Content | Callable[[], Content] | None = None,
         signals: Mapping[str, Floats] | None = None,
+        unrest: Mapping[str, Floats] | None = None,
     ) -> None:
-        self._features, self._content, self._signals = features, content or {}, signals or {}
+        self._features, self._content = features, content or {}
+        self._signals, self._unrest = signals or {}, unrest or {}
 
     def content(self) -> Content:
         """What the recording is known by, so that its marks follow it. If empty, by its name."""
@@ -62,7 +64,11 @@ class FeatureSource:
         return self._signals
 
     def unrest(self) -> Mapping[str, Floats]:
-        return {}
+        """(n, d) each channel's mean absolute change from row to row, within each segment.
+
+        It has the sensors by name, or under "" an unnamed array of at most 64 channels.
+        """
+        return self._unrest
 
 
 @dataclass(frozen=True, eq=False, repr=False)

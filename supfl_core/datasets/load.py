@@ -32,6 +32,7 @@ from supfl_core.datasets.request import LoadRequest
 from supfl_core.datasets.signals.opening import choose_features, open_signals, uses_names
 from supfl_core.datasets.signals.timing import timed_signals
 from supfl_core.signals.cameras import note_footage
+from supfl_core.signals.pace import with_fitting_segments
 from supfl_core.signals.sources import SignalSource
 from supfl_core.system.bundled import DEMO_FOLDER
 from supfl_core.system.workspace import Workspace
@@ -77,7 +78,8 @@ def load_task(
         path: A folder, a .zip, one video or feature file, "demo", or a fetched data set by name.
         activity: Which of a folder's activities or tasks to open, where it holds several.
         fps: Frames a second of the feature arrays, or at which video files are sampled.
-        segment_frames: Frames in a segment. For arrays by default 16, or one second below 10 fps.
+        segment_frames: Frames in a segment. For arrays by default 16, or one second below 10 fps,
+            and fewer where the marks or steps show that steps are short.
         stride_frames: Frames from one segment to the next. By default half a segment.
         backbone: What makes features from video files: "dinov2" (the default), "quick", "c3d", or
             an image model on the hub, such as "microsoft/resnet-50", or in a folder.
@@ -89,7 +91,8 @@ def load_task(
         orientation: "rows" if each row of an array is a frame, or "columns".
         user: Whose marks to train on, where several people marked. By default their oracle.
         label_fps: Frames a second in annotations that count frames.
-        signals: The names of the signals to use, as a list or as "a,b". By default all.
+        signals: The names of the signals to use, as a list or as "a,b". By default all. A video
+            gives two: "video", which its backbone sees, and "motion".
         columns: Which column of a table has the "video", "start", "end" and "step", each by its
             title or its number from 0, and the times' "unit". Or as text: "step=Verb,unit=ms".
         idle: Whether there are pauses between the steps. By default the marks tell.
@@ -178,7 +181,7 @@ def _read(
 
     labeller = Labeller((annotation for _, annotation in annotations), settings, notes)
     timed = timed_signals(signals, annotations, request)
-    videos = make_videos(recordings, timed, annotations, labeller, request, workspace)
+    videos = make_videos(signals, timed, annotations, labeller, request, workspace)
     if timed.spec.weights:
         files.check_tree(timed.spec.weights)
     if is_folder(folder := timed.spec.backbone or "") and request.offered is None:
@@ -210,6 +213,7 @@ def _read(
     everyone = ours | {one.name for one in layout.recordings}
     splits = read_splits(layout.splits, everyone, ours, notes)
     task = Task(activity or name, tuple(videos), splits, credit=settings.credit)
+    task = with_fitting_segments(task)
     return with_order(task, next(iter(orders), None), settings.order == "fixed", notes)
 
 

@@ -15,7 +15,7 @@ from supfl_core.base.segments import FeatureSpec
 from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.signals.grid import grid_for
 from supfl_core.video import default_spec
-from supfl_core.video.backbones import DEFAULT_BACKBONE, hub_revision
+from supfl_core.video.backbones import DEFAULT_BACKBONE, describes_segments, hub_revision
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,18 @@ class LoadRequest:
     def settings(self) -> TaskFile:
         """The keywords laid over task.toml."""
         return self.stated.updated(vars(self.given))
+
+    @property
+    def signals(self) -> Sequence[str] | None:
+        """The names of the signals that are asked for. None leaves the choice open."""
+        if asked := self.given.signals or (None if self.model else self.stated.signals):
+            return asked.split(",")
+        return self.model.signals if self.model else None
+
+    @property
+    def states_segments(self) -> bool:
+        """Whether anything says how long the segments are."""
+        return bool(self.model or self.settings.segment_frames or self.settings.stride_frames)
 
     def for_arrays(self, fps: float) -> FeatureSpec:
         """For features/ alone. A backbone in task.toml says what made the arrays."""
@@ -81,11 +93,13 @@ class LoadRequest:
         return FeatureSpec(spec.fps, spec.segment_frames, spec.stride_frames)
 
     def pinned(self, spec: FeatureSpec) -> FeatureSpec:
-        """`spec` with the revision that the model was trained on, or else the current one."""
+        """`spec` with the backbone's revision and rate in the model, or else the current ones."""
         of_model = self.model is not None and self.model.backbone == spec.backbone
         check_offered(spec.backbone, self.offered, ModelError if of_model else InputError)
         if self.model and of_model:
             spec = replace(spec, revision=self.model.revision)
+        if self.model and self.model.fps == spec.fps and not describes_segments(spec):
+            spec = replace(spec, backbone_fps=self.model.backbone_fps)
         return replace(spec, revision=hub_revision(spec))
 
     def _over(self, model: FeatureSpec | None) -> TaskFile:

@@ -7,17 +7,22 @@ import torch
 from numpy.typing import ArrayLike
 
 from supfl_core.base.arrays import Floats
+from supfl_core.system.gpu import has_usable_gpu
 
 
 def device() -> torch.device:
-    """The GPU if there is one, else the CPU."""
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """The GPU if there is one that works, else the CPU."""
+    return torch.device("cuda" if has_usable_gpu() else "cpu")
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seed PyTorch's generators inside the block, and give the caller's back after it."""
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+    """Seed PyTorch's generators inside the block, and give the caller's back after it.
+
+    On a GPU a seed fixes the random draws, but not the order of sums, so results may still differ.
+    """
+    gpus = range(torch.cuda.device_count() if has_usable_gpu() else 0)
+    with torch.random.fork_rng(devices=gpus):
         torch.manual_seed(seed)
         yield
 

@@ -120,6 +120,7 @@ def source_for_model(
     spec: FeatureSpec | None,
     load: Callable[[TaskRequest], Task],
     plain: TaskRequest | None = None,
+    workspace: Workspace | None = None,
 ) -> TaskRequest:
     """The source with a model's `spec`, which `load_task` alone interprets.
 
@@ -127,8 +128,12 @@ def source_for_model(
     the videos alike then share a source, and with it their jobs. `plain` is the source without
     the options that give way to the model.
     """
-    own, plain = load(source).spec, plain or source
-    if spec is None or vars(spec) == vars(own):  # Unlike `==`, this counts the revision.
+    if spec is None:
+        return source
+    task, plain = load(source), plain or source
+    # The user's marks may change the segments, unless the source states them.
+    own = vars(task.spec) if with_marks(task, workspace).spec == task.spec else None
+    if vars(spec) == own:  # Unlike `==`, this counts the revision.
         return source
     try:
         reached = load({**plain, "spec": asdict(spec)}).spec
@@ -137,7 +142,24 @@ def source_for_model(
         NetworkError,
     ):  # The task must stay open, so that another model can be chosen.
         return source
-    return source if vars(reached) == vars(own) else {**plain, "spec": asdict(reached)}
+    return source if vars(reached) == own else {**plain, "spec": asdict(reached)}
+
+
+def source_for_training(source: TaskRequest, load: Callable[[TaskRequest], Task]) -> TaskRequest:
+    """Of the model that the source is for, keep only the backbone, whose rows are cached.
+
+    A new model takes all the signals that are switched on, in segments that fit today's marks.
+    """
+    plain = {key: value for key, value in source.items() if key != "spec"}
+    if "spec" not in source or not (model := FeatureSpec(**source["spec"])).backbone:
+        return plain
+    own = load(plain).spec
+    chosen = {key: getattr(model, key) for key in ("backbone", "weights", "precision")}
+    if any(getattr(own, key) != value for key, value in chosen.items()):
+        plain |= {key: value for key, value in chosen.items() if value}
+        own = load(plain).spec
+    rate = model.backbone_fps or model.fps
+    return plain if rate == (own.backbone_fps or own.fps) else plain | {"fps": rate}
 
 
 def file_stamp(video: Video) -> int | None:

@@ -1,7 +1,8 @@
-"""Cameras: the rows that a backbone makes of their pictures, on first use or ahead of it."""
+"""Cameras: what a backbone sees in their pictures and how those move, on first use or ahead."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -15,11 +16,11 @@ from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.notes import Notes
 from supfl_core.base.progress import Progress
 from supfl_core.base.segments import FeatureSpec, pool
-from supfl_core.base.signals import VIDEO, Footage, Signal, file_of
+from supfl_core.base.signals import MOTION, VIDEO, Footage, Signal, file_of
 from supfl_core.base.task import Task
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
-from supfl_core.signals.sources import SignalSource
+from supfl_core.signals.sources import SignalSource, as_trained
 from supfl_core.system import executors
 from supfl_core.system.progress_bar import progress_bar
 from supfl_core.system.workspace import Workspace
@@ -34,6 +35,16 @@ from supfl_core.video import (
 
 # Each worker loads the backbone for itself, which takes about as long as this much video.
 _SECONDS_OF_VIDEO_PER_WORKER = 60
+_MOTION_SHARE = 0.3  # Of the time that a video takes, for progress. It includes the decoding.
+
+
+def motion_names(cameras: Sequence[str], taken: Collection[str]) -> dict[str, str]:
+    """Each camera by the name of its motion: "motion" for the first, and else "CAMERA.motion"."""
+    names = {
+        f"{camera}.{MOTION}" if i or MOTION in taken else MOTION: camera
+        for i, camera in enumerate(cameras)
+    }
+    return {name: camera for name, camera in names.items() if name not in taken}
 
 
 class FileSource(SignalSource):
@@ -41,13 +52,23 @@ class FileSource(SignalSource):
 
     workspace: Workspace
 
+    def spec_for(self, signal: Signal) -> FeatureSpec:
+        """How to read a camera. For motion it names the backbone only if that is to follow."""
+        if signal.motion_of and signal.motion_of not in self.used:
+            return replace(self.spec, backbone=None)
+        return self.spec
+
     def _on_segments(self, signal: Signal) -> Floats:
         """A camera is cut on its own clock, and a segment takes the nearest of those."""
-        if signal.kind != "camera" or signal.path is None:
+        if signal.reader or signal.path is None:
             return super()._on_segments(signal)
-        rows = segment_features(signal.path, self.spec, self.workspace)
+        for other in self.used.values():
+            if other.motion_of == signal.name:
+                self.rows(other)  # First, since that pass keeps the backbone's pictures.
+        spec, motion = self.spec_for(signal), signal.kind == "motion"
+        rows = segment_features(signal.path, spec, self.workspace, motion=motion)
         duration = probe(signal.path).duration
-        if signal.name == VIDEO and duration != signal.duration:
+        if (signal.motion_of or signal.name) == VIDEO and duration != signal.duration:
             raise InputError(f"{signal.file} changed after it was listed. Open the task again.")
         if self.windows is not None:
             return pool(rows, self.windows)
@@ -61,12 +82,19 @@ def camera_centres(duration: float, spec: FeatureSpec) -> Floats:
 
 
 class _Due(NamedTuple):
-    """One camera of a video, whose features are not in the cache of `workspace`."""
+    """One camera of a video, whose motion or backbone's rows are not in `workspace`'s cache."""
 
     video: Video
     path: Footage
     spec: FeatureSpec
     workspace: Workspace
+    motion: bool
+    signal: str
+
+    @property
+    def work(self) -> float:
+        """In seconds of video."""
+        return self.video.duration * (_MOTION_SHARE if self.motion else 1 - _MOTION_SHARE)
 
 
 def pending(task: Task, workspace: Workspace | None = None) -> list[Video]:
@@ -80,6 +108,29 @@ def pending(task: Task, workspace: Workspace | None = None) -> list[Video]:
         The videos that `prepare` would extract, in the task's order.
     """
     return list(dict.fromkeys(one.video for one in _due(task.videos, workspace)))
+
+
+def awaiting_backbone(videos: Iterable[Video]) -> dict[str, set[str]]:
+    """The cameras that the backbone has yet to see, by the name of each video that has any."""
+    waiting = defaultdict(set)
+    for one in _due(videos):
+        if not one.motion:
+            waiting[one.video.name].add(one.signal)
+    return waiting
+
+
+def ready_to_train(task: Task) -> Task:
+    """The task without the backbone, while that has yet to see most of the marked videos.
+
+    Motion comes quickly and needs no download, so a first model need not wait.
+    """
+    marked = [video for video in task.videos if video.annotated]
+    waiting = awaiting_backbone(marked)
+    others = tuple({*task.spec.signals}.difference(*waiting.values()))
+    if 2 * len(waiting) <= len(marked) or not others:
+        return task
+    spec = replace(task.spec, signals=others)
+    return replace(task, videos=tuple(as_trained(video, spec) for video in task.videos))
 
 
 def prepare(
@@ -97,7 +148,8 @@ def prepare(
 
     Without this, each video is decoded when its features are first used. Videos that have their
     features, as arrays or in the cache, are passed over. Wherever the work runs, the results go
-    into the caller's cache.
+    into the caller's cache. The motion of all videos comes first, and needs no download: a model
+    can learn from it while the backbone still runs, or if that fails.
 
     Args:
         task: As `load_task` gives it.
@@ -137,17 +189,32 @@ def prepare(
         if workspace and isinstance(video.source, FileSource):
             video.source.workspace = workspace
     due = _due(videos)
-    report = progress or progress_bar("Extracting features")
+    footage = sum({(one.video, one.path): one.video.duration for one in due}.values())
+    bar, work, done = progress or progress_bar("Extracting features"), sum(d.work for d in due), 0.0
+
+    def report(one: _Due, share: float) -> None:
+        bar(
+            min(round(footage * (done + share * one.work) / work, 6), footage),
+            footage,
+            one.video.name,
+        )
+
     if workers is None:
-        footage = sum(one.video.duration for one in due)
         workers = min(executors.default_workers(), 1 + int(footage // _SECONDS_OF_VIDEO_PER_WORKER))
+    faults: dict[str, tuple[Footage, FormatError]] = {}
     with ExitStack() as stack:
-        if executor is None and due and (scheduler or min(workers, len(due)) > 1):
+        cameras = len({(one.video, one.path) for one in due})
+        if executor is None and due and (scheduler or min(workers, cameras) > 1):
             executor = stack.enter_context(
                 executors.executor(None if scheduler else workers, scheduler)
             )
-        extract = partial(_extract_on, executor) if executor else _extract_here
-        faults = {one.video.name: (one.path, error) for one, error in extract(due, report, first)}
+        extract = partial(_extract_on, executor) if executor else partial(_extract_here, report)
+        for motion in (True, False):
+            stage = [one for one in due if one.motion == motion and one.video.name not in faults]
+            for one, error in extract(stage, first):
+                faults |= {one.video.name: (one.path, error)} if error else {}
+                report(one, 1.0)
+                done += one.work
     if not faults:
         return task
     if len(faults) == len(task.videos):
@@ -179,71 +246,78 @@ def note_footage(notes: Notes, path: Path) -> None:
 
 def _due(videos: Iterable[Video], workspace: Workspace | None = None) -> list[_Due]:
     unread = [
-        _Due(video, signal.path, source.spec, workspace or source.workspace)
+        _Due(
+            video,
+            one.path,
+            source.spec_for(one),
+            workspace or source.workspace,
+            bool(one.motion_of),
+            name,
+        )
         for video in videos
         if isinstance(source := video.source, FileSource)
-        for signal in source.used.values()
-        if signal.kind == "camera" and signal.path and not source.has_read(signal)
+        for name, one in source.used.items()
+        if one.reader is None and one.path and not source.has_read(one)
     ]
-    return [one for one in unread if not is_cached(one.path, one.spec, one.workspace)]
+    return [
+        one for one in unread if not is_cached(one.path, one.spec, one.workspace, motion=one.motion)
+    ]
 
 
 def _extract_here(
-    due: Sequence[_Due], progress: Progress, first: Callable[[], Collection[str]]
-) -> Iterator[tuple[_Due, FormatError]]:
-    total, done = sum(one.video.duration for one in due), 0.0
-
-    def report(before: float, seconds: float, duration: float, name: str) -> None:
-        progress(min(before + seconds, total), total, name)
-
+    report: Callable[[_Due, float], None], due: Sequence[_Due], first: Callable[[], Collection[str]]
+) -> Iterator[tuple[_Due, FormatError | None]]:
+    """Yield each piece of work when it has ended, with the fault of its file if it has one."""
     waiting = list(due)
+
+    def progress(seconds: float, duration: float, name: str) -> None:
+        report(one, seconds / duration)
+
     while waiting:
         urgent = first()
         waiting.sort(key=lambda one: one.video.name not in urgent)
-        one = waiting.pop(0)
+        one, fault = waiting.pop(0), None
         try:
-            feature_table(one.path, one.spec, one.workspace, partial(report, done))
+            feature_table(one.path, one.spec, one.workspace, progress, motion=one.motion)
         except FormatError as error:
-            yield one, error
-        done += one.video.duration
-        progress(done, total, one.video.name)
+            fault = error
+        yield one, fault
 
 
 def _extract_on(
-    executor: Executor,
-    due: Sequence[_Due],
-    progress: Progress,
-    first: Callable[[], Collection[str]],
-) -> Iterator[tuple[_Due, FormatError]]:
-    total, done = sum(one.video.duration for one in due), 0.0
+    executor: Executor, due: Sequence[_Due], first: Callable[[], Collection[str]]
+) -> Iterator[tuple[_Due, FormatError | None]]:
+    def submit(one: _Due) -> Future[Floats]:
+        return executor.submit(_work, one.path, one.spec, one.motion)
+
     urgent = set(first())
     ordered = sorted(due, key=lambda one: (one.video.name not in urgent, -one.video.duration))
-    futures = {executor.submit(_work, one.path, one.spec): one for one in ordered}
+    futures = {submit(one): one for one in ordered}
     try:
         while futures:
             future = wait(futures, return_when=FIRST_COMPLETED).done.pop()
-            one = futures.pop(future)
+            one, fault = futures.pop(future), None
             try:
-                store_feature_table(one.path, one.spec, future.result(), one.workspace)
+                table = future.result()
+                store_feature_table(one.path, one.spec, table, one.workspace, motion=one.motion)
             except FormatError as error:
-                yield one, error
-            done += one.video.duration
-            progress(done, total, one.video.name)
+                fault = error
+            yield one, fault
             if newly := set(first()) - urgent:
                 urgent |= newly
                 # Of the others, those that have not begun go to the end of the queue.
                 for future, one in list(futures.items()):
                     if one.video.name not in urgent and future.cancel():
-                        futures[executor.submit(_work, one.path, one.spec)] = futures.pop(future)
+                        futures[submit(one)] = futures.pop(future)
     finally:
         for future in futures:
             future.cancel()
 
 
-def _work(path: Footage, spec: FeatureSpec) -> Floats:
+def _work(path: Footage, spec: FeatureSpec, motion: bool) -> Floats:
     """Runs on a worker, which may be another machine with a workspace of its own."""
     if not (file := file_of(path)).is_file():
         raise InputError(
             f"A worker cannot see {file}. Keep the videos at the same path on every machine."
         )
-    return feature_table(path, spec)
+    return feature_table(path, spec, motion=motion)

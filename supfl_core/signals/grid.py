@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.segments import FeatureSpec, pool
-from supfl_core.base.signals import FEATURES, Signal
+from supfl_core.base.signals import FEATURES, MOTION, VIDEO, Signal
 
 _SLOWEST_GRID = 1.0  # Rows a second. A thermometer must not make the segments a minute long.
 _FASTEST_USUAL = 32.0  # Above this rate, the usual 16 frames last less than half a second.
@@ -31,8 +32,9 @@ def grid_for(
 def segments_of(duration: float, spec: FeatureSpec, video: str) -> Floats:
     """(n, 2) the start and end of each segment of a recording, in seconds."""
     frames = duration * spec.fps
-    # Named signals may be timed by a column, whose rounding must not add a frame.
-    n_frames = max(1, math.ceil(frames - 0.05 if spec.signals else round(frames, 6)))
+    # A sensor may be timed by a column, whose rounding must not add a frame.
+    is_exact = {*spec.signals} <= {VIDEO, MOTION}
+    n_frames = max(1, math.ceil(round(frames, 6) if is_exact else frames - 0.05))
     return np.minimum(spec.windows(n_frames, f"Video {video!r}") / spec.fps, duration)
 
 
@@ -105,6 +107,14 @@ def on_segments(signal: Signal, segments: Floats) -> Floats:
         centres = segments[empty].mean(axis=1)
         means[empty, channel] = np.interp(centres, middles[rows], values[rows, channel])
     return np.asarray(means, dtype=np.float32)
+
+
+def changes_of(signal: Signal) -> Signal:
+    """How far each channel has moved since the row before. The first row takes the second's."""
+    times, values = signal.read(copy=False)
+    moved = np.abs(np.diff(values, axis=0)) if len(values) > 1 else np.zeros_like(values)
+    rows = np.concatenate([moved[:1], moved])[: len(values)]
+    return replace(signal, offset=0.0, reader=lambda: (times, rows))
 
 
 def note_gaps(signal: Signal, video: str, notes: Notes) -> None:

@@ -54,7 +54,7 @@ def videos_of(
         source = SignalSource(own, spec, times, content)
         for name in spec.signals:
             note_gaps(own[name], key, notes)
-        source.get()  # Now, since the caller may go on to change its arrays.
+        source.get(), source.unrest()  # Now, since the caller may go on to change its arrays.
         duration = float(times[-1, 1])
         steps = _as_steps(key, labels[key], own.values(), background) if key in labels else None
         fields = mark_fields(_as_marks(key, marks.get(key, ()), duration), duration)

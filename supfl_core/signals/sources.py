@@ -4,23 +4,35 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from copy import copy
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.content import Content, array_key
-from supfl_core.base.errors import InputError, ModelError, SupFLError
+from supfl_core.base.errors import ModelError, SupFLError
 from supfl_core.base.notes import listed
 from supfl_core.base.segments import FeatureSpec, pool
 from supfl_core.base.signals import FEATURES, VIDEO, Signal
 from supfl_core.base.video import FeatureSource, Video
-from supfl_core.signals.grid import on_segments, segments_of
+from supfl_core.signals.grid import changes_of, on_segments, segments_of
 from supfl_core.system.storage import file_key
 
 _FARTHEST = 5.0  # Standard deviations, so that one spike is not all that a channel shows.
+
+
+class Leeway(NamedTuple):
+    """How a recording may be cut where nothing states its segments.
+
+    Attributes:
+        coarsest: The cut that it has before its steps are known.
+        fastest: The most frames a second that the grid may count.
+    """
+
+    coarsest: FeatureSpec
+    fastest: float
 
 
 class SignalSource(FeatureSource):
@@ -32,7 +44,10 @@ class SignalSource(FeatureSource):
         times: (n, 2) the start and end of each segment, in seconds.
         windows: (n, 2) the rows that each segment averages, where a data set brings its own
             segments. With None, the rows' times decide.
+        leeway: None if the segments were stated, and so are not to be fitted to the steps.
     """
+
+    leeway: Leeway | None = None
 
     def __init__(
         self,
@@ -46,7 +61,7 @@ class SignalSource(FeatureSource):
         self.used = {name: recorded[name] for name in spec.signals or recorded}
         self.raw = recorded if spec.signals else {}
         self.spec, self.times, self.windows = spec, times, windows
-        self._rows: dict[tuple[str, str], Floats] = {}
+        self._rows: dict[tuple[object, ...], Floats] = {}
 
     def rows(self, signal: Signal) -> Floats:
         """(n, d) one of the signals on the segments, in its own units."""
@@ -61,21 +76,31 @@ class SignalSource(FeatureSource):
     def signals(self) -> Mapping[str, Floats]:
         return {name: self.rows(self.used[name]) for name in self.spec.signals}
 
-    def using(self, names: Iterable[str], spec: FeatureSpec) -> Self:
-        """A copy with some of the signals in use. The two share the rows that either reads."""
+    def unrest(self) -> Mapping[str, Floats]:
+        sensors = {name: one for name, one in self.used.items() if one.kind == "sensor"}
+        return {
+            name if self.spec.signals else "": self._unrest_of(sensors[name]) for name in sensors
+        }
+
+    def derived(
+        self, spec: FeatureSpec, names: Iterable[str] = (), times: Floats | None = None
+    ) -> Self:
+        """A copy with only these signals in use, or other segments. The two share what is read."""
         other = copy(self)
-        other.used, other.raw = {n: self.used[n] for n in names}, self.raw if spec.signals else {}
-        other.spec, other._features = spec, other._join
+        other.used = {name: self.used[name] for name in names or self.used}
+        other.spec, other.raw, other._features = spec, self.raw if spec.signals else {}, other._join
+        other.times = self.times if times is None else times
         return other
 
-    def cut(self, times: Floats, spec: FeatureSpec) -> Self:
-        """A copy with other segments."""
-        other = self.using(self.used, spec)
-        other.times, other.windows, other._rows = times, None, {}
-        return other
+    def _key(self, signal: Signal) -> tuple[object, ...]:
+        """All that a signal's rows depend on."""
+        precision = self.spec.precision if signal.kind == "camera" else "float32"
+        return signal.name, *astuple(replace(self.spec, signals=(), precision=precision))
 
-    def _key(self, signal: Signal) -> tuple[str, str]:
-        return signal.name, self.spec.precision if signal.kind == "camera" else ""
+    def _unrest_of(self, signal: Signal) -> Floats:
+        if (key := ("unrest", self._key(signal))) not in self._rows:
+            self._rows[key] = self._on_segments(changes_of(signal))
+        return self._rows[key]
 
     def _on_segments(self, signal: Signal) -> Floats:
         if self.windows is None:
@@ -106,6 +131,8 @@ def _content_of(recorded: Mapping[str, Signal]) -> Content:
     """Of all signals, so that marks stay when one is switched off. These keys must never change."""
     keys = {}
     for name, signal in recorded.items():
+        if signal.motion_of:
+            continue
         if signal.file and not signal.shares_file:
             keys[name] = file_key(signal.file)
         elif signal.reader:
@@ -114,24 +141,31 @@ def _content_of(recorded: Mapping[str, Signal]) -> Content:
     return keys
 
 
-def recut(video: Video, segment_frames: int, stride_frames: int) -> Video:
-    """The video in segments of another length. Its steps and marks count seconds, and so stay.
+def recut(video: Video, like: FeatureSpec | None) -> Video:
+    """The video in the segments of another spec, such as a model's, as `load_task` would cut it.
 
-    No picture is decoded again, except for C3D, whose rows describe whole segments.
-
-    Raises:
-        InputError: The video has only the rows of its segments, as a worker's copy does.
+    Steps and marks count seconds, and so stay. A video whose segments cannot change is returned as
+    it is: one that a data set has cut, or that holds only its rows, as a worker's copy does.
     """
-    if not isinstance(video.source, SignalSource):
-        raise InputError(f"Video {video.name!r} has no frames to cut anew. Open its task again.")
-    spec = replace(video.spec, segment_frames=segment_frames, stride_frames=stride_frames)
+    own, source = video.spec, video.source
+    if like is None or not isinstance(source, SignalSource) or source.windows is not None:
+        return video
+    cameras = any(signal.reader is None for signal in source.used.values())
+    if own.signals or (cameras and like.backbone):
+        spec = replace(own, fps=like.fps, backbone_fps=like.backbone_fps if own.backbone else None)
+    else:
+        spec = own  # A lone array keeps the rate that it has.
+    segment, stride = like.frames_at(spec.fps)
+    if (spec := replace(spec, segment_frames=segment, stride_frames=stride)) == own:
+        return video
     times = segments_of(video.duration, spec, video.name)
-    return replace(video, times=times, source=video.source.cut(times, spec), spec=spec)
+    return replace(video, times=times, source=source.derived(spec, times=times), spec=spec)
 
 
 def in_memory(video: Video) -> Video:
     """The video with its features and signals in hand, for a worker that may not see our files."""
-    return replace(video, source=FeatureSource(video.features, signals=video.signals))
+    source = FeatureSource(video.features, signals=video.signals, unrest=video.source.unrest())
+    return replace(video, source=source)
 
 
 def as_trained(video: Video, trained: FeatureSpec | None) -> Video:
@@ -151,10 +185,12 @@ def as_trained(video: Video, trained: FeatureSpec | None) -> Video:
         raise missing_signals(trained, missing, f"video {video.name!r}", own.signals)
     names = trained.signals or ((stand_in(own.signals, trained),) if own.signals else ())
     if isinstance(source, SignalSource):
-        source = source.using(names or source.used, spec)
+        source = source.derived(spec, names)
     elif spec.signals != own.signals:
         features = _features_of([video.signals[name] for name in names], spec)
-        source = FeatureSource(features, signals={n: video.signals[n] for n in spec.signals})
+        signals = {name: video.signals[name] for name in spec.signals}
+        unrest = {n if signals else "": rows for n, rows in source.unrest().items() if n in names}
+        source = FeatureSource(features, signals=signals, unrest=unrest)
     return replace(video, source=source, spec=spec)
 
 

@@ -5,7 +5,7 @@ does that for you; come here for a single file.
 
 - `files` opens a file safely, `info` describes it (`probe`), and `decode` gives its pictures.
 - `features` chooses which pictures to look at (`default_spec`), one of the `backbones` describes
-  them, and `cache` keeps the result.
+  them, `motion` says how things move in them, and `cache` keeps the results.
 - `previews` makes `thumbnails`, and a `playable` copy for browsers.
 - `transcode` and `encode` write MP4 files.
 

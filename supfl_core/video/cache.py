@@ -9,9 +9,10 @@ import re
 import shutil
 import time
 import zipfile
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from functools import lru_cache
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +21,15 @@ from supfl_core.base.arrays import Floats
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import StorageError
 from supfl_core.base.signals import Footage, Stretch
+from supfl_core.system.cache import cache_limit
 from supfl_core.system.storage import exclusive, reading, write_atomically
 from supfl_core.system.workspace import Workspace
+from supfl_core.video.decode import Picture
 from supfl_core.video.files import FileStamp
 
 SECONDS_BETWEEN_SAVES = 5.0
-_KIND = "video-features"
+_KIND, _PICTURES = "video-features", "video-pictures"
+_PICTURES_IN_A_FILE = 128
 
 
 def content_key(path: Footage, workspace: Workspace) -> str:
@@ -88,9 +92,10 @@ def resumable_table(
 
 
 def store_table(workspace: Workspace, key: str, table: Floats) -> None:
-    """Keep the finished table, and drop its parts."""
+    """Keep the finished table, and drop its parts and the pictures that were kept for it."""
     workspace.write_array(_KIND, key, table)
-    shutil.rmtree(workspace.cache_path(_KIND, key), ignore_errors=True)
+    for kind in (_KIND, _PICTURES):
+        shutil.rmtree(workspace.cache_path(kind, key), ignore_errors=True)
 
 
 def _finish(
@@ -125,3 +130,40 @@ def _finish(
         save()
         raise
     return np.concatenate(saved + fresh)
+
+
+class SparePictures:
+    """The pictures that a backbone will need, kept from the pass over a video that finds motion.
+
+    Decoding can cost more than the backbone, so it should happen once. Together such pictures take
+    at most a tenth of the cache, and they go when the backbone's table is stored.
+    """
+
+    def __init__(self, workspace: Workspace, key: str) -> None:
+        self._workspace, self._key = workspace, key
+        self._waiting: list[Picture] = []
+        self._files = 0
+
+    def has_room(self, size: int) -> bool:
+        """Whether so many bytes more may be kept."""
+        with suppress(OSError):  # Another process may delete a file meanwhile.
+            files = (self._workspace.cache.folder / _PICTURES).glob("*/*")
+            return size + sum(file.stat().st_size for file in files) <= cache_limit() / 10
+        return False
+
+    def add(self, picture: Picture, is_last: bool) -> None:
+        """Keep the picture of the next sample, beginning with sample 0."""
+        self._waiting.append(picture)
+        if is_last or len(self._waiting) == _PICTURES_IN_A_FILE:
+            with suppress(StorageError):
+                key = f"{self._key}/{self._files}"
+                self._workspace.write_array(_PICTURES, key, np.array(self._waiting))
+            self._waiting, self._files = [], self._files + 1
+
+    def starting_at(self, sample: int) -> Iterator[Picture]:
+        """Yield the pictures from this sample on, as far as they were kept."""
+        first_file, skipped = divmod(sample, _PICTURES_IN_A_FILE)
+        for file in count(first_file):
+            if (pictures := self._workspace.read_array(_PICTURES, f"{self._key}/{file}")) is None:
+                return
+            yield from pictures[skipped if file == first_file else 0 :]

@@ -38,25 +38,34 @@ class Painter:
     """Turns a file's decoded frames into upright RGB pictures of one size.
 
     Where a file names no colour matrix, players take BT.709 for HD pictures and BT.601 for smaller
-    ones. With `as_players=False` it is always BT.601.
+    ones. With `as_players=False` it is always BT.601. With `grey`, a picture is (height, width).
     """
 
-    def __init__(self, info: VideoInfo, size: tuple[int, int], as_players: bool = True) -> None:
+    def __init__(
+        self, info: VideoInfo, size: tuple[int, int], as_players: bool = True, grey: bool = False
+    ) -> None:
         from av.video.reformatter import VideoReformatter
 
-        self._info, self._as_players = info, as_players
-        self._stored_size = size[::-1] if info.turns % 2 else size
-        self._scaler = VideoReformatter()
+        self.size, self._info, self._as_players = size, info, as_players
+        self._scaler, self._format = VideoReformatter(), "gray" if grey else "rgb24"
+        self._last: tuple[VideoFrame, Picture] | None = None
 
     def __call__(self, frame: "VideoFrame") -> Picture:
-        width, height = self._stored_size
+        if self._last is None or self._last[0] is not frame:
+            self._last = frame, self._paint(frame)
+        return self._last[1]
+
+    def _paint(self, frame: "VideoFrame") -> Picture:
+        width, height = self.size[::-1] if self._info.turns % 2 else self.size
         # A rare colour matrix tints all of a video alike, which is better than no video.
         matrix = BT709 if frame.colorspace in _UNCONVERTIBLE_COLOURS else None
         sides = max(frame.width, frame.height), min(frame.width, frame.height)
         is_hd = sides[0] > _LARGEST_SD[0] or sides[1] > _LARGEST_SD[1]
         if self._as_players and is_hd and frame.colorspace == _UNTAGGED:
             matrix = BT709
-        scaled = self._scaler.reformat(frame, width, height, "rgb24", matrix, interpolation="AREA")
+        scaled = self._scaler.reformat(
+            frame, width, height, self._format, matrix, interpolation="AREA"
+        )
         picture = np.rot90(scaled.to_ndarray(), self._info.turns)
         return np.ascontiguousarray(picture[:, ::-1] if self._info.mirrored else picture, np.uint8)
 
@@ -65,20 +74,22 @@ def pictures_at(
     path: Footage, times: Iterable[float], size: tuple[int, int], as_players: bool = True
 ) -> Generator[Picture, None, None]:
     """Yield the picture on show at each of the ascending `times`, at `size` (width, height)."""
+    with closing(frames_at(path, times)) as frames:
+        yield from map(Painter(probe(path), size, as_players), frames)
+
+
+def frames_at(path: Footage, times: Iterable[float]) -> Generator["VideoFrame", None, None]:
+    """Yield the frame on show at each of the ascending `times`, as it was decoded."""
     moments = list(times)
     if not moments:
         return
-    paint = Painter(probe(path), size, as_players)
     with closing(timed_frames(path, moments[0], moments)) as frames:
         _, shown = next(frames)
-        coming, picture = next(frames, None), None
+        coming = next(frames, None)
         for moment in moments:
             while coming is not None and coming[0] <= moment + _TICK:
-                shown, picture = coming[1], None
-                coming = next(frames, None)
-            if picture is None:
-                picture = paint(shown)
-            yield picture
+                shown, coming = coming[1], next(frames, None)
+            yield shown
 
 
 def timed_frames(path: Footage, start: float = 0.0, moments: Sequence[float] = ()) -> TimedFrames:

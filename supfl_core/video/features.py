@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import statistics
+from collections import deque
 from collections.abc import Generator, Iterable
 from contextlib import closing
 from dataclasses import replace
@@ -17,10 +18,11 @@ from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, LimitError
 from supfl_core.base.limits import MAX_SEGMENTS
 from supfl_core.base.progress import Progress
-from supfl_core.base.segments import FeatureSpec, check_fps
+from supfl_core.base.segments import FeatureSpec, check_fps, pool
 from supfl_core.base.signals import Footage, file_of
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import backbones, cache
+from supfl_core.video import motion as flow
 from supfl_core.video.backbones import (
     DEFAULT_BACKBONE,
     Backbone,
@@ -28,14 +30,16 @@ from supfl_core.video.backbones import (
     full_name,
     load_backbone,
 )
-from supfl_core.video.decode import Picture, pictures_at
+from supfl_core.video.decode import Painter, Picture, frames_at
 from supfl_core.video.info import probe
 
 # Up to so many seconds, so many samples a second. Steps last longer in longer recordings.
 _RATES = ((20, 6.0), (90, 4.0), (600, 2.0), (5400, 1.0), (math.inf, 0.5))
 _USUAL_SEGMENTS = 1500  # Up to here, moving λ feels instant.
 MAX_SAMPLES = 1_000_000  # Nine hours at 30 a second. Their DINOv2 rows take 1.5 GB.
-_VERSION = 2  # Of the cached tables. Raise it when decoding or a backbone gives other numbers.
+_VERSION = 2  # Of the cached tables. Raise it when decoding, motion or a backbone changes.
+_SAMPLES_BETWEEN_REPORTS = 32
+_LARGEST_SPARE = 224 * 224  # Pixels. A network that takes more is far slower than decoding.
 
 
 def default_spec(
@@ -110,6 +114,8 @@ def segment_features(
     spec: FeatureSpec,
     workspace: Workspace | None = None,
     progress: Progress | None = None,
+    *,
+    motion: bool = False,
 ) -> Floats:
     """Compute a feature vector for each segment of a video file.
 
@@ -121,6 +127,7 @@ def segment_features(
         workspace: Where the cache is kept. By default `Workspace.default()`.
         progress: Called with the seconds of video done, the seconds in all, and the video's name.
             It may raise to stop the work.
+        motion: Describe how things move, in place of what the backbone sees.
 
     Returns:
         (n, d) float32: a row for each of `spec.windows(frame_count(duration, spec))`.
@@ -140,8 +147,26 @@ def segment_features(
         >>> features.ndim, features.dtype.name, is_cached(video.path, spec)
         (2, 'float32', True)
     """
-    table = feature_table(path, spec, workspace, progress)
-    return _kind(spec).segments(table, _windows(path, spec))
+    table = feature_table(path, spec, workspace, progress, motion=motion)
+    windows = _windows(path, spec)
+    if not motion and backbones.describes_segments(spec):
+        return table
+    if rate := spec.fps if motion else spec.backbone_fps:
+        known = ~np.isnan(table[:, 0])  # Motion is unknown across a cut.
+        own, wanted = _sample_times(len(table), rate), _sample_times(windows[-1, 1], spec.fps)
+        table = _interpolated(table[known], own[known], wanted)
+    return pool(table, windows)
+
+
+def _sample_times(count: int, fps: float) -> Floats:
+    return (np.arange(count) + 0.5) / fps
+
+
+def _interpolated(rows: Floats, times: Floats, wanted: Floats) -> Floats:
+    """The rows at the `wanted` times, on the lines between them. With no rows, zeros."""
+    if not len(rows):
+        return np.zeros((len(wanted), rows.shape[1]), np.float32)
+    return np.array([np.interp(wanted, times, column) for column in rows.T], np.float32).T
 
 
 def feature_table(
@@ -149,29 +174,38 @@ def feature_table(
     spec: FeatureSpec,
     workspace: Workspace | None = None,
     progress: Progress | None = None,
+    *,
+    motion: bool = False,
 ) -> Floats:
-    """Compute, or read from the cache, the backbone's rows behind `segment_features`.
+    """Compute, or read from the cache, the rows behind `segment_features`.
 
     Args:
         path: A video file on this computer, or a `Stretch` of one.
         spec: The backbone, the samples a second and the cut into segments, as from `default_spec`.
         workspace: Where the cache is kept. By default `Workspace.default()`.
         progress: As for `segment_features`.
+        motion: As for `segment_features`. The same pass keeps the pictures that `spec`'s backbone
+            will need, if it names one.
 
     Returns:
-        (rows, d): a row per sample, or for C3D per segment.
+        (rows, d): a row per sample, or for C3D per segment. Motion is NaN across a cut.
 
     Raises:
         SupFLError: As for `segment_features`.
     """
     workspace = workspace or Workspace.default()
-    clips = _kind(spec).clips(_windows(path, spec))
-    rows_from = partial(_describe, path, spec, clips, workspace, progress)
-    return cache.resumable_table(workspace, _key(path, spec, workspace), rows_from)
+    _windows(path, spec)  # Refuses a video that is too long, before any work.
+    rows_from = partial(_motion_rows if motion else _backbone_rows, path, spec, workspace, progress)
+    return cache.resumable_table(workspace, _key(path, spec, workspace, motion), rows_from)
 
 
 def store_feature_table(
-    path: Footage, spec: FeatureSpec, table: Floats, workspace: Workspace | None = None
+    path: Footage,
+    spec: FeatureSpec,
+    table: Floats,
+    workspace: Workspace | None = None,
+    *,
+    motion: bool = False,
 ) -> None:
     """Cache a `feature_table` that was computed elsewhere, as on another machine.
 
@@ -180,22 +214,26 @@ def store_feature_table(
         spec: The settings that the table was computed with.
         table: (rows, d), as `feature_table` returned it. It is not checked against the file.
         workspace: Where the cache is kept. By default `Workspace.default()`.
+        motion: Whether it is the table of motion, and not the backbone's.
 
     Raises:
         FormatError: The video file cannot be read.
         StorageError: The cache could not be written.
     """
     workspace = workspace or Workspace.default()
-    cache.store_table(workspace, _key(path, spec, workspace), table)
+    cache.store_table(workspace, _key(path, spec, workspace, motion), table)
 
 
-def is_cached(path: Footage, spec: FeatureSpec, workspace: Workspace | None = None) -> bool:
+def is_cached(
+    path: Footage, spec: FeatureSpec, workspace: Workspace | None = None, *, motion: bool = False
+) -> bool:
     """Whether `segment_features` would return without decoding. Cheap enough to ask often.
 
     Args:
         path: A video file on this computer, or a `Stretch` of one.
         spec: The backbone, the samples a second and the cut into segments, as from `default_spec`.
         workspace: Where the cache is kept. By default `Workspace.default()`.
+        motion: As for `segment_features`.
 
     Returns:
         True if its features are in the cache. False if not, or if the file cannot be read.
@@ -206,7 +244,7 @@ def is_cached(path: Footage, spec: FeatureSpec, workspace: Workspace | None = No
     workspace = workspace or Workspace.default()
     try:
         known = cache.may_be_known(path, workspace)
-        return known and cache.is_complete(workspace, _key(path, spec, workspace))
+        return known and cache.is_complete(workspace, _key(path, spec, workspace, motion))
     except FormatError:
         return False
 
@@ -233,38 +271,54 @@ def _weight_keys(spec: FeatureSpec, workspace: Workspace) -> list[str]:
     return [cache.content_key(file, workspace) for file in files]
 
 
-def _key(path: Footage, spec: FeatureSpec, workspace: Workspace) -> str:
-    name = "folder" if backbones.is_folder(spec.backbone) else spec.backbone or DEFAULT_BACKBONE
-    weights = _weight_keys(spec, workspace)
-    cut = (spec.segment_frames, spec.stride_frames) if _kind(spec).describes_segments else None
+def _key(path: Footage, spec: FeatureSpec, workspace: Workspace, motion: bool = False) -> str:
     content = cache.content_key(path, workspace)
-    return fingerprint(_VERSION, content, name, weights, spec.fps, cut, spec.precision)
+    if motion:
+        return fingerprint(_VERSION, content, "motion", spec.fps)
+    name = "folder" if backbones.is_folder(spec.backbone) else spec.backbone or DEFAULT_BACKBONE
+    weights, fps = _weight_keys(spec, workspace), spec.backbone_fps or spec.fps
+    cut = (spec.segment_frames, spec.stride_frames) if backbones.describes_segments(spec) else None
+    return fingerprint(_VERSION, content, name, weights, fps, cut, spec.precision)
 
 
-def _describe(
-    path: Footage,
-    spec: FeatureSpec,
-    clips: Ints,
-    workspace: Workspace,
-    progress: Progress | None,
-    first: int,
-) -> Generator[Floats, None, None]:
-    """Yield the backbone's rows for `clips[first:]`, holding only one batch of pictures."""
+def _report(progress: Progress | None, path: Footage, share: float) -> None:
+    if progress is not None:
+        duration = probe(path).duration
+        progress(share * duration, duration, file_of(path).stem)
+
+
+def _backbone_painter(path: Footage, spec: FeatureSpec) -> Painter:
+    """Saved models and feature files were made from these colours, and must go on getting them."""
     info = probe(path)
+    return Painter(info, _kind(spec).picture_size(info.width, info.height), as_players=False)
 
-    def report(rows: int) -> None:
-        if progress is not None:
-            progress(info.duration * rows / len(clips), info.duration, file_of(path).stem)
 
-    report(first)
-    weights = backbones.fetched_weights(spec)
-    backbone = load_backbone(_kind(spec), weights, *_weight_keys(spec, workspace))
+def _backbone_times(path: Footage, spec: FeatureSpec) -> Floats:
+    fps = spec.backbone_fps or spec.fps
+    return _sample_times(frame_count(probe(path).duration, FeatureSpec(fps)), fps)
+
+
+def _backbone_rows(
+    path: Footage, spec: FeatureSpec, workspace: Workspace, progress: Progress | None, first: int
+) -> Generator[Floats, None, None]:
+    """Yield the backbone's rows from row `first` on, holding only one batch of pictures."""
+    kind, times = _kind(spec), _backbone_times(path, spec)
+    clips = kind.clips(len(times), _windows(path, spec))
+    _report(progress, path, first / len(clips))
+    backbone = load_backbone(kind, backbones.fetched_weights(spec), *_weight_keys(spec, workspace))
     samples = np.unique(clips[first:])
-    size = backbone.picture_size(info.width, info.height)
+
+    def pictures() -> Generator[Picture, None, None]:
+        spare, done = cache.SparePictures(workspace, _key(path, spec, workspace)), 0
+        for picture in spare.starting_at(samples[0]):
+            done += 1
+            yield picture
+        with closing(frames_at(path, times[samples[done:]])) as frames:
+            yield from map(_backbone_painter(path, spec), frames)
+
     held: dict[int, Picture] = {}
-    # Saved models and feature files were made from these colours, and must go on getting them.
-    with closing(pictures_at(path, (samples + 0.5) / spec.fps, size, as_players=False)) as pictures:
-        coming = zip(samples.tolist(), pictures, strict=True)
+    with closing(pictures()) as painted:
+        coming = zip(samples.tolist(), painted, strict=True)
         for row in range(first, len(clips), backbone.batch_size):
             batch = clips[row : row + backbone.batch_size]
             earliest, latest = int(batch.min()), int(batch.max())
@@ -273,4 +327,48 @@ def _describe(
                 sample, picture = next(coming)
                 held[sample] = picture
             yield backbone.describe(np.array([[held[i] for i in clip] for clip in batch.tolist()]))
-            report(row + len(batch))
+            _report(progress, path, (row + len(batch)) / len(clips))
+
+
+def _motion_rows(
+    path: Footage, spec: FeatureSpec, workspace: Workspace, progress: Progress | None, first: int
+) -> Generator[Floats, None, None]:
+    """Yield the motion of each sample from `first` on, between its picture and one just after."""
+    info = probe(path)
+    times, gap = _sample_times(frame_count(info.duration, spec), spec.fps), flow.gap(info, spec.fps)
+    # After the last picture, nothing would seem to move.
+    starts = times[first:].clip(max=max(info.duration - gap - 0.5 / info.fps, 0))
+    spare = None if first else _spare_pictures(path, spec, workspace)
+    for_backbone = _backbone_times(path, spec).tolist() if spare else []
+    moments = sorted(
+        [(time, "before") for time in starts.tolist()]
+        + [(time + gap, "after") for time in starts.tolist()]
+        + [(time, "backbone") for time in for_backbone]
+    )
+    grey = Painter(info, flow.picture_size(info), grey=True)
+    coloured = _backbone_painter(path, spec) if spare else grey
+    befores, done = deque[Picture](), first
+    _report(progress, path, done / len(times))
+    with closing(frames_at(path, (time for time, _ in moments))) as frames:
+        for (time, role), frame in zip(moments, frames, strict=True):
+            if role == "before":
+                befores.append(grey(frame))
+            elif role == "after":
+                yield flow.describe(befores.popleft(), grey(frame), gap)[None]
+                done += 1
+                if done % _SAMPLES_BETWEEN_REPORTS == 0 or done == len(times):
+                    _report(progress, path, done / len(times))
+            elif spare:
+                spare.add(coloured(frame), is_last=time == for_backbone[-1])
+
+
+def _spare_pictures(
+    path: Footage, spec: FeatureSpec, workspace: Workspace
+) -> cache.SparePictures | None:
+    """Where to keep the backbone's pictures, unless it needs none or they take too much room."""
+    if not spec.backbone or backbones.describes_segments(spec) or is_cached(path, spec, workspace):
+        return None
+    pixels = math.prod(_backbone_painter(path, spec).size)
+    spare = cache.SparePictures(workspace, _key(path, spec, workspace))
+    size = 3 * pixels * len(_backbone_times(path, spec))
+    return spare if pixels <= _LARGEST_SPARE and spare.has_room(size) else None

@@ -78,12 +78,17 @@ def open_video(path: Footage) -> Iterator[tuple["InputContainer", "VideoStream"]
             yield container, _main_stream(container, name)
 
 
-def _main_stream(container: "InputContainer", name: str) -> "VideoStream":
+def moving_streams(container: "InputContainer") -> list["VideoStream"]:
+    """The video streams that are not cover art."""
     from av.stream import Disposition
 
-    cover_art = Disposition.attached_pic
-    moving = [stream for stream in container.streams.video if not stream.disposition & cover_art]
-    if not moving:
+    return [
+        one for one in container.streams.video if not one.disposition & Disposition.attached_pic
+    ]
+
+
+def _main_stream(container: "InputContainer", name: str) -> "VideoStream":
+    if not (moving := moving_streams(container)):
         raise FormatError(f"{name} has no video stream. It may hold only sound or cover art.")
     decodable = [stream for stream in moving if stream.codec_context is not None]
     if not decodable:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from supfl_core.base.errors import FormatError
 from supfl_core.base.signals import Footage, Stretch
 from supfl_core.base.text import timestamp
-from supfl_core.video.files import FileStamp, open_video
+from supfl_core.video.files import FileStamp, moving_streams, open_video
 from supfl_core.video.packets import JOINABLE, Part, find_parts, may_be_joined
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ class VideoInfo:
         held: The seconds at the end for which the last picture stays up while the sound goes on.
         parts: The recordings that were joined end to end into this file. Empty if it is one.
         is_stretch: Whether the video is only a stretch of its file, from `origin` on.
+        tracks: The file's number of video tracks. The one with the largest pictures is the video.
     """
 
     duration: float
@@ -68,6 +69,7 @@ class VideoInfo:
     held: float = 0.0
     parts: tuple[Part, ...] = ()
     is_stretch: bool = False
+    tracks: int = 1
 
 
 def probe(path: Footage) -> VideoInfo:
@@ -139,6 +141,7 @@ def _probe(stamp: FileStamp) -> VideoInfo:
             mirrored=mirrored,
             held=round(held, 6),
             parts=parts,
+            tracks=len(moving_streams(container)),
         )
 
 

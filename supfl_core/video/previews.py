@@ -93,6 +93,7 @@ def _browsers_play(info: VideoInfo) -> bool:
     """Whether current browsers play this, with a clock that agrees with ours."""
     return (
         can_remux(info)
+        and info.tracks == 1  # Of several, a browser makes its own choice.
         and info.codec in ("h264", "av1")
         and info.pixel_format in ("yuv420p", "yuvj420p")
     )

@@ -27,6 +27,7 @@ from supfl_core.project.opening import (
     kept_options,
     load_source,
     source_for_model,
+    source_for_training,
 )
 from supfl_core.project.project import Project, Role
 from supfl_core.system.workspace import Workspace
@@ -70,7 +71,9 @@ class Context:
         models = Project(load(in_url), workspace).models
         model = models.get(chosen.get("model", ""), next(iter(models.values())))
         settled = model.spec if applies_model else None
-        source = source_for_model(in_url, model.spec, load, source_of(chosen, workspace, settled))
+        plain = source_of(chosen, workspace, settled)
+        source = source_for_model(in_url, model.spec, load, plain, workspace)
+        source = source if applies_model else source_for_training(source, load)
         loaded, task, task_key = open_source(source, workspace)
         named = [video for video in task.videos if video.name == chosen.get("video")]
         video = named[0] if named else first_to_show(task)

@@ -125,10 +125,6 @@ def _sidebar(context: Context | None) -> None:
     st.markdown(f"**{md(context.task.name)}**")
     titles = {key: model.title for key, model in context.models.items()}
     navigation.chooser("model", "Model", titles, context.model.id)
-    spec, trained = context.task.spec, context.model.spec
-    if trained and trained.frames_at(spec.fps) != (spec.segment_frames, spec.stride_frames):
-        effect = "may do worse on these" if context.settled else "will read the videos that way"
-        st.warning(f"This model learned from segments of another length, and {effect}.")
     names = {video.name: video.name for video in context.task.videos}
     names |= {name: f"{name} · {role}" for name, role in context.roles.items()}
     navigation.chooser("video", "Video", names, context.video.name)

@@ -106,7 +106,7 @@ def _overview(task: Task) -> str:
         f"**{counted(len(task.videos), 'video')}**, {len(task.annotated)} with steps or marks, and "
         f"**{counted(len(task.steps), 'named step')}**. A typical video lasts {length} and has "
         f"{counted(segments, 'segment')} of {spec.segment_frames / spec.fps:.2g} s, with features "
-        f"{origin} at {spec.fps:.3g} frames a second.{splits}"
+        f"{origin} at {spec.backbone_fps or spec.fps:.3g} frames a second.{splits}"
     )
 
 

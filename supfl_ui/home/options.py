@@ -135,8 +135,10 @@ def signal_switches(task: Task) -> None:
 
 def _described(every: list[Signal], n_videos: int) -> str:
     signal = every[0]
-    facts = ["camera" if signal.kind == "camera" else counted(len(signal.channels), "channel")]
-    facts.append(f"{signal.fps:.4g} a second")
+    size = "camera" if signal.kind == "camera" else counted(len(signal.channels), "channel")
+    facts = [size, f"{signal.fps:.4g} a second"]
+    if signal.motion_of:
+        facts = [f"how things move in {md(signal.motion_of)}"]
     if len(every) < n_videos:
         facts.append(f"in {len(every)} of {n_videos} recordings")
     return f"{md(signal.name)} :gray[{', '.join(facts)}]"

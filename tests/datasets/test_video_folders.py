@@ -72,7 +72,9 @@ def test_procel_segments_average_the_extracted_ones(folder):
     own, regular = (load_task(folder, segment_frames=n).video("tea_01") for n in (None, 2))
     assert own.times.tolist() == [[0, 2], [2, 5], [5, 10]]
     inside = (regular.centres >= 2) & (regular.centres < 5)
-    np.testing.assert_allclose(own.features[1], regular.features[inside].mean(axis=0), atol=1e-5)
+    for name in ("motion", "video"):
+        means = regular.signals[name][inside].mean(axis=0)
+        np.testing.assert_allclose(own.signals[name][1], means, atol=1e-5)
 
 
 def test_the_demo_has_features_videos_and_a_credit():

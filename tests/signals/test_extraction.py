@@ -3,11 +3,14 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
-from supfl_core.base.errors import FormatError, InputError
+from supfl_core.base.errors import FormatError, InputError, NetworkError
 from supfl_core.datasets import load_task, pending, prepare
+from supfl_core.signals.cameras import ready_to_train
 from supfl_core.system.workspace import Workspace
+from supfl_core.video import decode
 from tests.datasets.folders import noted, write
 from tests.video.clips import write_clip
 
@@ -104,3 +107,33 @@ def test_a_video_that_is_wanted_meanwhile_passes_those_that_wait(folder, pooled)
         )
     order = list(dict.fromkeys(ended))
     assert order[0] == "b" and order.index("e") < order.index("c") and sorted(order) == [*"abcde"]
+
+
+def test_motion_is_there_to_train_on_when_the_backbone_cannot_be_had(folder, monkeypatch):
+    def offline(spec):
+        raise NetworkError("No network.")
+
+    write(folder, {"marks.csv": "video,time\na,1\na,8", "task.toml": "fps = 2"})
+    monkeypatch.setattr("supfl_core.video.backbones.fetched_weights", offline)
+    with pytest.raises(NetworkError):
+        prepare(task := load_task(folder))
+    ready = ready_to_train(task)
+    assert ready.spec.signals == ("motion",) and not pending(ready) and len(pending(task)) == 2
+    assert ready.video("a").features.shape[1] == 48
+    monkeypatch.setattr("supfl_core.video.backbones.fetched_weights", lambda spec: None)
+    whole = prepare(load_task(folder, backbone="quick"))
+    assert ready_to_train(whole) is whole
+
+
+@pytest.mark.parametrize("cache_gb, passes", [("20", 2), ("0.0001", 4)])
+def test_a_video_is_decoded_once_if_its_pictures_fit_the_cache(
+    folder, tmp_path_factory, monkeypatch, cache_gb, passes
+):
+    other = Workspace(tmp_path_factory.mktemp("other"))
+    alone = load_task(folder, signals="video", fps=15, workspace=other).video("a").signals["video"]
+    decoded, timed_frames = [], decode.timed_frames
+    monkeypatch.setattr(decode, "timed_frames", lambda *a: decoded.append(a) or timed_frames(*a))
+    monkeypatch.setenv("SUPFL_CACHE_GB", cache_gb)
+    task = prepare(load_task(folder, fps=15))
+    assert len(decoded) == passes and np.array_equal(task.video("a").signals["video"], alone)
+    assert not list(Workspace.default().cache.folder.glob("video-pictures/*"))

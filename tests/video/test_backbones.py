@@ -9,6 +9,8 @@ from torch import nn
 
 from supfl_core.base.errors import InputError, ModelError, NetworkError
 from supfl_core.base.segments import FeatureSpec
+from supfl_core.learning import runtime
+from supfl_core.system.gpu import has_usable_gpu
 from supfl_core.video import default_spec, is_cached, segment_features
 from supfl_core.video.backbones import dinov2
 from supfl_core.video.backbones.hub import hub_folder
@@ -93,12 +95,23 @@ def test_a_folder_without_dinov2_is_refused(clip, tmp_path):
     ],
 )
 def test_the_hardware_decides_device_and_precision(monkeypatch, gpu, amx, expected):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: gpu)
+    monkeypatch.setattr("supfl_core.video.backbones.protocol.has_usable_gpu", lambda: gpu)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
     monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: amx)
     monkeypatch.setattr(torch.cpu, "_init_amx", lambda: amx)
     device, precision = fastest_setting()
     assert (device.type, precision) == expected
+
+
+def test_a_gpu_that_the_build_has_no_kernels_for_is_passed_over(monkeypatch):
+    def no_kernel(*shape, device):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", no_kernel)
+    has_usable_gpu.cache_clear()
+    assert fastest_setting()[0].type != "cuda" and runtime.device().type == "cpu"
+    has_usable_gpu.cache_clear()
 
 
 def narrow_c3d(seed):

@@ -95,3 +95,17 @@ def test_thumbnails_are_cached_and_mended(tmp_path, home, monkeypatch):
     assert thumbnails(path, [1, 2]) == first
     monkeypatch.delattr(previews, "pictures_at")
     assert thumbnails(path, [1, 2]) == first
+
+
+def test_of_two_video_tracks_a_browser_gets_the_one_that_was_analysed(tmp_path):
+    with av.open(str(path := tmp_path / "two.mp4"), "w") as output:
+        tracks = {number: output.add_stream("libx264", 10) for number in (1, 2)}
+        for number, track in tracks.items():
+            track.width, track.height = 128 * number, 64 * number
+        for number, track in tracks.items():
+            frame = av.VideoFrame.from_ndarray(
+                numbered(number, (track.width, track.height)), "rgb24"
+            )
+            output.mux(track.encode(frame) + track.encode())
+    assert number_in(decoded(thumbnails(path, [0])[0])) == 2
+    assert [number for _, number in shown(playable(path))] == [2]

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
+from threadpoolctl import threadpool_limits
 
 import supfl_core as sf
 from supfl_core.base.errors import NetworkError
@@ -29,6 +30,15 @@ def test_int8_stays_near_pytorch_and_a_row_ignores_its_batch(networks, size):
     assert cosines(exact, rounded).mean() > 0.97
     assert np.corrcoef(pdist(exact), pdist(rounded))[0, 1] > 0.97
     assert np.array_equal(networks[1].describe(clips[3:4]), rounded[3:4])
+
+
+def test_int8_rows_do_not_depend_on_the_threads_of_a_worker(networks):
+    clips = np.array(list(pictures_at(sf.load_task("demo").videos[0].path, [1, 9], (168, 126))))
+    rows = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            rows.append(networks[1].describe(clips[:, None]))
+    assert np.array_equal(*rows)
 
 
 @pytest.fixture

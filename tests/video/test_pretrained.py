@@ -81,7 +81,7 @@ def download(tmp_path, monkeypatch):
 def test_a_model_in_a_folder_gets_its_own_preprocessing(kind, task, tmp_path):
     model, clip = save_model(tmp_path / kind, kind), task / "clip.mp4"
     (task / "task.toml").write_text(f'backbone = "../{kind}"\nfps = 1\nsegment_frames = 1')
-    features = sf.load_task(task).videos[0].features
+    features = sf.load_task(task).videos[0].signals["video"]
 
     size = probe(clip).width, probe(clip).height
     pictures = map(Image.fromarray, pictures_at(clip, [0.5, 1.5, 2.5], size, as_players=False))

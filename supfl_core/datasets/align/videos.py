@@ -1,5 +1,6 @@
 """The one place where a recording's signals and annotations become a `Video` of segments."""
 
+import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -24,11 +25,14 @@ from supfl_core.datasets.folder.annotation_files import Annotations
 from supfl_core.datasets.folder.layout import RecordingFiles
 from supfl_core.datasets.formats.source import Annotation, OwnSegments
 from supfl_core.datasets.request import LoadRequest
+from supfl_core.datasets.signals.opening import TaskSignals
 from supfl_core.signals.cameras import FileSource, camera_centres
 from supfl_core.signals.grid import segments_of
+from supfl_core.signals.sources import Leeway
 from supfl_core.system.storage import file_key, write_atomically
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import frame_count, probe
+from supfl_core.video.backbones import describes_segments
 
 _FAR_PAST_THE_END = 1.5  # A step may run over a little, where a video was cut short.
 
@@ -43,7 +47,7 @@ class TimedSignals:
 
 
 def make_videos(
-    recordings: Sequence[RecordingFiles],
+    signals: TaskSignals,
     timed: TimedSignals,
     annotations: Annotations,
     labeller: Labeller,
@@ -52,22 +56,41 @@ def make_videos(
 ) -> list[Video]:
     """A video for each recording. No rows are read."""
     _settle_units(annotations, timed.durations, request)
-    videos, spec = [], timed.spec
-    for recording in recordings:
+    videos, spec = [], replace(timed.spec, signals=tuple(signals.used))
+    is_fixed = request.states_segments or (spec.backbone and describes_segments(spec))
+    leeway = None if is_fixed else Leeway(spec, _fastest(timed, request))
+    for recording in signals.recordings:
         name, by_file = recording.name, annotations.by_video[recording.name]
         clock = _Clock(recording, timed, request)
         seconds = {path: [clock.in_seconds(one, path) for one in by_file[path]] for path in by_file}
         own = (one.segments for found in by_file.values() for one in found if one.segments)
         times, windows = clock.segments(next(own, None))
         content = partial(_content, clock.array, recording, workspace) if clock.array else None
-        source = FileSource(clock.signals, spec, times, content, windows)
-        source.workspace = workspace
+        motions = {
+            motion: replace(clock.signals[camera], name=motion, motion_of=camera)
+            for motion, camera in signals.motions.items()
+            if camera in clock.signals and spec.signals
+        }
+        source = FileSource({**clock.signals, **motions}, spec, times, content, windows)
+        source.workspace, source.leeway = workspace, leeway if windows is None else None
         camera = shown(source.used) or shown(clock.signals)
         path = camera.path if camera else None
         path = recording.video if clock.array else path
         labels = labeller.label(name, seconds, float(times[-1, 1]))
         videos.append(Video(name, times, source, spec, path=path, **vars(labels)))
     return videos
+
+
+def _fastest(timed: TimedSignals, request: LoadRequest) -> float:
+    """The rate to which short steps may raise the grid: the cameras', or the quickest sensor's."""
+    if request.settings.fps:
+        return timed.spec.fps
+    rates = []
+    for own in timed.signals.values():
+        used = [own[name] for name in timed.spec.signals or own]
+        cameras = [one for one in used if one.kind == "camera"]
+        rates.append(max(one.fps for one in cameras or used))
+    return statistics.median(rates)
 
 
 def shown(signals: Mapping[str, Signal]) -> Signal | None:

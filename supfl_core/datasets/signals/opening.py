@@ -8,15 +8,14 @@ from typing import TypeAlias
 
 from supfl_core.base.errors import AmbiguousError, FormatError, InputError, ModelError, SupFLError
 from supfl_core.base.notes import Notes, listed
-from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.signals import FEATURES, VIDEO, Signal
+from supfl_core.base.signals import FEATURES, MOTION, VIDEO, Signal
 from supfl_core.datasets.arrays import choose_array, list_arrays
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.layout import STREAMS, RecordingFiles
 from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.request import LoadRequest
 from supfl_core.datasets.signals.tables import TABLE_SUFFIXES, SensorTable, read_table
-from supfl_core.signals.cameras import note_broken
+from supfl_core.signals.cameras import motion_names, note_broken
 from supfl_core.signals.sources import missing_signals, stand_in
 from supfl_core.video import VIDEO_SUFFIXES, probe
 
@@ -34,17 +33,24 @@ class TaskSignals:
             recording then has its array, or else its video.
         usual: The ones that are used unless others are asked for.
         recordings: Those that have all the signals in use.
+        motions: Each camera by the name of its motion. The fields above know only the camera.
+        used: The names that make the features, those of motion among them.
     """
 
     opened: Mapping[str, Mapping[str, Opened]]
     chosen: Sequence[str]
     usual: Sequence[str]
     recordings: Sequence[RecordingFiles]
+    motions: Mapping[str, str]
+    used: Sequence[str]
 
 
 def uses_names(recordings: Sequence[RecordingFiles], request: LoadRequest) -> bool:
-    """Whether signals go by name. A model that knows none reads features/ or videos/ alone."""
+    """Whether files go by a signal's name. A model that knows none reads features/ or videos/."""
     model = request.model
+    only_videos = not any(one.features or one.signals for one in recordings)
+    if only_videos and {*(request.signals or ())} <= {VIDEO, MOTION}:
+        return False
     if request.given.signals or (model and model.signals):
         return True
     if model and any(one.features or (one.video and model.backbone) for one in recordings):
@@ -91,13 +97,16 @@ def open_signals(
     recordings: Sequence[RecordingFiles], request: LoadRequest, named: bool
 ) -> TaskSignals:
     """A signal that is switched off is opened too, so that it can be shown, unless it is faulty."""
-    settings, given, model, notes = request.settings, request.given, request.model, request.notes
+    settings, given, notes = request.settings, request.given, request.notes
     found = _by_signal(recordings, notes)
     if not named:
         if settings.fps and VIDEO in found:  # A video beside an array would only tell its rate.
             found[VIDEO] = {r.name: r.video for r in recordings if r.video and not r.array}
         every = {name: _open(name, own, settings, Notes()) for name, own in found.items() if own}
-        return TaskSignals(every, (), (), recordings)
+        if FEATURES in found:
+            return TaskSignals(every, (), (), recordings, {}, ())
+        used = (VIDEO, MOTION) if request.signals is None else request.signals
+        return TaskSignals(every, (), (), recordings, {MOTION: VIDEO}, used)
     for name in settings.signal_settings.keys() - found.keys():
         notes.add("task.toml has settings for signals that are not there", name)
     usual = list(found)
@@ -106,7 +115,11 @@ def open_signals(
         made = [FEATURES] if FEATURES in found else STREAMS if found.keys() >= {*STREAMS} else []
         spare = made if given.backbone or not made else [VIDEO]
         usual = [name for name in usual if name not in spare]
-    chosen = _chosen(found, usual, given.signals or (None if model else settings.signals), model)
+    cameras = [name for name, own in found.items() if any(map(is_camera, own.values()))]
+    motions = motion_names(cameras, taken=found)
+    by_default = [*usual, *(name for name, camera in motions.items() if camera in usual)]
+    used = _used(list(found), cameras, list(motions), request) or by_default
+    chosen = list(dict.fromkeys(motions.get(name, name) for name in used))
     opened = {name: _open(name, found[name], settings, notes) for name in chosen}
     for name in found.keys() - set(chosen):
         with suppress(SupFLError, OSError):
@@ -124,7 +137,8 @@ def open_signals(
             f"No recording has all of the signals: {listed(examples)}. Give a recording's files "
             "the same name in every signal's folder, or set `signals` to fewer."
         )
-    return TaskSignals({n: opened[n] for n in found if n in opened}, chosen, usual, complete)
+    in_order = {name: opened[name] for name in found if name in opened}
+    return TaskSignals(in_order, chosen, usual, complete, motions, used)
 
 
 def _by_signal(recordings: Sequence[RecordingFiles], notes: Notes) -> dict[str, dict[str, Found]]:
@@ -143,21 +157,17 @@ def _by_signal(recordings: Sequence[RecordingFiles], notes: Notes) -> dict[str, 
     return {name: own for name, own in found.items() if own}
 
 
-def _chosen(
-    found: Mapping[str, Mapping[str, Found]],
-    usual: list[str],
-    asked: str | None,
-    model: FeatureSpec | None,
+def _used(
+    found: list[str], cameras: list[str], motions: list[str], request: LoadRequest
 ) -> list[str]:
-    if asked:
-        return list(dict.fromkeys(_full_name(name, list(found)) for name in asked.split(",")))
-    if model is None:
-        return usual
-    if missing := [name for name in model.signals if name not in found]:
+    """The signals that the user or the model asks for, if any."""
+    model, asked, every = request.model, request.signals or (), found + motions
+    if request.given.signals or model is None:
+        return list(dict.fromkeys(_full_name(name, every) for name in asked))
+    if missing := [name for name in asked if name not in every]:
         raise missing_signals(model, missing, "the task", found)
-    cameras = [name for name, own in found.items() if any(map(is_camera, own.values()))]
     fitting = cameras[:1] if model.backbone else [name for name in found if name not in cameras]
-    return list(model.signals) or [stand_in(fitting or found, model)]
+    return list(asked) or [stand_in(fitting or found, model)]
 
 
 def _full_name(name: str, names: list[str]) -> str:

@@ -51,6 +51,11 @@ def backbone_class(name: str, precision: str = "float32") -> type[Backbone]:
     )
 
 
+def describes_segments(spec: FeatureSpec) -> bool:
+    """Whether the backbone has to run again for other segments."""
+    return backbone_class(spec.backbone or DEFAULT_BACKBONE).describes_segments
+
+
 def local_weights(spec: FeatureSpec) -> str | None:
     """The user's own file or folder with the backbone's weights, if there is one."""
     if backbone_class(name := spec.backbone or DEFAULT_BACKBONE) is not Pretrained:

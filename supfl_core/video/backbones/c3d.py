@@ -60,12 +60,13 @@ class C3d(Backbone):
         return [Path(weights)]
 
     @classmethod
-    def clips(cls, windows: Ints) -> Ints:
+    def clips(cls, n_samples: int, windows: Ints) -> Ints:
         """Sixteen samples spread evenly over each segment: all of them, at the paper's length."""
         first, last = windows[:, :1], windows[:, 1:]
         return first + np.arange(_CLIP) * (last - first) // _CLIP
 
-    def picture_size(self, width: int, height: int) -> tuple[int, int]:
+    @classmethod
+    def picture_size(cls, width: int, height: int) -> tuple[int, int]:
         return _SIZE
 
     def describe(self, clips: NDArray[np.uint8]) -> Floats:

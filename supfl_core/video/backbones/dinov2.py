@@ -47,7 +47,8 @@ class Dinov2(Backbone):
             )
         return files
 
-    def picture_size(self, width: int, height: int) -> tuple[int, int]:
+    @classmethod
+    def picture_size(cls, width: int, height: int) -> tuple[int, int]:
         rows = min(max(round(math.sqrt(_PATCHES * height / width)), 1), _PATCHES)
         return _PATCH * round(_PATCHES / rows), _PATCH * rows
 
@@ -92,7 +93,8 @@ class Dinov2Int8(Dinov2):
     """DINOv2 on ONNX Runtime in 8-bit integers, which is the quick way on a processor.
 
     A run takes one picture on one thread. Rounding adapts to all the numbers in a run, so in a
-    batch a picture's row would depend on its neighbours.
+    batch a picture's row would depend on its neighbours. It would also follow the last digits of
+    the first product, and those depend on the number of threads that BLAS uses.
     """
 
     batch_size = 16
@@ -100,10 +102,11 @@ class Dinov2Int8(Dinov2):
     def __init__(self, weights: str | None = None) -> None:
         from safetensors import SafetensorError
         from safetensors.numpy import load_file
+        from threadpoolctl import ThreadpoolController
 
         from supfl_core.video.backbones.dinov2_graph import Graph
 
-        folder = self.folder(weights)
+        folder, self._blas = self.folder(weights), ThreadpoolController().select(user_api="blas")
         try:
             config = json.loads((folder / hub.CONFIG).read_bytes())
             tensors = {k: v.astype(np.float32) for k, v in load_file(folder / hub.WEIGHTS).items()}
@@ -130,7 +133,7 @@ class Dinov2Int8(Dinov2):
             tokens = np.vstack([self._class_token, tokens])[None]
             return np.asarray(self._session.run(None, {"tokens": tokens})[0][0, 0])
 
-        with ThreadPoolExecutor(usable_cores()) as threads:
+        with self._blas.limit(limits=1), ThreadPoolExecutor(usable_cores()) as threads:
             return np.array(list(threads.map(describe, _standardized(clips))))
 
     def _places_in(self, rows: int, columns: int) -> Floats:

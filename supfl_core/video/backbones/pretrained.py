@@ -58,7 +58,8 @@ class Pretrained(Backbone):
             )
         return files
 
-    def picture_size(self, width: int, height: int) -> tuple[int, int]:
+    @classmethod
+    def picture_size(cls, width: int, height: int) -> tuple[int, int]:
         scale = min(_SHORT_SIDE / min(width, height), 1)
         return round(width * scale), round(height * scale)
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.segments import pool
+from supfl_core.system.gpu import has_usable_gpu
 
 if TYPE_CHECKING:
     import torch
@@ -38,17 +38,13 @@ class Backbone(ABC):
         return []
 
     @classmethod
-    def clips(cls, windows: Ints) -> Ints:
+    def clips(cls, n_samples: int, windows: Ints) -> Ints:
         """(rows, pictures per clip): the samples behind each row, ascending along both axes."""
-        return np.arange(windows[-1, 1])[:, None]
+        return np.arange(n_samples)[:, None]
 
     @classmethod
-    def segments(cls, rows: Floats, windows: Ints) -> Floats:
-        """(n, d) from the rows of all clips."""
-        return rows if cls.describes_segments else pool(rows, windows)
-
     @abstractmethod
-    def picture_size(self, width: int, height: int) -> tuple[int, int]:
+    def picture_size(cls, width: int, height: int) -> tuple[int, int]:
         """The (width, height) at which to decode a video of this size."""
 
     @abstractmethod
@@ -72,7 +68,7 @@ def fastest_setting() -> tuple["torch.device", "torch.dtype"]:
     """
     import torch
 
-    if torch.cuda.is_available():
+    if has_usable_gpu():
         return torch.device("cuda"), torch.float32
     if torch.backends.mps.is_available():
         return torch.device("mps"), torch.float32

@@ -31,11 +31,12 @@ class Quick(Backbone):
         return []
 
     @classmethod
-    def clips(cls, windows: Ints) -> Ints:
-        samples = np.arange(windows[-1, 1])
+    def clips(cls, n_samples: int, windows: Ints) -> Ints:
+        samples = np.arange(n_samples)
         return np.column_stack([np.maximum(samples - 1, 0), samples])
 
-    def picture_size(self, width: int, height: int) -> tuple[int, int]:
+    @classmethod
+    def picture_size(cls, width: int, height: int) -> tuple[int, int]:
         return _SIZE
 
     def describe(self, clips: NDArray[np.uint8]) -> Floats:
