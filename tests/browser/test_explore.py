@@ -48,7 +48,7 @@ def test_the_page_shows_what_the_library_selects(page, app, video):
 
     # The margins, the hollow points and the chosen cluster's verdicts are the theorem's.
     conditions = sf.check_conditions(D, shown, lam=explorer.lam)
-    page.locator("#margins .row").last.click()
+    page.locator("#margins .row").last.click(force=True)  # The drawing takes clicks as a whole.
     expect(page.locator("#cluster .condition")).to_have_count(3)
     margins = [float(text) for text in page.locator("#margins .margin").all_text_contents()]
     assert margins == pytest.approx([c.margin for c in conditions.clusters], rel=6e-3)

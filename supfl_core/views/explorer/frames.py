@@ -107,7 +107,7 @@ def reasons(exploration: Exploration, choices: Choices) -> dict[str, str]:
     if exploration.selects_by_admm and choices.lead == "admm":
         why["lead"] = "This model's steps are ADMM's."
     if not any(isinstance(space, int) for space in exploration.spaces):
-        why["epoch"] = "This model has kept no epochs."
+        why["epoch"] = "Train supfl-linear or supfl-net for this."
     if "raw" not in exploration.spaces:
         why["space"] = why["epoch"] = "This model learns no embedding."
     if choices.lead == "intervals":

@@ -272,7 +272,7 @@ export default class Explorer {
     if (revision !== this.revision) return;
     shown.theorem = theorem;
     part("verdict").textContent = theorem?.verdict ?? NO_THEOREM;
-    part("verdict").className = theorem?.holds ? "holds" : "";
+    Object.assign(part("verdict"), { className: theorem?.holds ? "holds" : "", ariaBusy: "false" });
     this.box.dataset.state = "confirmed";
     this.draw();
     if (!this.playing) await Promise.all([this.loadPictures(), this.loadFigures()]);
@@ -293,6 +293,7 @@ export default class Explorer {
     const margins = lam === null ? null : frame.picks.map(({ size }) => lam / size);
     Object.assign(this.shown, { frame, lam, owners, members, distance, margins, theorem: null });
     this.part("k").value = String(frame.k);
+    this.part("verdict").ariaBusy = "true";
   }
 
   async loadPath() {
