@@ -1,6 +1,6 @@
 """Selection, Explore and the app's start against an earlier release, in processor time.
 
-SUPFL_DATA=folder python -m benchmarks.speed CHECKOUT [select] [costs] [explore] [digits] [start]
+SUPFL_DATA=folder python -m benchmarks.speed CHECKOUT [PART ...]
 
 CHECKOUT is a checkout of the earlier release. Each part runs there and then here, in a process of
 its own, and uses only what both have. Processor time bears a shared machine better than the clock.
@@ -92,16 +92,17 @@ def digits() -> Rows:
         yield f"FasterPAM, k = {k}", *np.median([(s, found.loss) for s, found in runs], axis=0)
 
 
+def used(process: int) -> float:
+    """The seconds of a process and all below it. Linux only."""
+    stat = Path(f"/proc/{process}/stat").read_text().rsplit(")", 1)[1].split()
+    lists = Path(f"/proc/{process}/task").glob("*/children")
+    below = [int(child) for each in lists for child in each.read_text().split()]
+    return sum(map(int, stat[11:15])) / os.sysconf("SC_CLK_TCK") + sum(map(used, below))
+
+
 def start() -> Rows:
     """The server's and the browser's time together, from the command to Home's first chart."""
     from tests.browser.driver import new_page, running_app, running_browser
-
-    def used(process: int) -> float:
-        """The seconds of a process and all below it. Linux only."""
-        stat = Path(f"/proc/{process}/stat").read_text().rsplit(")", 1)[1].split()
-        lists = Path(f"/proc/{process}/task").glob("*/children")
-        below = [int(child) for each in lists for child in each.read_text().split()]
-        return sum(map(int, stat[11:15])) / os.sysconf("SC_CLK_TCK") + sum(map(used, below))
 
     times = []
     with running_browser() as browser, TemporaryDirectory() as scratch:
@@ -117,7 +118,36 @@ def start() -> Rows:
     yield "From starting the app to its first chart", float(np.median(times)), 0
 
 
-PARTS = {part.__name__: part for part in (select, costs, explore, digits, start)}
+def drag() -> Rows:
+    """The browser's time for each move of the slider, with all that it redraws and paints."""
+    from tests.browser.driver import new_page, running_app, running_browser
+
+    moves = """async (slider) => {
+      for (let move = 0; move < 60; move++) {
+        slider.value = 20 + 7 * move;
+        slider.dispatchEvent(new Event("input"));
+        for (const _ of "123") await new Promise(requestAnimationFrame);
+      }
+    }"""
+    with TemporaryDirectory() as scratch, running_browser() as browser:
+        (long := Path(scratch, "long")).mkdir()
+        np.save(long / "a.npy", frames())
+        (long / "task.toml").write_text("fps = 3\nsegment_frames = 1\nstride_frames = 1")
+        with running_app(Path(scratch, "home")) as (address, server):
+            for name, task in (("a salad video", salads()), (f"{N:,} segments", long)):
+                page = new_page(browser)
+                page.goto(f"{address}/explore?task={task}&model=ufl&lam=900")
+                page.wait_for_selector("#lam:enabled")
+                page.wait_for_selector("#verdict:not(:empty)")
+                page.route("**/answer", lambda route: None)
+                page.wait_for_timeout(3000)
+                before = used(os.getpid()) - used(server.pid)
+                page.locator("#lam").evaluate(moves)
+                yield f"60 moves of λ, {name}", used(os.getpid()) - used(server.pid) - before, 0
+                page.context.close()
+
+
+PARTS = {part.__name__: part for part in (select, costs, explore, digits, start, drag)}
 
 
 def measured(checkout: Path, part: str) -> list[Any]:

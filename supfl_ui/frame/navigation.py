@@ -38,7 +38,7 @@ STUDY = {
 PAGES = WORKFLOW | STUDY
 
 _KEPT = ("task", "model", "video", *LOAD_OPTIONS)
-EXPLORER_VIEW = ("k", "lam", "min_length", "lead", "pinned", "forbidden", "segment")
+EXPLORER_VIEW = ("k", "lam", "min_length", "lead", "space", "pinned", "forbidden", "segment")
 """The explorer's parameters. They describe one video under one model, and end with that choice."""
 
 T = TypeVar("T")

@@ -106,7 +106,7 @@ def test_one_screen_holds_the_paper_and_all_share_one_segment(page, app, video):
     assert player.evaluate("v => v.currentTime") == pytest.approx(time, abs=0.1)
 
     pick = explorer.picks[0]
-    page.locator(f"#map .pick[data-segment='{pick}']").click(force=True)
+    page.locator(f"#map .pick[data-segment='{pick}'] path").click(force=True)
     expect(ring).to_have_attribute("data-segment", str(pick))
     assert player.evaluate("v => v.currentTime") == pytest.approx(video.centres[pick], abs=0.1)
     line, diamond = (page.locator(x).first.bounding_box() for x in ("#playhead", "#timeline .pick"))

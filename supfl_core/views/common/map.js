@@ -15,13 +15,8 @@ export class SegmentMap {
     this.ring = container.appendChild(element("div", { className: "ring", hidden: true }));
     /** @type {number | null} */
     this.segment = null;
-    this.first = 0; // The segment of the first point.
     this.chart = new Chart(host, plot, {
-      onClick: ({ data, customdata, pointIndex }, mouse) => {
-        const hit = this.chart.pickAt(mouse);
-        if (hit) onPick(this.first + /** @type {number[]} */ (hit.trace.customdata)[hit.index]);
-        else onPick(this.first + (data.meta === "segments" ? pointIndex : customdata));
-      },
+      onClick: ({ pointIndex }) => onPick(pointIndex),
       onDrawn: () => this.light(this.segment),
     });
   }
@@ -41,10 +36,9 @@ export class SegmentMap {
    */
   light(segment) {
     this.segment = segment;
-    const point = segment - this.first;
-    const known = segment !== null && this.points?.x[point] !== undefined;
-    const x = known ? this.chart.pixel("x", this.points.x[point]) : null;
-    const y = known ? this.chart.pixel("y", this.points.y[point]) : null;
+    const known = segment !== null && this.points?.x[segment] !== undefined;
+    const x = known ? this.chart.pixel("x", this.points.x[segment]) : null;
+    const y = known ? this.chart.pixel("y", this.points.y[segment]) : null;
     this.ring.hidden = x === null || y === null;
     this.ring.style.transform = `translate(${x}px, ${y}px)`;
     this.ring.dataset.segment = String(segment);

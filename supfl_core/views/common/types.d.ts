@@ -49,37 +49,23 @@ interface Figure {
 }
 
 interface Trace {
-  type?: string;
   meta?: string;
   x?: number[];
   y?: number[];
-  y0?: number;
-  marker?: { size?: number; [attribute: string]: unknown };
-  [attribute: string]: unknown;
 }
 
-/** New attributes for traces, by each trace's `meta`. */
-type TraceChanges = Record<string, Trace>;
-
 interface ClickedPoint {
-  data: Trace;
-  customdata: number;
   pointIndex: number;
 }
 
 /** An element, with what Plotly adds when it draws in it. */
 interface PlotElement extends HTMLElement {
-  on?(event: string, listener: (event: { points: ClickedPoint[]; event: MouseEvent }) => void): void;
-  _fullLayout?: Record<`${AxisName}axis`, PlotAxis> & { width: number; height: number; font: { family: string } };
+  on?(event: string, listener: (event: { points: ClickedPoint[] }) => void): void;
+  _fullLayout?: Record<`${AxisName}axis`, PlotAxis>;
 }
 
 interface PlotAxis {
   _offset: number;
   _length: number;
   d2p(value: number): number;
-  p2d(pixel: number): number;
-}
-
-interface TraceNode extends SVGElement {
-  __data__?: { trace: Trace }[];
 }

@@ -37,19 +37,20 @@ export function dots(colour, shapes) {
 }
 
 /**
- * A pick, with its step's number where there is room.
+ * A pick, with its step's number where there is room. A small one has that above it.
  * @param {Shown} shown
  * @param {number} i
- * @param {number} x
- * @param {number} y
+ * @param {Spot} spot
+ * @param {boolean} small
  */
-export function diamond({ frame, chosen }, i, x, y) {
-  const [pick, r] = [frame.picks[i], frame.picks.length > 45 ? 6 : 11.5];
+export function diamond({ frame, chosen }, i, spot, small = false) {
+  const [pick, crowded] = [frame.picks[i], frame.picks.length > 45];
+  const r = small || crowded ? 6.5 : 11.5;
   return svg(
     "g",
-    { class: i === chosen ? "pick chosen" : "pick", transform: `translate(${x} ${y})`, "data-segment": pick.segment },
+    { class: i === chosen ? "pick chosen" : "pick", transform: `translate(${spot})`, "data-segment": pick.segment },
     svg("path", { d: `M0 ${-r}L${r} 0L0 ${r}L${-r} 0z`, fill: pick.colour }),
-    r > 6 && svg("text", { style: `color: ${pick.ink}` }, pick.sign),
+    !crowded && svg("text", small ? { y: -15, class: "halo" } : { style: `color: ${pick.ink}` }, pick.sign),
   );
 }
 

@@ -4,7 +4,7 @@
 import { clamp, rounded, svg } from "../common/dom.js";
 import { circle, described, diamond, dots, GREY, pointing } from "./drawing.js";
 
-const PADDING = 14;
+const PADDING = 20;
 const WHOLE = { x: [0, 1], y: [0, 1] };
 const HUES = 12;
 
@@ -60,7 +60,7 @@ export class ClusterMap {
    */
   nearest(x, y) {
     const away = (/** @type {Spot} */ spot) => Math.abs(spot[0] - x) + Math.abs(spot[1] - y);
-    const pick = this.shown.frame.picks.findLast(({ segment }) => away(this.spot(segment)) < 11);
+    const pick = this.shown.frame.picks.findLast(({ segment }) => away(this.spot(segment)) < 8);
     const distances = this.spots.map(away);
     return pick?.segment ?? distances.indexOf(Math.min(...distances)) * this.shown.scene.stride;
   }
@@ -104,8 +104,8 @@ export class ClusterMap {
     this.drawing.replaceChildren(
       svg("path", { d: spokes.join(""), class: "rule" }),
       ...Object.entries(shapes).flatMap(([colour, own]) => dots(colour, own)),
-      ...order.map((i) => diamond(this.shown, i, ...this.spot(frame.picks[i].segment))),
-      segment === null ? "" : svg("circle", { cx, cy, r: 14, class: "ring", "data-segment": segment }),
+      ...order.map((i) => diamond(this.shown, i, this.spot(frame.picks[i].segment), true)),
+      segment === null ? "" : svg("circle", { cx, cy, r: 9, class: "ring", "data-segment": segment }),
     );
   }
 }

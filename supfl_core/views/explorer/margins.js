@@ -62,7 +62,7 @@ export class Margins {
       d: circle(x(distance[j]), 3 + ((n + 0.5) / all.length) * (height - 6), radius),
       outside: distance[j] > margin,
     }));
-    const [name, most] = [pick.name || place(scene, pick.segment), Math.floor((NAMES - 24) / LETTER)];
+    const [name, most] = [pick.name || place(scene, pick.segment), Math.floor((NAMES - 28) / LETTER)];
     const marks = (theorem?.conditions ?? []).map(({ counts }, c) =>
       text(width - (2.5 - c) * MARK, middle, counts[i] ? "✕" : "✓", `middle ${counts[i] ? "fails" : "holds"}`),
     );

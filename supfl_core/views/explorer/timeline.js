@@ -101,7 +101,7 @@ export class Timeline {
       svg("path", { d: this.boxes(stretches(-1), top + ROW / 2 - 1.5, 3), fill: GREY }),
       svg("g", { class: "answer" }, ...this.bars(found, top)),
       svg("path", { d: this.boxes(stretches(chosen), top + ROW + 1.5, 2.5), fill: "currentColor" }),
-      ...frame.picks.map((pick, i) => diamond(this.shown, i, at(pick.segment), top - 9)),
+      ...frame.picks.map((pick, i) => diamond(this.shown, i, [at(pick.segment), top - 9])),
       ...flags,
       ...this.ticks(top + ROW + 14),
     );
