@@ -1,51 +1,46 @@
-"""Procedure: the recordings' common steps, their times, and the runs that went differently."""
+"""Procedure: the steps in their order, their times, how groups differ, and what was not normal."""
 
 import streamlit as st
 
-from supfl_core.base.notes import listed
-from supfl_core.export.report import basis
-from supfl_ui.frame import navigation
 from supfl_ui.frame.shell import page
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import needs, switch
-from supfl_ui.procedure import figures, naming
+from supfl_ui.procedure import naming, sections
 from supfl_ui.procedure.downloads import downloads
 from supfl_ui.procedure.findings import findings
+from supfl_ui.procedure.playing import open_section
 from supfl_ui.procedure.shown import Shown
 
 SECTIONS = {
-    "times": ("Times", figures.times),
-    "order": ("Order", figures.order),
-    "step": ("One step", figures.one_step),
-    "runs": ("Two runs", figures.two_runs),
+    "times": ("Steps", sections.times),
+    "step": ("One step", sections.one_step),
+    "order": ("Order", sections.order),
+    "groups": ("Groups", sections.groups),
+    "runs": ("Runs", sections.runs),
     "findings": ("Findings", findings),
-    "cycles": ("Cycles", figures.cycles),
-    "download": ("Hand it on", downloads),
 }
 
-with page("Procedure", "What are the steps, and which runs went differently?") as context:
+with page("Procedure", "What are the steps, where does the time go, and what was odd?") as context:
     context.require_features()
-    titles = {"steps": "Steps"} | {name: title for name, (title, _) in SECTIONS.items()}
-    has_no_names = not (context.model.path or context.task.annotated)
+    titles = {name: title for name, (title, _) in SECTIONS.items()}
+    if context.has_found_steps:
+        titles = {"steps": "Name the steps"} | titles
+    elif not (context.model.path or context.task.annotated):
+        titles = {"steps": "Find the steps"} | titles
     asked = st.query_params.get("section", "")
-    section = (
-        asked
-        if asked in titles
-        else "steps"
-        if context.has_found_steps or has_no_names
-        else "times"
-    )
-    switch("Section", titles, **navigation.bound("section", section))
+    section = st.session_state["section"] = asked if asked in titles else next(iter(titles))
+    bar = st.container(horizontal=True, horizontal_alignment="distribute")
+    with bar:
+        switch("Section", titles, "section", on_change=open_section)
     with st.container(key=f"section-{section}"):
         if section == "steps":
             naming.steps(context)
             st.stop()
         with st.container():
-            shown = Shown.of(context)
-            st.caption(basis(shown.report))
-            if proposed := getattr(context.method, "proposed", ()):
-                names = md(listed(proposed))
-                st.warning(f"These names are only proposed: {names}. Confirm them under Steps.")
+            shown = Shown.procedure(context)
+            st.caption(md(shown.report.basis))
+        with bar:
+            downloads(shown)
         if shown.report.order or section == "findings":
             SECTIONS[section][1](shown)
         else:

@@ -20,6 +20,13 @@ def timestamp(seconds: float, decimals: int = 1) -> str:
     return f"{clock}:{rest:0{decimals + 3 if decimals else 2}.{decimals}f}"
 
 
+def duration(seconds: float) -> str:
+    """Write "0.17 s", "4.2 s", "42 s" or "1:42 min"."""
+    if seconds < 59.5:
+        return f"{seconds:.{2 if seconds < 0.995 else 1 if seconds < 9.95 else 0}f} s"
+    return f"{timestamp(seconds, 0)} {'min' if seconds < 3599.5 else 'h'}"
+
+
 def rounded_inwards(low: float, high: float, decimals: int) -> tuple[str, str]:
     """The ends of low ≤ x < high, so that both lie in it, with more decimals if need be."""
     for places in range(max(decimals, 0), 17):

@@ -14,28 +14,31 @@ import pandas as pd
 
 from supfl_core.base.colours import NEUTRAL, step_colours
 from supfl_core.base.errors import InputError
-from supfl_core.base.text import counted, csv_text, timestamp
+from supfl_core.base.text import counted, csv_text, duration, timestamp
 from supfl_core.export.item import one_line
 from supfl_core.export.pages import page, stills, text
-from supfl_core.procedure.findings import CONFIDENT, KIND_TITLES, LEAST_RUNS
+from supfl_core.procedure.findings import KIND_TITLES
+from supfl_core.procedure.groups import EXPLANATION, interval, signed
 from supfl_core.procedure.tables import Procedure
 from supfl_core.system.workspace import Workspace
 
 _SMALL_PICTURE, _LARGE_PICTURE = 108, 360  # Heights in pixels.
-_MOST_VARIANTS, _MOST_FOLLOWERS = 5, 3
+_MOST_VARIANTS, _MOST_FOLLOWERS, _MOST_PAIRS = 5, 3, 6
 _COLUMNS = ("video", "run", "kind", "step", "start", "end", "seconds", "confidence", "reason")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 
 
 @dataclass(frozen=True)
 class Document:
-    """A procedure, with the arguments of `Report.export`."""
+    """A procedure, with the arguments of `Report.export`, and the `pair` of groups to lead with."""
 
     procedure: Procedure
     title: str = ""
     credit: str = ""
     steps: Sequence[str] = ()
     workspace: Workspace | None = None
+    by: str | None = None
+    pair: tuple[str, str] | None = None
 
     @cached_property
     def colours(self) -> dict[str, str]:
@@ -61,27 +64,6 @@ def report_writer(path: Path, instruction: bool = False) -> Callable[[Document],
     return writers[path.suffix.lower()]
 
 
-def duration(seconds: float) -> str:
-    """Write "4.2 s", "42 s" or "1:42 min"."""
-    if seconds < 59.5:
-        return f"{seconds:.{1 if seconds < 9.95 else 0}f} s"
-    return f"{timestamp(seconds, 0)} {'min' if seconds < 3599.5 else 'h'}"
-
-
-def basis(procedure: Procedure) -> str:
-    """Say what the times and the order rest on, and how far they can be trusted."""
-    runs = [run for run in procedure.runs.values() if run.familiar]
-    finished, strange = sum(run.finished for run in runs), len(procedure.runs) - len(runs)
-    words = f"{counted(len(procedure.order), 'step')} in {counted(len(runs), 'run')}."
-    if finished:
-        words += f" A person has checked all the steps of {counted(finished, 'run')}."
-    if finished < len(runs):
-        words += f" A model found the {'others' if finished else 'steps'}, and it can be wrong."
-    if strange:
-        words += f" Left out, as unlike all that the model learned from: {counted(strange, 'run')}."
-    return words
-
-
 def report_csv(document: Document) -> str:
     """Every run's times and findings. `kind` is "run", "step", "idle" or a finding's."""
     procedure = document.procedure
@@ -102,26 +84,19 @@ def report_csv(document: Document) -> str:
 
 
 def report_html(document: Document) -> str:
-    findings = document.procedure.findings
-    sure = findings["confidence"] >= CONFIDENT
-    confident = _findings(document, findings[sure], "findings") or "<p>No confident finding.</p>"
-    if sure.any():
-        confident += '<p class="quiet">A confidence ranks findings, and is no measured chance.</p>'
-    if len(document.procedure.runs) < LEAST_RUNS:
-        confident += f'<p class="quiet">Most kinds of finding take {LEAST_RUNS} runs or more.</p>'
-    hints = _findings(document, findings[~sure], "findings quiet")
     sections = {
         "Steps and their times": _steps(document),
-        "Findings": confident,
+        f"By {text(document.by)}": _groups(document),
+        "Findings": _findings(document),
         "Order": _order(document),
         "Runs": _runs(document),
-        "Hints, with a confidence under 50%": hints,
+        "Not found, and probably just missed": _not_found(document),
     }
     body = "".join(
         f"<section><h2>{h}</h2>\n{part}</section>\n" for h, part in sections.items() if part
     )
     title = f"{document.title}: procedure report" if document.title else "Procedure report"
-    return page(title, basis(document.procedure), document.credit, body, "report.css")
+    return page(title, text(document.procedure.basis), document.credit, body, "report.css")
 
 
 def _steps(document: Document) -> str:
@@ -139,22 +114,53 @@ def _steps(document: Document) -> str:
         label = f'{_chip(document, name)}<p class="quiet">{note}</p>' if name else "Idle time"
         marks = [_box("u", low, high, longest), *(_box("i", s, s, longest) for s in seconds)]
         marks.append(_box("b", usual, usual, longest))
-        colour = document.colours.get(name, NEUTRAL)
-        chart = f'<div class="spread" style="--colour:{colour}">{"".join(marks)}</div>'
+        chart = _spread(document, name, marks)
         middle = f"{duration(low)} to {duration(high)}"
         rows.append((image, label, len(seconds), duration(usual), middle, chart))
     header = ("", "Step", "Runs", "Median", "Middle half", f"Each run, 0 to {duration(longest)}")
     return _table("steps", header, rows)
 
 
-def _findings(document: Document, findings: pd.DataFrame, kind: str) -> str:
-    numbers, rows = {name: i for i, name in enumerate(document.procedure.runs)}, []
-    for each in findings.itertuples():
+def _groups(document: Document) -> str:
+    if document.by is None:
+        return ""
+    comparison, parts = document.procedure.comparison(document.by), []
+    first = document.pair or comparison.pairs[0]
+    pairs = [first, *(pair for pair in comparison.pairs if set(pair) != set(first))]
+    for pair in pairs[:_MOST_PAIRS]:
+        table, rows = comparison.table(*pair), []
+        reach = table[["difference", "low", "high"]].abs().max(axis=None) or 1
+        for each in table.itertuples():
+            spans = {"u": (each.low, each.high), "b": (0, 0), "i": (each.difference,) * 2}
+            marks = (
+                _box(tag, reach + start, reach + end, 2 * reach)
+                for tag, (start, end) in spans.items()
+                if pd.notna(start)
+            )
+            figures = signed(each.difference), interval(each.low, each.high)
+            rows.append((_chip(document, each.step), *figures, _spread(document, each.step, marks)))
+        header = ("Step", "Difference", "Interval", "The line is no difference")
+        title, sentence = text(comparison.title(*pair)), text(comparison.sentence(*pair))
+        parts.append(f"<h3>{title}</h3><p>{sentence}</p>{_table('groups', header, rows)}")
+    more = f" These are {_MOST_PAIRS} of {len(pairs)} pairs." * (len(pairs) > _MOST_PAIRS)
+    return f'<p class="quiet">{EXPLANATION}{more}</p>{"".join(parts)}'
+
+
+def _findings(document: Document) -> str:
+    procedure = document.procedure
+    numbers, rows = {name: i for i, name in enumerate(procedure.runs)}, []
+    for each in procedure.findings.query("kind != 'not_found'").itertuples():
         where = f'<a href="#run-{numbers[each.run]}">{text(each.run)}</a>'
-        step = _chip(document, each.step) if each.step else ""
-        cells = where, timestamp(each.start, 0), KIND_TITLES[each.kind], step
-        rows.append((*cells, f"{each.confidence:.0%}", text(each.reason)))
-    return _table(kind, ("Run", "At", "Finding", "Step", "Confidence", "Reason"), rows)
+        what = KIND_TITLES[each.kind], _chip(document, each.step) if each.step else ""
+        rows.append((where, timestamp(each.start, 0), *what, text(each.reason)))
+    table = _table("findings", ("Run", "At", "Finding", "Step", "Reason"), rows)
+    return f'<p class="quiet">{procedure.normal}</p>{table or "<p>No finding.</p>"}'
+
+
+def _not_found(document: Document) -> str:
+    missing = document.procedure.findings.query("kind == 'not_found'").groupby("run", sort=False)
+    rows = [(text(run), text(", ".join(own["step"]))) for run, own in missing]
+    return _table("quiet", ("Run", "Steps"), rows)
 
 
 def _order(document: Document) -> str:
@@ -181,7 +187,7 @@ def _order(document: Document) -> str:
 def _runs(document: Document) -> str:
     procedure = document.procedure
     longest, colours = procedure.cycles["seconds"].max(), document.colours
-    sure = procedure.findings[procedure.findings["confidence"] >= CONFIDENT]
+    sure = procedure.findings.query("kind != 'not_found'")
     moments = {name: own["start"] for name, own in sure.groupby("run")}
     rows = []
     for number, run in enumerate(procedure.runs.values()):
@@ -214,6 +220,11 @@ def _box(
     return f'<{tag} style="{style}"></{tag}>'
 
 
+def _spread(document: Document, step: str, marks: Iterable[str]) -> str:
+    colour = document.colours.get(step, NEUTRAL)
+    return f'<div class="spread" style="--colour:{colour}">{"".join(marks)}</div>'
+
+
 def _chip(document: Document, step: str) -> str:
     colour = document.colours.get(step, NEUTRAL)
     return f'<span class="chip" style="--colour:{colour}">{text(step)}</span>'
@@ -243,12 +254,13 @@ def instruction_html(document: Document) -> str:
             f'<h2>{number}. {text(card.name)}</h2><p class="quiet">{card.time}</p>'
             f"<p>{note}</p></div></article>\n"
         )
-    return page(_title(document), _lead(document), document.credit, "".join(items), "report.css")
+    lead = text(_lead(document))
+    return page(_title(document), lead, document.credit, "".join(items), "report.css")
 
 
 def instruction_markdown(document: Document) -> str:
     """The pictures are in the file, at its end, so that the text stays easy to edit."""
-    blocks, pictures = [f"# {_plain(_title(document))}", _lead(document)], []
+    blocks, pictures = [f"# {_plain(_title(document))}", _plain(_lead(document))], []
     for number, card in enumerate(_cards(document), 1):
         blocks.append(f"## {number}. {_plain(card.name)}")
         if card.picture:
@@ -268,14 +280,15 @@ def _lead(document: Document) -> str:
     procedure = document.procedure
     same = sum(n for steps, n, _ in procedure.variants.to_numpy() if steps == procedure.order)
     kept = f"{counted(same, 'run') if same else 'No run'} had exactly these steps in this order."
-    return f"{basis(procedure)} {kept}"
+    return f"{procedure.basis} {kept}"
 
 
 def _cards(document: Document) -> list[_Card]:
     total = sum(run.familiar for run in document.procedure.runs.values())
     cards = []
     for name, runs, usual, low, high in document.procedure.steps.to_numpy():
-        time = f"Usually {duration(usual)}"
+        time = "This name is only proposed. " * (name in document.procedure.proposed)
+        time += f"Usually {duration(usual)}"
         if duration(low) != duration(high):
             time += f"; half of the runs take {duration(low)} to {duration(high)}"
         time += f". Found in {runs} of {counted(total, 'run')}."

@@ -1,20 +1,11 @@
-"""Sorting the pieces of many videos into the steps of their task, with or without names.
+"""Sorting the pieces of many videos into the steps of their task, with or without names."""
 
-`usual_order` then puts those steps in order, though no two runs may agree on it.
-"""
-
-from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from statistics import fmean
-from typing import TypeVar
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
-
-StepT = TypeVar("StepT", bound=Hashable)
 
 STARTS = 6
 ROUNDS = 10
@@ -69,27 +60,6 @@ def group(descriptions: Sequence[Floats], names: Sequence[Sequence[str]], n_step
         tuple(np.searchsorted(used, each) for each in steps),
         tuple(known[i] if i < len(known) else "" for i in used),
     )
-
-
-def usual_order(runs: Sequence[Sequence[StepT]], places: Mapping[StepT, float]) -> list[StepT]:
-    """Sort steps by their usual places in a run, but keep together those that belong together.
-
-    Cutting a tomato may come early or late, and putting it in the bowl still comes just after. So
-    two steps are chained if the first is mostly followed by the second, which mostly follows it.
-
-    Examples:
-        >>> usual_order(["abxy", "xyab", "abxy"], {"a": 0.3, "x": 0.4, "b": 0.5, "y": 0.6})
-        ['a', 'b', 'x', 'y']
-    """
-    visits = Counter(step for run in runs for step in run)
-    chains = {step: [step] for step in places}
-    for (first, second), count in Counter(p for run in runs for p in pairwise(run)).most_common():
-        if 2 * count > max(visits[first], visits[second]) and chains[first] is not chains[second]:
-            chain = chains[first] + chains[second]
-            chains |= dict.fromkeys(chain, chain)
-    whole = [chain for step, chain in chains.items() if chain[0] == step]
-    whole.sort(key=lambda chain: fmean(places[step] for step in chain))
-    return [step for chain in whole for step in chain]
 
 
 def _refine(

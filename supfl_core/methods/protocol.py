@@ -27,6 +27,7 @@ from supfl_core.learning.scaling import channels
 from supfl_core.methods.marked import Marks, unnamed_around
 from supfl_core.methods.model_file import write_model
 from supfl_core.methods.problems import Problem
+from supfl_core.methods.reference import NormalRun, learned_runs
 from supfl_core.methods.verdict import Verdict
 from supfl_core.scores.picks import available_scores, mean_scores
 from supfl_core.selection import assign, assign_intervals, distances, select
@@ -84,6 +85,7 @@ class Method(ABC, Generic[SettingsT]):
         k: The median number of key-steps in a training video.
         lam: The λ of a summary with neither k nor λ, if the method has one.
         trained_on: The names that the training and validation videos had. See `learned_from`.
+        reference: The runs that it learned its steps from, which `report` takes for normal.
         history: Every epoch of the last fit.
 
     Raises:
@@ -122,6 +124,7 @@ class Method(ABC, Generic[SettingsT]):
         self.k: int | None = None
         self.lam: float | None = None
         self.trained_on: tuple[str, ...] = ()
+        self.reference: tuple[NormalRun, ...] = ()
         self.history: list[Epoch] = []
         self._recordings: tuple[Content, ...] = ()
         self._familiarity: Familiarity | None = None
@@ -190,6 +193,8 @@ class Method(ABC, Generic[SettingsT]):
             )
             partial = [self.check(v) for v in others if not v.exhaustive and (v.marks or v.idle)]
             self._fit_with(marked, held_out, report, partial)
+            runs = learned_runs(marked + held_out if self.finds_steps else (), self.summarize)
+            self.reference = tuple(runs)
         except BaseException:
             self.n_features = None  # Half a model must not pass for a trained one.
             raise
@@ -404,6 +409,7 @@ class Method(ABC, Generic[SettingsT]):
             "lam": self.lam,
             "trained_on": self.trained_on,
             "recordings": self._recordings,
+            "reference": [asdict(run) for run in self.reference],
             "history": [asdict(epoch) for epoch in self.history],
             "values": dict(state.values),
         }
@@ -419,6 +425,7 @@ class Method(ABC, Generic[SettingsT]):
         method.spec = FeatureSpec(**document["spec"]) if document["spec"] else None
         method.n_features, method.k, method.lam = (document[x] for x in ("n_features", "k", "lam"))
         method.trained_on = tuple(document["trained_on"])
+        method.reference = tuple(map(NormalRun.restored, document.get("reference", ())))
         method.history = [Epoch(**epoch) for epoch in document["history"]]
         method._recordings, method._loaded_from = tuple(document["recordings"]), path.absolute()
         if names := [name for name in arrays if name.startswith(_FAMILIARITY)]:
@@ -532,14 +539,12 @@ class Capabilities:
         problem: Gives the problem that the method solves for a video, if it has a λ.
         kernel: Gives at most so many of a video's segments, (m,), and the DPP kernel on them,
             (m, m), if the method has a DPP.
-        found: For each step by name, in how many held-out videos it was found, of how many.
         signal_worth: For each of several signals, the share of held-out marks that were named
             right with it alone, and without it.
     """
 
     problem: Callable[[Video], Problem] | None = None
     kernel: Callable[[Video, int], tuple[Ints, Floats]] | None = None
-    found: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     signal_worth: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
 

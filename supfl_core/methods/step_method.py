@@ -75,6 +75,7 @@ class StepMethod(FacilityMethod[SettingsT]):
 
         method = copy(self)
         method.labels = tuple(map(changed, self.labels))
+        method.reference = tuple(run.with_names(names) for run in self.reference)
         return method
 
     def problem(self, video: Video) -> Problem:

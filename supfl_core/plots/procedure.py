@@ -1,6 +1,6 @@
-"""A procedure across its runs: the steps' times, their order, the runs, and all their picks.
+"""A procedure across its runs: the steps' times, their order, groups, the runs, their picks.
 
-The `customdata` of a point or a bar is its run's name, and the start and end of what it shows.
+The `customdata` of a run's point or bar is the run's name, and the start and end of what it shows.
 """
 
 from collections.abc import Sequence
@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import plotly.graph_objects as go
 
-from supfl_core.base.text import timestamp
+from supfl_core.base.errors import InputError
+from supfl_core.base.text import duration, timestamp
 from supfl_core.plots.projection import Projection, project
 from supfl_core.plots.style import (
+    ACCENT,
+    BAD,
     GRID,
     INK,
     NEUTRAL,
@@ -27,8 +30,7 @@ if TYPE_CHECKING:
     from supfl_core.procedure.tables import Procedure
 
 _ROW = 30  # Pixels.
-_LABELLED = 0.3  # The share of the commonest succession from which an arrow shows its count.
-_MOST_ARROWS = 2  # For each step.
+_LONGEST_NAME = 28  # Characters on an axis. Hovering shows the whole.
 _MOST_LABELS = 8
 _NOT_DIMMED = {"unselected": {"marker": {"opacity": 0.8}}}
 
@@ -44,37 +46,29 @@ def step_times(report: "Procedure", steps: Sequence[str] = ()) -> go.Figure:
         A Plotly figure with a row for each step, and one for idle time if there is any.
     """
     colours = step_colours([*steps, *report.order])
-    rows: list[tuple[str, str, dict[str, list[tuple[float, float]]]]] = []
-    runs = [run for run in report.runs.values() if run.familiar]
-    for name in report.order:
-        own = {r.name: [(s.start, s.end) for s in r.steps if s.name == name] for r in runs}
-        rows.append((name, colours[name], {run: spans for run, spans in own.items() if spans}))
-    if any(run.idle for run in runs):
-        rows.append(("Idle time", NEUTRAL, {run.name: list(run.idle) for run in runs}))
+    times = dict(list(report.times.groupby("step")))
+    rows = [(name, colours[name], times[name]) for name in report.order]
+    idle = report.cycles.dropna().eval("seconds = idle_seconds")
+    rows += [("Idle time", NEUTRAL, idle)] * bool(idle["seconds"].any())
     traces, shapes = [], []
-    for y, (name, colour, stretches) in enumerate(rows):
-        seconds = [sum(end - start for start, end in own) for own in stretches.values()]
-        low, usual, high = np.quantile(seconds, [0.25, 0.5, 0.75])
-        band = {"y0": y - 0.36, "y1": y + 0.36, "layer": "below"}
-        shapes.append({**band, "x0": low, "x1": high, "fillcolor": colour, "opacity": 0.25})
-        shapes[-1]["line"] = {"width": 0}
-        shapes.append({**band, "type": "line", "x0": usual, "x1": usual, "layer": "above"})
-        shapes[-1]["line"] = {"color": INK, "width": 2.5}
+    for y, (name, colour, own) in enumerate(rows):
+        low, usual, high = own["seconds"].quantile([0.25, 0.5, 0.75])
+        row = {"y0": y - 0.36, "y1": y + 0.36}
+        band = {"x0": low, "x1": high, "fillcolor": colour, "opacity": 0.25, "layer": "below"}
+        line = {"type": "line", "x0": usual, "x1": usual, "line": {"color": INK, "width": 2.5}}
+        shapes += [row | band | {"line": {"width": 0}}, row | line]
         traces.append(
             go.Scatter(
-                x=seconds,
-                y=(y + 0.5 * ((np.arange(len(seconds)) * 0.618 + 0.5) % 1 - 0.5)).tolist(),
+                x=own["seconds"].tolist(),
+                y=(y + 0.5 * ((np.arange(len(own)) * 0.618 + 0.5) % 1 - 0.5)).tolist(),
                 mode="markers",
                 name=plain(name),
                 marker={"color": colour, "size": 8, "opacity": 0.8},
-                customdata=[
-                    [run, *max(own or [(0, 0)], key=lambda span: span[1] - span[0])]
-                    for run, own in stretches.items()
-                ],
+                customdata=own[["run", "start", "end"]].to_numpy().tolist(),
                 hovertext=[
-                    f"{plain(run)}<br>{plain(name)}: {own:.1f} s<br>Median: {usual:.1f} s<br>"
-                    f"Middle half: {low:.1f} to {high:.1f} s"
-                    for run, own in zip(stretches, seconds, strict=True)
+                    f"{plain(each.run)}<br>{plain(name)}: {duration(each.seconds)}<br>"
+                    f"Median: {duration(usual)}"
+                    for each in own.itertuples()
                 ],
                 hoverinfo="text",
                 **_NOT_DIMMED,
@@ -84,66 +78,126 @@ def step_times(report: "Procedure", steps: Sequence[str] = ()) -> go.Figure:
         traces,
         shapes=shapes,
         xaxis={"title": "Seconds in a run", "rangemode": "tozero"},
-        yaxis=row_axis([name for name, *_ in rows]) | {"showgrid": False},
-        height=80 + max(_ROW, 360 // max(len(rows), 6)) * len(rows),
+        yaxis=_names_axis([name for name, *_ in rows]),
+        height=_height(len(rows)),
+        margin={"t": 4},
         showlegend=False,
         hovermode="closest",
     )
 
 
 def step_order(report: "Procedure", steps: Sequence[str] = ()) -> go.Figure:
-    """Draw which step follows which. A thicker arrow is more common.
+    """Draw which step follows which, as a table of counts.
 
     Args:
         report: From `sf.report`.
         steps: The step names in the order that gives them their colours, such as `task.steps`.
 
     Returns:
-        A Plotly figure with the steps in their usual order, from the top. Arrows on the right jump
-        ahead, and those on the left go back. The rarest are left out where there would be more than
-        twice as many arrows as steps; `report.transitions` has all.
+        A Plotly figure with a row and a column for each step, in the usual order. A cell counts
+        how often the row's step is followed by the column's. The usual way runs just above the
+        diagonal, and what lies below it goes back.
     """
-    colours, order = step_colours([*steps, *report.order]), report.order
-    most, traces = report.transitions["count"].max(), []
-    turn = np.linspace(0, np.pi, 25)
-    for before, after, count, share in report.transitions.to_numpy()[: _MOST_ARROWS * len(order)][
-        ::-1
-    ]:
-        start, jump = order.index(before), order.index(after) - order.index(before)
-        reach = 0 if jump == 1 else np.sign(jump) * (abs(jump) / len(order)) ** 0.7
-        x, y = reach * np.sin(turn), start + jump * (1 - np.cos(turn)) / 2
-        middle = np.arange(len(turn)) == len(turn) // 2
-        width = 1 + 6 * count / most
-        traces.append(
-            go.Scatter(
-                x=x.tolist(),
-                y=y.tolist(),
-                mode="lines+markers+text",
-                line={"color": colours[before], "width": width},
-                marker={
-                    "symbol": "triangle-down" if jump > 0 else "triangle-up",
-                    "size": (middle * (6 + 1.4 * width)).tolist(),
-                    "opacity": 1,
-                    "line": {"width": 0},
-                },
-                text=np.where(middle & (count >= _LABELLED * most), str(count), "").tolist(),
-                textposition="middle left" if jump < 0 else "middle right",
-                opacity=0.35 + 0.65 * (count / most) ** 0.5,
-                hovertext=f"{plain(before)} → {plain(after)}<br>{count}×, {share:.0%} of all that "
-                f"follows {plain(before)}",
-                hoverinfo="text",
+    colours, order = step_colours([*steps, *report.order]), list(report.order)
+    counts = np.full((len(order), len(order)), np.nan)
+    words = np.full(counts.shape, "", object)
+    for before, after, count, share in report.transitions.to_numpy():
+        cell = order.index(before), order.index(after)
+        counts[cell] = count
+        words[cell] = f"{plain(before)} → {plain(after)}<br>{count}×, {share:.0%} of what follows"
+    cells = go.Heatmap(
+        z=[[None if np.isnan(count) else int(count) for count in row] for row in counts],
+        zmin=0,
+        colorscale=[[0, "#EAF3F9"], [1, ACCENT]],
+        showscale=False,
+        texttemplate="%{z}",
+        textfont={"size": 12},
+        hovertext=words.tolist(),
+        hoverinfo="text",
+        hoverongaps=False,
+        xgap=2,
+        ygap=2,
+    )
+    places, dots = list(range(len(order))), {"color": [colours[name] for name in order], "size": 12}
+    diagonal = go.Scatter(x=places, y=places, mode="markers", marker=dots, hoverinfo="skip")
+    rows = _names_axis(order) | {"showgrid": True}
+    columns = {"range": rows["range"][::-1], "side": "top", "title": "is followed by"}
+    return figure(
+        [cells, diagonal],
+        xaxis=rows | columns,
+        yaxis=rows,
+        height=60 + _height(len(order)),
+        showlegend=False,
+    )
+
+
+def group_differences(
+    report: "Procedure", by: str, pair: tuple[str, str] | None = None, steps: Sequence[str] = ()
+) -> go.Figure:
+    """Draw how two groups differ in each step, or how the steps' times follow a number.
+
+    Args:
+        report: From `sf.report`.
+        by: A column of recordings.csv, as in `report.compare`.
+        pair: A group, and the one to hold it against. By default the slowest and the quickest.
+        steps: The step names in the order that gives them their colours, such as `task.steps`.
+
+    Returns:
+        A Plotly figure. On the left is each step's difference or slope, with its interval. On the
+        right is each person's mean time, or for a number, each run's in the step that changes most.
+
+    Raises:
+        InputError: The runs cannot be compared by this column, or it has no such group.
+    """
+    comparison, colours = report.comparison(by), step_colours([*steps, *report.order])
+    pair = pair or comparison.pairs[0]
+    if pair not in comparison.pairs and pair[::-1] not in comparison.pairs:
+        raise InputError(f"{pair[0]!r} and {pair[1]!r} are not two groups of {by!r}.")
+    table, names = comparison.table(*pair), _names_axis(report.order)
+    differences = go.Scatter(
+        x=table["difference"].tolist(),
+        y=table.index.tolist(),
+        error_x={"array": (table["high"] - table["difference"]).tolist(), "color": INK},
+        mode="markers",
+        marker={"color": [colours[name] for name in table["step"]], "size": 13},
+        hovertext=[f"{plain(r.step)}: {r.difference:+.1f} s" for r in table.itertuples()],
+        hoverinfo="text",
+        showlegend=False,
+    )
+    points = {"mode": "markers", "xaxis": "x2", "yaxis": "y2", "hoverinfo": "text"}
+    traces, right = [differences], "Mean seconds in a run"
+    beside = names | {"showticklabels": False, "showgrid": True}
+    if comparison.is_trend:
+        step = table["step"][table["difference"].abs().idxmax()]
+        x, y = comparison.values.tolist(), comparison.seconds[step].tolist()
+        words, marker = list(map(plain, comparison.seconds.index)), {"color": colours[step]}
+        traces.append(go.Scatter(x=x, y=y, hovertext=words, marker=marker, **points))
+        right, beside = plain(_short(by)), {"title": f"Seconds in {plain(_short(step))}"}
+    else:
+        for group, shift, colour in zip(pair, (-0.15, 0.15), (BAD, ACCENT), strict=True):
+            means = comparison.means.loc[group]
+            traces.append(
+                go.Scatter(
+                    x=means.to_numpy().ravel().tolist(),
+                    y=np.tile(table.index + shift, len(means)).tolist(),
+                    name=plain(_short(group)),
+                    marker={"color": colour, "size": 8, "opacity": 0.75},
+                    hovertext=[plain(who) for who in means.index for _ in report.order],
+                    **points,
+                )
             )
-        )
-    dots = {"color": [colours[name] for name in order], "size": 14}
-    ys = list(range(len(order)))
-    traces.append(go.Scatter(x=[0] * len(ys), y=ys, mode="markers", marker=dots, hoverinfo="skip"))
-    sides = {"tickvals": [-0.5, 0.5], "ticktext": ["Goes back", "Jumps ahead"], "side": "top"}
+    left = (
+        f"Seconds for each unit of {plain(_short(by))}" if comparison.is_trend else "Seconds more"
+    )
     return figure(
         traces,
-        xaxis={**sides, "range": [-1.1, 1.1], "showgrid": False, "fixedrange": True},
-        yaxis=row_axis(order),
-        height=50 + max(36, 420 // max(len(order), 6)) * len(order),
-        showlegend=False,
+        xaxis={"title": left, "domain": [0, 0.46], "zeroline": True, "zerolinecolor": INK},
+        yaxis=names | {"showgrid": True},
+        xaxis2={"title": right, "domain": [0.56, 1], "anchor": "y2"},
+        yaxis2=beside | {"anchor": "x2"},
+        legend={"x": 0.56},
+        showlegend=not comparison.is_trend,
+        height=30 + _height(len(table)),
         hovermode="closest",
     )
 
@@ -191,7 +245,7 @@ def run_timelines(
         traces,
         barmode="overlay",
         xaxis=time_axis(max(run.end - run.start for run in shown)),
-        yaxis=row_axis([run.name for run in shown]) | {"showgrid": False},
+        yaxis=_names_axis([run.name for run in shown]),
         height=70 + _ROW * len(shown),
         showlegend=False,
     )
@@ -215,7 +269,8 @@ def aligned_runs(
     Raises:
         InputError: There is no such run.
     """
-    pairs, colours = report.align(first, second), step_colours([*steps, *report.order])
+    pairs = report.align(first, second).drop(columns=["first_seconds", "second_seconds"])
+    colours = step_colours([*steps, *report.order])
     above, below = report.runs[first].start, report.runs[second].start
     moved = [
         (step, *one[1:3], *other[3:])
@@ -294,3 +349,18 @@ def pick_map(
         height=520 + 9 * len(labels),
         hovermode="closest",
     )
+
+
+def _short(name: str) -> str:
+    """Cut in the middle, since long names often differ only at their end."""
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[1 - half :]}"
+
+
+def _names_axis(names: Sequence[str]) -> dict[str, Any]:
+    return row_axis([_short(name) for name in names]) | {"showgrid": False}
+
+
+def _height(rows: int) -> int:
+    """A few rows get more room each, and seventeen still fit in a small window."""
+    return 60 + min(max(24, 320 // max(rows, 1)), 54) * rows

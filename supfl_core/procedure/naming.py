@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from supfl_core.base.arrays import Floats
+from supfl_core.base.order import usual_order
 from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import Video
 from supfl_core.learning.grouping import describe, group
@@ -30,11 +31,8 @@ def named_alike(
     usual_count = round(float(np.median([len(own.steps) for _, own in pairs])))
     grouping = group(looks, names, min(method.k or usual_count, usual_count))
 
-    onsets = np.full((len(pairs), len(grouping.names)), np.nan)
-    for row, (video, own), groups in zip(onsets, pairs, grouping.steps, strict=True):
-        np.fmin.at(row, groups, [step.start / video.duration for step in own.steps])
     titles = list(grouping.names)
-    for place, i in enumerate(np.argsort(np.nanmedian(onsets, axis=0), kind="stable"), 1):
+    for place, i in enumerate(usual_order([groups.tolist() for groups in grouping.steps]), 1):
         free = (title for n in count(place) if (title := f"Step {n}") not in titles)
         titles[i] = titles[i] or next(free)
     named = {

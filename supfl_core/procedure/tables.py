@@ -1,44 +1,72 @@
-"""A procedure as its runs show it: the steps' times, their order and the findings, as tables."""
+"""A procedure as its runs show it. Every figure is read off one table, `occurrences`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
-from statistics import median
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from supfl_core.base.errors import InputError
-from supfl_core.base.summary import FoundStep
+from supfl_core.base.notes import listed
+from supfl_core.base.order import usual_order
 from supfl_core.base.text import counted, html_table
-from supfl_core.learning.grouping import usual_order
-from supfl_core.procedure.findings import CONFIDENT, findings_of
-from supfl_core.procedure.runs import Run, sureness
+from supfl_core.methods.reference import NormalRun
+from supfl_core.procedure.findings import DOUBTFUL, LEAST_RUNS, Normal
+from supfl_core.procedure.groups import Comparison
+from supfl_core.procedure.runs import Run, sequence, totals, visits
 
 
 class Procedure:
-    """What some runs of one procedure have in common, and where they differ.
+    """What some runs of one procedure have in common, and where they differ. See `Report`."""
 
-    All times are seconds in the video. A table's `run` is the name of one of `runs`, and its
-    `video` that of the run's video. An unfamiliar run is only in `cycles` and `findings`.
-
-    Args:
-        runs: The runs, with their steps named alike.
-        found: The model's record on held-out videos, as in `Capabilities.found`.
-
-    Attributes:
-        runs: Each `Run` by its name, in the order of the videos.
-        order: The steps' names in their usual order.
-        notes: What the work instruction says of each step, by its name. Empty until you fill it.
-    """
-
-    def __init__(self, runs: Sequence[Run], found: Mapping[str, tuple[int, ...]]) -> None:
+    def __init__(
+        self,
+        runs: Sequence[Run],
+        reference: Sequence[NormalRun] = (),
+        order: Sequence[str] = (),
+        proposed: Sequence[str] = (),
+    ) -> None:
         self.runs = {run.name: run for run in runs}
-        self._familiar, self._found = [run for run in runs if run.familiar], found
-        self.order = tuple(_order_of(self._familiar))
+        self._familiar = [run for run in runs if run.familiar]
+        self._sequences = {run.name: sequence(run.steps) for run in self._familiar}
+        spelling = {name.casefold(): name for own in self._sequences.values() for name in own}
+        given = [spelling.get(name.casefold(), name) for name in order]
+        self.order = tuple(usual_order(list(self._sequences.values()), given))
+        self.reference = tuple(reference) if len(reference) >= LEAST_RUNS else ()
+        self.proposed = tuple(name for name in self.order if name in proposed)
         self.notes: dict[str, str] = {}
+
+    @cached_property
+    def occurrences(self) -> pd.DataFrame:
+        """A row for each stretch of a step: `run`, `video`, `step`, `start`, `end`, `confidence`.
+
+        `representative` is its pick, a segment of the video, and `moment` the time of that.
+        `source` is "model" or "person".
+        """
+        rows = []
+        for run in self._familiar:
+            for step in run.steps:
+                sure = np.nan if step.confidence is None else step.confidence
+                span, pick = (step.name, step.start, step.end), step.representative
+                moment = run.video.centres[pick]
+                rows.append((run.name, run.video.name, *span, sure, pick, moment, step.source))
+        table = _table(rows, "run video step start end confidence representative moment source")
+        return table.astype(dict.fromkeys(("start", "end", "confidence"), float))
+
+    @cached_property
+    def times(self) -> pd.DataFrame:
+        """A row for each step of each run: the points behind `steps`.
+
+        `run`, `video`, `step`, its total `seconds`, and the `start` and `end` of its longest
+        stretch.
+        """
+        table = self.occurrences.eval("seconds = end - start")
+        own = table.groupby(["run", "step"], sort=False)["seconds"]
+        longest = table.assign(seconds=own.transform("sum")).loc[own.idxmax()]
+        return longest[["run", "video", "step", "seconds", "start", "end"]].reset_index(drop=True)
 
     @cached_property
     def steps(self) -> pd.DataFrame:
@@ -47,32 +75,9 @@ class Procedure:
         `name`; `runs`, how many have it; `median_seconds` of its total time in those, with the
         quartiles `low_seconds` and `high_seconds`.
         """
-        seconds = self.times.groupby("step")["seconds"]
-        own = {name: seconds.get_group(name) for name in self.order}
-        rows = [(name, len(s), *s.quantile([0.5, 0.25, 0.75])) for name, s in own.items()]
+        own = dict(list(self.times.groupby("step")["seconds"]))
+        rows = [(n, len(own[n]), *own[n].quantile([0.5, 0.25, 0.75])) for n in self.order]
         return _table(rows, "name runs median_seconds low_seconds high_seconds")
-
-    @cached_property
-    def times(self) -> pd.DataFrame:
-        """A row for each step of each run: the points behind `steps`.
-
-        `run`, `video`, `step`, its total `seconds`, and the `start` of its first stretch.
-        """
-        rows = []
-        for run in self._familiar:
-            starts = {step.name: step.start for step in reversed(run.steps)}
-            rows += [
-                (run.name, run.video.name, *each, starts[each[0]]) for each in run.seconds.items()
-            ]
-        return _table(rows, "run video step seconds start")
-
-    @cached_property
-    def occurrences(self) -> pd.DataFrame:
-        """A row for each stretch of a step: `run`, `video`, `step`, `start`, `end`, `confidence`.
-
-        `representative` is its pick, a segment of the video, and `moment` the time of that.
-        """
-        return _occurrences([(run, step) for run in self._familiar for step in run.steps])
 
     @cached_property
     def cycles(self) -> pd.DataFrame:
@@ -90,44 +95,95 @@ class Procedure:
         return _table(rows, "run video cycle start end seconds idle_seconds")
 
     @cached_property
-    def findings(self) -> pd.DataFrame:
-        """A row for each thing that went differently, the surest first.
-
-        `run`, `video`, `kind`, `step` (None for a whole run or a pause between steps),
-        `confidence`, a `reason` in words, and the `start` and `end` of the moment to look at: for
-        a missing step, where it would have come. `run`, `kind` and `step` identify a finding.
-
-        The kinds are "skipped", "not_found", "reordered", "repeated", "slow", "fast", "stall" and
-        "unfamiliar". Those with a confidence below 0.5 are hints, to be shown quietly, and
-        "not_found" always is one. Most kinds take four runs or more.
-        """
-        findings = findings_of(list(self.runs.values()), self.order, self._found)
-        rows = [
-            (f.run.name, f.run.video.name, f.kind, f.step, f.confidence, f.reason, f.start, f.end)
-            for f in sorted(findings, key=lambda finding: -finding.confidence)
-        ]
-        table = _table(rows, "run video kind step confidence reason start end")
-        return table.assign(step=pd.Series([row[3] for row in rows], dtype=object))
-
-    @cached_property
     def transitions(self) -> pd.DataFrame:
         """Which step follows which, the commonest first.
 
         `before`, `after`, the `count` in all runs, and its `share` of all that follows `before`.
         """
-        pairs = [pair for run in self._familiar for pair in pairwise(s.name for s in run.visits)]
-        totals = Counter(before for before, _ in pairs)
-        rows = [(*pair, n, n / totals[pair[0]]) for pair, n in Counter(pairs).most_common()]
+        pairs = [pair for own in self._sequences.values() for pair in pairwise(own)]
+        leaving = Counter(before for before, _ in pairs)
+        rows = [(*pair, n, n / leaving[pair[0]]) for pair, n in Counter(pairs).most_common()]
         return _table(rows, "before after count share")
 
     @cached_property
     def variants(self) -> pd.DataFrame:
         """Each order that occurs, the commonest first: its `steps`, `count` and `runs` (tuples)."""
         runs = defaultdict(list)
-        for run in self._familiar:
-            runs[tuple(step.name for step in run.visits)].append(run.name)
+        for name, steps in self._sequences.items():
+            runs[steps].append(name)
         rows = [(steps, len(names), tuple(names)) for steps, names in runs.items()]
         return _table(sorted(rows, key=lambda row: -row[1]), "steps count runs")
+
+    @cached_property
+    def as_reference(self) -> tuple[NormalRun, ...]:
+        """These runs, as what is normal."""
+        return tuple(NormalRun.of(run.video, run.steps) for run in self._familiar if run.steps)
+
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        """A row for each thing that went differently than in normal runs, the surest first.
+
+        `run`, `video`, `kind`, `step` (None for a whole run or a pause between steps),
+        `confidence`, a `reason` in words, and the `start` and `end` of the moment to look at: for
+        a missing step, where it would have come. `run`, `kind` and `step` identify a finding.
+
+        "skipped", "reordered" and "repeated" are said only of steps that a person gave, and have a
+        confidence of 1. "slow", "stall" and "unfamiliar" have 0.8. "not_found" has 0.1, since such
+        a step was usually done, and missed.
+        """
+        table = self._judged
+        return table[(table["confidence"] > DOUBTFUL) | (table["kind"] == "not_found")].reset_index(
+            drop=True
+        )
+
+    @property
+    def questions(self) -> pd.DataFrame:
+        """What the model cannot tell: whether a step was skipped, repeated or out of order.
+
+        `run`, `video`, the `moment` to look at, the `step` in question, and the `reason`. A moment
+        in a step that a person gave is not asked about.
+        """
+        doubts = self._judged.query("confidence == @DOUBTFUL and kind != 'not_found'")
+        table = pd.concat([self.findings.query("kind == 'not_found'"), doubts])
+        rows = []
+        for each in table.itertuples():
+            moment = (each.start + each.end) / 2
+            given = (step for step in self.runs[each.run].steps if step.source == "person")
+            if not any(step.start <= moment < step.end for step in given):
+                rows.append((each.run, each.video, moment, each.step, each.reason))
+        return _table(rows, "run video moment step reason")
+
+    def compare(self, by: str) -> pd.DataFrame:
+        """Compare groups of runs step by step, or follow the steps' times along a number.
+
+        Args:
+            by: A column of recordings.csv, such as "skill". Runs with no value are left out.
+
+        Returns:
+            A row for each `step`, `group`, and quicker group that it is held `against`: the
+            `difference` of their mean seconds in a run, from `low` to `high`. For a pair of
+            groups, all steps' intervals hold at once 9 times in 10. Each person counts once, if
+            there is a column `person`, and a group of one has NaN for an interval. For a column of
+            numbers, `group` is its name, `against` is "per unit", and `difference` is the slope.
+
+        Raises:
+            InputError: There is no such column, or it has one value, or too many.
+        """
+        comparison = self.comparison(by)
+        return pd.concat([comparison.table(*pair) for pair in comparison.pairs], ignore_index=True)
+
+    def comparison(self, by: str) -> Comparison:
+        """Prepare what `compare`, its figure and its sentences are read off.
+
+        Args:
+            by: As in `compare`.
+
+        Returns:
+            The comparison.
+        """
+        seconds = self.times.pivot(index="run", columns="step", values="seconds")
+        seconds = seconds.reindex(index=list(self._sequences), columns=list(self.order)).fillna(0)
+        return Comparison(seconds, [run.video for run in self._familiar], by)
 
     def examples(self, step: str, count: int = 6) -> pd.DataFrame:
         """Find a step's clearest stretches, each from another run.
@@ -143,16 +199,13 @@ class Procedure:
         Raises:
             InputError: No run has this step.
         """
-        own = {run: [each for each in run.steps if each.name == step] for run in self._familiar}
-        if not (lengths := [each.end - each.start for steps in own.values() for each in steps]):
+        own = self.occurrences[self.occurrences["step"] == step]
+        if own.empty:
             raise InputError(f"No run has a step named {step!r}.")
-        usual = np.median(lengths)
-
-        def doubt(each: FoundStep) -> float:
-            return float(0.1 * abs(np.log((each.end - each.start) / usual)) - sureness(each))
-
-        best = [(run, min(steps, key=doubt)) for run, steps in own.items() if steps]
-        return _occurrences(sorted(best, key=lambda pair: doubt(pair[1]))[:count])
+        lengths = own["end"] - own["start"]
+        doubt = 0.1 * np.log(lengths / lengths.median()).abs() - own["confidence"].fillna(0.5)
+        ranked = own.loc[doubt.sort_values(kind="stable").index]
+        return ranked.drop_duplicates("run").head(count).reset_index(drop=True)
 
     def align(self, first: str, second: str) -> pd.DataFrame:
         """Hold two runs against each other, step by step.
@@ -162,76 +215,115 @@ class Procedure:
             second: Another's.
 
         Returns:
-            Rows in order of time: `step`, `first_start`, `first_end`, `second_start` and
-            `second_end`. The times are NaN where that run does not have the step at that place.
+            Rows in order of time: `step`, `first_start`, `first_end`, `second_start`, `second_end`,
+            and `first_seconds` and `second_seconds`, which leave out pauses in a step. The times
+            are NaN where that run does not have the step at that place.
 
         Raises:
             InputError: There is no such run.
         """
         for name in {first, second} - self.runs.keys():
             raise InputError(f"There is no run named {name!r}.")
-        rows = []
-        for pair in _aligned(self.runs[first].visits, self.runs[second].visits):
-            times = [t for s in pair for t in ((s.start, s.end) if s else (np.nan, np.nan))]
-            rows.append((next(step.name for step in pair if step), *times))
-        return _table(rows, "step first_start first_end second_start second_end")
+        steps = [self.runs[name].steps for name in (first, second)]
+        ones, others = (
+            [(own[0].start, own[-1].end, *totals(own).values()) for own in visits(each)]
+            for each in steps
+        )
+        rows, absent = [], (np.nan,) * 3
+        for name, i, j in _aligned(*map(sequence, steps)):
+            one, other = absent if i is None else ones[i], absent if j is None else others[j]
+            rows.append((name, *one[:2], *other[:2], one[2], other[2]))
+        spans = "first_start first_end second_start second_end"
+        return _table(rows, f"step {spans} first_seconds second_seconds")
 
-    def as_dict(self) -> dict[str, Any]:
-        """The steps, and each video's findings and cycles, as `supfl report --json` prints them."""
+    @property
+    def basis(self) -> str:
+        """What the times and the order rest on, and how far they can be trusted, in words."""
+        runs = self._familiar
+        given = sum({step.source for step in run.steps} == {"person"} for run in runs)
+        words = f"{counted(len(self.order), 'step')} in {counted(len(runs), 'run')}."
+        if given:
+            words += f" Labels or marks give the steps of {counted(given, 'run')}."
+        if given < len(runs):
+            words += f" A model found the {'others' if given else 'steps'}, and it can be wrong."
+        if strange := len(self.runs) - len(runs):
+            words += f" Left out, as unlike all that it learned from: {counted(strange, 'run')}."
+        if self.proposed:
+            words += f" These names are only proposed: {listed(self.proposed)}."
+        return words
+
+    @property
+    def normal(self) -> str:
+        """What the findings take for normal, in words."""
+        if self.reference:
+            return f"Normal is what the {len(self.reference)} runs of the reference show."
+        if len(self._familiar) >= LEAST_RUNS:
+            return (
+                f"There is no reference, so normal is what these {len(self._familiar)} runs show."
+            )
+        return f"It takes {LEAST_RUNS} runs, here or in a reference, to tell what is normal."
+
+    def as_dict(self, by: str | None = None) -> dict[str, Any]:
+        """Give the steps, and each video's findings and cycles, as `supfl report --json` does.
+
+        Args:
+            by: Add the rows of `compare` by this column, as "comparison".
+
+        Returns:
+            Values that JSON can hold.
+        """
         videos: dict[str, dict[str, Any]] = {}
         for run in self.runs.values():
             empty = {"name": run.video.name, "findings": [], "cycles": []}
             videos.setdefault(run.video.name, empty)["cycles"].append([run.start, run.end])
         for finding in self.findings.to_dict("records"):
             videos[finding.pop("video")]["findings"].append(finding)
-        return {"steps": self.steps.to_dict("records"), "videos": list(videos.values())}
+        content = {"steps": self.steps.to_dict("records"), "videos": list(videos.values())}
+        if by is not None:
+            content["comparison"] = self.compare(by).replace(np.nan, None).to_dict("records")
+        return content
+
+    @cached_property
+    def _judged(self) -> pd.DataFrame:
+        normal = Normal(self.reference or self.as_reference)
+        rows = [
+            (run.name, run.video.name, *finding)
+            for run in self.runs.values()
+            for finding in normal.findings(run)
+        ]
+        table = _table(rows, "run video kind step confidence reason start end")
+        table["step"] = pd.Series([row[3] for row in rows], dtype=object)  # So that None stays.
+        return table.sort_values("confidence", ascending=False, kind="stable")
 
     def __repr__(self) -> str:
-        sure = int((self.findings["confidence"] >= CONFIDENT).sum())
-        counts = (len(self.runs), "run"), (len(self.order), "step"), (sure, "confident finding")
-        return f"<{', '.join(counted(*count) for count in counts)}>"
+        return f"<{counted(len(self.runs), 'run')}, {counted(len(self.order), 'step')}>"
 
     def _repr_html_(self) -> str:
         rows = [(name, runs, f"{usual:.1f}") for name, runs, usual, *_ in self.steps.to_numpy()]
-        return html_table(repr(self).strip("<>"), ("Step", "Runs", "Median seconds"), rows)
-
-
-def _order_of(runs: Sequence[Run]) -> list[str]:
-    """The steps' names in their usual order, going by where in a run each first starts."""
-    places = defaultdict(list)
-    for run in runs:
-        for name, start in {step.name: step.start for step in reversed(run.steps)}.items():
-            places[name].append((start - run.start) / (run.end - run.start))
-    visits = [[step.name for step in run.visits] for run in runs]
-    return usual_order(visits, {name: median(own) for name, own in places.items()})
+        return html_table(self.basis, ("Step", "Runs", "Median seconds"), rows)
 
 
 def _aligned(
-    first: Sequence[FoundStep], second: Sequence[FoundStep]
-) -> list[tuple[FoundStep | None, FoundStep | None]]:
-    """Pair up a longest common subsequence of the names. Any other step stands beside None."""
+    first: Sequence[str], second: Sequence[str]
+) -> list[tuple[str, int | None, int | None]]:
+    """Each name with its place in both. Beside a longest common subsequence, one place is None."""
     common = np.zeros((len(first) + 1, len(second) + 1), int)
     for i, j in reversed(list(np.ndindex(len(first), len(second)))):
-        same = first[i].name == second[j].name
+        same = first[i] == second[j]
         common[i, j] = common[i + 1, j + 1] + 1 if same else max(common[i + 1, j], common[i, j + 1])
-    pairs: list[tuple[FoundStep | None, FoundStep | None]] = []
+    rows: list[tuple[str, int | None, int | None]] = []
     i = j = 0
-    while i < len(first) and j < len(second):
-        same = first[i].name == second[j].name
-        left = same or bool(common[i + 1, j] >= common[i, j + 1])
-        right = same or not left
-        pairs.append((first[i] if left else None, second[j] if right else None))
-        i, j = i + left, j + right
-    return [*pairs, *((step, None) for step in first[i:]), *((None, step) for step in second[j:])]
-
-
-def _occurrences(steps: Sequence[tuple[Run, FoundStep]]) -> pd.DataFrame:
-    rows = []
-    for run, step in steps:
-        sure = np.nan if step.confidence is None else step.confidence
-        pick = step.representative, run.video.centres[step.representative]
-        rows.append((run.name, run.video.name, step.name, step.start, step.end, sure, *pick))
-    return _table(rows, "run video step start end confidence representative moment")
+    while i < len(first) or j < len(second):
+        if i < len(first) and j < len(second) and first[i] == second[j]:
+            rows.append((first[i], i, j))
+            i, j = i + 1, j + 1
+        elif j == len(second) or (i < len(first) and common[i + 1, j] >= common[i, j + 1]):
+            rows.append((first[i], i, None))
+            i += 1
+        else:
+            rows.append((second[j], None, j))
+            j += 1
+    return rows
 
 
 def _table(rows: Sequence[Sequence[object]], columns: str) -> pd.DataFrame:

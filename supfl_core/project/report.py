@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from supfl_core.base.errors import InputError
-from supfl_core.base.summary import Summary
+from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import Video, as_videos
 from supfl_core.export.report import Document, report_writer
 from supfl_core.methods.protocol import Method, capabilities
-from supfl_core.procedure.runs import runs_of
+from supfl_core.procedure.findings import LEAST_RUNS
+from supfl_core.procedure.naming import named_alike
+from supfl_core.procedure.runs import cycles, runs_of, sequence, shows_cycles
 from supfl_core.procedure.tables import Procedure
 from supfl_core.system.outputs import files_of, write_output
 from supfl_core.system.workspace import Workspace
@@ -24,11 +27,15 @@ class Report(Procedure):
 
     Args:
         runs: The runs, with their steps named alike.
-        found: The model's record on held-out videos, as in `Capabilities.found`.
+        reference: The runs that findings take for normal. Without three, those are `runs`.
+        order: Names of steps in an order that holds whatever the runs do.
+        proposed: The names that nobody has confirmed.
 
     Attributes:
         runs: Each `Run` by its name, in the order of the videos.
         order: The steps' names in their usual order.
+        reference: As given, or empty if there were too few.
+        proposed: Those of `order` that nobody has confirmed.
         notes: What the work instruction says of each step, by its name. Empty until you fill it.
     """
 
@@ -37,6 +44,7 @@ class Report(Procedure):
         path: str | Path,
         *,
         instruction: bool = False,
+        by: str | None = None,
         title: str = "",
         credit: str = "",
         steps: Sequence[str] = (),
@@ -50,6 +58,7 @@ class Report(Procedure):
                 findings, and `.md` for the work instruction.
             instruction: Write the work instruction, also as `.html`. It has each step's name,
                 clearest picture, usual time and note.
+            by: A column of recordings.csv, by which the `.html` report compares groups.
             title: The task's name. `supfl_core.export.about(task)` gives this and the next two.
             credit: Where the recordings come from.
             steps: The step names in the order that gives them their colours.
@@ -60,36 +69,46 @@ class Report(Procedure):
             The path of the file.
 
         Raises:
-            InputError: The suffix is unknown, or there is a file that may not be replaced.
+            InputError: The suffix or the column is unknown, or a file may not be replaced.
             StorageError: The file cannot be written.
         """
         path = Path(path).expanduser()
-        content = report_writer(path, instruction)(Document(self, title, credit, steps, workspace))
+        document = Document(self, title, credit, steps, workspace, by)
+        content = report_writer(path, instruction)(document)
         read_from = files_of(run.video for run in self.runs.values())
         return write_output(path, content, force=force, read_from=read_from)
 
 
 def report(
-    method: Method[Any], videos: Sequence[Video], summaries: Sequence[Summary] | None = None
+    method: Method[Any],
+    videos: Sequence[Video],
+    summaries: Sequence[Summary] | None = None,
+    *,
+    reference: Report | None = None,
+    order: Sequence[str] = (),
 ) -> Report:
     """Find a procedure's steps in many recordings, their times, and which runs went differently.
 
-    A video that repeats the procedure is cut into its cycles, and each is a run. Steps without
-    names are grouped into steps by their looks. The videos' true steps are not looked at.
+    A video is one run, unless the task or a person's marks say that recordings repeat the
+    procedure: then each cycle is. Steps without names are grouped into steps by their looks. The
+    videos' true steps are not looked at.
 
     Args:
-        method: Any method that is ready to summarize. Only one that was tried on held-out videos,
-            as `supfl-time` is, can tell a skipped step from one that it missed.
+        method: Any method that is ready to summarize.
         videos: Recordings of one procedure.
         summaries: One for each video, in the same order. By default the method's own, with no k.
             Pass what `corrected` gives to count the user's work. Only in a `finished` summary is a
             missing step certain to have been skipped.
+        reference: A report on normal runs, to judge these against. By default those that the model
+            learned from, and for a model that has none, these runs themselves.
+        order: The steps' names in an order that goes before the runs' own, such as `task.order`.
 
     Returns:
         The report. Its `steps`, `findings`, `cycles` and other tables are DataFrames.
 
     Raises:
-        InputError: There is no video, two have one name, or the summaries are not theirs.
+        InputError: There is no video, two have one name, the summaries are not theirs, or the
+            reference has fewer than three runs, or none of these steps.
         ModelError: The method is untrained, or was trained on other features.
 
     Examples:
@@ -104,7 +123,8 @@ def report(
         >>> found.findings.query("kind == 'not_found'")[["video", "step"]].to_numpy().tolist()
         [['e', 'Step 2']]
     """
-    found, videos = capabilities(method).found, as_videos(videos)
+    capabilities(method)  # Refuses what is no method.
+    videos = as_videos(videos)
     if not videos:
         raise InputError("A report needs at least one video.")
     name, count = Counter(video.name for video in videos).most_common(1)[0]
@@ -114,4 +134,48 @@ def report(
         summaries = [method.summarize(video) for video in videos]
     if [video.name for video in videos] != [getattr(each, "video", None) for each in summaries]:
         raise InputError("Give one summary for each video, in the same order.")
-    return Report(runs_of(method, videos, summaries), found)
+    summaries = named_alike(method, videos, summaries)
+    names = {step.name for own in summaries for step in own.steps}
+    known = set(method.step_names)
+    normal = [run for run in method.reference if run.steps and known >= set(sequence(run.steps))]
+
+    n_steps = len(names | known)
+    given = [video.marks for video in videos] + [run.steps for run in normal]
+    given += [[step for step in own.steps if step.source == "person"] for own in summaries]
+    # One answer holds for all recordings, or half and whole runs would be pooled.
+    is_said = any(each.many_runs for each in (*videos, *normal))
+    repeats = is_said or any(shows_cycles(sequence(own), n_steps) for own in given)
+    cycles_of = n_steps if repeats else 0
+
+    normal = [replace(run, steps=part) for run in normal for part in cycles(run.steps, cycles_of)]
+    if reference is not None:
+        normal = list(reference.as_reference)
+        if len(normal) < LEAST_RUNS or names.isdisjoint(reference.order):
+            raise InputError(
+                f"A reference takes {LEAST_RUNS} or more runs with these steps. {reference.basis}"
+            )
+    pairs = zip(map(method.check, videos), summaries, strict=True)
+    runs = [run for video, summary in pairs for run in runs_of(video, summary, cycles_of)]
+    return Report(runs, normal, order, getattr(method, "proposed", ()))
+
+
+def labelled_summaries(method: Method[Any], videos: Sequence[Video]) -> dict[str, Summary]:
+    """By a video's name, its labels as a summary, where the app and the command go by those.
+
+    They do if the method names no steps, or learned these steps from this video. On any other
+    video, a model that the user chose speaks for itself.
+    """
+    summaries = {}
+    for video in (method.check(video) for video in videos if video.steps and not video.marks):
+        labels = video.steps or ()
+        knows = {step.name for step in labels} <= set(method.step_names)
+        if method.finds_steps and not (knows and method.learned_from(video)):
+            continue
+        middles = video.segment_at([(step.start + step.end) / 2 for step in labels]).tolist()
+        steps = tuple(
+            FoundStep(step.name, step.start, step.end, 1.0, middle, "person")
+            for step, middle in zip(labels, middles, strict=True)
+        )
+        whole = video.marked_until is None
+        summaries[video.name] = Summary(video.name, "labels", steps, video.edges, finished=whole)
+    return summaries

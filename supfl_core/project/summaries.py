@@ -1,11 +1,10 @@
 """A model's result on one video, with its scores and the user's corrections."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from supfl_core.base.summary import FoundStep, Summary
+from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
 from supfl_core.export import Item
 from supfl_core.project.project import Project
@@ -49,18 +48,3 @@ def result_for(
 
 def export_items(results: list[VideoResult], method: "Method[Any]", embeddings: bool) -> list[Item]:
     return [Item(r.video, r.final, method.embed(r.video) if embeddings else None) for r in results]
-
-
-def least_sure(results: Iterable[VideoResult]) -> list[tuple[Video, FoundStep]]:
-    """The steps with a measured confidence that nobody has vouched for, the least sure first.
-
-    An unfamiliar video's are left out: it is doubtful as a whole, and would fill the list.
-    """
-    steps = [
-        (result.video, step)
-        for result in results
-        if result.final.familiar and not result.final.finished
-        for step in result.final.steps
-        if step.source == "model" and step.confidence is not None
-    ]
-    return sorted(steps, key=lambda pair: pair[1].confidence or 0)

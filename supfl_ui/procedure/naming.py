@@ -10,8 +10,7 @@ from supfl_core import plots
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError, SupFLError
 from supfl_core.base.notes import listed
-from supfl_core.base.text import counted, timestamp
-from supfl_core.export.report import duration
+from supfl_core.base.text import counted, duration, timestamp
 from supfl_core.marking.sheet import sheet_files
 from supfl_core.marking.steps import Steps
 from supfl_core.methods.discovery.method import DiscoveredSteps
@@ -68,7 +67,7 @@ def steps(context: Context) -> None:
             if where == step:
                 st.error(refusal, icon=":material/error:")
     if context.video.path is None:  # With no pictures, a step is best known by when it comes.
-        report = Shown.of(context).report
+        report = Shown.procedure(context).report
         chart(plots.run_timelines(report, list(report.runs)[:_TIMELINES], context.step_names))
 
 
@@ -145,15 +144,19 @@ def _trying(step: str, action: Callable[[], None]) -> None:
 
 
 def _rows(context: Context, method: DiscoveredSteps) -> dict[str, tuple[str, str]]:
-    """Each step's figures in words, and its pictures as HTML. Naming a step changes neither."""
+    """In the usual order, each step's figures in words and pictures as HTML. Naming keeps them."""
     grouping = [-1 if x.dropped else method.steps.index(x.name) for x in method.labels]
     edits = [path.stat().st_mtime_ns for _, _, path in sheet_files(context.project.marks.folder)]
     videos, model = [video.name for video in context.task.videos], context.model
     key = fingerprint(context.source, videos, edits, model.path, model.modified, grouping)
     if st.session_state.get("step-rows", [None])[0] != key:
-        shown = Shown.of(context)
-        st.session_state["step-rows"] = key, [_row(shown, step) for step in method.steps]
-    return dict(zip(method.steps, st.session_state["step-rows"][1], strict=True))
+        shown = Shown.procedure(context)
+        usual = dict.fromkeys([*shown.report.order, *method.steps])
+        rows = {
+            method.steps.index(step): _row(shown, step) for step in usual if step in method.steps
+        }
+        st.session_state["step-rows"] = key, rows
+    return {method.steps[i]: row for i, row in st.session_state["step-rows"][1].items()}
 
 
 def _row(shown: Shown, step: str) -> tuple[str, str]:
@@ -174,7 +177,7 @@ def _row(shown: Shown, step: str) -> tuple[str, str]:
 
 def _marks_form(context: Context, method: DiscoveredSteps) -> None:
     names = [video.name for video in context.task.videos if not video.annotated]
-    st.caption("A model that is trained on marks can say how sure it is, and what was skipped.")
+    st.caption("A model that is trained on marks can say how sure it is, and what is normal.")
     chosen = st.multiselect("Videos whose steps look right", names)
     if st.button("Make marks", type="primary", disabled=not chosen):
         videos = [context.task.video(name) for name in chosen]

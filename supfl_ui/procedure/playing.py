@@ -23,6 +23,12 @@ def play(run: str, start: float, end: float) -> None:
         navigation.show(name, value)
 
 
+def open_section() -> None:
+    """The clip belongs to the section that is left, and would play on in the next."""
+    navigation.show("clip", None)
+    navigation.show("section", st.session_state["section"])
+
+
 def clickable(figure: go.Figure, key: str) -> None:
     """Draw a figure of `plots.procedure`, in which a click plays what it is on."""
 
@@ -39,31 +45,32 @@ def chosen_clip(shown: Shown, hint: str) -> None:
     if run is None or start is None or end is None or not 0 <= start <= end < 2 * run.end:
         st.caption(hint)
         return
-    side_by_side(shown, [(run.name, start, end)], "clip", autoplay=True)
-    where = {"video": run.video.name, "segment": int(run.video.segment_at([start])[0])}
-    navigation.link("explore", f"Explore {md(run.video.name)} at {timestamp(start, 0)}", **where)
-    navigation.link("mark", "Correct its steps", video=run.video.name, mode="chapters")
+    side_by_side(shown, [(run.name, start, end, run.name)], "clip", autoplay=True)
+    navigation.link("mark", "Correct its steps", video=run.video.name, at=round(start, 3))
 
 
 def side_by_side(
-    shown: Shown, stretches: Sequence[tuple[str, float, float]], key: str, autoplay: bool = False
+    shown: Shown,
+    stretches: Sequence[tuple[str, float, float, str]],
+    key: str,
+    autoplay: bool = False,
 ) -> None:
-    """Each stretch is a run's name, a start and an end."""
+    """Each stretch is a run's name, a start, an end and a title."""
     context, runs = shown.context, shown.report.runs
-    videos = {runs[name].video.name: runs[name].video for name, _, _ in stretches}
+    videos = {runs[name].video.name: runs[name].video for name, *_ in stretches}
     if not any(video.path for video in videos.values()):
-        lines = (f"- {md(run)}, {timestamp(a)} to {timestamp(b)}" for run, a, b in stretches)
+        lines = (f"- {md(title)} {timestamp(a)} to {timestamp(b)}" for _, a, b, title in stretches)
         st.markdown("\n".join(lines))
         st.caption("There is no video file to play, only features.")
         return
     with st.container():  # Notices of copies in the making come and go above the players.
         sources = {name: player_url(context, video) for name, video in videos.items()}
     made = []
-    for name, start, end in stretches:
+    for name, start, end, title in stretches:
         video, poster = runs[name].video, ""
         room = max(_LEAST_SECONDS - (end - start), 0) / 2
         if not sources[video.name]:
             (poster,) = stills(video, [start], 270, context.workspace)
         start, end = float(max(start - room, 0)), float(min(end + room, video.duration))
-        made.append(Clip(name, sources[video.name], start, end, poster))
+        made.append(Clip(title, sources[video.name], start, end, poster))
     mount(clips(made, autoplay), key)

@@ -1,10 +1,13 @@
 """What the visitor asks of Summaries, all of it in the address, and the model's answer to that."""
 
 import time
+from base64 import b64encode
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import streamlit as st
 
+from supfl_core import plots
 from supfl_core.base.errors import InputError
 from supfl_core.base.notes import listed
 from supfl_core.base.text import counted
@@ -13,6 +16,15 @@ from supfl_core.project.summaries import VideoResult, result_for
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.text import md, message
+
+_FIRST_ROWS, _MORE_ROWS = 0.3, 1.0  # Seconds to wait for each.
+ROW_HEIGHT = 36
+# The table scales a picture to its row's height, and crops whatever is then too wide.
+STRIP = st.column_config.ImageColumn(
+    width=370,
+    help="Gaps are idle time. A step is in full colour up to its confidence, if that was measured. "
+    "The thin band above shows the true steps, where there are any.",
+)
 
 
 @dataclass(frozen=True)
@@ -27,12 +39,12 @@ class Request:
 
 
 def ask_request(context: Context) -> Request:
-    """Draw the number of picks and the least length. A value out of range counts as none."""
+    """Draw the number of steps and the least length. A value out of range counts as none."""
     most = min(video.n_segments for video in context.task.videos)
     longest = max(video.duration for video in context.task.videos)
     k, least = navigation.parameter("picks", int), navigation.parameter("least", float)
     k = st.number_input(
-        "Picks per video",
+        "Steps per video",
         min_value=1,
         max_value=most,
         value=None,
@@ -73,30 +85,40 @@ def ask_videos(context: Context) -> list[Video]:
     return test if st.toggle("Test videos only", key="test-only", on_change=changed) else videos
 
 
-def all_results(context: Context, request: Request) -> list[VideoResult]:
-    """A result per video, with progress if it takes a while. A rerun carries on where it was.
+def all_results(context: Context, request: Request, videos: Sequence[Video]) -> list[VideoResult]:
+    """A result per video. If that takes a while, they show as they come, and a rerun carries on.
 
-    Videos that the model cannot summarize are named and left out, unless that is all of them.
+    Videos that the model cannot summarize are named and left out, unless that is all of the task's.
     """
-    videos, done = context.task.videos, _store(context.key, request)
-    faults: dict[str, InputError] = {}
-    place, began, method = st.empty(), time.monotonic(), context.method
+    done, faults = _store(context.key, request), dict[str, InputError]()
+    place, due, method = st.empty(), time.monotonic() + _FIRST_ROWS, context.method
     for i, video in enumerate(videos):
-        if video.name not in done:
-            if time.monotonic() - began > 0.3:
-                place.progress(i / len(videos), f"Summarizing {md(video.name)}")
-            try:
-                done[video.name] = result_for(context.project, video, method, **vars(request))
-            except InputError as error:
-                faults[video.name] = error
+        if video.name in done:
+            continue
+        if time.monotonic() > due:
+            with place.container():
+                st.progress(i / len(videos), f"Summarizing {md(video.name)}")
+                rows = [strip_row(result, context.step_names) for result in list(done.values())]
+                st.dataframe(rows, column_config={"Steps": STRIP}, row_height=ROW_HEIGHT)
+            due = time.monotonic() + _MORE_ROWS
+        try:
+            done[video.name] = result_for(context.project, video, method, **vars(request))
+        except InputError as error:
+            faults[video.name] = error
     place.empty()
     if faults:
         fault = faults.get(context.video.name) or next(iter(faults.values()))
-        if len(faults) == len(videos):
+        if len(faults) == len(context.task.videos):
             raise fault
         left_out = f"Left out: {counted(len(faults), 'video')} ({md(listed(faults))})."
         place.warning(f"{left_out} {message(fault)}", icon=":material/warning:")
     return [done[video.name] for video in videos if video.name not in faults]
+
+
+def strip_row(result: VideoResult, steps: Sequence[str]) -> dict[str, object]:
+    """The first cells of a video's row in a table."""
+    picture = b64encode(plots.strip(result.video, result.final, steps).encode()).decode()
+    return {"Video": result.video.name, "Steps": f"data:image/svg+xml;base64,{picture}"}
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)

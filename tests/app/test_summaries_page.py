@@ -1,18 +1,13 @@
-from urllib.parse import parse_qsl
-
 import numpy as np
 
 import supfl_core as sf
 from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_MODEL
+from supfl_ui.summaries import results
 from tests.app.test_pages import private, run, unlabelled, visit, words  # noqa: F401
 
 
-def links(app):
-    return [link.proto for link in app.main.get("page_link")]
-
-
-def test_test_videos_alone_with_the_fields_scores_and_the_least_sure_step_first():
+def test_test_videos_alone_with_one_score_and_the_others_on_request():
     task, method = sf.load_task("demo"), sf.load_method(DEMO_MODEL)
     test = [video for video in task.videos if video.name not in method.trained_on]
     summaries = [method.summarize(video, min_length=3) for video in test]
@@ -22,14 +17,20 @@ def test_test_videos_alone_with_the_fields_scores_and_the_least_sure_step_first(
     assert dict(zip(table["Video"], table["Count"], strict=True)) == {
         summary.video: len(summary.steps) for summary in summaries
     }
-    assert f"F1@50 **{sf.score_steps(test, summaries).f1_50:.1%}**" in words(app.markdown)
-    _, name, segment = min(
-        (step.confidence, each.video, step.representative)
-        for each in summaries
-        for step in each.steps
+    scores = sf.score_steps(test, summaries)
+    assert f"F1@50 **{scores.f1_50:.1%}**" in app.expander[0].label and len(app.dataframe) == 1
+
+
+def test_rows_show_while_later_videos_are_summarized(unlabelled, monkeypatch):  # noqa: F811
+    drawn, result_for = [], results.result_for
+    monkeypatch.setattr(results, "_FIRST_ROWS", -1)
+    monkeypatch.setattr(results, "_MORE_ROWS", -1)
+    monkeypatch.setattr(results, "strip_row", lambda r, _: drawn.append(r.video.name) or {})
+    monkeypatch.setattr(
+        results, "result_for", lambda *a, **k: drawn.append(1) or result_for(*a, **k)
     )
-    query = dict(parse_qsl(links(app)[0].query_string))
-    assert (query["video"], query["segment"], query["min_length"]) == (name, str(segment), "3.0")
+    visit("summaries", task=unlabelled)
+    assert drawn == [1, "v0", 1]
 
 
 def test_an_unfamiliar_video_comes_first_with_a_warning(tmp_path):
@@ -41,7 +42,7 @@ def test_an_unfamiliar_video_comes_first_with_a_warning(tmp_path):
     Project(sf.load_task(tmp_path)).add_model(sf.load_method(DEMO_MODEL))
     app = visit("summaries", task=tmp_path)
     assert "1 video is unlike all" in words(app.warning)
-    assert links(app)[0].label == app.dataframe[0].value["Video"][0] == "still"
+    assert app.dataframe[0].value["Video"][0] == "still"
     app = visit("summaries", task=tmp_path, video="still")
     for format, silent in {"csv": False, "chapters": True}.items():
         next(box for box in app.selectbox if box.label == "Export as").set_value(format)

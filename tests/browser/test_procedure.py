@@ -39,7 +39,7 @@ def test_from_unlabelled_videos_through_naming_to_a_work_instruction(page, app, 
         expect(page.get_by_placeholder(f"{name}: type its name")).to_have_value(name)
         settle(page)
 
-    section(page, "Times", "times")
+    section(page, "Steps", "times")
     page.locator(".scatterlayer .point").first.hover(force=True)
     hovered = page.locator(".hovertext").text_content()
     assert any(name in hovered for name in NAMES)
@@ -57,10 +57,12 @@ def test_from_unlabelled_videos_through_naming_to_a_work_instruction(page, app, 
     })"""
     assert all(abs(off) < 2 for off in page.locator(".clips video").evaluate(stops))
 
-    section(page, "Hand it on", "download")
-    page.get_by_placeholder("A note on this step").last.fill(NOTE)
-    page.keyboard.press("Tab")
-    expect(page.get_by_text("The note is saved.")).to_be_visible()
+    section(page, "Runs", "runs")
+    expect(page.locator(".clips video")).to_have_count(0)
+
+    section(page, "One step", "step")
+    page.get_by_label("A note on this step").fill(NOTE)
+    page.get_by_role("button", name="Download").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Work instruction").click()
     download.value.save_as(tmp_path / "instruction.html")

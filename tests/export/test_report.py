@@ -42,8 +42,11 @@ class Page(HTMLParser):
     ("name", "instruction"), [("a.html", False), ("a.html", True), ("a.md", 0)]
 )
 def test_users_text_stays_text(tmp_path, name, instruction):
-    videos, method = scripted("abc", "abc", "abc", "abc", "ac"), Reader(a=(5, 5))
-    videos = [replace(video, name=f"{i}{HOSTILE[0]}") for i, video in enumerate(videos)]
+    videos, method = scripted("abc", "abc", "abc", "abc", "ac"), Reader()
+    videos = [
+        replace(video, name=f"{i}{HOSTILE[0]}", attributes={HOSTILE[0]: HOSTILE[i % 2]})
+        for i, video in enumerate(videos)
+    ]
     names = dict(zip("abc", HOSTILE, strict=False))
     summaries = [
         replace(own, steps=tuple(replace(s, name=names[s.name]) for s in own.steps))
@@ -51,10 +54,17 @@ def test_users_text_stays_text(tmp_path, name, instruction):
     ]
     report = sf.report(method, videos, summaries)
     report.notes[HOSTILE[0]] = "\n".join(HOSTILE)
-    options = {"instruction": instruction, "title": HOSTILE[0], "credit": HOSTILE[1]}
+    report.proposed = (HOSTILE[0],)
+    options = {
+        "by": HOSTILE[0],
+        "instruction": instruction,
+        "title": HOSTILE[0],
+        "credit": HOSTILE[1],
+    }
     page = Page(report.export(tmp_path / name, **options))
     assert not page.tags & {"script", "img", "strong", "em", "code", "s", "ol", "ul"}
     assert set(HOSTILE) <= set(page.texts)
+    assert any(f"only proposed: {HOSTILE[0]}" in text for text in page.texts)
     assert any("10 s" in text for text in page.texts)
 
 

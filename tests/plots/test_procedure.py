@@ -12,9 +12,7 @@ def test_the_figures_show_what_the_scripts_say():
     assert times["b"].x == (10, 20, 10) and times["Idle time"].x == (0, 10, 0)
     assert tuple(times["b"].customdata[1]) == ("v1", 20, 40)
 
-    arrows = {t.hovertext.split(",")[0]: t for t in sf.plots.step_order(report).data[:-1]}
-    assert set(arrows) == {"a → b<br>2×", "b → c<br>2×", "a → c<br>1×", "c → b<br>1×"}
-    assert min(arrows["c → b<br>1×"].x) < 0 < max(arrows["a → c<br>1×"].x)
+    assert sf.plots.step_order(report).data[0].z == ([None, 2, 1], [None, None, 2], [None, 1, None])
 
     assert len(sf.plots.aligned_runs(report, "v0", "v1").layout.shapes) == 3
     bands = sf.plots.aligned_runs(report, "v0", "v2").layout.shapes

@@ -22,13 +22,9 @@ def scripted(*scripts):
 
 
 class Reader(sf.Method):
-    """Names each step right, with a confidence of 0.9. `found` is its record on held-out videos."""
+    """Names each step right, with a confidence of 0.9."""
 
     name = "reader"
-
-    def __init__(self, **found):
-        super().__init__()
-        self.found = found and dict.fromkeys("abcde", (5, 5)) | found
 
     def _summarize(self, video, k, lam):
         names = [LETTERS[row.argmax()] if row.max() > 1.5 else "" for row in video.features]

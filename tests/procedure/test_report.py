@@ -1,14 +1,17 @@
 import csv
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
 
 import supfl_core as sf
+from supfl_core.base.order import usual_order
+from supfl_core.project.report import labelled_summaries
 from tests.procedure.scripted import Reader, scripted
 
 USUAL = ["abcde"] * 9
-RELIABLE = Reader(a=(5, 5))
+READER = Reader()
 
 
 def found(report, least=0.0):
@@ -21,7 +24,7 @@ def changed(summary, **fields):
 
 
 def test_times_order_and_idle_time():
-    report = sf.report(RELIABLE, scripted("_abbc", "ab_bbc", "acb", "abc"))
+    report = sf.report(READER, scripted("_abbc", "ab_bbc", "acb", "abc"))
     assert report.steps[["name", "runs", "median_seconds"]].to_numpy().tolist() == [
         ["a", 4, 10],
         ["b", 4, 15],
@@ -38,6 +41,34 @@ def test_times_order_and_idle_time():
     assert np.isnan(aligned.second_start).tolist() == [False, True, False, False]
 
 
+def test_a_pause_in_a_step_is_not_its_time():
+    report = sf.report(READER, scripted("ab__bc", "abc"))
+    row = report.align("v0", "v1").iloc[1]
+    assert (row.first_start, row.first_end, row.first_seconds) == (10, 50, 20)
+
+
+def test_steps_stand_in_the_order_in_which_they_precede_each_other():
+    videos = scripted(*["abcd"] * 5, *["abxcd"] * 2)
+    assert sf.report(READER, videos).order == tuple("abxcd")
+    report = sf.report(READER, videos, order=["C", "absent", "a"])
+    assert report.order.index("c") < report.order.index("a")
+    assert report.steps.name.tolist() == list(report.order)
+
+
+def test_no_pair_stands_against_four_fifths_of_the_runs():
+    rng = np.random.default_rng(0)
+    for _ in range(30):
+        places = np.arange(12) + rng.normal(0, rng.uniform(0.5, 5, 12), (20, 12))
+        runs = [[s for s in np.argsort(row).tolist() if rng.random() < 0.9] for row in places]
+        for a, b in combinations(usual_order(runs), 2):
+            against = [run.index(b) < run.index(a) for run in runs if a in run and b in run]
+            assert np.mean(against) < 0.8
+
+
+def finished(videos):
+    return [replace(READER.summarize(video), finished=True) for video in videos]
+
+
 @pytest.mark.parametrize(
     ("script", "kind", "step", "moment"),
     [
@@ -46,79 +77,107 @@ def test_times_order_and_idle_time():
         ("abcdbe", "repeated", "b", (40, 50)),
         ("abccccde", "slow", "c", (20, 60)),
         ("ab___cde", "stall", None, (20, 50)),
-        ("abc.de", "stall", "c", (30, 40)),
+        ("abc.de", "stall", "c", (30, 37)),
     ],
 )
 def test_each_kind_is_found_at_its_moment_and_in_no_other_run(script, kind, step, moment):
-    report = sf.report(RELIABLE, scripted(script, *USUAL))
-    assert ("v0", kind, step) in found(report, 0.5)
-    assert {run for run, _, _ in found(report)} == {"v0"}
-    (row,) = report.findings[(report.findings.kind == kind)].head(1).itertuples()
-    assert (row.start, row.end) == pytest.approx(moment, abs=1)
-
-
-def test_a_step_that_is_much_quicker():
-    report = sf.report(RELIABLE, scripted("abc", *["abbbbc"] * 6))
-    assert ("v0", "fast", "b") in found(report, 0.5)
+    videos = scripted(script, *USUAL)
+    report = sf.report(READER, videos, finished(videos))
+    assert found(report) == found(report, 0.5) == {("v0", kind, step)}
+    assert tuple(report.findings.loc[0, ["start", "end"]]) == pytest.approx(moment, abs=1)
+    assert report.questions.empty
 
 
 @pytest.mark.parametrize(
-    ("method", "kind"),
-    [
-        (RELIABLE, "skipped"),
-        (Reader(c=(3, 5)), "not_found"),
-        (Reader(c=(2, 2)), "not_found"),
-        (Reader(), "not_found"),
-    ],
+    ("script", "step", "moment"), [("abde", "c", 20), ("bcdea", "a", 45), ("abcdbe", "b", 45)]
 )
-def test_a_skip_needs_the_steps_record(method, kind):
-    report = sf.report(method, scripted("abde", *USUAL))
-    assert found(report) == {("v0", kind, "c")}
-    assert bool(found(report, 0.5)) == (kind == "skipped")
+def test_what_a_model_cannot_tell_is_a_question_until_a_person_answers(script, step, moment):
+    videos = scripted(script, *USUAL)
+    first, *others = (READER.summarize(video) for video in videos)
+    report = sf.report(READER, videos, [first, *others])
+    assert not found(report, 0.5)
+    assert report.questions[["video", "moment", "step"]].to_numpy().tolist() == [
+        ["v0", moment, step]
+    ]
+    report = sf.report(READER, videos, [changed(first, source="person"), *others])
+    assert report.questions.empty
+    # Only finishing a recording vouches for what it lacks.
+    assert [each[2] for each in found(report, 1)] == [step] * (step in script)
 
 
-def test_only_a_finished_recording_makes_its_findings_certain():
-    method, videos = Reader(), scripted("bdea", *USUAL)
-    first, *others = (method.summarize(video) for video in videos)
-    edited = changed(first, confidence=1.0, source="person")
-    report = sf.report(method, videos, [edited, *others])
-    assert ("v0", "not_found", "c") in found(report) and not found(report, 1)
-    report = sf.report(method, videos, [replace(first, finished=True, familiar=False), *others])
-    assert found(report, 1) == {("v0", "skipped", "c"), ("v0", "reordered", "a")}
+def test_one_new_run_is_judged_against_a_reference():
+    slow, normal = scripted("abbbbc"), sf.report(READER, scripted(*["abc"] * 3))
+    assert not found(sf.report(READER, slow))
+    assert found(sf.report(READER, slow, reference=normal)) == {("v0", "slow", "b")}
+    for poor in (scripted("abc", "abc"), scripted("de", "de", "de")):
+        with pytest.raises(sf.InputError, match="3 or more runs with these steps"):
+            sf.report(READER, slow, reference=sf.report(READER, poor))
+
+
+def test_a_model_keeps_the_runs_that_it_learned_from_under_their_present_names(tmp_path):
+    steps = tuple(sf.Step(name, 10 * i, 10 * i + 10) for i, name in enumerate("abc"))
+    taught = [replace(video, steps=steps) for video in scripted(*["abc"] * 3)]
+    method = sf.make_method("supfl-time", epochs=2).fit(taught).with_names({"b": "Whisk"})
+    method, videos = sf.load_method(method.save(tmp_path / "m.supfl")), scripted("abbbbc")
+    summary = READER.summarize(videos[0])
+    named = tuple(replace(s, name=s.name.replace("b", "Whisk")) for s in summary.steps)
+    report = sf.report(method, videos, [replace(summary, steps=named)])
+    assert found(report) == {("v0", "slow", "Whisk")}
+    assert "40 s, against 10 s" in report.findings.reason[0]
+
+
+def test_labels_are_the_procedure_where_the_method_has_no_names():
+    (video,), method = scripted("abc"), sf.make_method("chapters")
+    videos = [replace(video, steps=(sf.Step("wash", 1, 8), sf.Step("dry", 8, 30)))]
+    report = sf.report(method, videos, list(labelled_summaries(method, videos).values()))
+    assert dict(zip(report.order, report.steps.median_seconds, strict=True)) == {
+        "wash": 7,
+        "dry": 22,
+    }
+    assert "wash" not in sf.report(method, videos).order
 
 
 def test_a_rare_step_and_steps_with_no_usual_order_give_no_finding():
     report = sf.report(Reader(), scripted(*["abcd", "acbd"] * 3, "abxcd"))
-    assert not {"not_found", "skipped", "reordered"} & set(report.findings.kind)
+    assert report.findings.empty and report.questions.empty
 
 
 def test_an_unfamiliar_run_counts_for_nothing_else():
     videos = scripted("xxxa", *USUAL)
-    summaries = [RELIABLE.summarize(video) for video in videos]
+    summaries = [READER.summarize(video) for video in videos]
     summaries[0] = replace(summaries[0], familiar=False)
-    report = sf.report(RELIABLE, videos, summaries)
+    report = sf.report(READER, videos, summaries)
     assert found(report) == {("v0", "unfamiliar", None)}
     assert set(report.steps.runs) == {9}
 
 
-def test_each_cycle_is_a_run():
-    report = sf.report(RELIABLE, scripted("abcde" * 3 + "__" + "bcde" + "abcde" * 7, "abcdbe"))
+def test_each_cycle_is_a_run_if_the_task_says_so():
+    videos = scripted("abcde" * 3 + "__" + "bcde" + "abcde" * 7, "abcdbe")
+    assert list(sf.report(READER, videos).runs) == ["v0", "v1"]
+    report = sf.report(READER, [replace(video, many_runs=True) for video in videos])
     assert report.cycles.start.tolist()[:6] == [0, 50, 100, 160, 210, 260]
     assert report.cycles.groupby("video").size().tolist() == [11, 1]
-    assert {("v0, cycle 4", "skipped", "a"), ("v1", "repeated", "b")} <= found(report, 0.5)
+    assert ("v0, cycle 4", "not_found", "a") in found(report)
+
+
+@pytest.mark.parametrize(("script", "runs"), [("abcdabcd", 4), ("abcdabcde", 2)])
+def test_marks_that_repeat_the_whole_procedure_cut_all_recordings(script, runs):
+    first, second = scripted(script, script)
+    marks = tuple(sf.Mark(10 * i + 5, name) for i, name in enumerate(script))
+    assert len(sf.report(READER, [replace(first, marks=marks), second]).runs) == runs
 
 
 def test_the_csv_keeps_text_as_text_and_other_files_safe(tmp_path):
     videos = scripted("abde", *USUAL)
     videos = [replace(videos[0], name="=Müller"), *videos[1:]]
-    report, path = sf.report(RELIABLE, videos), tmp_path / "report.csv"
+    report, path = sf.report(READER, videos), tmp_path / "report.csv"
     path.write_text("mine")
     with pytest.raises(sf.InputError, match="not an earlier output"):
         report.export(path)
     report.export(report.export(path, force=True))
     rows = list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
     own = [(row["kind"], row["step"]) for row in rows if row["video"] == "'=Müller"]
-    assert own == [("run", ""), *(("step", name) for name in "abde"), ("skipped", "c")]
+    assert own == [("run", ""), *(("step", name) for name in "abde"), ("not_found", "c")]
     with pytest.raises(sf.InputError, match=r"\.csv"):
         report.export(tmp_path / "report.pdf")
 
@@ -136,25 +195,4 @@ def test_bad_input():
     videos = scripted("ab", "ab")
     for arguments, cause in [([[]], "at least"), ([videos * 2], "named"), ([videos, []], "order")]:
         with pytest.raises(sf.InputError, match=cause):
-            sf.report(RELIABLE, *arguments)
-
-
-@pytest.mark.parametrize(
-    ("script", "source", "is_doubted"),
-    [("aaabcccddd", "model", True), ("aaabcccddd", "person", False), ("abcd", "model", False)],
-)
-def test_a_trace_of_a_step_is_not_found_unless_corrected_or_all_is_quick(
-    script, source, is_doubted
-):
-    videos = scripted(script, *["aaabbbcccddd"] * 9)
-    first, *others = (RELIABLE.summarize(video) for video in videos)
-    report = sf.report(RELIABLE, videos, [changed(first, source=source), *others])
-    assert (("v0", "not_found", "b") in found(report)) == is_doubted
-
-
-def test_a_step_that_could_hide_in_a_doubtful_run_is_only_not_found():
-    videos = scripted("abde", *USUAL)
-    first, *others = (RELIABLE.summarize(video) for video in videos)
-    for confidence, kind in ((0.8, "skipped"), (0.6, "not_found")):  # 8 s and 16 s, against 10 s.
-        report = sf.report(RELIABLE, videos, [changed(first, confidence=confidence), *others])
-        assert found(report) == {("v0", kind, "c")}
+            sf.report(READER, *arguments)

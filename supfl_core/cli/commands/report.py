@@ -1,7 +1,7 @@
 """`supfl report`: the procedure's steps, their times, and the runs that went differently."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,6 +9,8 @@ from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table,
 from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
 
 if TYPE_CHECKING:
+    from supfl_core.methods.protocol import Method
+    from supfl_core.project.project import Project
     from supfl_core.project.report import Report
 
 
@@ -17,7 +19,10 @@ def command(
     path: TaskArgument,
     options: TaskOptions,
     model: Annotated[
-        Path | None, typer.Option(help="A model file. Without one, the steps are only numbered.")
+        Path | None,
+        typer.Option(
+            help="A model file. Without one, the labels give the steps, or they are only numbered."
+        ),
     ] = None,
     out: Annotated[
         Path | None,
@@ -28,62 +33,99 @@ def command(
     instruction: Annotated[
         bool, typer.Option("--instruction", help="Make --out the work instruction, also as .html.")
     ] = False,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Compare the runs by this column of recordings.csv."),
+    ] = None,
+    reference: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TASK",
+            help="Normal runs to judge these against. By default those of the model's training.",
+        ),
+    ] = None,
     force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Report the steps of a procedure, their times, and the runs that went differently.
 
-    A recording that repeats the procedure is cut into its cycles. The corrections and notes that
-    were made in the app hold here too, as do the findings confirmed or dismissed there.
+    The marks and notes that were made in the app hold here too, as do the findings confirmed or
+    dismissed there.
     """
     from supfl_core.base.errors import InputError
-    from supfl_core.cli.work import model_files, open_with_model, prepare_with_bar
+    from supfl_core.cli.work import model_files, open_with_model
     from supfl_core.export import about
     from supfl_core.export.report import report_writer
-    from supfl_core.project.report import report
+    from supfl_core.procedure.groups import check_column
     from supfl_core.system.outputs import check_outputs, files_of
-    from supfl_core.system.progress_bar import counting
 
     if instruction and not out:
         raise InputError("--instruction needs --out, with a file that ends in .html or .md.")
     project, method = open_with_model(path, options, model)
+    task = project.task
+    if by is not None:
+        check_column(by, task.videos)
     if out:
         report_writer(out, instruction)
-        inputs = [*files_of(project.task.videos), *model_files(model)]
+        inputs = [*files_of(task.videos), *model_files(model)]
         check_outputs([out.expanduser()], force=force, read_from=inputs)
-    task = prepare_with_bar(project.task, project.task.videos)
-    videos = counting(task.videos, "Summarizing")
-    summaries = [project.corrected(video, method.summarize(video)) for video in videos]
-    result = project.reviewed(report(method, task.videos, summaries))
+    normal = None
+    if reference is not None:
+        # The same model reads both, under the names that its steps have in this task.
+        normal = _report(open_with_model(reference, options, None, method)[0], method)
+    result = project.reviewed(_report(project, method, normal))
     if out:
-        say(f"Wrote {result.export(out, instruction=instruction, force=force, **about(task))}")
+        written = result.export(out, instruction=instruction, by=by, force=force, **about(task))
+        say(f"Wrote {written}")
     if as_json:
-        print_json(result.as_dict())
+        print_json(result.as_dict(by))
     elif not out:
-        _print(result)
+        _print(result, by)
 
 
-def _print(report: "Report") -> None:
+def _report(project: "Project", method: "Method[Any]", normal: "Report | None" = None) -> "Report":
+    from supfl_core.cli.work import prepare_with_bar
+    from supfl_core.project.report import labelled_summaries, report
+    from supfl_core.project.summaries import result_for
+    from supfl_core.system.progress_bar import counting
+
+    task = prepare_with_bar(project.task, project.task.videos)
+    labelled = labelled_summaries(method, task.videos)
+    summaries = [
+        labelled.get(video.name) or result_for(project, video, method).final
+        for video in counting(task.videos, "Summarizing")
+    ]
+    return report(method, task.videos, summaries, reference=normal, order=task.order)
+
+
+def _print(report: "Report", by: str | None) -> None:
     from supfl_core.base.text import counted, timestamp
-    from supfl_core.procedure.findings import CONFIDENT
+    from supfl_core.procedure.findings import KIND_TITLES
+    from supfl_core.procedure.groups import interval, signed
 
     steps = [
         (name, runs, f"{usual:.1f}", f"{low:.1f} to {high:.1f}")
         for name, runs, usual, low, high in report.steps.to_numpy()
     ]
-    title = f"Steps in {counted(len(report.runs), 'run')}"
-    print_table(title, ("Step", "Runs", "Median (s)", "Middle half (s)"), steps)
+    print_table("Steps", ("Step", "Runs", "Median (s)", "Middle half (s)"), steps)
+    typer.echo(report.basis)
     cycles = report.cycles[report.cycles.duplicated("video", keep=False)]
     if rows := [(c.run, timestamp(c.start), timestamp(c.end)) for c in cycles.itertuples()]:
         print_table(counted(len(rows), "cycle"), ("Run", "Start", "End"), rows)
-    sure = report.findings[report.findings["confidence"] >= CONFIDENT]
+    if by is not None:
+        comparison = report.comparison(by)
+        for pair in comparison.pairs:
+            table = comparison.table(*pair).itertuples()
+            rows = [(r.step, signed(r.difference), interval(r.low, r.high)) for r in table]
+            print_table(comparison.title(*pair), ("Step", "Difference", "Interval"), rows)
+            typer.echo(comparison.sentence(*pair))
+    sure = report.findings.query("kind != 'not_found'")
     lines = [
-        (f.run, timestamp(f.start), f.kind, f.step or "", f"{f.confidence:.0%}", f.reason)
+        (f.run, timestamp(f.start), KIND_TITLES[f.kind], f.step or "", f.reason)
         for f in sure.itertuples()
     ]
     if lines:
-        print_table("Findings", ("Run", "At", "Kind", "Step", "Confidence", "Reason"), lines)
-    else:
-        typer.echo("No confident finding.")
-    if hints := len(report.findings) - len(sure):
-        typer.echo(f"--out and --json also list {counted(hints, 'less sure finding')}.")
+        print_table("Findings", ("Run", "At", "Kind", "Step", "Reason"), lines)
+    typer.echo(f"{'' if lines else 'No finding. '}{report.normal}")
+    if missing := len(report.findings) - len(sure):
+        typer.echo(f"--out and --json also list {counted(missing, 'step')} that it did not find.")

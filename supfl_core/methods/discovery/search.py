@@ -14,8 +14,9 @@ import numpy as np
 from scipy.special import softmax
 
 from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.order import usual_order
 from supfl_core.base.progress import Progress
-from supfl_core.learning.grouping import describe, group, usual_order
+from supfl_core.learning.grouping import describe, group
 from supfl_core.methods.decoding import Evidence, Habits, StepProblem
 from supfl_core.scores.picks import runs
 from supfl_core.selection import distances, select, suggest_k
@@ -107,11 +108,7 @@ def shared_steps(videos: Sequence[Floats], count: int, progress: Progress) -> li
         labels = _merged(videos, labels)
     for _ in range(ROUNDS):
         labels = _refined(videos, labels, count)
-    places = {
-        step: float(np.median([np.argmax(own == step) / len(own) for own in labels if step in own]))
-        for step in range(_count(labels))
-    }
-    ranks = np.argsort(usual_order([own[runs(own)[:, 0]].tolist() for own in labels], places))
+    ranks = np.argsort(usual_order([own[runs(own)[:, 0]].tolist() for own in labels]))
     return [ranks[own] for own in labels]
 
 

@@ -1,0 +1,58 @@
+"""How well the model does where the truth is known: one score, and the others on request."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from supfl_core.base.text import counted
+from supfl_core.procedure.scoring import score_steps
+from supfl_core.project.summaries import VideoResult
+from supfl_core.scores.picks import SCORE_TITLES, mean_scores
+from supfl_core.scores.segmentation import NAMING_NOTES, STEP_SCORE_TITLES, StepScores
+from supfl_ui.frame.context import Context
+from supfl_ui.frame.text import md, percent
+from supfl_ui.summaries.results import Request
+
+
+def score_line(context: Context, results: list[VideoResult], request: Request) -> None:
+    """On the videos that the model has not seen, if there are any."""
+    annotated = [result for result in results if result.video.annotated]
+    unseen = [result for result in annotated if not result.trained_on]
+    labelled = [result for result in unseen or annotated if result.video.steps is not None]
+    if not (scored := labelled or unseen):  # A model finds the marks that it learned from.
+        return
+    videos = counted(len(scored), "video")
+    where = "not used in training" if unseen else "that it was trained on, which flatters it"
+
+    def of_picks() -> str:
+        return _figures(mean_scores(result.scores for result in scored), SCORE_TITLES)
+
+    if not labelled:
+        st.markdown(f"{of_picks()} :gray[on {videos} {where}]")
+        return
+    names = tuple(result.video.name for result in labelled)
+    scores = _step_scores(context.key, request, names, context, labelled)
+    label = f"F1@50 **{percent(scores.f1_50)}** on {videos} {where}. More scores"
+    more = st.expander(label, key="more-scores", on_change="rerun")
+    if not more.open:
+        return
+    more.markdown(
+        f"{_figures(scores.as_dict(), STEP_SCORE_TITLES)}  \n"
+        f":small[:gray[By the paper's measures: {of_picks()}. {NAMING_NOTES[scores.naming]}]]"
+    )
+
+
+def _figures(scores: Mapping[str, float], titles: Mapping[str, str]) -> str:
+    return " · ".join(f"{md(titles[name])} **{percent(value)}**" for name, value in scores.items())
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def _step_scores(
+    key: tuple[str, str],
+    request: Request,
+    names: tuple[str, ...],
+    _context: Context,
+    _results: list[VideoResult],
+) -> StepScores:
+    videos, summaries = [r.video for r in _results], [r.summary for r in _results]
+    return score_steps(videos, summaries, _context.method)
