@@ -1,20 +1,21 @@
-"""Train: fit a model in the background, watch it learn, and keep it."""
+"""Train: fit a model in the background, and say how good it is and what to do next."""
 
 import streamlit as st
 
 from supfl_ui.frame.extraction import offer_extraction
 from supfl_ui.frame.shell import messages, page
 from supfl_ui.frame.widgets import needs
-from supfl_ui.train.curves import training_progress
+from supfl_ui.train.curves import follow_training, saved_curves
 from supfl_ui.train.form import training_form
 from supfl_ui.train.saved_models import model_loader, saved_models
+from supfl_ui.train.verdict import training_outcome, verdict_of_model
 
-with page("Train", "Is it learning?", applies_model=False) as context:
-    ready = offer_extraction(context.task, context.source, context.workspace)
+with page("Train", "How good is the model?", applies_model=False) as context:
     job = context.last_job("train")
+    busy = bool(job and job.running)
     with messages():
         if context.task.annotated:
-            training_form(context, busy=not ready or bool(job and job.running))
+            training_form(context, busy)
         else:
             needs(
                 "Training needs a few videos that are marked and ticked as finished.",
@@ -22,7 +23,15 @@ with page("Train", "Is it learning?", applies_model=False) as context:
                 label="Mark key-steps",
             )
     with st.container(), messages():
-        training_progress(context, job)
+        if job and busy:
+            follow_training(job)
+        else:
+            training_outcome(context, job)
+            verdict_of_model(context)
+    offer_extraction(context.task, context.source, context.workspace)
+    with st.container(), messages():
+        if not busy:
+            saved_curves(context)
 
     st.subheader("Saved models", anchor=False)
     saved_models(context)

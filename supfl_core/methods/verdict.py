@@ -1,4 +1,4 @@
-"""How good a model is, by the marks of recordings that were held out of its training.
+"""Measuring how good a model is, by the marks of recordings that were held out of its training.
 
 A mark falls anywhere in its step. So the share of held-out marks that lie in a found step of their
 name estimates the share of a step's time that gets its name, and needs no boundaries.
@@ -9,17 +9,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.special_marks import IDLE
+from supfl_core.base.verdict import Verdict
 from supfl_core.base.video import Video
 from supfl_core.learning.validation import FEW_VIDEOS
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FOLDS = 3
 # Measured on training recordings of the five-marked benchmark. A fold has fewer recordings and
@@ -79,36 +77,6 @@ class Trial(NamedTuple):
             ]
             errors += [(label, float(min(near)))] if near else []
         return errors
-
-
-@dataclass(frozen=True, eq=False)
-class Verdict:
-    """What to expect of a model in new recordings. Shares are fractions.
-
-    Attributes:
-        named_right: The expected share of a step's time that gets its name, averaged over steps.
-        low: The lower end of its 80% range.
-        high: The upper end.
-        guess: The same share for a guess that needs no model: a marked recording's steps,
-            stretched to the new one's length.
-        steps: A row for each step: `step`, its held-out `marks`, its `named_right`, what it is most
-            often `taken_for` (None if it never is), that mistake's `taken_for_share`, and its
-            `boundary_error` in seconds (NaN where no boundaries were marked).
-        boundary_error: The median of that error over all steps, or None.
-        recordings: Each held-out recording's `named_right`, by its name.
-        people: How many people were held out, each from all training. 0 if recordings were.
-        idle_unclear: Whether the marks could not tell if there are pauses between the steps.
-    """
-
-    named_right: float
-    low: float
-    high: float
-    guess: float
-    steps: pd.DataFrame = field(repr=False)
-    boundary_error: float | None
-    recordings: Mapping[str, float] = field(repr=False)
-    people: int
-    idle_unclear: bool
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,6 +32,11 @@ class Judgement:
     def subject(self) -> tuple[str, str, str, str]:
         return self.recording, self.cycle, self.kind, self.step
 
+    @property
+    def vouches(self) -> bool:
+        """Whether it says that a whole recording is sound, though a model found it unfamiliar."""
+        return (*self.subject[1:], self.verdict) == ("", "unfamiliar", "", "dismissed")
+
     def is_about(self, other: "Judgement") -> bool:
         """Another model moves a finding a little. A stall at another time is another stall."""
         overlap = self.start <= other.end and other.start <= self.end

@@ -38,6 +38,8 @@ class ModelFacts:
         steps: The id of each step, by the name that the model's file has for it.
         split_from: The model that it is a copy of, but for one step that was split.
         step_changes: How many changes of the steps there had been.
+        recipe: The method, seed, settings and plan of its training, to train again in that way.
+        automatic: Whether it was trained unasked, so that later ones take its place.
     """
 
     stopped: bool = False
@@ -46,6 +48,8 @@ class ModelFacts:
     steps: Mapping[str, str] = field(default_factory=dict)
     split_from: str = ""
     step_changes: int = 0
+    recipe: Mapping[str, Any] = field(default_factory=dict)
+    automatic: bool = False
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from supfl_core.project.report import Report
 
 Role: TypeAlias = Literal["training", "test"]
+_AUTOMATIC_KEPT = 2  # The one before the newest may still be in use, or turn out the better.
 
 
 class Project:
@@ -132,6 +133,22 @@ class Project:
             )
         return reviewed
 
+    @property
+    def trusted(self) -> frozenset[str]:
+        """The recordings that the user says are sound. No model here finds them unfamiliar."""
+        stems: set[str] = set()
+        with suppress(FormatError):  # Procedure says so.
+            stems = {j.recording for j in read_judgements(self.work.folder) if j.vouches}
+        return frozenset(name for name, stem in self.work.stems.items() if stem in stems)
+
+    def trust(self, video: str, sound: bool = True) -> None:
+        """Overrule "unfamiliar", as dismissing that finding does, or take that back."""
+        duration = self.task.video(video).duration
+        with self.marks.editing():
+            new = Judgement(self.work.stems[video], "", "unfamiliar", "", 0, duration, "dismissed")
+            kept = [each for each in read_judgements(self.work.folder) if not each.is_about(new)]
+            write_judgements(self.work.folder, kept + [new] * sound)
+
     # Models
 
     @property
@@ -173,13 +190,19 @@ class Project:
         marks = _marks_key(marked or self.marked(), steps)
         facts |= {"marks": marks, "steps": ids, "step_changes": len(steps.changes)}
         write_facts(path, ModelFacts(**facts))
-        return method.save(path)
+        method.save(path)
+        for old in [m for m in models_in(folder) if m.facts.automatic][_AUTOMATIC_KEPT:]:
+            self.delete_model(old)
+        return path
 
     def rename_model(self, model: ModelEntry, name: str) -> Path:
+        """An automatic model that gets a name is the user's to keep."""
         if not name.strip():
             raise InputError("Type a name for the model.")
-        path = self._claimed(model)
+        path, facts = self._claimed(model), model.facts
         move_model(path, new := path.with_name(f"{safe_name(name)}.supfl"))
+        if facts.automatic:
+            write_facts(new, replace(facts, automatic=False))
         return new
 
     def delete_model(self, model: ModelEntry) -> None:
@@ -257,7 +280,7 @@ class Project:
         if model.path is None:
             return model
         steps = self._steps_if_readable()
-        revision = fingerprint(steps.changes, steps.labels, self.work.stems)
+        revision = fingerprint(steps.changes, steps.labels, self.work.stems, sorted(self.trusted))
         return replace(model, revision=revision, adapt=partial(self._as_named_here, model))
 
     def _as_named_here(self, model: ModelEntry, method: Method[Any]) -> Method[Any]:
@@ -273,6 +296,7 @@ class Project:
             )
         # Earlier releases' models know their recordings by name alone.
         method.trained_on = tuple(map(self.work.todays_name, method.trained_on))
+        method.trusted = self.trusted
         return method
 
     def _judgement(self, finding: Any, answer: Answer) -> Judgement:

@@ -33,6 +33,7 @@ from supfl_core.project.project import Project, Role
 from supfl_core.system.workspace import Workspace
 from supfl_ui.frame import navigation
 from supfl_ui.frame.extraction import offer_extraction
+from supfl_ui.frame.text import md
 from supfl_ui.server import access
 
 if TYPE_CHECKING:
@@ -69,6 +70,7 @@ class Context:
 
         in_url = source_of(chosen, workspace)
         models = Project(load(in_url), workspace).models
+        chosen |= _retrained(chosen["task"], models)
         model = models.get(chosen.get("model", ""), next(iter(models.values())))
         settled = model.spec if applies_model else None
         plain = source_of(chosen, workspace, settled)
@@ -121,6 +123,12 @@ class Context:
     def start_job(self, what: str, target: Callable[..., Any], /, **arguments: Any) -> Job:
         """Start a job for the open task, which `target` gets as its `source`."""
         return self.project.start_job(what, target, **{"source": self.source} | arguments)
+
+    def retrain(self) -> Job | None:
+        """Train again in the background. It uses nothing of Streamlit, so a view may call it."""
+        from supfl_core.project.jobs.training import retrain
+
+        return retrain(self.project, self.source)
 
     def offer_extraction(self) -> bool:
         """Offer to extract the features that are missing. True if none are."""
@@ -176,6 +184,19 @@ def forget_tasks() -> None:
     """Have tasks read again from disk."""
     _loaded.clear()
     st.session_state.pop("file-stamps", None)
+
+
+def _retrained(task: str, models: dict[str, ModelEntry]) -> dict[str, str]:
+    """Choose a model that was trained in the background since the session last looked, if any."""
+    newest = max(models.values(), key=lambda model: model.modified)
+    seen = st.session_state.setdefault("newest-models", {})
+    is_new = newest.modified > seen.setdefault(task, newest.modified)
+    seen[task] = newest.modified
+    if not (is_new and newest.facts.automatic):
+        return {}
+    navigation.choose(model=newest.id)
+    st.toast(f"Retrained. Now using **{md(newest.title)}**.", icon=":material/model_training:")
+    return {"model": newest.id}
 
 
 def _current(source: TaskRequest, workspace: Workspace) -> tuple[Task, int]:

@@ -8,9 +8,10 @@ import streamlit as st
 from supfl_core.base.text import counted
 from supfl_core.learning.settings import PRESETS
 from supfl_core.methods.registry import DEFAULT_METHOD, METHODS, make_method, method_class
-from supfl_core.project.jobs import targets
-from supfl_core.project.training_plan import training_plan
+from supfl_core.project.jobs import training
+from supfl_core.project.training_plan import learns_from, training_plan
 from supfl_ui.frame.context import Context
+from supfl_ui.frame.extraction import say_what_trains
 
 _FEWEST_TO_HOLD_OUT = 8
 _TITLES = {
@@ -22,27 +23,33 @@ _TITLES = {
 
 
 def training_form(context: Context, busy: bool) -> None:
-    names = [name for name, entry in METHODS.items() if entry.learns]
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        method = st.selectbox(
-            "Method",
-            names,
-            names.index(DEFAULT_METHOD),
-            format_func=lambda name: f"{name} · {METHODS[name].about}",
-        )
-        seed = st.number_input("Seed", min_value=0, width=130)
+    """One row, so that the verdict below it is in view."""
+    row = st.container(horizontal=True, vertical_alignment="center")
+    # A model that knows all the marks leads to another step than training it again.
+    is_due = not context.model.modified or context.project.cautions(context.model, context.task)
+    kind: Any = "primary" if is_due else "secondary"
+    start = row.button("Train", type=kind, icon=":material/play_arrow:", disabled=busy)
+    with row.popover("Settings"):
+        names = [name for name, entry in METHODS.items() if entry.learns]
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            method = st.selectbox(
+                "Method",
+                names,
+                names.index(DEFAULT_METHOD),
+                format_func=lambda name: f"{name} · {METHODS[name].about}",
+            )
+            seed = st.number_input("Seed", min_value=0, width=130)
         plan = _plan_widgets(context)
-        start = st.button("Train", type="primary", icon=":material/play_arrow:", disabled=busy)
-    videos = training_plan(context.task, **plan)
-    unseen = f" {counted(len(videos.test), 'test video')} stay unseen." if videos.test else ""
-    marked = counted(len(videos.train) + len(videos.validation), "video")
-    st.caption(f"It learns from {marked}, seeing one moment per step.{unseen}")
-    with st.expander("Settings"):
         settings = _settings_widgets(method)
+    videos = training_plan(context.task, **plan)
+    sources = " and ".join(learns_from(context.task, videos, method_class(method)))
+    unseen = f" {counted(len(videos.test), 'test video')} stay unseen." if videos.test else ""
+    row.caption(f"It learns from {sources}, with {method}.{unseen}")
+    say_what_trains(context.task)
     if start:
         make_method(method, seed, **settings)  # Refuse bad settings here, not in the worker.
         request = {"method": method, "seed": seed, "settings": settings, "plan": plan}
-        context.start_job("train", targets.train, **request)
+        context.start_job("train", training.train, **request)
         st.rerun()
 
 

@@ -1,7 +1,6 @@
 """Signals on Home and Train."""
 
 import re
-from dataclasses import replace
 
 import supfl_core as sf
 from supfl_core.methods.protocol import capabilities
@@ -45,8 +44,3 @@ def test_train_says_what_each_signal_was_worth(tmp_path):
         (name, *(f"{share:.1%}" for share in capabilities(method).signal_worth[name]))
         for name in ("action", "observation.state")
     ]
-    assert "It did harm" not in said
-    method._ensemble = replace(method._ensemble, inputs=method._ensemble.inputs.without("action"))
-    Project(task).add_model(method)
-    said = words(visit("train", task=tmp_path).markdown)
-    assert re.findall(r"signal \*\*(.*?)\*\*.* It did harm", said) == ["action"]

@@ -4,7 +4,8 @@ import time
 from contextlib import contextmanager
 
 import supfl_core as sf
-from supfl_core.project.jobs import start_job, targets
+from supfl_core.project.jobs import start_job
+from supfl_core.project.jobs.training import train
 from tests.browser.driver import new_page
 from tests.browser.explorer import Explorer
 
@@ -17,7 +18,7 @@ def training(home):
     job = start_job(
         sf.Workspace(home),
         "crowd",
-        targets.train,
+        train,
         source={"path": "demo"},
         method="supfl-linear",
         seed=0,

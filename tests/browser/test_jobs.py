@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 import supfl_core as sf
 from supfl_core.project.jobs import start_job, targets
+from supfl_core.project.jobs.training import train
 from supfl_core.project.project import Project
 from tests.browser.driver import running_app, settle
 
@@ -27,9 +28,7 @@ def jobs(tmp_path, monkeypatch):
     workspace = sf.Workspace(tmp_path)
     request = {"method": "dpp-mle", "seed": 0, "settings": {"epochs": 10**6, "patience": 0}}
     kind = Project(sf.load_task("demo"), workspace).job_kind("train")
-    training = start_job(
-        workspace, kind, targets.train, source={"path": "demo"}, plan={}, **request
-    )
+    training = start_job(workspace, kind, train, source={"path": "demo"}, plan={}, **request)
     return training, start_job(workspace, "dpp-study", targets.dpp_study, seeds=1)
 
 

@@ -60,6 +60,12 @@ def test_train_reads_no_unmarked_video_and_scores_the_test_split(half_marked):
     video = sf.load_task(half_marked).video("c")
     expected = sf.score_steps([video], [sf.load_method(model).summarize(video)]).as_dict()
     assert expected.items() < json.loads(printed.stdout)["test"].items()
+    verdict, said = sf.load_method(model).verdict, json.loads(printed.stdout)["verdict"]
+    assert said["low"] <= said["named_right"] == verdict.named_right <= said["high"]
+    assert [step["step"] for step in said["steps"]] == ["cut", "mix", "fry"]
+    printed = supfl("train", half_marked, "--out", model, "--set", "epochs=1")
+    assert printed.stdout.index(verdict.headline) < printed.stdout.index("F1@50")
 
     printed = supfl("train", half_marked, "--out", model, "--method", "even")
     assert printed.stdout.index("F1@50") < printed.stdout.index("Overlap F1")
+    assert "has no verdict" in printed.stderr

@@ -36,14 +36,14 @@ def command(
 ) -> None:
     """Learn from a task's steps or marks, or with --steps, from the recordings alone.
 
-    It trains on the task's train split, or if it has none, on every annotated video. supfl-time
-    also learns from the unmarked videos, but never from those of the test split.
+    It trains on the task's train split, or if it has none, on every annotated video. Then it says
+    how much the model will name right in new recordings, and what to do next.
     """
     from supfl_core.cli.work import fit, parse_settings, prepare_with_bar
     from supfl_core.methods.protocol import scores_on
     from supfl_core.methods.registry import DEFAULT_METHOD, make_method
     from supfl_core.procedure.scoring import score_method
-    from supfl_core.project.training_plan import training_plan
+    from supfl_core.project.training_plan import training_plan, why_no_verdict, worth_marking
     from supfl_core.scores.picks import SCORE_TITLES, benchmark_k
     from supfl_core.scores.segmentation import NAMING_NOTES, STEP_SCORE_TITLES
     from supfl_core.system.outputs import check_outputs
@@ -60,11 +60,18 @@ def command(
     task = options.open(path)
     if not task.annotated:
         say("With no marks, --steps N finds N steps that the recordings share, and 0 chooses N.")
-    task = prepare_with_bar(task, task.annotated)
+    task = prepare_with_bar(task, [v for v in task.videos if v.annotated or v.marks or v.idle])
     plan = training_plan(task, split=split)
     fit(model, task, plan)
     model.save(out, force=force)
     say(f"Saved {model.name}, fitted on {len(model.trained_on)} videos, to {out}")
+
+    verdict = model.verdict
+    to_mark = verdict and worth_marking(model, task, [video.name for video in plan.test])
+    if verdict is None:
+        say(why_no_verdict(model))
+    elif not as_json:
+        typer.echo(f"\n{verdict.text(to_mark)}\n")
 
     k = benchmark_k(plan.train + plan.validation)
     rivals = [make_method(name) for name in ("ufl", "chapters") if name != model.name]
@@ -75,7 +82,8 @@ def command(
     if as_json:
         result = {"model": str(out), "method": model.name, "trained_on": model.trained_on}
         test = at_k[model.name] | (free[model.name].as_dict() if free else {})
-        print_json(result | {"lam": model.lam, "k": k, "test": test})
+        said = verdict and verdict.as_dict() | {"next_to_mark": to_mark}
+        print_json(result | {"verdict": said, "lam": model.lam, "k": k, "test": test})
         return
     if free:
         scores = {name: found.as_dict() for name, found in free.items()}
@@ -112,7 +120,7 @@ def _discover(
     if as_json:
         result = {"model": str(out), "method": model.name, "trained_on": model.trained_on}
         named = {"steps": model.steps, "proposed": model.proposed, "suggested_steps": suggested}
-        print_json(result | {"lam": model.lam, "k": model.k, "test": {}} | named)
+        print_json(result | {"verdict": None, "lam": model.lam, "k": model.k, "test": {}} | named)
     else:
         print_table("In their usual order", ["Step"], [[name] for name in model.steps])
 

@@ -93,6 +93,10 @@ class Job:
         """Ask the job to end at its next report, keeping what it has."""
         write_atomically(self.folder / "stop", "")
 
+    def ask_again(self) -> None:
+        """Tell a job that what it has read is out of date. It may then do its work once more."""
+        write_atomically(self.folder / "again", "")
+
     def kill(self) -> None:
         """End the job and its children now."""
         self.stop()

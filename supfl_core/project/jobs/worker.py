@@ -46,6 +46,13 @@ class JobContext:
     def stopping(self) -> bool:
         return self._job.stopping
 
+    def asked_again(self) -> bool:
+        """Whether `Job.ask_again` was called since this was last asked."""
+        with suppress(FileNotFoundError):
+            (self.folder / "again").unlink()
+            return not self.stopping()
+        return False
+
     def progress(self, done: float, total: float, what: str) -> None:
         """A `Progress`. It ends the job here if the user has asked to stop."""
         if self.stopping():

@@ -4,7 +4,7 @@ import pytest
 
 import supfl_core as sf
 from supfl_core.marking import Add
-from supfl_core.project.jobs import Job, targets, worker
+from supfl_core.project.jobs import Job, targets, training, worker
 from supfl_core.project.jobs.worker import JobContext, _Abandoned
 from tests.video.clips import write_clip
 
@@ -24,7 +24,7 @@ class Watched(JobContext):
 
 
 def train(context, method):
-    return targets.train(context, {"path": "demo"}, method, 0, {"epochs": 2}, {})
+    return training.train(context, {"path": "demo"}, method, 0, {"epochs": 2}, {})
 
 
 def saved():
