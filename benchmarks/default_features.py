@@ -34,7 +34,7 @@ def seconds(folder: Path, checkout: Path = Path(__file__).parents[1], **options:
 
 def f1_50(folder: Path, precision: str) -> list[float]:
     """For each seed, the mean over four folds of twelve marked videos."""
-    task = sf.load_task(folder, precision=precision)
+    task = sf.load_task(folder, precision=precision, signals="video")
 
     def score(seed: int, *names: list[str]) -> float:
         train, validation, test = ([task.video(name) for name in part] for part in names)

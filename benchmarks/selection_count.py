@@ -1,4 +1,4 @@
-"""How near `suggest_k` comes to the true number of steps, and which constant suits training videos.
+"""How near `suggest_k` comes to the true number of steps, in single and in joined recordings.
 
 SUPFL_DATA=folder python -m benchmarks.selection_count
 """
@@ -10,43 +10,46 @@ import numpy as np
 
 import supfl_core as sf
 from supfl_core.base.arrays import Floats
+from supfl_core.methods.problems import LongProblem
 from supfl_core.selection import suggest_k
-from supfl_core.selection.intervals import SEGMENTS_SAVED
+from supfl_core.selection.intervals import MAX_SAMPLES
+from supfl_core.selection.search import spread
 
 TASKS = (
-    ("salads-video-1", None),
-    ("salads-sensors", None),
-    ("breakfast-coffee", None),
-    ("robot-bottle", "dinov2"),
-    ("robot-bottle", "quick"),
+    "salads-video-1",
+    "salads-sensors",
+    "gtea-1",
+    "shelves",
+    "postures",
+    "knots",
+    "robot-bottle",
 )
+MOST_VIDEOS = 16
 
 
-def counts(videos: list[sf.Video], constant: float = SEGMENTS_SAVED) -> Floats:
-    """(2, videos): the suggested and the true numbers."""
-    suggested = [suggest_k(sf.distances(each.features), segments_saved=constant) for each in videos]
-    return np.array([suggested, [len(each.representatives) for each in videos]], float)
+def thinned_only(features: Floats) -> int:
+    """The count from one even sample, as it would be without counting by halves."""
+    return suggest_k(sf.distances(spread(features, MAX_SAMPLES)))
 
 
-def describe(videos: list[sf.Video]) -> str:
-    suggested, true = counts(videos)
-    miss = np.abs(suggested - true).mean()
-    return f"{len(videos)} | {suggested.mean():.1f} for {true.mean():.1f}, off by {miss:.1f}"
+def suggested(features: Floats) -> int:
+    return LongProblem(features).suggest_k()
 
 
 def main() -> None:
-    print("| Task | Training videos | Mean k | Test videos | Mean k |\n|---|---|---|---|---|")
-    training = []
-    for name, backbone in TASKS:
-        task = sf.load_task(Path(os.environ["SUPFL_DATA"]) / name, backbone=backbone)
-        train, validation, test = task.split()
-        training.append(train + validation)
-        title = f"`{name}`" + (f", `{backbone}` (model-labelled)" if backbone else "")
-        print(f"| {title} | {describe(training[-1])} | {describe(test)} |")
-    print("\n| Constant | Mean error of log k on training videos |\n|---|---|")
-    for constant in (2.5, 3.0, SEGMENTS_SAVED, 4.5, 5.5):
-        ratios = [np.divide(*counts(videos, constant)) for videos in training]
-        print(f"| {constant} | {np.mean([np.abs(np.log(each)).mean() for each in ratios]):.2f} |")
+    print("| Task | Steps | Suggested | Thinned only | Joined: steps | Suggested | Thinned only |")
+    print("|---" * 7 + "|")
+    for name in TASKS:
+        task = sf.load_task(Path(os.environ["SUPFL_DATA"]) / name)
+        videos = (task.split()[2] if task.splits else task.videos[1::2])[:MOST_VIDEOS]
+        true = np.array([len(video.steps or ()) for video in videos])
+        cells = [f"`{name}`", f"{true.mean():.1f}"]
+        for count in (suggested, thinned_only):
+            found = np.array([count(video.features) for video in videos])
+            cells.append(f"{found.mean():.1f}, off by {np.abs(found - true).mean():.1f}")
+        joined = np.vstack([video.features for video in videos])
+        cells += map(str, (true.sum(), suggested(joined), thinned_only(joined)))
+        print(f"| {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

@@ -153,13 +153,14 @@ def source_for_training(source: TaskRequest, load: Callable[[TaskRequest], Task]
     plain = {key: value for key, value in source.items() if key != "spec"}
     if "spec" not in source or not (model := FeatureSpec(**source["spec"])).backbone:
         return plain
-    own = load(plain).spec
+    task = load(plain)
     chosen = {key: getattr(model, key) for key in ("backbone", "weights", "precision")}
-    if any(getattr(own, key) != value for key, value in chosen.items()):
-        plain |= {key: value for key, value in chosen.items() if value}
-        own = load(plain).spec
-    rate = model.backbone_fps or model.fps
-    return plain if rate == (own.backbone_fps or own.fps) else plain | {"fps": rate}
+    if any(getattr(task.spec, key) != value for key, value in chosen.items()):
+        task = load(plain := plain | {key: value for key, value in chosen.items() if value})
+    own, rate = task.spec, model.backbone_fps or model.fps
+    # Beside sensors, `fps` would also be taken for the rate of those that state none.
+    has_sensors = any(signal.reader for signal in task.videos[0].raw_signals.values())
+    return plain if has_sensors or rate == (own.backbone_fps or own.fps) else plain | {"fps": rate}
 
 
 def file_stamp(video: Video) -> int | None:

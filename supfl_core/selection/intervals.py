@@ -19,7 +19,7 @@ from supfl_core.selection.checks import as_instance, as_number
 from supfl_core.selection.problem import Instance, Solution
 from supfl_core.selection.search import spread
 
-# Fitted on the training videos of the real tasks: `python -m benchmarks.selection_count`.
+# Fitted on the training videos of the real tasks. See `python -m benchmarks.selection_count`.
 SEGMENTS_SAVED = 3.7
 # A longer video is thinned to this many segments, so that the count does not grow with its rate.
 MAX_SAMPLES = 400

@@ -9,7 +9,12 @@ import pytest
 
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.cli.loading import TaskOptions
-from supfl_core.project.opening import load_source, open_project, source_for_model
+from supfl_core.project.opening import (
+    load_source,
+    open_project,
+    source_for_model,
+    source_for_training,
+)
 from supfl_core.system.bundled import DEMO_FOLDER
 from supfl_core.system.workspace import Workspace
 
@@ -57,3 +62,9 @@ def test_models_that_read_alike_share_a_source_and_so_their_jobs():
 
 def test_a_model_that_cannot_read_the_task_leaves_it_open(video):
     assert in_the_app(video, FeatureSpec()) == {"path": str(video)}
+
+
+def test_a_new_model_keeps_the_backbone_of_the_last_and_takes_motion_too(video):
+    load = partial(load_source, workspace=Workspace.default())
+    source = source_for_training(in_the_app(video, MODEL), load)
+    assert in_a_job(source).spec == FeatureSpec(2, 2, 1, "quick", signals=("motion", "video"))
