@@ -8,13 +8,16 @@ import numpy as np
 from supfl_core.base.progress import OnEpoch
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video, as_videos
-from supfl_core.methods.problems import Problem, problem_on
+from supfl_core.methods.problems import LongProblem, Problem, problem_on
 from supfl_core.methods.protocol import Method, SettingsT
 from supfl_core.selection import (
     Piece,
     Selection,
     Solver,
 )
+
+# The exact cut into k chapters takes k n² steps. A k that nobody asked for is not worth minutes.
+_LARGEST_TABLE = 2 * 10**9
 
 
 class FacilityMethod(Method[SettingsT]):
@@ -86,6 +89,8 @@ class FacilityMethod(Method[SettingsT]):
         if k is None and lam is None:
             lam = self.lam
             k = problem.suggest_k() if lam is None else None
+            if k and problem.solver == "intervals" and k * video.n_segments**2 > _LARGEST_TABLE:
+                problem = LongProblem(self.embed(video), problem.opening)
         selection = problem.solve(k, lam)
         return self.completed(video, selection, selection.lam)
 

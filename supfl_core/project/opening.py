@@ -145,22 +145,27 @@ def source_for_model(
     return source if vars(reached) == own else {**plain, "spec": asdict(reached)}
 
 
-def source_for_training(source: TaskRequest, load: Callable[[TaskRequest], Task]) -> TaskRequest:
-    """Of the model that the source is for, keep only the backbone, whose rows are cached.
+def source_for_training(
+    source: TaskRequest, load: Callable[[TaskRequest], Task], workspace: Workspace
+) -> TaskRequest:
+    """The source as the user chose it, with no more of a model's spec than its backbone.
 
-    A new model takes all the signals that are switched on, in segments that fit today's marks.
+    That one's rows are cached. But a new model takes all the signals that are switched on, in
+    segments that fit today's marks.
     """
-    plain = {key: value for key, value in source.items() if key != "spec"}
-    if "spec" not in source or not (model := FeatureSpec(**source["spec"])).backbone:
+    if "spec" not in source:
+        return source
+    plain = kept_options(source["path"], source.get("activity"), workspace) | dict(source)
+    model, task = FeatureSpec(**plain.pop("spec")), load(plain)
+    if not model.backbone or "backbone" in plain:
         return plain
-    task = load(plain)
     chosen = {key: getattr(model, key) for key in ("backbone", "weights", "precision")}
     if any(getattr(task.spec, key) != value for key, value in chosen.items()):
-        task = load(plain := plain | {key: value for key, value in chosen.items() if value})
+        task = load(plain := {key: value for key, value in chosen.items() if value} | plain)
     own, rate = task.spec, model.backbone_fps or model.fps
     # Beside sensors, `fps` would also be taken for the rate of those that state none.
     has_sensors = any(signal.reader for signal in task.videos[0].raw_signals.values())
-    return plain if has_sensors or rate == (own.backbone_fps or own.fps) else plain | {"fps": rate}
+    return plain if has_sensors or rate == (own.backbone_fps or own.fps) else {"fps": rate} | plain
 
 
 def file_stamp(video: Video) -> int | None:

@@ -75,7 +75,7 @@ class Context:
         settled = model.spec if applies_model else None
         plain = source_of(chosen, workspace, settled)
         source = source_for_model(in_url, model.spec, load, plain, workspace)
-        source = source if applies_model else source_for_training(source, load)
+        source = source if applies_model else source_for_training(source, load, workspace)
         loaded, task, task_key = open_source(source, workspace)
         named = [video for video in task.videos if video.name == chosen.get("video")]
         video = named[0] if named else first_to_show(task)

@@ -10,6 +10,7 @@ import pytest
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.cli.loading import TaskOptions
 from supfl_core.project.opening import (
+    keep_options,
     load_source,
     open_project,
     source_for_model,
@@ -65,6 +66,12 @@ def test_a_model_that_cannot_read_the_task_leaves_it_open(video):
 
 
 def test_a_new_model_keeps_the_backbone_of_the_last_and_takes_motion_too(video):
-    load = partial(load_source, workspace=Workspace.default())
-    source = source_for_training(in_the_app(video, MODEL), load)
-    assert in_a_job(source).spec == FeatureSpec(2, 2, 1, "quick", signals=("motion", "video"))
+    workspace, source = Workspace.default(), in_the_app(video, MODEL)
+
+    def trained():
+        load = partial(load_source, workspace=workspace)
+        return in_a_job(source_for_training(source, load, workspace)).spec
+
+    assert trained() == FeatureSpec(2, 2, 1, "quick", signals=("motion", "video"))
+    keep_options(video, None, workspace, {"signals": "motion", "stride_frames": 2})
+    assert trained() == FeatureSpec(2, 4, 2, "quick", signals=("motion",))

@@ -56,7 +56,8 @@ def _fit_and_save(
     context: JobContext, source: TaskRequest, recipe: Mapping[str, Any], automatic: bool
 ) -> str:
     context.progress(0, 0, "Reading the videos")
-    source = source_for_training(source, partial(load_source, workspace=context.workspace))
+    load = partial(load_source, workspace=context.workspace)
+    source = source_for_training(source, load, context.workspace)
     project, marked = open_project(source, context.workspace)
     task = ready_to_train(marked)
     plan = training_plan(task, **recipe["plan"])
