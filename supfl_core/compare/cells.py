@@ -20,7 +20,7 @@ from supfl_core.base.video import Video
 from supfl_core.compare.design import Fold
 from supfl_core.methods.protocol import Method
 from supfl_core.methods.registry import method_class
-from supfl_core.procedure.scoring import grouped_ratios, without_annotations
+from supfl_core.procedure.scoring import score_steps, without_annotations
 from supfl_core.scores.picks import available_scores, mean_scores, runs
 from supfl_core.scores.segmentation import NAMING_NOTES, Ratios, contributions
 
@@ -146,13 +146,13 @@ def _without_k(
             summaries = [method.summarize(without_annotations(video)) for video in videos]
         except Exception as error:  # A user's method that needs a k keeps its other scores.
             return {}, f"No scores, since it fails with no k given ({Outcome.failed(error).error})."
-        ratios, naming = grouped_ratios(videos, summaries, method)
-        draws.append(ratios)
+        scores = score_steps(videos, summaries, method)
+        draws.append(scores.ratios)
     means: dict[str, Ratios] = {
         video.name: {score: np.mean([r[score] for r in own], axis=0).tolist() for score in own[0]}
         for video, *own in zip(videos, *draws, strict=True)
     }
-    return means, NAMING_NOTES[naming]
+    return means, NAMING_NOTES[scores.naming]
 
 
 def _blind_assignment(method: Method[Any], video: Video, k: int) -> Ints:

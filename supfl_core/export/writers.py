@@ -173,13 +173,10 @@ def write_frames(contents: Contents, path: Path) -> None:
     """A heading, then a line with the label of each frame, as MS-TCN's evaluation script reads."""
     (item,) = contents.items
     video, steps = item.video, item.steps
-    before, between, after = (label or video.background for label in video.idle_labels)
-    found = frame_steps(video, steps)
-    labels = np.array([*(step.name for step in steps), between], dtype=object)[found]
-    if (busy := np.flatnonzero(found >= 0)).size:
-        labels[: busy[0]], labels[busy[-1] + 1 :] = before, after
+    idle = [label or video.background for label in video.idle_labels]
     # The script splits the line at white space.
-    line = " ".join("_".join(label.split()) for label in labels)
+    labels = ["_".join(name.split()) for name in (*(step.name for step in steps), *idle)]
+    line = " ".join(labels[i] for i in frame_steps(video, steps))
     write_atomically(path, f"{_FRAMES_HEADING} {item.warning}".rstrip() + f"\n{line}\n")
 
 

@@ -4,6 +4,7 @@ from .compare import gain_curves as gain_curves
 from .compare import method_timelines as method_timelines
 from .compare import study_figure as study_figure
 from .compare import sweeps as sweeps
+from .confusion import confusion_matrix as confusion_matrix
 from .dpp import dpp_kernel as dpp_kernel
 from .dpp import dpp_samples as dpp_samples
 from .dpp import margin_study as margin_study

@@ -9,7 +9,7 @@ from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video, as_videos
 from supfl_core.methods.protocol import Method
 from supfl_core.procedure.naming import named_alike
-from supfl_core.scores.segmentation import Naming, Ratios, StepScores, pooled, step_ratios
+from supfl_core.scores.segmentation import StepScores, step_scores
 
 
 def score_steps(
@@ -18,7 +18,8 @@ def score_steps(
     """Score the summaries' `steps` against the true steps, frame by frame, as the field does.
 
     Steps that are only numbered, as in "Step 3", are matched one to one to the true names, once
-    for all videos, so that the most frames are right.
+    for all videos, so that the most frames are right. Idle time is no step for edit and F1, unless
+    the task's files call it SIL, action_start or action_end: the published results count those.
 
     Args:
         videos: Videos with `steps`. They are scored at their own frame rate.
@@ -28,7 +29,8 @@ def score_steps(
             same step in every video.
 
     Returns:
-        Accuracy, edit and F1 at three overlaps, and how the steps got their names.
+        Accuracy, edit and F1 at three overlaps, and how the steps got their names. Its `by_step`
+        and `confusion` are tables of the same for each step.
 
     Raises:
         InputError: There is no video, one has no true steps, or the summaries are not theirs.
@@ -48,23 +50,15 @@ def score_steps(
     for video in videos:
         if video.steps is None:
             raise InputError(f"Video {video.name!r} has no true steps to score against.")
-    ratios, naming = grouped_ratios(videos, summaries, method)
-    return StepScores(**pooled(ratios), naming=naming)
+    if method is None or len(videos) == 1 or any(summary.identified for summary in summaries):
+        return step_scores(videos, summaries)
+    grouped = named_alike(method, [without_annotations(video) for video in videos], summaries)
+    return replace(step_scores(videos, grouped), naming="grouped")
 
 
 def score_method(method: Method[Any], videos: Sequence[Video]) -> StepScores:
     """`score_steps` of what the method finds with no k given."""
     return score_steps(videos, [method.summarize(without_annotations(v)) for v in videos], method)
-
-
-def grouped_ratios(
-    videos: Sequence[Video], summaries: Sequence[Summary], method: Method[Any] | None
-) -> tuple[list[Ratios], Naming]:
-    """`step_ratios`, after grouping the chapters if there are several videos and no names."""
-    if method is None or len(videos) == 1 or any(summary.identified for summary in summaries):
-        return step_ratios(videos, summaries)
-    grouped = named_alike(method, [without_annotations(video) for video in videos], summaries)
-    return step_ratios(videos, grouped)[0], "grouped"
 
 
 def without_annotations(video: Video) -> Video:

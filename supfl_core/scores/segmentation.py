@@ -1,12 +1,17 @@
 """The scores of action segmentation: frame accuracy, edit, and F1 at three overlaps.
 
 They are those of Lea et al. (CVPR 2017), counted and pooled as MS-TCN's evaluation script does.
+That leaves idle time out of edit and F1, except where a published benchmark has a label of its own
+for it.
 """
 
+from __future__ import annotations
+
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -15,6 +20,9 @@ from supfl_core.base.arrays import Ints
 from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import Video
 from supfl_core.scores.picks import SCORE_TITLES, runs
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 STEP_SCORE_TITLES = {
     "accuracy": "Accuracy",
@@ -34,7 +42,15 @@ NAMING_NOTES: dict[Naming, str] = {
 }
 Ratios: TypeAlias = Mapping[str, Sequence[float]]
 """One video's numerator and denominator of each score. Pooling sums both over the videos."""
+Tally: TypeAlias = Mapping[str, Sequence[Sequence[Any]]]
+"""What one video adds to `by_step` and `confusion`, as lists that JSON can hold.
+
+"time" has rows of a true name, a found name and the seconds that they share. "steps" has rows of a
+name, its true and its found occurrences, and those found rightly at each overlap.
+"""
+IDLE = "(idle)"
 _OVERLAPS = {"f1_10": 0.1, "f1_25": 0.25, "f1_50": 0.5}
+_SCORED_IDLE = ("SIL", "action_start", "action_end")  # Of Breakfast, and of 50 Salads.
 _IDLE = -1
 
 
@@ -51,6 +67,8 @@ class StepScores:
         naming: "own" if the steps were scored under their own names. "matched" if numbered ones
             were first matched to the true names, and "grouped" if numbered chapters were grouped
             across the videos before that. Matching looks at the truth, so it flatters.
+        ratios: Each video's numerator and denominator of each score.
+        tallies: Each video's counts behind `by_step` and `confusion`.
     """
 
     accuracy: float
@@ -59,46 +77,109 @@ class StepScores:
     f1_25: float
     f1_50: float
     naming: Naming = "own"
+    ratios: Sequence[Ratios] = field(default=(), repr=False, compare=False)
+    tallies: Sequence[Tally] = field(default=(), repr=False, compare=False)
+
+    @property
+    def by_step(self) -> pd.DataFrame:
+        """A row for each step that is true or was found, with its name as the index.
+
+        `true` and `found` count its occurrences, and `seconds` is its true time. `recall` is the
+        share of that time that got its name, and `precision` the share of the time with its name
+        that was right; either is NaN where there is no such time. `f1_10`, `f1_25` and `f1_50`
+        are as for all steps. `taken_for` is the wrong name that most of its time got, if any.
+        """
+        return step_tables(self.tallies)[0]
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """The seconds of each true step (rows) that got each name (columns), with "(idle)" last."""
+        return step_tables(self.tallies)[1]
 
     def as_dict(self) -> dict[str, float]:
         """The five scores, by name."""
         return {name: getattr(self, name) for name in STEP_SCORE_TITLES}
 
 
+def frame_grid(video: Video) -> tuple[int, float]:
+    """How many frames are scored and exported, and how many make a second."""
+    return max(_frame(video.duration, video.spec.fps), 1), video.spec.fps
+
+
 def frame_steps(video: Video, steps: Sequence[Step | FoundStep]) -> Ints:
-    """(frames,) the index of the step at the middle of each of the task's frames, or -1.
+    """(frames,) what lies at the middle of each frame, as an index into `steps + idle_labels`.
 
     Where steps overlap, the one that starts later holds the shared time, as in `Video.labels`.
     """
-
-    def frame(time: float) -> int:
-        return max(math.ceil(time * video.spec.fps - 0.5 - 1e-6), 0)
-
-    holder = np.full(max(frame(video.duration), 1), _IDLE)
+    (count, fps), (before, between, after) = frame_grid(video), len(steps) + np.arange(3)
+    holder = np.full(max(_frame(video.duration, fps), 1), between)
     for i in sorted(range(len(steps)), key=lambda i: (steps[i].start, -steps[i].end)):
-        holder[frame(steps[i].start) : frame(steps[i].end)] = i
-    return holder
+        holder[_frame(steps[i].start, fps) : _frame(steps[i].end, fps)] = i
+    if (busy := np.flatnonzero(holder != between)).size:
+        holder[: busy[0]], holder[busy[-1] + 1 :] = before, after
+    # Labels often outlast the features by a few frames, which get what the last one has.
+    return holder.take(np.arange(count), mode="clip")
 
 
-def step_ratios(
-    videos: Sequence[Video], summaries: Sequence[Summary]
-) -> tuple[list[Ratios], Naming]:
-    """What each video adds to the pooled scores, and whether names had to be matched."""
+def step_scores(videos: Sequence[Video], summaries: Sequence[Summary]) -> StepScores:
+    """Score each summary against its video's true steps, matching any steps that have no name."""
     # A number is no name, even where a true step happens to be called the same.
     codes: dict[tuple[str, bool], int] = {}
+    idle_codes = {_IDLE}
 
     def labels(video: Video, steps: Sequence[Step | FoundStep]) -> Ints:
         keys = [(step.name, isinstance(step, Step) or step.naming == "named") for step in steps]
         own = [codes.setdefault(key, len(codes)) for key in keys]
-        return np.asarray(np.array([*own, _IDLE])[frame_steps(video, steps)])
+        for label in video.idle_labels:
+            scored = label in _SCORED_IDLE
+            own.append(codes.setdefault((label, True), len(codes)) if scored else _IDLE)
+        idle_codes.update(own[len(steps) :])
+        return np.asarray(np.array(own)[frame_steps(video, steps)])
 
     truths = [labels(video, video.steps or ()) for video in videos]
     found = [labels(video, summary.steps) for video, summary in zip(videos, summaries, strict=True)]
     nameless = np.flatnonzero([not named for _, named in codes])
     if len(nameless):
-        renamed = _matching(np.concatenate(found), np.concatenate(truths), nameless, len(codes))
+        every = np.concatenate(found), np.concatenate(truths)
+        renamed = _matching(*every, nameless, list(idle_codes), len(codes))
         found = [renamed[each] for each in found]
-    return list(map(_ratios, found, truths)), "matched" if len(nameless) else "own"
+    names = [name if named else f"{name} (unmatched)" for name, named in codes] + [IDLE]
+    ratios, tallies = zip(
+        *(
+            _counted(own, truth, names, frame_grid(video)[1])
+            for own, truth, video in zip(found, truths, videos, strict=True)
+        ),
+        strict=True,
+    )
+    naming: Naming = "matched" if len(nameless) else "own"
+    return StepScores(**pooled(ratios), naming=naming, ratios=ratios, tallies=tallies)
+
+
+def step_tables(tallies: Iterable[Tally]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`StepScores.by_step` and `.confusion` over any videos' `tallies`, such as several folds'."""
+    import pandas as pd
+
+    tallies = list(tallies)
+    counts = pd.DataFrame(
+        [row for tally in tallies for row in tally["steps"]],
+        columns=["step", "true", "found", *_OVERLAPS],
+    )
+    counts = counts.groupby("step", sort=False).sum()
+    counts = counts.sort_values("true", key=lambda true: true == 0, kind="stable")
+    places = {name: i for i, name in enumerate(dict.fromkeys([*counts.index, IDLE]))}
+    seconds = np.zeros((len(places), len(places)))
+    for true, found, shared in (row for tally in tallies for row in tally["time"]):
+        seconds[places[true], places[found]] += shared
+    confusion = pd.DataFrame(seconds, pd.Index(places, name="true"), pd.Index(places, name="found"))
+    right, wrong = np.diag(seconds), confusion.mask(np.eye(len(places), dtype=bool), 0)
+    by_step = counts[["true", "found"]].assign(
+        seconds=confusion.sum(axis=1),
+        precision=right / confusion.sum(axis=0),
+        recall=right / confusion.sum(axis=1),
+        **{name: 2 * counts[name] / (counts["true"] + counts["found"]) for name in _OVERLAPS},
+        taken_for=wrong.idxmax(axis=1).where(wrong.any(axis=1), ""),
+    )
+    return by_step.loc[counts.index].rename_axis("step"), confusion
 
 
 def pooled(videos: Iterable[Ratios]) -> dict[str, float]:
@@ -123,7 +204,12 @@ def contributions(videos: Mapping[str, Ratios]) -> dict[str, dict[str, float]]:
     return found
 
 
-def _matching(found: Ints, truth: Ints, nameless: Ints, n_codes: int) -> Ints:
+def _frame(time: float, fps: float) -> int:
+    """The first frame whose middle is not before `time`."""
+    return max(math.ceil(time * fps - 0.5 - 1e-6), 0)
+
+
+def _matching(found: Ints, truth: Ints, nameless: Ints, idle: list[int], n_codes: int) -> Ints:
     """A new code for each code: the one-to-one matching that gets the most frames right.
 
     Idle time stays idle, and a true name that some found step bears already is not given out.
@@ -132,14 +218,15 @@ def _matching(found: Ints, truth: Ints, nameless: Ints, n_codes: int) -> Ints:
 
     shared = np.zeros((n_codes + 1, n_codes + 1), np.int64)
     np.add.at(shared, (found, truth), 1)
-    unused = np.setdiff1d(truth, np.append(found, _IDLE))
+    unused = np.setdiff1d(truth, np.append(found, idle))
     rows, columns = linear_sum_assignment(shared[np.ix_(nameless, unused)], maximize=True)
     renamed = np.append(np.arange(n_codes), _IDLE)
     renamed[nameless[rows]] = unused[columns]
     return renamed
 
 
-def _ratios(found: Ints, truth: Ints) -> Ratios:
+def _counted(found: Ints, truth: Ints, titles: Sequence[str], fps: float) -> tuple[Ratios, Tally]:
+    """One video's part in the scores, from each frame's found and true index into `titles`."""
     (names, spans), (true_names, true_spans) = _stretches(found), _stretches(truth)
     distance = _edit_distance(names, true_names) / max(len(names), len(true_names), 1)
     ratios = {"accuracy": (int(np.sum(found == truth)), len(truth)), "edit": (1 - distance, 1)}
@@ -152,7 +239,14 @@ def _ratios(found: Ints, truth: Ints) -> Ratios:
         claims[overlaps.argmax()] = max(claims[overlaps.argmax()], overlaps.max())
     for score, least in _OVERLAPS.items():
         ratios[score] = (2 * int(np.sum(claims >= least)), len(names) + len(true_names))
-    return ratios
+    steps = []
+    for name in dict.fromkeys([*true_names, *names]):
+        own = claims[true_names == name]
+        right = [int(np.sum(own >= least)) for least in _OVERLAPS.values()]
+        steps.append([titles[name], len(own), int(np.sum(names == name)), *right])
+    frames = Counter(zip(truth.tolist(), found.tolist(), strict=True))
+    time = [[titles[true], titles[said], count / fps] for (true, said), count in frames.items()]
+    return ratios, {"steps": steps, "time": time}
 
 
 def _stretches(labels: Ints) -> tuple[Ints, Ints]:

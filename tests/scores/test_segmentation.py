@@ -1,5 +1,6 @@
 """The field's scores, against a frame-by-frame count and cases worked on paper."""
 
+import json
 from dataclasses import replace
 from functools import cache
 from itertools import groupby, permutations
@@ -10,6 +11,9 @@ import pytest
 import supfl_core as sf
 from supfl_core.base.annotations import steps_from_labels
 from supfl_core.base.summary import FoundStep
+from supfl_core.export import Item, export
+from supfl_core.scores.segmentation import step_tables
+from tests.datasets.folders import write
 from tests.toy import toy_task
 
 IDLE = "SIL"
@@ -33,9 +37,9 @@ def scored(truths, guesses, fps=1, naming="named"):
     return sf.score_steps(videos, summaries)
 
 
-def stretches(labels):
+def stretches(labels, idle):
     groups = groupby(enumerate(labels), key=lambda pair: pair[1])
-    return [(name, {frame for frame, _ in run}) for name, run in groups if name != IDLE]
+    return [(name, {frame for frame, _ in run}) for name, run in groups if name != idle]
 
 
 @cache
@@ -46,18 +50,18 @@ def levenshtein(a, b):
     return min(swap, levenshtein(a[1:], b) + 1, levenshtein(a, b[1:]) + 1)
 
 
-def counted(truths, guesses):
+def counted(truths, guesses, idle=IDLE):
     """Sets of frames, one stretch at a time, with true and false positives kept apart."""
     pairs = list(zip(truths, guesses, strict=True))
     frames = [a == b for truth, guess in pairs for a, b in zip(truth, guess, strict=True)]
-    orders = [[tuple(name for name, _ in stretches(each)) for each in pair] for pair in pairs]
+    orders = [[tuple(name for name, _ in stretches(each, idle)) for each in pair] for pair in pairs]
     edits = [1 - levenshtein(a, b) / max(len(a), len(b), 1) for a, b in orders]
     scores = {"accuracy": np.mean(frames), "edit": np.mean(edits)}
     for percent in (10, 25, 50):
         right = wrong = missed = 0
         for truth, guess in pairs:
-            true, taken = stretches(truth), set()
-            for name, own in stretches(guess):
+            true, taken = stretches(truth, idle), set()
+            for name, own in stretches(guess, idle):
                 ious = [len(own & f) / len(own | f) * (name == other) for other, f in true] or [0]
                 best = ious.index(max(ious))
                 if ious[best] >= percent / 100 and best not in taken:
@@ -89,6 +93,63 @@ def test_a_case_worked_on_paper():
     # The first "a" overlaps by exactly half, the second claims the same step, and "b" by a third.
     result = scored([[*"aaaabbb", IDLE]], [["a", "a", IDLE, "a", "b", IDLE, IDLE, IDLE]])
     assert list(result.as_dict().values()) == pytest.approx([5 / 8, 2 / 3, 4 / 5, 4 / 5, 2 / 5])
+
+
+@pytest.mark.parametrize(
+    ("first", "last"), [("SIL", "SIL"), ("action_start", "action_end"), ("background",) * 2]
+)
+def test_a_benchmark_is_scored_as_ms_tcn_scores_the_exported_frames(tmp_path, first, last):
+    """Its script leaves out only the label "background"."""
+    rng, truths = np.random.default_rng(2), {}
+    for name in "uvw":
+        inner = np.repeat(rng.choice(list("abc"), 6), rng.integers(8, 20, 6)).tolist()
+        truths[name] = [first] * 9 + inner + [last] * 12
+        files = {f"features/{name}.npy": np.ones((len(truths[name]), 3)), "task.toml": "fps = 2"}
+        write(tmp_path / "task", files | {f"groundTruth/{name}.txt": "\n".join(truths[name])})
+    videos, items = sf.load_task(tmp_path / "task").videos, []
+    for video in videos:
+        moved = [(s.name, s.start + rng.uniform(0, 2), s.end) for s in video.steps]
+        steps = tuple(FoundStep(*step, None, 0) for step in moved)
+        items.append(Item(video, replace(sf.make_method("even").summarize(video), steps=steps)))
+    files = export(items, tmp_path / "found", format="frames")
+    guesses = [file.read_text().split("\n")[1].split() for file in files]
+    expected = counted(list(truths.values()), guesses, idle="background")
+    scores = sf.score_steps(videos, [item.summary for item in items])
+    assert scores.as_dict() == pytest.approx(expected)
+    assert (first in scores.by_step.index) == (first != "background")
+
+
+def test_each_steps_scores_and_the_confusion_worked_on_paper():
+    truths = [[*"aaaabbb", IDLE], [*"aacc"]]
+    scores = scored(truths, [["a", "a", IDLE, "a", "b", IDLE, IDLE, IDLE], [*"aaxx"]], fps=2)
+    names = [*"abcx", "(idle)"]
+    assert list(scores.confusion.index) == list(scores.confusion.columns) == names
+    assert scores.confusion.to_numpy().tolist() == [
+        [2.5, 0, 0, 0, 0.5],
+        [0, 0.5, 0, 0, 1],
+        [0, 0, 0, 1, 0],
+        [0, 0, 0, 0, 0],
+        [0, 0, 0, 0, 0.5],
+    ]
+    table = scores.by_step
+    assert list(table.index) == names[:-1]
+    assert table["taken_for"].tolist() == ["(idle)", "(idle)", "x", ""]
+    columns = ["true", "found", "seconds", "precision", "recall", "f1_25", "f1_50"]
+    expected = [
+        [2, 3, 3, 1, 5 / 6, 4 / 5, 4 / 5],
+        [1, 1, 1.5, 1, 1 / 3, 1, 0],
+        [1, 0, 1, np.nan, 0, 0, 0],
+        [0, 1, 0, 0, np.nan, 0, 0],
+    ]
+    np.testing.assert_allclose(table[columns], expected)
+    assert step_tables(json.loads(json.dumps(scores.tallies)))[0].equals(table)
+
+
+def test_the_tables_hold_matched_names_and_may_be_empty():
+    scores = scored(["aaabbb"], [["1", "1", "1", "2", "2", "3"]], naming="numbered")
+    assert list(scores.by_step.index) == ["a", "b", "3 (unmatched)"]
+    by_step, confusion = step_tables([{"steps": [], "time": [["(idle)", "(idle)", 2.0]]}])
+    assert by_step.empty and confusion.to_numpy().tolist() == [[2]]
 
 
 def test_wrong_names_are_not_matched_and_finding_nothing_scores_nothing():
@@ -137,3 +198,9 @@ def test_what_cannot_be_scored_is_refused():
             sf.score_steps(*arguments)
     with pytest.raises(sf.InputError, match="no true steps"):
         sf.score_steps([replace(videos[0], steps=None)], summaries[:1])
+
+
+def test_the_confusion_is_drawn_in_percent_of_each_true_step():
+    figure = sf.plots.confusion_matrix(scored([["<b>"] * 4], [["<b>", "x", "x", "x"]]).confusion)
+    assert figure.data[0].z.tolist() == [[25, 75, 0]]
+    assert figure.layout.xaxis.ticktext == ("&lt;b&gt;", "x", "(idle)")
