@@ -63,4 +63,5 @@ def score_method(method: Method[Any], videos: Sequence[Video]) -> StepScores:
 
 def without_annotations(video: Video) -> Video:
     """A copy for a method that is being scored, so that it cannot read the answer."""
-    return replace(video, steps=None, marks=(), user_marks={}, marked_until=None, idle=())
+    unmarked = replace(video, marks=(), user_marks={}, marked_until=None, idle=(), exhaustive=True)
+    return replace(unmarked, steps=None, boundaries=(), fixed=())
