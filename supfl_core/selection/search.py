@@ -12,7 +12,7 @@ from supfl_core.selection.problem import Instance
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 _BLOCK = 128
-_SAMPLE = 500
+_SAMPLE, _NEIGHBOURS = 500, 25
 
 
 def greedy(instance: Instance, start: Ints | None = None, candidates: Ints | None = None) -> Ints:
@@ -53,8 +53,14 @@ def quick_picks(instance: Instance, start: Ints | None = None) -> Ints:
         greedy(instance, candidates=candidates) if start is None else admissible(instance, start)
     )
     picks = improve(instance, first, candidates)
-    too_coarse = len(candidates) < min(4 * len(picks), len(instance.free))
-    return improve(instance, picks) if too_coarse else picks
+    if len(candidates) < min(4 * len(picks), len(instance.free)):
+        return improve(instance, picks)
+    if 4 * len(candidates) < len(instance.free):
+        # The sample misses each pick's neighbours, and the right one spares ADMM many iterations.
+        costs = instance.D[np.ix_(instance.free, instance.D[picks].argmin(axis=1))]
+        nearest = np.unique(costs.argpartition(_NEIGHBOURS, axis=0)[:_NEIGHBOURS])
+        return improve(instance, picks, instance.free[nearest])
+    return picks
 
 
 def spread(rows: NDArray[Scalar], count: int) -> NDArray[Scalar]:

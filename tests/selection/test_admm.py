@@ -5,6 +5,8 @@ from scipy.optimize import minimize
 
 from benchmarks.selection_programs import Programme
 from supfl_core.selection import admm_iterates, distances, lam_path, select, select_many
+from supfl_core.selection.checks import as_instance
+from supfl_core.selection.search import greedy, improve, quick_picks, spread
 from tests.selection.cases import (
     CYCLE,
     KINDS,
@@ -188,3 +190,10 @@ def test_each_iterate_is_feasible_and_brackets_the_optimum():
         assert each.lower - 1e-7 <= optimum <= each.upper + 1e-7
     picks = np.flatnonzero(iterates[-1].Z.max(axis=1) > 0.5)
     assert nearest_cost(D, picks) + 2 * len(picks) == pytest.approx(optimum, rel=1e-4)
+
+
+def test_a_start_from_the_picks_neighbours_beats_the_sample_alone():
+    instance = as_instance(matrix("plane", 2100)).with_k(12)
+    sample = spread(instance.free, 500)
+    alone = improve(instance, greedy(instance, candidates=sample), sample)
+    assert nearest_cost(instance.D, quick_picks(instance)) < nearest_cost(instance.D, alone)
