@@ -113,7 +113,7 @@ class PictureTrack:
 def sound_between(path: Footage, start: float, end: float) -> Generator[Floats, None, None]:
     """Yield stereo blocks, (2, samples), that fill this stretch exactly. Gaps are silent."""
     position, last = round(start * RATE), round(end * RATE)
-    for first, block in _blocks(path, start):
+    for first, block in _blocks(path, start) if probe(path).audio_codec else ():
         if first >= last:
             break
         yield from _silence(first - position)

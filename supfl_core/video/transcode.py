@@ -1,9 +1,11 @@
 """Copies of a video, or of parts of it, as MP4 files on our clock."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from itertools import chain
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
 
 from supfl_core.base.errors import FormatError
 from supfl_core.base.progress import Progress, no_progress
@@ -16,43 +18,50 @@ from supfl_core.video.info import VideoInfo, probe
 if TYPE_CHECKING:
     from av.audio.stream import AudioStream
     from av.container import OutputContainer
+    from av.video.frame import VideoFrame
 
 Span: TypeAlias = tuple[float, float]
 
 _MP4_SOUND = ("aac", "mp3")
 
+_SAME_SHAPE = 0.04  # Less than this is the rounding to even sides.
 _SHORTEST_SHOWING = 1 / 62  # Seconds. Slow-motion footage has frames that no screen would show.
 
 
 def transcode(
-    path: Footage,
+    path: Footage, output: "OutputContainer", spans: Sequence[Span] | None = None, **options: Any
+) -> None:
+    """`join` stretches of one video, by default all of it."""
+    join([(path, span) for span in spans or [(0.0, probe(path).duration)]], output, **options)
+
+
+def join(
+    parts: Sequence[tuple[Footage, Span]],
     output: "OutputContainer",
-    spans: Sequence[Span] | None = None,
     *,
     short_side: int | None = None,
     quality: int = 20,
     progress: Progress = no_progress,
 ) -> None:
-    """Encode these stretches, by default all of the video, one after another as H.264 and AAC.
+    """Encode stretches of videos one after another as H.264 and AAC, at the size of the first.
 
     The pictures come out upright and keep their timing. `quality` is x264's CRF: less is better.
     """
-    info = probe(path)
-    spans = spans or [(0.0, info.duration)]
-    total = sum(end - start for start, end in spans)
+    path, info = parts[0][0], probe(parts[0][0])
+    total = sum(end - start for _, (start, end) in parts)
     size, fps = _even_size(info, short_side), min(info.fps, 60)
     # A key frame every second keeps seeking instant. With B-frames, MP4 would attach the lengths
     # of pictures at a variable rate to their neighbours, and players would seek to the wrong one.
     options = {"crf": str(quality), "preset": "veryfast", "bf": "0", "g": str(max(round(fps), 1))}
     pictures = PictureTrack(output, size, fps, options)
-    sound = SoundTrack(output) if info.audio_codec else None
-    blocks = chain.from_iterable(sound_between(path, *span) for span in spans)
+    sound = SoundTrack(output) if any(probe(own).audio_codec for own, _ in parts) else None
+    blocks = chain.from_iterable(sound_between(own, *span) for own, span in parts)
 
     def sound_until(time: float) -> None:
         while sound and sound.time < time and (block := next(blocks, None)) is not None:
             sound.play(block)
 
-    with closing(_pictures(path, spans, Painter(info, size))) as timed:
+    with closing(_pictures(parts, size)) as timed:
         for time, picture in timed:
             pictures.show(picture, time)
             sound_until(time)
@@ -109,12 +118,24 @@ def _even_size(info: VideoInfo, short_side: int | None) -> tuple[int, int]:
     return width, height
 
 
+def _painter(info: VideoInfo, size: tuple[int, int]) -> Callable[["VideoFrame"], Picture]:
+    """Pictures of another shape than `size` get black bars."""
+    scale = min(size[0] / info.width, size[1] / info.height)
+    width, height = (max(round(side * scale), 1) for side in (info.width, info.height))
+    across, down = size[0] - width, size[1] - height
+    if max(across / size[0], down / size[1]) < _SAME_SHAPE:
+        return Painter(info, size)
+    paint, bars = Painter(info, (width, height)), [(x // 2, x - x // 2) for x in (down, across, 0)]
+    return lambda frame: np.pad(paint(frame), bars)
+
+
 def _pictures(
-    path: Footage, spans: Sequence[Span], paint: Painter
+    parts: Sequence[tuple[Footage, Span]], size: tuple[int, int]
 ) -> Generator[tuple[float, Picture], None, None]:
     """The pictures of each stretch, with their times in the joined result."""
     offset = 0.0
-    for start, end in spans:
+    for path, (start, end) in parts:
+        paint = _painter(probe(path), size)
         with closing(timed_frames(path, start)) as frames:
             since, shown = start, next(frames)[1]
             for time, frame in frames:
