@@ -35,6 +35,7 @@ from supfl_core.video import (
 
 # Each worker loads the backbone for itself, which takes about as long as this much video.
 _SECONDS_OF_VIDEO_PER_WORKER = 60
+_MOST_LACKING = 1.0  # Seconds at the end of a camera's file, for which its last picture can stand.
 _MOTION_SHARE = 0.3  # Of the time that a video takes, for progress. It includes the decoding.
 
 
@@ -62,6 +63,7 @@ class FileSource(SignalSource):
         """A camera is cut on its own clock, and a segment takes the nearest of those."""
         if signal.reader or signal.path is None:
             return super()._on_segments(signal)
+        _check_whole(signal)
         for other in self.used.values():
             if other.motion_of == signal.name:
                 self.rows(other)  # First, since that pass keeps the backbone's pictures.
@@ -74,6 +76,17 @@ class FileSource(SignalSource):
             return pool(rows, self.windows)
         own, centres = camera_centres(duration, self.spec), self.times.mean(axis=1) - signal.offset
         return rows[np.searchsorted((own[:-1] + own[1:]) / 2, centres)]
+
+
+def _check_whole(signal: Signal) -> None:
+    """A data set may state a camera's length. A crashed encoder leaves a valid, short file."""
+    if signal.reader or signal.path is None or (signal.motion_of or signal.name) == VIDEO:
+        return
+    if (seconds := probe(signal.path).duration) < signal.duration - _MOST_LACKING:
+        raise FormatError(
+            f"{signal.file} holds {seconds:.3g} of its recording's {signal.duration:.3g} s. Copy "
+            "it again, or leave the camera out with `signals`."
+        )
 
 
 def camera_centres(duration: float, spec: FeatureSpec) -> Floats:
@@ -202,6 +215,12 @@ def prepare(
     if workers is None:
         workers = min(executors.default_workers(), 1 + int(footage // _SECONDS_OF_VIDEO_PER_WORKER))
     faults: dict[str, tuple[Footage, FormatError]] = {}
+    for video in videos:
+        for signal in video.source.used.values() if isinstance(video.source, FileSource) else ():
+            try:
+                _check_whole(signal)
+            except FormatError as error:
+                faults[video.name] = signal.path or "", error
     with ExitStack() as stack:
         cameras = len({(one.video, one.path) for one in due})
         if executor is None and due and (scheduler or min(workers, cameras) > 1):
@@ -220,16 +239,16 @@ def prepare(
     if len(faults) == len(task.videos):
         raise next(iter(faults.values()))[1]
     notes = Notes()
-    for path, error in faults.values():
-        note_broken(notes, file_of(path), error)
+    for name, (path, fault) in faults.items():
+        note_broken(notes, file_of(path), fault, name)
     kept = tuple(video for video in task.videos if video.name not in faults)
     return replace(task, videos=kept, notes=task.notes + notes.sentences())
 
 
-def note_broken(notes: Notes, path: Path, error: Exception) -> None:
+def note_broken(notes: Notes, path: Path, error: Exception, name: str = "") -> None:
     """Record that a video file was skipped, with the first sentence of the reason."""
     cause = str(error).replace(str(path), "it").split(". ")[0].rstrip(".")
-    notes.add("Broken videos were skipped", f"{path.name} ({cause})", kind="broken")
+    notes.skip("Broken videos were skipped", name or path.stem, error, f"{path.name} ({cause})")
 
 
 def note_footage(notes: Notes, path: Path) -> None:
