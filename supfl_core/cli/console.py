@@ -30,14 +30,17 @@ SchedulerOption = Annotated[
     typer.Option(metavar="ADDRESS", help="Use this Dask scheduler.", rich_help_panel=_WHERE),
 ]
 
+in_every_json: dict[str, Any] = {}
+"""Keys that the running command's JSON gets beside its own."""
+
 
 def say(message: str, style: str = "") -> None:
     """Write a warning or a remark to standard error. Users' text is never read as markup."""
     Console(stderr=True).print(Text(message, style), soft_wrap=True)
 
 
-def print_json(result: Any) -> None:
-    typer.echo(json.dumps(result, allow_nan=False))
+def print_json(result: dict[str, Any]) -> None:
+    typer.echo(json.dumps(result | in_every_json, allow_nan=False))
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -20,6 +20,7 @@ import typer
 from supfl_core.base.errors import AmbiguousError
 from supfl_core.base.options import LoadOptions
 from supfl_core.base.text import brief
+from supfl_core.cli import batch
 from supfl_core.cli.console import say
 
 if TYPE_CHECKING:
@@ -71,6 +72,8 @@ def say_notes(task: "Task", since: "Task | None" = None, *, whole: bool = False)
     """Write a task's notes to standard error, leaving out those that `since` had already."""
     for note in task.notes[len(since.notes) if since else 0 :]:
         say_note(note, whole=whole)
+        for name, reason in getattr(note, "skipped", {}).items():
+            batch.skip(name, reason)
 
 
 def say_note(note: str, *, whole: bool = False) -> None:
@@ -78,7 +81,7 @@ def say_note(note: str, *, whole: bool = False) -> None:
 
 
 def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer a flag for each field of the command's `options: TaskOptions`."""
+    """Show Typer a flag for each field of the command's `options`, and run it as a `batch`."""
     signature = inspect.signature(command)
     own = [p for p in signature.parameters.values() if p.name != "options"]
     shared = [
@@ -89,7 +92,8 @@ def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         options = TaskOptions(**{p.name: arguments.pop(p.name) for p in shared})
-        command(options=options, **arguments)
+        with batch.running():
+            command(options=options, **arguments)
 
     run.__dict__["__signature__"] = signature.replace(parameters=own + shared)
     run.__annotations__ = {p.name: p.annotation for p in own + shared}

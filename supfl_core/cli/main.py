@@ -17,6 +17,9 @@ from supfl_core.cli.console import say
 
 class _Program(typer.Typer):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # With PYTHONUNBUFFERED, what a full disk or a closed pipe does not take is lost in silence.
+        if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase):
+            sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), line_buffering=True)
         # Windows encodes redirected output in a code page that lacks λ, and most users' letters.
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):

@@ -9,6 +9,7 @@ from typing import Any
 from supfl_core.base.errors import InputError
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
+from supfl_core.cli import batch
 from supfl_core.cli.console import say
 from supfl_core.cli.loading import TaskOptions, say_note, say_notes
 from supfl_core.methods.protocol import Method
@@ -37,13 +38,19 @@ def model_files(model: Path | None) -> list[Path]:
     return [model.expanduser(), *model.expanduser().glob("*")] if model else []
 
 
-def prepare_with_bar(
+def extracted(
     task: Task, videos: Sequence[Video], workers: int | None = None, scheduler: str | None = None
 ) -> Task:
     """`prepare`, naming the files that had to be skipped."""
     ready = prepare(task, videos, workers=workers, scheduler=scheduler)
     say_notes(ready, since=task)
     return ready
+
+
+def prepare_with_bar(task: Task, videos: Sequence[Video]) -> Task:
+    """The task with the features of these videos in hand, and without those that have none."""
+    names, task = {video.name for video in videos}, extracted(task, videos)
+    return batch.readable(task, [video for video in task.videos if video.name in names])
 
 
 def fit(method: Method[Any], task: Task, plan: TrainingPlan) -> None:

@@ -1,15 +1,20 @@
 """Deciding which files an export makes, and writing them."""
 
+import os
 import warnings
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.notes import listed
 from supfl_core.base.progress import Progress
+from supfl_core.base.summary import FoundStep
 from supfl_core.base.task import Task
 from supfl_core.base.text import safe_name
 from supfl_core.base.video import Video
@@ -25,11 +30,132 @@ class ExportWarning(UserWarning):
     """An export is not to be trusted, or will not work where it is going."""
 
 
+class Destination:
+    """Where an export of some videos goes. It is known, and can be refused, before any long work.
+
+    Args:
+        videos: Those to be exported.
+        path, format, step, title: As for `export`.
+        several: Name the files as for several videos, even if only one is left.
+
+    Attributes:
+        kind: The format.
+        files: Each video, with the file that it goes into. Of its clips, that is the first.
+    """
+
+    def __init__(
+        self,
+        videos: Sequence[Video],
+        path: str | Path,
+        format: str | None = None,
+        step: str | None = None,
+        title: str = "",
+        several: bool = False,
+    ) -> None:
+        kind = self.kind = format_of(path, format, step)
+        self._step = step
+        _check(videos, kind)
+        folder, several = str(path).endswith(("/", os.sep)), several or len(videos) > 1
+        path, names = Path(path), _names(videos, kind, step)
+        if kind.file_names or _is_per_instance(kind):
+            folder |= not (path.exists() or (path.suffix and kind.suffix))
+        if kind.check_folder:
+            paths = [path]
+        elif kind.file_names and (folder or path.is_dir()):
+            paths = [path / name for name in kind.file_names([video.name for video in videos])]
+        elif folder or path.is_dir():
+            paths = [path / name for name in _file_names(videos, kind, step, title, several)]
+        elif kind.holds_many or not (several or kind.needs_step):
+            paths = [path]
+        else:
+            named_so = kind.suffix and path.name.lower().endswith(kind.suffix)
+            stem = path.name[: -len(kind.suffix)] if named_so else path.stem
+            paths = [path.with_name(f"{stem}-{name}{kind.suffix}") for name in names]
+        self.files = list(zip(videos, cycle(paths)))
+
+    @property
+    def paths(self) -> list[Path]:
+        """Each of the files once."""
+        return list(dict.fromkeys(path for _, path in self.files))
+
+    def done(self) -> set[str]:
+        """The names of the videos whose output is there."""
+        held = self.kind.held
+        if self.kind.holds_many and held:
+            names = (
+                held(self.paths[0]) if self.kind.check_folder or _is_there(self.paths[0]) else ()
+            )
+            return {v.name for v, _ in self.files if v.name in names or one_line(v.name) in names}
+        if self.kind.holds_many and _is_there(self.paths[0]):
+            raise InputError(
+                f"--new cannot add to “{self.kind.title}”. Write it anew, without --new."
+            )
+        return {video.name for video, path in self.files if _is_there(path)}
+
+    def keep(self, names: Container[str]) -> None:
+        """Leave out the other videos. The files of these keep their names."""
+        self.files = [(video, path) for video, path in self.files if video.name in names]
+
+    def check(self, force: bool = False, read_from: Iterable[Path] = ()) -> None:
+        """Refuse what `export` would."""
+        videos = [video for video, _ in self.files]
+        if self.kind.check_folder and videos:
+            self.kind.check_folder(videos, self.paths[0], force)
+        else:
+            check_outputs(self.paths, force=force, read_from={*read_from, *files_of(videos)})
+
+    def write(
+        self,
+        contents: Contents,
+        force: bool = False,
+        skip: Callable[[str, InputError], None] | None = None,
+    ) -> list[Path]:
+        """Write an item for each of the videos, in their order.
+
+        With `skip`, that is told of each video whose own file cannot be made, and the rest go on.
+        """
+        groups = self._grouped(contents.items)
+        if _is_per_instance(self.kind):  # Only now is their number known.
+            check_outputs(groups, force=force, read_from=files_of(v for v, _ in self.files))
+        written, report = set(), contents.progress
+        # The first clip comes last, since it stands for all of them in `done`.
+        order = reversed(groups.items()) if self.kind.needs_step else groups.items()
+        for number, (path, items) in enumerate(order):
+            within = partial(_report, report, number, len(groups))
+            adding = contents.adding and _is_there(path)
+            try:
+                self.kind.write(
+                    replace(contents, items=items, progress=within, adding=adding), path
+                )
+            except InputError as error:
+                if skip is None or self.kind.holds_many:
+                    raise
+                skip(items[0].video.name, error)
+            else:
+                written.add(record_output(path))
+            within(1, 1, path.name)
+        return [path for path in groups if path in written]
+
+    def _grouped(self, items: Sequence[Item]) -> dict[Path, list[Item]]:
+        """What goes into each file."""
+        groups = defaultdict(list)
+        for item, (_, path) in zip(items, self.files, strict=True):
+            if self._step is None:
+                groups[path].append(item)
+                continue
+            for number, step in enumerate(instances(item, self._step), 1):
+                clip = path.with_stem(f"{path.stem[:-1]}{number}")
+                only = replace(item, summary=replace(item.summary, steps=(step,)))
+                groups[path if self.kind.holds_many else clip].append(only)
+        return groups
+
+
 def export(
     items: Iterable[Item],
     path: str | Path,
     *,
     format: str | None = None,
+    step: str | None = None,
     title: str = "",
     credit: str = "",
     steps: Sequence[str] = (),
@@ -43,8 +169,10 @@ def export(
         items: The videos and their summaries.
         path: The file to write, if there is one video or the format holds many. Otherwise each
             video gets a file beside it. "out.vtt" gives "out-NAME.vtt". With `format`, it may be a
-            folder that exists. For "steps", "frames" and "lerobot" the folder is made if need be.
+            folder, which is made if it ends in "/" or the format is one that needs a folder.
         format: A key of `FORMATS`, such as "csv", to use whatever `path` ends in.
+        step: The step whose every instance to show: each in a file with the format "clips", or all
+            in one if the format is "reel".
         title: Heads the JSON and the storyboard, and names a file of several videos whose name is
             not given.
         credit: Whose data it is. Written into JSON, WebVTT, storyboards and videos.
@@ -62,8 +190,8 @@ def export(
 
     Raises:
         InputError: There are no items; the format is unknown, or needs a video file or an embedding
-            that an item lacks; or the export would replace a file that it may not. Then nothing is
-            written.
+            that an item lacks; none has `step`; or the export would replace a file that it may not.
+            Then nothing is written.
         FormatError: A video file cannot be read.
         StorageError: A file could not be written.
 
@@ -76,19 +204,14 @@ def export(
         >>> [file.name for file in export([Item(video, summary)], "steps.vtt", **about(task))]
         ['steps.vtt']
     """
-    items, kind = list(items), format_of(path, format)
-    videos = [item.video for item in items]
-    paths = plan_export(videos, path, format=format, title=title, force=force)
-    for caution in cautions(items, kind):
+    items = list(items)
+    destination = Destination([item.video for item in items], path, format, step, title)
+    destination.check(force)
+    check_step(items, step)
+    for caution in cautions(items, destination.kind):
         warnings.warn(caution, ExportWarning, stacklevel=2)
     report = progress or progress_bar("Exporting")
-    groups = [items] if len(paths) == 1 else [[item] for item in items]
-    for number, (file, own) in enumerate(zip(paths, groups, strict=True)):
-        within = partial(_report, report, number, len(paths))
-        kind.write(Contents(own, title, credit, steps, workspace, within), file)
-        record_output(file)
-        within(1, 1, file.name)
-    return paths
+    return destination.write(Contents(items, title, credit, steps, workspace, report), force)
 
 
 def plan_export(
@@ -117,24 +240,9 @@ def plan_export(
         InputError: There are no videos, the format is unknown or needs a video file that is
             lacking, or a file may not be replaced.
     """
-    path, kind = Path(path), format_of(path, format)
-    _check(videos, kind)
-    if kind.check_folder:
-        kind.check_folder(videos, path, force)
-        return [path]
-    new_folder = not (path.exists() or (path.suffix and kind.suffix))
-    if kind.file_names and (path.is_dir() or new_folder):
-        paths = [path / name for name in kind.file_names([video.name for video in videos])]
-    elif path.is_dir():
-        paths = _paths_in(path, videos, kind, title)
-    elif kind.holds_many or len(videos) == 1:
-        paths = [path]
-    else:
-        named_so = kind.suffix and path.name.lower().endswith(kind.suffix)
-        stem = path.name[: -len(kind.suffix)] if named_so else path.stem
-        paths = [path.with_name(f"{stem}-{name}{kind.suffix}") for name in _names(videos)]
-    check_outputs(paths, force=force, read_from={*read_from, *files_of(videos)})
-    return paths
+    destination = Destination(videos, path, format, title=title)
+    destination.check(force, read_from)
+    return destination.paths
 
 
 def export_archive(
@@ -155,14 +263,15 @@ def export_archive(
     Raises:
         InputError, FormatError, StorageError: As `export` does.
     """
-    items = list(items)
-    videos = [item.video for item in items]
-    _check(videos, format_of(folder, format))
-    bundle = Path(folder, archive_name(videos, format, options.get("title", "")))
+    items, step = list(items), options.get("step")
+    videos, kind = [item.video for item in items], format_of(folder, format, step)
+    _check(videos, kind)
+    bundle = Path(folder, archive_name(videos, format, options.get("title", ""), step))
     check_outputs([bundle], force=force, read_from=files_of(videos))
     with atomic_path(bundle) as draft, draft_folder(bundle.parent) as scratch, unrecorded():
-        first, *more = export(items, scratch, format=format, **options)
-        if more or first.is_dir():
+        target = scratch / bundle.stem if kind.check_folder else scratch
+        first, *_ = export(items, target, format=format, **options)
+        if bundle.suffix == ".zip":
             with zipfile.ZipFile(draft, "w") as archive:
                 for file in sorted(scratch.rglob("*")):
                     archive.write(file, file.relative_to(scratch))
@@ -171,12 +280,24 @@ def export_archive(
     return record_output(bundle)
 
 
-def archive_name(videos: Sequence[Video], format: str, title: str) -> str:
+def archive_name(videos: Sequence[Video], format: str, title: str, step: str | None = None) -> str:
     """The name of the file that `export_archive` writes."""
-    kind = format_of("", format)
-    first, *more = _paths_in(Path(), videos, kind, title)
-    zipped = more or kind.check_folder
-    return f"{safe_name(title or 'summaries')}-{format}.zip" if zipped else first.name
+    kind = format_of("", format, step)
+    first, *more = _file_names(videos, kind, step, title, len(videos) > 1)
+    zipped = more or kind.check_folder or _is_per_instance(kind)
+    return f"{safe_name(step or title or 'summaries')}-{format}.zip" if zipped else first
+
+
+def instances(item: Item, step: str) -> list[FoundStep]:
+    """The item's steps of this name, in whatever letter case."""
+    return [one for one in item.steps if one.name.casefold() == one_line(step).casefold()]
+
+
+def check_step(items: Sequence[Item], step: str | None) -> None:
+    """Refuse a step that no video has, with the names of those that they do have."""
+    if step is not None and not any(instances(item, step) for item in items):
+        names = dict.fromkeys(one.name for item in items for one in item.steps)
+        raise InputError(f"No video has the step {step!r}. They have {listed(names) or 'none'}.")
 
 
 def about(task: Task) -> dict[str, Any]:
@@ -221,7 +342,15 @@ def _check(videos: Sequence[Video], kind: ExportFormat) -> None:
         )
 
 
-def _names(videos: Sequence[Video]) -> list[str]:
+def _is_per_instance(kind: ExportFormat) -> bool:
+    return kind.needs_step and not kind.holds_many
+
+
+def _is_there(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
+def _names(videos: Sequence[Video], kind: ExportFormat, step: str | None) -> list[str]:
     """File names for the videos that stay distinct, also where letter case is ignored."""
     names: dict[str, str] = {}
     for video in videos:
@@ -231,15 +360,19 @@ def _names(videos: Sequence[Video]) -> list[str]:
             copy += 1
             name = f"{stem}-{copy}"
         names[name.casefold()] = name
-    return list(names.values())
+    ending = f"-{safe_name(step)}-1" if step and _is_per_instance(kind) else ""
+    return [name + ending for name in names.values()]
 
 
-def _paths_in(folder: Path, videos: Sequence[Video], kind: ExportFormat, title: str) -> list[Path]:
+def _file_names(
+    videos: Sequence[Video], kind: ExportFormat, step: str | None, title: str, several: bool
+) -> list[str]:
+    """What the files are called where the user names only their folder."""
     if kind.file_names and not kind.holds_many:
-        return [folder / name for name in kind.file_names([video.name for video in videos])]
-    if kind.holds_many and len(videos) > 1:
-        return [folder / f"{safe_name(title or 'summaries')}{kind.suffix}"]
-    return [folder / f"{name}{kind.suffix}" for name in _names(videos)]
+        return kind.file_names([video.name for video in videos])
+    if kind.holds_many and (several or step):
+        return [f"{safe_name(step or title or 'summaries')}{kind.suffix}"]
+    return [f"{name}{kind.suffix}" for name in _names(videos, kind, step)]
 
 
 def _report(report: Progress, file: int, files: int, done: float, total: float, what: str) -> None:

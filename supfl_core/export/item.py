@@ -3,13 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.progress import Progress, no_progress
 from supfl_core.base.summary import UNFAMILIAR, Chapter, FoundStep, Summary, numbered
 from supfl_core.base.video import Video, as_video
 from supfl_core.system.workspace import Workspace
+
+if TYPE_CHECKING:
+    from supfl_core.methods.protocol import Method
 
 # Control characters, and the surrogates that stand for a file name's undecodable bytes.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -25,6 +28,7 @@ class Item:
         summary: Its summary, from `method.summarize(video)`.
         embedding: (n, e), a row per segment, from `method.embed(video)`. Only the "embeddings"
             format needs it.
+        method: The method that made the summary. Only the "probabilities" format needs it.
 
     Raises:
         InputError: `video` is not a `Video`.
@@ -33,6 +37,7 @@ class Item:
     video: Video
     summary: Summary
     embedding: Floats | None = None
+    method: "Method[Any] | None" = None
 
     def __post_init__(self) -> None:
         as_video(self.video)
@@ -72,6 +77,7 @@ class Contents:
         items: The videos and their summaries. There is one, unless the format `holds_many`.
         title, credit, steps, workspace: As given to `export`.
         progress: Takes the work done on this file, the work in all, and a few words.
+        adding: Whether the file exists, and is to keep the videos that it has.
     """
 
     items: Sequence[Item]
@@ -80,6 +86,7 @@ class Contents:
     steps: Sequence[str] = ()
     workspace: Workspace | None = None
     progress: Progress = no_progress
+    adding: bool = False
 
 
 def _with_printable_names(stretches: Sequence[Stretch]) -> list[Stretch]:

@@ -1,14 +1,17 @@
-"""Summaries to watch: the video with its chapters embedded, and a reel of its picks."""
+"""Summaries to watch: the video with its chapters, a reel of its picks, and clips of a step."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from supfl_core.base.annotations import Step
+from supfl_core.base.errors import InputError
 from supfl_core.base.signals import Footage
 from supfl_core.base.summary import Chapter, FoundStep
+from supfl_core.base.text import timestamp
 from supfl_core.export.item import Contents, Item, one_line
 from supfl_core.video.encode import writing_mp4
 from supfl_core.video.info import probe
-from supfl_core.video.transcode import can_remux, remux, transcode
+from supfl_core.video.transcode import can_remux, join, remux, transcode
 
 _CLIP_SECONDS = 2.0  # Long enough to see what happens.
 _REEL_SHORT_SIDE = 1080
@@ -27,17 +30,42 @@ def write_chaptered(contents: Contents, path: Path) -> None:
 def write_reel(contents: Contents, path: Path) -> None:
     """A short clip around each pick, one after the other, each a chapter of the reel."""
     (item,) = contents.items
-    source = _file_of(item)
-    duration = probe(source).duration
+    shown = item.steps or item.chapters  # With no step, it shows the middle of the video.
+    parts = [(item, step.name, *_clip(item, step)) for step in shown]
+    _write_joined(parts, contents, path, *_title_and_comment(item, contents))
+
+
+def write_steps(contents: Contents, path: Path) -> None:
+    """All the steps that the items have, whole and one after the other. One step is a clip."""
+    steps = [(item, step) for item in contents.items for step in item.steps]
+    parts = [
+        (item, f"{one_line(item.video.name)} at {timestamp(step.start)}", step.start, step.end)
+        for item, step in steps
+    ]
+    warning = max(item.warning for item in contents.items)
+    _write_joined(parts, contents, path, steps[0][1].name, one_line(f"{warning} {contents.credit}"))
+
+
+def _write_joined(
+    parts: Sequence[tuple[Item, str, float, float]],
+    contents: Contents,
+    path: Path,
+    title: str,
+    comment: str,
+) -> None:
+    """Each part is a stretch of an item's video, and becomes a chapter of that name."""
     spans, chapters, length = [], [], 0.0
-    for step in item.steps or item.chapters:  # With no step, it shows the middle of the video.
-        start, end = _clip(item, step)
-        if start < (end := min(end, duration)):
-            spans.append((start, end))
-            chapters.append(Step(step.name, length, length + end - start))
+    for item, name, start, end in parts:
+        if start < (end := min(end, probe(_file_of(item)).duration)):
+            spans.append((_file_of(item), (start, end)))
+            chapters.append(Step(name, length, length + end - start))
             length += end - start
-    with writing_mp4(path, chapters, *_title_and_comment(item, contents)) as out:
-        transcode(source, out, spans, short_side=_REEL_SHORT_SIDE, progress=contents.progress)
+    if not spans:
+        raise InputError(
+            f"The video of {parts[0][0].video.name!r} ends before what was to be shown."
+        )
+    with writing_mp4(path, chapters, title, comment) as out:
+        join(spans, out, short_side=_REEL_SHORT_SIDE, progress=contents.progress)
 
 
 def _title_and_comment(item: Item, contents: Contents) -> tuple[str, str]:

@@ -1,27 +1,34 @@
 """The formats that hold no pictures: JSON, CSV, NumPy, WebVTT, chapter lists and frame labels."""
 
+import csv
 import json
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from html import escape
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import floor, inf
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 
 from supfl_core.base.annotations import Step
-from supfl_core.base.errors import InputError
-from supfl_core.base.text import csv_text, timestamp
+from supfl_core.base.errors import FormatError, InputError
+from supfl_core.base.text import csv_text, from_spreadsheet_cell, timestamp
+from supfl_core.base.video import Video
 from supfl_core.datasets.formats.cues import could_pass_for_speech
 from supfl_core.datasets.parsing.times import parse_time
 from supfl_core.export.item import Contents, Item, one_line
-from supfl_core.scores.segmentation import frame_steps
+from supfl_core.scores.segmentation import frame_grid, frame_steps
 from supfl_core.system.storage import atomic_path, write_atomically
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+_Table: TypeAlias = tuple[list[str], list[list[str]]]
 _COLUMNS = "video,start,end,step,representative,representative_time,confidence,source"
 _YOUTUBE_CHAPTERS, _YOUTUBE_SECONDS = 3, 10
 _FRAMES_HEADING = "### Frame level recognition: ###"
@@ -80,21 +87,85 @@ def _described(item: Item) -> dict[str, Any]:
 def write_json(contents: Contents, path: Path) -> None:
     about = {"title": contents.title, "credit": contents.credit}
     document = {key: text for key, text in about.items() if text} | as_json(contents.items)
+    document["videos"][:0] = _videos_of_json(path) if contents.adding else []
     write_atomically(path, json.dumps(document) + "\n")
+
+
+def videos_in_json(path: Path) -> set[str]:
+    return {video["name"] for video in _videos_of_json(path)}
+
+
+def _videos_of_json(path: Path) -> list[dict[str, Any]]:
+    try:
+        return [video for video in json.loads(path.read_bytes())["videos"] if video["name"]]
+    except (ValueError, LookupError, TypeError) as error:
+        raise FormatError(f"{path} is no export of SupFL's, so nothing can be added.") from error
 
 
 def write_csv(contents: Contents, path: Path) -> None:
     """A row per step, and none for idle time. There is a `warning` column if a video needs it."""
-    warned = any(item.warning for item in contents.items)
-    rows: list[Iterable[object]] = [_COLUMNS.split(",") + ["warning"] * warned]
+    header = _COLUMNS.split(",") + ["warning"] * any(item.warning for item in contents.items)
+    rows = []
     for item in contents.items:
         for step in item.steps:
             row = [one_line(item.video.name), f"{step.start:.3f}", f"{step.end:.3f}", step.name]
             row += [str(step.representative), f"{item.moment(step):.3f}"]
             row += ["" if step.confidence is None else f"{step.confidence:.3f}", step.source]
-            rows.append(row + [item.warning] * warned)
+            rows.append([*row, item.warning][: len(header)])
+    _write_tables(path, [(header, rows)], contents.adding)
+
+
+def write_probabilities(contents: Contents, path: Path) -> None:
+    """A row per frame, with a column for each step and one for idle time."""
+    tables = []
+    for item in contents.items:
+        video, chances = item.video, probabilities_of(item.method)(item.video)
+        count, fps = frame_grid(video)
+        # Frames share their segment's cells, so that an hour of them takes little memory.
+        cells = [[f"{x:.4f}" for x in row] + [item.warning] for row in chances.to_numpy()]
+        segments = video.segment_at((np.arange(count) + 0.5) / fps).tolist()
+        own = ["video", "frame", "time"]
+        names = [f"{x} (step)" if x in (*own, "warning") else x for x in map(one_line, chances)]
+        header, name = own + names + ["warning"] * bool(item.warning), one_line(video.name)
+        rows = [
+            [name, str(frame), f"{frame / fps:.3f}", *cells[segment]][: len(header)]
+            for frame, segment in enumerate(segments)
+        ]
+        tables.append((header, rows))
+    _write_tables(path, tables, contents.adding)
+
+
+def probabilities_of(method: Any) -> Callable[[Video], "pd.DataFrame"]:
+    """The method's `probabilities`, or an error that says where to get some."""
+    if method is None:
+        raise InputError("Probabilities need the method. Pass Item(video, summary, method=method).")
+    if not hasattr(method, "probabilities"):
+        raise InputError(
+            f"Method {method.name} gives no probabilities. Use a model that knows the steps, as "
+            "`supfl train` makes."
+        )
+    return cast(Callable[[Video], "pd.DataFrame"], method.probabilities)
+
+
+def videos_in_table(path: Path) -> set[str]:
+    return {row[0] for row in _read_table(path)[1]}
+
+
+def _read_table(path: Path) -> _Table:
+    with suppress(ValueError, csv.Error), path.open(encoding="utf-8-sig", newline="") as file:
+        header, *rows = ([*map(from_spreadsheet_cell, row)] for row in csv.reader(file) if row)
+        if header[0] == "video" and all(len(row) == len(header) for row in rows):
+            return header, rows
+    raise FormatError(f"{path} is no export of SupFL's, so nothing can be added.")
+
+
+def _write_tables(path: Path, tables: list[_Table], adding: bool) -> None:
+    """One below the other. A column that only some of them have is empty for the others."""
+    tables = [_read_table(path), *tables] if adding else tables
+    titles = list(dict.fromkeys(title for header, _ in tables for title in header))
+    lines = (dict(zip(header, row, strict=True)) for header, rows in tables for row in rows)
+    text = csv_text(chain([titles], ([line.get(x, "") for x in titles] for line in lines)))
     # Excel reads other letters than ASCII's only after a byte-order mark, which trips some scripts.
-    text = csv_text(rows)
     write_atomically(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))
 
 

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import asdict, fields, replace
 from functools import partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from supfl_core.base.annotations import Mark, Step
 from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.special_marks import IDLE
 from supfl_core.base.summary import FoundStep, Summary, numbered
 from supfl_core.base.video import Video
 from supfl_core.methods.decoding import (
@@ -28,6 +29,9 @@ from supfl_core.methods.problems import Problem
 from supfl_core.methods.protocol import SettingsT, State
 from supfl_core.selection import Piece, Selection
 from supfl_core.selection.labelled import Interval
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class StepMethod(FacilityMethod[SettingsT]):
@@ -110,6 +114,22 @@ class StepMethod(FacilityMethod[SettingsT]):
                 step = replace(step, name=own.name, confidence=sure[i], naming=own.naming)
             steps.append(step)
         return Summary(video.name, self.name, tuple(steps), video.edges, lam)
+
+    def probabilities(self, video: Video) -> "pd.DataFrame":
+        """Say how likely each step is in each segment, before the decoder weighs order and length.
+
+        Args:
+            video: A video with features like those of the training videos.
+
+        Returns:
+            A row for each segment, with a column for each of `step_names` and one for "(idle)".
+        """
+        import pandas as pd
+
+        names = np.array([IDLE if x.dropped else x.name for x in self.labels] + [IDLE])
+        chances = self.evidence(video).chances
+        columns = (*self.step_names, IDLE)
+        return pd.DataFrame({name: chances[:, names == name].sum(axis=1) for name in columns})
 
     def doubt(self, video: Video, marks: Iterable[Mark | Step] = ()) -> Floats:
         """Say where the steps are likeliest to be wrong.

@@ -17,6 +17,7 @@ import numpy as np
 
 from supfl_core.base.annotations import Step
 from supfl_core.base.arrays import Ints
+from supfl_core.base.special_marks import IDLE
 from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import Video
 from supfl_core.scores.picks import SCORE_TITLES, runs
@@ -48,7 +49,6 @@ Tally: TypeAlias = Mapping[str, Sequence[Sequence[Any]]]
 "time" has rows of a true name, a found name and the seconds that they share. "steps" has rows of a
 name, its true and its found occurrences, and those found rightly at each overlap.
 """
-IDLE = "(idle)"
 _OVERLAPS = {"f1_10": 0.1, "f1_25": 0.25, "f1_50": 0.5}
 _SCORED_IDLE = ("SIL", "action_start", "action_end")  # Of Breakfast, and of 50 Salads.
 _IDLE = -1

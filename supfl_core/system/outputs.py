@@ -10,9 +10,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from supfl_core.base.content import fingerprint
-from supfl_core.base.errors import InputError
+from supfl_core.base.errors import InputError, StorageError
 from supfl_core.base.signals import file_of
 from supfl_core.base.video import Video
 from supfl_core.system.storage import clear_stale_drafts, write_atomically
@@ -44,6 +45,7 @@ def check_outputs(
     Raises:
         InputError: A path is a folder or a device. Or, without `force`, it is one of `read_from` or
             is not as SupFL wrote it.
+        StorageError: Nothing can be written where a path lies.
     """
     paths = list(paths)
     taken = [path for path in paths if path.exists()]
@@ -60,8 +62,12 @@ def check_outputs(
             raise InputError(
                 f"{path} exists, and is not an earlier output as SupFL wrote it. {_REMEDY}"
             )
-    for folder in {path.parent for path in paths}:
+    for folder, path in {path.absolute().parent: path for path in paths}.items():
         clear_stale_drafts(folder)
+        try:  # Only trying tells: permissions say nothing of a read-only or a network disk.
+            TemporaryFile(dir=next(filter(os.path.lexists, (folder, *folder.parents)))).close()
+        except OSError as error:
+            raise StorageError(f"Could not write {path}: {error.strerror}.") from error
 
 
 def record_output(path: Path) -> Path:

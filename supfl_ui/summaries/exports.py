@@ -1,5 +1,6 @@
 """Downloading summaries. Formats that hold video are made by a job, and served from disk."""
 
+from dataclasses import replace
 from html import escape
 from mimetypes import guess_type
 from pathlib import Path
@@ -12,7 +13,7 @@ from supfl_core.base.text import counted
 from supfl_core.export import FORMATS, about, cautions, export_archive
 from supfl_core.export.files import archive_name
 from supfl_core.export.formats import COVERS_VIDEO
-from supfl_core.export.lerobot import data_set_of
+from supfl_core.export.lerobot import data_set_of, is_v3
 from supfl_core.project.jobs import targets
 from supfl_core.project.summaries import VideoResult, export_items
 from supfl_core.system.outputs import unrecorded
@@ -29,20 +30,18 @@ def export_bar(
 ) -> None:
     """Offer all `results`, or `this` video's. Either is empty if it could not be summarized."""
     context = shown.context
-    has_video = context.video.path is not None
-    formats = [key for key, kind in FORMATS.items() if has_video or not kind.needs_video]
-    formats.remove("steps")  # As a download it is the same as "csv".
-    if data_set_of(context.video) is None:
-        formats.remove("lerobot")
+    formats = [key for key in FORMATS if _is_offered(key, context)]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         format = st.selectbox(
             "Export as", formats, format_func=lambda key: FORMATS[key].title, width=220
         )
         scopes = {False: "This video", True: f"All {counted(len(results), 'video')}"}
         offered = [every for every in scopes if (results if every else this)]
+        kind = FORMATS[format]
+        if kind.check_folder:  # A data set is wanted whole, so that choice comes first.
+            offered.reverse()
         everything = st.selectbox("Videos", offered, format_func=scopes.__getitem__, width=170)
         chosen = results if everything else this
-        kind = FORMATS[format]
         is_large = kind.needs_video or kind.check_folder is not None
         if is_large:
             start = st.button("Make the file", type="primary", icon=":material/movie:")
@@ -64,12 +63,24 @@ def export_bar(
         _video_export(context, chosen, request, format, start)
 
 
+def _is_offered(format: str, context: Context) -> bool:
+    kind, root = FORMATS[format], data_set_of(context.video)
+    if kind.check_folder:
+        return root is not None and (format == "lerobot" or is_v3(root))
+    if kind.needs_probabilities:
+        return hasattr(context.method, "probabilities")
+    # As a download "steps" is the same as "csv", and a step's clips are on the Procedure page.
+    elsewhere = format == "steps" or kind.needs_step
+    return not elsewhere and (context.video.path is not None or not kind.needs_video)
+
+
 def _download_button(shown: Shown, results: list[VideoResult], format: str) -> None:
     context, task, method = shown.context, shown.context.task, shown.context.method
     options: dict[str, Any] = {**about(task), "steps": shown.steps, "workspace": context.workspace}
 
     def content() -> bytes:
         items = export_items(results, method, FORMATS[format].needs_embedding)
+        items = [replace(item, method=method) for item in items]
         with TemporaryDirectory() as folder, unrecorded():
             return export_archive(items, folder, format, **options).read_bytes()
 

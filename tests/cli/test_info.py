@@ -41,4 +41,4 @@ def test_an_ambiguity_names_the_flag_that_settles_it(tmp_path):
 
 def test_faults_in_small_features_show_at_once(tmp_path):
     result = info(task_folder(tmp_path, {"features/b.npy": np.full((50, 4), np.nan)}))
-    assert result.exit_code == 2 and "NaN" in result.stderr and "b.npy" in result.stderr
+    assert result.exit_code == 1 and "NaN" in result.stderr and "b.npy" in result.stderr

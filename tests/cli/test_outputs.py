@@ -10,7 +10,7 @@ import supfl_core as sf
 from supfl_core.base.errors import InputError
 from supfl_core.export import FORMATS, export, export_archive
 from tests.cli.test_main_commands import supfl
-from tests.export.summaries import item
+from tests.export.summaries import OF_ANY_SUMMARY, item
 from tests.video.clips import write_clip
 
 pytestmark = pytest.mark.filterwarnings("ignore::supfl_core.export.ExportWarning")
@@ -63,7 +63,7 @@ def test_an_export_into_the_task_that_gives_it_no_steps_can_be_repeated(task):
         supfl("summarize", task, "--video", "a", "-k", 2, "--out", task / "found.csv")
 
 
-@pytest.mark.parametrize("key", [key for key in FORMATS if key != "lerobot"])
+@pytest.mark.parametrize("key", OF_ANY_SUMMARY)
 def test_only_an_earlier_export_is_replaced(tmp_path, clip, key):
     path = tmp_path / f"out{FORMATS[key].suffix}"
     path.touch()

@@ -5,7 +5,7 @@ import numpy as np
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import FeatureSource, Video
-from supfl_core.export import Item
+from supfl_core.export import FORMATS, Item
 
 NAMES = (
     '=HYPERLINK("x"), 1 & 2',
@@ -15,6 +15,11 @@ NAMES = (
 SHOWN = (*NAMES[:2], "a --> b 00:00:01.000 --> 00:00:02.000 0:07 forged")
 CUTS = (0.0, 1.25, 6.5, 12.0)
 PICKS = (1, 8, 23)
+OF_ANY_SUMMARY = [
+    key
+    for key, kind in FORMATS.items()
+    if not (kind.check_folder or kind.needs_step or kind.needs_probabilities)
+]
 
 
 def item(name="clip", path=None, names=NAMES, cuts=CUTS):

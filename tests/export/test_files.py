@@ -7,7 +7,7 @@ import pytest
 import supfl_core as sf
 from supfl_core.base.errors import InputError, StorageError
 from supfl_core.export import FORMATS, Item, export, export_archive, format_of
-from tests.export.summaries import item
+from tests.export.summaries import OF_ANY_SUMMARY, item
 from tests.video.clips import write_clip
 
 
@@ -35,7 +35,7 @@ def test_each_video_gets_its_own_file_inside_the_folder(tmp_path):
     assert export([item("one")], tmp_path, format="chapters") == [tmp_path / "one.txt"]
 
 
-@pytest.mark.parametrize("key", [key for key in FORMATS if not FORMATS[key].check_folder])
+@pytest.mark.parametrize("key", OF_ANY_SUMMARY)
 def test_every_format_gives_one_file_to_download(tmp_path, clip, key):
     kind, reports = FORMATS[key], []
     one = export_archive([item("a", clip)], tmp_path, key)
@@ -57,7 +57,7 @@ def test_every_format_gives_one_file_to_download(tmp_path, clip, key):
             assert archive.getinfo(one.name).file_size == one.stat().st_size
 
 
-@pytest.mark.parametrize("key", [key for key in FORMATS if not FORMATS[key].check_folder])
+@pytest.mark.parametrize("key", OF_ANY_SUMMARY)
 def test_a_failed_write_leaves_the_old_file(tmp_path, clip, monkeypatch, key):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")

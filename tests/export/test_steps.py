@@ -14,7 +14,7 @@ from supfl_core.base.colours import NEUTRAL, PALETTE
 from supfl_core.base.summary import UNFAMILIAR, FoundStep
 from supfl_core.export import FORMATS, ExportWarning, Item, cautions, export
 from tests.cli.test_main_commands import supfl
-from tests.export.summaries import item
+from tests.export.summaries import OF_ANY_SUMMARY, item
 from tests.export.test_formats import chapters_in
 from tests.video.clips import write_clip
 
@@ -65,7 +65,7 @@ def test_every_format_has_the_steps_own_times_or_says_that_it_covers_the_video(t
 
 
 @pytest.mark.filterwarnings("ignore::supfl_core.export.ExportWarning")
-@pytest.mark.parametrize("key", [key for key in FORMATS if key != "lerobot"])
+@pytest.mark.parametrize("key", OF_ANY_SUMMARY)
 def test_a_video_with_no_step_can_be_exported(tmp_path, key):
     one = item(path=write_clip(tmp_path / "a.mp4", seconds=12))
     idle = replace(one, summary=replace(one.summary, steps=(), clusters=None))

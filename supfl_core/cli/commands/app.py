@@ -62,9 +62,7 @@ def command(
     host = "127.0.0.1" if address in ("0.0.0.0", "::") else address
     url = (url or f"http://{f'[{host}]' if ':' in host else host}:{port}").rstrip("/") + "/"
     url += f"?{urlencode({'task': task})}" if task else ""
-    say(f"SupFL is at {url}\nPress Ctrl+C to stop it.")
-    if browser:
-        threading.Thread(target=_open_when_up, args=(host, port, url), daemon=True).start()
+    threading.Thread(target=_announce, args=(port, url, browser), daemon=True).start()
     options += [f"--server.address={address}", f"--server.port={port}", "--server.headless=true"]
     options += ["--browser.gatherUsageStats=false", "--logger.hideWelcomeMessage=true"]
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *options]
@@ -95,12 +93,16 @@ def _free_port(address: str, wanted: int | None) -> int:
     raise InputError(f"Cannot listen on {address}, port {port}: {cause}. Try another --port.")
 
 
-def _open_when_up(host: str, port: int, url: str) -> None:
-    for _ in range(600):
-        try:
-            socket.create_connection((host, port), timeout=1).close()
-        except OSError:
-            time.sleep(0.1)
-        else:
-            webbrowser.open(url)
-            return
+def _announce(port: int, url: str, browser: bool) -> None:
+    """Wait until this very process listens: another may take the port while Streamlit starts."""
+    import psutil
+
+    def is_up() -> bool:
+        own = psutil.Process().net_connections()
+        return any(x.status == psutil.CONN_LISTEN and x.laddr.port == port for x in own)
+
+    while not is_up():
+        time.sleep(0.1)
+    say(f"SupFL is at {url}\nPress Ctrl+C to stop it.")
+    if browser:
+        webbrowser.open(url)

@@ -16,17 +16,17 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Extract and cache the features of a task's videos, so that later commands start at once."""
-    from supfl_core.cli.work import prepare_with_bar
+    from supfl_core.cli.work import extracted
     from supfl_core.datasets import pending
     from supfl_core.system.executors import check_placement
 
     check_placement(workers, scheduler)
     opened = options.open(path)
     due = [video.name for video in pending(opened)]
-    task = prepare_with_bar(opened, opened.videos, workers, scheduler)
+    task = extracted(opened, opened.videos, workers, scheduler)
     sound = {video.name for video in task.videos}
-    extracted = [name for name in due if name in sound]
+    new = [name for name in due if name in sound]
     if as_json:
-        print_json({"extracted": extracted, "skipped": [name for name in due if name not in sound]})
+        print_json({"extracted": new})
     else:
-        typer.echo(f"{counted(len(sound), 'video')} ready, {len(extracted)} newly extracted.")
+        typer.echo(f"{counted(len(sound), 'video')} ready, {len(new)} newly extracted.")

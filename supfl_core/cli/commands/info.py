@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from supfl_core.base.errors import InputError
 from supfl_core.base.text import counted, timestamp
+from supfl_core.cli import batch
 from supfl_core.cli.console import JsonFlag, print_json, print_table
 from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
 
@@ -16,10 +18,15 @@ if TYPE_CHECKING:
 @with_task_options
 def command(path: TaskArgument, options: TaskOptions, as_json: JsonFlag = False) -> None:
     """Say what was read: videos, steps, splits, and every decision made on the way."""
-    from supfl_core.datasets import check_features
+    from supfl_core.datasets import check_features, pending
 
     task = options.open(path, whole_notes=True)
-    feature_size = check_features(task)
+    try:
+        feature_size = check_features(task)
+    except InputError:
+        waiting = pending(task)
+        task = batch.readable(task, [video for video in task.videos if video not in waiting])
+        feature_size = check_features(task)
     if as_json:
         print_json(_described(task, feature_size))
     else:

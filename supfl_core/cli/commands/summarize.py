@@ -1,16 +1,20 @@
 """`supfl summarize`: find the steps of a task's videos, or of one."""
 
-import warnings
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from supfl_core.base.errors import InputError
+from supfl_core.base.text import counted, timestamp
+from supfl_core.cli import batch
 from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table, say
 from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
 
 if TYPE_CHECKING:
+    from supfl_core.export.files import Destination
+    from supfl_core.export.item import Item
     from supfl_core.project.summaries import VideoResult
 
 
@@ -33,63 +37,85 @@ def command(
         list[str] | None, typer.Option("--video", help="Only this video; may be repeated.")
     ] = None,
     out: Annotated[
-        Path | None,
+        str | None,
         typer.Option(
+            metavar="PATH",
             help="Export the steps to .csv, .json, .vtt, .html or .reel.mp4, or the embeddings to "
-            ".npz. In .txt and .mp4 the steps are stretched to chapters, which cover the video."
+            ".npz. In .txt and .mp4 the steps are stretched to chapters, which cover the video.",
         ),
     ] = None,
     format: Annotated[
         str | None,
-        typer.Option(help="The format, if --out is a folder. Also steps, frames or lerobot."),
+        typer.Option(
+            help="The format, if --out is a folder. Also steps, frames, probabilities, clips, "
+            "lerobot, and lerobot-0.5 for a v3 data set that LeRobot 0.4 or 0.5 is to read."
+        ),
     ] = None,
+    step: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Export every instance of it, as clips or as one reel."),
+    ] = None,
+    new: Annotated[
+        bool, typer.Option("--new", help="Leave out the videos that --out has already.")
+    ] = False,
     seed: Annotated[int, typer.Option(help="For a method that draws or trains.")] = 0,
     force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Find the steps of a task's videos, or of one video."""
+    """Find the steps of a task's videos, or of one video. Exits with 1 if it had to skip one."""
     from supfl_core import export
-    from supfl_core.cli.work import fit, model_files, open_with_model, prepare_with_bar
-    from supfl_core.export.formats import COVERS_VIDEO
+    from supfl_core.cli.work import extracted, fit, model_files, open_with_model, prepare_with_bar
+    from supfl_core.export.files import Destination, check_step
+    from supfl_core.export.writers import probabilities_of
     from supfl_core.methods.registry import make_method
     from supfl_core.project.summaries import export_items, result_for
     from supfl_core.project.training_plan import training_plan
-    from supfl_core.system.progress_bar import counting
 
     if model and method:
         raise InputError("Give --model or --method, not both.")
     if k is not None and lam is not None:
         raise InputError("Give --k or --lam, not both.")
-    kind = export.format_of(out, format) if out else None
+    if not out and (new or step or format):
+        raise InputError("--format, --step and --new need --out, with a file or a folder.")
+    kind = export.format_of(out, format, step) if out else None
     named = make_method(method, seed) if method else None
     project, chosen = open_with_model(path, options, model, named)
+    if kind and kind.needs_probabilities:
+        probabilities_of(chosen)
     task = project.task
-    wanted = [task.video(name) for name in dict.fromkeys(names)] if names else task.videos
-    if out:
-        export.plan_export(
-            wanted, out, format=format, title=task.name, force=force, read_from=model_files(model)
-        )
-    if chosen.learns and method:
+    videos = [task.video(name) for name in dict.fromkeys(names)] if names else task.videos
+    if names:
+        batch.skipped.clear()  # The others were not asked for.
+    target = Destination(videos, out, format, step, task.name, bool(batch.skipped)) if out else None
+    done = target.done() if target and new else set()
+    wanted = {video.name for video in videos} - done
+    if target:
+        target.keep(wanted)
+        target.check(force, model_files(model))
+    if done:
+        say(f"Leaving out {counted(len(done), 'video')} that {out} has already.")
+    if chosen.learns and method and wanted:
         say(f"{method} has to learn first. To keep a model, use supfl train.")
         task = prepare_with_bar(task, task.annotated)
         fit(chosen, task, training_plan(task))
-    task = prepare_with_bar(task, [task.video(name) for name in names] if names else task.videos)
-    videos = [video for video in task.videos if not names or video.name in names]
+    task = extracted(task, [video for video in task.videos if video.name in wanted])
 
-    results = [
-        result_for(project, video, chosen, k=k, lam=lam, min_length=min_length)
-        for video in counting(videos, "Summarizing")
-    ]
+    sound = {video.name for video in task.videos} & wanted
+    results = batch.each(
+        [video for video in videos if video.name in sound],
+        "Summarizing",
+        lambda video: result_for(project, video, chosen, k=k, lam=lam, min_length=min_length),
+    )
+    if not results and not done:
+        raise batch.nothing_left()
     if fixed := [each.video.name for each in results if each.corrected]:
-        say(f"Using the corrections that were made in the app for {', '.join(fixed)}.")
+        say(f"Using the marks of {', '.join(fixed)}.")
 
     items = export_items(results, chosen, embeddings=bool(kind and kind.needs_embedding))
-    if out:
-        with warnings.catch_warnings(action="ignore", category=export.ExportWarning):
-            files = export.export(items, out, format=format, force=force, **export.about(task))
-        say(f"Wrote {files[0]}" + (f" and {len(files) - 1} more" if files[1:] else ""))
-        if export.format_of(out, format).covers_video and any(r.final.idle for r in results):
-            say(COVERS_VIDEO)
+    items = [replace(item, method=chosen) for item in items]
+    if target and items:
+        check_step(items, None if done else step)
+        _write(target, items, export.about(task), force, new)
     for caution in export.cautions(items, kind):
         say(f"Warning: {caution}", style="yellow")
     if as_json:
@@ -99,8 +125,29 @@ def command(
             _print_steps(each)
 
 
+def _write(
+    target: "Destination", items: list["Item"], about: dict[str, Any], force: bool, adding: bool
+) -> None:
+    from supfl_core.export.formats import COVERS_VIDEO, FORMATS
+    from supfl_core.export.item import Contents
+    from supfl_core.export.lerobot import is_v3
+    from supfl_core.system.progress_bar import progress_bar
+
+    target.keep({item.video.name for item in items})
+    files = target.write(
+        Contents(items, **about, progress=progress_bar("Exporting"), adding=adding),
+        force,
+        batch.skip,
+    )
+    if files:
+        say(f"Wrote {files[0]}" + (f" and {len(files) - 1} more" if files[1:] else ""))
+    if target.kind.covers_video and any(item.summary.idle for item in items):
+        say(COVERS_VIDEO)
+    if target.kind is FORMATS["lerobot"] and is_v3(files[0]):
+        say("This copy is for LeRobot 0.6 or later. For 0.4 or 0.5, use --format lerobot-0.5.")
+
+
 def _print_steps(result: "VideoResult") -> None:
-    from supfl_core.base.text import timestamp
     from supfl_core.scores.picks import SCORE_TITLES
 
     video = result.video

@@ -2,20 +2,19 @@
 
 meta/info.json gives the rate, the features and the patterns of the paths. In v2 an episode has a
 Parquet file and a video per camera of its own. In v3 many share them, and meta/episodes/ says which
-file has an episode and from when to when. Listing needs only these, and opens no video.
+file has an episode and from when to when. Listing needs only these and the tables.
 """
 
 import json
 import math
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
-from itertools import groupby
+from functools import cache, cached_property, lru_cache, partial
+from itertools import pairwise
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,19 +23,26 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.notes import Notes
 from supfl_core.base.segments import check_fps
-from supfl_core.base.signals import Signal, TimedRows, numbers
+from supfl_core.base.signals import Signal, numbers
 from supfl_core.datasets.arrays.stored import damaged, reporting_damage
 from supfl_core.datasets.folder.files import Files
 from supfl_core.datasets.folder.layout import LEROBOT_INFO, RecordingFiles
 from supfl_core.datasets.parsing.text import read_text
 from supfl_core.datasets.signals.tables import column_values
+from supfl_core.scores.picks import runs
+from supfl_core.video import probe
 from supfl_core.video.files import FileStamp
 
-SUBTASKS = "language_persistent"
-_SARM = ("sparse_subtask_names", "sparse_subtask_start_times", "sparse_subtask_end_times")
+LANGUAGE, SUBTASK_INDEX = "language_persistent", "subtask_index"
+SUBTASK_NAMES = Path("meta", "subtasks.parquet")
+_SARM_LEVELS = ("sparse_subtask", "subtask", "dense_subtask")
+_SARM_PLACEHOLDER = ["task"]  # What it writes as the sparse subtasks when it has only dense ones.
 _PATTERN = re.compile(r"([^{}]|\{[a-z_]+(:0\dd)?\})+")
-_MEASURED = re.compile(r"(observation|action)s?([._].*)?")
+_MEASURED = re.compile(r"(^|[._])(observation|action|state|joint|gripper|position|pose)s?([._]|$)")
+_BOOKKEEPING = re.compile(r"^timestamp$|^next[._]|(^|_)index$")
 _NUMERIC = re.compile(r"(float|u?int)\d+|bool")
+_PICTURE_SIDE, _MOST_CHANNELS = 16, 4096
+_SHORTEST_TASK = 5  # Frames, on average. Quicker changes are wordings of one task, not its parts.
 _LFS_POINTER = b"version https://git-lfs"
 
 
@@ -44,18 +50,221 @@ _LFS_POINTER = b"version https://git-lfs"
 class Episode:
     """An episode's files, whether or not they were downloaded.
 
-    `cameras` has each one's file, and in v3 its stretch. `steps` are those of the episodes' table.
+    `cameras` has each one's file, and in v3 its stretch. `listed` are its subtasks for SARM.
     """
 
     index: int
     length: int
     data: Path
     cameras: Mapping[str, tuple[Path, tuple[float, float] | None]]
-    steps: tuple[Step, ...]
+    listed: tuple[Step, ...]
 
     @property
     def name(self) -> str:
         return f"episode_{self.index:06d}"
+
+
+class _Frames(NamedTuple):
+    """What the table says of an episode's frames: seconds, subtasks' first frames, tasks."""
+
+    stamps: Floats
+    starts: Sequence[tuple[float, str | None]]
+    tasks: Ints
+
+
+class DataSet:
+    """What meta/ says of a data set, and what its tables say of each episode's time and steps.
+
+    Attributes:
+        level: How the names of SARM's columns begin that hold its subtasks, or that would.
+        sensors: The channels of each feature that is measured or commanded.
+    """
+
+    def __init__(self, root: Path, files: Files, notes: Notes) -> None:
+        self.root, self._notes = root, notes
+        self.info = read_info(root)
+        self.fps, self.is_v3 = float(self.info["fps"]), self.info["codebase_version"][1] == "3"
+        with _reading(root / "meta"):
+            rows = list(_v3_rows(root, files) if self.is_v3 else _lines(root, "episodes"))
+            used = (x for x in _SARM_LEVELS if any(_listed(row, x) for row in rows))
+            self.level = next(used, _SARM_LEVELS[-1])
+            episodes = {one.index: one for one in self._episodes(rows)}
+        self.episodes = [episodes[index] for index in sorted(episodes)]
+        self.sensors = _sensors(self.info, notes)
+        self._frames_in = cache(self._read_frames)
+
+    def times(self, episode: Episode) -> Floats:
+        """(frames,) the seconds of each frame: by its timestamp, unless that cannot be right."""
+        steady = np.arange(episode.length) / self.fps
+        frames = self._frames(episode)
+        stamps = frames.stamps if frames and len(frames.stamps) == len(steady) else steady
+        if np.allclose(stamps, steady, rtol=0, atol=0.5 / self.fps):
+            return steady
+        if not (np.all(np.diff(stamps) > 0) and 0.1 < stamps[-1] / steady[-1] < 10):
+            decision = "Timestamps that are no rising seconds were passed over for the stated fps"
+            self._notes.add(decision, episode.name)
+            return steady
+        # A recorder that falls behind may still store a picture for each frame, at the stated rate.
+        filmed = _filmed_seconds(episode)
+        if filmed and abs(filmed - steady[-1]) < abs(filmed - stamps[-1]):
+            decision = "Timestamps that fit neither fps nor the video were passed over"
+            self._notes.add(f"{decision}, so times are the video's", episode.name)
+            return steady
+        self._notes.add("Timestamps do not follow the stated fps, and were used", episode.name)
+        return stamps
+
+    def steps(self, episode: Episode) -> tuple[Step, ...]:
+        """The episode's subtasks. In the tables, each holds until another one begins."""
+        frames = self._frames(episode)
+        starts = frames.starts if frames else ()
+        if not any(name for _, name in starts):
+            if episode.listed or not frames:
+                return episode.listed
+            starts = self._changing_tasks(frames.tasks)
+        starts, times = sorted(starts, key=lambda start: start[0]), self.times(episode)
+        seconds = np.interp([frame for frame, _ in starts], np.arange(len(times)), times)
+        spans = zip(starts, pairwise([*seconds.round(4).tolist(), math.inf]), strict=True)
+        return tuple(Step(name, a, b) for (_, name), (a, b) in spans if name and b > a)
+
+    def rows(self, episode: Episode, sensor: str) -> Floats:
+        """(frames, channels) of one of `sensors`."""
+        return _rows(episode.data, tuple(self.sensors), sensor, episode.index, None)[1]
+
+    @cached_property
+    def subtask_names(self) -> dict[int, str]:
+        """What the numbers in the column subtask_index stand for."""
+        return _names(self.root / SUBTASK_NAMES, SUBTASK_INDEX)
+
+    @cached_property
+    def _task_names(self) -> dict[int, str]:
+        if self.is_v3:
+            return _names(self.root / "meta" / "tasks.parquet", "task_index")
+        with _reading(self.root / "meta"):
+            return {row["task_index"]: str(row["task"]) for row in _lines(self.root, "tasks")}
+
+    def _episodes(self, rows: Iterable[Mapping[str, Any]]) -> Iterator[Episode]:
+        info = self.info
+        cameras = [key for key, feature in info["features"].items() if feature["dtype"] == "video"]
+
+        @cache
+        def located(kind: str, **fields: object) -> Path:
+            pattern = info[kind]
+            path = PurePath(pattern.format(**fields) if _PATTERN.fullmatch(pattern) else "..")
+            if path.anchor or ".." in path.parts:
+                raise ValueError(f"the {kind} of info.json is no path inside the data set")
+            return self.root / path
+
+        def place(row: Mapping[str, Any], prefix: str) -> dict[str, int]:
+            if self.is_v3:
+                return {key: int(row[f"{prefix}/{key}"]) for key in ("chunk_index", "file_index")}
+            index = int(row["episode_index"])
+            return {"episode_index": index, "episode_chunk": index // int(info["chunks_size"])}
+
+        def camera(row: Mapping[str, Any], key: str) -> tuple[Path, tuple[float, float] | None]:
+            file = located("video_path", video_key=key, **place(row, f"videos/{key}"))
+            if not self.is_v3:
+                return file, None
+            start, end = (float(row[f"videos/{key}/{side}_timestamp"]) for side in ("from", "to"))
+            if not 0 <= start < end < math.inf:
+                raise ValueError(f"an episode runs from {start:g} to {end:g} s of its video")
+            return file, (start, end)
+
+        for row in rows:
+            index, data = int(row["episode_index"]), located("data_path", **place(row, "data"))
+            own = {key: camera(row, key) for key in cameras}
+            yield Episode(index, int(row["length"]), data, own, _listed(row, self.level))
+
+    def _frames(self, episode: Episode) -> _Frames | None:
+        return self._frames_in(episode.data).get(episode.index)
+
+    def _read_frames(self, path: Path) -> dict[int, _Frames]:
+        import pyarrow.parquet as pq
+
+        if not is_downloaded(path):
+            return {}
+        with reporting_damage(path), pq.ParquetFile(path) as file:
+            wanted = ("episode_index", "timestamp", LANGUAGE, SUBTASK_INDEX, "task_index")
+            table = file.read([name for name in wanted if name in file.schema_arrow.names])
+            rows = rows_by_episode(table)
+            said = table[LANGUAGE] if LANGUAGE in table.column_names else None
+            plain = table.drop_columns([] if said is None else LANGUAGE)
+            columns = {name: plain[name].to_numpy() for name in plain.column_names}
+            return {
+                episode: self._described(
+                    {name: column[own] for name, column in columns.items()},
+                    (said is not None and said[int(own[0])].as_py()) or (),
+                )
+                for episode, own in rows.items()
+            }
+
+    def _described(self, columns: Mapping[str, Any], said: Iterable[Mapping[str, Any]]) -> _Frames:
+        """Subtasks have had two forms in the tables. The newer counts, if an episode has it."""
+        frames = np.arange(len(columns["episode_index"]))
+        stamps = np.asarray(columns.get("timestamp", frames / self.fps), float)
+        starts: Sequence[tuple[float, str | None]] = [
+            (float(np.interp(row["timestamp"], stamps, frames)), row["content"])
+            for row in said
+            if row["style"] == "subtask"
+        ]
+        if not starts and SUBTASK_INDEX in columns:
+            starts = _changes(columns[SUBTASK_INDEX], self.subtask_names)
+        return _Frames(stamps - stamps[0], starts, columns.get("task_index", frames[:1]))
+
+    def _changing_tasks(self, tasks: Ints) -> list[tuple[float, str | None]]:
+        if (parts := len(runs(tasks))) == 1:
+            return []
+        if parts * _SHORTEST_TASK > len(tasks):
+            self._notes.add("A task_index that changes every few frames was passed over")
+            return []
+        self._notes.add("Where task_index changes in an episode, its tasks are its steps")
+        return _changes(tasks, self._task_names)
+
+
+def lerobot_recordings(root: Path, files: Files, notes: Notes) -> list[RecordingFiles]:
+    """A recording for each episode of which something was downloaded."""
+    files.check_tree(root / "meta")
+    data_set = DataSet(root, files, notes)
+    episodes, sensors = data_set.episodes, data_set.sensors
+    is_here = cache(lambda path: is_downloaded(files.check(path)))
+    recordings, faults = [], []
+    for episode in episodes:
+        cameras = {key: place for key, place in episode.cameras.items() if is_here(place[0])}
+        measured = sensors if is_here(episode.data) else {}
+        if episode.length <= 0 or not (cameras or measured):
+            continue
+        try:
+            times, steps = data_set.times(episode), data_set.steps(episode)
+        except FormatError as error:
+            notes.skip("Episodes with a damaged table were skipped", episode.name, error)
+            faults.append(error)
+            continue
+        steady = np.array_equal(times, np.arange(episode.length) / data_set.fps)
+        fps = data_set.fps if steady else float(f"{1 / np.median(np.diff(times)):.4g}")
+        seconds = episode.length / fps if steady else float(times[-1]) + 1 / fps
+        signals = {
+            key: Signal(key, fps, seconds, file=file, stretch=stretch, shares_file=bool(stretch))
+            for key, (file, stretch) in cameras.items()
+        }
+        for key, channels in measured.items():
+            where = episode.data, tuple(sensors), key, episode.index
+            reader = partial(_rows, *where, None if steady else times)
+            # Writing subtasks changes the file, so in v2 too it does not identify the episode.
+            signals[key] = Signal(
+                key, fps, seconds, 0.0, channels, episode.data, shares_file=True, reader=reader
+            )
+        recordings.append(RecordingFiles(episode.name, signals=signals, steps=steps))
+    if not recordings and faults:
+        raise faults[0]
+    if not recordings:
+        raise InputError(f"{root} has none of its episodes' files. Download data/ and videos/ too.")
+    if (here := len(recordings) + len(faults)) < len(episodes):
+        notes.add(f"{here:,} of the data set's {len(episodes):,} episodes are here")
+    present = {name for one in recordings for name in one.signals}
+    if absent := [name for name in (*episodes[0].cameras, *sensors) if name not in present]:
+        notes.add("Signals whose files were not downloaded were left out", *absent)
+    if any(one.steps for one in recordings):
+        notes.add("The data set's subtasks were read as steps")
+    return recordings
 
 
 def read_info(root: Path) -> dict[str, Any]:
@@ -74,59 +283,57 @@ def read_info(root: Path) -> dict[str, Any]:
     return dict(info)
 
 
-def read_episodes(root: Path, info: Mapping[str, Any], files: Files) -> list[Episode]:
-    """All that meta/ lists, in order."""
-    cameras = [key for key, feature in info["features"].items() if feature["dtype"] == "video"]
-    is_v3 = info["codebase_version"].startswith("v3")
-
-    @cache
-    def located(kind: str, **fields: object) -> Path:
-        pattern = info[kind]
-        path = PurePath(pattern.format(**fields) if _PATTERN.fullmatch(pattern) else "..")
-        if path.anchor or ".." in path.parts:
-            raise ValueError(f"the {kind} of info.json is no path inside the data set")
-        return root / path
-
-    def place(row: Mapping[str, Any], prefix: str) -> dict[str, int]:
-        if is_v3:
-            return {key: int(row[f"{prefix}/{key}"]) for key in ("chunk_index", "file_index")}
-        index = int(row["episode_index"])
-        return {"episode_index": index, "episode_chunk": index // int(info["chunks_size"])}
-
-    def camera(row: Mapping[str, Any], key: str) -> tuple[Path, tuple[float, float] | None]:
-        file = located("video_path", video_key=key, **place(row, f"videos/{key}"))
-        if not is_v3:
-            return file, None
-        start, end = (float(row[f"videos/{key}/{side}_timestamp"]) for side in ("from", "to"))
-        if not 0 <= start < end < math.inf:
-            raise ValueError(f"an episode runs from {start:g} to {end:g} s of its video")
-        return file, (start, end)
-
-    episodes = {}
-    with _reading(root / "meta"):
-        for row in _v3_rows(root, files) if is_v3 else _v2_rows(root):
-            index, data = int(row["episode_index"]), located("data_path", **place(row, "data"))
-            listed = zip(*(row.get(column) or () for column in _SARM), strict=True)
-            steps = tuple(Step(str(name), float(a), float(b)) for name, a, b in listed)
-            own = {key: camera(row, key) for key in cameras}
-            episodes[index] = Episode(index, int(row["length"]), data, own, steps)
-    return [episodes[index] for index in sorted(episodes)]
+def episode_tables(root: Path, files: Files) -> list[Path]:
+    """The files in which a data set of v3 lists its episodes."""
+    found = files.walk(root / "meta" / "episodes")
+    return [path for path in found if path.suffix == ".parquet" and is_downloaded(path)]
 
 
-def _v2_rows(root: Path) -> list[dict[str, Any]]:
-    lines = (root / "meta" / "episodes.jsonl").read_text("utf-8-sig").split("\n")
+def _lines(root: Path, name: str) -> list[dict[str, Any]]:
+    lines = (root / "meta" / f"{name}.jsonl").read_text("utf-8-sig").split("\n")
     return [json.loads(line) for line in lines if line.strip()]
 
 
 def _v3_rows(root: Path, files: Files) -> Iterator[dict[str, Any]]:
     import pyarrow.parquet as pq
 
-    for path in files.walk(root / "meta" / "episodes"):
-        if path.suffix == ".parquet" and is_downloaded(path):
-            with reporting_damage(path), pq.ParquetFile(path) as file:
-                wanted = [name for name in file.schema_arrow.names if not name.startswith("stats/")]
-                rows = file.read(wanted).to_pylist()
-            yield from rows
+    for path in episode_tables(root, files):
+        with reporting_damage(path), pq.ParquetFile(path) as file:
+            wanted = [name for name in file.schema_arrow.names if not name.startswith("stats/")]
+            rows = file.read(wanted).to_pylist()
+        yield from rows
+
+
+def _listed(row: Mapping[str, Any], level: str) -> tuple[Step, ...]:
+    """SARM's subtasks in an episode's row."""
+    names, starts, ends = (
+        row.get(f"{level}_{part}") or [] for part in ("names", "start_times", "end_times")
+    )
+    found = () if names == _SARM_PLACEHOLDER else zip(names, starts, ends, strict=True)
+    return tuple(Step(str(name), float(start), float(end)) for name, start, end in found)
+
+
+def _names(path: Path, column: str) -> dict[int, str]:
+    """A table of numbers and texts, which pandas wrote with the texts as its index."""
+    import pyarrow.parquet as pq
+
+    if not is_downloaded(path):
+        return {}
+    with reporting_damage(path):
+        rows = pq.read_table(path).to_pylist()
+        return {row.pop(column): str(next(iter(row.values()))) for row in rows}
+
+
+def _changes(indices: Ints, names: Mapping[int, str]) -> list[tuple[float, str | None]]:
+    """The first frame and the name of each run of one number."""
+    return [(first, names.get(indices[first])) for first, _ in runs(indices)]
+
+
+def _filmed_seconds(episode: Episode) -> float | None:
+    for file, stretch in episode.cameras.values():
+        with suppress(FormatError):
+            return stretch[1] - stretch[0] if stretch else probe(file).duration
+    return None
 
 
 @contextmanager
@@ -150,55 +357,22 @@ def is_downloaded(path: Path) -> bool:
     )
 
 
-def lerobot_recordings(root: Path, files: Files, notes: Notes) -> list[RecordingFiles]:
-    """A recording for each episode of which something was downloaded."""
-    files.check_tree(root / "meta")
-    info = read_info(root)
-    fps, episodes = float(info["fps"]), read_episodes(root, info, files)
-    is_here = cache(lambda path: is_downloaded(files.check(path)))
-    sensors = _sensors(info, notes)
-    subtasks = cache(partial(_subtasks, info=info, names=_subtask_names(root)))
-    recordings = []
-    for episode in episodes:
-        seconds = episode.length / fps
-        signals = {
-            key: Signal(key, fps, seconds, file=file, stretch=stretch, shares_file=bool(stretch))
-            for key, (file, stretch) in episode.cameras.items()
-            if is_here(file)
-        }
-        steps = episode.steps
-        if is_here(episode.data):
-            steps = subtasks(episode.data).get(episode.index) or steps
-            for key, channels in sensors.items():
-                reader = partial(_rows, episode.data, tuple(sensors), key, episode.index)
-                # Writing subtasks changes the file, so in v2 too it does not identify the episode.
-                signals[key] = Signal(
-                    key, fps, seconds, 0.0, channels, episode.data, shares_file=True, reader=reader
-                )
-        if signals and episode.length > 0:
-            recordings.append(RecordingFiles(episode.name, signals=signals, steps=steps))
-    if not recordings:
-        raise InputError(f"{root} has none of its episodes' files. Download data/ and videos/ too.")
-    if len(recordings) < len(episodes):
-        notes.add(f"{len(recordings):,} of the data set's {len(episodes):,} episodes are here")
-    present = {name for one in recordings for name in one.signals}
-    if absent := [name for name in (*episodes[0].cameras, *sensors) if name not in present]:
-        notes.add("Signals whose files were not downloaded were left out", *absent)
-    if any(one.steps for one in recordings):
-        notes.add("The data set's subtasks were read as steps")
-    return recordings
-
-
 def _sensors(info: Mapping[str, Any], notes: Notes) -> dict[str, tuple[str, ...]]:
-    """The channels of each feature that is measured or commanded. Rewards and indices are not."""
+    """Rewards, indices and labels are no signals: a model would learn its answer from them."""
     sensors = {}
     for key, feature in info["features"].items():
-        if feature["dtype"] == "image":
-            notes.add("Pictures that are stored in the tables, not as videos, were not read", key)
-        elif _MEASURED.fullmatch(key) and _NUMERIC.fullmatch(feature["dtype"]):
-            with _reading(LEROBOT_INFO):
-                size, names = math.prod(map(int, feature["shape"])), _flat(feature.get("names"))
+        numeric = _NUMERIC.fullmatch(feature["dtype"]) and not _BOOKKEEPING.search(key)
+        with _reading(LEROBOT_INFO):
+            shape = list(map(int, feature["shape"])) if numeric else []
+        size, names = math.prod(shape), _flat(feature.get("names"))
+        is_picture = size > _MOST_CHANNELS or sum(side >= _PICTURE_SIDE for side in shape) > 1
+        if feature["dtype"] == "image" or is_picture:
+            decision = "Pictures and depth maps that are stored in the tables were not read"
+            notes.add(decision, key)
+        elif numeric and _MEASURED.search(key) and not re.search("label|task", key):
             sensors[key] = names if len(names) == size else numbers(size)
+        elif numeric:
+            notes.add("Columns that are not named as a state or an action were not read", key)
     return sensors
 
 
@@ -218,11 +392,13 @@ def rows_by_episode(table: Any) -> dict[int, Ints]:
     return dict(zip(indices.tolist(), np.split(order, firsts[1:]), strict=False))
 
 
-def _rows(path: Path, keys: tuple[str, ...], key: str, episode: int) -> TimedRows:
+def _rows(
+    path: Path, keys: tuple[str, ...], key: str, episode: int, times: Floats | None
+) -> tuple[Floats | None, Floats]:
     rows, columns = _columns(FileStamp.of(path), keys)
     if episode not in rows:
         raise damaged(path, f"it has no rows of episode {episode}")
-    return None, columns[key][rows[episode]]
+    return times, columns[key][rows[episode]]
 
 
 # Episodes are read in order, so each shared file is read once and not once for each of them.
@@ -233,46 +409,3 @@ def _columns(stamp: FileStamp, keys: tuple[str, ...]) -> tuple[dict[int, Ints], 
     with reporting_damage(stamp.path), pq.ParquetFile(stamp.path) as file:
         table = file.read(["episode_index", *keys], use_threads=False)
         return rows_by_episode(table), {key: column_values(table[key]) for key in keys}
-
-
-def _subtask_names(root: Path) -> dict[int, str]:
-    """The names for the column subtask_index, which LeRobot wrote before `SUBTASKS`."""
-    import pyarrow.parquet as pq
-
-    if not is_downloaded(path := root / "meta" / "subtasks.parquet"):
-        return {}
-    with reporting_damage(path):
-        rows = pq.read_table(path).to_pylist()
-        return {row.pop("subtask_index"): str(next(iter(row.values()))) for row in rows}
-
-
-def _subtasks(
-    path: Path, info: Mapping[str, Any], names: Mapping[int, str]
-) -> dict[int, tuple[Step, ...]]:
-    """The steps of each episode in a file of data."""
-    import pyarrow.parquet as pq
-
-    if SUBTASKS not in info["features"] and not names:
-        return {}
-    starts: dict[int, list[tuple[float, str | None]]] = defaultdict(list)
-    with reporting_damage(path), pq.ParquetFile(path) as file:
-        present = [name for name in (SUBTASKS, "subtask_index") if name in file.schema_arrow.names]
-        table = file.read(["episode_index", "timestamp", *present])
-        times = table["timestamp"].to_numpy().astype(float)
-        indices = table["subtask_index"].to_numpy() if "subtask_index" in present else None
-        for episode, rows in rows_by_episode(table).items():
-            said = table[SUBTASKS][int(rows[0])].as_py() if SUBTASKS in present else None
-            found = [(r["timestamp"], r["content"]) for r in said or () if r["style"] == "subtask"]
-            if not found and indices is not None:
-                runs = groupby(rows, key=lambda row: names.get(indices[row]))
-                found = [(times[next(run)], name) for name, run in runs]
-            starts[episode] = [(round(float(t - times[rows[0]]), 4), name) for t, name in found]
-    return {episode: _until_the_next(found) for episode, found in starts.items()}
-
-
-def _until_the_next(starts: Sequence[tuple[float, str | None]]) -> tuple[Step, ...]:
-    """A subtask holds until another one begins."""
-    ordered = sorted(starts, key=lambda start: start[0])
-    ends = [*(time for time, _ in ordered[1:]), math.inf]
-    spans = zip(ordered, ends, strict=False)
-    return tuple(Step(name, max(t, 0), end) for (t, name), end in spans if name and end > max(t, 0))
