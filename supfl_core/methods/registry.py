@@ -7,7 +7,7 @@ import inspect
 from dataclasses import dataclass, is_dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from supfl_core.base.errors import InputError, ModelError, SupFLError
 from supfl_core.methods.discovery.method import DiscoveredSteps
@@ -28,6 +28,8 @@ class Entry:
         learns: Whether it must be fitted.
         about: What it is, in a line.
         registered: The class itself, if it came from `register_method`.
+        learns_from: "marks" if it reads only where the marks are, or the middles of true steps.
+            "steps" if it may also read names, starts and ends. "labels" if it needs true steps.
     """
 
     module: str
@@ -35,6 +37,7 @@ class Entry:
     learns: bool
     about: str
     registered: type[Method[Any]] | None = None
+    learns_from: Literal["marks", "steps", "labels"] = "marks"
 
 
 METHODS = {
@@ -50,7 +53,11 @@ METHODS = {
     "supfl-linear": Entry("supfl", "SupflLinear", True, "The paper's SupFL(L): a linear map"),
     "supfl-net": Entry("supfl", "SupflNet", True, "The paper's SupFL(N): a two-layer network"),
     "supfl-time": Entry(
-        "supfl_time.method", "SupflTime", True, "Time-aware SupFL, which names steps"
+        "supfl_time.method",
+        "SupflTime",
+        True,
+        "Time-aware SupFL, which names steps",
+        learns_from="steps",
     ),
     "submodmix": Entry(
         "baselines.submodmix", "SubmodMix", True, "A learned mixture of submodular terms"
@@ -59,6 +66,12 @@ METHODS = {
     "fcsn": Entry("baselines.fcsn", "Fcsn", True, "A convolutional classifier of segments"),
     "dpp-mle": Entry("baselines.dpp", "DppMle", True, "A DPP fitted by likelihood"),
     "dpp-lme": Entry("baselines.dpp", "DppLme", True, "A DPP fitted with a large margin"),
+    "lda": Entry(
+        "baselines.lda", "Lda", True, "A linear map, from every frame's label", learns_from="labels"
+    ),
+    "ms-tcn": Entry(
+        "baselines.mstcn", "MsTcn", True, "MS-TCN++, from every frame's label", learns_from="labels"
+    ),
 }
 DEFAULT_METHOD = "supfl-time"
 # These can be saved and loaded, but come from functions of their own and not from `make_method`.
@@ -124,7 +137,8 @@ def register_method(method: MethodClass) -> MethodClass:
     if not is_dataclass(method.settings_type):
         raise InputError(f"The settings_type of {method.__name__} must be a dataclass.")
     about = (method.__doc__ or method.__name__).strip().partition("\n")[0].rstrip(".")
-    METHODS[name] = Entry(method.__module__, method.__qualname__, method.learns, about, method)
+    place = method.__module__, method.__qualname__
+    METHODS[name] = Entry(*place, method.learns, about, method, learns_from="steps")
     return method
 
 
@@ -158,6 +172,12 @@ def make_method(name: str, seed: int = 0, **settings: Any) -> Method[Any]:
       segments.
     - `dpp-lme`: A DPP fitted with a large margin. Settings: epochs, patience, inputs,
       weight_decay, segments, tradeoff, omega.
+
+    These learn from every frame's label, and so need true steps:
+
+    - `lda`: Facility location on linear discriminants, to see what a linear map can give.
+    - `ms-tcn`: MS-TCN++, a temporal convolutional network. Settings: epochs, learning_rate,
+      smoothing, refit.
 
     Args:
         name: One of the names above, or that of a class given to `register_method`.

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
 from supfl_core.base.arrays import Bools, Floats, Ints
+from supfl_core.base.errors import InputError
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
@@ -121,6 +122,26 @@ class Baseline(Method[SettingsT]):
             if stop or 0 < patience <= number - best_epoch:
                 break
         self.weights = best
+
+
+def true_labels(videos: Sequence[Video], method: str) -> tuple[list[str], dict[Video, Ints]]:
+    """The steps' names, and for each video with true steps, its segments' places among them.
+
+    Idle time comes after the names.
+    """
+    shown = {
+        video: [video.steps[i].name if i >= 0 else None for i in video.occurrences]
+        for video in videos
+        if video.steps and video.occurrences is not None
+    }
+    names = list(dict.fromkeys(name for own in shown.values() for name in own if name is not None))
+    if not names:
+        raise InputError(
+            f"Method {method} learns from every frame's label, and these videos have only marks. "
+            "Add the steps' starts and ends in a steps.csv, or use supfl-time."
+        )
+    places = {name: place for place, name in enumerate([*names, None])}
+    return names, {video: np.array([places[name] for name in own]) for video, own in shown.items()}
 
 
 def near_marks(marks: Ints, n: int, share: float) -> Bools:
