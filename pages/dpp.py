@@ -7,8 +7,9 @@ with page("DPP", "What does the margin buy?") as context:
     st.markdown(
         "A determinantal point process (DPP) favours sets of segments that are each good and "
         "unlike one another. Likelihood makes the marked set probable. A large margin also makes "
-        "wrong sets improbable, the more so the more wrong they are. That buys two things: "
-        "**tolerance of a wrong similarity**, and **a dial between precision and recall**."
+        "wrong sets improbable, the more so the more wrong they are. Its authors claim two "
+        "gains: **tolerance of a wrong similarity**, and **a dial between precision and recall**. "
+        "On our real videos the two kinds of fit score alike."
     )
     left, right = st.columns(2, gap="large")
     with left:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
-from supfl_core.compare.dpp_sweep import quick_dpp, sweep_stamp
+from supfl_core.compare.dpp_sweep import against_likelihood, quick_dpp, sweep_stamp
 from supfl_core.compare.estimates import FEWEST_VIDEOS
 from supfl_core.datasets import pending
 from supfl_core.dpp.synthetic import OperatingPoint, Trial, synthetic_omega_sweep, synthetic_study
@@ -64,7 +64,7 @@ def sweep(context: Context) -> None:
         st.caption(
             f"{origin} In training a missed item costs ω and a wrong one costs 1. From the lowest "
             f"ω to the highest, the mean number of picks goes from **{points[1].picks:.1f} to "
-            f"{points[-1].picks:.1f}**."
+            f"{points[-1].picks:.1f}**. {against_likelihood(points)}"
         )
 
 

@@ -77,6 +77,24 @@ def omega_sweep(
     return points
 
 
+def against_likelihood(points: Sequence[OperatingPoint]) -> str:
+    """Say what a sweep shows: where the margin beats the likelihood's point, and where it loses."""
+    plain, *margins = points
+    claims = []
+    for name in ("precision", "recall"):
+        theirs = round(100 * getattr(plain, name))
+        best = max(round(100 * getattr(point, name)) for point in margins)
+        if best > theirs:
+            claims.append(
+                f"The margin can raise {name} from the likelihood's {theirs}% to {best}%."
+            )
+        else:
+            claims.append(f"No ω beats the likelihood's {name} of {theirs}%.")
+    if not any(p.precision > plain.precision and p.recall > plain.recall for p in margins):
+        claims.append("No ω is better in both.")
+    return " ".join(claims)
+
+
 def sweep_videos(task: Task, seed: int = 0) -> tuple[list[Video], list[Video]]:
     """The videos that `omega_sweep` learns from, and those that it scores."""
     train, validation, test = task.split(seed=seed)

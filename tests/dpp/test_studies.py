@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.compare.dpp_sweep import omega_sweep, quick_dpp
-from supfl_core.dpp.synthetic import synthetic_omega_sweep, synthetic_study
+from supfl_core.compare.dpp_sweep import against_likelihood, omega_sweep, quick_dpp
+from supfl_core.dpp.synthetic import OperatingPoint, synthetic_omega_sweep, synthetic_study
 from supfl_core.methods.dpp_view import SHOWN_SEGMENTS, view_dpp
 from supfl_core.plots import dpp as plots
 from tests.toy import toy_task
@@ -27,6 +27,17 @@ def test_omega_trades_precision_for_recall():
         assert low.picks < high.picks and low.recall < high.recall
     assert synthetic[1].precision > synthetic[2].precision
     assert plots.precision_recall(synthetic).data[1].text == ("ω = 1/64", "ω = 64")
+
+
+def test_the_margin_is_credited_only_with_what_its_curve_shows():
+    points = [
+        OperatingPoint(*row, 3) for row in ((None, 0.8, 0.9), (1, 0.95, 0.6), (4, 0.85, 0.88))
+    ]
+    assert against_likelihood(points) == (
+        "The margin can raise precision from the likelihood's 80% to 95%. "
+        "No ω beats the likelihood's recall of 90%. No ω is better in both."
+    )
+    assert "No ω" not in against_likelihood([*points, OperatingPoint(16, 0.82, 0.93, 4)])
 
 
 def test_a_sweep_needs_a_video_to_score():
