@@ -1,11 +1,13 @@
 """The tables of docs/results.md, with the figures of Xu and Elhamifar (2019) beside ours."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 import supfl_core as sf
-from supfl_core.compare.results import by_task, difference_text, mean_text, notes_of
+from supfl_core.compare.estimates import Estimate
+from supfl_core.compare.results import difference_text, mean_text
 from supfl_core.export.tables import ResultTable, to_markdown
 
 # F1 in percent: the averages of the paper's Tables 1 and 2, and its Table 3.
@@ -43,7 +45,7 @@ def _benchmark(results: sf.Results) -> dict[str, ResultTable]:
     f1 = _beside(by_task(results, "f1", "F1 (%)", mean_text), PAPER)
     learned = [name for name in results.methods if sf.METHODS[name].learns]
     return {
-        "f1": replace(f1, notes=notes_of(results)),
+        "f1": replace(f1, notes=results.tables("f1")[0].notes),
         "overlap": by_task(results, "overlap_f1", "Overlap F1 (%)", mean_text),
         "gains": by_task(results, "f1", "F1 less ufl's, in points", difference_text),
         "pairs": _pairs(results, [*PAIRS, *((name, "uniform") for name in learned)]),
@@ -84,6 +86,17 @@ def _sweep(results: sf.Results) -> dict[str, ResultTable]:
     return {
         "sweep": ResultTable("Lowest and highest F1 (%) of supfl-net", ["Setting", *tasks], rows)
     }
+
+
+def by_task(
+    results: sf.Results, score: str, title: str, text: Callable[[Estimate], str]
+) -> ResultTable:
+    tasks = list(results.record.credits)
+    rows = [
+        [method, *(text(results.row(method, task).scores[score]) for task in (*tasks, None))]
+        for method in results.methods
+    ]
+    return ResultTable(title, ["Method", *tasks, "Average"], rows)
 
 
 def _pairs(results: sf.Results, pairs: list[tuple[str, str]]) -> ResultTable:

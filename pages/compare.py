@@ -22,13 +22,12 @@ with page("Compare", "Which method should I use?", applies_model=False) as conte
 
     study = form.chosen_study()
     jobs = context.project.jobs(f"compare-{study}")
-    job = jobs[-1] if jobs else None
     with messages():
-        if request := form.ask(context, study, job):
+        if request := form.ask(context, study, jobs):
             context.start_job(f"compare-{study}", targets.compare, study=study, **request)
             navigation.show("run", None)
             st.rerun()
     with st.container():
-        if job:
+        for job in jobs[-1:]:
             watch(job, "Comparing", show=results.show_so_far if job.running else None)
     results.earlier_runs(context, study, jobs)

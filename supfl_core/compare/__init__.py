@@ -8,5 +8,7 @@
 
 4. `results.Results` reads them: `estimates` gives means and intervals, which it lays out.
 
+5. `findings` says in a sentence or two what they show.
+
 `dpp_sweep` is a small study of its own, of the DPP's precision against its recall.
 """

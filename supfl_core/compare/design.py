@@ -1,7 +1,8 @@
-"""What all methods in a comparison have in common: splits, seeds, k and tuning budget."""
+"""What all methods in a comparison have in common: splits, seeds, marks, k and tuning budget."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from supfl_core.base.checks import as_whole
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError
+from supfl_core.base.notes import listed
 from supfl_core.base.task import DEFAULT_FRACTIONS, Split, Task, with_validation
 from supfl_core.base.text import counted
 from supfl_core.scores.picks import benchmark_k
@@ -29,6 +31,8 @@ class Design:
     fractions: tuple[float, ...] | None = None
     tuning: int = DEFAULT_TUNING
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    hold_out: str | None = None
+    loose_marks: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "seeds", _distinct(self.seeds, "A seed", 0))
@@ -37,8 +41,16 @@ class Design:
             object.__setattr__(self, "splits", _distinct(self.splits, "A split's number", 0))
         if self.folds is not None:
             object.__setattr__(self, "folds", as_whole(self.folds, "The number of folds", 2))
-            if self.fractions is not None:
-                raise InputError("Give a number of folds or fractions, not both.")
+        ways: dict[str, object] = {"a number of folds": self.folds, "fractions": self.fractions}
+        ways["a column to hold out"] = self.hold_out
+        if len(given := [way for way, value in ways.items() if value is not None]) > 1:
+            raise InputError(f"Give {given[0]} or {given[1]}, not both.")
+
+    def arguments(self) -> dict[str, Any]:
+        """The keywords with which `Experiment` has this design."""
+        arguments = asdict(self)
+        arguments["split"] = arguments.pop("splits")
+        return arguments
 
 
 @dataclass(frozen=True)
@@ -47,7 +59,7 @@ class Fold:
 
     Attributes:
         task: The task's name.
-        name: As in "split 1" or "fold 2".
+        name: As in "split 1", "fold 2", or "group B" for the videos that are held out together.
         k: The number of picks, chosen without the test videos.
         train, validation, test: The names of the videos in each role.
         fingerprint: A hash of those videos' features, times, annotations and roles.
@@ -63,8 +75,8 @@ class Fold:
 
     @property
     def kind(self) -> str:
-        """What it is one of: "split" or "fold"."""
-        return self.name.split()[0]
+        """What it is one of: "split", "fold" or "group"."""
+        return self.name.partition(" ")[0]
 
 
 def splits_of(task: Task, design: Design) -> dict[str, Split]:
@@ -75,11 +87,15 @@ def splits_of(task: Task, design: Design) -> dict[str, Split]:
             f"A comparison needs at least two videos with steps or marks, one to learn from and "
             f"one to score, and task {task.name!r} has {n}. Mark more, or add steps.csv."
         )
+    if design.loose_marks and not any(video.steps for video in task.annotated):
+        raise InputError(f"Loose marks are drawn in true steps, and task {task.name!r} has none.")
+    if design.hold_out is not None:
+        return _in_turn(task, _groups(task, design.hold_out), design.splits)
     if design.folds is not None:
-        return _cross_validation(task, design.folds, design.splits)
+        return _in_turn(task, _dealt(task, design.folds), design.splits)
     published = tuple(sorted(task.splits)) if design.fractions is None else ()
     if not (published or design.fractions or design.splits) and n < CROSS_VALIDATE_BELOW:
-        return _cross_validation(task, min(DEFAULT_FOLDS, n), None)
+        return _in_turn(task, _dealt(task, min(DEFAULT_FOLDS, n)), None)
     splits = {}
     for number in design.splits or published or (1,):
         parts = task.split(number, fractions=design.fractions)
@@ -98,7 +114,8 @@ def folds_of(task: Task, design: Design) -> list[Fold]:
             video.times,
             (video.spec.fps, video.steps, video.marks, video.marks_at),
             sorted(video.user_marks.items()),
-            (video.marked_until, video.idle, video.order),
+            (video.marked_until, video.idle, video.order, video.boundaries, video.fixed),
+            (video.exhaustive, video.has_idle, video.many_runs),
         )
         for video in task.annotated
     }
@@ -111,7 +128,36 @@ def folds_of(task: Task, design: Design) -> list[Fold]:
     return folds
 
 
-def _cross_validation(task: Task, folds: int, numbers: Sequence[int] | None) -> dict[str, Split]:
+def grouping_columns(task: Task) -> list[str]:
+    """The columns of recordings.csv that sort all annotated videos into a few groups."""
+    rows = [video.attributes for video in task.annotated]
+    values = {column: {row.get(column, "") for row in rows} for column in rows[0]}
+    return [column for column, own in values.items() if "" not in own and 1 < len(own) < len(rows)]
+
+
+def _groups(task: Task, column: str) -> dict[str, list[str]]:
+    """The names of the videos that share each value of the column."""
+    known = list(dict.fromkeys(name for video in task.videos for name in video.attributes))
+    if column not in known:
+        offer = f"Its columns are {listed(known)}." if known else "Add one, with a row per video."
+        raise InputError(f"Task {task.name!r} has no column {column!r} in recordings.csv. {offer}")
+    groups: dict[str, list[str]] = {}
+    for video in task.annotated:
+        if not (value := str(video.attributes.get(column, ""))):
+            raise InputError(f"recordings.csv gives no {column} for {video.name!r}. Fill it in.")
+        groups.setdefault(value, []).append(video.name)
+    if len(groups) == 1:
+        raise InputError(
+            f"All annotated videos of {task.name!r} have the same {column}, so holding it out "
+            "would leave none to learn from."
+        )
+    # Padded, so that person 2 comes before person 10.
+    ordered = sorted(groups, key=lambda value: re.sub(r"\d+", lambda n: n[0].zfill(20), value))
+    return {f"group {value}": groups[value] for value in ordered}
+
+
+def _dealt(task: Task, folds: int) -> dict[str, list[str]]:
+    """The names of the videos, dealt out at random."""
     names = sorted(video.name for video in task.annotated)
     if folds > len(names):
         raise InputError(
@@ -119,13 +165,22 @@ def _cross_validation(task: Task, folds: int, numbers: Sequence[int] | None) -> 
             f"{folds} folds."
         )
     order = np.random.default_rng(0).permutation(len(names))
-    splits = {}
-    for number in numbers or range(1, folds + 1):
-        if not 1 <= number <= folds:
-            raise InputError(f"The folds are numbered from 1 to {folds}; there is no {number}.")
-        test = tuple(names[i] for i in sorted(order[number - 1 :: folds]))
-        rest = Split(tuple(name for name in names if name not in test), (), test)
-        splits[f"fold {number}"] = with_validation(rest, DEFAULT_FRACTIONS, number)
+    return {f"fold {i + 1}": [names[j] for j in order[i::folds]] for i in range(folds)}
+
+
+def _in_turn(
+    task: Task, tests: Mapping[str, Sequence[str]], numbers: Sequence[int] | None
+) -> dict[str, Split]:
+    """Hold out each of `tests`, or those that have these `numbers`, and learn from the rest."""
+    names, splits = sorted(video.name for video in task.annotated), {}
+    for number in numbers or range(1, len(tests) + 1):
+        if not 1 <= number <= len(tests):
+            raise InputError(
+                f"The folds are numbered from 1 to {len(tests)}; there is no {number}."
+            )
+        title, test = list(tests.items())[number - 1]
+        rest = Split(tuple(name for name in names if name not in test), (), tuple(sorted(test)))
+        splits[title] = with_validation(rest, DEFAULT_FRACTIONS, number)
     return splits
 
 

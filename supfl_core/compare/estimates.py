@@ -13,7 +13,7 @@ from supfl_core.base.arrays import Floats
 from supfl_core.compare.cells import Cell, Outcome
 from supfl_core.learning.validation import headline
 from supfl_core.scores.picks import mean_scores
-from supfl_core.scores.segmentation import ALL_SCORE_TITLES
+from supfl_core.scores.segmentation import ALL_SCORE_TITLES, Tally
 
 AVERAGE = "Average"
 LEVEL = 0.95
@@ -58,6 +58,7 @@ class Row:
         scores: An estimate by score, such as "f1".
         trials: The finished trials: for each split and seed, the fit that validation chose.
         planned: How many trials the row has once it is complete.
+        group: In a row of `Results.groups`, the value that its test videos share.
     """
 
     task: str
@@ -65,6 +66,7 @@ class Row:
     scores: Mapping[str, Estimate]
     trials: tuple[ChosenFit, ...]
     planned: int
+    group: str = ""
 
     @property
     def complete(self) -> bool:
@@ -75,6 +77,16 @@ class Row:
     def validation(self) -> dict[str, float]:
         """The mean scores on validation videos, as fractions."""
         return mean_scores(trial.outcome.validation for trial in self.trials)
+
+    @property
+    def supervision(self) -> str:
+        """What the method learned from, in words."""
+        return "; ".join(dict.fromkeys(trial.cell.supervision for trial in self.trials))
+
+    @property
+    def tallies(self) -> list[Tally]:
+        """Each trial's counts by step, for each of its test videos that has true steps."""
+        return [tally for trial in self.trials for tally in trial.outcome.tallies]
 
     @property
     def chosen(self) -> list[Mapping[str, Any]]:

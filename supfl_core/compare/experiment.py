@@ -33,6 +33,10 @@ class Experiment:
         folds: Cross-validate with this many folds.
         fractions: Divide the videos into training, validation and test in these shares, such as
             (60, 20, 20).
+        hold_out: A column of recordings.csv, such as "person". The videos that share a value are
+            tested together, by models that have seen none of them. See `Results.groups`.
+        loose_marks: In place of the true steps, give the methods a mark at a random place in each.
+            Those that need every frame's label keep them. Each seed draws other marks.
         tuning: How many settings each learned method may try on validation, its default included.
         settings: Changes to hold fixed, by method: {"supfl-net": {"epochs": 20}}.
         workers: The number of local processes. By default as many as pay off.
@@ -64,6 +68,8 @@ class Experiment:
         split: int | Iterable[int] | None = None,
         folds: int | None = None,
         fractions: Sequence[float] | None = None,
+        hold_out: str | None = None,
+        loose_marks: bool = False,
         tuning: int = DEFAULT_TUNING,
         settings: Mapping[str, Mapping[str, Any]] | None = None,
         workers: int | None = None,
@@ -78,7 +84,10 @@ class Experiment:
         if split is not None:
             split = tuple(split) if isinstance(split, Iterable) else (split,)
         shares = None if fractions is None else tuple(fractions)
-        self.design = Design(tuple(seeds), split, folds, shares, tuning, dict(settings or {}))
+        fixed = dict(settings or {})
+        self.design = Design(
+            tuple(seeds), split, folds, shares, tuning, fixed, hold_out, loose_marks
+        )
         for method, changes in self.design.settings.items():
             if own := {"name", "seed"} & changes.keys():
                 raise InputError(
@@ -98,8 +107,8 @@ class Experiment:
         """Compare methods, as in the paper's Tables 1 and 2.
 
         Args:
-            methods: A name from `sf.METHODS`, or several. By default all. `even`, `ufl` and
-                `chapters` always run.
+            methods: A name from `sf.METHODS`, or several. By default all but `ms-tcn` and `lda`,
+                which need every frame's label. `even`, `ufl` and `chapters` always run.
 
         Returns:
             The results. A fit that raises an error is listed in their `failures`, and the others go
@@ -111,6 +120,20 @@ class Experiment:
             StorageError: The run could not be stored.
         """
         return self.run(self.plan("benchmark", methods))
+
+    def ceiling(self) -> Results:
+        """Show what learning a map of single segments can give on a task, and what time gives.
+
+        Returns:
+            The results, with a row each for the raw features (`ufl`), Algorithm 1
+            (`supfl-linear`), a linear map fitted to every true label (`lda`), the raw features cut
+            in time (`chapters`), and learning with time (`supfl-time`). None is tuned.
+
+        Raises:
+            NetworkError: The Dask scheduler does not answer, has no workers, or goes away.
+            StorageError: The run could not be stored.
+        """
+        return self.run(self.plan("ceiling"))
 
     def ablation(self, method: str = studies.PAPER_METHOD) -> Results:
         """Table 3: the seven combinations of the medoid, inter-cluster and intra-cluster losses.
@@ -169,8 +192,9 @@ class Experiment:
         """Store a study's record, and return what is known of it already. Fits nothing.
 
         Args:
-            study: "benchmark", "ablation", "curves" or "sweep".
-            methods: As for `benchmark`. The other studies take one method, by default "supfl-net".
+            study: "benchmark", "ceiling", "ablation", "curves" or "sweep".
+            methods: As for `benchmark`. "ceiling" takes none, and the others one, by default
+                "supfl-net".
 
         Returns:
             Results with the fits that were stored earlier. The others are `pending`: pass them to
@@ -194,9 +218,16 @@ class Experiment:
             on.
 
         Raises:
+            InputError: The plan was made for other videos or annotations, or by other code.
             NetworkError: The Dask scheduler does not answer, has no workers, or goes away.
             StorageError: The run could not be stored.
         """
+        made_for = planned.record.folds, planned.record.versions["code"]
+        if made_for != (self.folds, self._versions["code"]):
+            raise InputError(
+                "The videos, their marks or SupFL's code have changed since this run was planned, "
+                "so it cannot be finished. Start a new one."
+            )
         folder = planned.path.parent
         for cell, _ in planned.failures:
             store.cell_path(folder, cell).unlink(missing_ok=True)
@@ -229,7 +260,8 @@ class Experiment:
 
     def _planned(self, study: str, variants: Sequence[studies.Variant]) -> Results:
         code = (self._versions["supfl"], self._versions["code"])
-        cells = tuple(studies.cells_of(variants, self.folds, self.design, code))
+        common = self.tasks, self.folds, self.design, code
+        cells = tuple(cell for variant in variants for cell in studies.cells_of(variant, *common))
         credits = {task.name: task.credit for task in self.tasks}
         record = store.RunRecord(study, self.design, credits, self.folds, cells, self._versions)
         for task in (task for task in self.tasks if task.path):

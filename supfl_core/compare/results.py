@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,11 +27,11 @@ from supfl_core.compare.estimates import (
     task_row,
 )
 from supfl_core.compare.store import RunRecord, read_outcomes
-from supfl_core.compare.studies import REFERENCE, STUDIES
+from supfl_core.compare.studies import LADDER, REFERENCE, STUDIES
 from supfl_core.export.tables import ResultTable, writer_for
 from supfl_core.methods.registry import METHODS
 from supfl_core.scores.picks import SCORE_TITLES, mean_scores
-from supfl_core.scores.segmentation import ALL_SCORE_TITLES, STEP_SCORE_TITLES
+from supfl_core.scores.segmentation import ALL_SCORE_TITLES, STEP_SCORE_TITLES, Tally, step_tables
 from supfl_core.system.outputs import write_output
 
 if TYPE_CHECKING:
@@ -41,8 +41,28 @@ if TYPE_CHECKING:
 _MISSING = "–"
 _LONG_HEADER = (
     "task", "method", "score", "mean", "spread", "difference", "low", "high", "validation",
-    "videos", "trials", "planned", "credit",
+    "videos", "trials", "planned", "credit", "supervision", "group",
 )  # fmt: skip
+_OWN_COUNT = "Each method chooses the number of steps."
+_GIVEN_K = "Each method is given k, the number of picks."
+MEANINGS = {
+    "f1_50": "F1@50, the field's score, counts a step as found if it has the right name and "
+    f"overlaps the true one by half. Extra steps cost as much as missed ones. {_OWN_COUNT}",
+    "f1": "F1, the paper's score, asks whether each segment shows the same step as its pick, and "
+    f"whether each step has a pick. Names and order do not count. {_GIVEN_K}",
+    "overlap_f1": "Overlap F1 counts a step as found if one unbroken stretch overlaps it by more "
+    f"than half, under any name, so clusters that are scattered in time lose. {_GIVEN_K}",
+    "mark_f1": "Mark F1 matches picks to marks one to one in time. It serves where there are no "
+    f"true steps, and says nothing of boundaries. {_GIVEN_K}",
+    "accuracy": f"Accuracy is the share of frames that are named right, or rightly idle."
+    f" {_OWN_COUNT}",
+    "edit": f"Edit scores the order of the steps' names, and not their times. {_OWN_COUNT}",
+    "f1_10": f"F1@10 is F1@50 with an overlap of a tenth. {_OWN_COUNT}",
+    "f1_25": f"F1@25 is F1@50 with an overlap of a quarter. {_OWN_COUNT}",
+    "precision": f"Precision is the share of segments that show their pick's step. {_GIVEN_K}",
+    "recall": f"Recall is the share of the steps that have a pick. {_GIVEN_K}",
+}
+"""What each score measures. They measure different things, and so rank the methods differently."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,15 +102,16 @@ class Results:
     @cached_property
     def rows(self) -> tuple[Row, ...]:
         """A row per task and method, for those with at least one finished trial."""
-        cells: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
-        for cell in self.record.cells:
-            cells[cell.task][cell.variant].append(cell)
+        return self._rows_of(self.record.cells)
+
+    @cached_property
+    def groups(self) -> tuple[Row, ...]:
+        """With `hold_out`, a row per task, held-out `group` and method."""
         rows = []
-        for task, variants in cells.items():
-            trials = {name: choose(own, self.outcomes) for name, own in variants.items()}
-            reference = task_row(task, REFERENCE, trials[REFERENCE], None)
-            rows += [task_row(task, name, trials[name], reference) for name in variants]
-        return tuple(row for row in rows if row.trials)
+        for fold in self.record.folds if self.record.design.hold_out else ():
+            own = [c for c in self.record.cells if (c.task, c.fold) == (fold.task, fold.name)]
+            rows += [replace(row, group=fold.name.partition(" ")[2]) for row in self._rows_of(own)]
+        return tuple(rows)
 
     @cached_property
     def averages(self) -> tuple[Row, ...]:
@@ -111,7 +132,7 @@ class Results:
 
     @property
     def study(self) -> str:
-        """The kind of study: "benchmark", "ablation", "curves" or "sweep"."""
+        """The kind of study: "benchmark", "ceiling", "ablation", "curves" or "sweep"."""
         return self.record.study
 
     @property
@@ -129,6 +150,25 @@ class Results:
     def step_scores(self) -> list[str]:
         """The field's scores, such as "f1_50". They need true steps."""
         return [score for score in STEP_SCORE_TITLES if any(score in r.scores for r in self.rows)]
+
+    def main_score(self, score: str | None = None) -> str:
+        """Choose the score that a table or a figure shows.
+
+        Args:
+            score: The one that is asked for, if any.
+
+        Returns:
+            `score`. By default "f1_50" for a benchmark with true steps, and else the first of
+            `scores`, since the other studies are about the paper's method.
+
+        Raises:
+            InputError: Some fit has finished, and none has this score.
+        """
+        present = [name for name in MEANINGS if any(name in row.scores for row in self.rows)]
+        if score is not None and score not in (present or MEANINGS):
+            raise InputError(f"These results have {', '.join(present)}, but not {score!r}.")
+        first = ["f1_50"] if self.study == "benchmark" and "f1_50" in present else self.scores
+        return score or next(iter(first), "f1")
 
     @property
     def failures(self) -> list[tuple[Cell, str]]:
@@ -180,6 +220,37 @@ class Results:
         rows, others = ([self.row(name, task) for task in tasks] for name in (method, other))
         return average_row(rows, others).scores
 
+    def by_step(self, method: str, task: str | None = None) -> pd.DataFrame:
+        """One method's scores for each step, with no k given, summed over its splits and seeds.
+
+        Args:
+            method: One of `methods`.
+            task: A task's name. By default the first task.
+
+        Returns:
+            A row for each step, as in the `by_step` of `score_steps`.
+
+        Raises:
+            InputError: There is no such row, or it has no counts by step.
+        """
+        return step_tables(self._tallies(method, task))[0]
+
+    def confusion(self, method: str, task: str | None = None) -> pd.DataFrame:
+        """What one method took each step for, with no k given, summed over its splits and seeds.
+
+        Args:
+            method: One of `methods`.
+            task: A task's name. By default the first task.
+
+        Returns:
+            The seconds of each true step (rows) that got each name (columns).
+            `sf.plots.confusion_matrix` draws them.
+
+        Raises:
+            InputError: There is no such row, or it has no counts by step.
+        """
+        return step_tables(self._tallies(method, task))[1]
+
     def assignments(self, video: str, task: str | None = None) -> dict[str, Ints]:
         """Each method's assignment for a test video, from the first trial that tested it.
 
@@ -217,8 +288,8 @@ class Results:
         return sorted({video for trial in trials for video in trial.outcome.test})
 
     def frame(self) -> pd.DataFrame:
-        """A line per task, method and score. This is what the CSV file holds."""
-        return _as_frame(_long_table(self, self.rows + self.averages))
+        """A line per task, method and score, and then per group. This is what the CSV holds."""
+        return _as_frame(_long_table(self, self.rows + self.averages + self.groups))
 
     def overall(self) -> pd.DataFrame:
         """The lines of `frame` that sum the run up: the only task's, or else the averages."""
@@ -243,38 +314,49 @@ class Results:
         ]
         return pd.DataFrame(lines, columns=["task", "split", "seed", "epoch", "score", "gain"])
 
-    def tables(self) -> list[ResultTable]:
-        """The tables for people, in percent: the field's scores first, and then the paper's."""
-        papers = _group(self, SCORE_TITLES, self.scores, "", notes_of(self))
-        if not self.step_scores:
-            return papers
-        fields = _group(self, STEP_SCORE_TITLES, ["f1_50"], ", with no k given", _remarks(self))
-        return fields + papers
+    def tables(self, score: str | None = None) -> list[ResultTable]:
+        """Lay the results out for people, in percent.
 
-    def render(self, suffix: str) -> str:
+        Args:
+            score: The one to lead with, such as "f1". By default `main_score()`.
+
+        Returns:
+            First that score by method, with its difference from `ufl` and each method's
+            supervision. With `hold_out`, then the same by group. Last, all scores by method.
+
+        Raises:
+            InputError: The results lack this score.
+        """
+        score = self.main_score(score)
+        by_group = [_by_group(self, score)] if self.groups else []
+        return [_lead_table(self, score), *by_group, _all_scores(self)]
+
+    def render(self, suffix: str, score: str | None = None) -> str:
         """Give what `export` would write.
 
         Args:
             suffix: ".csv" for the lines of `frame`, in fractions, or ".md" or ".tex" for the
                 `tables`, in percent.
+            score: The one that the tables lead with.
 
         Returns:
             The file's text.
 
         Raises:
-            InputError: The suffix is none of those.
+            InputError: The suffix is none of those, or the results lack this score.
         """
         if suffix.lower() == ".csv":
-            chosen = [_long_table(self, self.rows + self.averages)]
+            chosen = [_long_table(self, self.rows + self.averages + self.groups)]
         else:
-            chosen = self.tables()
+            chosen = self.tables(score)
         return "\n".join(map(writer_for(suffix), chosen))
 
-    def export(self, path: str | Path, *, force: bool = False) -> Path:
+    def export(self, path: str | Path, score: str | None = None, *, force: bool = False) -> Path:
         """Write the tables as CSV, Markdown or LaTeX, by the file's extension.
 
         Args:
             path: A file that ends in ".csv", ".md" or ".tex".
+            score: The one that the tables lead with.
             force: Replace any file. Without it only an unchanged output of SupFL's is replaced.
 
         Returns:
@@ -285,7 +367,7 @@ class Results:
             StorageError: It could not be written.
         """
         path = Path(path).expanduser()
-        return write_output(path, self.render(path.suffix), force=force)
+        return write_output(path, self.render(path.suffix, score), force=force)
 
     def as_json(self) -> dict[str, Any]:
         """What `supfl benchmark --json` prints. A score that a row does not have is null."""
@@ -293,11 +375,31 @@ class Results:
             "study": self.study,
             "rows": [_row_as_json(row) for row in self.rows],
             "averages": [_row_as_json(row) for row in self.averages],
+            "groups": [_row_as_json(row) | {"group": row.group} for row in self.groups],
             "failures": failure_lines(self),
             "pending": self.pending,
             "credits": dict(self.record.credits),
             "run": str(self.path),
         }
+
+    def _tallies(self, method: str, task: str | None) -> list[Tally]:
+        if tallies := self.row(method, task or next(iter(self.record.credits))).tallies:
+            return tallies
+        raise InputError(
+            f"{method} has no scores by step here. They need true steps, a method that works with "
+            "no k given, and a run of SupFL 0.2 or later."
+        )
+
+    def _rows_of(self, cells: Iterable[Cell]) -> tuple[Row, ...]:
+        by_task: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
+        for cell in cells:
+            by_task[cell.task][cell.variant].append(cell)
+        rows = []
+        for task, variants in by_task.items():
+            trials = {name: choose(own, self.outcomes) for name, own in variants.items()}
+            reference = task_row(task, REFERENCE, trials[REFERENCE], None)
+            rows += [task_row(task, name, trials[name], reference) for name in variants]
+        return tuple(row for row in rows if row.trials)
 
     def __repr__(self) -> str:
         return f"<Results of a {self.study}: {len(self.rows)} rows, {self.pending} pending>"
@@ -318,6 +420,7 @@ def _row_as_json(row: Row) -> dict[str, Any]:
     return {
         "task": row.task,
         "method": row.method,
+        "supervision": row.supervision,
         **means,
         "estimates": {name: asdict(estimate) for name, estimate in row.scores.items()},
         "videos": row.n_videos,
@@ -335,45 +438,54 @@ def _row_as_json(row: Row) -> dict[str, Any]:
     }
 
 
-def _group(
-    results: Results, scores: Iterable[str], main: Sequence[str], how: str, notes: Sequence[str]
-) -> list[ResultTable]:
-    """For one task, the scores in full. For several, the `main` ones by task, and the averages."""
-    tasks = list(results.record.credits)
-    if len(tasks) == 1:
-        return [_in_full(results, f"on {tasks[0]}{how}", results.rows, scores, main, notes)]
-    tables = []
-    for score in main:
-        title = ALL_SCORE_TITLES[score]
-        tables.append(by_task(results, score, f"{title} (%){how}", mean_text))
-        tables.append(by_task(results, score, f"{title} less {REFERENCE}'s", difference_text))
-    where = f"averaged over the tasks{how}"
-    return [*tables, _in_full(results, where, results.averages, scores, main, notes)]
+def _lead_table(results: Results, score: str) -> ResultTable:
+    """Tables 1 to 3 of the paper: a line per method, and a column per task."""
+    tasks, name = list(results.record.credits), ALL_SCORE_TITLES[score]
+    overall = {row.method: row for row in results.overall_rows if score in row.scores}
+    columns = {name: overall}
+    if len(tasks) > 1:
+        columns = {task: {r.method: r for r in results.rows if r.task == task} for task in tasks}
+        columns[f"{AVERAGE} {name}"] = overall
+    methods = list(dict.fromkeys(row.method for row in results.rows))
+    if results.study == "benchmark":
+        methods.sort(key=lambda one: -overall[one].scores[score].mean if one in overall else 1)
+    lines = []
+    for method in methods:
+        title = f"{method}: {LADDER[method]}" if results.study == "ceiling" else method
+        means = [_entry(column.get(method), score, mean_text) for column in columns.values()]
+        gain = _entry(overall.get(method), score, difference_text)
+        had = dict.fromkeys(row.supervision for row in results.rows if row.method == method)
+        lines.append([title, *means, gain, "; ".join(had)])
+    of_losses = results.study not in ("benchmark", "ceiling")
+    studied = f" in {results.record.cells[-1].method}," if of_losses else ""
+    where = tasks[0] if len(tasks) == 1 else counted(len(tasks), "task")
+    header = ["Method", *columns, f"Less {REFERENCE}'s", "Supervision"]
+    title = f"{STUDIES[results.study]}{studied} on {where}"
+    return ResultTable(title, header, lines, _notes(results, score))
 
 
-def _remarks(results: Results) -> list[str]:
-    methods: dict[str, dict[str, None]] = {}
-    for row in results.rows:
-        for remark in filter(None, (trial.outcome.remark for trial in row.trials)):
-            methods.setdefault(remark, {})[row.method] = None
-    return [
-        "Here each method chooses the number of steps. Below, it is given k, as in the paper.",
-        *(f"{', '.join(names)}: {remark}" for remark, names in methods.items()),
-    ]
-
-
-def by_task(
-    results: Results, score: str, title: str, text: Callable[[Estimate], str]
-) -> ResultTable:
-    """Tables 1 and 2: a line per method and a column per task."""
-    tasks = list(results.record.credits)
-    columns = [{row.method: row for row in results.rows if row.task == task} for task in tasks]
-    columns.append({row.method: row for row in results.averages})
+def _by_group(results: Results, score: str) -> ResultTable:
+    groups: dict[str, dict[str, Row]] = defaultdict(dict)
+    for row in results.groups:
+        several = len(results.record.credits) > 1
+        groups[f"{row.task}: {row.group}" if several else row.group][row.method] = row
     lines = [
-        [method, *(_entry(column.get(method), score, text) for column in columns)]
-        for method in results.methods
+        [group, max(row.n_videos for row in rows.values())]
+        + [_entry(rows.get(method), score, mean_text) for method in results.methods]
+        for group, rows in groups.items()
     ]
-    return ResultTable(title, ["Method", *tasks, AVERAGE], lines)
+    title = f"{ALL_SCORE_TITLES[score]} by the {results.record.design.hold_out} that was held out"
+    return ResultTable(title, ["Group", "Videos", *results.methods], lines)
+
+
+def _all_scores(results: Results) -> ResultTable:
+    rows = results.overall_rows
+    scores = [score for score in ALL_SCORE_TITLES if any(score in row.scores for row in rows)]
+    lines = [[row.method, *(_entry(row, score, mean_text) for score in scores)] for row in rows]
+    title = (
+        "All scores" if len(results.record.credits) == 1 else "All scores, averaged over the tasks"
+    )
+    return ResultTable(title, ["Method", *(ALL_SCORE_TITLES[score] for score in scores)], lines)
 
 
 def _long_table(results: Results, rows: Sequence[Row]) -> ResultTable:
@@ -385,7 +497,7 @@ def _long_table(results: Results, rows: Sequence[Row]) -> ResultTable:
         for score, found in row.scores.items():
             figures = (found.mean, found.spread, found.difference, found.low, found.high)
             rest = (row.validation.get(score), *counts, credits.get(row.task, every_credit))
-            lines.append([row.task, row.method, score, *figures, *rest])
+            lines.append([row.task, row.method, score, *figures, *rest, row.supervision, row.group])
     return ResultTable(STUDIES[results.record.study], _LONG_HEADER, lines)
 
 
@@ -398,58 +510,36 @@ def difference_text(estimate: Estimate) -> str:
     if estimate.difference is None:
         return _MISSING
     if estimate.low is None or estimate.high is None:
-        return _signed(estimate.difference)
-    return f"{_signed(estimate.difference)} [{_signed(estimate.low)}, {_signed(estimate.high)}]"
+        return signed(estimate.difference)
+    return f"{signed(estimate.difference)} [{signed(estimate.low)}, {signed(estimate.high)}]"
 
 
-def verdict(results: Results, score: str) -> str:
-    """Name the complete row that scores highest, and say whether its lead is more than chance.
-
-    A lead is clear if the 95% interval of the difference from every other row lies above zero.
-    """
-    rows = results.overall_rows
-    means = {r.method: r.scores[score].mean for r in rows if r.complete and score in r.scores}
-    if len(means) < 2:
-        return ""
-    best, second, *rest = sorted(means, key=lambda method: -means[method])
-
-    def is_beaten(rival: str) -> bool:
-        low = results.versus(best, rival)[score].low
-        return low is not None and low > 0
-
-    unbeaten = next((rival for rival in (second, *rest) if not is_beaten(rival)), None)
-    which = "that" if unbeaten == second else f"its lead over {unbeaten}"
-    return (
-        f"{best} has the highest {ALL_SCORE_TITLES[score]}, {100 * means[best]:.1f}%. That is "
-        f"{100 * (means[best] - means[second]):.1f} points above the runner-up, {second}, "
-        + (f"but on these videos {which} could be chance." if unbeaten else "a clear lead.")
-    )
-
-
-def notes_of(results: Results) -> list[str]:
-    """How to read the tables, how they were made, whose data it is, and what is missing."""
-    record = results.record
-    notes = [
-        "Scores are in percent, on test videos. ± is the standard deviation over splits and seeds. "
-        f"Brackets hold the 95% paired bootstrap interval, over videos, of the difference from "
-        f"{REFERENCE}."
-    ]
+def _notes(results: Results, score: str) -> list[str]:
+    """How to read a table, how it was made, whose data it is, and what is missing."""
+    record, rows = results.record, results.rows + results.averages
+    estimates = [row.scores[score] for row in rows if score in row.scores]
+    legend = "Scores are in percent, on test videos."
+    if any(estimate.spread is not None for estimate in estimates):
+        legend += " ± is the standard deviation over splits and seeds."
+    if any(estimate.low is not None for estimate in estimates):
+        legend += " Brackets hold the 95% paired bootstrap interval, over videos."
+    elif any(row.complete and row.n_videos < FEWEST_VIDEOS for row in rows):
+        legend += f" An interval needs {FEWEST_VIDEOS} of them, and cross-validation gives more."
+    notes = [MEANINGS[score], legend, *(_remarks(results) if score in STEP_SCORE_TITLES else ())]
+    if any("exact middles" in row.supervision for row in rows):
+        notes.append("Exact middles of the true steps are better marks than people make.")
     # A stored run may have a user's own method, which this process need not know.
     if any(cell.method not in METHODS or METHODS[cell.method].learns for cell in record.cells):
         seeds = counted(len(record.design.seeds), "seed")
         tried = record.design.tuning if record.study == "benchmark" else 1
         tuned = f"the best of up to {tried} settings on validation" if tried > 1 else "no tuning"
         notes.append(f"Learned methods: {seeds}, {tuned}.")
-    if "mark_f1" in results.scores:
-        notes.append("Mark F1 matches picks to marks in time. It is not comparable with F1.")
     for task, credit in record.credits.items():
         folds = [fold for fold in record.folds if fold.task == task]
         tested = counted(len({video for fold in folds for video in fold.test}), "test video")
         ks = " or ".join(map(str, sorted({fold.k for fold in folds})))
         divided = counted(len(folds), folds[0].kind)
         notes.append(f"{task}: {divided}, {tested}, k = {ks}. {credit}".strip())
-    if any(row.n_videos < FEWEST_VIDEOS for row in results.rows if row.complete):
-        notes.append(f"An interval needs {FEWEST_VIDEOS} test videos. Cross-validation gives more.")
     if not all(row.complete for row in results.rows):
         notes.append("* Some of its splits or seeds are missing, so it is on other videos.")
     if results.pending:
@@ -457,34 +547,18 @@ def notes_of(results: Results) -> list[str]:
     return notes + failure_lines(results)
 
 
+def _remarks(results: Results) -> list[str]:
+    """How each method's steps got their names, or why it has none of the field's scores."""
+    methods: dict[str, dict[str, None]] = defaultdict(dict)
+    for row in results.rows:
+        for remark in filter(None, (trial.outcome.remark for trial in row.trials)):
+            methods[remark][row.method] = None
+    return [f"{', '.join(names)}: {remark}" for remark, names in methods.items()]
+
+
 def failure_lines(results: Results) -> list[str]:
     lines = (f"{cell.variant} failed on {cell.task}: {error}" for cell, error in results.failures)
     return list(dict.fromkeys(lines))
-
-
-def _in_full(
-    results: Results,
-    where: str,
-    rows: Sequence[Row],
-    scores: Iterable[str],
-    main: Sequence[str],
-    notes: Sequence[str],
-) -> ResultTable:
-    """Table 3's layout: a column for each of the scores, and the `main` ones beside their gain."""
-    columns: list[tuple[str, str, Callable[[Estimate], str]]] = []
-    for score in scores:
-        title = ALL_SCORE_TITLES[score]
-        if any(score in row.scores for row in rows):
-            columns.append((title, score, mean_text))
-            if score in main:
-                columns.append((f"{title} − {REFERENCE}", score, difference_text))
-    lines = [
-        [row.method, *(_entry(row, score, text) for _, score, text in columns)] for row in rows
-    ]
-    record = results.record
-    studied = "" if record.study == "benchmark" else f" in {record.cells[-1].method},"
-    header = ["Method", *(title for title, _, _ in columns)]
-    return ResultTable(f"{STUDIES[record.study]}{studied} {where}", header, lines, notes)
 
 
 def _entry(row: Row | None, score: str, text: Callable[[Estimate], str]) -> str:
@@ -493,5 +567,5 @@ def _entry(row: Row | None, score: str, text: Callable[[Estimate], str]) -> str:
     return text(row.scores[score]) + ("" if row.complete else " *")
 
 
-def _signed(fraction: float) -> str:
+def signed(fraction: float) -> str:
     return f"{100 * fraction:+z.1f}".replace("-", "−")

@@ -27,7 +27,8 @@ from supfl_core.compare.studies import ALWAYS
 from supfl_core.system.storage import read_document, write_document
 from supfl_core.system.workspace import Workspace
 
-VERSION = 1
+VERSION = 2
+"""Version 2 added fields, whose defaults are right for version 1."""
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "torch")
 
 
@@ -110,14 +111,16 @@ class StoredRun:
 
     @property
     def title(self) -> str:
-        methods = dict.fromkeys(cell.method for cell in self.record.cells)
+        methods, design = dict.fromkeys(c.method for c in self.record.cells), self.record.design
         splits = {fold.name for fold in self.record.folds}
         parts = (
             f"{datetime.fromtimestamp(self.started):%Y-%m-%d %H:%M:%S}",
             "" if self.finished else "unfinished",
             ", ".join(name for name in methods if name not in ALWAYS) or "baselines",
             counted(len(splits), self.record.folds[0].kind),
-            counted(len(self.record.design.seeds), "seed"),
+            f"by {design.hold_out}" if design.hold_out else "",
+            "loose marks" if design.loose_marks else "",
+            counted(len(design.seeds), "seed"),
         )
         return " · ".join(filter(None, parts))
 

@@ -1,19 +1,22 @@
-"""The paper's four studies, each as a list of variants to fit on every fold and seed."""
+"""The paper's four studies and ours, each as a list of variants to fit on every fold and seed."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError
+from supfl_core.base.task import Task
+from supfl_core.base.video import Video
 from supfl_core.compare.cells import Cell
 from supfl_core.compare.design import Design, Fold
 from supfl_core.compare.own_code import code_fingerprint
-from supfl_core.methods.registry import METHODS, make_method, method_class
+from supfl_core.methods.registry import DEFAULT_METHOD, METHODS, make_method, method_class
 
 STUDIES = {
     "benchmark": "Methods compared",
+    "ceiling": "What learning can give",
     "ablation": "Combinations of the three losses",
     "curves": "Gain by epoch",
     "sweep": "Effect of λ and ρ",
@@ -22,7 +25,15 @@ REFERENCE = "ufl"
 PAPER_METHOD = "supfl-net"
 ALWAYS = ("even", REFERENCE, "chapters")
 WITH_LOSSES = ("supfl-linear", "supfl-net", "supfl-time")
-"""The methods that minimize eq. (7), to which the other three studies apply."""
+"""The methods that minimize eq. (7), to which the paper's other three studies apply."""
+LADDER = {
+    REFERENCE: "raw features",
+    "supfl-linear": "Algorithm 1",
+    "lda": "a map fitted to every true label",
+    "chapters": "time alone",
+    DEFAULT_METHOD: "learning with time",
+}
+"""The rows of the "ceiling" study, and what each stands for."""
 
 _LOSSES = ("medoid", "inter", "intra")
 _LAMS = (1.0, 2.0, 4.0, 8.0, 16.0)  # For embeddings of unit radius, which the paper's are not.
@@ -41,11 +52,15 @@ class Variant:
 
 
 def variants_of(study: str, methods: Sequence[str] | None, design: Design) -> list[Variant]:
-    """A study by name. All but the benchmark are of one method, by default the paper's SupFL(N)."""
+    """A study by name. Those of the losses take one method, by default the paper's SupFL(N)."""
     if study not in STUDIES:
         raise InputError(f"There is no study {study!r}. Choose from {', '.join(STUDIES)}.")
     if study == "benchmark":
         return benchmark_variants(methods, design)
+    if study == "ceiling":
+        if methods:
+            raise InputError(f"The ceiling study has its own methods: {', '.join(LADDER)}.")
+        return [Variant(name, name, [design.settings.get(name, {})]) for name in LADDER]
     method, *others = methods or [PAPER_METHOD]
     if others:
         raise InputError(f"The {study} study takes one method at a time.")
@@ -56,9 +71,10 @@ def variants_of(study: str, methods: Sequence[str] | None, design: Design) -> li
 
 def benchmark_variants(methods: Sequence[str] | None, design: Design) -> list[Variant]:
     """Tables 1 and 2. The user's own settings are held fixed while the others are tuned."""
-    wanted = {
-        method_class(name).name for name in (*(METHODS if methods is None else methods), *ALWAYS)
-    }
+    if methods is None:
+        # The others would fail on a task that has only marks, and ms-tcn takes minutes for a fit.
+        methods = [name for name, entry in METHODS.items() if entry.learns_from != "labels"]
+    wanted = {method_class(name).name for name in (*methods, *ALWAYS)}
     variants = []
     for name in filter(wanted.__contains__, METHODS):
         given = design.settings.get(name, {})
@@ -72,7 +88,7 @@ def benchmark_variants(methods: Sequence[str] | None, design: Design) -> list[Va
 
 def ablation_variants(method: str, design: Design) -> list[Variant]:
     """Table 3. A loss that is left out gets weight 0, and the others keep theirs."""
-    given = _given(method, design, min_gain=0.0, loss_weight=1.0)
+    given = _given(method, design, min_gain=0.0)
     variants = [Variant(REFERENCE, REFERENCE)]
     for size in (1, 2, 3):
         for kept in combinations(_LOSSES, size):
@@ -91,7 +107,7 @@ def sweep_variants(
     method: str, values: Mapping[str, Sequence[float]] | None, design: Design
 ) -> list[Variant]:
     """Figure 2: one setting moves while the others stay."""
-    given = _given(method, design, min_gain=0.0, loss_weight=1.0)
+    given = _given(method, design, min_gain=0.0)
     if values is None:
         lams = _PAPER_LAMS if given.get("preset") == "paper" else _LAMS
         grids = {"lam": lams, "rho_inter": _RHOS, "rho_intra": _RHOS}
@@ -106,22 +122,40 @@ def sweep_variants(
 
 
 def cells_of(
-    variants: Sequence[Variant], folds: Sequence[Fold], design: Design, code: object
+    variant: Variant, tasks: Sequence[Task], folds: Sequence[Fold], design: Design, code: object
 ) -> Iterator[Cell]:
-    """Every fit of a study. A key covers all that decides an outcome, `code` included."""
-    for variant in variants:
-        method = variant.method
-        seeds = design.seeds if METHODS[method].learns else (0,)
-        own = METHODS[method].registered
-        deciding = (code, code_fingerprint(own)) if own else code
-        candidates = [(changes, _settings(method, changes)) for changes in variant.candidates]
-        for fold in folds:
-            for seed in seeds:
-                for changes, settings in candidates if fold.validation else candidates[:1]:
-                    fit = (method, seed, sorted(settings.items()), variant.watched)
-                    key = fingerprint(deciding, fold.fingerprint, fold.k, fit)
-                    place = (fold.task, fold.name, variant.name)
-                    yield Cell(*place, method, seed, changes, settings, variant.watched, key)
+    """Every fit of a variant. A key covers all that decides an outcome, `code` included."""
+    method, entry = variant.method, METHODS[variant.method]
+    loose = design.loose_marks and entry.learns and entry.learns_from != "labels"
+    deciding = (code, code_fingerprint(entry.registered)) if entry.registered else code
+    candidates = [(changes, _settings(method, changes)) for changes in variant.candidates]
+    words = {task.name: _supervision(method, candidates[0][1], task, loose) for task in tasks}
+    for fold, seed in product(folds, design.seeds if entry.learns else (0,)):
+        for changes, settings in candidates if fold.validation else candidates[:1]:
+            fit = (method, seed, sorted(settings.items()), variant.watched, loose)
+            key = fingerprint(deciding, fold.fingerprint, fold.k, fit)
+            place, had = (fold.task, fold.name, variant.name), (loose, words[fold.task])
+            yield Cell(*place, method, seed, changes, settings, variant.watched, key, *had)
+
+
+def _supervision(method: str, settings: Mapping[str, Any], task: Task, loose: bool) -> str:
+    """What a method learns from on a task, in a few words."""
+    entry = METHODS[method]
+    if not entry.learns:
+        return "none"
+    if entry.learns_from == "labels":
+        return "every frame's label"
+
+    def given(video: Video) -> str:
+        if loose and video.steps:
+            return "loose marks"
+        if video.marks:
+            return "the task's marks"
+        return "true starts and ends" if entry.learns_from == "steps" else "exact middles"
+
+    kinds = " or ".join(sorted(set(map(given, task.annotated))))
+    named = entry.learns_from == "steps" and settings.get("use_names", True)
+    return kinds if named else f"{kinds}, no names"
 
 
 def _settings(method: str, changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -132,7 +166,6 @@ def _given(method: str, design: Design, **for_study: Any) -> Mapping[str, Any]:
     """The user's settings, over those of `for_study` that the method has.
 
     Without `min_gain=0` most fits would fall back on the raw features, and all rows be alike.
-    Without `loss_weight=1`, validation could switch off the very losses that are studied.
     """
     if method not in WITH_LOSSES:
         raise InputError(

@@ -22,6 +22,7 @@ _VERDICTS = (
     ("Better than ufl", GOOD, "triangle-right"),
     ("No clear difference", INK, "circle"),
     ("Worse than ufl", BAD, "triangle-left"),
+    ("Too few videos to tell", INK, "circle-open"),
 )
 
 
@@ -32,8 +33,7 @@ class Comparison(Protocol):
     def study(self) -> str: ...
     @property
     def scores(self) -> Sequence[str]: ...
-    @property
-    def step_scores(self) -> Sequence[str]: ...
+    def main_score(self, score: str | None = None) -> str: ...
     def overall(self) -> "pd.DataFrame": ...
     def gains(self) -> "pd.DataFrame": ...
     def assignments(self, video: str, task: str | None = None) -> Mapping[str, Ints]: ...
@@ -44,7 +44,7 @@ def study_figure(results: Comparison, score: str | None = None) -> go.Figure:
 
     Args:
         results: The `Results` of an experiment.
-        score: One of `results.scores`, such as "f1". By default the first.
+        score: One of `results.scores`, such as "f1". By default `results.main_score()`.
 
     Returns:
         A Plotly figure.
@@ -57,12 +57,12 @@ def study_figure(results: Comparison, score: str | None = None) -> go.Figure:
 
 
 def differences(results: Comparison, score: str | None = None) -> go.Figure:
-    """Each method's score less `ufl`'s, with its 95% interval; over several tasks, the average.
+    """Each method's score less `ufl`'s, with any 95% interval; over several tasks, the average.
 
     Args:
-        results: The `Results` of a benchmark or an ablation.
+        results: The `Results` of a benchmark, a ceiling study or an ablation.
         score: One of `results.scores`, such as "f1", or of `results.step_scores`, such as "f1_50".
-            By default the first of `scores`.
+            By default `results.main_score()`.
 
     Returns:
         A Plotly figure with a row per method, in percentage points.
@@ -70,12 +70,13 @@ def differences(results: Comparison, score: str | None = None) -> go.Figure:
     Raises:
         InputError: No fit has finished, or the results lack this score.
     """
-    score = score if score and score in results.step_scores else _chosen(results, score)
+    score = _chosen(results, score)
     lines = results.overall().query("score == @score").dropna(subset="difference")
     lines = lines.sort_values("difference")
     points = 100 * lines[["difference", "low", "high"]]
     verdict = 1 - (points.low > 0).astype(int) + (points.high < 0).astype(int)
-    traces = []
+    verdict[points.low.isna()] = 3
+    has_intervals, traces = bool(points.low.notna().any()), []
     for number, (name, colour, symbol) in enumerate(_VERDICTS):
         own = points[verdict == number]
         bars = {"array": own.high - own.difference, "arrayminus": own.difference - own.low}
@@ -90,17 +91,20 @@ def differences(results: Comparison, score: str | None = None) -> go.Figure:
                 hovertemplate="%{y}: %{x:+.1f}<extra></extra>",
             )
         )
+    title = f"{ALL_SCORE_TITLES[score]} less ufl's, in points"
     return figure(
         traces,
-        xaxis={"title": f"{ALL_SCORE_TITLES[score]} less ufl's, in points, with its 95% interval"},
+        xaxis={"title": f"{title}, with its 95% interval" if has_intervals else title},
         yaxis={"categoryarray": [plain(method) for method in lines.method], "type": "category"},
         height=120 + 30 * len(lines),
-        showlegend=True,
+        showlegend=has_intervals,
     ).add_vline(0, **_BASELINE)
 
 
 def gain_curves(results: Comparison, score: str | None = None) -> go.Figure:
     """Figure 1: the gain over `ufl` on test videos by epoch, with a band for the trials' range.
+
+    A dotted line keeps the level of epoch 0. Training has helped where the curve is above that.
 
     Args:
         results: The `Results` of `Experiment.curves`.
@@ -115,7 +119,9 @@ def gain_curves(results: Comparison, score: str | None = None) -> go.Figure:
     score = _chosen(results, score)
     gains = results.gains().query("score == @score")
     if gains.empty:
-        raise InputError("These results hold no curves. They come from `Experiment.curves`.")
+        raise InputError(
+            f"These results hold no curves of {score}. `Experiment.curves` has the paper's F1."
+        )
     traces = []
     for number, (task, lines) in enumerate(gains.groupby("task", sort=False)):
         curve = 100 * lines.groupby("epoch").gain.agg(["mean", "min", "max"])
@@ -131,11 +137,22 @@ def gain_curves(results: Comparison, score: str | None = None) -> go.Figure:
             showlegend=False,
         )
         line = go.Scatter(x=epochs, y=curve["mean"], name=plain(task), line_color=colour)
-        traces += [band, line.update(mode="lines+markers", yhoverformat="+.1f")]
+        start = go.Scatter(
+            x=[epochs[0], epochs[-1]],
+            y=[curve["mean"].iloc[0]] * 2,
+            name="Before training",
+            mode="lines",
+            line={"color": colour, "width": 1.5, "dash": "dot"},
+            hoverinfo="skip",
+            showlegend=number == 0,
+        )
+        traces += [band, line.update(mode="lines+markers", yhoverformat="+.1f"), start]
     return figure(
         traces,
         xaxis={"title": "Epoch"},
-        yaxis={"title": {"text": f"{SCORE_TITLES[score]} less ufl's, in points", "standoff": 12}},
+        yaxis={
+            "title": {"text": f"{ALL_SCORE_TITLES[score]} less ufl's, in points", "standoff": 12}
+        },
         height=380,
         showlegend=True,
     ).add_hline(0, **_BASELINE)
@@ -177,7 +194,7 @@ def sweeps(results: Comparison, score: str | None = None) -> go.Figure:
                 drawing.add_hline(100 * level, line=dotted, row=1, col=column)
         axis = {"type": "log" if min(values) > 0 else "linear", "tickvals": values}
         drawing.update_xaxes(axis, title=_SYMBOLS.get(setting, plain(setting)), col=column)
-    title = {"text": f"{SCORE_TITLES[score]} (%), with ufl's dotted", "standoff": 12}
+    title = {"text": f"{ALL_SCORE_TITLES[score]} (%), with ufl's dotted", "standoff": 12}
     return drawing.update_yaxes(title=title, col=1)
 
 
@@ -211,6 +228,4 @@ def method_timelines(results: Comparison, task: Task, video: str) -> go.Figure:
 def _chosen(results: Comparison, score: str | None) -> str:
     if not results.scores:
         raise InputError("Nothing to draw: every fit is among the `pending` or the `failures`.")
-    if score is not None and score not in results.scores:
-        raise InputError(f"These results have {', '.join(results.scores)}, but not {score!r}.")
-    return score or results.scores[0]
+    return results.main_score(score)

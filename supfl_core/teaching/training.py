@@ -4,7 +4,7 @@ Both tasks are synthetic. They show the mechanism at work, and say nothing of qu
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -127,9 +127,10 @@ def separable_task(seed: int = 1) -> Task:
         name = f"video {number}"
         features[name] = frames @ rotation
         labels[name] = [f"step {i}" for i, step in enumerate(steps, 1) for _ in step]
-    return Task.from_arrays(
+    task = Task.from_arrays(
         features, labels, fps=1, segment_frames=1, stride_frames=1, name="separable"
     )
+    return replace(task, credit="Synthetic, and made so that a linear map helps.")
 
 
 def train_separable() -> tuple[SeparableResult, ...]:

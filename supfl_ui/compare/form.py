@@ -7,7 +7,7 @@ import streamlit as st
 from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
-from supfl_core.compare.design import DEFAULT_TUNING, Design, splits_of
+from supfl_core.compare.design import DEFAULT_TUNING, Design, grouping_columns, splits_of
 from supfl_core.compare.studies import ALWAYS, PAPER_METHOD, WITH_LOSSES
 from supfl_core.datasets import DOWNLOADS, is_fetched, load_task
 from supfl_core.datasets.folder.activities import each_activity
@@ -24,8 +24,12 @@ from supfl_ui.server.access import without_paths
 _STUDIES = {
     "benchmark": (
         "Methods",
-        "Each method learns from the same videos and finds the steps of videos it has not seen: "
-        "first by itself, and then with their number given, as in the paper.",
+        "Each method learns from the same videos, and finds the steps of others.",
+    ),
+    "ceiling": (
+        "What learning gives",
+        "Could any linear map beat the raw features? One that is fitted to every true label shows "
+        "about the most that Algorithm 1 could gain. Then time is added.",
     ),
     "ablation": (
         "Losses",
@@ -40,7 +44,7 @@ _STUDIES = {
         "Do the settings matter? Moves one at a time, as in the paper's Figure 2.",
     ),
 }
-_FIRST_METHODS = ["uniform", "supfl-linear", "supfl-time"]
+_FIRST_METHODS = ["supfl-linear", "supfl-time"]
 _MOST_SEEDS, _MOST_SETTINGS = 20, 8
 
 
@@ -53,16 +57,19 @@ def chosen_study() -> str:
     return study
 
 
-def ask(context: Context, study: str, job: Job | None) -> dict[str, Any] | None:
-    """Draw the settings, starting from `job`'s. Returns a new job's arguments once asked to run."""
-    earlier = job.arguments if job else {"methods": None, "design": {}, "typed": []}
-    box = st.container(border=True)
-    with box:
+def ask(context: Context, study: str, jobs: list[Job]) -> dict[str, Any] | None:
+    """Draw the settings, starting from the last job's. Returns a new job's once asked to run."""
+    blank: dict[str, Any] = {"methods": None, "design": {}, "typed": []}
+    earlier = next((job.arguments for job in reversed(jobs) if "design" in job.arguments), blank)
+    with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
         methods = _methods(study, earlier["methods"])
-    with box.container(horizontal=True, vertical_alignment="bottom"):
-        typed = _more_tasks(context, earlier["typed"])
-        design = _design(context.task, study, earlier["design"])
-        running = bool(job and job.running)
+        design = _division(context.task, study, earlier["design"])
+        if any(video.steps for video in context.task.annotated):
+            design["loose_marks"] = _loose_marks(study, earlier["design"])
+        with st.popover("More"):
+            typed = _more_tasks(context, earlier["typed"])
+            design |= _repeats(study, earlier["design"])
+        running = any(job.running for job in jobs)
         hint = "Fits that finished in an earlier run are not made again."
         run = st.button(
             "Run", type="primary", icon=":material/play_arrow:", disabled=running, help=hint
@@ -74,6 +81,8 @@ def ask(context: Context, study: str, job: Job | None) -> dict[str, Any] | None:
 
 
 def _methods(study: str, earlier: list[str] | None) -> list[str]:
+    if study == "ceiling":
+        return []
     if study != "benchmark":
         index = WITH_LOSSES.index(earlier[0] if earlier else PAPER_METHOD)
         return [st.selectbox("Method", WITH_LOSSES, index, key=f"method-{study}")]
@@ -86,43 +95,60 @@ def _methods(study: str, earlier: list[str] | None) -> list[str]:
     )
 
 
-def _design(task: Task, study: str, earlier: dict[str, Any]) -> dict[str, Any]:
+def _division(task: Task, study: str, earlier: dict[str, Any]) -> dict[str, Any]:
+    """How the videos are divided into those to learn from and those to score."""
     usual = list(splits_of(task, Design()))
     ways: dict[str, dict[str, Any]] = {}
     if usual[0].startswith("fold"):
-        ways[f"Cross-validate, {len(usual)} folds"] = {}
-        ways["70/15/15, once (quicker)"] = {"split": 1}
+        ways[f"{len(usual)} folds"] = {}
+        ways["70/15/15, once"] = {"split": 1}
     elif task.splits:
         ways[counted(len(usual), "published split")] = {}
         if len(usual) > 1:
-            ways["The first split (quicker)"] = {"split": min(task.splits)}
+            ways["The first split"] = {"split": min(task.splits)}
     else:
         ways["70/15/15"] = {}
     ways["60/20/20"] = {"fractions": [60, 20, 20]}
-    before: dict[str, Any] = {key: earlier[key] for key in ("split", "fractions") if key in earlier}
+    ways |= {f"Hold out each {column}": {"hold_out": column} for column in grouping_columns(task)}
+    before = {key: earlier[key] for key in ("split", "fractions", "hold_out") if key in earlier}
     index = list(ways.values()).index(before) if before in ways.values() else 0
-    way = st.selectbox("Videos", list(ways), index, key=f"videos-{study}", width=220)
-    design = dict(ways[way])
-    design["seeds"] = st.number_input(
+    return dict(ways[st.selectbox("Videos", list(ways), index, key=f"videos-{study}", width=190)])
+
+
+def _loose_marks(study: str, earlier: dict[str, Any]) -> bool:
+    return st.selectbox(
+        "Learn from",
+        (False, True),
+        int(earlier.get("loose_marks", False)),
+        format_func=lambda loose: "Loose marks" if loose else "All there is",
+        key=f"loose-{study}",
+        width=140,
+        help="Loose marks stand in for a hasty person: one mark at a random place in each true "
+        "step. Methods that need every frame's label keep them.",
+    )
+
+
+def _repeats(study: str, earlier: dict[str, Any]) -> dict[str, int]:
+    """How often each learned method is fitted on a split."""
+    seeds = st.number_input(
         "Seeds",
         1,
         _MOST_SEEDS,
-        earlier.get("seeds", 1),
+        int(earlier.get("seeds", 1)),
         key=f"seeds-{study}",
-        width=130,
         help="How many times each learned method is trained on each split.",
     )
-    if study == "benchmark":
-        design["tuning"] = st.number_input(
-            "Settings to try",
-            1,
-            _MOST_SETTINGS,
-            earlier.get("tuning", DEFAULT_TUNING),
-            key="tuning",
-            width=130,
-            help="Each learned method gets this many tries. The validation videos choose.",
-        )
-    return design
+    if study != "benchmark":
+        return {"seeds": seeds}
+    tuning = st.number_input(
+        "Settings to try",
+        1,
+        _MOST_SETTINGS,
+        int(earlier.get("tuning", DEFAULT_TUNING)),
+        key="tuning",
+        help="Each learned method gets this many tries. The validation videos choose.",
+    )
+    return {"seeds": seeds, "tuning": tuning}
 
 
 def _more_tasks(context: Context, earlier: list[str]) -> list[str]:

@@ -10,11 +10,15 @@ import supfl_core
 from supfl_core.base.task import Task
 from supfl_core.base.text import csv_text, safe_name
 from supfl_core.compare.design import folds_of
-from supfl_core.compare.results import Results, failure_lines, verdict
-from supfl_core.compare.store import RunRecord, as_named_in, stored_runs
+from supfl_core.compare.findings import finding
+from supfl_core.compare.results import MEANINGS, Results, failure_lines
+from supfl_core.compare.store import RunRecord, as_named_in, stored_runs, versions
 from supfl_core.compare.studies import REFERENCE
+from supfl_core.export.tables import ResultTable
+from supfl_core.methods.registry import METHODS
 from supfl_core.plots.compare import method_timelines, study_figure
-from supfl_core.project.jobs import Job, Status
+from supfl_core.plots.confusion import confusion_matrix
+from supfl_core.project.jobs import Job, Status, targets
 from supfl_core.project.opening import TaskRequest
 from supfl_core.scores.segmentation import ALL_SCORE_TITLES
 from supfl_ui.frame import navigation
@@ -23,10 +27,19 @@ from supfl_ui.frame.shell import messages
 from supfl_ui.frame.text import md, message
 from supfl_ui.frame.widgets import chart, switch
 
-_RANKED = ("benchmark", "ablation")
+_RANKED = ("benchmark", "ceiling", "ablation")
+_F_SCORES = ("f1_50", "f1", "overlap_f1", "mark_f1")
 _HOW_TO_READ = {
-    "curves": "Above zero, training has helped. The band spans the splits and seeds.",
+    "curves": "Training has helped where a curve is above its dotted line. A band spans the splits "
+    "and seeds.",
     "sweep": "Flat lines mean that a setting hardly matters. Dotted lines are ufl's scores.",
+}
+_STEP_COLUMNS = {
+    "true": "True",
+    "found": "Found",
+    "f1_50": st.column_config.NumberColumn("F1@50", format="%.0f%%"),
+    "recall": st.column_config.NumberColumn("Its time named right", format="%.0f%%"),
+    "taken_for": "Most taken for",
 }
 _DOWNLOADS = {"CSV": ".csv", "Markdown": ".md", "LaTeX": ".tex"}
 
@@ -37,7 +50,8 @@ def show_so_far(status: Status) -> None:
         with messages():
             results = _results(status.details["run"], (status.done, status.what))
             _failures(results)
-            _table(results)
+            if results.rows:
+                _table(results.tables()[0])
 
 
 def earlier_runs(context: Context, study: str, jobs: list[Job]) -> None:
@@ -52,22 +66,20 @@ def earlier_runs(context: Context, study: str, jobs: list[Job]) -> None:
     usual = next((key for key, run in runs.items() if run.finished), newest)
     asked = st.query_params.get("run", "")
     chosen = asked if asked in runs else usual
-    titles = {key: run.title for key, run in runs.items()}
-    navigation.view_chooser("run", "Results of", titles, chosen)
-    if chosen == usual != newest:
-        st.caption("A later run was cut short. It is in this list, and Run finishes it.")
     path = runs[chosen].path
     others = made_by[path.name].arguments["others"] if path.name in made_by else []
-    _show(context, path, others)
-
-
-def _show(context: Context, path: Path, others: Sequence[TaskRequest]) -> None:
-    """A stored run. `others` are its further tasks, where they are still known."""
     with messages():
         results = _results(str(path), "stored")
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            titles = {key: run.title for key, run in runs.items()}
+            navigation.view_chooser("run", "Results of", titles, chosen)
+            score = _chosen_score(results)
+        if chosen == usual != newest:
+            st.caption("A later run was cut short. Choose it in this list to finish it.")
         _failures(results)
         task = as_named_in(results.record, context.task, context.workspace)
         changed = _warn_of_change(task, context.task_key, results)
+        all_at_hand = len(results.record.credits) == 1 + len(others)
         if (version := results.record.versions["supfl"]) != supfl_core.__version__:
             st.info(
                 f"This run is from SupFL {md(version)}, and cannot be checked against the videos "
@@ -75,16 +87,45 @@ def _show(context: Context, path: Path, others: Sequence[TaskRequest]) -> None:
                 icon=":material/history:",
             )
         elif results.pending and not changed:
-            st.info("This run was cut short. Press Run to finish it.", icon=":material/pause:")
+            _offer_to_finish(context, results, others if all_at_hand else None, bool(under_way))
         if not results.rows:
             return
-        if any(row.method != REFERENCE for row in results.overall_rows):
-            _figure(results)
-        _table(results)
-        _downloads(results, context.task)
-        all_at_hand = len(results.record.credits) == 1 + len(others)
-        if results.study in _RANKED and all_at_hand and not changed:
-            _timelines(context, results, others)
+        _answer(results, score)
+        if study == "ceiling":
+            _contrast(jobs, score)
+        _downloads(results, context.task, score)
+        if study in _RANKED:
+            _steps(results)
+            if all_at_hand and not changed:
+                _timelines(context, results, others)
+
+
+def _chosen_score(results: Results) -> str:
+    """The kind of F1 on show, which is in the URL. Curves and sweeps have only the paper's."""
+    present = results.scores + results.step_scores * (results.study in _RANKED)
+    titles = {name: ALL_SCORE_TITLES[name] for name in _F_SCORES if name in present}
+    asked = st.query_params.get("score")
+    score = results.main_score(asked if asked in titles else None)
+    return switch("Score", titles, **navigation.bound("score", score)) if titles else score
+
+
+def _offer_to_finish(
+    context: Context, results: Results, others: Sequence[TaskRequest] | None, busy: bool
+) -> None:
+    """`others` are the run's further tasks, or None if they are not known here."""
+    record = results.record
+    if record.versions["code"] != versions()["code"]:
+        why = " SupFL has changed since, so Run starts a new one."
+    elif others is None or any(cell.method not in METHODS for cell in record.cells):
+        why = " It has tasks or methods that the app does not know. Finish it where it was started."
+    else:
+        why = ""
+    st.info(f"This run was cut short.{why}", icon=":material/pause:")
+    if not why and st.button("Finish this run", icon=":material/play_arrow:", disabled=busy):
+        arguments = {"others": others, "run": str(results.path)}
+        context.start_job(f"compare-{results.study}", targets.finish_comparison, **arguments)
+        navigation.show("run", results.path.stem)
+        st.rerun()
 
 
 @st.cache_resource(max_entries=8, ttl=2, show_spinner=False)
@@ -115,37 +156,67 @@ def _failures(results: Results) -> None:
         st.warning(message(failure), icon=":material/warning:")
 
 
-def _figure(results: Results) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        headline = st.container()
-        named = results.study in _RANKED and any("f1_50" in r.scores for r in results.overall_rows)
-        offered = ["f1_50", "accuracy"] * named + results.scores
-        titles = {name: ALL_SCORE_TITLES[name] for name in offered}
-        score = switch("Score", titles, f"score-{offered}", default=offered[0])
+def _answer(results: Results, score: str) -> None:
+    """The finding, and then the table or the curve that it was read from."""
+    st.markdown(md(finding(results, score)))
+    lead, *groups, everything = results.tables(score)
     if results.study in _RANKED:
-        lead = "On average over the tasks: " if results.averages else ""
-        headline.markdown(md(lead + verdict(results, score)))
-    else:
-        headline.markdown(_HOW_TO_READ[results.study])
-    chart(study_figure(results, score), key="figure")
+        _table(lead)
+    if any(row.method != REFERENCE and score in row.scores for row in results.overall_rows):
+        chart(study_figure(results, score), key="figure")
+    if results.study not in _RANKED:
+        st.caption(_HOW_TO_READ[results.study])
+        _table(lead)
+    for table in groups:
+        st.subheader(md(table.title), anchor=False)
+        _table(table)
+    with st.expander("All scores, and why they rank the methods differently"):
+        _table(everything)
+        present = results.step_scores + results.scores
+        st.markdown("\n".join(f"- {md(MEANINGS[name])}" for name in MEANINGS if name in present))
 
 
-def _table(results: Results) -> None:
-    if not results.rows:
+def _contrast(jobs: list[Job], score: str) -> None:
+    """The same study on the synthetic task, which each of the page's runs of it makes too."""
+    paths = [job.status().details.get("synthetic") for job in reversed(jobs)]
+    if path := next((path for path in paths if path and Path(path).exists()), None):
+        results = _results(path, "stored")
+        score = score if score in results.scores + results.step_scores else results.main_score()
+        st.subheader("Where Algorithm 1 does gain: a synthetic task", anchor=False)
+        st.markdown(
+            "Its steps differ in a few directions, and louder noise fills others. A linear map can "
+            f"remove that noise. {md(finding(results, score))}"
+        )
+        _table(replace(results.tables(score)[0], notes=()))
+
+
+def _table(table: ResultTable) -> None:
+    columns = {name: [row[i] for row in table.rows] for i, name in enumerate(table.header)}
+    st.dataframe(columns, hide_index=True, height="content")
+    if table.notes:
+        st.caption("  \n".join(md(note) for note in table.notes))
+
+
+def _steps(results: Results) -> None:
+    """One method's score on each step, and what it takes each for."""
+    if not (rows := [row for row in results.rows if row.tallies]):
         return
-    tables = results.tables()
-    for table in tables:
-        if len(tables) > 1:
-            st.markdown(f"**{md(table.title)}**")
-        columns = {name: [row[i] for row in table.rows] for i, name in enumerate(table.header)}
-        st.dataframe(columns, hide_index=True, height="content")
-        if table.notes:
-            st.caption("  \n".join(md(note) for note in table.notes))
+    rows.sort(key=lambda row: -row.scores["f1_50"].mean)
+    several = len(results.record.credits) > 1
+    titled = {f"{row.method} on {row.task}" if several else row.method: row for row in rows}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.subheader("Step by step", anchor=False)
+        row = titled[st.selectbox("Of", list(titled), key=f"steps-{results.path.stem}", width=280)]
+    by_step = results.by_step(row.method, row.task)[list(_STEP_COLUMNS)]
+    by_step[["f1_50", "recall"]] *= 100
+    st.dataframe(by_step, height="content", column_config={"step": "Step", **_STEP_COLUMNS})
+    st.caption("With no k given. The counts are summed over the splits and seeds.")
+    chart(confusion_matrix(results.confusion(row.method, row.task)), key="confusion")
 
 
-def _downloads(results: Results, task: Task) -> None:
+def _downloads(results: Results, task: Task, score: str) -> None:
     stem = f"{safe_name(task.name)}-{results.study}"
-    files = {label: (results.render(end), stem + end) for label, end in _DOWNLOADS.items()}
+    files = {label: (results.render(end, score), stem + end) for label, end in _DOWNLOADS.items()}
     if results.study == "curves":
         gains = results.gains()
         curve = csv_text([list(gains.columns), *gains.itertuples(index=False)])

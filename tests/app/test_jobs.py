@@ -44,12 +44,11 @@ def test_compare_lists_its_runs_and_shows_the_finished_one(tmp_path):
     task = sf.load_task("demo")
     experiment = sf.Experiment(task, split=1, workers=1)
     finished = experiment.benchmark([])
-    unfinished = experiment.plan("benchmark", ["supfl-linear"])
+    experiment.plan("benchmark", ["supfl-linear"])
     app = visit("compare", task="demo")
     runs = next(box for box in app.selectbox if box.label == "Results of")
     assert len(runs.options) == 2 and "unfinished · supfl-linear" in runs.options[0]
     assert runs.value == finished.path.stem and "highest F1" in words(app.markdown)
-    assert "Press Run to finish" in words(visit("compare", run=unfinished.path.stem).info)
 
     shutil.copytree(DEMO_FOLDER, tmp_path / "other")
     other = visit("compare", task=tmp_path / "other")

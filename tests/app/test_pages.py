@@ -166,11 +166,11 @@ def test_a_comparison_takes_in_the_other_activities_of_a_folder(tmp_path):
     task = sf.load_task(tmp_path, activity="tea")
     kind = Project(task).job_kind("compare-benchmark")
     assert latest_job(sf.Workspace.default(), kind).wait().state == "done"
-    assert list(run(app).dataframe[0].value) == ["Method", "tea", "coffee", "Average"]
+    assert list(run(app).dataframe[0].value)[:4] == ["Method", "tea", "coffee", "Average F1@50"]
     assert not app.warning and not app.error
 
     app.selectbox(key="scored-task").select("coffee")
-    assert len(run(app).get("plotly_chart")) == 2 and not app.warning
+    assert len(run(app).get("plotly_chart")) == 3 and not app.warning
     (tmp_path / "coffee" / "steps.csv").write_text("video,start,end,step\na,0,20,x\nb,9,70,x")
     forget_tasks()
     assert "marks of coffee have changed" in words(run(app).warning)

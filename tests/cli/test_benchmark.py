@@ -75,6 +75,18 @@ def test_a_study_is_printed_and_exported(folder, tmp_path):
     assert all("medoid + inter + intra" in file.read_text() for file in files)
 
 
+def test_holding_out_a_column_prints_a_row_for_each_group(folder):
+    people = [f"v{i},{name}" for i, name in enumerate(["Ann", "Bo"] * 4)]
+    (folder / "recordings.csv").write_text("\n".join(["video,person", *people]))
+    flags = ["benchmark", folder, "--methods", "even", "--hold-out", "person", "--score", "f1"]
+    groups = json.loads(supfl(*flags, "--json").stdout)["groups"]
+    rows = [row for row in groups if row["method"] == "even"]
+    assert [(row["group"], row["videos"]) for row in rows] == [("Ann", 4), ("Bo", 4)]
+    lines = supfl(*flags).stdout.splitlines()
+    for row in rows:
+        assert any(row["group"] in line and f"{100 * row['f1']:.1f}" in line for line in lines)
+
+
 def test_a_failed_fit_gives_the_other_rows_and_status_1(folder, probe):
     flags = ["--methods", "probe", "--set", "probe.fail=true", "--workers", 1, "--json"]
     run = supfl("benchmark", folder, *flags)
@@ -91,6 +103,9 @@ def test_a_failed_fit_gives_the_other_rows_and_status_1(folder, probe):
         (["--fractions", "60/60/20"], "three shares"),
         (["--study", "table"], "no study"),
         (["--study", "sweep", "--methods", "supfl-net,supfl-linear"], "one method"),
+        (["--study", "ceiling", "--methods", "even"], "its own methods"),
+        (["--hold-out", "person"], "recordings.csv"),
+        (["--score", "best"], "no score"),
         (["--set", "epochs=3"], "--set"),
         (["--out", "table.doc"], ".tex"),
         (["--scheduler", "nowhere", "--methods", "even"], "address"),

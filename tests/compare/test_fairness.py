@@ -12,7 +12,9 @@ from supfl_core.compare.experiment import Experiment
 from tests.toy import toy_task
 
 SPLIT = Split(("v0", "v1", "v2", "v3"), ("v4", "v5"), ("v6", "v7"))
-LEARNED = [name for name, entry in sf.METHODS.items() if entry.learns]
+LEARNED = [
+    name for name, entry in sf.METHODS.items() if entry.learns_from != "labels" and entry.learns
+]
 
 
 def published(task, split=SPLIT):
@@ -48,6 +50,43 @@ def test_scrambling_the_test_labels_changes_scores_and_nothing_else(method):
         assert (one.validation, one.stretches) == (other.validation, other.stretches)
         assert one.test != other.test
     assert true.row(method).chosen == false.row(method).chosen
+
+
+def with_people(task, people="AABBBCCC"):
+    videos = (
+        replace(v, attributes={"person": p}) for v, p in zip(task.videos, people, strict=True)
+    )
+    return replace(task, videos=tuple(videos))
+
+
+def test_each_group_is_scored_by_models_that_saw_none_of_it(probe):
+    task = with_people(toy_task(noise=2))
+    results = Experiment(task, hold_out="person", tuning=1, workers=1).benchmark("probe")
+    seen = [{v.attributes["person"] for v in train + held} for _, _, train, held in probe.fits]
+    assert seen == [{"B", "C"}, {"A", "C"}, {"A", "B"}]
+    rows = [row for row in results.groups if row.method == "ufl"]
+    assert [(row.group, row.n_videos) for row in rows] == [("A", 2), ("B", 3), ("C", 3)]
+    by_hand = [sf.score(v, sf.make_method("ufl").summarize(v, k=4)).f1 for v in task.videos[2:5]]
+    assert rows[1].scores["f1"].mean == pytest.approx(np.mean(by_hand))
+    assert results.tables("f1")[1].rows[1][:4:3] == ["B", f"{100 * np.mean(by_hand):.1f}"]
+    assert set(results.frame().group) == {"", "A", "B", "C"}
+
+
+def test_loose_marks_lie_anywhere_in_the_true_steps_and_are_all_that_is_given(probe):
+    task, options = published(toy_task()), {"loose_marks": True, "seeds": 2, "workers": 1}
+    results = Experiment(task, **options).benchmark(["probe", "lda"])
+    given = [(seed, train + held) for seed, _, train, held in probe.fits]
+    places = []
+    for video in (video for _, videos in given for video in videos):
+        assert video.steps is None
+        for mark, step in zip(video.marks, task.video(video.name).steps, strict=True):
+            assert mark.name == step.name
+            places.append((mark.time - step.start) / (step.end - step.start))
+    assert 0 <= min(places) < 0.1 and 0.9 < max(places) < 1
+    assert len({(seed, videos[0].marks) for seed, videos in given}) == 2
+    assert len({videos[0].marks for _, videos in given}) == 2
+    assert results.row("probe").supervision == "loose marks, no names"
+    assert results.row("lda").supervision == "every frame's label"
 
 
 def test_tuning_follows_validation_even_when_the_test_videos_disagree(probe):
@@ -97,7 +136,8 @@ def test_the_budget_counts_distinct_settings(probe, tuning, settings, tried):
 def test_every_learned_method_can_use_the_same_budget():
     planned = Experiment(published(toy_task()), tuning=4, seeds=2).plan("benchmark")
     counts = {name: sum(c.method == name for c in planned.record.cells) for name in sf.METHODS}
-    assert counts == {name: 8 if name in LEARNED else 1 for name in sf.METHODS}
+    usual = {name: 8 if name in LEARNED else 1 for name in sf.METHODS}
+    assert counts == usual | {"lda": 0, "ms-tcn": 0}
 
 
 def test_a_small_task_is_cross_validated_so_that_each_video_is_tested_once():
@@ -135,6 +175,10 @@ def test_a_numbered_split_is_the_one_that_training_uses():
         (toy_task(3), {"folds": 4}, "too few"),
         (toy_task(), {"folds": 3, "split": 4}, "from 1 to 3"),
         (toy_task(), {"folds": 3, "fractions": (60, 20, 20)}, "not both"),
+        (with_people(toy_task()), {"hold_out": "person", "folds": 3}, "not both"),
+        (with_people(toy_task()), {"hold_out": "who"}, "no column 'who'.*person"),
+        (with_people(toy_task(), "A" * 8), {"hold_out": "person"}, "the same person"),
+        (with_people(toy_task(), [*"AABBBCC", ""]), {"hold_out": "person"}, "no person for 'v7'"),
         (toy_task(), {"seeds": 0}, "number of seeds"),
         (toy_task(), {"seeds": [0, -1]}, "seed"),
         (toy_task(), {"tuning": 0}, "tuning budget"),

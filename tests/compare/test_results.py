@@ -9,7 +9,7 @@ from scipy import stats
 import supfl_core as sf
 from supfl_core.compare.estimates import paired_interval
 from supfl_core.compare.experiment import Experiment
-from supfl_core.compare.results import verdict
+from supfl_core.compare.findings import finding
 from tests.toy import toy_task
 
 SWING = np.tile([1, -1], 4)
@@ -49,7 +49,7 @@ def test_tasks_weigh_equally_in_the_average_and_may_share_a_name():
     found = results.row("even").scores["f1"]
     assert found.mean == pytest.approx(means["even"])
     assert found.low < found.difference == pytest.approx(means["even"] - means["ufl"])
-    assert results.tables()[0].header == ["Method", "toy", "toy (2)", "Average"]
+    assert results.tables()[0].header[:4] == ["Method", "toy", "toy (2)", "Average F1@50"]
 
 
 @pytest.mark.parametrize("sizes", [(4,), (10,), (5, 20)])
@@ -65,7 +65,11 @@ def test_too_few_videos_give_no_interval_and_no_claim():
     found = results.row("chapters").scores["f1"]
     assert found.difference is not None
     assert (found.spread, found.low, found.high) == (None, None, None)
-    assert "clear lead" not in verdict(results, "f1")
+    assert "clear lead" not in finding(results, "f1")
+    layout = sf.plots.differences(results).layout
+    assert "interval" not in layout.xaxis.title.text and not layout.showlegend
+    legend = results.tables()[0].notes[1]
+    assert "±" not in legend and "Brackets" not in legend and "needs 4" in legend
 
 
 @pytest.mark.parametrize(
@@ -74,6 +78,7 @@ def test_too_few_videos_give_no_interval_and_no_claim():
         (0.10 * SWING - 0.01, -0.5, "runner-up, even, but on these videos that could be chance."),
         (0.01 * SWING - 0.05, -0.5, "5.0 points above the runner-up, even, a clear lead."),
         (-0.01, 0.2 * SWING - 0.05, "its lead over chapters could be chance."),
+        (0.1 * SWING - 0.0001, -0.5, "uniform and even tie for the highest F1, 70.0%."),
     ],
 )
 def test_a_lead_is_clear_only_over_every_rival(even, chapters, ending):
@@ -84,8 +89,8 @@ def test_a_lead_is_clear_only_over_every_rival(even, chapters, ending):
         scores = dict(zip(names, np.full(8, 0.7) + behind[cell.method], strict=True))
         test = {video: {"f1": scores[video]} for video in results.outcomes[cell.key].test}
         outcomes[cell.key] = replace(results.outcomes[cell.key], test=test)
-    said = verdict(replace(results, outcomes=outcomes), "f1")
-    assert said.startswith("uniform has the highest F1, 70.0%") and said.endswith(ending)
+    said = finding(replace(results, outcomes=outcomes), "f1")
+    assert said.startswith("uniform") and "the highest F1, 70.0%" in said and said.endswith(ending)
 
 
 def test_marks_alone_are_scored_under_their_own_name():
@@ -99,7 +104,7 @@ def test_marks_alone_are_scored_under_their_own_name():
     row = results.as_json()["rows"][0]
     assert (row["method"], row["f1"], row["overlap_f1"]) == ("even", None, None)
     assert row["mark_f1"] == pytest.approx(np.mean(by_hand))
-    assert results.tables()[0].header == ["Method", "Mark F1", "Mark F1 − ufl"]
+    assert results.tables()[0].header == ["Method", "Mark F1", "Less ufl's", "Supervision"]
 
 
 @pytest.mark.parametrize(

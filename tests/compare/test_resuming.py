@@ -45,8 +45,17 @@ def test_a_stopped_run_says_what_it_lacks_and_pairs_only_what_it_has(probe):
     assert (partial.pending, row.complete, row.n_videos) == (3, False, 2)
     base = sum(scores["f1"] for scores in reference.values()) / 2
     assert row.scores["f1"].difference == pytest.approx(row.scores["f1"].mean - base)
-    assert partial.tables()[-1].rows[-1][1].endswith("*")
+    assert partial.tables("f1")[0].rows[-1][1].endswith("*")
     assert "3 fits to go" in partial.render(".md")
+
+
+def test_a_stored_run_is_finished_only_on_the_videos_that_it_was_planned_for(probe):
+    stopped = Results.load(benchmark(seeds=[4], stop=lambda: len(probe.fits) == 1).path)
+    arguments = stopped.record.design.arguments() | {"workers": 1}
+    with pytest.raises(sf.InputError, match="cannot be finished"):
+        Experiment(toy_task(seed=1), **arguments).run(stopped)
+    assert Experiment(toy_task(), **arguments).run(stopped).row("probe").complete
+    assert [fit[0] for fit in probe.fits] == [4] * 4
 
 
 def test_a_trial_waits_for_all_its_candidates(probe):
@@ -62,9 +71,10 @@ def test_a_trial_waits_for_all_its_candidates(probe):
         {"task": with_first_video(marks=(sf.Mark(3.0),))},
         {"settings": {"probe": {"squeeze": 0.3}}},
         {"seeds": [1]},
+        {"loose_marks": True},
         {"code": "edited"},
     ],
-    ids=["features", "steps", "marks", "setting", "seed", "source"],
+    ids=["features", "steps", "marks", "setting", "seed", "loose", "source"],
 )
 def test_a_change_is_not_mistaken_for_finished_work(probe, options):
     benchmark()
@@ -135,3 +145,6 @@ def test_a_run_with_the_fields_scores_from_the_last_release_opens():
     gain = results.row("even").scores["f1_50"]
     assert (results.pending, gain.mean, gain.difference) == pytest.approx((0, 2 / 3, -1 / 3))
     assert results.row("ufl").scores["f1"].mean == pytest.approx(0.9437, abs=1e-3)
+    assert results.tables()[0].rows[0][-1] == "not recorded"
+    with pytest.raises(sf.InputError, match="no scores by step"):
+        results.by_step("even")

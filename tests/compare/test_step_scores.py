@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.compare import studies
-from supfl_core.compare.design import Design
 from supfl_core.scores.segmentation import STEP_SCORE_TITLES, contributions, pooled
 from tests.toy import toy_task
 
@@ -24,11 +22,26 @@ def test_a_row_has_the_pooled_scores_of_summaries_made_with_no_k():
     assert gain.difference == pytest.approx(expected["even"]["f1_50"] - expected["ufl"]["f1_50"])
     assert gain.low < gain.difference < gain.high
 
-    fields, papers = results.tables()
-    assert fields.header[1:6] == ["Accuracy", "Edit", "F1@10", "F1@25", "F1@50"]
-    assert "even, ufl, chapters: Chapters without names were grouped" in fields.notes[-1]
-    assert "F1" in papers.header
-    assert "F1@50" in sf.plots.differences(results, "f1_50").layout.xaxis.title.text
+    lead, everything = results.tables()
+    assert lead.header[1] == "F1@50" and lead.notes[0].startswith("F1@50, the field's score")
+    assert [line[0] for line in lead.rows] == sorted(expected, key=lambda m: -expected[m]["f1_50"])
+    assert any(note.startswith("even, ufl, chapters: Chapters without") for note in lead.notes)
+    assert everything.header[1:6] == ["Accuracy", "Edit", "F1@10", "F1@25", "F1@50"]
+    assert "F1@50" in sf.plots.differences(results).layout.xaxis.title.text
+    assert "| Overlap F1 |" in results.render(".md", "overlap_f1").partition("All scores")[0]
+    with pytest.raises(sf.InputError, match="but not 'mark_f1'"):
+        results.tables("mark_f1")
+
+
+def test_scores_by_step_are_those_of_the_folds_added_up():
+    task, method = toy_task(noise=1.5), sf.make_method("chapters")
+    results = sf.Results.load(sf.Experiment(task, folds=2).benchmark([]).path)
+    tests = [[task.video(name) for name in fold.test] for fold in results.record.folds]
+    one, other = (sf.score_steps(own, list(map(method.summarize, own)), method) for own in tests)
+    expected = one.confusion.add(other.confusion, fill_value=0).fillna(0)
+    found = results.confusion("chapters")
+    np.testing.assert_allclose(found, expected.loc[found.index, found.columns])
+    assert results.by_step("chapters").loc["pour", "true"] == len(task.videos)
 
 
 def test_contributions_vary_as_the_pooled_score_does_when_videos_are_resampled():
@@ -47,9 +60,4 @@ def test_a_method_that_needs_a_k_keeps_the_papers_scores(probe):
     assert not results.failures
     assert "f1" in results.row("probe").scores and "f1_50" not in results.row("probe").scores
     assert results.versus("ufl", "probe")["f1_50"].difference is None
-    assert "probe: No scores, since it fails with no k given" in results.tables()[0].notes[-1]
-
-
-def test_validation_cannot_switch_off_the_losses_that_an_ablation_is_about():
-    _, *variants = studies.ablation_variants("supfl-time", Design())
-    assert {variant.candidates[0]["loss_weight"] for variant in variants} == {1}
+    assert "probe: No scores, since it fails with no k given" in results.render(".md")

@@ -7,6 +7,7 @@ import pytest
 
 import supfl_core as sf
 from supfl_core.compare.experiment import Experiment
+from supfl_core.compare.findings import finding
 from supfl_core.plots import compare as plots
 from tests.toy import toy_task
 
@@ -45,8 +46,37 @@ def test_the_curve_is_the_test_score_of_each_epochs_weights(experiment):
     line = plots.gain_curves(results).data[1]
     assert list(line.x) == [0, 1, 2, 3]
     assert line.y == pytest.approx(100 * (np.array(by_hand) - mean_f1(sf.make_method("ufl"))))
+    assert set(plots.gain_curves(results).data[2].y) == {line.y[0]}
+    change = f"{line.y[-1] - line.y[0]:+z.1f}".replace("-", "−")
+    assert finding(results, "f1").endswith(f"training has changed that by {change}.")
     unwatched = experiment.benchmark(METHOD).row(METHOD)
     assert results.row(METHOD).scores == unwatched.scores
+
+
+def test_the_curve_of_an_ensemble_starts_untrained_and_is_not_credited_with_its_start():
+    options = {"fractions": (50, 25, 25), "settings": {"supfl-time": {"epochs": 3}}, "workers": 1}
+    results = Experiment(TASK, **options).curves("supfl-time")
+    curve = results.gains().query("score == 'f1'")
+    assert list(curve.epoch) == [0, 1, 2, 3] and curve.gain.nunique() > 1
+    start = f"{100 * curve.gain.iloc[0]:+z.1f}".replace("-", "−")
+    assert f"before any training, supfl-time is {start} points" in finding(results, "f1")
+
+
+def test_algorithm_one_and_the_ceiling_gain_where_a_linear_map_can_remove_the_noise():
+    brief = {"supfl-time": {"epochs": 1}}
+    task = sf.separable_task()
+    results = Experiment(task, fractions=(55, 15, 30), settings=brief, workers=1).ceiling()
+    assert results.methods == ["ufl", "supfl-linear", "lda", "chapters", "supfl-time"]
+    assert min(results.row(name).scores["f1"].low for name in ("supfl-linear", "lda")) > 0.1
+    assert finding(results, "f1").startswith("Here Algorithm 1 gains clearly.")
+    assert "Synthetic" in results.render(".md")
+    assert [row.supervision for row in results.rows] == [
+        "none",
+        "exact middles, no names",
+        "every frame's label",
+        "none",
+        "true starts and ends",
+    ]
 
 
 def test_a_sweep_moves_one_setting_at_a_time(experiment):
@@ -86,7 +116,7 @@ def test_the_timelines_show_each_methods_picks_for_a_test_video(experiment):
 
 def test_differences_are_called_better_or_worse_only_when_the_interval_says_so():
     results = Experiment(toy_task(8, noise=1)).benchmark(["uniform"])
-    better, unsure, worse = (set(trace.y) for trace in plots.differences(results).data)
+    better, unsure, worse = (set(trace.y) for trace in plots.differences(results, "f1").data[:3])
     found = {row.method: row.scores["f1"] for row in results.rows if row.method != "ufl"}
     assert better == {method for method, gain in found.items() if gain.low > 0}
     assert worse == {method for method, gain in found.items() if gain.high < 0} != set()

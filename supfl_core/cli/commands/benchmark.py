@@ -33,13 +33,25 @@ def _option(text: str, *flags: str, metavar: str | None = None) -> Any:
 
 @with_task_options
 def command(
-    paths: Annotated[list[str], typer.Argument(metavar="TASK...", help="One task or several.")],
+    paths: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="TASK...", help="One task or several. 'separable' is a synthetic one."
+        ),
+    ],
     options: TaskOptions,
     methods: Annotated[
-        str | None, _option("By default all. even, ufl and chapters always run.", metavar="A,B")
+        str | None,
+        _option(
+            "By default all but ms-tcn and lda. even, ufl and chapters always run.", metavar="A,B"
+        ),
     ] = None,
     study: Annotated[
-        str, _option("benchmark; or, of one SupFL method, ablation, curves or sweep.")
+        str,
+        _option(
+            "benchmark; ceiling, for what learning can give; or, of one SupFL method, ablation, "
+            "curves or sweep."
+        ),
     ] = "benchmark",
     split: Annotated[
         str | None, _option("Which splits or folds. By default all.", metavar="N[,N]")
@@ -48,6 +60,17 @@ def command(
     folds: Annotated[int | None, _option("Cross-validate with this many folds.")] = None,
     fractions: Annotated[
         str | None, _option("Deal the videos out in these shares.", metavar="60/20/20")
+    ] = None,
+    hold_out: Annotated[
+        str | None,
+        _option("Test each group of a column of recordings.csv in turn.", metavar="COLUMN"),
+    ] = None,
+    loose_marks: Annotated[
+        bool, _option("Learn from a mark anywhere in each true step.", "--loose-marks")
+    ] = False,
+    score: Annotated[
+        str | None,
+        _option("The score to lead with, such as f1_50, f1 or overlap_f1.", metavar="NAME"),
     ] = None,
     tuning: Annotated[int, _option("Settings that each learned method tries on validation.")] = 2,
     changes: Annotated[
@@ -63,8 +86,11 @@ def command(
 ) -> None:
     """Compare methods on the same splits. Run it again to resume. Exits with 1 if a fit failed."""
     from supfl_core.compare.experiment import Experiment
+    from supfl_core.compare.results import MEANINGS
     from supfl_core.system.outputs import check_outputs
 
+    if score is not None and score not in MEANINGS:
+        raise InputError(f"There is no score {score!r}. Choose from {', '.join(MEANINGS)}.")
     for file in out or ():
         if file.suffix.lower() not in _SUFFIXES:
             raise InputError(f"--out takes a file ending in {', '.join(_SUFFIXES)}, not {file}.")
@@ -77,6 +103,8 @@ def command(
         split=None if split is None else _listed(split, int, "--split"),
         folds=folds,
         fractions=None if fractions is None else _listed(fractions, float, "--fractions"),
+        hold_out=hold_out,
+        loose_marks=loose_marks,
         tuning=tuning,
         settings=_settings(changes or ()),
         workers=workers,
@@ -86,16 +114,19 @@ def command(
     results = experiment.run(experiment.plan(study, names))
     for opened, prepared in zip(tasks, experiment.tasks, strict=True):
         say_notes(prepared, since=opened)
-    _show(results, as_json)
+    _show(results, results.main_score(score), as_json)
     for file in out or ():
-        say(f"Wrote {_write(results, file, force)}")
+        say(f"Wrote {_write(results, file, score, force)}")
     if results.failures:
         raise typer.Exit(1)
 
 
 def _open(path: str, options: TaskOptions) -> list["Task"]:
     from supfl_core.datasets.folder.activities import each_activity
+    from supfl_core.teaching.training import separable_task
 
+    if path == "separable" and not Path(path).exists():
+        return [separable_task()]
     return each_activity(lambda name: replace(options, activity=name).open(path), options.activity)
 
 
@@ -121,24 +152,28 @@ def _settings(changes: Sequence[str]) -> dict[str, dict[str, Any]]:
     return settings
 
 
-def _show(results: "Results", as_json: bool) -> None:
+def _show(results: "Results", score: str, as_json: bool) -> None:
+    from supfl_core.compare.findings import finding
+
     if as_json:
         document = results.as_json()
         print_json(document)
         for failure in document["failures"]:
             say(failure, style="red")
         return
-    for table in results.tables():
+    *tables, _ = results.tables(score)
+    for table in tables:
         print_table(table.title, table.header, table.rows)
-        for note in table.notes:
-            typer.echo(note)
+    for note in filter(None, (finding(results, score), *tables[0].notes)):
+        typer.echo(note)
+    say("--score leads with another score, and --out and --json have them all.", style="dim")
     say(f"The run's settings, fingerprints and versions are in {results.path}", style="dim")
 
 
-def _write(results: "Results", file: Path, force: bool) -> Path:
+def _write(results: "Results", file: Path, score: str | None, force: bool) -> Path:
     if file.suffix.lower() != ".html":
-        return results.export(file, force=force)
+        return results.export(file, score, force=force)
     from supfl_core.plots.compare import study_figure
     from supfl_core.system.outputs import write_output
 
-    return write_output(file.expanduser(), study_figure(results).to_html(), force=force)
+    return write_output(file.expanduser(), study_figure(results, score).to_html(), force=force)

@@ -1,6 +1,6 @@
 """The functions that the app runs as jobs. Each takes a `JobContext` and JSON arguments."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from supfl_core.base.progress import Epoch
 from supfl_core.base.signals import Stretch
 from supfl_core.compare.dpp_sweep import omega_sweep, sweep_stamp, sweep_videos
 from supfl_core.compare.experiment import Experiment
+from supfl_core.compare.results import Results
 from supfl_core.dpp.synthetic import synthetic_study
 from supfl_core.export import Item, about, export_archive
 from supfl_core.marking import MarkStore
@@ -20,6 +21,7 @@ from supfl_core.project.project import Project
 from supfl_core.project.summaries import result_for
 from supfl_core.project.training_plan import answered, epoch_progress, training_plan
 from supfl_core.system.outputs import unrecorded
+from supfl_core.teaching.training import separable_task
 from supfl_core.video import playable
 
 
@@ -116,6 +118,23 @@ def compare(
     planned = experiment.plan(study, methods)
     context.update(0, 0, "Planned", run=str(planned.path))
     experiment.run(planned)
+    if study == "ceiling":
+        # The contrast: a task on which Algorithm 1 does gain. After the first time it is stored.
+        common: dict[str, Any] = {"workspace": context.workspace, "progress": context.progress}
+        synthetic = Experiment(separable_task(), fractions=(55, 15, 30), **common).ceiling()
+        context.update(1, 1, "Done", synthetic=str(synthetic.path))
+
+
+def finish_comparison(
+    context: JobContext, source: TaskRequest, others: list[TaskRequest], run: str
+) -> None:
+    """Make the fits that a stored run lacks, on its tasks under the names that it has for them."""
+    context.update(0, 0, "Reading the task", run=run)
+    planned = Results.load(run)
+    sources = zip((source, *others), planned.record.credits, strict=True)
+    tasks = [replace(open_project(one, context.workspace)[1], name=name) for one, name in sources]
+    design = planned.record.design.arguments()
+    Experiment(tasks, **design, workspace=context.workspace, progress=context.progress).run(planned)
 
 
 def dpp_sweep(context: JobContext, source: TaskRequest) -> list[dict[str, Any]]:
