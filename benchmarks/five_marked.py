@@ -105,11 +105,13 @@ def folder_of(task: str, names: Sequence[str]) -> Iterator[Path]:
         yield Path(scratch, task)
 
 
-def train(one: Draw, file: str, table: pd.DataFrame, **settings: Any) -> tuple[sf.Method, float]:
+def train(
+    one: Draw, file: str, table: pd.DataFrame, name: str = "supfl-time", **settings: Any
+) -> tuple[sf.Method, float]:
     """The model that `supfl train` makes, and its processor time apart from features."""
     with folder_of(one.task, one.marked + one.unmarked) as folder:
         table.to_csv(folder / file, index=False)
-        task, method = sf.load_task(folder), sf.make_method("supfl-time", **settings)
+        task, method = sf.load_task(folder), sf.make_method(name, **settings)
         for video in task.videos:
             video.features  # noqa: B018
         unmarked = [video for video in task.videos if not video.annotated]
@@ -179,6 +181,7 @@ def main() -> None:
     parser.add_argument("tasks", nargs="*", default=VIDEO_TASKS + ARRAY_TASKS)
     parser.add_argument("--on", choices=("test", "train"), default="test")
     parser.add_argument("--marks", nargs="+", choices=MARKS, default=["loose", "exact"])
+    parser.add_argument("--method", default="supfl-time", help="ms-tcn needs --marks exact")
     parser.add_argument("--draws", type=int, default=3)
     parser.add_argument("--set", type=json.loads, default={}, help="the method's settings, as JSON")
     parser.add_argument("--out", type=Path, help="add each result to this file, as a line of JSON")
@@ -186,7 +189,8 @@ def main() -> None:
     for number in range(options.draws):
         for task in options.tasks:
             for marks in options.marks:
-                rows.append(measure(draw(task, number, options.on), marks, **options.set))
+                one = draw(task, number, options.on)
+                rows.append(measure(one, marks, name=options.method, **options.set))
                 if options.out:
                     with options.out.open("a") as file:
                         print(json.dumps(rows[-1]), file=file)
