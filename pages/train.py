@@ -29,11 +29,10 @@ with page("Train", "How good is the model?", applies_model=False) as context:
             training_outcome(context, job)
             verdict_of_model(context)
     offer_extraction(context.task, context.source, context.workspace)
-    with st.container(), messages():
-        if not busy:
-            saved_curves(context)
 
     st.subheader("Saved models", anchor=False)
     saved_models(context)
     with st.expander("Load a model or embeddings", icon=":material/upload:"), messages():
         model_loader(context)
+    if not busy:
+        saved_curves(context)

@@ -92,11 +92,13 @@ class Verdict:
             f"Likely between {self.low:.0%} and {self.high:.0%}. A guess that needs no model gets "
             f"{self.guess:.0%}: one marked recording's steps, stretched to fit."
         ]
+        if self.beats_guess and self.low <= self.guess:
+            lines.append("So the model may be no better than the guess.")
         if self.boundary_error is not None:
             off = _seconds(self.boundary_error)
             lines.append(f"Where it finds a step, the start and end are typically off by {off}.")
         tried = f"Tried on {counted(len(self.recordings), 'marked recording')}"
-        tried += f" ({listed(self.recordings)}), each by a model that had"
+        tried += f" ({listed(sorted(self.recordings))}), each by a model that had"
         if self.people:
             return [*lines, f"{tried} seen nothing of that person."]
         hint = "To hold out whole people, give recordings.csv a column called person."
@@ -132,13 +134,13 @@ class Verdict:
         Returns:
             The header, and a row for each step.
         """
-        header = ["Step", "Named right", "Marks", "Most often taken for", "Off by"]
+        header = ["Step", "Named right", "Marks", "Taken for", "Off by"]
         rows = [
             [
                 step.step,
                 "not tried" if isnan(step.named_right) else f"{step.named_right:.0%}",
                 str(step.marks),
-                f"{_mistake(step.taken_for)} ({step.taken_for_share:.0%})"
+                f"{step.taken_for_share:.0%} {_mistake(step.taken_for)}"
                 if step.taken_for_share >= 0.005
                 else "",
                 "" if isnan(step.boundary_error) else _seconds(step.boundary_error),

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from supfl_core.base.errors import SupFLError
-from supfl_core.base.progress import Epoch
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.base.video import Video
@@ -73,10 +72,3 @@ def why_no_verdict(method: Method[Any], stopped: bool = False) -> str:
     else:
         why = "it comes from an earlier release, or was never tried on held-out marks. Train again"
     return f"This model has no verdict: {why}."
-
-
-def epoch_progress(epoch: Epoch) -> tuple[float, float, str]:
-    """What to tell a `Progress`, so that its bar and its time left cover all runs of the fit."""
-    count = f"epoch {epoch.number} of {epoch.total}"
-    done = epoch.run + epoch.number / (epoch.total or 1)
-    return done, epoch.runs, f"{epoch.stage}, {count}" if epoch.stage else count

@@ -17,16 +17,16 @@ from supfl_ui.frame.text import md
 from supfl_ui.train.curves import FOLLOWED
 
 _STYLE = """<style>
-.verdict-scale { position: relative; height: 10px; margin: 1.3rem 0; background: #8883; }
+.st-key-verdict h3 { font-size: 1.55rem; padding-top: 0; }
+.verdict-scale { position: relative; height: 10px; margin: 1.5rem 0; background: #8883; }
 .verdict-scale > * { position: absolute; height: 100%; }
 .verdict-scale b { width: 3px; height: 18px; top: -4px; background: currentColor; }
-.verdict-scale small { position: absolute; transform: translateX(-50%); white-space: nowrap; }
-.verdict-steps { max-height: 31rem; overflow-y: auto; font-size: .85rem; }
-.verdict-steps table { width: 100%; border-collapse: collapse; }
+.verdict-scale small { transform: translateX(-50%); white-space: nowrap; }
+.verdict-steps { max-height: 36rem; overflow-y: auto; font-size: .85rem; }
+.verdict-steps table { width: 100%; border-collapse: collapse; white-space: nowrap; }
 .verdict-steps tr { border-bottom: 1px solid #8883; text-align: left; }
-.verdict-steps :is(th, td) { padding: .2rem .4rem; }
-.verdict-steps td:is(:nth-child(2), :nth-child(5)) { white-space: nowrap; }
-.verdict-steps td:is(:nth-child(1), :nth-child(4)) { overflow-wrap: anywhere; }
+.verdict-steps :is(th, td) { padding: .2rem .35rem; overflow: hidden; text-overflow: ellipsis; }
+.verdict-steps td:is(:nth-child(1), :nth-child(4)) { max-width: 0; width: 34%; }
 </style>"""
 
 
@@ -53,6 +53,8 @@ def training_outcome(context: Context, job: Job | None) -> None:
 def verdict_of_model(context: Context) -> None:
     model = context.model
     if not context.method.learns:
+        if context.task.annotated:
+            st.markdown("No trained model is in use. Train one, and its verdict appears here.")
         return
     cautions = context.project.cautions(model, context.task)
     title = f"**{md(model.title)}** {' '.join(f':orange-badge[{words}]' for words in cautions)}"
@@ -64,9 +66,9 @@ def verdict_of_model(context: Context) -> None:
         return
     if verdict.warning:
         st.error(f"#### {verdict.warning} Do not rely on its steps.", icon=":material/warning:")
-    figures, steps = st.columns([6, 5], gap="medium")
+    figures, steps = st.columns([6, 7], gap="medium")
     with figures:
-        with st.container(gap="xsmall"):
+        with st.container(gap="xsmall", key="verdict"):
             st.markdown(f"Model {title}")
             st.subheader(md(verdict.headline), anchor=False)
             st.html(_STYLE + _scale(verdict))
@@ -83,7 +85,7 @@ def _next(context: Context, verdict: Verdict) -> None:
     to_mark = None if verdict.enough else _to_mark(context.key, context)
     with st.container(border=True, gap="xsmall"):
         first, *others = map(md, verdict.advice(to_mark))
-        st.markdown(" ".join([f"**{first}**", *others]))
+        st.markdown("  \n".join([f"**{first}**", *others]))
         with st.container(horizontal=True, gap="xsmall"):
             if to_mark:
                 page_button("mark", "Mark it", primary=True, video=to_mark)
@@ -116,7 +118,10 @@ def _ask_about_idle_time(context: Context) -> None:
 
 def _scale(verdict: Verdict) -> str:
     """The range on a line from 0 to 100%, with the model named above it and the guess below."""
-    width, colour = verdict.high - verdict.low, "#009E73" if verdict.beats_guess else "#D55E00"
+    width, colour = (
+        verdict.high - verdict.low,
+        "#009E73" if verdict.low > verdict.guess else "#D55E00",
+    )
     band = f'<i style="left: {verdict.low:.1%}; width: {width:.1%}; background: {colour}"></i>'
     ticks = "".join(
         f'<b style="left: {share:.1%}"></b>'
@@ -132,16 +137,17 @@ def _scale(verdict: Verdict) -> str:
 def _table(verdict: Verdict, colours: dict[str, str]) -> str:
     header, rows = verdict.table()
     lines = ["".join(f"<th>{title}</th>" for title in header)]
-    for (name, right, *rest), share in zip(
-        rows, verdict.steps["named_right"].fillna(0), strict=True
-    ):
+    shares, places = verdict.steps["named_right"].fillna(0), [*colours, *verdict.steps["step"]]
+    pairs = sorted(zip(rows, shares, strict=True), key=lambda pair: places.index(pair[0][0]))
+    for (name, right, *rest), share in pairs:
         colour = colours.get(name, NEUTRAL)
         bar = f"background: linear-gradient(90deg, {colour}66 {share:.0%}, transparent 0)"
         weight = "bold" if name == verdict.weak_step else "normal"
         lines.append(
-            f'<td style="font-weight: {weight}"><span style="color: {colour}">■</span> '
-            f'{escape(name)}</td><td style="{bar}">{right}</td>'
-            + "".join(f"<td>{escape(cell)}</td>" for cell in rest)
+            f'<td style="font-weight: {weight}" title="{escape(name)}">'
+            f'<span style="color: {colour}">■</span> {escape(name)}</td>'
+            f'<td style="{bar}">{right}</td>'
+            + "".join(f'<td title="{cell}">{cell}</td>' for cell in map(escape, rest))
         )
     table = "".join(f"<tr>{line}</tr>" for line in lines)
     return f'<div class="verdict-steps" tabindex="0"><table>{table}</table></div>'

@@ -37,6 +37,10 @@ def test_it_says_what_to_do_and_is_loud_about_a_guess(named_right, guess, loud, 
     assert advice in text and f"about {100 * named_right:.0f}%" in text
 
 
+def test_a_guess_inside_the_range_is_owned_up_to():
+    assert "may be no better" in str(verdict(0.44)) and "may be no" not in str(verdict(0.46))
+
+
 def test_the_weak_step_is_one_with_enough_marks_to_tell():
     assert verdict().weak_step == "<b>pour</b>"
     assert "30% of the time, and most often taken for idle time" in verdict().advice()[1]
@@ -45,13 +49,13 @@ def test_the_weak_step_is_one_with_enough_marks_to_tell():
 
 def test_the_table_the_notebook_and_the_json_agree():
     assert verdict().table()[1] == [
-        ["<b>pour</b>", "30%", "10", "idle time (50%)", "0.25 s"],
-        ["whisk", "0%", "1", "flip (100%)", ""],
+        ["<b>pour</b>", "30%", "10", "50% idle time", "0.25 s"],
+        ["whisk", "0%", "1", "100% flip", ""],
         ["flip", "100%", "20", "", "2.0 s"],
         ["serve", "not tried", "0", "", ""],
     ]
     assert "Off by" not in str(verdict(boundary_error=None))
     shown = verdict(idle_unclear=True)._repr_html_()
-    assert "<b>pour" not in shown and "idle time (50%)" in shown and "Are there pauses" in shown
+    assert "<b>pour" not in shown and "50% idle time" in shown and "Are there pauses" in shown
     stored = json.loads(json.dumps(verdict().as_dict(), allow_nan=False))
     assert stored["steps"][3]["named_right"] is None and stored["weak_step"] == "<b>pour</b>"

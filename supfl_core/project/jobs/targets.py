@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from supfl_core import datasets
-from supfl_core.base.progress import Epoch
 from supfl_core.base.signals import Stretch
 from supfl_core.compare.dpp_sweep import omega_sweep, sweep_stamp, sweep_videos
 from supfl_core.compare.experiment import Experiment
@@ -13,13 +12,11 @@ from supfl_core.compare.results import Results
 from supfl_core.dpp.synthetic import synthetic_study
 from supfl_core.export import Item, about, export_archive
 from supfl_core.marking import MarkStore
-from supfl_core.methods.registry import make_method
 from supfl_core.procedure.naming import with_guessed_names
 from supfl_core.project.jobs.worker import JobContext
 from supfl_core.project.opening import TaskRequest, file_stamp, load_source, open_project
 from supfl_core.project.project import Project
 from supfl_core.project.summaries import result_for
-from supfl_core.project.training_plan import answered, epoch_progress, training_plan
 from supfl_core.system.outputs import unrecorded
 from supfl_core.teaching.training import separable_task
 from supfl_core.video import playable
@@ -69,34 +66,6 @@ def export(
         return str(
             export_archive(items, context.folder, format, progress=context.progress, **about(task))
         )
-
-
-def train(
-    context: JobContext,
-    source: TaskRequest,
-    method: str,
-    seed: int,
-    settings: dict[str, Any],
-    plan: dict[str, Any],
-) -> str:
-    """Fit and save a model, and return its id. If stopped, it saves what it has learned, if any."""
-    context.progress(0, 0, "Reading the videos")
-    project, task = open_project(source, context.workspace)
-    videos = training_plan(task, **plan)
-    model = make_method(method, seed, **settings)
-    stopped = False
-
-    def on_epoch(epoch: Epoch) -> bool:
-        nonlocal stopped
-        history = [asdict(point) for point in model.history]
-        context.update(*epoch_progress(epoch), history=history)
-        stopped = context.stopping()
-        if stopped and not any(point.number for point in model.history):
-            context.abandon()
-        return stopped
-
-    model.fit(videos.train, videos.validation, on_epoch=on_epoch, unmarked=answered(task, videos))
-    return project.add_model(model, marked=task, stopped=stopped, job=context.job_id).name
 
 
 def compare(
