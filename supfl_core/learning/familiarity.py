@@ -1,4 +1,12 @@
-"""Whether a video is anything like those that a model learned from."""
+"""Whether a recording is so unlike those that a model learned from that its steps mean nothing.
+
+Looking different is not enough: after a bottle is moved or the light changes, a model still works.
+It stops working where nothing moves, where the values are far out of their range, or where a
+recording both looks different and changes in other ways than the marked ones do.
+
+The limits were set on the train splits of the five-marked benchmark and on `robot-lerobot`.
+`benchmarks.familiarity` measures them, and how well models work on either side.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,76 +18,93 @@ from supfl_core.base.video import Video
 from supfl_core.learning.scaling import Scaling, channels
 from supfl_core.selection.search import spread
 
-WIDTH = 64
+WIDTH = 128
 SAMPLE = 200  # Segments of a video that are looked at.
 MOST_VIDEOS = 32
-SHRINKAGE = 0.05
-FARTHER = 1.5  # Than the training videos lie from one another. With few of them, more is allowed.
-SENSORS = 1.5  # Times as far again. One joint of a few may rest elsewhere on another day.
 STILLER = 0.2  # Than the stillest training video.
+# In standard deviations. A spike, or one joint that rests elsewhere today, counts only so much.
+CLIP, OUT_OF_RANGE = 5.0, 3.0
+# How far a video's mean may lie from the training videos', as a share of the features' own size.
+# Those that are more than `APART` from one another each have their own scene, as new ones will.
+ONE_SCENE, APART, ANY_SCENE = 0.45, 0.55, 0.95
+ALIKE = 0.2  # The correlation from which two patterns of change are the same.
+FEWEST_CHANNELS = 16  # Fewer agree or disagree by chance.
 
 
 @dataclass(frozen=True, eq=False)
 class Familiarity:
-    """A Gaussian fitted to the training videos' segments, and how far from it a video may lie.
+    """What the training videos look like, and how they change.
 
     Attributes:
         mean: (d,) of each channel.
         scale: (d,) brings each to variance 1. Its signs are random, so that summing the channels
-            into `WIDTH` columns keeps distances about the same.
-        whitening: (WIDTH, WIDTH) turns lengths in those columns into Mahalanobis distances.
-        limits: The greatest median of that distance, and the least variation within a video.
+            into w columns keeps distances about the same.
+        pattern: (w, w) how those columns rise and fall together within a video.
+        limits: The greatest offset of a video's mean, and the least variation within it.
     """
 
     mean: Floats
     scale: Floats
-    whitening: Floats
+    pattern: Floats
     limits: Floats
 
     @classmethod
     def fit(cls, training: Sequence[Video]) -> "Familiarity":
-        """Set the limits by how each training video compares with the others.
-
-        One video says nothing of how videos differ, so it sets no limit on the distance.
-        """
+        """One video says nothing of how videos differ, so it allows any scene."""
         datasets = [channels(training[i]) for i in spread(np.arange(len(training)), MOST_VIDEOS)]
-        scaling = Scaling.fit(datasets)
-        scale = scaling.scale * np.random.default_rng(0).choice([-1, 1], len(scaling.scale))
-        videos = [_sketch(x.clip(scaling.low, scaling.high), scaling.mean, scale) for x in datasets]
-        farthest = np.inf
-        if len(videos) > 1:
-            apart = []
-            for i, points in enumerate(videos):
-                others = np.concatenate(videos[:i] + videos[i + 1 :])
-                apart.append(_remoteness(points - others.mean(axis=0), _whitening(others)))
-            farthest = (FARTHER + 4 / len(videos) ** 2) * np.quantile(apart, 0.9)
-        if training[0].signals and len(scale) <= WIDTH:
-            farthest *= SENSORS
-        limits = np.array([farthest, STILLER * min(map(_variation, videos))])
-        return cls(scaling.mean, scale, _whitening(np.concatenate(videos)), limits)
+        scaling, count = Scaling.fit(datasets), len(datasets)
+        mean = scaling.mean
+        scale = scaling.scale * np.random.default_rng(0).choice([-1, 1], len(mean))
+        videos = [_scaled(features, mean, scale) for features in datasets]
+        # Each lies farther from the others than from a mean that it is part of.
+        apart = max(_offset(points, mean, scale) for points in videos) * count / max(count - 1, 1)
+        reach = ONE_SCENE if count > 1 and apart < APART else ANY_SCENE
+        pattern = np.mean([_pattern(points, WIDTH) for points in videos], axis=0, dtype=np.float32)
+        return cls(mean, scale, pattern, np.array([reach, STILLER * min(map(_variation, videos))]))
 
     def accepts(self, features: Floats) -> bool:
-        """Whether a video, (n, d), lies near the training videos, and is not black or frozen."""
-        points = _sketch(features, self.mean, self.scale)
-        near = _remoteness(points, self.whitening) <= self.limits[0]
-        return bool(near and _variation(points) >= self.limits[1])
+        """Whether a model can be expected to work on a video, (n, d)."""
+        (reach, stillest), mean, scale = self.limits, self.mean, self.scale
+        points, varying = _scaled(features, mean, scale), np.count_nonzero(scale)
+        # By the channels' spread and by their size: in a few takes, a joint may hardly move.
+        out_of_range = _typical(points) > OUT_OF_RANGE * np.sqrt(varying)
+        out_of_range &= _typical(spread(features, SAMPLE) - mean) > reach * _size(mean, scale)
+        if out_of_range or _variation(points) < stillest:
+            return False
+        if varying < FEWEST_CHANNELS or _offset(points, mean, scale) <= reach:
+            return True
+        return _correlation(_pattern(points, len(self.pattern)), self.pattern) >= ALIKE
 
 
-def _sketch(features: Floats, mean: Floats, scale: Floats) -> Floats:
-    points = (spread(features, SAMPLE) - mean) * scale
-    padded = np.pad(points, ((0, 0), (0, -points.shape[1] % WIDTH)))
-    return np.asarray(padded.reshape(len(points), -1, WIDTH).sum(axis=1))
-
-
-def _whitening(points: Floats) -> Floats:
-    covariance = np.cov(points.T, bias=True)
-    ridge = SHRINKAGE * np.trace(covariance) / WIDTH + 1e-6
-    return np.linalg.inv(np.linalg.cholesky(covariance + ridge * np.eye(WIDTH))).T
-
-
-def _remoteness(points: Floats, whitening: Floats) -> float:
-    return float(np.median(np.linalg.norm(points @ whitening, axis=1)))
+def _scaled(features: Floats, mean: Floats, scale: Floats) -> Floats:
+    return np.asarray(((spread(features, SAMPLE) - mean) * scale).clip(-CLIP, CLIP))
 
 
 def _variation(points: Floats) -> float:
     return float(np.quantile(np.linalg.norm(points - np.median(points, axis=0), axis=1), 0.75))
+
+
+def _typical(points: Floats) -> float:
+    return float(np.median(np.linalg.norm(points, axis=1)))
+
+
+def _size(mean: Floats, scale: Floats) -> float:
+    """The length of a training segment's features, in their own units."""
+    return float(np.linalg.norm(np.append(mean, 1 / scale[scale != 0]))) or 1
+
+
+def _offset(points: Floats, mean: Floats, scale: Floats) -> float:
+    varying = scale != 0
+    return float(np.linalg.norm(points.mean(axis=0)[varying] / scale[varying])) / _size(mean, scale)
+
+
+def _pattern(points: Floats, width: int) -> Floats:
+    padded = np.pad(points - points.mean(axis=0), ((0, 0), (0, -points.shape[1] % width)))
+    columns = padded.reshape(len(points), -1, width).sum(axis=1)
+    return np.asarray(columns.T @ columns / len(points))
+
+
+def _correlation(one: Floats, other: Floats) -> float:
+    """Without the diagonals, which are positive in any video."""
+    a, b = (pattern[np.triu_indices(len(pattern), 1)] for pattern in (one, other))
+    return float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b) or 1))

@@ -1,7 +1,8 @@
 """Bringing the model files of earlier releases to the latest format. No method knows an older one.
 
 Version 2 added familiarity, and to `supfl-time` its scaling, its steps' lengths and its validation.
-Version 3 knows training videos by their content, and has one form for what the decoder needs.
+Version 3 knows training videos by their content, and has one form for what the decoder needs. Its
+familiarity keeps how the channels change together.
 """
 
 import re
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 VERSION = 3
+_FAMILIAR = "supfl.familiarity."
 
 
 def migrate(document: dict[str, Any], arrays: dict[str, Any]) -> None:
@@ -23,6 +25,21 @@ def migrate(document: dict[str, Any], arrays: dict[str, Any]) -> None:
             _time_to_3(document, arrays)
         if method == "discovered":
             _discovered_to_3(document, arrays)
+    if f"{_FAMILIAR}whitening" in arrays:
+        _familiarity_to_3(arrays)
+
+
+def _familiarity_to_3(arrays: dict[str, Any]) -> None:
+    """It was a Gaussian with a limit on the distance, which took a new scene for another task."""
+    from supfl_core.learning.familiarity import ANY_SCENE, ONE_SCENE, STILLER
+
+    whitening = arrays.pop(f"{_FAMILIAR}whitening")
+    arrays[f"{_FAMILIAR}pattern"] = np.linalg.inv(whitening @ whitening.T)
+    farthest, stillest = arrays[f"{_FAMILIAR}limits"]
+    # Several videos share a scene if three quarters of their variance lies within each.
+    within = (stillest / STILLER) ** 2 >= 0.75 * np.count_nonzero(arrays[f"{_FAMILIAR}scale"])
+    reach = ONE_SCENE if within and np.isfinite(farthest) else ANY_SCENE
+    arrays[f"{_FAMILIAR}limits"] = np.array([reach, stillest])
 
 
 def _time_to_2(document: dict[str, Any], arrays: dict[str, Any]) -> None:

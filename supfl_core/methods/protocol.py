@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar, cast
@@ -80,6 +81,7 @@ class Method(ABC, Generic[SettingsT]):
             into unnamed stretches around their picks.
         tuning: Changes of settings for experiments to try on validation, most promising first.
         settings: The instance of `settings_type` that is in use.
+        trusted: The names of recordings that it never calls unfamiliar. They are not saved.
         spec: How the training videos' features were made. `fit` sets this and all below.
         n_features: The size d of the training videos' features.
         k: The median number of key-steps in a training video.
@@ -126,6 +128,7 @@ class Method(ABC, Generic[SettingsT]):
         self.trained_on: tuple[str, ...] = ()
         self.reference: tuple[NormalRun, ...] = ()
         self.history: list[Epoch] = []
+        self.trusted: frozenset[str] = frozenset()
         self._recordings: tuple[Content, ...] = ()
         self._familiarity: Familiarity | None = None
         self._loaded_from: Path | None = None
@@ -288,8 +291,7 @@ class Method(ABC, Generic[SettingsT]):
             k = min(len(video.order), n)
         _check_room(video, k or 1, least)
         if said:
-            summary = self._around(video, said, k, lam, least)
-            return summary if self._is_familiar(video) else as_unfamiliar(summary)
+            return self._around(video, said, k, lam, least)  # A person has seen it: it is familiar.
         summary = self._summarize(video, k, lam)
         if any(step.end - step.start < least * _NEARLY for step in summary.steps):
             summary = self._lengthened(video, summary, k, least)
@@ -368,7 +370,9 @@ class Method(ABC, Generic[SettingsT]):
             InputError: If `video` is not a `Video`.
         """
         if not self.learns:
-            return as_video(video)
+            with suppress(ModelError):  # It has learned nothing that another signal would spoil.
+                return as_trained(as_video(video), self.spec)
+            return video
         if self.n_features is None:
             raise ModelError(f"Method {self.name} is not trained yet. Fit it, or load a model.")
         video = as_trained(as_video(video), self.spec)
@@ -524,7 +528,8 @@ class Method(ABC, Generic[SettingsT]):
         self._familiarity = Familiarity.fit(parts) if self.learns else None
 
     def _is_familiar(self, video: Video) -> bool:
-        return self._familiarity is None or self._familiarity.accepts(channels(video))
+        known = self._familiarity
+        return known is None or video.name in self.trusted or known.accepts(channels(video))
 
     def __repr__(self) -> str:
         trained = f", fitted on {len(self.trained_on)} videos" if self.trained_on else ""

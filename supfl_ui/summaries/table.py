@@ -7,13 +7,14 @@ from typing import Any, TypeAlias
 import streamlit as st
 
 from supfl_core import plots
-from supfl_core.base.summary import UNFAMILIAR, confidence_percent
+from supfl_core.base.summary import confidence_percent
 from supfl_core.base.text import counted
 from supfl_core.procedure.findings import KIND_TITLES
 from supfl_core.project.summaries import VideoResult
 from supfl_ui.frame import navigation
 from supfl_ui.frame.storyboard import storyboard
 from supfl_ui.frame.text import md
+from supfl_ui.frame.trust import unfamiliar
 from supfl_ui.frame.widgets import chart
 from supfl_ui.procedure.shown import Shown
 from supfl_ui.summaries.results import ROW_HEIGHT, STRIP, Request, strip_row
@@ -35,7 +36,7 @@ def way_into_review(results: list[VideoResult]) -> None:
         are, their = ("is", "its") if strange == 1 else ("are", "their")
         st.warning(
             f"{counted(strange, 'video')} {are} unlike all that the model learned from, so "
-            f"{their} steps are not to be trusted.",
+            f"{their} steps are not to be trusted. If one is sound, choose it below and say so.",
             icon=":material/warning:",
         )
 
@@ -104,8 +105,7 @@ def chosen_video(shown: Shown, result: VideoResult, request: Request, findings: 
         st.subheader(md(video.name), anchor=False)
         navigation.page_button("explore", "Explore it", lead="intervals", **request.link())
         navigation.page_button("mark", "Correct its steps")
-    if not summary.familiar:
-        st.warning(UNFAMILIAR, icon=":material/warning:")
+    unfamiliar(shown.context, video, summary)
     if own := [f"{title}: {step}" if step else title for title, step in findings[video.name]]:
         st.caption(f"Against normal runs, and without labels. {md('. '.join(own))}.")
     chart(plots.timeline(video, summary, steps=shown.steps, show_clusters=False), "chosen")

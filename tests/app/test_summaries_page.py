@@ -4,7 +4,7 @@ import supfl_core as sf
 from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_MODEL
 from supfl_ui.summaries import results
-from tests.app.test_pages import private, run, unlabelled, visit, words  # noqa: F401
+from tests.app.test_pages import button, private, run, unlabelled, visit, words  # noqa: F401
 
 
 def test_test_videos_alone_with_one_score_and_the_others_on_request():
@@ -47,6 +47,10 @@ def test_an_unfamiliar_video_comes_first_with_a_warning(tmp_path):
     for format, silent in {"csv": False, "chapters": True}.items():
         next(box for box in app.selectbox if box.label == "Export as").set_value(format)
         assert ("no room for that warning" in words(run(app).warning)) == silent
+    button(app, "It is sound: count it").click()
+    assert "unlike all" not in words(run(app).warning)
+    button(app, "Take that back").click()
+    assert "1 video is unlike all" in words(run(app).warning)
 
 
 def test_embeddings_for_some_videos_summarize_those_and_name_the_rest(unlabelled):  # noqa: F811

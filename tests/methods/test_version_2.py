@@ -19,3 +19,10 @@ def test_a_model_opens_and_finds_the_steps_that_it_did(name):
     steps = [[s.name, s.start, s.end, s.confidence] for s in summary.steps]
     assert summary.familiar
     assert steps == [pytest.approx(step, abs=1e-3) for step in ANSWERS[name]]
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_a_model_still_notices_a_frozen_video_and_one_in_other_units(name):
+    frames, method = np.load(FIXTURES / "frames.npy"), sf.load_method(FIXTURES / f"{name}.supfl")
+    task = sf.Task.from_arrays({"frozen": 0 * frames + frames[9], "loud": 100 * frames}, fps=1)
+    assert not any(method.summarize(video).familiar for video in task.videos)

@@ -84,3 +84,24 @@ def test_a_renamed_training_video_stays_one(tmp_path):
     project = Project(sf.load_task(tmp_path))
     assert project.roles(project.marked()) == {"z": "training", "a": "test"}
     assert [v.name for v in project.task.videos if project.model.load().learned_from(v)] == ["z"]
+
+
+def test_the_user_overrules_unfamiliar_for_every_model_and_under_any_name(tmp_path):
+    np.save(recordings(tmp_path) / "features/c.npy", np.zeros((80, 3)))
+    task = mark(tmp_path, a=1, b=2).task
+    method = sf.make_method("supfl-linear", epochs=1).fit(sf.with_marks(task).videos)
+    Project(task).add_model(method)
+
+    def familiar(name, **options):
+        project = Project(sf.load_task(tmp_path))
+        return project.model.load().summarize(project.task.video(name), **options).familiar
+
+    assert not familiar("c") and familiar("c", marks=[sf.Mark(3, "pour")])
+    key = Project(task).model.key
+    Project(task).trust("c")
+    assert Project(task).model.key != key
+    Project(task).add_model(method)
+    (tmp_path / "features/c.npy").rename(tmp_path / "features/z.npy")
+    assert familiar("z")
+    Project(sf.load_task(tmp_path)).trust("z", sound=False)
+    assert not familiar("z")
