@@ -1,6 +1,7 @@
 """Errors that name their cause. Their messages are shown to users as they are."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 
@@ -32,6 +33,11 @@ class AmbiguousError(InputError):
         self.option = option
         self.choices = tuple(choices)
 
+    @property
+    def question(self) -> str:
+        """The message without the sentence on how to answer, for a form that takes the answer."""
+        return str(self).partition(" Set `")[0]
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (str(self), self.option, self.choices)
 
@@ -62,6 +68,43 @@ class ColumnsError(AmbiguousError, FormatError):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (str(self), self.choices, self.keys, self.rows, self.known)
+
+
+@dataclass(frozen=True)
+class TablePreview:
+    """The top of a table of measurements, and what its columns were taken for.
+
+    Attributes:
+        signal: The name of its signal.
+        file: The name of its file.
+        roles: By each column's title, or its number if it has none: "time", "frame", "track",
+            "recording", "label", "counter", "ignore" or "channel".
+        rows: The first rows, as text.
+    """
+
+    signal: str
+    file: str
+    roles: Mapping[str, str]
+    rows: Sequence[Sequence[str]]
+
+
+class RolesError(AmbiguousError, FormatError):
+    """It is unclear what a column of a table of measurements is, or what unit its clock has.
+
+    Args:
+        message: The question, as it is shown to the user.
+        choices: Values of `signal_columns` that answer it, where there are few.
+
+    Attributes:
+        table: Its first rows, with the roles that are clear already.
+    """
+
+    def __init__(self, message: str, choices: Sequence[str], table: TablePreview) -> None:
+        super().__init__(message, "signal_columns", choices)
+        self.table = table
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.choices, self.table)
 
 
 class LimitError(InputError):

@@ -16,11 +16,19 @@ from supfl_core.base.errors import InputError
 ORIENTATIONS = ("rows", "columns")
 PRECISIONS = ("int8", "float32")
 COLUMN_ROLES = ("video", "start", "end", "step")
-TIME_UNITS = ("seconds", "milliseconds", "frames", "minutes", "hh:mm:ss:ff")
+SPREADSHEET_UNITS = {"minutes.seconds": 60, "mm:ss:00": 1 / 60, "days": 86400, "days/60": 1440}
+"""What becomes of 1:23 in a spreadsheet: 1.23, 1:23:00, or either as a fraction of a day."""
+TIME_UNITS = {"seconds": 1, "milliseconds": 1e-3, "frames": 0, "minutes": 60, "hh:mm:ss:ff": 0}
+"""About how many seconds a second becomes under each unit, or 0 where that takes a rate."""
+TIME_UNITS |= SPREADSHEET_UNITS
+SIGNAL_ROLES = ("time", "frame", "track", "recording", "label", "ignore", "channels")
+CLOCK_UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds", "minutes")
+FOLDERS = ("recordings", "signals", "groups")
 Check = Callable[[Any, str], Any]
 
 _SHORT_UNITS = {"s": "seconds", "sec": "seconds", "ms": "milliseconds", "timecode": "hh:mm:ss:ff"}
-_SHORT_UNITS |= {unit.removesuffix("s"): unit for unit in TIME_UNITS}
+_SHORT_UNITS |= {"us": "microseconds", "ns": "nanoseconds"}
+_SHORT_UNITS |= {unit.removesuffix("s"): unit for unit in (*TIME_UNITS, *CLOCK_UNITS)}
 
 
 def as_text(value: Any, name: str) -> str:
@@ -90,6 +98,46 @@ def columns_text(value: Any, name: str = "columns") -> str:
     return ",".join(f"{key}={column}" for key, column in parse_columns(value, name).items())
 
 
+def as_roles(table: Any, name: str) -> dict[str, tuple[str, ...]]:
+    """Check the roles of one signal's columns. Each has titles or numbers, and "" says none."""
+    keys = (*SIGNAL_ROLES, "unit")
+    if not isinstance(table, Mapping) or any(key not in keys for key in table):
+        raise InputError(f"{name} must be columns for some of {', '.join(keys)}; not {table!r}.")
+    roles = {}
+    for role, value in table.items():
+        every = value if isinstance(value, list | tuple) else [value]
+        texts = [text for one in every if (text := as_text(one, f"{name}.{role}").strip())]
+        if role == "unit":
+            texts = [one_of(*CLOCK_UNITS)(_SHORT_UNITS.get(t, t), f"{name}.unit") for t in texts]
+        roles[role] = tuple(texts)
+    return roles
+
+
+def parse_signal_columns(value: Any, name: str = "signal_columns") -> dict[str, dict[str, Any]]:
+    """Check roles by signal, as a mapping or as text such as "imu.time=Zeit,imu.ignore=a|b"."""
+    if isinstance(value, str):
+        key = rf"([^,=]+)\.({'|'.join(SIGNAL_ROLES)}|unit)="
+        parts = [
+            re.fullmatch(f"{key}(.*)", part)
+            for part in re.sub(f",(?={key})", "\n", value).splitlines()
+        ]
+        value = {} if all(parts) else value
+        for signal, role, columns in (part.groups() for part in parts if part and all(parts)):
+            value.setdefault(signal.strip(), {})[role] = columns.split("|")
+    if not isinstance(value, Mapping):
+        raise InputError(f"{name} must be like imu.time=Zeit,imu.ignore=a|b, not {value!r}.")
+    return {signal: as_roles(roles, f"{name}.{signal}") for signal, roles in value.items()}
+
+
+def signal_columns_text(value: Any, name: str = "signal_columns") -> str:
+    """A value of `signal_columns` as text, the form in which flags and the app's URL hold it."""
+    return ",".join(
+        f"{signal}.{role}={'|'.join(columns)}"
+        for signal, roles in parse_signal_columns(value, name).items()
+        for role, columns in roles.items()
+    )
+
+
 def _as_signals(value: Any, name: str) -> str:
     """Names with commas between them, the form in which flags and the app's URL hold them."""
     names = value.split(",") if isinstance(value, str) else value
@@ -130,6 +178,12 @@ class LoadOptions:
     signals: str | None = option(str, "Which signals to use: a,b. By default all.", _as_signals)
     columns: str | None = option(
         str, "Which column of a table is which: start=In,end=Out,step=Name,unit=ms.", columns_text
+    )
+    signal_columns: str | None = option(
+        str, "The roles of sensors' columns: imu.time=Zeit,imu.ignore=a|b.", signal_columns_text
+    )
+    folders: str | None = option(
+        str, "What folders of sensor tables are: recordings, signals or groups.", one_of(*FOLDERS)
     )
     idle: bool | None = option(bool, "Whether there are pauses between the steps.", _as_switch)
     runs: str | None = option(

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from supfl_core.base.annotations import DEFAULT_BACKGROUND, Mark, MarksAt
 from supfl_core.base.checks import as_whole
-from supfl_core.base.errors import InputError
+from supfl_core.base.errors import InputError, TablePreview
 from supfl_core.base.notes import Notes
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.text import brief, html_table, timestamp
@@ -48,6 +48,7 @@ class Task:
         order: The steps' names in their usual order, from order.txt. Empty if there is none.
         step_names: What `steps` gives, if set. `with_marks` sets it to the user's steps in the
             order of their number keys, so that a new step changes no other's colour.
+        tables: For each signal that came as tables, the first one's top and its columns' roles.
     """
 
     name: str
@@ -59,6 +60,7 @@ class Task:
     folder: Path | None = None
     order: tuple[str, ...] = ()
     step_names: tuple[str, ...] = ()
+    tables: tuple[TablePreview, ...] = ()
 
     @classmethod
     def from_arrays(

@@ -1,10 +1,12 @@
 """Opening a task: `load_task`, and the steps of loading in order."""
 
+import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from supfl_core.base.errors import InputError
+from supfl_core.base.errors import AmbiguousError, InputError, TablePreview
 from supfl_core.base.notes import Notes
 from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
@@ -17,18 +19,18 @@ from supfl_core.datasets.folder.files import Files
 from supfl_core.datasets.folder.layout import Layout
 from supfl_core.datasets.folder.lists import (
     crosstask_id,
-    is_order_file,
     read_splits,
     read_step_names,
     with_order,
 )
 from supfl_core.datasets.folder.locate import locate, scan
-from supfl_core.datasets.folder.recordings import open_headers, unpack_collections
+from supfl_core.datasets.folder.recordings import find_recordings, open_headers, unpack_collections
 from supfl_core.datasets.folder.task_file import TaskFile, read_task_file
 from supfl_core.datasets.folder.video_names import VideoNames
 from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.published import with_known_credit
 from supfl_core.datasets.request import LoadRequest
+from supfl_core.datasets.signals.measurements import Measurements
 from supfl_core.datasets.signals.opening import choose_features, open_signals, uses_names
 from supfl_core.datasets.signals.timing import timed_signals
 from supfl_core.signals.cameras import note_footage
@@ -60,6 +62,8 @@ def load_task(
     label_fps: float | None = None,
     signals: Sequence[str] | str | None = None,
     columns: Mapping[str, str | int] | str | None = None,
+    signal_columns: Mapping[str, Mapping[str, object]] | str | None = None,
+    folders: str | None = None,
     idle: bool | None = None,
     runs: str | None = None,
     spec: FeatureSpec | None = None,
@@ -92,9 +96,13 @@ def load_task(
         user: Whose marks to train on, where several people marked. By default their oracle.
         label_fps: Frames a second in annotations that count frames.
         signals: The names of the signals to use, as a list or as "a,b". By default all. A video
-            gives two: "video", which its backbone sees, and "motion".
+            gives two, "video", which its backbone sees, and "motion".
         columns: Which column of a table has the "video", "start", "end" and "step", each by its
             title or its number from 0, and the times' "unit". Or as text: "step=Verb,unit=ms".
+        signal_columns: For each signal, which columns of its tables are the "time", "frame",
+            "track", "recording", "label", "ignore" or "channels", and the clock's "unit". Or as
+            text, "imu.time=Zeit,imu.ignore=a|b". In task.toml this is [signals.SIGNAL.columns].
+        folders: Whether folders of sensor tables are "recordings", "signals" or "groups".
         idle: Whether there are pauses between the steps. By default the marks tell.
         runs: "many" if a recording repeats the procedure, or "one".
         spec: A model's `spec`, to make features and segments as that model's were made.
@@ -130,7 +138,7 @@ def load_task(
     offered = backbones and [full_name(name) for name in backbones]
     workspace = workspace or Workspace.default()
     files = Files.within(within, workspace.root).including(DEMO_FOLDER, workspace.downloads)
-    notes = Notes()
+    notes, layout = Notes(), None
     try:
         opened = locate(path, files, workspace)
         layout, name, files = scan(opened, given.activity, files, workspace, notes)
@@ -138,13 +146,20 @@ def load_task(
             name = opened.stem
         if layout.chosen_as and given.activity:
             given = replace(given, activity=given.activity[len(layout.chosen_as) + 1 :] or None)
-        stated = read_task_file(layout.settings, notes) if layout.settings else TaskFile()
+        stated = read_task_file(layout.settings[0], notes) if layout.settings else TaskFile()
         task = _read(
             layout, name, LoadRequest(given, spec, offered, notes, stated), files, workspace
         )
     except OSError as error:
         cause = error.strerror or error
         raise InputError(f"Could not read {error.filename or path}: {cause}.") from error
+    except InputError as error:
+        # A message names the .zip and not its copy in the cache, and a question only the file.
+        text, unpacked = str(error), workspace.cache_path("archives", "0").parent
+        if layout and isinstance(error, AmbiguousError):
+            text = text.replace(f"{layout.root}{os.sep}", "")
+        error.args = (re.sub(rf"{re.escape(str(unpacked))}\W\w+", lambda _: str(path), text),)
+        raise
     folder = layout.root if layout.single or opened.is_dir() else None
     credit = with_known_credit(task, layout.root, workspace)
     return replace(task, path=opened, folder=folder, credit=credit)
@@ -155,7 +170,7 @@ def _read(
 ) -> Task:
     """Choose the recordings, open their headers, read the annotations, and join the two."""
     notes, settings = request.notes, request.settings
-    layout.recordings = unpack_collections(layout.recordings, settings.array, notes)
+    layout.recordings = unpack_collections(find_recordings(layout, request), settings.array, notes)
     chosen, activity = layout.recordings, None
     if not layout.single:
         chosen, activity = choose_activity(layout, settings.activity, _crosstask_ids(layout))
@@ -171,16 +186,21 @@ def _read(
         (layout.root / "data", Annotation(one.name, one.steps)) for one in recordings if one.steps
     ]
 
-    orders = [path for path in layout.annotations if is_order_file(path)]
-    layout.annotations = [path for path in layout.annotations if path not in orders]
     annotations = Annotations(layout, recordings, notes)
     annotations.read_files(settings, step_names)
     for path, annotation in inner_labels:
         annotations.add(path, [annotation])
     annotations.read_pictures(files)
 
-    labeller = Labeller((annotation for _, annotation in annotations), settings, notes)
     timed = timed_signals(signals, annotations, request)
+    previews: dict[str, TablePreview] = {}
+    for recording, own in timed.signals.items():
+        for signal in own.values():
+            if isinstance(table := signals.opened[signal.name][recording], Measurements):
+                previews.setdefault(signal.name, table.preview)
+                if steps := table.steps(signal, step_names.shared):
+                    annotations.add(table.path, [Annotation(steps=steps)], recording)
+    labeller = Labeller((annotation for _, annotation in annotations), settings, notes)
     videos = make_videos(signals, timed, annotations, labeller, request, workspace)
     if timed.spec.weights:
         files.check_tree(timed.spec.weights)
@@ -195,8 +215,8 @@ def _read(
             note_footage(notes, one.video)
     recorded = (path for one in layout.recordings for path in (one.features, one.video) if path)
     raw = (signal.file for own in timed.signals.values() for signal in own.values() if signal.file)
-    read = frozenset(labeller.used.union(recorded, raw, orders, filter(None, [layout.attributes])))
-    attributes = annotations.read_attributes(layout.attributes) if layout.attributes else {}
+    read = frozenset(labeller.used.union(recorded, raw, layout.orders, layout.attributes))
+    attributes = annotations.read_attributes(layout.attributes[0]) if layout.attributes else {}
     videos = [
         replace(
             video,
@@ -212,9 +232,15 @@ def _read(
     ours = {video.name for video in videos}
     everyone = ours | {one.name for one in layout.recordings}
     splits = read_splits(layout.splits, everyone, ours, notes)
-    task = Task(activity or name, tuple(videos), splits, credit=settings.credit)
+    task = Task(
+        activity or name,
+        tuple(videos),
+        splits,
+        credit=settings.credit,
+        tables=(*previews.values(),),
+    )
     task = with_fitting_segments(task)
-    return with_order(task, next(iter(orders), None), settings.order == "fixed", notes)
+    return with_order(task, next(iter(layout.orders), None), settings.order == "fixed", notes)
 
 
 def _crosstask_ids(layout: Layout) -> dict[str, str]:

@@ -82,8 +82,8 @@ class ModelEntry:
 
     @property
     def spec(self) -> FeatureSpec | None:
-        """How a saved model's features were made."""
-        spec = self.header.get("spec") if self.modified else None
+        """How the features of a saved model, or of the demo's, were made."""
+        spec = self.header.get("spec") if self.modified or self.path == DEMO_MODEL else None
         return FeatureSpec(**spec) if spec else None
 
     @property

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from supfl_core.base import limits
-from supfl_core.base.errors import FormatError, InputError
+from supfl_core.base.errors import FormatError, InputError, StorageError
 from supfl_core.base.text import safe_name
 from supfl_core.datasets.arrays import BINARY_SUFFIXES, GENERAL_SUFFIXES
+from supfl_core.datasets.folder.signal_files import is_trackers_name
 from supfl_core.datasets.load import NAMED_ZIPS
 from supfl_core.datasets.parsing.zips import open_zip
 from supfl_core.system.storage import atomic_path
@@ -40,7 +41,7 @@ def store_uploads(files: Sequence[tuple[str, BinaryIO]], name: str, workspace: W
         return store_upload(*files[0], workspace.uploads)
     folder = workspace.uploads / safe_name(name.strip() or "my-videos")
     for file_name, content in files:
-        is_array = file_name.lower().endswith(_ARRAYS)
+        is_array = file_name.lower().endswith(_ARRAYS) and not is_trackers_name(file_name)
         store_upload(file_name, content, folder / "features" if is_array else folder)
     return folder
 
@@ -102,3 +103,13 @@ def collections(workspace: Workspace) -> list[Path]:
     return sorted(
         [*workspace.uploads.glob("[!.]*"), *workspace.uploads.glob(f"{NAMED_ZIPS}/[!.]*")]
     )
+
+
+def remove_upload(path: Path, workspace: Workspace) -> None:
+    """Delete one of the `collections`. Its marks and models stay, for its next upload."""
+    if path not in collections(workspace):
+        raise InputError(f"{path.name} is not among the uploads.")
+    try:
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    except OSError as error:
+        raise StorageError(f"Could not remove {path.name}: {error.strerror or error}.") from error

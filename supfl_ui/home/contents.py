@@ -13,7 +13,7 @@ from supfl_core.teaching.demo_assets import demo_summary
 from supfl_ui.frame.context import Context, forget_tasks
 from supfl_ui.frame.extraction import offer_extraction
 from supfl_ui.frame.navigation import page_button
-from supfl_ui.frame.questions import reading_choices
+from supfl_ui.frame.questions import reading_choices, table_roles
 from supfl_ui.frame.storyboard import step_bars, storyboard
 from supfl_ui.frame.text import md, message
 from supfl_ui.frame.widgets import chart, step_legend
@@ -75,6 +75,10 @@ def task_contents(context: Context) -> None:
         kind = "Fixed order, each step once" if task.videos[0].order else "Usual order"
         st.markdown(f"**{kind}:** {' → '.join(map(md, task.order))}")
     signal_switches(task)
+    for table in task.tables:
+        title = f"Columns of {md(table.signal)}, as in {md(table.file)}"
+        with st.expander(title, expanded=table is task.tables[0], icon=":material/table:"):
+            table_roles(table)
     if task.notes:
         _notes(task.notes)
     reading_options(task)

@@ -1,15 +1,17 @@
 """Opening a task by path, upload or download."""
 
+from pathlib import Path
+
 import streamlit as st
 
 from supfl_core.datasets import DOWNLOADS
 from supfl_core.project.jobs import latest_job, start_job, targets
-from supfl_core.project.uploads import collections, store_uploads
+from supfl_core.project.uploads import collections, remove_upload, store_uploads
 from supfl_core.system.workspace import Workspace
 from supfl_ui.frame import shell
 from supfl_ui.frame.context import forget_tasks
 from supfl_ui.frame.jobs import watch
-from supfl_ui.frame.navigation import choose
+from supfl_ui.frame.navigation import choices, choose
 from supfl_ui.frame.text import md
 from supfl_ui.server import access
 
@@ -55,10 +57,22 @@ def _upload_form(workspace: Workspace) -> None:
             )
             if st.form_submit_button("Upload and open", type="primary") and files:
                 _open(store_uploads([(file.name, file) for file in files], name, workspace))
-    with st.container(horizontal=True):
-        for path in collections(workspace):
-            if st.button(md(path.name), key=f"uploaded-{path.name}", icon=":material/folder:"):
+    for path in collections(workspace):
+        with st.container(horizontal=True):
+            if st.button(md(path.name), key=f"uploaded-{path}", icon=":material/folder:"):
                 _open(path)
+            with st.popover("Remove", icon=":material/delete:", type="tertiary"):
+                st.caption("This deletes the uploaded files. Your marks and models are kept.")
+                if st.button(md(f"Remove {path.name}"), key=f"remove-{path}", type="primary"):
+                    _remove(path, workspace)
+
+
+def _remove(path: Path, workspace: Workspace) -> None:
+    was_open = access.without_paths(str(path)) == access.without_paths(choices()["task"])
+    remove_upload(path, workspace)
+    if was_open:
+        _open("demo")
+    st.rerun()
 
 
 def _download(name: str, workspace: Workspace) -> None:

@@ -5,11 +5,13 @@ import shutil
 import zipfile
 
 import pytest
+from streamlit.testing.v1 import AppTest
 from typer.testing import CliRunner
 
 import supfl_core as sf
 from supfl_core.cli.loading import TaskOptions
 from supfl_core.cli.main import app as cli
+from supfl_core.project.models import bundled_model
 from supfl_core.project.opening import keep_options, kept_options, path_work
 from supfl_core.project.project import Project
 from supfl_core.project.uploads import collections, store_uploads
@@ -75,6 +77,37 @@ def test_a_corrected_zip_replaces_the_first_and_another_task_takes_the_typed_nam
         store_uploads(zipped(folder), "", workspace)
     assert sf.load_task(store_uploads(zipped(folder), "coffee", workspace)).name == "coffee"
     assert len(collections(workspace)) == 2
+
+
+def test_an_upload_is_removed_and_its_marks_wait_for_the_next_one(tmp_path):
+    workspace, folder = sf.Workspace.default(), recordings(tmp_path / "tea")
+
+    def upload(name):
+        files = [(path.name, io.BytesIO(path.read_bytes())) for path in folder.rglob("*.*")]
+        return store_uploads(files, name, workspace)
+
+    path, other = upload("tea"), store_uploads(zipped(task_folder(tmp_path / "x")), "", workspace)
+    mark(path, a=3)
+    app = visit("home", task=path)
+    button(app, "Remove tea").click()
+    assert "never saw" in words(run(app).markdown) and collections(workspace) == [other]
+    assert marked(upload("tea")) == {"a": 3}
+
+
+def test_the_demo_model_keeps_its_stride():
+    keep_options("demo", None, sf.Workspace.default(), {"stride_frames": 2})
+    model = bundled_model(sf.load_task("demo"))
+    assert kept_options("demo", None, sf.Workspace.default(), model.spec) == {}
+
+    def page():
+        import streamlit as st
+
+        from supfl_ui.frame.context import Context
+
+        st.text(Context.current(applies_model=True).task.spec.stride_frames)
+        st.text(Context.current(applies_model=False).task.spec.stride_frames)
+
+    assert [text.value for text in AppTest.from_function(page).run(timeout=60).text] == ["1", "2"]
 
 
 def test_a_model_summarizes_as_it_learned_and_training_follows_the_kept_choice(tmp_path):

@@ -7,7 +7,9 @@ from supfl_core.methods.protocol import capabilities
 from supfl_core.project.opening import kept_options
 from supfl_core.project.project import Project
 from tests.app.test_pages import button, private, run, visit, words  # noqa: F401
+from tests.datasets.folders import write
 from tests.datasets.robots import write_data_set
+from tests.datasets.test_sensors import table
 
 
 def test_a_signal_that_is_switched_off_stays_off(tmp_path):
@@ -44,3 +46,20 @@ def test_train_says_what_each_signal_was_worth(tmp_path):
         (name, *(f"{share:.1%}" for share in capabilities(method).signal_worth[name]))
         for name in ("action", "observation.state")
     ]
+
+
+def test_home_asks_about_a_table_shows_its_roles_and_takes_others(tmp_path):
+    text = table("time,x,state", lambda i: f"{100 * i},{{x}},{'open' if i < 80 else 'shut'}")
+    app = visit("home", task=write(tmp_path, {"a.csv": text}))
+    assert words(app.warning).endswith("in which unit?") and "task.toml" not in words(app.warning)
+    next(box for box in app.selectbox if box.label == "Answer").set_value(
+        "sensor.unit=milliseconds"
+    )
+    button(app, "Read the table so").click()
+    shown = run(app).dataframe[0].value
+    assert list(shown) == ["time · time", "x · channel", "state · ignore"]
+    assert list(shown["time · time"]) == ["0", "100", "200", "300", "400"]
+    app.multiselect[0].set_value(["state"])
+    next(box for box in app.selectbox if box.label == "What they are").set_value("label")
+    button(app, "Read the table so").click()
+    assert "2 named steps" in words(run(app).markdown) and "0:20" in words(app.markdown)

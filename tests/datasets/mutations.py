@@ -49,6 +49,7 @@ def _procel(folder):
 
 def _archive(folder):
     members = {"t/features/a.npy": _saved(lambda f: np.save(f, frames(9))), "t/a.txt": "0:00 x"}
+    members["t/task.toml"] = "fps = 15"
     return hostile.write_zip(folder / "t.zip", members).read_bytes()
 
 
@@ -58,6 +59,10 @@ _TEXTS = samples.TEXTS | {
     "mapping": ("mapping.txt", samples.MAPPING),
     "split": ("splits/test.split1.bundle", "a.txt\n"),
     "settings": ("task.toml", 'fps = 10\nsegment_frames = 4\nbackground = ["x"]\ntier = "a"\n'),
+    "sensor": (
+        "signals/imu/a.csv",
+        "Rate:,1\ntime,x,label\n" + "".join(f"{i},{i % 3}.5,x\n" for i in range(100)),
+    ),
     "text features": ("features/c.csv", ",0,1,2,3\n" + "0,1.5,2,3e1,4\n" * 6),
 }
 # By kind: the file's name, and how to make its valid content in a folder.
@@ -76,6 +81,7 @@ _EXPECTED = {
     "split": {(1, "a")},
     "settings": {("a", "segment", 0.4)},
     "text features": {("c", 0.6)},
+    "sensor": {("x", 0, 100)},
     "npy": {("c", 0.5)},
     "npz": {("c", 0.5)},
     "mat": {("Pour milk", 0, 0.9)},

@@ -79,6 +79,7 @@ TEXTS = {
     "webvtt": ("a.vtt", "WEBVTT\n\n" + each(lambda n, s, e: f"{clock(s)} --> {clock(e)}\n{n}\n")),
     "srt": ("a.srt", each(lambda n, s, e: f"{s}\n{clock(s, ',')} --> {clock(e, ',')}\n{n}\n")),
     "chapters": ("a.txt", each(lambda n, s, e: f"{s // 60}:{s % 60:02} {n}")),
+    "ogm": ("a.txt", each(lambda n, s, e: f"CHAPTER{s}={clock(s)}\nCHAPTER{s}NAME={n}")),
     "gtea": ("a.txt", each(lambda n, s, e: f"<{n}><> ({15 * s + 1}-{15 * e}) [0]")),
     "coin": ("COIN.json", json.dumps({"database": {"a": {"annotation": _SEGMENTS}}}, indent=1)),
     "yt-dlp": ("a.info.json", json.dumps({"chapters": _CHAPTERS}, indent=1)),

@@ -158,6 +158,9 @@ def test_a_time_in_passing_is_no_chapter(tmp_path, text):
         "0:00 Fold, 0:12 Cut, 0:35 Glue",
         "0:00 Fold 0:12 Cut 0:35 Glue",
         "00:00 - Fold\n00:12 - Cut / 00:35 - Glue",
+        "Music:\n0:00 One\n0:28 Two\n\n0:00 Fold\n0:12 Cut\n0:35 Glue",
+        "0:00 Fold\n0:12 Cut\n0:35 Glue\n\nSongs\n0:40 One\n0:58 Two",
+        "Guests\n0:05 Ann\n0:28 Bob\n\nTimestamps:\n0:00 Fold\n0:12 Cut\n0:35 Glue",
         "Fold (0:00), Cut (0:12), Glue (0:35)",
     ],
 )
@@ -169,6 +172,11 @@ def test_chapters_are_told_from_the_text_around_them(tmp_path, text):
 def test_a_ratio_stays_in_a_chapters_name(tmp_path):
     task = load(tmp_path, {"a.txt": "0:00 Mix 1:10 with water\n1:30 Stir"})
     assert task.steps == ("Mix 1:10 with water", "Stir")
+
+
+def test_two_lists_of_times_are_not_merged(tmp_path):
+    with pytest.raises(FormatError, match="row 5: a second list"):
+        load(tmp_path, {"a.txt": "0:00 Fold\n0:12 Cut\n\nGuests\n0:05 Ann\n0:28 Bob"})
 
 
 def test_names_that_may_be_above_or_below_are_not_guessed(tmp_path):

@@ -40,6 +40,7 @@ WRITERS = {
     "pandas.csv": lambda p, x: pd.DataFrame(x).to_csv(p),
     "no-index.csv": lambda p, x: pd.DataFrame(x).to_csv(p, index=False),
     "named.csv": lambda p, x: pd.DataFrame(x).add_prefix("f").to_csv(p, index_label="frame"),
+    "labelled.csv": lambda p, x: pd.DataFrame(x).add_prefix("f").assign(label=1).to_csv(p),
     "german.csv": lambda p, x: pd.DataFrame(x).to_csv(p, sep=";", decimal=",", index=False),
     "spaces.txt": lambda p, x: pd.DataFrame(x).to_csv(p, sep=" ", decimal=",", index=False),
     "windows.tsv": lambda p, x: pd.DataFrame(x).to_csv(
@@ -122,8 +123,8 @@ def test_features_of_different_sizes_are_refused(tmp_path):
         ("c.npy", np.zeros((2, 3, 4)), r"not \(2, 3, 4\)"),
         ("c.npy", np.zeros((9, 4), complex), "does not hold real numbers"),
         ("c.npy", b"", "not a NumPy"),
-        ("c.csv", "1,n/a,3,4\n1,2,3,4\n1,2,3,4", "row 1: 'n/a' is not a number"),
-        ("c.csv", "1,2,3,4\n\n1,2,3\n1,2,3,4", "row 3 has 3 values where the first row has 4"),
+        ("c.csv", "1,?,3,4\n1,2,3,4\n1,2,3,4", r"row 1: '\?' is not a number"),
+        ("c.csv", "1,2,3,4\n\n1,2,3\n1,2,3,4", "NaN or infinite.*row 1"),
         ("c.csv", "#DIV/0!,2,3,4\n1,2,3,4\n1,2,3,4", "row 1: '#DIV/0!' is not a number"),
         ("c.csv", "a,b", "no rows of numbers"),
     ],

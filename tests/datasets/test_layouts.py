@@ -64,14 +64,17 @@ def test_a_faulty_setting_is_refused(tmp_path, text):
 
 
 def test_the_task_says_what_is_background(tmp_path):
-    files = {"steps.csv": HEADER + "a,0,9,idle\na,9,20,SIL", "task.toml": "background = ['Idle']"}
+    files = {
+        "steps.csv": HEADER + "a,0,9,idle\na,9,20,SIL",
+        "task.toml": "fps = 10\nbackground = ['Idle']",
+    }
     assert steps_of(load(tmp_path, files)) == [("SIL", 9, 20)]
 
 
 def test_an_unstated_rate_is_noted_or_asked_for(tmp_path):
     assert noted(load(tmp_path, {"task.toml": None}), "15 frames a second was assumed")
-    with pytest.raises(AmbiguousError, match="cannot be 15") as asked:
-        load(tmp_path, {"task.toml": None, "steps.csv": HEADER + "a,80,95,x"})
+    with pytest.raises(AmbiguousError, match="how many of the 1,000 rows") as asked:
+        load(tmp_path, {"task.toml": None, "steps.csv": HEADER + "a,10,25,x"})
     assert asked.value.option == "fps"
 
 
@@ -100,7 +103,7 @@ def test_steps_and_marks_past_the_end(tmp_path):
 
 
 def test_two_marks_in_one_segment_count_as_one(tmp_path):
-    task = load(tmp_path, {"marks.csv": "video,time,step\na,8,x\na,8.1,y"})
+    task = load(tmp_path, {"marks.csv": "video,time,step\na,8,x\na,8.1,y"}, segment_frames=16)
     assert len(task.video("a").marks) == 2 and task.video("a").representative_names == ("x",)
     assert noted(task, "one segment", "y at 0:08.1 in a")
 
@@ -157,8 +160,8 @@ def test_clutter_changes_nothing(tmp_path):
 def test_what_is_not_read_is_noted(tmp_path):
     files = {"old/steps.csv": HEADER, "todo.txt": "Buy milk", "pca.npy": frames(4)}
     task = load(tmp_path, files | {"features/c.pkl": b"", "d.rm": b""})
-    assert noted(task, "c.pkl, d.rm")
-    assert noted(task, "not read: old") and noted(task, "todo.txt") and noted(task, "pca.npy")
+    assert noted(task, "c.pkl", "d.rm")
+    assert noted(task, "folders", ": old") and noted(task, "todo.txt") and noted(task, "pca.npy")
 
 
 @pytest.mark.parametrize("top", ["", "tea/", "export/tea/"])
@@ -185,7 +188,7 @@ def test_one_file_brings_its_own_annotations(tmp_path):
 def test_videos_that_share_a_name_are_told_apart_by_folder(tmp_path):
     files = {f"features/{part}/a.npy": frames(900 + len(part)) for part in ("train", "test")}
     files |= {"steps.csv": HEADER + "test/a.mp4,1,9,x", "features/train/a.vtt": "0:02 --> 0:08\ny"}
-    task = load_task(write(tmp_path, files))
+    task = load_task(write(tmp_path, files), fps=10)
     assert steps_of(task, "test_a") == [("x", 1, 9)] and steps_of(task, "train_a") == [("y", 2, 8)]
 
 
@@ -305,3 +308,22 @@ def test_the_task_says_whether_it_has_pauses_and_many_runs(tmp_path):
     settings = {"task.toml": 'fps = 10\nidle = false\nruns = "many"'}
     assert said(load(tmp_path, settings)) == {(False, True)}
     assert said(load_task(tmp_path, idle=True, runs="one")) == {(True, False)}
+
+
+def test_settings_above_a_task_hold_unless_it_has_its_own(tmp_path):
+    write(tmp_path, {"task.toml": "fps = 5", "order.txt": "y\nx"})
+    task_folder(tmp_path / "day/clips", {"task.toml": None})
+    assert (load_task(tmp_path).spec.fps, load_task(tmp_path).order) == (5, ("y", "x"))
+    task_folder(tmp_path / "day/clips")
+    assert load_task(tmp_path).spec.fps == 10
+
+
+def test_a_question_about_a_zip_names_no_folder_of_the_cache(tmp_path, home):
+    folder = task_folder(tmp_path / "tea", {"steps.csv": HEADER + "a,1000,90000,x"})
+    with pytest.raises(AmbiguousError, match=r"^steps\.csv: .*milliseconds") as asked:
+        load_task(zipped(folder, tmp_path / "tea.zip"))
+    assert "unit=seconds" not in asked.value.choices and '"seconds"' not in str(asked.value)
+    write(folder, {"steps.csv": HEADER + "a,9,1,x"})
+    with pytest.raises(FormatError, match=r"tea\.zip.steps\.csv, row 2") as refused:
+        load_task(zipped(folder, tmp_path / "tea.zip"))
+    assert str(home) not in str(refused.value)

@@ -19,7 +19,7 @@ from tests.video.clips import write_clip
 JOINTS = {"signals/joints/a.npy": frames(5000, 2, 2), "signals/joints/b.npy": frames(5500, 2, 3)}
 RATES = {"task.toml": "fps = 10\n[signals.joints]\nfps = 50\n"}
 TIMES = np.arange(200) / 20
-VALUES = np.column_stack([np.sin(TIMES), 1000 * TIMES]).round(3)
+VALUES = np.column_stack([np.sin(TIMES), 1000 * abs(TIMES - 1)]).round(3)
 
 
 def csv(times=TIMES, title="time", **options):
@@ -162,7 +162,7 @@ def test_missing_rows_and_cells_are_filled_and_noted(tmp_path):
     video = task.videos[0]
     inside = (video.times[:, 0] >= 3) & (video.times[:, 1] <= 6)
     force = video.signals["hand"][inside, 1]
-    np.testing.assert_allclose(force, 1000 * video.centres[inside] - 25, atol=0.01)
+    np.testing.assert_allclose(force, 1000 * video.centres[inside] - 1025, atol=0.01)
     assert noted(task, "Gaps", "1 of 140 rows", "no rows for 3.0 s") and noted(task, "remark")
 
 
@@ -179,11 +179,11 @@ def test_tables_without_times_and_with_columns_in_another_order(tmp_path):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (csv(np.arange(200) * 50), "advances by 50 a row.*time_ms"),
+        (csv(np.arange(200) * 50), "advances by 50 a row.*milliseconds"),
         (csv().replace("0.1,0.1,", "0.1,oops,"), "row 4, column 'grip': 'oops' is not a number"),
         (csv().replace("0.1,0.1,", "0.1,0.1,7,"), "same number of values"),
         (csv(np.zeros(200)), "no times that advance"),
-        ('time,force\n0.1,"1,200.5"\n0.2,"1,300.5"\n', "'1,200.5' is not a number"),
+        ('time,force\n0.1,"1,200"\n0.2,"1,300"\n', "'1,200' is not a number, or could be two"),
         ("time,grip\n", "no rows of numbers"),
     ],
     ids=range(6),

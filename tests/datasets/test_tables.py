@@ -208,7 +208,7 @@ def test_a_longer_name_is_not_taken_for_a_video(tmp_path):
 
 def test_times_in_another_unit_are_refused(tmp_path):
     with pytest.raises(InputError, match="3 of 3 steps and marks lie after the end"):
-        load(tmp_path, {"steps.csv": laid_out(HEADER, "a,{s},{e},{n}", lambda t: t * 1000.1)})
+        load(tmp_path, {"steps.csv": laid_out(HEADER, "a,{s},{e},{n}", lambda t: t + 1000)})
 
 
 def in_ms(t):
@@ -302,8 +302,8 @@ def test_the_choices_of_a_question_keep_the_earlier_answers(tmp_path):
         load(tmp_path, files)
     with pytest.raises(ColumnsError) as second:
         load_task(tmp_path, columns=first.value.choices[0])
-    assert second.value.choices[1] == "step=verb,unit=milliseconds"
-    assert steps_of(load_task(tmp_path, columns=second.value.choices[1])) == STEPS
+    assert second.value.choices[0] == "step=verb,unit=milliseconds"
+    assert steps_of(load_task(tmp_path, columns=second.value.choices[0])) == STEPS
 
 
 @pytest.mark.parametrize(
@@ -423,3 +423,45 @@ def test_several_peoples_steps_need_a_choice(tmp_path):
     with pytest.raises(AmbiguousError, match="Set `user`"):
         load(tmp_path, {"steps.csv": "video,start,end,step,user\na,1,9,x,ann\na,2,9,x,bob"})
     assert steps_of(load_task(tmp_path, user="bob")) == [("x", 2, 9)]
+
+
+@pytest.mark.parametrize(
+    ("header", "written", "unit"),
+    [
+        ("video,start (mm:ss),end (mm:ss),step", lambda t: f"{t // 60}:{t % 60:02}:00", "mm:ss:00"),
+        ("video,start (s),end (s),step", lambda t: t // 60 + t % 60 / 100, "minutes.seconds"),
+        (HEADER, lambda t: t / 1440, "days/60"),
+        (HEADER, lambda t: t / 60, "minutes"),
+    ],
+)
+def test_times_that_a_spreadsheet_changed_get_a_question(tmp_path, header, written, unit):
+    steps = [("x", 7, 20), ("y", 20, 83), ("z", 83, 90)]
+    rows = "".join(f"\na,{written(start)},{written(end)},{name}" for name, start, end in steps)
+    with pytest.raises(ColumnsError) as asked:
+        load(tmp_path, {"steps.csv": header + rows})
+    assert f"unit={unit}" in asked.value.choices
+    assert steps_of(load_task(tmp_path, columns={"unit": unit})) == steps
+
+
+BORIS = "Observation id,Source,Time offset (s),Media duration (s),Subject,Behavior,Behavior type,"
+PLAYED = "obs,player #1:C:/x/a.mp4;C:/x/b.mp4,2.0,100.000;110.000,No focal subject,"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{BORIS}Start (s),Stop (s)\n{PLAYED}x,STATE,92,112\n{PLAYED}y,POINT,132,132",
+        f"{BORIS}Time\n{PLAYED}x,START,92\n{PLAYED}x,STOP,112\n{PLAYED}y,POINT,132",
+    ],
+    ids=["aggregated", "tabular"],
+)
+def test_boris_times_run_on_across_media(tmp_path, text):
+    task = load(tmp_path, {"events.csv": text})
+    assert (steps_of(task), steps_of(task, "b")) == ([("x", 90, 100)], [("x", 0, 10)])
+    assert (marks_of(task), marks_of(task, "b")) == ([], [("y", 30)])
+
+
+def test_an_older_boris_export_of_several_media_is_refused(tmp_path):
+    text = "Time,Media file path,Subject,Behavior,Status\n90,a.mp4,,x,START\n110,b.mp4,,x,STOP"
+    with pytest.raises(FormatError, match="across several media"):
+        load(tmp_path, {"events.csv": text})

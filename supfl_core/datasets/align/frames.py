@@ -1,6 +1,5 @@
 """The frames of a task's arrays: their axis, their rate, and how labels lie on them."""
 
-import math
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -117,7 +116,7 @@ def _axes_of_equals(
         counts.append(len(own.times) if len(own.times) in (rows, columns) else own.frames[-1, 1])
     frames = _frames_by_labels(rows, columns, int(counts[0])) if counts else None
     if frames is None:
-        last = max(_last_times(known).values(), default=None)
+        last = _last_time(known)
         frames = _frames_by_times(rows, columns, last and last * fps)
         if frames == rows != columns:
             notes.add(f"The {rows} × {columns} features were read as a row per frame")
@@ -177,16 +176,10 @@ def _check_sizes(sizes: Mapping[str, int], arrays: Mapping[str, StoredArray]) ->
             )
 
 
-def _last_times(annotations: Iterable[tuple[str, Annotation]]) -> dict[str, float]:
-    """For each video, the latest moment that annotations in seconds speak of."""
-    last: dict[str, float] = {}
-    for name, annotation in annotations:
-        if annotation.n_labels is None and not annotation.in_frames:
-            times = [mark.time for mark in annotation.marks]
-            times += [s.end if math.isfinite(s.end) else s.start for s in annotation.steps or ()]
-            if times:
-                last[name] = max(last.get(name, 0.0), *times)
-    return last
+def _last_time(known: Iterable[tuple[str, Annotation]]) -> float | None:
+    """The latest moment that annotations in seconds speak of."""
+    timed = (one for _, one in known if one.n_labels is None and not one.in_frames)
+    return max((time for one in timed for time in one.times), default=None)
 
 
 def usual_fps(annotations: Iterable[tuple[str, Annotation]], model: FeatureSpec | None) -> float:
@@ -203,8 +196,9 @@ def unstated_fps(
     model: FeatureSpec | None,
     notes: Notes,
 ) -> float:
-    """Work the rate out from `durations`, or else take the usual one if the annotations fit it.
+    """Work the rate out from `durations`, or else take the model's or the data set's usual one.
 
+    Any other guess would move annotations that count seconds, so then the user is asked.
     `what` starts each message, where the signal has a name.
     """
     # Arrays with a row for each of the data set's own segments say nothing of a rate.
@@ -216,12 +210,13 @@ def unstated_fps(
         notes.add(f"{what}No fps is set; the videos' lengths give {rate:g} feature frames a second")
         return rate
     usual = usual_fps(known, model)
-    for name, time in _last_times(known).items():
-        if name in rows and time > _OVERRUN * n_frames[name] / usual + 1:
+    is_known = model or any(one.fps for _, one in known)
+    for name, one in known:
+        last = _last_time([(name, one)]) if name in rows else None
+        if last is not None and (not is_known or last > _OVERRUN * n_frames[name] / usual + 1):
             raise AmbiguousError(
-                f"{what}No frame rate is set, and it cannot be {usual:g}: video {name!r} has "
-                f"{n_frames[name]:,} frames of features and annotations up to {time:g} s. "
-                "Set `fps` to the features' frames a second.",
+                f"{what}The annotations count seconds, so how many of the {n_frames[name]:,} rows "
+                f"of {name!r} make a second? Set `fps` to that rate.",
                 "fps",
             )
     decision = f"No fps is set, so {usual:g} frames a second was assumed; set `fps` if it is not"

@@ -1,8 +1,7 @@
 """The one place where a recording's signals and annotations become a `Video` of segments."""
 
 import statistics
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,6 +19,7 @@ from supfl_core.base.signals import FEATURES, Signal
 from supfl_core.base.video import Video
 from supfl_core.datasets.align.frames import LabelFit, fit_lengths, fit_window
 from supfl_core.datasets.align.steps import Labeller, in_seconds
+from supfl_core.datasets.align.units import FAR_PAST_THE_END, settle_units
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.annotation_files import Annotations
 from supfl_core.datasets.folder.layout import RecordingFiles
@@ -33,8 +33,6 @@ from supfl_core.system.storage import file_key, write_atomically
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import frame_count, probe
 from supfl_core.video.backbones import describes_segments
-
-_FAR_PAST_THE_END = 1.5  # A step may run over a little, where a video was cut short.
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ def make_videos(
     workspace: Workspace,
 ) -> list[Video]:
     """A video for each recording. No rows are read."""
-    _settle_units(annotations, timed.durations, request)
+    settle_units(annotations, timed.durations, request)
     videos, spec = [], replace(timed.spec, signals=tuple(signals.used))
     is_fixed = request.states_segments or (spec.backbone and describes_segments(spec))
     leeway = None if is_fixed else Leeway(spec, _fastest(timed, request))
@@ -127,8 +125,8 @@ class _Clock:
         if not annotation.in_frames:
             return annotation
         rate = self._frame_rate(path)
-        last = max(_times(annotation), default=0) / rate
-        if last > _FAR_PAST_THE_END * self.duration and not self.settings.label_fps:
+        last = max(annotation.times, default=0) / rate
+        if last > FAR_PAST_THE_END * self.duration and not self.settings.label_fps:
             raise AmbiguousError(
                 f"{path} counts frames, and at {rate:.5g} a second they lie after the end of their "
                 "video. Set `label_fps` to the rate at which they were counted.",
@@ -234,46 +232,6 @@ class _Clock:
             "were made from the same video. If each row describes a sliding window, set "
             "`window_frames` in task.toml to the window's length."
         )
-
-
-def _settle_units(
-    annotations: Annotations, durations: Mapping[str, float], request: LoadRequest
-) -> None:
-    """Ask for the unit of bare numbers that cannot be seconds, or change them to frames in place.
-
-    They are frames if `label_fps` is set and at that rate they fill most of the videos. Tables
-    with the same columns in one folder are judged together: a short one may fit either way.
-    """
-    by_video, alike = annotations.by_video, defaultdict(list)
-    for video, by_file in by_video.items():
-        for path, found in by_file.items():
-            for i, one in enumerate(found):
-                if one.unit_question and video in durations:
-                    alike[path.parent, *one.unit_question.keys].append((video, path, i))
-    for places in alike.values():
-        tables = [(by_video[video][path][i], durations[video]) for video, path, i in places]
-        shares = [time / duration for one, duration in tables for time in _times(one)]
-        whole = all(time % 1 == 0 for one, _ in tables for time in _times(one))
-        if not (whole and _overrun(shares)):
-            continue
-        rate = request.settings.label_fps
-        if not rate or not 0.5 < max(shares) / rate < 1.02:
-            raise next(one.unit_question for one, _ in tables if one.unit_question)
-        for video, path, i in places:
-            by_video[video][path][i] = replace(by_video[video][path][i], in_frames=True)
-            decision = "Whole numbers that fit their video only as frames were read as frames"
-            request.notes.add(f"{decision}, from 0 and {rate:.5g} a second", path.name)
-
-
-def _times(annotation: Annotation) -> list[float]:
-    ends = [time for step in annotation.steps or () for time in (step.start, step.end)]
-    return ends + [mark.time for mark in annotation.marks]
-
-
-def _overrun(shares: Sequence[float]) -> bool:
-    """Whether times, as shares of their video, lie outside it too often to be a slip of typing."""
-    outside = sum(share > 1.02 for share in shares)
-    return 2 * outside >= len(shares) > 0 and max(shares) > _FAR_PAST_THE_END
 
 
 def _content(array: StoredArray, recording: RecordingFiles, workspace: Workspace) -> Content:

@@ -2,8 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+
+from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import AmbiguousError, FormatError
 from supfl_core.base.notes import Notes, listed
 from supfl_core.datasets.arrays.binary import (
@@ -14,9 +18,11 @@ from supfl_core.datasets.arrays.binary import (
     list_parquet,
     list_tensors,
 )
-from supfl_core.datasets.arrays.delimited import list_text
 from supfl_core.datasets.arrays.matlab import MatFile
 from supfl_core.datasets.arrays.stored import StoredArray
+from supfl_core.datasets.parsing.columns import Heading, read_columns, read_heading
+from supfl_core.datasets.parsing.text import as_number
+from supfl_core.datasets.parsing.titles import is_no_feature
 
 BINARY_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".mat")
 # These more often hold something else, such as a network's weights.
@@ -44,11 +50,34 @@ def list_arrays(path: Path, notes: Notes) -> list[StoredArray]:
     if head[124:128] in (b"\x00\x01IM", b"\x01\x00MI"):
         return MatFile(path).arrays
     if path.suffix.lower() in TEXT_SUFFIXES:
-        return list_text(path, notes)
+        return _list_text(path, notes)
     raise FormatError(
         f"{path} is not a NumPy, HDF5, Parquet, PyTorch (1.6 or later) or MATLAB (5 or later) "
         "file, and a pickle is never loaded. Save the features with numpy.save."
     )
+
+
+def _list_text(path: Path, notes: Notes) -> list[StoredArray]:
+    """Count rows and columns. The numbers are parsed only when they are needed."""
+    heading, kept = read_heading(path), []
+    for i, title in enumerate(heading.titles):
+        whole = all(as_number(cell).isdecimal() for cell in heading.cells(i))
+        if title and (is_no_feature(title, whole) or not heading.holds_numbers(i)):
+            notes.add("These columns were not taken as features", title)
+        else:
+            kept.append(i)
+    if any(heading.titles):
+        notes.add("The header above the features was skipped", path.name)
+    shape = (heading.count_rows(), len(kept))
+    return [StoredArray(path, "", shape, 4, partial(_read_text, heading, kept, shape[0]))]
+
+
+def _read_text(heading: Heading, kept: list[int], n_rows: int, path: Path, key: str) -> Floats:
+    columns = [column for i, column in enumerate(read_columns(heading)) if i in kept]
+    if any(column.names for column in columns):
+        raise FormatError(f"{path} has a column of text with no title. Delete it, or add a header.")
+    values = np.column_stack([column.values for column in columns])
+    return values[~np.isnan(values).all(axis=1)] if len(values) > n_rows else values
 
 
 def is_tcn(arrays: Sequence[StoredArray]) -> bool:

@@ -9,7 +9,9 @@ import math
 import pickle
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,21 +23,17 @@ from supfl_core.base.errors import FormatError, LimitError
 from supfl_core.base.limits import (
     MAX_ANNOTATION_BYTES,
     MAX_ARCHIVE_ENTRIES,
+    MAX_ARRAY_BYTES,
     MAX_NESTING,
     check_bytes,
 )
 from supfl_core.base.notes import Notes
 from supfl_core.datasets.arrays.stored import StoredArray, damaged, reporting_damage
+from supfl_core.datasets.parsing.titles import is_no_feature
 from supfl_core.datasets.parsing.zips import check_honest_sizes, open_zip
 
 _HEADER_BYTES = 10_012  # NumPy accepts no longer header, but would read it before it refuses.
 _LARGEST_SPARE_CHUNK = 2**26
-# A column that counts frames or holds the labels would give the answer away to a model.
-_NOT_FEATURES = {
-    *("frame", "frames", "frame_index", "frame_idx", "frame_id", "index", "id", "video_id"),
-    *("time", "timestamp", "timestamp_ms", "seconds", "episode_index", "task_index"),
-    *("label", "step", "class", "phase", "__index_level_0__"),
-}
 
 
 def list_npy(path: Path) -> list[StoredArray]:
@@ -133,19 +131,47 @@ def _read_tensor(path: Path, key: str) -> NDArray[Any]:
 
 def list_hdf5(path: Path, from_matlab: bool = False) -> list[StoredArray]:
     """MATLAB writes its arrays transposed, which `from_matlab` undoes."""
-    import h5py
-
-    arrays = []
-    with reporting_damage(path), h5py.File(path, "r", locking=False) as file:
-        for key, dataset in _datasets(file, path):
+    if is_pose_hdf5(path):
+        raise FormatError(
+            f"{path} is a table of pandas, DeepLabCut or SLEAP. Put it beside its video, or into "
+            "signals/pose/."
+        )
+    with hdf5_datasets(path) as datasets:
+        arrays = []
+        for key, dataset in datasets.items():
             is_text = from_matlab and dataset.attrs.get("MATLAB_class") == b"char"
             if dataset.dtype.kind in "fiub" and dataset.shape is not None and not is_text:
                 shape = dataset.shape[::-1] if from_matlab else dataset.shape
                 reader = partial(_read_hdf5, from_matlab)
                 arrays.append(StoredArray(path, key, shape, dataset.dtype.itemsize, reader))
-                arrays[-1].check_size()
-                _check_written(dataset, path)
-    return arrays
+                check_written(dataset, path)
+        return arrays
+
+
+@contextmanager
+def hdf5_datasets(path: Path) -> Iterator[dict[str, Any]]:
+    """The file's data sets by their paths in it. Pass one to `check_written` before reading it."""
+    import h5py
+
+    with reporting_damage(path), h5py.File(path, "r", locking=False) as file:
+        yield dict(_datasets(file, path))
+
+
+def is_pose_hdf5(path: Path) -> bool:
+    """Whether a file is SLEAP's analysis, or a table of pandas as DeepLabCut saves it."""
+    if path.suffix.lower() not in (".h5", ".hdf5"):
+        return False
+    import h5py
+
+    with suppress(Exception), h5py.File(path, "r", locking=False) as file:  # Reading reports it.
+        own = (
+            name
+            for name in islice(file, 5)
+            if isinstance(file.get(name, getlink=True), h5py.HardLink)
+        )
+        is_pandas = any("table_type" in file[name].attrs for name in own)
+        return is_pandas or {"tracks", "node_names"} <= {*islice(file, 50)}
+    return False
 
 
 def _datasets(file: Any, path: Path) -> Iterator[tuple[str, Any]]:
@@ -179,8 +205,10 @@ def _check_inside(dataset: Any, path: Path) -> None:
         raise _points_elsewhere(path, dataset.name)
 
 
-def _check_written(dataset: Any, path: Path) -> None:
+def check_written(dataset: Any, path: Path) -> Any:
     """HDF5 fills in whatever was never written, so a tiny file can stand for a huge array."""
+    size = max(dataset.nbytes, 4 * dataset.size)
+    check_bytes(size, MAX_ARRAY_BYTES, f"The {dataset.shape} array in {path}", "Store less in it.")
     if dataset.chunks is None:
         complete = dataset.id.get_storage_size() >= dataset.nbytes
         complete = complete and dataset.nbytes <= path.stat().st_size
@@ -192,6 +220,7 @@ def _check_written(dataset: Any, path: Path) -> None:
             raise damaged(path, f"the chunks of {dataset.name} are far larger than the array")
     if not complete:
         raise damaged(path, f"{dataset.name} claims shape {dataset.shape} but was not written")
+    return dataset
 
 
 def _points_elsewhere(path: Path, name: str) -> FormatError:
@@ -231,9 +260,13 @@ def list_parquet(path: Path, notes: Notes) -> list[StoredArray]:
             if types.is_nested(kind) and kind.num_fields == 1 and is_number(kind.field(0).type)
         ]
         numbers = [n for n, kind in kinds.items() if is_number(kind)]
-        numbers = [] if lists else [n for n in numbers if n.lower() not in _NOT_FEATURES]
+        numbers = (
+            []
+            if lists
+            else [n for n in numbers if not is_no_feature(n, types.is_integer(kinds[n]))]
+        )
         if unused := [name for name in kinds if name not in {*lists, *numbers}]:
-            notes.add("These columns of Parquet files were not taken as features", *unused)
+            notes.add("These columns were not taken as features", *unused)
         if not n_rows or not (lists or numbers):
             return []
         if numbers:

@@ -1,6 +1,7 @@
 """Reading a task's annotation files, and handing each video what is said about it."""
 
 import difflib
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -106,7 +107,7 @@ class Annotations:
                     self._read(source, video, meant)
                 except (InputError, OSError) as error:
                     if not (video or is_task_wide(path) or self._mentions_a_video(source)):
-                        self._notes.add(_SKIPPED, str(error).rstrip("."))
+                        self._note_skipped(error)
                     elif isinstance(error, ColumnsError) and not expected:
                         questions.append((video, error))
                     else:
@@ -115,7 +116,7 @@ class Annotations:
         for video, question in questions:
             if not (self.by_video.get(video) if video else self.by_video):
                 raise question
-            self._notes.add(_SKIPPED, str(question).rstrip("."))
+            self._note_skipped(question)
         # A file may be about other videos too, as ELAN's can be. Their own files come first.
         for name, by_file in self.by_video.items():
             for path in [path for path in by_file if owners.get(path) not in (None, name)]:
@@ -215,6 +216,11 @@ class Annotations:
         spellings = {unquote(piece).strip() for piece in pieces}
         return any(self._names.of_cell(spelling) for spelling in spellings if spelling)
 
+    def _note_skipped(self, error: Exception) -> None:
+        self._notes.add(
+            _SKIPPED, str(error).replace(f"{self._layout.root}{os.sep}", "").rstrip(".")
+        )
+
     def _note_unmatched(self) -> None:
         if self._unmatched:
             first = self._unmatched[0]
@@ -275,7 +281,7 @@ def _keyframes(layout: Layout, files: Files, notes: Notes) -> Iterator[tuple[Pat
             of_videos = [folder] if names.of_cell(folder.name) else []
         found = [marks for video in of_videos for marks in _people(video, files, notes)]
         if not found and not layout.single:
-            notes.add("These folders were not read", folder.name)
+            notes.add("These folders were not read (sensors go in signals/)", folder.name)
         yield from found
 
 

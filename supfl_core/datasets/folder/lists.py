@@ -87,10 +87,6 @@ def _numbered(names: Iterable[str]) -> dict[str, str]:
     return {str(number): tidy(name) for number, name in enumerate(names, start=1)}
 
 
-def is_order_file(path: Path) -> bool:
-    return path.name.lower() in ("order.txt", "order.txt.txt")
-
-
 def with_order(task: Task, path: Path | None, fixed: bool, notes: Notes) -> Task:
     """The task with the order that a file gives. If it is `fixed`, each video has it too.
 

@@ -5,14 +5,12 @@ import re
 import shutil
 import stat
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, InputError, StorageError
 from supfl_core.base.limits import MAX_ARCHIVE_BYTES, MAX_NESTING, check_bytes
-from supfl_core.base.notes import Notes, listed
-from supfl_core.datasets.arrays import ARRAY_SUFFIXES
+from supfl_core.base.notes import Notes
 from supfl_core.datasets.folder.files import Files, is_clutter
 from supfl_core.datasets.folder.layout import (
     LEROBOT_INFO,
@@ -20,9 +18,6 @@ from supfl_core.datasets.folder.layout import (
     find_root,
     scan_file,
     scan_folder,
-    scan_top,
-    task_of_signal_file,
-    with_signals,
 )
 from supfl_core.datasets.folder.video_names import video_name
 from supfl_core.datasets.parsing.text import read_bytes
@@ -32,7 +27,6 @@ from supfl_core.datasets.signals.lerobot import lerobot_recordings
 from supfl_core.system.bundled import DEMO_FOLDER
 from supfl_core.system.storage import draft_folder, exclusive
 from supfl_core.system.workspace import Workspace
-from supfl_core.video import VIDEO_SUFFIXES
 
 _UTF8_FLAG = 0x800
 _ALWAYS_UNPACKED = 2**30
@@ -72,41 +66,16 @@ def scan(
         if not opened.is_file():
             raise InputError(f"{opened} is neither a folder nor a regular file.")
         if opened.suffix.lower() != ".zip":
-            return _one_recording(opened, files, notes), video_name(opened), files
+            return scan_file(opened, files), video_name(opened), files
         top = _unpack(opened, workspace)
         files = Files.within(None if files.roots is None else top)
     root, chosen_as = find_root(top, activity, files)
     info = root / LEROBOT_INFO
-    if info.is_file() and b"codebase_version" in read_bytes(files.check(info)):
-        layout = replace(scan_top(root, files), recordings=lerobot_recordings(root, files, notes))
-    else:
-        layout = scan_folder(root, files, notes)
-    layout = replace(with_signals(layout, files, notes), chosen_as=chosen_as)
-    if not layout.recordings:
-        raise _nothing_in(opened, layout)
+    is_lerobot = info.is_file() and b"codebase_version" in read_bytes(files.check(info))
+    layout = scan_folder(Layout(root, chosen_as=chosen_as), top, files, is_lerobot=is_lerobot)
+    if is_lerobot:
+        layout.recordings, layout.unread = lerobot_recordings(root, files, notes), []
     return layout, root.name if root != top or top == opened else opened.stem, files
-
-
-def _one_recording(path: Path, files: Files, notes: Notes) -> Layout:
-    """The recording that one file belongs to, with all its signals."""
-    root = task_of_signal_file(path)
-    if root is None or not files.allows(root):
-        return with_signals(scan_file(path, files, notes), files, notes)
-    layout = with_signals(scan_folder(root, files, Notes()), files, Notes())
-    if not (own := [one for one in layout.recordings if path in one.signals.values()]):
-        raise InputError(f"{path} is not one of the task's signals. Open the folder {root}.")
-    return replace(layout, recordings=own, single=True, splits=[])
-
-
-def _nothing_in(opened: Path, layout: Layout) -> InputError:
-    others = [path.name for path in (*layout.annotations, *layout.unread)]
-    problem = "has no videos and no features" + (f", only {listed(others)}" if others else "")
-    if all(is_clutter(path.name) for path in layout.root.iterdir()):
-        problem = "is empty"
-    return InputError(
-        f"{opened} {problem}. A task needs video files ({', '.join(VIDEO_SUFFIXES)}), or an array "
-        f"per video in features/ ({', '.join(ARRAY_SUFFIXES)})."
-    )
 
 
 def _unpack(path: Path, workspace: Workspace) -> Path:

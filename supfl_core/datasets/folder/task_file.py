@@ -13,10 +13,12 @@ from supfl_core.base.notes import Notes
 from supfl_core.base.options import (
     ORIENTATIONS,
     LoadOptions,
+    as_roles,
     as_text,
     number,
     one_of,
     option,
+    parse_signal_columns,
 )
 from supfl_core.datasets.parsing.text import read_text
 from supfl_core.video.backbones import full_name
@@ -36,6 +38,12 @@ class SignalSettings:
     fps: float | None = option(float, "Its rows a second.")
     offset: float = option(float, "The recording's time at its own time 0.", _as_seconds, 0.0)
     orientation: str | None = option(str, "Rows or columns are frames.", one_of(*ORIENTATIONS))
+    min_likelihood: float | None = option(
+        float, "Below it, a tracked point is a gap.", number(float, "a number from 0", ge=0)
+    )
+    columns: Mapping[str, tuple[str, ...]] = field(
+        default_factory=dict, metadata={"check": as_roles}
+    )
 
 
 def _as_signal_settings(tables: Any, name: str = "signals") -> dict[str, SignalSettings]:
@@ -43,7 +51,8 @@ def _as_signal_settings(tables: Any, name: str = "signals") -> dict[str, SignalS
     settings: dict[str, SignalSettings] = {}
     for signal, table in tables.items():
         where = f"{name}.{signal}"
-        if isinstance(table, dict) and table and all(isinstance(v, dict) for v in table.values()):
+        is_nested = isinstance(table, dict) and table and "columns" not in table
+        if is_nested and all(isinstance(value, dict) for value in table.values()):
             # TOML takes the dot in [signals.observation.state] for a table in a table.
             inner = _as_signal_settings(table, where)
             settings |= {f"{signal}.{key}": one for key, one in inner.items()}
@@ -72,6 +81,12 @@ class TaskFile(LoadOptions):
         default_factory=dict, metadata={"check": lambda tables, _: _as_signal_settings(tables)}
     )
     """The tables [signals.SIGNAL]. As a list or text, `signals` names those to use."""
+
+    def of_signal(self, name: str) -> SignalSettings:
+        """A signal's table, with the roles of `signal_columns` laid over its own."""
+        own = self.signal_settings.get(name, SignalSettings())
+        given = parse_signal_columns(self.signal_columns or "").get(name, {})
+        return replace(own, columns={**own.columns, **given})
 
 
 def read_task_file(path: Path, notes: Notes) -> TaskFile:

@@ -16,7 +16,7 @@ _TAG_OF_VIDEO = re.compile(f"({'|'.join(map(re.escape, VIDEO_SUFFIXES))})$", re.
 _UPLOAD_PREFIX = re.compile(r"[0-9a-f]{8}-")
 _TASK_PREFIX = re.compile(r"\d+_")
 # Only words that mean ground truth: NAME_2.csv and NAME_predicted.txt are not NAME's steps.
-_ANNOTATION_SUFFIX = re.compile(
+ANNOTATION_SUFFIX = re.compile(
     r"[ _-]+(phases?|scenes|steps|marks|markers|chapters|labels?|annotations?|segments|events"
     r"|actions|gt|ground[ _-]?truth)$",
     re.I,
@@ -84,7 +84,7 @@ class VideoNames:
             spellings.append(tagged[1])
         bare = spellings[1:] + spellings[:1]
         in_task = _without(_TASK_PREFIX, bare if path.suffix == ".csv" else [])
-        plain = (_TAG_OF_VIDEO.sub("", _ANNOTATION_SUFFIX.sub("", name)) for name in bare)
+        plain = (_TAG_OF_VIDEO.sub("", ANNOTATION_SUFFIX.sub("", name)) for name in bare)
         return self._first([*bare, *in_task]) or self._first(list(plain))
 
     def _first(self, spellings: list[str]) -> str | None:

@@ -32,6 +32,7 @@ Examples:
 """
 
 from supfl_core.datasets.formats import (
+    boris,
     chapter_list,
     cues,
     data_sets,
@@ -47,8 +48,11 @@ __all__ = ["FORMATS", "Annotation", "Format", "Source", "detect"]
 
 _OF_LINES = (
     data_sets.GTEA,
+    chapter_list.OGM,
     cues.FORMAT,
     frame_labels.FORMAT,
+    boris.FORMAT,
+    data_sets.HAPT,
     table.FORMAT,
     data_sets.BREAKFAST_LIST,
     headerless.BY_PLACE,

@@ -24,7 +24,10 @@ _BETWEEN_TIME_LAST = re.compile(r"(?:(?<=:\d\d)|(?<=:\d\d[)\]])) ?[,;/|•·] ")
 _AFTER_TIME = re.compile(r"^(?: ?[-–—:|,;.•]+(?: |$)|[-–—:|,;])")
 _BEFORE_TIME = re.compile(r"[-–—:|,;.@• ]+$")
 _LEADS_TO_A_TIME = re.compile(r"\b(at|from|until|till|around|to|bei|um|à|vers|las|alle|aos) $")
-_HEADING = re.compile(r".*:|(chapters?|time ?(stamps?|codes?)?|contents?)", re.I)
+_CHAPTERS = re.compile(r"\W*(chapters?|steps|time ?(stamps?|codes?)?|contents?)\W*", re.I)
+_HEADING = re.compile(f".*:|{_CHAPTERS.pattern}", re.I)
+_MUSIC = re.compile(r"\W*(music|songs?|(sound)?tracks? ?(list)?|playlist|credits)( used)?\W*", re.I)
+_OGM = re.compile(r"\s*CHAPTER(\d+)(NAME)?\s*=(.*)", re.I)
 _LONGEST_LINE = 500
 _WORDS_IN_A_NAME = 4
 
@@ -124,13 +127,34 @@ def _chapters(source: Source) -> list[_Line]:
         if (line.time_first == usual and not line.in_prose)
         or (_follows_on(before, line, after) and (from_the_start or not line.in_prose))
     ]
-    lines = _without_remarks(lines)
+    lines = _without_remarks(_own_list(source, lines))
     if len(lines) < 2:
         return [line for line in lines if alone and line.time_first]
     together = median(below.row - line.row for line, below in pairwise(lines)) <= 1
     in_order = all(line.seconds < below.seconds for line, below in pairwise(lines))
     regular = in_order and (from_the_start or len(lines) > 2 or not lines[0].name)
     return lines if alone or together or regular else []
+
+
+def _own_list(source: Source, lines: list[_Line]) -> list[_Line]:
+    """Of several lists of times, the one that is not the music's, or else is headed "Chapters"."""
+    lists: list[tuple[str, list[_Line]]] = []
+    for before, line in zip([None, *lines], lines, strict=False):
+        between = source.lines[before.row if before else 0 : line.row - 1]
+        heading = next((tidy(text) for text in reversed(between) if text.strip()), "")
+        starts_again = before and between and line.seconds <= before.seconds
+        if not before or starts_again or _MUSIC.fullmatch(heading) or _CHAPTERS.fullmatch(heading):
+            lists.append((heading, []))
+        lists[-1][1].append(line)
+    if len(lists) > 1:
+        lists = [(heading, own) for heading, own in lists if not _MUSIC.fullmatch(heading)]
+    long = [(heading, own) for heading, own in lists if len(own) > 1]
+    if len(long) < 2:
+        return [line for _, own in lists for line in own]
+    if len(headed := [own for heading, own in long if _CHAPTERS.fullmatch(heading)]) != 1:
+        cause = 'a second list of times starts; delete one, or write "Chapters" above the steps'
+        raise source.error(long[1][1][0].row, cause)
+    return headed[0]
 
 
 def _follows_on(before: _Line | None, line: _Line, after: _Line | None) -> bool:
@@ -171,7 +195,6 @@ def _recognises(source: Source) -> bool:
 
 
 def _read(source: Source) -> Iterator[Annotation]:
-    """A chapter lasts until the next one, and the last until the video ends."""
     found = _chapters(source)
     lines = _named_from_next_lines(source, found)
     used = len({line.row for line in lines}) + sum(
@@ -180,13 +203,29 @@ def _read(source: Source) -> Iterator[Annotation]:
     if used < sum(bool(line.strip()) for line in source.lines):
         decision = "Lines of a chapter list that are no chapter were skipped"
         source.notes.add(decision, source.path.name)
-    lines = sorted(lines, key=lambda line: line.seconds)
+    yield _steps(source, lines)
+
+
+def _read_ogm(source: Source) -> Iterator[Annotation]:
+    """mkvmerge's simple format: CHAPTER01=00:00:00.000, and below it CHAPTER01NAME=Fold."""
+    found = [
+        (row, one) for row, line in enumerate(source.lines, 1) if (one := _OGM.fullmatch(line))
+    ]
+    names = {one[1]: tidy(one[3]) for _, one in found if one[2]}
+    timed = ((row, tidy(one[3]), names.get(one[1], "")) for row, one in found if not one[2])
+    yield _steps(source, [_Line(row, True, time, None, name) for row, time, name in timed])
+
+
+def _steps(source: Source, lines: list[_Line]) -> Annotation:
+    """A chapter lasts until the next one, and the last until the video ends."""
+    lines = sorted(lines, key=lambda line: source.time(line.row, line.start))
     starts = [source.time(line.row, line.start) for line in lines]
     steps = []
-    for line, start, following in zip(lines, starts, [*starts[1:], math.inf], strict=True):
+    for line, start, following in zip(lines, starts, [*starts[1:], math.inf], strict=False):
         end = source.time(line.row, line.end) if line.end else following
         steps.append(source.step(line.row, line.name, start, end))
-    yield Annotation(steps=tuple(steps))
+    return Annotation(steps=tuple(steps))
 
 
 FORMAT = Format("a chapter list", _recognises, _read)
+OGM = Format("OGM chapters", lambda source: bool(_OGM.match(source.head)), _read_ogm)

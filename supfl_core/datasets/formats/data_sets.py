@@ -2,6 +2,7 @@
 
 - Breakfast: lines such as "31-150 take_bowl", or MotionLabeling XML.
 - GTEA: lines such as "<take><bread> (16-90) [0]".
+- UCI HAPT: labels.txt, beside the raw signals.
 - ProceL: a task's data.mat of cell arrays, with the videos' names in readme.txt.
 - Lea et al.'s TCN files: the array `Y`, which lies beside the features.
 - COIN, ActivityNet and YouCook2: a database in JSON. yt-dlp's chapters are much the same.
@@ -19,6 +20,7 @@ from supfl_core.base.errors import FormatError
 from supfl_core.base.limits import MAX_ANNOTATION_BYTES, check_bytes
 from supfl_core.datasets.arrays.matlab import MatFile
 from supfl_core.datasets.arrays.stored import StoredArray
+from supfl_core.datasets.folder.signal_files import HAPT_FPS
 from supfl_core.datasets.formats.frame_labels import from_labels
 from supfl_core.datasets.formats.source import Annotation, Format, OwnSegments, Source
 from supfl_core.datasets.parsing.tables import split_rows
@@ -50,7 +52,7 @@ def _read_breakfast_list(source: Source) -> Iterator[Annotation]:
             raise source.error(number, f"{quoted(line)} is not like '31-150 take_bowl'; correct it")
         else:
             source.notes.add("Titles and remarks were skipped", f"{source.path.name} row {number}")
-    yield Annotation(steps=tuple(steps))
+    yield Annotation(steps=tuple(steps), fps=_FPS)
 
 
 def _is_breakfast_xml(source: Source) -> bool:
@@ -62,7 +64,7 @@ def _read_breakfast_xml(source: Source) -> Iterator[Annotation]:
     for number, label in enumerate(parse_xml(source.text, source.path).iter("MotionLabel"), 1):
         parts = (label.get(key, "") for key in ("name", "startPoint", "endPoint"))
         steps.append(_step_in_frames(source, f"MotionLabel {number}", *parts))
-    yield Annotation(steps=tuple(steps))
+    yield Annotation(steps=tuple(steps), fps=_FPS)
 
 
 def _step_in_frames(source: Source, row: int | str, name: str, first: str, last: str) -> Step:
@@ -91,10 +93,29 @@ def _read_gtea(source: Source) -> Iterator[Annotation]:
         if found and found[2] is not None:
             name = tidy(f"{found[1]} {found[2].replace(',', ' ')}")
             steps.append(_step_in_frames(source, number, name, found[3], found[4]))
-    yield Annotation(steps=tuple(steps))
+    yield Annotation(steps=tuple(steps), fps=_FPS)
 
 
 GTEA = Format("GTEA", _is_gtea, _read_gtea)
+
+
+def _is_hapt(source: Source) -> bool:
+    rows = source.first_rows if source.path.name == "labels.txt" else []
+    return bool(rows) and all(
+        len(row.cells) == 5 and "".join(row.cells).isdecimal() for row in rows
+    )
+
+
+def _read_hapt(source: Source) -> Iterator[Annotation]:
+    """A row has experiment, user, activity, and the first and last sample, counted from 1."""
+    for row in source.rows:
+        first, last = (source.time(row.number, row[i]) for i in (3, 4))
+        name = source.step_names.get(row[2], row[2])
+        step = source.step(row.number, name, max(first - 1, 0) / HAPT_FPS, last / HAPT_FPS)
+        yield Annotation(f"exp{row[0]:0>2}_user{row[1]:0>2}", (step,))
+
+
+HAPT = Format("UCI HAPT", _is_hapt, _read_hapt, names_videos=True)
 
 
 def _is_procel(source: Source) -> bool:

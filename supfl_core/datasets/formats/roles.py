@@ -11,11 +11,12 @@ from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 
 from supfl_core.base.errors import ColumnsError
-from supfl_core.base.options import COLUMN_ROLES, columns_text, parse_columns
+from supfl_core.base.options import COLUMN_ROLES, SPREADSHEET_UNITS, columns_text, parse_columns
 from supfl_core.datasets.formats.source import Source
 from supfl_core.datasets.parsing.tables import TableRow, unwrapped
 from supfl_core.datasets.parsing.text import folded
 from supfl_core.datasets.parsing.times import SECONDS_IN, TIMECODE, looks_like_time, parse_time
+from supfl_core.datasets.parsing.titles import words_of
 
 _HEADER_ROWS = 30
 _TIMED = ("start", "end", "duration", "time")
@@ -102,8 +103,7 @@ def columns_of(header: TableRow) -> list[Column]:
 
 
 def _column(index: int, title: str) -> Column:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", title[:80]).lower()
-    words = re.findall(r"[^\W_]+", re.sub(r"(start|end|stop)(time|frame)", r"\1 \2", spaced))
+    words = list(words_of(re.sub(r"(?i)(start|end|stop)(time|frame)", r"\1 \2", title[:80])))
     # In "hh:mm:ss.ms" and "ss.msec", the milliseconds are only the decimals.
     unit = "s" if "ss" in words else next((word for word in words if word in SECONDS_IN), "")
     unit = "frames" if _FRAME_WORDS.intersection(words) else unit
@@ -224,7 +224,7 @@ class Roles:
         """The unit of a column's numbers, or "" if nothing states it."""
         named = any(self.given.get(role) for role in ("start", "end"))
         stated = self.given.get("unit", "")
-        return (stated if named else "") or column.unit or stated
+        return (stated if named or stated in SPREADSHEET_UNITS else "") or column.unit or stated
 
     def question(self, cause: str, role: str = "", answers: Sequence[str] = ()) -> ColumnsError:
         """Make the error that asks. `answers` are values that `role` could have."""

@@ -1,5 +1,6 @@
 """What a reader is given, and what it gives back."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -60,8 +61,8 @@ class Annotation:
         n_labels: The number of labels in a file that has one per frame. Times then count labels.
         fps: The frames a second at which features that come with this format are usually made.
         segments: The data set's own segments, to use in place of segments of equal length.
-        unit_question: What to ask if the times turn out not to fit the video. It is set where a
-            table's numbers have no unit, and were taken for seconds.
+        unit_question: What to ask if the times turn out not to fit the video. Its `choices` are
+            the other units that a table's times could have.
         idle: Names among `steps` that mean idle time in this format, besides the task's own.
     """
 
@@ -76,6 +77,12 @@ class Annotation:
     segments: OwnSegments | None = None
     unit_question: ColumnsError | None = None
     idle: frozenset[str] = frozenset()
+
+    @property
+    def times(self) -> list[float]:
+        """Every moment that it speaks of, in no order."""
+        ends = (time for step in self.steps or () for time in (step.start, step.end))
+        return [*filter(math.isfinite, ends), *(mark.time for mark in self.marks)]
 
 
 @dataclass(eq=False)

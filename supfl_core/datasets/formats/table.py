@@ -4,6 +4,7 @@
 end, or one time: that of a mark, of a START or a STOP, or of a frame.
 """
 
+import re
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +16,7 @@ from typing import NamedTuple
 from supfl_core.base.annotations import Mark, MarksAt, Step
 from supfl_core.base.errors import AmbiguousError, ColumnsError
 from supfl_core.base.limits import check_step_count
-from supfl_core.base.options import TIME_UNITS, parse_columns
+from supfl_core.base.options import SPREADSHEET_UNITS, parse_columns
 from supfl_core.datasets.formats.roles import (
     NO_VALUE,
     POINTS,
@@ -40,6 +41,8 @@ from supfl_core.video import probe
 Groups = dict[tuple[str, str], list[TableRow]]
 """Rows by video and person."""
 _FEWEST_FRAMES = 10
+_DOTTED = re.compile(r"(\d+)(?:[.,]([0-5]\d?))?")  # 1.23, typed so that 1:23 is not made hours.
+_AS_HOURS = re.compile(r"(\d+:\d\d):00(?:[.,]0+)?")
 
 
 class Event(NamedTuple):
@@ -61,7 +64,7 @@ class AnnotationTable:
         self.units = {role: roles.unit(self.columns[role]) for role in self.timed}
         self.rows = [row for row in self._with_whole_names(roles.rows) if self._is_data(row)]
         times = [self._cell(row, role) for row in self.rows for role in self.timed]
-        times = [time for time in times if time.lower() not in NO_VALUE]
+        self.times = times = [time for time in times if time.lower() not in NO_VALUE]
         self.decimal = decimal_mark(times)
         in_timecode = "hh:mm:ss:ff" in self.units.values() or all(map(TIMECODE.fullmatch, times))
         self.in_timecode = bool(times) and in_timecode
@@ -77,15 +80,26 @@ class AnnotationTable:
             found = {key: self._spans(rows, key[0]) for key, rows in groups.items()}
         else:
             found = self._moments(groups)
-        unitless = self.bare and not any(self.units.values())
-        cause = "as seconds, its times lie after the end of their video"
-        question = self.roles.question(cause, "unit", TIME_UNITS[:3]) if unitless else None
+        units = self._other_units()
+        question = self.roles.question("its unit is unclear", "unit", units) if units else None
         for (video, user), (steps, marks) in found.items():
             what = f"Video {video!r} in {self.source.path}" if video else str(self.source.path)
             check_step_count(len(steps) + len(marks), what)
             at = self._marks_at(groups[video, user][0]) if marks else None
             labels = (tuple(steps) or None, tuple(marks), at)
             yield Annotation(video, *labels, user, self.in_frames, unit_question=question)
+
+    def _other_units(self) -> list[str]:
+        """The units that the times could have, where they were taken for seconds."""
+        titled, times = set(self.units.values()) - {""}, self.times
+        if "unit" in self.roles.given or any(SECONDS_IN.get(unit) != 1 for unit in titled):
+            return []
+        if not self.bare:
+            return ["mm:ss:00"] if any(map(_AS_HOURS.fullmatch, times)) else []
+        dotted = ["minutes.seconds"] if all(map(_DOTTED.fullmatch, times)) else []
+        dotted = dotted if not all(map(str.isdecimal, times)) else []
+        plain = [] if titled else ["milliseconds", "frames", "minutes"]
+        return [*dotted, *plain, "days", "days/60"]
 
     def _groups(self, video: str) -> Groups:
         groups: Groups = defaultdict(list)
@@ -173,8 +187,13 @@ class AnnotationTable:
     def _time(self, row: TableRow, role: str, video: str) -> float:
         text = self._cell(row, role)
         if not self.in_timecode:
-            unit = SECONDS_IN.get(self.units[role], 1.0)
-            return self.source.time(row.number, text, self.decimal, unit)
+            unit = self.units[role]
+            if unit == "minutes.seconds" and (typed := _DOTTED.fullmatch(text)):
+                text = f"{typed[1]}:{typed[2] or '':0<2}"
+            elif unit == "mm:ss:00" and (typed := _AS_HOURS.fullmatch(text)):
+                text = typed[1]
+            seconds = SPREADSHEET_UNITS[unit] if "days" in unit else SECONDS_IN.get(unit, 1.0)
+            return self.source.time(row.number, text, self.decimal, seconds)
         rate = self._timecode_rate(video)
         try:
             return parse_timecode(text, rate)
@@ -273,7 +292,9 @@ def ask_or_leave_out(roles: Roles, question: ColumnsError) -> None:
     if parse_columns(source.settings.columns or "").get("start") == "":
         source.notes.add("Tables with unclear columns were left out, as asked", source.path.name)
     elif is_log and not source.expected:
-        decision = "Tables that look like measurements were left out; `columns` would read them"
+        decision = (
+            "Tables that look like measurements were left out; in signals/NAME/ they are a signal"
+        )
         source.notes.add(decision, source.path.name)
     else:
         raise question

@@ -69,9 +69,9 @@ def parse_time(text: str, decimal: str | None = ".", unit: float = 1.0) -> float
     elif (parts := _WITH_UNIT.findall(plain)) and not _WITH_UNIT.sub("", plain):
         if any(name not in SECONDS_IN for _, name in parts):
             raise _not_a_time(text)
-        seconds = sum(_number(value, decimal) * SECONDS_IN[name] for value, name in parts)
+        seconds = sum(parse_number(value, decimal) * SECONDS_IN[name] for value, name in parts)
     else:
-        seconds = _number(plain, decimal) * unit
+        seconds = parse_number(plain, decimal) * unit
     if seconds > _LONGEST_TIME:
         raise ValueError(f"{quoted(text)} is too large for a time from the video's start")
     return round(seconds, 12)
@@ -109,7 +109,8 @@ def _from_clock(clock: re.Match[str]) -> float:
     return float(f"{hours * 3600 + minutes * 60 + seconds}.{clock[4] or 0}")
 
 
-def _number(text: str, decimal: str | None) -> float:
+def parse_number(text: str, decimal: str | None) -> float:
+    """Read a number with no sign, whose thousands may be grouped."""
     digits = text
     if _EITHER_WAY.fullmatch(text):
         mark = text[-4]

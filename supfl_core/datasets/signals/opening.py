@@ -1,6 +1,6 @@
 """Choosing among a task's signals, and opening their files."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,14 +13,16 @@ from supfl_core.datasets.arrays import choose_array, list_arrays
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.layout import STREAMS, RecordingFiles
 from supfl_core.datasets.folder.task_file import TaskFile
+from supfl_core.datasets.folder.video_names import VideoNames
 from supfl_core.datasets.request import LoadRequest
-from supfl_core.datasets.signals.tables import TABLE_SUFFIXES, SensorTable, read_table
+from supfl_core.datasets.signals.measurements import Measurements, read_measurements
+from supfl_core.datasets.signals.tables import is_table, read_table
 from supfl_core.signals.cameras import motion_names, note_broken
 from supfl_core.signals.sources import missing_signals, stand_in
 from supfl_core.video import VIDEO_SUFFIXES, probe
 
 Found: TypeAlias = Path | StoredArray | Signal
-Opened: TypeAlias = StoredArray | SensorTable | Signal
+Opened: TypeAlias = StoredArray | Measurements | Signal
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,9 @@ def open_signals(
     if not named:
         if settings.fps and VIDEO in found:  # A video beside an array would only tell its rate.
             found[VIDEO] = {r.name: r.video for r in recordings if r.video and not r.array}
-        every = {name: _open(name, own, settings, Notes()) for name, own in found.items() if own}
+        every = {
+            name: _open(name, own, (), settings, Notes()) for name, own in found.items() if own
+        }
         if FEATURES in found:
             return TaskSignals(every, (), (), recordings, {}, ())
         used = (VIDEO, MOTION) if request.signals is None else request.signals
@@ -120,10 +124,15 @@ def open_signals(
     by_default = [*usual, *(name for name, camera in motions.items() if camera in usual)]
     used = _used(list(found), cameras, list(motions), request) or by_default
     chosen = list(dict.fromkeys(motions.get(name, name) for name in used))
-    opened = {name: _open(name, found[name], settings, notes) for name in chosen}
+    filmed = {one.name for one in recordings if one.video or one.features}
+    opened = {name: _open(name, found[name], filmed, settings, notes) for name in chosen}
     for name in found.keys() - set(chosen):
         with suppress(SupFLError, OSError):
-            opened[name] = _open(name, found[name], settings, Notes())
+            opened[name] = _open(name, found[name], filmed, settings, Notes())
+    present = {video for name in chosen for video in opened[name]}
+    if parts := present - {one.name for one in recordings}:  # They take their table's place.
+        recordings = [one for one in recordings if one.name in present or one.name in filmed]
+        recordings += map(RecordingFiles, sorted(parts))
     complete = []
     for one in recordings:
         lacking = [name for name in chosen if one.name not in opened[name]]
@@ -189,10 +198,15 @@ def is_camera(source: Found | Opened) -> bool:
 
 
 def _open(
-    name: str, sources: Mapping[str, Found], settings: TaskFile, notes: Notes
+    name: str,
+    sources: Mapping[str, Found],
+    filmed: Collection[str],
+    settings: TaskFile,
+    notes: Notes,
 ) -> dict[str, Opened]:
+    """One signal by recording. `filmed` are the recordings that have a video or features."""
     opened: dict[str, Opened] = {}
-    order: tuple[str, ...] = ()
+    tables, faults = {}, []
     for video, source in sources.items():
         if not isinstance(source, Path):
             opened[video] = source
@@ -201,20 +215,21 @@ def _open(
                 opened[video] = Signal(name, probe(source).fps, probe(source).duration, file=source)
             except FormatError as error:
                 note_broken(notes, source, error)
-        elif source.suffix.lower() in TABLE_SUFFIXES:
-            table = read_table(source, notes)
-            order = order or table.channels
-            opened[video] = _in_order(table, order)
+        elif is_table(source):
+            try:
+                tables[video] = read_table(source, notes)
+            except FormatError as error:
+                faults.append(error)
+                notes.skip("Faulty tables were skipped", video, error, str(error).rstrip("."))
         else:
             opened[video] = _array_in(source, settings.array, notes)
+    if tables:
+        names, own = VideoNames(filmed), settings.of_signal(name)
+        for part, one in read_measurements(name, tables, filmed, own, notes).items():
+            opened[part if part in tables else names.of_cell(part) or part] = one
+    elif faults:
+        raise faults[0]
     return opened
-
-
-def _in_order(table: SensorTable, order: tuple[str, ...]) -> SensorTable:
-    if table.channels == order or sorted(table.channels) != sorted(set(order)):
-        return table
-    columns = [table.channels.index(channel) for channel in order]
-    return replace(table, channels=order, values=table.values[:, columns])
 
 
 def _array_in(path: Path, wanted: str | None, notes: Notes) -> StoredArray:

@@ -1,78 +1,82 @@
-"""A sensor's table, as text or Parquet: named channels, missing values, and a column of times."""
+"""A sensor's or tracker's file as columns: text, Parquet, DeepLabCut, SLEAP and OpenPose.
 
-import csv
+A tool has code here only for what its files state. `measurements.py` gives the columns their roles.
+"""
+
 import io
+import pickle
 import re
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats
-from supfl_core.base.errors import FormatError
 from supfl_core.base.limits import MAX_ARRAY_BYTES, check_bytes
 from supfl_core.base.notes import Notes
-from supfl_core.base.signals import TimedRows
+from supfl_core.datasets.arrays.binary import check_written, hdf5_datasets, is_pose_hdf5
 from supfl_core.datasets.arrays.stored import reporting_damage
-from supfl_core.datasets.parsing.tables import delimiter_of
-from supfl_core.datasets.parsing.text import decode, folded, quoted, tidy
-from supfl_core.datasets.parsing.times import SECONDS_IN, parse_time
+from supfl_core.datasets.folder.signal_files import HAPT, HAPT_FPS, OPENPOSE, TABLE_SUFFIXES
+from supfl_core.datasets.parsing.columns import Column, read_columns, read_heading, text_column
+from supfl_core.datasets.parsing.text import read_text
+from supfl_core.datasets.parsing.times import parse_time
+from supfl_core.datasets.parsing.trees import expecting_layout, parse_json
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet")
-_HEAD_LINES = 60
-_UNITS = SECONDS_IN | {"us": 1e-6, "μs": 1e-6, "micros": 1e-6, "ns": 1e-9, "nanos": 1e-9}
-_TIME_WORDS = {"t", "time", "times", "timestamp", "timestamps", "datetime", "elapsed", "stamp"}
-_COUNTER = re.compile(r"frames?([ _]?(index|idx|id|number))?|index|unnamed: 0|__index_level_0__")
-_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.I)
-_DATE = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:")
-_GROUPED = re.compile(r"[-+]?\d{1,3}([\s.,']\d{3})+([.,]\d+)?")  # Refused, not taken for text.
-_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")  # But not a spreadsheet's #DIV/0!.
+_SLEAP = ("tracks", "point_scores", "node_names", "track_names")
+_EPOCH = re.compile(r"Epoch Period \S+ (\d\d:[0-5]\d:[0-5]\d)")  # ActiGraph's time a row.
+_RATES = (
+    r"Export Frame Rate\W+",  # OptiTrack, whose cameras may have run faster.
+    r"^\W*(Trajectories|Devices|Model Outputs|Segments|Joints)\W+",  # Vicon.
+    r"((sampl\w*|output|update|frame|data)[ _]?(rate|freq\w*)|^\W*(rate|frequency|fps))(\W*Hz)?\W+",
+    r"\bat (?=[\d.]+ ?Hz)",
+)
 
 
-@dataclass(frozen=True, eq=False)
-class SensorTable:
-    """(rows, d) `values`, a name for each channel, and (rows,) ascending seconds if it has any."""
+@dataclass(frozen=True)
+class Table:
+    """A file's columns, and the rows or frames a second if it states them."""
 
     path: Path
-    channels: tuple[str, ...]
-    values: Floats
-    times: Floats | None
-
-    def rows(self) -> TimedRows:
-        return None if self.times is None else self.times - self.times[0], self.values
+    columns: Sequence[Column]
+    fps: float | None = None
 
 
-def read_table(path: Path, notes: Notes) -> SensorTable:
-    """Read all of a table. Columns of text, and those that count rows, are no channels."""
-    check_bytes(path.stat().st_size, MAX_ARRAY_BYTES, str(path), "Store fewer rows a second.")
-    columns = _parquet(path) if path.suffix.lower() == ".parquet" else _text(path, notes)
-    times, channels = None, []
-    for title, cells in columns:
-        if _is_time(title, cells) and times is None:
-            times = _seconds(title, cells, path)
-            notes.add(f"Signals were timed by their column {title!r}", path.parent.name)
-        elif _is_time(title, cells) or _COUNTER.fullmatch(folded(title)):
-            notes.add("Columns that count rows or time are no channels", title)
-        elif (values := _numbers(title, cells, path)) is None:
-            notes.add("Columns of text are no channels", title)
-        else:
-            channels.append((title, values))
-    if not channels or not len(channels[0][1]):
-        raise FormatError(f"{path} holds no rows of numbers. Write a column for each channel.")
-    titles = tuple(title or str(i) for i, (title, _) in enumerate(channels))
-    with np.errstate(over="ignore"):
-        table = np.column_stack([values for _, values in channels]).astype(np.float32)
-    if times is None:
-        return SensorTable(path, titles, table, None)
-    order = np.argsort(times, kind="stable")[: np.isfinite(times).sum()]
-    if not np.array_equal(order, np.arange(len(times))):
-        notes.add("Rows were put in order of time, and those without one left out", path.name)
-    return SensorTable(path, titles, table[order], times[order])
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in (*TABLE_SUFFIXES, ".json") or is_pose_hdf5(path)
+
+
+def read_table(path: Path, notes: Notes) -> Table:
+    """Read all of a file. For OpenPose, `path` is that of one frame."""
+    if path.suffix.lower() == ".parquet":
+        return Table(path, _parquet(path))
+    if path.suffix.lower() == ".json":
+        return Table(path, _openpose(path, notes))
+    if is_pose_hdf5(path):
+        return Table(path, _hdf5(path))
+    heading = read_heading(path)
+    columns = read_columns(heading)
+    kept = [
+        column
+        for i, column in enumerate(columns)
+        if (column.title and i < heading.width) or not np.isnan(column.values).all()
+    ]
+    if len(columns) > heading.width and len(kept) < len(columns):
+        notes.add("Titles past the end of the rows were left out; check the others", path.name)
+    return Table(path, kept, HAPT_FPS if HAPT.fullmatch(path.name) else _rate(heading.above))
+
+
+def _rate(lines: Sequence[str]) -> float | None:
+    above = "".join(line[:2000] for line in lines)
+    if (epoch := _EPOCH.search(above)) and parse_time(epoch[1]):
+        return 1 / parse_time(epoch[1])
+    for pattern in _RATES:
+        if found := re.search(
+            pattern + r"(?P<rate>\d{1,6}(\.\d+)?)(?P<k> ?kHz)?", above, re.I | re.M
+        ):
+            return float(found["rate"]) * (1000 if found["k"] else 1) or None
+    return None
 
 
 def column_values(column: Any) -> Floats:
@@ -90,8 +94,7 @@ def column_values(column: Any) -> Floats:
     return values
 
 
-def _parquet(path: Path) -> list[tuple[str, "pd.Series"]]:
-    import pandas as pd
+def _parquet(path: Path) -> list[Column]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -100,144 +103,78 @@ def _parquet(path: Path) -> list[tuple[str, "pd.Series"]]:
         claimed = 4 * file.metadata.num_rows * file.metadata.num_columns
         check_bytes(claimed, MAX_ARRAY_BYTES, f"The table in {path}", "Store fewer rows a second.")
         table = file.read()
-        for title, column in zip(table.column_names, table.columns, strict=True):
-            inner = getattr(column.type, "value_type", pa.null())
-            if pa.types.is_floating(inner) or pa.types.is_integer(inner):
-                values = column_values(column)
-                columns += [(f"{title}[{i}]", pd.Series(one)) for i, one in enumerate(values.T)]
-            else:
-                columns.append((title, column.to_pandas()))
-    return [(title, cells.set_axis(range(1, len(cells) + 1))) for title, cells in columns]
+        for title, cells in zip(table.column_names, table.columns, strict=True):
+            kind = cells.type
+            if pa.types.is_timestamp(kind) or pa.types.is_duration(kind):
+                ticks = cells.cast(pa.int64()).to_numpy()
+                seconds = ticks / 1000 ** ["s", "ms", "us", "ns"].index(kind.unit)
+                columns.append(Column(title, seconds, unit="clock"))
+            elif pa.types.is_primitive(kind) and not pa.types.is_temporal(kind):
+                columns.append(Column(title, np.array(cells.cast(pa.float64(), safe=False))))
+            elif not pa.types.is_nested(kind) and "binary" not in str(kind):
+                columns.append(text_column(title, cells.cast(pa.string()).combine_chunks(), path))
+            elif kind.num_fields == 1 and pa.types.is_primitive(kind.field(0).type):
+                lists = column_values(cells).T
+                columns += [Column(f"{title}[{i}]", values) for i, values in enumerate(lists)]
+    return columns
 
 
-def _text(path: Path, notes: Notes) -> list[tuple[str, "pd.Series"]]:
-    """Each column with its title, or with "". Its index holds the rows' numbers in the file."""
-    import pandas as pd
+class _PlainValues(pickle.Unpickler):
+    """Reads the lists of text that pandas keeps its titles in. It can make no other object."""
 
-    text = decode(path.read_bytes(), path, notes)
-    delimiter = delimiter_of(text)
-    lines = text.rstrip(f" \n{delimiter or ''}").split("\n")
-    titles, first, width = _heading(lines[:_HEAD_LINES], delimiter, path)
-    # In a single column, an empty line is a missing value.
-    kept = [i for i in range(first, len(lines)) if width == 1 or lines[i].strip(" ")]
-    kept = [i for i in kept if not _COMMENT.match(lines[i])]
-    body = "\n".join(lines[i].strip(" ") for i in kept).replace("−", "-")
-    try:
-        table = pd.read_csv(
-            io.StringIO(body if delimiter == "," else body.replace(",", ".")),
-            sep=delimiter or r"\s+",
-            names=range(width),
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            low_memory=False,
-        )
-        if len(table) != len(kept) or not isinstance(table.index, pd.RangeIndex):
-            raise ValueError("a row is longer than the rest, or a quotation mark is not closed")
-    except ValueError as error:
-        raise FormatError(
-            f"{path} is no table of {width} columns from row {first + 1} on "
-            f"({str(error).strip()}). Give every row the same number of values."
-        ) from error
-    table.index = np.array(kept) + 1
-    if titles and not titles[0]:  # As pandas heads its index.
-        titles[0] = "index"
-    titles = titles or [""] * width
-    return [(t, table[i]) for i, t in enumerate(titles) if t or table[i].notna().any()]
+    def find_class(self, module: str, name: str) -> Any:
+        raise pickle.UnpicklingError("its titles are more than text")
 
 
-def _heading(lines: list[str], delimiter: str | None, path: Path) -> tuple[list[str], int, int]:
-    """The columns' titles if there are any, the index of the first row of values, and its width."""
-
-    def cells(line: str) -> list[str]:
-        bare = _COMMENT.sub("", line, count=1) if _COMMENT.match(line) else line
-        split = csv.reader([bare.strip(" ")], delimiter=delimiter or " ", skipinitialspace=True)
-        return [tidy(cell) for cell in next(split, [])]
-
-    def is_values(line: str, row: list[str]) -> bool:
-        counted = row if row[:1] == ["0"] else row[1:]  # pandas heads unnamed columns 0, 1, 2…
-        if len(counted) > 1 and counted == list(map(str, range(len(counted)))):
-            return row[0] != counted[0] and bool(_NUMBER.fullmatch(row[0]))
-        titled = any(_time_unit(cell) is not None for cell in row)
-        return not titled and not _COMMENT.match(line) and any(map(_NUMBER.fullmatch, row))
-
-    with reporting_damage(path):
-        rows = [cells(line) for line in lines]
-    filled = [i for i, row in enumerate(rows) if is_values(lines[i], row)]
-    if not filled:
-        raise FormatError(f"{path} holds no rows of numbers. Write a column for each channel.")
-    width = Counter(len(rows[i]) for i in filled).most_common(1)[0][0]
-    first = next(i for i in filled if len(rows[i]) == width)
-    while first and len(rows[first - 1]) == width and not any(rows[first - 1]):
-        first -= 1
-    above = [[*row, ""][:width] for row in rows[:first] if 0 <= width - len(row) <= 1 and row]
-    titles = max(above, key=lambda row: sum(map(bool, row)), default=[])
-    return (titles if sum(map(bool, titles)) >= max(width - 1, 1) else []), first, width
+def _hdf5(path: Path) -> list[Column]:
+    """A table of pandas, as DeepLabCut saves it, or SLEAP's analysis file."""
+    with hdf5_datasets(path) as datasets:
+        if "tracks" in datasets:
+            return _sleap({k: check_written(v, path) for k, v in datasets.items() if k in _SLEAP})
+        (table,) = (one for key, one in datasets.items() if key.endswith("/table"))
+        rows = check_written(table, path)[()]
+        columns = [Column("frame", rows["index"].astype(float))]
+        for block in (name for name in rows.dtype.names if name.startswith("values_block")):
+            titles = _PlainValues(
+                io.BytesIO(table.attrs[f"{block}_kind"]), encoding="latin1"
+            ).load()
+            for title, values in zip(titles, rows[block].T, strict=True):
+                words = title[1:] if isinstance(title, tuple) else [title]  # Without the scorer.
+                columns.append(Column(" ".join(map(str, words)), values.astype(float)))
+        return columns
 
 
-def _time_unit(title: str) -> float | None:
-    """The seconds in a unit of this column: 0 if its title gives none, None if it is no time."""
-    words = re.findall(r"[^\W_]+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title)))
-    units = [_UNITS[word] for word in words if word in _UNITS]
-    rest = {word for word in words if word not in _UNITS} - {"in", "unix", "epoch", "utc"}
-    if rest <= _TIME_WORDS and (rest or set(words) & {"seconds", "milliseconds", "millis", "ms"}):
-        return units[0] if units else 0.0
-    return None
+def _sleap(datasets: dict[str, Any]) -> list[Column]:
+    """A row for each track and frame, as in SLEAP's CSV."""
+    nodes = datasets["node_names"].asstr("utf-8")[()].tolist()
+    points = datasets["tracks"][()]
+    scores = datasets["point_scores"][()] if "point_scores" in datasets else None
+    if points.shape[1:3] != (2, len(nodes)):  # It was not saved as (track, xy, node, frame).
+        points, scores = points.T, None if scores is None else scores.T
+    n_tracks, n_frames = len(points), points.shape[3]
+    names = datasets["track_names"].asstr("utf-8")[()].tolist() if n_tracks > 1 else [""]
+    found = ~np.isnan(points).all(axis=(1, 2))
+    tracks, frames = np.indices((n_tracks, n_frames), float)[:, found]
+    columns = [Column("track", tracks, tuple(names)), Column("frame", frames)]
+    for i, node in enumerate(nodes):
+        columns += [Column(f"{node}.{xy}", points[:, j, i][found]) for j, xy in enumerate("xy")]
+        columns += [] if scores is None else [Column(f"{node}.score", scores[:, i][found])]
+    return columns
 
 
-def _is_time(title: str, cells: "pd.Series") -> bool:
-    if cells.dtype.kind in "Mm" or any(_DATE.match(str(cell)) for cell in cells[:1].dropna()):
-        return True
-    # A lone T may be a temperature.
-    is_sure = folded(title) != "t" or cells.dropna().is_monotonic_increasing
-    return _time_unit(title) is not None and is_sure
-
-
-def _seconds(title: str, cells: "pd.Series", path: Path) -> Floats:
-    """(rows,) with NaN where a time is missing. Dates count from 1970."""
-    import pandas as pd
-
-    if cells.dtype.kind not in "Mmiuf":
-        try:
-            if _DATE.match(str(cells.dropna().iloc[0])):
-                cells = pd.to_datetime(cells, format="ISO8601", utc=True)
-            elif cells.str.contains(":").any():
-                return np.array(cells.map(parse_time, na_action="ignore"), dtype=float)
-        except (ValueError, IndexError, AttributeError) as error:
-            cause = str(error).split(". ")[0]
-            raise FormatError(f"{path}, column {title!r}: {cause}.") from error
-    if cells.dtype.kind == "M":
-        cells = pd.to_datetime(cells, utc=True) - pd.Timestamp(0, tz="UTC")
-    if cells.dtype.kind == "m":
-        return np.array(cells.dt.total_seconds(), dtype=float)
-    times = _numbers(title, cells, path)
-    if times is None or len(known := np.unique(times[np.isfinite(times)])) < 2:
-        raise FormatError(
-            f"{path}: the column {title!r} has no times that advance. Write them as seconds, as "
-            "00:01:23.5 or as 2024-05-31 14:01:23.5."
-        )
-    unit = _time_unit(title)
-    if not unit and known[0] > 1e8:  # Since 1970, in whichever unit gives a date of our time.
-        unit = 1000.0 ** -round(np.log10(known[0] / 1.5e9) / 3)
-    if not unit and not (known % 1).any() and (step := np.median(np.diff(known))) > 1:
-        raise FormatError(
-            f"{path}: the column {title!r} advances by {step:g} a row, and its unit is not given. "
-            "Head it time_s for seconds, time_ms for milliseconds, or time_us."
-        )
-    return np.where(np.isfinite(times), times, np.nan) * (unit or 1.0)
-
-
-def _numbers(title: str, cells: "pd.Series", path: Path) -> Floats | None:
-    """(rows,) with NaN for an empty cell, or None for a column of text."""
-    import pandas as pd
-
-    values = pd.to_numeric(cells, errors="coerce")
-    faulty = cells[values.isna() & cells.notna()]
-    is_text = len(faulty) and not _GROUPED.fullmatch(str(faulty.iloc[0]))
-    if is_text and len(faulty) > values.notna().sum():
-        return None
-    if len(faulty):
-        where = f"{path}, row {faulty.index[0]}" + (f", column {title!r}" if title else "")
-        raise FormatError(
-            f"{where}: {quoted(str(faulty.iloc[0]))} is not a number. Correct or empty it."
-        )
-    return np.array(values, dtype=float)
+def _openpose(path: Path, notes: Notes) -> list[Column]:
+    """A row for each person and frame. People are known only by their place in a frame's list."""
+    own = path.name.rsplit("_", 2)[0]
+    rows = []
+    for file in sorted(path.parent.iterdir()):
+        if (named := OPENPOSE.fullmatch(file.name)) and named["recording"] == own:
+            with expecting_layout(file, "people", "OpenPose"):
+                for place, person in enumerate(parse_json(read_text(file, notes), file)["people"]):
+                    row = {"person": float(place), "frame": float(named["frame"])}
+                    for key in (key for key in person if re.search("_keypoints(_2d)?$", key)):
+                        part, axes = key.partition("_keypoints")[0], ("x", "y", "confidence")
+                        points = enumerate(map(float, person[key]))
+                        row |= {f"{part} {i // 3} {axes[i % 3]}": value for i, value in points}
+                    rows.append(row)
+    titles = dict.fromkeys(title for row in rows for title in row)
+    return [Column(title, np.array([row.get(title, np.nan) for row in rows])) for title in titles]

@@ -2,13 +2,11 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-import numpy as np
-
-from supfl_core.base.errors import FormatError, InputError, SupFLError
+from supfl_core.base.errors import InputError, SupFLError
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.options import ORIENTATIONS
 from supfl_core.base.signals import FEATURES, VIDEO, Signal, numbers
@@ -16,11 +14,10 @@ from supfl_core.datasets.align import frames
 from supfl_core.datasets.align.videos import TimedSignals, shown
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.annotation_files import Annotations
-from supfl_core.datasets.folder.task_file import SignalSettings
 from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.request import LoadRequest
+from supfl_core.datasets.signals.measurements import Measurements
 from supfl_core.datasets.signals.opening import Opened, TaskSignals, is_camera
-from supfl_core.datasets.signals.tables import SensorTable
 from supfl_core.signals.grid import durations_of, note_gaps
 from supfl_core.video import probe
 
@@ -72,12 +69,10 @@ def _one_each(raw: Mapping[str, Signals], request: LoadRequest) -> TimedSignals:
     return TimedSignals({video: {one.name: one} for video, one in used.items()}, durations, spec)
 
 
-def _stated(name: str, request: LoadRequest) -> SignalSettings:
-    return request.settings.signal_settings.get(name, SignalSettings())
-
-
 def _has_rate(one: Opened) -> bool:
-    return isinstance(one, Signal) or (isinstance(one, SensorTable) and one.times is not None)
+    if isinstance(one, Measurements):
+        return one.seconds is not None or one.fps is not None
+    return isinstance(one, Signal)
 
 
 def _at_their_rates(
@@ -89,7 +84,9 @@ def _at_their_rates(
     lengths: dict[str, float] = {}
 
     def doubt(name: str) -> tuple[bool, bool]:
-        return not all(map(_has_rate, opened[name].values())), not _stated(name, request).fps
+        return not all(map(_has_rate, opened[name].values())), not request.settings.of_signal(
+            name
+        ).fps
 
     for name in sorted(opened, key=doubt):
         own = {video: opened[name][video] for video in videos if video in opened[name]}
@@ -98,7 +95,7 @@ def _at_their_rates(
         known = [(video, one) for video, one in annotations if video in own and in_use]
         asked = request if in_use else replace(request, notes=Notes())
         try:
-            timed[name] = _at_its_rate(name, own, lengths, known, asked, bool(signals.chosen))
+            timed[name] = _at_its_rate(name, own, signals, lengths, known, asked)
         except SupFLError:
             if in_use:
                 raise
@@ -117,36 +114,63 @@ def _pictured(signal: Signal) -> float:
 def _at_its_rate(
     name: str,
     opened: Mapping[str, Opened],
+    task: TaskSignals,
     lengths: Mapping[str, float],
     known: Known,
     request: LoadRequest,
-    named: bool,
 ) -> Signals:
-    """One signal in each recording. Where it has no rate yet, a row first counts as a second."""
+    """One signal in each recording."""
+    named, stated = bool(task.chosen), request.settings.of_signal(name).fps
     arrays = {video: one for video, one in opened.items() if isinstance(one, StoredArray)}
     axes = _frame_axes(name, arrays, known, request, named) if arrays else {}
-    files, signals = Counter(array.path for array in arrays.values()), {}
-    for video, one in opened.items():
-        if isinstance(one, StoredArray):
-            signal = one.signal(name, axes[video], fps=1.0, gaps=named)
-            signals[video] = replace(signal, shares_file=files[one.path] > 1)
+    rows = {video: array.table_shape[axes[video]] for video, array in arrays.items()}
+    signals = {video: one for video, one in opened.items() if isinstance(one, Signal)}
+    tables = {video: one for video, one in opened.items() if isinstance(one, Measurements)}
+    for video, table in tables.items():
+        if stated or _has_rate(table):
+            signals[video] = table.signal(name, stated or table.fps or 1.0)
+        elif tracked := _tracked(name, table, (own.get(video) for own in task.opened.values())):
+            signals[video] = tracked
         else:
-            signals[video] = one if isinstance(one, Signal) else _of_table(name, one)
-    _check_channels(list(signals.values()))
-    if rows := {video: signals[video].n_rows for video in opened if not _has_rate(opened[video])}:
-        fps = _stated(name, request).fps or request.settings.fps
-        what = f"Signal {name!r}: " if named else ""
+            rows[video] = table.n_frames
+    if rows:
+        fps, what = stated or request.settings.fps, f"Signal {name!r}: " if named else ""
         fps = fps or frames.unstated_fps(what, rows, lengths, known, request.model, request.notes)
-        for video, count in rows.items():
-            signals[video] = replace(signals[video], fps=fps, duration=count / fps)
+        signals |= {video: tables[video].signal(name, fps) for video in rows.keys() & tables.keys()}
+        files = Counter(array.path for array in arrays.values())
+        for video, array in arrays.items():
+            signal = array.signal(name, axes[video], fps, gaps=named)
+            signals[video] = replace(signal, shares_file=files[array.path] > 1)
+    _check_channels([signals[video] for video in opened])
     return signals
+
+
+def _tracked(name: str, table: Measurements, others: Iterable[Opened | None]) -> Signal | None:
+    """A table at the rate of its recording's first camera, if it counts that one's frames."""
+    camera = next((one for one in others if isinstance(one, Signal) and is_camera(one)), None)
+    if camera is None:
+        return None
+    share = table.n_frames / max(camera.n_rows, 1)
+    fits = abs(table.n_frames - _pictured(camera) * camera.fps) <= 2 + 0.01 * camera.n_rows
+    if table.frames is None and table.is_pose and not fits:
+        raise InputError(
+            f"{table.path} has {table.n_frames:,} rows and its video {camera.n_rows:,} frames, so "
+            "it is unclear which frame each row is for. Add a column `frame`, or if no frame was "
+            f"skipped, set fps under [signals.{name}] in task.toml."
+        )
+    # A tracker writes no row where it sees nothing. A full table of far fewer has its own rate.
+    is_tracked = table.is_pose or len(table.values) < table.n_frames or share > 0.6
+    if not (fits or (table.frames is not None and is_tracked and share < 1)):
+        return None
+    signal = table.signal(name, camera.fps)
+    return replace(signal, duration=max(signal.duration, camera.duration - signal.offset))
 
 
 def _frame_axes(
     name: str, arrays: Mapping[str, StoredArray], known: Known, request: LoadRequest, named: bool
 ) -> dict[str, int]:
     """The axis whose length varies counts frames. If none varies, a named signal's rows do."""
-    stated, settings = _stated(name, request).orientation, request.settings
+    stated, settings = request.settings.of_signal(name).orientation, request.settings
     shapes = {array.table_shape for array in arrays.values()}
     if any(len(shape) == 1 for shape in shapes):
         return dict.fromkeys(arrays, 0)
@@ -155,20 +179,6 @@ def _frame_axes(
     fps = settings.fps or frames.usual_fps(known, request.model)
     stated = stated if named else settings.orientation
     return frames.frame_axes(arrays, stated, [] if named else known, fps, request.notes)
-
-
-def _of_table(name: str, table: SensorTable) -> Signal:
-    path = table.path
-    signal = Signal(name, 1.0, len(table.values), 0.0, table.channels, path, reader=table.rows)
-    if table.times is None:
-        return signal
-    steps = np.diff(table.times)
-    if not steps.any():
-        raise FormatError(f"{path} has only one time. Give it more rows.")
-    step = steps[steps <= 1.6 * np.median(steps[steps > 0])].mean()  # Without the gaps.
-    first, last = table.times[[0, -1]].tolist()
-    fps = float(f"{1 / step:.4g}")
-    return replace(signal, fps=fps, duration=last - first + 1 / fps, offset=first)
 
 
 def _check_channels(signals: Sequence[Signal]) -> None:
@@ -192,14 +202,18 @@ def _shifted(signals: Signals, chosen: Sequence[str], request: LoadRequest) -> S
     clocks = {
         name: one.offset
         for name, one in signals.items()
-        if min(one.offset, one.offset + _stated(name, request).offset) > longest
+        if min(one.offset, one.offset + request.settings.of_signal(name).offset) > longest
     }
+    # A slow sensor's first reading may be a cached one, from before the recording.
+    starts = [time for name, time in clocks.items() if signals[name].fps >= 2] or clocks.values()
     shifted = {}
     for name, one in signals.items():
-        start = min((t for t in clocks.values() if 0 <= one.offset - t < longest), default=0.0)
+        start = min((t for t in starts if abs(one.offset - t) < longest), default=one.offset)
         start = start if name in clocks else 0.0
         if start and name in chosen:
             decision = "Times that do not start near 0 were counted from the earliest"
             request.notes.add(f"{decision} in their recording; `offset` moves a signal", name)
-        shifted[name] = replace(one, offset=one.offset - start + _stated(name, request).offset)
+        shifted[name] = replace(
+            one, offset=one.offset - start + request.settings.of_signal(name).offset
+        )
     return shifted

@@ -1,0 +1,162 @@
+"""Which recording and which signal each sensor's or tracker's file is for.
+
+In signals/ a folder names the signal. Trackers name their files after the video. A task with
+neither videos nor features may have its tables as they come: side by side, in a folder for each
+sensor, or in a folder for each recording.
+"""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from supfl_core.base.errors import AmbiguousError, InputError
+from supfl_core.base.options import FOLDERS
+from supfl_core.datasets.arrays.binary import is_pose_hdf5
+from supfl_core.datasets.folder.video_names import ANNOTATION_SUFFIX, video_name
+from supfl_core.datasets.parsing.columns import read_heading
+from supfl_core.datasets.parsing.titles import role_of, words_of
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet")
+OPENPOSE = re.compile(r"(?P<recording>.+)_(?P<frame>\d{12})_keypoints\.json")
+HAPT, HAPT_FPS = re.compile(r"(?P<signal>acc|gyro)_(?P<recording>exp\d+_user\d+)\.txt"), 50
+_POSE = (
+    re.compile(r"(?P<recording>.+?)(DLC|DeepCut|_superanimal)_.+\.(csv|h5)"),
+    # SLEAP: PROJECT.000_VIDEO.analysis.h5, or VIDEO.mp4.predictions.analysis.csv.
+    re.compile(r"(.*\.\d{3}_)?(?P<recording>.+?)(\.\w{3})?(\.predictions)?\.analysis\.(csv|h5)"),
+    OPENPOSE,
+)
+_METAWEAR = re.compile(
+    r"(?P<recording>.+?)_MetaWear_(?P<start>[\dT.-]+)_[\dA-F]{12}_(?P<signal>[^_.]+).*\.csv"
+)
+_SENSOR = (
+    r"(?:[a-z]* ?(?:accel|gyro|magnet|gravity|orientation|location|barom|compass)[a-z ]*"
+    r"|acc|gyr|mag|imu|gps|emg|ecg|eeg|eda|gsr|ppg|pose|mocap)"
+)
+_WITH_SENSOR = (
+    re.compile(rf"(?P<recording>.+)[_-](?P<signal>{_SENSOR})\.\w+", re.I),
+    re.compile(rf"(?P<signal>{_SENSOR})[_-](?P<recording>.+)\.\w+", re.I),
+)
+_FEWEST_ROWS = 10
+
+
+@dataclass(frozen=True)
+class SignalFile:
+    """`place` tells it from files of the same recording's name: its folders, or its start."""
+
+    path: Path
+    recording: str
+    signal: str
+    place: tuple[str, ...] = ()
+
+
+def is_trackers_name(name: str) -> bool:
+    return bool(_match(_POSE, Path(name)))
+
+
+def pose_of(path: Path) -> str | None:
+    """The video that a file has the pose of, if it has a tracker's name or header."""
+    suffix = path.suffix.lower()
+    if found := _match(_POSE, path):
+        return video_name(path.with_name(found["recording"] + suffix))
+    if suffix == ".csv":
+        with suppress(OSError), path.open("rb") as file:
+            if re.match(rb"\W*(scorer\W|track\W+frame_idx)", file.read(40)):
+                return video_name(path)
+    return video_name(path) if is_pose_hdf5(path) else None
+
+
+def _match(patterns: Sequence[re.Pattern[str]], path: Path) -> re.Match[str] | None:
+    return next(filter(None, (pattern.fullmatch(path.name) for pattern in patterns)), None)
+
+
+def is_measured(path: Path, timed: bool = False) -> bool:
+    """Whether a file has many rows of numbers that are no steps, and if `timed` a clock too."""
+    if path.suffix.lower() == ".parquet":
+        return not timed
+    is_other = ANNOTATION_SUFFIX.search(f"_{path.stem}") or path.parent.name == "meta"
+    if is_other or path.suffix.lower() not in TABLE_SUFFIXES:
+        return False
+    try:
+        heading = read_heading(path)
+    except (InputError, OSError):
+        return False
+    titles = heading.titles
+    numbers = [title for i, title in enumerate(titles) if heading.holds_numbers(i)]
+    has_spans = any(words_of(title)[:1] in (("start",), ("begin",)) for title in titles)
+    has_names = not any(titles) and len(numbers) < min(3, len(titles))
+    if has_spans or has_names or (timed and "time" not in map(role_of, titles)):
+        return False
+    return len(heading.sample) >= _FEWEST_ROWS and not all(map(role_of, numbers))
+
+
+def in_signals_folder(paths: Sequence[Path], root: Path, folders: str | None) -> list[SignalFile]:
+    """The files of signals/, which may also have a folder for each recording."""
+    by_recording = _any_sensor([path.stem for path in paths])
+    by_recording &= not _any_sensor([path.parent.name for path in paths])
+    kind = folders or ("recordings" if by_recording else "signals")
+    return [_signal_file(path, root / path.relative_to(root).parts[0], kind) for path in paths]
+
+
+def as_they_come(paths: Sequence[Path], folders: str | None) -> list[SignalFile]:
+    """Tables of measurements anywhere in a task's folder. `folders` says what its folders are."""
+    top = Path(os.path.commonpath([path.parent for path in paths]))
+    named = [path for path in paths if _match((HAPT, _METAWEAR), path)]
+    if named and not folders:  # HAPT's features lie beside its raw data.
+        return [_signal_file(path, top, "groups") for path in named]
+    tagged = [found for path in paths if (found := _match(_WITH_SENSOR, path))]
+    if len(tagged) == len(paths) and len({found["signal"] for found in tagged}) > 1 and not folders:
+        return [
+            SignalFile(
+                path, found["recording"], found["signal"], path.parent.relative_to(top).parts
+            )
+            for path, found in zip(paths, tagged, strict=True)
+        ]
+    kind = folders or _what_folders_are(paths, top)
+    return [_signal_file(path, top, kind) for path in paths]
+
+
+def _any_sensor(names: Sequence[str], number: str = "") -> bool:
+    return any(re.fullmatch(_SENSOR + number, name, re.I) for name in set(names))
+
+
+def _what_folders_are(paths: Sequence[Path], top: Path) -> str:
+    """Names of sensors tell, or else that one sensor's files all have the same titles."""
+    folders, stems = [path.parent for path in paths], [path.stem for path in paths]
+    if top not in folders and _any_sensor([p.relative_to(top).parts[0] for p in paths], r"\W?\w*"):
+        return "signals"
+    if _any_sensor(stems):
+        return "recordings"
+    if len(set(stems)) == len(paths):
+        return "groups"
+    titles: dict[object, set[tuple[str, ...]]] = defaultdict(set)
+    for path in (path for path in paths if path.suffix.lower() != ".parquet"):
+        for group in (path.parent, path.stem, None):
+            titles[group].add(tuple(sorted(read_heading(path).titles)))
+    for kind, groups in (("signals", folders), ("recordings", stems)):
+        if len(titles[None]) > 1 and all(len(titles[group]) <= 1 for group in groups):
+            return kind
+    if len(set(stems)) == 1:
+        return "recordings"
+    raise AmbiguousError(
+        f"Do the folders in {top.name} each hold one recording, one signal, or a group of "
+        'recordings? Set `folders` to "recordings", "signals" or "groups".',
+        "folders",
+        FOLDERS,
+    )
+
+
+def _signal_file(path: Path, top: Path, kind: str) -> SignalFile:
+    place, name = path.parent.relative_to(top).parts, video_name(path)
+    if found := _match((HAPT, _METAWEAR), path):
+        start = found.groupdict().get("start")
+        return SignalFile(path, found["recording"], found["signal"], (start,) if start else ())
+    pose = pose_of(path)
+    if kind == "recordings":
+        return SignalFile(path, path.parent.name, "pose" if pose else name, place[:-1])
+    if kind == "signals" and place:
+        return SignalFile(path, pose or name, place[0], place[1:])
+    return SignalFile(path, pose or name, "pose" if pose else "sensor", place)
