@@ -108,7 +108,7 @@ FORMATS = {
     "lerobot": _LEROBOT,
     "lerobot-0.5": replace(
         _LEROBOT,
-        title="LeRobot data set, for LeRobot up to 0.5",
+        title="Data set for LeRobot 0.4 or 0.5",
         write=partial(write_data_set, language=False),
     ),
 }
