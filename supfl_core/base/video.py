@@ -101,6 +101,7 @@ class Video:
         order: Steps that the video is known to show in this order, once each. Usually empty.
         idle_labels: What the task's files call idle time before, between and after the steps.
             Empty where they have no name for it.
+        label_frames: If its file has a label per frame, how many, and how many make a second.
         read_from: The files that its task was read from, which no export may replace.
     """
 
@@ -124,6 +125,7 @@ class Video:
     has_idle: bool | None = None
     many_runs: bool = False
     attributes: Mapping[str, str | float] = field(default_factory=dict)
+    label_frames: tuple[int, float] | None = None
 
     @property
     def features(self) -> Floats:

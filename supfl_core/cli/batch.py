@@ -40,8 +40,9 @@ def running() -> Iterator[None]:
 
 
 def skip(name: str, reason: object) -> None:
-    if (entry := {"name": name, "reason": str(reason)}) not in skipped:
-        skipped.append(entry)
+    """The first reason stands: a recording whose camera is broken then also lacks that signal."""
+    if all(entry["name"] != name for entry in skipped):
+        skipped.append({"name": name, "reason": str(reason)})
 
 
 def each(videos: Sequence["Video"], title: str, work: Callable[["Video"], T]) -> list[T]:
@@ -64,14 +65,18 @@ def nothing_left() -> InputError:
 
 
 def readable(task: "Task", videos: Sequence["Video"]) -> "Task":
-    """The task without those of these videos whose features cannot be read."""
+    """The task without those of these videos whose features cannot be read. None is extracted."""
+    from supfl_core.signals.cameras import pending
+
+    waiting = set(pending(task))
+    asked, videos = videos, [video for video in videos if video not in waiting]
 
     def read(video: "Video") -> str:
         _ = video.features
         return video.name
 
     faulty = {video.name for video in videos} - set(each(videos, "Reading", read))
-    if videos and len(faulty) == len(videos):
+    if faulty and len(faulty) == len(asked):
         raise nothing_left()
     kept = tuple(video for video in task.videos if video.name not in faulty)
     return replace(task, videos=kept) if faulty else task

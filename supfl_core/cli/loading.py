@@ -58,7 +58,7 @@ class TaskOptions(LoadOptions):
             chosen = "; ".join(f"{name} = {value}" for name, value in kept.items())
             say_note(f"As chosen in the app: {chosen}. A flag overrides it.", whole=True)
         try:
-            task = with_marks(load_task(path, spec=spec, **kept, **flags))
+            task = with_marks(load_task(path, spec=spec, skip_faulty=True, **kept, **flags))
         except AmbiguousError as error:
             message = f"{error}\n{_remedy(error)}"
             raise AmbiguousError(message, error.option, error.choices) from error

@@ -70,6 +70,7 @@ def load_task(
     workspace: Workspace | None = None,
     within: str | Path | Iterable[str | Path] | None = None,
     backbones: Sequence[str] | None = None,
+    skip_faulty: bool = False,
 ) -> Task:
     """Open a task: the recordings of one procedure, with whatever steps or marks they have.
 
@@ -111,6 +112,8 @@ def load_task(
             fetched data sets stay open, and a workspace that lies inside the folders is closed.
         backbones: The only backbones that may be used, whatever asks for another. Without "dinov2"
             among them, the first is the default.
+        skip_faulty: Leave out, with a note, a recording whose array file cannot be opened, as
+            commands do. A broken video or table is always left out so.
 
     Returns:
         The task. Its `notes` say what was decided along the way, such as an assumed frame rate.
@@ -148,7 +151,11 @@ def load_task(
             given = replace(given, activity=given.activity[len(layout.chosen_as) + 1 :] or None)
         stated = read_task_file(layout.settings[0], notes) if layout.settings else TaskFile()
         task = _read(
-            layout, name, LoadRequest(given, spec, offered, notes, stated), files, workspace
+            layout,
+            name,
+            LoadRequest(given, spec, offered, notes, stated, skip_faulty),
+            files,
+            workspace,
         )
     except OSError as error:
         cause = error.strerror or error
@@ -179,7 +186,7 @@ def _read(
         chosen, request = choose_features(chosen, request)
         settings = request.settings
     step_names = read_step_names(layout.name_lists, activity, notes)
-    recordings, inner_labels = open_headers(chosen, settings.array, step_names, notes)
+    recordings, inner_labels = open_headers(chosen, step_names, request)
     signals = open_signals(recordings, request, named)
     recordings = list(signals.recordings)
     inner_labels += [

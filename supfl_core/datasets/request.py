@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from supfl_core.base.errors import InputError, ModelError
+from supfl_core.base.errors import AmbiguousError, InputError, ModelError
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
@@ -28,6 +28,7 @@ class LoadRequest:
         offered: The only backbones that may be used, or None for any.
         notes: Where decisions are recorded.
         stated: task.toml.
+        skip_faulty: Whether a faulty array file costs only its recording.
     """
 
     given: LoadOptions
@@ -35,6 +36,7 @@ class LoadRequest:
     offered: Sequence[str] | None
     notes: Notes
     stated: TaskFile = field(default_factory=TaskFile)
+    skip_faulty: bool = False
 
     @cached_property
     def settings(self) -> TaskFile:
@@ -52,6 +54,12 @@ class LoadRequest:
     def states_segments(self) -> bool:
         """Whether anything says how long the segments are."""
         return bool(self.model or self.settings.segment_frames or self.settings.stride_frames)
+
+    def skip(self, name: str, error: InputError) -> None:
+        """Note that a recording is left out for its array file, or raise the error."""
+        if not self.skip_faulty or isinstance(error, AmbiguousError):
+            raise error
+        self.notes.skip("Faulty arrays were skipped", name, error)
 
     def for_arrays(self, fps: float) -> FeatureSpec:
         """For features/ alone. A backbone in task.toml says what made the arrays."""

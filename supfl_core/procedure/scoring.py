@@ -22,7 +22,7 @@ def score_steps(
     the task's files call it SIL, action_start or action_end: the published results count those.
 
     Args:
-        videos: Videos with `steps`. They are scored at their own frame rate.
+        videos: Videos with `steps`. They are scored on their labels' frames, or else their own.
         summaries: One for each video, in the same order.
         method: The method that made them. If it only numbers each video's chapters, they are then
             grouped across the videos by their looks. Without it, "Chapter 3" is taken to be the

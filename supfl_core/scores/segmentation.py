@@ -102,8 +102,8 @@ class StepScores:
 
 
 def frame_grid(video: Video) -> tuple[int, float]:
-    """How many frames are scored and exported, and how many make a second."""
-    return max(_frame(video.duration, video.spec.fps), 1), video.spec.fps
+    """How many frames are scored and exported, and how many a second: the labels', if any."""
+    return video.label_frames or (max(_frame(video.duration, video.spec.fps), 1), video.spec.fps)
 
 
 def frame_steps(video: Video, steps: Sequence[Step | FoundStep]) -> Ints:

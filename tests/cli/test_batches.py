@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -33,11 +34,56 @@ def skipped(result):
     return {each["name"]: each["reason"] for each in entries}
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["summarize", "--out", "{}/steps.csv"],
+        ["report", "--out", "{}/steps.csv"],
+        ["train", "--method", "even", "--out", "{}/m.supfl"],
+        ["benchmark", "--methods", "even", "--workers", "1", "--out", "{}/scores.csv"],
+        ["info"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_faulty_arrays_are_skipped(tmp_path, command):
+    task = task_of(tmp_path / "task", "abcdef")
+    np.save(task / "features" / "b.npy", np.where(np.arange(30)[:, None] == 7, np.nan, FRAMES))
+    (task / "features" / "e.npy").write_bytes((task / "features" / "e.npy").read_bytes()[:40])
+    arguments = [each.format(tmp_path) for each in command]
+    reasons = skipped(supfl(*arguments, task, "--json", status=1))
+    assert reasons.keys() == {"b", "e"} and "NaN" in reasons["b"] and "e.npy" in reasons["e"]
+    assert "--out" not in command or Path(arguments[-1]).stat().st_size
+
+
 @pytest.mark.parametrize("command", ["summarize", "extract"])
 def test_a_broken_video_is_skipped(tmp_path, command):
     write_clip(tmp_path / "a.mp4", seconds=3)
     write(tmp_path, {"b.mp4": b"No video.", "task.toml": 'backbone = "quick"'})
     assert skipped(supfl(command, tmp_path, "--json", status=1)).keys() == {"b"}
+
+
+def test_a_recording_whose_signal_is_faulty_or_lacking_is_skipped(tmp_path):
+    files = {f"signals/{signal}/{name}.npy": FRAMES for signal in "xy" for name in "abc"}
+    files |= {"signals/x/b.npy": b"No array.", "signals/y/c.npy": None, "task.toml": "fps = 1"}
+    reasons = skipped(supfl("summarize", write(tmp_path, files), "--json", status=1))
+    assert reasons.keys() == {"b", "c"} and "b.npy" in reasons["b"] and "'y'" in reasons["c"]
+    with pytest.raises(sf.FormatError, match=r"b\.npy"):
+        sf.load_task(tmp_path)
+
+
+def test_a_video_whose_file_cannot_be_made_costs_no_other(tmp_path):
+    task = task_of(tmp_path / "task", "ab")
+    (task / "videos").mkdir()
+    write_clip(task / "videos" / "b.mp4", seconds=30, fps=1)
+    write(task, {"videos/a.mp4": b"No video."})
+    done = supfl("summarize", task, "--out", tmp_path / "out.mp4", "--json", status=1)
+    assert skipped(done).keys() == {"a"}
+    assert [path.name for path in tmp_path.glob("*.mp4")] == ["out-b.mp4"]
+
+
+def test_a_video_that_was_not_asked_for_is_not_skipped_and_a_sound_batch_says_so(tmp_path):
+    task = write(task_of(tmp_path, "ab"), {"features/b.npy": b"No array."})
+    assert skipped(supfl("summarize", task, "--video", "a", "--json")) == {}
 
 
 def test_a_skipped_video_renames_no_other_file(tmp_path):

@@ -79,7 +79,7 @@ def test_the_steps_load_back_as_a_tasks_steps(tmp_path, familiar, format):
     (tmp_path / "features").mkdir()
     np.save(tmp_path / "features" / "clip.npy", np.ones((180, 3)))
     export([with_steps(item(), familiar=familiar)], tmp_path, format=format)
-    loaded = sf.load_task(tmp_path).videos[0].steps
+    loaded = sf.load_task(tmp_path, fps=15).videos[0].steps
     assert [(s.name, s.start, s.end) for s in loaded] == [("cut it", 0.5, 1), ("mix", 3, 10)]
 
 
@@ -95,6 +95,18 @@ def test_frames_are_as_the_evaluation_script_reads_them(tmp_path, first, between
     for listed in "take 1.txt", "b.rgb.txt":
         text = (tmp_path / "new" / listed.split(".")[0]).read_text()
         assert text.split("\n")[1].split() == expected
+
+
+@pytest.mark.parametrize(("n_labels", "first"), [(100, 1), (103, 1), (97, 1), (200, 2), (201, 2)])
+def test_there_is_a_frame_for_each_label(tmp_path, n_labels, first):
+    task = labelled_task(tmp_path / "task", ["mix"] * 100)
+    (task / "groundTruth" / "take 1.txt").write_text("mix\n" * n_labels)
+    video = sf.load_task(task).video("take 1")
+    to_the_end = (FoundStep("mix", 0.5, video.duration, None, 0),)
+    summary = replace(item().summary, steps=to_the_end)
+    (path,) = export([Item(video, summary)], tmp_path / "new", format="frames")
+    labels = path.read_text().split("\n")[1].split()
+    assert labels == ["background"] * first + ["mix"] * (n_labels - first)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from supfl_core.base.errors import InputError
+from supfl_core.cli import batch
 from supfl_core.cli.console import (
     ForceFlag,
     JsonFlag,
@@ -84,7 +85,10 @@ def command(
     force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Compare methods on the same splits. Run it again to resume. Exits with 1 if a fit failed."""
+    """Compare methods on the same splits. Run it again to resume.
+
+    It exits with 1 if a fit failed, or a recording was skipped.
+    """
     from supfl_core.compare.experiment import Experiment
     from supfl_core.compare.results import MEANINGS
     from supfl_core.system.outputs import check_outputs
@@ -96,6 +100,7 @@ def command(
             raise InputError(f"--out takes a file ending in {', '.join(_SUFFIXES)}, not {file}.")
         check_outputs([file.expanduser()], force=force)
     tasks = [task for path in paths for task in _open(path, options)]
+    tasks = [batch.readable(task, task.annotated) for task in tasks]
     listed = _listed(seeds, int, "--seeds")
     experiment = Experiment(
         tasks,

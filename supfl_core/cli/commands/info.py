@@ -18,14 +18,13 @@ if TYPE_CHECKING:
 @with_task_options
 def command(path: TaskArgument, options: TaskOptions, as_json: JsonFlag = False) -> None:
     """Say what was read: videos, steps, splits, and every decision made on the way."""
-    from supfl_core.datasets import check_features, pending
+    from supfl_core.datasets import check_features
 
     task = options.open(path, whole_notes=True)
     try:
         feature_size = check_features(task)
     except InputError:
-        waiting = pending(task)
-        task = batch.readable(task, [video for video in task.videos if video not in waiting])
+        task = batch.readable(task, task.videos)
         feature_size = check_features(task)
     if as_json:
         print_json(_described(task, feature_size))

@@ -75,7 +75,8 @@ def make_videos(
         path = camera.path if camera else None
         path = recording.video if clock.array else path
         labels = labeller.label(name, seconds, float(times[-1, 1]))
-        videos.append(Video(name, times, source, spec, path=path, **vars(labels)))
+        fields = vars(labels) | {"path": path, "label_frames": clock.label_frames}
+        videos.append(Video(name, times, source, spec, **fields))
     return videos
 
 
@@ -111,6 +112,7 @@ class _Clock:
         self.settings, self.notes = request.settings, request.notes
         self.signals, self.duration = timed.signals[recording.name], timed.durations[recording.name]
         self.array = None if self.spec.signals else recording.array
+        self.label_frames: tuple[int, float] | None = None
         # The signals whose frames an annotation may count.
         self._counted = [
             one
@@ -186,6 +188,7 @@ class _Clock:
                 break
         else:
             if self.spec.signals and self.settings.label_fps:
+                self.label_frames = self.label_frames or (n_labels, self.settings.label_fps)
                 return in_seconds(annotation, self.settings.label_fps)
             raise self._misfit(rows, n_labels, path)
         unit = f"rows of {signal.name}" if self.spec.signals else "frames"
@@ -201,6 +204,7 @@ class _Clock:
         if self.array:
             self.signals = {FEATURES: replace(signal, offset=fit.first_row / signal.fps)}
             self.duration = fit.n_frames / signal.fps
+        self.label_frames = self.label_frames or (n_labels, signal.fps / fit.frames_per_label)
         last = fit.n_frames / fit.frames_per_label
         begun = (step for step in annotation.steps or () if step.start < last)
         cut = replace(annotation, steps=tuple(replace(s, end=min(s.end, last)) for s in begun))

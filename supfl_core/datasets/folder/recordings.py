@@ -194,7 +194,7 @@ def _whole_videos(layout: Layout, notes: Notes) -> list[Path]:
     if split and len(split) == len(layout.videos):
         raise InputError(f"{_IN_PARTS}, and no other is there: {listed(p.name for p in split)}.")
     for path in split:
-        notes.add(_IN_PARTS, path.name)
+        notes.skip(_IN_PARTS, path.stem, f"{_IN_PARTS}.", path.name)
     return [parts[0] for parts in by_recording.values() if len(parts) == 1]
 
 
@@ -340,14 +340,20 @@ def arrays_by_video(
 
 
 def open_headers(
-    recordings: Sequence[RecordingFiles], wanted: str | None, step_names: StepNames, notes: Notes
+    recordings: Sequence[RecordingFiles], step_names: StepNames, request: LoadRequest
 ) -> tuple[list[RecordingFiles], list[tuple[Path, Annotation]]]:
     """The usable recordings with their arrays, and the labels that lie in the feature files."""
+    wanted, notes = request.settings.array, request.notes
     usable, labels, faults = [], [], []
     for one in recordings:
         if one.features and not one.array:
-            arrays = list_arrays(one.features, notes)
-            one = replace(one, array=choose_array(one.features, arrays, wanted, notes))
+            try:
+                arrays = list_arrays(one.features, notes)
+                one = replace(one, array=choose_array(one.features, arrays, wanted, notes))
+            except InputError as error:
+                faults.append(error)
+                request.skip(one.name, error)
+                continue
             if one.features and is_tcn(arrays):
                 found = read_tcn_labels(arrays, step_names.shared)
                 labels.append((one.features, replace(found, video=one.name)))
@@ -356,7 +362,7 @@ def open_headers(
                 probe(one.video)
             except FormatError as error:
                 faults.append(error)
-                note_broken(notes, one.video, error)
+                note_broken(notes, one.video, error, one.name)
                 continue
         usable.append(one)
     if not usable:

@@ -12,7 +12,6 @@ from supfl_core.base.signals import FEATURES, MOTION, VIDEO, Signal
 from supfl_core.datasets.arrays import choose_array, list_arrays
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.layout import STREAMS, RecordingFiles
-from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.folder.video_names import VideoNames
 from supfl_core.datasets.request import LoadRequest
 from supfl_core.datasets.signals.measurements import Measurements, read_measurements
@@ -90,7 +89,9 @@ def choose_features(
         return with_video, replace(request, stated=stated)
     lacking = [one.name for one in recordings if not one.features]
     if lacking and not stated.backbone:
-        notes.add("Videos with no features were left out, since the others have them", *lacking)
+        for name in lacking:
+            decision = "Videos with no features were left out, since the others have them"
+            notes.skip(decision, name, "It has no features, and the others have.")
         return [one for one in recordings if one.features], request
     return list(recordings), request
 
@@ -100,13 +101,11 @@ def open_signals(
 ) -> TaskSignals:
     """A signal that is switched off is opened too, so that it can be shown, unless it is faulty."""
     settings, given, notes = request.settings, request.given, request.notes
-    found = _by_signal(recordings, notes)
+    found, unnoted = _by_signal(recordings, notes), replace(request, notes=Notes())
     if not named:
         if settings.fps and VIDEO in found:  # A video beside an array would only tell its rate.
             found[VIDEO] = {r.name: r.video for r in recordings if r.video and not r.array}
-        every = {
-            name: _open(name, own, (), settings, Notes()) for name, own in found.items() if own
-        }
+        every = {name: _open(name, own, (), unnoted) for name, own in found.items() if own}
         if FEATURES in found:
             return TaskSignals(every, (), (), recordings, {}, ())
         used = (VIDEO, MOTION) if request.signals is None else request.signals
@@ -125,10 +124,10 @@ def open_signals(
     used = _used(list(found), cameras, list(motions), request) or by_default
     chosen = list(dict.fromkeys(motions.get(name, name) for name in used))
     filmed = {one.name for one in recordings if one.video or one.features}
-    opened = {name: _open(name, found[name], filmed, settings, notes) for name in chosen}
+    opened = {name: _open(name, found[name], filmed, request) for name in chosen}
     for name in found.keys() - set(chosen):
         with suppress(SupFLError, OSError):
-            opened[name] = _open(name, found[name], filmed, settings, Notes())
+            opened[name] = _open(name, found[name], filmed, unnoted)
     present = {video for name in chosen for video in opened[name]}
     if parts := present - {one.name for one in recordings}:  # They take their table's place.
         recordings = [one for one in recordings if one.name in present or one.name in filmed]
@@ -138,7 +137,11 @@ def open_signals(
         lacking = [name for name in chosen if one.name not in opened[name]]
         for name in lacking:
             decision = f"Recordings without the signal {name!r} were left out"
-            notes.add(f"{decision} (`signals` switches it off)", one.name)
+            notes.skip(
+                f"{decision} (`signals` switches it off)",
+                one.name,
+                f"It lacks the signal {name!r}.",
+            )
         complete += [] if lacking else [one]
     if not complete:
         examples = (f"{name} has {min(opened[name], default='none')}" for name in chosen)
@@ -201,12 +204,12 @@ def _open(
     name: str,
     sources: Mapping[str, Found],
     filmed: Collection[str],
-    settings: TaskFile,
-    notes: Notes,
+    request: LoadRequest,
 ) -> dict[str, Opened]:
     """One signal by recording. `filmed` are the recordings that have a video or features."""
     opened: dict[str, Opened] = {}
-    tables, faults = {}, []
+    settings, notes = request.settings, request.notes
+    tables, faults = {}, list[InputError]()
     for video, source in sources.items():
         if not isinstance(source, Path):
             opened[video] = source
@@ -214,7 +217,7 @@ def _open(
             try:
                 opened[video] = Signal(name, probe(source).fps, probe(source).duration, file=source)
             except FormatError as error:
-                note_broken(notes, source, error)
+                note_broken(notes, source, error, video)
         elif is_table(source):
             try:
                 tables[video] = read_table(source, notes)
@@ -222,12 +225,16 @@ def _open(
                 faults.append(error)
                 notes.skip("Faulty tables were skipped", video, error, str(error).rstrip("."))
         else:
-            opened[video] = _array_in(source, settings.array, notes)
+            try:
+                opened[video] = _array_in(source, settings.array, notes)
+            except InputError as error:
+                faults.append(error)
+                request.skip(video, error)
     if tables:
         names, own = VideoNames(filmed), settings.of_signal(name)
         for part, one in read_measurements(name, tables, filmed, own, notes).items():
             opened[part if part in tables else names.of_cell(part) or part] = one
-    elif faults:
+    elif faults and not opened:
         raise faults[0]
     return opened
 
