@@ -56,12 +56,12 @@ TOOLS = {
         ",Name,Cup,Cup,Cup\n,ID,1,1,1\n,,Rotation,Position,Mean Marker Error\n"
         "Frame,Time (Seconds),X,X,",
         "{i},{t},{x},{y},{y}",
-        ("Rotation X", "Position X", "Mean Marker Error"),
+        ("Cup Rotation X", "Cup Position X", "Cup Mean Marker Error"),
     ),
     "vicon, devices": (
         "Devices\n10\n,,Plate - Force,\nFrame,Sub Frame,Fx,Mx\n,,N,N.mm",
         lambda i: f"{i // 5 + 1},{i % 5},{{x}},{{y}}",
-        ("Fx", "Mx"),
+        ("Plate - Force Fx", "Plate - Force Mx"),
     ),
     "xsens dot, whose clock wraps": (
         "PacketCounter,SampleTimeFine,Acc_X,Acc_Y,",
@@ -105,6 +105,13 @@ TOOLS = {
     "months first, across midnight": ("When,x,y", dated("%m/%d/%y %I:%M:%S.%f %p"), ("x", "y")),
     "date and time apart": ("Date,Time,x,y", dated("%d.%m.%Y,%H:%M:%S.%f"), ("x", "y")),
     "a clock of whole seconds": ("Time,x,y", dated("%H:%M:%S"), ("x", "y")),
+    "a rate in a comment": ("# low-pass 2 Hz\n# Glove 3, 10Hz\nx,y", "{x},{y}", ("x", "y")),
+    "a remark below the titles": ("time,x,y\nStarted", "{t},{x},{y}", ("x", "y")),
+    "a line break in a cell": (
+        "time,x,note",
+        lambda i: "{t},{x}," + ("fine" if i else '"two\nlines"'),
+        ("x",),
+    ),
     "a foreign title": ("x,Zeit (s),y", "{x},{t},{y}", ("x", "y")),
     "an untitled clock": ("", "{t} {x}  {y} ", ("0", "1")),
     "r's row names": ('"time" "x" "y"', '"{n}" {t} {x} {y}', ("x", "y")),
@@ -155,6 +162,7 @@ def named(i):
     ("titles", "cells"),
     [
         ("Behavior", named),
+        ("step", lambda i: named(i).upper() if i == 20 else named(i)),
         ("activity_id,activity", lambda i: f"{len(named(i))},{named(i)}"),
         ("labelFold,labelCut", lambda i: f"{named(i) == 'Fold':d},{named(i) == 'Cut':d}"),
         ("class", lambda i: str(len(named(i)))),
@@ -219,6 +227,12 @@ def test_a_second_face_in_one_recording_gives_all_the_same_channels(tmp_path):
         assert video.raw_signals["s"].channels == ("0 x", "1 x") and rise(video) == 8
 
 
+def test_one_faulty_table_among_several_is_skipped(tmp_path):
+    task = opened(write(tmp_path, {"signals/s/b.csv": PLAIN}), PLAIN.replace("\n9.0,", "\nsoon,"))
+    assert [video.name for video in task.videos] == ["b"]
+    assert any("'soon'" in note.skipped.get("a", "") for note in task.notes)
+
+
 def test_a_cached_reading_of_a_slow_sensor_does_not_start_the_clock(tmp_path):
     fixes = "time,speed\n" + "".join(f"{1.7e9 + t},{NOISE[t]}\n" for t in (-9, *range(20)))
     write(tmp_path, {"signals/gps/a.csv": fixes})
@@ -276,7 +290,7 @@ def test_a_pose_beside_its_video_has_the_videos_rate(tmp_path, clip, folder, nam
 def test_poor_points_are_gaps(tmp_path):
     task = opened(tmp_path, DEEPLABCUT, fps=10)
     signal = task.videos[0].raw_signals["s"]
-    assert signal.channels[:4] == ("m1 x", "m1 y", "m1 likelihood", "m2 x")
+    assert signal.channels[:4] == ("m1 nose x", "m1 nose y", "m1 nose likelihood", "m2 nose x")
     assert np.isnan(signal.read()[1][30]).tolist() == [True, True, False, False, False, False]
     assert task.videos[0].signals["s"][:, 0].max() < 102 and noted(task, "likelihood below 0.6")
     kept = opened(tmp_path, DEEPLABCUT, "fps = 10\n[signals.s]\nmin_likelihood = 0")

@@ -152,6 +152,11 @@ def test_a_time_typed_as_minutes_and_seconds_is_not_taken_for_hours(tmp_path):
     task = load_task(tmp_path)
     assert marks_of(task) == [("", 83)]
     assert noted(task, "minutes and seconds")
+    book.active["B2"].number_format = "h:mm:ss"
+    book.save(tmp_path / "marks.xlsx")
+    with pytest.raises(ColumnsError) as asked:
+        load_task(tmp_path)
+    assert marks_of(load_task(tmp_path, columns=asked.value.choices[0])) == [("", 83)]
 
 
 @pytest.mark.parametrize(

@@ -34,10 +34,10 @@ def settle_units(
         times = {time for one, _ in tables for time in one.times}
         shares = [time / duration for one, duration in tables for time in one.times]
         last, rate = max(shares, default=0), request.settings.label_fps
+        whole = not any(time % 1 for time in times)
         # Too often outside to be a slip of typing, or too many at the very start to be chance.
         late = 2 * sum(share > 1.02 for share in shares) >= len(shares) and last > FAR_PAST_THE_END
-        early = 0 < last < _TOO_EARLY and (len(times) > 3 or max(times) < 0.1)
-        whole = not any(time % 1 for time in times)
+        early = 0 < last < _TOO_EARLY and (len(times) > (3 if whole else 1) or max(times) < 0.1)
         if late and whole and rate and 0.5 < last / rate < 1.02:
             for video, path, i in places:
                 by_video[video][path][i] = replace(by_video[video][path][i], in_frames=True)

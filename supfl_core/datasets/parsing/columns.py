@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 from supfl_core.base.errors import FormatError
 from supfl_core.base.limits import MAX_ARRAY_BYTES, check_bytes
 from supfl_core.datasets.parsing.tables import delimiter_of
-from supfl_core.datasets.parsing.text import encoding_of, quoted, tidy
+from supfl_core.datasets.parsing.text import encoding_of, folded, quoted, tidy
 from supfl_core.datasets.parsing.times import decimal_mark, parse_number
 from supfl_core.datasets.parsing.titles import role_of
 
@@ -30,6 +30,7 @@ _HEAD_LINES, _HEAD_CHARACTERS, _SAMPLE_ROWS = 200, 2**18, 10
 _LONGEST_LINE = 2**24
 _BLOCK_CHARACTERS = 2**22
 _MISSING = ["", " ", "-", "NA", "N/A", "n/a", "#N/A", "nan", "NaN", "null", "NULL", "None"]
+_ROWS_OF_NAMES = {"", "bodyparts", "individuals", "Name"}
 _CONTENT = re.compile(r'[^\s,;|"\x1a]')
 _COMMENT = re.compile(r"\s*(```|//|#(?![A-Z/0]+[!?]|N/A))")  # But not a spreadsheet's #DIV/0!.
 _NUMBER = re.compile(r"[-+−]?([.,]?\d+([.,'’ ]\d{3})*([.,]\d*)?(e[-+]?\d+)?|nan|inf)", re.I)
@@ -123,13 +124,16 @@ def read_heading(path: Path) -> Heading:
         i
         for i, row in enumerate(rows)
         if len(row) >= width - 1 and _is_values(row, valued)
-        if all(any(map(_is_value, below)) for below in rows[i + 1 : i + 3])
+        if all(len(below) == 1 or any(map(_is_value, below)) for below in rows[i + 1 : i + 3])
     )
     if (first := next(starts, None)) is None:
         raise no_numbers(path)
     header, start = rows[:first], filled[first]
+    full = [i for i, row in enumerate(header) if len(row) > 1]
+    if full and len(header[full[-1]]) >= width > 2:  # Remarks may stand below the titles.
+        header = header[: full[-1] + 1]
     if header and _are_titles(header[-1], width):
-        start = filled[first - 1] + 1
+        start = filled[len(header) - 1] + 1
     else:  # NumPy writes titles as a comment.
         comment = _split(_COMMENT.sub("", lines[start - 1], count=1), delimiter) if start else []
         is_header = len(comment) == width and _COMMENT.match(lines[start - 1])
@@ -193,7 +197,7 @@ def _are_titles(row: Sequence[str], width: int) -> bool:
 def _titles(
     header: list[list[str]], sample: list[list[str]], usual: int
 ) -> tuple[list[str], list[str]]:
-    """Each column's title and unit. Rows above the titles join them where they tell them apart."""
+    """Each column's title and unit. Rows above the titles join them if they name the columns."""
     units = header[-1] if len(header) > 1 and _are_titles(header[-2], len(header[-1])) else []
     units = header.pop() if _mostly(_UNIT, [cell for cell in units if cell]) else []
     rows = [*header[-1:], *(row[:usual] for row in sample)]
@@ -201,8 +205,8 @@ def _titles(
     titles = [tidy(cell) for cell in header.pop()] if header else []
     if len(titles) == width - 1 > 0 and sample[0][0] == "1" and role_of(titles[0]) == "time":
         titles.insert(0, "")  # R writes no title above its row numbers.
-    titles, counts = (titles + [""] * width)[:width], Counter(titles)
-    own = len(list(takewhile(lambda title: title and counts[title] == 1, titles)))
+    titles = (titles + [""] * width)[:width]
+    own = len(list(takewhile(role_of, titles)))  # The clock and the frames stand alone.
     for row in takewhile(lambda row: any(row[1:]), reversed(header)):
         # A name stands above the first of its columns only. OptiTrack's ids change with each take.
         spread = (row + [""] * width)[own:width]
@@ -211,7 +215,9 @@ def _titles(
         joined = titles[:own] + [
             tidy(f"{a} {b}") for a, b in zip(spread, titles[own:], strict=True)
         ]
-        if len({*joined} - {""}) > len({*titles} - {""}) and not {"ID", "Parent"} & {*row[:2]}:
+        tells_apart = len({*joined} - {""}) > len({*titles} - {""})
+        names = own and len(row) >= width and {*row[:own]} <= _ROWS_OF_NAMES
+        if (tells_apart or names) and not {"ID", "Parent"} & {*row[:2]}:
             titles = joined
     if any(titles) and not titles[0]:
         titles[0] = "index"
@@ -333,7 +339,7 @@ def _by_cell(
 def _number(cell: str, decimal: str | None) -> float:
     if cell in _MISSING:
         return np.nan
-    word = cell.lower().replace("−", "-").lstrip("+'")
+    word = folded(cell).replace("−", "-").lstrip("+'")
     if word in ("true", "false"):
         return float(word == "true")
     if word.lstrip("-") in ("nan", "inf", "infinity"):
@@ -355,7 +361,10 @@ def text_column(title: str, cells: Any, path: Path, decimal: str | None = ".") -
         if role_of(title) != "recording":  # 007 is a name.
             return Column(title, numbers[codes])
     texts = [tidy(text) if text not in _MISSING else "" for text in texts]
-    places = {name: i for i, name in enumerate(filter(None, dict.fromkeys(texts)))}
+    names: dict[str, str] = {}
+    for i in np.argsort(-np.bincount(codes), kind="stable"):  # The commonest spelling counts.
+        texts[i] = texts[i] and names.setdefault(folded(texts[i]), texts[i])
+    places = {name: i for i, name in enumerate(sorted(names.values()))}
     return Column(title, np.array([places.get(text, np.nan) for text in texts])[codes], (*places,))
 
 

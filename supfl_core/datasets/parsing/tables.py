@@ -196,7 +196,7 @@ def _text(cell: Any, path: Path, notes: Notes) -> str:
             # Whoever types 1:23 means 83 seconds, and the spreadsheet stores 83 minutes.
             notes.add("Time cells shown as 1:23 were read as minutes and seconds", path.name)
             seconds /= 60
-        return f"{seconds // 60:.0f}:{seconds % 60:06.3f}"
+        return f"{seconds // 3600:.0f}:{seconds // 60 % 60:02.0f}:{seconds % 60:06.3f}"
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return "" if value is None else str(value)

@@ -160,7 +160,8 @@ class _Reader:
         self._settle_identities(whole)
         self._settle_labels()
         if not self._keys("channel"):
-            raise no_numbers(table.path)
+            cause = "its columns all count or name the rows, so which is a channel"
+            raise self.question(cause, "channels", self._keys("counter"))
         told = {
             "counter": "Columns that count rows or time, or only rise, are no channels",
             "ignore": "Columns of names or ids are no channels (`label` would make one the steps)",
