@@ -342,7 +342,10 @@ FOLDERS = {
     "sensor logger": (
         {f"export/{{r}}/{name}.csv": PLAIN for name in BOTH}
         | {"export/{r}/Metadata.csv": "version,device name,recording time\n3,P,2024-01-01_10-00"}
-        | {"export/{r}/Annotation.csv": ""},
+        | {
+            "export/{r}/Annotation.csv": "",
+            "export/{r}/Pedometer.csv": table("time,steps", "{t},{i}"),
+        },
         BOTH,
     ),
     "recordings in signals/": ({f"signals/{{r}}/{name}.csv": PLAIN for name in BOTH}, BOTH),

@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
-from supfl_core.base.errors import AmbiguousError, FormatError, InputError, ModelError, SupFLError
+from supfl_core.base.errors import (
+    AmbiguousError,
+    FormatError,
+    InputError,
+    ModelError,
+    RolesError,
+    SupFLError,
+)
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.signals import FEATURES, MOTION, VIDEO, Signal
 from supfl_core.datasets.arrays import choose_array, list_arrays
@@ -124,7 +131,16 @@ def open_signals(
     used = _used(list(found), cameras, list(motions), request) or by_default
     chosen = list(dict.fromkeys(motions.get(name, name) for name in used))
     filmed = {one.name for one in recordings if one.video or one.features}
-    opened = {name: _open(name, found[name], filmed, request) for name in chosen}
+    opened = {}
+    for name in list(chosen):
+        try:
+            opened[name] = _open(name, found[name], filmed, request)
+        except RolesError as question:
+            if request.signals or len(chosen) == 1 or "channel" in question.table.roles.values():
+                raise
+            notes.add("Signals whose columns only count or name the rows were left out", name)
+            chosen.remove(name)
+            used.remove(name)
     for name in found.keys() - set(chosen):
         with suppress(SupFLError, OSError):
             opened[name] = _open(name, found[name], filmed, unnoted)

@@ -29,7 +29,8 @@ _EPOCH = re.compile(r"Epoch Period \S+ (\d\d:[0-5]\d:[0-5]\d)")  # ActiGraph's t
 _RATES = (
     r"Export Frame Rate\W+",  # OptiTrack, whose cameras may have run faster.
     r"^\W*(Trajectories|Devices|Model Outputs|Segments|Joints)\W+",  # Vicon.
-    r"((sampl\w*|output|update|frame|data)[ _]?(rate|freq\w*)|^\W*(rate|frequency|fps|fs))(\W*Hz)?\W+",
+    r"((sampl\w*|output|update|frame|data)[ _]?(rate|freq\w*)|^\W*(rate|frequency|fp?s))"
+    r"(\W*Hz)?\W+",
     r"\bat (?=[\d.]+ ?Hz)",  # ActiGraph.
     r"^(?!.*(filter|cut|pass|notch|band)).*?(?<![\w.])(?=[\d.]+ ?k?Hz)",
 )
