@@ -20,6 +20,7 @@ from supfl_core.base.text import safe_name
 from supfl_core.base.video import Video
 from supfl_core.export.formats import ExportFormat, format_of
 from supfl_core.export.item import Contents, Item, one_line
+from supfl_core.export.writers import is_there
 from supfl_core.system.outputs import check_outputs, files_of, record_output, unrecorded
 from supfl_core.system.progress_bar import progress_bar
 from supfl_core.system.storage import atomic_path, draft_folder
@@ -80,17 +81,13 @@ class Destination:
 
     def done(self) -> set[str]:
         """The names of the videos whose output is there."""
-        held = self.kind.held
-        if self.kind.holds_many and held:
-            names = (
-                held(self.paths[0]) if self.kind.check_folder or _is_there(self.paths[0]) else ()
-            )
-            return {v.name for v, _ in self.files if v.name in names or one_line(v.name) in names}
-        if self.kind.holds_many and _is_there(self.paths[0]):
+        if self.kind.held:
+            return self.kind.held([video for video, _ in self.files], self.paths[0])
+        if self.kind.holds_many and is_there(self.paths[0]):
             raise InputError(
                 f"--new cannot add to “{self.kind.title}”. Write it anew, without --new."
             )
-        return {video.name for video, path in self.files if _is_there(path)}
+        return {video.name for video, path in self.files if is_there(path)}
 
     def keep(self, names: Container[str]) -> None:
         """Leave out the other videos. The files of these keep their names."""
@@ -122,7 +119,7 @@ class Destination:
         order = reversed(groups.items()) if self.kind.needs_step else groups.items()
         for number, (path, items) in enumerate(order):
             within = partial(_report, report, number, len(groups))
-            adding = contents.adding and _is_there(path)
+            adding = contents.adding and is_there(path)
             try:
                 self.kind.write(
                     replace(contents, items=items, progress=within, adding=adding), path
@@ -344,10 +341,6 @@ def _check(videos: Sequence[Video], kind: ExportFormat) -> None:
 
 def _is_per_instance(kind: ExportFormat) -> bool:
     return kind.needs_step and not kind.holds_many
-
-
-def _is_there(path: Path) -> bool:
-    return path.is_file() and path.stat().st_size > 0
 
 
 def _names(videos: Sequence[Video], kind: ExportFormat, step: str | None) -> list[str]:

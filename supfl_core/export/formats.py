@@ -40,7 +40,7 @@ class ExportFormat:
         caution: Says why an item's file would not work where it is going, or else gives "".
         check_folder: For a format that `write`s one whole folder, says if that may be done.
             It gets the videos, the folder and `force`, and raises an `InputError` to refuse.
-        held: For a format that more videos can be added to, names those that a file has.
+        held: For a format that more videos can be added to, names those of them that a path has.
     """
 
     suffix: str
@@ -55,7 +55,7 @@ class ExportFormat:
     file_names: Callable[[Sequence[str]], list[str]] | None = None
     caution: Callable[[Item], str] | None = None
     check_folder: Callable[[Sequence[Video], Path, bool], None] | None = None
-    held: Callable[[Path], set[str]] | None = None
+    held: Callable[[Sequence[Video], Path], set[str]] | None = None
 
 
 _TABLE = ExportFormat(

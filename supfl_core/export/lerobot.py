@@ -103,12 +103,12 @@ def check_data_set(videos: Sequence[Video], folder: Path, force: bool) -> None:
         )
 
 
-def episodes_in(folder: Path) -> set[str]:
-    """The names of the episodes whose subtasks were exported to this folder."""
-    if (copy := _copy_in(folder)) is None:
+def episodes_in(videos: Sequence[Video], folder: Path) -> set[str]:
+    """The names of those of these episodes whose subtasks were exported to this folder."""
+    if (copy := _copy_in(folder)) is None or not _is_same(_original(videos), copy):
         return set()
     facts = _facts(copy.root)
-    return {one.name for one in copy.episodes if one.index in facts}
+    return {one.name for one in copy.episodes if one.index in facts} & {v.name for v in videos}
 
 
 def write_data_set(contents: Contents, folder: Path, language: bool = True) -> None:

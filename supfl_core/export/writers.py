@@ -34,6 +34,11 @@ _YOUTUBE_CHAPTERS, _YOUTUBE_SECONDS = 3, 10
 _FRAMES_HEADING = "### Frame level recognition: ###"
 
 
+def is_there(path: Path) -> bool:
+    """Whether an earlier output lies here. An empty file is none."""
+    return path.is_file() and path.stat().st_size > 0
+
+
 def as_json(items: Iterable[Item]) -> dict[str, Any]:
     """What `supfl summarize --json` prints, as plain lists, numbers and strings.
 
@@ -91,8 +96,9 @@ def write_json(contents: Contents, path: Path) -> None:
     write_atomically(path, json.dumps(document) + "\n")
 
 
-def videos_in_json(path: Path) -> set[str]:
-    return {video["name"] for video in _videos_of_json(path)}
+def videos_in_json(videos: Sequence[Video], path: Path) -> set[str]:
+    there = {video["name"] for video in _videos_of_json(path)} if is_there(path) else set()
+    return {video.name for video in videos} & there
 
 
 def _videos_of_json(path: Path) -> list[dict[str, Any]]:
@@ -147,8 +153,9 @@ def probabilities_of(method: Any) -> Callable[[Video], "pd.DataFrame"]:
     return cast(Callable[[Video], "pd.DataFrame"], method.probabilities)
 
 
-def videos_in_table(path: Path) -> set[str]:
-    return {row[0] for row in _read_table(path)[1]}
+def videos_in_table(videos: Sequence[Video], path: Path) -> set[str]:
+    there = {row[0] for row in _read_table(path)[1]} if is_there(path) else set()
+    return {video.name for video in videos if one_line(video.name) in there}
 
 
 def _read_table(path: Path) -> _Table:

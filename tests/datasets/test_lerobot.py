@@ -372,6 +372,7 @@ def test_writing_replaces_only_an_earlier_export_and_never_the_original(tmp_path
     of_twin = [item_of(sf.load_task(twin).videos[1], ("push", 0, 1))]
     with pytest.raises(InputError, match="not an earlier export"):
         export(of_twin, out, format="lerobot")
+    supfl("summarize", twin, "--format", "lerobot", "--out", out, "--new", status=2)
     export(of_twin, out, format="lerobot", force=True)
     assert sf.load_task(out).steps == ("push",)
 
