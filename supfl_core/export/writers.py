@@ -91,8 +91,9 @@ def _described(item: Item) -> dict[str, Any]:
 
 def write_json(contents: Contents, path: Path) -> None:
     about = {"title": contents.title, "credit": contents.credit}
-    document = {key: text for key, text in about.items() if text} | as_json(contents.items)
-    document["videos"][:0] = _videos_of_json(path) if contents.adding else []
+    earlier = _videos_of_json(path) if contents.adding else []
+    videos = earlier + as_json(contents.items)["videos"]
+    document = {key: text for key, text in about.items() if text} | {"videos": videos}
     write_atomically(path, json.dumps(document) + "\n")
 
 

@@ -75,8 +75,8 @@ def make_videos(
         path = camera.path if camera else None
         path = recording.video if clock.array else path
         labels = labeller.label(name, seconds, float(times[-1, 1]))
-        fields = vars(labels) | {"path": path, "label_frames": clock.label_frames}
-        videos.append(Video(name, times, source, spec, **fields))
+        video = Video(name, times, source, spec, path=path, **vars(labels))
+        videos.append(replace(video, label_frames=clock.label_frames))
     return videos
 
 
