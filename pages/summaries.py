@@ -25,7 +25,7 @@ with page("Summaries", "Which videos went wrong?") as context:
     chosen = [result for result in everything if result.video.name == context.video.name]
     if results or chosen:
         with exports:
-            export_bar(shown, results, chosen, request)
+            export_bar(shown, results, chosen)
     with review:
         table.way_into_review(results)
     with st.container():

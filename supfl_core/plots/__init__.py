@@ -3,7 +3,8 @@
 Start with `timeline`. Show a figure with `.show()`, or save it with `.write_html(path)`.
 
 - Summaries: `timeline`, `timelines`, `strip`, `embedding_map`.
-- A procedure: `step_times`, `step_order`, `run_timelines`, `aligned_runs`, `pick_map`.
+- A procedure: `step_times`, `step_order`, `group_differences`, `run_timelines`,
+  `aligned_runs`, `pick_map`.
 - The choice of λ: `path_curves`, `path_picture`.
 - Training: `loss_curves`, `violation_curves`, `validation_curves`.
 - Experiments: `study_figure`, `differences`, `gain_curves`, `sweeps`, `method_timelines`.

@@ -13,6 +13,7 @@ from .maps import embedding_map as embedding_map
 from .path import path_curves as path_curves
 from .path import path_picture as path_picture
 from .procedure import aligned_runs as aligned_runs
+from .procedure import group_differences as group_differences
 from .procedure import pick_map as pick_map
 from .procedure import run_timelines as run_timelines
 from .procedure import step_order as step_order

@@ -36,13 +36,13 @@ def named_alike(
         free = (title for n in count(place) if (title := f"Step {n}") not in titles)
         titles[i] = titles[i] or next(free)
     named = {
-        own: with_guessed_names(own, [titles[i] for i in groups])
+        own: _with_guessed_names(own, [titles[i] for i in groups])
         for (_, own), groups in zip(pairs, grouping.steps, strict=True)
     }
     return [named.get(summary, summary) for summary in summaries]
 
 
-def with_guessed_names(summary: Summary, names: Sequence[str]) -> Summary:
+def _with_guessed_names(summary: Summary, names: Sequence[str]) -> Summary:
     """The summary, in which each unnamed step takes the name that stands at its place in `names`.
 
     Nobody has vouched for such a name, so a summary that needed one does not count as finished.

@@ -22,6 +22,7 @@ _KINDS = {
     "make_proxy": ("Copy for the browser", None),
     "fetch": ("Download", "home"),
     "export": ("Export", "summaries"),
+    "clips": ("Export", "procedure"),
     "compare": ("Comparison", "compare"),
     "dpp_sweep": ("DPP curve", "dpp"),
     "dpp_study": ("DPP study", "dpp"),

@@ -8,18 +8,19 @@ import streamlit as st
 from supfl_core import plots
 from supfl_core.base.text import counted, duration
 from supfl_core.export.report import Document
-from supfl_core.plots.procedure import group_differences
 from supfl_core.procedure.groups import EXPLANATION, Comparison, columns_of, interval, signed
 from supfl_ui.frame import navigation
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import chart, needs
 from supfl_ui.procedure.playing import chosen_clip, clickable, side_by_side
 from supfl_ui.procedure.shown import Shown
+from supfl_ui.summaries.exports import large_export
 
 _WIDTHS = (5, 3)
 _MOST_VARIANTS, _MOST_NAMED, _MOST_TIMELINES = 5, 4, 60
 _CLIPS = 6
 _WHICH = {"clearest": "The clearest", "shortest": "The shortest", "longest": "The longest"}
+_STEP_FORMATS = {"reel": "As one reel", "clips": "As clips"}
 _STYLE = """<style>
 .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(8.6rem, 1fr)); gap: .5rem; }
 .cards figure { margin: 0; min-width: 0; font-size: .85rem; line-height: 1.3; }
@@ -57,11 +58,13 @@ def times(shown: Shown) -> None:
 
 def one_step(shown: Shown) -> None:
     report, project = shown.report, shown.context.project
-    left, middle, _ = st.columns([2, 1, 2], vertical_alignment="bottom")
+    left, middle, right = st.columns([3, 2, 4], vertical_alignment="bottom")
     with left:
         step = _choice("step", "Step", report.order)
     with middle:
         which = _choice("which", "Runs", _WHICH)
+    with right:
+        _export_step(shown, step)
     own = report.times[report.times["step"] == step]
     examples = own.sort_values("seconds", ascending=which == "shortest", kind="stable")
     if which == "clearest":
@@ -79,6 +82,18 @@ def one_step(shown: Shown) -> None:
     key = f"note-{step}"
     st.session_state[key] = project.notes.get(step, "")
     st.text_area("A note on this step, for the work instruction", key=key, on_change=save)
+
+
+def _export_step(shown: Shown, step: str) -> None:
+    having = set(shown.report.times["video"][shown.report.times["step"] == step])
+    videos = [video for video in shown.context.task.videos if video.path and video.name in having]
+    if not videos:
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        format = _choice("format", "Export every instance", _STEP_FORMATS)
+        start = st.button("Make the file", icon=":material/movie:")
+    summaries = [shown.summaries[video.name] for video in videos]
+    large_export(shown.context, summaries, start, format, step)
 
 
 def order(shown: Shown) -> None:
@@ -134,7 +149,7 @@ def groups(shown: Shown) -> None:
     st.markdown(f"**{md(comparison.sentence(*pair))}**")
     figure, side = st.columns(_WIDTHS, gap="medium")
     with figure:
-        chart(group_differences(shown.report, comparison.by, pair, shown.steps), "groups")
+        chart(plots.group_differences(shown.report, comparison.by, pair, shown.steps), "groups")
     with side:
         table = comparison.table(*pair).itertuples()
         rows = [(r.step, signed(r.difference), interval(r.low, r.high)) for r in table]

@@ -1,5 +1,6 @@
 """Downloading summaries. Formats that hold video are made by a job, and served from disk."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from html import escape
 from mimetypes import guess_type
@@ -9,12 +10,13 @@ from typing import Any
 
 import streamlit as st
 
+from supfl_core.base.summary import Summary
 from supfl_core.base.text import counted
 from supfl_core.export import FORMATS, about, cautions, export_archive
 from supfl_core.export.files import archive_name
 from supfl_core.export.formats import COVERS_VIDEO
 from supfl_core.export.lerobot import data_set_of, is_v3
-from supfl_core.project.jobs import targets
+from supfl_core.project.jobs import export
 from supfl_core.project.summaries import VideoResult, export_items
 from supfl_core.system.outputs import unrecorded
 from supfl_ui.frame.context import Context
@@ -22,12 +24,9 @@ from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.text import md
 from supfl_ui.procedure.shown import Shown
 from supfl_ui.server.routes import file_url
-from supfl_ui.summaries.results import Request
 
 
-def export_bar(
-    shown: Shown, results: list[VideoResult], this: list[VideoResult], request: Request
-) -> None:
+def export_bar(shown: Shown, results: list[VideoResult], this: list[VideoResult]) -> None:
     """Offer all `results`, or `this` video's. Either is empty if it could not be summarized."""
     context = shown.context
     formats = [key for key in FORMATS if _is_offered(key, context)]
@@ -60,7 +59,7 @@ def export_bar(
             silent = "This format has no room for that warning, but “Steps (CSV)” has."
             st.warning(md(f"{caution} {silent}"), icon=":material/warning:")
     if is_large:
-        _video_export(context, chosen, request, format, start)
+        large_export(context, [result.final for result in chosen], start, format)
 
 
 def _is_offered(format: str, context: Context) -> bool:
@@ -96,22 +95,20 @@ def _download_button(shown: Shown, results: list[VideoResult], format: str) -> N
     )
 
 
-def _video_export(
-    context: Context, results: list[VideoResult], asked: Request, format: str, start: bool
+def large_export(
+    context: Context,
+    summaries: Iterable[Summary],
+    start: bool,
+    format: str,
+    step: str | None = None,
 ) -> None:
-    request = {
-        "source": context.source,
-        "model": context.model.id,
-        "videos": {r.video.name: [step.name for step in r.final.steps] for r in results},
-        **vars(asked),
-        "format": format,
-    }
+    """Follow the job, which is begun if `start`. Its file is offered while the page shows that."""
+    target = export.clips if step else export.export
+    request = {"summaries": export.as_argument(summaries), "format": format, "step": step}
     if start:
-        context.start_job("export", targets.export, **request)
-        st.session_state["exported"] = context.key
-    job = context.last_job("export")
-    # An earlier file is offered only while it is what the page shows, corrections included.
-    current = job and job.arguments == request and st.session_state.get("exported") == context.key
+        context.start_job(target.__name__, target, **request)
+    job = context.last_job(target.__name__)
+    current = job and job.arguments == {"source": context.source, **request}
     if job and (current or job.running) and (made := watch(job, "The export").result):
         name = escape(Path(made).name)
         st.html(f'<a href="{file_url(Path(made))}" download="{name}">Download {name}</a>')

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
+from supfl_core import plots
 from supfl_core.base.text import counted
 from supfl_core.procedure.scoring import score_steps
 from supfl_core.project.summaries import VideoResult
@@ -11,7 +12,11 @@ from supfl_core.scores.picks import SCORE_TITLES, mean_scores
 from supfl_core.scores.segmentation import NAMING_NOTES, STEP_SCORE_TITLES, StepScores
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.text import md, percent
+from supfl_ui.frame.widgets import chart
 from supfl_ui.summaries.results import Request
+
+_SHARES = {"precision": "Precision", "recall": "Recall", "f1_50": "F1@50"}
+_COUNTS = {"true": "True", "found": "Found"}
 
 
 def score_line(context: Context, results: list[VideoResult], request: Request) -> None:
@@ -40,6 +45,15 @@ def score_line(context: Context, results: list[VideoResult], request: Request) -
         f"{_figures(scores.as_dict(), STEP_SCORE_TITLES)}  \n"
         f":small[:gray[By the paper's measures: {of_picks()}. {NAMING_NOTES[scores.naming]}]]"
     )
+    shares = {n: st.column_config.NumberColumn(t, format="percent") for n, t in _SHARES.items()}
+    more.dataframe(
+        scores.by_step[[*_COUNTS, *_SHARES, "taken_for"]],
+        column_config={"_index": "Step", "taken_for": "Taken for", **_COUNTS, **shares},
+        height="content",
+        placeholder="",
+    )
+    with more:
+        chart(plots.confusion_matrix(scores.confusion), "confusion")
 
 
 def _figures(scores: Mapping[str, float], titles: Mapping[str, str]) -> str:

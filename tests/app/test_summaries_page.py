@@ -19,6 +19,8 @@ def test_test_videos_alone_with_one_score_and_the_others_on_request():
     }
     scores = sf.score_steps(test, summaries)
     assert f"F1@50 **{scores.f1_50:.1%}**" in app.expander[0].label and len(app.dataframe) == 1
+    app.session_state["more-scores"] = True
+    assert run(app).dataframe[0].value["f1_50"].equals(scores.by_step["f1_50"])
 
 
 def test_rows_show_while_later_videos_are_summarized(unlabelled, monkeypatch):  # noqa: F811

@@ -4,6 +4,7 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
+from supfl_core.video.info import probe
 from tests.browser.driver import settle
 from tests.browser.editor import unlabelled_folder
 from tests.export.test_report import Page
@@ -61,6 +62,11 @@ def test_from_unlabelled_videos_through_naming_to_a_work_instruction(page, app, 
     expect(page.locator(".clips video")).to_have_count(0)
 
     section(page, "One step", "step")
+    page.get_by_role("button", name="Make the file").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name=".reel.mp4").click()
+    download.value.save_as(tmp_path / "reel.mp4")
+    assert probe(tmp_path / "reel.mp4").duration > 1
     page.get_by_label("A note on this step").fill(NOTE)
     page.get_by_role("button", name="Download").click()
     with page.expect_download() as download:

@@ -7,7 +7,6 @@ import pytest
 from scipy import stats
 
 import supfl_core as sf
-from supfl_core.plots.procedure import group_differences
 from tests.procedure.scripted import Reader, scripted
 
 LEVEL = 0.95  # For each of two steps, so that both hold 9 times in 10.
@@ -34,7 +33,7 @@ def test_each_person_counts_once():
     assert (row.difference, row.low, row.high) == pytest.approx((145 / 3, *welch))
     words = report.comparison("skill").sentence("n", "e")
     assert "in “b”: 48 s more" in words and "3 people against 2 people" in words
-    assert group_differences(report, "skill", ("e", "n")).data[0].x[1] == -row.difference
+    assert sf.plots.group_differences(report, "skill", ("e", "n")).data[0].x[1] == -row.difference
 
 
 def test_people_in_both_groups_are_paired():
@@ -58,4 +57,4 @@ def test_a_number_gives_a_trend():
     slopes = [np.polyfit([1, 2, 3], own, 1)[0] for own in 10 * np.reshape(lengths, (3, 3))]
     row, each = of_b(report, "trial"), stats.ttest_1samp(slopes, 0).confidence_interval(LEVEL)
     assert (row.difference, row.low, row.high) == pytest.approx((np.mean(slopes), *each))
-    assert list(group_differences(report, "trial").data[1].x) == trials
+    assert list(sf.plots.group_differences(report, "trial").data[1].x) == trials

@@ -10,14 +10,9 @@ from supfl_core.compare.dpp_sweep import omega_sweep, sweep_stamp, sweep_videos
 from supfl_core.compare.experiment import Experiment
 from supfl_core.compare.results import Results
 from supfl_core.dpp.synthetic import synthetic_study
-from supfl_core.export import Item, about, export_archive
 from supfl_core.marking import MarkStore
-from supfl_core.procedure.naming import with_guessed_names
 from supfl_core.project.jobs.worker import JobContext
 from supfl_core.project.opening import TaskRequest, file_stamp, load_source, open_project
-from supfl_core.project.project import Project
-from supfl_core.project.summaries import result_for
-from supfl_core.system.outputs import unrecorded
 from supfl_core.teaching.training import separable_task
 from supfl_core.video import playable
 
@@ -43,29 +38,6 @@ def make_proxy(context: JobContext, path: str, stretch: list[float] | None = Non
 
 def fetch(context: JobContext, name: str) -> str:
     return str(datasets.fetch(name, workspace=context.workspace, progress=context.progress))
-
-
-def export(
-    context: JobContext,
-    source: TaskRequest,
-    model: str,
-    videos: dict[str, list[str]],
-    k: int | None,
-    format: str,
-    min_length: float = 0,
-) -> str:
-    """`videos` has the names that the page shows for each video's steps."""
-    project, task = open_project(source, context.workspace)
-    project = Project(project.task, project.workspace, project.models[model])
-    method = project.model.load()
-    results = [
-        result_for(project, task.video(name), method, k=k, min_length=min_length) for name in videos
-    ]
-    items = [Item(r.video, with_guessed_names(r.final, videos[r.video.name])) for r in results]
-    with unrecorded():
-        return str(
-            export_archive(items, context.folder, format, progress=context.progress, **about(task))
-        )
 
 
 def compare(
