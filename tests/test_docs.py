@@ -106,7 +106,10 @@ def test_a_format_added_as_the_manual_says_is_read(tmp_path, monkeypatch):
     (tmp_path / "tea.txt").write_text("MYTOOL;1\n2.5;Boil\n11;Pour\n")
     # Nothing else may take the file, or this would pass with no new format.
     assert formats.detect(formats.Source(tmp_path / "tea.txt")) is names["FORMAT"]
-    assert sf.load_task(tmp_path).video("tea").marks == (Mark(2.5, "Boil"), Mark(11, "Pour"))
+    assert sf.load_task(tmp_path, fps=15).video("tea").marks == (
+        Mark(2.5, "Boil"),
+        Mark(11, "Pour"),
+    )
 
 
 def test_an_added_format_is_offered_json_too(tmp_path, monkeypatch):

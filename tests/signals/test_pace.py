@@ -10,7 +10,7 @@ from tests.datasets.folders import frames, write
 
 
 def marks(gap, video="a"):
-    return "video,time\n" + "".join(f"{video},{0.5 + gap * i}\n" for i in range(4))
+    return "video,time,marks\n" + "".join(f"{video},{0.5 + gap * i},middle\n" for i in range(4))
 
 
 def cut(task):

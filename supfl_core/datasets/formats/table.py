@@ -92,7 +92,12 @@ class AnnotationTable:
     def _other_units(self) -> list[str]:
         """The units that the times could have, where they were taken for seconds."""
         titled, times = set(self.units.values()) - {""}, self.times
-        if "unit" in self.roles.given or any(SECONDS_IN.get(unit) != 1 for unit in titled):
+        is_ours = "marks_at" in self.columns  # As SupFL writes marks, which may have only begun.
+        if (
+            is_ours
+            or "unit" in self.roles.given
+            or any(SECONDS_IN.get(unit) != 1 for unit in titled)
+        ):
             return []
         if not self.bare:
             return ["mm:ss:00"] if any(map(_AS_HOURS.fullmatch, times)) else []
