@@ -66,7 +66,7 @@ def _time_to_3(document: dict[str, Any], arrays: dict[str, Any]) -> None:
         for name, place in zip(values.pop("step_names"), places, strict=True)
     ]
     # Its confidence had two signs. Its folds shared the marks, and so give no verdict.
-    checked, values["unrest"] = values["validation"], []
+    checked, values["unrest"], values["views"] = values["validation"], [], [{}]
     calibration = checked.get("calibration") and [*checked["calibration"], 0, 0, 0]
     values["validation"] = {"calibration": calibration, "signals": checked.get("signals", {})}
     if document["settings"].get("loss_weight") is None:

@@ -99,7 +99,7 @@ class Ensemble:
     """Networks that vote. They see `stride` segments as one, so that their reach spans steps.
 
     `length` is that of a typical step, and `usual_size` that of a wholly marked video, both in
-    segments. The latter is 0 if there was none.
+    segments. The latter is 0 if there was none. The networks take the inputs' views in turn.
     """
 
     inputs: Inputs
@@ -150,15 +150,26 @@ class Ensemble:
 
     def predict_coarse(self, points: Floats, one_run: bool = True) -> Prediction:
         """The prediction for what `coarse` returned, at the same pace."""
-        inputs = network_inputs(points, self.context, one_run)
-        votes = [forward(net, inputs, [len(inputs)], self.context) for net in self.networks]
+        views, votes, shares, logs = self.inputs.views, [], [], []
+        for i, view in enumerate(views):
+            # A view whose signals are all silent has nothing to say, unless none has.
+            if (seen := self.inputs.in_view(points, view)).any() or not points.any():
+                inputs = network_inputs(seen, self.context, one_run)
+                own = [
+                    forward(net, inputs, [len(inputs)], self.context)
+                    for net in self.networks[i :: len(views)]
+                ]
+                votes, shares = votes + own, shares + [view.share] * len(own)
+                logs += [
+                    np.log(np.mean([softmax(vote.steps, axis=1) for vote in own], axis=0) + 1e-30)
+                ] * len(own)
         return Prediction(
             self.length / self.stride,
             unit_radius(points),
             np.hstack([unit_radius(vote.embedding) for vote in votes]) / len(votes) ** 0.5,
-            np.mean([expit(vote.middle) for vote in votes], axis=0),
-            np.mean([expit(vote.boundary) for vote in votes], axis=0),
-            np.mean([softmax(vote.steps, axis=1) for vote in votes], axis=0),
+            np.average([expit(vote.middle) for vote in votes], 0, shares),
+            np.average([expit(vote.boundary) for vote in votes], 0, shares),
+            softmax(np.average(logs, 0, shares), axis=1),
             one_run,
         )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,13 @@ LEAST_WEIGHT = 0.1  # A channel's use may lie in what no step's mean shows.
 TELLING_VELOCITY = 0.3  # The relevance from which a channel's rate of change is a channel too.
 
 
+class View(NamedTuple):
+    """Signals that one network reads together, and its share of the vote. None stands for all."""
+
+    signals: Sequence[str] | None = None
+    share: float = 1.0
+
+
 @dataclass(frozen=True, eq=False)
 class Inputs:
     """Scales the channels, and narrows each signal to its own principal axes.
@@ -25,6 +33,8 @@ class Inputs:
         signals: The range of inputs that each signal gives, if there are several.
         moving: The channels whose rate of change is read as well, as a joint's speed is.
         unrest: The sensors whose mean absolute change within each segment is read as well.
+        views: A backbone's features get networks of their own, apart from motion and sensors. A
+            network that has both learns the marked recordings' looks by heart, and little else.
     """
 
     projection: Projection
@@ -32,6 +42,7 @@ class Inputs:
     signals: Mapping[str, tuple[int, int]] | None = None
     moving: Sequence[int] = ()
     unrest: Sequence[str] = ()
+    views: Sequence[View] = (View(),)
 
     @classmethod
     def fit(cls, videos: Sequence[Video], steps: Sequence[Ints] | None = None) -> "Inputs":
@@ -78,14 +89,27 @@ class Inputs:
         ends = np.cumsum([0, *(block.shape[1] for block in blocks)]).tolist()
         ranges = {name: (ends[i], ends[i + 1]) for i, name in enumerate(widths)}
         projection = Projection(np.zeros(len(weights), np.float32), np.hstack(blocks))
-        return cls(
-            projection, scaling, ranges if len(ranges) > 1 else None, moving.tolist(), unrest
-        )
+        views = [View()]
+        if 0 < (wide := np.array(sizes) > SIGNAL_SIZE).sum() < len(sizes):
+            shares = np.array([gains[~wide].max(), gains[wide].max()])
+            names = np.array(list(widths))[~wide].tolist(), np.array(list(widths))[wide].tolist()
+            views = list(map(View, names, (shares / shares.sum()).tolist()))
+        several = ranges if len(ranges) > 1 else None
+        return cls(projection, scaling, several, moving.tolist(), unrest, views)
 
     def __call__(self, video: Video) -> Floats:
         """(n, inputs) at an RMS radius of about 1."""
         scaled = self.scaling(_channels(video, self.unrest))
         return self.projection(_with_velocity(scaled, self.moving))
+
+    def in_view(self, points: Floats, view: View) -> Floats:
+        """What `__call__` gave, with the signals of other views silent."""
+        if view.signals is None or self.signals is None:
+            return points
+        columns = np.concatenate([np.arange(*self.signals[name]) for name in view.signals])
+        seen = np.zeros_like(points)
+        seen[:, columns] = points[:, columns]
+        return seen
 
     def without(self, *names: str) -> "Inputs":
         """The same map with these signals silent."""

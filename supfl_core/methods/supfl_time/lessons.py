@@ -23,6 +23,7 @@ from supfl_core.methods.supfl_time.settings import TimeSettings
 from supfl_core.selection import assign, distances
 
 LONGEST_STEP = 28  # In segments. Longer steps are read at a coarser pace.
+LOOKS = 0.25
 LONGEST_GAP = 36  # The same for the time from one mark to the next, in the alignment.
 
 
@@ -146,6 +147,9 @@ class Course:
         inputs, grouping = read(Inputs.fit(videos), alignment)
         if not all(each.is_exact for each in marked) or not settings.time_clusters:
             points = [coarsened(inputs(video), stride) for video in videos]
+            for view in inputs.views[1:]:
+                # A backbone's features drift smoothly, which says little of where a step ends.
+                points = [x - (1 - LOOKS) * inputs.in_view(x, view) for x in points]
             if settings.time_clusters:
                 alignment = align(points, marked, grouping.steps, has_idle)
             else:

@@ -17,7 +17,7 @@ from supfl_core.methods.protocol import State
 from supfl_core.methods.step_method import StepMethod
 from supfl_core.methods.supfl_time import confidence
 from supfl_core.methods.supfl_time.ensemble import CostWeights, Ensemble, Prediction
-from supfl_core.methods.supfl_time.inputs import Inputs
+from supfl_core.methods.supfl_time.inputs import Inputs, View
 from supfl_core.methods.supfl_time.network import WEIGHT_NAMES
 from supfl_core.methods.supfl_time.settings import TimeSettings
 from supfl_core.methods.supfl_time.training import Training
@@ -98,6 +98,7 @@ class SupflTime(StepMethod[TimeSettings]):
         values = {name: getattr(ensemble, name) for name in ("length", "stride", "usual_size")}
         values |= {"blend": asdict(self.blend), "validation": vars(self.validation)}
         values |= {"signals": inputs.signals, "moving": inputs.moving, "unrest": inputs.unrest}
+        values |= {"views": [view._asdict() for view in inputs.views]}
         return State(arrays, values | dict(steps.values))
 
     def restore(self, state: State) -> None:
@@ -107,7 +108,10 @@ class SupflTime(StepMethod[TimeSettings]):
         self.validation = Validation(**values["validation"])
         projection = Projection(arrays["mean"], arrays["basis"])
         scaling = Scaling(*(arrays[f"scaling.{each.name}"] for each in fields(Scaling)))
-        inputs = Inputs(projection, scaling, values["signals"], values["moving"], values["unrest"])
+        views = [View(**view) for view in values["views"]]
+        inputs = Inputs(
+            projection, scaling, values["signals"], values["moving"], values["unrest"], views
+        )
         networks = tuple(
             {name: arrays[name][i].astype(np.float32) for name in WEIGHT_NAMES}
             for i in range(len(arrays["input"]))

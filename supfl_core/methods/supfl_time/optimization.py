@@ -15,6 +15,7 @@ from supfl_core.learning.losses import sampled_losses
 from supfl_core.learning.pointwise import unit_radius
 from supfl_core.learning.runtime import as_arrays, as_parameters, as_tensor
 from supfl_core.methods.supfl_time.ensemble import CostWeights, Ensemble
+from supfl_core.methods.supfl_time.inputs import View
 from supfl_core.methods.supfl_time.lessons import Course, Lesson, Targets, nearest_marks
 from supfl_core.methods.supfl_time.network import Heads, forward, initial_weights, network_inputs
 from supfl_core.methods.supfl_time.settings import TimeSettings
@@ -45,7 +46,11 @@ class TrainedNetwork:
 
 
 def train_network(
-    course: Course, answers: Sequence[Lesson], settings: TimeSettings, rng: np.random.Generator
+    course: Course,
+    answers: Sequence[Lesson],
+    view: View,
+    settings: TimeSettings,
+    rng: np.random.Generator,
 ) -> Iterator[TrainedNetwork]:
     """Yield a new network before any update, and then after each epoch.
 
@@ -53,9 +58,14 @@ def train_network(
     """
     ensemble, n_steps, aligned = course.ensemble, len(course.names), course.lessons
     length, n_features = ensemble.length / ensemble.stride, aligned[0].points.shape[1]
-    videos = [network_inputs(video.points, settings.context, video.whole) for video in aligned]
+
+    def inputs_of(lesson: Lesson) -> Floats:
+        seen = ensemble.inputs.in_view(lesson.points, view)
+        return network_inputs(seen, settings.context, lesson.whole)
+
+    videos = list(map(inputs_of, aligned))
     answered = [
-        (network_inputs(each.points, settings.context, each.whole), each.targets(n_steps, length))
+        (inputs_of(each), each.targets(n_steps, length))
         for each in answers
         if each.known is not None and each.known.any()
     ]
@@ -63,7 +73,8 @@ def train_network(
     optimizer = torch.optim.AdamW(
         parameters.values(), betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True
     )
-    signals = list((ensemble.inputs.signals or {}).values())
+    ranges = ensemble.inputs.signals or {}
+    signals = [ranges[name] for name in view.signals or ranges]
     updates = min(max(-(-len(aligned) // BATCH_VIDEOS), MIN_UPDATES), MAX_UPDATES)
     rates = _learning_rates(settings.learning_rate, updates * settings.epochs)
     order = chain.from_iterable(rng.permutation(len(aligned)) for _ in count())
@@ -84,7 +95,7 @@ def train_network(
             for each in inputs:
                 if rng.random() < PLACE_DROPOUT:
                     each[:, n_features : n_features + 1] = 0
-                if signals and rng.random() < SIGNAL_DROPOUT:
+                if len(signals) > 1 and rng.random() < SIGNAL_DROPOUT:
                     each[:, slice(*signals[rng.integers(len(signals))])] = 0
             stacked, lengths = as_tensor(np.concatenate(inputs)), [len(each) for each in inputs]
             heads = forward(parameters, stacked, lengths, settings.context, _take, dropout)
@@ -181,7 +192,7 @@ def _heads_loss(heads: Heads[Tensor], wanted: Sequence[Targets]) -> Tensor:
 def _reclustered(video: Lesson, ensemble: Ensemble, weights: Mapping[str, Floats]) -> Lesson:
     """Algorithm 1's other half: eq. (5) in the current embedding."""
     embedding = (
-        replace(ensemble, networks=(weights,))
+        replace(ensemble, networks=(weights,) * len(ensemble.inputs.views))
         .predict_coarse(video.points)
         .appearance(CostWeights())
     )

@@ -26,7 +26,7 @@ from supfl_core.methods.verdict import Timed, Trial, Validation, folds_by_person
 from supfl_core.scores.picks import available_scores, benchmark_k, mean_scores, runs
 from supfl_core.selection.labelled import Interval
 
-NETWORKS = 3
+NETWORKS = 3  # At least. Each view of the signals gets equally many.
 MOST_SCORED = 1000  # Selection takes quadratic time, so longer videos are scored on a sample.
 MOST_GUESSES = 8
 
@@ -64,18 +64,19 @@ class Training:
         # A video or two of validation would say little, so few videos all take turns.
         given = validation and not (settings.refit and len(marked) <= FEW_VIDEOS)
         self._folds = [(train, validation)] if given else folds_by_person(marked, seed)
-        self._k, self._run, self._runs = benchmark_k(train), 0, NETWORKS + len(self._folds)
         self.course = Course.of(marked, settings)
         self.ensemble, self.weights = self.course.ensemble, CostWeights.default_for(len(marked))
+        self._rounds = -(-NETWORKS // len(self.ensemble.inputs.views))
+        self._k, self._run, self._runs = benchmark_k(train), 0, self._rounds + len(self._folds)
 
     def run(self, on_epoch: OnEpoch) -> Validation:
         """Train, and return what the held-out recordings showed. A stop keeps what is finished."""
         trials, signs, right = [], [], []
         with suppress(_Stopped):
-            for i in range(NETWORKS):
+            for i in range(self._rounds):
                 finished = self.ensemble.networks
                 for latest in self._epochs(
-                    self.course, [], f"network {i + 1} of {NETWORKS}", on_epoch
+                    self.course, [], f"network {i + 1} of {self._rounds}", on_epoch
                 ):
                     # A network that was cut short would only outvote those that were finished.
                     self.ensemble = replace(latest, networks=finished or latest.networks)
@@ -100,15 +101,18 @@ class Training:
     def _epochs(
         self, course: Course, held_out: Sequence[Video], stage: str, on_epoch: OnEpoch
     ) -> Iterator[Ensemble]:
-        """Train one network, and give it as an ensemble of one after each epoch."""
+        """Train a network for each view, and give them as an ensemble after each epoch."""
         from supfl_core.methods.supfl_time.optimization import train_network
 
         rng, total = np.random.default_rng([self._seed, self._run]), self._settings.epochs
         scored = set(map(person_of, held_out))
         answers = [course.outlined(v) for v in self._partial if person_of(v) not in scored]
         inputs = [course.ensemble.inputs(video) for video in held_out]
-        for state in train_network(course, answers, self._settings, rng):
-            ensemble = replace(course.ensemble, networks=(state.weights,))
+        views = course.ensemble.inputs.views
+        trainings = [train_network(course, answers, view, self._settings, rng) for view in views]
+        for states in zip(*trainings, strict=True):
+            state = states[0]
+            ensemble = replace(course.ensemble, networks=tuple(each.weights for each in states))
             yield ensemble
             scores = mean_scores(map(self._scores, held_out, map(ensemble.predict, inputs)))
             curves = state.losses, state.violated, scores
