@@ -17,7 +17,6 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import supfl_core as sf
-from benchmarks.steps import marked
 from supfl_core.compare.design import Design, splits_of
 
 PRECISIONS = ("float32", "int8")
@@ -33,13 +32,13 @@ def seconds(folder: Path, checkout: Path = Path(__file__).parents[1], **options:
 
 
 def f1_50(folder: Path, precision: str) -> list[float]:
-    """For each seed, the mean over four folds of twelve marked videos."""
+    """For each seed, the mean over four folds of twelve videos with exact steps."""
     task = sf.load_task(folder, precision=precision, signals="video")
 
     def score(seed: int, *names: list[str]) -> float:
         train, validation, test = ([task.video(name) for name in part] for part in names)
         method = sf.make_method("supfl-time", seed)
-        method.fit(list(map(marked, train)), list(map(marked, validation)))
+        method.fit(train, validation)
         return 100 * sf.score_steps(test, list(map(method.summarize, test))).f1_50
 
     folds = [(s.train, s.validation, s.test) for s in splits_of(task, Design()).values()]

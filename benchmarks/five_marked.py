@@ -32,7 +32,10 @@ MARKS = {
     "exact": "The true start and end of each step",
     "forgetful": "Loose marks, a tenth of them left out",
     "late": "One mark in the last third of each step",
+    "two-loose": "Loose marks of only two of the salads' 17 steps",
+    "two-exact": "The true starts and ends of only those two",
 }
+TWO = ("cut_tomato", "add_oil")
 _PERSON = {"knots": "^.", "postures": r"user\d+", "salads": r"rgb-\d+", "gtea": r"S\d"}
 
 
@@ -81,7 +84,8 @@ def annotations(one: Draw, marks: str) -> tuple[str, pd.DataFrame]:
     """The name and the content of the file in which a person would give them."""
     steps = [(name, s.start, s.end, s.name) for name in one.marked for s in truth(one.task)[name]]
     table = pd.DataFrame(steps, columns=["video", "start", "end", "step"])
-    if marks == "exact":
+    table = table[table["step"].isin(TWO)] if marks.startswith("two") else table
+    if marks.endswith("exact"):
         return "steps.csv", table
     rng = np.random.default_rng(one.number)
     places = rng.uniform(2 / 3 if marks == "late" else 0, 1, len(table))
@@ -96,9 +100,9 @@ def folder_of(task: str, names: Sequence[str]) -> Iterator[Path]:
     """A task folder with links to these recordings, and nothing of their labels."""
     source = data(task)
     with tempfile.TemporaryDirectory() as scratch:
-        for pattern in ("task.toml", "videos/*", "features/*", "signals/*/*"):
+        for pattern in ("task.toml", "recordings.csv", "videos/*", "features/*", "signals/*/*"):
             for file in source.glob(pattern):
-                if file.stem in names or file.name == "task.toml":
+                if file.stem in names or file.parent == source:
                     link = Path(scratch, task, file.relative_to(source))
                     link.parent.mkdir(parents=True, exist_ok=True)
                     link.symlink_to(file)
@@ -112,7 +116,7 @@ def train(
     with folder_of(one.task, one.marked + one.unmarked) as folder:
         table.to_csv(folder / file, index=False)
         task, method = sf.load_task(folder), sf.make_method(name, **settings)
-        for video in task.videos:
+        for video in task.annotated:
             video.features  # noqa: B018
         unmarked = [video for video in task.videos if not video.annotated]
         start = time.process_time()
@@ -158,14 +162,57 @@ def f1_50(task: str, steps: dict[str, Sequence[Any]]) -> float:
     return 2 * hits / sum(len(found) + len(true) for found, true in pairs)
 
 
-def measure(one: Draw, marks: str, **settings: Any) -> dict[str, Any]:
-    method, seconds = train(one, *annotations(one, marks), **settings)
+def shares_named_right(found: Sequence[Any], true: Sequence[Any]) -> list[float]:
+    """For each of `true`, the share of its time that lies in one of `found` of the same name."""
+    return [
+        sum(max(min(a.end, b.end) - max(a.start, b.start), 0) for a in found if a.name == b.name)
+        / (b.end - b.start)
+        for b in true
+    ]
+
+
+def measure(one: Draw, marks: str, keep: Path | None = None, **settings: Any) -> dict[str, Any]:
+    """With `keep`, a folder of models, one that is there is measured again and not trained."""
+    file, seconds = keep and keep / f"{one.task}-{marks}-{one.number}.supfl", None
+    if file and file.exists():
+        method = sf.load_method(file)
+    else:
+        method, seconds = train(one, *annotations(one, marks), **settings)
+        file and method.save(file)
     with to_score(one, method) as videos:
         steps = {video.name: method.summarize(video).steps for video in videos}
-    found = sum(step.end - step.start for own in steps.values() for step in own)
-    true = sum(step.end - step.start for name in steps for step in truth(one.task)[name])
-    scores = {"f1_50": f1_50(one.task, steps), "time_ratio": found / true, "seconds": seconds}
-    return {"task": one.task, "draw": one.number, "marks": marks, **scores}
+    pairs = [
+        (found, [s for s in truth(one.task)[name] if s.name in TWO or not marks.startswith("two")])
+        for name, found in steps.items()
+    ]
+    times = [sum(step.end - step.start for pair in pairs for step in pair[i]) for i in (0, 1)]
+    verdict = getattr(method, "verdict", None)
+    return {
+        "task": one.task,
+        "draw": one.number,
+        "marks": marks,
+        "f1_50": f1_50(one.task, steps),
+        "time_ratio": times[0] / times[1],
+        "seconds": seconds,
+        "named_right": np.mean([share for pair in pairs for share in shares_named_right(*pair)]),
+        "verdict": verdict and [verdict.named_right, verdict.low, verdict.high],
+        **_of_confidence(pairs),
+    }
+
+
+def _of_confidence(pairs: Sequence[tuple[Sequence[Any], Sequence[sf.Step]]]) -> dict[str, float]:
+    """How well it ranks the steps that are right in name and time, and its error for the name."""
+    sure = np.array([step.confidence for found, _ in pairs for step in found], float)
+    whole = np.array([hit for found, true in pairs for hit in matches(found, joined(true))])
+    named = np.array([x > 0.5 for found, true in pairs for x in shares_named_right(true, found)])
+    above = np.sign(sure[whole][:, None] - sure[~whole])
+    fifths = np.array_split(np.argsort(sure), 5)
+    return {
+        "auc": (above.mean() + 1) / 2 if above.size else np.nan,
+        "calibration_error": np.mean(
+            [abs(sure[i].mean() - named[i].mean()) for i in fifths if len(i)]
+        ),
+    }
 
 
 def table_of(rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
@@ -184,17 +231,26 @@ def main() -> None:
     parser.add_argument("--method", default="supfl-time", help="ms-tcn needs --marks exact")
     parser.add_argument("--draws", type=int, default=3)
     parser.add_argument("--set", type=json.loads, default={}, help="the method's settings, as JSON")
+    parser.add_argument("--keep", type=Path, help="a folder for the models, to measure them again")
     parser.add_argument("--out", type=Path, help="add each result to this file, as a line of JSON")
     options, rows = parser.parse_args(), []
     for number in range(options.draws):
         for task in options.tasks:
             for marks in options.marks:
                 one = draw(task, number, options.on)
-                rows.append(measure(one, marks, name=options.method, **options.set))
+                rows.append(measure(one, marks, options.keep, name=options.method, **options.set))
                 if options.out:
                     with options.out.open("a") as file:
                         print(json.dumps(rows[-1]), file=file)
     print(table_of(rows).to_string())
+    table = pd.DataFrame(rows)
+    print(table.groupby("marks")[["time_ratio", "auc", "calibration_error"]].mean().round(3))
+    if (judged := table.dropna(subset="verdict")).size:
+        (said, low, high), true = np.transpose(judged["verdict"].tolist()), judged["named_right"]
+        inside = np.mean((low <= true) & (true <= high))
+        print(
+            f"The verdict is off by {np.abs(said - true).mean():.1%}, and in range in {inside:.0%}."
+        )
 
 
 if __name__ == "__main__":

@@ -37,7 +37,6 @@ BOUNDARIES = 0.25
 LENGTHS = 0.75
 ORDER = 0.7
 GAP = -0.7
-PAUSES, PAUSE = 0.7, 0.0
 LEAST_CHANCE = 0.03
 
 LENGTH_SPREAD = 0.5  # Of a step's log-length, until several occurrences show its own.
@@ -137,7 +136,7 @@ class Habits:
             chance = (np.bincount(before, paused, n_steps) + 3 * often) / (
                 np.bincount(before, minlength=n_steps) + 3
             )
-            dearness = PAUSES * np.log((1 - chance) / chance) + PAUSE
+            dearness = ORDER * np.log((1 - chance) / chance).clip(min=0)
         return cls(
             np.log(follows / follows.sum(axis=1, keepdims=True)),
             np.log((repeats + 3 * usual) / (counts + 3)),
@@ -161,7 +160,9 @@ class Habits:
         """How much longer than usual these steps take, as a logarithm; `length` is the typical."""
         labels, firsts, ends = np.transpose(steps)
         usual = length * np.exp(self.log_lengths + self.log_spreads**2 / 2)
-        return float(np.log((ends - firsts).sum() / usual[labels].sum()))
+        # A slow step may have been found as several of the usual length.
+        visits = labels[np.diff(labels, prepend=-1) != 0]
+        return float(np.log((ends - firsts).sum() / usual[visits].sum()))
 
 
 @dataclass(frozen=True, eq=False)

@@ -65,9 +65,10 @@ def _time_to_3(document: dict[str, Any], arrays: dict[str, Any]) -> None:
         {"name": name or f"Step {place + 1}", "naming": "named" if name else "numbered"}
         for name, place in zip(values.pop("step_names"), places, strict=True)
     ]
+    values |= {"unrest": [], "views": [{}], "own_looks": 0}
     # Its confidence had two signs. Its folds shared the marks, and so give no verdict.
-    checked, values["unrest"], values["views"] = values["validation"], [], [{}]
-    calibration = checked.get("calibration") and [*checked["calibration"], 0, 0, 0]
+    checked = values["validation"]
+    calibration = checked.get("calibration") and [*checked["calibration"], 0, 0]
     values["validation"] = {"calibration": calibration, "signals": checked.get("signals", {})}
     if document["settings"].get("loss_weight") is None:
         document["settings"]["loss_weight"] = checked.get("loss_weight")

@@ -33,7 +33,7 @@ from supfl_core.methods.verdict import Verdict
 from supfl_core.scores.picks import available_scores, mean_scores
 from supfl_core.selection import assign, assign_intervals, distances, select
 from supfl_core.selection.checks import as_number
-from supfl_core.signals.sources import as_trained
+from supfl_core.signals.sources import as_trained, recut
 from supfl_core.system.outputs import check_outputs
 from supfl_core.system.progress_bar import progress_bar
 
@@ -282,6 +282,15 @@ class Method(ABC, Generic[SettingsT]):
                 f"k must be a whole number from 1 to {n}, the number of segments in video "
                 f"{video.name!r}; got {k}."
             )
+        cut = recut(video, self.spec) if self.finds_steps else video
+        if cut is not video and (k or 0) <= cut.n_segments:
+            # The steps are found in the model's own segments, however the video was opened.
+            found = self.summarize(
+                cut, k, lam, min_length=min_length, marks=marks, exhaustive=exhaustive
+            )
+            picks = video.segment_at(cut.centres).tolist()
+            steps = tuple(replace(x, representative=picks[x.representative]) for x in found.steps)
+            return replace(found, steps=steps, edges=video.edges, clusters=None)
         if self.learns and not self.has_lam:
             check_segment_count(n, what=f"Video {video.name!r}")
         video = self.check(video)

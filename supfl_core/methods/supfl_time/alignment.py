@@ -21,10 +21,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
-from scipy.special import softmax
 
 from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.video import Video
+from supfl_core.methods.supfl_time.inputs import discriminant_chances
 from supfl_core.methods.supfl_time.network import sides
 
 # One set for all tasks, chosen on training recordings. Reaches are shares of a typical step.
@@ -38,9 +38,8 @@ ROUNDS = 2
 # The chance of idle time at a recording's ends, and between two steps: if it is rare, or usual.
 AT_ENDS, RARE, USUAL = 0.7, 0.03, 0.6
 PAUSE_LENGTH = 0.5
-LOCAL = 2.0
 SPARSE = (3, 9)  # How many times as long as a step the time from mark to mark may be as well.
-SPARSE_BIAS = 0.25
+SPARSE_BIAS = 0.25  # Nats for each mark that this must earn.
 CLEARLY = 0.01  # The share of the features' scatter that pauses must explain.
 # Where in their steps a person puts the marks, as a density on each third: anywhere, late or in the
 # middle. The last two must earn this many nats for each mark, since some boundaries suit any.
@@ -258,37 +257,14 @@ class _Task:
         logs = np.log(np.concatenate([m.sum(axis=1) for m in alignment.memberships]).clip(min=0.5))
         log_lengths = (np.bincount(steps, logs) + logs.mean()) / (np.bincount(steps) + 1)
         shown, odds = self.chances(alignment), []
-        for chances, seen in held_out_chances([_in_context(x, length) for x in self.points], shown):
+        for chances, seen in discriminant_chances(
+            [_in_context(x, length) for x in self.points], shown
+        ):
             # Idle time has no one appearance, so it never becomes very unlikely.
             chances[:, -1] = (chances[:, -1] + 1 / chances.shape[1]) / 2
             logs = np.log(chances + 0.02)
             odds.append((logs[:, :-1] - logs[:, -1:]) * seen[:-1])
         return _Belief(length, log_lengths, odds)
-
-
-def held_out_chances(
-    points: Sequence[Floats], shown: Sequence[Floats]
-) -> list[tuple[Floats, Bools]]:
-    """For each recording, (n, K) chances by a linear discriminant from the others, and its classes.
-
-    `shown` has the (n, K) chances to learn from. A lone recording is held against itself.
-    """
-    mean = np.concatenate(points).mean(axis=0)
-    points = [x - mean for x in points]
-    moments = [(x.T @ x, y.T @ x, y.sum(axis=0)) for x, y in zip(points, shown, strict=True)]
-    totals, results = [np.sum(each, axis=0, dtype=float) for each in zip(*moments, strict=True)], []
-    for x, own in zip(points, moments, strict=True):
-        squares, sums, counts = (
-            a - b * (len(points) > 1) for a, b in zip(totals, own, strict=True)
-        )
-        means = sums / (counts[:, None] + 1)
-        scatter = (squares - (means.T * counts) @ means) / counts.sum()
-        shrunk = scatter + (np.diag(scatter).mean() / 2 + 1e-6) * np.eye(len(scatter))
-        slopes = np.linalg.solve(shrunk, means.T)
-        results.append(
-            (softmax(x @ slopes - (means * slopes.T).sum(axis=1) / 2, axis=1), counts > 0.5)
-        )
-    return results
 
 
 class _Chain:
@@ -315,7 +291,7 @@ class _Chain:
         before, after = sides(points, self._reach)
         change = np.exp(CHANGE * _standard(np.log(np.linalg.norm(after - before, axis=1) + 1e-3)))
         # Held against the changes around it, or a busy stretch would be cut into many parts.
-        around = uniform_filter1d(change, max(round(LOCAL * length), 3), output=float)
+        around = uniform_filter1d(change, max(round(2 * length), 3), output=float)
         self._change = np.pad(np.log(change / around.clip(min=1e-9))[1:], 1)
         self._said = _SAID * np.isin(np.arange(n + 1), marked.boundaries)
         self.steps = []

@@ -15,33 +15,24 @@ from supfl_core.methods.supfl_time.ensemble import Prediction
 from supfl_core.selection.labelled import Interval
 
 # By logistic regression, on training recordings of the five-marked benchmark.
-USUAL = np.array([1.0, 1.0, 0.0, 0.0, 0.0])
+USUAL = np.array([1.8, 1.1, -2.6, -0.6])
 FIRMNESS = 2.0  # How firmly the level is drawn towards the usual: a few videos hold few mistakes.
 SUREST = 0.99
 
 
 def signs(prediction: Prediction, habits: Habits, steps: Sequence[Interval]) -> Floats:
-    """(steps, 5) for each step: a constant, and what speaks for its name and for its boundaries.
+    """(steps, 4) for each step: a constant, and what speaks for its name and for its boundaries.
 
-    Those are the log-odds of its mean chance; that chance just outside it, on the worse side; how
-    unusual its length is; and the log-chance of its place among its neighbours.
+    Those are the log-odds of its mean chance; that chance just outside it, on the worse side; and
+    how unusual its length is.
     """
-    rows, order = [], [-1, *(step.label for step in steps), None]
-    for i, (label, first, end) in enumerate(steps):
+    rows = []
+    for label, first, end in steps:
         chances, reach = prediction.steps[:, label], max((end - first) // 2, 1)
-        beside = chances[max(first - reach, 0) : first], chances[end : end + reach]
+        inside = logit(chances[first:end].mean().clip(0.01, 0.99))
+        beside = max(chances[max(first - reach, 0) : first].sum(), chances[end : end + reach].sum())
         length = np.log((end - first) / prediction.length) - habits.log_lengths[label]
-        after = order[i + 2]
-        rows.append(
-            (
-                1,
-                logit(chances[first:end].mean().clip(0.01, 0.99)),
-                max(side.sum() / reach for side in beside),
-                min(abs(length) / habits.log_spreads[label], 3),
-                habits.follows[order[i], label]
-                + (0 if after is None else habits.follows[label, after]),
-            )
-        )
+        rows.append((1, inside, beside / reach, min(abs(length) / habits.log_spreads[label], 3)))
     return np.array(rows, float)
 
 

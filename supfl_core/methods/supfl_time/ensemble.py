@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 from supfl_core.base.arrays import Floats
 from supfl_core.learning.pointwise import unit_radius
 from supfl_core.methods.decoding import Evidence, Habits, StepProblem, coarsened
-from supfl_core.methods.supfl_time.inputs import Inputs
+from supfl_core.methods.supfl_time.inputs import Inputs, discriminant_chances
 from supfl_core.methods.supfl_time.network import forward, network_inputs
 
 USUAL_PACE = 1.45  # Training varies the pace about this much, so the networks need no help.
@@ -58,6 +58,13 @@ class Prediction:
     steps: Floats
     one_run: bool = True
 
+    def between(self, own: Floats, other: Floats) -> "Prediction":
+        """The same for other segments. Both are given by their (n + 1,) edges."""
+        old, new = ((edges[:-1] + edges[1:]) / 2 for edges in (own, other))
+        place, finer = np.interp(new, old, np.arange(len(old))), len(new) / len(old)
+        values = self.raw, self.learned, self.middle, self.boundary / finer, self.steps
+        return Prediction(self.length * finer, *(_at(x, place) for x in values), self.one_run)
+
     def evidence(self, weights: CostWeights) -> Evidence:
         """What the decoder needs."""
         costs = self.embedding(weights), self.opening(weights)
@@ -100,6 +107,7 @@ class Ensemble:
 
     `length` is that of a typical step, and `usual_size` that of a wholly marked video, both in
     segments. The latter is 0 if there was none. The networks take the inputs' views in turn.
+    `own_looks` is the weight of what the steps look like in the video itself.
     """
 
     inputs: Inputs
@@ -108,6 +116,7 @@ class Ensemble:
     context: bool
     networks: tuple[Mapping[str, Floats], ...] = ()
     usual_size: float = 0
+    own_looks: float = 0.45
 
     def at_pace(self, pace: float) -> "Ensemble":
         """The same networks, for a video in which everything takes `pace` times as long."""
@@ -163,19 +172,28 @@ class Ensemble:
                 logs += [
                     np.log(np.mean([softmax(vote.steps, axis=1) for vote in own], axis=0) + 1e-30)
                 ] * len(own)
+        chances = softmax(np.average(logs, 0, shares), axis=1)
+        if self.own_looks:
+            # A new person or scene gives each step a look of its own, which the votes point to.
+            ((looks, _),) = discriminant_chances([points], [chances])
+            chances = softmax(np.log(chances) + self.own_looks * np.log(looks + 0.05), axis=1)
         return Prediction(
             self.length / self.stride,
             unit_radius(points),
             np.hstack([unit_radius(vote.embedding) for vote in votes]) / len(votes) ** 0.5,
             np.average([expit(vote.middle) for vote in votes], 0, shares),
             np.average([expit(vote.boundary) for vote in votes], 0, shares),
-            softmax(np.average(logs, 0, shares), axis=1),
+            chances,
             one_run,
         )
 
     def _fine(self, values: Floats, n: int) -> Floats:
         if self.stride == 1:
             return values
-        place = ((np.arange(n) + 0.5) / self.stride - 0.5).clip(0, len(values) - 1)
-        below, above = np.floor(place).astype(int), np.ceil(place).astype(int)
-        return np.asarray((values[below].T * (1 - place % 1) + values[above].T * (place % 1)).T)
+        return _at(values, ((np.arange(n) + 0.5) / self.stride - 0.5).clip(0, len(values) - 1))
+
+
+def _at(values: Floats, place: Floats) -> Floats:
+    """The rows at these places, on the line between two where a place is no whole number."""
+    below, above = np.floor(place).astype(int), np.ceil(place).astype(int)
+    return np.asarray((values[below].T * (1 - place % 1) + values[above].T * (place % 1)).T)

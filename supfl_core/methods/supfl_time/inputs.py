@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
-from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.video import Video
 from supfl_core.learning.pointwise import Projection
 from supfl_core.learning.scaling import Scaling, channels
@@ -117,6 +118,31 @@ class Inputs:
         for name in names:
             basis[:, slice(*(self.signals or {})[name])] = 0
         return replace(self, projection=replace(self.projection, basis=basis))
+
+
+def discriminant_chances(
+    points: Sequence[Floats], shown: Sequence[Floats]
+) -> list[tuple[Floats, Bools]]:
+    """For each recording, (n, K) chances by a linear discriminant from the others, and its classes.
+
+    `shown` has the (n, K) chances to learn from. A lone recording is held against itself.
+    """
+    mean = np.concatenate(points).mean(axis=0)
+    points = [x - mean for x in points]
+    moments = [(x.T @ x, y.T @ x, y.sum(axis=0)) for x, y in zip(points, shown, strict=True)]
+    totals, results = [np.sum(each, axis=0, dtype=float) for each in zip(*moments, strict=True)], []
+    for x, own in zip(points, moments, strict=True):
+        squares, sums, counts = (
+            a - b * (len(points) > 1) for a, b in zip(totals, own, strict=True)
+        )
+        means = sums / (counts[:, None] + 1)
+        scatter = (squares - (means.T * counts) @ means) / counts.sum()
+        shrunk = scatter + (np.diag(scatter).mean() / 2 + 1e-6) * np.eye(len(scatter))
+        slopes = np.linalg.solve(shrunk, means.T)
+        results.append(
+            (softmax(x @ slopes - (means * slopes.T).sum(axis=1) / 2, axis=1), counts > 0.5)
+        )
+    return results
 
 
 def _channels(video: Video, sensors: Sequence[str]) -> Floats:

@@ -22,9 +22,9 @@ from supfl_core.methods.supfl_time.inputs import Inputs
 from supfl_core.methods.supfl_time.settings import TimeSettings
 from supfl_core.selection import assign, distances
 
-LONGEST_STEP = 28  # In segments. Longer steps are read at a coarser pace.
-LOOKS = 0.25
+LONGEST_STEP = 16  # In segments. Longer steps are read at a coarser pace.
 LONGEST_GAP = 36  # The same for the time from one mark to the next, in the alignment.
+LOOKS = 0.25  # How much a backbone's features count there, beside motion or sensors.
 
 
 @dataclass(frozen=True, eq=False)

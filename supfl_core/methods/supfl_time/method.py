@@ -8,7 +8,7 @@ import numpy as np
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.progress import Epoch, OnEpoch
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, as_video
 from supfl_core.learning.pointwise import Projection
 from supfl_core.learning.scaling import Scaling
 from supfl_core.methods.decoding import LAM, Evidence, Label
@@ -23,6 +23,9 @@ from supfl_core.methods.supfl_time.settings import TimeSettings
 from supfl_core.methods.supfl_time.training import Training
 from supfl_core.methods.verdict import Validation, Verdict
 from supfl_core.selection.labelled import Interval
+from supfl_core.signals.sources import recut
+
+_READING = ("length", "stride", "usual_size", "own_looks")
 
 
 class SupflTime(StepMethod[TimeSettings]):
@@ -56,9 +59,11 @@ class SupflTime(StepMethod[TimeSettings]):
         # A summary asks several times, and Explore again for each λ.
         last = self._last_prediction
         if last is None or last[0] is not self._ensemble or last[1] is not video:
-            channels, ensemble = self.check(video), self._ensemble
-            points = ensemble.inputs(channels)
-            prediction = ensemble.read(points, self.habits, self.blend)
+            cut = self.check(recut(as_video(video), self.spec))
+            ensemble = self._ensemble
+            prediction = ensemble.read(ensemble.inputs(cut), self.habits, self.blend)
+            if cut.n_segments != video.n_segments:
+                prediction = prediction.between(cut.edges, video.edges)
             last = self._last_prediction = ensemble, video, prediction
         return last[2]
 
@@ -95,7 +100,7 @@ class SupflTime(StepMethod[TimeSettings]):
         arrays |= {f"scaling.{name}": array for name, array in vars(inputs.scaling).items()}
         for name in ensemble.networks[0]:
             arrays[name] = np.array([net[name] for net in ensemble.networks], dtype=np.float16)
-        values = {name: getattr(ensemble, name) for name in ("length", "stride", "usual_size")}
+        values = {name: getattr(ensemble, name) for name in _READING}
         values |= {"blend": asdict(self.blend), "validation": vars(self.validation)}
         values |= {"signals": inputs.signals, "moving": inputs.moving, "unrest": inputs.unrest}
         values |= {"views": [view._asdict() for view in inputs.views]}
@@ -116,8 +121,10 @@ class SupflTime(StepMethod[TimeSettings]):
             {name: arrays[name][i].astype(np.float32) for name in WEIGHT_NAMES}
             for i in range(len(arrays["input"]))
         )
-        length, stride, usual = values["length"], values["stride"], values["usual_size"]
-        self._ensemble = Ensemble(inputs, length, stride, self.settings.context, networks, usual)
+        reading = {name: values[name] for name in _READING}
+        self._ensemble = Ensemble(
+            inputs, context=self.settings.context, networks=networks, **reading
+        )
 
     def _embed(self, video: Video) -> Floats:
         if self.settings.intervals:

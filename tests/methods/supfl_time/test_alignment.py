@@ -51,10 +51,10 @@ def test_a_boundary_and_a_fixed_step_hold_among_loose_marks():
     marks = {"a": [sf.Mark(5, "a"), sf.Mark(25, "b"), sf.Mark(45, "c")]}
     (video,) = sf.Task.from_arrays({"a": np.zeros((60, 2))}, marks=marks, fps=1).videos
     (names,) = taught(
-        [replace(video, has_idle=False, boundaries=(8.0,), fixed=(sf.Step("c", 43, 58),))]
+        [replace(video, has_idle=False, boundaries=(8.0,), fixed=(sf.Step("c", 44, 58),))]
     )
     assert (names[7], names[8]) == ("a", "b")
-    assert np.flatnonzero(names == "c").tolist() == list(range(43, 58))
+    assert np.flatnonzero(names == "c").tolist() == list(range(44, 58))
 
 
 @pytest.mark.parametrize(

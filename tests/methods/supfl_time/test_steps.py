@@ -59,7 +59,9 @@ def test_a_step_that_looks_like_two_is_less_sure(method):
     video = recording(9)
     features = video.features.copy()
     features[video.labels == "pour"] += (LOOKS["crack"] - LOOKS["pour"]) / 2
-    steps = method.summarize(replace(video, source=FeatureSource(features))).steps
+    steps = method.summarize(
+        replace(video, source=FeatureSource(features, unrest=video.source.unrest()))
+    ).steps
     assert min(steps, key=lambda step: step.confidence) is steps[2]
     assert steps[0].confidence > 0.8
 
@@ -90,6 +92,22 @@ def test_black_frozen_and_foreign_videos_are_unfamiliar(method, change, tmp_path
 @pytest.mark.parametrize("pace", [0.4, 3])
 def test_another_pace_gives_the_same_steps(method, pace):
     assert tuple(step.name for step in method.summarize(recording(9, pace=pace)).steps) == NAMES
+
+
+@pytest.mark.parametrize("frames", [1, 8])
+def test_a_video_that_was_opened_in_other_segments_gets_the_same_steps(frames):
+    def opened(seed, segment):
+        own = recording(seed)
+        rows, labels = (np.repeat(x, 2, axis=0) for x in (own.features, own.labels))
+        cut = {"segment_frames": segment, "stride_frames": segment}
+        return sf.Task.from_arrays({own.name: rows}, {own.name: labels}, fps=2, **cut).videos[0]
+
+    method = sf.make_method("supfl-time", epochs=3).fit([opened(0, 2)])
+    usual, other = opened(9, 2), opened(9, frames)
+    expected, found = (method.summarize(video).steps for video in (usual, other))
+    assert [(s.name, s.start, s.end) for s in found] == [(s.name, s.start, s.end) for s in expected]
+    assert all(s.start - 4 < other.centres[s.representative] < s.end + 4 for s in found)
+    assert len(method.embed(other)) == len(method.read(other).steps) == other.n_segments
 
 
 def test_a_procedure_that_repeats_is_found_each_time(method):
