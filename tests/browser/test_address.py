@@ -23,7 +23,7 @@ def test_a_copied_link_shows_the_same_and_back_takes_one_press(page, app):
     page.get_by_test_id("stSidebar").get_by_role("combobox", name="Video").click()
     page.get_by_role("option", name=video.name).click()
     expect(page.get_by_role("heading", name=video.name)).to_be_visible()
-    picks = page.get_by_role("spinbutton", name="Picks per video")
+    picks = page.get_by_role("spinbutton", name="Steps per video")
     picks.fill("9")
     page.keyboard.press("Enter")
     expect(page).to_have_url(re.compile("picks=9"))
