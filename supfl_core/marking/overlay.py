@@ -1,46 +1,42 @@
 """Laying the user's work over a task and over a model's summaries."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
-
-from supfl_core.base.annotations import Mark, MarksAt
-from supfl_core.base.arrays import Ints
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError
 from supfl_core.base.notes import Notes
-from supfl_core.base.special_marks import IDLE, all_marks, is_step, mark_fields
-from supfl_core.base.summary import FoundStep, NameKind, Summary, numbered
+from supfl_core.base.special_marks import all_marks
+from supfl_core.base.summary import Summary
 from supfl_core.base.task import Task
 from supfl_core.base.text import csv_text
 from supfl_core.base.video import Video, as_video
 from supfl_core.datasets.align.steps import renewed_notes
 from supfl_core.datasets.folder.lists import note_order
-from supfl_core.marking.sheet import Pins
+from supfl_core.marking.meaning import Solver, as_trained_on, honouring
+from supfl_core.marking.sheet import Sheet
 from supfl_core.marking.steps import Steps
 from supfl_core.marking.store import MarkStore, lost_marks
+from supfl_core.signals.pace import with_fitting_segments
 from supfl_core.system.work import has_work, other_work
 from supfl_core.system.workspace import Workspace
 
-_SAME_MOMENT = 0.002  # In seconds. Pins are rounded to milliseconds.
-
 
 def with_marks(task: Task, workspace: Workspace | None = None) -> Task:
-    """The task with the user's finished marks, and with the corrections offered for training.
+    """The task with the user's marks, boundaries and idle time.
 
-    Such corrections become marks of step starts, and take precedence over the video's marks. A
-    video whose marks are unfinished has none. One whose file cannot be read has none either, and
-    `notes` says why. Steps have the names that the user gave them, also in the task's own labels.
-    Names that differ only in letter case become one, as they do in a table.
+    A finished video is among its `annotated`. An unfinished one has what was marked so far, and is
+    not `exhaustive`. One whose file cannot be read has no marks, and `notes` says why. Steps have
+    the names that the user gave them, also in the task's own labels. Names that differ only in
+    letter case become one, as they do in a table.
 
     Args:
         task: The task as it was loaded, without the user's marks.
         workspace: Where the marks are kept. By default `Workspace.default()`.
 
     Returns:
-        A task with the same videos, ready to train on. `task` is not changed.
+        A task with the same videos, ready to train on. Its segments are shorter if the marked steps
+        are short. `task` is not changed.
     """
     store, notes = MarkStore(task, workspace), Notes()
     if store.work.problem:
@@ -49,8 +45,10 @@ def with_marks(task: Task, workspace: Workspace | None = None) -> Task:
         decision = "Work that is kept for another task can be taken over on Mark, or with take_over"
         for other in other_work(store.work):
             notes.add(decision, other.title, kind="work")
-        return replace(task, notes=(*task.notes, *new)) if (new := notes.sentences()) else task
+        if not any(video.boundaries for video in task.videos):  # Those fix steps, as below.
+            return replace(task, notes=(*task.notes, *new)) if (new := notes.sentences()) else task
     marked, errors = _marked(store)
+    marked = with_fitting_segments(marked)
     note_order(marked.order, marked.videos, notes)
     decision = "Marks that no video has now are kept, and the Mark page can give them to one"
     for lost in lost_marks(store):
@@ -61,18 +59,15 @@ def with_marks(task: Task, workspace: Workspace | None = None) -> Task:
 
 
 def marks_csv(store: MarkStore) -> str:
-    """Give the marks that train, as the `marks.csv` of a task folder.
-
-    These are the marks of `with_marks`: of finished videos only, and chapters in place of marks
-    where those are offered for training.
+    """Give the marks of the finished videos, as the `marks.csv` of a task folder.
 
     Args:
         store: The task's marks.
 
     Returns:
         The table's text, with the columns video, time (in seconds) and step. Where marks may be of
-        step starts, a fourth column says which are. Idle time and the end of the marking are rows
-        with the steps "(idle)", "(end of idle)" and "(not marked)".
+        step starts, a fourth column says which are. Boundaries, idle time and the end of the
+        marking are rows with the steps "(boundary)", "(idle)", "(end of idle)" and "(not marked)".
 
     Raises:
         FormatError: One of the stored files cannot be read.
@@ -81,87 +76,69 @@ def marks_csv(store: MarkStore) -> str:
     if errors:
         raise errors[0]
     rows: list[list[object]] = [["video", "time", "step", "marks"]]
-    for video in (video for video in marked.videos if video.marks):
+    for video in (video for video in marked.annotated if video.marks):
         rows += [[video.name, m.time, m.name, video.marks_at] for m in all_marks(video)]
     starts = any(video.marks_at == "start" for video in (*marked.videos, *store.task.videos))
     return csv_text([row[: 4 if starts else 3] for row in rows])
 
 
 def corrected(
-    task: Task, video: Video, summary: Summary, workspace: Workspace | None = None
+    task: Task,
+    video: Video,
+    summary: Summary,
+    workspace: Workspace | None = None,
+    *,
+    method: Solver | None = None,
 ) -> Summary:
-    """Put the user's corrections of a video, and their names for its steps, into a summary.
+    """Make a summary agree with the user's marks of its video, and with their names for the steps.
 
-    An edit vouches only for the steps whose name, start or end it changed. Those have the `source`
-    "person". The others stay the model's, with its confidence for as long as it still finds them
-    so. Finished corrections vouch for every step, and set `finished`. A chapter that the user
-    marked as idle is a gap between the steps.
+    Each mark lies in a step of its name, whose `source` is "person". Each boundary is a cut, and
+    idle time is a gap. The other steps stay the model's. A finished video has no others, and sets
+    `finished`.
 
     Args:
-        task: The task that the video belongs to.
-        video: The video.
+        task: The task as it was loaded, without the user's marks.
+        video: One of its videos.
         summary: The model's summary of it.
         workspace: Where the marks are kept. By default `Workspace.default()`.
+        method: The model. With it the steps are solved again around the marks, as in the app.
+            Without it they keep the summary's boundaries, where those do not contradict the user.
 
     Returns:
         The corrected summary, or `summary` itself if the user has changed nothing in it.
 
     Raises:
         InputError: `video` is not a `Video`.
-        FormatError: The file of corrections cannot be read.
+        FormatError: The file of its marks cannot be read.
     """
-    return corrected_in(MarkStore(task, workspace), as_video(video), summary)
+    store = MarkStore(task, workspace)
+    if method:
+        now = {name: store.steps().meant_by(name) for name in method.step_names}
+        changed = {old: step for old, step in now.items() if step.dropped or step.name != old}
+        method = method.with_names({k: None if s.dropped else s.name for k, s in changed.items()})
+    return corrected_in(store, as_video(video), summary, method)
 
 
-def corrected_in(store: MarkStore, video: Video, summary: Summary) -> Summary:
-    summary, sheet = _with_names(summary, store.steps()), store.sheet(video.name, "chapters")
+def corrected_in(
+    store: MarkStore, video: Video, summary: Summary, method: Solver | None = None
+) -> Summary:
+    steps, sheet = store.steps(), store.sheet(video.name)
+    summary = _with_names(summary, steps)
     if not sheet.pins:
         return summary
-    # Earlier releases did not keep what a correction began with. The model's steps stand in.
-    untouched = _spans((sheet.shown or step_pins(summary)).values(), video.duration)
-    found = {(_own_name(step), step.start, step.end): step for step in summary.steps}
-    numbers = {step.name for step in store.steps().known if step.naming == "numbered"}
-    steps = []
-    for i, span in enumerate(_spans(sheet.marks, video.duration)):
-        name, start, end = span
-        pick = _representative(video, start, end, summary.representatives)
-        naming: NameKind = "numbered" if name in numbers else "named" if name else "unnamed"
-        step = FoundStep(name or numbered(i + 1), start, end, None, pick, naming=naming)
-        if sheet.finished or not any(_same(span, other) for other in untouched):
-            step = replace(step, source="person", confidence=1.0)
-        elif own := next((found[other] for other in found if _same(span, other)), None):
-            step = replace(own, name=step.name, start=start, end=end)
-        steps.append(step)
-    return replace(summary, steps=tuple(steps), lam=None, clusters=None, finished=sheet.finished)
-
-
-def step_pins(summary: Summary) -> Pins:
-    """A summary's steps and idle time as pins to correct, for the `shown` of `MarkStore.apply`.
-
-    Args:
-        summary: A model's summary.
-
-    Returns:
-        Each start in seconds with its name, in order of time, under a key made from that time.
-        Idle time is named "(idle)". An unnamed step gets no name, since a split would renumber it.
-    """
-    starts = [Mark(step.start, _own_name(step)) for step in summary.steps]
-    starts += [Mark(start, IDLE) for start, _ in summary.idle]
-    first, *rest = sorted(starts, key=lambda pin: pin.time)
-    return {f"cut-{pin.time:.3f}": pin for pin in (Mark(0.0, first.name), *rest)}
+    summary = honouring(sheet, video, summary, method)
+    numbers = {step.name for step in steps.known if step.naming == "numbered"}
+    found = (replace(s, naming="numbered") if s.name in numbers else s for s in summary.steps)
+    return replace(summary, steps=tuple(found))
 
 
 def revision(store: MarkStore, marked: Task) -> str:
-    """A hash that changes whenever `corrected` would, or `marked`, the result of `with_marks`.
-
-    Work on unfinished marks of known steps leaves it as it is, so caches outlast each key press.
-    """
+    """A hash that changes whenever `corrected` would, or `marked`, the result of `with_marks`."""
     parts: list[object] = [marked.steps, marked.notes]
-    parts += [(v.name, all_marks(v), v.marks_at) for v in marked.videos if v.marks]
     for video in store.in_use():
         with suppress(FormatError):  # The notes have it.
-            if (sheet := store.sheet(video.name, "chapters")).pins:
-                parts.append((video.name, sheet.marks, sheet.finished, sheet.shown))
+            sheet = store.sheet(video.name)
+            parts.append((video.name, sorted(sheet.pins.items()), sheet.finished))
     with suppress(FormatError):
         parts.append(store.steps().changes)
     return fingerprint(*parts)
@@ -189,32 +166,19 @@ def _marked(store: MarkStore) -> tuple[Task, list[FormatError]]:
         videos[video.name] = replace(video, steps=named, order=order)
     for video in store.in_use():
         try:
-            marks, marks_at = _training_marks(store, video)
+            sheet = store.sheet(video.name)
         except FormatError as error:
-            marks, marks_at = (), video.marks_at
+            sheet = Sheet({})
             errors.append(error)
+        marked = as_trained_on(sheet, videos[video.name])
         # Edited marks take the place of those of the several people that they came from.
-        moved = marks and [m.time for m in marks] != [m.time for m in all_marks(video)]
-        people = {} if moved else video.user_marks
-        fields = mark_fields(marks, video.duration)
-        videos[video.name] = replace(
-            videos[video.name], marks_at=marks_at, user_marks=people, **fields
-        )
+        if marked.marks and [m.time for m in all_marks(marked)] != [
+            m.time for m in all_marks(video)
+        ]:
+            marked = replace(marked, user_marks={})
+        videos[video.name] = marked
     order = tuple(dict.fromkeys(filter(None, map(name_of, task.order))))
     return replace(task, videos=tuple(videos.values()), order=order, step_names=names), errors
-
-
-def _training_marks(store: MarkStore, video: Video) -> tuple[tuple[Mark, ...], MarksAt]:
-    """The marks that train, the special ones among them."""
-    chapters = store.sheet(video.name, "chapters")
-    if chapters.finished:
-        return _starts(chapters.marks, video.duration), "start"
-    sheet = store.sheet(video.name)
-    if not sheet.finished:
-        return (), video.marks_at
-    # Marks that were made on another recording, and given to this one, may lie past its end.
-    marks = tuple(mark for mark in sheet.marks if mark.time <= video.duration + 1)
-    return marks, store.marks_at(video.name)
 
 
 def _with_names(summary: Summary, steps: Steps) -> Summary:
@@ -230,36 +194,3 @@ def _with_names(summary: Summary, steps: Steps) -> Summary:
     if len(named) < len(summary.steps):
         return replace(summary, steps=tuple(named), clusters=None)
     return summary if tuple(named) == summary.steps else replace(summary, steps=tuple(named))
-
-
-def _own_name(step: FoundStep) -> str:
-    return "" if step.naming == "unnamed" else step.name
-
-
-def _starts(pins: Iterable[Mark], duration: float) -> tuple[Mark, ...]:
-    """Leave out chapters of no length: two tabs may cut at one time, and a video may shrink."""
-    names: dict[float, str] = {}
-    for pin in sorted(pins, key=lambda pin: pin.time):
-        if pin.time < duration:
-            names[pin.time] = names.get(pin.time) or pin.name
-    return tuple(Mark(time, name) for time, name in ({0.0: ""} | names).items())
-
-
-def _spans(pins: Iterable[Mark], duration: float) -> list[tuple[str, float, float]]:
-    """The name, start and end of each chapter that is not idle time."""
-    starts = _starts(pins, duration)
-    ends = [*(start.time for start in starts[1:]), duration]
-    return [(s.name, s.time, end) for s, end in zip(starts, ends, strict=True) if is_step(s)]
-
-
-def _same(one: tuple[str, float, float], other: tuple[str, float, float]) -> bool:
-    near = abs(one[1] - other[1]) < _SAME_MOMENT and abs(one[2] - other[2]) < _SAME_MOMENT
-    return near and one[0] == other[0]
-
-
-def _representative(video: Video, start: float, end: float, picks: Ints) -> int:
-    """The model's pick where the stretch holds one, and else its middle segment."""
-    middle = (start + end) / 2
-    inside = picks[(start <= video.centres[picks]) & (video.centres[picks] < end)]
-    candidates = inside if inside.size else np.arange(video.n_segments)
-    return int(candidates[np.abs(video.centres[candidates] - middle).argmin()])

@@ -1,27 +1,31 @@
-"""One video's marks, or its corrected chapters: their edits, the history for undo, and their file.
+"""All that the user said of one video: its edits, and the history for undo.
 
-Both are a set of pins: named moments, each under a key that never changes. A chapter's pin is its
-start, so to split is to add a pin, and to merge is to remove one. Each edit touches as little as it
-can, so that two authors' edits merge.
+A sheet is a set of pins: marks, each under a key that never changes. A boundary and the start and
+end of idle time are marks too, with the names in `special_marks`. Each edit touches as little as it
+can, so that two authors' edits merge. `meaning` says what the pins amount to.
 """
 
 import math
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
-from typing import Literal, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
-from supfl_core.base.annotations import Mark
-from supfl_core.base.errors import FormatError, InputError
-from supfl_core.base.special_marks import SPECIAL, is_step
-from supfl_core.system.storage import dump_document, write_atomically
-from supfl_core.system.work import parse_stored, read_stored
+from supfl_core.base.annotations import Mark, MarksAt
+from supfl_core.base.errors import InputError
+from supfl_core.base.special_marks import BOUNDARY, NOT_MARKED, SPECIAL, is_step
+from supfl_core.base.summary import FoundStep
 
-Layer: TypeAlias = Literal["marks", "chapters"]
 Pins: TypeAlias = Mapping[str, Mark]
-LAYERS: tuple[Layer, ...] = ("marks", "chapters")
 UNDO_DEPTH = 200
-_VERSION = 3  # Version 2 added special marks and `Patch.finished`, and 3 `shown` and steps' ids.
+SAME_MOMENT = 0.002  # In seconds. Pins are rounded to milliseconds.
+
+# How a key starts can say how its pin came. The editor knows these too.
+ACCEPTED = "accepted-"
+"""Put there by `Finish`, and gone if that is withdrawn. Its marks train, its boundaries do not."""
+HELD = "held-"
+"""Nobody has vouched for it, so it does not train until `Finish` makes it the user's own."""
+DRAGGED = "dragged-"
+"""A boundary that was set between two steps: the marked ones on either side reach up to it."""
 
 
 class ConflictError(InputError):
@@ -30,19 +34,24 @@ class ConflictError(InputError):
 
 @dataclass(frozen=True)
 class Add:
-    """Add marks, or split chapters.
+    """Add marks, boundaries or idle time.
 
     Attributes:
-        pins: The new marks or chapter starts, under keys of the caller's choosing. A key that the
-            sheet has already keeps its pin.
+        pins: The new marks, under keys of the caller's choosing. A key that the sheet has already
+            keeps its pin, unless it is among `replacing`.
+        replacing: The keys of pins that go in the same edit.
+        marks_at: With "start", each mark is a boundary too, and with "middle" it is not. By
+            default it is as `MarkStore.marks_at` says.
     """
 
     pins: Pins
+    replacing: tuple[str, ...] = ()
+    marks_at: MarksAt | None = None
 
 
 @dataclass(frozen=True)
 class Move:
-    """Move a mark, or the start of a chapter.
+    """Move a mark or a boundary.
 
     Attributes:
         key: Its key in `Sheet.pins`.
@@ -55,7 +64,7 @@ class Move:
 
 @dataclass(frozen=True)
 class Rename:
-    """Give a mark or a chapter another name.
+    """Give a mark another name.
 
     Attributes:
         key: Its key in `Sheet.pins`.
@@ -68,7 +77,7 @@ class Rename:
 
 @dataclass(frozen=True)
 class Remove:
-    """Delete a mark, or merge a chapter into the one before it.
+    """Delete a mark or a boundary.
 
     Attributes:
         key: Its key in `Sheet.pins`. A key that is not there changes nothing.
@@ -79,18 +88,21 @@ class Remove:
 
 @dataclass(frozen=True)
 class Clear:
-    """Delete all marks, or go back to the model's chapters."""
+    """Delete all pins, which leaves the video to the model."""
 
 
 @dataclass(frozen=True)
 class Finish:
-    """Vouch for the whole sheet and offer it as training data, or withdraw it.
+    """Vouch for the whole video, so that no model adds a step to it, or withdraw that.
 
     Attributes:
-        finished: True to offer it, which takes at least one pin, and False to withdraw it.
+        finished: True to vouch for it, which takes at least one step, and False to withdraw.
+        steps: The steps that the user saw, which are then kept as they are. Without them, each
+            mark is a step, and the boundaries that the user did not set are left to the model.
     """
 
     finished: bool = True
+    steps: Sequence[FoundStep] = ()
 
 
 @dataclass(frozen=True)
@@ -110,30 +122,26 @@ Edit: TypeAlias = Add | Move | Rename | Remove | Clear | Finish | Undo | Redo
 class Patch:
     """What an undo or a redo would do: the pins that it expects, and those that it leaves.
 
-    A `whole` one begins or discards a correction. It fits only if no other pin is there, and sets
-    the sheet's `shown`. `finished` is what it makes of that field, or None if it leaves it alone.
+    `finished` is what it makes of that field, or None if it leaves it alone.
     """
 
     author: str
     before: Pins
     after: Pins
-    whole: bool = False
     finished: bool | None = None
-    shown: Pins | None = None
 
     def fits(self, pins: Pins) -> bool:
-        touched = self.before.keys() | self.after.keys() | (pins.keys() if self.whole else set())
+        touched = self.before.keys() | self.after.keys()
         return all(pins.get(key) == self.before.get(key) for key in touched)
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """One video's marks, or its corrected chapters, with the history of their edits.
+    """One video's marks, boundaries and idle time, with the history of their edits.
 
     Attributes:
-        pins: The marks, or the chapters' starts, by key. Times are in seconds.
-        finished: Whether the user vouches for all of it. Only a finished sheet is trained on.
-        shown: The model's chapters that a correction began with. What differs is the user's.
+        pins: By key. Times are in seconds.
+        finished: Whether the user vouches for the whole video, and not only for the pins.
         undos: The changes that undo would make, the next one last.
         redos: The changes that redo would make, the next one last.
         receipts: The ids of the latest edits, so that one that is sent twice counts once.
@@ -142,7 +150,6 @@ class Sheet:
 
     pins: Pins
     finished: bool = False
-    shown: Pins | None = None
     undos: tuple[Patch, ...] = ()
     redos: tuple[Patch, ...] = ()
     receipts: tuple[str, ...] = ()
@@ -155,31 +162,29 @@ class Sheet:
     @property
     def marks(self) -> tuple[Mark, ...]:
         """The pins in order of time."""
-        return tuple(sorted(self.pins.values(), key=lambda pin: pin.time))
+        return tuple(sorted(self.pins.values(), key=lambda pin: (pin.time, pin.name != BOUNDARY)))
 
 
-def edited(
-    sheet: Sheet, layer: Layer, edit: Edit, author: str, shown: Pins, duration: float
-) -> Sheet:
-    """The sheet after `edit`. A first correction starts from `shown`, the model's chapters."""
+def edited(sheet: Sheet, edit: Edit, author: str, duration: float) -> Sheet:
+    """The sheet after `edit`."""
     if isinstance(edit, Undo | Redo):
-        return _retraced(sheet, layer, edit, author)
-    began, pins = sheet.shown, sheet.pins
-    if not pins and edit != Finish(False):
-        pins = {key: _tidy(pin, duration) for key, pin in shown.items()}
-        began = pins if layer == "chapters" else None
-    pins = _changed(pins, edit, duration)
-    if layer == "chapters" and pins and min(pin.time for pin in pins.values()) > 0:
-        raise InputError("The first chapter starts with the video. Its start cannot change.")
+        return _retraced(sheet, edit, author)
+    pins = _changed(sheet.pins, edit, duration)
     finished = has_steps(pins) and (edit.finished if isinstance(edit, Finish) else sheet.finished)
-    if not pins or (pins == began and not finished):  # Nothing of the user's is left.
-        pins, began = {}, None
+    if isinstance(edit, Finish) and edit.finished and not finished:
+        raise InputError("A video needs at least one mark of a step to be finished.")
     if (pins, finished) == (sheet.pins, sheet.finished):
         return sheet
-    changed = replace(sheet, pins=pins, finished=finished, shown=began)
-    undos = (*sheet.undos, _patch(changed, sheet, layer, author))[-UNDO_DEPTH:]
+    changed = replace(sheet, pins=pins, finished=finished)
+    undos = (*sheet.undos, _patch(changed, sheet, author))[-UNDO_DEPTH:]
     redos = tuple(patch for patch in sheet.redos if patch.author != author)
     return replace(changed, undos=undos, redos=redos)
+
+
+def as_starts(pins: Pins) -> Pins:
+    """Put a boundary under each mark of a step. It is moved and removed with its mark."""
+    starts = {_start_of(key): Mark(pin.time, BOUNDARY) for key, pin in pins.items() if is_step(pin)}
+    return {**starts, **pins}
 
 
 def without_next(sheet: Sheet, edit: Undo | Redo, author: str) -> tuple[Sheet, Patch | None]:
@@ -204,30 +209,8 @@ def tidy_name(name: str) -> str:
     return tidy.casefold() if tidy.casefold() in SPECIAL else tidy
 
 
-def read_sheet(path: Path, layer: Layer) -> Sheet | None:
-    """The sheet at `path`, with ids for names, or None if there is no such file."""
-    return read_stored(path, layer, _VERSION, Sheet)
-
-
-def write_sheet(path: Path, layer: Layer, sheet: Sheet) -> None:
-    """Write nothing that could not be read back."""
-    try:
-        text = dump_document(layer, _VERSION, asdict(sheet)).encode()
-        parse_stored(text, layer, _VERSION, Sheet, path)
-    except (FormatError, UnicodeEncodeError, TypeError) as error:
-        raise InputError(
-            "The edit was not saved: its keys, names, author and receipt must be plain text."
-        ) from error
-    write_atomically(path, text)
-
-
-def sheet_files(folder: Path) -> list[tuple[str, Layer, Path]]:
-    """The stem, layer and path of each sheet in a folder of marks."""
-    return [
-        (path.name.removesuffix(f".{layer}.json"), layer, path)
-        for layer in LAYERS
-        for path in sorted(folder.glob(f"[!.]*.{layer}.json"))
-    ]
+def _start_of(key: str) -> str:
+    return f"{key}-start"
 
 
 def _tidy(pin: Mark, duration: float) -> Mark:
@@ -245,45 +228,61 @@ def _changed(pins: Pins, edit: Edit, duration: float) -> Pins:
     if isinstance(edit, Move | Rename) and edit.key not in pins:
         raise ConflictError("That was removed in another tab, so it could not be changed.")
     match edit:
-        case Add(added):
-            # Two tabs that accept one suggestion use one key; the first one's work on it stays.
-            return {key: _tidy(pin, duration) for key, pin in added.items()} | dict(pins)
+        case Add(added, replacing, marks_at):
+            added = as_starts(added) if marks_at == "start" else added
+            return {key: _tidy(pin, duration) for key, pin in added.items()} | _but(pins, replacing)
         case Move(key, time):
-            return {**pins, key: _tidy(replace(pins[key], time=time), duration)}
+            keys = pins.keys() & {key, _start_of(key)}
+            return {**pins, **{k: _tidy(replace(pins[k], time=time), duration) for k in keys}}
         case Rename(key, name):
             return {**pins, key: replace(pins[key], name=name)}
         case Remove(key):
-            return {other: pin for other, pin in pins.items() if other != key}
-        case Clear():
-            return {}
-        case Finish(True) if not has_steps(pins):
-            raise InputError("A video needs at least one mark of a step to be finished.")
+            return _but(pins, [key, _start_of(key)])
+        case Finish(False):
+            return _but(pins, [key for key in pins if key.startswith(ACCEPTED)])
+        case Finish(True, steps):
+            return _keeping({k.removeprefix(HELD): pin for k, pin in pins.items()}, steps, duration)
+    return {}
+
+
+def _but(pins: Pins, keys: Iterable[str]) -> dict[str, Mark]:
+    gone = set(keys)
+    return {key: pin for key, pin in pins.items() if key not in gone}
+
+
+def _keeping(pins: dict[str, Mark], steps: Sequence[FoundStep], duration: float) -> Pins:
+    """Give each step the mark and the boundaries that it lacks, as far as the marking goes."""
+    until = min((pin.time for pin in pins.values() if pin.name == NOT_MARKED), default=math.inf)
+    for step in (step for step in steps if step.end <= until):
+        inside = [k for k, p in pins.items() if is_step(p) and step.start <= p.time < step.end]
+        pins |= {key: replace(pins[key], name=pins[key].name or step.name) for key in inside}
+        cuts = [pin.time for pin in pins.values() if pin.name == BOUNDARY]
+        new = [Mark((step.start + step.end) / 2, step.name)] * (not inside)
+        for time in (step.start, step.end):
+            if all(abs(time - cut) >= SAME_MOMENT for cut in cuts):
+                new.append(Mark(time, BOUNDARY))
+        pins |= {f"{ACCEPTED}{pin.time:.4f}": _tidy(pin, duration) for pin in new}
     return pins
 
 
-def _patch(old: Sheet, new: Sheet, layer: Layer, author: str) -> Patch:
+def _patch(old: Sheet, new: Sheet, author: str) -> Patch:
     """What would turn `old` into `new`."""
     before = {key: pin for key, pin in old.pins.items() if new.pins.get(key) != pin}
     after = {key: pin for key, pin in new.pins.items() if old.pins.get(key) != pin}
-    whole = layer == "chapters" and not (old.pins and new.pins)
-    finished = None if old.finished == new.finished else new.finished
-    return Patch(author, before, after, whole, finished, new.shown if whole else None)
+    return Patch(author, before, after, None if old.finished == new.finished else new.finished)
 
 
-def _retraced(sheet: Sheet, layer: Layer, edit: Undo | Redo, author: str) -> Sheet:
+def _retraced(sheet: Sheet, edit: Undo | Redo, author: str) -> Sheet:
     """Make the author's next undo or redo, and file its reverse."""
     sheet, patch = without_next(sheet, edit, author)
     if patch is None:
         return sheet
-    discarded = layer == "chapters" and not sheet.pins and not patch.whole
-    if discarded or not patch.fits(sheet.pins):
+    if not patch.fits(sheet.pins):
         raise ConflictError("Another tab has built on that change since, so it was left as it is.")
-    kept = {key: pin for key, pin in sheet.pins.items() if key not in patch.before}
-    pins = kept | dict(patch.after)
+    pins = _but(sheet.pins, patch.before) | dict(patch.after)
     finished = has_steps(pins) and (sheet.finished if patch.finished is None else patch.finished)
-    shown = patch.shown if patch.whole else sheet.shown
-    changed = replace(sheet, pins=pins, finished=finished, shown=shown)
-    back = _patch(changed, sheet, layer, author)
+    changed = replace(sheet, pins=pins, finished=finished)
+    back = _patch(changed, sheet, author)
     if isinstance(edit, Undo):
         return replace(changed, redos=(*sheet.redos, back)[-UNDO_DEPTH:])
     return replace(changed, undos=(*sheet.undos, back)[-UNDO_DEPTH:])

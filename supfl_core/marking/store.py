@@ -1,4 +1,4 @@
-"""Where a task's marks and corrections are kept: a file per video and layer, and its steps."""
+"""Where a task's marks are kept: a sheet for each video, and the task's steps."""
 
 from __future__ import annotations
 
@@ -7,19 +7,27 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
 from supfl_core.base.annotations import Mark, MarksAt
 from supfl_core.base.errors import FormatError, InputError
-from supfl_core.base.special_marks import IDLE, SPECIAL, all_marks
+from supfl_core.base.special_marks import BOUNDARY, SPECIAL, all_marks
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
+from supfl_core.marking.files import (
+    CHAPTER,
+    read_sheet,
+    sheet_files,
+    sheet_path,
+    stored_marks_at,
+    write_sheet,
+)
 from supfl_core.marking.sheet import (
-    LAYERS,
     Add,
+    Clear,
     ConflictError,
     Edit,
-    Layer,
+    Finish,
     Pins,
     Redo,
     Rename,
@@ -27,14 +35,10 @@ from supfl_core.marking.sheet import (
     Undo,
     edited,
     has_steps,
-    read_sheet,
-    sheet_files,
     tidy_name,
     without_next,
-    write_sheet,
 )
 from supfl_core.marking.steps import ModelSteps, Steps, read_steps, write_steps
-from supfl_core.system.storage import write_document
 from supfl_core.system.work import (
     Recording,
     Work,
@@ -42,13 +46,11 @@ from supfl_core.system.work import (
     claim,
     free_stem,
     locked,
-    read_stored,
     write_catalogue,
 )
 from supfl_core.system.workspace import Workspace, is_one_video
 
 Stage: TypeAlias = Literal["finished", "started", "labelled", "unmarked", "unreadable"]
-SETTINGS, _SETTINGS_KIND, _SETTINGS_VERSION = "settings.json", "mark-settings", 1
 _RECEIPTS_KEPT = 500
 
 
@@ -89,54 +91,45 @@ class MarkStore:
         """The folder of this task's sheets. The first edit makes it."""
         return self.work.folder / "marks"
 
-    def path(self, video: str, layer: Layer = "marks") -> Path:
+    def path(self, video: str) -> Path:
         """Where a sheet is kept.
 
         Args:
             video: The video's name.
-            layer: "marks", or "chapters" for corrected chapters.
 
         Returns:
             The file, which need not exist.
-
-        Raises:
-            InputError: There is no such layer.
         """
-        if layer not in LAYERS:
-            raise InputError(f"A layer is 'marks' or 'chapters', not {layer!r}.")
-        stem = self.work.stems.get(video) or free_stem(video, {})
-        return self.folder / f"{stem}.{layer}.json"
+        return sheet_path(self.folder, self._stem(video))
 
     def in_use(self) -> list[Video]:
         """The videos that came with marks or have a sheet on disk. The others need no reading."""
         stems, stem_of = {stem for stem, _, _ in sheet_files(self.folder)}, self.work.stems
         return [video for video in self.task.videos if video.marks or stem_of[video.name] in stems]
 
-    def sheet(self, video: str, layer: Layer = "marks") -> Sheet:
+    def sheet(self, video: str) -> Sheet:
         """Read a sheet, with the names that its steps have now.
 
         Args:
             video: The video's name.
-            layer: "marks", or "chapters" for corrected chapters.
 
         Returns:
-            The stored sheet, or else a new one. A new sheet of marks holds those that came with the
-            task, which count as finished.
+            The stored sheet, or else a new one. That holds the marks that came with the task, which
+            count as finished.
 
         Raises:
             FormatError: Its file is damaged, or from a newer version. The file is left as it is.
-            InputError: There is no such video or layer.
+            InputError: There is no such video.
         """
         steps = self.steps()
-        return self._named(self._with_ids(video, layer, steps), video, layer, steps)
+        return _named(self._with_ids(video), steps)
 
     def apply(
         self,
         video: str,
         edit: Edit,
-        layer: Layer = "marks",
+        layer: str = "marks",
         *,
-        shown: Pins | None = None,
         author: str = "",
         receipt: str | None = None,
     ) -> Sheet:
@@ -145,8 +138,7 @@ class MarkStore:
         Args:
             video: The video's name.
             edit: An `Add`, `Move`, `Rename`, `Remove`, `Clear`, `Finish`, `Undo` or `Redo`.
-            layer: "marks", or "chapters" for corrected chapters.
-            shown: The `step_pins` of the video's summary, from which its first correction starts.
+            layer: With "chapters", `Clear` deletes the boundaries and leaves the user's marks.
             author: Who edits, such as a browser tab. Undo reverses only the same author's changes.
             receipt: An id for this edit. An edit whose id is among the sheet's last 500 is not made
                 again.
@@ -156,30 +148,38 @@ class MarkStore:
 
         Raises:
             ConflictError: Another author has removed the pin, or has built on the change to undo.
-            InputError: There is no such video or layer, a time is outside the video, the first
-                chapter would not start at 0, or an empty sheet would be finished.
+            InputError: There is no such video, a time is outside it, an empty sheet would be
+                finished, or `layer` is given with another edit than `Clear`.
             FormatError: The sheet's file cannot be read.
             StorageError: The edit could not be saved.
         """
         duration = self.task.video(video).duration
+        if layer != "marks" and (layer, edit) != ("chapters", Clear()):
+            raise InputError(
+                "Corrections are marks now. Add a mark inside a step to name it, and one named "
+                f"{BOUNDARY!r} where a step starts or ends."
+            )
         with self.editing():
-            path, steps = self.path(video, layer), self.steps()
-            sheet = replace(self._with_ids(video, layer, steps), video=video)
+            path, steps = self.path(video), self.steps()
+            sheet = replace(self._with_ids(video), video=video)
             if receipt in sheet.receipts:
-                return self._named(sheet, video, layer, steps)
+                return _named(sheet, steps)
             if receipt is not None:
                 sheet = replace(sheet, receipts=(*sheet.receipts, receipt)[-_RECEIPTS_KEPT:])
-            edit, shown, more = self._in_ids(edit, {} if sheet.pins else shown or {}, steps)
+            if layer == "chapters":
+                cuts = (k for k, pin in sheet.pins.items() if pin.name == BOUNDARY or CHAPTER in k)
+                edit = Add({}, tuple(cuts))
+            edit, more = self._in_ids(video, edit, steps)
             try:
-                sheet = edited(sheet, layer, edit, author, shown, duration)
+                sheet = edited(sheet, edit, author, duration)
             except ConflictError:
                 if isinstance(edit, Undo | Redo):  # It must not block the ones behind it.
-                    write_sheet(path, layer, without_next(sheet, edit, author)[0])
+                    write_sheet(path, without_next(sheet, edit, author)[0])
                 raise
             if more != steps:
                 write_steps(self.work.folder, more)
-            write_sheet(path, layer, sheet)
-        return self._named(sheet, video, layer, more)
+            write_sheet(path, sheet)
+        return _named(sheet, more)
 
     def steps(self) -> Steps:
         """The task's steps: what each is called now, and its note.
@@ -191,7 +191,7 @@ class MarkStore:
             return read_steps(self.work.folder).seen_by(self._model)
 
     def step_names(self) -> tuple[str, ...]:
-        """The names in all labels, marks and corrections, in the order of their number keys.
+        """The names in all labels and marks, in the order of their number keys.
 
         Raises:
             FormatError: The file of the steps cannot be read.
@@ -221,35 +221,32 @@ class MarkStore:
         """Tell how far the marking has come. A file that cannot be read raises no error.
 
         Returns:
-            Each video's stage, by its name. It is "finished" if its marks or corrections are
-            offered for training, "started" if it has unfinished marks, and "unreadable" if their
-            file cannot be read. Otherwise it is "labelled" if the task's files give its steps, so
-            that it trains without marks, or else "unmarked".
+            Each video's stage, by its name. It is "finished" if the user vouches for all of it,
+            "started" if it has marks besides, and "unreadable" if their file cannot be read.
+            Otherwise it is "labelled" if the task's files give its steps, so that it trains
+            without marks, or else "unmarked".
         """
         stages: dict[str, Stage] = {
             video.name: "labelled" if video.steps else "unmarked" for video in self.task.videos
         }
         for video in self.in_use():
             try:
-                marks, chapters = (self.sheet(video.name, layer) for layer in LAYERS)
+                if (sheet := self.sheet(video.name)).pins:
+                    stages[video.name] = "finished" if sheet.finished else "started"
             except FormatError:
                 stages[video.name] = "unreadable"
-                continue
-            if marks.finished or chapters.finished:
-                stages[video.name] = "finished"
-            elif marks.pins:
-                stages[video.name] = "started"
         return stages
 
     def marks_at(self, video: str | None = None) -> MarksAt:
-        """Whether the task's marks sit inside steps or at their starts.
+        """Whether the task's marks sit inside steps or at their starts, where they do not say.
 
         Args:
             video: A video's name. In a task that came with both kinds of marks, as a marks.csv
-                with corrected chapters has them, those at starts stay so whatever is set.
+                may have them, those at starts stay so.
 
         Returns:
-            "middle" or "start": what `set_marks_at` stored, or else what the task came with.
+            "middle" or "start": what the user set in an earlier release, or else what the task
+            came with.
 
         Raises:
             FormatError: The stored setting cannot be read.
@@ -258,25 +255,21 @@ class MarkStore:
         kinds = set(given.values()) or {self.task.videos[0].marks_at}
         if len(kinds) > 1 and given.get(video or "") == "start":
             return "start"
-        return stored_marks_at(self.folder) or min(kinds)
+        with _explained("The setting of where marks sit"):
+            return stored_marks_at(self.folder) or min(kinds)
 
-    def set_marks_at(self, marks_at: MarksAt) -> None:
-        """Say where the marks sit, in all videos of the task.
+    def given(self, video: str) -> Pins:
+        """The marks that a video came with.
 
         Args:
-            marks_at: "middle" for inside their steps, or "start" for at their starts.
+            video: The video's name.
 
-        Raises:
-            InputError: It is neither.
-            FormatError: The stored setting cannot be read, so it is not replaced.
-            StorageError: The setting could not be saved.
+        Returns:
+            Its pins before any edit, with the steps' ids in the place of their names.
         """
-        if marks_at not in get_args(MarksAt):
-            raise InputError(f"marks_at is 'middle' or 'start', not {marks_at!r}.")
-        with self.editing():
-            self.marks_at()  # Refuses a damaged or newer file.
-            content = {"marks_at": marks_at}
-            write_document(self.folder / SETTINGS, _SETTINGS_KIND, _SETTINGS_VERSION, content)
+        marks = all_marks(self.task.video(video))
+        label = self.steps().label if marks else str
+        return {f"given-{i}": Mark(mark.time, label(mark.name)) for i, mark in enumerate(marks)}
 
     def set_aside(self, path: Path) -> Path:
         """Rename a file that cannot be read, so that work can go on and the file is still there.
@@ -302,53 +295,42 @@ class MarkStore:
         with locked(claim(self.work).folder / "marks"):
             yield
 
-    def _with_ids(self, video: str, layer: Layer, steps: Steps) -> Sheet:
+    def _stem(self, video: str) -> str:
+        return self.work.stems.get(video) or free_stem(video, {})
+
+    def _with_ids(self, video: str) -> Sheet:
         """The sheet as it is stored, with the steps' ids in the place of their names."""
-        given = all_marks(self.task.video(video)) if layer == "marks" else ()
-        with _explained(f"The {layer} of video {video!r}"):
-            if stored := read_sheet(self.path(video, layer), layer):
-                return stored
-        pins = {f"given-{i}": Mark(m.time, steps.label(m.name)) for i, m in enumerate(given)}
-        return Sheet(pins, finished=has_steps(pins))
+        given, marks_at = self.given(video), self.marks_at(video)
+        with _explained(f"The marks of video {video!r}"):
+            return read_sheet(self.folder, self._stem(video), marks_at, given)
 
-    def _named(self, sheet: Sheet, video: str, layer: Layer, steps: Steps) -> Sheet:
-        def named(pins: Pins) -> Iterator[tuple[str, Mark]]:
-            for key, pin in pins.items():
-                if not _names_a_step(pin.name):
-                    yield key, pin
-                elif not (step := steps.get(pin.name)).dropped:
-                    yield key, Mark(pin.time, step.name if steps.is_visible(step) else "")
-                elif layer == "chapters" or self.marks_at(video) == "start":
-                    yield key, Mark(pin.time, IDLE)  # Or the step before would run on through it.
-
-        pins, shown = dict(named(sheet.pins)), sheet.shown and dict(named(sheet.shown))
-        return replace(sheet, pins=pins, shown=shown, finished=sheet.finished and has_steps(pins))
-
-    def _in_ids(self, edit: Edit, shown: Pins, steps: Steps) -> tuple[Edit, Pins, Steps]:
+    def _in_ids(self, video: str, edit: Edit, steps: Steps) -> tuple[Edit, Steps]:
         """Put ids in the place of names, and return the steps with any new ones as well."""
 
-        def id_of(name: str, typed: bool) -> str:
+        def id_of(name: str) -> str:
             nonlocal steps
             if not _names_a_step(name := tidy_name(name)):
                 return name
             if steps.find(name) is None:
                 # The steps in use get their places first, so that the new one shifts none.
-                steps = self._all_known(steps)
-                steps = steps.adding([name]) if typed else steps.including([name])
+                steps = self._all_known(steps).adding([name])
             return steps.meant_by(name).id
 
-        shown = {key: Mark(pin.time, id_of(pin.name, False)) for key, pin in shown.items()}
         if isinstance(edit, Add):
-            edit = Add({key: Mark(p.time, id_of(p.name, True)) for key, p in edit.pins.items()})
+            pins = {key: Mark(pin.time, id_of(pin.name)) for key, pin in edit.pins.items()}
+            edit = Add(pins, edit.replacing, edit.marks_at or self.marks_at(video))
         elif isinstance(edit, Rename):
-            edit = Rename(edit.key, id_of(edit.name, True))
-        return edit, shown, steps
+            edit = Rename(edit.key, id_of(edit.name))
+        elif isinstance(edit, Finish):
+            seen = [replace(s, name=id_of(s.name * (s.naming != "unnamed"))) for s in edit.steps]
+            edit = Finish(edit.finished, seen)
+        return edit, steps
 
     def _ids_in_use(self, steps: Steps) -> list[str]:
         ids = [steps.label(name) for name in self.task.steps]
-        for video, layer in itertools.product(self.in_use(), LAYERS):
+        for video in self.in_use():
             with suppress(FormatError):  # Whoever needs the sheet reports that.
-                ids += [pin.name for pin in self._with_ids(video.name, layer, steps).marks]
+                ids += [pin.name for pin in self._with_ids(video.name).marks]
         return list(filter(_names_a_step, ids))
 
     def _all_known(self, steps: Steps) -> Steps:
@@ -380,7 +362,7 @@ class Renaming:
 
 
 def rename_step(store: MarkStore, old: str, new: str) -> Renaming:
-    """Rename a step in all marks, corrections, labels and notes, and in the task's saved models.
+    """Rename a step in all marks, labels and notes, and in the task's saved models.
 
     The task's files stay as they are.
 
@@ -402,13 +384,13 @@ def rename_step(store: MarkStore, old: str, new: str) -> Renaming:
 
 @dataclass(frozen=True)
 class LostMarks:
-    """The marks and corrected chapters of a video that is gone, or that has others in use.
+    """The marks of a video that is gone, or that has others in use.
 
     Attributes:
         key: Identifies them among the task's.
         video: The name that their video had.
         reason: What became of it, in a few words.
-        count: The number of marks and chapters.
+        count: The number of marks, boundaries apart.
     """
 
     key: str
@@ -427,21 +409,21 @@ def lost_marks(store: MarkStore) -> list[LostMarks]:
         One entry for each video that was removed or replaced, and each set of marks put aside.
     """
     work, found = store.work, []
-    used, unused = set(work.stems.values()), dict[str, list[Sheet]]()
-    for stem, layer, path in sheet_files(store.folder):
-        with suppress(FormatError):
-            if stem not in used and (sheet := read_sheet(path, layer)) and sheet.pins:
-                unused.setdefault(stem, []).append(sheet)
-    for stem, sheets in unused.items():
-        entry = work.catalogue.entries.get(stem, Recording(sheets[0].video, {}))
+    for stem in sorted({stem for stem, _, _ in sheet_files(store.folder)} - {*work.stems.values()}):
+        try:
+            sheet = read_sheet(store.folder, stem)
+        except FormatError:
+            continue
+        entry = work.catalogue.entries.get(stem, Recording(sheet.video, {}))
         if entry.aside:
             reason = "put aside for other marks"
         elif entry.name in work.stems:
             reason = "another recording has this name now"
         else:
             reason = "no longer in the task"
-        if entry.name in work.stems or not is_one_video(store.task):
-            found.append(LostMarks(stem, entry.name, reason, sum(len(s.pins) for s in sheets)))
+        if sheet.pins and (entry.name in work.stems or not is_one_video(store.task)):
+            count = sum(pin.name != BOUNDARY for pin in sheet.marks)
+            found.append(LostMarks(stem, entry.name, reason, count))
     return found
 
 
@@ -467,15 +449,15 @@ def reattach(store: MarkStore, lost: LostMarks, video: str) -> None:
         write_catalogue(work.folder, replace(catalogue, entries=entries))
 
 
-@dataclass(frozen=True)
-class _SettingsFile:
-    marks_at: MarksAt
-
-
-def stored_marks_at(folder: Path) -> MarksAt | None:
-    with _explained("The setting of where marks sit"):
-        settings = read_stored(folder / SETTINGS, _SETTINGS_KIND, _SETTINGS_VERSION, _SettingsFile)
-    return settings.marks_at if settings else None
+def _named(sheet: Sheet, steps: Steps) -> Sheet:
+    """With names in the place of ids. A dropped step's marks go, which leaves its time idle."""
+    pins = {}
+    for key, pin in sheet.pins.items():
+        if not _names_a_step(pin.name):
+            pins[key] = pin
+        elif not (step := steps.get(pin.name)).dropped:
+            pins[key] = Mark(pin.time, step.name if steps.is_visible(step) else "")
+    return replace(sheet, pins=pins, finished=sheet.finished and has_steps(pins))
 
 
 def _names_a_step(name: str) -> bool:

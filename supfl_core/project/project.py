@@ -18,8 +18,8 @@ from supfl_core.base.task import Task
 from supfl_core.base.text import safe_name
 from supfl_core.base.video import Video
 from supfl_core.marking import MarkStore, with_marks
+from supfl_core.marking.files import sheet_files
 from supfl_core.marking.overlay import corrected_in
-from supfl_core.marking.sheet import sheet_files
 from supfl_core.marking.steps import Steps
 from supfl_core.project.jobs.job import Job, jobs_in
 from supfl_core.project.jobs.worker import start_job
@@ -75,9 +75,11 @@ class Project:
         """The task with the user's finished marks, as they are now."""
         return with_marks(self.task, self.workspace)
 
-    def corrected(self, video: Video, summary: Summary) -> Summary:
-        """The model's summary with the user's corrections, or itself if there are none."""
-        return corrected_in(self.marks, video, summary)
+    def corrected(
+        self, video: Video, summary: Summary, method: Method[Any] | None = None
+    ) -> Summary:
+        """The summary, made to agree with the user's marks: by `method`, as in the editor."""
+        return corrected_in(self.marks, video, summary, method)
 
     def change_steps(self, change: Callable[[Steps], Steps]) -> None:
         """Rename, merge, drop or undo, as `Steps` can. The model's steps are among them."""

@@ -1,4 +1,4 @@
-"""A model's result on one video, with its scores and the user's corrections."""
+"""A model's result on one video, with its scores and the user's marks."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -42,9 +42,12 @@ def result_for(
     min_length: float = 0,
 ) -> VideoResult:
     summary = method.summarize(video, k=k, lam=lam, min_length=min_length)
-    final = project.corrected(video, summary)
+    final = project.corrected(video, summary, method)
     return VideoResult(video, summary, final, method.learned_from(video))
 
 
 def export_items(results: list[VideoResult], method: "Method[Any]", embeddings: bool) -> list[Item]:
-    return [Item(r.video, r.final, method.embed(r.video) if embeddings else None) for r in results]
+    return [
+        Item(r.video, r.final, method.embed(r.video) if embeddings else None, method)
+        for r in results
+    ]

@@ -13,14 +13,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from supfl_core.base.annotations import MarksAt
 from supfl_core.base.errors import FormatError, InputError, SupFLError
 from supfl_core.base.limits import MAX_ANNOTATION_BYTES, MAX_ARRAY_BYTES, check_bytes
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.datasets.parsing.zips import check_honest_sizes, open_zip
-from supfl_core.marking.sheet import LAYERS, Layer, Sheet, read_sheet, sheet_files
+from supfl_core.marking.files import (
+    SETTINGS,
+    read_sheet,
+    sheet_files,
+    sheet_path,
+    stored_marks_at,
+    write_sheet,
+)
+from supfl_core.marking.sheet import Sheet
 from supfl_core.marking.steps import STEPS, read_steps
-from supfl_core.marking.store import MarkStore, stored_marks_at
+from supfl_core.marking.store import MarkStore
 from supfl_core.project.judgements import JUDGEMENTS, read_judgements, write_judgements
 from supfl_core.project.models import facts_path, free_path, read_facts
 from supfl_core.project.opening import CHOICES, keep_options, kept_options, path_work, read_choices
@@ -48,7 +57,6 @@ _FILE = r"[\w+-][\w.+-]*"
 _PART = re.compile(
     "|".join([CATALOGUE, CHOICES, *_TOP, rf"(marks|models)/{_FILE}\.json|models/{_FILE}\.supfl"])
 )
-_PLACES = {"middle": "inside steps", "start": "at step starts"}
 
 
 @dataclass(frozen=True)
@@ -56,7 +64,7 @@ class Transfer:
     """What was added to a task's work. As text, it is a sentence for the user.
 
     Attributes:
-        videos: The videos that got marks or corrected chapters.
+        videos: The videos that got marks.
         kept_aside: The videos whose incoming marks are not in use: they have other marks here, or
             are not in the task. `marking.lost_marks` lists them.
         models: The names of the new models.
@@ -85,7 +93,7 @@ def pack_work(task: Task, workspace: Workspace | None = None) -> bytes:
         workspace: Where its work is kept. By default `Workspace.default()`.
 
     Returns:
-        The file's content: marks and corrections, finished or not, the models, the notes on steps,
+        The file's content: the marks, finished or not, the models, the notes on steps,
         the verdicts on findings, and the choices of how to read the task. No recording is in it.
 
     Raises:
@@ -139,8 +147,7 @@ def load_work(task: Task, path: str | Path, workspace: Workspace | None = None) 
 
     Raises:
         FormatError: The file is damaged, is from a newer version, or holds no work.
-        InputError: It is about other recordings, or its marks sit at step starts and those here
-            inside steps, or the reverse.
+        InputError: It is about other recordings.
         LimitError: It is too large.
         StorageError: The work could not be saved.
     """
@@ -173,7 +180,7 @@ def take_over(
         What was added.
 
     Raises:
-        InputError: There is no such work, or its marks sit elsewhere in their steps than ours.
+        InputError: There is no such work.
         FormatError: One of its files cannot be read.
         StorageError: The work could not be saved.
     """
@@ -204,18 +211,19 @@ def _merge(
     store = MarkStore(task, workspace)
     incoming, _ = _sheets(source), _sheets(store.work.folder)
     # Without a catalogue, as in the first release, recordings are told by their names.
-    theirs = {stem: Recording(next(iter(own.values())).video, {}) for stem, own in incoming.items()}
+    theirs = {stem: Recording(sheet.video, {}) for stem, sheet in incoming.items()}
     theirs |= (read_catalogue(source) or Catalogue()).entries
     contents = store.work.opened.contents
     video_of = {stem: name for name, stem in match(theirs, contents).items()}
     names = {entry.name for entry in theirs.values()} | released_work.video_names(source)
     if not video_of and not names & contents.keys():
         raise InputError(f"This work is about other recordings than those of {task.name!r}.")
-    if any(_gist(sheets, "marks") for sheets in incoming.values()):
-        _agree_on(store, stored_marks_at(source / "marks") or marks_at)
+    theirs_at = stored_marks_at(source / "marks") or marks_at or store.marks_at()
 
     store.change_steps(lambda steps: steps.joined_with(read_steps(source)))
-    videos, aside = _add_sheets(store, source, incoming, theirs, video_of)
+    videos, aside = _add_sheets(
+        store, source / "marks", "start" if theirs_at == "start" else "middle", theirs, video_of
+    )
     _add_judgements(store, source, video_of)
     added, folder = [], claim(workspace.work(task, alone=True)).folder / "models"
     for model in models:
@@ -230,46 +238,45 @@ def _merge(
     return Transfer(tuple(videos), tuple(aside), tuple(added))
 
 
-def _sheets(folder: Path) -> dict[str, dict[Layer, Sheet]]:
+def _sheets(folder: Path, marks_at: MarksAt = "middle") -> dict[str, Sheet]:
     """The sheets of a folder of work by their stems. All its files must be readable."""
-    stored_marks_at(folder / "marks")
+    stored_marks_at(marks := folder / "marks")
     read_steps(folder)
     read_judgements(folder)
-    found: dict[str, dict[Layer, Sheet]] = {}
-    for stem, layer, path in sheet_files(folder / "marks"):
-        if sheet := read_sheet(path, layer):
-            found.setdefault(stem, {})[layer] = sheet
-    return found
+    return {stem: read_sheet(marks, stem, marks_at) for stem, _, _ in sheet_files(marks)}
 
 
 def _add_sheets(
     store: MarkStore,
     source: Path,
-    incoming: Mapping[str, Mapping[Layer, Sheet]],
+    marks_at: MarksAt,
     theirs: Mapping[str, Recording],
     video_of: Mapping[str, str],
 ) -> tuple[list[str], list[str]]:
     """Returns the videos that got marks, and those whose incoming marks were kept aside."""
     added, aside, work = [], [], claim(store.work)
     with store.editing(), changing_catalogue(work) as catalogue:
-        own, entries = _sheets(work.folder), dict(catalogue.entries)
-        for stem, sheets in incoming.items():
-            target = work.stems.get(video_of.get(stem, ""), "")
-            here = own.get(target, {})
-            new = [key for key in sheets if _gist(sheets, key) not in (None, _gist(here, key))]
-            if target and not any(_gist(here, layer) for layer in new):
-                added += [video_of[stem]] if new else []
-            elif new and not any(_same(sheets, other) for other in own.values()):
-                entry = replace(theirs[stem], aside=True) if target else theirs[stem]
-                target, new = free_stem(entry.name, {*entries, *own}), list(sheets)
+        own, entries = _sheets(work.folder, store.marks_at()), dict(catalogue.entries)
+        # An earlier release's setting also says how to read the marks that came with the task.
+        if (source / SETTINGS).exists() and not (own or (store.folder / SETTINGS).exists()):
+            _copy(source / SETTINGS, store.folder / SETTINGS)
+        for stem in dict.fromkeys(stem for stem, _, _ in sheet_files(source)):
+            video = video_of.get(stem)
+            sheet = read_sheet(source, stem, marks_at, store.given(video) if video else None)
+            target = work.stems[video] if video else ""
+            if not sheet.pins:
+                continue
+            if video and not own.get(target, Sheet({})).pins:
+                added.append(video)
+            elif all((sheet.marks, sheet.finished) != (x.marks, x.finished) for x in own.values()):
+                entry = replace(theirs[stem], aside=True) if video else theirs[stem]
+                target = free_stem(entry.name, {*entries, *own})
                 entries[target] = entry
                 write_catalogue(work.folder, replace(catalogue, entries=entries))
                 aside.append(entry.name)
             else:
                 continue
-            for layer in new:
-                name = f"marks/{target}.{layer}.json"
-                _copy(source / f"marks/{stem}.{layer}.json", work.folder / name)
+            write_sheet(sheet_path(work.folder / "marks", target), sheet)
     return added, aside
 
 
@@ -282,28 +289,6 @@ def _add_judgements(store: MarkStore, source: Path, video_of: Mapping[str, str])
             new += [] if any(ours.is_about(theirs) for ours in own) else [theirs]
         if new:
             write_judgements(work.folder, [*own, *new])
-
-
-def _agree_on(store: MarkStore, marks_at: object) -> None:
-    if str(marks_at) not in _PLACES or marks_at == store.marks_at():
-        return
-    if any(store.sheet(video.name).pins for video in store.in_use()):
-        raise InputError(
-            f"Those marks sit {_PLACES[str(marks_at)]}, and the ones here "
-            f"{_PLACES[store.marks_at()]}. A task has one kind, so nothing was added. If they are "
-            "of one kind, change Marks sit and try again."
-        )
-    store.set_marks_at("start" if marks_at == "start" else "middle")
-
-
-def _gist(sheets: Mapping[Layer, Sheet], layer: Layer) -> object:
-    """What a sheet says, without its history. None if it has no pins."""
-    sheet = sheets.get(layer)
-    return (sheet.marks, sheet.finished) if sheet and sheet.pins else None
-
-
-def _same(one: Mapping[Layer, Sheet], other: Mapping[Layer, Sheet]) -> bool:
-    return all(_gist(one, layer) == _gist(other, layer) for layer in LAYERS)
 
 
 def _unpack(path: Path, folder: Path) -> object:

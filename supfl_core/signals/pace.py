@@ -42,6 +42,8 @@ def with_fitting_segments(task: Task) -> Task:
 
 def _lengths(video: Video) -> list[float]:
     """The seconds between the video's marks, or with no marks, those of its steps."""
+    if not video.exhaustive:  # Any number of steps may lie between its marks.
+        return []
     if video.marks:
         return list(np.diff(sorted({mark.time for mark in video.marks})))
     return [step.end - step.start for step in video.steps or ()]

@@ -32,13 +32,13 @@ def explorer(context: Context) -> None:
         camera = choose_camera(context.video)
         video_url = player_url(context, camera.video)
         if _is_corrected(context):
-            st.caption("You corrected this video on Mark. Explore shows the model's picks.")
+            st.caption("You marked this video on Mark. Explore shows the model's picks.")
     mount(service.view(video_url, link, camera.offset))
 
 
 def _is_corrected(context: Context) -> bool:
     with suppress(FormatError):  # Mark offers a way out of that.
-        return bool(context.project.marks.sheet(context.video.name, "chapters").pins)
+        return bool(context.project.marks.sheet(context.video.name).pins)
     return False
 
 

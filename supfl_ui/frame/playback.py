@@ -70,5 +70,6 @@ def player_url(context: Context, video: Video | None = None) -> str | None:
         except LimitError as error:  # The rest of the page works without a player.
             st.info(message(error), icon=":material/hourglass:")
             return None
-    watch(job, "Making a copy that browsers can play", stoppable=False)
+    if watch(job, "Making a copy that browsers can play", stoppable=False).state == "done":
+        st.rerun()  # It ended since the copy was looked for, so nothing else will rerun the page.
     return None

@@ -7,65 +7,67 @@ from pathlib import Path
 import streamlit as st
 
 from supfl_core.base.errors import FormatError
-from supfl_core.marking import Layer, MarkStore, marks_csv
-from supfl_core.marking.sheet import LAYERS
+from supfl_core.marking import MarkStore, marks_csv
+from supfl_core.marking.files import SETTINGS, sheet_files
 from supfl_core.marking.steps import steps_files
-from supfl_core.marking.store import SETTINGS, Stage
+from supfl_core.marking.store import Stage
 from supfl_core.views.editor import editor_view
-from supfl_core.views.editor.marks import MarkService
-from supfl_core.views.editor.suggestions import SuggestionService
+from supfl_core.views.editor.service import EditorService
+from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
-from supfl_ui.frame.shell import messages
 from supfl_ui.frame.text import md, message
-from supfl_ui.frame.widgets import switch
 from supfl_ui.server.mounting import mount
 
-_MODES = {"marks": ":material/flag: Marks", "chapters": ":material/view_week: Chapters"}
-_PLACES = {"middle": "Inside steps", "start": "At step starts"}
+_SERVICE = "editor-service"
 
 
-def editor(context: Context, layer: Layer, source: str | None, offset: float) -> None:
-    """Edit one layer of the chosen video, which plays from `source` and starts at `offset`.
+def follow_review() -> None:
+    """Choose the video that the review went on to. This comes before the page opens one."""
+    if is_reviewing() and (service := st.session_state.get(_SERVICE)) and service.wanted:
+        navigation.choose(video=service.wanted)
 
-    The editor's services answer it without a rerun of the page.
+
+def editor(context: Context, source: str | None, offset: float) -> None:
+    """Edit the chosen video, which plays from `source` and starts at `offset`.
+
+    The editor's service answers it without a rerun of the page.
     """
-    store = context.project.marks
     # One for each task, kept for good: edits may still be on their way after the user moves on.
-    marks = st.session_state.setdefault(f"marks-{store.work.own_folder}", MarkService(store))
-    marks.store = store
-    suggestions: SuggestionService = st.session_state.get("mark-suggestions", None)
-    if not (suggestions and suggestions.task is store.task and suggestions.model == context.model):
-        suggestions = SuggestionService(store.task, context.model, context.workspace)
-        st.session_state["mark-suggestions"] = suggestions
-    mount(editor_view(marks, suggestions, context.task, context.video, layer, source, offset))
+    key = f"{_SERVICE}-{context.project.work.own_folder}"
+    service = st.session_state.setdefault(key, EditorService(context.project))
+    if not is_reviewing():
+        service.wanted = ""
+    service.open(context.project, context.task)
+    st.session_state[_SERVICE] = service
+    at = navigation.parameter("at", float) or 0.0
+    video, review = context.video, is_reviewing()
+    at = at if 0 < at < video.duration else 0.0
+    mount(editor_view(service, context.task, video, source, offset, review=review, at=at))
 
 
-def choose_layer() -> Layer:
-    """Marks or chapters. The choice is in the URL, so that it survives a reload."""
-
-    def changed() -> None:
-        st.query_params["mode"] = st.session_state["mark-mode"]
-
-    layer: Layer = "chapters" if st.query_params.get("mode") == "chapters" else "marks"
-    st.session_state["mark-mode"] = layer
-    switch("Edit", _MODES, "mark-mode", on_change=changed)
-    return layer
+def retrain_if_due(context: Context) -> None:
+    """A recording was finished, so a model that was trained here learns it in the background."""
+    service = st.session_state[_SERVICE]
+    due, service.finished_one = service.finished_one, False
+    if due and context.model.modified and context.retrain():
+        st.rerun()  # The sidebar then follows the job.
 
 
-def choose_marks_at(store: MarkStore, video: str) -> None:
-    def changed() -> None:
-        with messages():
-            store.set_marks_at(st.session_state["marks-at"])
-
-    its_own = store.marks_at(video) != store.marks_at()
-    st.session_state["marks-at"] = store.marks_at(video)
-    st.caption(
-        "Marks sit",
-        width="content",
-        help="For all videos of this task. A mark inside a step may be anywhere near its middle. "
-        "Marks at step starts take more care, and give the boundaries outright.",
+def offer_review(context: Context) -> None:
+    """The choice is in the URL, so that it survives a reload."""
+    st.session_state["mark-review"] = is_reviewing()
+    st.toggle(
+        "Review",
+        key="mark-review",
+        on_change=lambda: navigation.show("review", 1 if st.session_state["mark-review"] else None),
+        disabled=not (context.model.path or is_reviewing()),
+        help="Go through the moments that the model is least sure of, in all recordings."
+        + ("" if context.model.path else " Train a model first."),
     )
-    switch("Marks sit", _PLACES, "marks-at", on_change=changed, disabled=its_own)
+
+
+def is_reviewing() -> bool:
+    return st.query_params.get("review") == "1"
 
 
 def offer_download(store: MarkStore, stages: Mapping[str, Stage]) -> None:
@@ -77,7 +79,7 @@ def offer_download(store: MarkStore, stages: Mapping[str, Stage]) -> None:
         "text/csv",
         help=f"First open {md(unreadable[0])}, whose marks cannot be read."
         if unreadable
-        else "The marks that train. In a task's folder, this file is read with it.",
+        else "The marks of the finished videos. In a task's folder, this file is read with it.",
         icon=":material/download:",
         disabled=bool(unreadable) or "finished" not in stages.values(),
         on_click="ignore",
@@ -89,7 +91,7 @@ def require_readable(store: MarkStore, video: str) -> None:
     readers: list[tuple[Callable[[], object], list[Path]]] = [
         (store.marks_at, [store.folder / SETTINGS]),
         (store.steps, steps_files(store.work.folder)),
-        *((partial(store.sheet, video, layer), [store.path(video, layer)]) for layer in LAYERS),
+        (partial(store.sheet, video), [path for _, _, path in sheet_files(store.folder)]),
     ]
     for read, paths in readers:
         try:

@@ -1,22 +1,17 @@
 """How many videos are marked, which to mark next, and the way on to training."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import replace
 
 import streamlit as st
 
-from supfl_core.base.errors import SupFLError
+from supfl_core.base.errors import ModelError
 from supfl_core.base.text import counted
-from supfl_core.base.video import Video
-from supfl_core.datasets import pending
 from supfl_core.marking.store import Stage
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.text import md
 
 _ENOUGH_TO_TRAIN = 3
-_MOST_COMPARED = 40  # Choosing reads the features of every video that it compares.
 _STAGES = {
     "finished": "✓ finished",
     "started": "started",
@@ -28,7 +23,7 @@ _STAGES = {
 
 def choose_video(context: Context, stages: Mapping[str, Stage]) -> None:
     labels = {v.name: f"{v.name} · {_STAGES[stages[v.name]]}" for v in context.task.videos}
-    look = {"label_visibility": "collapsed", "width": 300}
+    look = {"label_visibility": "collapsed", "width": 230}
     navigation.chooser("video", "Video to mark", labels, context.video.name, **look)
 
 
@@ -59,9 +54,14 @@ def offer_next(context: Context, stages: Mapping[str, Stage]) -> None:
     others = [video.name for video in context.task.videos if video is not context.video]
     started, unmarked = ([n for n in others if stages[n] == at] for at in ("started", "unmarked"))
     if started:
-        name, reason = started[0], "You began this one. It trains only once it is finished."
+        name, reason = started[0], "You began this one. It teaches most once it is finished."
     elif unmarked:
-        name, reason = _most_useful(context, unmarked)
+        name = _most_useful(
+            (context.source, context.model.key, len(context.task.annotated)), unmarked, context
+        )
+        reason = (
+            "Of the videos that have features, it shows the most of what the marked ones do not."
+        )
     else:
         return
     done = stages[context.video.name] == "finished"
@@ -75,21 +75,12 @@ def offer_next(context: Context, stages: Mapping[str, Stage]) -> None:
     )
 
 
-def _most_useful(context: Context, names: list[str]) -> tuple[str, str]:
-    """The best of the unmarked videos, and why. The one on screen counts as marked."""
-    task = context.task
-    marked = [context.video, *task.annotated[:_MOST_COMPARED]]
-    unmarked = [task.video(name) for name in names[:_MOST_COMPARED]]
-    if not pending(replace(task, videos=(*unmarked, *marked)), context.workspace):
-        # The editor already says why a model does not fit, and any video is worth marking.
-        with suppress(SupFLError):
-            best = _best((context.key, context.video.name, names), context, unmarked, marked)
-            return best, "It shows the most of what the videos marked so far do not."
-    return names[0], "The first video without marks."
-
-
 @st.cache_data(max_entries=32, show_spinner=False)
-def _best(key: object, _context: Context, _unmarked: list[Video], _marked: list[Video]) -> str:
-    from supfl_core.procedure.priorities import next_to_mark
+def _most_useful(key: object, unmarked: list[str], _context: Context) -> str:
+    from supfl_core.project.training_plan import worth_marking
 
-    return next_to_mark(_context.method, _unmarked, _marked)[0]
+    others = {video.name for video in _context.task.videos}.difference(unmarked)
+    try:
+        return worth_marking(_context.method, _context.task, others) or unmarked[0]
+    except ModelError:  # The editor says why the model cannot be used.
+        return unmarked[0]

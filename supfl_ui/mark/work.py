@@ -52,7 +52,7 @@ def offer_transfer(context: Context, stages: Mapping[str, Stage]) -> None:
     task, workspace = context.project.task, context.workspace
     unreadable = [name for name, stage in stages.items() if stage == "unreadable"]
     with st.popover("All work", icon=":material/inventory_2:"), messages():
-        st.caption("Marks, corrections, models and choices in one file, without the videos.")
+        st.caption("Marks, models and choices in one file, without the videos.")
         st.download_button(
             "Download all work",
             lambda: pack_work(task, workspace),

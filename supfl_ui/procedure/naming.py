@@ -11,7 +11,7 @@ from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError, SupFLError
 from supfl_core.base.notes import listed
 from supfl_core.base.text import counted, duration, timestamp
-from supfl_core.marking.sheet import sheet_files
+from supfl_core.marking.files import sheet_files
 from supfl_core.marking.steps import Steps
 from supfl_core.methods.discovery.method import DiscoveredSteps
 from supfl_core.project.discovery import keep_as_marks

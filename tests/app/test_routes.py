@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,8 +13,7 @@ import supfl_core as sf
 from supfl_core.project.explore import Exploration
 from supfl_core.project.project import Project
 from supfl_core.teaching.plane import TOUR
-from supfl_core.views.editor.marks import MarkService
-from supfl_core.views.editor.suggestions import SuggestionService
+from supfl_core.views.editor.service import EditorService
 from supfl_core.views.explorer.service import ExplorerService
 from supfl_core.views.playground.service import PlaygroundService
 from supfl_ui.server.access import checked_path, without_paths
@@ -21,12 +21,16 @@ from supfl_ui.server.routes import MAX_CALL_BYTES, ROUTES, serve
 
 VIDEO = "pancakes-01"
 PINS = {"p": {"time": 1, "name": "pour"}}
-EDIT = {"receipt": "r", "video": VIDEO, "layer": "marks", "action": "add", "pins": PINS}
+EDIT = {"receipt": "r", "video": VIDEO, "action": "add", "pins": PINS}
 POINTS = [{"name": name, "x": x, "y": 1, "star": x == 1} for x, name in enumerate("ABC")]
 SOUND = {
     "author": "tab",
     "video": VIDEO,
-    "edits": [EDIT | {"shown": PINS}],
+    "edits": [EDIT | {"replacing": ["q"]}],
+    "pins": PINS,
+    "finished": False,
+    "skipped": {VIDEO: [1.0]},
+    "only": VIDEO,
     "k": 3,
     "lam": 2.0,
     "times": [1.5],
@@ -68,8 +72,7 @@ def services():
     task.video(VIDEO).source.raw = arm
     exploration = Exploration(task.video(VIDEO), sf.make_method("ufl"))
     services = {
-        "marks": MarkService(sf.MarkStore(task)),
-        "suggestions": SuggestionService(task, Project(task, workspace).models["ufl"], workspace),
+        "marks": EditorService(Project(replace(task, videos=task.videos[:1]), workspace)),
         "explorer": ExplorerService(exploration, task.steps, workspace),
         "playground": PlaygroundService(next(iter(TOUR.values()))),
     }
@@ -93,7 +96,7 @@ def call(client, service, name, arguments):
     return client.post(f"/supfl/call/{service.id}/{name}", content=json.dumps(arguments))
 
 
-@pytest.mark.parametrize("kind", ["marks", "suggestions", "explorer", "playground"])
+@pytest.mark.parametrize("kind", ["marks", "explorer", "playground"])
 def test_junk_in_any_field_is_refused_or_harmless(client, services, kind):
     service, crashes = services[kind], []
     for name in [name[3:] for name in dir(service) if name.startswith("on_")]:
@@ -109,14 +112,17 @@ def test_junk_in_any_field_is_refused_or_harmless(client, services, kind):
             except Exception as error:
                 crashes.append(f"{name} {text[:300]}: {error!r:.100}")
     assert not crashes, "\n".join(crashes)
-    assert services["marks"].store.sheet(VIDEO).video in ("", VIDEO)  # It can still be read.
+    assert services["marks"].project.marks.sheet(VIDEO).video in (
+        "",
+        VIDEO,
+    )  # It can still be read.
 
 
 def test_a_wrong_field_is_named_and_nothing_is_stored(client, services):
     marks = services["marks"]
     reply = call(client, marks, "sync", {"author": 5, "video": VIDEO, "edits": [EDIT]})
     assert reply.status_code == 400 and "'author' is wrong" in reply.json()["error"]
-    assert not marks.store.path(VIDEO).exists()
+    assert not marks.project.marks.path(VIDEO).exists()
 
 
 def test_a_body_is_capped_and_must_be_json(client, services):
@@ -138,8 +144,8 @@ def test_a_shared_app_names_no_folder_of_the_server(client, services, tmp_path, 
     assert checked_path("uploads/mine", visitor) == upload
 
     marks = services["marks"]
-    marks.store.folder.mkdir(parents=True, exist_ok=True)
-    marks.store.path(VIDEO).write_text("damaged")
+    marks.project.marks.folder.mkdir(parents=True, exist_ok=True)
+    marks.project.marks.path(VIDEO).write_text("damaged")
     reply = call(client, marks, "sync", {"author": "", "video": VIDEO, "edits": []}).json()
     assert "is damaged" in reply["failure"] and str(visitor.root) not in reply["failure"]
 

@@ -20,8 +20,10 @@ def unlabelled_folder(parent, n_videos):
 class Editor:
     def __init__(self, page):
         self.page = page
-        self.rows = self.part("list").locator("li")
-        self.cards = self.part("cards").locator("li")
+        self.rows = self.part("list").locator("li.own")
+        self.pale = self.part("list").locator("li.pale")
+        self.steps = page.locator(".editor .step")
+        self.dots, self.cuts = (page.locator(f".editor .{kind}") for kind in ("dot", "cut"))
 
     @classmethod
     def open(cls, page, app, task, **query):
@@ -33,6 +35,7 @@ class Editor:
 
     def saved(self):
         expect(self.part("saved")).to_have_text("Saved")
+        expect(self.part("editor")).to_have_attribute("aria-busy", "false")
         return self
 
     def press(self, *keys):
@@ -55,8 +58,8 @@ class Editor:
         self.page.mouse.click(*self.spot(share))
         return self
 
-    def drag(self, index, share):
-        self.page.locator(".editor .grip").nth(index).hover()
+    def drag(self, grip, share):
+        grip.hover(position={"x": 7, "y": 9})
         self.page.mouse.down()
         self.page.mouse.move(*self.spot(share), steps=4)
         self.page.mouse.up()
@@ -70,3 +73,12 @@ class Editor:
 
     def names(self):
         return self.rows.locator("input").evaluate_all("fields => fields.map((f) => f.value)")
+
+    def shown(self):
+        """Each step on the timeline: its name, and its start and end as shares of the video."""
+        read = """bands => bands.map(({ textContent, style }) => {
+            const [left, width] = [style.left, style.width].map((percent) => parseFloat(percent));
+            const share = (percent) => Math.round(10 * percent) / 1000;
+            return [textContent, share(left), share(left + width)];
+        })"""
+        return [tuple(step) for step in self.saved().steps.evaluate_all(read)]

@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -27,19 +25,20 @@ def store(tmp_path, workspace):
     return MarkStore(prepare(task, workspace=workspace), workspace)
 
 
-def shares(store, layer="marks"):
+def shares(store):
     """The saved times of the first video, as shares of its length."""
     video = store.task.videos[0]
-    times = [pin.time / video.duration for pin in store.sheet(video.name, layer).marks]
+    times = [pin.time / video.duration for pin in store.sheet(video.name).marks]
     return pytest.approx(times, abs=0.005)
 
 
 def test_marks_are_made_moved_and_kept_through_a_reload(page, app, store, workspace):
     editor = Editor.open(page, app, store.task.path)
     editor.seek(0.2).press("m").type_name("mix, fold 1z", key_by_key=True)  # Full of shortcuts.
-    editor.seek(0.5).press("1").seek(0.7).press("m").drag(2, 0.9).saved()
+    editor.seek(0.5).press("1").seek(0.7).press("m").drag(editor.dots.nth(2), 0.9).saved()
     assert shares(store) == [0.2, 0.5, 0.9]
-    editor.press("ArrowUp", "Delete").saved()
+    editor.dots.nth(1).click()
+    editor.press("Delete").saved()
 
     page.reload()
     expect(editor.rows).to_have_count(2)
@@ -81,7 +80,7 @@ def test_playback_goes_on_and_no_key_is_lost_while_the_server_is_away(page, app,
     page.route("**/sync", lambda route: route.abort())
     editor.press(*["Shift+ArrowRight", "m"] * 15)
     expect(editor.part("saved")).to_have_text("Not saved")
-    assert editor.rows.count() == 15 and not store.sheet("take1").pins
+    assert editor.dots.count() == 15 and not store.sheet("take1").pins
 
     page.on("dialog", lambda dialog: dialog.accept())
     page.reload()
@@ -106,7 +105,7 @@ def test_the_box_of_videos_is_not_replaced_by_its_own_use(page, app, store):
 def test_the_page_follows_an_edit_that_is_taken_back_during_its_rerun(page, app, store):
     for edit in (Add({"only": Mark(5.0)}), Finish(True)):
         store.apply("take1", edit)
-    line, editors_data = SlowLine(page), "usual_count"
+    line, editors_data = SlowLine(page), "at_starts"
     editor = Editor.open(page, app, store.task.path)
     settle(page)
     line.hold()
@@ -131,53 +130,35 @@ def test_two_tabs_mark_one_video(page, app, store):
     assert right.rows.count() == 2
 
 
-def test_suggestions_and_the_map(page, app, store):
-    editor = Editor.open(page, app, store.task.path)
-    video = store.task.videos[0]
-    expect(editor.cards.first.locator("img")).to_have_attribute("src", re.compile("image/jpeg"))
-    offered = [text.strip() for text in editor.cards.locator("span").all_inner_texts()]
-    editor.cards.nth(1).get_by_role("button", name="Accept").click()
-    assert editor.times() == offered[1:2]
-    page.get_by_role("button", name="Accept all").click()
-    assert editor.saved().times() == offered and editor.cards.count() == 0
-
-    ring = editor.part("map").locator(".ring")
-    editor.seek(video.centres[5] / video.duration)
-    expect(ring).to_have_attribute("data-segment", "5")
-    points = editor.part("map").locator(".point")
-    expect(points).to_have_count(video.n_segments)
-    centres = np.array(
-        points.evaluate_all("ps => ps.map((p) => p.getBoundingClientRect()).map((b) => [b.x, b.y])")
-    )
-    loneliest = np.sort(np.linalg.norm(centres[:, None] - centres, axis=2))[:, 1].argmax()
-    page.mouse.click(*(centres[loneliest] + 4), delay=80)
-    expect(ring).to_have_attribute("data-segment", str(loneliest))
-    assert editor.video("currentTime") == pytest.approx(video.centres[loneliest], abs=0.1)
-
-
-def test_chapters_are_corrected_on_a_task_without_video(page, app, tmp_path, workspace):
+def test_steps_are_corrected_with_no_model_and_no_video(page, app, tmp_path, workspace):
     (tmp_path / "features").mkdir()
     looks = np.repeat(np.eye(4), 100, axis=0)
     np.save(tmp_path / "features" / "**a** <b>.npy", looks)
     (tmp_path / "task.toml").write_text('fps = 10\nstride_frames = 16\norientation = "rows"\n')
     store = MarkStore(load_task(tmp_path), workspace)
-    editor = Editor.open(page, app, tmp_path, mode="chapters", model="even")
-    expect(editor.rows).to_have_count(4)
-    proposed = editor.times()
+    video = store.task.videos[0]
+    editor = Editor.open(page, app, tmp_path)
+    proposed = editor.shown()
+    assert len(proposed) == 4
 
-    editor.drag(1, 0.2).seek(0.55).press("Delete").seek(0.9).press("m").type_name(MARKUP)
-    editor.drag(2, 0.6).saved()
-    assert shares(store, "chapters") == [0, 0.2, 0.6, 0.9]
+    ring, points = (editor.part("map").locator(part) for part in (".ring", ".point"))
+    editor.seek(video.centres[5] / video.duration)
+    expect(ring).to_have_attribute("data-segment", "5")
+    points.last.click(force=True, delay=80)
+    expect(ring).not_to_have_attribute("data-segment", "5")
+
+    editor.drag(editor.cuts.nth(1), 0.2).saved().cuts.nth(2).click(position={"x": 7, "y": 9})
+    editor.press("Delete").saved().seek(0.9).press("b").saved().seek(0.95).type_name(MARKUP)
+    last = proposed[3][1]
+    expected = [("", 0, 0.2), ("", 0.2, last), ("", last, 0.9), (MARKUP, 0.9, 1)]
+    assert editor.shown() == expected
 
     page.reload()
     expect(editor.part("chips")).to_contain_text(MARKUP)
-    expect(page.locator(".editor .pin").last).to_have_text(MARKUP)
-    assert editor.names() == ["", "", "", MARKUP]
-    assert page.locator('img[src="x"]').count() == 0
-
-    page.get_by_role("button", name="Back to the model's").click()
-    expect(editor.rows.locator("time")).to_have_text(proposed)
-    assert editor.press("z").saved().names()[-1] == MARKUP
+    assert editor.shown() == expected and page.locator('img[src="x"]').count() == 0
+    editor.part("clear").click()
+    assert editor.shown() == proposed
+    assert editor.press("z").shown() == expected
     settle(page)
 
 

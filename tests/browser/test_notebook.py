@@ -50,7 +50,7 @@ def test_widgets_in_jupyterlab(page, tmp_path):
         notebook.run(4)
         editor = Editor(page).saved()
         page.locator(".editor .ruler").scroll_into_view_if_needed()
-        editor.seek(0.3).press("m").type_name("add dab", key_by_key=True).press("d", "d", "b", "f")
+        editor.seek(0.3).press("m").type_name("add dab", key_by_key=True).press("d", "d", "a", "f")
         editor.saved()
         assert notebook.cells.count() == page.locator(".jp-Cell").count() == len(CELLS)
         assert notebook.read(5) == ["add dab"]

@@ -60,7 +60,6 @@ def test_from_a_lerobot_folder_to_a_data_set_with_subtasks(page, app, data, tmp_
             editor.press(str(number)) if i else editor.press("m").type_name(subtask)
         editor.press("f")
         expect(page.get_by_text(f"{i + 1} of 4 videos finished")).to_be_visible()
-    expect(editor.part("map").locator(".ring")).to_be_visible()
 
     train(page)
     expect(page.get_by_text(re.compile("The signal .* alone, and .* without it"))).to_have_count(3)

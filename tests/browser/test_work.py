@@ -1,6 +1,5 @@
-"""Work belongs to the recordings, and the editor knows idle time and doubt."""
+"""Work belongs to the recordings, and the editor knows idle time."""
 
-import re
 import shutil
 
 import numpy as np
@@ -83,7 +82,7 @@ def test_work_follows_the_recordings(page, app, app_home, tmp_path):
     settle(page)
 
 
-def test_idle_time_doubt_and_an_unfamiliar_video(page, app, app_home, tmp_path):
+def test_idle_time_and_an_unfamiliar_video(page, app, app_home, tmp_path):
     (tmp_path / "features").mkdir()
     shutil.copy(DEMO_FOLDER / "task.toml", tmp_path)
     frames = np.load(DEMO_FOLDER / "features/pancakes-03.npy")
@@ -96,17 +95,17 @@ def test_idle_time_doubt_and_an_unfamiliar_video(page, app, app_home, tmp_path):
     )
     Project(task, workspace).add_model(model)
     video = task.video("real")
-    summary = model.summarize(video)
-    by_doubt = sorted(summary.steps, key=lambda step: step.confidence)
+    found = [step.name for step in model.summarize(video).steps]
 
     editor = Editor.open(page, app, tmp_path, video="real")
-    expect(editor.cards.locator("small")).to_have_text([re.compile(r"\d+% sure")] * len(by_doubt))
-    expect(page.locator(".editor .found div")).to_have_count(len(by_doubt))
-    editor.press("d")
-    expect(editor.part("advice")).to_contain_text(by_doubt[0].name)
-    press(page, "Next doubtful step")
-    expect(editor.part("advice")).to_contain_text(by_doubt[1].name)
+    expect(editor.pale).to_have_count(len(found))
+    _, start, end = editor.shown()[2]
+    left = [step[0] for step in editor.seek((start + end) / 2).press("0").shown()]
+    assert left != found and sf.with_marks(task, workspace).video("real").idle
+    assert [step[0] for step in editor.press("z").shown()] == found
 
+    pick(page, "Model", "chapters (no training)")
+    expect(editor.pale).to_have_count(0)
     editor.seek(0.02).press("m").seek(0.06).press("m", "f")
     expect(editor.part("caution")).to_contain_text("stop long before the end")
     editor.seek(0.1).press("i").seek(0.2).press("i").seek(0.9).press("u").seek(0.5).press("u")
@@ -115,14 +114,7 @@ def test_idle_time_doubt_and_an_unfamiliar_video(page, app, app_home, tmp_path):
     shares = np.array([*trains.idle[0], trains.marked_until]) / video.duration
     assert len(trains.marks) == 2 and shares.round(2).tolist() == [0.1, 0.2, 0.5]
 
-    page.get_by_text("Chapters", exact=True).click()
-    expect(editor.rows.locator("small", has_text="sure")).to_have_count(len(by_doubt))
-    editor.press("d", "i", "f").saved()
-    left = [step.name for step in sf.corrected(task, video, summary, workspace).steps]
-    assert left == [step.name for step in summary.steps if step is not by_doubt[0]]
-    page.get_by_text("Marks", exact=True).click()
-    expect(editor.part("caution")).to_contain_text("trains on its corrected chapters")
-
+    pick(page, "Model", "supfl-time")
     pick(page, "Video to mark", "frozen · not marked")
     expect(editor.part("caution")).to_contain_text("unlike all that the model learned from")
     settle(page)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from supfl_core.base.annotations import Mark
 from supfl_core.base.summary import FoundStep, Summary
-from supfl_core.marking import step_pins
+from supfl_core.marking import BOUNDARY, Add
 
 
 def frames():
@@ -21,6 +22,7 @@ def three_chapters(video):
     return Summary(video.name, "chapters", steps, video.edges)
 
 
-def correct(store, edit, author=""):
-    shown = step_pins(three_chapters(store.task.video("a")))
-    return store.apply("a", edit, "chapters", shown=shown, author=author)
+def put(store, *marks, video="a", marks_at=None):
+    """Add marks, given as (time, name), and boundaries, given as times."""
+    pins = [Mark(*mark) if isinstance(mark, tuple) else Mark(mark, BOUNDARY) for mark in marks]
+    return store.apply(video, Add({f"{pin.name}@{pin.time}": pin for pin in pins}, (), marks_at))

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from supfl_core.base.annotations import Mark
 from supfl_core.base.errors import InputError
 from supfl_core.marking import (
+    BOUNDARY,
     Add,
     Clear,
     ConflictError,
@@ -20,7 +21,7 @@ from supfl_core.marking import (
     Undo,
 )
 from supfl_core.marking.sheet import edited
-from tests.marking.clips import correct
+from tests.marking.clips import put
 
 
 def test_edits_are_saved_at_once(store, task):
@@ -94,33 +95,24 @@ def test_undo_leaves_the_other_authors_work(store):
     assert store.apply("a", Undo(), author="left").marks == (Mark(2.0, "pour"), Mark(3.0))
 
 
-def test_undoing_a_first_correction_returns_to_the_model(store):
-    assert len(correct(store, Add({"x": Mark(8.0)})).pins) == 4
-    assert correct(store, Undo()).pins == {}
-    assert [pin.time for pin in correct(store, Redo()).marks] == [0, 5, 8, 12]
+def test_pins_are_replaced_in_one_edit_that_one_undo_takes_back(store):
+    before = store.apply("a", Add({"x": Mark(1.0), "y": Mark(2.0)})).pins
+    sheet = store.apply("a", Add({"x": Mark(3.0), "z": Mark(4.0)}, replacing=("x", "y")))
+    assert sheet.pins == {"x": Mark(3.0), "z": Mark(4.0)}
+    assert store.apply("a", Undo()).pins == before
 
 
-def test_a_correction_that_another_author_built_on_is_not_undone(store):
-    correct(store, Move("cut-5.000", 6.0), "left")
-    correct(store, Add({"x": Mark(8.0)}), "right")
-    with pytest.raises(ConflictError):
-        correct(store, Undo(), "left")
-    assert [pin.time for pin in store.sheet("a", "chapters").marks] == [0, 6, 8, 12]
+def test_a_mark_of_a_start_takes_its_boundary_along(store):
+    store.apply("a", Add({"x": Mark(1.0, "cut")}, marks_at="start"))
+    assert store.apply("a", Move("x", 2)).marks == (Mark(2, BOUNDARY), Mark(2, "cut"))
+    assert store.apply("a", Remove("x")).marks == ()
 
 
-def test_undo_does_not_revive_part_of_a_discarded_correction(store):
-    correct(store, Rename("cut-0.000", "start"), "left")
-    correct(store, Remove("cut-5.000"), "left")
-    correct(store, Clear(), "right")
-    with pytest.raises(ConflictError):
-        correct(store, Undo(), "left")
-    assert store.sheet("a", "chapters").pins == {}
-
-
-@pytest.mark.parametrize("edit", [Move("cut-0.000", 1.0), Remove("cut-0.000")])
-def test_the_first_chapter_starts_with_the_video(store, edit):
-    with pytest.raises(InputError, match="first chapter"):
-        correct(store, edit)
+def test_clearing_the_chapters_leaves_the_marks(store):
+    put(store, (3, "cut"), 5)
+    assert store.apply("a", Clear(), "chapters").marks == (Mark(3, "cut"),)
+    with pytest.raises(InputError, match="Corrections are marks now"):
+        store.apply("a", Move("cut@3", 4), "chapters")
 
 
 def edits_of(keys):
@@ -147,13 +139,13 @@ def test_undo_retraces_one_authors_states_and_leaves_the_others(script):
     for author, edit in script:
         if isinstance(edit, Move | Rename) and edit.key not in sheet.pins:
             continue
-        sheet = edited(sheet, "marks", edit, author, {}, 20)
+        sheet = edited(sheet, edit, author, 20)
         if part(sheet, "ab") != states[-1]:
             states.append(part(sheet, "ab"))
     theirs = part(sheet, "cd")
     for edit, expected in [(Undo(), states[-2::-1]), (Redo(), states[1:])]:
         for state in expected:
-            sheet = edited(sheet, "marks", edit, "left", {}, 20)
+            sheet = edited(sheet, edit, "left", 20)
             assert sheet.pins == state | theirs
 
 

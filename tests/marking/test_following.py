@@ -197,7 +197,7 @@ def test_released_work_follows_a_folder_that_was_renamed_before(released, tmp_pa
     renamed = released.rename(tmp_path / "omelette")
     assert marked(neighbour) == {}
     assert marked(renamed) == {"a": 1.5}
-    assert MarkStore(sf.load_task(renamed)).sheet("a", "chapters").marks[1].name == "pour"
+    assert "pour" in MarkStore(sf.load_task(renamed)).step_names()
 
 
 def test_released_work_is_only_offered_where_a_move_cannot_be_told(released, tmp_path):

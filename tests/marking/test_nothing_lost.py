@@ -1,5 +1,4 @@
 import json
-import shutil
 import signal
 import subprocess
 import sys
@@ -11,8 +10,7 @@ import pytest
 from supfl_core.base.annotations import Mark
 from supfl_core.base.errors import FormatError, StorageError
 from supfl_core.base.task import Task
-from supfl_core.marking import Add, Finish, MarkStore, Redo, Undo, corrected, with_marks
-from supfl_core.marking.store import SETTINGS
+from supfl_core.marking import Add, Finish, MarkStore, corrected, with_marks
 from tests.marking.clips import frames, three_chapters
 
 TESTS = Path(__file__).parents[1]
@@ -88,8 +86,8 @@ def with_entry(**entries):
     [
         (lambda text: text[:40], "damaged"),
         (lambda text: "", "damaged"),
-        (lambda text: "[1]", "not a SupFL marks file"),
-        (with_entry(version=4), "newer SupFL"),
+        (lambda text: "[1]", "not a SupFL sheet file"),
+        (with_entry(version=5), "newer SupFL"),
         (with_entry(pins={"x": {"time": "soon", "name": ""}}), "damaged"),
         (with_entry(pins={"x": {"time": float("nan"), "name": ""}}), "damaged"),
         (with_entry(pins=[]), "damaged"),
@@ -113,18 +111,9 @@ def test_a_file_that_cannot_be_read_is_refused_and_kept(store, task, spoil, caus
 
 def test_damaged_corrections_are_not_passed_over(store, task):
     store.folder.mkdir(parents=True)
-    store.path("a", "chapters").write_text("{")
-    with pytest.raises(FormatError, match="chapters of video 'a' cannot be read"):
+    store.path("a").with_name("a-c4a2267106.chapters.json").write_text("{")
+    with pytest.raises(FormatError, match="marks of video 'a' cannot be read"):
         corrected(task, task.video("a"), three_chapters(task.video("a")))
-
-
-def test_newer_settings_are_not_overwritten(store):
-    store.set_marks_at("start")
-    newer = with_entry(version=2)((store.folder / SETTINGS).read_text())
-    (store.folder / SETTINGS).write_text(newer)
-    with pytest.raises(FormatError, match="newer SupFL"):
-        store.set_marks_at("middle")
-    assert (store.folder / SETTINGS).read_text() == newer
 
 
 def test_videos_with_awkward_names_keep_their_own_marks():
@@ -135,14 +124,3 @@ def test_videos_with_awkward_names_keep_their_own_marks():
         store.apply(name, Finish())
     assert [video.marks[0].time for video in with_marks(store.task).videos] == [0, 1, 2, 3, 4]
     assert len(list(store.folder.glob("*.json"))) == len(names)
-
-
-def test_version_1_opens(store, task):
-    shutil.copytree(TESTS / "fixtures/v1/marking", store.folder)
-    video = with_marks(task).video("a")
-    assert (video.marks, video.marks_at) == ((Mark(1.5, "crème"), Mark(9.0)), "start")
-    assert store.apply("a", Redo(), author="tab").marks[1] == Mark(11.0)
-    store.apply("a", Undo(), author="tab")
-    assert store.apply("a", Undo(), author="tab").marks == ()
-    chapters = corrected(task, video, three_chapters(video)).chapters
-    assert [chapter.start for chapter in chapters] == [0, 4.2, 12]

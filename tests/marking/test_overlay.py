@@ -2,40 +2,41 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import supfl_core as sf
 from supfl_core.base.annotations import Mark
 from supfl_core.base.task import Task
 from supfl_core.datasets import load_task
 from supfl_core.marking import (
+    BOUNDARY,
+    IDLE,
+    IDLE_ENDS,
     Add,
-    Clear,
     Finish,
     MarkStore,
-    Move,
-    Remove,
-    Rename,
     Undo,
     corrected,
     with_marks,
 )
+from supfl_core.marking.meaning import honouring
 from supfl_core.marking.overlay import revision
+from supfl_core.marking.sheet import Sheet
 from supfl_core.scores.picks import score_marks
 from supfl_core.system.workspace import Workspace
 from tests.datasets.folders import load, noted, task_folder
-from tests.marking.clips import correct, frames, three_chapters
-
-
-def spans(summary):
-    return [(chapter.start, chapter.end, chapter.name) for chapter in summary.chapters]
+from tests.marking.clips import frames, put, three_chapters
 
 
 def trainable(task, workspace=None):
     return [video.name for video in with_marks(task, workspace).annotated]
 
 
-def test_only_finished_videos_train(store, task):
+def test_only_finished_videos_are_annotated(store, task):
     store.apply("a", Add({"x": Mark(7.0, "pour")}))
+    partial = with_marks(task).video("a")
+    assert (partial.marks, partial.exhaustive) == ((Mark(7.0, "pour"),), False)
     assert trainable(task) == ["b"]
     store.apply("a", Finish())
     store.apply("b", Finish(False))
@@ -50,28 +51,24 @@ def test_visitors_do_not_see_each_others_marks(store, task):
 
 
 def test_marks_of_starts_train_on_the_middles_between_them(store, task):
-    store.set_marks_at("start")
-    video = with_marks(task).video("b")
+    put(store, (3, ""), (12, ""), marks_at="start")
+    store.apply("a", Finish())
+    video = with_marks(task).video("a")
+    assert (video.marks, video.marks_at) == ((Mark(3), Mark(12)), "start")
     assert video.centres[video.representatives].tolist() == [7.5, 16.0]
 
 
-def test_corrections_reach_the_summary(store, task):
-    video = task.video("a")
-    summary = three_chapters(video)
-    assert corrected(task, video, summary) is summary
-    correct(store, Move("cut-5.000", 4.2))
-    correct(store, Add({"x": Mark(2.0)}))
-    correct(store, Remove("cut-12.000"))
-    correct(store, Rename("cut-0.000", "wait"))
-    result = corrected(task, video, summary)
-    assert spans(result) == [(0, 2, "wait"), (2, 4.2, "Chapter 2"), (4.2, 20, "pour")]
-    # The first and last keep a pick of the model's; the second holds none and takes its middle.
-    assert video.centres[result.representatives].tolist() == [1.0, 3.0, 6.0]
-    for chapter in result.chapters:
-        inside = (chapter.start <= video.centres) & (video.centres < chapter.end)
-        assert set(result.assignment[inside]) == {chapter.representative}
-    correct(store, Clear())
-    assert corrected(task, video, summary) is summary
+def test_training_is_exact_where_the_user_was_and_loose_elsewhere(store, task):
+    put(store, (1, "wait"), 4, (6, "pour"), 9, (11, "stir"), (15, IDLE), (17, IDLE_ENDS))
+    video = with_marks(task).video("a")
+    assert [mark.time for mark in video.marks] == [1, 6, 11] and video.idle == ((15, 17),)
+    assert (video.boundaries, video.fixed) == ((4, 9), (sf.Step("pour", 4, 9),))
+
+
+def test_a_few_marks_do_not_displace_the_tasks_own_labels():
+    task = Task.from_arrays({"a": frames()}, {"a": ["cut"] * 40 + ["mix"] * 40}, fps=4)
+    put(MarkStore(task), (3, "cut"))
+    assert with_marks(task).annotated[0].representative_names == ("cut", "mix")
 
 
 def sure_of_three(video):
@@ -80,80 +77,84 @@ def sure_of_three(video):
     return replace(summary, steps=tuple(steps))
 
 
-def vouched(task, summary):
-    result = corrected(task, task.video("a"), summary)
-    return [(step.source, step.confidence) for step in result.steps], result.finished
+def told(task, summary, **options):
+    steps = corrected(task, task.video("a"), summary, **options).steps
+    return [(step.name, step.start, step.end, step.source, step.confidence) for step in steps]
 
 
-def test_an_edit_vouches_for_what_it_touched_and_finished_for_all(store, task):
-    summary, person = sure_of_three(task.video("a")), ("person", 1)
-    correct(store, Move("cut-5.000", 5.1))
-    assert vouched(task, summary) == ([person, person, ("model", 0.7)], False)
-    correct(store, Finish())
-    assert vouched(task, summary) == ([person] * 3, True)
-    correct(store, Finish(False))
-    correct(store, Rename("cut-12.000", "serve"))
-    correct(store, Move("cut-5.000", 5))
-    assert vouched(task, summary) == ([("model", 0.3), ("model", 0.5), person], False)
-    # Another model never said what the first one did, so it lends those steps no confidence.
-    other = replace(summary, steps=(replace(summary.steps[1], start=0.0, end=20.0),))
-    assert vouched(task, other) == ([("model", None), ("model", None), person], False)
-
-
-@pytest.mark.parametrize(
-    "edits", [(Finish(), Finish(False)), (Move("cut-5.000", 5.1), Move("cut-5.000", 5))]
-)
-def test_an_edit_that_is_taken_back_leaves_no_trace(store, task, edits):
+def test_an_edit_vouches_only_for_what_it_touched(store, task):
     summary = sure_of_three(task.video("a"))
-    first, _ = (correct(store, edit) for edit in edits)
     assert corrected(task, task.video("a"), summary) is summary
-    again = correct(store, Undo())
-    assert (again.pins, again.finished, again.shown) == (first.pins, first.finished, first.shown)
+    put(store, (13, "serve"), (18, "serve"))
+    assert told(task, summary) == [
+        ("Chapter 1", 0, 5, "model", 0.3),
+        ("pour", 5, 12, "model", 0.5),
+        ("serve", 12, 20, "person", 1),
+    ]
+    put(store, 4.2)
+    assert [step[1:] for step in told(task, summary)[:2]] == [
+        (0, 4.2, "model", None),
+        (4.2, 12, "model", None),
+    ]
+    assert not corrected(task, task.video("a"), summary).finished
 
 
-def test_corrections_survive_other_feature_settings(store):
-    correct(store, Move("cut-5.000", 4.2))
-    coarse = Task.from_arrays({"a": frames()}, fps=4, segment_frames=12, name="clips")
-    video = coarse.video("a")
-    result = corrected(coarse, video, three_chapters(video))
-    assert spans(result) == [(0, 4.2, "Chapter 1"), (4.2, 12, "pour"), (12, 20, "Chapter 3")]
-    assert len(result.assignment) == video.n_segments == 12
-
-
-def test_chapters_shorter_than_a_segment_still_give_a_valid_summary(store, task):
-    correct(store, Add({"x": Mark(5.05), "y": Mark(5.1), "twin": Mark(5.1), "z": Mark(5.15)}))
+def test_finishing_keeps_the_steps_that_were_seen_but_trains_on_no_boundary_of_the_models(
+    store, task
+):
     video = task.video("a")
-    result = corrected(task, video, three_chapters(video))
-    assert [chapter.start for chapter in result.chapters] == [0, 5, 5.05, 5.1, 5.15, 12]
-    assert np.array_equal(np.unique(result.assignment), result.representatives)
-    assert np.array_equal(result.assignment[result.representatives], result.representatives)
+    before = put(store, (6, ""), (7, "pour"), 12, (15, IDLE), (17, IDLE_ENDS))
+    seen = corrected(task, video, sure_of_three(video))
+    store.apply("a", Finish(steps=seen.steps))
+    expected = [(step.start, step.end, "person", 1) for step in seen.steps]
+    for method in (sf.make_method("chapters"), sf.make_method("even")):
+        other = method.summarize(video, k=5)
+        assert [step[1:] for step in told(task, other, method=method)] == expected
+        assert corrected(task, video, other).finished
+    trains = with_marks(task).video("a")
+    assert trains.representative_names == ("", "pour", "", "")
+    assert (trains.boundaries, trains.fixed, trains.idle) == ((12,), (), ((15, 17),))
+    assert store.apply("a", Finish(False)).pins.keys() == before.pins.keys()
+    assert store.apply("a", Undo()).finished
 
 
-def test_corrections_train_only_when_offered(store, task):
-    correct(store, Move("cut-5.000", 4.0))
-    assert trainable(task) == ["b"]
-    correct(store, Finish())
-    video = with_marks(task).video("a")
-    assert video.centres[video.representatives].tolist() == [2.0, 8.0, 16.0]
-    assert video.representative_names == ("", "pour", "")
-    correct(store, Clear())
-    assert trainable(task) == ["b"]
+def test_finished_marks_are_all_the_steps_unless_they_stop_early(store, task):
+    video, method = task.video("a"), sf.make_method("even")
+    summary = method.summarize(video, k=6)
+    put(store, (1, "cut"), (2, "mix"))
+    store.apply("a", Finish())
+    early = corrected(task, video, summary, method=method)
+    assert not early.finished and early.steps[-1].source == "model"
+    put(store, (15, "fry"))
+    for given_method in (None, method):
+        whole = corrected(task, video, summary, method=given_method)
+        assert whole.finished and [step.name for step in whole.steps] == ["cut", "mix", "fry"]
 
 
-@pytest.mark.parametrize(
-    ("change", "matters"),
-    [
-        (lambda store: store.apply("a", Add({"x": Mark(1.0)})), False),
-        (lambda store: store.apply("b", Add({"x": Mark(1.0)})), True),
-        (lambda store: store.apply("b", Finish(False)), True),
-        (lambda store: store.set_marks_at("start"), True),
-        (lambda store: correct(store, Move("cut-5.000", 4.0)), True),
-    ],
+@given(
+    st.dictionaries(
+        st.integers(1, 199), st.sampled_from(["cut", "mix", BOUNDARY, IDLE]), min_size=1, max_size=9
+    ),
+    st.booleans(),
 )
-def test_the_revision_follows_what_others_can_see(store, task, change, matters):
+def test_every_mark_holds_in_a_summary_that_no_model_solves_again(names, finished):
+    video = Task.from_arrays({"a": frames()}, fps=4).videos[0]
+    sheet = Sheet({str(i): Mark(i / 10, name) for i, name in names.items()}, finished)
+    result = honouring(sheet, video, three_chapters(video), None)
+    times = [time for step in result.steps for time in (step.start, step.end)]
+    assert times == sorted(times) and len(result.assignment) == video.n_segments
+    for mark in sheet.marks:
+        holding = [step for step in result.steps if step.start <= mark.time < step.end]
+        if mark.name == BOUNDARY:
+            assert all(step.start == mark.time for step in holding)
+        else:
+            assert [step.name for step in holding] == [mark.name] * (mark.name != IDLE)
+
+
+def test_the_revision_follows_every_mark(store, task):
     before = revision(store, with_marks(task))
-    change(store)
-    assert (revision(store, with_marks(task)) != before) == matters
+    put(store, 4.0)
+    assert revision(store, with_marks(task)) != before
 
 
 def test_names_that_differ_in_case_are_one_step(store, task):
@@ -165,10 +166,10 @@ def test_names_that_differ_in_case_are_one_step(store, task):
 
 def test_the_stages_follow_the_work(store):
     assert store.stages() == {"a": "unmarked", "b": "finished"}
-    store.apply("a", Add({"x": Mark(7.0, "crack")}))
+    store.apply("a", Add({"x": Mark(2.0, "crack")}))
     store.path("b").write_text("")
     assert store.stages() == {"a": "started", "b": "unreadable"}
-    correct(store, Finish())
+    store.apply("a", Finish(steps=three_chapters(store.task.video("a")).steps[1:2]))
     assert store.stages()["a"] == "finished"
     assert store.step_names() == ("crack", "pour")
 

@@ -19,10 +19,9 @@ def test_exported_marks_read_back(tmp_path, marks_at):
         np.save(tmp_path / "features" / f"{name}.npy", frames()[: 80 - len(name)])
     (tmp_path / "task.toml").write_text("fps = 4\n")
     store = MarkStore(load_task(tmp_path))
-    store.set_marks_at(marks_at)
     marks = tuple(Mark(1.5 * i + 0.125, name) for i, name in enumerate(NAMES))
     for video in store.task.videos:
-        store.apply(video.name, Add({str(i): mark for i, mark in enumerate(marks)}))
+        store.apply(video.name, Add({str(i): mark for i, mark in enumerate(marks)}, (), marks_at))
         store.apply(video.name, Finish(video.name != "half done"))
 
     text = marks_csv(store)

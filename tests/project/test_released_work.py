@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 import supfl_core as sf
-from supfl_core.marking import Undo
+from supfl_core.marking import Clear
 from supfl_core.marking.steps import Steps
 from supfl_core.project.opening import kept_options
 from supfl_core.project.project import Project
@@ -60,14 +60,14 @@ def test_it_opens_whole_and_follows_a_renaming(task):
         assert [(step.name, step.start, step.source) for step in summary.steps] == [
             ("Step 1", 0, "person"),
             (second, 9.5, "person"),
-            ("serve", 21, "model"),
+            ("serve", 21, "person"),
         ]
         project.change_steps(lambda steps, old=grasp: steps.renamed(old, "hold"))
         project.change_steps(lambda s, old=second: s.renamed(old, "tip", in_model=True))
     for _ in range(4):
         project.change_steps(Steps.undone)
     assert project.model.load().steps == ("Step 1", "Step 2", "serve")
-    assert not project.marks.apply("b", Undo(), "chapters").pins
+    assert not project.marks.apply("b", Clear(), "chapters").pins
 
 
 def test_a_video_that_the_release_saw_renamed_is_still_a_training_video(task):

@@ -10,31 +10,29 @@ from typer.testing import CliRunner
 import supfl_core as sf
 from supfl_core.base.colours import step_colours
 from supfl_core.cli.main import app
-from supfl_core.marking import Add, Finish, MarkStore, Move, Rename, Undo, rename_step, step_pins
+from supfl_core.marking import Add, Finish, MarkStore, Move, Undo, rename_step
 from supfl_core.marking.steps import Steps
 from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
-from tests.marking.clips import correct, frames
+from tests.marking.clips import frames
 from tests.procedure.scripted import scripted
 
 
 @pytest.fixture
 def store():
-    """Video "a" has an unfinished mark and corrections; "b" came with marks, "c" with labels."""
+    """Video "a" has an unfinished mark; "b" came with marks, "c" with labels."""
     marks = {"b": [sf.Mark(3, "pour"), sf.Mark(12, "stir")]}
     labels = {"c": ["pour"] * 40 + ["stir"] * 40}
     task = sf.Task.from_arrays(dict.fromkeys("abc", frames()), labels, fps=4, marks=marks)
     store = MarkStore(task)
     store.apply("a", Add({"x": sf.Mark(1, "POUR")}))
-    correct(store, Rename("cut-0.000", "stir"))
     return store
 
 
 def names(store):
-    """Of the mark and the chapters of "a", the marks of "b" and the labels of "c"."""
+    """Of the mark of "a", the marks of "b" and the labels of "c"."""
     task = sf.with_marks(store.task)
-    sheets = (store.sheet("a", layer).marks for layer in ("marks", "chapters"))
-    parts = (*sheets, task.video("b").marks, task.video("c").steps)
+    parts = (store.sheet("a").marks, task.video("b").marks, task.video("c").steps)
     return [" ".join(each.name for each in part if each.name) for part in parts]
 
 
@@ -53,9 +51,9 @@ def test_changes_reach_marks_and_labels_and_are_undone_after_a_reload(store):
     ]:
         change(store.task, how, *arguments)
         states.append(names(store))
-    assert states[0] == ["pour", "stir pour", "pour stir", "pour stir"]
-    assert states[3] == ["stir", "pour stir", "stir pour", "stir pour"]
-    assert states[4] == ["", "pour (idle)", "pour", "pour"]
+    assert states[0] == ["pour", "pour stir", "pour stir"]
+    assert states[3] == ["stir", "stir pour", "stir pour"]
+    assert states[4] == ["", "pour", "pour"]
     for state in states[-2::-1]:
         change(store.task, Steps.undone)
         assert names(store) == state
@@ -147,8 +145,7 @@ def task():
 def test_notes_and_corrections_stay_with_a_discovered_step(task):
     first = Project(task).add_model(sf.discover_steps(task.videos, 3))
     project, video = Project(task), task.videos[0]
-    pins = step_pins(project.model.load().summarize(video))
-    project.marks.apply(video.name, Move(list(pins)[1], 9), "chapters", shown=pins)
+    project.marks.apply(video.name, Finish(steps=project.model.load().summarize(video).steps))
     project.set_note("Step 2", "Slowly")
     project.set_note("Step 3", "Last")
     change(task, Steps.renamed, "Step 2", " stir  it", in_model=True)

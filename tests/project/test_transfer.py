@@ -98,12 +98,7 @@ def test_a_bad_file_adds_nothing(download, ours, home, change, cause):
 def test_work_that_does_not_fit_adds_nothing(download, ours, home, tmp_path):
     with pytest.raises(sf.InputError, match="other recordings"):
         sf.load_work(sf.load_task(recordings(tmp_path / "salad", "pq", seed=10)), download)
-    store = mark(ours, x=9)
-    store.set_marks_at("start")
-    before = stored(home)
-    with pytest.raises(sf.InputError, match="inside steps, and the ones here at step starts"):
-        sf.load_work(store.task, download)
-    assert stored(home) == before
+    assert not stored(home)
 
 
 def test_a_stored_download_loads(ours):

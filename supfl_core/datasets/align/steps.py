@@ -35,6 +35,7 @@ class Labels:
     user_marks: Mapping[str, tuple[Mark, ...]] = field(default_factory=dict)
     idle: tuple[tuple[float, float], ...] = ()
     marked_until: float | None = None
+    boundaries: tuple[float, ...] = ()
 
 
 def in_seconds(annotation: Annotation, rate: float) -> Annotation:
@@ -111,6 +112,7 @@ class Labeller:
             named if by_user.keys() - {""} else {},
             special["idle"],
             special["marked_until"],
+            special["boundaries"],
         )
 
     def check_times(self) -> None:

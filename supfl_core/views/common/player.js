@@ -23,6 +23,7 @@ export class Player {
       // A browser that lacks the codec of the pictures may still play the sound, with no error.
       if (!video.videoWidth) host.cannotPlay(this.source);
       if (this.resting) video.currentTime = this.resting - this.offset;
+      if (this.wanted) this.play();
     });
     video.addEventListener("error", () => {
       if (video.error.code >= MediaError.MEDIA_ERR_DECODE) host.cannotPlay(this.source);
@@ -62,5 +63,16 @@ export class Player {
     if (!this.source) return;
     if (this.video.paused) this.video.play().catch(() => {});
     else this.video.pause();
+  }
+
+  // A video that is still being fetched plays when it has come.
+  play() {
+    this.wanted = !this.video.readyState;
+    if (!this.wanted) this.video.play().catch(() => {});
+  }
+
+  pause() {
+    this.wanted = false;
+    this.video.pause();
   }
 }

@@ -1,55 +1,80 @@
 // What the user can do. Buttons, keys, the timeline and the list all come here.
 
 import { clamp } from "../common/dom.js";
-import { randomKey } from "./keyed.js";
-import { IDLE, IDLE_ENDS, NOT_MARKED } from "./special.js";
+import * as gestures from "./gestures.js";
+import { BOUNDARY, IDLE, IDLE_ENDS, isPlaced, isStep, NOT_MARKED, near, SAME_MOMENT } from "./sheet.js";
 
-const SHORTEST_CHAPTER = 0.1;
-const SAME_MOMENT = 0.002;
+const { holds, marksIn, pin, sides, SHORTEST_STEP } = gestures;
+
+/** @param {number} time */
+const cutKey = (time) => `cut-${time.toFixed(2)}`;
 
 export class Commands {
   /** @param {Editor} editor */
   constructor(editor) {
     this.editor = editor;
-    /** @type {string | null} */
+    /** @type {string | null} The key of the mark or the cut that was last touched. */
     this.chosen = null;
-    /** @type {ModelPick[]} The doubtful steps that were gone to, the latest last. */
-    this.doubted = [];
   }
 
   get pins() {
     return this.editor.sheet.pins;
   }
 
+  /** @returns {EditorScene} */
+  get scene() {
+    return { pins: this.pins, steps: this.editor.steps, duration: this.editor.data.duration };
+  }
+
   get now() {
     return Math.min(this.editor.player.time, this.editor.data.duration);
   }
 
-  // The mark last touched, or the chapter under the playhead.
-  get selected() {
-    if (!this.editor.chapters) return this.pins.find((pin) => pin.key === this.chosen);
-    return this.pins.findLast((pin) => pin.time <= this.now + SAME_MOMENT);
+  get stepHere() {
+    return this.editor.steps.find((step) => holds(step, this.now));
   }
 
   get inIdle() {
-    return this.pins.findLast((pin) => pin.time <= this.now + SAME_MOMENT)?.name === IDLE;
-  }
-
-  /** @param {string} key */
-  isFixed(key) {
-    return this.editor.chapters && key === this.pins[0]?.key;
+    const said = this.pins.filter((each) => each.time <= this.now + SAME_MOMENT);
+    return said.some((each) => each.name === IDLE && near(each.time, said.at(-1).time));
   }
 
   /**
-   * A chapter's start stays between its neighbours.
+   * What can be dragged, in order of time: the cuts, and the marks that lie on no boundary.
+   * @returns {Handle[]}
+   */
+  get handles() {
+    const { pins, steps, duration } = this.scene;
+    const fixed = pins.filter((each) => each.name === BOUNDARY).map((each) => Math.min(each.time, duration));
+    const isFixed = (/** @type {number} */ time) => fixed.some((other) => near(other, time));
+    const free = steps.flatMap((step) => [step.start, step.end]).filter((time) => !isFixed(time));
+    const cuts = new Map([...free, ...fixed].map((time) => [cutKey(time), time]));
+    return [
+      ...[...cuts].map(([key, time]) => ({ key, time, name: BOUNDARY, own: isFixed(time) })),
+      ...pins.filter((each) => each.name !== BOUNDARY && !isFixed(each.time)).map((each) => ({ ...each, own: true })),
+    ].sort((a, b) => a.time - b.time);
+  }
+
+  /**
+   * A mark that lies on a boundary goes with it.
+   * @param {string} key
+   */
+  handle(key) {
+    const { handles } = this;
+    const time = this.pins.find((each) => each.key === key)?.time;
+    return handles.find((each) => each.key === key) ?? handles.find((each) => near(each.time, time));
+  }
+
+  /**
+   * A cut stays between its neighbours, while a mark may go anywhere.
    * @param {string} key
    */
   limits(key) {
-    const { duration } = this.editor.data;
-    const i = this.pins.findIndex((pin) => pin.key === key);
-    if (!this.editor.chapters || i < 1) return [0, duration];
-    const end = this.pins[i + 1]?.time ?? duration;
-    return [this.pins[i - 1].time + SHORTEST_CHAPTER, end - SHORTEST_CHAPTER];
+    const handle = this.handle(key);
+    if (handle?.name !== BOUNDARY) return [0, this.editor.data.duration];
+    const [left, right] = sides(this.scene, handle.time);
+    const room = (/** @type {Stretch} */ side) => (side.name === IDLE ? 0 : SHORTEST_STEP);
+    return [left.start + room(left), right.end - room(right)];
   }
 
   /**
@@ -60,8 +85,18 @@ export class Commands {
     /** @type {(argument?: number) => void} */ (this[name]).call(this, argument);
   }
 
+  /**
+   * @param {Change} change
+   * @param {string | null} [chosen]
+   */
+  change({ add, remove }, chosen = add[0]?.key) {
+    this.chosen = chosen;
+    const pins = Object.fromEntries(add.map(({ key, time, name }) => [key, { time, name }]));
+    this.editor.send({ action: "add", pins, replacing: remove.map((each) => each.key), marks_at: "middle" });
+  }
+
   play() {
-    this.editor.player.toggle();
+    if (!this.editor.review.replay()) this.editor.player.toggle();
   }
 
   // A key that is held down acts once, and must not scroll the page after that.
@@ -73,17 +108,25 @@ export class Commands {
 
   /** @param {number} time */
   seek(time) {
+    this.editor.review.interrupt();
     this.editor.player.seek(clamp(time, 0, this.editor.data.duration));
+  }
+
+  /** @param {number} time */
+  goTo(time) {
+    this.chosen = null;
+    this.seek(time);
+    this.editor.draw();
   }
 
   /** @param {number} seconds */
   step(seconds) {
-    this.seek(this.now + seconds);
+    this.goTo(this.now + seconds);
   }
 
   /** @param {number} direction */
   jump(direction) {
-    const ahead = this.pins.filter((pin) => (pin.time - this.now) * direction > SAME_MOMENT);
+    const ahead = this.handles.filter((each) => (each.time - this.now) * direction > SAME_MOMENT);
     if (ahead.length) this.select(ahead.at(direction > 0 ? 0 : -1).key);
   }
 
@@ -95,80 +138,69 @@ export class Commands {
   /** @param {string} key */
   select(key) {
     this.chosen = key;
-    this.seek(this.pins.find((pin) => pin.key === key).time);
+    this.seek(this.handle(key).time);
     this.editor.draw();
-  }
-
-  /** @param {string} name */
-  add(name = "") {
-    const { chapters, data } = this.editor;
-    const time = this.now;
-    const room = chapters ? SHORTEST_CHAPTER : SAME_MOMENT;
-    const there = this.pins.find((pin) => Math.abs(pin.time - time) < room);
-    if (chapters && (there || time > data.duration - room)) {
-      this.editor.say("Move the playhead into a chapter to split it there.");
-      return;
-    }
-    this.chosen = there?.key ?? randomKey();
-    if (!there) this.editor.send({ action: "add", pins: { [this.chosen]: { time, name } } });
-    else if (name) this.rename(there.key, name);
-    else this.editor.draw();
-  }
-
-  // Makes a chapter idle time, or a step again. Among marks, idle time begins here, or ends.
-  idle() {
-    if (this.editor.chapters) this.rename(this.selected?.key, this.inIdle ? "" : IDLE);
-    else this.addSpecial(this.inIdle ? IDLE_ENDS : IDLE);
-  }
-
-  until() {
-    if (this.editor.chapters) return;
-    const earlier = this.pins.find((pin) => pin.name === NOT_MARKED);
-    if (earlier) this.move(earlier.key, this.now);
-    else this.addSpecial(NOT_MARKED);
   }
 
   /**
-   * `add` would rename a mark that is there, and so lose a step.
+   * @param {string} name
+   * @param {number} time
+   */
+  add(name = "", time = this.now) {
+    const there = this.pins.find((each) => each.name !== BOUNDARY && near(each.time, time));
+    if (!there) this.change(gestures.marked(this.scene, time, name, this.editor.parts.starts.checked));
+    else if (name) this.rename(there.key, name);
+    else this.select(there.key);
+  }
+
+  /** @param {number} index Into the names, or -1 for idle time. */
+  useName(index) {
+    const name = index < 0 ? IDLE : this.editor.names.all[index];
+    if (!name || this.editor.review.answer(name)) return;
+    if (name !== IDLE) this.add(name);
+    else if (this.stepHere) this.change(gestures.idled(this.scene, this.stepHere));
+  }
+
+  /**
+   * Names one of the model's steps, or agrees with its name.
+   * @param {ShownStep} step
    * @param {string} name
    */
+  adopt(step, name = step.name) {
+    this.change(gestures.marked(this.scene, (step.start + step.end) / 2, name, false));
+  }
+
+  /** @param {number} index Into the review's other names. */
+  offered(index) {
+    const name = this.editor.review.moment?.others[index];
+    if (name) this.editor.review.answer(name, true);
+  }
+
+  skip() {
+    this.editor.review.skip();
+  }
+
+  split() {
+    const taken = this.handles.some((each) => each.name === BOUNDARY && Math.abs(each.time - this.now) < SHORTEST_STEP);
+    if (taken) this.editor.say("Move the playhead into a step to split it there.");
+    else this.change(gestures.split(this.scene, this.now), cutKey(this.now));
+  }
+
+  idle() {
+    if (!this.editor.review.answer(IDLE)) this.addSpecial(this.inIdle ? IDLE_ENDS : IDLE);
+  }
+
+  until() {
+    const earlier = this.pins.find((each) => each.name === NOT_MARKED);
+    if (earlier) this.editor.send({ action: "move", key: earlier.key, time: this.now });
+    else this.addSpecial(NOT_MARKED);
+  }
+
+  /** @param {string} name */
   addSpecial(name) {
-    const taken = this.pins.some((pin) => Math.abs(pin.time - this.now) < SAME_MOMENT);
+    const taken = this.pins.some((each) => each.name !== BOUNDARY && near(each.time, this.now));
     if (taken) this.editor.say("Move the playhead off the mark first.");
-    else this.add(name);
-  }
-
-  // Goes to the model's least certain step, then to the next, and round again.
-  doubt() {
-    const { doubtful } = this.editor;
-    if (!doubtful.length) return;
-    const next = doubtful.find((step) => !this.doubted.includes(step));
-    this.doubted = next ? [...this.doubted, next] : [doubtful[0]];
-    this.seek(this.doubted.at(-1).middle);
-    this.editor.draw();
-  }
-
-  /** @param {number} index */
-  useName(index) {
-    const name = this.editor.names.all[index];
-    if (name && this.editor.chapters) this.rename(this.selected?.key, name);
-    else if (name) this.add(name);
-  }
-
-  /** @param {Suggestion[]} suggested */
-  accept(suggested = this.editor.suggested) {
-    const pins = suggested.map(({ key, time, name }) => [key, { time, name }]);
-    // A step that is marked by its start would otherwise run on through the idle time after it.
-    for (const { key, end, then_idle } of this.editor.data.marks_at === "start" ? suggested : []) {
-      if (then_idle) pins.push([`${key}-idle`, { time: end, name: IDLE }]);
-    }
-    this.chosen = suggested.at(-1)?.key;
-    this.editor.send({ action: "add", pins: Object.fromEntries(pins) });
-  }
-
-  /** @param {number} more */
-  suggest(more) {
-    this.editor.askForPicks(this.editor.picks.length + more);
+    else this.change({ add: [pin(this.now, name)], remove: [] });
   }
 
   /**
@@ -176,21 +208,39 @@ export class Commands {
    * @param {number} time
    */
   move(key, time) {
-    this.editor.send({ action: "move", key, time });
+    const handle = this.handle(key);
+    if (!handle || near(handle.time, time)) return;
+    if (handle.name === BOUNDARY) {
+      const change = gestures.cutMoved(this.scene, handle.time, time);
+      const [left, right] = sides(this.scene, handle.time);
+      left.end = right.start = time; // Until the steps are solved again.
+      this.change(change, this.pins.some((each) => each.key === key) ? key : cutKey(time));
+    } else if (isPlaced(handle)) this.editor.send({ action: "move", key, time });
+    else this.change({ add: [gestures.pinAt(handle, time)], remove: [handle] });
   }
 
   /** @param {number} seconds */
   nudge(seconds) {
-    const pin = this.selected;
-    if (!pin || this.isFixed(pin.key)) return;
-    const [low, high] = this.limits(pin.key);
-    const time = clamp(pin.time + seconds, low, high);
-    this.move(pin.key, time);
+    const handle = this.handle(this.chosen);
+    if (!handle) return;
+    const [low, high] = this.limits(this.chosen);
+    const time = clamp(handle.time + seconds, low, high);
+    this.move(this.chosen, time);
     this.seek(time);
   }
 
+  // In a review this agrees with the model. Otherwise it starts the typing of a name.
   name() {
-    this.editor.list.startTyping(this.selected?.key);
+    const { review, list } = this.editor;
+    const step = this.stepHere;
+    if (review.answer(review.moment?.shown)) return;
+    if (!this.pins.some((each) => each.key === this.chosen && isStep(each))) {
+      if (!step) return;
+      const [mark] = marksIn(this.pins, step);
+      if (mark) this.chosen = mark.key;
+      else this.change(gestures.marked(this.scene, this.now, step.name, false));
+    }
+    list.startTyping(this.chosen);
   }
 
   /**
@@ -198,24 +248,48 @@ export class Commands {
    * @param {string} name
    */
   rename(key, name) {
-    if (key) this.editor.send({ action: "rename", key, name });
+    const mark = this.pins.find((each) => each.key === key);
+    if (mark && !isPlaced(mark)) this.change({ add: [pin(mark.time, name)], remove: [mark] });
+    else this.editor.send({ action: "rename", key, name });
   }
 
-  /** @param {string} key */
-  remove(key = this.selected?.key) {
-    if (key && !this.isFixed(key)) this.editor.send({ action: "remove", key });
+  /**
+   * A mark or a boundary goes, which leaves that place to the model. Any other cut merges its steps.
+   * @param {string} key
+   */
+  remove(key = this.chosen) {
+    const handle = this.handle(key);
+    if (!handle) return;
+    const mark = this.pins.find((each) => each.key === key && each.name !== BOUNDARY);
+    const [left, right] = /** @type {ShownStep[]} */ (sides(this.scene, handle.time));
+    const merges = (!handle.own || (left.fixed && right.fixed)) && ![left.name, right.name].includes(IDLE);
+    if (mark) this.change(gestures.unmarked(this.scene, mark), null);
+    else if (merges) this.change(gestures.merged(this.scene, left, right));
+    else if (handle.own) this.change({ add: [], remove: this.pins.filter((each) => near(each.time, handle.time)) });
+    else this.editor.say("Drag this boundary, or press 0 in a step that is idle time.");
   }
 
   clear() {
     this.editor.send({ action: "clear" });
   }
 
-  finish() {
-    this.editor.send({ action: "finish", finished: !this.editor.sheet.finished });
+  /**
+   * The pale steps of a trained model are kept. Those of an untrained one are only cuts where the
+   * picture changes, so then the marks are the steps, and a later model finds their boundaries.
+   * @param {boolean} withPale
+   */
+  finish(withPale = this.editor.trained) {
+    const keep = withPale ? "shown" : this.editor.trained ? "marks" : undefined;
+    this.editor.send({ action: "finish", finished: !this.editor.sheet.finished, keep });
+    this.editor.review.ask();
+  }
+
+  finishOtherwise() {
+    this.finish(!this.editor.trained);
   }
 
   undo() {
-    this.editor.send({ action: "undo" });
+    if (!this.editor.review.takeBack()) this.editor.send({ action: "undo" });
   }
 
   redo() {

@@ -2,6 +2,8 @@
 
 import { element } from "../common/dom.js";
 
+export const OFFERED_KEYS = ["A", "S", "D"];
+
 // `keys` maps `event.key` to a command of the editor and its argument.
 /** @type {Shortcut[]} */
 const SHORTCUTS = [
@@ -14,13 +16,21 @@ const SHORTCUTS = [
     repeats: true,
   },
   { caps: ["↑", "↓"], does: "previous, next", keys: { ArrowUp: ["jump", -1], ArrowDown: ["jump", 1] }, repeats: true },
-  { caps: ["M"], does: "mark", inChapters: "split", keys: { m: ["add"] } },
-  { caps: [], does: "shown on their buttons", keys: { i: ["idle"], u: ["until"], d: ["doubt"] } },
-  { caps: ["Enter"], does: "name", keys: { Enter: ["name"] } },
   { caps: [",", "."], does: "nudge", keys: { ",": ["nudge", -0.1], ".": ["nudge", 0.1] }, repeats: true },
-  { caps: ["Del"], does: "delete", inChapters: "merge", keys: { Delete: ["remove"], Backspace: ["remove"] } },
+  { caps: ["Enter"], does: "name", keys: { Enter: ["name"] } },
+  { caps: ["Del"], does: "delete, merge", keys: { Delete: ["remove"], Backspace: ["remove"] } },
   { caps: ["Z"], does: "undo (Shift: redo)", keys: { z: ["undo"] }, shifted: { z: ["redo"] } },
-  { caps: ["F"], does: "finished", inChapters: "train on these", keys: { f: ["finish"] } },
+  { caps: ["F"], does: "finished", keys: { f: ["finish"] }, shifted: { f: ["finishOtherwise"] } },
+  {
+    caps: [],
+    does: "shown on their buttons",
+    keys: { m: ["add"], b: ["split"], i: ["idle"], u: ["until"], n: ["skip"] },
+  },
+  {
+    caps: [],
+    does: "the review's other names",
+    keys: Object.fromEntries(OFFERED_KEYS.map((cap, i) => [cap.toLowerCase(), ["offered", i]])),
+  },
 ];
 
 /**
@@ -33,21 +43,18 @@ export function commandFor(event) {
   const key = event.key?.length === 1 ? event.key.toLowerCase() : event.key;
   if (isTaken(target, key) || event.altKey || event.defaultPrevented) return null;
   if ((event.ctrlKey || event.metaKey) && key !== "z") return null;
-  if (/^[1-9]$/.test(key)) return event.repeat ? null : ["useName", Number(key) - 1];
+  if (/^[0-9]$/.test(key)) return event.repeat ? null : ["useName", Number(key) - 1];
   const shortcut = SHORTCUTS.find(({ keys }) => Object.hasOwn(keys, key));
   if (!shortcut) return null;
   if (event.repeat && !shortcut.repeats) return ["hold"];
   return (event.shiftKey && shortcut.shifted?.[key]) || shortcut.keys[key];
 }
 
-/**
- * @param {boolean} chapters
- * @param {boolean} hasVideo
- */
-export function legend(chapters, hasVideo) {
+/** @param {boolean} hasVideo */
+export function legend(hasVideo) {
   return SHORTCUTS.filter(({ caps, needsVideo }) => caps.length && (hasVideo || !needsVideo)).map((shortcut) => {
     const caps = shortcut.caps.map((cap) => element("kbd", { textContent: cap }));
-    return element("span", {}, ...caps, (chapters && shortcut.inChapters) || shortcut.does);
+    return element("span", {}, ...caps, shortcut.does);
   });
 }
 

@@ -1,4 +1,4 @@
-// The marks or chapters as rows: a picture, the time, a name to type, and a button to remove.
+// The marks, and the model's steps between them, as rows: a picture, the time, a name and a button.
 
 import { clamp, element } from "../common/dom.js";
 import { timestamp } from "../common/time.js";
@@ -16,32 +16,29 @@ export class PinList {
   }
 
   /**
-   * @param {PinRow[]} pins
-   * @param {boolean} chapters
+   * @param {Row[]} rows
    * @param {Thumbnails | null} thumbnails
    */
-  draw(pins, chapters, thumbnails) {
-    /** @type {(row: HTMLElement, pin: PinRow) => void} */
+  draw(rows, thumbnails) {
+    this.rows = new Map(rows.map((row) => [row.key, row]));
+    /** @type {(row: HTMLElement, pin: Row) => void} */
     const update = (row, pin) => {
       const [name, image, time] = [row.querySelector("input"), row.querySelector("img"), row.querySelector("time")];
-      const [, remove] = row.querySelectorAll("button");
+      const [, act] = row.querySelectorAll("button");
       const newlySelected = pin.selected && !row.classList.contains("selected");
-      row.className = pin.selected ? "selected" : "";
+      row.className = pin.step ? "pale" : pin.selected ? "own selected" : "own";
       row.style.setProperty("--colour", pin.colour);
       time.textContent = timestamp(pin.time);
       image.hidden = !thumbnails;
-      thumbnails?.fill(image, pin.pictured);
+      thumbnails?.fill(image, pin.time);
       if (!this.isTyping(name)) name.value = pin.name;
-      name.defaultValue = pin.name;
-      name.placeholder = chapters ? `Chapter ${pin.label}` : "Name (optional)";
-      row.querySelector("small").textContent = sure(pin.confidence);
-      remove.textContent = chapters ? "Merge ↑" : "✕";
-      remove.title = remove.ariaLabel = chapters ? "Merge with the chapter before" : "Delete";
-      remove.disabled = pin.fixed;
+      name.defaultValue = name.title = pin.name;
+      act.textContent = pin.step ? `${sure(pin.step.confidence).split(" ")[0]} ✓` : "✕";
+      act.title = act.ariaLabel = pin.step ? `That is right. ${sure(pin.step.confidence)}` : "Delete";
       if (newlySelected) this.reveal(row);
     };
     this.drawing = true;
-    reconcile(this.list, pins, (key) => this.row(key), update);
+    reconcile(this.list, rows, (key) => this.row(key), update);
     this.drawing = false;
   }
 
@@ -65,14 +62,17 @@ export class PinList {
   row(key) {
     const parts = [element("img", { alt: "" }), element("time")];
     const when = element("button", { className: "when", title: "Go there" }, ...parts);
-    const name = element("input", { type: "text", ariaLabel: "Name", maxLength: 200 });
-    const remove = element("button", { className: "remove" });
+    const name = element("input", { type: "text", ariaLabel: "Name", placeholder: "Name (optional)", maxLength: 200 });
+    const act = element("button", { className: "act" });
+    const { commands } = this;
+    const began = this.rows.get(key).step; // A pale row may be solved away while it is typed in.
+    const pale = () => this.rows.get(key)?.step ?? began;
     name.setAttribute("list", "names");
-    when.onclick = () => this.commands.select(key);
-    remove.onclick = () => this.commands.remove(key);
+    when.onclick = () => (pale() ? commands.goTo(pale().pictured) : commands.select(key));
+    act.onclick = () => (pale() ? commands.adopt(pale()) : commands.remove(key));
     name.onchange = () => {
-      const typed = name.value.trim();
-      const save = () => this.commands.rename(key, typed);
+      const [typed, step] = [name.value.trim(), pale()];
+      const save = () => (step ? commands.adopt(step, typed) : commands.rename(key, typed));
       // A row that a redraw moves loses the focus, and saving starts another redraw.
       if (this.drawing) queueMicrotask(save);
       else save();
@@ -84,7 +84,7 @@ export class PinList {
       if (event.key === "Escape") name.value = name.defaultValue;
       if (event.key === "Escape" || event.key === "Enter") this.commands.focus();
     };
-    return element("li", {}, when, name, element("small", { className: "faint" }), remove);
+    return element("li", {}, when, name, act);
   }
 
   /**

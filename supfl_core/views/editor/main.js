@@ -1,4 +1,4 @@
-// The editor of marks and chapters. It shows an edit at once, and the queue sees it saved.
+// The editor. It shows an edit at once, asks for the steps around it, and has the queue save it.
 
 import { Curves } from "../common/curves.js";
 import { partsOf } from "../common/dom.js";
@@ -10,14 +10,14 @@ import { commandFor, legend } from "./keys.js";
 import { PinList } from "./list.js";
 import { Names } from "./names.js";
 import { queueFor } from "./queue.js";
-import { currentSheet } from "./sheet.js";
-import { isStep } from "./special.js";
-import { byDoubt, openSuggestions, SuggestionCards, stepBehind } from "./suggestions.js";
+import { Review } from "./review.js";
+import { BOUNDARY, currentSheet, isStep } from "./sheet.js";
 import { Thumbnails } from "./thumbnails.js";
 import { Timeline } from "./timeline.js";
 import { saving, wording } from "./wording.js";
 
-const ONE_CHAPTER = { "cut-0.000": { time: 0, name: "" } };
+/** @type {Replies["steps"]} */
+const UNSOLVED = { steps: [], names: [], warning: "" };
 
 export default class Editor {
   /**
@@ -31,16 +31,17 @@ export default class Editor {
     const commands = new Commands(this);
     this.parts = parts;
     this.commands = commands;
+    this.solved = UNSOLVED;
     this.listening = new AbortController();
+    this.review = new Review(this);
     this.player = new Player(host, parts.video, (time) => this.showTime(time));
     this.timeline = new Timeline(parts.timeline, commands);
     this.curves = new Curves(parts.curves, parts.channels, (channels) =>
-      host.call(this.data.suggestions, "curves", { video: this.data.video, ...channels }),
+      host.call(this.data.service, "curves", { video: this.data.video, ...channels }),
     );
     this.list = new PinList(parts.list, commands);
-    this.cards = new SuggestionCards(parts.cards, commands);
     this.names = new Names(parts.chips, parts.names, (index) => commands.useName(index));
-    this.map = new SegmentMap(host, parts.map, (segment) => commands.seek(this.prediction.centres[segment]));
+    this.map = new SegmentMap(host, parts.map, (segment) => commands.goTo(this.overview.centres[segment]));
     this.listen();
   }
 
@@ -65,6 +66,10 @@ export default class Editor {
       parts.video.playbackRate = parts.video.defaultPlaybackRate = Number(parts.speed.value);
       commands.focus();
     });
+    on(parts.starts, "change", () => {
+      this.host.storage.setItem(this.startsKey, String(parts.starts.checked));
+      this.draw();
+    });
     on(parts.channels, "change", () => commands.focus());
     for (const type of ["play", "pause", "emptied"]) {
       on(parts.video, type, () => (parts.play.textContent = parts.video.paused ? "Play" : "Pause"));
@@ -80,108 +85,114 @@ export default class Editor {
     const earlier = this.data;
     /** @param {(keyof EditorData)[]} fields */
     const changed = (...fields) => fields.some((field) => data[field] !== earlier?.[field]);
-    if (changed("task", "video", "layer")) this.list.stopTyping();
+    const anotherVideo = changed("task", "video");
+    if (anotherVideo) this.list.stopTyping();
     this.data = data;
-    if (changed("task", "video", "digest")) this.pageDigest = data.digest;
+    if (anotherVideo || changed("digest")) this.pageDigest = data.digest;
     this.queue = queueFor(this.host, data.task);
-    this.queue.watch(data.marks, data.video, (refusals) => this.answered(refusals));
+    this.queue.watch(data.service, data.video, (refusals) => this.answered(refusals));
     this.player.load(data.source, data.offset);
-    if (changed("suggestions", "video")) this.curves.open(data.curves);
-    if (changed("suggestions", "video", "has_features")) {
-      this.thumbnails = data.has_file ? new Thumbnails(this.host, data.suggestions, data.video) : null;
-      this.askModel();
+    if (changed("task")) {
+      this.parts.starts.checked = (this.host.storage.getItem(this.startsKey) ?? `${data.at_starts}`) === "true";
     }
-    if (changed("task", "video", "layer")) {
+    if (anotherVideo || changed("model_key")) this.curves.open(data.curves);
+    if (anotherVideo || changed("model_key", "has_features")) this.askForMap();
+    if (anotherVideo) {
+      this.thumbnails = data.has_file ? new Thumbnails(this.host, data.service, data.video) : null;
+      this.solved = { ...UNSOLVED, names: this.solved.names };
       this.parts.list.replaceChildren();
-      this.commands.doubted = [];
-      this.say("");
+      this.notice = "";
     }
     // On a page that it shares, the editor must not take the keys from where the user is typing.
     const otherCamera = earlier?.source && data.source && changed("source");
-    const chosenAnew = otherCamera || changed("task", "video", "layer", "marks_at");
-    if (this.host.keyboard === document && chosenAnew) this.commands.focus();
-    this.parts.keys.replaceChildren(...legend(this.chapters, data.has_file));
+    if (this.host.keyboard === document && (otherCamera || anotherVideo || changed("review"))) this.commands.focus();
+    this.parts.keys.replaceChildren(...legend(data.has_file));
     this.draw();
-    if (changed("task", "video", "duration")) {
-      this.timeline.open(data.duration, data.steps);
+    if (anotherVideo || changed("duration")) {
+      this.timeline.open(data.duration, data.labels);
       this.curves.span(0, data.duration);
-      this.player.seek(0);
+      this.player.seek(Math.min(data.at, data.duration));
     }
+    this.review.follow(earlier);
   }
 
-  get chapters() {
-    return this.data.layer === "chapters";
+  get startsKey() {
+    return `supfl-starts-${this.data.task}`;
   }
 
-  // The chapters that a first correction starts from; none while the model is still at work.
-  get shown() {
-    const noModel = !this.data.has_features || this.modelFailure;
-    return this.prediction?.chapters ?? (noModel ? ONE_CHAPTER : {});
+  get steps() {
+    return this.solved.steps;
   }
 
-  async askModel() {
-    this.prediction = this.modelFailure = null;
-    /** @type {ModelPick[]} */
-    this.picks = [];
-    this.commands.doubted = [];
-    const prediction = await this.ask("suggestions", this.data.usual_count);
-    if (!prediction) return;
-    this.prediction = prediction;
-    this.picks = prediction.picks;
+  // Whether the model knows steps by name, and does not just cut where the picture changes.
+  get trained() {
+    return this.solved.names.length > 0;
+  }
+
+  // What the steps depend on.
+  get question() {
+    const { video, model_key, has_features } = this.data;
+    const pins = this.sheet.pins.map(({ time, name }) => `${time.toFixed(3)} ${name}`).sort();
+    return JSON.stringify([video, model_key, has_features, this.sheet.finished, pins]);
+  }
+
+  // The steps are asked for beside the saving, not after it. One request at a time: the latest.
+  async solve() {
+    const { data, sheet, question } = this;
+    const finishing = this.queue.waiting.some((edit) => edit.action === "finish"); // It adds pins.
+    if (this.solving || finishing || question === this.asked || !this.queue.saved) return;
+    this.solving = true;
+    /** @type {string | null} */
+    this.asked = question;
+    const pins = { video: data.video, pins: sheet.byKey, finished: sheet.finished };
+    try {
+      const solved = await this.host.call(data.service, "steps", pins);
+      // An answer that an edit overtook would take back what that edit shows.
+      if (question === this.question) this.solved = solved;
+      else this.asked = null;
+    } catch (error) {
+      this.solved = { ...this.solved, warning: /** @type {Error} */ (error).message, failed: true };
+    }
+    this.solving = false;
+    if (!this.listening.signal.aborted) this.draw();
+  }
+
+  // The map stands in for the video, where there is none.
+  async askForMap() {
+    const { service, video, has_file, has_features } = this.data;
+    this.overview = null;
+    if (has_file || !has_features) return;
+    // The steps' answer says why a model does not fit.
+    const overview = await this.host.call(service, "overview", { video }).catch(() => {});
+    if (!overview || video !== this.data.video) return;
+    this.overview = overview;
     this.draw();
-    this.showTime(this.player.time);
     this.drawMap();
+    this.showTime(this.player.time);
   }
 
   // The map follows its own width, but is told its height.
   drawMap() {
     const height = this.parts.map.clientHeight;
-    if (!this.prediction || !height) return;
-    this.map.draw({ ...this.prediction.map, layout: { ...this.prediction.map.layout, height } });
-  }
-
-  /** @param {number} k */
-  async askForPicks(k) {
-    this.picks = (await this.ask("picks", k)) ?? this.picks;
-    this.draw();
-  }
-
-  /**
-   * The model's answer, or nothing if it failed or a later question overtook this one.
-   * @template {"suggestions" | "picks"} Name
-   * @param {Name} question
-   * @param {number} k
-   */
-  async ask(question, k) {
-    const { suggestions, video, has_features } = this.data;
-    const asking = Symbol();
-    this.asking = asking;
-    try {
-      const answer = has_features ? await this.host.call(suggestions, question, { video, k }) : null;
-      return asking === this.asking ? answer : null;
-    } catch (error) {
-      if (asking === this.asking) this.modelFailure = /** @type {Error} */ (error).message;
-      this.draw();
-      return null;
-    }
+    if (!this.overview || !height) return;
+    this.map.draw({ ...this.overview.map, layout: { ...this.overview.map.layout, height } });
   }
 
   /** @param {Edit} edit */
   send(edit) {
-    const shown = this.chapters ? this.shown : undefined;
-    if (this.chapters && !this.sheet.pins.length) return;
-    this.say("");
-    this.queue.send(this.data.layer, { ...edit, shown });
+    this.notice = "";
+    this.queue.send(edit);
     this.draw();
   }
 
   /** @param {string[]} refusals */
   answered(refusals) {
     if (this.listening.signal.aborted) return;
-    if (refusals.length) this.say(refusals.join(" "));
+    if (refusals.length) this.notice = refusals.join(" ");
+    if (this.solved.failed && !this.queue.failure) this.asked = null; // The server is back.
     this.draw();
     // The host hears of every change, even one back to what it shows: it may be redrawing.
-    const { digest } = this.queue.sheets.get(this.data.video) ?? this.data;
+    const { digest } = this.queue.saved ?? this.data;
     if (digest !== this.pageDigest) this.host.changed(digest);
     /** @type {string} */
     this.pageDigest = digest;
@@ -189,69 +200,56 @@ export default class Editor {
 
   /** @param {string} message */
   say(message) {
-    this.parts.notice.textContent = message;
+    this.notice = message;
+    this.drawControls();
   }
 
   draw() {
-    const { data, queue, chapters, commands } = this;
-    const shown = chapters ? this.shown : {};
-    this.sheet = currentSheet(queue.saved(data.layer), queue.waiting(data.layer), shown);
-    const { pins } = this.sheet;
-    const steps = pins.filter(isStep);
-    const ends = pins.map((_, i) => pins[i + 1]?.time ?? data.duration);
-    const behind = pins.map((pin, i) => (chapters ? stepBehind(this.picks, pin, ends[i]) : undefined));
-    this.suggested = chapters ? [] : openSuggestions(this.picks, steps, data.marks_at === "start");
-    const open = this.picks.filter((pick) => this.suggested.some(({ key }) => key === pick.key));
-    this.doubtful = this.prediction?.warning ? [] : byDoubt(chapters ? behind : open);
-    this.names.update(data.names, pins, data.palette);
-    this.selected = commands.selected?.key;
+    const { data, queue, commands, names } = this;
+    this.sheet = currentSheet(queue.saved, queue.waiting);
+    this.solve();
+    names.update([...data.names, ...this.solved.names], this.sheet.pins, data.palette);
     this.inIdle = commands.inIdle;
-    const rows = pins.map((pin, i) => ({
-      ...pin,
-      label: pin.name || `${steps.indexOf(pin) + 1}`,
-      colour: this.names.colour(pin.name),
-      pictured: chapters ? (pin.time + ends[i]) / 2 : pin.time,
-      selected: pin.key === this.selected,
-      fixed: commands.isFixed(pin.key),
-      confidence: behind[i]?.confidence ?? null,
-    }));
-    this.timeline.drawFound(this.picks.map((pick) => ({ ...pick, colour: this.names.colour(pick.name) })));
+    /** @type {<Item extends { key?: string, name: string }>(item: Item) => Item & Look} */
+    const look = (item) => ({ ...item, colour: names.colour(item.name), selected: item.key === commands.chosen });
+    this.timeline.draw(this.steps.map(look), this.sheet.pins, commands.handles.map(look));
+    const pale = this.steps.filter((step) => this.trained && !step.own);
+    const rows = [
+      ...this.sheet.pins.filter((pin) => pin.name !== BOUNDARY),
+      ...pale.map((step) => ({ key: `pale-${step.start}`, time: step.pictured, name: step.name, step })),
+    ].sort((a, b) => a.time - b.time);
+    this.list.draw(data.review ? [] : rows.map(look), this.thumbnails);
+    this.parts.empty.hidden = data.review || rows.length > 0;
+    this.review.draw();
     this.drawControls();
-    this.timeline.draw(rows, this.suggested);
-    this.list.draw(rows, chapters, this.thumbnails);
-    this.cards.draw(this.suggested, this.thumbnails);
   }
 
   drawControls() {
-    const { parts, data, sheet, queue, chapters } = this;
+    const { parts, data, sheet, queue } = this;
     for (const [name, text] of Object.entries(wording(this))) parts[name].textContent = text;
-    parts.editor.dataset.shape = chapters ? "chapters" : data.marks_at;
-    parts.empty.hidden = sheet.pins.length > 0;
+    parts.editor.ariaBusy = String(Boolean(this.solving) || !queue.saved);
     parts.screen.hidden = parts.play.hidden = parts.speed.hidden = !data.has_file;
-    parts.overview.hidden = !data.has_features || Boolean(this.modelFailure && !this.prediction);
-    parts.map.hidden = !this.prediction;
-    parts.choices.hidden = chapters || !this.prediction;
-    parts.acceptAll.disabled = !this.suggested.length;
-    parts.fewer.disabled = this.picks.length < 2;
+    parts.overview.hidden = !this.overview;
+    const [marked, pale] = [sheet.pins.some(isStep), this.steps.some((step) => !step.own)];
     parts.tick.checked = sheet.finished;
-    parts.tick.disabled = !sheet.pins.some(isStep);
-    parts.until.hidden = chapters;
-    parts.doubt.hidden = !this.doubtful.length;
-    parts.clear.hidden = !sheet.own;
-    parts.undo.disabled = !sheet.canUndo;
+    parts.tick.disabled = !marked && !(this.trained && pale);
+    parts.other.hidden = sheet.finished || !marked || !pale || data.review;
+    parts.clear.hidden = !sheet.pins.length || data.review;
+    parts.undo.disabled = !sheet.canUndo && !this.review.answered.length;
     parts.redo.disabled = !sheet.canRedo;
-    const { state, text, reason } = saving(queue, data.layer);
+    const { state, text, reason } = saving(queue);
     parts.saved.dataset.state = state;
     parts.saved.textContent = text;
-    parts.failure.textContent = reason ?? "";
+    parts.failure.textContent = reason ?? this.notice;
   }
 
   /** @param {number} time */
   showTime(time) {
     this.parts.clock.textContent = `${timestamp(time)} / ${timestamp(this.data.duration)}`;
     this.timeline.showTime(time);
-    if (this.prediction) this.map.light(segmentAt(this.prediction.edges, time));
-    if (this.commands.selected?.key !== this.selected || this.commands.inIdle !== this.inIdle) this.draw();
+    if (this.overview) this.map.light(segmentAt(this.overview.edges, time));
+    if (this.commands.inIdle !== this.inIdle) this.draw();
+    this.review.showTime(time);
   }
 
   destroy() {

@@ -1,7 +1,7 @@
-// The task's step names: their colours, the keys 1 to 9, and the list that name fields suggestion.
+// The task's step names: their colours, the keys 1 to 9, and the list that name fields suggest.
 
 import { element } from "../common/dom.js";
-import { isStep } from "./special.js";
+import { IDLE, isStep } from "./sheet.js";
 
 const KEYED = 9;
 
@@ -16,7 +16,7 @@ export class Names {
     this.datalist = datalist;
     this.onUse = onUse;
     /** @type {string[]} */
-    this.all = [];
+    this.all = null;
   }
 
   /**
@@ -36,10 +36,11 @@ export class Names {
       ]),
     ];
     this.palette = palette;
-    if (JSON.stringify(all) === JSON.stringify(this.all)) return;
+    // A name of the model's moves up when it is first used. No key may change under the fingers.
+    if (all.length === this.all?.length && all.every((name) => this.all.includes(name))) return;
     this.all = all;
     this.datalist.replaceChildren(...all.map((value) => element("option", { value })));
-    this.chips.replaceChildren(...all.map((name, i) => this.chip(name, i)));
+    this.chips.replaceChildren(...all.map((name, i) => this.chip(name, i)), this.chip(IDLE, -1));
   }
 
   /** @param {string} name */
@@ -56,7 +57,7 @@ export class Names {
     const cap = i < KEYED ? [element("kbd", { textContent: String(i + 1) })] : [];
     const chip = element(
       "button",
-      { title: `Use the name “${name}” at the playhead` },
+      { title: `The step at the playhead is ${i < 0 ? "idle time" : `“${name}”`}` },
       ...cap,
       element("span", { textContent: name }),
     );

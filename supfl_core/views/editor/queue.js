@@ -29,7 +29,7 @@ export class EditQueue {
     this.storageKey = `supfl-outbox-${task}`; // Browsers hold unsaved edits under this key: keep it.
     /** @type {QueuedEdit[]} */
     this.edits = JSON.parse(host.storage.getItem(this.storageKey) ?? "[]");
-    /** @type {Map<string, Sheets>} */
+    /** @type {Map<string, SavedSheet>} */
     this.sheets = new Map();
     /** @type {string | null} */
     this.failure = null;
@@ -49,22 +49,20 @@ export class EditQueue {
   }
 
   /**
-   * @param {Layer} layer
-   * @param {Edit & { shown?: Pins }} edit
+   * @param {Edit} edit
+   * @param {string} video
    */
-  send(layer, edit) {
-    this.keep([...this.edits, { ...edit, layer, video: this.video, receipt: randomKey() }]);
+  send(edit, video = this.video) {
+    this.keep([...this.edits, { ...edit, video, receipt: randomKey() }]);
     this.sync();
   }
 
-  /** @param {Layer} layer */
-  saved(layer) {
-    return this.sheets.get(this.video)?.[layer];
+  get saved() {
+    return this.sheets.get(this.video);
   }
 
-  /** @param {Layer} layer */
-  waiting(layer) {
-    return this.edits.filter((edit) => edit.video === this.video && edit.layer === layer);
+  get waiting() {
+    return this.edits.filter((edit) => edit.video === this.video);
   }
 
   /** @param {QueuedEdit[]} edits */
@@ -74,9 +72,13 @@ export class EditQueue {
   }
 
   // One request at a time keeps edits in order. Those made meanwhile travel together in the next.
-  async sync() {
+  // `done` resolves when the last of them has been answered.
+  sync() {
     this.due = true;
-    if (this.busy) return;
+    if (!this.busy) this.done = this.drain();
+  }
+
+  async drain() {
     this.busy = true;
     clearTimeout(this.retry);
     while (this.due) {
@@ -93,7 +95,7 @@ export class EditQueue {
     try {
       const answer = await this.host.call(this.service, "sync", { author: this.host.author, video, edits });
       this.keep(this.edits.filter((edit) => !answer.settled.includes(edit.receipt)));
-      if (answer.sheets) this.sheets.set(video, answer.sheets);
+      if (answer.sheet) this.sheets.set(video, answer.sheet);
       this.failure = answer.failure;
       this.due ||= !this.failure && this.edits.length > 0;
       return answer.refusals;

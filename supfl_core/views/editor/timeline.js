@@ -1,9 +1,9 @@
-// The timeline: a click or a drag seeks, and a pin can be dragged.
+// The timeline: the steps, solid where they are the user's. A mark or a cut can be dragged.
 
 import { clamp, element } from "../common/dom.js";
 import { timestamp } from "../common/time.js";
 import { reconcile } from "./keyed.js";
-import { IDLE, NOT_MARKED } from "./special.js";
+import { BOUNDARY, IDLE, isStep, NOT_MARKED, near } from "./sheet.js";
 import { sure } from "./wording.js";
 
 const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600];
@@ -35,17 +35,17 @@ export class Timeline {
 
   /**
    * @param {number} duration
-   * @param {EditorData["steps"]} steps
+   * @param {EditorData["labels"]} labels
    */
-  open(duration, steps) {
+  open(duration, labels) {
     this.duration = duration;
     this.zoomBy(1 / this.zoom);
-    const bands = steps.map(({ name, start, end, colour }) => {
+    const bands = labels.map(({ name, start, end, colour }) => {
       const band = element("div", { textContent: name, title: `${name}, from the task's labels` });
       return this.place(band, start, end, colour);
     });
-    this.part("steps").replaceChildren(...bands);
-    this.part("steps").hidden = !steps.length;
+    this.part("labels").replaceChildren(...bands);
+    this.part("labels").hidden = !labels.length;
   }
 
   /** @param {number} factor */
@@ -63,44 +63,43 @@ export class Timeline {
   }
 
   /**
-   * @param {PinRow[]} pins
-   * @param {Suggestion[]} suggested
+   * @param {(ShownStep & Look)[]} steps
+   * @param {Pin[]} pins
+   * @param {(Handle & Look)[]} handles
    */
-  draw(pins, suggested) {
-    this.drawn = pins;
-    this.drawPins();
-    const markers = suggested.map(({ time }) => this.place(element("i", { title: "Suggested" }), time));
-    this.part("suggested").replaceChildren(...markers);
+  draw(steps, pins, handles) {
+    const isSet = (/** @type {number} */ time) => pins.some((pin) => pin.name === BOUNDARY && near(pin.time, time));
+    const bands = steps.map(({ name, start, end, own, fixed, confidence, colour }) => {
+      const title = [name, own ? "yours" : sure(confidence) || "the model's"].filter(Boolean).join(", ");
+      const band = element("div", { className: own ? "step own" : "step", title }, element("span", {}, name));
+      // A step of the user's fades towards an end that the model placed.
+      band.classList.toggle("starts", fixed || isSet(start));
+      band.classList.toggle("ends", fixed || isSet(end));
+      return this.place(band, start, end, colour);
+    });
+    const gaps = pins
+      .filter(({ name }) => name === IDLE || name === NOT_MARKED)
+      .map(({ name, time }) => {
+        const next = name === IDLE ? pins.find((pin) => pin.time > time) : undefined;
+        const end = Math.min(next?.time ?? Number.POSITIVE_INFINITY, this.duration);
+        return this.place(element("div", { className: "gap", title: name }), time, end);
+      });
+    this.part("bands").replaceChildren(...bands, ...gaps);
+    this.handles = handles;
+    this.drawHandles();
   }
 
-  /**
-   * The model's steps on a row that shows idle time wherever there is none.
-   * @param {(ModelPick & { colour: string })[]} steps
-   */
-  drawFound(steps) {
-    const bands = steps.map(({ name, start, end, confidence, colour }) => {
-      const words = [name, sure(confidence)].filter(Boolean).join(", ");
-      const short = `${sure(confidence).split(" ")[0]} ${name}`;
-      return this.place(element("div", { textContent: short, title: `The model: ${words}` }), start, end, colour);
-    });
-    this.part("found").replaceChildren(...bands);
-    this.part("found").hidden = !steps.some((step) => step.confidence !== null || step.then_idle);
-  }
-
-  drawPins() {
-    const timeOf = (/** @type {Pin} */ pin) => (pin.key === this.drag?.key && this.drag.moved ? this.drag : pin).time;
-    const times = this.drawn.map(timeOf);
-    const create = () => element("div", {}, element("span"), element("b", { className: "grip" }));
-    reconcile(this.part("pins"), this.drawn, create, (band, pin, i) => {
-      const later = pin.name === NOT_MARKED ? [] : times.filter((time) => time > times[i]);
-      const end = Math.min(...later, this.duration);
-      this.place(band, times[i], end, pin.colour);
-      band.className = pin.selected ? "pin selected" : "pin";
-      band.classList.toggle("gap", pin.name === IDLE || pin.name === NOT_MARKED);
-      band.firstChild.textContent = pin.label;
-      band.querySelector("b").title = `${pin.label} at ${timestamp(times[i])}: drag to move`;
-      band.querySelector("b").hidden = pin.fixed;
-    });
+  drawHandles() {
+    /** @type {(grip: HTMLElement, handle: Handle & Look) => void} */
+    const update = (grip, handle) => {
+      const { time } = handle.key === this.drag?.key && this.drag.moved ? this.drag : handle;
+      this.place(grip, time, undefined, handle.colour);
+      grip.className = `grip ${handle.name === BOUNDARY ? "cut" : isStep(handle) ? "dot" : "dot special"}`;
+      grip.classList.toggle("own", handle.own);
+      grip.classList.toggle("selected", handle.selected);
+      grip.title = `${handle.name || "A mark"} at ${timestamp(time)}: drag to move`;
+    };
+    reconcile(this.part("handles"), this.handles, () => element("b"), update);
   }
 
   /** @param {number} time */
@@ -116,11 +115,11 @@ export class Timeline {
   /** @param {PointerEvent} event */
   press(event) {
     if (event.button !== 0) return;
-    const key = /** @type {Element} */ (event.target).closest(".grip")?.parentElement.dataset.key;
+    const key = /** @type {HTMLElement} */ (event.target).dataset.key;
     this.drag = { key, from: event.clientX, moved: false };
     this.track.setPointerCapture(event.pointerId);
     if (key) this.commands.select(key);
-    else this.commands.seek(this.timeAt(event));
+    else this.commands.goTo(this.timeAt(event));
   }
 
   /** @param {PointerEvent} event */
@@ -132,7 +131,7 @@ export class Timeline {
     const [low, high] = this.commands.limits(drag.key);
     drag.time = clamp(this.timeAt(event), low, high);
     this.commands.seek(drag.time);
-    this.drawPins();
+    this.drawHandles();
   }
 
   release() {

@@ -1,72 +1,71 @@
 // What the editor's Python modules send, and the parts of index.html.
 
 interface Replies {
-  sync: { settled: string[]; refusals: string[]; failure: string | null; sheets: Sheets | null };
-  suggestions: { picks: ModelPick[]; chapters: Pins; warning: string; map: Figure; centres: number[]; edges: number[] };
-  picks: ModelPick[];
+  sync: { settled: string[]; refusals: string[]; failure: string | null; sheet: SavedSheet | null };
+  steps: { steps: ShownStep[]; names: string[]; warning: string; failed?: boolean };
+  /** The moment is null if none is left. The editor makes it undefined while it asks for the next. */
+  review: { moment: Moment | null | undefined; checked: number; wrong: number };
+  overview: { map: Figure; centres: number[]; edges: number[] };
 }
 
 type Editor = import("./main.js").default;
 type Commands = import("./commands.js").Commands;
 type EditQueue = import("./queue.js").EditQueue;
 type Thumbnails = import("./thumbnails.js").Thumbnails;
-type Layer = "marks" | "chapters";
 
 interface EditorData {
   task: string;
-  marks: string;
-  suggestions: string;
+  service: string;
   video: string;
   duration: number;
   source: string | null;
   offset: number;
+  at: number;
+  review: boolean;
   curves: CurveChoice[];
   has_file: boolean;
   has_features: boolean;
   model: string;
-  layer: Layer;
-  marks_at: string;
+  model_key: string;
+  at_starts: boolean;
   /** From where a finished video counts as not marked, if its marks stop long before its end. */
   tail: number | null;
   digest: string;
-  usual_count: number | null;
   names: string[];
   palette: string[];
-  steps: { name: string; start: number; end: number; colour: string }[];
+  labels: (Stretch & { colour: string })[];
 }
 
-/** A mark, or the start of a chapter. */
 type Pin = { key: string; time: number; name: string };
 type Pins = Record<string, Omit<Pin, "key">>;
-type PinRow = Pin & {
-  label: string;
-  colour: string;
-  pictured: number;
-  selected: boolean;
-  fixed: boolean;
-  confidence: number | null;
+type SavedSheet = { pins: Pins; finished: boolean; can_undo: boolean; can_redo: boolean; digest: string };
+type Stretch = { name: string; start: number; end: number };
+/** `own` if it holds a mark, and `fixed` if both of its ends are given too. */
+type ShownStep = Stretch & { own: boolean; fixed: boolean; confidence: number | null; pictured: number };
+type EditorScene = { pins: Pin[]; steps: ShownStep[]; duration: number };
+type Change = { add: Pin[]; remove: Pin[] };
+/** A mark or a cut. A cut is the user's `own` if a boundary lies there. */
+type Handle = Pin & { own: boolean };
+type Look = { colour: string; selected: boolean };
+/** A mark, or with `step`, one of the model's steps. */
+type Row = Pin & Look & { step?: ShownStep };
+type Moment = {
+  video: string;
+  time: number;
+  clip: [number, number];
+  idle: [number, number];
+  shown: string;
+  others: string[];
+  reason: string;
 };
-type ModelPick = {
-  key: string;
-  middle: number;
-  start: number;
-  end: number;
-  name: string;
-  confidence: number | null;
-  then_idle: boolean;
-};
-type Suggestion = ModelPick & Pin;
-type SavedSheet = { pins: Pins; finished: boolean; can_undo: boolean; can_redo: boolean };
-type Sheets = Record<Layer, SavedSheet> & { digest: string };
 
 type Edit =
-  | { action: "add"; pins: Pins }
+  | { action: "add"; pins: Pins; replacing?: string[]; marks_at?: "middle" }
   | { action: "move"; key: string; time: number }
   | { action: "rename"; key: string; name: string }
-  | { action: "remove"; key: string }
-  | { action: "finish"; finished: boolean }
+  | { action: "finish"; finished: boolean; keep?: "shown" | "marks" }
   | { action: "clear" | "undo" | "redo" };
-type QueuedEdit = Edit & { shown?: Pins; layer: Layer; video: string; receipt: string };
+type QueuedEdit = Edit & { video: string; receipt: string };
 
 /** The name of a method of `Commands`, and its argument. */
 type Command = [name: keyof Commands, argument?: number];
@@ -74,7 +73,6 @@ type Command = [name: keyof Commands, argument?: number];
 interface Shortcut {
   caps: string[];
   does: string;
-  inChapters?: string;
   keys: Record<string, Command>;
   shifted?: Record<string, Command>;
   repeats?: boolean;
@@ -82,9 +80,10 @@ interface Shortcut {
 }
 
 type EditorParts = Record<string, HTMLElement> &
-  Record<"acceptAll" | "doubt" | "fewer" | "undo" | "redo", HTMLButtonElement> & {
+  Record<"undo" | "redo", HTMLButtonElement> & {
     video: HTMLVideoElement;
     speed: HTMLSelectElement;
     channels: HTMLSelectElement;
     tick: HTMLInputElement;
+    starts: HTMLInputElement;
   };

@@ -12,14 +12,13 @@ from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.base.video import Video, as_video
-from supfl_core.marking import Layer, MarkStore, with_marks
+from supfl_core.marking import BOUNDARY
 from supfl_core.methods.protocol import Method
 from supfl_core.project.models import ModelEntry
 from supfl_core.project.project import Project
 from supfl_core.system.workspace import Workspace
 from supfl_core.views.editor import editor_view
-from supfl_core.views.editor.marks import MarkService
-from supfl_core.views.editor.suggestions import SuggestionService
+from supfl_core.views.editor.service import EditorService
 from supfl_core.views.notebook import stills
 from supfl_core.views.notebook.widget import ViewWidget
 from supfl_core.views.view import View
@@ -30,26 +29,24 @@ def mark(
     video: Video | str,
     method: Method[Any] | None = None,
     *,
-    layer: Layer = "marks",
     workspace: Workspace | None = None,
 ) -> Editor:
     """Show the app's editor in a notebook. Each edit is saved at once, where the app keeps marks.
 
-    As in the app, a video's marks train once it is ticked as finished. The widget's `task` has
-    them, and so has `with_marks(task)`.
+    As in the app, the model's steps are solved around the marks. The widget's `task` has the marks,
+    and so has `with_marks(task)`.
 
     Args:
         task: The task as it was loaded.
         video: One of its videos, or the name of one.
-        method: Suggests marks. By default the task's newest saved model, as in the app.
-        layer: "marks", or "chapters" to correct the method's chapters.
+        method: Finds the steps. By default the task's newest saved model, as in the app.
         workspace: Where the marks are kept. By default `Workspace.default()`.
 
     Returns:
         The widget. It shows when it is a cell's last value.
 
     Raises:
-        InputError: The task has no such video, or there is no such layer.
+        InputError: The task has no such video.
         FormatError: The video's saved marks cannot be read.
 
     Examples:
@@ -65,54 +62,51 @@ def mark(
         raise InputError(f"Expected a method, as make_method gives, not {type(method).__name__}.")
     model = None if method is None else _InMemory(method.name, method.name, method=method)
     project = Project(task, workspace, model)
-    project.marks.sheet(chosen.name, layer)
-    return Editor(project.marks, chosen, project.model, layer)
+    project.marks.sheet(chosen.name)
+    return Editor(project, chosen)
 
 
 class Editor(ViewWidget):
     """The widget that `mark` returns. `marks` and `finished` follow each saved edit.
 
     Args:
-        store: The task's marks.
+        project: The task's work, with the model that finds the steps.
         video: The video to edit.
-        model: Suggests marks.
-        layer: "marks" or "chapters".
 
     Attributes:
-        marks: The video's `Mark`s in order of time, finished or not. It can be observed.
-        finished: Whether they are offered for training. It can be observed.
+        marks: The video's `Mark`s in order of time, without its boundaries. It can be observed.
+        finished: Whether the user vouches for the whole video. It can be observed.
     """
 
     marks = traitlets.Any((), read_only=True)
     finished = traitlets.Bool(read_only=True)
 
-    def __init__(self, store: MarkStore, video: Video, model: ModelEntry, layer: Layer) -> None:
-        self._store, self._video, self._layer = store, video, layer
-        self._saving = MarkService(store)
-        self._suggesting = SuggestionService(store.task, model, store.workspace)
-        self._services = self._saving, self._suggesting
+    def __init__(self, project: Project, video: Video) -> None:
+        self._project, self._video, self._service = project, video, EditorService(project)
+        self._services = (self._service,)
         super().__init__(video.path)
 
     @property
     def task(self) -> Task:
-        """The task with all finished marks as they are now, ready to train on."""
-        return with_marks(self._store.task, self._store.workspace)
+        """The task with all marks as they are now, ready to train on."""
+        return self._project.marked()
 
     def _view(self) -> View:
-        task = self.task
-        video, source = task.video(self._video.name), "kernel" if self._video.path else None
-        return editor_view(self._saving, self._suggesting, task, video, self._layer, source)
+        task, source = self.task, "kernel" if self._video.path else None
+        self._service.open(self._project, task)
+        return editor_view(self._service, task, task.video(self._video.name), source)
 
     def _state(self) -> dict[str, Any]:
         with suppress(FormatError):  # The editor's own reply says so, and keeps the edits.
-            sheet = self._store.sheet(self._video.name, self._layer)
-            return {"marks": sheet.marks, "finished": sheet.finished}
+            sheet = self._project.marks.sheet(self._video.name)
+            marks = tuple(mark for mark in sheet.marks if mark.name != BOUNDARY)
+            return {"marks": marks, "finished": sheet.finished}
         return {}
 
     def _still(self) -> str:
-        count = counted(len(self.marks), "mark" if self._layer == "marks" else "chapter")
+        count = counted(len(self.marks), "mark")
         title = f"{self._video.name}: {count}{', finished' if self.finished else ''}"
-        return stills.of_marks(title, self._video, self.marks, self._store.task.steps)
+        return stills.of_marks(title, self._video, self.marks, self._project.task.steps)
 
     def __repr__(self) -> str:
         return f"<Editor of {self._video.name!r}, {counted(len(self.marks), 'mark')}>"

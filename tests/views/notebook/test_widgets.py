@@ -145,8 +145,8 @@ def test_marks_are_the_apps_and_train_once_finished():
     editor = sf.mark(task, "a")
 
     def edit(**fields):
-        message = {"video": "a", "layer": "marks", "receipt": fields["action"], **fields}
-        call(editor, "sync", "marks", author="me", video="a", edits=[message])
+        message = {"video": "a", "receipt": fields["action"], **fields}
+        call(editor, "sync", "service", author="me", video="a", edits=[message])
 
     edit(action="add", pins={"x": {"time": 1, "name": "a <b>"}, "y": {"time": 6, "name": "c"}})
     assert editor.marks == sf.MarkStore(task).sheet("a").marks and not editor.task.annotated

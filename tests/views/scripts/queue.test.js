@@ -4,12 +4,12 @@ import { EditQueue } from "../../../supfl_core/views/editor/queue.js";
 import { currentSheet } from "../../../supfl_core/views/editor/sheet.js";
 import { fakeHost, settled } from "./fakes.js";
 
-const remove = (key) => ({ action: "remove", key });
-const sent = (call) => call.args.edits.map((edit) => edit.key);
+const remove = (key) => ({ action: "add", pins: {}, replacing: [key] });
+const sent = (call) => call.args.edits.map((edit) => edit.replacing[0]);
 
 function answer(call, changes = {}) {
   const receipts = call.args.edits.map((edit) => edit.receipt);
-  call.resolve({ settled: receipts, refusals: [], failure: null, sheets: null, ...changes });
+  call.resolve({ settled: receipts, refusals: [], failure: null, sheet: null, ...changes });
   return settled();
 }
 
@@ -22,7 +22,7 @@ function opened(stored, onAnswer = () => {}) {
 
 test("edits made during a request travel together, in order, in the next", async () => {
   const [queue, calls] = opened();
-  for (const key of "abc") queue.send("marks", remove(key));
+  for (const key of "abc") queue.send(remove(key));
   assert.equal(calls.length, 1);
   await answer(calls[0]);
   assert.deepEqual(sent(calls[1]), ["a", "b", "c"]);
@@ -34,7 +34,7 @@ test("an edit whose answer was lost is sent again with the same receipt, after a
   const stored = {};
   const [queue, calls] = opened(stored);
   await answer(calls[0]);
-  queue.send("marks", remove("a"));
+  queue.send(remove("a"));
   calls[1].reject(new Error("No answer."));
   await settled();
   assert.equal(queue.failure, "No answer.");
@@ -61,7 +61,7 @@ test("edits that version 1 left in the browser are sent, a hundred at a time", a
 test("a refusal is reported once", async () => {
   const heard = [];
   const [queue, calls] = opened({}, (refusals) => heard.push(...refusals));
-  queue.send("marks", remove("a"));
+  queue.send(remove("a"));
   await answer(calls[0]);
   await answer(calls[1], { refusals: ["Too late."] });
   queue.sync();

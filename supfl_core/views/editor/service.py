@@ -1,0 +1,216 @@
+"""Answers the editor: saves its edits, solves the steps around them, and leads the review."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any, get_args
+
+from supfl_core import marking
+from supfl_core.base.content import fingerprint
+from supfl_core.base.errors import FormatError, InputError, LimitError, ModelError, StorageError
+from supfl_core.base.summary import UNFAMILIAR, Summary
+from supfl_core.base.task import Task
+from supfl_core.base.video import Video
+from supfl_core.datasets import pending
+from supfl_core.marking.meaning import fixed_steps, honouring
+from supfl_core.project.project import Project
+from supfl_core.system.work import adapter
+from supfl_core.video import thumbnails
+from supfl_core.views.common.curves import curves
+from supfl_core.views.view import Service, jpeg_uri
+
+if TYPE_CHECKING:
+    from supfl_core.methods.protocol import Method
+    from supfl_core.project.review import Review
+
+_EDITS = {edit.__name__.lower(): edit for edit in get_args(marking.Edit)}
+
+
+class EditorService(Service):
+    """Keep it after its view has gone: edits may be on their way.
+
+    Attributes:
+        finished_one: Whether a recording was finished since the host last cleared this.
+        wanted: The video that the review went on to, until the editor shows it. The host should.
+    """
+
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        self.project, self.finished_one, self.wanted = project, False, ""
+        self._model = _Model(project, project.task)
+
+    def open(self, project: Project, task: Task) -> None:
+        """Go on with the model that is chosen now, and the segments that the marked `task` has."""
+        same = project.task is self.project.task and task.spec == self._model.task.spec
+        if not same or project.model != self.project.model:
+            self._model = _Model(project, task)
+        self.project = project
+
+    def on_sync(self, author: str, video: str, edits: list[dict[str, Any]]) -> dict[str, Any]:
+        """Make the edits in order, and return the sheet of `video`. No model is waited for.
+
+        An edit is settled once it is saved, or refused for good. One that met a full disk or an
+        unreadable file stays with the browser, and so do the later ones for the same video.
+        """
+        settled, refusals, blocked = [], [], set()
+        failure = sheet = None
+        if video == self.wanted:
+            self.wanted = ""
+        if not all(
+            isinstance(each.get(key), str) for each in edits for key in ("video", "receipt")
+        ):
+            raise InputError("Each edit needs a video and a receipt. Reload the page.")
+        for message in (message for message in edits if message["video"] not in blocked):
+            try:
+                self._apply(author, message)
+            except (StorageError, FormatError) as error:
+                failure = str(error)
+                blocked.add(message["video"])
+                continue
+            except (InputError, UnicodeError) as error:
+                refusals.append(str(error))
+            settled.append(message["receipt"])
+        try:
+            saved = self.project.marks.sheet(video)
+            sheet = {
+                "pins": {key: asdict(pin) for key, pin in saved.pins.items()},
+                "finished": saved.finished,
+                "can_undo": any(change.author == author for change in saved.undos),
+                "can_redo": any(change.author == author for change in saved.redos),
+                "digest": digest(saved),
+            }
+        except FormatError as error:
+            failure = str(error)
+        return {"settled": settled, "refusals": refusals, "failure": failure, "sheet": sheet}
+
+    def on_steps(self, video: str, pins: dict[str, Any], finished: bool) -> dict[str, Any]:
+        """The steps around these pins, which need not be saved yet."""
+        sheet = _checked(marking.Sheet, {"pins": pins, "finished": finished})
+        summary, seen, method, warning = self._model.solve(video, sheet)
+        fixed = {step.start for step in fixed_steps(sheet, seen)}
+        steps = [
+            {
+                "name": "" if step.naming == "unnamed" else step.name,
+                "start": step.start,
+                "end": step.end,
+                "own": step.source == "person",
+                "fixed": step.start in fixed,
+                "confidence": step.confidence,
+                "pictured": float(seen.centres[step.representative]),
+            }
+            for step in summary.steps
+        ]
+        names = method.step_names if method else ()
+        return {"steps": steps, "names": names, "warning": warning}
+
+    def on_review(
+        self, video: str, skipped: dict[str, list[float]], only: str | None
+    ) -> dict[str, Any]:
+        """The next moment to ask about, in all videos or `only` in one, and how far it has come."""
+        review = self._model.review()
+        moment = review.next(skipped, only)
+        self.wanted = moment.video if moment and moment.video != video else ""
+        return {
+            "moment": moment and asdict(moment),
+            "checked": review.checked,
+            "wrong": review.wrong,
+        }
+
+    def on_overview(self, video: str) -> dict[str, Any]:
+        """A map, for a recording that has no pictures to go by."""
+        from supfl_core.plots.maps import embedding_map
+
+        method, seen = self._model.method(), self._model.video(video)
+        figure = embedding_map(seen, method.embed(seen), steps=self.project.task.steps)
+        return {"map": figure.to_dict(), "centres": seen.centres, "edges": seen.edges}
+
+    def on_thumbnails(self, video: str, times: list[float]) -> list[str]:
+        """A picture of each time, in seconds."""
+        path = self.project.task.video(video).path
+        pictures = thumbnails(path, times, workspace=self.project.workspace) if path else []
+        return [jpeg_uri(jpeg) for jpeg in pictures]
+
+    def on_curves(self, video: str, sensor: str, first: int, count: int) -> list[dict[str, Any]]:
+        """Some channels of a sensor, to draw under the timeline."""
+        return curves(self.project.task.video(video), sensor, first, count)
+
+    def _apply(self, author: str, message: dict[str, Any]) -> None:
+        if str(message.get("action")) not in _EDITS:
+            raise InputError("The editor sent an edit that this version lacks. Reload the page.")
+        store, video = self.project.marks, message["video"]
+        edit = _checked(_EDITS[message["action"]], message)
+        finishes = isinstance(edit, marking.Finish) and edit.finished
+        if finishes and (keep := message.get("keep")):
+            # The steps on the timeline, or just those of the marks, so that no model changes them.
+            sheet = replace(store.sheet(video), finished=keep == "marks")
+            edit = marking.Finish(steps=self._model.solve(video, sheet)[0].steps)
+        layer = str(message.get("layer", "marks"))  # A tab of an earlier release may name one.
+        store.apply(video, edit, layer, author=author, receipt=message["receipt"])
+        self.finished_one |= finishes
+
+
+class _Model:
+    """The model in use, loaded when it is first needed, and the videos as it reads them."""
+
+    def __init__(self, project: Project, task: Task) -> None:
+        self._project, self.task = project, task
+        self._method: Method[Any] | None = None
+        self._videos: dict[str, Video] = {}
+        self._review: Review | None = None
+
+    def method(self) -> Method[Any]:
+        self._method = self._method or self._project.model.load()
+        return self._method
+
+    def has_features(self, video: Video) -> bool:
+        return video.name in self._videos or has_features(self._project, self.task, video)
+
+    def video(self, name: str) -> Video:
+        # The same object each time, so that the method keeps what it has read in it.
+        if name not in self._videos:
+            self._videos[name] = self.method().check(self.task.video(name))
+        return self._videos[name]
+
+    def solve(
+        self, name: str, sheet: marking.Sheet
+    ) -> tuple[Summary, Video, Method[Any] | None, str]:
+        """The steps, their video, the model if it had a part in them, and any warning."""
+        video, warning = self.task.video(name), ""
+        if self.has_features(video):
+            try:
+                method, seen = self.method(), self.video(name)
+                summary = honouring(sheet, seen, Summary(name, "", (), seen.edges), method)
+                return summary, seen, method, "" if summary.familiar else UNFAMILIAR
+            except (ModelError, LimitError) as error:  # Marking goes on without the model.
+                warning = str(error)
+        return (
+            honouring(sheet, video, Summary(name, "", (), video.edges), None),
+            video,
+            None,
+            warning,
+        )
+
+    def review(self) -> Review:
+        from supfl_core.project.review import Review
+
+        self._review = self._review or Review(self._project, self.method())
+        return self._review
+
+
+def has_features(project: Project, task: Task, video: Video) -> bool:
+    return not pending(replace(task, videos=(video,)), project.workspace)
+
+
+def digest(sheet: marking.Sheet) -> str:
+    """What the page around the editor shows of a video. When it changes, the page must rerun."""
+    names = sorted({pin.name for pin in sheet.marks if pin.name != marking.BOUNDARY})
+    # Where the marks of a finished video stop decides whether it has an unmarked tail.
+    end = [pin.time for pin in sheet.marks[-1:] if sheet.finished]
+    return fingerprint(sheet.finished, bool(sheet.pins), names, end)
+
+
+def _checked(shape: Any, value: object) -> Any:
+    try:
+        return adapter(shape).validate_python(value)
+    except ValueError as error:
+        raise InputError("The editor sent an edit that is not whole. Reload the page.") from error
