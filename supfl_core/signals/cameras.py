@@ -206,11 +206,8 @@ def prepare(
     bar, work, done = progress or progress_bar("Extracting features"), sum(d.work for d in due), 0.0
 
     def report(one: _Due, share: float) -> None:
-        bar(
-            min(round(footage * (done + share * one.work) / work, 6), footage),
-            footage,
-            one.video.name,
-        )
+        seconds = round(footage * (done + share * one.work) / work, 6)
+        bar(min(seconds, footage), footage, one.video.name)
 
     if workers is None:
         workers = min(executors.default_workers(), 1 + int(footage // _SECONDS_OF_VIDEO_PER_WORKER))
@@ -230,8 +227,9 @@ def prepare(
         extract = partial(_extract_on, executor) if executor else partial(_extract_here, report)
         for motion in (True, False):
             stage = [one for one in due if one.motion == motion and one.video.name not in faults]
-            for one, error in extract(stage, first):
-                faults |= {one.video.name: (one.path, error)} if error else {}
+            for one, broken in extract(stage, first):
+                if broken:
+                    faults[one.video.name] = one.path, broken
                 report(one, 1.0)
                 done += one.work
     if not faults:

@@ -47,8 +47,8 @@ def describe(before: Picture, after: Picture, seconds: float) -> Floats:
 
     finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     finder.setFinestScale(1)
-    flow = np.asarray(finder.calc(before, after, None))  # type: ignore[call-overload]
-    places = np.dstack(np.indices(before.shape, np.float32)[::-1])
+    flow = np.asarray(finder.calc(before, after, None))
+    places = np.dstack([*np.indices(before.shape, np.float32)[::-1]])
     if _is_cut(before, _taken_from(after, places + flow)):
         return np.full(4 * math.prod(_CELLS), np.nan, np.float32)
     if (camera := _camera_movement(before, flow)) is not None:
@@ -65,7 +65,7 @@ def _taken_from(picture: Picture, places: Floats) -> Picture:
     """The picture's values at the (height, width, 2) `places`, as a picture of their own."""
     import cv2
 
-    taken = cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    taken = cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(taken)
 
 

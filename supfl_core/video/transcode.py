@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from itertools import chain
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from supfl_core.video.info import VideoInfo, probe
 if TYPE_CHECKING:
     from av.audio.stream import AudioStream
     from av.container import OutputContainer
+    from av.video.codeccontext import VideoCodecContext
     from av.video.frame import VideoFrame
 
 Span: TypeAlias = tuple[float, float]
@@ -92,8 +93,11 @@ def remux(path: Footage, output: "OutputContainer", progress: Progress = no_prog
     with open_video(path) as (container, video):
         streams = [video, *(audio for audio in container.streams.audio if _is_mp4_sound(audio))]
         copies = {s.index: output.add_stream_from_template(s, opaque=True) for s in streams}
+        codec = cast("VideoCodecContext", copies[video.index].codec_context)
+        if video.sample_aspect_ratio:  # The container may state one that the codec does not.
+            codec.sample_aspect_ratio = video.sample_aspect_ratio
         if probe(path).codec == "hevc":  # FFmpeg would write hev1, which Apple's players refuse.
-            copies[video.index].codec_context.codec_tag = "hvc1"
+            codec.codec_tag = "hvc1"
         try:
             for packet in container.demux(streams):
                 if packet.size:

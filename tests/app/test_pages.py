@@ -120,17 +120,22 @@ def test_uploads_stay_in_their_folder_and_replace_no_video():
     assert [path.read_bytes() for path in folder.iterdir()] == [b"one"]
 
 
-def test_arrays_are_cut_as_the_chosen_models_were(unlabelled):
+def test_a_model_keeps_its_segments_and_the_next_one_need_not(unlabelled):
     models = sf.Workspace.default().models(sf.load_task(unlabelled))
     (unlabelled / "marks.csv").write_text("video,time\nv0,5\nv0,20")
     videos = sf.load_task(unlabelled, segment_frames=6).videos
     sf.make_method("ufl").fit(videos).save(models / "long.supfl")
-    app = visit("home", task=unlabelled)
-    assert "segments of 6 s" in words(app.markdown) and not app.warning
-    app = visit("home", task=unlabelled, segment_frames=2)
-    assert "another length" in words(app.warning)
-    button(app, "Back to the defaults").click()
-    assert not run(app).warning
+
+    def segment_lengths():
+        import streamlit as st
+
+        from supfl_ui.frame.context import Context
+
+        st.text([Context.current(applies).task.spec.segment_frames for applies in (True, False)])
+
+    app = AppTest.from_function(segment_lengths, default_timeout=60)
+    app.query_params["task"] = str(unlabelled)
+    assert run(app).text[0].value == "[6, 1]"
 
 
 def test_a_backbone_that_lacks_its_weights_leaves_the_form_in_reach(tmp_path):

@@ -1,4 +1,6 @@
+import struct
 from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
 
 import av
 import cv2
@@ -6,6 +8,8 @@ import numpy as np
 import pytest
 
 from supfl_core.video import playable, previews, probe, ready_playable, thumbnails
+from supfl_core.video.encode import writing_mp4
+from supfl_core.video.transcode import remux
 from tests.video.clips import beep_in, number_in, numbered, shown, write_clip
 
 
@@ -109,3 +113,15 @@ def test_of_two_video_tracks_a_browser_gets_the_one_that_was_analysed(tmp_path):
             output.mux(track.encode(frame) + track.encode())
     assert number_in(decoded(thumbnails(path, [0])[0])) == 2
     assert [number for _, number in shown(playable(path))] == [2]
+
+
+def test_a_copy_keeps_an_aspect_ratio_that_only_the_container_states(tmp_path):
+    def square(stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(1)
+
+    path = write_clip(tmp_path / "clip.mp4", setup=square)
+    box = b"pasp" + struct.pack(">II", 1, 1)
+    path.write_bytes(path.read_bytes().replace(box, b"pasp" + struct.pack(">II", 3, 2)))
+    with writing_mp4(tmp_path / "copy.mp4") as output:
+        remux(path, output)
+    assert probe(path).width == probe(tmp_path / "copy.mp4").width == 192
