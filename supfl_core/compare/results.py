@@ -31,7 +31,13 @@ from supfl_core.compare.studies import LADDER, REFERENCE, STUDIES
 from supfl_core.export.tables import ResultTable, writer_for
 from supfl_core.methods.registry import METHODS
 from supfl_core.scores.picks import SCORE_TITLES, mean_scores
-from supfl_core.scores.segmentation import ALL_SCORE_TITLES, STEP_SCORE_TITLES, Tally, step_tables
+from supfl_core.scores.segmentation import (
+    ALL_SCORE_TITLES,
+    STEP_SCORE_TITLES,
+    UNMATCHED,
+    Tally,
+    step_tables,
+)
 from supfl_core.system.outputs import write_output
 
 if TYPE_CHECKING:
@@ -383,8 +389,15 @@ class Results:
         }
 
     def _tallies(self, method: str, task: str | None) -> list[Tally]:
+        def pooled(entry: object) -> object:
+            """One fold's "Step 3" is not another's, so all that got no true name count as one."""
+            return UNMATCHED if str(entry).endswith(UNMATCHED) else entry
+
         if tallies := self.row(method, task or next(iter(self.record.credits))).tallies:
-            return tallies
+            return [
+                {kind: [list(map(pooled, line)) for line in own] for kind, own in tally.items()}
+                for tally in tallies
+            ]
         raise InputError(
             f"{method} has no scores by step here. They need true steps, a method that works with "
             "no k given, and a run of SupFL 0.2 or later."
@@ -470,7 +483,7 @@ def _by_group(results: Results, score: str) -> ResultTable:
         several = len(results.record.credits) > 1
         groups[f"{row.task}: {row.group}" if several else row.group][row.method] = row
     lines = [
-        [group, max(row.n_videos for row in rows.values())]
+        [group, str(max(row.n_videos for row in rows.values()))]
         + [_entry(rows.get(method), score, mean_text) for method in results.methods]
         for group, rows in groups.items()
     ]
@@ -524,7 +537,7 @@ def _notes(results: Results, score: str) -> list[str]:
     if any(estimate.low is not None for estimate in estimates):
         legend += " Brackets hold the 95% paired bootstrap interval, over videos."
     elif any(row.complete and row.n_videos < FEWEST_VIDEOS for row in rows):
-        legend += f" An interval needs {FEWEST_VIDEOS} of them, and cross-validation gives more."
+        legend += f" An interval needs {FEWEST_VIDEOS} test videos; folds give more."
     notes = [MEANINGS[score], legend, *(_remarks(results) if score in STEP_SCORE_TITLES else ())]
     if any("exact middles" in row.supervision for row in rows):
         notes.append("Exact middles of the true steps are better marks than people make.")

@@ -120,7 +120,7 @@ def precision_recall(points: Sequence[OperatingPoint]) -> go.Figure:
         path,
         mode="lines+markers+text",
         text=[_omega_label(point) if i in named else "" for i, point in enumerate(path)],
-        textposition="bottom right",
+        textposition=["bottom left" if i else "top right" for i in range(len(path))],
         marker={"color": ACCENT, "size": 9},
     )
     likelihood = trace(

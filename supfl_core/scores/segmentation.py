@@ -49,6 +49,7 @@ Tally: TypeAlias = Mapping[str, Sequence[Sequence[Any]]]
 "time" has rows of a true name, a found name and the seconds that they share. "steps" has rows of a
 name, its true and its found occurrences, and those found rightly at each overlap.
 """
+UNMATCHED = "(unmatched)"
 _OVERLAPS = {"f1_10": 0.1, "f1_25": 0.25, "f1_50": 0.5}
 _SCORED_IDLE = ("SIL", "action_start", "action_end")  # Of Breakfast, and of 50 Salads.
 _IDLE = -1
@@ -143,7 +144,7 @@ def step_scores(videos: Sequence[Video], summaries: Sequence[Summary]) -> StepSc
         every = np.concatenate(found), np.concatenate(truths)
         renamed = _matching(*every, nameless, list(idle_codes), len(codes))
         found = [renamed[each] for each in found]
-    names = [name if named else f"{name} (unmatched)" for name, named in codes] + [IDLE]
+    names = [name if named else f"{name} {UNMATCHED}" for name, named in codes] + [IDLE]
     ratios, tallies = zip(
         *(
             _counted(own, truth, names, frame_grid(video)[1])

@@ -91,9 +91,9 @@ def earlier_runs(context: Context, study: str, jobs: list[Job]) -> None:
         if not results.rows:
             return
         _answer(results, score)
+        _downloads(results, context.task, score)
         if study == "ceiling":
             _contrast(jobs, score)
-        _downloads(results, context.task, score)
         if study in _RANKED:
             _steps(results)
             if all_at_hand and not changed:
@@ -182,12 +182,13 @@ def _contrast(jobs: list[Job], score: str) -> None:
     if path := next((path for path in paths if path and Path(path).exists()), None):
         results = _results(path, "stored")
         score = score if score in results.scores + results.step_scores else results.main_score()
-        st.subheader("Where Algorithm 1 does gain: a synthetic task", anchor=False)
-        st.markdown(
-            "Its steps differ in a few directions, and louder noise fills others. A linear map can "
-            f"remove that noise. {md(finding(results, score))}"
-        )
-        _table(replace(results.tables(score)[0], notes=()))
+        with st.container(border=True):
+            st.subheader("For contrast: a synthetic task, made for Algorithm 1", anchor=False)
+            st.markdown(
+                "Its steps differ in a few directions, and louder noise fills others. A linear map "
+                f"can remove that noise. {md(finding(results, score))}"
+            )
+            _table(replace(results.tables(score)[0], notes=()))
 
 
 def _table(table: ResultTable) -> None:
@@ -206,10 +207,13 @@ def _steps(results: Results) -> None:
     titled = {f"{row.method} on {row.task}" if several else row.method: row for row in rows}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader("Step by step", anchor=False)
-        row = titled[st.selectbox("Of", list(titled), key=f"steps-{results.path.stem}", width=280)]
+        row = titled[
+            st.selectbox("Method", list(titled), key=f"steps-{results.path.stem}", width=280)
+        ]
     by_step = results.by_step(row.method, row.task)[list(_STEP_COLUMNS)]
     by_step[["f1_50", "recall"]] *= 100
-    st.dataframe(by_step, height="content", column_config={"step": "Step", **_STEP_COLUMNS})
+    titles = {"step": "Step", **_STEP_COLUMNS}
+    st.dataframe(by_step, height="content", column_config=titles, placeholder="–")
     st.caption("With no k given. The counts are summed over the splits and seeds.")
     chart(confusion_matrix(results.confusion(row.method, row.task)), key="confusion")
 

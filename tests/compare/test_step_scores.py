@@ -40,7 +40,10 @@ def test_scores_by_step_are_those_of_the_folds_added_up():
     one, other = (sf.score_steps(own, list(map(method.summarize, own)), method) for own in tests)
     expected = one.confusion.add(other.confusion, fill_value=0).fillna(0)
     found = results.confusion("chapters")
-    np.testing.assert_allclose(found, expected.loc[found.index, found.columns])
+    names = [*task.steps, "(idle)"]
+    np.testing.assert_allclose(found.loc[names, names], expected.loc[names, names])
+    assert found.to_numpy().sum() == pytest.approx(expected.to_numpy().sum())
+    assert list(results.by_step("even").index[len(task.steps) :]) == ["(unmatched)"]
     assert results.by_step("chapters").loc["pour", "true"] == len(task.videos)
 
 
