@@ -1,4 +1,4 @@
-"""What `supfl-linear` gains over the paper's own baseline, for docs/results.md.
+"""What `supfl-linear` gains over the paper's own baseline, for results.md.
 
     SUPFL_DATA=folder python -m benchmarks.double_greedy --write
 

@@ -1,4 +1,4 @@
-"""Every method on the real tasks, and the paper's other studies: the tables of docs/results.md.
+"""The paper's methods and their baselines on the real tasks: the tables of results.md.
 
     SUPFL_DATA=folder python -m benchmarks.results --write
 
@@ -17,11 +17,11 @@ from pathlib import Path
 import supfl_core as sf
 from benchmarks import results_tables
 from supfl_core.compare.results import failure_lines
-from supfl_core.compare.studies import STUDIES
 from supfl_core.system.storage import write_atomically
 
-PAGE = Path(__file__).parents[1] / "docs" / "results.md"
+PAGE = Path(__file__).with_suffix(".md")
 TASKS = ("salads-video-1", "salads-video-2", "salads-video-3", "salads-sensors", "robot-bottle")
+METHODS = [name for name, entry in sf.METHODS.items() if entry.learns_from == "marks"]
 VIDEO_TASKS = tuple(name for name in TASKS if name != "salads-sensors")
 STUDY_TASKS = {
     "benchmark": TASKS,
@@ -35,8 +35,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--write", action="store_true", help="update the page's tables")
     parser.add_argument("--minutes", type=float, default=math.inf, help="begin no fit after this")
-    parser.add_argument("--studies", nargs="+", choices=STUDIES, default=list(STUDIES))
-    parser.add_argument("--methods", nargs="+", help="fit only these in the benchmark")
+    parser.add_argument("--studies", nargs="+", choices=STUDY_TASKS, default=list(STUDY_TASKS))
+    parser.add_argument(
+        "--methods", nargs="+", default=METHODS, help="fit only these in the benchmark"
+    )
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--tuning", type=int, default=2)
     parser.add_argument("--workers", type=int)

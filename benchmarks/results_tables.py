@@ -1,4 +1,4 @@
-"""The tables of docs/results.md, with the figures of Xu and Elhamifar (2019) beside ours."""
+"""The tables of results.md, with the figures of Xu and Elhamifar (2019) beside ours."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -28,8 +28,6 @@ PAIRS = (
     ("supfl-net", "dpplstm"),
     ("supfl-net", "fcsn"),
     ("supfl-net", "chapters"),
-    ("supfl-time", "chapters"),
-    ("supfl-time", "even"),
     ("dpp-lme", "dpp-mle"),
 )
 EPOCHS = (0, 5, 10, 25, 50)
