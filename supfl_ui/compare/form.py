@@ -110,7 +110,9 @@ def _division(task: Task, study: str, earlier: dict[str, Any]) -> dict[str, Any]
         ways["70/15/15"] = {}
     ways["60/20/20"] = {"fractions": [60, 20, 20]}
     ways |= {f"Hold out each {column}": {"hold_out": column} for column in grouping_columns(task)}
-    before = {key: earlier[key] for key in ("split", "fractions", "hold_out") if key in earlier}
+    before: dict[str, Any] = {
+        key: earlier[key] for key in ("split", "fractions", "hold_out") if key in earlier
+    }
     index = list(ways.values()).index(before) if before in ways.values() else 0
     return dict(ways[st.selectbox("Videos", list(ways), index, key=f"videos-{study}", width=190)])
 

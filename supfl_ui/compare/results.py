@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -34,7 +35,7 @@ _HOW_TO_READ = {
     "and seeds.",
     "sweep": "Flat lines mean that a setting hardly matters. Dotted lines are ufl's scores.",
 }
-_STEP_COLUMNS = {
+_STEP_COLUMNS: dict[str, Any] = {
     "true": "True",
     "found": "Found",
     "f1_50": st.column_config.NumberColumn("F1@50", format="%.0f%%"),
@@ -69,7 +70,7 @@ def earlier_runs(context: Context, study: str, jobs: list[Job]) -> None:
     path = runs[chosen].path
     others = made_by[path.name].arguments["others"] if path.name in made_by else []
     with messages():
-        results = _results(str(path), "stored")
+        results = Results.load(path)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             titles = {key: run.title for key, run in runs.items()}
             navigation.view_chooser("run", "Results of", titles, chosen)
@@ -180,7 +181,7 @@ def _contrast(jobs: list[Job], score: str) -> None:
     """The same study on the synthetic task, which each of the page's runs of it makes too."""
     paths = [job.status().details.get("synthetic") for job in reversed(jobs)]
     if path := next((path for path in paths if path and Path(path).exists()), None):
-        results = _results(path, "stored")
+        results = Results.load(path)
         score = score if score in results.scores + results.step_scores else results.main_score()
         with st.container(border=True):
             st.subheader("For contrast: a synthetic task, made for Algorithm 1", anchor=False)
