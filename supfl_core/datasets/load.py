@@ -214,9 +214,6 @@ def _read(
     if is_folder(folder := timed.spec.backbone or "") and request.offered is None:
         files.check_tree(folder)
     labeller.check_times()
-    for video in videos:
-        note_lost_annotations(video, notes)
-    note_unmarked(videos, notes)
     for one in recordings:
         if one.video and not one.array:
             note_footage(notes, one.video)
@@ -247,6 +244,9 @@ def _read(
         tables=(*previews.values(),),
     )
     task = with_fitting_segments(task)
+    for video in task.videos:
+        note_lost_annotations(video, notes)
+    note_unmarked(task.videos, notes)
     return with_order(task, next(iter(layout.orders), None), settings.order == "fixed", notes)
 
 

@@ -18,13 +18,14 @@ def with_fitting_segments(task: Task) -> Task:
     """The task in segments that suit its steps, unless something has stated the segments.
 
     The usual stride is halved until the median step has ten strides or more. So the segments are
-    never longer than usual, and one more mark seldom changes them. Test videos have no say.
+    never longer than usual, and one more mark seldom changes them. Test videos have no say,
+    nor have those whose marking is unfinished.
     """
     leeways = [v.source.leeway if isinstance(v.source, SignalSource) else None for v in task.videos]
     if not (leeways and leeways[0] and all(leeways)):
         return task
     tested = set(task.splits[min(task.splits)].test if task.splits else ())
-    taught = [video for video in task.videos if video.name not in tested and _lengths(video)]
+    taught = [v for v in task.videos if v.exhaustive and v.name not in tested and _lengths(v)]
     spec = leeways[0].coarsest
     if taught:
         step = float(np.median([length for video in taught for length in _lengths(video)]))

@@ -57,8 +57,8 @@ def next_step(context: Context) -> None:
             if not has_model or context.has_found_steps:
                 page_button("procedure", label, primary=ready, section="steps")
             page_button("mark", "Mark key-steps in a few videos")
-        elif ready:
-            page_button("train", "Train a model", primary=not has_model)
+        else:
+            page_button("train", "Train a model", primary=ready and not has_model)
         if ready:
             label = "See the chapters" if has_model else "See chapters without training"
             page_button("summaries", label, primary=has_model and not context.has_found_steps)

@@ -42,7 +42,7 @@ def test_each_camera_has_its_motion_and_a_users_own_keeps_its_name(folder):
     }
 
 
-@pytest.mark.parametrize("method", ["supfl-linear"])
+@pytest.mark.parametrize("method", ["supfl-linear", "ufl"])
 def test_a_model_that_knows_no_motion_gets_the_backbones_rows_and_extracts_none(folder, method):
     write(folder, {"marks.csv": "video,time\na,1\na,8"})
     spec = replace(sf.load_task(folder).spec, signals=())

@@ -1,12 +1,16 @@
 """Segments follow the length of the steps, unless something states them."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
 import supfl_core as sf
 from supfl_core.datasets import pending
+from supfl_core.marking import Add, Finish, MarkStore
+from supfl_core.project.jobs import targets
 from supfl_core.signals.sources import recut
-from tests.datasets.folders import frames, write
+from tests.datasets.folders import frames, noted, write
 
 
 def marks(gap, video="a"):
@@ -49,6 +53,29 @@ def test_test_videos_have_no_say(arrays):
 def test_segments_stay_within_what_training_takes(arrays):
     write(arrays, {"features/a.npy": frames(50_000), "marks.csv": marks(1)})
     assert cut(sf.load_task(arrays)) == (10, 8, 4)
+
+
+def test_marks_that_the_fitted_segments_part_are_not_reported_as_one(arrays):
+    assert not noted(sf.load_task(write(arrays, {"marks.csv": marks(0.3)})), "one segment")
+    assert noted(sf.load_task(arrays, segment_frames=16), "one segment")
+
+
+def test_marks_from_the_app_count_once_they_are_finished(arrays):
+    store = MarkStore(task := sf.load_task(arrays))
+    store.apply("a", Add({f"m{i}": sf.Mark(3.0 * i + 1, "x") for i in range(4)}))
+    assert cut(sf.with_marks(task)) == (10, 16, 8)
+    store.apply("a", Finish())
+    assert cut(task) == (10, 16, 8) and cut(sf.with_marks(task)) == (10, 4, 2)
+
+
+def test_the_apps_extraction_is_at_the_rate_of_its_marks(folder):
+    task = sf.load_task(write(folder, {"task.toml": 'backbone = "quick"'}))
+    store = MarkStore(task)
+    store.apply("a", Add({f"m{i}": sf.Mark(0.3 * i + 1, "x") for i in range(4)}))
+    store.apply("a", Finish())
+    context = Mock(workspace=store.workspace)
+    targets.extract(context, {"path": str(folder)})
+    assert sf.with_marks(task).spec.fps == 10 and not pending(sf.with_marks(task))
 
 
 def test_short_steps_raise_the_rate_of_motion_and_not_the_backbones(folder):

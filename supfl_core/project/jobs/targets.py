@@ -10,7 +10,7 @@ from supfl_core.compare.dpp_sweep import omega_sweep, sweep_stamp, sweep_videos
 from supfl_core.compare.experiment import Experiment
 from supfl_core.compare.results import Results
 from supfl_core.dpp.synthetic import synthetic_study
-from supfl_core.marking import MarkStore
+from supfl_core.marking import MarkStore, with_marks
 from supfl_core.project.jobs.worker import JobContext
 from supfl_core.project.opening import TaskRequest, file_stamp, load_source, open_project
 from supfl_core.teaching.training import separable_task
@@ -18,9 +18,9 @@ from supfl_core.video import playable
 
 
 def extract(context: JobContext, source: TaskRequest) -> dict[str, Any]:
-    context.update(0, 0, "Loading the backbone, which on first use may take a download")
-    task = load_source(source, context.workspace)
-    store = MarkStore(task, context.workspace)
+    context.update(0, 0, "Reading the task")
+    store = MarkStore(load_source(source, context.workspace), context.workspace)
+    task = with_marks(store.task, context.workspace)  # They may raise the rate of motion.
 
     def marked() -> list[str]:
         return [video.name for video in store.in_use()]
