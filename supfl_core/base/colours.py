@@ -1,6 +1,6 @@
 """The colours of steps, the same in figures and in exports."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -21,6 +21,34 @@ COLOURS = (NEUTRAL, *PALETTE)
 """A colour's code is its index here."""
 
 
+class PlacedName(str):
+    """A step's name that knows its place, because an earlier step is gone and has left a gap.
+
+    So any list of a task's steps gives each the number and the colour that it always had.
+    """
+
+    place: int
+
+
+def with_places(places: Mapping[str, int]) -> tuple[str, ...]:
+    """The names, such that `step_places` gives these places back."""
+    names = []
+    for i, (name, place) in enumerate(places.items()):
+        if place != i:
+            name = PlacedName(name)
+            name.place = place
+        names.append(name)
+    return tuple(names)
+
+
+def step_places(steps: Iterable[str]) -> dict[str, int]:
+    """Each step's number, from 0. One that has no place of its own follows the step before it."""
+    places, last = {}, -1
+    for name in dict.fromkeys(steps):
+        places[name] = last = name.place if isinstance(name, PlacedName) else last + 1
+    return places
+
+
 def step_colours(steps: Iterable[str]) -> dict[str, str]:
     """Give each step a colour. The 20 colours repeat after that many steps.
 
@@ -30,7 +58,7 @@ def step_colours(steps: Iterable[str]) -> dict[str, str]:
     Returns:
         A colour such as "#0072B2" for each name.
     """
-    return {name: PALETTE[i % len(PALETTE)] for i, name in enumerate(dict.fromkeys(steps))}
+    return {name: PALETTE[i % len(PALETTE)] for name, i in step_places(steps).items()}
 
 
 def step_names(video: Video, steps: Sequence[str] | None) -> Sequence[str]:
@@ -43,7 +71,7 @@ def step_names(video: Video, steps: Sequence[str] | None) -> Sequence[str]:
 
 def of_names(names: Iterable[str], steps: Sequence[str]) -> Ints:
     """The code of each name, which matches `step_colours`; grey for one that is no step."""
-    known = {name: 1 + i % len(PALETTE) for i, name in enumerate(steps)}
+    known = {name: 1 + i % len(PALETTE) for name, i in step_places(steps).items()}
     return np.array([known.get(name, 0) for name in names], dtype=np.uint8)
 
 

@@ -13,6 +13,7 @@ from itertools import count
 from pathlib import Path
 from typing import Literal, Self, TypeAlias
 
+from supfl_core.base.colours import with_places
 from supfl_core.base.errors import InputError
 from supfl_core.base.special_marks import SPECIAL
 from supfl_core.marking.sheet import UNDO_DEPTH, tidy_name
@@ -111,11 +112,16 @@ class Steps:
         return not step.dropped and (step.naming == "named" or step.id in self._found)
 
     def names(self, ids: Iterable[str]) -> tuple[str, ...]:
-        """The names that these ids stand for, each once and in the order of `known`."""
+        """The names that these ids stand for, each once and in the order of `known`.
+
+        A step that is merged, dropped or out of use leaves its place empty, and shifts no other.
+        """
         steps = self.including(ids := list(ids))
-        used = {steps.get(id) for id in ids}
-        named = (step for step in steps.known if step in used and step.naming == "named")
-        return tuple(dict.fromkeys(step.name for step in named if not step.dropped))
+        used, places = {steps.get(id) for id in ids}, dict[str, int]()
+        for place, step in enumerate(step for step in steps.known if step.naming == "named"):
+            if step in used and not step.dropped:
+                places.setdefault(step.name, place)
+        return with_places(places)
 
     def notes_by_name(self) -> dict[str, str]:
         """Steps that were merged show all their notes, and each keeps its own for an undo."""

@@ -9,6 +9,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from supfl_core.base.arrays import Floats
+from supfl_core.base.colours import step_places
 from supfl_core.base.errors import InputError
 from supfl_core.base.video import Video, as_video
 from supfl_core.plots import style
@@ -176,7 +177,7 @@ def _draw_by_step(
         by_step.setdefault(str(np.asarray(video.labels)[pick.segment]), []).append(pick)
     idle = by_step.pop(video.background, [])
     for name, own in by_step.items():
-        number = list(palette).index(name) + 1
+        number = step_places(palette)[name] + 1
         lines = _lines(own, places, f"{number} {style.plain(name)}", palette[name])
         figure.add_trace(
             lines.update(mode="lines+text", text=[str(number)], textposition="top center")

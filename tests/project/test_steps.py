@@ -1,6 +1,7 @@
 """A step is renamed, merged or dropped once, and everything follows."""
 
 import json
+import pickle
 import shutil
 from dataclasses import replace
 
@@ -8,12 +9,13 @@ import pytest
 from typer.testing import CliRunner
 
 import supfl_core as sf
-from supfl_core.base.colours import step_colours
+from supfl_core.base.colours import PALETTE, step_colours
 from supfl_core.cli.main import app
-from supfl_core.marking import Add, Finish, MarkStore, Move, Undo, rename_step
+from supfl_core.marking import Add, Finish, MarkStore, Move, Remove, Undo, rename_step
 from supfl_core.marking.steps import Steps
 from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
+from supfl_core.views.explorer.frames import badge
 from tests.marking.clips import frames
 from tests.procedure.scripted import scripted
 
@@ -92,6 +94,27 @@ def test_a_new_or_renamed_step_shifts_no_key_or_colour(store):
     after = step_colours(sf.with_marks(store.task).steps)
     assert list(after) == ["fill", "stir", "later", "first"]
     assert [after["fill"], after["stir"]] == list(before.values())
+
+
+@pytest.mark.parametrize(
+    "remove",
+    [
+        lambda store: store.change_steps(lambda steps: steps.renamed("third", "pour")),
+        lambda store: store.change_steps(lambda steps: steps.dropped("third")),
+        lambda store: store.apply("a", Remove("third")),
+    ],
+    ids=["merged", "dropped", "last mark deleted"],
+)
+def test_a_step_that_goes_shifts_no_key_or_colour(store, remove):
+    for time, name in enumerate(["third", "fourth"], 5):
+        store.apply("a", Add({name: sf.Mark(time, name)}))
+    remove(store)
+    steps = pickle.loads(pickle.dumps(sf.with_marks(store.task).steps))
+    assert steps == ("pour", "stir", "fourth")
+    assert list(step_colours([*steps, "the model's"]).values()) == [
+        PALETTE[i] for i in (0, 1, 3, 4)
+    ]
+    assert badge("fourth", steps)["sign"] == "4"
 
 
 def test_notes_are_joined_by_a_merge_and_parted_by_its_undo(store):

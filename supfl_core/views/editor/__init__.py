@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from supfl_core.base.colours import PALETTE, step_colours
+from supfl_core.base.colours import PALETTE, step_colours, step_places
 from supfl_core.base.content import fingerprint
 from supfl_core.base.marked_parts import unmarked_tails
 from supfl_core.base.task import Task
@@ -38,6 +38,7 @@ def editor_view(
         The view.
     """
     project, colours = service.project, step_colours(task.steps)
+    by_place = {place: name for name, place in step_places(task.steps).items()}
     store = project.marks
     starts = [each.marks_at == "start" for each in task.annotated if each.marks]
     data = {
@@ -58,7 +59,7 @@ def editor_view(
         "tail": unmarked_tails(task.videos).get(video),
         "digest": digest(store.sheet(video.name)),
         "sheet": store.path(video.name).name,  # So that the editor hears of marks given to it.
-        "names": list(colours),
+        "names": [by_place.get(place, "") for place in range(max(by_place, default=-1) + 1)],
         "palette": PALETTE,
         "labels": [asdict(step) | {"colour": colours[step.name]} for step in video.steps or ()],
     }

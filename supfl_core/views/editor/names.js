@@ -21,31 +21,25 @@ export class Names {
 
   /**
    * Names typed in this video follow those that the server knows.
-   * @param {string[]} known
+   * @param {string[]} known With "" in the place of a step that is gone, so that the others keep their keys.
    * @param {Pin[]} pins
    * @param {string[]} palette
    */
   update(known, pins, palette) {
-    const all = [
-      ...new Set([
-        ...known,
-        ...pins
-          .filter(isStep)
-          .map((pin) => pin.name)
-          .filter(Boolean),
-      ]),
-    ];
+    const typed = pins.filter(isStep).map((pin) => pin.name);
+    const all = [...known, ...typed.filter(Boolean)].filter((name, i, every) => !name || every.indexOf(name) === i);
     this.palette = palette;
     // A name of the model's moves up when it is first used. No key may change under the fingers.
-    if (all.length === this.all?.length && all.every((name) => this.all.includes(name))) return;
+    const named = (/** @type {string[]} */ names) => JSON.stringify(names?.filter(Boolean).sort());
+    if (named(all) === named(this.all)) return;
     this.all = all;
-    this.datalist.replaceChildren(...all.map((value) => element("option", { value })));
-    this.chips.replaceChildren(...all.map((name, i) => this.chip(name, i)), this.chip(IDLE, -1));
+    this.datalist.replaceChildren(...all.filter(Boolean).map((value) => element("option", { value })));
+    this.chips.replaceChildren(...all.flatMap((name, i) => (name ? [this.chip(name, i)] : [])), this.chip(IDLE, -1));
   }
 
   /** @param {string} name */
   colour(name) {
-    const i = this.all.indexOf(name);
+    const i = name ? this.all.indexOf(name) : -1;
     return i < 0 ? "var(--unnamed)" : this.palette[i % this.palette.length];
   }
 

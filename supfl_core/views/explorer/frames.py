@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from supfl_core.base.colours import COLOURS, PALETTE, of_names
+from supfl_core.base.colours import COLOURS, PALETTE, of_names, step_places
 from supfl_core.base.summary import Summary, how_sure, nearest_step
 from supfl_core.base.text import counted
 from supfl_core.methods.problems import LongProblem
@@ -24,7 +24,7 @@ def badge(name: str, steps: Sequence[str]) -> Frame:
     """A step's one number and one colour. What is no step, such as the background, has neither."""
     (code,) = of_names([name], steps)
     # A label such as the digit "0" must not be numbered 1.
-    sign = "" if not code else name if name.isdecimal() else str(steps.index(name) + 1)
+    sign = "" if not code else name if name.isdecimal() else str(step_places(steps)[name] + 1)
     return {"name": name, "sign": sign, "colour": COLOURS[code], "ink": INKS[code]}
 
 
@@ -41,7 +41,8 @@ def _badges(exploration: Exploration, summary: Summary, steps: Sequence[str]) ->
         return [badge(x.name if x.start <= time < x.end else "Idle", steps) for x, time in around]
     # Nothing says which step it is. It gets letters, and a colour after those of the steps.
     letters = [*ascii_uppercase, *(a + b for a in ascii_uppercase for b in ascii_uppercase)]
-    codes = [1 + (len(steps) + i) % len(PALETTE) for i in range(len(picks))]
+    free = max(step_places(steps).values(), default=-1) + 1
+    codes = [1 + (free + i) % len(PALETTE) for i in range(len(picks))]
     return [
         {"name": "", "sign": letters[i % len(letters)], "colour": COLOURS[code], "ink": INKS[code]}
         for i, code in enumerate(codes)
