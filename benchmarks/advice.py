@@ -1,6 +1,6 @@
 """How often the verdict's advice is borne out by the five-marked benchmark's test recordings.
 
-    python -m benchmarks.advice [--on train] [--models FOLDER] [--out FILE]
+    python -m benchmarks.advice [--on train] [--keep FOLDER] [--out FILE]
 
 With `--on train`, the train split's unmarked recordings are scored instead: choose rules that way.
 Models are trained once and kept in the folder.
@@ -23,6 +23,7 @@ from benchmarks.five_marked import (
     Draw,
     annotations,
     draw,
+    shares_named_right,
     to_score,
     train,
     truth,
@@ -42,12 +43,13 @@ def model(one: Draw, marks: str, folder: Path) -> sf.Method[Any]:
 
 def record(task: str, found: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
     """A row for each true step: its video, its name, and the share of its time named so."""
-    rows = []
-    for name, steps in found.items():
-        for true in truth(task)[name]:
-            same = (step for step in steps if step.name == true.name)
-            shared = sum(max(min(s.end, true.end) - max(s.start, true.start), 0) for s in same)
-            rows.append((name, true.name, shared / (true.end - true.start)))
+    rows = [
+        (name, true.name, share)
+        for name, steps in found.items()
+        for true, share in zip(
+            truth(task)[name], shares_named_right(steps, truth(task)[name]), strict=True
+        )
+    ]
     return pd.DataFrame(rows, columns=["video", "step", "right"])
 
 
@@ -112,13 +114,13 @@ def summary(rows: Sequence[dict[str, Any]]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--on", choices=("test", "train"), default="test")
-    parser.add_argument("--models", type=Path, default=Path("runs/five-marked"))
+    parser.add_argument("--keep", type=Path, default=Path("runs/five-marked"))
     parser.add_argument("--out", type=Path, help="write each model's results here, as JSON")
     options, rows = parser.parse_args(), []
     for task, number in product(TASKS, range(3)):
         one = draw(task, number)
         one = replace(one, scored=one.unmarked[:MOST_SCORED]) if options.on == "train" else one
-        rows += [measure(one, marks, options.models) for marks in ("loose", "exact")]
+        rows += [measure(one, marks, options.keep) for marks in ("loose", "exact")]
     if options.out:
         pd.DataFrame(rows).to_json(options.out, orient="records")
     print(summary(rows))

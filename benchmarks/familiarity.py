@@ -1,6 +1,6 @@
 """How often "unfamiliar" is a false alarm, what it notices, and whether models work on either side.
 
-    python -m benchmarks.familiarity [--models FOLDER]
+    python -m benchmarks.familiarity [--keep FOLDER]
 
 The marked recordings are the five-marked benchmark's draws, and also the first ones of the train
 split, which a user is likely to take and which are the most alike. Test recordings are judged.
@@ -92,8 +92,8 @@ def working(folder: Path) -> Iterator[dict[str, Any]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", type=Path, default=Path("runs/five-marked"))
-    folder = parser.parse_args().models
+    parser.add_argument("--keep", type=Path, default=Path("runs/five-marked"))
+    folder = parser.parse_args().keep
     print("Called unfamiliar", alarm_table(alarms()).to_string(), sep="\n")
     print("Sound robot episodes called unfamiliar:", robot_alarms())
     rows = pd.DataFrame(working(folder)).groupby(["shift", "familiar"])["named_right"]

@@ -183,7 +183,7 @@ class Project:
         fields of `ModelFacts`.
         """
         folder = claim(self.workspace.work(self.task, alone=True)).folder / "models"
-        path = free_path(folder, name or method.name)
+        path = free_path(folder, name.replace(" ", "-") or method.name)
         with suppress(FormatError):  # So that no earlier note comes to stand for a new "Step 2".
             self.marks.change_steps(lambda steps: steps)
         steps = self._steps_if_readable()

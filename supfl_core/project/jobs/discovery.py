@@ -1,5 +1,6 @@
 """The job that finds steps without marks. It takes seconds, so it loads none of the other jobs."""
 
+from supfl_core.base.text import counted
 from supfl_core.methods.discovery.method import discover_steps
 from supfl_core.project.jobs.worker import JobContext
 from supfl_core.project.opening import TaskRequest, open_project
@@ -10,4 +11,5 @@ def discover(context: JobContext, source: TaskRequest, count: int) -> str:
     context.progress(0, 0, "Reading the videos")
     project, task = open_project(source, context.workspace)
     model = discover_steps(task.videos, count, order=task.order, progress=context.progress)
-    return project.add_model(model, marked=task, job=context.job_id).name
+    name = f"discovered-in-{counted(len(task.videos), 'video')}"
+    return project.add_model(model, name, marked=task, job=context.job_id).name

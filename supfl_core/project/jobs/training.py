@@ -83,5 +83,4 @@ def _fit_and_save(
     words += [*task.spec.signals, "only"] if task.spec.signals != marked.spec.signals else []
     # The settings of a training that was stopped may be those of an endless one.
     facts = {"stopped": stopped, "recipe": {} if stopped else recipe, "automatic": automatic}
-    name = "-".join(words).replace(" ", "-").replace(",", "")
-    return project.add_model(model, name, marked, job=context.job_id, **facts).name
+    return project.add_model(model, " ".join(words), marked, job=context.job_id, **facts).name

@@ -1,8 +1,12 @@
 """Retraining in the background. The jobs run in this process."""
 
 import pytest
+from typer.testing import CliRunner
 
 import supfl_core as sf
+from supfl_core.cli.main import app
+from supfl_core.marking import Add
+from supfl_core.methods.supfl_time.method import SupflTime
 from supfl_core.project.jobs import Job, training
 from supfl_core.project.jobs.worker import JobContext, _Abandoned
 from supfl_core.project.project import Project
@@ -74,3 +78,21 @@ def test_it_retrains_as_before_unless_the_model_knows_more_than_is_marked(folder
     assert training.retrain(Project(task), {}) == RECIPE | {"source": {}, "automatic": True}
     Project(task).add_model(sf.make_method("even").fit(sf.load_task("demo").videos))
     assert training.retrain(Project(task), {}) is None
+
+
+def test_answers_in_an_unfinished_recording_train_in_the_app_and_the_command(folder, monkeypatch):
+    mark(folder, a=5, b=6).apply("c", Add({"x": sf.Mark(4, "pour"), "y": sf.Mark(15, "pour")}))
+    offered, fit = [], SupflTime._fit_with
+
+    def spy(method, train, validation, on_epoch, partial):
+        offered.append({video.name: len(video.marks) for video in partial})
+        fit(method, train, validation, on_epoch, partial)
+
+    monkeypatch.setattr(SupflTime, "_fit_with", spy)
+    context = JobContext(Job(folder.parent / "job"), sf.Workspace.default())
+    saved = training.train(context, {"path": str(folder)}, "supfl-time", 0, {"epochs": 0}, {})
+    assert saved == "2-videos-2-answers.supfl"
+    arguments = ["train", str(folder), "--out", str(folder.parent / "m"), "--set", "epochs=0"]
+    printed = CliRunner().invoke(app, arguments)
+    assert printed.exit_code == 0 and "Mark another recording: " in printed.stdout
+    assert offered == [{"c": 2}] * 2
