@@ -65,7 +65,7 @@ def test_widgets_in_jupyterlab(page, tmp_path):
         expect(page.locator("#jupyterlab-splash")).to_be_hidden()
         explorer.box.locator("#timeline").scroll_into_view_if_needed()
         expect(explorer.box.locator("#margins .row .margin").first).to_have_css(
-            "fill", "rgb(255, 255, 255)"
+            "fill", "rgba(255, 255, 255, 0.87)"
         )
         origin = page.evaluate("location.origin")
         assert not [url for url in elsewhere if url.startswith("http") and origin not in url]
