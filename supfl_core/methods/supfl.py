@@ -82,7 +82,7 @@ class SupflLinear(FacilityMethod[Settings]):
 
         maps: dict[int, Transformation] = {}
 
-        def keeping(epoch: Epoch) -> bool:
+        def keeping(epoch: Epoch) -> bool | None:
             # The latest map is always kept, until the next shows whether it is worth its room.
             if epoch.number == 0:
                 maps.clear()

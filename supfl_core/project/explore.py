@@ -233,7 +233,7 @@ class Exploration:
     def _measure(self, space: Space, pinned: tuple[int, ...]) -> Floats:
         return distances(self.embedding(space)[self.rows(Choices(pinned=pinned))])
 
-    def _constraints(self, choices: Choices) -> dict[str, tuple[int, ...]]:
+    def _constraints(self, choices: Choices) -> dict[str, Any]:
         """The pinned and forbidden segments, as the solver numbers them."""
         given = {"pinned": choices.pinned, "forbidden": choices.forbidden}
         if choices.lead == "intervals":

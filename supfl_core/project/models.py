@@ -118,6 +118,12 @@ class ModelEntry:
             return _step_names(self.path, self.path.stat().st_mtime_ns) if self.path else {}
         return {}
 
+    def lacks(self, videos: Sequence[Video]) -> bool:
+        """Whether it is embeddings from elsewhere, and has none for one of these videos."""
+        if self.path is None or self.header.get("method") != "embeddings":
+            return False
+        return not {video.name for video in videos} <= set(self.header["array_names"])
+
     def load(self) -> "Method[Any]":
         from supfl_core.methods.registry import load_method, make_method
 
@@ -129,7 +135,8 @@ class ModelEntry:
 def _header(path: Path, modified: int) -> Mapping[str, Any]:
     from supfl_core.methods.model_file import read_model
 
-    return read_model(path)[0]
+    document, arrays = read_model(path)
+    return document | {"array_names": list(arrays)}
 
 
 @lru_cache(maxsize=64)

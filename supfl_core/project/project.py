@@ -155,9 +155,10 @@ class Project:
 
     @property
     def models(self) -> dict[str, ModelEntry]:
-        """The task's models by id, the best guess first: the newest that was saved."""
-        saved = models_in(self.workspace.models(self.task))
-        return {m.id: self._adapted(m) for m in (*saved, bundled_model(self.task), *UNTRAINED)}
+        """The task's models by id, the best guess first: the newest that suits every video."""
+        models = *models_in(self.workspace.models(self.task)), bundled_model(self.task), *UNTRAINED
+        ranked = sorted(models, key=lambda model: model.lacks(self.task.videos))
+        return {model.id: self._adapted(model) for model in ranked}
 
     @cached_property
     def model(self) -> ModelEntry:
@@ -172,7 +173,7 @@ class Project:
 
     def newest_saved(self) -> Path | None:
         """The last model saved for the task, or for the folder that its one video lies in."""
-        return next((model.path for model in self._saved_here()), None)
+        return next((m.path for m in self._saved_here() if not m.lacks(self.task.videos)), None)
 
     def add_model(
         self, method: Method[Any], name: str = "", marked: Task | None = None, **facts: Any

@@ -12,13 +12,17 @@ from supfl_core.project.explore import Exploration
 from supfl_core.views.explorer.links import Origin
 from supfl_core.views.explorer.service import ExplorerService
 from supfl_ui.frame.context import Context
-from supfl_ui.frame.navigation import EXPLORER_VIEW
+from supfl_ui.frame.navigation import EXPLORER_VIEW, choose
 from supfl_ui.frame.playback import choose_camera, player_url
+from supfl_ui.frame.text import md
 from supfl_ui.server.mounting import mount
 
 
 def explorer(context: Context) -> None:
     """Draw the explorer for the chosen video and model. It reruns nothing while it is used."""
+    if context.model.lacks([context.video]):
+        _offer_another(context)
+        return
     key = (*context.key, context.video.name)
     if st.session_state.get("explorer-key") != key:
         exploration = _exploration(key, context.video, context.method)
@@ -40,6 +44,16 @@ def _is_corrected(context: Context) -> bool:
     with suppress(FormatError):  # Mark offers a way out of that.
         return bool(context.project.marks.sheet(context.video.name).pins)
     return False
+
+
+def _offer_another(context: Context) -> None:
+    model, usual = context.model, next(iter(context.models.values()))
+    st.info(f"**{md(model.title)}** has no embedding of **{md(context.video.name)}**.")
+    having = [video.name for video in context.task.videos if not model.lacks([video])]
+    with st.container(horizontal=True):
+        for name in having[:1]:
+            st.button(f"Explore {md(name)}", on_click=choose, kwargs={"video": name})
+        st.button(f"Use {md(usual.title)}", on_click=choose, kwargs={"model": usual.id})
 
 
 @st.cache_resource(max_entries=4, ttl=3600, show_spinner="Measuring distances…")

@@ -5,8 +5,9 @@ from html import escape
 
 import streamlit as st
 
+from supfl_core.base.annotations import Step
 from supfl_core.base.colours import COLOURS, of_chapters, of_names
-from supfl_core.base.summary import Summary, how_sure
+from supfl_core.base.summary import FoundStep, Summary, how_sure
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
 from supfl_core.export.pages import stills
@@ -50,7 +51,9 @@ def storyboard(video: Video, summary: Summary, steps: Sequence[str], workspace: 
 def step_bars(video: Video, summary: Summary, steps: Sequence[str]) -> None:
     """Draw the found steps under the true ones. Unlike a figure, this need not wait for Plotly."""
     rows = []
-    for title, spans in (("True steps", video.steps or ()), ("Steps found", summary.steps)):
+    both: dict[str, Sequence[Step | FoundStep]]
+    both = {"True steps": video.steps or (), "Steps found": summary.steps}
+    for title, spans in both.items():
         bars = (
             f'<span style="left: {span.start / video.duration:.2%}; color: {INKS[code]}; '
             f'width: {(span.end - span.start) / video.duration:.2%}; background: {COLOURS[code]}">'

@@ -58,8 +58,8 @@ def test_an_unfamiliar_video_comes_first_with_a_warning(tmp_path):
 def test_embeddings_for_some_videos_summarize_those_and_name_the_rest(unlabelled):  # noqa: F811
     task = sf.load_task(unlabelled)
     method = sf.load_embeddings({"v1": task.video("v1").features.T})
-    Project(task).add_model(method)
-    app = visit("summaries", task=unlabelled, video="v0")
+    saved = Project(task).add_model(method)
+    app = visit("summaries", task=unlabelled, video="v0", model=saved.name)
     assert app.dataframe[0].value["Video"].tolist() == ["v1"] and not app.error
     assert "Left out: 1 video (v0)" in words(app.warning)
     assert "confidence in its steps is not measured" in words(app.caption)

@@ -144,6 +144,10 @@ def test_steps_are_corrected_with_no_model_and_no_video(page, app, tmp_path, wor
     ring, points = (editor.part("map").locator(part) for part in (".ring", ".point"))
     editor.seek(video.centres[5] / video.duration)
     expect(ring).to_have_attribute("data-segment", "5")
+    # The ring is placed by private fields of Plotly, which a new version may change.
+    around, point = ring.bounding_box(), points.nth(5).bounding_box()
+    for start, size in (("x", "width"), ("y", "height")):
+        assert abs(around[start] + around[size] / 2 - point[start] - point[size] / 2) < 1.5
     points.last.click(force=True, delay=80)
     expect(ring).not_to_have_attribute("data-segment", "5")
 
