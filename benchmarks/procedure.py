@@ -99,9 +99,16 @@ def of_rows(video: sf.Video, rows: np.ndarray) -> sf.Video:
 
     times = video.times[0] + np.diff(video.times[:2, 0]) * np.arange(len(rows))[:, None]
     signals = {name: taken(values) for name, values in video.signals.items()}
-    copy = replace(video, times=times, source=FeatureSource(taken(video.features), signals=signals))
-    moved = lambda time: copy.edges[np.searchsorted(video.centres[rows.round().astype(int)], time)]  # noqa: E731
-    steps = (sf.Step(step.name, moved(step.start), moved(step.end)) for step in video.steps)
+    # A sensor's movement within a segment goes with the pace.
+    pace = np.gradient(rows)[:, None].astype(np.float32)
+    unrest = {name: pace * taken(values) for name, values in video.source.unrest().items()}
+    source = FeatureSource(taken(video.features), signals=signals, unrest=unrest)
+    copy = replace(video, times=times, source=source)
+    origins = video.centres[rows.round().astype(int)]
+    steps = (
+        sf.Step(step.name, *copy.edges[origins.searchsorted([step.start, step.end])])
+        for step in video.steps
+    )
     return replace(copy, steps=tuple(steps))
 
 

@@ -78,8 +78,12 @@ def lulls(video: Video, start: float, end: float) -> list[Lull]:
     """
     first, last = video.segment_at([start, end]).tolist()
     times = video.centres[first : last + 1]
-    changes = np.linalg.norm(np.diff(video.features[first : last + 1], axis=0), axis=1)
-    travelled = np.append(0, changes.cumsum(dtype=float))
+    changes = np.linalg.norm(
+        np.diff(video.features[first : last + 1].astype(float), axis=0), axis=1
+    )
+    if changes.any():  # Beside a spike, all else would seem to stand still.
+        changes = changes.clip(max=np.quantile(changes[changes > 0], 0.9))
+    travelled = np.append(0, changes.cumsum())
     found = []
     for seconds in PAUSES:
         size = int(times.searchsorted(times[0] + seconds))

@@ -105,6 +105,13 @@ def test_what_a_model_cannot_tell_is_a_question_until_a_person_answers(script, s
     assert [each[2] for each in found(report, 1)] == [step] * (step in script)
 
 
+def test_a_spike_makes_no_stall_of_the_rest():
+    videos = scripted(*USUAL)
+    summaries = [READER.summarize(video) for video in videos]
+    videos[0].features[25] = 1e30
+    assert not found(sf.report(READER, videos, summaries))
+
+
 def test_one_new_run_is_judged_against_a_reference():
     slow, normal = scripted("abbbbc"), sf.report(READER, scripted(*["abc"] * 3))
     assert not found(sf.report(READER, slow))
