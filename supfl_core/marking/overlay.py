@@ -13,6 +13,7 @@ from supfl_core.base.text import csv_text
 from supfl_core.base.video import Video, as_video
 from supfl_core.datasets.align.steps import renewed_notes
 from supfl_core.datasets.folder.lists import note_order
+from supfl_core.marking.attributes import with_attributes
 from supfl_core.marking.meaning import Solver, as_trained_on, honouring
 from supfl_core.marking.sheet import Sheet
 from supfl_core.marking.steps import Steps
@@ -28,7 +29,7 @@ def with_marks(task: Task, workspace: Workspace | None = None) -> Task:
     A finished video is among its `annotated`. An unfinished one has what was marked so far, and is
     not `exhaustive`. One whose file cannot be read has no marks, and `notes` says why. Steps have
     the names that the user gave them, also in the task's own labels. Names that differ only in
-    letter case become one, as they do in a table.
+    letter case become one, as they do in a table. `attributes` have what was edited on Home.
 
     Args:
         task: The task as it was loaded, without the user's marks.
@@ -48,6 +49,10 @@ def with_marks(task: Task, workspace: Workspace | None = None) -> Task:
         if not any(video.boundaries for video in task.videos):  # Those fix steps, as below.
             return replace(task, notes=(*task.notes, *new)) if (new := notes.sentences()) else task
     marked, errors = _marked(store)
+    try:
+        marked = with_attributes(marked, store.work)
+    except FormatError as error:
+        errors.append(error)
     marked = with_fitting_segments(marked)
     note_order(marked.order, marked.videos, notes)
     decision = "Marks that no video has now are kept, and the Mark page can give them to one"
@@ -134,7 +139,7 @@ def corrected_in(
 
 def revision(store: MarkStore, marked: Task) -> str:
     """A hash that changes whenever `corrected` would, or `marked`, the result of `with_marks`."""
-    parts: list[object] = [marked.steps, marked.notes]
+    parts: list[object] = [marked.steps, marked.notes, [v.attributes for v in marked.videos]]
     for video in store.in_use():
         with suppress(FormatError):  # The notes have it.
             sheet = store.sheet(video.name)

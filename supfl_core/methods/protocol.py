@@ -196,7 +196,8 @@ class Method(ABC, Generic[SettingsT]):
             )
             partial = [self.check(v) for v in others if not v.exhaustive and (v.marks or v.idle)]
             self._fit_with(marked, held_out, report, partial)
-            runs = learned_runs(marked + held_out if self.finds_steps else (), self.summarize)
+            ended = [part for video, part in parts if video.marked_until is None or video.many_runs]
+            runs = learned_runs(ended if self.finds_steps else (), self.summarize)
             self.reference = tuple(runs)
         except BaseException:
             self.n_features = None  # Half a model must not pass for a trained one.

@@ -1,7 +1,8 @@
 """Normal runs, against which a report judges others. A model keeps those that it learned from."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,9 +57,13 @@ class NormalRun:
         return replace(self, steps=tuple(step for step in steps if step.name))
 
 
-def learned_runs(videos: Iterable[Video], summarize: Callable[..., Summary]) -> Iterator[NormalRun]:
+def learned_runs(videos: Sequence[Video], summarize: Callable[..., Summary]) -> Iterator[NormalRun]:
     """The marked videos that show whole runs. A model's `summarize` finds where loose marks end."""
-    for video in (video for video in videos if video.marked_until is None or video.many_runs):
+    for video in videos:
+        # Where marks stop long before the end, a run is over only if it has its share of them.
+        usual = median(len(other.marked_steps) for other in videos)
+        if video.marked_until is not None and len(video.marked_steps) < usual:
+            continue
         inside = [pair for pair in video.marked_steps if 0 <= pair[0].time <= video.duration]
         if not (given := [mark if np.isnan(step.start) else step for mark, step in inside]):
             continue

@@ -127,8 +127,9 @@ class Project:
             table = report.findings.copy()
             confirmed = [answer == "confirmed" for answer in answers]
             table.loc[confirmed, "confidence"] = 1.0
+            reasons = table["reason"].mask(table["kind"] == "not_found", "It was left out.")
+            table.loc[confirmed, "reason"] = "Confirmed by a person. " + reasons
             table.loc[confirmed, "kind"] = table["kind"].replace("not_found", "skipped")
-            table.loc[confirmed, "reason"] = "Confirmed by a person. " + table["reason"]
             kept = table[[answer != "dismissed" for answer in answers]]
             reviewed.findings = kept.sort_values(
                 "confidence", ascending=False, kind="stable", ignore_index=True

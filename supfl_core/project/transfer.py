@@ -19,6 +19,7 @@ from supfl_core.base.limits import MAX_ANNOTATION_BYTES, MAX_ARRAY_BYTES, check_
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.datasets.parsing.zips import check_honest_sizes, open_zip
+from supfl_core.marking.attributes import ATTRIBUTES, read_attributes, set_attributes
 from supfl_core.marking.files import (
     SETTINGS,
     read_sheet,
@@ -52,7 +53,7 @@ from supfl_core.system.work import (
 from supfl_core.system.workspace import Workspace
 
 _HEAD, _KIND, VERSION = "supfl-work.json", "work", 2
-_TOP = (STEPS, JUDGEMENTS, released_work.REVIEW)
+_TOP = (STEPS, JUDGEMENTS, ATTRIBUTES, released_work.REVIEW)
 _FILE = r"[\w+-][\w.+-]*"
 _PART = re.compile(
     "|".join([CATALOGUE, CHOICES, *_TOP, rf"(marks|models)/{_FILE}\.json|models/{_FILE}\.supfl"])
@@ -93,8 +94,9 @@ def pack_work(task: Task, workspace: Workspace | None = None) -> bytes:
         workspace: Where its work is kept. By default `Workspace.default()`.
 
     Returns:
-        The file's content: the marks, finished or not, the models, the notes on steps,
-        the verdicts on findings, and the choices of how to read the task. No recording is in it.
+        The file's content: the marks, finished or not, the models, the notes on steps, the verdicts
+        on findings, people and groups, and the choices of how to read the task. No recording is in
+        it.
 
     Raises:
         FormatError: A stored file cannot be read.
@@ -225,6 +227,8 @@ def _merge(
         store, source / "marks", "start" if theirs_at == "start" else "middle", theirs, video_of
     )
     _add_judgements(store, source, video_of)
+    cells = {video_of[s]: own for s, own in read_attributes(source).items() if s in video_of}
+    set_attributes(store.work, cells, overwrite=False)
     added, folder = [], claim(workspace.work(task, alone=True)).folder / "models"
     for model in models:
         if not any(filecmp.cmp(model, own, shallow=False) for own in folder.glob("*.supfl")):
@@ -243,6 +247,7 @@ def _sheets(folder: Path, marks_at: MarksAt = "middle") -> dict[str, Sheet]:
     stored_marks_at(marks := folder / "marks")
     read_steps(folder)
     read_judgements(folder)
+    read_attributes(folder)
     return {stem: read_sheet(marks, stem, marks_at) for stem, _, _ in sheet_files(marks)}
 
 

@@ -8,6 +8,7 @@ from supfl_core.project.models import is_demo
 from supfl_ui.frame import shell
 from supfl_ui.home.contents import demo_showcase, next_step, task_contents
 from supfl_ui.home.opener import opener
+from supfl_ui.home.recordings import recordings_editor
 from supfl_ui.mark.work import work_notices
 
 
@@ -21,6 +22,7 @@ def home() -> None:
             demo_showcase(context)
             st.subheader("Open your own task", anchor=False)
             opener()
+            recordings_editor(context)
             task_contents(context)
         else:
             with st.expander("Open another task", icon=":material/folder_open:"):
@@ -28,6 +30,7 @@ def home() -> None:
             work_notices(context)
             with shell.messages():  # The form below may be the way out.
                 next_step(context)
+            recordings_editor(context)
             task_contents(context)
     warm_up()
 

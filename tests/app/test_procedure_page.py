@@ -50,7 +50,7 @@ def test_a_verdict_and_a_note_outlast_the_visit(skipping):
     assert report.notes == {"Step 2": "Mind the lid"}
     assert report.findings.loc[0, ["video", "kind"]].tolist() == ["skips", "skipped"]
     app = visit("procedure", task=skipping, section="findings")
-    assert "Skipped: Step 2" in words(app.markdown)
+    assert "Skipped: Step 2" in words(app.markdown) and "missed" not in words(app.markdown)
     assert button(app, "Take back")
 
 

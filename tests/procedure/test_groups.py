@@ -7,6 +7,8 @@ import pytest
 from scipy import stats
 
 import supfl_core as sf
+from supfl_core.marking.attributes import set_attributes
+from supfl_core.project.project import Project
 from tests.procedure.scripted import Reader, scripted
 
 LEVEL = 0.95  # For each of two steps, so that both hold 9 times in 10.
@@ -58,3 +60,24 @@ def test_a_number_gives_a_trend():
     row, each = of_b(report, "trial"), stats.ttest_1samp(slopes, 0).confidence_interval(LEVEL)
     assert (row.difference, row.low, row.high) == pytest.approx((np.mean(slopes), *each))
     assert list(sf.plots.group_differences(report, "trial").data[1].x) == trials
+
+
+def test_edited_columns_follow_a_renamed_video_and_travel_with_the_work(tmp_path):
+    folder = tmp_path / "task"
+    (folder / "features").mkdir(parents=True)
+    for video in scripted("ab", "abb"):
+        np.save(folder / "features" / f"{video.name}.npy", video.features)
+    (folder / "task.toml").write_text("fps = 1")
+    (folder / "recordings.csv").write_text("video,day,skill\nv0,mon,new\n")
+    edits = {"v0": {"day": "", "person": "P"}, "v1": {"day": "tue"}}
+    set_attributes(Project(sf.load_task(folder)).work, edits)
+    (tmp_path / "work.zip").write_bytes(sf.pack_work(sf.load_task(folder)))
+    (folder / "features" / "v1.npy").rename(folder / "features" / "z.npy")
+
+    task, elsewhere = sf.load_task(folder), sf.Workspace(tmp_path / "elsewhere")
+    set_attributes(Project(task, elsewhere).work, {"v0": {"person": "Q"}})
+    sf.load_work(task, tmp_path / "work.zip", elsewhere)
+    for workspace, person in ((None, "P"), (elsewhere, "Q")):
+        first, second = sf.with_marks(task, workspace).videos
+        assert first.attributes == {"skill": "new", "person": person}
+        assert second.attributes == {"day": "tue"}
