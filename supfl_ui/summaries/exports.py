@@ -1,7 +1,6 @@
 """Downloading summaries. Formats that hold video are made by a job, and served from disk."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from html import escape
 from mimetypes import guess_type
 from pathlib import Path
@@ -79,7 +78,6 @@ def _download_button(shown: Shown, results: list[VideoResult], format: str) -> N
 
     def content() -> bytes:
         items = export_items(results, method, FORMATS[format].needs_embedding)
-        items = [replace(item, method=method) for item in items]
         with TemporaryDirectory() as folder, unrecorded():
             return export_archive(items, folder, format, **options).read_bytes()
 

@@ -1,6 +1,5 @@
 """`supfl summarize`: find the steps of a task's videos, or of one."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -110,9 +109,10 @@ def command(
         raise batch.nothing_left()
     if fixed := [each.video.name for each in results if each.corrected]:
         say(f"Using the marks of {', '.join(fixed)}.")
+        if k or lam is not None or min_length:
+            say("--k, --lam and --min-length do not hold for a video that has marks.")
 
     items = export_items(results, chosen, embeddings=bool(kind and kind.needs_embedding))
-    items = [replace(item, method=chosen) for item in items]
     if target and items:
         check_step(items, None if done else step)
         _write(target, items, export.about(task), force, new)
