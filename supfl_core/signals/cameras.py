@@ -216,8 +216,8 @@ def prepare(
         for signal in video.source.used.values() if isinstance(video.source, FileSource) else ():
             try:
                 _check_whole(signal)
-            except FormatError as error:
-                faults[video.name] = signal.path or "", error
+            except FormatError as fault:
+                faults[video.name] = signal.path or "", fault
     with ExitStack() as stack:
         cameras = len({(one.video, one.path) for one in due})
         if executor is None and due and (scheduler or min(workers, cameras) > 1):
@@ -237,8 +237,8 @@ def prepare(
     if len(faults) == len(task.videos):
         raise next(iter(faults.values()))[1]
     notes = Notes()
-    for name, (path, fault) in faults.items():
-        note_broken(notes, file_of(path), fault, name)
+    for name, (path, error) in faults.items():
+        note_broken(notes, file_of(path), error, name)
     kept = tuple(video for video in task.videos if video.name not in faults)
     return replace(task, videos=kept, notes=task.notes + notes.sentences())
 
