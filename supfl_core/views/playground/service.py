@@ -52,7 +52,7 @@ class PlaygroundService(Service):
         """Take the points and λ of a `link`. If it is refused, nothing changes."""
         lam, *texts = link.split("_")
         found = [re.fullmatch(rf"([A-Z])(\*?)({_NUMBER})x({_NUMBER})", text) for text in texts]
-        points = [
+        points: list[Point] = [
             {"name": m[1], "star": m[2], "x": float(m[3]), "y": float(m[4])} for m in found if m
         ]
         inside = all(point["x"] <= WIDTH and point["y"] <= HEIGHT for point in points)
