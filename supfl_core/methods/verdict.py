@@ -19,7 +19,7 @@ from supfl_core.base.verdict import Verdict
 from supfl_core.base.video import Video
 from supfl_core.learning.validation import FEW_VIDEOS
 
-FOLDS = 3
+FOLDS = 5
 # Measured on training recordings of the five-marked benchmark. A fold has fewer recordings and
 # networks than the model, which makes fewer mistakes; and new people differ from the marked ones.
 FEWER_MISTAKES = 0.0

@@ -39,7 +39,7 @@ ROUNDS = 2
 AT_ENDS, RARE, USUAL = 0.7, 0.03, 0.6
 PAUSE_LENGTH = 0.5
 SPARSE = (3, 9)  # How many times as long as a step the time from mark to mark may be as well.
-SPARSE_BIAS = 0.25  # Nats for each mark that this must earn.
+SPARSE_BIAS = 0.6  # Nats for each mark that this must earn.
 CLEARLY = 0.01  # The share of the features' scatter that pauses must explain.
 # Where in their steps a person puts the marks, as a density on each third: anywhere, late or in the
 # middle. The last two must earn this many nats for each mark, since some boundaries suit any.
@@ -151,7 +151,7 @@ def align(
     """
     if all(each.is_exact for each in marked):
         return Alignment([each.outline() for each in marked])
-    task = _Task([x - x.mean(axis=0) / 2 for x in points], marked, steps)
+    task = _Task(points, marked, steps)
     gap = typical_gap([each.marks for each in marked], len(points[0]))
     dense = task.chains(_Belief.neutral(gap, task.n_steps), PLACINGS)
     rare, usual = (Pauses(chance, PAUSE_LENGTH * gap) for chance in (RARE, USUAL))
@@ -174,6 +174,14 @@ def align(
     gain = 1 - task.scatter(pausing) / (task.scatter(touching) + 1e-9)
     unclear = abs(gain) < CLEARLY and pausing.length < 0.9 * touching.length
     return replace(pausing if gain > CLEARLY else touching, unclear=bool(unclear))
+
+
+def steps_seen(
+    points: Sequence[Floats], marked: Sequence[Marked], steps: Sequence[Ints], alignment: Alignment
+) -> tuple[Floats, Sequence[Floats]]:
+    """(K,) the steps' usual lengths, and for each recording (n, K) their log-odds by the others."""
+    belief = _Task(points, marked, steps).belief(alignment)
+    return np.exp(belief.log_lengths), belief.log_odds
 
 
 def typical_gap(marks: Sequence[Ints], otherwise: float) -> float:
@@ -200,6 +208,10 @@ class _Task:
     points: Sequence[Floats]
     marked: Sequence[Marked]
     steps: Sequence[Ints]
+
+    def __post_init__(self) -> None:
+        # A recording's mean holds its light and its person, but also what it shows.
+        self.points = [x - x.mean(axis=0) / 2 for x in self.points]
 
     @property
     def n_steps(self) -> int:

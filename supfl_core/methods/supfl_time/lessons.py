@@ -18,6 +18,7 @@ from supfl_core.methods.supfl_time.alignment import (
     typical_gap,
 )
 from supfl_core.methods.supfl_time.ensemble import Ensemble
+from supfl_core.methods.supfl_time.forgotten import with_forgotten
 from supfl_core.methods.supfl_time.inputs import Inputs
 from supfl_core.methods.supfl_time.settings import TimeSettings
 from supfl_core.selection import assign, distances
@@ -130,12 +131,12 @@ class Course:
         gap = typical_gap([video.representatives for video in videos], videos[0].n_segments)
         stride, has_idle = int(np.ceil(gap / LONGEST_GAP)), videos[0].has_idle
         marked = [Marked.of(video, stride) for video in videos]
-        names = [[name if settings.use_names else "" for name in each.names] for each in marked]
 
         def read(inputs: Inputs, alignment: Alignment) -> tuple[Inputs, Grouping]:
             """Sort the marks into steps, and fit inputs that tell those apart."""
             pairs = list(zip(videos, alignment.memberships, strict=True))
             looks = [describe(coarsened(inputs(video), stride), own + 1e-9) for video, own in pairs]
+            names = [[name if settings.use_names else "" for name in x.names] for x in marked]
             grouping = group(looks, names, round(float(np.median(list(map(len, names))))))
             labels = [
                 np.repeat(Lesson(own, own, steps).labels, stride)[: video.n_segments]
@@ -152,6 +153,10 @@ class Course:
                 points = [x - (1 - LOOKS) * inputs.in_view(x, view) for x in points]
             if settings.time_clusters:
                 alignment = align(points, marked, grouping.steps, has_idle)
+                completed = with_forgotten(points, marked, grouping.steps, alignment)
+                if sum(len(steps) for _, steps in completed) > sum(map(len, grouping.steps)):
+                    marked = [each for each, _ in completed]
+                    alignment = align(points, marked, [steps for _, steps in completed], has_idle)
             else:
                 alignment = Alignment(list(map(nearest_marks, points, (m.marks for m in marked))))
             inputs, grouping = read(inputs, alignment)

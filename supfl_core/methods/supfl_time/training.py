@@ -27,7 +27,7 @@ from supfl_core.scores.picks import available_scores, benchmark_k, mean_scores, 
 from supfl_core.selection.labelled import Interval
 
 NETWORKS = 3  # At least. Each view of the signals gets equally many.
-MOST_SCORED = 1000  # Selection takes quadratic time, so longer videos are scored on a sample.
+MOST_SCORED = 400  # Selection takes quadratic time, so longer videos are scored on a sample.
 MOST_GUESSES = 8
 
 

@@ -11,6 +11,8 @@ from supfl_core.methods.supfl_time import alignment
 from supfl_core.methods.supfl_time.lessons import Course
 from supfl_core.methods.supfl_time.network import forward, initial_weights
 from supfl_core.methods.supfl_time.settings import TimeSettings
+from tests.methods.marks import marks_only
+from tests.methods.supfl_time.test_steps import recording
 
 
 def test_forward_backward_sums_over_every_chain():
@@ -79,6 +81,15 @@ def test_loose_marks_outline_real_steps_however_much_is_idle(data, kept, places)
     found, truth = np.concatenate(taught(marked)), np.concatenate([v.labels for v in true])
     assert np.mean(found == truth) > 0.8
     assert 0.6 < np.sum(found != "background") / np.sum(truth != "background") < 2
+
+
+def test_a_step_that_was_forgotten_in_one_recording_is_taught_and_a_skipped_one_is_not():
+    videos = [marks_only(recording(seed), named=True) for seed in range(4)]
+    forgot = replace(videos[0], marks=tuple(m for m in videos[0].marks if m.name != "whisk"))
+    skipped = marks_only(recording(5, ("crack", "pour", "flip")), named=True)
+    first, *_, last = taught([forgot, *videos[1:], skipped])
+    assert np.mean(first[recording(0).labels == "whisk"] == "whisk") > 0.8
+    assert "whisk" not in last
 
 
 def test_videos_in_a_batch_do_not_see_one_another():
