@@ -5,7 +5,8 @@ import re
 from supfl_core.base.options import LOAD_OPTIONS
 from supfl_ui.server.access import without_paths
 
-_QUOTED = re.compile(rf"`({'|'.join([*LOAD_OPTIONS, 'video', 'end', 'grammar', 'quick'])})`")
+_NAMES = ("video", "end", "frame", "label", "min_likelihood", "grammar", "quick")
+_QUOTED = re.compile(rf"`({'|'.join([*LOAD_OPTIONS, *_NAMES])})`")
 
 
 def md(text: object) -> str:

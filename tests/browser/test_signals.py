@@ -27,6 +27,12 @@ MARKS = {  # Seconds, in the middles of the model-labelled steps of robot-bottle
     "episode_000020": [2.1, 3.8, 5.9],
 }
 UNMARKED = "episode_000024"
+UNDER_THE_PEAK = """path => {
+    const along = (_, i) => path.getPointAtLength((i / 500) * path.getTotalLength());
+    const [peak] = Array.from({length: 500}, along).sort((a, b) => a.y - b.y);
+    const {x, y} = peak.matrixTransform(path.getScreenCTM());
+    return [x, y + 20];
+}"""
 
 
 def train(page):
@@ -103,13 +109,7 @@ def test_curves_keep_to_the_timeline_and_cameras_to_the_clock(page, app, tmp_pat
     (tmp_path / "task.toml").write_text(settings)
 
     def click_the_spike():
-        locate = """path => {
-            const along = (_, i) => path.getPointAtLength((i / 500) * path.getTotalLength());
-            const [peak] = Array.from({length: 500}, along).sort((a, b) => a.y - b.y);
-            const {x, y} = peak.matrixTransform(path.getScreenCTM());
-            return [x, y + 20];
-        }"""
-        x, y = page.locator(".curves path").evaluate(locate)
+        x, y = page.locator(".curves path").evaluate(UNDER_THE_PEAK)
         page.mouse.click(x, y)
         playhead = page.locator(".playhead, #playhead").bounding_box()
         assert playhead["x"] == pytest.approx(x, abs=3) and playhead["y"] + playhead["height"] > y
@@ -128,6 +128,30 @@ def test_curves_keep_to_the_timeline_and_cameras_to_the_clock(page, app, tmp_pat
     Explorer(page).ready().zoom(0.5, 0.99)
     click_the_spike()
     expect(page.locator("#segment")).to_contain_text(re.compile(r"0:0(3\.[5-9]|4\.[0-5])"))
+
+
+def test_from_a_deeplabcut_file_beside_its_video_to_marks_on_its_curves(
+    page, app, app_home, tmp_path
+):
+    """The nose leaps at 4 s. At 1 s the tracker puts it further off, and doubts it."""
+    write_clip(tmp_path / "mouse.mp4", seconds=6)
+    rows = [
+        f"{i},{900 if i == 10 else 50 * (i == 40)},7,{0.01 if i == 10 else 0.9}" for i in range(60)
+    ]
+    header = ["scorer" + ",DLC_resnet50" * 3, "bodyparts" + ",nose" * 3, "coords,x,y,likelihood"]
+    (tmp_path / "mouseDLC_resnet50_trialshuffle1_1000.csv").write_text("\n".join(header + rows))
+    (tmp_path / "task.toml").write_text('backbone = "quick"\nfps = 2')
+
+    page.goto(f"{app}/?{urlencode({'task': tmp_path})}")
+    expect(page.get_by_text("Columns of pose")).to_be_visible()
+    expect(page.get_by_text("likelihood below 0.6 count as gaps")).to_be_visible()
+    follow(page, "Mark")
+    editor = Editor(page).saved()
+    expect(editor.part("curves").locator("path")).to_have_count(3)
+    page.mouse.click(*editor.part("curves").locator("path").first.evaluate(UNDER_THE_PEAK))
+    assert editor.press("m").type_name("Leap").saved().times() == ["0:04.0"]
+    (video,) = sf.with_marks(sf.load_task(tmp_path), sf.Workspace(app_home)).videos
+    assert video.marks == (sf.Mark(pytest.approx(4, abs=0.05), "Leap"),)
 
 
 def test_the_default_backbone_from_videos_to_a_model(page, app, app_home, tmp_path):
