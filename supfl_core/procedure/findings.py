@@ -5,9 +5,9 @@ are findings only where a person has given the steps, and otherwise questions fo
 `benchmarks/procedure.py` measures the rules.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from statistics import median
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -36,9 +36,9 @@ CERTAIN, LIKELY, DOUBTFUL = 1.0, 0.8, 0.1
 
 LEAST_RUNS = 3  # Fewer do not show what is normal.
 EXPECTED = 2 / 3  # The share of the normal runs that must have a step for it to be missed.
-SLOW = 2.2  # Times the median.
-BEYOND = 1.3  # Times the upper quartile.
-STILL = 0.25  # Of the change in the lulls of the normal runs.
+SLOW = 2.0  # Times the median.
+BEYOND = 1.3  # Times the longest normal time.
+STILL = 0.15  # Of the change in the stillest normal lull.
 
 
 class Finding(NamedTuple):
@@ -53,28 +53,34 @@ class Finding(NamedTuple):
 
 
 class Normal:
-    """What some runs have in common. Each has at least one step."""
+    """What some runs have in common. Each has at least one step.
 
-    def __init__(self, runs: Sequence[NormalRun]) -> None:
+    The most extreme tenth of them sets no limit. If they are the runs `to_be_judged`, nor does the
+    most extreme one, or it could never be found.
+    """
+
+    def __init__(self, runs: Sequence[NormalRun], to_be_judged: bool) -> None:
         self._sequences = [sequence(run.steps) for run in runs]
         self._order = usual_order(self._sequences)
         self._before = precedence(self._sequences, self._order)
         self._visits = {name: [own.count(name) for own in self._sequences] for name in self._order}
-        seconds = defaultdict(list)
-        for run in runs:
-            for name, own in _times(run.steps).items():
-                seconds[name].append(own)
-        self._seconds = {
-            name: np.quantile(own, [0.5, 0.75]).tolist()
-            for name, own in seconds.items()
-            if len(own) >= LEAST_RUNS
-        }
-        self._stillness = [run.stillness for run in runs]
-        self._pauses = [end - start for start, end in (_longest_pause(r.steps) for r in runs)]
-        if runs:
-            self._still = STILL * np.quantile(self._stillness, 0.25, axis=0)
-            lengths = [step.end - step.start for run in runs for step in run.steps]
-            self._pause = SLOW * max(np.quantile(self._pauses, 0.75), np.median(lengths))
+        self._seconds: dict[str | None, tuple[float, float]] = {}
+        if len(runs) < LEAST_RUNS:
+            return
+
+        def limit(values: Iterable[float], greatest: bool = True) -> float:
+            ranked = sorted(values, reverse=greatest)
+            return ranked[max(len(ranked) // 10, to_be_judged)]
+
+        times = [_times(run.steps) for run in runs]
+        for name in (*self._order, None):
+            if len(own := [each[name] for each in times if name in each]) >= LEAST_RUNS:
+                self._seconds[name] = median(own), limit(own)
+        stillness = zip(*(run.stillness for run in runs), strict=True)
+        self._still = [STILL * limit(changes, greatest=False) for changes in stillness]
+        pauses = (end - start for start, end in (_longest_pause(run.steps) for run in runs))
+        lengths = (step.end - step.start for run in runs for step in run.steps)
+        self._pause = SLOW * max(limit(pauses), median(lengths))
 
     def findings(self, run: Run) -> list[Finding]:
         """The run's findings, and with a confidence of `DOUBTFUL`, its questions."""
@@ -82,8 +88,9 @@ class Normal:
             return [Finding("unfamiliar", None, LIKELY, UNFAMILIAR, run.start, run.end)]
         found = list(self._missing(run))
         if run.steps and len(self._sequences) >= LEAST_RUNS:
-            found += [*self._reordered(run), *self._repeated(run), *self._slow(run)]
-            found += self._stall(run)
+            found += [*self._reordered(run), *self._repeated(run)]
+            # A stall makes a run slow too, and a model puts its time into any step.
+            found += [*self._stall(run)] or self._slow(run)
         return found
 
     def _missing(self, run: Run) -> Iterator[Finding]:
@@ -132,24 +139,30 @@ class Normal:
                 yield Finding("repeated", name, _sureness(run, *own), reason, step.start, step.end)
 
     def _slow(self, run: Run) -> Iterator[Finding]:
-        for name, seconds in _times(run.steps).items():
-            usual, high = self._seconds.get(name, (np.inf, np.inf))
-            if seconds >= max(SLOW * usual, BEYOND * high):
-                own = [(s.start, s.end) for s in run.steps if s.name == name]
-                span = max(own, key=lambda span: span[1] - span[0], default=(run.start, run.end))
-                took = f"{'It' if name else 'The run'} took {duration(seconds)}"
+        """Only time that is surely a step's counts: it may have swallowed those not found."""
+        times = _times(run.steps)
+        lost = sum(usual for name, (usual, _) in self._seconds.items() if name not in times)
+        for name in (name for name in times if name in self._seconds):
+            own, (usual, longest) = [s for s in run.steps if s.name == name], self._seconds[name]
+            lengths, surely = [step.end - step.start for step in own], times[name]
+            if own and not run.finished:
+                chances = [0.5 if step.confidence is None else step.confidence for step in own]
+                surely = (surely - lost) * float(np.average(chances, weights=lengths))
+            if surely >= SLOW * usual and times[name] >= BEYOND * longest:
+                main = own[int(np.argmax(lengths))] if own else run
+                took = f"{'It' if name else 'The run'} took {duration(times[name])}"
                 reason = f"{took}, against {duration(usual)} in normal runs."
-                yield Finding("slow", name, LIKELY, reason, *span)
+                yield Finding("slow", name, LIKELY, reason, main.start, main.end)
 
     def _stall(self, run: Run) -> Iterator[Finding]:
-        """The longest time in which the signals stood still, or else no step was under way."""
+        """The longest time in which the signals stood still, or else a person gave no step."""
         own = lulls(run.video, run.steps[0].start, run.steps[-1].end)
         still = [lull for lull, least in zip(own, self._still, strict=True) if lull.change < least]
         start, end = _longest_pause(run.steps)
         if still:
             _, start, end = still[-1]
             reason = f"Hardly anything changed for {duration(end - start)} or more."
-        elif end - start >= self._pause:
+        elif run.finished and end - start >= self._pause:
             reason = f"No step was under way for {duration(end - start)}."
         else:
             return

@@ -285,7 +285,7 @@ class Procedure:
 
     @cached_property
     def _judged(self) -> pd.DataFrame:
-        normal = Normal(self.reference or self.as_reference)
+        normal = Normal(self.reference or self.as_reference, to_be_judged=not self.reference)
         rows = [
             (run.name, run.video.name, *finding)
             for run in self.runs.values()

@@ -27,9 +27,10 @@ _STYLE = """<style>
 .cards img { display: block; width: 100%; max-height: 8rem; object-fit: contain; }
 .cards figcaption { border-top: 4px solid; padding-top: .2rem; }
 .cards b { display: block; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
-.figures { width: 100%; table-layout: fixed; border-collapse: collapse; font-size: .9rem; }
+.figures { width: 100%; border-collapse: collapse; font-size: .9rem; }
 .figures :is(td, th) { padding: .2rem .4rem; border-bottom: 1px solid #8884; text-align: right; }
-.figures :is(td, th):first-child { width: 40%; text-align: left; overflow-wrap: anywhere; }
+.figures :is(td, th) + * { white-space: nowrap; }
+.figures :is(td, th):first-child { text-align: left; overflow-wrap: anywhere; }
 </style>"""
 
 

@@ -68,7 +68,7 @@ def test_from_unlabelled_videos_through_naming_to_a_work_instruction(page, app, 
     download.value.save_as(tmp_path / "reel.mp4")
     assert probe(tmp_path / "reel.mp4").duration > 1
     page.get_by_label("A note on this step").fill(NOTE)
-    page.get_by_role("button", name="Download").click()
+    page.get_by_role("button", name="Download").first.click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Work instruction").click()
     download.value.save_as(tmp_path / "instruction.html")

@@ -1,6 +1,6 @@
 import csv
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 import pytest
@@ -55,6 +55,11 @@ def test_steps_stand_in_the_order_in_which_they_precede_each_other():
     assert report.steps.name.tolist() == list(report.order)
 
 
+def test_steps_that_follow_each_other_stay_together():
+    runs = ["".join(parts) + "z" for parts in permutations(["abc", "mn", "xy"])]
+    assert "".join(usual_order(runs)) in runs
+
+
 def test_no_pair_stands_against_four_fifths_of_the_runs():
     rng = np.random.default_rng(0)
     for _ in range(30):
@@ -83,7 +88,8 @@ def finished(videos):
 def test_each_kind_is_found_at_its_moment_and_in_no_other_run(script, kind, step, moment):
     videos = scripted(script, *USUAL)
     report = sf.report(READER, videos, finished(videos))
-    assert found(report) == found(report, 0.5) == {("v0", kind, step)}
+    also = {("v0", "slow", step)} if kind == "repeated" else set()  # Twice takes twice as long.
+    assert found(report) == found(report, 0.5) == {("v0", kind, step), *also}
     assert tuple(report.findings.loc[0, ["start", "end"]]) == pytest.approx(moment, abs=1)
     assert report.questions.empty
 
@@ -105,6 +111,12 @@ def test_what_a_model_cannot_tell_is_a_question_until_a_person_answers(script, s
     assert [each[2] for each in found(report, 1)] == [step] * (step in script)
 
 
+def test_a_step_is_not_slow_for_swallowing_those_that_were_not_found():
+    videos = scripted("abbbe", *USUAL)
+    assert not found(sf.report(READER, videos), 0.5)
+    assert ("v0", "slow", "b") in found(sf.report(READER, videos, finished(videos)))
+
+
 def test_a_spike_makes_no_stall_of_the_rest():
     videos = scripted(*USUAL)
     summaries = [READER.summarize(video) for video in videos]
@@ -115,7 +127,10 @@ def test_a_spike_makes_no_stall_of_the_rest():
 def test_one_new_run_is_judged_against_a_reference():
     slow, normal = scripted("abbbbc"), sf.report(READER, scripted(*["abc"] * 3))
     assert not found(sf.report(READER, slow))
-    assert found(sf.report(READER, slow, reference=normal)) == {("v0", "slow", "b")}
+    assert found(sf.report(READER, slow, reference=normal)) == {
+        ("v0", "slow", "b"),
+        ("v0", "slow", None),
+    }
     for poor in (scripted("abc", "abc"), scripted("de", "de", "de")):
         with pytest.raises(sf.InputError, match="3 or more runs with these steps"):
             sf.report(READER, slow, reference=sf.report(READER, poor))
@@ -129,7 +144,7 @@ def test_a_model_keeps_the_runs_that_it_learned_from_under_their_present_names(t
     summary = READER.summarize(videos[0])
     named = tuple(replace(s, name=s.name.replace("b", "Whisk")) for s in summary.steps)
     report = sf.report(method, videos, [replace(summary, steps=named)])
-    assert found(report) == {("v0", "slow", "Whisk")}
+    assert found(report) == {("v0", "slow", "Whisk"), ("v0", "slow", None)}
     assert "40 s, against 10 s" in report.findings.reason[0]
 
 
