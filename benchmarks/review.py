@@ -1,6 +1,6 @@
 """What correcting and reviewing gain, with a simulated reviewer who knows the true steps.
 
-    python -m benchmarks.review [TASK ...] [--models FOLDER] [--on unmarked] [--most 6]
+    python -m benchmarks.review [TASK ...] [--models FOLDER] [--on unmarked] [--steps 60]
     python -m benchmarks.review --speed [--models FOLDER]
 
 The models are those of `five_marked`, from loose marks. `--models` names a folder that has them as
@@ -9,6 +9,7 @@ takes the train split's other recordings. The reviewer never errs, and no model 
 """
 
 import argparse
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from itertools import pairwise
@@ -31,7 +32,7 @@ from supfl_core.project.review import Moment, Outlook
 
 GOAL = 0.9
 CURVE = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.75)  # Actions for each true step.
-MOST_ANSWERS = 3  # For each true step.
+MOST_ANSWERS = 2  # For each true step.
 SPEED_TASK, SEGMENTS = "salads-video-1", 600
 
 # From a key press to the first painted frame in which the editor has its new steps.
@@ -304,7 +305,9 @@ def measure(task: str, options: argparse.Namespace) -> dict[str, dict[str, float
     one = five_marked.draw(task, options.draw)
     method = model_of(one, options.models)
     names = one.unmarked if options.on == "unmarked" else one.scored
-    names = np.random.default_rng(0).permutation(names)[: options.most].tolist()
+    names = np.random.default_rng(0).permutation(names).tolist()
+    counts = np.cumsum([len(five_marked.truth(task)[name]) for name in names])
+    names = names[: np.searchsorted(counts, options.steps) + 1]
     with five_marked.folder_of(task, names) as folder:
         videos = sf.load_task(folder, spec=method.spec).videos
 
@@ -327,14 +330,17 @@ def main() -> None:
     parser.add_argument("--models", type=Path)
     parser.add_argument("--draw", type=int, default=0)
     parser.add_argument("--on", choices=("test", "unmarked"), default="test")
-    parser.add_argument("--most", type=int, default=6, help="recordings of each task")
+    parser.add_argument("--steps", type=int, default=60, help="take recordings up to so many steps")
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
     parser.add_argument("--speed", action="store_true", help="time a key press in Chromium")
     options = parser.parse_args()
     if options.speed:
         speed(options)
         return
-    results = {task: measure(task, options) for task in options.tasks}
+    results = {}
+    for task in options.tasks:
+        results[task] = measure(task, options)
+        print(task, results[task], file=sys.stderr, flush=True)
     for part in options.parts:
         table = pd.DataFrame({task: result[part] for task, result in results.items()}).T
         table.loc["mean"] = table.mean()

@@ -59,14 +59,16 @@ def test_from_unlabelled_videos_through_marks_a_verdict_and_the_review_to_webvtt
         expect(page.get_by_text(f"{i + 1} of 4 videos finished")).to_be_visible()
         assert [step[0] for step in editor.shown()] == [step.name for step in video.steps]
 
-    expect(editor.part("advice")).to_contain_text("Pale is from", timeout=300_000)
+    expect(editor.part("advice")).to_contain_text("Pale is from", timeout=180_000)
+    follow(page, "Train")
+    settle(page)
+    page.get_by_text("Settings", exact=True).click()
+    page.get_by_label("Epochs").fill("3")
     page.get_by_role("button", name="Train").click()
-    expect(page.get_by_text("videos finished")).to_have_count(0)  # Mark has a Train button too.
-    page.get_by_role("button", name="Train", exact=False).first.click()
-    expect(page.get_by_text(re.compile("in new recordings")).first).to_be_visible(timeout=300_000)
+    expect(page.get_by_text(re.compile("in new recordings")).first).to_be_visible(timeout=180_000)
 
     follow(page, "Mark")
-    page.get_by_text("Review", exact=True).click()
+    page.get_by_test_id("stCheckbox").get_by_text("Review").click()
     first_model, answers = re.search("model=([^&]+)", page.url)[1], []
     for _ in range(4):
         expect(editor.part("question")).to_contain_text("Which step is at")
@@ -86,13 +88,13 @@ def test_from_unlabelled_videos_through_marks_a_verdict_and_the_review_to_webvtt
         near = [mark.name for mark in store.sheet(name).marks if abs(mark.time - time) < 0.6]
         assert answer.replace("No step: idle", IDLE) in near
 
-    page.get_by_text("Review", exact=True).click()
+    page.get_by_test_id("stCheckbox").get_by_text("Review").click()
     expect(editor.part("review")).to_be_hidden()
     editor.saved().seek(0.6).press("m").type_name(CORRECTION)
     shown = editor.shown()
     page.get_by_text("Finished: every step is right").click()
     expect(page).not_to_have_url(
-        re.compile(f"model={re.escape(first_model)}(&|$)"), timeout=300_000
+        re.compile(f"model={re.escape(first_model)}(&|$)"), timeout=180_000
     )
     settle(page)
     assert editor.shown() == shown and CORRECTION in [name for name, _, _ in shown]
