@@ -3,10 +3,11 @@
 import re
 import shutil
 import zipfile
+from itertools import groupby
 from urllib.parse import urlencode
 
 import numpy as np
-import pyarrow.parquet as pq
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -50,7 +51,7 @@ def test_from_a_lerobot_folder_to_a_data_set_with_subtasks(page, app, data, tmp_
 
     folder = shutil.copytree(data / "robot-lerobot", tmp_path / "robot", ignore=others)
     page.goto(f"{app}/?{urlencode({'task': folder})}")
-    expect(page.get_by_role("checkbox", checked=True)).to_have_count(3)
+    expect(page.get_by_role("checkbox", checked=True)).to_have_count(4)
     page.get_by_role("button", name="Use quick features instead").click()
     expect(page.get_by_text("from the quick backbone")).to_be_visible()
 
@@ -68,14 +69,13 @@ def test_from_a_lerobot_folder_to_a_data_set_with_subtasks(page, app, data, tmp_
         expect(page.get_by_text(f"{i + 1} of 4 videos finished")).to_be_visible()
 
     train(page)
-    expect(page.get_by_text(re.compile("The signal .* alone, and .* without it"))).to_have_count(3)
+    expect(page.get_by_text(re.compile("The signal .* alone, and .* without it"))).to_have_count(4)
     follow(page, "Summaries")
     settle(page)
     page.get_by_role("combobox", name="Export as").fill("LeRobot")  # It is far down the list.
     page.get_by_role("option", name="LeRobot data set").click()
     expect(page.get_by_role("button", name="Make the file")).to_be_visible()
     settle(page)
-    pick(page, "Videos", "All 4 videos")
     page.get_by_role("button", name="Make the file").click()
     with page.expect_download() as download:
         page.get_by_role("link", name=re.compile(r"Download .*\.zip")).click()
@@ -83,9 +83,10 @@ def test_from_a_lerobot_folder_to_a_data_set_with_subtasks(page, app, data, tmp_
 
     (info,) = (tmp_path / "written").rglob("info.json")
     assert len(sf.load_task(info.parents[1]).annotated) == 4
+    names = pd.read_parquet(info.with_name("subtasks.parquet")).index
     (table,) = info.parents[1].rglob(f"{UNMARKED}.parquet")
-    rows = pq.read_table(table)["language_persistent"][0].as_py()
-    assert [row["content"] for row in rows if row["content"] != "background"] == SUBTASKS
+    frames = names[pd.read_parquet(table)["subtask_index"]]
+    assert [name for name, _ in groupby(frames) if name != "background"] == SUBTASKS
 
 
 def test_an_episode_plays_only_its_stretch_of_a_shared_video(page, app, tmp_path):
@@ -171,5 +172,5 @@ def test_the_default_backbone_from_videos_to_a_model(page, app, app_home, tmp_pa
 
     (saved,) = sf.Workspace(app_home).models(sf.load_task(tmp_path)).glob("*.supfl")
     model = sf.load_method(saved)
-    assert (model.spec.backbone, model.n_features) == ("dinov2", 384)
+    assert (model.spec.backbone, model.n_features) == ("dinov2", 384 + 48)  # And its motion.
     assert model.spec.revision == hub_revision(default)
