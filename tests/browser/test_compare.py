@@ -26,7 +26,7 @@ def test_a_comparison_outlives_a_reload_and_gives_the_librarys_figures(app, page
     settle(page)
     expect(page.get_by_test_id("stMain").get_by_text("Synthetic").first).to_be_visible()
     with page.expect_download() as download:
-        page.get_by_role("button", name="CSV").last.click()
+        page.get_by_test_id("stDownloadButton").get_by_text("CSV").click()
     table = pd.read_csv(download.value.path())
     assert list(table["mean"]) == pytest.approx(list(expected.frame()["mean"]))
 
