@@ -97,7 +97,7 @@ def tour() -> None:
         label_visibility="collapsed",
         **navigation.bound("scene", name),
     )
-    words, onward = st.columns([7, 1])
+    words, onward = st.columns([9, 2])
     words.markdown(f"{scene.text}  \n:primary[**Try it.**] {scene.task}")
     label, target = "On to training", ("section", "Training")
     if number + 1 < len(_SCENES):

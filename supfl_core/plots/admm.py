@@ -85,7 +85,7 @@ def _matrix(step: Iterate, labels: Sequence[str], axis: str, dark: bool) -> Trac
         "showscale": False,
         "texttemplate": "%{text}" if legible else None,
         "text": [[fraction(z) for z in row] for row in step.Z.tolist()] if legible else None,
-        "textfont": {"size": 11, "color": "#F0F2F6" if dark else "#20242C"},
+        "textfont": {"color": "#F0F2F6" if dark else "#20242C"},
         "hovertemplate": "%{y} serves %{z:.0%} of %{x}<extra></extra>",
         **on_axes(axis),
     }

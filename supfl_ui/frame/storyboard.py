@@ -25,6 +25,7 @@ _STYLE = """<style>
 _BARS_STYLE = """<style>
 .timeline { display: grid; grid-template-columns: auto 1fr; gap: .4rem .8rem; font-size: .85rem; }
 .timeline > * { position: relative; height: 2rem; line-height: 2rem; }
+.timeline span { text-overflow: ellipsis; }
 .timeline span { position: absolute; overflow: hidden; text-align: center; white-space: nowrap; }
 </style>"""
 

@@ -34,14 +34,15 @@ export class Margins {
     this.height = clamp(Math.floor((room - HEAD) / frame.picks.length), 13, 80);
     this.drawing.style.height = `${HEAD + this.height * frame.picks.length}px`;
     const right = width - (margins ? NUMBER + 3 * MARK + 4 : 0);
-    const x = (/** @type {number} */ distance) => NAMES + Math.min(distance / reach, 1) * (right - NAMES - 4);
+    const left = width < 350 ? 26 : NAMES; // On a phone the legend alone has the names.
+    const x = (/** @type {number} */ distance) => left + Math.min(distance / reach, 1) * (right - left - 4);
     const heads = margins
       ? ["medoid", "inter", "intra"].map((name, c) => text(width - (2.5 - c) * MARK, 6, name, "faint middle small"))
       : [];
     this.drawing.replaceChildren(
-      text(NAMES, 6, "0", "faint"),
+      text(left, 6, "0", "faint"),
       text(right - 4, 6, rounded(reach, 2), "faint end"),
-      text((NAMES + right) / 2 - 8, 6, "distance to pick", "faint middle"),
+      text((left + right) / 2 - 8, 6, "distance to pick", "faint middle"),
       margins ? text(right + NUMBER - 2, 6, "λ/|G|", "faint end") : "",
       ...heads,
       ...frame.picks.map((_, i) => this.row(i, x, width)),
@@ -73,7 +74,7 @@ export class Margins {
       svg("path", { d: `M0 0.5H${width}`, class: "rule" }),
       svg("rect", { x: 1, y: middle - 6, width: 18, height: 13, rx: 3, fill: pick.colour }),
       svg("text", { x: 10, y: middle, class: "middle", style: `color: ${pick.ink}; font-weight: 700` }, pick.sign),
-      text(23, middle, name.length > most ? `${name.slice(0, most - 1)}…` : name),
+      x(0) === NAMES && text(23, middle, name.length > most ? `${name.slice(0, most - 1)}…` : name),
       margins && svg("path", { d: box(x(0), 1, x(margin) - x(0), height - 1), class: "within", color: pick.colour }),
       ...dots(pick.colour, points),
       margins && svg("path", { d: `M${x(margin)} 1v${height - 1}`, class: "limit" }),
