@@ -303,7 +303,12 @@ def _by_arrow(block: str, heading: Heading, numeric: list[bool], decimal: str | 
     )
     if '"' in block and table.num_rows < sum(map(bool, block.split("\n"))):
         raise pa.ArrowInvalid("A quotation mark has swallowed rows.")
-    return [column.combine_chunks() for column in table.columns[: len(numeric)]]
+    columns = [column.combine_chunks() for column in table.columns[: len(numeric)]]
+    # Arrow's other ways into NumPy import pandas, which takes half a second.
+    return [
+        np.from_dlpack(one) if is_numeric and len(one) > 0 == one.null_count else one
+        for one, is_numeric in zip(columns, numeric, strict=True)
+    ]
 
 
 def _by_cell(

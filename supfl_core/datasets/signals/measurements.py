@@ -355,7 +355,7 @@ class _Reader:
         runs_on = clock is not None and clock[0] < _LIKE_A_DATE / 10 and np.diff(clock).min() >= 0
         for index, recording in enumerate(self.recordings):
             rows = self._in_order(np.flatnonzero(self.recording_of == index), bool(tracks))
-            every = len(rows) == self.n_rows and (np.diff(rows) > 0).all()
+            every = len(rows) == self.n_rows and (rows[1:] > rows[:-1]).all()
             own = values if every else values[rows]
             places = self.places if every or self.places is None else self.places[rows]
             if places is not None and tracks:
@@ -393,9 +393,10 @@ class _Reader:
         if turns and not has_tracks and "track" not in self.stated.columns:
             cause = f"its rows take turns by {turns[0]!r}, so is that a track with several rows"
             raise self.question(cause, "track", [turns[0], ""])
-        if self.places is None or (steps := np.diff(self.places[rows])).min(initial=1) > 0:
+        if self.places is None or (self.places[1:] > self.places[:-1]).all():
             return rows
-        if not (known := np.isfinite(places := self.places[rows])).any():
+        steps = np.diff(places := self.places[rows])
+        if not (known := np.isfinite(places)).any():
             raise FormatError(f"{self.table.path} has rows with no times. Fill them in.")
         if not has_tracks:
             # Where the time starts again, the rows add up to more time than they span.
@@ -508,7 +509,7 @@ def _unit_of_dates(values: Floats) -> float | None:
 
 def _spread(places: Floats) -> Floats:
     """Rows that share a time, as under a clock of whole seconds, spread out until the next."""
-    if np.diff(places).all():
+    if (places[1:] > places[:-1]).all():
         return places
     moments, firsts, counts = np.unique(places, return_index=True, return_counts=True)
     room = np.minimum(np.diff(moments, append=np.inf), _step(moments)) / counts
