@@ -12,7 +12,7 @@ import argparse
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -32,7 +32,7 @@ from supfl_core.project.review import Moment, Outlook
 
 GOAL = 0.9
 CURVE = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.75)  # Actions for each true step.
-MOST_ANSWERS = 2  # For each true step.
+MOST_ANSWERS = 4  # For each true step.
 SPEED_TASK, SEGMENTS = "salads-video-1", 600
 
 # From a key press to the first painted frame in which the editor has its new steps.
@@ -177,16 +177,22 @@ def clicks(recordings: Sequence[Recording]) -> dict[str, float]:
     }
 
 
-def answers_to_halve(recordings: Sequence[Recording], ask: Iterator[tuple[int, Moment]]) -> float:
-    """How many answers remove half of the wrong time. Infinite if that takes too many."""
+def answers(
+    recordings: Sequence[Recording], ask: Iterator[tuple[int, Moment]], who: str
+) -> dict[str, float]:
+    """How many answers remove a quarter and half of the wrong time. Infinite if too many."""
     wrong = [each.wrong() for each in recordings]
-    half, most = sum(wrong) / 2, MOST_ANSWERS * sum(len(each.true) for each in recordings)
-    for count, (i, moment) in zip(range(1, most), ask, strict=False):
+    left, most = [sum(wrong)], MOST_ANSWERS * sum(len(each.true) for each in recordings)
+    for i, moment in islice(ask, most):
         recordings[i].answer(moment)
         wrong[i] = recordings[i].wrong()
-        if sum(wrong) <= half:
-            return count
-    return np.inf
+        left.append(sum(wrong))
+        if left[-1] <= left[0] / 2:
+            break
+    return {
+        f"{who} {part}": next((n for n, x in enumerate(left) if x <= share * left[0]), np.inf)
+        for part, share in (("quarter", 0.75), ("half", 0.5))
+    }
 
 
 def outlook(recording: Recording) -> Outlook:
@@ -219,8 +225,8 @@ def still_wrong(recordings: Sequence[Recording], when: str) -> dict[str, float]:
 def queue(fresh: Callable[[], list[Recording]]) -> dict[str, float]:
     ours, others = fresh(), fresh()
     row = still_wrong(ours, "before")
-    row |= {"queue": answers_to_halve(ours, by_queue(ours)), **still_wrong(ours, "after")}
-    return row | {"random": answers_to_halve(others, at_random(others))}
+    row |= answers(ours, by_queue(ours), "queue") | still_wrong(ours, "after")
+    return row | answers(others, at_random(others), "random")
 
 
 def corrections(recordings: Sequence[Recording]) -> dict[str, float]:
