@@ -3,7 +3,8 @@
     python -m benchmarks.advice [--on train] [--keep FOLDER] [--out FILE]
 
 With `--on train`, the train split's unmarked recordings are scored instead: choose rules that way.
-Models are trained once and kept in the folder.
+Models are trained once and kept in the folder. Five marked recordings beat the guess, so weak
+models are tried as well: from two recordings, and from a signal that is only noise.
 """
 
 import argparse
@@ -22,13 +23,15 @@ from benchmarks.five_marked import (
     VIDEO_TASKS,
     Draw,
     annotations,
+    data,
     draw,
+    folder_of,
     shares_named_right,
-    to_score,
     train,
     truth,
 )
 from supfl_core.base.verdict import BETTER, ENOUGH
+from supfl_core.base.video import FeatureSource
 
 TASKS = VIDEO_TASKS + ARRAY_TASKS
 MOST_SCORED = 10
@@ -63,11 +66,33 @@ def guess(task: str, marked: sf.Video, videos: Sequence[sf.Video]) -> float:
     return float(record(task, found)["right"].mean())
 
 
-def measure(one: Draw, marks: str, folder: Path) -> dict[str, Any]:
-    method = model(one, marks, folder)
+def as_noise(videos: Sequence[sf.Video]) -> list[sf.Video]:
+    """At most 200 segments of each, in which nothing of the steps can be seen."""
+    noisy = []
+    for video in videos:
+        edges = np.linspace(0, video.duration, min(video.n_segments, 200) + 1)
+        rng = np.random.default_rng(list(video.name.encode()))
+        source = FeatureSource(rng.normal(size=(len(edges) - 1, 8)).astype(np.float32))
+        noisy.append(sf.Video(video.name, np.column_stack([edges[:-1], edges[1:]]), source))
+    return noisy
+
+
+def weak_model(one: Draw, noise: bool) -> sf.Method[Any]:
+    file, table = annotations(one, "loose")
+    if not noise:
+        return train(one, file, table)[0]
+    marks = {name: own[["time", "step"]].to_numpy() for name, own in table.groupby("video")}
+    videos = as_noise([*map(sf.load_task(data(one.task)).video, one.marked)])
+    marked = [replace(v, marks=tuple(sf.Mark(*row) for row in marks[v.name])) for v in videos]
+    return sf.make_method("supfl-time").fit(marked)
+
+
+def measure(one: Draw, method: sf.Method[Any], noise: bool = False) -> dict[str, Any]:
     verdict = method.verdict
     assert verdict
-    with to_score(replace(one, scored=one.scored + one.marked), method) as every:
+    with folder_of(one.task, one.scored + one.marked) as folder:
+        loaded = sf.load_task(folder, spec=None if noise else method.spec).videos
+        every = as_noise(loaded) if noise else loaded
         marked = [video for video in every if video.name in one.marked]
         videos = [video for video in every if video.name in one.scored]
         table = record(one.task, {video.name: method.summarize(video).steps for video in videos})
@@ -76,7 +101,6 @@ def measure(one: Draw, marks: str, folder: Path) -> dict[str, Any]:
     steps, recordings = (table.groupby(key)["right"].mean() for key in ("step", "video"))
     return {
         "task": one.task,
-        "marks": marks,
         "draw": one.number,
         "verdict": verdict.as_dict(),
         "named_right": table["right"].mean(),
@@ -103,6 +127,7 @@ def summary(rows: Sequence[dict[str, Any]]) -> str:
     return (
         f"{len(rows)} models\n"
         f"No better than the guess: {borne_out(~said['beats_guess'], level)}\n"
+        f"That, or 'may be no better': {borne_out(said['low'] <= said['guess'], level)}\n"
         f"Stop, where it names {ENOUGH:.0%} right: {borne_out(said['enough'], good)}\n"
         f"Look at this step: said {len(named)}, among the worst third {sum(among)} (by chance "
         f"{by_chance:.0%}), {100 * behind:.0f} points behind the mean step\n"
@@ -120,10 +145,13 @@ def main() -> None:
     for task, number in product(TASKS, range(3)):
         one = draw(task, number)
         one = replace(one, scored=one.unmarked[:MOST_SCORED]) if options.on == "train" else one
-        rows += [measure(one, marks, options.keep) for marks in ("loose", "exact")]
+        rows += [measure(one, model(one, marks, options.keep)) for marks in ("loose", "exact")]
     if options.out:
         pd.DataFrame(rows).to_json(options.out, orient="records")
     print(summary(rows))
+    for title, count, noise in (("From two recordings", 2, False), ("From noise", 5, True)):
+        draws = (draw(task, 0, options.on, count) for task in TASKS)
+        print(title, summary([measure(one, weak_model(one, noise), noise) for one in draws]))
 
 
 if __name__ == "__main__":

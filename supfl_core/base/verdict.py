@@ -94,6 +94,8 @@ class Verdict:
         ]
         if self.beats_guess and self.low <= self.guess:
             lines.append("So the model may be no better than the guess.")
+        if len(self.recordings) == 2:
+            lines.append("With only two recordings to try it on, this figure tends to be too low.")
         if self.boundary_error is not None:
             off = _seconds(self.boundary_error)
             lines.append(f"Where it finds a step, the start and end are typically off by {off}.")

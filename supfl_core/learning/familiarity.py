@@ -1,4 +1,4 @@
-"""Whether a recording is so unlike those that a model learned from that its steps mean nothing.
+"""Whether a recording is too unlike those that a model learned from to trust its steps.
 
 Looking different is not enough: after a bottle is moved or the light changes, a model still works.
 It stops working where nothing moves, where the values are far out of their range, or where a
