@@ -38,6 +38,7 @@ LEAST_RUNS = 3  # Fewer do not show what is normal.
 EXPECTED = 2 / 3  # The share of the normal runs that must have a step for it to be missed.
 SLOW = 2.0  # Times the median.
 BEYOND = 1.3  # Times the longest normal time.
+LEAST_DELAY = 2.0  # Seconds. A model's boundaries are often off by so much.
 STILL = 0.15  # Of the change in the stillest normal lull.
 
 
@@ -148,7 +149,8 @@ class Normal:
             if own and not run.finished:
                 chances = [0.5 if step.confidence is None else step.confidence for step in own]
                 surely = (surely - lost) * float(np.average(chances, weights=lengths))
-            if surely >= SLOW * usual and times[name] >= BEYOND * longest:
+            least = max(BEYOND * longest, usual + (0 if run.finished else LEAST_DELAY))
+            if surely >= SLOW * usual and times[name] >= least:
                 main = own[int(np.argmax(lengths))] if own else run
                 took = f"{'It' if name else 'The run'} took {duration(times[name])}"
                 reason = f"{took}, against {duration(usual)} in normal runs."

@@ -45,7 +45,10 @@ def score_line(context: Context, results: list[VideoResult], request: Request) -
         f"{_figures(scores.as_dict(), STEP_SCORE_TITLES)}  \n"
         f":small[:gray[By the paper's measures: {of_picks()}. {NAMING_NOTES[scores.naming]}]]"
     )
-    shares = {n: st.column_config.NumberColumn(t, format="percent") for n, t in _SHARES.items()}
+    shares = {
+        n: st.column_config.NumberColumn(t, format="percent", step=0.001)
+        for n, t in _SHARES.items()
+    }
     more.dataframe(
         scores.by_step[[*_COUNTS, *_SHARES, "taken_for"]],
         column_config={"_index": "Step", "taken_for": "Taken for", **_COUNTS, **shares},

@@ -2,6 +2,7 @@
 
 from urllib.parse import urlencode
 
+import pytest
 from playwright.sync_api import expect
 
 from supfl_core.video.info import probe
@@ -56,7 +57,7 @@ def test_from_unlabelled_videos_through_naming_to_a_work_instruction(page, app, 
       video.playbackRate = 4;
       check();
     })"""
-    assert all(abs(off) < 2 for off in page.locator(".clips video").evaluate(stops))
+    assert page.locator(".clips video").evaluate(stops) == pytest.approx([0, 0], abs=2)
 
     section(page, "Runs", "runs")
     expect(page.locator(".clips video")).to_have_count(0)

@@ -72,7 +72,10 @@ export default class Clips {
 
   draw() {
     for (const { clip, player } of this.shown) {
-      if (player.time >= clip.end) player.video.pause();
+      if (player.time >= clip.end && !player.video.paused) {
+        player.video.pause();
+        player.seek(clip.end); // A busy browser has played on by the time that it gets here.
+      }
       player.video.parentElement?.classList.toggle("over", this.playing && player.video.paused);
     }
     const offsets = this.shown.map(({ clip, player }) => Math.min(player.time, clip.end) - clip.start);
