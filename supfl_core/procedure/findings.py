@@ -32,7 +32,7 @@ KIND_TITLES = {
     "unfamiliar": "Unfamiliar",
 }
 CERTAIN, LIKELY, DOUBTFUL = 1.0, 0.8, 0.1
-"""A finding's confidence: a person's steps show it, a rule that measures well does, or neither."""
+"""A finding's confidence: a person's steps show it, a measured rule does, or neither."""
 
 LEAST_RUNS = 3  # Fewer do not show what is normal.
 EXPECTED = 2 / 3  # The share of the normal runs that must have a step for it to be missed.

@@ -16,7 +16,8 @@ from supfl_ui.procedure.shown import Shown
 _AT_ONCE = 12
 _LISTS = {"sure": "Findings", "hints": "Not found", "dismissed": "Dismissed"}
 _ABOUT = {
-    "sure": "A step is called skipped, repeated or out of order only if a person gave the steps.",
+    "sure": "A step is called skipped, repeated or out of order only if a person gave the steps. "
+    "In a model's steps, most slow ones are missed, and about one “Slow” in four is false.",
     "hints": "Most of these steps were done, and the model missed them.",
     "dismissed": "The reports leave these out.",
 }
