@@ -22,7 +22,7 @@ from supfl_core.learning.validation import FEW_VIDEOS
 FOLDS = 5
 # Measured on training recordings of the five-marked benchmark. A fold has fewer recordings and
 # networks than the model, which makes fewer mistakes; and new people differ from the marked ones.
-FEWER_MISTAKES = 0.0
+FEWER_MISTAKES = 0.35
 BETWEEN_PEOPLE = 0.04
 _RANGE = 1.28  # Standard deviations on each side that hold 80%.
 
