@@ -45,10 +45,18 @@ def skip(name: str, reason: object) -> None:
         skipped.append({"name": name, "reason": str(reason)})
 
 
+def counting(videos: Sequence["Video"], title: str) -> Iterator["Video"]:
+    """Go through the videos under a bar."""
+    from supfl_core.system.progress_bar import progress_bar
+
+    bar = progress_bar(title)
+    for done, video in enumerate(videos):
+        bar(done, len(videos), video.name)
+        yield video
+
+
 def each(videos: Sequence["Video"], title: str, work: Callable[["Video"], T]) -> list[T]:
     """The results of `work`, under a progress bar, for the videos on which it does not fail."""
-    from supfl_core.system.progress_bar import counting
-
     results = []
     for video in counting(videos, title):
         try:

@@ -60,7 +60,12 @@ class Familiarity:
         apart = max(_offset(points, mean, scale) for points in videos) * count / max(count - 1, 1)
         reach = ONE_SCENE if count > 1 and apart < APART else ANY_SCENE
         pattern = np.mean([_pattern(points, WIDTH) for points in videos], axis=0, dtype=np.float32)
-        return cls(mean, scale, pattern, np.array([reach, STILLER * min(map(_variation, videos))]))
+        return cls(
+            mean,
+            scale,
+            np.asarray(pattern),
+            np.array([reach, STILLER * min(map(_variation, videos))]),
+        )
 
     def accepts(self, features: Floats) -> bool:
         """Whether a model can be expected to work on a video, (n, d)."""

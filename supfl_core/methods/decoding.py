@@ -439,8 +439,10 @@ def _in_order(problem: LabelledProblem, order: Ints) -> LabelledProblem:
     unknown = (problem.labels.mean(axis=1) + problem.outliers) / 2
     labels = np.column_stack([problem.labels, unknown])[:, order]
     lengths = np.column_stack([problem.lengths, problem.lengths.min(axis=1)])[:, order]
-    costs = {"labels": labels, "lengths": lengths, "pauses": np.append(problem.pauses, 0)[order]}
-    return replace(problem, follows=follows, returns=np.zeros(k), **costs)
+    pauses = np.append(problem.pauses, 0)[order]
+    return replace(
+        problem, labels=labels, lengths=lengths, follows=follows, returns=np.zeros(k), pauses=pauses
+    )
 
 
 def _repeated(problem: LabelledProblem) -> LabelledProblem:

@@ -113,7 +113,8 @@ def steps_around(
     edges, known = marks.edges(video), len(labels)
     rows = video.segment_at((edges[:-1] + edges[1:]) / 2)
     taken = {x.name.casefold() for x in labels if not x.dropped}
-    names = {x.name.casefold(): x.name for x in (*marks.moments, *marks.steps) if x.name}
+    given = [mark.name for mark in marks.moments] + [step.name for step in marks.steps]
+    names = {name.casefold(): name for name in given if name}
     labels = [*labels, *(Label(name) for key, name in names.items() if key not in taken)]
     numbers = {x.name.casefold(): i for i, x in enumerate(labels) if not x.dropped}
 
@@ -150,23 +151,22 @@ def steps_around(
 
     inner = {at for first, end, _ in spans for at in range(first + 1, end)}
     found: list[tuple[Interval, int]] = []
-    for step, pick in zip(solved.steps, solved.representatives.tolist(), strict=False):
-        if step.first in inner and step.first not in breaks:
-            found[-1] = found[-1][0]._replace(end=step.end), found[-1][1]
-        else:
-            found.append((step, pick))
+    for interval, pick in zip(solved.steps, solved.representatives.tolist(), strict=False):
+        if interval.first in inner and interval.first not in breaks:
+            found[-1] = found[-1][0]._replace(end=interval.end), found[-1][1]
+        elif not labels[interval.label].dropped:
+            found.append((interval, pick))
     own = [Interval(min(x, known - 1), rows[a], rows[b - 1] + 1) for (x, a, b), _ in found]
-    steps = []
-    for i, (((label, first, end), pick), sure) in enumerate(
-        zip(found, confidences(own), strict=True)
-    ):
-        start, stop, called = *edges[[first, end]].tolist(), labels[label]
-        step = FoundStep(called.name, start, stop, sure, int(rows[pick]), naming=called.naming)
+    steps: list[FoundStep] = []
+    for ((label, first, end), pick), sure in zip(found, confidences(own), strict=True):
+        (start, stop), called = edges[[first, end]].tolist(), labels[label]
+        name = numbered(len(steps) + 1) if called.naming == "unnamed" else called.name
+        step = FoundStep(name, start, stop, sure, int(rows[pick]), naming=called.naming)
         if (said[first:end] >= 0).any():
             step = replace(step, source="person", confidence=1.0)
         elif (said[first:end] == SOME_STEP).any():
             step = replace(step, source="person")
-        steps.append(replace(step, name=numbered(i + 1)) if called.naming == "unnamed" else step)
+        steps.append(step)
     return tuple(steps)
 
 

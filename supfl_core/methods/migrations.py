@@ -58,7 +58,8 @@ def _time_to_3(document: dict[str, Any], arrays: dict[str, Any]) -> None:
 
     old = ("follows", "returns", "durations.log_lengths", "durations.log_spreads")
     values = document["values"]
-    habits = Habits(*map(arrays.pop, old), np.zeros(len(values["step_names"])))
+    follows, returns, means, spreads = map(arrays.pop, old)
+    habits = Habits(follows, returns, means, spreads, pauses=np.zeros(len(means)))
     arrays |= {f"habits.{name}": array for name, array in vars(habits).items()}
     places = np.argsort(habits.usual_order())
     values["labels"] = [

@@ -61,7 +61,7 @@ class Trial(NamedTuple):
                 shared = np.minimum(ends, step.end) - np.maximum(starts, step.start)
                 shares = shared.clip(min=0) / (step.end - step.start)
             if label >= 0:
-                for i in np.flatnonzero(shares):
+                for i in np.flatnonzero(shares).tolist():
                     counts[label, found[i].label] += shares[i].item()
                 counts[label, -1] += max(1 - shares.sum().item(), 0)
         return counts
@@ -100,11 +100,9 @@ class Validation:
     idle_unclear: bool = False
 
     @classmethod
-    def of(
-        cls, trials: Sequence[Trial], calibration: Floats | None, idle_unclear: bool
-    ) -> Validation:
+    def of(cls, trials: Sequence[Trial], calibration: Floats, idle_unclear: bool) -> Validation:
         """Sum up the trials."""
-        if calibration is None or not any(label >= 0 for trial in trials for label in trial.labels):
+        if not any(label >= 0 for trial in trials for label in trial.labels):
             return cls()
 
         def share(answers: Sequence[tuple[Trial, Sequence[Timed]]]) -> float:

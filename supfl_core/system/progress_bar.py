@@ -2,11 +2,9 @@
 
 import sys
 import threading
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 from supfl_core.base.progress import Progress, no_progress
-from supfl_core.base.video import Video
 
 in_terminal = False
 """Set by the command line. Other programs keep their standard error to themselves."""
@@ -19,14 +17,6 @@ def progress_bar(title: str) -> Progress:
     if watched and threading.current_thread() is threading.main_thread():
         return _Bar(title)
     return no_progress
-
-
-def counting(videos: Sequence[Video], title: str) -> Iterator[Video]:
-    """Go through the videos under a bar."""
-    bar = progress_bar(title)
-    for done, video in enumerate(videos):
-        bar(done, len(videos), video.name)
-        yield video
 
 
 class _Bar:

@@ -53,6 +53,12 @@ def test_a_mark_inside_a_step_renames_it_and_vouches_for_no_other(method, video,
     assert [step.name for step in after.steps[:3]] == [step.name for step in before.steps[:3]]
 
 
+def test_a_dropped_step_stays_away_beside_a_boundary(video):
+    model = sf.load_method(DEMO_MODEL).with_names({"Whisk": None})
+    steps = model.summarize(video, marks=[sf.Mark(3.0, "(boundary)")]).steps
+    assert len(steps) >= 5 and "Whisk" not in [step.name for step in steps]
+
+
 def test_the_videos_own_marks_are_not_looked_at(method, video):
     marked = replace(video, marks=(sf.Mark(3, "New"),), boundaries=(1.0,))
     assert method.summarize(marked).steps == method.summarize(video).steps

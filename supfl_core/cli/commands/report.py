@@ -84,10 +84,10 @@ def command(
 
 
 def _report(project: "Project", method: "Method[Any]", normal: "Report | None" = None) -> "Report":
+    from supfl_core.cli.batch import counting
     from supfl_core.cli.work import prepare_with_bar
     from supfl_core.project.report import labelled_summaries, report
     from supfl_core.project.summaries import result_for
-    from supfl_core.system.progress_bar import counting
 
     task = prepare_with_bar(project.task, project.task.videos)
     labelled = labelled_summaries(method, task.videos)

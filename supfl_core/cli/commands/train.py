@@ -67,7 +67,7 @@ def command(
     say(f"Saved {model.name}, fitted on {len(model.trained_on)} videos, to {out}")
 
     verdict = model.verdict
-    to_mark = verdict and worth_marking(model, task, [video.name for video in plan.test])
+    to_mark = worth_marking(model, task, [video.name for video in plan.test]) if verdict else None
     if verdict is None:
         say(why_no_verdict(model))
     elif not as_json:

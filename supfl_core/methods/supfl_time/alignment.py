@@ -337,14 +337,15 @@ class _Chain:
                 step[placing],
             ]
         links.append(self._idle(cuts[-1], cuts[-1][-1:], *at_ends))
-        forward = [np.zeros(1)]
+        forward: list[Floats] = [np.zeros(1)]
         for link in links:
             forward.append(_log_sum(forward[-1][:, None] + link, 0))
         return forward, links
 
     def membership(self, pauses: Pauses, placing: int) -> Floats:
         forward, links = self.forward(pauses, placing)
-        backward, changes = np.zeros(1), np.zeros((len(self.steps), self._n + 1), np.float32)
+        backward: Floats = np.zeros(1)
+        changes = np.zeros((len(self.steps), self._n + 1), np.float32)
         for place in range(len(links) - 1, 0, -1):
             backward = _log_sum(links[place] + backward, 1)
             step, is_end = divmod(place - 1, 2)

@@ -63,7 +63,8 @@ class Prediction:
         old, new = ((edges[:-1] + edges[1:]) / 2 for edges in (own, other))
         place, finer = np.interp(new, old, np.arange(len(old))), len(new) / len(old)
         values = self.raw, self.learned, self.middle, self.boundary / finer, self.steps
-        return Prediction(self.length * finer, *(_at(x, place) for x in values), self.one_run)
+        raw, learned, middle, boundary, steps = (_at(each, place) for each in values)
+        return Prediction(self.length * finer, raw, learned, middle, boundary, steps, self.one_run)
 
     def evidence(self, weights: CostWeights) -> Evidence:
         """What the decoder needs."""
@@ -159,19 +160,19 @@ class Ensemble:
 
     def predict_coarse(self, points: Floats, one_run: bool = True) -> Prediction:
         """The prediction for what `coarse` returned, at the same pace."""
-        views, votes, shares, logs = self.inputs.views, [], [], []
+        views, votes, logs = self.inputs.views, [], []
+        shares: list[float] = []
         for i, view in enumerate(views):
             # A view whose signals are all silent has nothing to say, unless none has.
             if (seen := self.inputs.in_view(points, view)).any() or not points.any():
                 inputs = network_inputs(seen, self.context, one_run)
-                own = [
-                    forward(net, inputs, [len(inputs)], self.context)
-                    for net in self.networks[i :: len(views)]
-                ]
-                votes, shares = votes + own, shares + [view.share] * len(own)
-                logs += [
-                    np.log(np.mean([softmax(vote.steps, axis=1) for vote in own], axis=0) + 1e-30)
-                ] * len(own)
+                networks = self.networks[i :: len(views)]
+                own = [forward(net, inputs, [len(inputs)], self.context) for net in networks]
+                mean = np.mean([softmax(vote.steps, axis=1) for vote in own], axis=0)
+                votes += own
+                shares += [view.share] * len(own)
+                logs += [np.log(mean + 1e-30)] * len(own)
+        # Within a view the votes are averaged, and the views' are multiplied.
         chances = softmax(np.average(logs, 0, shares), axis=1)
         if self.own_looks:
             # A new person or scene gives each step a look of its own, which the votes point to.

@@ -82,7 +82,7 @@ def train_network(
     targets = [video.targets(n_steps, length) for video in aligned]
     dropout, mix = _Dropout(rng), WIDE_MIX if view.wide else MIX
     for number in range(settings.epochs + 1):
-        records = []
+        records: list[list[float]] = []
         for _ in range(updates if number else 1):
             batch = [(videos[i], targets[i]) for i in islice(order, BATCH_VIDEOS)]
             batch += (

@@ -71,31 +71,24 @@ class Training:
 
     def run(self, on_epoch: OnEpoch) -> Validation:
         """Train, and return what the held-out recordings showed. A stop keeps what is finished."""
-        trials, signs, right = [], [], []
+        results: list[tuple[Trial, Floats, Bools]] = []
         with suppress(_Stopped):
             for i in range(self._rounds):
-                finished = self.ensemble.networks
-                for latest in self._epochs(
-                    self.course, [], f"network {i + 1} of {self._rounds}", on_epoch
-                ):
+                finished, stage = self.ensemble.networks, f"network {i + 1} of {self._rounds}"
+                for latest in self._epochs(self.course, [], stage, on_epoch):
                     # A network that was cut short would only outvote those that were finished.
                     self.ensemble = replace(latest, networks=finished or latest.networks)
                 self.ensemble = replace(latest, networks=finished + latest.networks)
             for i, (marked, held_out) in enumerate(self._folds):
-                course, stage = (
-                    Course.of(marked, self._settings),
-                    f"fold {i + 1} of {len(self._folds)}",
-                )
+                stage = f"fold {i + 1} of {len(self._folds)}"
+                course = Course.of(marked, self._settings)
                 *_, ensemble = self._epochs(course, held_out, stage, on_epoch)
                 fold = replace(course, ensemble=ensemble)
-                for video in held_out:
-                    trial, own_signs, own_right = self._try(fold, marked, video)
-                    trials, signs, right = (
-                        [*trials, trial],
-                        [*signs, own_signs],
-                        [*right, own_right],
-                    )
-        calibration = confidence.calibrate(np.vstack(signs), np.hstack(right)) if trials else None
+                results += [self._try(fold, marked, video) for video in held_out]
+        if not results:
+            return Validation()
+        trials, signs, right = zip(*results, strict=True)
+        calibration = confidence.calibrate(np.vstack(signs), np.hstack(right))
         return Validation.of(trials, calibration, self.course.idle_unclear)
 
     def _epochs(
