@@ -121,7 +121,7 @@ def step_order(report: "Procedure", steps: Sequence[str] = ()) -> go.Figure:
     places, dots = list(range(len(order))), {"color": [colours[name] for name in order], "size": 12}
     diagonal = go.Scatter(x=places, y=places, mode="markers", marker=dots, hoverinfo="skip")
     rows = _names_axis(order) | {"showgrid": True}
-    columns = {"range": rows["range"][::-1], "side": "top", "title": "is followed by"}
+    columns = {"range": [-0.5, len(order) - 0.5], "side": "top", "title": "is followed by"}
     return figure(
         [cells, diagonal],
         xaxis=rows | columns,

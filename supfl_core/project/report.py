@@ -140,11 +140,11 @@ def report(
     normal = [run for run in method.reference if run.steps and known >= set(sequence(run.steps))]
 
     n_steps = len(names | known)
-    given = [video.marks for video in videos] + [run.steps for run in normal]
-    given += [[step for step in own.steps if step.source == "person"] for own in summaries]
+    given = [sequence(video.marks) for video in videos] + [sequence(run.steps) for run in normal]
+    given += [sequence(step for step in own.steps if step.source == "person") for own in summaries]
     # One answer holds for all recordings, or half and whole runs would be pooled.
-    is_said = any(each.many_runs for each in (*videos, *normal))
-    repeats = is_said or any(shows_cycles(sequence(own), n_steps) for own in given)
+    is_said = any(video.many_runs for video in videos) or any(run.many_runs for run in normal)
+    repeats = is_said or any(shows_cycles(own, n_steps) for own in given)
     cycles_of = n_steps if repeats else 0
 
     normal = [replace(run, steps=part) for run in normal for part in cycles(run.steps, cycles_of)]

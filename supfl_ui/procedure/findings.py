@@ -56,9 +56,8 @@ def _finding(shown: Shown, row: Any, given: Answer | None) -> None:
     what = f"{KIND_TITLES[row.kind]}: {md(row.step)}" if row.step else KIND_TITLES[row.kind]
     answers: dict[str, Answer | None] = {"Take back": None} if given else {"Dismiss": "dismissed"}
     if not given and row.confidence < CERTAIN:
-        answers = {
-            "It was skipped" if row.kind == "not_found" else "Confirm": "confirmed"
-        } | answers
+        confirm = "It was skipped" if row.kind == "not_found" else "Confirm"
+        answers = {confirm: "confirmed", **answers}
     with st.container(border=True, gap="xsmall"):
         st.markdown(f"**{what}** :gray[· {md(row.run)}]  \n:small[{md(row.reason)}]")
         with st.container(horizontal=True):

@@ -103,7 +103,9 @@ def chosen_video(shown: Shown, result: VideoResult, request: Request, findings: 
     video, summary = result.video, result.final
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader(md(video.name), anchor=False)
-        navigation.page_button("explore", "Explore it", lead="intervals", **request.link())
+        navigation.page_button(
+            "explore", "Explore it", primary=False, lead="intervals", **request.link()
+        )
         navigation.page_button("mark", "Correct its steps")
     unfamiliar(shown.context, video, summary)
     if own := [f"{title}: {step}" if step else title for title, step in findings[video.name]]:
