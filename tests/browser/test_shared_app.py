@@ -54,8 +54,9 @@ def test_one_visitors_models_and_jobs_do_not_reach_another(page, browser, shared
     page.get_by_role("button", name="Load", exact=True).click()
     expect(page.get_by_role("button", name="In use")).to_be_visible()
     page.get_by_role("button", name="Train").click()
-    outcome = page.get_by_text("Training is done")
-    expect(outcome).to_be_visible()
+    expect(page.get_by_text("Training is done")).to_be_visible()
+    trained = page.get_by_role("combobox", name="Model").input_value()
+    assert trained.endswith("-videos")
 
     other = new_page(browser)
     other.goto(f"{train}&model=mine.supfl")
@@ -63,11 +64,12 @@ def test_one_visitors_models_and_jobs_do_not_reach_another(page, browser, shared
     settle(other)
     shown = other.inner_text("body")
     assert "which this task does not have" in shown and shown.count("mine") == 1
-    assert "is done" not in shown and "Training has finished" not in shown
+    assert trained not in shown and "is done" not in shown and "Training has finished" not in shown
     other.context.close()
 
     page.reload()
-    expect(outcome).to_be_visible()
+    expect(page.get_by_text(f"Model {trained}")).to_be_visible()
+    expect(page.get_by_role("heading", name="It will name about")).to_be_visible()
 
 
 def test_the_routes_serve_nothing_else(app):
