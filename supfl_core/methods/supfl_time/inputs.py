@@ -18,14 +18,10 @@ TELLING_VELOCITY = 0.3  # The relevance from which a channel's rate of change is
 
 
 class View(NamedTuple):
-    """Signals that one network reads together, and its share of the vote. None stands for all.
-
-    `wide` says that they are a backbone's features.
-    """
+    """Signals that one network reads together, and its share of the vote. None stands for all."""
 
     signals: Sequence[str] | None = None
     share: float = 1.0
-    wide: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,12 +90,11 @@ class Inputs:
         ends = np.cumsum([0, *(block.shape[1] for block in blocks)]).tolist()
         ranges = {name: (ends[i], ends[i + 1]) for i, name in enumerate(widths)}
         projection = Projection(np.zeros(len(weights), np.float32), np.hstack(blocks))
-        wide = np.array(sizes) > SIGNAL_SIZE
-        views = [View(wide=bool(wide.all()))]
-        if 0 < wide.sum() < len(sizes):
+        views = [View()]
+        if 0 < (wide := np.array(sizes) > SIGNAL_SIZE).sum() < len(sizes):
             shares = np.array([gains[~wide].max(), gains[wide].max()])
             names = np.array(list(widths))[~wide].tolist(), np.array(list(widths))[wide].tolist()
-            views = list(map(View, names, (shares / shares.sum()).tolist(), (False, True)))
+            views = list(map(View, names, (shares / shares.sum()).tolist()))
         several = ranges if len(ranges) > 1 else None
         return cls(projection, scaling, several, moving.tolist(), unrest, views)
 

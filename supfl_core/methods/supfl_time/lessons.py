@@ -25,7 +25,6 @@ from supfl_core.selection import assign, distances
 
 LONGEST_STEP = 16  # In segments. Longer steps are read at a coarser pace.
 LONGEST_GAP = 36  # The same for the time from one mark to the next, in the alignment.
-IDLE_WEIGHT = 0.5  # Idle time has no one look, and would otherwise take in whatever is unclear.
 LOOKS = 0.25  # How much a backbone's features count there, beside motion or sensors.
 
 
@@ -97,7 +96,7 @@ class Lesson:
         widths = np.minimum(sizes / 4, length / 6).clip(min=0.7)
         change = np.diff(membership, axis=1, prepend=membership[:, :1])
         # Recall counts a short step as much as a long one, and precision does not.
-        weight = (membership * np.sqrt(length / sizes)).sum(axis=0) + IDLE_WEIGHT * chances[:, -1]
+        weight = (membership * np.sqrt(length / sizes)).sum(axis=0) + chances[:, -1]
         return Targets(
             owners=self.owners,
             middle=(membership * np.exp(-((offsets / widths) ** 2) / 2)).sum(axis=0).clip(max=1),

@@ -27,8 +27,7 @@ ANSWER_REACH = 200
 SAMPLES = 4
 MARGIN = 0.5  # λ/|G| for a step of typical length.
 WARP = 0.25
-# The mean share of another video that is mixed in. A backbone's features change more by scene.
-MIX, WIDE_MIX = 0.15, 0.35
+MIX = 0.15
 FEATURE_DROPOUT = 0.25
 DROPOUT = 0.2
 PLACE_DROPOUT = 0.2  # Share of videos that are seen as if they were part of a longer recording.
@@ -80,7 +79,7 @@ def train_network(
     rates = _learning_rates(settings.learning_rate, updates * settings.epochs)
     order = chain.from_iterable(rng.permutation(len(aligned)) for _ in count())
     targets = [video.targets(n_steps, length) for video in aligned]
-    dropout, mix = _Dropout(rng), WIDE_MIX if view.wide else MIX
+    dropout = _Dropout(rng)
     for number in range(settings.epochs + 1):
         records: list[list[float]] = []
         for _ in range(updates if number else 1):
@@ -90,8 +89,7 @@ def train_network(
             )
             others = [videos[rng.integers(len(videos))] for _ in batch]
             batch = [
-                _augmented(*own, mix * x, n_features, rng)
-                for own, x in zip(batch, others, strict=True)
+                _augmented(*own, x, n_features, rng) for own, x in zip(batch, others, strict=True)
             ]
             inputs, wanted = zip(*batch, strict=True)
             for each in inputs:
@@ -141,7 +139,7 @@ def _around_an_answer(
 def _augmented(
     inputs: Floats, targets: Targets, other: Floats, n_features: int, rng: np.random.Generator
 ) -> tuple[Floats, Targets]:
-    """A video at an uneven pace, with an `other` mixed in and some features missing."""
+    """A video at an uneven pace, with some of an `other` mixed in and some features missing."""
     n = len(inputs)
     size = max(round(n * rng.lognormal(0, WARP)), 1)
     knots = np.cumsum([0, *rng.lognormal(0, WARP, 8)])
@@ -151,7 +149,7 @@ def _augmented(
     augmented = inputs[index]
     features = augmented[:, :n_features]
     distraction = other[(np.arange(len(index)) + rng.integers(len(other))) % len(other)]
-    features += rng.uniform(0, 2) * distraction[:, :n_features]
+    features += rng.uniform(0, 2 * MIX) * distraction[:, :n_features]
     features *= (rng.random(n_features) >= FEATURE_DROPOUT) / np.float32(1 - FEATURE_DROPOUT)
     return augmented, targets.at(index)
 
