@@ -157,7 +157,11 @@ def matches(found: Sequence[Any], true: Sequence[sf.Step]) -> list[bool]:
 
 def f1_50(task: str, steps: dict[str, Sequence[Any]]) -> float:
     """Pooled over the recordings, and measured in seconds so that no rate of sampling rounds it."""
-    pairs = [(joined(found), joined(truth(task)[name])) for name, found in steps.items()]
+    return _pooled([(found, truth(task)[name]) for name, found in steps.items()])
+
+
+def _pooled(pairs: Sequence[tuple[Sequence[Any], Sequence[sf.Step]]]) -> float:
+    pairs = [(joined(found), joined(true)) for found, true in pairs]
     hits = sum(sum(matches(found, true)) for found, true in pairs)
     return 2 * hits / sum(len(found) + len(true) for found, true in pairs)
 
@@ -191,7 +195,7 @@ def measure(one: Draw, marks: str, keep: Path | None = None, **settings: Any) ->
         "task": one.task,
         "draw": one.number,
         "marks": marks,
-        "f1_50": f1_50(one.task, steps),
+        "f1_50": _pooled(pairs),
         "time_ratio": times[0] / times[1],
         "seconds": seconds,
         "named_right": np.mean([share for pair in pairs for share in shares_named_right(*pair)]),
@@ -229,6 +233,7 @@ def main() -> None:
     parser.add_argument("--on", choices=("test", "train"), default="test")
     parser.add_argument("--marks", nargs="+", choices=MARKS, default=["loose", "exact"])
     parser.add_argument("--method", default="supfl-time", help="ms-tcn needs --marks exact")
+    parser.add_argument("--marked", type=int, default=5, help="how many recordings are marked")
     parser.add_argument("--draws", type=int, default=3)
     parser.add_argument("--set", type=json.loads, default={}, help="the method's settings, as JSON")
     parser.add_argument("--keep", type=Path, help="a folder for the models, to measure them again")
@@ -237,7 +242,7 @@ def main() -> None:
     for number in range(options.draws):
         for task in options.tasks:
             for marks in options.marks:
-                one = draw(task, number, options.on)
+                one = draw(task, number, options.on, options.marked)
                 rows.append(measure(one, marks, options.keep, name=options.method, **options.set))
                 if options.out:
                     with options.out.open("a") as file:

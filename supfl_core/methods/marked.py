@@ -61,7 +61,11 @@ class Marks:
             x.time: x for x in fields["marks"] if not any(s.start <= x.time < s.end for s in steps)
         }
         return cls(
-            tuple(moments.values()), tuple(steps), fields["idle"], fields["boundaries"], exhaustive
+            tuple(moments.values()),
+            tuple(steps),
+            fields["idle"],
+            tuple(time for time in fields["boundaries"] if time < last),
+            exhaustive,
         )
 
     def __bool__(self) -> bool:

@@ -20,9 +20,9 @@ from supfl_core.base.video import Video
 from supfl_core.learning.validation import FEW_VIDEOS
 
 FOLDS = 5
-# Measured on training recordings of the five-marked benchmark. A fold has fewer recordings and
-# networks than the model, which makes fewer mistakes; and new people differ from the marked ones.
-FEWER_MISTAKES = 0.35
+# Measured on training recordings of the five-marked benchmark. The model has more recordings than a
+# fold, and its odds of a right name rise with this power of their number. And new people differ.
+LEARNING = 1.6
 BETWEEN_PEOPLE = 0.04
 _RANGE = 1.28  # Standard deviations on each side that hold 80%.
 
@@ -35,7 +35,7 @@ class Timed(NamedTuple):
     end: float
 
 
-class Trial(NamedTuple):
+class HeldOutRecording(NamedTuple):
     """One held-out recording.
 
     Attributes:
@@ -88,6 +88,7 @@ class Validation:
         signals: For each of several signals, the share named right with it alone and without it.
         confusions: For each recording by name, rows of a true label, a found one and their count.
         errors: Rows of a label and a boundary error in seconds.
+        learned: The share of the model's recordings that a fold learned from.
         guess, people, idle_unclear: As in `Verdict`.
     """
 
@@ -98,14 +99,21 @@ class Validation:
     guess: float = 0.0
     people: int = 0
     idle_unclear: bool = False
+    learned: float = 0.8
 
     @classmethod
-    def of(cls, trials: Sequence[Trial], calibration: Floats, idle_unclear: bool) -> Validation:
+    def of(
+        cls,
+        trials: Sequence[HeldOutRecording],
+        calibration: Floats,
+        idle_unclear: bool,
+        learned: float,
+    ) -> Validation:
         """Sum up the trials."""
         if not any(label >= 0 for trial in trials for label in trial.labels):
             return cls()
 
-        def share(answers: Sequence[tuple[Trial, Sequence[Timed]]]) -> float:
+        def share(answers: Sequence[tuple[HeldOutRecording, Sequence[Timed]]]) -> float:
             counts = sum((trial.confusion(found) for trial, found in answers), Counter())
             return sum(n for (true, found), n in counts.items() if true == found) / counts.total()
 
@@ -128,6 +136,7 @@ class Validation:
             len({t.video.attributes["person"] for t in trials if t.video.attributes.get("person")})
             * (len({person_of(trial.video) for trial in trials}) > 1),
             idle_unclear,
+            learned,
         )
 
     def verdict(self, names: Sequence[str | None]) -> Verdict | None:
@@ -162,7 +171,7 @@ class Validation:
         columns = ["step", "marks", "named_right", "taken_for", "taken_for_share", "boundary_error"]
         videos = table.groupby("video", sort=False)[["right", "marks"]].sum()
         return Verdict(
-            *_estimate(videos["right"].to_numpy(), videos["marks"].to_numpy()),
+            *_estimate(videos["right"].to_numpy(), videos["marks"].to_numpy(), self.learned),
             self.guess,
             pd.DataFrame(steps, columns=columns),
             float(errors["seconds"].median()) if len(errors) else None,
@@ -172,14 +181,14 @@ class Validation:
         )
 
 
-def _estimate(right: Floats, marks: Floats) -> tuple[float, float, float]:
+def _estimate(right: Floats, marks: Floats, learned: float) -> tuple[float, float, float]:
     """The share named right in new recordings and its range, from each held-out one's counts."""
     share, count = right.sum() / marks.sum(), len(marks)
     between = np.square(right - share * marks).sum() * count / max(count - 1, 1) / marks.sum() ** 2
     # A few recordings may agree by luck, so the error is at least that of independent marks.
     smoothed = (right.sum() + 1) / (marks.sum() + 2)
     error = np.sqrt(max(between, smoothed * (1 - smoothed) / marks.sum()) + BETWEEN_PEOPLE**2)
-    expected = share + FEWER_MISTAKES * share * (1 - share)
+    expected = share / (share + (1 - share) * learned**LEARNING)
     return (
         float(expected),
         max(float(expected - _RANGE * error), 0),

@@ -59,6 +59,11 @@ def test_a_dropped_step_stays_away_beside_a_boundary(video):
     assert len(steps) >= 5 and "Whisk" not in [step.name for step in steps]
 
 
+def test_a_boundary_at_either_end_changes_nothing(method, video):
+    marks = [sf.Mark(time, "(boundary)") for time in (0, video.duration)]
+    assert min(step.end - step.start for step in method.summarize(video, marks=marks).steps) > 0.1
+
+
 def test_the_videos_own_marks_are_not_looked_at(method, video):
     marked = replace(video, marks=(sf.Mark(3, "New"),), boundaries=(1.0,))
     assert method.summarize(marked).steps == method.summarize(video).steps

@@ -17,7 +17,7 @@ LEAST_WEIGHT = 0.1  # A channel's use may lie in what no step's mean shows.
 TELLING_VELOCITY = 0.3  # The relevance from which a channel's rate of change is a channel too.
 
 
-class View(NamedTuple):
+class SignalGroup(NamedTuple):
     """Signals that one network reads together, and its share of the vote. None stands for all."""
 
     signals: Sequence[str] | None = None
@@ -43,7 +43,7 @@ class Inputs:
     signals: Mapping[str, tuple[int, int]] | None = None
     moving: Sequence[int] = ()
     unrest: Sequence[str] = ()
-    views: Sequence[View] = (View(),)
+    views: Sequence[SignalGroup] = (SignalGroup(),)
 
     @classmethod
     def fit(cls, videos: Sequence[Video], steps: Sequence[Ints] | None = None) -> "Inputs":
@@ -90,11 +90,11 @@ class Inputs:
         ends = np.cumsum([0, *(block.shape[1] for block in blocks)]).tolist()
         ranges = {name: (ends[i], ends[i + 1]) for i, name in enumerate(widths)}
         projection = Projection(np.zeros(len(weights), np.float32), np.hstack(blocks))
-        views = [View()]
+        views = [SignalGroup()]
         if 0 < (wide := np.array(sizes) > SIGNAL_SIZE).sum() < len(sizes):
             shares = np.array([gains[~wide].max(), gains[wide].max()])
             names = np.array(list(widths))[~wide].tolist(), np.array(list(widths))[wide].tolist()
-            views = list(map(View, names, (shares / shares.sum()).tolist()))
+            views = list(map(SignalGroup, names, (shares / shares.sum()).tolist()))
         several = ranges if len(ranges) > 1 else None
         return cls(projection, scaling, several, moving.tolist(), unrest, views)
 
@@ -103,7 +103,7 @@ class Inputs:
         scaled = self.scaling(_channels(video, self.unrest))
         return self.projection(_with_velocity(scaled, self.moving))
 
-    def in_view(self, points: Floats, view: View) -> Floats:
+    def in_view(self, points: Floats, view: SignalGroup) -> Floats:
         """What `__call__` gave, with the signals of other views silent."""
         if view.signals is None or self.signals is None:
             return points

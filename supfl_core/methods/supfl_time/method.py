@@ -17,7 +17,7 @@ from supfl_core.methods.protocol import State
 from supfl_core.methods.step_method import StepMethod
 from supfl_core.methods.supfl_time import confidence
 from supfl_core.methods.supfl_time.ensemble import CostWeights, Ensemble, Prediction
-from supfl_core.methods.supfl_time.inputs import Inputs, View
+from supfl_core.methods.supfl_time.inputs import Inputs, SignalGroup
 from supfl_core.methods.supfl_time.network import WEIGHT_NAMES
 from supfl_core.methods.supfl_time.settings import TimeSettings
 from supfl_core.methods.supfl_time.training import Training
@@ -113,7 +113,7 @@ class SupflTime(StepMethod[TimeSettings]):
         self.validation = Validation(**values["validation"])
         projection = Projection(arrays["mean"], arrays["basis"])
         scaling = Scaling(*(arrays[f"scaling.{each.name}"] for each in fields(Scaling)))
-        views = [View(**view) for view in values["views"]]
+        views = [SignalGroup(**view) for view in values["views"]]
         inputs = Inputs(
             projection, scaling, values["signals"], values["moving"], values["unrest"], views
         )

@@ -15,7 +15,7 @@ from supfl_core.learning.losses import sampled_losses
 from supfl_core.learning.pointwise import unit_radius
 from supfl_core.learning.runtime import as_arrays, as_parameters, as_tensor
 from supfl_core.methods.supfl_time.ensemble import CostWeights, Ensemble
-from supfl_core.methods.supfl_time.inputs import View
+from supfl_core.methods.supfl_time.inputs import SignalGroup
 from supfl_core.methods.supfl_time.lessons import Course, Lesson, Targets, nearest_marks
 from supfl_core.methods.supfl_time.network import Heads, forward, initial_weights, network_inputs
 from supfl_core.methods.supfl_time.settings import TimeSettings
@@ -48,7 +48,7 @@ class TrainedNetwork:
 def train_network(
     course: Course,
     answers: Sequence[Lesson],
-    view: View,
+    view: SignalGroup,
     settings: TimeSettings,
     rng: np.random.Generator,
 ) -> Iterator[TrainedNetwork]:

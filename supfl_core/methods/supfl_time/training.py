@@ -22,7 +22,13 @@ from supfl_core.methods.supfl_time import confidence
 from supfl_core.methods.supfl_time.ensemble import CostWeights, Ensemble, Prediction
 from supfl_core.methods.supfl_time.lessons import Course
 from supfl_core.methods.supfl_time.settings import TimeSettings
-from supfl_core.methods.verdict import Timed, Trial, Validation, folds_by_person, person_of
+from supfl_core.methods.verdict import (
+    HeldOutRecording,
+    Timed,
+    Validation,
+    folds_by_person,
+    person_of,
+)
 from supfl_core.scores.picks import available_scores, benchmark_k, mean_scores, runs
 from supfl_core.selection.labelled import Interval
 
@@ -71,7 +77,7 @@ class Training:
 
     def run(self, on_epoch: OnEpoch) -> Validation:
         """Train, and return what the held-out recordings showed. A stop keeps what is finished."""
-        results: list[tuple[Trial, Floats, Bools]] = []
+        results: list[tuple[HeldOutRecording, Floats, Bools]] = []
         with suppress(_Stopped):
             for i in range(self._rounds):
                 finished, stage = self.ensemble.networks, f"network {i + 1} of {self._rounds}"
@@ -89,7 +95,9 @@ class Training:
             return Validation()
         trials, signs, right = zip(*results, strict=True)
         calibration = confidence.calibrate(np.vstack(signs), np.hstack(right))
-        return Validation.of(trials, calibration, self.course.idle_unclear)
+        sizes = [len(marked) for marked, held_out in self._folds for _ in held_out]
+        learned = float(np.mean(sizes)) / len(self._marked)
+        return Validation.of(trials, calibration, self.course.idle_unclear, learned)
 
     def _epochs(
         self, course: Course, held_out: Sequence[Video], stage: str, on_epoch: OnEpoch
@@ -124,7 +132,9 @@ class Training:
         assignment = problem.solve(min(self._k, len(points))).assignment
         return available_scores(video, np.repeat(assignment * every, every)[:n])
 
-    def _try(self, fold: Course, marked: list[Video], video: Video) -> tuple[Trial, Floats, Bools]:
+    def _try(
+        self, fold: Course, marked: list[Video], video: Video
+    ) -> tuple[HeldOutRecording, Floats, Bools]:
         """A fold on a held-out recording: the trial, and the found steps' signs and rightness."""
         labels, ensemble = self._translation(fold, marked), fold.ensemble
 
@@ -138,7 +148,7 @@ class Training:
 
         (prediction, steps), signals = found(), set(ensemble.inputs.signals or ())
         truth, names = self._labels(self.course, self._marked, video), self.course.names
-        trial = Trial(
+        trial = HeldOutRecording(
             video,
             [
                 names.index(mark.name)
