@@ -26,7 +26,8 @@ check-js: node_modules/.package-lock.json
 	npm run --silent check
 
 docs: $(READY)
-	$(BIN)/python -m docs.api_reference
+	$(BIN)/python -m docs.reference
+	$(BIN)/mkdocs build --strict
 
 notebooks: $(READY)
 	$(BIN)/jupyter notebook notebooks

@@ -4,18 +4,22 @@ import pkgutil
 import re
 import shlex
 import shutil
-from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 import pytest
+import typer
 from typer.testing import CliRunner
 
 import supfl_core as sf
 from supfl_core.base.annotations import Mark
+from supfl_core.base.notes import Notes
 from supfl_core.cli.main import app
 from supfl_core.datasets import formats
+from supfl_core.datasets.folder.task_file import read_task_file
 from supfl_core.datasets.formats.source import Annotation
 from supfl_core.methods.protocol import Method, State
 from tests.browser.driver import ROOT
@@ -23,40 +27,41 @@ from tests.browser.driver import ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page, language):
-    text = page.read_text(encoding="utf-8")
-    return tuple(re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
+def examples(page):
+    """Each block's language, the file that it is to be saved as if any, and its text."""
+    fenced = r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```'
+    return re.findall(fenced, page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
 
 
-def commands(page):
-    """The arguments of each `supfl` line in a page's shell examples."""
-    lines = [line for block in blocks(page, "(?:sh|bash)") for line in block.splitlines()]
-    return [tuple(shlex.split(s, comments=True)[1:]) for s in lines if s.startswith("supfl ")]
+def run(line):
+    name, *arguments = shlex.split(line, comments=True)[1:]
+    if name == "app" or "--scheduler" in arguments:
+        # These need a server, and have tests of their own. Their flags must exist.
+        command = typer.main.get_command(app).commands[name]
+        known = {flag for one in command.params for flag in one.opts + one.secondary_opts}
+        assert {word for word in arguments if word.startswith("--")} <= known
+    else:
+        result = CliRunner().invoke(app, [name, *arguments], catch_exceptions=False)
+        assert result.exit_code == 0, (line, result.output)
 
 
-def demo_commands(page):
-    """Those that need only the demo, and end by themselves."""
-    on_demo = [c for c in commands(page) if c[1:2] == ("demo",)]
-    return tuple(c for c in on_demo if c[0] != "app" and "--scheduler" not in c)
-
-
-def own_video_commands(page):
-    """Those on one's own videos, and the header of the marks.csv that goes with them."""
-    own = tuple(c for c in commands(page) if {"my-videos/", "new.mp4"} & set(c))
-    return own and (own, blocks(page, "text")[0].splitlines()[0])
-
-
-def each_page(examples_of):
-    """Run a test on the examples of each page that has some."""
-    found = [pytest.param(examples, id=p.name) for p in PAGES if (examples := examples_of(p))]
-    assert found
-    return pytest.mark.parametrize("examples", found)
-
-
-def run(lines):
-    for arguments in lines:
-        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
-        assert result.exit_code == 0, (arguments, result.output)
+def follow(page):
+    """Do what a page says, from top to bottom, and give the names that its Python defined."""
+    names = {}
+    for language, file, text in examples(page):
+        if file:
+            Path(file).write_text(text, encoding="utf-8")
+        if language == "python":
+            exec(compile(text, page.name, "exec"), names)
+        elif language == "toml":
+            Path("example.toml").write_text(text, encoding="utf-8")
+            notes = mock.Mock(Notes)
+            read_task_file(Path("example.toml"), notes)
+            notes.add.assert_not_called()
+        elif language == "sh":
+            for line in re.findall(r"^supfl .*", text, re.MULTILINE):
+                run(line)
+    return names
 
 
 @pytest.fixture(autouse=True)
@@ -66,50 +71,56 @@ def leave_no_files_or_methods_behind(tmp_path, monkeypatch):
         yield
 
 
-@each_page(lambda page: blocks(page, "python"))
-def test_python_examples_run(examples, monkeypatch):
-    monkeypatch.setattr("plotly.graph_objects.Figure.show", lambda self: None)
-    namespace = {}
-    for block in examples:
-        exec(compile(block, "example", "exec"), namespace)
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if examples(page) and page.stem not in ("tutorial", "data")],
+    ids=lambda page: page.stem,
+)
+def test_the_examples_run(page):
+    follow(page)
 
 
-@each_page(demo_commands)
-def test_commands_on_the_demo_run(examples):
-    run(examples)
+def test_the_tutorial_leads_to_the_true_steps_and_a_report(data):
+    source = data / "robot-bottle"
+    # Files that are there and whole are not fetched again.
+    shutil.copytree(source / "videos", sf.Workspace.default().downloads / source.name / "videos")
+    with mock.patch("requests.get", side_effect=AssertionError("Nothing is to be downloaded.")):
+        names = follow(ROOT / "docs" / "tutorial.md")
+    assert [step.name for step in names["summary"].steps if step.source == "person"] == ["grasp"]
+
+    found, true = pd.read_csv("found.csv"), pd.read_csv(source / "steps.csv")
+    true["video"] = true["video"].str.removesuffix(".mp4")
+    new = set(found["video"]) - set(names["model"].trained_on)
+    assert len(new) == 5
+    true = true[true["video"].isin(new)].assign(middle=lambda rows: (rows.start + rows.end) / 2)
+    pairs = true[["video", "step", "middle"]].merge(found, on=["video", "step"])
+    assert len(pairs.query("start <= middle < end")) >= 0.7 * len(true)
+    assert "withdraw" in Path("report.html").read_text(encoding="utf-8")
 
 
-@each_page(own_video_commands)
-def test_the_commands_for_ones_own_videos_run(examples, tmp_path):
-    lines, header = examples
-    new, *own = sf.load_task("demo").videos[:3]
-    folder, rows = tmp_path / "my-videos", [header]
-    folder.mkdir()
-    shutil.copy(new.path, "new.mp4")
-    for video in own:
-        shutil.copy(video.path, folder)
-        rows += [f"{video.path.name},{(s.start + s.end) / 2},{s.name}" for s in video.steps]
-    (folder / "marks.csv").write_text("\n".join(rows))
-    (folder / "task.toml").write_text("backbone = 'quick'")
-    run(lines)
-    assert own[0].steps[0].name in (tmp_path / "new.vtt").read_text()
+def test_the_examples_of_ones_own_data_run(data):
+    shutil.copytree(data / "robot-lerobot", "my-robot", copy_function=shutil.copyfile)
+    Path("my-robot").chmod(0o755)
+    tutorial = {file: text for _, file, text in examples(ROOT / "docs" / "tutorial.md")}
+    Path("my-robot/marks.csv").write_text(tutorial["bottle/marks.csv"])
+    follow(ROOT / "docs" / "data.md")
+    assert Path("my-robot-subtasks/meta/subtasks.parquet").exists()
 
 
-def test_a_format_added_as_the_manual_says_is_read(tmp_path, monkeypatch):
-    (module,) = blocks(ROOT / "docs" / "formats.md", "py")
-    # The example leaves out its imports.
-    names = {c.__name__: c for c in (Annotation, formats.Format, Iterator, Mark, formats.Source)}
-    exec(module, names)
-    monkeypatch.setattr(formats, "FORMATS", (*formats.FORMATS, names["FORMAT"]))
+def test_an_added_format_is_read(tmp_path, monkeypatch):
+    def read(source):
+        marks = (Mark(source.time(row.number, row[0]), row[1]) for row in source.rows[1:])
+        yield Annotation(marks=tuple(marks))
+
+    own = formats.Format("MyTool", lambda source: source.head.startswith("MYTOOL"), read)
+    monkeypatch.setattr(formats, "FORMATS", (*formats.FORMATS, own))
     (tmp_path / "features").mkdir()
     np.save("features/tea.npy", np.random.default_rng(0).normal(size=(300, 8)))
     (tmp_path / "tea.txt").write_text("MYTOOL;1\n2.5;Boil\n11;Pour\n")
     # Nothing else may take the file, or this would pass with no new format.
-    assert formats.detect(formats.Source(tmp_path / "tea.txt")) is names["FORMAT"]
-    assert sf.load_task(tmp_path, fps=15).video("tea").marks == (
-        Mark(2.5, "Boil"),
-        Mark(11, "Pour"),
-    )
+    assert formats.detect(formats.Source(tmp_path / "tea.txt")) is own
+    marks = sf.load_task(tmp_path, fps=15).video("tea").marks
+    assert marks == (Mark(2.5, "Boil"), Mark(11, "Pour"))
 
 
 def test_an_added_format_is_offered_json_too(tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ from typing import get_args
 
 import pytest
 
-from docs.api_reference import public_paths, resolve
+from docs.reference import public_paths, resolve
 
 LONGEST_ANNOTATION = 160  # ArrayLike, when Python spells it out, takes several hundred characters.
 HOOKS = ("_fit", "_embed", "_summarize")  # What subclasses of Method write.

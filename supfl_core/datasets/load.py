@@ -121,7 +121,7 @@ def load_task(
     Raises:
         AmbiguousError: The files have several readings. Its `option` names the keyword to set.
         FormatError: A file is damaged, or in no known format.
-        LimitError: The task is larger than docs/limits.md allows.
+        LimitError: The task is larger than docs/formats.md allows.
         ModelError: `spec` is of a model trained on arrays, and the task has only video files; or it
             names a signal that the task lacks.
         NetworkError: The backbone is on the model hub, and neither cached nor within reach.
