@@ -59,7 +59,13 @@ class Verdict:
     @property
     def beats_guess(self) -> bool:
         """Whether the model names more right than the guess does."""
-        return self.named_right >= self.guess + BETTER
+        return self._held_out >= self.guess + BETTER
+
+    @property
+    def _held_out(self) -> float:
+        """The share as it was measured, by models that had fewer recordings than this one."""
+        marks = self.steps["marks"]
+        return min(float((self.steps["named_right"] * marks).sum() / marks.sum()), self.named_right)
 
     @property
     def enough(self) -> bool:
@@ -70,7 +76,7 @@ class Verdict:
     def weak_step(self) -> str | None:
         """The step with the worst record, if that is clearly worse than the others'."""
         marks = self.steps["marks"]
-        behind = (self.named_right - self.steps["named_right"]) * marks / (marks + PRIOR_MARKS)
+        behind = (self._held_out - self.steps["named_right"]) * marks / (marks + PRIOR_MARKS)
         return str(self.steps["step"][behind.idxmax()]) if behind.max() >= WEAKER else None
 
     @property
@@ -95,7 +101,12 @@ class Verdict:
         if self.beats_guess and self.low <= self.guess:
             lines.append("So the model may be no better than the guess.")
         if len(self.recordings) == 2:
-            lines.append("With only two recordings to try it on, this figure tends to be too low.")
+            lines.append("With only two recordings to try it on, this figure is rough.")
+        if round(self._held_out, 2) < round(self.named_right, 2):
+            lines.append(
+                f"The trials, and the figures by step, come to {self._held_out:.0%}. The model "
+                "itself has learned from more recordings than each trial."
+            )
         if self.boundary_error is not None:
             off = _seconds(self.boundary_error)
             lines.append(f"Where it finds a step, the start and end are typically off by {off}.")

@@ -170,8 +170,9 @@ class Validation:
             )
         columns = ["step", "marks", "named_right", "taken_for", "taken_for_share", "boundary_error"]
         videos = table.groupby("video", sort=False)[["right", "marks"]].sum()
+        chance = table.groupby("step")["marks"].sum().max() / table["marks"].sum()
         return Verdict(
-            *_estimate(videos["right"].to_numpy(), videos["marks"].to_numpy(), self.learned),
+            *_estimate(*videos.to_numpy().T, self.learned, chance),
             self.guess,
             pd.DataFrame(steps, columns=columns),
             float(errors["seconds"].median()) if len(errors) else None,
@@ -181,14 +182,22 @@ class Validation:
         )
 
 
-def _estimate(right: Floats, marks: Floats, learned: float) -> tuple[float, float, float]:
-    """The share named right in new recordings and its range, from each held-out one's counts."""
+def _estimate(
+    right: Floats, marks: Floats, learned: float, chance: float
+) -> tuple[float, float, float]:
+    """The share named right in new recordings and its range, from each held-out one's counts.
+
+    More recordings improve only what was learned, which is the lead over `chance`.
+    """
     share, count = right.sum() / marks.sum(), len(marks)
     between = np.square(right - share * marks).sum() * count / max(count - 1, 1) / marks.sum() ** 2
     # A few recordings may agree by luck, so the error is at least that of independent marks.
     smoothed = (right.sum() + 1) / (marks.sum() + 2)
     error = np.sqrt(max(between, smoothed * (1 - smoothed) / marks.sum()) + BETWEEN_PEOPLE**2)
-    expected = share / (share + (1 - share) * learned**LEARNING)
+    lead = max(share - chance, 0)
+    expected = (
+        1 - (1 - share) * (1 - chance) / (1 - share + lead / learned**LEARNING) if lead else share
+    )
     return (
         float(expected),
         max(float(expected - _RANGE * error), 0),

@@ -10,6 +10,7 @@ from supfl_ui.server.routes import serve
 
 _LOADER = """
 export default async (component) => {
+  component.parentElement.newest = component;
   const { mount } = await import(`${location.origin}%(prefix)s/supfl/ui/static/mount.js`);
   return mount(component, "%(prefix)s/supfl/ui/%(view)s/main.js");
 };

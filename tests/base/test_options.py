@@ -14,9 +14,8 @@ from supfl_core.datasets import load_task
 
 def test_load_task_names_every_option_and_no_other():
     keywords = inspect.signature(load_task).parameters
-    assert [
-        k for k in keywords if k not in ("path", "spec", "workspace", "within", "backbones")
-    ] == list(LOAD_OPTIONS)
+    others = ("path", "spec", "workspace", "within", "backbones", "skip_faulty")
+    assert [k for k in keywords if k not in others] == list(LOAD_OPTIONS)
 
 
 def test_values_are_brought_to_their_types():

@@ -58,11 +58,11 @@ export default class Clips {
 
   play() {
     if (!this.unfinished.length) this.seek(0);
-    for (const { player } of this.unfinished) player.toggle();
+    for (const { player } of this.unfinished) player.play();
   }
 
   pause() {
-    for (const { player } of this.shown) player.video.pause();
+    for (const { player } of this.shown) player.pause();
   }
 
   /** @param {number} offset Seconds from each clip's start. */

@@ -58,8 +58,10 @@ export async function mount(component, script) {
     cannotPlay: (source) => mounted.get(root)?.component.setTriggerValue("unplayable", source),
   };
   const view = mounted.get(root)?.view ?? new View(root, host);
-  mounted.set(root, { view, component });
-  view.update(component.data);
+  // Calls that wait for the scripts go on in any order, so the loader notes which came last.
+  const { newest } = /** @type {ShadowRoot & { newest: StreamlitComponent }} */ (root);
+  mounted.set(root, { view, component: newest });
+  view.update(newest.data);
   // Streamlit also runs this for a call that a newer one overtook, while the view lives on.
   return () => setTimeout(() => !root.isConnected && mounted.delete(root) && view.destroy?.());
 }
