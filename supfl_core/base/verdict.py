@@ -20,7 +20,7 @@ from supfl_core.base.text import counted, html_table
 if TYPE_CHECKING:
     import pandas as pd
 
-ENOUGH = 0.8  # The lower end of the range from which marking may stop.
+ENOUGH = 0.8  # The lower end of the trials' own range from which marking may stop.
 BETTER = 0.03  # The least lead over the guess that counts as one.
 WEAKER = 0.15  # Than the model as a whole, for a step to be named.
 PRIOR_MARKS = 3  # A step's record is drawn towards the whole model's, as by this many marks.
@@ -63,14 +63,14 @@ class Verdict:
 
     @property
     def _held_out(self) -> float:
-        """The share as it was measured, by models that had fewer recordings than this one."""
+        """The share as the trials measured it. Advice from the estimate is true less often."""
         marks = self.steps["marks"]
         return min(float((self.steps["named_right"] * marks).sum() / marks.sum()), self.named_right)
 
     @property
     def enough(self) -> bool:
         """Whether the model is good enough to stop marking, and review its steps instead."""
-        return self.beats_guess and self.low >= ENOUGH
+        return self.beats_guess and self._held_out - (self.named_right - self.low) >= ENOUGH
 
     @property
     def weak_step(self) -> str | None:

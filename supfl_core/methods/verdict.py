@@ -171,8 +171,9 @@ class Validation:
         columns = ["step", "marks", "named_right", "taken_for", "taken_for_share", "boundary_error"]
         videos = table.groupby("video", sort=False)[["right", "marks"]].sum()
         chance = table.groupby("step")["marks"].sum().max() / table["marks"].sum()
+        right, marked = videos.to_numpy().T
         return Verdict(
-            *_estimate(*videos.to_numpy().T, self.learned, chance),
+            *_estimate(right, marked, self.learned, chance),
             self.guess,
             pd.DataFrame(steps, columns=columns),
             float(errors["seconds"].median()) if len(errors) else None,

@@ -32,9 +32,15 @@ def verdict(named_right=0.7, guess=0.4, steps=STEPS, **changes):
     ],
 )
 def test_it_says_what_to_do_and_is_loud_about_a_guess(named_right, guess, loud, advice):
-    text = verdict(named_right, guess).text("c")
+    text = verdict(named_right, guess, [("flip", 20, named_right, None, 0.0, 2.0)]).text("c")
     assert text.startswith("THIS MODEL IS NO BETTER THAN A GUESS") == loud
     assert advice in text and f"about {100 * named_right:.0f}%" in text
+
+
+def test_advice_goes_by_what_the_trials_measured():
+    raised = verdict(0.9, 0.4, [("flip", 20, 0.8, None, 0.0, 2.0)])
+    assert not raised.enough and "come to 80%" in str(raised)
+    assert not verdict(0.5, 0.4, [("flip", 20, 0.41, None, 0.0, 2.0)]).beats_guess
 
 
 def test_a_guess_inside_the_range_is_owned_up_to():
