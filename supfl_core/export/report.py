@@ -17,7 +17,7 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.text import counted, csv_text, duration, timestamp
 from supfl_core.export.item import one_line
 from supfl_core.export.pages import page, stills, text
-from supfl_core.procedure.findings import KIND_TITLES
+from supfl_core.procedure.findings import DOUBTFUL, KIND_TITLES
 from supfl_core.procedure.groups import EXPLANATION, interval, signed
 from supfl_core.procedure.tables import Procedure
 from supfl_core.system.workspace import Workspace
@@ -90,6 +90,7 @@ def report_html(document: Document) -> str:
         "Findings": _findings(document),
         "Order": _order(document),
         "Runs": _runs(document),
+        "Perhaps slow": _listed(document, f"kind == 'slow' and confidence <= {DOUBTFUL}", "quiet"),
         "Not found, and probably just missed": _not_found(document),
     }
     body = "".join(
@@ -147,14 +148,18 @@ def _groups(document: Document) -> str:
 
 
 def _findings(document: Document) -> str:
+    table = _listed(document, f"confidence > {DOUBTFUL}", "findings")
+    return f'<p class="quiet">{document.procedure.normal}</p>{table or "<p>No finding.</p>"}'
+
+
+def _listed(document: Document, which: str, style: str) -> str:
     procedure = document.procedure
     numbers, rows = {name: i for i, name in enumerate(procedure.runs)}, []
-    for each in procedure.findings.query("kind != 'not_found'").itertuples():
+    for each in procedure.findings.query(which).itertuples():
         where = f'<a href="#run-{numbers[each.run]}">{text(each.run)}</a>'
         what = KIND_TITLES[each.kind], _chip(document, each.step) if each.step else ""
         rows.append((where, timestamp(each.start, 0), *what, text(each.reason)))
-    table = _table("findings", ("Run", "At", "Finding", "Step", "Reason"), rows)
-    return f'<p class="quiet">{procedure.normal}</p>{table or "<p>No finding.</p>"}'
+    return _table(style, ("Run", "At", "Finding", "Step", "Reason"), rows)
 
 
 def _not_found(document: Document) -> str:
@@ -187,7 +192,7 @@ def _order(document: Document) -> str:
 def _runs(document: Document) -> str:
     procedure = document.procedure
     longest, colours = procedure.cycles["seconds"].max(), document.colours
-    sure = procedure.findings.query("kind != 'not_found'")
+    sure = procedure.findings.query(f"confidence > {DOUBTFUL}")
     moments = {name: own["start"] for name, own in sure.groupby("run")}
     rows = []
     for number, run in enumerate(procedure.runs.values()):

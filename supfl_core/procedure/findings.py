@@ -1,7 +1,7 @@
 """What went differently in a run, judged against normal ones.
 
-A model cannot tell a step that was skipped, repeated or out of order from its own mistake. Those
-are findings only where a person has given the steps, and otherwise questions for a person.
+A model cannot tell a step that was skipped, repeated, out of order or slow from its own mistake.
+Those are findings only where a person has given the steps, and otherwise questions for a person.
 `benchmarks/procedure.py` measures the rules.
 """
 
@@ -33,6 +33,8 @@ KIND_TITLES = {
 }
 CERTAIN, LIKELY, DOUBTFUL = 1.0, 0.8, 0.1
 """A finding's confidence: a person's steps show it, a measured rule does, or neither."""
+HINTS = ("not_found", "slow")
+"""The kinds that are listed, apart from the others, even while they are doubtful."""
 
 LEAST_RUNS = 3  # Fewer do not show what is normal.
 EXPECTED = 2 / 3  # The share of the normal runs that must have a step for it to be missed.
@@ -154,7 +156,8 @@ class Normal:
                 main = own[int(np.argmax(lengths))] if own else run
                 took = f"{'It' if name else 'The run'} took {duration(times[name])}"
                 reason = f"{took}, against {duration(usual)} in normal runs."
-                yield Finding("slow", name, LIKELY, reason, main.start, main.end)
+                sure = LIKELY if run.finished else DOUBTFUL
+                yield Finding("slow", name, sure, reason, main.start, main.end)
 
     def _stall(self, run: Run) -> Iterator[Finding]:
         """The longest time in which the signals stood still, or else a person gave no step."""

@@ -14,7 +14,7 @@ from supfl_core.base.notes import listed
 from supfl_core.base.order import usual_order
 from supfl_core.base.text import counted, html_table
 from supfl_core.methods.reference import NormalRun
-from supfl_core.procedure.findings import DOUBTFUL, LEAST_RUNS, Normal
+from supfl_core.procedure.findings import DOUBTFUL, HINTS, LEAST_RUNS, Normal
 from supfl_core.procedure.groups import Comparison
 from supfl_core.procedure.runs import Run, sequence, totals, visits
 
@@ -128,23 +128,23 @@ class Procedure:
         a missing step, where it would have come. `run`, `kind` and `step` identify a finding.
 
         "skipped", "reordered" and "repeated" are said only of steps that a person gave, and have a
-        confidence of 1. "slow", "stall" and "unfamiliar" have 0.8. "not_found" has 0.1, since such
-        a step was usually done, and missed.
+        confidence of 1. "stall", "unfamiliar" and a finished run's "slow" have 0.8. Hints have 0.1:
+        "not_found", since such a step was usually done and missed, and "slow" by a model's steps.
         """
         table = self._judged
-        return table[(table["confidence"] > DOUBTFUL) | (table["kind"] == "not_found")].reset_index(
-            drop=True
-        )
+        listed = (table["confidence"] > DOUBTFUL) | table["kind"].isin(HINTS)
+        return table[listed].reset_index(drop=True)
 
     @property
     def questions(self) -> pd.DataFrame:
-        """What the model cannot tell: whether a step was skipped, repeated or out of order.
+        """What the model cannot tell: whether a step was skipped, repeated, out of order or slow.
 
         `run`, `video`, the `moment` to look at, the `step` in question, and the `reason`. A moment
         in a step that a person gave is not asked about.
         """
-        doubts = self._judged.query("confidence == @DOUBTFUL and kind != 'not_found'")
-        table = pd.concat([self.findings.query("kind == 'not_found'"), doubts])
+        doubts = self._judged[~self._judged["kind"].isin(HINTS)]
+        table = pd.concat([self.findings, doubts]).query("confidence == @DOUBTFUL")
+        table = table.dropna(subset="step")
         rows = []
         for each in table.itertuples():
             moment = (each.start + each.end) / 2

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from supfl_core.base.text import counted, timestamp
-from supfl_core.procedure.findings import CERTAIN, KIND_TITLES
+from supfl_core.procedure.findings import CERTAIN, DOUBTFUL, KIND_TITLES
 from supfl_core.project.judgements import Answer
 from supfl_ui.frame import navigation
 from supfl_ui.frame.text import md
@@ -14,11 +14,12 @@ from supfl_ui.procedure.playing import chosen_clip, play
 from supfl_ui.procedure.shown import Shown
 
 _AT_ONCE = 12
-_LISTS = {"sure": "Findings", "hints": "Not found", "dismissed": "Dismissed"}
+_LISTS = {"sure": "Findings", "hints": "Hints", "dismissed": "Dismissed"}
 _ABOUT = {
-    "sure": "A step is called skipped, repeated or out of order only if a person gave the steps. "
-    "In a model's steps, most slow ones are missed, and about one “Slow” in four is false.",
-    "hints": "Most of these steps were done, and the model missed them.",
+    "sure": "A step is called skipped, repeated, out of order or slow only if a person gave the "
+    "steps, or confirmed a hint.",
+    "hints": "Most steps that were not found were done. About one “Slow” in four is false, and "
+    "most slow steps are missed.",
     "dismissed": "The reports leave these out.",
 }
 
@@ -27,7 +28,7 @@ def findings(shown: Shown) -> None:
     project, lists = shown.context.project, {name: list[Any]() for name in _LISTS}
     reviewed = project.reviewed(shown.report)
     for row, answer in zip(reviewed.findings.itertuples(), project.answers(reviewed), strict=True):
-        lists["hints" if row.kind == "not_found" else "sure"].append((row, answer))
+        lists["hints" if row.confidence <= DOUBTFUL else "sure"].append((row, answer))
     answered = zip(shown.report.findings.itertuples(), project.answers(shown.report), strict=True)
     lists["dismissed"] = [(row, answer) for row, answer in answered if answer == "dismissed"]
     chosen = st.query_params.get("list", "") if st.query_params.get("list") in lists else "sure"

@@ -113,7 +113,7 @@ def test_what_a_model_cannot_tell_is_a_question_until_a_person_answers(script, s
 
 def test_a_step_is_not_slow_for_swallowing_those_that_were_not_found():
     videos = scripted("abbbe", *USUAL)
-    assert not found(sf.report(READER, videos), 0.5)
+    assert ("v0", "slow", "b") not in found(sf.report(READER, videos))
     assert ("v0", "slow", "b") in found(sf.report(READER, videos, finished(videos)))
 
 
@@ -131,6 +131,10 @@ def test_one_new_run_is_judged_against_a_reference():
         ("v0", "slow", "b"),
         ("v0", "slow", None),
     }
+    # Until a person has given the steps, that is a hint and a question.
+    hinted = sf.report(READER, slow, reference=normal)
+    assert not found(hinted, 0.5) and hinted.questions.step.tolist() == ["b"]
+    assert len(found(sf.report(READER, slow, finished(slow), reference=normal), 0.5)) == 2
     for poor in (scripted("abc", "abc"), scripted("de", "de", "de")):
         with pytest.raises(sf.InputError, match="3 or more runs with these steps"):
             sf.report(READER, slow, reference=sf.report(READER, poor))

@@ -70,7 +70,8 @@ def _print(task: "Task", feature_size: int | None) -> None:
     title = f"{task.name}: {counted(len(task.videos), 'video')}, {len(task.annotated)} annotated"
     print_table(title, ("Video", "Length", "Segments", "Steps", "Marks"), rows)
     spec = task.spec
-    made = [spec.backbone or "arrays", *([f"{feature_size} dimensions"] if feature_size else [])]
+    backbone = "motion" if spec.signals == ("motion",) else spec.backbone
+    made = [backbone or "arrays", *([f"{feature_size} dimensions"] if feature_size else [])]
     typer.echo(f"Steps:    {', '.join(task.steps) or 'none'}")
     if task.order:
         kind = "fixed" if task.videos[0].order else "usual"

@@ -100,7 +100,7 @@ def _report(project: "Project", method: "Method[Any]", normal: "Report | None" =
 
 def _print(report: "Report", by: str | None) -> None:
     from supfl_core.base.text import counted, timestamp
-    from supfl_core.procedure.findings import KIND_TITLES
+    from supfl_core.procedure.findings import DOUBTFUL, KIND_TITLES
     from supfl_core.procedure.groups import interval, signed
 
     steps = [
@@ -119,13 +119,14 @@ def _print(report: "Report", by: str | None) -> None:
             rows = [(r.step, signed(r.difference), interval(r.low, r.high)) for r in table]
             print_table(comparison.title(*pair), ("Step", "Difference", "Interval"), rows)
             typer.echo(comparison.sentence(*pair))
-    sure = report.findings.query("kind != 'not_found'")
-    lines = [
-        (f.run, timestamp(f.start), KIND_TITLES[f.kind], f.step or "", f.reason)
-        for f in sure.itertuples()
-    ]
-    if lines:
-        print_table("Findings", ("Run", "At", "Kind", "Step", "Reason"), lines)
-    typer.echo(f"{'' if lines else 'No finding. '}{report.normal}")
-    if missing := len(report.findings) - len(sure):
+    listed = report.findings.query("kind != 'not_found'")
+    sure = listed["confidence"] > DOUBTFUL
+    for title, own in (("Findings", listed[sure]), ("Perhaps slow", listed[~sure])):
+        if lines := [
+            (f.run, timestamp(f.start), KIND_TITLES[f.kind], f.step or "", f.reason)
+            for f in own.itertuples()
+        ]:
+            print_table(title, ("Run", "At", "Kind", "Step", "Reason"), lines)
+    typer.echo(f"{'' if sure.any() else 'No finding. '}{report.normal}")
+    if missing := len(report.findings) - len(listed):
         typer.echo(f"--out and --json also list {counted(missing, 'step')} that it did not find.")
