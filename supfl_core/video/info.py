@@ -11,11 +11,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import FormatError
 from supfl_core.base.signals import Footage, Stretch
 from supfl_core.base.text import timestamp
 from supfl_core.video.files import FileStamp, moving_streams, open_video
-from supfl_core.video.packets import JOINABLE, Part, find_parts, may_be_joined
+from supfl_core.video.packets import JOINABLE, Part, find_parts, may_be_joined, on_one_clock
 
 if TYPE_CHECKING:
     from av.container import InputContainer
@@ -142,6 +145,18 @@ def _probe(stamp: FileStamp) -> VideoInfo:
             held=round(held, 6),
             parts=parts,
             tracks=len(moving_streams(container)),
+        )
+
+
+@lru_cache(maxsize=64)
+def frame_times(stamp: FileStamp) -> Floats:
+    """The second at which each picture appears. It reads the whole file, without decoding."""
+    info = _probe(stamp)
+    with open_video(stamp.path) as (container, stream):
+        packets = (p for p in on_one_clock(container.demux(stream), info.parts) if not p.is_discard)
+        ticks = [p.dts if info.container == "avi" or p.pts is None else p.pts for p in packets]
+        return (
+            np.unique([_seconds(tick, stream) for tick in ticks if tick is not None]) - info.origin
         )
 
 

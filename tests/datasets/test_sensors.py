@@ -287,6 +287,15 @@ def test_a_pose_beside_its_video_has_the_videos_rate(tmp_path, clip, folder, nam
         assert rise(video, "pose", int(content == SLEAP)) == 8
 
 
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+def test_a_pose_keeps_to_a_video_whose_rate_varies(tmp_path, suffix):
+    times = np.append(np.arange(100) / 20, 5 + np.arange(100) / 10)
+    write_clip(tmp_path / f"a.{suffix}", times)
+    write(tmp_path, {"aDLC_resnet50_bench.csv": DEEPLABCUT})
+    (video,) = sf.load_task(tmp_path, backbone="quick", fps=2).videos
+    assert rise(video, "pose") == pytest.approx(times[80])
+
+
 def test_poor_points_are_gaps(tmp_path):
     task = opened(tmp_path, DEEPLABCUT, fps=10)
     signal = task.videos[0].raw_signals["s"]

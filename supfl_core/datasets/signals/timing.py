@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
+import numpy as np
+
 from supfl_core.base.errors import InputError, SupFLError
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.options import ORIENTATIONS
@@ -19,7 +21,8 @@ from supfl_core.datasets.request import LoadRequest
 from supfl_core.datasets.signals.measurements import Measurements
 from supfl_core.datasets.signals.opening import Opened, TaskSignals, is_camera
 from supfl_core.signals.grid import durations_of, note_gaps
-from supfl_core.video import probe
+from supfl_core.video.files import FileStamp
+from supfl_core.video.info import frame_times, probe
 
 Signals: TypeAlias = dict[str, Signal]
 Known: TypeAlias = Sequence[tuple[str, Annotation]]
@@ -146,12 +149,15 @@ def _at_its_rate(
 
 
 def _tracked(name: str, table: Measurements, others: Iterable[Opened | None]) -> Signal | None:
-    """A table at the rate of its recording's first camera, if it counts that one's frames."""
+    """A table on the clock of its recording's first camera, if it counts that one's frames."""
     camera = next((one for one in others if isinstance(one, Signal) and is_camera(one)), None)
     if camera is None:
         return None
     share = table.n_frames / max(camera.n_rows, 1)
     fits = abs(table.n_frames - _pictured(camera) * camera.fps) <= 2 + 0.01 * camera.n_rows
+    whole = camera.file if camera.path == camera.file else None
+    times = frame_times(FileStamp.of(whole)) if whole else np.empty(0)
+    fits = fits or table.n_frames == len(times)
     if table.frames is None and table.is_pose and not fits:
         raise InputError(
             f"{table.path} has {table.n_frames:,} rows and its video {camera.n_rows:,} frames, so "
@@ -162,6 +168,10 @@ def _tracked(name: str, table: Measurements, others: Iterable[Opened | None]) ->
     is_tracked = table.is_pose or len(table.values) < table.n_frames or share > 0.6
     if not (fits or (table.frames is not None and is_tracked and share < 1)):
         return None
+    if table.n_frames <= len(times):
+        at = np.arange(table.n_frames) if table.frames is None else table.frames.astype(int)
+        if np.abs(times[at] * camera.fps - at).max() > 1:  # The video's rate varies.
+            table = replace(table, seconds=times[at], frames=None)
     signal = table.signal(name, camera.fps)
     return replace(signal, duration=max(signal.duration, camera.duration - signal.offset))
 
