@@ -6,10 +6,10 @@ PAGE = (Path(__file__).resolve().parents[2] / "docs" / "paper.md").read_text(enc
 
 
 def test_every_name_in_the_map_of_the_paper_exists():
-    names = set(re.findall(r"`(?:sf\.([\w.]+)|(\w+\.[\w.]+))`", PAGE))
+    names = set(re.findall(r"`(?:sf|supfl_core)\.([\w.]+)`", PAGE))
     assert len(names) > 30
-    for public, inner in names:
-        pkgutil.resolve_name(f"supfl_core.{public or inner}")
+    for name in names:
+        pkgutil.resolve_name(f"supfl_core.{name}")
 
 
 def test_every_equation_is_mapped():
