@@ -87,11 +87,20 @@ def settle(page):
     assert not failures, failures[0]
 
 
+def open_list(box):
+    """A scroll closes the list, and its event comes a frame late. So let that pass first."""
+    box.scroll_into_view_if_needed()
+    box.evaluate(
+        "() => new Promise((go) => requestAnimationFrame(() => requestAnimationFrame(go)))"
+    )
+    box.click()
+
+
 def pick(page, label, option):
     """Choose an option of a select box. The rerun may not have begun: wait for what it shows."""
     from playwright.sync_api import expect
 
-    page.get_by_role("combobox", name=label).click()
+    open_list(page.get_by_role("combobox", name=label))
     page.get_by_role("option", name=option).click()
     with_role = re.compile(f"^{re.escape(option)}( · training| · test)?$")
     expect(page.get_by_role("combobox", name=label)).to_have_value(with_role)

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import supfl_core as sf
 from supfl_core.system.bundled import DEMO_MODEL
-from tests.browser.driver import settle
+from tests.browser.driver import open_list, settle
 from tests.browser.explorer import Explorer
 
 
@@ -20,7 +20,7 @@ def test_a_copied_link_shows_the_same_and_back_takes_one_press(page, app):
     expect(page).to_have_url(re.compile("video="))
     entries = page.evaluate("history.length")
     assert entries == 2  # The blank page, and this one.
-    page.get_by_test_id("stSidebar").get_by_role("combobox", name="Video").click()
+    open_list(page.get_by_test_id("stSidebar").get_by_role("combobox", name="Video"))
     page.get_by_role("option", name=video.name).click()
     expect(page.get_by_role("heading", name=video.name)).to_be_visible()
     picks = page.get_by_role("spinbutton", name="Steps per video")

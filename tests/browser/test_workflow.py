@@ -11,14 +11,14 @@ from playwright.sync_api import expect
 import supfl_core as sf
 from supfl_core.base.text import timestamp
 from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
-from tests.browser.driver import pick, running_app
+from tests.browser.driver import open_list, pick, running_app
 
 
 def test_choices_stay_across_pages_and_are_in_the_url(page, app):
     video = sf.load_task("demo").videos[4].name
     page.goto(f"{app}/summaries")
     pick(page, "Model", "even (no training)")
-    page.get_by_test_id("stSidebar").get_by_role("combobox", name="Video").click()
+    open_list(page.get_by_test_id("stSidebar").get_by_role("combobox", name="Video"))
     page.get_by_role("option", name=video).click()
     expect(page.get_by_role("heading", name=video)).to_be_visible()
     page.get_by_role("link", name="Train").click()
