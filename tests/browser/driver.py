@@ -89,10 +89,8 @@ def settle(page):
 
 def open_list(box):
     """A scroll closes the list, and its event comes a frame late. So let that pass first."""
-    box.scroll_into_view_if_needed()
-    box.evaluate(
-        "() => new Promise((go) => requestAnimationFrame(() => requestAnimationFrame(go)))"
-    )
+    box.hover()  # Which scrolls to it, and finds it again if a rerun replaces it.
+    box.page.evaluate("new Promise((go) => requestAnimationFrame(() => requestAnimationFrame(go)))")
     box.click()
 
 

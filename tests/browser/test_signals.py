@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import time
 import zipfile
 from itertools import groupby
 from urllib.parse import urlencode
@@ -13,6 +14,7 @@ from playwright.sync_api import expect
 
 import supfl_core as sf
 from supfl_core.base.errors import NetworkError
+from supfl_core.datasets import pending
 from supfl_core.video.backbones import fetched_weights, hub_revision
 from tests.browser.driver import pick, settle
 from tests.browser.editor import Editor
@@ -165,7 +167,11 @@ def test_the_default_backbone_from_videos_to_a_model(page, app, app_home, tmp_pa
     (tmp_path / "marks.csv").write_text("video,time,step\na,0.5,lift\na,1.5,drop")
     page.goto(f"{app}/?{urlencode({'task': tmp_path})}")
     page.get_by_role("button", name="Extract features").click()
-    expect(page.get_by_role("button", name="Train a model")).to_be_visible(timeout=300_000)
+    # Training is offered before the backbone has finished, and would then learn from motion alone.
+    workspace, deadline = sf.Workspace(app_home), time.monotonic() + 300
+    while pending(sf.load_task(tmp_path, workspace=workspace), workspace):
+        assert time.monotonic() < deadline
+        page.wait_for_timeout(200)
     train(page)
     follow(page, "Explore")
     assert Explorer(page).ready().picks
