@@ -2,9 +2,9 @@
 
 import re
 import shutil
-import time
 import zipfile
 from itertools import groupby
+from time import monotonic
 from urllib.parse import urlencode
 
 import numpy as np
@@ -168,9 +168,9 @@ def test_the_default_backbone_from_videos_to_a_model(page, app, app_home, tmp_pa
     page.goto(f"{app}/?{urlencode({'task': tmp_path})}")
     page.get_by_role("button", name="Extract features").click()
     # Training is offered before the backbone has finished, and would then learn from motion alone.
-    workspace, deadline = sf.Workspace(app_home), time.monotonic() + 300
+    workspace, deadline = sf.Workspace(app_home), monotonic() + 300
     while pending(sf.load_task(tmp_path, workspace=workspace), workspace):
-        assert time.monotonic() < deadline
+        assert monotonic() < deadline
         page.wait_for_timeout(200)
     train(page)
     follow(page, "Explore")
