@@ -6,11 +6,11 @@ from itertools import pairwise
 from typing import NamedTuple, Protocol, Self
 
 from supfl_core.base.annotations import Mark, Step
-from supfl_core.base.marked_parts import unmarked_tails
 from supfl_core.base.special_marks import BOUNDARY, IDLE, IDLE_ENDS, is_step, mark_fields
 from supfl_core.base.summary import FoundStep, Summary, numbered
 from supfl_core.base.video import Video
 from supfl_core.marking.sheet import ACCEPTED, DRAGGED, HELD, SAME_MOMENT, Sheet
+from supfl_core.signals.marked_parts import unmarked_tails
 
 
 class Solver(Protocol):

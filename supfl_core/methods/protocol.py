@@ -18,7 +18,6 @@ from supfl_core.base.checks import as_whole, is_whole
 from supfl_core.base.content import Content, agreement
 from supfl_core.base.errors import InputError, ModelError
 from supfl_core.base.limits import check_segment_count
-from supfl_core.base.marked_parts import marked_parts
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.summary import Summary, unnamed_steps
@@ -33,6 +32,7 @@ from supfl_core.methods.verdict import Verdict
 from supfl_core.scores.picks import available_scores, mean_scores
 from supfl_core.selection import assign, assign_intervals, distances, select
 from supfl_core.selection.checks import as_number
+from supfl_core.signals.marked_parts import marked_parts
 from supfl_core.signals.sources import as_trained, recut
 from supfl_core.system.outputs import check_outputs
 from supfl_core.system.progress_bar import progress_bar

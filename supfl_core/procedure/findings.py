@@ -13,9 +13,9 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from supfl_core.base.annotations import Step
-from supfl_core.base.order import SETTLED, precedence, usual_order
 from supfl_core.base.summary import UNFAMILIAR, FoundStep
 from supfl_core.base.text import duration
+from supfl_core.learning.order import SETTLED, precedence, usual_order
 from supfl_core.methods.reference import NormalRun, lulls
 from supfl_core.procedure.runs import Run, sequence, totals, visits
 

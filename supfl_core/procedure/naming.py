@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from supfl_core.base.arrays import Floats
-from supfl_core.base.order import usual_order
 from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import Video
 from supfl_core.learning.grouping import describe, group
+from supfl_core.learning.order import usual_order
 from supfl_core.methods.protocol import Method
 
 

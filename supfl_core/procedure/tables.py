@@ -11,8 +11,8 @@ import pandas as pd
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.notes import listed
-from supfl_core.base.order import usual_order
 from supfl_core.base.text import counted, html_table
+from supfl_core.learning.order import usual_order
 from supfl_core.methods.reference import NormalRun
 from supfl_core.procedure.findings import DOUBTFUL, HINTS, LEAST_RUNS, Normal
 from supfl_core.procedure.groups import Comparison

@@ -12,13 +12,13 @@ from supfl_core.base.annotations import Mark, MarksAt, Step, steps_from_labels
 from supfl_core.base.arrays import Floats, as_features
 from supfl_core.base.content import array_key
 from supfl_core.base.errors import InputError
-from supfl_core.base.marked_parts import note_tails
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.segments import FeatureSpec, check_fps
 from supfl_core.base.signals import FEATURES, Signal, TimedRows, numbers
 from supfl_core.base.special_marks import mark_fields
 from supfl_core.base.video import Video
 from supfl_core.signals.grid import durations_of, grid_for, note_gaps, segments_of
+from supfl_core.signals.marked_parts import note_tails
 from supfl_core.signals.sources import SignalSource
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.base.order import usual_order
+from supfl_core.learning.order import usual_order
 from supfl_core.project.report import labelled_summaries
 from tests.procedure.scripted import Reader, scripted
 

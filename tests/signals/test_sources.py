@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.base.marked_parts import Rows
+from supfl_core.signals.marked_parts import Rows
 from supfl_core.signals.sources import as_trained, in_memory, recut
 from tests.datasets.folders import frames, write
 

@@ -11,7 +11,6 @@ import numpy as np
 from supfl_core.base.annotations import Mark, MarksAt, Step
 from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.limits import check_step_count
-from supfl_core.base.marked_parts import note_tails
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.special_marks import is_step, mark_fields
 from supfl_core.base.text import timestamp
@@ -19,6 +18,7 @@ from supfl_core.base.video import Video
 from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.parsing.text import folded, tidy
+from supfl_core.signals.marked_parts import note_tails
 
 UNNAMED = "(unnamed)"
 _OVERLAP = 1e-6

@@ -14,9 +14,9 @@ import numpy as np
 from scipy.special import softmax
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.order import usual_order
 from supfl_core.base.progress import Progress
 from supfl_core.learning.grouping import describe, group
+from supfl_core.learning.order import usual_order
 from supfl_core.methods.decoding import Evidence, Habits, StepProblem
 from supfl_core.scores.picks import runs
 from supfl_core.selection import distances, select, suggest_k

@@ -4,9 +4,9 @@ from dataclasses import asdict
 
 from supfl_core.base.colours import PALETTE, step_colours, step_places
 from supfl_core.base.content import fingerprint
-from supfl_core.base.marked_parts import unmarked_tails
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
+from supfl_core.signals.marked_parts import unmarked_tails
 from supfl_core.views.common.curves import curve_choices
 from supfl_core.views.editor.service import EditorService, digest, has_features
 from supfl_core.views.view import View

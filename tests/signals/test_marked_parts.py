@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 import supfl_core as sf
-from supfl_core.base.marked_parts import marked_parts, unmarked_tails
+from supfl_core.signals.marked_parts import marked_parts, unmarked_tails
 
 EVERY = list(range(5, 200, 10))
 
