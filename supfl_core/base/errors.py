@@ -39,7 +39,8 @@ class AmbiguousError(InputError):
         return str(self).partition(" Set `")[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (str(self), self.option, self.choices)
+        """Pickling would otherwise call `__init__` with the message alone."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
 
 
 class ColumnsError(AmbiguousError, FormatError):
@@ -65,9 +66,6 @@ class ColumnsError(AmbiguousError, FormatError):
     ) -> None:
         super().__init__(message, "columns", choices)
         self.keys, self.rows, self.known = keys, rows, known
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (str(self), self.choices, self.keys, self.rows, self.known)
 
 
 @dataclass(frozen=True)
@@ -102,9 +100,6 @@ class RolesError(AmbiguousError, FormatError):
     def __init__(self, message: str, choices: Sequence[str], table: TablePreview) -> None:
         super().__init__(message, "signal_columns", choices)
         self.table = table
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (str(self), self.choices, self.table)
 
 
 class LimitError(InputError):

@@ -1,11 +1,11 @@
 """The public data sets that SupFL can download: their files, licences and credits."""
 
 import csv
-import logging
+import hashlib
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,11 +13,11 @@ from supfl_core.base.errors import InputError, NetworkError, StorageError
 from supfl_core.base.progress import Progress
 from supfl_core.base.task import Task
 from supfl_core.system.progress_bar import progress_bar
-from supfl_core.system.storage import exclusive, write_atomically
+from supfl_core.system.storage import atomic_path, exclusive, write_atomically
 from supfl_core.system.workspace import Workspace
 
 _HERE = Path(__file__).parent
-_ROBOT_STEPS = _HERE / "robot-bottle-steps.csv"
+_ROBOT_STEPS = (_HERE / "robot-bottle-steps.csv").read_text(encoding="utf-8")
 _SALAD_STEPS = (
     "background add_dressing add_oil add_pepper add_salt add_vinegar cut_cheese cut_cucumber "
     "cut_lettuce cut_tomato mix_dressing mix_ingredients peel_cucumber place_cheese_into_bowl "
@@ -31,19 +31,16 @@ _KEPT = "The files that were finished are kept, and the next try goes on from th
 
 @dataclass(frozen=True)
 class RemoteFile:
-    """One file of a public data set.
-
-    Attributes:
-        url: Its address.
-        size: In bytes.
-        sha256: Its checksum, in hexadecimal.
-        path: Its place in the task's folder.
-    """
+    """One file of a public data set: its address, bytes, checksum, and place in the task."""
 
     url: str
     size: int
     sha256: str
     path: str
+
+    def is_at(self, path: Path) -> bool:
+        """Whether this file is there, and whole."""
+        return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == self.sha256
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,7 @@ class Download:
         licence: The name of its licence.
         credit: Who made it. This is shown wherever the data is.
         place: Turns a file's address into its path in the task's folder.
-        extras: Gives the text of the files that SupFL adds, such as task.toml, by path.
+        extras: The text of the files that SupFL adds, such as task.toml, by path.
     """
 
     name: str
@@ -64,7 +61,7 @@ class Download:
     licence: str
     credit: str
     place: Callable[[str], str]
-    extras: Callable[[], Mapping[str, str]]
+    extras: Mapping[str, str]
 
     @property
     def files(self) -> tuple[RemoteFile, ...]:
@@ -92,13 +89,6 @@ def _place_salads(url: str) -> str:
     return f"features/{name}" if name.endswith(".mat") else f"splits/Split_1/{name}"
 
 
-def _salads_extras() -> dict[str, str]:
-    return {
-        "mapping.txt": "".join(f"{i} {name}\n" for i, name in enumerate(_SALAD_STEPS.split())),
-        "task.toml": 'fps = 3\nsegment_frames = 6\nstride_frames = 3\narray = "A"\n',
-    }
-
-
 DOWNLOADS = {
     download.name: download
     for download in (
@@ -109,7 +99,7 @@ DOWNLOADS = {
             "Breakfast Actions, recorded and labelled by Kuehne, Arslan and Serre (CVPR 2014), "
             "CC BY 4.0. Features from Annusha/unsup_temp_embed.",
             lambda url: url.partition("/dummy_data/")[2],
-            lambda: {"task.toml": "fps = 15\n"},
+            {"task.toml": "fps = 15\n"},
         ),
         Download(
             "salads",
@@ -119,7 +109,10 @@ DOWNLOADS = {
             "CC BY-NC-SA 4.0. Features by Lea et al. (CVPR 2017), from a network trained on the "
             "40 training videos: score only the 10 test videos.",
             _place_salads,
-            _salads_extras,
+            {
+                "mapping.txt": "".join(f"{i} {x}\n" for i, x in enumerate(_SALAD_STEPS.split())),
+                "task.toml": 'fps = 3\nsegment_frames = 6\nstride_frames = 3\narray = "A"\n',
+            },
         ),
         Download(
             "robot-bottle",
@@ -128,7 +121,7 @@ DOWNLOADS = {
             "Videos from YifanTian07/G1-policy-train, MIT licence. The steps are model-labelled: "
             "their times come from a rule on the robot's finger and arm angles.",
             lambda url: f"videos/{url.rpartition('/')[2]}",
-            lambda: {"steps.csv": _ROBOT_STEPS.read_text(encoding="utf-8")},
+            {"steps.csv": _ROBOT_STEPS},
         ),
     )
 }
@@ -176,55 +169,47 @@ def fetch(
     """
     download = download_named(name)
     downloads = (workspace or Workspace.default()).downloads
-    folder = downloads / name
+    folder, mirror = downloads / name, os.environ.get("SUPFL_MIRROR", "").rstrip("/")
     total, done, tell = download.size, 0, progress or progress_bar("Downloading")
-
-    def report(file: RemoteFile, received: int) -> None:
-        tell(done + received, total, Path(file.path).name)
-
     try:
         downloads.mkdir(parents=True, exist_ok=True)
         with exclusive(downloads / f".{name}.lock"):
-            unfinished = downloads / f".{name}"
-            target = folder if folder.is_dir() else unfinished
-            for draft in unfinished.rglob("tmp" + "?" * 8):  # Left by a download that was killed.
+            target = folder if folder.is_dir() else downloads / f".{name}"
+            for draft in target.rglob(".draft-*"):  # Left by a download that was killed.
                 draft.unlink()
             for file in download.files:
-                _retrieve(file, _address(name, file), target / file.path, partial(report, file))
+                url, path = (
+                    f"{mirror}/{name}/{file.path}" if mirror else file.url,
+                    target / file.path,
+                )
+                if not file.is_at(path):
+                    with atomic_path(path) as draft:
+                        for received in _receive(file, url, draft):
+                            tell(done + received, total, path.name)
                 done += file.size
-            for path, text in download.extras().items():
-                if not (target / path).exists():
-                    write_atomically(target / path, text)
+                tell(done, total, path.name)
+            for extra, text in download.extras.items():
+                if not (target / extra).exists():
+                    write_atomically(target / extra, text)
             target.replace(folder)
     except OSError as error:
         raise StorageError(f"Could not write to {downloads}: {error.strerror}. {_KEPT}") from error
     return folder
 
 
-def _address(name: str, file: RemoteFile) -> str:
-    mirror = os.environ.get("SUPFL_MIRROR")
-    return f"{mirror.rstrip('/')}/{name}/{file.path}" if mirror else file.url
-
-
-def _retrieve(file: RemoteFile, url: str, path: Path, report: Callable[[int], None]) -> None:
-    """Pooch skips a file that is whole, and puts a new one in place only if its sum is right."""
-    import pooch
+def _receive(file: RemoteFile, url: str, draft: Path) -> Iterator[int]:
+    """Download a file and check it. Yields how many bytes have come so far."""
     import requests
 
-    def download(url: str, draft: str, registry: object) -> None:
-        # Pooch's own downloader would go on for as long as a server sends.
+    try:
         with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
             response.raise_for_status()
-            with Path(draft).open("wb") as written:
+            with draft.open("wb") as written:
                 for chunk in response.iter_content(_CHUNK_BYTES):
                     written.write(chunk)
-                    if written.tell() > file.size:
-                        return
-                    report(written.tell())
-
-    pooch.get_logger().setLevel(logging.WARNING)
-    try:
-        pooch.retrieve(url, f"sha256:{file.sha256}", path.name, path.parent, downloader=download)
+                    if written.tell() > file.size:  # A server could send without end.
+                        break
+                    yield written.tell()
     except requests.HTTPError as error:
         raise NetworkError(f"Could not download {file.path}: {error}. {_KEPT}") from error
     except requests.RequestException as error:
@@ -232,14 +217,11 @@ def _retrieve(file: RemoteFile, url: str, path: Path, report: Callable[[int], No
             f"Could not download {file.path} from {urlsplit(url).netloc or url}: there is no "
             f"network connection, or it broke off. {_KEPT}"
         ) from error
-    except ValueError as error:
-        if "SHA256" not in str(error):
-            raise
+    if not file.is_at(draft):
         raise NetworkError(
             f"{url} does not match its SHA-256 checksum and was discarded. A proxy or a sign-in "
             f"page may have answered in the server's place. {_KEPT}"
-        ) from error
-    report(file.size)
+        )
 
 
 def with_known_credit(task: Task, folder: Path, workspace: Workspace) -> str:
@@ -248,18 +230,9 @@ def with_known_credit(task: Task, folder: Path, workspace: Workspace) -> str:
     if folder.name in DOWNLOADS and folder.resolve().parent == workspace.downloads.resolve():
         credit = credit or DOWNLOADS[folder.name].credit
     robot = DOWNLOADS["robot-bottle"].credit
-    ours = any(
-        (video.name, step.start, step.end) in _robot_steps()
-        for video in task.videos
-        for step in video.steps or ()
-    )
-    return f"{credit} {robot}".strip() if ours and robot not in credit else credit
-
-
-@cache
-def _robot_steps() -> set[tuple[str, float, float]]:
-    with _ROBOT_STEPS.open(encoding="utf-8", newline="") as file:
-        return {
-            (row["video"].removesuffix(".mp4"), float(row["start"]), float(row["end"]))
-            for row in csv.DictReader(file)
-        }
+    shipped = {
+        (row["video"].removesuffix(".mp4"), float(row["start"]), float(row["end"]))
+        for row in csv.DictReader(_ROBOT_STEPS.splitlines())
+    }
+    steps = ((v.name, step.start, step.end) for v in task.videos for step in v.steps or ())
+    return credit if shipped.isdisjoint(steps) or robot in credit else f"{credit} {robot}".strip()
