@@ -2,9 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-import numpy as np
-
-from supfl_core.base.arrays import Ints
 from supfl_core.base.summary import Chapter, FoundStep
 from supfl_core.base.video import Video
 
@@ -17,8 +14,6 @@ PALETTE = (
 )  # fmt: skip
 NEUTRAL = "#A3A9B3"
 """Background segments, and anything else that should recede."""
-COLOURS = (NEUTRAL, *PALETTE)
-"""A colour's code is its index here."""
 
 
 class PlacedName(str):
@@ -69,24 +64,29 @@ def step_names(video: Video, steps: Sequence[str] | None) -> Sequence[str]:
     return [name for name in dict.fromkeys(names) if name]
 
 
-def of_names(names: Iterable[str], steps: Sequence[str]) -> Ints:
-    """The code of each name, which matches `step_colours`; grey for one that is no step."""
-    known = {name: 1 + i % len(PALETTE) for name, i in step_places(steps).items()}
-    return np.array([known.get(name, 0) for name in names], dtype=np.uint8)
+def of_names(names: Iterable[str], steps: Sequence[str]) -> list[str]:
+    """The colour of each name, which is grey for one that is no step."""
+    colours = step_colours(steps)
+    return [colours.get(name, NEUTRAL) for name in names]
 
 
-def of_picks(video: Video, picks: Ints, steps: Sequence[str]) -> Ints:
+def of_picks(video: Video, picks: Iterable[int], steps: Sequence[str]) -> list[str]:
     """Colour picks by the true step they lie in, or with no true steps, by their order."""
-    if video.labels is not None:
-        return of_names(video.labels[picks].tolist(), steps)
-    return (1 + np.arange(len(picks)) % len(PALETTE)).astype(np.uint8)
+    if (labels := video.labels) is not None:
+        return of_names((labels[pick] for pick in picks), steps)
+    return [PALETTE[i % len(PALETTE)] for i, _ in enumerate(picks)]
 
 
 def of_chapters(
     video: Video, chapters: Sequence[Chapter | FoundStep], steps: Sequence[str]
-) -> Ints:
+) -> list[str]:
     """Colour chapters by name if they bear steps' names, so that a wrong one shows, or by pick."""
-    named = of_names([chapter.name for chapter in chapters], steps)
-    if named.any():
-        return named
-    return of_picks(video, np.array([chapter.representative for chapter in chapters], int), steps)
+    if any(chapter.name in steps for chapter in chapters):
+        return of_names((chapter.name for chapter in chapters), steps)
+    return of_picks(video, (chapter.representative for chapter in chapters), steps)
+
+
+def ink_on(colour: str) -> str:
+    """The text colour with the better contrast on a colour such as "#0072B2"."""
+    red, green, blue = ((channel / 255) ** 2.2 for channel in bytes.fromhex(colour[1:]))
+    return "#111111" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.19 else "#FFFFFF"

@@ -3,7 +3,7 @@
 from html import escape
 from pathlib import Path
 
-from supfl_core.base.colours import COLOURS, of_chapters, step_names
+from supfl_core.base.colours import of_chapters, step_names
 from supfl_core.base.summary import how_sure
 from supfl_core.base.text import counted, timestamp
 from supfl_core.export.item import Contents, Item
@@ -30,11 +30,11 @@ def write_storyboard(contents: Contents, path: Path) -> None:
 def _section(item: Item, anchor: str, contents: Contents) -> str:
     """A video's timeline, on which each step links to its card below. Gaps are idle time."""
     video, steps = item.video, item.steps
-    codes = of_chapters(video, item.summary.steps, step_names(video, contents.steps or None))
+    colours = of_chapters(video, item.summary.steps, step_names(video, contents.steps or None))
     pictures = stills(video, list(map(item.moment, steps)), _PICTURE_HEIGHT, contents.workspace)
     stretches, cards = [], []
-    for number, (step, picture, code) in enumerate(zip(steps, pictures, codes, strict=True), 1):
-        colour, label = f"--colour:{COLOURS[code]}", escape(step.name)
+    for number, (step, picture, fill) in enumerate(zip(steps, pictures, colours, strict=True), 1):
+        colour, label = f"--colour:{fill}", escape(step.name)
         left, width = step.start / video.duration, (step.end - step.start) / video.duration
         stretches.append(
             f'<a href="#{anchor}-{number}" title="{label}" '

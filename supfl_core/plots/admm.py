@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -11,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from supfl_core.base.errors import LimitError
 from supfl_core.base.text import counted
-from supfl_core.plots.animation import Trace, animated, heading, on_axes
-from supfl_core.plots.style import BAD, GOOD, plain
+from supfl_core.plots.animation import animate
+from supfl_core.plots.style import BAD, GOOD, Trace, panels, plain
 from supfl_core.selection import Iterate, admm_iterates
 
 MOST_POINTS = 100
@@ -46,28 +45,34 @@ def admm_steps(
     labels = [plain(name) for name in names[:n] or range(n)]
     runs = [list(admm_iterates(D, lam, p, max_iterations=_MOST_ITERATIONS)) for p in (np.inf, 2)]
     longest = max(len(run) for run in runs)
-    still: list[Trace] = []
+    titles = ["<b>Z for p = ∞</b>", "<b>Z for p = 2</b>"]
+    spacing = {"horizontal_spacing": 0.08, "vertical_spacing": 0.07}
+    result = panels(2, 2, titles, row_heights=[0.69, 0.31], **spacing)
     frames: dict[int, list[Trace]] = {number: [] for number in range(1, longest + 1)}
-    layout: dict[str, Any] = {}
-    titles = []
-    for run, norm, matrix, curves, across in [
-        (runs[0], "∞", "", "3", [0, 0.46]),
-        (runs[1], "2", "2", "4", [0.54, 1]),
-    ]:
-        still += _bounds(run, curves, in_legend=not still)
+    for column, run in enumerate(runs, 1):
+        for name, colour, bounds in (
+            ("Cost of this Z", BAD, [step.upper for step in run]),
+            ("Proof: no Z costs less", GOOD, [step.lower for step in run]),
+        ):
+            entry = {"name": name, "legendgroup": name, "showlegend": column == 1}
+            curve = {"x0": 1, "y": bounds, "mode": "lines", "line_color": colour}
+            result.add_scatter(**entry, **curve, row=2, col=column)
+        top = 1.25 * max(step.upper for step in run) or 1
+        result.update_yaxes(range=[0, top], row=2, col=column)
+        above, below = ({"xaxis": f"x{i}", "yaxis": f"y{i}"} for i in (column, column + 2))
         for number, traces in frames.items():
             step = run[min(number, len(run)) - 1]
-            traces.append(_matrix(step, labels, matrix, dark))
-            traces.append(_progress(step, curves, len(run), longest))
-        layout |= _axes(matrix, curves, across, max(step.upper for step in run), longest)
-        titles.append(heading(f"<b>Z for p = {norm}</b>", matrix))
+            traces.append(_matrix(step, labels, dark) | above)
+            traces.append(_progress(step, len(run), longest) | below)
+    cells = {"showgrid": False, "fixedrange": True, "type": "category"}
+    result.update_xaxes(cells, row=1).update_yaxes(cells, autorange="reversed", row=1)
+    ticks = [1, 2, 5, 10, 20, 50, 100, 200]
+    result.update_xaxes(type="log", range=[-0.05, np.log10(longest) + 0.05], tickvals=ticks, row=2)
     legend = {"y": -0.06, "yanchor": "top", "x": 1, "xanchor": "right"}
-    return animated(
-        still, frames, "Iteration", 200, annotations=titles, legend=legend, height=585, **layout
-    )
+    return animate(result.update_layout(legend=legend, height=585), frames, "Iteration", 200)
 
 
-def _matrix(step: Iterate, labels: Sequence[str], axis: str, dark: bool) -> Trace:
+def _matrix(step: Iterate, labels: Sequence[str], dark: bool) -> Trace:
     def fraction(z: float) -> str:
         return f"{z:.2f}".lstrip("0") if _ALIVE < z < 1 - _ALIVE else ""
 
@@ -87,65 +92,20 @@ def _matrix(step: Iterate, labels: Sequence[str], axis: str, dark: bool) -> Trac
         "text": [[fraction(z) for z in row] for row in step.Z.tolist()] if legible else None,
         "textfont": {"color": "#F0F2F6" if dark else "#20242C"},
         "hovertemplate": "%{y} serves %{z:.0%} of %{x}<extra></extra>",
-        **on_axes(axis),
     }
 
 
-def _bounds(run: Sequence[Iterate], axis: str, in_legend: bool) -> list[Trace]:
-    curves = {
-        "Cost of this Z": ([step.upper for step in run], BAD),
-        "Proof: no Z costs less": ([step.lower for step in run], GOOD),
-    }
-    return [
-        {
-            "type": "scatter",
-            "mode": "lines",
-            "x": [step.number for step in run],
-            "y": values,
-            "name": name,
-            "legendgroup": name,
-            "showlegend": in_legend,
-            "line": {"color": colour},
-            **on_axes(axis),
-        }
-        for name, (values, colour) in curves.items()
-    ]
-
-
-def _progress(step: Iterate, axis: str, last: int, longest: int) -> Trace:
+def _progress(step: Iterate, last: int, longest: int) -> Trace:
     alive = int(np.count_nonzero(step.Z.max(axis=1) > _ALIVE))
     done = step.number == last < _MOST_ITERATIONS
-    text = f"{counted(alive, 'row')} alive" + (f": done in {last}" if done else "")
     return {
-        "type": "scatter",
         "mode": "lines+markers+text",
         "x": [step.number] * 2,
         "y": [step.lower, step.upper],
-        "text": ["", text],
+        "text": ["", f"{counted(alive, 'row')} alive" + (f": done in {last}" if done else "")],
         "textposition": "top right" if step.number**2 <= longest else "top left",
         "marker": {"color": [GOOD, BAD], "size": 9},
         "line": {"color": "rgba(128,136,148,0.6)", "dash": "dot"},
         "showlegend": False,
         "hoverinfo": "skip",
-        **on_axes(axis),
-    }
-
-
-def _axes(
-    matrix: str, curves: str, across: list[float], highest: float, longest: int
-) -> dict[str, Any]:
-    cells = {"showgrid": False, "fixedrange": True, "type": "category"}
-    downwards = {"autorange": "reversed", **cells}
-    top = 1.25 * highest or 1
-    return {
-        f"xaxis{matrix}": {"domain": across, "anchor": f"y{matrix}", **cells},
-        f"yaxis{matrix}": {"domain": [0.36, 1], "anchor": f"x{matrix}", **downwards},
-        f"xaxis{curves}": {
-            "domain": across,
-            "anchor": f"y{curves}",
-            "type": "log",
-            "range": [-0.05, np.log10(longest) + 0.05],
-            "tickvals": [1, 2, 5, 10, 20, 50, 100, 200],
-        },
-        f"yaxis{curves}": {"domain": [0, 0.29], "anchor": f"x{curves}", "range": [0, top]},
     }

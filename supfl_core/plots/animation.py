@@ -5,31 +5,20 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from supfl_core.plots.style import ACCENT, CLEAR, GRID, figure
-
-Trace = dict[str, Any]
+from supfl_core.plots.style import ACCENT, CLEAR, GRID, Trace
 
 
-def animated(
-    still: Sequence[Trace],
-    frames: Mapping[int, Sequence[Trace]],
-    counter: str,
-    milliseconds: int,
-    **layout: Any,
+def animate(
+    result: go.Figure, frames: Mapping[int, Sequence[Trace]], counter: str, milliseconds: int
 ) -> go.Figure:
-    """Draw `still` traces under those of the first of `frames`, which are keyed by number."""
-    first = next(iter(frames.values()))
-    moving = list(range(len(still), len(still) + len(first)))
+    """Add the traces of the first of `frames`, which are keyed by number, and play the others."""
+    numbers, still = [str(number) for number in frames], len(result.data)
+    result.add_traces(list(next(iter(frames.values()))))
 
     def play(names: list[Any] | None, duration: int) -> dict[str, Any]:
-        options = {
-            "fromcurrent": names is None,
-            "frame": {"duration": duration},
-            "transition": {"duration": 0},
-        }
-        return {"method": "animate", "args": [names, {"mode": "immediate", **options}]}
-
-    numbers = [str(number) for number in frames]
+        timing = {"frame": {"duration": duration}, "transition": {"duration": 0}}
+        options = {"mode": "immediate", "fromcurrent": names is None, **timing}
+        return {"method": "animate", "args": [names, options]}
 
     def buttons_at(i: int) -> list[dict[str, Any]]:
         """Plotly has no command for the next frame, so each frame brings buttons of its own."""
@@ -41,7 +30,7 @@ def animated(
         ]
 
     slider = {
-        "steps": [{"label": str(number), **play([str(number)], 0)} for number in frames],
+        "steps": [{"label": number, **play([number], 0)} for number in numbers],
         "currentvalue": {"prefix": f"{counter} ", "font": {"size": 15}, "offset": 4},
         "transition": {"duration": 0},
         "y": 1,
@@ -69,27 +58,13 @@ def animated(
         # that reads on both.
         "font": {"color": "#2E8FCB", "size": 15},
     }
-    layout |= {"sliders": [slider], "updatemenus": [buttons], "margin": {"t": 145}}
-    result = figure([*still, *first], **layout)
     result.frames = [
         {
             "name": numbers[i],
             "data": list(traces),
-            "traces": moving,
+            "traces": list(range(still, len(result.data))),
             "layout": {"updatemenus": [{"buttons": buttons_at(i)}]},
         }
         for i, traces in enumerate(frames.values())
     ]
-    return result
-
-
-def heading(text: str, axis: str = "") -> dict[str, Any]:
-    """An annotation above the left corner of the subplot with axes x`axis` and y`axis`."""
-    where = {"xref": f"x{axis} domain", "yref": f"y{axis} domain", "x": 0, "y": 1}
-    anchors = {"xanchor": "left", "yanchor": "bottom", "yshift": 4}
-    return {"text": text, "showarrow": False, "font": {"size": 14}, **where, **anchors}
-
-
-def on_axes(axis: str) -> Trace:
-    """What puts a trace on the pair of axes with this number."""
-    return {"xaxis": f"x{axis}", "yaxis": f"y{axis}"}
+    return result.update_layout(sliders=[slider], updatemenus=[buttons], margin_t=145)

@@ -8,19 +8,18 @@ from typing import Any, Literal
 import numpy as np
 import plotly.graph_objects as go
 
-from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.arrays import Floats
 from supfl_core.base.colours import of_names, of_picks, step_names
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import Summary
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video, as_video
 from supfl_core.plots.projection import Projection, project
-from supfl_core.plots.style import CLEAR, MARKER_SCALE, figure, of_clusters, plain
+from supfl_core.plots.style import CLEAR, MOST_FOR_SVG, figure, plain, scatter, spokes
 
 ColourBy = Literal["cluster", "step", "time"]
-MOST_FOR_SVG = 1000
-"""Above this many segments the map is drawn with WebGL, and without lines to the picks."""
 _FILLED, _HOLLOW = 0, 100  # Plotly's codes for a circle and an open circle.
+_DIAMOND = {"symbol": "diamond", "size": 14, "line": {"color": "#222", "width": 1.5}}
 
 
 def embedding_map(
@@ -74,104 +73,40 @@ def embedding_map(
             f"{len(embedding)} rows."
         )
     points = project(embedding, projection) if points is None else points
-    steps = step_names(video, steps)
-    small = video.n_segments <= MOST_FOR_SVG
+    steps, small = step_names(video, steps), video.n_segments <= MOST_FOR_SVG
     names = [""] * len(points) if video.labels is None else video.labels.tolist()
-    segments: dict[str, Any] = {
-        "type": "scatter" if small else "scattergl",
-        "meta": "segments",
-        "mode": "markers",
-        "x": points[:, 0].tolist(),
-        "y": points[:, 1].tolist(),
-        "marker": {"size": 8 if small else 5, **_colouring(video, summary, colour, steps)},
-        "text": [f"{timestamp(t)} {plain(n)}" for t, n in zip(video.centres, names, strict=True)],
-        "hovertemplate": "%{text}<extra></extra>",
-    }
-    traces = [segments]
-    if summary is not None:
-        picks = summary.representatives
-        words = [f"Pick {i + 1}" for i in range(len(picks))]
-        if lam is not None:
-            margins = _add_margins(segments, embedding, summary.assignment, lam)[picks]
-            words = [f"{w}<br>margin λ/|G| = {m:.3g}" for w, m in zip(words, margins, strict=True)]
-        spokes = [_spokes(points, summary.assignment)] if small else []
-        traces = [*spokes, segments, _picks(video, points, picks, words, steps)]
-        traces[-1]["type"] = segments["type"]  # WebGL covers whatever SVG draws.
-    return figure(
-        traces,
-        xaxis=_hidden_axis(points[:, 0]),
-        yaxis=_hidden_axis(points[:, 1]),
-        height=height,
-        margin=dict.fromkeys("lrtb", 4),
-        showlegend=False,
-        hovermode="closest",
-    )
-
-
-def _hidden_axis(values: Floats) -> dict[str, Any]:
-    # A fixed range, or the map would shift whenever a label came near its edge.
-    room = 0.09 * float(np.ptp(values)) or 1.0
-    return {"visible": False, "range": [float(values.min()) - room, float(values.max()) + room]}
-
-
-def _colouring(
-    video: Video, summary: Summary | None, colour: ColourBy, steps: Sequence[str]
-) -> dict[str, Any]:
-    if colour == "cluster" and summary is not None:
-        values = of_clusters(video, summary.assignment, steps)
-    elif colour != "time" and video.labels is not None:
-        values = of_names(video.labels.tolist(), steps)
+    words = [f"{timestamp(t)} {plain(name)}" for t, name in zip(video.centres, names, strict=True)]
+    marker: dict[str, Any] = {"size": 8 if small else 5}
+    if colour != "time" and video.labels is not None:
+        marker |= {"color": of_names(names, steps)}
     else:
-        return {"color": video.centres.tolist(), "colorscale": "Viridis"}
-    return {"color": values.tolist(), **MARKER_SCALE}
-
-
-def _add_margins(trace: dict[str, Any], embedding: Floats, assignment: Ints, lam: float) -> Floats:
-    distance = np.linalg.norm(embedding - embedding[assignment], axis=1)
-    margin = lam / np.bincount(assignment)[assignment]
-    trace["marker"]["symbol"] = np.where(distance <= margin, _FILLED, _HOLLOW).tolist()
-    # WebGL draws an open circle with the outline's width, in the marker's own colour.
-    trace["marker"]["line"] = {"width": 1, "color": CLEAR}
-    trace["customdata"] = np.column_stack([distance, margin]).tolist()
-    trace["hovertemplate"] = (
-        "%{text}<br>%{customdata[0]:.3g} from its pick"
-        "<br>margin λ/|G| = %{customdata[1]:.3g}<extra></extra>"
-    )
-    return np.asarray(margin)
-
-
-def _spokes(points: Floats, assignment: Ints) -> dict[str, Any]:
-    lines = np.stack([points, points[assignment], np.full_like(points, np.nan)], axis=1)
-    return {
-        "type": "scatter",
-        "meta": "spokes",
-        "mode": "lines",
-        "x": lines[..., 0].ravel().tolist(),
-        "y": lines[..., 1].ravel().tolist(),
-        "line": {"color": "rgba(128,136,148,0.3)", "width": 1},
-        "hoverinfo": "skip",
-    }
-
-
-def _picks(
-    video: Video, points: Floats, picks: Ints, words: list[str], steps: Sequence[str]
-) -> dict[str, Any]:
-    return {
-        "meta": "picks",
-        "mode": "markers+text",
-        "x": points[picks, 0].tolist(),
-        "y": points[picks, 1].tolist(),
-        "customdata": picks.tolist(),
-        "text": [str(i + 1) for i in range(len(picks))],
-        "textposition": "top center",
-        "textfont": {"size": 12, "weight": "bold"},
-        "marker": {
-            "symbol": "diamond",
-            "size": 14,
-            "color": of_picks(video, picks, steps).tolist(),
-            **MARKER_SCALE,
-            "line": {"color": "#222", "width": 1.5},
-        },
-        "hovertext": words,
-        "hoverinfo": "text",
-    }
+        marker |= {"color": video.centres.tolist(), "colorscale": "Viridis"}
+    # WebGL covers whatever SVG draws, so the segments and the picks take the same.
+    look = {"type": "scatter" if small else "scattergl", "hoverinfo": "text"}
+    traces = [scatter(points, "markers", meta="segments", marker=marker, hovertext=words, **look)]
+    if summary is not None:
+        owner = summary.assignment
+        picks, cluster, sizes = np.unique(owner, return_inverse=True, return_counts=True)
+        colours, margins = of_picks(video, picks, steps), [""] * len(picks)
+        if colour == "cluster":
+            marker["color"] = [colours[i] for i in cluster]
+        if lam is not None:
+            distance = np.linalg.norm(embedding - embedding[owner], axis=1)
+            marker["symbol"] = np.where(distance <= lam / sizes[cluster], _FILLED, _HOLLOW).tolist()
+            marker["line"] = {"width": 1, "color": CLEAR}  # WebGL's open circle takes this width.
+            margins = [f"<br>margin λ/|G| = {lam / size:.3g}" for size in sizes]
+            for j, i in enumerate(cluster):
+                words[j] += f"<br>{distance[j]:.3g} from its pick{margins[i]}"
+        diamonds = scatter(
+            points[picks],
+            "markers+text",
+            meta="picks",
+            marker=_DIAMOND | {"color": colours},
+            text=[f"<b>{i + 1}</b>" for i in range(len(picks))],
+            textposition="top center",
+            hovertext=[f"Pick {i + 1}{margin}" for i, margin in enumerate(margins)],
+            **look,
+        )
+        traces = [spokes(points, points[owner])] * small + [*traces, diamonds]
+    hidden, edges = {"visible": False}, dict.fromkeys("lrtb", 4)
+    return figure(traces, xaxis=hidden, yaxis=hidden, height=height, margin=edges, showlegend=False)

@@ -1,31 +1,21 @@
 """Figures of the λ path: how many picks each λ gives, how good they are, and where they lie."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from itertools import pairwise
 from math import floor
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from supfl_core.base.arrays import Floats
-from supfl_core.base.colours import step_places
+from supfl_core.base.colours import step_colours, step_places
 from supfl_core.base.errors import InputError
 from supfl_core.base.video import Video, as_video
-from supfl_core.plots import style
-from supfl_core.selection import LamPath
+from supfl_core.plots.style import ACCENT, INK, NEUTRAL, PALETTE, Trace, figure, plain, spokes
+from supfl_core.selection import LamPath, Piece
 
-_MARKER_LINE = {"color": style.INK, "width": 1.5, "dash": "dot"}
-
-
-@dataclass
-class _PickRange:
-    """A range of λ over which one segment stays picked. It appears when there are `k` picks."""
-
-    segment: int
-    k: int
-    high: float
-    low: float
+_DOTTED = {"color": INK, "width": 1.5, "dash": "dot"}
+_BAND = {"y0": 0, "y1": 1, "yref": "paper", "layer": "below", "opacity": 0.12, "line_width": 0}
 
 
 def path_curves(
@@ -51,23 +41,19 @@ def path_curves(
     """
     if scores is not None and len(scores) != len(path.pieces):
         raise InputError(f"The path has {len(path.pieces)} pieces and {len(scores)} scores.")
-    figure = style.figure(
-        [_staircase(path, [piece.k for piece in path.pieces], "Picks, k", style.ACCENT)],
+    result = figure(
+        [_staircase(path, [piece.k for piece in path.pieces], "Picks, k", ACCENT)],
         xaxis=_lam_axis(path),
-        yaxis={"title": {"text": "Picks, k"}, "rangemode": "tozero"},
+        yaxis={"title": "Picks, k", "rangemode": "tozero"},
         hovermode="x unified",
-        showlegend=scores is not None,
         height=300,
     )
     if scores is not None:
-        name = style.plain(score_name)
-        percents = [round(100 * score, 1) for score in scores]
-        figure.add_trace(_staircase(path, percents, name, style.PALETTE[1]).update(yaxis="y2"))
+        name, percents = plain(score_name), [round(100 * score, 1) for score in scores]
+        result.add_trace(_staircase(path, percents, name, PALETTE[1]) | {"yaxis": "y2"})
         placement = {"overlaying": "y", "side": "right", "showgrid": False, "tickmode": "auto"}
-        figure.update_layout(yaxis2={"title": {"text": name}, "range": [0, 102], **placement})
-    if lam is not None:
-        figure.add_shape(type="line", x0=lam, x1=lam, y0=0, y1=1, yref="paper", line=_MARKER_LINE)
-    return figure
+        result.update_layout(yaxis2={"title": name, "range": [0, 102], **placement})
+    return result if lam is None else result.add_vline(lam, line=_DOTTED)
 
 
 def path_picture(
@@ -100,23 +86,43 @@ def path_picture(
         raise InputError(f"The path has {n} segments, and {video.name!r} has {video.n_segments}.")
     edges = np.arange(n + 1) - 0.5 if video is None else video.edges
     places = (edges[:-1] + edges[1:]) / 2
-    figure = style.figure(
-        xaxis={
-            "title": {"text": "Segment" if video is None else "Time (s)"},
-            "range": [edges[0], edges[-1]],
-            "showgrid": False,
-        },
+    steps = () if video is None else video.steps or ()
+    palette = step_colours([*(colours or ()), *(step.name for step in steps)]) | dict(colours or ())
+    labels = ["Pick"] * n if video is None or video.labels is None else video.labels.tolist()
+    # A line begins with the piece in which its segment appears, and ends with the last that has it.
+    lines: dict[str, list[tuple[int, Piece, Piece]]] = {}
+    for i, first in enumerate(path.pieces):
+        earlier = path.pieces[i - 1].representatives if i else ()
+        for j in np.setdiff1d(first.representatives, earlier):
+            ends = (x for x, after in pairwise(path.pieces[i:]) if j not in after.representatives)
+            lines.setdefault(labels[j], []).append((j, first, next(ends, path.pieces[-1])))
+    result = figure(
+        xaxis={"title": "Segment" if video is None else "Time (s)", "range": edges[[0, -1]]},
         yaxis=_lam_axis(path),
-        legend={"font": {"size": 11}, "y": 1.08},
+        shapes=[_BAND | {"x0": x.start, "x1": x.end, "fillcolor": palette[x.name]} for x in steps],
+        legend={"font_size": 11, "y": 1.08},
         height=420,
-    )
-    if video is None or video.labels is None:
-        figure.add_trace(_lines(_pick_ranges(path), places, "Pick", style.ACCENT))
-    else:
-        _draw_by_step(figure, _pick_ranges(path), video, places, colours)
-    if lam is not None:
-        figure.add_shape(type="line", x0=0, x1=1, y0=lam, y1=lam, xref="paper", line=_MARKER_LINE)
-    return figure
+    ).update_xaxes(showgrid=False)
+    for name in sorted(lines, key=lambda name: name not in palette):
+        number = step_places(palette)[name] + 1 if name in palette else ""
+        words = [
+            f"Segment {j}, picked from k = {first.k}<br>λ from {first.high:.4g} to {last.low:.4g}"
+            for j, first, last in lines[name]
+        ]
+        trace = spokes(
+            np.array([(places[j], first.high) for j, first, _ in lines[name]]),
+            np.array([(places[j], last.low) for j, _, last in lines[name]]),
+            name=f"{number} {plain(name)}".strip(),
+            line={"color": palette.get(name, NEUTRAL if steps else ACCENT), "width": 3},
+            mode="lines+text",
+            text=[str(number)],
+            textposition="top center",
+            hovertext=np.repeat(words, 3).tolist(),
+            hoverinfo="text+name",
+            cliponaxis=False,
+        )
+        result.add_trace(trace)
+    return result if lam is None else result.add_hline(lam, line=_DOTTED)
 
 
 def _lam_axis(path: LamPath) -> dict[str, Any]:
@@ -125,7 +131,7 @@ def _lam_axis(path: LamPath) -> dict[str, Any]:
     leads = (1,) if high - low > 3.5 else (1, 2, 5) if high - low > 0.8 else (1, 1.5, 2, 3, 5, 7)
     ticks = [lead * 10.0**power for power in range(floor(low), floor(high) + 1) for lead in leads]
     return {
-        "title": {"text": "λ, the price of a pick"},
+        "title": "λ, the price of a pick",
         "type": "log",
         "range": [low, high],
         "tickvals": ticks,
@@ -134,72 +140,6 @@ def _lam_axis(path: LamPath) -> dict[str, Any]:
     }
 
 
-def _staircase(path: LamPath, values: Sequence[float], name: str, colour: str) -> go.Scatter:
-    return go.Scatter(
-        x=[path.high, *(piece.low for piece in path.pieces)],
-        y=[*values, values[-1]],
-        name=name,
-        mode="lines",
-        line={"shape": "hv", "color": colour},
-    )
-
-
-def _pick_ranges(path: LamPath) -> list[_PickRange]:
-    """In the order in which they begin as λ falls."""
-    ranges: list[_PickRange] = []
-    current: dict[int, _PickRange] = {}
-    for piece in path.pieces:
-        picks = piece.representatives.tolist()
-        new = {i: _PickRange(i, piece.k, piece.high, piece.low) for i in picks if i not in current}
-        ranges += new.values()
-        current = {i: pick for i, pick in (current | new).items() if i in picks}
-        for pick in current.values():
-            pick.low = piece.low
-    return ranges
-
-
-def _draw_by_step(
-    figure: go.Figure,
-    ranges: list[_PickRange],
-    video: Video,
-    places: Floats,
-    colours: Mapping[str, str] | None,
-) -> None:
-    steps = video.steps or ()
-    palette = dict(colours or {})
-    palette |= style.step_colours([*palette, *(step.name for step in steps)]) | palette
-    bands = [{"x0": step.start, "x1": step.end, "fillcolor": palette[step.name]} for step in steps]
-    look = {"type": "rect", "y0": 0, "y1": 1, "yref": "paper", "layer": "below", "opacity": 0.12}
-    figure.update_layout(shapes=[{**band, **look, "line": {"width": 0}} for band in bands])
-
-    by_step: dict[str, list[_PickRange]] = {}
-    for pick in ranges:
-        by_step.setdefault(str(np.asarray(video.labels)[pick.segment]), []).append(pick)
-    idle = by_step.pop(video.background, [])
-    for name, own in by_step.items():
-        number = step_places(palette)[name] + 1
-        lines = _lines(own, places, f"{number} {style.plain(name)}", palette[name])
-        figure.add_trace(
-            lines.update(mode="lines+text", text=[str(number)], textposition="top center")
-        )
-    if idle:
-        figure.add_trace(_lines(idle, places, video.background, style.NEUTRAL))
-
-
-def _lines(ranges: list[_PickRange], places: Floats, name: str, colour: str) -> go.Scatter:
-    """One trace for all of `ranges`, with a break after each."""
-    return go.Scatter(
-        x=[x for pick in ranges for x in (places[pick.segment], places[pick.segment], None)],
-        y=[y for pick in ranges for y in (pick.high, pick.low, None)],
-        hovertext=[
-            f"Segment {pick.segment}, picked from k = {pick.k}<br>"
-            f"λ from {pick.high:.4g} to {pick.low:.4g}"
-            for pick in ranges
-            for _ in range(3)
-        ],
-        hoverinfo="text+name",
-        name=name,
-        mode="lines",
-        line={"color": colour, "width": 3},
-        cliponaxis=False,
-    )
+def _staircase(path: LamPath, values: Sequence[float], name: str, colour: str) -> Trace:
+    x, y = [path.high, *(piece.low for piece in path.pieces)], [*values, values[-1]]
+    return {"x": x, "y": y, "name": name, "mode": "lines", "line": {"shape": "hv", "color": colour}}

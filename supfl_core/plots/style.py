@@ -6,15 +6,18 @@ from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
+from plotly.subplots import make_subplots
 
-from supfl_core.base.arrays import Ints
-from supfl_core.base.colours import COLOURS, of_picks
+from supfl_core.base.arrays import Floats
 from supfl_core.base.colours import NEUTRAL as NEUTRAL
 from supfl_core.base.colours import PALETTE as PALETTE
 from supfl_core.base.colours import step_colours as step_colours
 from supfl_core.base.text import timestamp
-from supfl_core.base.video import Video
 
+Trace = dict[str, Any]
+
+MOST_FOR_SVG = 1000
+"""Above this many points a figure is drawn with WebGL."""
 ACCENT, GOOD, BAD = "#0072B2", "#009E73", "#D55E00"
 INK = "#767E8A"
 """Text and marks that must read on white and on near-black alike."""
@@ -36,30 +39,28 @@ TEMPLATE: dict[str, Any] = {
 }
 _SPACINGS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
 
-# Segments are coloured by their codes, which index `COLOURS`, so that a redraw sends one array.
-LOWEST, HIGHEST = -0.5, len(COLOURS) - 0.5
-SCALE = [[(i + end) / len(COLOURS), colour] for i, colour in enumerate(COLOURS) for end in (0, 1)]
-MARKER_SCALE = {"colorscale": SCALE, "cmin": LOWEST, "cmax": HIGHEST}
-
-
-def _ink_on(colour: str) -> str:
-    red, green, blue = ((channel / 255) ** 2.2 for channel in bytes.fromhex(colour[1:]))
-    return "#111111" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.19 else "#FFFFFF"
-
-
-INKS = tuple(map(_ink_on, COLOURS))
-"""For each code, the text colour with the better contrast on it."""
-
-
-def of_clusters(video: Video, assignment: Ints, steps: Sequence[str]) -> Ints:
-    """(n,) the code of each segment's representative."""
-    picks, cluster = np.unique(assignment, return_inverse=True)
-    return np.asarray(of_picks(video, picks, steps)[cluster])
-
 
 def figure(traces: Iterable[Any] = (), **layout: Any) -> go.Figure:
     """A figure in the house style. Streamlit's own template draws black outside its charts."""
     return go.Figure(list(traces), {"template": TEMPLATE, **layout})
+
+
+def panels(rows: int, columns: int, titles: Sequence[str], **grid: Any) -> go.Figure:
+    """A figure of several plots, titled row by row. `grid` has keywords of `make_subplots`."""
+    result = make_subplots(rows, columns, subplot_titles=titles, figure=figure(), **grid)
+    return result.update_annotations(font_size=14, yshift=4)
+
+
+def scatter(points: Floats, mode: str, **look: Any) -> Trace:
+    """A trace of (n, 2) points. A line breaks at a row of NaN."""
+    x, y = points.T
+    return {"type": "scatter", "mode": mode, "x": x, "y": y, "hoverinfo": "skip", **look}
+
+
+def spokes(starts: Floats, ends: Floats, **look: Any) -> Trace:
+    """One trace with a line from each of (n, 2) points to its end. By default they are faint."""
+    points = np.stack([starts, ends, np.full_like(ends, np.nan)], axis=1).reshape(-1, 2)
+    return scatter(points, "lines", line={"color": "rgba(128,136,148,0.4)", "width": 1}) | look
 
 
 def plain(text: object) -> str:

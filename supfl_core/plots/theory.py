@@ -7,6 +7,7 @@ and distances are drawn, which unlike a map are exact in the embedding.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -17,19 +18,18 @@ from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video, as_video
-from supfl_core.plots.animation import Trace, animated, heading, on_axes
-from supfl_core.plots.maps import MOST_FOR_SVG
-from supfl_core.plots.style import ACCENT, BAD, GOOD, INK, NEUTRAL, figure, plain, time_axis
+from supfl_core.plots import style
+from supfl_core.plots.animation import animate
+from supfl_core.plots.style import BAD, GOOD, INK, NEUTRAL, Trace, figure, panels, scatter
 from supfl_core.selection import distances
 from supfl_core.theory import CONDITIONS, Conditions, Phases
 
 CLUSTER_COLOURS = ("#2E8FCB", "#E69F00", "#CC79A7", "#8E6FD8", "#44AA99", "#999933")
 """Without the green and the red that mean "holds" and "broken"."""
-_CIRCLE = np.exp(1j * np.linspace(0, 2 * np.pi, 49))
-_CURVE_ROWS = ((0.74, 1), (0.37, 0.63), (0, 0.26))
-
+_ANGLES = np.linspace(0, 2 * np.pi, 49)
+_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_TITLES = [f"<b>{number} {title}</b>" for number, title in enumerate(CONDITIONS.values(), 1)]
 _MOST_CELLS = 400
-_SLACK_ROWS = (("3", [0.72, 0.96]), ("2", [0.36, 0.6]), ("", [0, 0.24]))
 
 
 def margins_in_plane(
@@ -50,11 +50,8 @@ def margins_in_plane(
         InputError: The shape of `points` is not (n, 2) for the n points that were checked.
     """
     plane = _as_plane(points, conditions)
-    traces = _clusters(plane, conditions)
-    if names:
-        labels = [plain(name) for name in names[: len(plane)]]
-        style = {"textposition": "top right", "marker": {"size": 10, "opacity": 0}}
-        traces.append(_scatter(plane, mode="markers+text", text=labels, **style))
+    labels = [style.plain(name) for name in names[: len(plane)]]
+    traces = _clusters(plane, conditions, labels)
     return figure(traces, height=height, showlegend=False, **_equal_axes([plane], [conditions]))
 
 
@@ -72,50 +69,27 @@ def training_in_plane(points: Sequence[Floats], conditions: Sequence[Conditions]
         InputError: An epoch's points are not (n, 2) for the n points that were checked.
     """
     planes = [_as_plane(*epoch) for epoch in zip(points, conditions, strict=True)]
-    layout = _equal_axes(planes, conditions)
-    layout["xaxis"]["domain"] = [0, 0.62]
-    still: list[Trace] = []
+    titles = ["", *(f"{title}: failing cases" for title in _TITLES)]
+    cells = [[{"rowspan": 3}, {}], [None, {}], [None, {}]]
+    spacing = {"horizontal_spacing": 0.07, "vertical_spacing": 0.11}
+    result = panels(3, 2, titles, specs=cells, column_widths=[2, 1], **spacing)
     frames = {epoch: _clusters(plane, conditions[epoch]) for epoch, plane in enumerate(planes)}
-    for number, (name, rows) in enumerate(zip(CONDITIONS, _CURVE_ROWS, strict=True), 1):
-        axis = str(number + 1)
-        curve = np.array([(epoch, c.violated[name]) for epoch, c in enumerate(conditions)])
-        still.append(_scatter(curve, mode="lines", line={"color": NEUTRAL}, **on_axes(axis)))
-        for epoch, traces in frames.items():
-            traces.append(_verdict(curve[epoch], early=epoch < 0.7 * len(curve)) | on_axes(axis))
+    for row, name in enumerate(CONDITIONS, 1):
+        axes = {"xaxis": f"x{row + 1}", "yaxis": f"y{row + 1}"}
+        curve = np.array([(epoch, each.violated[name]) for epoch, each in enumerate(conditions)])
+        result.add_trace(scatter(curve, "lines", line_color=NEUTRAL, **axes))
         top = max(curve[:, 1].max(), 0.01)
-        layout[f"xaxis{axis}"] = {
-            "domain": [0.69, 1],
-            "anchor": f"y{axis}",
-            "range": [-1, len(curve)],
-            "visible": False,
-        }
-        layout[f"yaxis{axis}"] = {
-            "domain": rows,
-            "anchor": f"x{axis}",
-            "range": [-0.1 * top, 1.3 * top],
-            "tickformat": ".0%",
-            "nticks": 3,
-            "fixedrange": True,
-        }
-    titles = [
-        heading(f"<b>{number} {title}</b>: failing cases", str(number + 1))
-        for number, title in enumerate(CONDITIONS.values(), 1)
-    ]
-    return animated(
-        still, frames, "Epoch", 110, annotations=titles, height=535, showlegend=False, **layout
-    )
-
-
-def _verdict(spot: Floats, early: bool) -> Trace:
-    colour = BAD if spot[1] else GOOD
-    return _scatter(
-        spot[None],
-        mode="markers+text",
-        text=["<b>broken</b>" if spot[1] else "<b>holds</b>"],
-        textposition="top right" if early else "top left",
-        textfont={"color": colour},
-        marker={"color": colour, "size": 10},
-    )
+        result.update_yaxes(range=[-0.1 * top, 1.3 * top], row=row, col=2)
+        for epoch, traces in frames.items():
+            word, colour = ("broken", BAD) if curve[epoch, 1] else ("holds", GOOD)
+            side = "top right" if epoch < 0.7 * len(curve) else "top left"
+            label = {"text": [f"<b>{word}</b>"], "textposition": side, "textfont_color": colour}
+            dot = {"color": colour, "size": 10}
+            traces.append(scatter(curve[[epoch]], "markers+text", marker=dot, **label, **axes))
+    result.update_xaxes(range=[-1, len(planes)], visible=False, col=2)
+    result.update_yaxes(tickformat=".0%", nticks=3, fixedrange=True, col=2)
+    result.update_layout(_equal_axes(planes, conditions), height=535, showlegend=False)
+    return animate(result, frames, "Epoch", 110)
 
 
 def _as_plane(points: ArrayLike, conditions: Conditions) -> Floats:
@@ -128,44 +102,28 @@ def _as_plane(points: ArrayLike, conditions: Conditions) -> Floats:
     return plane
 
 
-def _scatter(points: Floats, **style: Any) -> Trace:
-    x, y = points.astype(np.float32).T
-    return {"type": "scatter", "x": x, "y": y, "hoverinfo": "skip", **style}
-
-
-def _clusters(points: Floats, conditions: Conditions) -> list[Trace]:
-    owner = conditions.assignment
-    colours = np.empty(len(points), dtype=object)
-    discs = []
-    for number, cluster in enumerate(conditions.clusters):
-        colour = CLUSTER_COLOURS[number % len(CLUSTER_COLOURS)]
-        colours[owner == cluster.representative] = colour
-        rim = complex(*points[cluster.representative]) + cluster.margin * _CIRCLE
-        style = {"mode": "lines", "fill": "toself", "fillcolor": colour, "opacity": 0.18}
-        discs.append(_scatter(np.column_stack([rim.real, rim.imag]), line={"width": 0}, **style))
-    spokes = np.stack([points, points[owner], np.full_like(points, np.nan)], axis=1).reshape(-1, 2)
+def _clusters(points: Floats, conditions: Conditions, labels: Sequence[str] = ()) -> list[Trace]:
+    owner, colours, discs = conditions.assignment, {}, []
+    for cluster, colour in zip(conditions.clusters, cycle(CLUSTER_COLOURS)):
+        colours[cluster.representative] = colour
+        rim = points[cluster.representative] + cluster.margin * _CIRCLE
+        discs.append(scatter(rim, "none", fill="toself", fillcolor=colour, opacity=0.18))
     is_star = owner == np.arange(len(points))
     marker = {
-        "color": colours.tolist(),
+        "color": [colours[star] for star in owner],
         "symbol": np.where(is_star, "star", "circle").tolist(),
         "size": np.where(is_star, 18, 9).tolist(),
-        "line": {"width": 0},
+        "line_width": 0,
         "opacity": 1,
     }
     breaking = np.any([conditions.broken(name) for name in CONDITIONS], axis=0)
     # A point that breaks nothing gets a ring of size 0, so that no ring travels between frames.
-    rings = {
-        "symbol": "circle-open",
-        "color": BAD,
-        "size": np.where(breaking, 17, 0),
-        "line": {"width": 1.8},
-        "opacity": 1,
-    }
+    ring = {"symbol": "circle-open", "color": BAD, "line_width": 1.8, "opacity": 1}
     return [
         *discs,
-        _scatter(spokes, mode="lines", line={"color": "rgba(128,136,148,0.45)", "width": 1}),
-        _scatter(points, mode="markers", marker=marker),
-        _scatter(points, mode="markers", marker=rings),
+        style.spokes(points, points[owner]),
+        scatter(points, "markers+text", marker=marker, text=labels, textposition="top right"),
+        scatter(points, "markers", marker=ring | {"size": np.where(breaking, 17, 0)}),
     ]
 
 
@@ -209,7 +167,7 @@ def distance_picture(embedding: Floats, height: int = 300) -> go.Figure:
         "z": D,
         "zmin": 0,
         "zmax": float(np.quantile(D, 0.8)) or 1.0,
-        "colorscale": [[0, ACCENT], [1, "rgba(86,180,233,0.06)"]],
+        "colorscale": [[0, style.ACCENT], [1, "rgba(86,180,233,0.06)"]],
         "showscale": False,
         "hovertemplate": "segments %{y} and %{x}: %{z:.3g}<extra></extra>",
     }
@@ -247,53 +205,33 @@ def slack_per_segment(
                 f"Video {video.name!r} has {video.n_segments} segments, but the conditions were "
                 f"checked on {len(each.assignment)} points."
             )
-    small = video.n_segments <= MOST_FOR_SVG
+    small = video.n_segments <= style.MOST_FOR_SVG
+    kind, size = ("scatter", 5) if small else ("scattergl", 3)
     clock = np.array([timestamp(time) for time in video.centres])
     is_star = conditions.assignment == np.arange(video.n_segments)
-    traces, titles, layout = [], [], {}
-    named: set[str] = set()
-    for number, (name, (axis, rows)) in enumerate(zip(CONDITIONS, _SLACK_ROWS, strict=True), 1):
-        common: dict[str, Any] = {
-            "type": "scatter" if small else "scattergl",
-            "yaxis": f"y{axis}",
-            "hovertemplate": "%{text}: slack %{y:.3g}",
-        }
+    star = {"color": INK, "size": 11, "symbol": "star-open"}
+    result = panels(3, 1, _TITLES, shared_xaxes=True, vertical_spacing=0.12)
+    for row, name in enumerate(CONDITIONS, 1):
         slack, broken = conditions.slacks[name], conditions.broken(name)
-        layers: list[tuple[str, Any, Any, dict[str, Any]]] = []
+        layers: list[tuple[str, Floats, Any, Trace]] = [
+            ("holds", slack, ~broken, {"marker": {"color": GOOD, "size": size}}),
+            ("broken", slack, broken, {"marker": {"color": BAD, "size": size}}),
+            ("representative", slack, is_star, {"marker": star}),
+        ]
         if before:
             line = {"mode": "lines", "line": {"color": NEUTRAL, "width": 1}}
-            layers.append(("raw features", before.slacks[name], slice(None), line))
-        size = 5 if small else 3
-        for label, chosen, marker in [
-            ("holds", ~broken, {"color": GOOD, "size": size}),
-            ("broken", broken, {"color": BAD, "size": size}),
-            ("representative", is_star, {"color": INK, "size": 11, "symbol": "star-open"}),
-        ]:
-            layers.append((label, slack, chosen, {"mode": "markers", "marker": marker}))
-        for label, values, chosen, style in layers:
-            finite = np.where(np.isfinite(values), values, np.nan)
-            points = {"x": video.centres[chosen], "y": finite[chosen], "text": clock[chosen]}
-            common["showlegend"] = label not in named and finite[chosen].size > 0
-            named |= {label} if common["showlegend"] else set()
-            traces.append({"name": label, "legendgroup": label, **points, **style, **common})
-        layout[f"yaxis{axis}"] = {
-            "domain": rows,
-            "zeroline": True,
-            "zerolinecolor": INK,
-            "showgrid": False,
-            "rangemode": "tozero",
-            "nticks": 4,
-            "fixedrange": True,
-        }
-        titles.append(heading(f"<b>{number} {CONDITIONS[name]}</b>", axis) | {"xref": "x domain"})
-    return figure(
-        traces,
-        xaxis=time_axis(video.duration),
-        annotations=titles,
-        legend={"x": 1, "xanchor": "right", "y": 0.98},
-        height=470,
-        **layout,
-    )
+            layers.insert(0, ("raw features", before.slacks[name], slice(None), line))
+        for label, values, chosen, look in layers:
+            y = np.where(np.isfinite(values), values, np.nan)[chosen]
+            named = any(trace.showlegend for trace in result.select_traces({"name": label}))
+            entry = {"name": label, "legendgroup": label, "showlegend": len(y) > 0 and not named}
+            points = {"x": video.centres[chosen], "y": y, "text": clock[chosen]}
+            result.add_trace({"type": kind, "mode": "markers", **points, **entry, **look}, row, 1)
+    result.update_traces(hovertemplate="%{text}: slack %{y:.3g}")
+    result.update_xaxes(style.time_axis(video.duration))
+    zero = {"zeroline": True, "zerolinecolor": INK, "rangemode": "tozero"}
+    result.update_yaxes(zero, showgrid=False, nticks=4, fixedrange=True)
+    return result.update_layout(legend={"x": 1, "xanchor": "right", "y": 1.06}, height=470)
 
 
 def phase_diagram(phases: Phases) -> go.Figure:
@@ -323,7 +261,7 @@ def phase_diagram(phases: Phases) -> go.Figure:
     )
 
 
-def _region(separations: Floats, name: str, ranges: Floats, rgb: str) -> dict[str, Any]:
+def _region(separations: Floats, name: str, ranges: Floats, rgb: str) -> Trace:
     there = ~np.isnan(ranges[:, 0])
     # Each run of separations that have a range is one outline: out along its floor, and back.
     runs = np.split(np.arange(len(there)), np.flatnonzero(np.diff(there)) + 1)

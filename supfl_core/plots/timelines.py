@@ -3,37 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
 
 from supfl_core.base.annotations import Step
 from supfl_core.base.arrays import Ints
-from supfl_core.base.colours import COLOURS, of_chapters, of_names, step_names
+from supfl_core.base.colours import NEUTRAL, ink_on, of_chapters, of_names, of_picks, step_names
 from supfl_core.base.summary import FoundStep, Summary, confidence_percent, how_sure
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video, as_video, as_videos
-from supfl_core.plots.style import (
-    CLEAR,
-    HIGHEST,
-    INK,
-    INKS,
-    LOWEST,
-    SCALE,
-    figure,
-    of_clusters,
-    plain,
-    row_axis,
-    time_axis,
-)
+from supfl_core.plots.style import INK, Trace, figure, plain, row_axis, time_axis
+from supfl_core.scores.picks import runs
 
-Trace = dict[str, Any]
+Row = tuple[str, list[Trace]]
+"""A title, and traces that `_rows` has yet to give their height."""
+
 _THICKNESS = 0.78
-_IDLE_THICKNESS = 0.1
 _STRIP_WIDTH, _STRIP_HEIGHT, _STRIP_PADDING = 320, 22, 4
 _DOUBT = {0.8: "#DDE1E6", 0.5: "#F7D9A8", 0.0: "#F2A065"}  # By the least confidence of each.
 _PICK = {"symbol": "diamond", "size": 10, "color": "white", "line": {"color": "#222", "width": 1.5}}
+_MARK = {"symbol": "triangle-down", "size": 14, "line": {"color": INK, "width": 1}}
+
+
+class _Bar(NamedTuple):
+    start: float
+    end: float
+    colour: str
+    label: str = ""
+    about: str = ""  # For the tooltip, above the times.
 
 
 def timeline(
@@ -72,23 +71,16 @@ def timeline(
     """
     video = as_video(video)
     steps = step_names(video, steps)
-    titles: list[str] = []
-    traces: list[Trace] = []
-
-    def add(title: str, *row: Trace) -> None:
-        traces.extend(_in_row(trace, len(titles)) for trace in row)
-        titles.append(title)
-
-    if video.steps is not None or video.marks:
-        add(_truth_title(video), *_truth(video, steps))
+    rows = [_truth(video, steps)] if video.steps is not None or video.marks else []
     if summary is not None:
         if show_clusters:
-            add("Clusters", *_clusters(video, summary.assignment, steps))
-        found = summary.identified
-        add("Steps found" if found else "Chapters", *_chapters(video, summary, steps))
-        if found:
-            add("Confidence, %", _confidences(video, summary))
-    return _rows(traces, titles, video.duration, row_height=44)
+            rows.append(("Clusters", _clusters(video, summary.assignment, steps, -_THICKNESS / 2)))
+        found = _found(video, summary, steps, with_confidence=False)
+        if summary.identified:
+            rows += [("Steps found", found), ("Confidence, %", [_confidences(video, summary)])]
+        else:
+            rows.append(("Chapters", found))
+    return _rows(rows, video.duration, row_height=44)
 
 
 def timelines(
@@ -113,15 +105,13 @@ def timelines(
     """
     videos = as_videos(videos)
     if steps is None:
-        names = (name for video in videos for name in step_names(video, None))
-        steps = list(dict.fromkeys(names))
-    rows = [_truth(video, steps) for video in videos]
-    if summaries is not None:
+        steps = list(dict.fromkeys(name for video in videos for name in step_names(video, None)))
+    if summaries is None:
+        rows = [(video.name, _truth(video, steps)[1]) for video in videos]
+    else:
         pairs = zip(videos, summaries, strict=True)
-        rows = [_chapters(*pair, steps, with_confidence=True) for pair in pairs]
-    traces = [_in_row(trace, i) for i, row in enumerate(rows) for trace in row]
-    longest = max(video.duration for video in videos)
-    return _rows(traces, [video.name for video in videos], longest, row_height=28)
+        rows = [(video.name, _found(video, summary, steps)) for video, summary in pairs]
+    return _rows(rows, max(video.duration for video in videos), row_height=28)
 
 
 def strip(video: Video, summary: Summary, steps: Sequence[str] | None = None) -> str:
@@ -141,26 +131,22 @@ def strip(video: Video, summary: Summary, steps: Sequence[str] | None = None) ->
         InputError: `video` is not a `Video`.
     """
     video = as_video(video)
-    steps = step_names(video, steps)
+    steps, scale = step_names(video, steps), _STRIP_WIDTH / video.duration
 
-    def box(span: Step | FoundStep, code: int, y: float, height: float, opacity: float = 1) -> str:
-        scale = _STRIP_WIDTH / video.duration
+    def box(span: Step | FoundStep, colour: str, y: float, bottom: float, alpha: float = 1) -> str:
         return (
-            f'<rect x="{span.start * scale:.1f}" y="{y:.1f}" height="{height:.1f}" '
+            f'<rect x="{span.start * scale:.1f}" y="{y:.1f}" height="{bottom - y:.1f}" '
             f'width="{max((span.end - span.start) * scale - 1, 0.5):.1f}" '
-            f'fill="{COLOURS[code]}" opacity="{opacity}"/>'
+            f'fill="{colour}" opacity="{alpha}"/>'
         )
 
-    truth, found = video.steps or (), summary.steps
-    top = 8 if truth else 0
-    codes = of_names([step.name for step in truth], steps)
-    boxes = [box(step, code, 0, 7) for step, code in zip(truth, codes, strict=True)]
-    for step, code in zip(found, of_chapters(video, found, steps), strict=True):
+    shapes = "".join(box(x, of_names([x.name], steps)[0], 0, 7) for x in video.steps or ())
+    top = 8 if shapes else 0
+    for step, colour in zip(summary.steps, of_chapters(video, summary.steps, steps), strict=True):
         doubt = 0 if step.confidence is None else (1 - step.confidence) * (_STRIP_HEIGHT - top)
         if doubt:
-            boxes.append(box(step, code, top, doubt, opacity=0.3))
-        boxes.append(box(step, code, top + doubt, _STRIP_HEIGHT - top - doubt))
-    shapes = "".join(boxes)
+            shapes += box(step, colour, top, top + doubt, alpha=0.3)
+        shapes += box(step, colour, top + doubt, _STRIP_HEIGHT)
     height = _STRIP_HEIGHT + 2 * _STRIP_PADDING
     view = f"0 -{_STRIP_PADDING} {_STRIP_WIDTH} {height}"
     size = f'width="{_STRIP_WIDTH}" height="{height}" viewBox="{view}"'
@@ -172,130 +158,108 @@ def cluster_rows(
 ) -> go.Figure:
     """One video: its true steps or marks, then a row of picks and clusters per named assignment."""
     steps = step_names(video, steps)
-    rows = [_truth(video, steps), *(_clusters(video, a, steps) for a in assignments.values())]
-    traces = [_in_row(trace, i) for i, row in enumerate(rows) for trace in row]
-    return _rows(traces, [_truth_title(video), *assignments], video.duration, row_height=36)
+    # Among many rows, a pick on the edge of its row could belong to either side.
+    rows = [(title, _clusters(video, each, steps, 0)) for title, each in assignments.items()]
+    return _rows([_truth(video, steps), *rows], video.duration, row_height=36)
 
 
-def _rows(traces: list[Trace], titles: list[str], duration: float, row_height: int) -> go.Figure:
+def _rows(rows: list[Row], duration: float, row_height: int) -> go.Figure:
+    # One y for a whole trace, as y0 and dy.
+    traces = [
+        trace | {"y0": i + trace.get("y0", 0), "dy": 1e-9, "hoverinfo": "text"}
+        for i, (_, row) in enumerate(rows)
+        for trace in row
+    ]
     return figure(
         traces,
         xaxis=time_axis(duration),
-        yaxis=row_axis(titles) | {"showgrid": False, "ticklabelstandoff": 6},
-        height=36 + row_height * max(len(titles), 1),
-        margin={"l": 10, "r": 10, "t": 4, "b": 30},
+        yaxis=row_axis([title for title, _ in rows]) | {"showgrid": False, "ticklabelstandoff": 6},
+        height=36 + row_height * max(len(rows), 1),
+        margin={"t": 4, "b": 30},
         barmode="overlay",
+        bargap=0,  # So that Plotly draws no seam between bars that have no outline.
         showlegend=False,
-        hovermode="closest",
         uniformtext={"minsize": 11, "mode": "hide"},
     )
 
 
-def _in_row(trace: Trace, row: int) -> Trace:
-    if trace["type"] == "heatmap":
-        return {**trace, "y": [row - _THICKNESS / 2, row + _THICKNESS / 2]}
-    # One y for the whole trace, as y0 and dy.
-    lift = _THICKNESS / 2 if trace["meta"].endswith("picks") else 0
-    return {**trace, "y0": row - lift, "dy": 1e-9}
+def _truth(video: Video, steps: Sequence[str]) -> Row:
+    true_steps, marks = video.steps or (), video.marks
+    bars = [_Bar(x.start, x.end, of_names([x.name], steps)[0], x.name, x.name) for x in true_steps]
+    marker = _MARK | {"color": of_names([mark.name for mark in marks], steps)}
+    points = _points("marks", [(mark.time, mark.name or "Mark") for mark in marks], marker)
+    return "Marks" if video.steps is None else "True steps", [_bars("truth", bars), points]
 
 
-def _truth_title(video: Video) -> str:
-    return "Marks" if video.steps is None else "True steps"
+def _clusters(video: Video, assignment: Ints, steps: Sequence[str], lift: float) -> list[Trace]:
+    picks, cluster = np.unique(assignment, return_inverse=True)
+    colours, edges = of_picks(video, picks, steps), video.edges
+    bars = [
+        _Bar(edges[first], edges[end], colours[cluster[first]], about=f"Pick {cluster[first] + 1}")
+        for first, end in runs(assignment)
+    ]
+    return [_bars("clusters", bars, outline=0), _picks("cluster-picks", video, picks, lift)]
 
 
-def _truth(video: Video, steps: Sequence[str]) -> list[Trace]:
-    traces = []
-    if video.steps:
-        spans = [(step.start, step.end, step.name) for step in video.steps]
-        traces.append(_bars("truth", spans, of_names([s[2] for s in spans], steps)))
-    if video.marks:
-        colours = of_names([mark.name for mark in video.marks], steps)
-        marker = {"symbol": "triangle-down", "size": 14, "line": {"color": INK, "width": 1}}
-        marker["color"] = [COLOURS[code] for code in colours]
-        words = [f"{plain(m.name or 'Mark')}, {timestamp(m.time)}" for m in video.marks]
-        traces.append(_points("marks", [mark.time for mark in video.marks], marker, words))
-    return traces
-
-
-def _clusters(video: Video, assignment: Ints, steps: Sequence[str]) -> list[Trace]:
-    # One image, however many segments there are: bars would take a node each.
-    band = {
-        "type": "heatmap",
-        "meta": "clusters",
-        "x": video.edges.tolist(),
-        "z": [of_clusters(video, assignment, steps).tolist()],
-        "colorscale": SCALE,
-        "zmin": LOWEST,
-        "zmax": HIGHEST,
-        "showscale": False,
-        "hoverinfo": "none",
-    }
-    return [band, _picks("cluster-picks", video, np.unique(assignment))]
-
-
-def _chapters(
-    video: Video, summary: Summary, steps: Sequence[str], with_confidence: bool = False
+def _found(
+    video: Video, summary: Summary, steps: Sequence[str], with_confidence: bool = True
 ) -> list[Trace]:
-    """The steps, which are the chapters unless the method knows idle time, and the picks."""
-    spans = [(step.start, step.end, step.name) for step in summary.steps]
-    bars = _bars("chapters", spans, of_chapters(video, summary.steps, steps))
+    """The steps, a thin line where the summary is idle, and the picks."""
+    bars, colours = [], of_chapters(video, summary.steps, steps)
     for i, step in enumerate(summary.steps):
-        if step.naming == "unnamed":
-            bars["text"][i] = str(i + 1)
-    picks = _picks("chapter-picks", video, np.array([c.representative for c in summary.chapters]))
-    if not summary.identified:
-        return [bars, picks]
-    for i, step in enumerate(summary.steps):
-        bars["hovertext"][i] += f"<br>{how_sure(step)}"
+        label = str(i + 1) if step.naming == "unnamed" else step.name
         if with_confidence and step.confidence is not None:
-            bars["text"][i] += f" {confidence_percent(step.confidence)}%"
-    spans = [(start, end, "Idle") for start, end in summary.idle]
-    idle = _bars("idle", spans, np.zeros(len(spans), int))
-    idle["marker"]["line"] = {"color": CLEAR, "width": 0}
-    return [idle | {"width": _IDLE_THICKNESS, "text": [""] * len(spans)}, bars, picks]
+            label += f" {confidence_percent(step.confidence)}%"
+        bars.append(_Bar(step.start, step.end, colours[i], label, _trusted(step)))
+    idle = [_Bar(start, end, NEUTRAL, about="Idle") for start, end in summary.idle]
+    picks = _picks("chapter-picks", video, summary.representatives, -_THICKNESS / 2)
+    return [_bars("idle", idle, thickness=0.1, outline=0), _bars("chapters", bars), picks]
 
 
 def _confidences(video: Video, summary: Summary) -> Trace:
     """A number under each step, on a ground that is the warmer the less sure it is."""
-    measured = [(step, step.confidence) for step in summary.steps if step.confidence is not None]
-    spans = [(step.start, step.end, str(confidence_percent(sure))) for step, sure in measured]
-    bars = _bars(
-        "confidence", spans or [(0, video.duration, "not measured")], np.zeros(len(spans) or 1, int)
-    )
-    grounds = [next(c for least, c in _DOUBT.items() if sure >= least) for _, sure in measured]
-    bars["marker"]["color"] = grounds or [_DOUBT[0.8]]
-    hover = [f"{plain(step.name)}: {how_sure(step)}" for step, _ in measured]
-    return bars | {"hovertext": hover or ["This model has no measured confidence"], "width": 0.5}
+    bars = []
+    for step in summary.steps:
+        if (sure := step.confidence) is not None:
+            ground = next(colour for least, colour in _DOUBT.items() if sure >= least)
+            number = str(confidence_percent(sure))
+            bars.append(_Bar(step.start, step.end, ground, number, _trusted(step)))
+    about = "This model has no measured confidence"
+    unmeasured = _Bar(0, video.duration, _DOUBT[0.8], "not measured", about)
+    return _bars("confidence", bars or [unmeasured], thickness=0.5)
 
 
-def _bars(meta: str, spans: Sequence[tuple[float, float, str]], colours: Ints) -> Trace:
+def _trusted(step: FoundStep) -> str:
+    return ": ".join(filter(None, [step.name, how_sure(step)]))
+
+
+def _bars(meta: str, bars: list[_Bar], thickness: float = _THICKNESS, outline: int = 1) -> Trace:
+    colours = [bar.colour for bar in bars]
     return {
         "type": "bar",
         "meta": meta,
         "orientation": "h",
-        "base": [start for start, _, _ in spans],
-        "x": [end - start for start, end, _ in spans],
-        "width": _THICKNESS,
-        "marker": {
-            "color": [COLOURS[code] for code in colours],
-            "line": {"color": "rgba(255,255,255,0.85)", "width": 1},
-        },
-        "text": [plain(name) for _, _, name in spans],
+        "base": [bar.start for bar in bars],
+        "x": [bar.end - bar.start for bar in bars],
+        "width": thickness,
+        "marker": {"color": colours, "line": {"color": "rgba(255,255,255,0.85)", "width": outline}},
+        "text": [plain(bar.label) for bar in bars],
         "textposition": "inside",
         "insidetextanchor": "middle",
-        "insidetextfont": {"size": 12, "color": [INKS[code] for code in colours]},
+        "insidetextfont": {"size": 12, "color": [ink_on(colour) for colour in colours]},
         "textangle": 0,
-        "hovertext": [f"{plain(n)}<br>{timestamp(a)} to {timestamp(b)}" for a, b, n in spans],
-        "hoverinfo": "text",
+        "hovertext": [
+            f"{plain(bar.about)}<br>{timestamp(bar.start)} to {timestamp(bar.end)}" for bar in bars
+        ],
     }
 
 
-def _picks(meta: str, video: Video, picks: Ints) -> Trace:
-    times = video.centres[picks].tolist()
-    words = [f"Pick {i + 1}, at {timestamp(time)}" for i, time in enumerate(times)]
-    return _points(meta, times, _PICK, words) | {"cliponaxis": False}
+def _picks(meta: str, video: Video, picks: Ints, lift: float) -> Trace:
+    named = [(video.centres[pick], f"Pick {i + 1}") for i, pick in enumerate(picks)]
+    return _points(meta, named, _PICK) | {"y0": lift, "cliponaxis": False}
 
 
-def _points(meta: str, times: list[float], marker: dict[str, Any], words: list[str]) -> Trace:
-    look = {"mode": "markers", "marker": marker, "hovertext": words, "hoverinfo": "text"}
-    return {"type": "scatter", "meta": meta, "x": times, **look}
+def _points(meta: str, named: list[tuple[float, str]], marker: dict[str, Any]) -> Trace:
+    words = [f"{plain(name)}, at {timestamp(time)}" for time, name in named]
+    times = [time for time, _ in named]
+    return {"meta": meta, "mode": "markers", "x": times, "marker": marker, "hovertext": words}

@@ -6,12 +6,11 @@ from html import escape
 import streamlit as st
 
 from supfl_core.base.annotations import Step
-from supfl_core.base.colours import COLOURS, of_chapters, of_names
+from supfl_core.base.colours import ink_on, of_chapters, of_names
 from supfl_core.base.summary import FoundStep, Summary, how_sure
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
 from supfl_core.export.pages import stills
-from supfl_core.plots.style import INKS
 from supfl_core.system.workspace import Workspace
 
 _STYLE = """<style>
@@ -33,15 +32,15 @@ _BARS_STYLE = """<style>
 def storyboard(video: Video, summary: Summary, steps: Sequence[str], workspace: Workspace) -> None:
     """Draw a card per step, with its pick's frame if the video's file is there."""
     moments = [video.centres[step.representative] for step in summary.steps]
-    pictures, codes = (
+    pictures, colours = (
         stills(video, moments, 150, workspace),
         of_chapters(video, summary.steps, steps),
     )
     cards = []
-    for step, picture, code in zip(summary.steps, pictures, codes, strict=True):
+    for step, picture, colour in zip(summary.steps, pictures, colours, strict=True):
         image = picture and f'<img alt="" src="{picture}">'
         cards.append(
-            f'<figure>{image}<figcaption style="border-color: {COLOURS[code]}">'
+            f'<figure>{image}<figcaption style="border-color: {colour}">'
             f"<b>{escape(step.name)}</b>"
             f"<small>{timestamp(step.start)} to {timestamp(step.end)}</small>"
             f"<small>{how_sure(step)}</small></figcaption></figure>"
@@ -56,10 +55,10 @@ def step_bars(video: Video, summary: Summary, steps: Sequence[str]) -> None:
     both = {"True steps": video.steps or (), "Steps found": summary.steps}
     for title, spans in both.items():
         bars = (
-            f'<span style="left: {span.start / video.duration:.2%}; color: {INKS[code]}; '
-            f'width: {(span.end - span.start) / video.duration:.2%}; background: {COLOURS[code]}">'
+            f'<span style="left: {span.start / video.duration:.2%}; color: {ink_on(colour)}; '
+            f'width: {(span.end - span.start) / video.duration:.2%}; background: {colour}">'
             f"{escape(span.name)}</span>"
-            for span, code in zip(spans, of_names([s.name for s in spans], steps), strict=True)
+            for span, colour in zip(spans, of_names([s.name for s in spans], steps), strict=True)
         )
         rows.append(f"<div>{title}</div><div>{''.join(bars)}</div>")
     st.html(f'<div class="timeline">{"".join(rows)}</div>{_BARS_STYLE}')

@@ -31,7 +31,7 @@ def test_the_curves_step_where_the_pieces_meet(path):
 def test_the_picture_lists_steps_as_they_appear_under_their_own_numbers(path, video):
     traces = path_picture(path, video, colours={"far": "#123456"}).data
     assert [trace.name for trace in traces] == ["3 &lt;b&gt;long&lt;/b&gt;", "1 far", "2 near"]
-    assert [trace.y[:2] for trace in traces] == [(60, 1), (30, 1), (2, 1)]
+    assert [tuple(trace.y[:2]) for trace in traces] == [(60, 1), (30, 1), (2, 1)]
     assert traces[1].line.color == "#123456"
     assert 11 < traces[1].x[0] < 14
 

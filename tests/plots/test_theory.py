@@ -39,7 +39,7 @@ def test_the_slack_plot_shows_the_exact_slack_of_every_segment():
     video = toy_task().videos[0]
     conditions = check_conditions(distances(video.features), video.representatives, 8)
     figure = slack_per_segment(video, conditions)
-    for axis, slack in zip(("y3", "y2", "y"), conditions.slacks.values(), strict=True):
+    for axis, slack in zip(("y", "y2", "y3"), conditions.slacks.values(), strict=True):
         holds, broken, _ = figure.select_traces({"yaxis": axis})
         order = np.argsort([*holds.x, *broken.x])
         assert np.array_equal(np.array([*holds.y, *broken.y])[order], slack)

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from supfl_core.base.colours import COLOURS, PALETTE, of_names, step_places
+from supfl_core.base.colours import PALETTE, ink_on, of_names, step_places
 from supfl_core.base.summary import Summary, how_sure, nearest_step
 from supfl_core.base.text import counted
 from supfl_core.methods.problems import LongProblem
-from supfl_core.plots.style import INKS
 from supfl_core.project.explore import Answer, Choices, Exploration
 from supfl_core.scores.picks import available_scores, runs, score
 from supfl_core.theory import CONDITIONS
@@ -22,10 +21,12 @@ _TOLERANCE = 1e-4
 
 def badge(name: str, steps: Sequence[str]) -> Frame:
     """A step's one number and one colour. What is no step, such as the background, has neither."""
-    (code,) = of_names([name], steps)
+    (colour,) = of_names([name], steps)
     # A label such as the digit "0" must not be numbered 1.
-    sign = "" if not code else name if name.isdecimal() else str(step_places(steps)[name] + 1)
-    return {"name": name, "sign": sign, "colour": COLOURS[code], "ink": INKS[code]}
+    sign = (
+        "" if name not in steps else name if name.isdecimal() else str(step_places(steps)[name] + 1)
+    )
+    return {"name": name, "sign": sign, "colour": colour, "ink": ink_on(colour)}
 
 
 def _badges(exploration: Exploration, summary: Summary, steps: Sequence[str]) -> list[Frame]:
@@ -42,10 +43,10 @@ def _badges(exploration: Exploration, summary: Summary, steps: Sequence[str]) ->
     # Nothing says which step it is. It gets letters, and a colour after those of the steps.
     letters = [*ascii_uppercase, *(a + b for a in ascii_uppercase for b in ascii_uppercase)]
     free = max(step_places(steps).values(), default=-1) + 1
-    codes = [1 + (free + i) % len(PALETTE) for i in range(len(picks))]
+    colours = [PALETTE[(free + i) % len(PALETTE)] for i in range(len(picks))]
     return [
-        {"name": "", "sign": letters[i % len(letters)], "colour": COLOURS[code], "ink": INKS[code]}
-        for i, code in enumerate(codes)
+        {"name": "", "sign": letters[i % len(letters)], "colour": colour, "ink": ink_on(colour)}
+        for i, colour in enumerate(colours)
     ]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from supfl_core.base.annotations import Mark
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.colours import COLOURS, PALETTE, of_chapters, of_names
+from supfl_core.base.colours import PALETTE, of_chapters, of_names
 from supfl_core.base.summary import Summary
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
@@ -19,9 +19,9 @@ _MOST_POINTS = 400
 def of_summary(title: str, video: Video, summary: Summary, steps: Sequence[str]) -> str:
     """The found steps with their picks, under the true steps if there are any."""
     shapes, top = _true_steps(video, steps)
-    codes = of_chapters(video, summary.steps, steps)
-    for step, code in zip(summary.steps, codes, strict=True):
-        shapes += _bar(video, step.start, step.end, top, step.name, COLOURS[code])
+    colours = of_chapters(video, summary.steps, steps)
+    for step, colour in zip(summary.steps, colours, strict=True):
+        shapes += _bar(video, step.start, step.end, top, step.name, colour)
     shapes += [_diamond(_x(video, t), top + 30) for t in video.centres[summary.representatives]]
     return _picture(title, [*shapes, _ends(video, top + 50)], top + 56)
 
@@ -67,7 +67,7 @@ def _true_steps(video: Video, steps: Sequence[str]) -> tuple[list[str], int]:
     """Their row, and where the next one begins."""
     shapes = []
     for step in video.steps or ():
-        colour = COLOURS[of_names([step.name], steps)[0]]
+        colour = of_names([step.name], steps)[0]
         shapes += _bar(video, step.start, step.end, 44, step.name, colour)
     return ([_text(_EDGE, 39, "True steps", ink="#666"), *shapes], 80) if shapes else ([], 34)
 
