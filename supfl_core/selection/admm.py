@@ -21,9 +21,8 @@ from supfl_core.selection.bounds import (
     guess_duals,
     largest_rows,
     most_open,
-    relative_gap,
 )
-from supfl_core.selection.problem import Clusters, Effort, Instance, Solution, Start
+from supfl_core.selection.problem import Clusters, Instance, Selection, relative_gap
 from supfl_core.selection.search import admissible, improve, quick_picks
 
 # With a given k the very best picks are worth a longer search, even within the tolerance.
@@ -54,12 +53,14 @@ _POLISH_WORK = 15 * 10**7
 _CONTENDERS_PER_PICK, _FEWEST_CONTENDERS = 4, 64
 
 
-def solve_admm(instance: Instance, effort: Effort, start: Start | None = None) -> Solution:
+def solve_admm(instance: Instance, start: Ints | None, duals: Floats | None) -> Selection:
     """The best picks that are found, with bounds on the relaxation from both sides."""
     if instance.p == 2:
-        return _solve_euclidean(instance, effort, start)
-    best, certificate = _first_guess(instance, start)
-    run, relaxed, rounded = Batches(instance, effort, best, certificate), best.cost, best.picks
+        return _solve_euclidean(instance, start)
+    # Picks that come with their own duals were settled when those were found.
+    settled = None if duals is None else start
+    best = instance.clusters(quick_picks(instance, start) if settled is None else settled)
+    run, relaxed, rounded = Batches(instance, best, duals), best.cost, best.picks
     while not run.proves(relaxed):
         if not run.advance() or run.proves(relaxed):
             break
@@ -72,33 +73,25 @@ def solve_admm(instance: Instance, effort: Effort, start: Start | None = None) -
         if not run.proves(relaxed):
             relaxed = min(relaxed, filled_cost(instance, rows, levels))
 
-    # Picks that came with their own duals were settled when those were found.
-    if start is None or start.duals is None or not np.array_equal(best.picks, start.picks):
-        best = _settle(instance, best, run.proof)
-    goal, patience = effort.tolerance, _PATIENCE
+    if settled is None or not np.array_equal(best.picks, settled):
+        # The last swaps may save less than the tolerance.
+        rows = _contenders(instance, run.proof, best.cost)
+        best = instance.clusters(improve(instance, best.picks, rows))
+    goal, patience = instance.tolerance, _PATIENCE
     if instance.k:
         goal = _GOAL_FOR_K
         patience = _PATIENCE_WITHIN_TOLERANCE if run.proves(best.cost) else _PATIENCE_FOR_K
     if relative_gap(best.cost, run.proof.bound) > goal:
         best = _polish(instance, best, run.proof, run.levels, goal, patience)
-    bounds = (min(relaxed, best.cost), run.proof.bound, run.proof.duals)
-    return Solution(best.picks, best.cost, *bounds, run.iterations)
+    return instance.selection(best.picks, run.proof.bound, run.proof.duals, relaxed, run.iterations)
 
 
-def _first_guess(instance: Instance, start: Start | None) -> tuple[Clusters, Certificate]:
-    if start is not None and start.duals is not None:
-        return instance.clusters(start.picks), certify(instance, start.duals)
-    clusters = instance.clusters(quick_picks(instance, start.picks if start else None))
-    return clusters, certify(instance, guess_duals(instance, clusters))
-
-
-def _solve_euclidean(instance: Instance, effort: Effort, start: Start | None) -> Solution:
+def _solve_euclidean(instance: Instance, start: Ints | None) -> Selection:
     """For p = 2 the best Z is usually fractional, and no picks bound it from above."""
     # A pick costs λ√|G| here. The first guess supposes about ten clusters.
     similar = instance.with_lam(instance.lam * np.sqrt(max(instance.n / 10, 1)))
-    picks = quick_picks(similar) if start is None else admissible(instance, start.picks)
-    first = instance.clusters(picks)
-    run = Batches(instance, effort, first, certify(instance, guess_duals(instance, first)))
+    picks = quick_picks(similar) if start is None else admissible(instance, start)
+    run = Batches(instance, instance.clusters(picks), None)
     Z = run.working.shares()
     relaxed = euclidean_cost(instance, *Z)
     while not run.proves(relaxed) and run.advance():
@@ -106,8 +99,8 @@ def _solve_euclidean(instance: Instance, effort: Effort, start: Start | None) ->
         if (cost := euclidean_cost(instance, *latest)) < relaxed:
             Z, relaxed = latest, cost
     picks, binary = largest_rows(instance, *Z)
-    bounds = (min(relaxed, binary), run.proof.bound, run.proof.duals)
-    return Solution(picks, binary, *bounds, run.iterations)
+    proof = run.proof
+    return instance.selection(picks, proof.bound, proof.duals, relaxed, run.iterations, binary)
 
 
 class WorkingSet:
@@ -192,13 +185,12 @@ class WorkingSet:
 
 
 class Batches:
-    """One run of ADMM from the picks `first` and a certificate. `proof` is the best one so far."""
+    """A run of ADMM from the picks `first`, and `duals` or a guess. `proof` is its best yet."""
 
-    def __init__(
-        self, instance: Instance, effort: Effort, first: Clusters, certificate: Certificate
-    ) -> None:
-        self._instance, self._effort, self._first = instance, effort, first
-        self.proof = self._latest = certificate
+    def __init__(self, instance: Instance, first: Clusters, duals: Floats | None) -> None:
+        self._instance, self._first = instance, first
+        duals = guess_duals(instance, first) if duals is None else duals
+        self.proof = self._latest = certify(instance, duals)
         self.iterations = self._work = self._batches = 0
         self._arrivals = np.zeros(instance.m, np.int64)
 
@@ -215,11 +207,11 @@ class Batches:
 
     def proves(self, cost: float) -> bool:
         """Whether the bound is within the tolerance of `cost`."""
-        return relative_gap(cost, max(self.proof.bound, 0)) <= self._effort.tolerance
+        return relative_gap(cost, max(self.proof.bound, 0)) <= self._instance.tolerance
 
     def advance(self) -> bool:
         """Run one more batch, unless the limit is reached. Batches lengthen as the run goes on."""
-        limit = self._effort.max_iterations
+        limit = self._instance.max_iterations
         if limit is None:
             limit = _MAX_ITERATIONS if self._work < _MAX_WORK else 0
         count = min(max(_BATCH, self.iterations // 8), limit - self.iterations)
@@ -257,12 +249,6 @@ class Batches:
         rows, clusters = rows[order], slots[nearest[order]]
         ranks = np.arange(len(rows)) - clusters.searchsorted(clusters)
         return rows[ranks < _ROWS_PER_CLUSTER * (1 + self._batches // 2)]
-
-
-def _settle(instance: Instance, best: Clusters, certificate: Certificate) -> Clusters:
-    """Make the last swaps, which may save less than the tolerance."""
-    picks = improve(instance, best.picks, _contenders(instance, certificate, best.cost))
-    return best if np.array_equal(picks, best.picks) else instance.clusters(picks)
 
 
 def _contenders(instance: Instance, certificate: Certificate, cost: float) -> Ints:

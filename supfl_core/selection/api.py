@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from supfl_core.base.errors import InputError
-from supfl_core.selection.bounds import relative_gap
 from supfl_core.selection.checks import (
-    as_effort,
     as_instance,
     as_number,
+    latest_starts,
     with_goal,
-    with_min_size,
     with_outliers,
+    with_solver,
 )
 from supfl_core.selection.labelled import LabelledProblem
 from supfl_core.selection.long import LongCuts
 from supfl_core.selection.path import Piece
-from supfl_core.selection.problem import Effort, Instance, Selection, Solution, Solver, Start
-from supfl_core.selection.solvers import assigned, check_solver, solve
-from supfl_core.selection.warm_starts import WarmStarts, solve_for_k
+from supfl_core.selection.problem import Selection, Solver
+from supfl_core.selection.solvers import WarmStarts, solve, solve_for_k
 
 
 def select(
@@ -95,16 +94,21 @@ def select(
     if lam is None and k is None and opening is None:
         raise InputError("Give lam, the price of a pick, or k, their number.")
     instance = with_goal(as_instance(D, opening, pinned, forbidden, square=False), lam, k, p)
-    instance = with_min_size(instance, min_size, sizes)
+    instance = with_solver(instance, solver, tolerance, max_iterations)
+    if solver == "intervals":
+        instance = replace(instance, latest=latest_starts(instance.n, min_size, sizes))
+    elif as_number(min_size, "min_size"):
+        raise InputError(f"The solver {solver!r} has no min_size. Use 'intervals'.")
     if outliers is not None:
-        instance = with_outliers(instance, outliers, solver)
-    check_solver(solver, instance)
-    effort, begin = as_effort(tolerance, max_iterations), _as_start(start, instance)
-    if instance.k:
-        solution, lam = solve_for_k(instance, instance.k, solver, effort, begin)
-    else:
-        solution, lam = solve(instance, solver, effort, begin), instance.lam
-    return _report(instance, solver, effort, solution, lam)
+        instance = with_outliers(instance, outliers)
+    if start is not None:
+        fits = isinstance(start, Selection | Piece) and len(start.assignment) == instance.n
+        if not fits or start.representatives.max() >= instance.m:
+            shape = instance.D.shape
+            raise InputError(f"start must be a Selection or a Piece on costs of shape {shape}.")
+    # Duals from another λ are a worse guess than fresh ones for the same picks.
+    picks = None if start is None else start.representatives
+    return solve_for_k(instance, instance.k, picks) if instance.k else solve(instance, picks)
 
 
 def select_many(
@@ -139,15 +143,12 @@ def select_many(
         [3, 2, 1]
     """
     instance = as_instance(D, opening, pinned, forbidden, square=False)
-    effort = as_effort(tolerance, None)
-    check_solver(solver, instance)
+    warm = WarmStarts(with_solver(instance, solver, tolerance))
     if not isinstance(lams, Iterable):
         raise InputError(f"lams is a list of values of λ, not {lams!r}. For one, use `select`.")
     values = [as_number(lam, "Each of lams") for lam in lams]
-    solutions = WarmStarts(instance, solver, effort).solve_all(sorted(set(values)))
-    return tuple(
-        _report(instance.with_lam(lam), solver, effort, solutions[lam], lam) for lam in values
-    )
+    found = warm.solve_all(sorted(set(values)))
+    return tuple(found[lam] for lam in values)
 
 
 def warm_up() -> None:
@@ -159,39 +160,3 @@ def warm_up() -> None:
     LongCuts(D).select(lam=5.0)
     one, two = np.zeros(1), np.zeros((2, 2))
     LabelledProblem(one[None], one, one[None], one, two[0], two[:, :1], two, 0, one).solve()
-
-
-def _as_start(start: Selection | Piece | None, instance: Instance) -> Start | None:
-    if start is None:
-        return None
-    m, n = instance.D.shape
-    fits = isinstance(start, Selection | Piece) and len(start.assignment) == n
-    if not fits or start.representatives.max() >= m:
-        raise InputError(f"start must be a Selection or a Piece on costs of shape {(m, n)}.")
-    # Duals from another λ are a worse guess than fresh ones for the same picks.
-    return Start(start.representatives)
-
-
-def _report(
-    instance: Instance, solver: Solver, effort: Effort, solution: Solution, lam: float
-) -> Selection:
-    assignment, cost = assigned(instance, solver, solution.picks)
-    cost += instance.lam * len(solution.picks)
-    binary = solution.binary_cost if instance.p == 2 else cost
-    lower = cost if solver == "intervals" else min(max(solution.lower_bound, 0.0), binary)
-    integral = relative_gap(binary, lower) <= effort.tolerance
-    relaxed = binary if integral else min(max(solution.relaxed_cost, lower), binary)
-    return Selection(
-        representatives=solution.picks,
-        assignment=assignment,
-        cost=cost,
-        relaxed_cost=relaxed,
-        lower_bound=lower,
-        integral=integral,
-        lam=lam,
-        gap=relative_gap(relaxed if instance.p == 2 else cost, lower),
-        converged=relative_gap(relaxed, lower) <= effort.tolerance,
-        iterations=solution.iterations,
-        solver=solver,
-        duals=solution.duals,
-    )

@@ -28,7 +28,11 @@ def assign(rows: ArrayLike, picks: ArrayLike) -> Ints:
         InputError: The shapes disagree, or `picks` are not such indices.
     """
     costs, chosen = _checked(rows, picks)
-    return keeping_themselves(costs, np.arange(len(chosen)), chosen, costs.argmin(axis=0))
+    assignment = chosen[costs.argmin(axis=0)]
+    among = costs[:, chosen]
+    tied = chosen[among.diagonal() == among.min(axis=0)]
+    assignment[tied] = tied
+    return np.asarray(assignment)
 
 
 def assign_intervals(rows: ArrayLike, picks: ArrayLike) -> Ints:
@@ -47,28 +51,15 @@ def assign_intervals(rows: ArrayLike, picks: ArrayLike) -> Ints:
         InputError: The shapes disagree, or `picks` are not such indices.
     """
     costs, chosen = _checked(rows, picks)
-    return cut_between(costs, np.arange(len(chosen)), chosen)
-
-
-def keeping_themselves(costs: Floats, lines: Ints, picks: Ints, slots: Ints) -> Ints:
-    """`picks[slots]`, except that a pick in a tie keeps itself. Their rows are `costs[lines]`."""
-    assignment = picks[slots]
-    tied = picks[costs[lines, picks] == costs[lines[slots[picks]], picks]]
-    assignment[tied] = tied
-    return assignment
-
-
-def cut_between(costs: Floats, lines: Ints, picks: Ints) -> Ints:
-    """`assign_intervals` for the picks whose rows are `costs[lines]`."""
     cuts = [0]
-    for slot, (pick, following) in enumerate(pairwise(picks.tolist())):
-        earlier, later = costs[lines[slot : slot + 2], pick + 1 : following].astype(np.float64)
+    for slot, (pick, following) in enumerate(pairwise(chosen.tolist())):
+        earlier, later = costs[slot : slot + 2, pick + 1 : following].astype(np.float64)
         # What each cut costs, from the last to the first. Both sums only add, so nothing cancels.
         totals = np.zeros(following - pick)
         totals[1:] = later[::-1].cumsum()
         totals[:-1] += earlier.cumsum()[::-1]
         cuts.append(following - int(totals.argmin()))
-    return np.repeat(picks, np.diff([*cuts, costs.shape[1]]))
+    return np.repeat(chosen, np.diff([*cuts, costs.shape[1]]))
 
 
 def _checked(rows: ArrayLike, picks: ArrayLike) -> tuple[Floats, Ints]:

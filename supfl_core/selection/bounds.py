@@ -49,11 +49,6 @@ def certify(instance: Instance, v: Floats) -> Certificate:
     return Certificate(v, float(v.sum() - opened), excess)
 
 
-def plain_certificate(instance: Instance) -> Certificate:
-    """Each segment at its cheapest allowed row. This is tight where picks cost nothing."""
-    return certify(instance, instance.clusters(instance.everything).first)
-
-
 def guess_duals(instance: Instance, clusters: Clusters) -> Floats:
     """Duals that have each cluster pay for its pick, like the certificate of Theorem 1.
 
@@ -80,10 +75,6 @@ def _marginal_price(instance: Instance, clusters: Clusters) -> float:
         return 0.0
     profits = 1.3 * gains(instance, clusters.first, rows) - instance.opening[rows]
     return float(profits.max())
-
-
-def relative_gap(upper: float, lower: float) -> float:
-    return max(upper - lower, 0) / upper if upper > 0 else 0.0
 
 
 def filled_cost(instance: Instance, rows: Ints, levels: Floats) -> float:

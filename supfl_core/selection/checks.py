@@ -12,7 +12,7 @@ from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.limits import check_point_count, check_segment_count
-from supfl_core.selection.problem import Effort, Instance
+from supfl_core.selection.problem import SOLVERS, Instance, Solver
 
 # Sums over a whole matrix of such costs, and their squares, still fit in float64.
 _LARGEST_COST = 1e140
@@ -86,12 +86,31 @@ def with_goal(instance: Instance, lam: float | None, k: int | None, p: float) ->
     return instance.with_k(k)
 
 
-def with_outliers(instance: Instance, outliers: ArrayLike, solver: str) -> Instance:
+def with_solver(
+    instance: Instance, solver: Solver, tolerance: float = 1e-4, max_iterations: int | None = None
+) -> Instance:
+    """`instance` with a solver that can meet its goal, and with when that is to stop."""
+    if solver not in SOLVERS:
+        raise InputError(f"There is no solver {solver!r}. Choose one of {', '.join(SOLVERS)}.")
+    if instance.k and solver in ("reference", "double-greedy"):
+        raise InputError(f"The solver {solver!r} needs lam. For exactly k picks use 'admm'.")
+    if instance.p == 2 and solver not in ("admm", "reference"):
+        raise InputError(f"The solver {solver!r} has no norm p. For p=2 use 'admm'.")
+    if solver == "intervals" and instance.m != instance.n:
+        raise InputError(
+            f"The solver 'intervals' needs a square matrix, not one of shape {instance.D.shape}."
+        )
+    limit = None if max_iterations is None else as_count(max_iterations, "max_iterations")
+    tolerance = as_number(tolerance, "tolerance")
+    return replace(instance, solver=solver, tolerance=tolerance, max_iterations=limit)
+
+
+def with_outliers(instance: Instance, outliers: ArrayLike) -> Instance:
     """`instance` with a price at which each segment may go unrepresented."""
     if instance.p == 2:
         raise InputError("p=2 takes no outliers. Leave p at infinity.")
     prices = _each(outliers, instance.n, "outliers", _nouns(instance.D)[1])
-    if solver == "intervals":
+    if instance.solver == "intervals":
         return replace(instance, outliers=prices)
     # No segment pays more than its price, whatever is picked. So the problem and its relaxation
     # are the usual ones on the capped costs, and every bound on those holds.
@@ -100,22 +119,11 @@ def with_outliers(instance: Instance, outliers: ArrayLike, solver: str) -> Insta
     return replace(instance, D=capped, ceiling=float(capped.max()), outliers=prices)
 
 
-def with_min_size(instance: Instance, min_size: float, sizes: ArrayLike) -> Instance:
-    """`instance` with stretches in which the segments' `sizes` add up to `min_size` or more."""
-    latest = latest_starts(instance.n, min_size, sizes, _nouns(instance.D)[1])
-    return instance if latest is None else replace(instance, latest=latest)
-
-
-def latest_starts(n: int, min_size: float, sizes: ArrayLike, noun: str = "segment") -> Ints | None:
-    """`Instance.latest` for n segments, or None if a stretch may have any size."""
+def latest_starts(n: int, min_size: float, sizes: ArrayLike) -> Ints:
+    """`Instance.latest` for stretches in which the `sizes` of n segments add up to `min_size`."""
     least = as_number(min_size, "min_size") * (1 - 1e-9)  # Sizes in seconds are rounded.
-    edges = np.append(0, np.cumsum(_each(sizes, n, "sizes", noun)))
-    return np.searchsorted(edges, edges - least, side="right") - 1 if least else None
-
-
-def as_effort(tolerance: float, max_iterations: int | None) -> Effort:
-    limit = None if max_iterations is None else as_count(max_iterations, "max_iterations")
-    return Effort(as_number(tolerance, "tolerance"), limit)
+    edges = np.append(0, np.cumsum(_each(sizes, n, "sizes", "segment")))
+    return np.searchsorted(edges, edges - least, side="right") - 1
 
 
 def as_number(value: object, name: str) -> float:

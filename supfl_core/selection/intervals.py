@@ -6,7 +6,7 @@ It also suggests a number of chapters for a video about which nothing else is kn
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,9 +14,8 @@ from numpy.typing import ArrayLike
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import InputError
 from supfl_core.selection import kernels
-from supfl_core.selection.assignment import cut_between
 from supfl_core.selection.checks import as_instance, as_number
-from supfl_core.selection.problem import Instance, Solution
+from supfl_core.selection.problem import Instance, Selection
 from supfl_core.selection.search import spread
 
 # Fitted on the training videos of the real tasks. See `python -m benchmarks.selection_count`.
@@ -27,73 +26,79 @@ MAX_SAMPLES = 400
 _MOST_CHANGE = 0.25
 
 
+@dataclass(frozen=True, eq=False)
 class Cuts:
-    """The filled table of the dynamic programme.
+    """The dynamic programme, on rows of D that may each span only a part of the n segments.
 
-    With `sizes` it holds the best cut for each of those numbers of picks, in O(kn²). Without, it
-    holds the best cut at the instance's λ, in O(n²).
+    Attributes:
+        table: The costs, flat and read-only.
+        rows: (n, 3) first, end and zero. Segment i may represent each j from its first up to but
+            not including its end, at the cost `table[zero + j]`.
+        opening: (n,) the cost of picking each segment. ∞ forbids it.
+        outliers: (n,) the price of leaving each segment out. ∞ forbids it.
+        latest: (n + 1,) as `Instance.latest`.
     """
 
-    def __init__(self, instance: Instance, sizes: range | None = None) -> None:
-        self._instance = instance
-        shape = (sizes.stop if sizes else 1, instance.n + 1)
-        self._best, self._last = np.full(shape, np.inf), np.zeros(shape, np.int32)
-        self._best[0, 0] = 0
-        prices = np.where(instance.allowed, instance.prices, np.inf)
+    table: Floats
+    rows: Ints
+    opening: Floats
+    outliers: Floats
+    latest: Ints
+
+    @classmethod
+    def of(cls, instance: Instance) -> Cuts:
+        n, segments = instance.n, np.arange(instance.n)
+        rows = np.column_stack([*spans(segments, instance.pins, n), n * segments])
+        opening = np.where(instance.allowed, instance.opening, np.inf)
         outliers = np.inf if instance.outliers is None else instance.outliers
-        self._latest = np.arange(-1, instance.n) if instance.latest is None else instance.latest
-        rules = (instance.pinned, np.where(instance.pinned, np.inf, outliers), self._latest)
-        fewest, scratch = sizes.start if sizes else 0, np.empty(instance.n + 1)
-        kernels.fill_cuts(instance.D, prices, *rules, fewest, self._best, self._last, scratch)
+        latest = np.arange(n + 1) if instance.latest is None else instance.latest
+        outliers = np.where(instance.pinned, np.inf, outliers)
+        return cls(instance.D.ravel(), rows, opening, outliers, latest)
 
-    @property
-    def costs(self) -> Floats:
-        """The least cost, by number of picks. It is ∞ where no cut is possible."""
-        return self._best[:, -1]
+    def at(self, lam: float) -> Selection:
+        """The best cut at the price `lam` for each pick, in one pass over the table."""
+        (cut,) = self.counted(range(1), 0, lam)
+        # If no stretch pays its price, the best cut that has a pick has only one.
+        return cut if cut.k else self.counted(range(1, 2), 1, lam)[0]
 
-    def solution(self, k: int = 0) -> Solution:
-        """The best cut into k intervals, or the best cut at λ. It is its own bound."""
-        cost = float(self.costs[k])
-        if cost == np.inf:
+    def counted(self, sizes: range, needed: int, lam: float = 0.0) -> list[Selection]:
+        """The best cut with each number of picks in `sizes` that is possible, in a pass for each.
+
+        The number `needed` must be possible. The sizes `range(1)` leave the picks uncounted.
+        """
+        n, costs = len(self.rows), (self.table, self.rows, self.latest)
+        best, last = np.full((sizes.stop, n + 1), np.inf), np.zeros((sizes.stop, n + 1), np.int32)
+        best[0, 0] = 0
+        kernels.fill_cuts(*costs, self.opening + lam, self.outliers, sizes.start, best, last)
+        if best[needed, n] == np.inf:
             raise InputError(
-                f"No cut into {k or 'any'} stretches gives each of them min_size, with any pinned "
-                "segments in stretches of their own. Ask for fewer or shorter ones."
+                f"No cut into {needed or 'any'} stretches gives each of them min_size, with any "
+                "pinned segments in stretches of their own. Ask for fewer or shorter ones."
             )
-        picks = np.array([pick for pick, _, _ in self.stretches(k)], np.int64)
-        if not len(picks):
-            # No stretch pays its price, so the best that has a pick has only one.
-            return Cuts(self._instance, range(1, 2)).solution(1)
-        return Solution(picks, cost, cost, cost)
+        cuts = []
+        for size in sizes:
+            if best[size, n] < np.inf:
+                assignment = np.full(n, -1)
+                kernels.trace_cut(*costs, best, last, size, assignment)
+                cuts.append(self.selection(assignment, lam))
+        return cuts
 
-    def stretches(self, k: int = 0) -> list[tuple[int, int, int]]:
-        """Each pick of that cut, with the first and the past-the-last segment that it covers."""
-        D, pins = self._instance.D, self._instance.pins
-        found, end = [], self._instance.n
-        while end > 0:
-            pick = int(self._last[k, end])
-            if pick < 0:
-                end -= 1
-                continue
-            k = max(k - 1, 0)
-            first = pins[pins < pick].max(initial=-1) + 1
-            # The cost of starting at pick, pick − 1, ... first.
-            starts = self._best[k, first : pick + 1][::-1].copy()
-            starts[1:] += np.cumsum(D[pick, first:pick][::-1], dtype=np.float64)
-            starts[: max(pick - self._latest[end], 0)] = np.inf
-            found.append((pick, pick - int(starts.argmin()), end))
-            end = found[-1][1]
-        return found[::-1]
+    def paid(self, assignment: Ints) -> Floats:
+        """(n,) what each segment pays to its pick, or as an outlier."""
+        served = self.table[self.rows[assignment, 2] + np.arange(len(assignment))]
+        return np.where(assignment < 0, self.outliers, served)
+
+    def selection(self, assignment: Ints, lam: float = 0.0) -> Selection:
+        """The cut with this assignment, which must be the best: it is its own bound."""
+        picks = np.flatnonzero(assignment == np.arange(len(assignment)))
+        cost = float(self.paid(assignment).sum() + self.opening[picks].sum()) + lam * len(picks)
+        return Selection(picks, assignment, cost, cost, cost, True, lam, 0.0, True, 0, "intervals")
 
 
-def cut_around(instance: Instance, picks: Ints) -> Ints:
-    """(n,) the cheapest assignment to one stretch for each of `picks`, with -1 for outliers."""
-    if instance.outliers is None and instance.latest is None:
-        return cut_between(instance.D, picks, picks)
-    chosen, assignment = np.isin(np.arange(instance.n), picks), np.full(instance.n, -1)
-    fixed = replace(instance, pinned=chosen, allowed=chosen, pins=picks, free=picks[:0])
-    for pick, first, end in Cuts(fixed).stretches():
-        assignment[first:end] = pick
-    return assignment
+def spans(picks: Ints, pins: Ints, n: int) -> tuple[Ints, Ints]:
+    """The first and the end of what each pick may cover: no pinned segment but itself."""
+    walls = np.concatenate([[-1], pins, [n]])
+    return walls[pins.searchsorted(picks)] + 1, walls[pins.searchsorted(picks, "right") + 1]
 
 
 def suggest_k(D: ArrayLike, *, segments_saved: float = SEGMENTS_SAVED) -> int:
@@ -134,6 +139,6 @@ def count_chapters(
                 middle = (first + end) // 2
                 return count(first, middle) + count(middle, end) - 1  # One lies in both halves.
         lam = segments_saved * sample.D.mean(axis=1, dtype=np.float64).min()
-        return len(Cuts(sample.with_lam(lam)).solution().picks)
+        return Cuts.of(sample).at(float(lam)).k
 
     return count(0, len(moves) + 1)

@@ -12,7 +12,7 @@ no chapter of the best cut reaches farther than `REACH` from its pick, which is 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 from heapq import heappop, heappush
 from itertools import pairwise
 
@@ -23,26 +23,14 @@ from supfl_core.base.arrays import Bools, Floats, Ints, as_features
 from supfl_core.base.errors import InputError
 from supfl_core.selection import kernels
 from supfl_core.selection.checks import as_constraints, as_count, as_number, latest_starts
-from supfl_core.selection.path import LamPath, Piece
+from supfl_core.selection.intervals import Cuts, spans
+from supfl_core.selection.path import LamPath, path_along
 from supfl_core.selection.problem import Selection
-from supfl_core.selection.warm_starts import envelope, finite, lam_nearest
+from supfl_core.selection.solvers import Lines
 
 REACH = 32
 _GROUP = 4
 _PATH_STEP = 1.5  # From one λ of the path to the next.
-
-
-@dataclass(frozen=True, eq=False)
-class _Cut:
-    """k picks, the k + 1 edges of their chapters, and each chapter's cost without λ."""
-
-    picks: Ints
-    edges: Ints
-    costs: Floats
-
-    @property
-    def assignment(self) -> Ints:
-        return np.repeat(self.picks, np.diff(self.edges))
 
 
 class LongCuts:
@@ -75,16 +63,15 @@ class LongCuts:
     ) -> None:
         self._points = np.require(as_features(points, "The embeddings"), None, ["C", "W"])
         n = len(self._points)
-        self._opening, self._pinned, allowed = as_constraints(n, opening, pinned, forbidden)
+        prices, self._pinned, allowed = as_constraints(n, opening, pinned, forbidden)
         latest = latest_starts(n, min_size, sizes)
-        self._latest = np.arange(-1, n) if latest is None else latest
-        self._table, self._rows = _candidates(self._points, self._opening, self._pinned, allowed)
-        ceiling = float(self._table.max())
+        table, rows = _candidates(self._points, prices, self._pinned, allowed)
+        ceiling = float(table.max())
         if not np.isfinite(ceiling):
             raise InputError("Some distances are too large for float32. Scale the embeddings down.")
-        self._zeros = np.zeros(n, np.int64)
-        self._zeros[self._rows[:, 0]] = self._rows[:, 3]
-        self._dearest = n * ceiling + float(self._opening.sum()) + 1  # No pick saves this much.
+        never = np.full(n, np.inf)
+        self._cuts = Cuts(table, rows, np.where(allowed, prices, never), never, latest)
+        self._dearest = n * ceiling + float(prices.sum()) + 1  # No pick saves this much.
 
     def select(self, lam: float | None = None, k: int | None = None) -> Selection:
         """The best cut found at the price `lam` for each pick, or with exactly `k` picks.
@@ -93,78 +80,49 @@ class LongCuts:
         """
         if (lam is None) == (k is None):
             raise InputError("Give either lam, the price of a pick, or k, their number.")
-        if k is None:
-            lam = as_number(lam, "lam")
-            cut = self._at(lam)
-            cost = float(cut.costs.sum()) + lam * len(cut.picks)
-        else:
-            cut, lam = self._into(as_count(k, "k"))
-            cost = float(cut.costs.sum())
-        gap, free = float(cost > 0), cost == 0
-        return Selection(
-            cut.picks, cut.assignment, cost, cost, 0.0, free, lam, gap, free, 0, "intervals"
-        )
+        cut = self._cuts.at(as_number(lam, "lam")) if k is None else self._into(as_count(k, "k"))
+        free = cut.cost == 0
+        return replace(cut, lower_bound=0.0, integral=free, gap=float(not free), converged=free)
 
     def path(self, max_k: int) -> LamPath:
         """The cuts at falling values of λ, up to `max_k` picks. Those in between are left out."""
-        cut = self._at(self._dearest)
-        cuts, lam = {len(cut.picks): cut}, float(cut.costs.sum())
-        least, max_k = lam / len(self._points) / 100, max(max_k, len(cut.picks))
-        while len(cut.picks) <= max_k and (lam := lam / _PATH_STEP) > least:
-            cut = self._at(lam)
-            cuts[len(cut.picks)] = cut
-        costs = _costs(cuts)
-        ranges = [finite(each, self._dearest) for each in envelope(costs) if each.k <= max_k]
-        return LamPath(
-            tuple(
-                Piece(r.low, r.high, cuts[r.k].picks, cuts[r.k].assignment, costs[r.k])
-                for r in ranges
-            )
-        )
+        lines = Lines(self._dearest)
+        cut = lines.record(self._cuts.at(self._dearest))
+        lam, max_k = lines.costs[cut.k], max(max_k, cut.k)
+        least = lam / len(self._points) / 100
+        while cut.k <= max_k and (lam := lam / _PATH_STEP) > least:
+            cut = lines.record(self._cuts.at(lam))
+        return path_along(lines, max_k)
 
-    def _at(self, lam: float) -> _Cut:
-        n = len(self._points)
-        best, last = np.append(0, np.full(n, np.inf)), np.zeros((n + 1, 2), np.int64)
-        prices = self._opening + lam
-        kernels.fill_long_cuts(self._table, self._rows, prices, self._latest, best, last)
-        if best[n] == np.inf:
-            raise InputError("No cut meets min_size and the pinned and forbidden segments.")
-        backwards = [n]
-        while backwards[-1]:
-            backwards.append(last.item(backwards[-1], 1))
-        edges = np.array(backwards[::-1])
-        picks = last[edges[1:], 0]
-        costs = self._opening[picks]
-        kernels.sum_rows(self._table, edges[:-1], edges[1:], self._zeros[picks], costs)
-        return _Cut(picks, edges, costs)
-
-    def _into(self, k: int) -> tuple[_Cut, float]:
+    def _into(self, k: int) -> Selection:
         """Search for a λ that gives k picks. One below 0 pays for picks that save nothing."""
-        fewer, more = self._at(self._dearest), self._at(0.0)
-        if len(more.picks) < k:
-            more = self._at(-self._dearest)
-        if not len(fewer.picks) <= k <= len(more.picks):
+        fewer, more = self._cuts.at(self._dearest), self._cuts.at(0.0)
+        if more.k < k:
+            more = self._cuts.at(-self._dearest)
+        if not fewer.k <= k <= more.k:
             raise InputError(
-                f"k = {k} is outside the {len(fewer.picks)} to {len(more.picks):,} chapters that "
-                "min_size and the pinned and forbidden segments leave possible."
+                f"k = {k} is outside the {fewer.k} to {more.k:,} chapters that min_size and the "
+                "pinned and forbidden segments leave possible."
             )
-        cuts = {len(cut.picks): cut for cut in (fewer, more)}
-        while k not in cuts:
+        lines = Lines(self._dearest, [fewer, more])
+        lam = lines.lam_near(k)
+        while k not in lines.found:
             # A cut with a size in between is best, if anywhere, where these two cost the same.
-            lam = (fewer.costs.sum() - more.costs.sum()) / (len(more.picks) - len(fewer.picks))
-            cut = self._at(lam)
-            if not len(fewer.picks) < len(cut.picks) < len(more.picks):
-                return self._merged(more, k), max(float(lam), 0.0)
-            if len(cut.picks) == k:
-                return cut, max(float(lam), 0.0)
-            fewer, more = (cut, more) if len(cut.picks) < k else (fewer, cut)
-        return cuts[k], lam_nearest(_costs(cuts), k, self._dearest)
+            cut = self._cuts.at(lam := lines.crossing(fewer.k, more.k))
+            if not fewer.k < cut.k < more.k:
+                return replace(self._merged(more, k), lam=max(lam, 0.0))
+            lines.record(cut)
+            fewer, more = (cut, more) if cut.k < k else (fewer, cut)
+        return replace(self._cuts.selection(lines.found[k].assignment), lam=max(lam, 0.0))
 
-    def _merged(self, cut: _Cut, k: int) -> _Cut:
+    def _merged(self, cut: Selection, k: int) -> Selection:
         """Join the neighbours that it costs least to join, until k chapters are left."""
-        bounds = cut.edges.tolist()
+        picks = cut.representatives
+        costs = np.bincount(cut.assignment, self._cuts.paid(cut.assignment))[picks]
+        costs += self._cuts.opening[picks]
+        bounds = [*cut.assignment.searchsorted(picks).tolist(), len(self._points)]
         ends, starts = dict(pairwise(bounds)), dict(pairwise(bounds[::-1]))
-        chapters = dict(zip(bounds, zip(cut.costs, cut.picks, strict=True), strict=False))
+        chapters = dict(zip(bounds, zip(costs, picks, strict=True), strict=False))
         offers: list[tuple[float, int, int, int, int, float, int]] = []
 
         def offer(middle: int) -> None:
@@ -192,33 +150,30 @@ class LongCuts:
                 offer(first)
                 offer(end)
         costs, picks = map(np.array, zip(*chapters.values(), strict=True))
-        return _Cut(picks, np.array([*chapters, bounds[-1]]), costs)
-
-
-def _costs(cuts: dict[int, _Cut]) -> dict[int, float]:
-    return {k: float(cut.costs.sum()) for k, cut in cuts.items()}
+        assignment, cost = np.repeat(picks, np.diff([*chapters, bounds[-1]])), float(costs.sum())
+        return replace(
+            cut, representatives=picks, assignment=assignment, cost=cost, relaxed_cost=cost
+        )
 
 
 def _candidates(
     points: Floats, opening: Floats, pinned: Bools, allowed: Bools
 ) -> tuple[Floats, Ints]:
-    """The distances that are needed, and each pick's row among them, as `fill_long_cuts` reads."""
+    """The distances that are needed, and each segment's row among them, as `Cuts` takes them."""
     n, pins = len(points), np.flatnonzero(pinned)
     spacings = [1]
     while REACH * spacings[-1] < n:
         spacings.append(spacings[-1] * _GROUP)
     room = 2 * n + sum(-(-n // spacing) * min(2 * REACH * spacing + 1, n) for spacing in spacings)
-    table, rows, used = np.empty(room, np.float32), np.zeros((n, 4), np.int64), 0
-    # No row spans a pinned segment but its own.
-    walls = np.concatenate([[-1], pins, [n]])
+    table, rows, used = np.empty(room, np.float32), np.zeros((n, 3), np.int64), 0
 
     def add_rows(picks: Ints, reach: int) -> None:
         nonlocal used
-        firsts = np.maximum(picks - reach, walls[pins.searchsorted(picks)] + 1)
-        ends = np.minimum(picks + reach + 1, walls[pins.searchsorted(picks, "right") + 1])
+        firsts, ends = spans(picks, pins, n)
+        firsts, ends = np.maximum(firsts, picks - reach), np.minimum(ends, picks + reach + 1)
         zeros = used + np.cumsum(ends - firsts) - ends
         kernels.fill_rows(points, picks, firsts, ends, zeros, table)
-        rows[picks] = np.column_stack([picks, firsts, ends, zeros])
+        rows[picks] = np.column_stack([firsts, ends, zeros])
         used += int((ends - firsts).sum())
 
     add_rows(pins, n)
@@ -228,13 +183,12 @@ def _candidates(
         # The rivals of a group are judged on the same segments: theirs, and as many on each side.
         size = spacing * _GROUP
         groups = picks // size
-        _, firsts, ends, zeros = rows[picks].T
-        firsts, ends = (
-            np.maximum(firsts, (groups - 1) * size),
-            np.minimum(ends, (groups + 2) * size),
-        )
+        firsts, ends, zeros = rows[picks].T
+        firsts = np.maximum(firsts, (groups - 1) * size)
+        ends = np.minimum(ends, (groups + 2) * size)
         costs = opening[picks]
         kernels.sum_rows(table, firsts, ends, zeros.copy(), costs)
         order = np.lexsort((costs / (ends - firsts), groups))
         picks = picks[order[np.unique(groups, return_index=True)[1]]]
-    return table[:used], rows[allowed]
+    table.flags.writeable = False
+    return table[:used], rows

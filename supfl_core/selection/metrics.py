@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from supfl_core.base.arrays import Floats, Ints, as_features
+from supfl_core.base.arrays import Floats, as_features
 from supfl_core.base.errors import InputError
 from supfl_core.base.limits import check_segment_count
 
@@ -16,8 +16,6 @@ METRICS = ("euclidean", "sqeuclidean", "cosine", "manhattan")
 _BLOCK = 256
 # Below this share of the squared norms, ‖x‖² + ‖y‖² − 2x·y has lost float32's digits.
 _CANCELLED = 1e-7
-
-_Measure = Callable[[slice, slice], Floats]
 
 
 def distances(E: ArrayLike, metric: str = "euclidean", *, to: ArrayLike | None = None) -> Floats:
@@ -50,16 +48,17 @@ def distances(E: ArrayLike, metric: str = "euclidean", *, to: ArrayLike | None =
         raise InputError(
             f"The embeddings have {left.shape[1]} dimensions, and those in `to` {right.shape[1]}."
         )
-    measure = _measure(metric, left, right)
-    D = np.empty((len(left), len(right)), np.float32)
+    # One table holds both, with the embeddings of the columns from `offset` on.
+    points, offset = (left, 0) if to is None else (np.vstack([left, right]), len(left))
+    measure, D = _measure(metric, points, offset), np.empty((len(left), len(right)), np.float32)
     for first in range(0, len(left), _BLOCK):
-        rows, columns = slice(first, first + _BLOCK), slice(first if to is None else 0, None)
-        block = measure(rows, columns)
+        rows, skipped = slice(first, min(first + _BLOCK, len(left))), first if to is None else 0
+        block = measure(rows, slice(offset + skipped, None))
         if block.max() > np.finfo(np.float32).max:
             raise InputError("Some distances are too large for float32. Scale the embeddings down.")
-        D[rows, columns] = block
+        D[rows, skipped:] = block
         if to is None:
-            D[columns, rows] = np.ascontiguousarray(D[rows, columns].T)
+            D[first:, rows] = np.ascontiguousarray(D[rows, first:].T)
             D[rows, rows] = np.minimum(D[rows, rows], D[rows, rows].T)
     return D
 
@@ -72,55 +71,34 @@ def _as_points(values: ArrayLike, what: str) -> Floats:
     return np.asarray(values, np.float64)
 
 
-def _measure(metric: str, left: Floats, right: Floats) -> _Measure:
-    """A function from a range of `left` and a range of `right` to their distances."""
+def _measure(metric: str, points: Floats, offset: int) -> Callable[[slice, slice], Floats]:
+    """A function from two ranges of `points` to their distances."""
     if metric == "manhattan":
         from scipy.spatial.distance import cdist
 
-        return lambda rows, columns: cdist(left[rows], right[columns], "cityblock")
+        return lambda rows, columns: cdist(points[rows], points[columns], "cityblock")
     if metric == "cosine":
-        chords = _Squares(_directions(left), _directions(right))
-        return lambda rows, columns: chords(rows, columns) / 2
-    squares = _Squares(left, right)
-    if metric == "euclidean":
-        return lambda rows, columns: np.sqrt(squares(rows, columns))
-    return squares
+        # Unit vectors. Rows of zeros point along one more axis, at right angles to all others.
+        lengths = np.linalg.norm(points, axis=1, keepdims=True)
+        points = np.hstack([points / np.where(lengths > 0, lengths, 1), lengths == 0])
+    centred, seen = points - points[offset:].mean(axis=0), dict[bytes, int]()
+    norms = np.einsum("ij,ij->i", centred, centred)
+    kinds = np.array([seen.setdefault(row.tobytes(), len(seen)) for row in points])
 
-
-def _directions(points: Floats) -> Floats:
-    """Unit vectors. Rows of zeros point along one more axis, at right angles to all others."""
-    lengths = np.linalg.norm(points, axis=1, keepdims=True)
-    return np.hstack([points / np.where(lengths > 0, lengths, 1), lengths == 0])
-
-
-class _Squares:
-    """Squared distances by one matrix product, and term by term where that cancels."""
-
-    def __init__(self, left: Floats, right: Floats) -> None:
-        centre, names = right.mean(axis=0), dict[bytes, int]()
-        self.right = _Points(right, centre, names)
-        self.left = self.right if left is right else _Points(left, centre, names)
-
-    def __call__(self, rows: slice, columns: slice) -> Floats:
-        left, right = self.left, self.right
-        scale = left.norms[rows, None] + right.norms[columns]
-        squares = (-2 * left.centred[rows]) @ right.centred[columns].T
+    def measure(rows: slice, columns: slice) -> Floats:
+        """By one matrix product, and term by term where that cancels and the points differ."""
+        scale = norms[rows, None] + norms[columns]
+        squares = (-2 * centred[rows]) @ centred[columns].T
         squares += scale
         scale *= _CANCELLED
         doubtful = squares <= scale
         squares[doubtful] = 0
-        doubtful &= left.names[rows, None] != right.names[columns]
+        doubtful &= kinds[rows, None] != kinds[columns]
         for row in np.flatnonzero(doubtful.any(axis=1)):
-            differences = right.points[columns][doubtful[row]] - left.points[rows][row]
+            differences = points[columns][doubtful[row]] - points[rows][row]
             squares[row, doubtful[row]] = np.einsum("ij,ij->i", differences, differences)
-        return np.asarray(squares)
+        if metric == "cosine":
+            squares /= 2
+        return np.asarray(np.sqrt(squares) if metric == "euclidean" else squares)
 
-
-class _Points:
-    """Points with their squared norms about `centre`, and a number that equal points share."""
-
-    def __init__(self, points: Floats, centre: Floats, names: dict[bytes, int]) -> None:
-        self.points = points
-        self.centred = points - centre
-        self.norms = np.einsum("ij,ij->i", self.centred, self.centred)
-        self.names: Ints = np.array([names.setdefault(row.tobytes(), len(names)) for row in points])
+    return measure

@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from supfl_core.base.arrays import Ints
-from supfl_core.selection.checks import as_count, as_instance, as_number
+from supfl_core.selection.checks import as_count, as_instance, as_number, with_solver
 from supfl_core.selection.intervals import Cuts
-from supfl_core.selection.problem import Effort, Instance, Solver
+from supfl_core.selection.problem import Instance, Solver
 from supfl_core.selection.search import greedy, improve, spread
-from supfl_core.selection.solvers import assigned, check_solver
-from supfl_core.selection.warm_starts import MAX_PROVEN, WarmStarts, envelope, finite
+from supfl_core.selection.solvers import MAX_PROVEN, Lines, WarmStarts
 
 DEFAULT_MAX_K = 60
 _SAMPLE = 600
@@ -128,33 +127,36 @@ def lam_path(
         (2, 1.0, 9.0)
     """
     instance = as_instance(D, opening, pinned, forbidden)
-    check_solver(solver, instance)
+    instance = with_solver(instance, "admm" if solver == "reference" else solver)
     fewest, most = instance.sizes[0], instance.sizes[-1]
     last = max(DEFAULT_MAX_K if max_k is None else as_count(max_k, "max_k"), fewest)
     sizes = range(fewest, min(last + _BEYOND, most) + 1)
     if solver == "intervals":
-        cuts = Cuts(instance, sizes)
-        found = [cuts.solution(k).picks for k in sizes]
-    elif instance.n > MAX_PROVEN:
-        found = _grown(instance, sizes)
+        found = Cuts.of(instance).counted(sizes, fewest)
     else:
-        found = _traced(instance, "admm" if solver == "reference" else solver, last)
-
-    selections = {len(picks): (picks, *assigned(instance, solver, picks)) for picks in found}
-    lowest = envelope({k: cost for k, (_, _, cost) in selections.items()})
-    ranges = [finite(each, instance.ceiling) for each in lowest if each.k <= last]
-    return LamPath(tuple(Piece(each.low, each.high, *selections[each.k]) for each in ranges))
+        picks = _grown(instance, sizes) if instance.n > MAX_PROVEN else _traced(instance, last)
+        found = [instance.selection(each) for each in picks]
+    return path_along(Lines(instance.ceiling, found), last)
 
 
-def _traced(instance: Instance, solver: Solver, last: int) -> list[Ints]:
+def path_along(lines: Lines, max_k: int) -> LamPath:
+    """The lower envelope of `lines`, up to `max_k` picks."""
+    pieces = (
+        Piece(low, high, lines.found[k].representatives, lines.found[k].assignment, lines.costs[k])
+        for k, (low, high) in lines.envelope().items()
+    )
+    return LamPath(tuple(piece for piece in pieces if piece.k <= max_k))
+
+
+def _traced(instance: Instance, last: int) -> list[Ints]:
     """Selections from solving at the crossings, between the two ends of the path."""
-    warm = WarmStarts(instance, solver, Effort())
+    warm = WarmStarts(instance)
     for picks in (greedy(instance.with_k(instance.sizes[0])), instance.everything):
-        warm.record(picks, instance.clusters(picks).cost)
+        warm.record(instance.selection(picks))
     if instance.opening.any():
         warm.solve(0.0)
     warm.refine(lambda fewer, _: fewer <= last)
-    found = [warm.picks[each.k] for each in envelope(warm.costs)]
+    found = [warm.found[k].representatives for k in warm.envelope()]
     shown = sum(len(picks) <= last for picks in found)
     steady = accumulate(found[:shown], lambda before, picks: _steadied(instance, before, picks))
     return [*steady, *found[shown:]]

@@ -16,6 +16,45 @@ SOLVERS: tuple[Solver, ...] = get_args(Solver)
 
 
 @dataclass(frozen=True, eq=False)
+class Selection:
+    """The picks, and what is proven about them.
+
+    Attributes:
+        representatives: (k,) the picked rows of the costs, sorted and distinct.
+        assignment: (n,) the pick that represents each point, or -1 for an outlier.
+        cost: Distances, opening costs and outliers' prices, and λk if λ was given.
+        relaxed_cost: The cost of the best feasible Z that was found for the relaxation (3).
+        lower_bound: No Z costs less. For p = ∞ no selection does either.
+        integral: Whether a 0/1 matrix Z is proven to solve the relaxation, to within the tolerance.
+        lam: The λ that was given, or else the one that comes nearest to giving k. Past 1,500
+            points that is judged by local search, so solving at it may give a pick more or less.
+        gap: The share of `cost` that might still be saved; for p = 2, the share of `relaxed_cost`.
+        converged: Whether `relaxed_cost` and `lower_bound` agree to within the tolerance.
+        iterations: The number of ADMM's iterations. It is 0 if none was needed.
+        solver: The solver that was asked for.
+        duals: (n,) the vector v that proves `lower_bound`. The interval solver needs none.
+    """
+
+    representatives: Ints
+    assignment: Ints = field(repr=False)
+    cost: float
+    relaxed_cost: float
+    lower_bound: float
+    integral: bool
+    lam: float
+    gap: float
+    converged: bool
+    iterations: int
+    solver: Solver
+    duals: Floats | None = field(default=None, repr=False)
+
+    @property
+    def k(self) -> int:
+        """The number of picks."""
+        return len(self.representatives)
+
+
+@dataclass(frozen=True, eq=False)
 class Clusters:
     """Sorted picks, and for each segment the position of its nearest and the cost of the nearest
     two. Where there is one pick, `second` is the largest entry of D.
@@ -41,11 +80,10 @@ class Instance:
     segments. It is read-only, in C order, and float32 or float64; `ceiling` is its largest entry.
     S holds all of `pinned` and lies within `allowed`, both masks of shape (m,). `pins` lists the
     pinned segments, and `free` the other allowed ones. If `k` is set, S has that size and `lam`
-    is 0. `p` is the norm of the relaxation (3).
+    is 0. `p`, `solver`, `tolerance`, `max_iterations` and `outliers` (n,) are as for `select`.
 
-    Only the interval solver reads the last two. `outliers` (n,) is the price of leaving a segment
-    out. `latest` (n + 1,) is the last segment at which a stretch may start if it is to end before
-    each segment, or -1. It never falls.
+    Only the interval solver reads `latest` (n + 1,): the last segment at which a stretch may start
+    if it is to end before each segment, or -1. It never falls.
     """
 
     D: Floats
@@ -58,6 +96,9 @@ class Instance:
     lam: float = 0.0
     k: int | None = None
     p: float = np.inf
+    solver: Solver = "admm"
+    tolerance: float = 1e-4
+    max_iterations: int | None = None
     outliers: Floats | None = None
     latest: Ints | None = None
     _known: dict[bytes, Clusters] = field(default_factory=dict, repr=False)
@@ -107,73 +148,45 @@ class Instance:
         cost = known.cost + float(self.prices[picks].sum())
         return Clusters(picks, known.slots, known.first, known.second, cost)
 
+    def selection(
+        self,
+        picks: Ints,
+        bound: float = 0.0,
+        duals: Floats | None = None,
+        relaxed: float = np.inf,
+        iterations: int = 0,
+        binary: float | None = None,
+    ) -> Selection:
+        """A solver's answer: each point at its nearest pick, with the bounds that were found.
 
-@dataclass(frozen=True)
-class Effort:
-    """When a solver stops. Without `max_iterations` it sets a limit that suits the problem."""
-
-    tolerance: float = 1e-4
-    max_iterations: int | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Start:
-    """Picks to begin from. With duals, they obey the problem's pins and prohibitions already."""
-
-    picks: Ints
-    duals: Floats | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Solution:
-    """A solver's answer, with fields as in `Selection`.
-
-    `binary_cost` is what a 0/1 matrix Z with these picks costs in (3). For p = ∞ that is their
-    cost in (1). `relaxed_cost` is no higher.
-    """
-
-    picks: Ints
-    binary_cost: float
-    relaxed_cost: float
-    lower_bound: float
-    duals: Floats | None = None
-    iterations: int = 0
+        For p = 2, `binary` is what a 0/1 matrix Z with these picks costs in (3).
+        """
+        clusters = self.clusters(picks)
+        assignment = picks[clusters.slots]
+        if self.m == self.n:
+            tied = picks[self.D[picks, picks] == clusters.first[picks]]
+            assignment[tied] = tied
+        if self.outliers is not None:
+            assignment[clusters.first >= self.outliers] = -1
+        binary = clusters.cost if binary is None else binary
+        lower = min(max(bound, 0.0), binary)
+        integral = relative_gap(binary, lower) <= self.tolerance
+        relaxed = binary if integral else min(max(relaxed, lower), binary)
+        return Selection(
+            representatives=picks,
+            assignment=assignment,
+            cost=clusters.cost,
+            relaxed_cost=relaxed,
+            lower_bound=lower,
+            integral=integral,
+            lam=self.lam,
+            gap=relative_gap(relaxed if self.p == 2 else clusters.cost, lower),
+            converged=relative_gap(relaxed, lower) <= self.tolerance,
+            iterations=iterations,
+            solver=self.solver,
+            duals=duals,
+        )
 
 
-@dataclass(frozen=True, eq=False)
-class Selection:
-    """The picks, and what is proven about them.
-
-    Attributes:
-        representatives: (k,) the picked rows of the costs, sorted and distinct.
-        assignment: (n,) the pick that represents each point, or -1 for an outlier.
-        cost: Distances, opening costs and outliers' prices, and λk if λ was given.
-        relaxed_cost: The cost of the best feasible Z that was found for the relaxation (3).
-        lower_bound: No Z costs less. For p = ∞ no selection does either.
-        integral: Whether a 0/1 matrix Z is proven to solve the relaxation, to within the tolerance.
-        lam: The λ that was given, or else the one that comes nearest to giving k. Past 1,500
-            points that is judged by local search, so solving at it may give a pick more or less.
-        gap: The share of `cost` that might still be saved; for p = 2, the share of `relaxed_cost`.
-        converged: Whether `relaxed_cost` and `lower_bound` agree to within the tolerance.
-        iterations: The number of ADMM's iterations. It is 0 if none was needed.
-        solver: The solver that was asked for.
-        duals: (n,) the vector v that proves `lower_bound`. The interval solver needs none.
-    """
-
-    representatives: Ints
-    assignment: Ints = field(repr=False)
-    cost: float
-    relaxed_cost: float
-    lower_bound: float
-    integral: bool
-    lam: float
-    gap: float
-    converged: bool
-    iterations: int
-    solver: Solver
-    duals: Floats | None = field(default=None, repr=False)
-
-    @property
-    def k(self) -> int:
-        """The number of picks."""
-        return len(self.representatives)
+def relative_gap(upper: float, lower: float) -> float:
+    return max(upper - lower, 0) / upper if upper > 0 else 0.0

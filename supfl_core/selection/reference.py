@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
-from supfl_core.selection.bounds import certify, largest_rows, most_open, relative_gap
-from supfl_core.selection.checks import as_effort, as_instance, as_number, with_goal
-from supfl_core.selection.problem import Effort, Instance, Solution
+from supfl_core.selection.bounds import certify, largest_rows, most_open
+from supfl_core.selection.checks import as_instance, as_number, with_goal, with_solver
+from supfl_core.selection.problem import Instance, Selection, relative_gap
 from supfl_core.selection.search import improve
 
 _MAX_ITERATIONS = 5000
@@ -68,22 +68,21 @@ def admm_iterates(
     instance = with_goal(as_instance(D, opening), lam, None, p)
     if mu is not None and as_number(mu, "mu") == 0:
         raise InputError("The penalty mu must be above 0.")
-    return _iterates(instance, as_effort(tolerance, max_iterations), mu)
+    return _iterates(with_solver(instance, "reference", tolerance, max_iterations), mu)
 
 
-def solve_reference(instance: Instance, effort: Effort) -> Solution:
+def solve_reference(instance: Instance) -> Selection:
     """Iterate to the end, and round the last Z."""
-    (last,) = deque(_iterates(instance, effort), maxlen=1)
+    (last,), binary = deque(_iterates(instance), maxlen=1), None
     if instance.p == 2:
         rows, columns = np.nonzero(last.Z)
         picks, binary = largest_rows(instance, rows, columns, last.Z[rows, columns])
     else:
         picks = improve(instance, most_open(instance, np.arange(instance.m), last.Z.max(axis=1)))
-        binary = instance.clusters(picks).cost
-    return Solution(picks, binary, min(binary, last.upper), last.lower, last.duals, last.number)
+    return instance.selection(picks, last.lower, last.duals, last.upper, last.number, binary)
 
 
-def _iterates(instance: Instance, effort: Effort, mu: float | None = None) -> Iterator[Iterate]:
+def _iterates(instance: Instance, mu: float | None = None) -> Iterator[Iterate]:
     """Split Z = C: Z pays the row norms, C pays the distances and has columns that sum to 1."""
     D, p = instance.D[instance.allowed].astype(np.float64), instance.p
     # A pinned row has paid its price, so its norm is free.
@@ -91,7 +90,7 @@ def _iterates(instance: Instance, effort: Effort, mu: float | None = None) -> It
     prices = np.where(instance.pinned, 0, instance.prices)[instance.allowed]
     mu = mu or _penalty(D, prices, p)
     C, U = np.full_like(D, 1 / len(D)), np.zeros_like(D)
-    for number in range(1, (effort.max_iterations or _MAX_ITERATIONS) + 1):
+    for number in range(1, (instance.max_iterations or _MAX_ITERATIONS) + 1):
         Z = _shrink_rows(C - U, prices / mu, p)
         target = Z + U - D / mu
         thresholds = _thresholds(target.T, np.ones(instance.n))
@@ -105,7 +104,7 @@ def _iterates(instance: Instance, effort: Effort, mu: float | None = None) -> It
         whole = np.zeros(instance.D.shape)
         whole[instance.allowed] = feasible
         yield Iterate(number, whole, upper, lower, duals)
-        if relative_gap(upper, max(lower, 0)) <= effort.tolerance:
+        if relative_gap(upper, max(lower, 0)) <= instance.tolerance:
             return
 
 

@@ -3,7 +3,7 @@ import pytest
 
 import supfl_core as sf
 from benchmarks.selection_programs import Programme
-from supfl_core.selection import distances, lam_path, select, warm_starts
+from supfl_core.selection import distances, lam_path, select, solvers
 from tests.selection.cases import KINDS, assert_valid, matrix
 
 
@@ -61,7 +61,7 @@ def test_a_real_video_against_the_linear_programme(data):
 def test_the_unchecked_lam_of_a_large_problem_is_near_the_checked_one(k, monkeypatch):
     D = matrix("walk", 600)
     checked = select(D, k=k)
-    monkeypatch.setattr(warm_starts, "MAX_PROVEN", 0)
+    monkeypatch.setattr(solvers, "MAX_PROVEN", 0)
     unchecked = select(D, k=k)
     assert unchecked.cost == checked.cost
     assert select(D, unchecked.lam).k == select(D, checked.lam).k

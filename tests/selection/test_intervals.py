@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 
 from supfl_core.methods.problems import LongProblem
-from supfl_core.selection import assign, assign_intervals, distances, select, suggest_k, warm_starts
+from supfl_core.selection import assign, assign_intervals, distances, select, solvers, suggest_k
 from tests.selection.cases import assert_valid, brute_force, interval_cost, matrix, problems
 
 
@@ -31,8 +31,8 @@ def test_one_huge_cost_does_not_swamp_the_others():
 def test_the_shortcut_for_large_tables_is_exact_too(monkeypatch):
     D, sizes = matrix("walk", 60), range(1, 61, 3)
     by_table = [select(D, k=k, solver="intervals").cost for k in sizes]
-    monkeypatch.setattr(warm_starts, "_LARGE_TABLE", 0)
-    monkeypatch.setattr(warm_starts, "_MANY_PICKS", 0)
+    monkeypatch.setattr(solvers, "_LARGE_TABLE", 0)
+    monkeypatch.setattr(solvers, "_MANY_PICKS", 0)
     assert [select(D, k=k, solver="intervals").cost for k in sizes] == pytest.approx(by_table)
 
 

@@ -1,9 +1,9 @@
 from .cuts import fill_cuts as fill_cuts
+from .cuts import fill_rows as fill_rows
+from .cuts import sum_rows as sum_rows
+from .cuts import trace_cut as trace_cut
 from .labelled import fill_interval_costs as fill_interval_costs
 from .labelled import fill_paths as fill_paths
-from .long import fill_long_cuts as fill_long_cuts
-from .long import fill_rows as fill_rows
-from .long import sum_rows as sum_rows
 from .rows import add_greedily as add_greedily
 from .rows import fill_columns as fill_columns
 from .rows import row_gains as row_gains
