@@ -30,8 +30,8 @@ from benchmarks.five_marked import (
     train,
     truth,
 )
-from supfl_core.base.verdict import BETTER, ENOUGH
 from supfl_core.base.video import FeatureSource
+from supfl_core.methods.verdict import BETTER, ENOUGH
 
 TASKS = VIDEO_TASKS + ARRAY_TASKS
 MOST_SCORED = 10

@@ -20,13 +20,32 @@ def folds(
     """
     if validation or len(train) == 1:
         return [(list(train), list(validation or train))]
-    order = np.random.default_rng(seed).permutation(len(train))
-    if len(train) > FEW_VIDEOS:
-        parts = np.array_split(order, 5)[:1]
-    else:
-        parts = np.array_split(order, min(3, len(train)))
+    return _dealt(train, range(len(train)), seed, 3)
+
+
+def folds_by_person(videos: Sequence[Video], seed: int) -> list[tuple[list[Video], list[Video]]]:
+    """Up to five such pairs, which share no person if there are several. A lone video has none."""
+    people = list(map(person_of, videos))
+    people = people if len(set(people)) > 1 else list(videos)
+    return _dealt(videos, people, seed, 5) if len(set(people)) > 1 else []
+
+
+def person_of(video: Video) -> object:
+    """Who did it, by recordings.csv. Where that is not said, each recording has its own person."""
+    return video.attributes.get("person") or video
+
+
+def _dealt(
+    videos: Sequence[Video], groups: Sequence[object], seed: int, most: int
+) -> list[tuple[list[Video], list[Video]]]:
+    """Hold out whole groups: of many videos a fifth, and of few, each in one of `most` folds."""
+    distinct = list(dict.fromkeys(groups))
+    order = np.random.default_rng(seed).permutation(len(distinct))
+    many = len(videos) > FEW_VIDEOS and len(order) >= 5
+    parts = np.array_split(order, 5)[:1] if many else np.array_split(order, min(most, len(order)))
+    places = list(zip(videos, map(distinct.index, groups), strict=True))
     return [
-        ([v for i, v in enumerate(train) if i not in part], [train[i] for i in sorted(part)])
+        ([v for v, i in places if i not in part], [v for v, i in places if i in part])
         for part in parts
     ]
 

@@ -84,6 +84,16 @@ class Evidence:
     one_run: bool = True
     idle: bool = True
 
+    def at(self, places: Floats | Ints, finer: float = 1) -> Self:
+        """The same for segments that lie at these places among ours, `finer` times as densely."""
+        rows: dict[str, Any] = {
+            name: interpolated(values, places).astype(values.dtype, copy=False)
+            for name, values in vars(self).items()
+            if isinstance(values, np.ndarray)
+        }
+        rows |= {"opening": rows["opening"] * finer, "boundary": rows["boundary"] / finer}
+        return replace(self, length=self.length * finer, **rows)
+
 
 @dataclass(frozen=True, eq=False)
 class Habits:
@@ -458,3 +468,11 @@ def coarsened(points: Floats, stride: float) -> Floats:
     firsts = np.arange(0, len(points), stride).astype(int).clip(max=len(points) - 1)
     sizes = np.diff(firsts, append=len(points)).clip(min=1).astype(np.float32)
     return np.asarray(np.add.reduceat(points, firsts) / sizes[:, None])
+
+
+def interpolated(values: Floats, places: Floats | Ints) -> Floats:
+    """The rows at these places, on the line between two where a place is no whole number."""
+    below, above, share = np.floor(places).astype(int), np.ceil(places).astype(int), places % 1
+    if np.issubdtype(places.dtype, np.integer):
+        return values[below]
+    return np.asarray((values[below].T * (1 - share) + values[above].T * share).T)

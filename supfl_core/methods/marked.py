@@ -138,13 +138,8 @@ def steps_around(
     # A model that knows no steps has nothing against a new name either.
     unknown = float(labels[0].naming == "unnamed")
     chances = np.insert(evidence.chances[rows], [known] * (len(labels) - known), unknown, axis=1)
-    seen = replace(
-        evidence,
-        points=evidence.points[rows],
-        opening=evidence.opening[rows],
-        chances=_persuaded(chances, held, evidence.length * np.exp(habits.log_lengths)),
-        boundary=evidence.boundary[rows],
-    )
+    lengths = evidence.length * np.exp(habits.log_lengths)
+    seen = replace(evidence.at(rows), chances=_persuaded(chances, held, lengths))
     breaks = sorted({cell(time) for time in marks.cuts} - {-1, 0, len(rows)})
     # A mark is the representative of a step of its own where each stands for one step.
     pins = {cell(x.time) for x in marks.moments if marks.exhaustive or not x.name}

@@ -38,7 +38,8 @@ from supfl_core.system.outputs import check_outputs
 from supfl_core.system.progress_bar import progress_bar
 
 SettingsT = TypeVar("SettingsT")
-_FAMILIARITY = "supfl.familiarity."
+RecordT = TypeVar("RecordT")
+_FAMILIARITY = "supfl.familiarity"
 _NEARLY = 1 - 1e-9  # Lets a sum of segments' lengths pass for the seconds that were asked for.
 
 
@@ -59,6 +60,24 @@ class State:
     arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     values: Mapping[str, Any] = field(default_factory=dict)
 
+    def record(self, kind: type[RecordT], prefix: str) -> RecordT:
+        """Take back a dataclass of arrays.
+
+        Args:
+            kind: Its class.
+            prefix: Its fields are stored as "prefix.field", as `arrays_of` names them.
+
+        Returns:
+            The instance.
+        """
+        names = (each.name for each in fields(cast(Any, kind)))
+        return kind(**{name: self.arrays[f"{prefix}.{name}"][()] for name in names})
+
+
+def arrays_of(record: object, prefix: str) -> dict[str, Any]:
+    """The fields of a dataclass of arrays, for a `State`."""
+    return {f"{prefix}.{name}": array for name, array in vars(record).items()}
+
 
 class Method(ABC, Generic[SettingsT]):
     """A way to find the steps of a video. `make_method` makes one by name.
@@ -76,6 +95,7 @@ class Method(ABC, Generic[SettingsT]):
         name: The method's name in `make_method`, model files and tables.
         settings_type: A frozen dataclass of JSON values, each with a default.
         learns: Whether it must be fitted before it can summarize.
+        learns_from_answers: Whether it also learns from videos that are not `exhaustive`.
         has_lam: Whether `summarize` takes `lam`.
         finds_steps: Whether it names steps and tells them from idle time. The others cut a video
             into unnamed stretches around their picks.
@@ -110,6 +130,7 @@ class Method(ABC, Generic[SettingsT]):
     name: ClassVar[str]
     settings_type: ClassVar[type[Any]] = NoSettings
     learns: ClassVar[bool] = False
+    learns_from_answers: ClassVar[bool] = False
     has_lam: ClassVar[bool] = False
     finds_steps: ClassVar[bool] = False
     tuning: ClassVar[Sequence[Mapping[str, Any]]] = ()
@@ -164,12 +185,8 @@ class Method(ABC, Generic[SettingsT]):
         validation = as_videos(() if validation is None else validation, "validation")
         train = as_videos(train, "train")
         given = [video for video in (*train, *validation) if video.annotated]
-        parts = list(zip(given, marked_parts(given), strict=True))
-        first_held_out = len(given) - sum(video.annotated for video in validation)
-        marked, held_out = (
-            [part for _, part in some if part.annotated]
-            for some in (parts[:first_held_out], parts[first_held_out:])
-        )
+        parts = {v: x for v, x in zip(given, marked_parts(given), strict=True) if x.annotated}
+        marked, held_out = ([parts[v] for v in some if v in parts] for some in (train, validation))
         if not marked:
             if not self.learns:
                 return self
@@ -178,7 +195,7 @@ class Method(ABC, Generic[SettingsT]):
             )
         for video in marked + held_out if self.learns else ():
             check_segment_count(video.n_segments, what=f"The marked part of video {video.name!r}")
-        self._remember([video for video, part in parts if part.annotated], marked + held_out)
+        self._remember(list(parts), marked + held_out)
         whole = [video for video in marked if video.marked_until is None] or marked
         self.k = round(float(np.median([len(video.representatives) for video in whole])))
         self.lam, self.history = None, []
@@ -191,14 +208,14 @@ class Method(ABC, Generic[SettingsT]):
             return bool(on_epoch and on_epoch(epoch))
 
         try:
-            others = dict.fromkeys(
-                [*train, *as_videos(unmarked, "unmarked")] if self.finds_steps else ()
-            )
-            partial = [self.check(v) for v in others if not v.exhaustive and (v.marks or v.idle)]
-            self._fit_with(marked, held_out, report, partial)
-            ended = [part for video, part in parts if video.marked_until is None or video.many_runs]
-            runs = learned_runs(ended if self.finds_steps else (), self.summarize)
-            self.reference = tuple(runs)
+            if self.learns_from_answers:
+                others = dict.fromkeys([*train, *as_videos(unmarked, "unmarked")])
+                marked += [
+                    self.check(v) for v in others if not v.exhaustive and (v.marks or v.idle)
+                ]
+            self._fit(marked, held_out, report)
+            ended = [part for v, part in parts.items() if v.marked_until is None or v.many_runs]
+            self.reference = tuple(learned_runs(ended if self.finds_steps else (), self.summarize))
         except BaseException:
             self.n_features = None  # Half a model must not pass for a trained one.
             raise
@@ -309,7 +326,9 @@ class Method(ABC, Generic[SettingsT]):
             pairs = zip(summary.steps, video.order, strict=False)
             steps = tuple(replace(step, name=name, naming="named") for step, name in pairs)
             summary = replace(summary, steps=steps)
-        return summary if self._is_familiar(video) else as_unfamiliar(summary)
+        known = self._familiarity
+        familiar = known is None or video.name in self.trusted or known.accepts(channels(video))
+        return summary if familiar else as_unfamiliar(summary)
 
     def summary_of(
         self, video: Video, picks: Ints, assignment: Ints | None = None, lam: float | None = None
@@ -325,7 +344,15 @@ class Method(ABC, Generic[SettingsT]):
         Returns:
             A summary with one step for each pick.
         """
-        return summary_from_picks(video, self.name, self.embed(video), picks, assignment, lam)
+        embedding, picks = self.embed(video), np.unique(picks).astype(np.int64)
+        if assignment is not None and np.all(np.diff(assignment) >= 0):
+            stretches, clusters = assignment, None
+        else:  # The clusters are scattered in time, so the steps are the best cut around the picks.
+            rows = distances(embedding[picks], to=embedding)
+            stretches = assign_intervals(rows, picks)
+            clusters = assign(rows, picks) if assignment is None else assignment
+        steps = unnamed_steps(video.edges, stretches)
+        return Summary(video.name, self.name, steps, video.edges, lam, clusters=clusters)
 
     @property
     def step_names(self) -> tuple[str, ...]:
@@ -427,8 +454,7 @@ class Method(ABC, Generic[SettingsT]):
             "history": [asdict(epoch) for epoch in self.history],
             "values": dict(state.values),
         }
-        familiarity = vars(self._familiarity or NoSettings())
-        arrays = {_FAMILIARITY + name: array for name, array in familiarity.items()}
+        arrays = arrays_of(self._familiarity, _FAMILIARITY) if self._familiarity else {}
         return write_model(Path(path), content, arrays | dict(state.arrays))
 
     @classmethod
@@ -442,10 +468,10 @@ class Method(ABC, Generic[SettingsT]):
         method.reference = tuple(map(NormalRun.restored, document.get("reference", ())))
         method.history = [Epoch(**epoch) for epoch in document["history"]]
         method._recordings, method._loaded_from = tuple(document["recordings"]), path.absolute()
-        if names := [name for name in arrays if name.startswith(_FAMILIARITY)]:
-            known = {name.removeprefix(_FAMILIARITY): arrays.pop(name) for name in names}
-            method._familiarity = Familiarity(**known)
-        method.restore(State(arrays, document["values"]))
+        own = {name: array for name, array in arrays.items() if not name.startswith(_FAMILIARITY)}
+        if len(own) < len(arrays):
+            method._familiarity = State(arrays).record(Familiarity, _FAMILIARITY)
+        method.restore(State(own, document["values"]))
         return method
 
     def state(self) -> State:
@@ -463,16 +489,11 @@ class Method(ABC, Generic[SettingsT]):
         """Learn. Subclasses that learn implement this.
 
         Args:
-            train: At least one video. All are annotated, and their features have one size.
+            train: At least one video. Their features have one size, and all are annotated, but
+                for those that come last if the method `learns_from_answers`.
             validation: More such videos, to make choices on. May be empty.
             on_epoch: Call it with an `Epoch` after each one, and stop if it returns True.
         """
-
-    def _fit_with(
-        self, train: list[Video], validation: list[Video], on_epoch: OnEpoch, partial: list[Video]
-    ) -> None:
-        """Takes the place of `_fit` in a method that learns from `partial` marks too."""
-        self._fit(train, validation, on_epoch)
 
     def _embed(self, video: Video) -> Floats:
         """Compute the embedding. Subclasses that have one implement this.
@@ -536,10 +557,6 @@ class Method(ABC, Generic[SettingsT]):
         self.trained_on = tuple(video.name for video in videos)
         self._recordings = tuple(dict(video.source.content()) for video in videos)
         self._familiarity = Familiarity.fit(parts) if self.learns else None
-
-    def _is_familiar(self, video: Video) -> bool:
-        known = self._familiarity
-        return known is None or video.name in self.trusted or known.accepts(channels(video))
 
     def __repr__(self) -> str:
         trained = f", fitted on {len(self.trained_on)} videos" if self.trained_on else ""
@@ -618,29 +635,6 @@ def _common_feature_size(videos: Sequence[Video]) -> int:
         found = ", ".join(f"{size} in {name!r}" for size, name in sizes.items())
         raise InputError(f"The training videos differ in feature size: {found}.")
     return int(next(iter(sizes)))
-
-
-def summary_from_picks(
-    video: Video,
-    method: str,
-    embedding: Floats,
-    picks: Ints,
-    assignment: Ints | None = None,
-    lam: float | None = None,
-) -> Summary:
-    """An unnamed step around each pick: the best cut in time, if the clusters are scattered.
-
-    The arguments are those of `Method.summary_of`, and the (n, e) `embedding` of the video.
-    """
-    picks = np.unique(picks).astype(np.int64)
-    if assignment is not None and np.all(np.diff(assignment) >= 0):
-        stretches, clusters = assignment, None
-    else:
-        rows = distances(embedding[picks], to=embedding)
-        stretches = assign_intervals(rows, picks)
-        clusters = assign(rows, picks) if assignment is None else assignment
-    steps = unnamed_steps(video.edges, stretches)
-    return Summary(video.name, method, steps, video.edges, lam, clusters=clusters)
 
 
 def scores_on(videos: Sequence[Video], method: Method[Any], k: int) -> dict[str, float]:

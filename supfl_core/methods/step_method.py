@@ -1,9 +1,9 @@
 """The methods that know a task's steps, and find them with the decoder."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from copy import copy
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
@@ -26,9 +26,10 @@ from supfl_core.methods.decoding import (
 from supfl_core.methods.facility import FacilityMethod
 from supfl_core.methods.marked import Marks, steps_around
 from supfl_core.methods.problems import Problem
-from supfl_core.methods.protocol import SettingsT, State
+from supfl_core.methods.protocol import SettingsT, State, arrays_of
+from supfl_core.methods.trials import Validation
+from supfl_core.methods.verdict import Verdict
 from supfl_core.selection import Piece, Selection
-from supfl_core.selection.labelled import Interval
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,6 +44,7 @@ class StepMethod(FacilityMethod[SettingsT]):
     Attributes:
         labels: What each column of the evidence's chances stands for.
         habits: The order and the lengths of the steps.
+        validation: What held-out videos showed, if the method was tried on any.
     """
 
     learns = True
@@ -50,6 +52,7 @@ class StepMethod(FacilityMethod[SettingsT]):
     solver = "intervals"
     labels: tuple[Label, ...] = ()
     habits: Habits
+    validation = Validation()
 
     @abstractmethod
     def evidence(self, video: Video) -> Evidence:
@@ -66,6 +69,16 @@ class StepMethod(FacilityMethod[SettingsT]):
     def step_names(self) -> tuple[str, ...]:
         """The names of the steps that it finds."""
         return tuple(dict.fromkeys(label.name for label in self.labels if not label.dropped))
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """What to expect in new recordings. None unless the method was tried on held-out marks."""
+        return self.validation.verdict([None if x.dropped else x.name for x in self.labels])
+
+    @property
+    def signal_worth(self) -> Mapping[str, tuple[float, float]]:
+        """For each of several signals, the held-out accuracy with it alone, and without it."""
+        return self.validation.signals
 
     def with_names(self, names: Mapping[str, str | None]) -> Self:
         # A step that joins another takes on what that one's name is worth.
@@ -105,7 +118,10 @@ class StepMethod(FacilityMethod[SettingsT]):
         # Each step of the answer gets its name, and how sure it is.
         if not isinstance(solved, StepSelection | StepPiece):
             return self.summary_of(video, solved.representatives, solved.assignment, lam)
-        steps, sure = [], self._confidences(video, solved.steps)
+        steps, sure = (
+            [],
+            self.validation.confidences(self.evidence(video), self.habits, solved.steps),
+        )
         for i, (label, first, end) in enumerate(solved.steps):
             start, stop = video.edges[[first, end]].tolist()
             pick = int(solved.representatives[i])
@@ -156,24 +172,20 @@ class StepMethod(FacilityMethod[SettingsT]):
 
     def state(self) -> State:
         """The habits and the labels, for a subclass to add to."""
-        arrays = {f"habits.{name}": array for name, array in vars(self.habits).items()}
-        return State(arrays, {"labels": [asdict(label) for label in self.labels]})
+        return State(arrays_of(self.habits, "habits"), {"labels": list(map(asdict, self.labels))})
 
     def restore(self, state: State) -> None:
         """Take back what `state` returned."""
-        self.habits = Habits(*(state.arrays[f"habits.{each.name}"] for each in fields(Habits)))
+        self.habits = state.record(Habits, "habits")
         self.labels = tuple(Label(**label) for label in state.values["labels"])
 
     def _around(
         self, video: Video, marks: Marks, k: int | None, lam: float | None, least: float
     ) -> Summary:
-        model = self.evidence(video), self.habits, self.labels, partial(self._confidences, video)
+        seen = self.evidence(video), self.habits
+        model = *seen, self.labels, partial(self.validation.confidences, *seen)
         steps = steps_around(video, marks, *model, k, lam, least)
         return Summary(video.name, self.name, steps, video.edges, None if k else lam or self.lam)
-
-    def _confidences(self, video: Video, steps: Sequence[Interval]) -> Sequence[float | None]:
-        """For each step, the chance that it is right. None where that was never measured."""
-        return [None] * len(steps)
 
     def _decoder(self, video: Video) -> StepProblem:
         kept = {x.name.casefold(): i for i, x in enumerate(self.labels) if not x.dropped}

@@ -9,8 +9,8 @@ from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_MODEL
 from tests.app.test_jobs import ended_job
 from tests.app.test_pages import button, private, run, unlabelled, visit, words  # noqa: F401
-from tests.base.test_verdict import verdict
 from tests.marking.folders import mark, recordings
+from tests.methods.test_verdict import verdict
 
 
 def test_answering_which_array_loads_that_one(unlabelled, tmp_path_factory):  # noqa: F811

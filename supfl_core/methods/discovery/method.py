@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import fields, replace
 from itertools import count
 from typing import Self
 
@@ -17,7 +16,7 @@ from supfl_core.learning.pointwise import Projection
 from supfl_core.learning.scaling import Scaling, channels
 from supfl_core.methods.decoding import FINEST, LAM, Evidence, Label, coarsened
 from supfl_core.methods.discovery.search import Looks, decoded, divided, fitted, shared_steps
-from supfl_core.methods.protocol import NoSettings, State
+from supfl_core.methods.protocol import NoSettings, State, arrays_of
 from supfl_core.methods.step_method import StepMethod
 from supfl_core.scores.picks import benchmark_k
 from supfl_core.selection import distances, suggest_k
@@ -161,20 +160,12 @@ class DiscoveredSteps(StepMethod[NoSettings]):
         """
         points = self.embed(video)
         coarse = self._looks.evidence(coarsened(points, self._stride))
-        block = np.arange(len(points)) // self._stride
-        return replace(
-            coarse,
-            length=coarse.length * self._stride,
-            points=coarse.points[block],
-            opening=coarse.opening[block],
-            chances=coarse.chances[block],
-            boundary=coarse.boundary[block] / self._stride,
-        )
+        return coarse.at(np.arange(len(points)) // self._stride, self._stride)
 
     def state(self) -> State:
         """The arrays and the names, for `save`."""
         steps = super().state()
-        arrays = {f"{p}.{k}": v for p in _PARTS for k, v in vars(getattr(self, p)).items()}
+        arrays = {k: v for part in _PARTS for k, v in arrays_of(getattr(self, part), part).items()}
         values = {"stride": self._stride, "proposed": self.proposed}
         return State(arrays | dict(steps.arrays), values | dict(steps.values))
 
@@ -186,7 +177,7 @@ class DiscoveredSteps(StepMethod[NoSettings]):
         """
         super().restore(state)
         for part, cls in _PARTS.items():
-            setattr(self, part, cls(*(state.arrays[f"{part}.{f.name}"][()] for f in fields(cls))))
+            setattr(self, part, state.record(cls, part))
         self._stride, self._proposals = state.values["stride"], tuple(state.values["proposed"])
 
     def _fit(self, train: list[Video], validation: list[Video], on_epoch: OnEpoch) -> None:

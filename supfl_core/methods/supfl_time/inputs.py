@@ -1,13 +1,12 @@
 """From a video's signals, in any units, to the few dimensions that the networks read."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
-from supfl_core.base.arrays import Bools, Floats, Ints
+from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.video import Video
 from supfl_core.learning.pointwise import Projection
 from supfl_core.learning.scaling import Scaling, channels
@@ -40,10 +39,10 @@ class Inputs:
 
     projection: Projection
     scaling: Scaling
-    signals: Mapping[str, tuple[int, int]] | None = None
-    moving: Sequence[int] = ()
-    unrest: Sequence[str] = ()
-    views: Sequence[SignalGroup] = (SignalGroup(),)
+    signals: Mapping[str, tuple[int, int]]
+    moving: Sequence[int]
+    unrest: Sequence[str]
+    views: Sequence[SignalGroup]
 
     @classmethod
     def fit(cls, videos: Sequence[Video], steps: Sequence[Ints] | None = None) -> "Inputs":
@@ -71,10 +70,8 @@ class Inputs:
             speeds = [_velocity(points[:, narrow]) for points in scaled]
             moving = narrow[_relevance(speeds, steps) > TELLING_VELOCITY]
             scaled = [_with_velocity(points, moving) for points in scaled]
-            relevance, signal_of = (
-                _relevance(scaled, steps),
-                np.append(signal_of, signal_of[moving]),
-            )
+            relevance = _relevance(scaled, steps)
+            signal_of = np.append(signal_of, signal_of[moving])
         spread = np.sqrt(np.mean([np.square(points).mean(axis=0) for points in scaled], axis=0))
         weights = (relevance + LEAST_WEIGHT) / spread.clip(min=1e-3)
 
@@ -95,7 +92,7 @@ class Inputs:
             shares = np.array([gains[~wide].max(), gains[wide].max()])
             names = np.array(list(widths))[~wide].tolist(), np.array(list(widths))[wide].tolist()
             views = list(map(SignalGroup, names, (shares / shares.sum()).tolist()))
-        several = ranges if len(ranges) > 1 else None
+        several = ranges if len(ranges) > 1 else {}
         return cls(projection, scaling, several, moving.tolist(), unrest, views)
 
     def __call__(self, video: Video) -> Floats:
@@ -103,46 +100,14 @@ class Inputs:
         scaled = self.scaling(_channels(video, self.unrest))
         return self.projection(_with_velocity(scaled, self.moving))
 
-    def in_view(self, points: Floats, view: SignalGroup) -> Floats:
-        """What `__call__` gave, with the signals of other views silent."""
-        if view.signals is None or self.signals is None:
+    def only(self, points: Floats, signals: Iterable[str] | None) -> Floats:
+        """What `__call__` gave, with all other signals silent. None stands for all."""
+        if signals is None:
             return points
-        columns = np.concatenate([np.arange(*self.signals[name]) for name in view.signals])
         seen = np.zeros_like(points)
-        seen[:, columns] = points[:, columns]
+        for columns in (slice(*self.signals[name]) for name in signals):
+            seen[:, columns] = points[:, columns]
         return seen
-
-    def without(self, *names: str) -> "Inputs":
-        """The same map with these signals silent."""
-        basis = self.projection.basis.copy()
-        for name in names:
-            basis[:, slice(*(self.signals or {})[name])] = 0
-        return replace(self, projection=replace(self.projection, basis=basis))
-
-
-def discriminant_chances(
-    points: Sequence[Floats], shown: Sequence[Floats]
-) -> list[tuple[Floats, Bools]]:
-    """For each recording, (n, K) chances by a linear discriminant from the others, and its classes.
-
-    `shown` has the (n, K) chances to learn from. A lone recording is held against itself.
-    """
-    mean = np.concatenate(points).mean(axis=0)
-    points = [x - mean for x in points]
-    moments = [(x.T @ x, y.T @ x, y.sum(axis=0)) for x, y in zip(points, shown, strict=True)]
-    totals, results = [np.sum(each, axis=0, dtype=float) for each in zip(*moments, strict=True)], []
-    for x, own in zip(points, moments, strict=True):
-        squares, sums, counts = (
-            a - b * (len(points) > 1) for a, b in zip(totals, own, strict=True)
-        )
-        means = sums / (counts[:, None] + 1)
-        scatter = (squares - (means.T * counts) @ means) / counts.sum()
-        shrunk = scatter + (np.diag(scatter).mean() / 2 + 1e-6) * np.eye(len(scatter))
-        slopes = np.linalg.solve(shrunk, means.T)
-        results.append(
-            (softmax(x @ slopes - (means * slopes.T).sum(axis=1) / 2, axis=1), counts > 0.5)
-        )
-    return results
 
 
 def _channels(video: Video, sensors: Sequence[str]) -> Floats:

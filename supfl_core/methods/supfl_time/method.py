@@ -1,51 +1,51 @@
 """`supfl-time`: SupFL that knows about time, and finds named steps with idle time between them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, fields, replace
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats
+from supfl_core.base.errors import LimitError
+from supfl_core.base.limits import MAX_STEP_NAMES
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.video import Video, as_video
 from supfl_core.learning.pointwise import Projection
 from supfl_core.learning.scaling import Scaling
-from supfl_core.methods.decoding import LAM, Evidence, Label
+from supfl_core.learning.validation import FEW_VIDEOS, Scores, folds_by_person, person_of
+from supfl_core.methods.decoding import LAM, Label, StepProblem
 from supfl_core.methods.problems import Problem, problem_on
-from supfl_core.methods.protocol import State
+from supfl_core.methods.protocol import State, arrays_of
 from supfl_core.methods.step_method import StepMethod
-from supfl_core.methods.supfl_time import confidence
-from supfl_core.methods.supfl_time.ensemble import CostWeights, Ensemble, Prediction
 from supfl_core.methods.supfl_time.inputs import Inputs, SignalGroup
-from supfl_core.methods.supfl_time.network import WEIGHT_NAMES
+from supfl_core.methods.supfl_time.network import WEIGHT_NAMES, CostWeights, Ensemble, Prediction
 from supfl_core.methods.supfl_time.settings import TimeSettings
-from supfl_core.methods.supfl_time.training import Training
-from supfl_core.methods.verdict import Validation, Verdict
+from supfl_core.methods.trials import Trial, Validation, signs
+from supfl_core.scores.picks import available_scores, benchmark_k, mean_scores, runs
 from supfl_core.selection.labelled import Interval
 from supfl_core.signals.sources import recut
 
+if TYPE_CHECKING:
+    from supfl_core.methods.supfl_time.training import Course
+
+NETWORKS = 3  # At least. Each view of the signals gets equally many.
+MOST_SCORED = 400  # Selection takes quadratic time, so longer videos are scored on a sample.
+MOST_GUESSES = 8
 _READING = ("length", "stride", "usual_size", "own_looks")
 
 
 class SupflTime(StepMethod[TimeSettings]):
-    """Learns from marks what the steps look like, their order and their lengths.
-
-    Attributes:
-        blend: How much each term counts in the distances and in the opening costs.
-        validation: What the held-out videos showed.
-    """
+    """Learns from marks what the steps look like, their order and their lengths."""
 
     name = "supfl-time"
     settings_type = TimeSettings
+    learns_from_answers = True
     tuning = ({"learning_rate": 3e-3}, {"epochs": 40}, {"rho_inter": 1.0})
-
-    def __init__(self, seed: int = 0, **settings: Any) -> None:
-        super().__init__(seed, **settings)
-        self.blend = CostWeights()
-        self.validation = Validation()
-        self._ensemble: Ensemble
-        self._last_prediction: tuple[Ensemble, Video, Prediction] | None = None
+    _ensemble: Ensemble
+    _last_prediction: tuple[Ensemble, Video, Prediction] | None = None
 
     def read(self, video: Video) -> Prediction:
         """Predict what each segment shows.
@@ -61,99 +61,175 @@ class SupflTime(StepMethod[TimeSettings]):
         if last is None or last[0] is not self._ensemble or last[1] is not video:
             cut = self.check(recut(as_video(video), self.spec))
             ensemble = self._ensemble
-            prediction = ensemble.read(ensemble.inputs(cut), self.habits, self.blend)
+            prediction = ensemble.read(ensemble.inputs(cut), self.habits)
             if cut.n_segments != video.n_segments:
-                prediction = prediction.between(cut.edges, video.edges)
+                places = np.interp(video.centres, cut.centres, np.arange(cut.n_segments))
+                prediction = prediction.at(places, video.n_segments / cut.n_segments)
             last = self._last_prediction = ensemble, video, prediction
         return last[2]
 
-    def evidence(self, video: Video) -> Evidence:
-        """The networks' prediction, as the decoder takes it."""
-        evidence = self.read(video).evidence(self.blend)
-        return (
-            evidence if self.settings.opening else replace(evidence, opening=0 * evidence.opening)
-        )
+    evidence = read
 
     def problem(self, video: Video) -> Problem:
         """The labelled programme, or with `intervals` off, eq. (1) as the paper has it."""
         if self.settings.intervals:
             return super().problem(video)
-        return problem_on(self.embed(video), "admm", self.evidence(video).opening)
+        return problem_on(self.embed(video), "admm", self.read(video).opening)
 
     def appearance(self, video: Video) -> Floats:
         """The embedding without its clock."""
-        return self.read(video).appearance(self.blend)
-
-    @property
-    def verdict(self) -> Verdict | None:
-        """What to expect in new recordings. None if nothing could be held out."""
-        return self.validation.verdict([None if x.dropped else x.name for x in self.labels])
-
-    @property
-    def signal_worth(self) -> Mapping[str, tuple[float, float]]:
-        """For each of several signals, the held-out accuracy with it alone, and without it."""
-        return self.validation.signals
+        return self.read(video).appearance
 
     def state(self) -> State:
         ensemble, inputs, steps = self._ensemble, self._ensemble.inputs, super().state()
-        arrays = vars(inputs.projection) | dict(steps.arrays)
-        arrays |= {f"scaling.{name}": array for name, array in vars(inputs.scaling).items()}
-        for name in ensemble.networks[0]:
+        arrays = {**steps.arrays, **vars(inputs.projection), **arrays_of(inputs.scaling, "scaling")}
+        for name in WEIGHT_NAMES:
             arrays[name] = np.array([net[name] for net in ensemble.networks], dtype=np.float16)
         values = {name: getattr(ensemble, name) for name in _READING}
-        values |= {"blend": asdict(self.blend), "validation": vars(self.validation)}
+        values |= {"blend": asdict(ensemble.weights), "validation": vars(self.validation)}
         values |= {"signals": inputs.signals, "moving": inputs.moving, "unrest": inputs.unrest}
         values |= {"views": [view._asdict() for view in inputs.views]}
-        return State(arrays, values | dict(steps.values))
+        return State(arrays, {**steps.values, **values})
 
     def restore(self, state: State) -> None:
         super().restore(state)
         arrays, values = state.arrays, state.values
-        self.blend = CostWeights(**values["blend"])
-        self.validation = Validation(**values["validation"])
-        projection = Projection(arrays["mean"], arrays["basis"])
-        scaling = Scaling(*(arrays[f"scaling.{each.name}"] for each in fields(Scaling)))
-        views = [SignalGroup(**view) for view in values["views"]]
         inputs = Inputs(
-            projection, scaling, values["signals"], values["moving"], values["unrest"], views
+            Projection(arrays["mean"], arrays["basis"]),
+            state.record(Scaling, "scaling"),
+            values["signals"] or {},
+            values["moving"],
+            values["unrest"],
+            [SignalGroup(**view) for view in values["views"]],
         )
         networks = tuple(
             {name: arrays[name][i].astype(np.float32) for name in WEIGHT_NAMES}
             for i in range(len(arrays["input"]))
         )
-        reading = {name: values[name] for name in _READING}
-        self._ensemble = Ensemble(
-            inputs, context=self.settings.context, networks=networks, **reading
-        )
+        weights, reading = CostWeights(**values["blend"]), {name: values[name] for name in _READING}
+        self._ensemble = Ensemble(inputs, self.settings, weights, networks=networks, **reading)
+        self.validation = Validation(**values["validation"])
 
     def _embed(self, video: Video) -> Floats:
-        if self.settings.intervals:
-            return self.read(video).embedding(self.blend)
-        return self.appearance(video)
+        return self.read(video).points if self.settings.intervals else self.appearance(video)
 
-    def _confidences(self, video: Video, steps: Sequence[Interval]) -> Sequence[float | None]:
-        if self.validation.calibration is None or not steps:
-            return super()._confidences(video, steps)
-        rows = confidence.signs(self.read(video), self.habits, steps)
-        return list(confidence.confidences(rows, self.validation.calibration).tolist())
+    def _fit(self, train: list[Video], validation: list[Video], on_epoch: OnEpoch) -> None:
+        for epoch in self._epochs(train, validation):
+            if on_epoch(epoch):
+                break
+        if not self.settings.intervals:
+            self.calibrate([video for video in train + validation if video.exhaustive])
 
-    def _fit_with(
-        self, train: list[Video], validation: list[Video], on_epoch: OnEpoch, partial: list[Video]
-    ) -> None:
-        training = Training(train, validation, partial, self.settings, self.seed)
-        self.habits, self.lam = training.course.habits, LAM
-        places = np.argsort(self.habits.usual_order())
+    def _epochs(self, videos: list[Video], validation: list[Video]) -> Iterator[Epoch]:
+        """Train the model, and then try folds. After each epoch the model is fit to be used.
+
+        Each fold starts from nothing. Its scaling, its alignment and its network see none of the
+        marks that it is scored on.
+        """
+        from supfl_core.methods.supfl_time.training import Course
+
+        settings, train = self.settings, [video for video in videos if video.exhaustive]
+        marked = train + validation if settings.refit else train
+        names = {mark.name for video in marked for mark, _ in video.marked_steps}
+        if settings.use_names and len(names) > MAX_STEP_NAMES:
+            raise LimitError(
+                f"The marks have {len(names):,} different names, and supfl-time takes up to "
+                f"{MAX_STEP_NAMES}. Give all marks of a step one name, or set use_names=False."
+            )
+        # Networks that learn from few videos are unsure, so the raw features count more.
+        weights = CostWeights(raw=CostWeights.raw * (1 + 4 / len(marked) ** 2))
+        whole = Course(marked, settings, weights)
+        self.habits, self.lam, self.validation = whole.habits, LAM, Validation()
         self.labels = tuple(
             Label(name) if name else Label(f"Step {place + 1}", "numbered")
-            for name, place in zip(training.course.names, places, strict=True)
+            for name, place in zip(whole.names, np.argsort(self.habits.usual_order()), strict=True)
         )
-        self.blend, self.validation = training.weights, Validation()
+        # A video or two of validation would say little, so few videos all take turns.
+        given = validation and not (settings.refit and len(marked) <= FEW_VIDEOS)
+        folds = [(train, validation)] if given else folds_by_person(marked, self.seed)
+        rounds = -(-NETWORKS // len(whole.ensemble.inputs.views))
 
-        def watch(epoch: Epoch) -> bool | None:
-            self._ensemble = training.ensemble
-            return on_epoch(epoch)
+        def epochs(
+            course: Course, held_out: list[Video], stage: str, run: int
+        ) -> Iterator[tuple[Ensemble, Epoch]]:
+            scored, rng = set(map(person_of, held_out)), np.random.default_rng([self.seed, run])
+            answered = [v for v in videos if not v.exhaustive and person_of(v) not in scored]
+            inputs = {video: course.ensemble.inputs(video) for video in held_out}
+            for number, (ensemble, losses, violated) in enumerate(course.train(answered, rng)):
+                k, place = benchmark_k(train), (stage, run, rounds + len(folds))
+                scores = mean_scores(
+                    self._scores(v, ensemble.predict(inputs[v]), k) for v in inputs
+                )
+                yield ensemble, Epoch(number, settings.epochs, losses, violated, scores, *place)
 
-        self.validation = training.run(watch)
-        self._ensemble = training.ensemble
-        if not self.settings.intervals:
-            self.calibrate(train + validation)
+        finished = whole.ensemble.networks
+        for i in range(rounds):
+            for ensemble, epoch in epochs(whole, [], f"network {i + 1} of {rounds}", i):
+                # A network that was cut short would only outvote those that were finished.
+                self._ensemble = replace(ensemble, networks=finished or ensemble.networks)
+                yield epoch
+            finished += ensemble.networks
+            self._ensemble = replace(ensemble, networks=finished)
+        trials: list[Trial] = []
+        for i, (learned, held_out) in enumerate(folds):
+            fold, stage = Course(learned, settings, weights), f"fold {i + 1} of {len(folds)}"
+            for ensemble, epoch in epochs(fold, held_out, stage, rounds + i):
+                fold.ensemble = ensemble
+                yield epoch
+            trials += [_trial(whole, fold, video) for video in held_out]
+            self.validation = Validation.of(trials, whole.idle_unclear)
+
+    def _scores(self, video: Video, prediction: Prediction, k: int) -> Scores:
+        """The paper's scores of eq. (1) alone, which are quick enough to have after every epoch."""
+        n, intervals = video.n_segments, self.settings.intervals
+        every = -(-n // MOST_SCORED)
+        points = (prediction.points if intervals else prediction.appearance)[::every]
+        # Local search nearly always finds ADMM's answer, and spares it the proof.
+        opening = prediction.opening[::every] / every
+        problem = problem_on(points, "intervals" if intervals else "greedy", opening)
+        assignment = problem.solve(min(k, len(points))).assignment
+        return available_scores(video, np.repeat(assignment * every, every)[:n])
+
+
+def _trial(whole: Course, fold: Course, video: Video) -> Trial:
+    """Try a trained fold on a recording that it held out, in the labels of the `whole` model."""
+    # A fold's step is the whole model's of that name, or else the one that it shares most with.
+    ours, theirs = (np.concatenate(list(map(x.labels, fold.videos))) for x in (whole, fold))
+    labels = [
+        whole.names.index(name)
+        if name
+        else int(np.bincount(ours[(theirs == i) & (ours >= 0)], minlength=1).argmax())
+        for i, name in enumerate(fold.names)
+    ]
+    inputs, truth = fold.ensemble.inputs, whole.labels(video)
+    points, signals = inputs(video), set(inputs.signals)
+
+    def found(heard: Iterable[str] | None) -> tuple[Prediction, list[Interval]]:
+        prediction = fold.ensemble.read(inputs.only(points, heard), fold.habits)
+        return prediction, StepProblem(prediction, fold.habits).steps()
+
+    def timed(steps: Iterable[Sequence[int]], edges: Floats = video.edges) -> Floats:
+        rows = [(labels[label], edges[a], edges[b]) for label, a, b in steps if label >= 0]
+        return np.reshape(rows, (-1, 3))
+
+    prediction, steps = found(None)
+    guesses = [
+        timed(((own[a], a, b) for a, b in runs(own)), np.linspace(0, video.duration, len(own) + 1))
+        for own in (lesson.labels for lesson in fold.lessons[:MOST_GUESSES])
+    ]
+    marks = [
+        whole.names.index(mark.name)
+        if mark.name and mark.name in whole.names
+        else int(truth[video.segment_at(mark.time)])
+        for mark, _ in video.marked_steps
+    ]
+    return Trial(
+        video,
+        marks,
+        len(fold.videos) / len(whole.videos),
+        timed(steps),
+        signs(prediction, fold.habits, steps),
+        [np.bincount(truth[a:b] + 1).argmax() - 1 == labels[label] for label, a, b in steps],
+        guesses,
+        {x: (timed(found({x})[1]), timed(found(signals - {x})[1])) for x in sorted(signals)},
+    )

@@ -6,8 +6,6 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from supfl_core.learning.settings import check_settings
 
-PARTS = ("time_clusters", "context", "opening", "intervals")
-
 
 @dataclass(frozen=True)
 class TimeSettings:
@@ -41,11 +39,6 @@ class TimeSettings:
     rho_inter: NonNegativeFloat = 0.1
     rho_intra: NonNegativeFloat = 0.1
     loss_weight: NonNegativeFloat | None = None
-
-    @property
-    def paper_weight(self) -> float:
-        """The weight of eq. (6)."""
-        return 1.0 if self.loss_weight is None else self.loss_weight
 
     def __post_init__(self) -> None:
         check_settings(self)

@@ -8,20 +8,21 @@ import pytest
 
 import supfl_core as sf
 from supfl_core.methods.supfl_time import alignment
-from supfl_core.methods.supfl_time.lessons import Course
-from supfl_core.methods.supfl_time.network import forward, initial_weights
+from supfl_core.methods.supfl_time.network import CostWeights, forward, initial_weights
 from supfl_core.methods.supfl_time.settings import TimeSettings
+from supfl_core.methods.supfl_time.training import Course
 from tests.methods.marks import marks_only
 from tests.methods.supfl_time.test_steps import recording
 
 
 def test_forward_backward_sums_over_every_chain():
     rng, n, marks = np.random.default_rng(0), 9, np.array([2, 6])
-    marked = alignment.Marked(marks, ("a", "b"), np.full((2, 2), np.nan), np.zeros(n, bool), [])
-    steps, belief = np.array([0, 1]), alignment._Belief.neutral(3, 2)
-    evidence = rng.normal(size=(n, 2)), rng.random((n, 2)) + 0.1, steps
+    said = marks, ("a", "b"), np.full((2, 2), np.nan), np.zeros(n, bool), []
+    marked = alignment.Marked(np.zeros((2, n)), np.array([0, 1]), *said)
+    belief = alignment._Belief(3, np.ones(2))
+    evidence = rng.normal(size=(n, 2)), rng.random((n, 2)) + 0.1, marked.steps
     points, pauses = rng.normal(size=(n, 3)), alignment.Pauses(0.3, 2)
-    chain = alignment._Chain(marked, steps, points, belief, *evidence, alignment.PLACINGS)
+    chain = alignment._Chain(marked, points, belief, *evidence, alignment.PLACINGS)
     links, sums, total = chain.forward(pauses, 0)[1], np.zeros((2, n)), 0
     for a, b, c, d in product(range(3), range(4), range(4), range(3)):
         path = (0, a, b, c, d, 0)
@@ -34,12 +35,9 @@ def test_forward_backward_sums_over_every_chain():
 
 def taught(videos):
     """For each video, the name that each segment is taught to have."""
-    course = Course.of(videos, TimeSettings())
+    course = Course(videos, TimeSettings(), CostWeights())
     names = np.array([*course.names, "background"])
-    return [
-        np.repeat(names[lesson.labels], course.ensemble.stride)[: video.n_segments]
-        for video, lesson in zip(videos, course.lessons, strict=True)
-    ]
+    return [names[course.labels(video)] for video in videos]
 
 
 def test_true_steps_train_as_they_are_with_a_long_tail_of_idle_time():

@@ -10,13 +10,14 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.task import Task
 from supfl_core.datasets import load_task
 from supfl_core.methods.registry import load_method, make_method
-from supfl_core.methods.supfl_time.settings import PARTS
 from supfl_core.project.explore import Choices, Exploration
 from supfl_core.scores.picks import score
 from supfl_core.selection import distances
 from supfl_core.system.bundled import DEMO_MODEL
 from tests.methods.marks import marks_only
 from tests.toy import STEPS, toy_task
+
+PARTS = ("time_clusters", "context", "opening", "intervals")
 
 
 def quick(**settings):

@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 import supfl_core as sf
 from supfl_core.base.video import FeatureSource
+from supfl_core.learning.validation import folds_by_person
+from supfl_core.methods import trials
 from supfl_core.methods.protocol import capabilities
-from supfl_core.methods.supfl_time import confidence
-from supfl_core.methods.supfl_time.lessons import Course
+from supfl_core.methods.supfl_time.network import CostWeights
 from supfl_core.methods.supfl_time.settings import TimeSettings
-from supfl_core.methods.verdict import folds_by_person
+from supfl_core.methods.supfl_time.training import Course
 from tests.methods.marks import marks_only
 
 NAMES = ("crack", "whisk", "pour", "flip")
@@ -68,12 +70,12 @@ def test_a_step_that_looks_like_two_is_less_sure(method):
 
 def test_calibration_sets_the_level_and_can_never_turn_the_ranking_round():
     rng = np.random.default_rng(0)
-    rows = np.column_stack([np.ones(5000), rng.normal(0, 1, (5000, len(confidence.USUAL) - 1))])
-    usual = confidence.confidences(rows, confidence.USUAL)
+    rows = np.column_stack([np.ones(5000), rng.normal(0, 1, (5000, len(trials.USUAL) - 1))])
+    usual = expit(rows @ trials.USUAL)
     right = rng.random(5000) > usual
-    calibrated = confidence.confidences(rows, confidence.calibrate(rows, right))
+    calibrated = expit(rows @ trials.calibrate(rows, right))
     assert calibrated.mean() == pytest.approx(right.mean(), abs=0.01)
-    assert np.all(np.diff(calibrated[np.argsort(usual + rows @ confidence.USUAL)]) >= 0)
+    assert np.all(np.diff(calibrated[np.argsort(usual + rows @ trials.USUAL)]) >= 0)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +148,7 @@ def test_time_that_the_user_marked_idle_is_taught_as_idle(marks_at):
     frames = {"a": np.zeros((60, 2))}
     (video,) = sf.Task.from_arrays(frames, marks={"a": [10, 40]}, fps=1, marks_at=marks_at).videos
     videos = [replace(video, idle=((14.0, 38.0),))]
-    idle = 1 - Course.of(videos, TimeSettings()).lessons[0].membership.sum(axis=0)
+    idle = 1 - Course(videos, TimeSettings(), CostWeights()).lessons[0].membership.sum(axis=0)
     assert idle[14:38].min() > 0.99 > 0.01 > idle[[10, 40]].max()
 
 

@@ -82,13 +82,13 @@ def test_it_retrains_as_before_unless_the_model_knows_more_than_is_marked(folder
 
 def test_answers_in_an_unfinished_recording_train_in_the_app_and_the_command(folder, monkeypatch):
     mark(folder, a=5, b=6).apply("c", Add({"x": sf.Mark(4, "pour"), "y": sf.Mark(15, "pour")}))
-    offered, fit = [], SupflTime._fit_with
+    offered, fit = [], SupflTime._fit
 
-    def spy(method, train, validation, on_epoch, partial):
-        offered.append({video.name: len(video.marks) for video in partial})
-        fit(method, train, validation, on_epoch, partial)
+    def spy(method, train, validation, on_epoch):
+        offered.append({video.name: len(video.marks) for video in train if not video.exhaustive})
+        fit(method, train, validation, on_epoch)
 
-    monkeypatch.setattr(SupflTime, "_fit_with", spy)
+    monkeypatch.setattr(SupflTime, "_fit", spy)
     context = JobContext(Job(folder.parent / "job"), sf.Workspace.default())
     saved = training.train(context, {"path": str(folder)}, "supfl-time", 0, {"epochs": 0}, {})
     assert saved == "2-videos-2-answers.supfl"

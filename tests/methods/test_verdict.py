@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from supfl_core.base.verdict import Verdict
+from supfl_core.methods.verdict import Verdict
 
 COLUMNS = ["step", "marks", "named_right", "taken_for", "taken_for_share", "boundary_error"]
 STEPS = [
