@@ -13,8 +13,8 @@ import numpy as np
 
 import supfl_core as sf
 from benchmarks.results import PAGE, with_sections
-from supfl_core.compare.estimates import Estimate, paired_interval
-from supfl_core.compare.results import difference_text
+from supfl_core.compare.estimates import Estimate, paired_difference
+from supfl_core.compare.layout import difference_text
 from supfl_core.export.tables import ResultTable, to_markdown
 from supfl_core.scores.picks import benchmark_k
 from supfl_core.system.storage import write_atomically
@@ -48,8 +48,7 @@ def f1_by_video(task: sf.Task) -> dict[str, np.ndarray]:
 
 
 def gain_text(differences: list[np.ndarray]) -> str:
-    gain = float(np.mean([each.mean() for each in differences]))
-    return difference_text(Estimate(0, None, gain, *paired_interval(differences)))
+    return difference_text(Estimate(0, None, *paired_difference(differences)))
 
 
 def main() -> None:

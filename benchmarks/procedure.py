@@ -19,8 +19,9 @@ import pandas as pd
 import supfl_core as sf
 from benchmarks import five_marked
 from supfl_core.base.video import FeatureSource
+from supfl_core.procedure.groups import Groups
+from supfl_core.procedure.report import labelled_summaries
 from supfl_core.procedure.runs import totals
-from supfl_core.project.report import labelled_summaries
 
 MOST_RUNS, RANDOM_GROUPS = 12, 10
 TRULY_SLOW = 1.5  # Times the median of the true steps.
@@ -57,12 +58,12 @@ def groups(report: sf.Report, true: sf.Report, rng: np.random.Generator) -> Rows
         sides = dict(zip(rng.permutation(people), "ab" * len(people), strict=False))
         for run in (*report.runs.values(), *true.runs.values()):
             run.video.attributes["dealt"] = sides[run.video.attributes["person"]]
-        found, real = (each.comparison("dealt").table("a", "b") for each in (report, true))
+        found, real = (Groups(each, "dealt").table(("a", "b")) for each in (report, true))
         if found["low"].notna().all():
             yield "Random groups called different", ((found.low > 0) | (found.high < 0)).any()
             yield from holding("Random groups", found, real)
     if "skill" in next(iter(true.runs.values())).video.attributes:
-        found, real = (r.comparison("skill").table("novice", "expert") for r in (report, true))
+        found, real = (Groups(r, "skill").table(("novice", "expert")) for r in (report, true))
         dearest = {table.step[table.difference.idxmax()] for table in (found, real)}
         yield "The novices' dearest step as by the labels", len(dearest) == 1
         yield from holding("Novices and experts", found, real)

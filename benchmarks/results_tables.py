@@ -7,7 +7,7 @@ import numpy as np
 
 import supfl_core as sf
 from supfl_core.compare.estimates import Estimate
-from supfl_core.compare.results import difference_text, mean_text
+from supfl_core.compare.layout import difference_text, mean_text
 from supfl_core.export.tables import ResultTable, to_markdown
 
 # F1 in percent: the averages of the paper's Tables 1 and 2, and its Table 3.

@@ -2,13 +2,9 @@
 
 1. `design` divides each task into folds of training, validation and test videos.
 
-2. `studies` lists the cells of a study. A cell (`cells`) is one fit on one fold, scored.
+2. `studies` lists the cells of a study. A cell is one fit on one fold, scored.
 
 3. `runner` computes the cells that `store` does not have yet.
 
-4. `results.Results` reads them: `estimates` gives means and intervals, which it lays out.
-
-5. `findings` says in a sentence or two what they show.
-
-`dpp_sweep` is a small study of its own, of the DPP's precision against its recall.
+4. `results.Results` reads them: `estimates` gives means and intervals, and `layout` words them.
 """

@@ -13,8 +13,8 @@ from supfl_core.base.task import Task
 from supfl_core.compare import store, studies
 from supfl_core.compare.design import DEFAULT_TUNING, Design, Fold, folds_of, splits_of
 from supfl_core.compare.results import Results
-from supfl_core.compare.runner import computed, portable
-from supfl_core.methods.registry import METHODS, make_method
+from supfl_core.compare.runner import computed
+from supfl_core.methods.registry import make_method
 from supfl_core.signals.cameras import prepare
 from supfl_core.system.executors import check_placement
 from supfl_core.system.progress_bar import progress_bar
@@ -186,7 +186,7 @@ class Experiment:
             NetworkError: The Dask scheduler does not answer, has no workers, or goes away.
             StorageError: The run could not be stored.
         """
-        return self.run(self._planned("sweep", studies.sweep_variants(method, values, self.design)))
+        return self.run(self._planned("sweep", [method], values))
 
     def plan(self, study: str, methods: str | Sequence[str] | None = None) -> Results:
         """Store a study's record, and return what is known of it already. Fits nothing.
@@ -204,8 +204,7 @@ class Experiment:
             InputError: The study is unknown, or the methods do not suit it.
             StorageError: The record could not be stored.
         """
-        names = [methods] if isinstance(methods, str) else methods
-        return self._planned(study, studies.variants_of(study, names, self.design))
+        return self._planned(study, [methods] if isinstance(methods, str) else methods)
 
     def run(self, planned: Results) -> Results:
         """Make the fits of a plan that are pending, or that failed last time.
@@ -228,21 +227,19 @@ class Experiment:
                 "The videos, their marks or SupFL's code have changed since this run was planned, "
                 "so it cannot be finished. Start a new one."
             )
-        folder = planned.path.parent
+        folder, report = planned.path.parent, self._progress or progress_bar("Comparing")
         for cell, _ in planned.failures:
-            store.cell_path(folder, cell).unlink(missing_ok=True)
+            cell.path(folder).unlink(missing_ok=True)
         outcomes = {key: found for key, found in planned.outcomes.items() if not found.error}
         cells = {cell.key: cell for cell in planned.record.cells}
         due = [cell for key, cell in cells.items() if key not in outcomes]
-        due.sort(key=lambda cell: METHODS[cell.method].learns)
-        videos = {task.name: portable(task) for task in self.tasks}
-        placement = self._workers, self._scheduler, self._stop
-        self._report(len(outcomes), len(cells))
-        with closing(computed(due, planned.record.folds, videos, *placement)) as finished:
-            for cell, outcome in finished:
-                store.write_outcome(folder, cell, outcome)
+        fits = computed(due, self.folds, self.tasks, self._workers, self._scheduler, self._stop)
+        report(len(outcomes), len(cells), f"{len(outcomes)} of {len(cells)} fits")
+        with closing(fits):
+            for cell, outcome in fits:
+                cell.write(folder, outcome)
                 outcomes[cell.key] = outcome
-                self._report(len(outcomes), len(cells))
+                report(len(outcomes), len(cells), f"{len(outcomes)} of {len(cells)} fits")
         return replace(planned, outcomes=outcomes)
 
     @cached_property
@@ -258,7 +255,8 @@ class Experiment:
         """Every task's divisions into training, validation and test videos, each with its k."""
         return tuple(fold for task in self.tasks for fold in folds_of(task, self.design))
 
-    def _planned(self, study: str, variants: Sequence[studies.Variant]) -> Results:
+    def _planned(self, study: str, methods: Sequence[str] | None, grids: Any = None) -> Results:
+        variants = studies.variants_of(study, methods, self.design, grids)
         code = (self._versions["supfl"], self._versions["code"])
         common = self.tasks, self.folds, self.design, code
         cells = tuple(cell for variant in variants for cell in studies.cells_of(variant, *common))
@@ -267,11 +265,7 @@ class Experiment:
         for task in (task for task in self.tasks if task.path):
             claim(self._workspace.work(task))  # So that the run is found after a renaming.
         folder = self._workspace.runs
-        return Results(record, store.read_outcomes(folder, record), record.write(folder))
-
-    def _report(self, done: int, total: int) -> None:
-        report = self._progress or progress_bar("Comparing")
-        report(done, total, f"{done} of {total} fits")
+        return Results(record, record.outcomes(folder), record.write(folder))
 
 
 def _named_apart(tasks: Sequence[Task]) -> list[Task]:

@@ -1,74 +1,30 @@
-"""What a run found, read off its stored cells. A run that is still going can be read too.
-
-`Results` comes first, and then how it is laid out: in percent for people, and in one long table of
-fractions for programs.
-"""
+"""What a run found, read off its stored cells. A run that is still going can be read too."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, astuple, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from supfl_core.base.arrays import Ints
 from supfl_core.base.errors import InputError
-from supfl_core.base.text import counted, html_table
-from supfl_core.compare.cells import Cell, Outcome
-from supfl_core.compare.estimates import (
-    AVERAGE,
-    FEWEST_VIDEOS,
-    Estimate,
-    Row,
-    average_row,
-    choose,
-    task_row,
-)
-from supfl_core.compare.store import RunRecord, read_outcomes
-from supfl_core.compare.studies import LADDER, REFERENCE, STUDIES
-from supfl_core.export.tables import ResultTable, writer_for
-from supfl_core.methods.registry import METHODS
-from supfl_core.scores.picks import SCORE_TITLES, mean_scores
-from supfl_core.scores.segmentation import (
-    ALL_SCORE_TITLES,
-    STEP_SCORE_TITLES,
-    UNMATCHED,
-    Tally,
-    step_tables,
-)
+from supfl_core.base.text import csv_text, html_table
+from supfl_core.compare import layout
+from supfl_core.compare.estimates import Estimate, Row, choose, estimates
+from supfl_core.compare.store import Cell, Outcome, RunRecord
+from supfl_core.compare.studies import REFERENCE
+from supfl_core.export.tables import ResultTable, to_latex, to_markdown
+from supfl_core.scores.picks import mean_scores
+from supfl_core.scores.segmentation import ALL_SCORE_TITLES, UNMATCHED, Tally, step_tables
 from supfl_core.system.outputs import write_output
 
 if TYPE_CHECKING:
     import pandas as pd
 
-
-_MISSING = "–"
-_LONG_HEADER = (
-    "task", "method", "score", "mean", "spread", "difference", "low", "high", "validation",
-    "videos", "trials", "planned", "credit", "supervision", "group",
-)  # fmt: skip
-_OWN_COUNT = "Each method chooses the number of steps."
-_GIVEN_K = "Each method is given k, the number of picks."
-MEANINGS = {
-    "f1_50": "F1@50, the field's score, counts a step as found if it has the right name and "
-    f"overlaps the true one by half. Extra steps cost as much as missed ones. {_OWN_COUNT}",
-    "f1": "F1, the paper's score, asks whether each segment shows the same step as its pick, and "
-    f"whether each step has a pick. Names and order do not count. {_GIVEN_K}",
-    "overlap_f1": "Overlap F1 counts a step as found if one unbroken stretch overlaps it by more "
-    f"than half, under any name, so clusters that are scattered in time lose. {_GIVEN_K}",
-    "mark_f1": "Mark F1 matches picks to marks one to one in time. It serves where there are no "
-    f"true steps, and says nothing of boundaries. {_GIVEN_K}",
-    "accuracy": f"Accuracy is the share of frames that are named right, or rightly idle."
-    f" {_OWN_COUNT}",
-    "edit": f"Edit scores the order of the steps' names, and not their times. {_OWN_COUNT}",
-    "f1_10": f"F1@10 is F1@50 with an overlap of a tenth. {_OWN_COUNT}",
-    "f1_25": f"F1@25 is F1@50 with an overlap of a quarter. {_OWN_COUNT}",
-    "precision": f"Precision is the share of segments that show their pick's step. {_GIVEN_K}",
-    "recall": f"Recall is the share of the steps that have a pick. {_GIVEN_K}",
-}
-"""What each score measures. They measure different things, and so rank the methods differently."""
+_FIGURES = ("mean", "spread", "difference", "low", "high", "validation")
+_COUNTS = ("videos", "trials", "planned")
+_COLUMNS = ("task", "method", "score", *_FIGURES, *_COUNTS, "credit", "supervision", "group")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,33 +59,24 @@ class Results:
         """
         path = Path(path).expanduser()
         record = RunRecord.read(path)
-        return cls(record, read_outcomes(path.parent, record), path)
+        return cls(record, record.outcomes(path.parent), path)
 
     @cached_property
     def rows(self) -> tuple[Row, ...]:
         """A row per task and method, for those with at least one finished trial."""
-        return self._rows_of(self.record.cells)
+        return self._rows_of((task, None) for task in self.record.credits)
 
     @cached_property
     def groups(self) -> tuple[Row, ...]:
         """With `hold_out`, a row per task, held-out `group` and method."""
-        rows = []
-        for fold in self.record.folds if self.record.design.hold_out else ():
-            own = [c for c in self.record.cells if (c.task, c.fold) == (fold.task, fold.name)]
-            rows += [replace(row, group=fold.name.partition(" ")[2]) for row in self._rows_of(own)]
-        return tuple(rows)
+        folds = self.record.folds if self.record.design.hold_out else ()
+        return self._rows_of((fold.task, fold.name) for fold in folds)
 
     @cached_property
     def averages(self) -> tuple[Row, ...]:
         """With several tasks, a row for each method that is complete on all of them."""
-        tasks = list(self.record.credits)
-        complete = {(row.task, row.method): row for row in self.rows if row.complete}
-        averages = []
-        for method in self.methods if len(tasks) > 1 else ():
-            if all((task, method) in complete for task in tasks):
-                rows = [complete[task, method] for task in tasks]
-                averages.append(average_row(rows, [complete.get((t, REFERENCE)) for t in tasks]))
-        return tuple(row for row in averages if row.scores)
+        rows = self._rows_of([(None, None)]) if len(self.record.credits) > 1 else ()
+        return tuple(row for row in rows if row.complete and row.scores)
 
     @property
     def overall_rows(self) -> tuple[Row, ...]:
@@ -148,14 +95,8 @@ class Results:
 
     @property
     def scores(self) -> list[str]:
-        """The F-scores at a given k that some row has, the main one first."""
-        present = {score for row in self.rows for score in row.scores}
-        return [score for score in SCORE_TITLES if score in present and score.endswith("f1")]
-
-    @property
-    def step_scores(self) -> list[str]:
-        """The field's scores, such as "f1_50". They need true steps."""
-        return [score for score in STEP_SCORE_TITLES if any(score in r.scores for r in self.rows)]
+        """The scores that some row has, such as "f1_50" and "f1"."""
+        return [name for name in layout.MEANINGS if any(name in row.scores for row in self.rows)]
 
     def main_score(self, score: str | None = None) -> str:
         """Choose the score that a table or a figure shows.
@@ -164,17 +105,16 @@ class Results:
             score: The one that is asked for, if any.
 
         Returns:
-            `score`. By default "f1_50" for a benchmark with true steps, and else the first of
-            `scores`, since the other studies are about the paper's method.
+            `score`. By default "f1_50" for a benchmark with true steps, and else "f1" or "mark_f1",
+            since the other studies are about the paper's method.
 
         Raises:
             InputError: Some fit has finished, and none has this score.
         """
-        present = [name for name in MEANINGS if any(name in row.scores for row in self.rows)]
-        if score is not None and score not in (present or MEANINGS):
-            raise InputError(f"These results have {', '.join(present)}, but not {score!r}.")
-        first = ["f1_50"] if self.study == "benchmark" and "f1_50" in present else self.scores
-        return score or next(iter(first), "f1")
+        if score is not None and score not in (self.scores or layout.MEANINGS):
+            raise InputError(f"These results have {', '.join(self.scores)}, but not {score!r}.")
+        usual = (name for name in self.scores if name != "f1_50" or self.study == "benchmark")
+        return score or next(usual, "f1")
 
     @property
     def failures(self) -> list[tuple[Cell, str]]:
@@ -223,8 +163,11 @@ class Results:
             InputError: One of the two has no finished trial on a task.
         """
         tasks = [task] if task else list(self.record.credits)
-        rows, others = ([self.row(name, task) for task in tasks] for name in (method, other))
-        return average_row(rows, others).scores
+        ours, theirs = (
+            [trial for task in tasks for trial in self.row(name, task).trials]
+            for name in (method, other)
+        )
+        return estimates(ours, theirs)
 
     def by_step(self, method: str, task: str | None = None) -> pd.DataFrame:
         """One method's scores for each step, with no k given, summed over its splits and seeds.
@@ -257,29 +200,6 @@ class Results:
         """
         return step_tables(self._tallies(method, task))[1]
 
-    def assignments(self, video: str, task: str | None = None) -> dict[str, Ints]:
-        """Each method's assignment for a test video, from the first trial that tested it.
-
-        Args:
-            video: The video's name, from `tested`.
-            task: Its task's name. By default the first task.
-
-        Returns:
-            By method, (n,) the index of each segment's representative.
-
-        Raises:
-            InputError: No finished trial has tested this video.
-        """
-        task = task or next(iter(self.record.credits))
-        found: dict[str, Ints] = {}
-        for row in self.rows:
-            for trial in row.trials if row.task == task else ():
-                if video in trial.outcome.test:
-                    found.setdefault(row.method, trial.outcome.assignment(video))
-        if not found:
-            raise InputError(f"No finished trial on {task!r} has {video!r} as a test video.")
-        return found
-
     def tested(self, task: str | None = None) -> list[str]:
         """List the videos that have been scored.
 
@@ -295,11 +215,9 @@ class Results:
 
     def frame(self) -> pd.DataFrame:
         """A line per task, method and score, and then per group. This is what the CSV holds."""
-        return _as_frame(_long_table(self, self.rows + self.averages + self.groups))
+        import pandas as pd
 
-    def overall(self) -> pd.DataFrame:
-        """The lines of `frame` that sum the run up: the only task's, or else the averages."""
-        return _as_frame(_long_table(self, self.overall_rows))
+        return pd.DataFrame(self._lines(), columns=_COLUMNS).astype(dict.fromkeys(_FIGURES, float))
 
     def gains(self) -> pd.DataFrame:
         """For `curves`: the test score less `ufl`'s, a line per task, trial, epoch and score."""
@@ -333,9 +251,7 @@ class Results:
         Raises:
             InputError: The results lack this score.
         """
-        score = self.main_score(score)
-        by_group = [_by_group(self, score)] if self.groups else []
-        return [_lead_table(self, score), *by_group, _all_scores(self)]
+        return layout.tables(self, self.main_score(score))
 
     def render(self, suffix: str, score: str | None = None) -> str:
         """Give what `export` would write.
@@ -352,10 +268,10 @@ class Results:
             InputError: The suffix is none of those, or the results lack this score.
         """
         if suffix.lower() == ".csv":
-            chosen = [_long_table(self, self.rows + self.averages + self.groups)]
-        else:
-            chosen = self.tables(score)
-        return "\n".join(map(writer_for(suffix), chosen))
+            return csv_text([_COLUMNS, *self._lines()])
+        if not (write := {".md": to_markdown, ".tex": to_latex}.get(suffix.lower())):
+            raise InputError(f"Tables are written as .csv, .md, .tex, not as {suffix!r}.")
+        return "\n".join(map(write, self.tables(score)))
 
     def export(self, path: str | Path, score: str | None = None, *, force: bool = False) -> Path:
         """Write the tables as CSV, Markdown or LaTeX, by the file's extension.
@@ -382,7 +298,7 @@ class Results:
             "rows": [_row_as_json(row) for row in self.rows],
             "averages": [_row_as_json(row) for row in self.averages],
             "groups": [_row_as_json(row) | {"group": row.group} for row in self.groups],
-            "failures": failure_lines(self),
+            "failures": layout.failure_lines(self),
             "pending": self.pending,
             "credits": dict(self.record.credits),
             "run": str(self.path),
@@ -403,29 +319,39 @@ class Results:
             "no k given, and a run of SupFL 0.2 or later."
         )
 
-    def _rows_of(self, cells: Iterable[Cell]) -> tuple[Row, ...]:
-        by_task: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
-        for cell in cells:
-            by_task[cell.task][cell.variant].append(cell)
+    def _rows_of(self, places: Iterable[tuple[str | None, str | None]]) -> tuple[Row, ...]:
+        """Each method's row in each place, which is a task and a fold. None stands for all."""
         rows = []
-        for task, variants in by_task.items():
-            trials = {name: choose(own, self.outcomes) for name, own in variants.items()}
-            reference = task_row(task, REFERENCE, trials[REFERENCE], None)
-            rows += [task_row(task, name, trials[name], reference) for name in variants]
+        for task, fold in places:
+            cells = [c for c in self.record.cells if task in (None, c.task)]
+            cells = [c for c in cells if fold in (None, c.fold)]
+            planned = {
+                name: choose((cell for cell in cells if cell.variant == name), self.outcomes)
+                for name in self.methods
+            }
+            done = {name: tuple(filter(None, trials)) for name, trials in planned.items()}
+            where, group = "Average" if task is None else task, (fold or "").partition(" ")[2]
+            for name, trials in done.items():
+                scores = estimates(trials, () if name == REFERENCE else done[REFERENCE])
+                rows.append(Row(where, name, scores, trials, len(planned[name]), group))
         return tuple(row for row in rows if row.trials)
+
+    def _lines(self) -> list[list[object]]:
+        credits, lines = self.record.credits, []
+        every_credit = " ".join(dict.fromkeys(filter(None, credits.values())))
+        for row in self.rows + self.averages + self.groups:
+            counts = row.n_videos, len(row.trials), row.planned
+            about = credits.get(row.task, every_credit), row.supervision, row.group
+            for score, estimate in row.scores.items():
+                figures = *astuple(estimate), row.validation.get(score)
+                lines.append([row.task, row.method, score, *figures, *counts, *about])
+        return lines
 
     def __repr__(self) -> str:
         return f"<Results of a {self.study}: {len(self.rows)} rows, {self.pending} pending>"
 
     def _repr_html_(self) -> str:
         return "".join(html_table(t.title, t.header, t.rows, t.notes) for t in self.tables())
-
-
-def _as_frame(table: ResultTable) -> pd.DataFrame:
-    import pandas as pd
-
-    figures = dict.fromkeys(("mean", "spread", "difference", "low", "high", "validation"), float)
-    return pd.DataFrame(table.rows, columns=list(table.header)).astype(figures)
 
 
 def _row_as_json(row: Row) -> dict[str, Any]:
@@ -449,136 +375,3 @@ def _row_as_json(row: Row) -> dict[str, Any]:
             for trial in row.trials
         ],
     }
-
-
-def _lead_table(results: Results, score: str) -> ResultTable:
-    """Tables 1 to 3 of the paper: a line per method, and a column per task."""
-    tasks, name = list(results.record.credits), ALL_SCORE_TITLES[score]
-    overall = {row.method: row for row in results.overall_rows if score in row.scores}
-    columns = {name: overall}
-    if len(tasks) > 1:
-        columns = {task: {r.method: r for r in results.rows if r.task == task} for task in tasks}
-        columns[f"{AVERAGE} {name}"] = overall
-    methods = list(dict.fromkeys(row.method for row in results.rows))
-    if results.study == "benchmark":
-        methods.sort(key=lambda one: -overall[one].scores[score].mean if one in overall else 1)
-    lines = []
-    for method in methods:
-        title = f"{method}: {LADDER[method]}" if results.study == "ceiling" else method
-        means = [_entry(column.get(method), score, mean_text) for column in columns.values()]
-        gain = _entry(overall.get(method), score, difference_text)
-        had = dict.fromkeys(row.supervision for row in results.rows if row.method == method)
-        lines.append([title, *means, gain, "; ".join(had)])
-    of_losses = results.study not in ("benchmark", "ceiling")
-    studied = f" in {results.record.cells[-1].method}," if of_losses else ""
-    where = tasks[0] if len(tasks) == 1 else counted(len(tasks), "task")
-    header = ["Method", *columns, f"Less {REFERENCE}'s", "Supervision"]
-    title = f"{STUDIES[results.study]}{studied} on {where}"
-    return ResultTable(title, header, lines, _notes(results, score))
-
-
-def _by_group(results: Results, score: str) -> ResultTable:
-    groups: dict[str, dict[str, Row]] = defaultdict(dict)
-    for row in results.groups:
-        several = len(results.record.credits) > 1
-        groups[f"{row.task}: {row.group}" if several else row.group][row.method] = row
-    lines = [
-        [group, str(max(row.n_videos for row in rows.values()))]
-        + [_entry(rows.get(method), score, mean_text) for method in results.methods]
-        for group, rows in groups.items()
-    ]
-    title = f"{ALL_SCORE_TITLES[score]} by the {results.record.design.hold_out} that was held out"
-    return ResultTable(title, ["Group", "Videos", *results.methods], lines)
-
-
-def _all_scores(results: Results) -> ResultTable:
-    rows = results.overall_rows
-    scores = [score for score in ALL_SCORE_TITLES if any(score in row.scores for row in rows)]
-    lines = [[row.method, *(_entry(row, score, mean_text) for score in scores)] for row in rows]
-    title = (
-        "All scores" if len(results.record.credits) == 1 else "All scores, averaged over the tasks"
-    )
-    return ResultTable(title, ["Method", *(ALL_SCORE_TITLES[score] for score in scores)], lines)
-
-
-def _long_table(results: Results, rows: Sequence[Row]) -> ResultTable:
-    credits = results.record.credits
-    every_credit = " ".join(dict.fromkeys(filter(None, credits.values())))
-    lines = []
-    for row in rows:
-        counts = (row.n_videos, len(row.trials), row.planned)
-        for score, found in row.scores.items():
-            figures = (found.mean, found.spread, found.difference, found.low, found.high)
-            rest = (row.validation.get(score), *counts, credits.get(row.task, every_credit))
-            lines.append([row.task, row.method, score, *figures, *rest, row.supervision, row.group])
-    return ResultTable(STUDIES[results.record.study], _LONG_HEADER, lines)
-
-
-def mean_text(estimate: Estimate) -> str:
-    spread = "" if estimate.spread is None else f" ± {100 * estimate.spread:.1f}"
-    return f"{100 * estimate.mean:.1f}{spread}"
-
-
-def difference_text(estimate: Estimate) -> str:
-    if estimate.difference is None:
-        return _MISSING
-    if estimate.low is None or estimate.high is None:
-        return signed(estimate.difference)
-    return f"{signed(estimate.difference)} [{signed(estimate.low)}, {signed(estimate.high)}]"
-
-
-def _notes(results: Results, score: str) -> list[str]:
-    """How to read a table, how it was made, whose data it is, and what is missing."""
-    record, rows = results.record, results.rows + results.averages
-    estimates = [row.scores[score] for row in rows if score in row.scores]
-    legend = "Scores are in percent, on test videos."
-    if any(estimate.spread is not None for estimate in estimates):
-        legend += " ± is the standard deviation over splits and seeds."
-    if any(estimate.low is not None for estimate in estimates):
-        legend += " Brackets hold the 95% paired bootstrap interval, over videos."
-    elif any(row.complete and row.n_videos < FEWEST_VIDEOS for row in rows):
-        legend += f" An interval needs {FEWEST_VIDEOS} test videos; folds give more."
-    notes = [MEANINGS[score], legend, *(_remarks(results) if score in STEP_SCORE_TITLES else ())]
-    if any("exact middles" in row.supervision for row in rows):
-        notes.append("Exact middles of the true steps are better marks than people make.")
-    # A stored run may have a user's own method, which this process need not know.
-    if any(cell.method not in METHODS or METHODS[cell.method].learns for cell in record.cells):
-        seeds = counted(len(record.design.seeds), "seed")
-        tried = record.design.tuning if record.study == "benchmark" else 1
-        tuned = f"the best of up to {tried} settings on validation" if tried > 1 else "no tuning"
-        notes.append(f"Learned methods: {seeds}, {tuned}.")
-    for task, credit in record.credits.items():
-        folds = [fold for fold in record.folds if fold.task == task]
-        tested = counted(len({video for fold in folds for video in fold.test}), "test video")
-        ks = " or ".join(map(str, sorted({fold.k for fold in folds})))
-        divided = counted(len(folds), folds[0].kind)
-        notes.append(f"{task}: {divided}, {tested}, k = {ks}. {credit}".strip())
-    if not all(row.complete for row in results.rows):
-        notes.append("* Some of its splits or seeds are missing, so it is on other videos.")
-    if results.pending:
-        notes.append(f"Unfinished: {counted(results.pending, 'fit')} to go.")
-    return notes + failure_lines(results)
-
-
-def _remarks(results: Results) -> list[str]:
-    """How each method's steps got their names, or why it has none of the field's scores."""
-    methods: dict[str, dict[str, None]] = defaultdict(dict)
-    for row in results.rows:
-        for remark in filter(None, (trial.outcome.remark for trial in row.trials)):
-            methods[remark][row.method] = None
-    return [f"{', '.join(names)}: {remark}" for remark, names in methods.items()]
-
-
-def failure_lines(results: Results) -> list[str]:
-    lines = (f"{cell.variant} failed on {cell.task}: {error}" for cell, error in results.failures)
-    return list(dict.fromkeys(lines))
-
-
-def _entry(row: Row | None, score: str, text: Callable[[Estimate], str]) -> str:
-    if row is None or score not in row.scores:
-        return _MISSING
-    return text(row.scores[score]) + ("" if row.complete else " *")
-
-
-def signed(fraction: float) -> str:
-    return f"{100 * fraction:+z.1f}".replace("-", "−")

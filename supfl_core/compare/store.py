@@ -6,30 +6,111 @@ runs/cells/9c0e….json         one outcome, shared by every run that has that c
 
 import json
 import platform
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
-from datetime import datetime
-from functools import cache
+from dataclasses import asdict, dataclass, field
+from functools import cache, cached_property
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 import supfl_core
+from supfl_core.base.arrays import Ints
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, SupFLError
 from supfl_core.base.task import Task
-from supfl_core.base.text import counted
-from supfl_core.compare.cells import Cell, Outcome
 from supfl_core.compare.design import Design, Fold
-from supfl_core.compare.studies import ALWAYS
+from supfl_core.scores.segmentation import Ratios, Tally, contributions
 from supfl_core.system.storage import read_document, write_document
 from supfl_core.system.workspace import Workspace
 
 VERSION = 2
 """Version 2 added fields, whose defaults are right for version 1."""
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "torch")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a cell gave, or in `error` why it gave nothing.
+
+    `test` has each test video's scores, and `stretches` its assignment as (pick, length) pairs.
+    `curve` has the mean test scores of a watched cell, with their "epoch". `seconds` is CPU time.
+    `ratios` has what each test video adds to the field's scores, which are taken with no k given.
+    `remark` says how the steps got their names, or why there are no such scores. `tallies` has
+    those videos' counts by step.
+    """
+
+    validation: Mapping[str, float] = field(default_factory=dict)
+    test: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    stretches: Mapping[str, list[list[int]]] = field(default_factory=dict)
+    curve: Sequence[Mapping[str, float]] = ()
+    seconds: float = 0.0
+    error: str = ""
+    ratios: Mapping[str, Ratios] = field(default_factory=dict)
+    remark: str = ""
+    tallies: Sequence[Tally] = ()
+
+    @cached_property
+    def per_video(self) -> dict[str, dict[str, float]]:
+        """`test` with the videos' `contributions` to the field's scores."""
+        pooled = contributions(self.ratios)
+        return {video: {**pooled.get(video, {}), **own} for video, own in self.test.items()}
+
+    def assignment(self, video: str) -> Ints:
+        picks, lengths = np.transpose(self.stretches[video])
+        return np.asarray(np.repeat(picks, lengths))
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One fit to make, on one fold.
+
+    Attributes:
+        task, fold: Their names.
+        variant: The name of its row in the tables.
+        method: The method's name.
+        seed: The method's seed.
+        changes: The settings that differ from the method's defaults.
+        settings: All of its settings.
+        watched: Whether the test videos are scored during training too.
+        key: A hash of all that decides the outcome. Cells with one key have one outcome.
+        loose: Whether it learns from loose marks in place of the true steps.
+        supervision: What it learns from, in words.
+    """
+
+    task: str
+    fold: str
+    variant: str
+    method: str
+    seed: int
+    changes: Mapping[str, Any]
+    settings: Mapping[str, Any]
+    watched: bool
+    key: str
+    loose: bool = False
+    supervision: str = "not recorded"
+
+    def path(self, folder: Path) -> Path:
+        return folder / "cells" / f"{self.key}.json"
+
+    def write(self, folder: Path, outcome: Outcome) -> None:
+        content = asdict(outcome)
+        document = {"method": self.method, "outcome": content, "checksum": self._checksum(content)}
+        write_document(self.path(folder), "cell", VERSION, document)
+
+    def read(self, folder: Path) -> Outcome | None:
+        """The stored outcome. One that is damaged counts as not computed."""
+        with suppress(SupFLError, LookupError, TypeError):
+            document = read_document(self.path(folder), "cell", VERSION)
+            if document["checksum"] == self._checksum(document["outcome"]):
+                return Outcome(**document["outcome"])
+        return None
+
+    def _checksum(self, outcome: object) -> str:
+        return fingerprint(self.key, json.dumps(outcome))
 
 
 @dataclass(frozen=True)
@@ -56,93 +137,39 @@ class RunRecord:
             place = ".".join(map(str, error.errors()[0]["loc"]))
             raise FormatError(f"{path} is damaged at {place}. Run the experiment again.") from error
 
+    def outcomes(self, folder: Path) -> dict[str, Outcome]:
+        """Those that are stored, by their cells' keys."""
+        return {cell.key: outcome for cell in self.cells if (outcome := cell.read(folder))}
 
-def write_outcome(folder: Path, cell: Cell, outcome: Outcome) -> None:
-    content = asdict(outcome)
-    document = {"method": cell.method, "outcome": content, "checksum": _checksum(cell, content)}
-    write_document(cell_path(folder, cell), "cell", VERSION, document)
-
-
-def read_outcomes(folder: Path, record: RunRecord) -> dict[str, Outcome]:
-    """The stored outcomes by key. One that is damaged counts as not computed."""
-    outcomes = {}
-    for cell in record.cells:
-        try:
-            document = read_document(cell_path(folder, cell), "cell", VERSION)
-            if document["checksum"] == _checksum(cell, document["outcome"]):
-                outcomes[cell.key] = Outcome(**document["outcome"])
-        except (SupFLError, LookupError, TypeError):
-            continue
-    return outcomes
+    def name_of(self, task: Task, workspace: Workspace) -> str:
+        """What this run calls a task, which may have been renamed since."""
+        names = (task.name, *workspace.work(task).catalogue.earlier_names)
+        return next((name for name in names if name in self.credits), task.name)
 
 
-def cell_path(folder: Path, cell: Cell) -> Path:
-    return folder / "cells" / f"{cell.key}.json"
-
-
-def versions(code: str | None = None) -> dict[str, str]:
-    return {
-        "supfl": supfl_core.__version__,
-        "code": code or _code_fingerprint(),
-        "python": platform.python_version(),
-        **{library: metadata.version(library) for library in _LIBRARIES},
-    }
+def stored_runs(study: str, task: Task, workspace: Workspace) -> dict[Path, RunRecord]:
+    """The runs of `study` on some of the task's videos. Damaged ones are left out."""
+    names, runs = {video.name for video in task.videos}, {}
+    for path in workspace.runs.glob(f"{study}-*.json"):
+        with suppress(FormatError, OSError):
+            record = RunRecord.read(path)
+            called = record.name_of(task, workspace)
+            if any(fold.task == called and names & set(fold.test) for fold in record.folds):
+                runs[path] = record
+    return runs
 
 
 @cache
-def _code_fingerprint() -> str:
+def _source_fingerprint() -> str:
     """The version number stays the same while someone edits a method, and this does not."""
     files = sorted(Path(supfl_core.__file__).parent.rglob("*.py"))
     return fingerprint(*(file.read_bytes() for file in files))
 
 
-def _checksum(cell: Cell, outcome: object) -> str:
-    return fingerprint(cell.key, json.dumps(outcome))
-
-
-@dataclass(frozen=True)
-class StoredRun:
-    """A run as a list shows it. `Results.load(path)` gives its scores."""
-
-    path: Path
-    record: RunRecord
-    started: float
-    finished: bool
-
-    @property
-    def title(self) -> str:
-        methods, design = dict.fromkeys(c.method for c in self.record.cells), self.record.design
-        splits = {fold.name for fold in self.record.folds}
-        parts = (
-            f"{datetime.fromtimestamp(self.started):%Y-%m-%d %H:%M:%S}",
-            "" if self.finished else "unfinished",
-            ", ".join(name for name in methods if name not in ALWAYS) or "baselines",
-            counted(len(splits), self.record.folds[0].kind),
-            f"by {design.hold_out}" if design.hold_out else "",
-            "loose marks" if design.loose_marks else "",
-            counted(len(design.seeds), "seed"),
-        )
-        return " · ".join(filter(None, parts))
-
-
-def stored_runs(study: str, task: Task, workspace: Workspace) -> list[StoredRun]:
-    """The runs of `study` on some of the task's videos, newest first. Damaged ones are left out."""
-    names, runs = {video.name for video in task.videos}, []
-    for path in workspace.runs.glob(f"{study}-*.json"):
-        with suppress(FormatError, OSError):
-            record = RunRecord.read(path)
-            called = _name_in(record, task, workspace)
-            if any(fold.task == called and names & set(fold.test) for fold in record.folds):
-                finished = all(cell_path(path.parent, cell).exists() for cell in record.cells)
-                runs.append(StoredRun(path, record, path.stat().st_mtime, finished))
-    return sorted(runs, key=lambda run: run.started, reverse=True)
-
-
-def as_named_in(record: RunRecord, task: Task, workspace: Workspace) -> Task:
-    """The task under the name that a run has for it, which is another if it was renamed since."""
-    return replace(task, name=_name_in(record, task, workspace))
-
-
-def _name_in(record: RunRecord, task: Task, workspace: Workspace) -> str:
-    names = (task.name, *workspace.work(task).catalogue.earlier_names)
-    return next((name for name in names if name in record.credits), task.name)
+def versions(code: str | None = None) -> dict[str, str]:
+    return {
+        "supfl": supfl_core.__version__,
+        "code": code or _source_fingerprint(),
+        "python": platform.python_version(),
+        **{library: metadata.version(library) for library in _LIBRARIES},
+    }

@@ -1,17 +1,17 @@
 """The paper's four studies and ours, each as a list of variants to fit on every fold and seed."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from itertools import combinations, product
-from typing import Any
+from typing import Any, NamedTuple
 
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
-from supfl_core.compare.cells import Cell
 from supfl_core.compare.design import Design, Fold
 from supfl_core.compare.own_code import code_fingerprint
+from supfl_core.compare.store import Cell
 from supfl_core.methods.registry import DEFAULT_METHOD, METHODS, make_method, method_class
 
 STUDIES = {
@@ -41,8 +41,7 @@ _PAPER_LAMS = (0.001, 0.01, 0.1)
 _RHOS = (0.01, 0.1, 1.0, 10.0)
 
 
-@dataclass(frozen=True)
-class Variant:
+class Variant(NamedTuple):
     """A row of a table: a method, and the changes of settings that validation chooses among."""
 
     name: str
@@ -51,74 +50,67 @@ class Variant:
     watched: bool = False
 
 
-def variants_of(study: str, methods: Sequence[str] | None, design: Design) -> list[Variant]:
+def variants_of(
+    study: str,
+    methods: Sequence[str] | None,
+    design: Design,
+    grids: Mapping[str, Sequence[float]] | None = None,
+) -> list[Variant]:
     """A study by name. Those of the losses take one method, by default the paper's SupFL(N)."""
     if study not in STUDIES:
         raise InputError(f"There is no study {study!r}. Choose from {', '.join(STUDIES)}.")
     if study == "benchmark":
-        return benchmark_variants(methods, design)
+        if methods is None:
+            # The others would fail on a task that has only marks, and ms-tcn takes minutes a fit.
+            methods = [name for name, entry in METHODS.items() if entry.learns_from != "labels"]
+        wanted = {method_class(name).name for name in (*methods, *ALWAYS)}
+        return [Variant(name, name, _tried(name, design)) for name in METHODS if name in wanted]
     if study == "ceiling":
         if methods:
             raise InputError(f"The ceiling study has its own methods: {', '.join(LADDER)}.")
         return [Variant(name, name, [design.settings.get(name, {})]) for name in LADDER]
+
     method, *others = methods or [PAPER_METHOD]
     if others:
         raise InputError(f"The {study} study takes one method at a time.")
-    if study == "sweep":
-        return sweep_variants(method, None, design)
-    return (ablation_variants if study == "ablation" else curve_variants)(method, design)
+    if method not in WITH_LOSSES:
+        raise InputError(
+            f"This study is about SupFL's losses, so it takes {', '.join(WITH_LOSSES)}; "
+            f"not {method!r}."
+        )
+    # A curve needs every epoch of every trial. In the other studies, most fits would fall back on
+    # the raw features for gaining little, and all rows be alike.
+    usual = {"patience": 0} if study == "curves" else {"min_gain": 0.0}
+    given = {name: value for name, value in usual.items() if name in _settings(method, {})}
+    given |= design.settings.get(method, {})
+    rows: dict[str, dict[str, float]] = {}
+    if study == "curves":
+        rows[method] = {}
+    elif study == "ablation":  # A loss that is left out gets weight 0, and the others keep theirs.
+        for kept in (kept for size in (1, 2, 3) for kept in combinations(_LOSSES, size)):
+            rows[" + ".join(kept)] = {f"rho_{loss}": 0.0 for loss in _LOSSES if loss not in kept}
+    else:
+        for setting, grid in (_usual_grids(method, given) if grids is None else grids).items():
+            if not len(grid) or any(isinstance(value, str) for value in grid):
+                raise InputError(f"A sweep of {setting} needs a list of numbers, not {grid!r}.")
+            rows |= {f"{setting} = {value:g}": {setting: value} for value in grid}
+    own = (Variant(name, method, [given | row], study == "curves") for name, row in rows.items())
+    return [Variant(REFERENCE, REFERENCE), *own]
 
 
-def benchmark_variants(methods: Sequence[str] | None, design: Design) -> list[Variant]:
-    """Tables 1 and 2. The user's own settings are held fixed while the others are tuned."""
-    if methods is None:
-        # The others would fail on a task that has only marks, and ms-tcn takes minutes for a fit.
-        methods = [name for name, entry in METHODS.items() if entry.learns_from != "labels"]
-    wanted = {method_class(name).name for name in (*methods, *ALWAYS)}
-    variants = []
-    for name in filter(wanted.__contains__, METHODS):
-        given = design.settings.get(name, {})
-        distinct: dict[str, Mapping[str, Any]] = {}
-        for change in ({}, *method_class(name).tuning):
-            changes = {**change, **given}
-            distinct.setdefault(repr(_settings(name, changes)), changes)
-        variants.append(Variant(name, name, list(distinct.values())[: design.tuning]))
-    return variants
+def _tried(method: str, design: Design) -> list[Mapping[str, Any]]:
+    """The changes that tuning tries. The user's own settings are held fixed in all of them."""
+    distinct: dict[str, Mapping[str, Any]] = {}
+    for change in ({}, *method_class(method).tuning):
+        changes = {**change, **design.settings.get(method, {})}
+        distinct.setdefault(repr(_settings(method, changes)), changes)
+    return list(distinct.values())[: design.tuning]
 
 
-def ablation_variants(method: str, design: Design) -> list[Variant]:
-    """Table 3. A loss that is left out gets weight 0, and the others keep theirs."""
-    given = _given(method, design, min_gain=0.0)
-    variants = [Variant(REFERENCE, REFERENCE)]
-    for size in (1, 2, 3):
-        for kept in combinations(_LOSSES, size):
-            zeros = {f"rho_{loss}": 0.0 for loss in _LOSSES if loss not in kept}
-            variants.append(Variant(" + ".join(kept), method, [{**given, **zeros}]))
-    return variants
-
-
-def curve_variants(method: str, design: Design) -> list[Variant]:
-    """Figure 1. Training does not stop early, so that every trial has every epoch."""
-    watched = Variant(method, method, [_given(method, design, patience=0)], watched=True)
-    return [Variant(REFERENCE, REFERENCE), watched]
-
-
-def sweep_variants(
-    method: str, values: Mapping[str, Sequence[float]] | None, design: Design
-) -> list[Variant]:
-    """Figure 2: one setting moves while the others stay."""
-    given = _given(method, design, min_gain=0.0)
-    if values is None:
-        lams = _PAPER_LAMS if given.get("preset") == "paper" else _LAMS
-        grids = {"lam": lams, "rho_inter": _RHOS, "rho_intra": _RHOS}
-        values = {name: grid for name, grid in grids.items() if name in _settings(method, given)}
-    variants = [Variant(REFERENCE, REFERENCE)]
-    for setting, grid in values.items():
-        if not len(grid) or any(isinstance(value, str) for value in grid):
-            raise InputError(f"A sweep of {setting} needs a list of numbers, not {grid!r}.")
-        for value in dict.fromkeys(grid):
-            variants.append(Variant(f"{setting} = {value:g}", method, [{**given, setting: value}]))
-    return variants
+def _usual_grids(method: str, given: Mapping[str, Any]) -> dict[str, Sequence[float]]:
+    lams = _PAPER_LAMS if given.get("preset") == "paper" else _LAMS
+    grids = {"lam": lams, "rho_inter": _RHOS, "rho_intra": _RHOS}
+    return {name: grid for name, grid in grids.items() if name in _settings(method, given)}
 
 
 def cells_of(
@@ -160,18 +152,3 @@ def _supervision(method: str, settings: Mapping[str, Any], task: Task, loose: bo
 
 def _settings(method: str, changes: Mapping[str, Any]) -> dict[str, Any]:
     return asdict(make_method(method, **changes).settings)
-
-
-def _given(method: str, design: Design, **for_study: Any) -> Mapping[str, Any]:
-    """The user's settings, over those of `for_study` that the method has.
-
-    Without `min_gain=0` most fits would fall back on the raw features, and all rows be alike.
-    """
-    if method not in WITH_LOSSES:
-        raise InputError(
-            f"This study is about SupFL's losses, so it takes {', '.join(WITH_LOSSES)}; "
-            f"not {method!r}."
-        )
-    known = _settings(method, {})
-    applicable = {name: value for name, value in for_study.items() if name in known}
-    return {**applicable, **design.settings.get(method, {})}

@@ -1,11 +1,9 @@
-"""Tables of results as CSV, Markdown and LaTeX. Whatever a name holds, it stays text."""
+"""Tables of results as Markdown and LaTeX. Whatever a name holds, it stays text."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from supfl_core.base.errors import InputError
-from supfl_core.base.text import csv_text
 from supfl_core.export.item import one_line
 
 _LATEX = {
@@ -25,19 +23,14 @@ class ResultTable:
     Attributes:
         title: Its caption.
         header: The columns' titles.
-        rows: Its lines, of text, numbers and None for no value.
+        rows: Its lines of text.
         notes: Sentences to print under it.
     """
 
     title: str
     header: Sequence[str]
-    rows: Sequence[Sequence[object]]
+    rows: Sequence[Sequence[str]]
     notes: Sequence[str] = ()
-
-
-def to_csv(table: ResultTable) -> str:
-    """The header and rows. Text that a spreadsheet would run as a formula gets an apostrophe."""
-    return csv_text([table.header, *table.rows])
 
 
 def to_markdown(table: ResultTable) -> str:
@@ -74,19 +67,6 @@ def to_latex(table: ResultTable) -> str:
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
-
-
-WRITERS: dict[str, Callable[[ResultTable], str]] = {
-    ".csv": to_csv,
-    ".md": to_markdown,
-    ".tex": to_latex,
-}
-
-
-def writer_for(suffix: str) -> Callable[[ResultTable], str]:
-    if suffix.lower() not in WRITERS:
-        raise InputError(f"Tables are written as {', '.join(WRITERS)}, not as {suffix!r}.")
-    return WRITERS[suffix.lower()]
 
 
 def _markdown(cell: object) -> str:

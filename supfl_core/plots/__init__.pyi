@@ -4,7 +4,6 @@ from .compare import gain_curves as gain_curves
 from .compare import method_timelines as method_timelines
 from .compare import study_figure as study_figure
 from .compare import sweeps as sweeps
-from .confusion import confusion_matrix as confusion_matrix
 from .dpp import dpp_kernel as dpp_kernel
 from .dpp import dpp_samples as dpp_samples
 from .dpp import margin_study as margin_study
@@ -13,6 +12,7 @@ from .maps import embedding_map as embedding_map
 from .path import path_curves as path_curves
 from .path import path_picture as path_picture
 from .procedure import aligned_runs as aligned_runs
+from .procedure import confusion_matrix as confusion_matrix
 from .procedure import group_differences as group_differences
 from .procedure import pick_map as pick_map
 from .procedure import run_timelines as run_timelines

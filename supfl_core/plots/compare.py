@@ -1,11 +1,12 @@
 """The figures of a comparison: differences from `ufl`, and the paper's Figures 1, 2 and 3."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
+import numpy as np
 import plotly.graph_objects as go
 
-from supfl_core.base.arrays import Ints
 from supfl_core.base.errors import InputError
 from supfl_core.base.task import Task
 from supfl_core.plots.style import ACCENT, BAD, GOOD, INK, PALETTE, figure, plain
@@ -14,32 +15,20 @@ from supfl_core.scores.picks import SCORE_TITLES, available_scores
 from supfl_core.scores.segmentation import ALL_SCORE_TITLES
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from supfl_core.compare.estimates import Estimate, Row
+    from supfl_core.compare.results import Results
 
 _SYMBOLS = {"lam": "λ", "rho_inter": "ρ<sub>inter</sub>", "rho_intra": "ρ<sub>intra</sub>"}
 _BASELINE = {"line": {"color": INK, "width": 1}, "layer": "below"}
-_VERDICTS = (
-    ("Better than ufl", GOOD, "triangle-right"),
-    ("No clear difference", INK, "circle"),
-    ("Worse than ufl", BAD, "triangle-left"),
-    ("Too few videos to tell", INK, "circle-open"),
-)
+_VERDICTS = {
+    "Better than ufl": (GOOD, "triangle-right"),
+    "No clear difference": (INK, "circle"),
+    "Worse than ufl": (BAD, "triangle-left"),
+    "Too few videos to tell": (INK, "circle-open"),
+}
 
 
-class Comparison(Protocol):
-    """What these figures read from an experiment's `Results`."""
-
-    @property
-    def study(self) -> str: ...
-    @property
-    def scores(self) -> Sequence[str]: ...
-    def main_score(self, score: str | None = None) -> str: ...
-    def overall(self) -> "pd.DataFrame": ...
-    def gains(self) -> "pd.DataFrame": ...
-    def assignments(self, video: str, task: str | None = None) -> Mapping[str, Ints]: ...
-
-
-def study_figure(results: Comparison, score: str | None = None) -> go.Figure:
+def study_figure(results: Results, score: str | None = None) -> go.Figure:
     """Draw the figure that suits a study: `gain_curves`, `sweeps`, or else `differences`.
 
     Args:
@@ -56,13 +45,12 @@ def study_figure(results: Comparison, score: str | None = None) -> go.Figure:
     return draw(results, score)
 
 
-def differences(results: Comparison, score: str | None = None) -> go.Figure:
+def differences(results: Results, score: str | None = None) -> go.Figure:
     """Each method's score less `ufl`'s, with any 95% interval; over several tasks, the average.
 
     Args:
         results: The `Results` of a benchmark, a ceiling study or an ablation.
-        score: One of `results.scores`, such as "f1", or of `results.step_scores`, such as "f1_50".
-            By default `results.main_score()`.
+        score: One of `results.scores`, such as "f1_50". By default `results.main_score()`.
 
     Returns:
         A Plotly figure with a row per method, in percentage points.
@@ -71,44 +59,50 @@ def differences(results: Comparison, score: str | None = None) -> go.Figure:
         InputError: No fit has finished, or the results lack this score.
     """
     score = _chosen(results, score)
-    lines = results.overall().query("score == @score").dropna(subset="difference")
-    lines = lines.sort_values("difference")
-    points = 100 * lines[["difference", "low", "high"]]
-    verdict = 1 - (points.low > 0).astype(int) + (points.high < 0).astype(int)
-    verdict[points.low.isna()] = 3
-    has_intervals, traces = bool(points.low.notna().any()), []
-    for number, (name, colour, symbol) in enumerate(_VERDICTS):
-        own = points[verdict == number]
-        bars = {"array": own.high - own.difference, "arrayminus": own.difference - own.low}
+    found = {plain(row.method): row.scores[score] for row in _rows_with(results, score)}
+    gains = {name: own.difference for name, own in found.items() if own.difference is not None}
+    methods, traces = sorted(gains, key=gains.__getitem__), []
+    for verdict, (colour, symbol) in _VERDICTS.items():
+        names = [name for name in methods if _verdict(found[name]) == verdict]
+        ends = [(gains[name], found[name].low, found[name].high) for name in names]
+        gain, low, high = 100 * np.array(ends, float).reshape(-1, 3).T
         traces.append(
             go.Scatter(
-                x=own.difference,
-                y=[plain(method) for method in lines.method[verdict == number]],
-                name=name,
+                x=gain,
+                y=names,
+                name=verdict,
                 mode="markers",
                 marker={"color": colour, "symbol": symbol, "size": 12},
-                error_x={**bars, "width": 0, "thickness": 2},
+                error_x={"array": high - gain, "arrayminus": gain - low, "width": 0},
                 hovertemplate="%{y}: %{x:+.1f}<extra></extra>",
             )
         )
+    has_intervals = any(own.low is not None for own in found.values())
     title = f"{ALL_SCORE_TITLES[score]} less ufl's, in points"
     return figure(
         traces,
         xaxis={"title": f"{title}, with its 95% interval" if has_intervals else title},
-        yaxis={"categoryarray": [plain(method) for method in lines.method], "type": "category"},
-        height=120 + 30 * len(lines),
+        yaxis={"categoryarray": methods, "type": "category"},
+        height=120 + 30 * len(methods),
         showlegend=has_intervals,
     ).add_vline(0, **_BASELINE)
 
 
-def gain_curves(results: Comparison, score: str | None = None) -> go.Figure:
+def _verdict(gain: Estimate) -> str:
+    better, unclear, worse, unknown = _VERDICTS
+    if gain.low is None or gain.high is None:
+        return unknown
+    return better if gain.low > 0 else worse if gain.high < 0 else unclear
+
+
+def gain_curves(results: Results, score: str | None = None) -> go.Figure:
     """Figure 1: the gain over `ufl` on test videos by epoch, with a band for the trials' range.
 
     A dotted line keeps the level of epoch 0. Training has helped where the curve is above that.
 
     Args:
         results: The `Results` of `Experiment.curves`.
-        score: One of `results.scores`, such as "f1". By default the first.
+        score: One of `results.scores`, such as "f1". By default `results.main_score()`.
 
     Returns:
         A Plotly figure with a line per task, in percentage points.
@@ -158,12 +152,12 @@ def gain_curves(results: Comparison, score: str | None = None) -> go.Figure:
     ).add_hline(0, **_BASELINE)
 
 
-def sweeps(results: Comparison, score: str | None = None) -> go.Figure:
+def sweeps(results: Results, score: str | None = None) -> go.Figure:
     """Figure 2: a panel per swept setting, on validation and test videos, with `ufl` dotted.
 
     Args:
         results: The `Results` of `Experiment.sweep`.
-        score: One of `results.scores`, such as "f1". By default the first.
+        score: One of `results.scores`, such as "f1". By default `results.main_score()`.
 
     Returns:
         A Plotly figure, in percent.
@@ -172,33 +166,35 @@ def sweeps(results: Comparison, score: str | None = None) -> go.Figure:
         InputError: The results hold no sweep, or lack this score.
     """
     score = _chosen(results, score)
-    lines = results.overall().query("score == @score")
-    panels: dict[str, list[tuple[float, Any]]] = {}
-    for line in lines.itertuples():
-        setting, swept, value = str(line.method).partition(" = ")
+    rows = _rows_with(results, score)
+    panels: dict[str, dict[float, Row]] = {}
+    for row in rows:
+        setting, swept, value = row.method.partition(" = ")
         if swept:
-            panels.setdefault(setting, []).append((float(value), line))
+            panels.setdefault(setting, {})[float(value)] = row
     if not panels:
         raise InputError("These results hold no sweep. One comes from `Experiment.sweep`.")
     drawing = figure(height=360).set_subplots(1, len(panels), shared_yaxes=True)
-    roles = (("Validation: choose by this", "validation", PALETTE[1]), ("Test", "mean", ACCENT))
-    for column, (setting, points) in enumerate(panels.items(), start=1):
-        values, found = zip(*sorted(points, key=lambda point: point[0]), strict=True)
-        for name, field, colour in roles:
-            scores = [100 * getattr(line, field) for line in found]
+    validation = {row.method: 100 * row.validation.get(score, np.nan) for row in rows}
+    test = {row.method: 100 * row.scores[score].mean for row in rows}
+    lines = ("Validation: choose by this", validation, PALETTE[1]), ("Test", test, ACCENT)
+    for column, (setting, by_value) in enumerate(panels.items(), start=1):
+        values = sorted(by_value)
+        for name, percent, colour in lines:
+            scores = [percent[by_value[value].method] for value in values]
             trace = go.Scatter(x=values, y=scores, name=name, line_color=colour, legendgroup=name)
             trace.update(mode="lines+markers", showlegend=column == 1, yhoverformat=".1f")
             drawing.add_trace(trace, row=1, col=column)
-            for level in lines.query("method == 'ufl'")[field].dropna():
+            if not np.isnan(level := percent.get("ufl", np.nan)):
                 dotted = {"color": colour, "width": 1, "dash": "dot"}
-                drawing.add_hline(100 * level, line=dotted, row=1, col=column)
+                drawing.add_hline(level, line=dotted, row=1, col=column)
         axis = {"type": "log" if min(values) > 0 else "linear", "tickvals": values}
         drawing.update_xaxes(axis, title=_SYMBOLS.get(setting, plain(setting)), col=column)
     title = {"text": f"{ALL_SCORE_TITLES[score]} (%), with ufl's dotted", "standoff": 12}
     return drawing.update_yaxes(title=title, col=1)
 
 
-def method_timelines(results: Comparison, task: Task, video: str) -> go.Figure:
+def method_timelines(results: Results, task: Task, video: str) -> go.Figure:
     """Figure 3: every method's picks and clusters for one test video, under its true steps.
 
     Args:
@@ -212,20 +208,26 @@ def method_timelines(results: Comparison, task: Task, video: str) -> go.Figure:
     Raises:
         InputError: The task has no such video, or no finished trial has tested it.
     """
-    shown = task.video(video)
-    rows = {}
-    for method, assignment in results.assignments(video, task.name).items():
-        scores = available_scores(shown, assignment)
-        name = next((name for name in ("f1", "mark_f1") if name in scores), None)
-        title = f"{method} ({SCORE_TITLES[name]} {scores[name]:.0%})" if name else method
-        rows[title] = assignment
+    shown, rows = task.video(video), {}
+    for row in (row for row in results.rows if row.task == task.name):
+        if outcome := next((t.outcome for t in row.trials if video in t.outcome.test), None):
+            scores = available_scores(shown, assignment := outcome.assignment(video))
+            name = next((name for name in ("f1", "mark_f1") if name in scores), None)
+            figures = f" ({SCORE_TITLES[name]} {scores[name]:.0%})" if name else ""
+            rows[row.method + figures] = assignment
+    if not rows:
+        raise InputError(f"No finished trial on {task.name!r} has {video!r} as a test video.")
     # Among many rows, a pick on the edge of its row could belong to either side.
     return cluster_rows(shown, rows, steps=task.steps).for_each_trace(
         lambda picks: picks.update(y0=round(picks.y0)), selector={"meta": "cluster-picks"}
     )
 
 
-def _chosen(results: Comparison, score: str | None) -> str:
+def _chosen(results: Results, score: str | None) -> str:
     if not results.scores:
         raise InputError("Nothing to draw: every fit is among the `pending` or the `failures`.")
     return results.main_score(score)
+
+
+def _rows_with(results: Results, score: str) -> list[Row]:
+    return [row for row in results.overall_rows if score in row.scores]

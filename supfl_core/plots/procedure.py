@@ -1,7 +1,9 @@
-"""A procedure across its runs: the steps' times, their order, groups, the runs, their picks.
+"""Steps across runs: their times, order and confusion, groups, the runs, and their picks.
 
 The `customdata` of a run's point or bar is the run's name, and the start and end of what it shows.
 """
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -24,10 +26,13 @@ from supfl_core.plots.style import (
     step_colours,
     time_axis,
 )
+from supfl_core.procedure.groups import Groups
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from supfl_core.methods.protocol import Method
-    from supfl_core.procedure.tables import Procedure
+    from supfl_core.procedure.report import Report
 
 _ROW = 30  # Pixels.
 _LONGEST_NAME = 28  # Characters on an axis. Hovering shows the whole.
@@ -35,7 +40,7 @@ _MOST_LABELS = 8
 _NOT_DIMMED = {"unselected": {"marker": {"opacity": 0.8}}}
 
 
-def step_times(report: "Procedure", steps: Sequence[str] = ()) -> go.Figure:
+def step_times(report: Report, steps: Sequence[str] = ()) -> go.Figure:
     """Draw each step's time: the median, the middle half, and every run as a point.
 
     Args:
@@ -45,48 +50,31 @@ def step_times(report: "Procedure", steps: Sequence[str] = ()) -> go.Figure:
     Returns:
         A Plotly figure with a row for each step, and one for idle time if there is any.
     """
-    colours = step_colours([*steps, *report.order])
-    times = dict(list(report.times.groupby("step")))
-    rows = [(name, colours[name], times[name]) for name in report.order]
-    idle = report.cycles.dropna().eval("seconds = idle_seconds")
-    rows += [("Idle time", NEUTRAL, idle)] * bool(idle["seconds"].any())
-    traces, shapes = [], []
-    for y, (name, colour, own) in enumerate(rows):
+    colours, times = step_colours([*steps, *report.order]), report.times_with_idle
+    names, traces, shapes = [step or "Idle time" for step in times], [], []
+    for y, (step, own) in enumerate(times.items()):
+        colour = colours.get(step, NEUTRAL)
         low, usual, high = own["seconds"].quantile([0.25, 0.5, 0.75])
         row = {"y0": y - 0.36, "y1": y + 0.36}
         band = {"x0": low, "x1": high, "fillcolor": colour, "opacity": 0.25, "layer": "below"}
         line = {"type": "line", "x0": usual, "x1": usual, "line": {"color": INK, "width": 2.5}}
         shapes += [row | band | {"line": {"width": 0}}, row | line]
-        traces.append(
-            go.Scatter(
-                x=own["seconds"].tolist(),
-                y=(y + 0.5 * ((np.arange(len(own)) * 0.618 + 0.5) % 1 - 0.5)).tolist(),
-                mode="markers",
-                name=plain(name),
-                marker={"color": colour, "size": 8, "opacity": 0.8},
-                customdata=own[["run", "start", "end"]].to_numpy().tolist(),
-                hovertext=[
-                    f"{plain(each.run)}<br>{plain(name)}: {duration(each.seconds)}<br>"
-                    f"Median: {duration(usual)}"
-                    for each in own.itertuples()
-                ],
-                hoverinfo="text",
-                **_NOT_DIMMED,
-            )
-        )
+        heights = y + 0.5 * ((np.arange(len(own)) * 0.618 + 0.5) % 1 - 0.5)
+        words = [f": {duration(each)}<br>Median: {duration(usual)}" for each in own["seconds"]]
+        traces.append(_run_points(names[y], colour, own.assign(x=own["seconds"], y=heights), words))
     return figure(
         traces,
         shapes=shapes,
         xaxis={"title": "Seconds in a run", "rangemode": "tozero"},
-        yaxis=_names_axis([name for name, *_ in rows]),
-        height=_height(len(rows)),
+        yaxis=_names_axis(names),
+        height=_height(len(names)),
         margin={"t": 4},
         showlegend=False,
         hovermode="closest",
     )
 
 
-def step_order(report: "Procedure", steps: Sequence[str] = ()) -> go.Figure:
+def step_order(report: Report, steps: Sequence[str] = ()) -> go.Figure:
     """Draw which step follows which, as a table of counts.
 
     Args:
@@ -99,40 +87,44 @@ def step_order(report: "Procedure", steps: Sequence[str] = ()) -> go.Figure:
         diagonal, and what lies below it goes back.
     """
     colours, order = step_colours([*steps, *report.order]), list(report.order)
-    counts = np.full((len(order), len(order)), np.nan)
+    counts = np.full((len(order), len(order)), None)
     words = np.full(counts.shape, "", object)
     for before, after, count, share in report.transitions.to_numpy():
         cell = order.index(before), order.index(after)
         counts[cell] = count
         words[cell] = f"{plain(before)} → {plain(after)}<br>{count}×, {share:.0%} of what follows"
-    cells = go.Heatmap(
-        z=[[None if np.isnan(count) else int(count) for count in row] for row in counts],
-        zmin=0,
-        colorscale=[[0, "#EAF3F9"], [1, ACCENT]],
-        showscale=False,
-        texttemplate="%{z}",
-        textfont={"size": 12},
-        hovertext=words.tolist(),
-        hoverinfo="text",
-        hoverongaps=False,
-        xgap=2,
-        ygap=2,
-    )
+    drawn = _matrix(order, order, z=counts.tolist(), hovertext=words.tolist(), texttemplate="%{z}")
+    drawn.update_traces(textfont_size=12)
     places, dots = list(range(len(order))), {"color": [colours[name] for name in order], "size": 12}
-    diagonal = go.Scatter(x=places, y=places, mode="markers", marker=dots, hoverinfo="skip")
-    rows = _names_axis(order) | {"showgrid": True}
-    columns = {"range": [-0.5, len(order) - 0.5], "side": "top", "title": "is followed by"}
-    return figure(
-        [cells, diagonal],
-        xaxis=rows | columns,
-        yaxis=rows,
-        height=60 + _height(len(order)),
-        showlegend=False,
-    )
+    drawn.add_scatter(x=places, y=places, mode="markers", marker=dots, hoverinfo="skip")
+    drawn.update_xaxes(side="top", title="is followed by", showgrid=True)
+    return drawn.update_layout(yaxis_showgrid=True, height=60 + _height(len(order)))
+
+
+def confusion_matrix(confusion: pd.DataFrame) -> go.Figure:
+    """Draw how each true step's time was shared out among the names.
+
+    Args:
+        confusion: The `confusion` of `score_steps`, in seconds.
+
+    Returns:
+        A row for each true step, in percent of its time, and a column for each name.
+    """
+    seconds = confusion[confusion.any(axis=1)]
+    percent = 100 * seconds.div(seconds.sum(axis=1), axis=0).to_numpy()
+    words = [
+        [f"{plain(true)} taken for {plain(found)}: {time:.1f} s" for found, time in row.items()]
+        for true, row in seconds.iterrows()
+    ]
+    shown = [[f"{share:.0f}" if share >= 0.5 else "" for share in row] for row in percent]
+    cells = {"z": percent, "zmax": 100, "text": shown, "texttemplate": "%{text}"}
+    drawn = _matrix(seconds.index, seconds.columns, hovertext=words, **cells)
+    drawn.update_xaxes(title="Found as (% of the step's time)")
+    return drawn.update_layout(yaxis_title="True step", height=180 + 26 * len(seconds))
 
 
 def group_differences(
-    report: "Procedure", by: str, pair: tuple[str, str] | None = None, steps: Sequence[str] = ()
+    report: Report, by: str, pair: tuple[str, str] | None = None, steps: Sequence[str] = ()
 ) -> go.Figure:
     """Draw how two groups differ in each step, or how the steps' times follow a number.
 
@@ -149,11 +141,11 @@ def group_differences(
     Raises:
         InputError: The runs cannot be compared by this column, or it has no such group.
     """
-    comparison, colours = report.comparison(by), step_colours([*steps, *report.order])
-    pair = pair or comparison.pairs[0]
-    if pair not in comparison.pairs and pair[::-1] not in comparison.pairs:
+    groups, colours = Groups(report, by), step_colours([*steps, *report.order])
+    pair = pair or groups.pairs[0]
+    if pair not in groups.pairs and pair[::-1] not in groups.pairs:
         raise InputError(f"{pair[0]!r} and {pair[1]!r} are not two groups of {by!r}.")
-    table, names = comparison.table(*pair), _names_axis(report.order)
+    table, names = groups.table(pair), _names_axis(report.order)
     differences = go.Scatter(
         x=table["difference"].tolist(),
         y=table.index.tolist(),
@@ -165,17 +157,18 @@ def group_differences(
         showlegend=False,
     )
     points = {"mode": "markers", "xaxis": "x2", "yaxis": "y2", "hoverinfo": "text"}
-    traces, right = [differences], "Mean seconds in a run"
+    traces, left, right = [differences], "Seconds more", "Mean seconds in a run"
     beside = names | {"showticklabels": False, "showgrid": True}
-    if comparison.is_trend:
+    if groups.is_trend:
         step = table["step"][table["difference"].abs().idxmax()]
-        x, y = comparison.values.tolist(), comparison.seconds[step].tolist()
-        words, marker = list(map(plain, comparison.seconds.index)), {"color": colours[step]}
+        x, y = groups.values.tolist(), groups.seconds[step].tolist()
+        words, marker = list(map(plain, groups.seconds.index)), {"color": colours[step]}
         traces.append(go.Scatter(x=x, y=y, hovertext=words, marker=marker, **points))
         right, beside = plain(_short(by)), {"title": f"Seconds in {plain(_short(step))}"}
+        left = f"Seconds for each unit of {right}"
     else:
         for group, shift, colour in zip(pair, (-0.15, 0.15), (BAD, ACCENT), strict=True):
-            means = comparison.means.loc[group]
+            means = groups.means.loc[group]
             traces.append(
                 go.Scatter(
                     x=means.to_numpy().ravel().tolist(),
@@ -186,9 +179,6 @@ def group_differences(
                     **points,
                 )
             )
-    left = (
-        f"Seconds for each unit of {plain(_short(by))}" if comparison.is_trend else "Seconds more"
-    )
     return figure(
         traces,
         xaxis={"title": left, "domain": [0, 0.46], "zeroline": True, "zerolinecolor": INK},
@@ -196,14 +186,14 @@ def group_differences(
         xaxis2={"title": right, "domain": [0.56, 1], "anchor": "y2"},
         yaxis2=beside | {"anchor": "x2"},
         legend={"x": 0.56},
-        showlegend=not comparison.is_trend,
+        showlegend=not groups.is_trend,
         height=30 + _height(len(table)),
         hovermode="closest",
     )
 
 
 def run_timelines(
-    report: "Procedure", runs: Sequence[str] | None = None, steps: Sequence[str] = ()
+    report: Report, runs: Sequence[str] | None = None, steps: Sequence[str] = ()
 ) -> go.Figure:
     """Draw runs below one another, each from its own start, as the cycles of a long video.
 
@@ -216,33 +206,25 @@ def run_timelines(
         A Plotly figure. Gaps are idle time, and an unfamiliar run has no steps.
     """
     shown = [report.runs[name] for name in runs or report.runs]
-    traces = []
-    for name, colour in step_colours([*steps, *report.order]).items():
-        own = [
-            (y, run, step)
-            for y, run in enumerate(shown)
-            for step in run.steps
-            if run.familiar and step.name == name
-        ]
-        bars = go.Bar(
-            y=[y for y, _, _ in own],
-            base=[step.start - run.start for _, run, step in own],
-            x=[step.end - step.start for _, _, step in own],
-            orientation="h",
-            width=0.6,
-            name=plain(name),
-            marker={"color": colour, "line": {"width": 0}},
-            customdata=[[run.name, step.start, step.end] for _, run, step in own],
-            hovertext=[
-                f"{plain(name)}: {step.end - step.start:.1f} s, from {timestamp(step.start)}"
-                for _, _, step in own
-            ],
-            hoverinfo="text",
-            **_NOT_DIMMED,
-        )
-        traces += [bars] if own else []
+    colours = step_colours([*steps, *report.order])
+    own = [(y, run, step) for y, run in enumerate(shown) if run.familiar for step in run.steps]
+    bars = go.Bar(
+        y=[y for y, _, _ in own],
+        base=[step.start - run.start for _, run, step in own],
+        x=[step.end - step.start for _, _, step in own],
+        orientation="h",
+        width=0.6,
+        marker={"color": [colours[step.name] for _, _, step in own], "line": {"width": 0}},
+        customdata=[[run.name, step.start, step.end] for _, run, step in own],
+        hovertext=[
+            f"{plain(step.name)}: {step.end - step.start:.1f} s, from {timestamp(step.start)}"
+            for _, _, step in own
+        ],
+        hoverinfo="text",
+        **_NOT_DIMMED,
+    )
     return figure(
-        traces,
+        [bars],
         barmode="overlay",
         xaxis=time_axis(max(run.end - run.start for run in shown)),
         yaxis=_names_axis([run.name for run in shown]),
@@ -251,9 +233,7 @@ def run_timelines(
     )
 
 
-def aligned_runs(
-    report: "Procedure", first: str, second: str, steps: Sequence[str] = ()
-) -> go.Figure:
+def aligned_runs(report: Report, first: str, second: str, steps: Sequence[str] = ()) -> go.Figure:
     """Draw two runs, with a band from each step of one to the same step of the other.
 
     Args:
@@ -297,8 +277,8 @@ def aligned_runs(
 
 
 def pick_map(
-    report: "Procedure",
-    method: "Method[Any]",
+    report: Report,
+    method: Method[Any],
     steps: Sequence[str] = (),
     *,
     projection: Projection = "pca",
@@ -323,20 +303,8 @@ def pick_map(
     traces, labels = [], []
     for name in report.order:
         own = picks[picks["step"] == name]
-        x, y = points[own.index].T.tolist()
-        traces.append(
-            go.Scatter(
-                x=x,
-                y=y,
-                mode="markers",
-                name=plain(name),
-                marker={"color": colours[name], "size": 9, "opacity": 0.8},
-                customdata=own[["run", "start", "end"]].to_numpy().tolist(),
-                hovertext=[f"{plain(name)}<br>{plain(run)}" for run in own["run"]],
-                hoverinfo="text",
-                **_NOT_DIMMED,
-            )
-        )
+        x, y = points[own.index].T
+        traces.append(_run_points(name, colours[name], own.assign(x=x, y=y), [""] * len(own)))
         place = {"x": np.median(x), "y": np.median(y), "yshift": 16, "showarrow": False}
         labels.append({**place, "text": plain(name), "bgcolor": GRID, "font": {"size": 12}})
     hidden = {"visible": False}
@@ -349,6 +317,30 @@ def pick_map(
         height=520 + 9 * len(labels),
         hovermode="closest",
     )
+
+
+def _run_points(step: str, colour: str, rows: pd.DataFrame, words: Sequence[str]) -> go.Scatter:
+    """A point at each row's `x` and `y`. Hovering shows its `run`, the step and its words."""
+    runs = zip(rows["run"], words, strict=True)
+    return go.Scatter(
+        x=rows["x"].tolist(),
+        y=rows["y"].tolist(),
+        mode="markers",
+        name=plain(step),
+        marker={"color": colour, "size": 8, "opacity": 0.8},
+        customdata=rows[["run", "start", "end"]].to_numpy().tolist(),
+        hovertext=[f"{plain(run)}<br>{plain(step)}{more}" for run, more in runs],
+        hoverinfo="text",
+        **_NOT_DIMMED,
+    )
+
+
+def _matrix(rows: Sequence[str], columns: Sequence[str], **cells: Any) -> go.Figure:
+    """Steps against steps, darker for more."""
+    look = {"zmin": 0, "colorscale": [[0, "#EAF3F9"], [1, ACCENT]], "xgap": 2, "ygap": 2}
+    shades = go.Heatmap(showscale=False, hoverinfo="text", hoverongaps=False, **look, **cells)
+    across = _names_axis(columns) | {"range": [-0.5, len(columns) - 0.5]}
+    return figure([shades], xaxis=across, yaxis=_names_axis(rows), showlegend=False)
 
 
 def _short(name: str) -> str:

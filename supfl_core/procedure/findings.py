@@ -11,10 +11,12 @@ from statistics import median
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from supfl_core.base.annotations import Step
 from supfl_core.base.summary import UNFAMILIAR, FoundStep
-from supfl_core.base.text import duration
+from supfl_core.base.text import duration, timestamp
+from supfl_core.export.tables import ResultTable
 from supfl_core.learning.order import SETTLED, precedence, usual_order
 from supfl_core.methods.reference import NormalRun, lulls
 from supfl_core.procedure.runs import Run, sequence, totals, visits
@@ -45,7 +47,7 @@ STILL = 0.15  # Of the change in the stillest normal lull.
 
 
 class Finding(NamedTuple):
-    """One thing that went differently in a run. See `Procedure.findings` for the fields."""
+    """One thing that went differently in a run. See `Report.findings` for the fields."""
 
     kind: Kind
     step: str | None
@@ -53,6 +55,15 @@ class Finding(NamedTuple):
     reason: str
     start: float
     end: float
+
+
+def findings_table(findings: pd.DataFrame, decimals: int = 1) -> ResultTable:
+    """Rows of `Report.findings`, for people."""
+    rows = [
+        (row.run, timestamp(row.start, decimals), KIND_TITLES[row.kind], row.step or "", row.reason)
+        for row in findings.itertuples()
+    ]
+    return ResultTable("Findings", ("Run", "At", "Finding", "Step", "Reason"), rows)
 
 
 class Normal:

@@ -4,9 +4,12 @@ Times are means, which add up to a run's time where medians do not. A run withou
 0 s in it. One person's runs are alike, so each person counts once, in means and in intervals.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import combinations
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,8 +19,13 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.notes import listed
 from supfl_core.base.text import counted, duration
 from supfl_core.base.video import Video
+from supfl_core.export.tables import ResultTable
 
-PERSON, PER_UNIT = "person", "per unit"
+if TYPE_CHECKING:
+    from supfl_core.procedure.report import Report
+
+Pair: TypeAlias = tuple[str, str]
+PERSON = "person"
 MOST_GROUPS = 40
 LEVEL = 0.9
 """The chance that the intervals of all steps hold at once, for one pair of groups."""
@@ -61,24 +69,21 @@ def check_column(by: str, videos: Iterable[Video]) -> None:
         )
 
 
-class Comparison:
-    """The runs' times by one attribute. Runs that have no value for it are left out.
-
-    Args:
-        seconds: A row for each run, by its name, and a column for each step.
-        videos: The video of each run.
-        by: The attribute.
+class Groups:
+    """A report's times by one attribute. Runs that have no value for it are left out.
 
     Attributes:
         by: The attribute.
-        seconds: The rows of the runs that have a value.
+        seconds: A row for each run that has a value, and a column for each step.
         values: Each such run's group, or its number.
         is_trend: Whether they are numbers, of which there are three or more.
     """
 
-    def __init__(self, seconds: pd.DataFrame, videos: Iterable[Video], by: str) -> None:
-        videos = list(videos)
-        check_column(by, videos)
+    def __init__(self, report: Report, by: str) -> None:
+        runs = {name: run.video for name, run in report.runs.items() if run.familiar}
+        check_column(by, videos := runs.values())
+        seconds = report.times.pivot(index="run", columns="step", values="seconds")
+        seconds = seconds.reindex(index=list(runs), columns=list(report.order)).fillna(0)
         attributes = pd.DataFrame(map(values_of, videos), seconds.index)
         self.by, values = by, attributes[by].dropna()
         self.seconds, self.is_trend = seconds.loc[values.index], _is_trend(values)
@@ -96,33 +101,36 @@ class Comparison:
         return self.seconds.groupby([self.values, self._units]).mean()
 
     @cached_property
-    def groups(self) -> list[str]:
+    def names(self) -> list[str]:
         """The groups, from the one that takes longest over all steps to the quickest."""
         whole = self.means.sum(axis=1).groupby(level=0).mean()
         return list(whole.sort_values(ascending=False, kind="stable").index)
 
     @cached_property
-    def pairs(self) -> list[tuple[str, str]]:
+    def pairs(self) -> list[Pair]:
         """Each group with each quicker one, starting with the slowest and the quickest."""
         if self.is_trend:
-            return [(self.by, PER_UNIT)]
-        places = sorted(combinations(range(len(self.groups)), 2), key=lambda p: p[0] - p[1])
-        return [(self.groups[i], self.groups[j]) for i, j in places]
+            return [(self.by, "per unit")]
+        places = sorted(combinations(range(len(self.names)), 2), key=lambda p: p[0] - p[1])
+        return [(self.names[i], self.names[j]) for i, j in places]
 
-    def table(self, group: str, against: str) -> pd.DataFrame:
+    def table(self, pair: Pair) -> pd.DataFrame:
         """The rows of `Report.compare` for one of the `pairs`, or its reverse."""
-        estimate, error, freedom = self._trend() if self.is_trend else self._gap(group, against)
+        estimate, error, freedom = self._trend() if self.is_trend else self._gap(pair)
         # Bonferroni's correction, since people read the largest of all the steps' differences.
         reach = error * stdtrit(freedom, 1 - (1 - LEVEL) / 2 / max(len(estimate), 1))
-        values = estimate.index, group, against, estimate, estimate - reach, estimate + reach
+        values = estimate.index, *pair, estimate, estimate - reach, estimate + reach
         return pd.DataFrame(dict(zip(_COLUMNS, values, strict=True))).reset_index(drop=True)
 
-    def title(self, group: str, against: str) -> str:
-        return f"For each unit of {self.by}" if self.is_trend else f"{group} against {against}"
+    def in_words(self, pair: Pair) -> ResultTable:
+        """The `table` for people. Its one note says where they differ most."""
+        table = self.table(pair)
+        title = f"For each unit of {self.by}" if self.is_trend else " against ".join(pair)
+        rows = [(r.step, signed(r.difference), _interval(r)) for r in table.itertuples()]
+        header = "Step", "Difference", "Interval"
+        return ResultTable(title, header, rows, [self._sentence(table, pair)])
 
-    def sentence(self, group: str, against: str) -> str:
-        """Say where they differ most, and whether chance could explain it."""
-        table = self.table(group, against)
+    def _sentence(self, table: pd.DataFrame, pair: Pair) -> str:
         if table.empty or not table["difference"].any():
             return "They do not differ in any step."
         top = table.loc[table["difference"].abs().idxmax()]
@@ -131,20 +139,20 @@ class Comparison:
             words = f"“{top.step}” changes most with {self.by}: {amount} for each unit more"
             basis = self._count(self._units.nunique())
         else:
-            words = f"“{group}” differs most from “{against}” in “{top.step}”: {amount} in a run"
-            sizes = (len(self.means.loc[name]) for name in (group, against))
+            words = f"“{pair[0]}” differs most from “{pair[1]}” in “{top.step}”: {amount} in a run"
+            sizes = (len(self.means.loc[name]) for name in pair)
             basis = " against ".join(map(self._count, sizes))
         if np.isnan(top.low):
             return f"{words}. With {basis}, there is no telling whether that is chance."
         chance = "could be chance" if top.low <= 0 <= top.high else "is more than chance"
-        return f"{words} ({interval(top.low, top.high)}). With {basis}, that {chance}."
+        return f"{words} ({_interval(top)}). With {basis}, that {chance}."
 
-    def _gap(self, group: str, against: str) -> tuple[pd.Series, pd.Series, pd.Series | int]:
+    def _gap(self, pair: Pair) -> tuple[pd.Series, pd.Series, pd.Series | int]:
         """Each step's difference, its standard error, and the degrees of freedom of that.
 
         This is Welch's test if nobody is in both groups, and the paired test if everybody is.
         """
-        sides = [self.means.loc[name] for name in (group, against)]
+        sides = [self.means.loc[name] for name in pair]
         sizes = [len(side) for side in sides]
         difference = sides[0].mean() - sides[1].mean()
         if min(sizes) < 2:
@@ -179,8 +187,8 @@ def signed(seconds: float) -> str:
     return f"{'−' if seconds < 0 else '+'}{duration(abs(seconds))}"
 
 
-def interval(low: float, high: float) -> str:
-    return "" if np.isnan(low) else f"{signed(low)} to {signed(high)}"
+def _interval(row: Any) -> str:
+    return "" if np.isnan(row.low) else f"{signed(row.low)} to {signed(row.high)}"
 
 
 def _is_trend(values: pd.Series) -> bool:

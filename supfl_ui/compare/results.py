@@ -2,23 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
 import supfl_core
 from supfl_core.base.task import Task
-from supfl_core.base.text import csv_text, safe_name
+from supfl_core.base.text import counted, csv_text, safe_name
 from supfl_core.compare.design import folds_of
-from supfl_core.compare.findings import finding
-from supfl_core.compare.results import MEANINGS, Results, failure_lines
-from supfl_core.compare.store import RunRecord, as_named_in, stored_runs, versions
-from supfl_core.compare.studies import REFERENCE
+from supfl_core.compare.layout import MEANINGS, failure_lines, finding
+from supfl_core.compare.results import Results
+from supfl_core.compare.store import RunRecord, stored_runs, versions
+from supfl_core.compare.studies import ALWAYS, REFERENCE
 from supfl_core.export.tables import ResultTable
 from supfl_core.methods.registry import METHODS
 from supfl_core.plots.compare import method_timelines, study_figure
-from supfl_core.plots.confusion import confusion_matrix
 from supfl_core.project.jobs import Job, Status, targets
 from supfl_core.project.opening import TaskRequest
 from supfl_core.scores.segmentation import ALL_SCORE_TITLES
@@ -27,6 +26,7 @@ from supfl_ui.frame.context import Context, open_source
 from supfl_ui.frame.shell import messages
 from supfl_ui.frame.text import md, message
 from supfl_ui.frame.widgets import chart, switch
+from supfl_ui.summaries.scores import scores_by_step
 
 _RANKED = ("benchmark", "ceiling", "ablation")
 _F_SCORES = ("f1_50", "f1", "overlap_f1", "mark_f1")
@@ -34,13 +34,6 @@ _HOW_TO_READ = {
     "curves": "Training has helped where a curve is above its dotted line. A band spans the splits "
     "and seeds.",
     "sweep": "Flat lines mean that a setting hardly matters. Dotted lines are ufl's scores.",
-}
-_STEP_COLUMNS: dict[str, Any] = {
-    "true": "True",
-    "found": "Found",
-    "f1_50": st.column_config.NumberColumn("F1@50", format="%.0f%%"),
-    "recall": st.column_config.NumberColumn("Its time named right", format="%.0f%%"),
-    "taken_for": "Most taken for",
 }
 _DOWNLOADS = {"CSV": ".csv", "Markdown": ".md", "LaTeX": ".tex"}
 
@@ -57,28 +50,31 @@ def show_so_far(status: Status) -> None:
 
 def earlier_runs(context: Context, study: str, jobs: list[Job]) -> None:
     """List the runs that are not under way, and show one: by default the last that finished."""
-    made_by = {Path(job.status().details.get("run", "")).name: job for job in jobs}
+    made_by = {Path(job.status().details.get("run", "")).stem: job for job in jobs}
     under_way = {name for name, job in made_by.items() if job.running}
-    stored = stored_runs(study, context.task, context.workspace)
-    runs = {run.path.stem: run for run in stored if run.finished or run.path.name not in under_way}
-    if not runs:
+    records = stored_runs(study, context.task, context.workspace)
+    titles, finished = {}, []
+    for path in sorted(records, key=lambda path: path.stat().st_mtime, reverse=True):
+        whole = all(cell.path(path.parent).exists() for cell in records[path].cells)
+        if whole or path.stem not in under_way:
+            titles[path.stem] = _title(path, records[path], whole)
+            finished += [path.stem] * whole
+    if not titles:
         return
-    newest = next(iter(runs))
-    usual = next((key for key, run in runs.items() if run.finished), newest)
+    newest = next(iter(titles))
+    usual = next(iter(finished), newest)
     asked = st.query_params.get("run", "")
-    chosen = asked if asked in runs else usual
-    path = runs[chosen].path
-    others = made_by[path.name].arguments["others"] if path.name in made_by else []
+    chosen = asked if asked in titles else usual
+    others = made_by[chosen].arguments["others"] if chosen in made_by else []
     with messages():
-        results = Results.load(path)
+        results = Results.load(context.workspace.runs / f"{chosen}.json")
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            titles = {key: run.title for key, run in runs.items()}
             navigation.view_chooser("run", "Results of", titles, chosen)
             score = _chosen_score(results)
         if chosen == usual != newest:
             st.caption("A later run was cut short. Choose it in this list to finish it.")
         _failures(results)
-        task = as_named_in(results.record, context.task, context.workspace)
+        task = replace(context.task, name=results.record.name_of(context.task, context.workspace))
         changed = _warn_of_change(task, context.task_key, results)
         all_at_hand = len(results.record.credits) == 1 + len(others)
         if (version := results.record.versions["supfl"]) != supfl_core.__version__:
@@ -101,9 +97,23 @@ def earlier_runs(context: Context, study: str, jobs: list[Job]) -> None:
                 _timelines(context, results, others)
 
 
+def _title(path: Path, record: RunRecord, finished: bool) -> str:
+    methods, design = dict.fromkeys(cell.method for cell in record.cells), record.design
+    parts = (
+        f"{datetime.fromtimestamp(path.stat().st_mtime):%Y-%m-%d %H:%M:%S}",
+        "" if finished else "unfinished",
+        ", ".join(name for name in methods if name not in ALWAYS) or "baselines",
+        counted(len({fold.name for fold in record.folds}), record.folds[0].kind),
+        f"by {design.hold_out}" if design.hold_out else "",
+        "loose marks" if design.loose_marks else "",
+        counted(len(design.seeds), "seed"),
+    )
+    return " · ".join(filter(None, parts))
+
+
 def _chosen_score(results: Results) -> str:
     """The kind of F1 on show, which is in the URL. Curves and sweeps have only the paper's."""
-    present = results.scores + results.step_scores * (results.study in _RANKED)
+    present = [name for name in results.scores if name != "f1_50" or results.study in _RANKED]
     titles = {name: ALL_SCORE_TITLES[name] for name in _F_SCORES if name in present}
     asked = st.query_params.get("score")
     score = results.main_score(asked if asked in titles else None)
@@ -173,8 +183,7 @@ def _answer(results: Results, score: str) -> None:
         _table(table)
     with st.expander("All scores, and why they rank the methods differently"):
         _table(everything)
-        present = results.step_scores + results.scores
-        st.markdown("\n".join(f"- {md(MEANINGS[name])}" for name in MEANINGS if name in present))
+        st.markdown("\n".join(f"- {md(MEANINGS[name])}" for name in results.scores))
 
 
 def _contrast(jobs: list[Job], score: str) -> None:
@@ -182,7 +191,7 @@ def _contrast(jobs: list[Job], score: str) -> None:
     paths = [job.status().details.get("synthetic") for job in reversed(jobs)]
     if path := next((path for path in paths if path and Path(path).exists()), None):
         results = Results.load(path)
-        score = score if score in results.scores + results.step_scores else results.main_score()
+        score = score if score in results.scores else results.main_score()
         with st.container(border=True):
             st.subheader("For contrast: a synthetic task, made for Algorithm 1", anchor=False)
             st.markdown(
@@ -211,12 +220,8 @@ def _steps(results: Results) -> None:
         row = titled[
             st.selectbox("Method", list(titled), key=f"steps-{results.path.stem}", width=280)
         ]
-    by_step = results.by_step(row.method, row.task)[list(_STEP_COLUMNS)]
-    by_step[["f1_50", "recall"]] *= 100
-    titles = {"step": "Step", **_STEP_COLUMNS}
-    st.dataframe(by_step, height="content", column_config=titles, placeholder="–")
     st.caption("With no k given. The counts are summed over the splits and seeds.")
-    chart(confusion_matrix(results.confusion(row.method, row.task)), key="confusion")
+    scores_by_step(results.by_step(row.method, row.task), results.confusion(row.method, row.task))
 
 
 def _downloads(results: Results, task: Task, score: str) -> None:

@@ -6,15 +6,15 @@ from mimetypes import guess_type
 import streamlit as st
 
 from supfl_core.base.text import safe_name
-from supfl_core.export import report as files
+from supfl_core.procedure.document import Document
 from supfl_ui.procedure.sections import asked_comparison
 from supfl_ui.procedure.shown import Shown
 
 _DOWNLOADS = {
-    "Report": ("report.html", files.report_html),
-    "Times and findings": ("report.csv", files.report_csv),
-    "Work instruction": ("instruction.html", files.instruction_html),
-    "Instruction as Markdown": ("instruction.md", files.instruction_markdown),
+    "Report": ("report.html", Document.html),
+    "Times and findings": ("report.csv", Document.csv),
+    "Work instruction": ("instruction.html", Document.instruction_html),
+    "Instruction as Markdown": ("instruction.md", Document.instruction_markdown),
 }
 
 
@@ -27,7 +27,7 @@ def downloads(shown: Shown) -> None:
     by, pair = (asked[0].by, asked[1]) if asked else (None, None)
     report = context.project.reviewed(shown.report)
     about = task.name, task.credit, shown.steps, context.workspace
-    document = files.Document(report, *about, by, pair)
+    document = Document(report, *about, by, pair)
     for label, (name, write) in _DOWNLOADS.items():
         menu.download_button(
             f"{label} (.{name.partition('.')[2]})",

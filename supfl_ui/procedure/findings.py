@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from supfl_core.base.text import counted, timestamp
-from supfl_core.procedure.findings import CERTAIN, DOUBTFUL, KIND_TITLES
+from supfl_core.procedure.findings import CERTAIN, KIND_TITLES
 from supfl_core.project.judgements import Answer
 from supfl_ui.frame import navigation
 from supfl_ui.frame.text import md
@@ -25,11 +25,14 @@ _ABOUT = {
 
 
 def findings(shown: Shown) -> None:
-    project, lists = shown.context.project, {name: list[Any]() for name in _LISTS}
-    reviewed = project.reviewed(shown.report)
-    for row, answer in zip(reviewed.findings.itertuples(), project.answers(reviewed), strict=True):
-        lists["hints" if row.confidence <= DOUBTFUL else "sure"].append((row, answer))
-    answered = zip(shown.report.findings.itertuples(), project.answers(shown.report), strict=True)
+    project, report = shown.context.project, shown.report
+    reviewed = project.reviewed(report)
+    answers = project.answers(reviewed)
+    lists = {
+        name: [(row, answers[row.Index]) for row in table.itertuples()]
+        for name, table in (("sure", reviewed.sure_findings), ("hints", reviewed.hints))
+    }
+    answered = zip(report.findings.itertuples(), project.answers(report), strict=True)
     lists["dismissed"] = [(row, answer) for row, answer in answered if answer == "dismissed"]
     chosen = st.query_params.get("list", "") if st.query_params.get("list") in lists else "sure"
     main, side = st.columns([5, 3], gap="medium")

@@ -1,14 +1,14 @@
 """The sections that show figures and clips: the steps, one of them, their order, groups, runs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 
 import streamlit as st
 
 from supfl_core import plots
 from supfl_core.base.text import counted, duration
-from supfl_core.export.report import Document
-from supfl_core.procedure.groups import EXPLANATION, Comparison, columns_of, interval, signed
+from supfl_core.procedure.document import Document
+from supfl_core.procedure.groups import EXPLANATION, Groups, Pair, columns_of, signed
 from supfl_ui.frame import navigation
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import chart, needs
@@ -38,10 +38,8 @@ def times(shown: Shown) -> None:
     report, cards = shown.report, []
     pictures = Document(report, workspace=shown.context.workspace)
     for number, (step, count, usual, *_) in enumerate(report.steps.to_numpy(), 1):
-        picture = pictures.picture(step, 150)
-        image = picture and f'<img alt="" src="{picture}">'
         cards.append(
-            f'<figure title="{escape(step)}">{image}'
+            f'<figure title="{escape(step)}">{pictures.image(step, 150)}'
             f'<figcaption style="border-color: {shown.colours[step]}"><b>{number}. {escape(step)}'
             f"</b>{duration(usual)}, in {counted(count, 'run')}</figcaption></figure>"
         )
@@ -119,15 +117,15 @@ def order(shown: Shown) -> None:
                 st.html(f'<div style="font-size: .9rem">{chips}</div>')
 
 
-def asked_comparison(shown: Shown) -> tuple[Comparison, tuple[str, str]] | None:
+def asked_comparison(shown: Shown) -> tuple[Groups, Pair] | None:
     """What the address asks for, or else the first on offer, with its pair of groups."""
     if not (columns := _columns(shown)):
         return None
-    comparison = shown.report.comparison(_asked("by", columns))
+    comparison = Groups(shown.report, _asked("by", columns))
     if comparison.is_trend:
         return comparison, comparison.pairs[0]
-    group = _asked("group", comparison.groups)
-    return comparison, (group, _asked("against", _others(comparison.groups[::-1], group)))
+    group = _asked("group", comparison.names)
+    return comparison, (group, _asked("against", _others(comparison.names[::-1], group)))
 
 
 def groups(shown: Shown) -> None:
@@ -144,17 +142,16 @@ def groups(shown: Shown) -> None:
         _choice("by", "Compare by", _columns(shown))
     if not comparison.is_trend:
         with second:
-            _choice("group", "Group", comparison.groups)
+            _choice("group", "Group", comparison.names)
         with third:
-            _choice("against", "Against", _others(comparison.groups[::-1], pair[0]))
-    st.markdown(f"**{md(comparison.sentence(*pair))}**")
+            _choice("against", "Against", _others(comparison.names[::-1], pair[0]))
+    table = comparison.in_words(pair)
+    st.markdown(f"**{md(table.notes[0])}**")
     figure, side = st.columns(_WIDTHS, gap="medium")
     with figure:
         chart(plots.group_differences(shown.report, comparison.by, pair, shown.steps), "groups")
     with side:
-        table = comparison.table(*pair).itertuples()
-        rows = [(r.step, signed(r.difference), interval(r.low, r.high)) for r in table]
-        _table(shown, ("Difference", "Interval"), rows)
+        _table(shown, table.header, table.rows)
         st.caption(EXPLANATION)
 
 
@@ -179,7 +176,7 @@ def runs(shown: Shown) -> None:
                 for step, a, b in pairs.fillna(0).to_numpy()
             ]
             with side:
-                _table(shown, ("First", "Second", "Difference"), rows)
+                _table(shown, ("Step", "First", "Second", "Difference"), rows)
         shown.legend()
         start = names.index(_asked("first", names)) if len(names) > _MOST_TIMELINES else 0
         listed = names[start : start + _MOST_TIMELINES]
@@ -188,9 +185,9 @@ def runs(shown: Shown) -> None:
             st.caption(f"{len(listed)} of {len(names)} runs, starting at the first run above.")
 
 
-def _table(shown: Shown, header: Iterable[str], rows: Iterable[tuple[str, ...]]) -> None:
+def _table(shown: Shown, header: Iterable[str], rows: Iterable[Sequence[str]]) -> None:
     """Each row is a step and its figures, which no long name can push out of view."""
-    head = "".join(f"<th>{title}</th>" for title in ("Step", *header))
+    head = "".join(f"<th>{title}</th>" for title in header)
     body = "".join(
         f"<tr><td>{'</td><td>'.join([shown.chip(step), *figures])}</td></tr>"
         for step, *figures in rows

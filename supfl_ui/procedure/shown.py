@@ -9,7 +9,7 @@ import streamlit as st
 from supfl_core.base.colours import step_colours
 from supfl_core.base.summary import Summary
 from supfl_core.procedure.naming import named_alike
-from supfl_core.project.report import Report, labelled_summaries, report
+from supfl_core.procedure.report import Report, labelled_summaries, report
 from supfl_core.project.summaries import VideoResult
 from supfl_ui.frame.context import Context
 from supfl_ui.summaries.results import Request, all_results

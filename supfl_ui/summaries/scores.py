@@ -1,7 +1,9 @@
 """How well the model does where the truth is known: one score, and the others on request."""
 
 from collections.abc import Mapping
+from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from supfl_core import plots
@@ -15,8 +17,15 @@ from supfl_ui.frame.text import md, percent
 from supfl_ui.frame.widgets import chart
 from supfl_ui.summaries.results import Request
 
-_SHARES = {"precision": "Precision", "recall": "Recall", "f1_50": "F1@50"}
-_COUNTS = {"true": "True", "found": "Found"}
+_SHARE = partial(st.column_config.NumberColumn, format="percent", step=0.001)
+_BY_STEP = {
+    "true": st.column_config.Column("True"),
+    "found": st.column_config.Column("Found"),
+    "precision": _SHARE("Precision"),
+    "recall": _SHARE("Its time named right"),
+    "f1_50": _SHARE("F1@50"),
+    "taken_for": st.column_config.Column("Most taken for"),
+}
 
 
 def score_line(context: Context, results: list[VideoResult], request: Request) -> None:
@@ -45,18 +54,14 @@ def score_line(context: Context, results: list[VideoResult], request: Request) -
         f"{_figures(scores.as_dict(), STEP_SCORE_TITLES)}  \n"
         f":small[:gray[By the paper's measures: {of_picks()}. {NAMING_NOTES[scores.naming]}]]"
     )
-    shares = {
-        n: st.column_config.NumberColumn(t, format="percent", step=0.001)
-        for n, t in _SHARES.items()
-    }
-    more.dataframe(
-        scores.by_step[[*_COUNTS, *_SHARES, "taken_for"]],
-        column_config={"_index": "Step", "taken_for": "Taken for", **_COUNTS, **shares},
-        height="content",
-        placeholder="",
-    )
     with more:
-        chart(plots.confusion_matrix(scores.confusion), "confusion")
+        scores_by_step(scores.by_step, scores.confusion)
+
+
+def scores_by_step(by_step: pd.DataFrame, confusion: pd.DataFrame) -> None:
+    titles = {"_index": st.column_config.Column("Step"), **_BY_STEP}
+    st.dataframe(by_step[list(_BY_STEP)], column_config=titles, height="content", placeholder="–")
+    chart(plots.confusion_matrix(confusion), "confusion")
 
 
 def _figures(scores: Mapping[str, float], titles: Mapping[str, str]) -> str:

@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 import supfl_core as sf
-from supfl_core.compare.estimates import paired_interval
+from supfl_core.compare.estimates import paired_difference
 from supfl_core.compare.experiment import Experiment
-from supfl_core.compare.findings import finding
+from supfl_core.compare.layout import finding
 from tests.toy import toy_task
 
 SWING = np.tile([1, -1], 4)
@@ -56,8 +56,8 @@ def test_tasks_weigh_equally_in_the_average_and_may_share_a_name():
 def test_the_interval_covers_the_truth_as_often_as_it_says(sizes, monkeypatch):
     monkeypatch.setattr("supfl_core.compare.estimates._RESAMPLES", 500)
     rng = np.random.default_rng(0)
-    intervals = [paired_interval([rng.normal(1, 3, n) for n in sizes]) for _ in range(600)]
-    assert 0.92 < np.mean([low < 1 < high for low, high in intervals]) < 0.975
+    intervals = [paired_difference([rng.normal(1, 3, n) for n in sizes]) for _ in range(600)]
+    assert 0.92 < np.mean([low < 1 < high for _, low, high in intervals]) < 0.975
 
 
 def test_too_few_videos_give_no_interval_and_no_claim():

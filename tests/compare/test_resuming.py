@@ -8,7 +8,6 @@ import pytest
 
 import supfl_core as sf
 from supfl_core.base.video import FeatureSource
-from supfl_core.compare import store
 from supfl_core.compare.experiment import Experiment
 from supfl_core.compare.results import Results
 from tests.toy import toy_task
@@ -101,7 +100,7 @@ def test_more_seeds_or_another_name_reuse_what_is_there(probe):
 )
 def test_a_damaged_cell_is_computed_again(probe, damage):
     first = benchmark()
-    path = store.cell_path(first.path.parent, first.record.cells[-1])
+    path = first.record.cells[-1].path(first.path.parent)
     path.write_text(damage(path.read_text()))
     assert benchmark().render(".csv") == first.render(".csv")
     assert len(probe.fits) == 5

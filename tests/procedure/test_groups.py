@@ -8,6 +8,7 @@ from scipy import stats
 
 import supfl_core as sf
 from supfl_core.marking.attributes import set_attributes
+from supfl_core.procedure.groups import Groups
 from supfl_core.project.project import Project
 from tests.procedure.scripted import Reader, scripted
 
@@ -33,7 +34,7 @@ def test_each_person_counts_once():
     welch = stats.ttest_ind([80, 50, 60], [10, 20], equal_var=False).confidence_interval(LEVEL)
     assert (row.group, row.against) == ("n", "e")
     assert (row.difference, row.low, row.high) == pytest.approx((145 / 3, *welch))
-    words = report.comparison("skill").sentence("n", "e")
+    words = Groups(report, "skill").in_words(("n", "e")).notes[0]
     assert "in “b”: 48 s more" in words and "3 people against 2 people" in words
     assert sf.plots.group_differences(report, "skill", ("e", "n")).data[0].x[1] == -row.difference
 
@@ -48,7 +49,7 @@ def test_one_person_gives_no_interval_and_a_run_without_a_value_is_left_out():
     report = report_of([4, 5, 1, 2, 9], person="ppqrs", skill=["n", "n", "e", "e", ""])
     row = of_b(report, "skill")
     assert row.difference == 30 and np.isnan(row.low)
-    assert "no telling" in report.comparison("skill").sentence("n", "e")
+    assert "no telling" in Groups(report, "skill").in_words(("n", "e")).notes[0]
     with pytest.raises(sf.InputError, match="can be compared: skill, person"):
         report.compare(by="day")
 

@@ -7,7 +7,7 @@ import pytest
 
 import supfl_core as sf
 from supfl_core.base.errors import InputError
-from supfl_core.compare.runner import portable
+from supfl_core.signals.sources import in_memory
 from tests.datasets.folders import frames, noted
 
 FPS = {"video": 3, "joints": 30}
@@ -72,7 +72,7 @@ def test_labels_may_count_the_frames_of_any_signal(rate):
 
 def test_signals_travel_to_workers():
     task = task_of(["cut"] * 60)
-    for video in (task.videos[0], portable(task)["a"]):
+    for video in (task.videos[0], in_memory(task.videos[0])):
         copy = pickle.loads(pickle.dumps(video))
         assert list(copy.signals) == ["joints", "video"]
         np.testing.assert_array_equal(copy.features, task.videos[0].features)

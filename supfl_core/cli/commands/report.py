@@ -10,8 +10,8 @@ from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
 
 if TYPE_CHECKING:
     from supfl_core.methods.protocol import Method
+    from supfl_core.procedure.report import Report
     from supfl_core.project.project import Project
-    from supfl_core.project.report import Report
 
 
 @with_task_options
@@ -55,7 +55,7 @@ def command(
     from supfl_core.base.errors import InputError
     from supfl_core.cli.work import model_files, open_with_model
     from supfl_core.export import about
-    from supfl_core.export.report import report_writer
+    from supfl_core.procedure.document import writer_for
     from supfl_core.procedure.groups import check_column
     from supfl_core.system.outputs import check_outputs, files_of
 
@@ -66,7 +66,7 @@ def command(
     if by is not None:
         check_column(by, task.videos)
     if out:
-        report_writer(out, instruction)
+        writer_for(out, instruction)
         inputs = [*files_of(task.videos), *model_files(model)]
         check_outputs([out.expanduser()], force=force, read_from=inputs)
     normal = None
@@ -86,7 +86,7 @@ def command(
 def _report(project: "Project", method: "Method[Any]", normal: "Report | None" = None) -> "Report":
     from supfl_core.cli.batch import counting
     from supfl_core.cli.work import prepare_with_bar
-    from supfl_core.project.report import labelled_summaries, report
+    from supfl_core.procedure.report import labelled_summaries, report
     from supfl_core.project.summaries import result_for
 
     task = prepare_with_bar(project.task, project.task.videos)
@@ -100,8 +100,8 @@ def _report(project: "Project", method: "Method[Any]", normal: "Report | None" =
 
 def _print(report: "Report", by: str | None) -> None:
     from supfl_core.base.text import counted, timestamp
-    from supfl_core.procedure.findings import DOUBTFUL, KIND_TITLES
-    from supfl_core.procedure.groups import interval, signed
+    from supfl_core.procedure.findings import findings_table
+    from supfl_core.procedure.groups import Groups
 
     steps = [
         (name, runs, f"{usual:.1f}", f"{low:.1f} to {high:.1f}")
@@ -113,20 +113,14 @@ def _print(report: "Report", by: str | None) -> None:
     if rows := [(c.run, timestamp(c.start), timestamp(c.end)) for c in cycles.itertuples()]:
         print_table(counted(len(rows), "cycle"), ("Run", "Start", "End"), rows)
     if by is not None:
-        comparison = report.comparison(by)
-        for pair in comparison.pairs:
-            table = comparison.table(*pair).itertuples()
-            rows = [(r.step, signed(r.difference), interval(r.low, r.high)) for r in table]
-            print_table(comparison.title(*pair), ("Step", "Difference", "Interval"), rows)
-            typer.echo(comparison.sentence(*pair))
-    listed = report.findings.query("kind != 'not_found'")
-    sure = listed["confidence"] > DOUBTFUL
-    for title, own in (("Findings", listed[sure]), ("Perhaps slow", listed[~sure])):
-        if lines := [
-            (f.run, timestamp(f.start), KIND_TITLES[f.kind], f.step or "", f.reason)
-            for f in own.itertuples()
-        ]:
-            print_table(title, ("Run", "At", "Kind", "Step", "Reason"), lines)
-    typer.echo(f"{'' if sure.any() else 'No finding. '}{report.normal}")
-    if missing := len(report.findings) - len(listed):
+        groups = Groups(report, by)
+        for table in map(groups.in_words, groups.pairs):
+            print_table(table.title, table.header, table.rows)
+            typer.echo(*table.notes)
+    sure, slow = report.sure_findings, report.hints.query("kind == 'slow'")
+    for title, own in (("Findings", sure), ("Perhaps slow", slow)):
+        if (table := findings_table(own)).rows:
+            print_table(title, table.header, table.rows)
+    typer.echo(f"{'No finding. ' if sure.empty else ''}{report.normal}")
+    if missing := len(report.hints) - len(slow):
         typer.echo(f"--out and --json also list {counted(missing, 'step')} that it did not find.")
