@@ -7,18 +7,20 @@ import os
 import signal
 import sys
 import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 import psutil
 from joblib.externals import loky
 
 from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError, NetworkError, SupFLError
-from supfl_core.system.launch import end_with
 
 T = TypeVar("T")
 
@@ -27,6 +29,8 @@ _BYTES_PER_WORKER = 2**30
 
 CONNECT_SECONDS = 10.0
 WORKER_SECONDS = 60.0
+
+_clients: WeakKeyDictionary[Executor, Any] = WeakKeyDictionary()
 
 
 @contextmanager
@@ -62,52 +66,48 @@ def default_workers() -> int:
 
 def share(pool: Executor, value: T) -> T:
     """A stand-in for a large argument of many calls, so that a cluster is sent it only once."""
-    return pool.share(value) if hasattr(pool, "share") else value
+    if (client := _clients.get(pool)) is None:
+        return value
+    # Scattered data dies with the workers that hold it, but a task's result can be made again. The
+    # closure keeps Dask from searching the value for futures, and rebuilding it on the way.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return cast(T, client.submit(lambda: value, pure=False))
 
 
 class LocalProcesses(ThreadPoolExecutor):
     """Worker processes of one thread each, started only when there is work for them.
 
+    They end with this process, even if it is killed. `niceness`, from 0 to 19, lowers their
+    priority where the system has priorities.
+
     Loky, unlike `multiprocessing`, does not run the caller's script again in the worker. But one
     dead worker breaks a whole Loky pool, so each thread here drives a pool of one.
     """
 
-    def __init__(self, workers: int) -> None:
+    def __init__(self, workers: int, niceness: int = 0) -> None:
         super().__init__(workers, thread_name_prefix="supfl-worker")
+        self._set_up = partial(_set_up, os.getpid(), niceness)
         self._pools: dict[int, loky.ProcessPoolExecutor] = {}
         self._guard = threading.Lock()
         self._killed = False
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
-        return super().submit(self._call, fn, args, kwargs)
-
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        super().shutdown(wait, cancel_futures=cancel_futures)
-        if wait:
-            self.kill()
+        return super().submit(self._call, partial(fn, *args, **kwargs))
 
     def kill(self) -> None:
         """Drop the calls that are waiting, and end the workers in the middle of theirs."""
-        super().shutdown(wait=False, cancel_futures=True)
+        self.shutdown(wait=False, cancel_futures=True)
         with self._guard:
             self._killed = True
-            pools, self._pools = self._pools, {}
-        for pool in pools.values():
-            pool.shutdown(kill_workers=True)
+        while self._pools:
+            self._pools.popitem()[1].shutdown(kill_workers=True)
 
-    def _call(self, fn: Callable[..., T], args: tuple[Any, ...], kwargs: dict[str, Any]) -> T:
+    def _call(self, call: Callable[[], T]) -> T:
         lane = threading.get_ident()
         for _ in range(2):
-            with self._guard:
-                if self._killed:
-                    raise SupFLError("The workers were stopped.")
-                if lane not in self._pools:
-                    self._pools[lane] = loky.ProcessPoolExecutor(
-                        1, initializer=_set_up, initargs=(os.getpid(),), env=_ONE_THREAD
-                    )
-                pool = self._pools[lane]
             try:
-                return pool.submit(fn, *args, **kwargs).result()
+                return self._pool(lane).submit(call).result()
             except BrokenExecutor as error:
                 self._pools.pop(lane, None)
                 death = error
@@ -116,45 +116,41 @@ class LocalProcesses(ThreadPoolExecutor):
             "Try fewer workers."
         ) from death
 
+    def _pool(self, lane: int) -> Executor:
+        with self._guard:
+            if self._killed:
+                raise SupFLError("The workers were stopped.")
+            if lane not in self._pools:
+                pool = loky.ProcessPoolExecutor(1, initializer=self._set_up, env=_ONE_THREAD)
+                # At exit, Loky waits for its calls from its first on. The later hook runs first.
+                pool.submit(int)
+                threading._register_atexit(self.kill)  # type: ignore[attr-defined]
+                self._pools[lane] = pool
+            return cast(Executor, self._pools[lane])
 
-def _set_up(parent: int) -> None:
+
+def _set_up(parent: int, niceness: int) -> None:
+    def end_with_parent() -> None:
+        with suppress(psutil.NoSuchProcess):
+            caller = psutil.Process(parent)
+            while caller.is_running() and caller.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the caller ends its workers.
     # Loky would take the memory that importing PyTorch needs for a leak, and restart the worker.
     loky.process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C the caller ends its workers.
-    end_with(parent)
-
-
-class DaskExecutor(Executor):
-    """Dask's executor, with a way to send shared data once. Dask redoes a lost worker's part."""
-
-    def __init__(self, client: Any) -> None:
-        self._client = client
-        self._executor = client.get_executor(pure=False)
-
-    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
-        future: Future[T] = self._executor.submit(fn, *args, **kwargs)
-        return future
-
-    def share(self, value: object) -> Any:
-        # Scattered data dies with the workers that hold it. A task's result can be made again.
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(_Parcel(value).open, pure=False)
-
-
-class _Parcel:
-    """Keeps Dask from searching a value for futures, and rebuilding it on the way."""
-
-    def __init__(self, value: object) -> None:
-        self._value = value
-
-    def open(self) -> object:
-        return self._value
+    if hasattr(os, "nice"):
+        os.nice(niceness)
 
 
 @contextmanager
-def cluster(address: str) -> Iterator[DaskExecutor]:
-    """Connect to the scheduler at `address`, and wait until it has a worker."""
+def cluster(address: str) -> Iterator[Executor]:
+    """Connect to the scheduler at `address`, and wait until it has a worker.
+
+    Dask redoes the part of a worker that is lost.
+    """
     client = _connect(address)
     try:
         try:
@@ -164,7 +160,9 @@ def cluster(address: str) -> Iterator[DaskExecutor]:
                 f"The Dask scheduler at {address} has no workers. Start some with "
                 f"`dask worker {address} --nworkers auto --nthreads 1`."
             ) from error
-        yield DaskExecutor(client)
+        pool = client.get_executor(pure=False)
+        _clients[pool] = client
+        yield pool
     except CancelledError as error:
         raise NetworkError(
             f"The Dask scheduler at {address} went away. Finished work is stored: run the same "

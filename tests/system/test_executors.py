@@ -127,3 +127,16 @@ def test_a_small_job_starts_no_workers(monkeypatch):
     monkeypatch.setattr(runner, "executor", lambda *_: pytest.fail("started workers"))
     results = Experiment(toy_task(), split=1, tuning=1, settings=SETTINGS).benchmark("supfl-net")
     assert results.row("supfl-net").complete
+
+
+def test_a_program_ends_without_waiting_for_a_worker_of_low_priority():
+    code = (
+        "import os, time\n"
+        "from supfl_core.system.executors import LocalProcesses\n"
+        "pool = LocalProcesses(1, niceness=19)\n"
+        "print(pool.submit(os.nice, 0).result())\n"
+        "pool.submit(time.sleep, 10_000)\n"
+        "time.sleep(0.2)\n"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=100)
+    assert (done.returncode, done.stdout.strip(), done.stderr) == (0, b"19", b"")
