@@ -23,7 +23,7 @@ from supfl_core.base.segments import FeatureSpec
 from supfl_core.system.bundled import DEMO_FOLDER
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import default_spec, frame_count, probe, segment_features
-from supfl_core.video.backbones import load_backbone
+from supfl_core.video.backbones import fetched_weights
 from supfl_core.video.backbones.dinov2 import Dinov2
 
 DEMO_VIDEO = DEMO_FOLDER / "videos" / "pancakes-01.mp4"
@@ -53,7 +53,7 @@ def bare_network(video: Path, spec: FeatureSpec) -> Callable[[], None]:
     """DINOv2 alone, on ready tensors of the number and the size that extraction feeds it."""
     import torch
 
-    info, backbone = probe(video), load_backbone(Dinov2)
+    info, backbone = probe(video), Dinov2(fetched_weights(spec))
     width, height = backbone.picture_size(info.width, info.height)
     pixels = torch.randn(frame_count(info.duration, spec), 3, height, width)
     batches = pixels.to(backbone.device, backbone.dtype).split(backbone.batch_size)

@@ -162,7 +162,7 @@ def load_task(
         raise InputError(f"Could not read {error.filename or path}: {cause}.") from error
     except InputError as error:
         # A message names the .zip and not its copy in the cache, and a question only the file.
-        text, unpacked = str(error), workspace.cache_path("archives", "0").parent
+        text, unpacked = str(error), workspace.cache.path("archives", "0").parent
         if layout and isinstance(error, AmbiguousError):
             text = text.replace(f"{layout.root}{os.sep}", "")
         error.args = (re.sub(rf"{re.escape(str(unpacked))}\W\w+", lambda _: str(path), text),)

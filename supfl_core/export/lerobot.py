@@ -115,7 +115,7 @@ def write_data_set(contents: Contents, folder: Path, language: bool = True) -> N
     """Copy all that was downloaded. Episodes that are not among the items keep what they had."""
     original, folder = _original([item.video for item in contents.items]), folder.resolve()
     language = (language and original.is_v3) or LANGUAGE in original.info["features"]
-    lock = Workspace.default().cache_path("locks", fingerprint(os.fsencode(folder)), ".lock")
+    lock = Workspace.default().cache.path("locks", fingerprint(os.fsencode(folder)), ".lock")
     try:
         with exclusive(lock), draft_folder(folder.parent) as draft:
             copy = _copy_in(folder)

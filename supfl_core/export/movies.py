@@ -9,9 +9,8 @@ from supfl_core.base.signals import Footage
 from supfl_core.base.summary import Chapter, FoundStep
 from supfl_core.base.text import timestamp
 from supfl_core.export.item import Contents, Item, one_line
-from supfl_core.video.encode import writing_mp4
+from supfl_core.video.encode import Cut, can_remux, remux, transcode, writing_mp4
 from supfl_core.video.info import probe
-from supfl_core.video.transcode import can_remux, join, remux, transcode
 
 _CLIP_SECONDS = 2.0  # Long enough to see what happens.
 _REEL_SHORT_SIDE = 1080
@@ -22,9 +21,11 @@ def write_chaptered(contents: Contents, path: Path) -> None:
     (item,) = contents.items
     source = _file_of(item)
     chapters = [Step(chapter.name, chapter.start, chapter.end) for chapter in item.chapters]
-    copy = remux if can_remux(probe(source)) else transcode
     with writing_mp4(path, chapters, *_title_and_comment(item, contents)) as out:
-        copy(source, out, progress=contents.progress)
+        if can_remux(probe(source)):
+            remux(source, out, contents.progress)
+        else:
+            transcode([Cut.whole(source)], out, contents.progress)
 
 
 def write_reel(contents: Contents, path: Path) -> None:
@@ -57,7 +58,7 @@ def _write_joined(
     spans, chapters, length = [], [], 0.0
     for item, name, start, end in parts:
         if start < (end := min(end, probe(_file_of(item)).duration)):
-            spans.append((_file_of(item), (start, end)))
+            spans.append(Cut(_file_of(item), start, end))
             chapters.append(Step(name, length, length + end - start))
             length += end - start
     if not spans:
@@ -65,7 +66,7 @@ def _write_joined(
             f"The video of {parts[0][0].video.name!r} ends before what was to be shown."
         )
     with writing_mp4(path, chapters, title, comment) as out:
-        join(spans, out, short_side=_REEL_SHORT_SIDE, progress=contents.progress)
+        transcode(spans, out, contents.progress, short_side=_REEL_SHORT_SIDE)
 
 
 def _title_and_comment(item: Item, contents: Contents) -> tuple[str, str]:

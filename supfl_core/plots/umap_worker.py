@@ -37,14 +37,14 @@ class UmapWorker:
         if key in self._failed:
             self._failed.discard(key)
             raise SupFLError("UMAP failed on this video, so the map stays with PCA.")
-        points = self._workspace.read_array("umap", key)
+        points = self._workspace.cache.read("umap", key)
         if points is None and self._busy.acquire(blocking=False):
             threading.Thread(target=self._compute, args=(key, embedding), daemon=True).start()
         return points
 
     def _compute(self, key: str, embedding: Floats) -> None:
         try:
-            self._workspace.write_array("umap", key, self._ask(embedding))
+            self._workspace.cache.write("umap", key, self._ask(embedding))
         except (OSError, ValueError, StorageError):
             self._failed.add(key)
         finally:

@@ -25,13 +25,11 @@ from supfl_core.system import executors
 from supfl_core.system.progress_bar import progress_bar
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import (
-    feature_table,
     frame_count,
-    is_cached,
     probe,
     segment_features,
-    store_feature_table,
 )
+from supfl_core.video.features import Extraction
 
 # Each worker loads the backbone for itself, which takes about as long as this much video.
 _SECONDS_OF_VIDEO_PER_WORKER = 60
@@ -103,6 +101,10 @@ class _Due(NamedTuple):
     workspace: Workspace
     motion: bool
     signal: str
+
+    @property
+    def extraction(self) -> Extraction:
+        return Extraction(self.path, self.spec, self.workspace, self.motion)
 
     @property
     def work(self) -> float:
@@ -276,9 +278,7 @@ def _due(videos: Iterable[Video], workspace: Workspace | None = None) -> list[_D
         for name, one in source.used.items()
         if one.reader is None and one.path and not source.has_read(one)
     ]
-    return [
-        one for one in unread if not is_cached(one.path, one.spec, one.workspace, motion=one.motion)
-    ]
+    return [one for one in unread if not one.extraction.is_cached()]
 
 
 def _extract_here(
@@ -295,7 +295,7 @@ def _extract_here(
         waiting.sort(key=lambda one: one.video.name not in urgent)
         one, fault = waiting.pop(0), None
         try:
-            feature_table(one.path, one.spec, one.workspace, progress, motion=one.motion)
+            one.extraction.table(progress)
         except FormatError as error:
             fault = error
         yield one, fault
@@ -316,7 +316,7 @@ def _extract_on(
             one, fault = futures.pop(future), None
             try:
                 table = future.result()
-                store_feature_table(one.path, one.spec, table, one.workspace, motion=one.motion)
+                one.extraction.store(table)
             except FormatError as error:
                 fault = error
             yield one, fault
@@ -337,4 +337,4 @@ def _work(path: Footage, spec: FeatureSpec, motion: bool) -> Floats:
         raise InputError(
             f"A worker cannot see {file}. Keep the videos at the same path on every machine."
         )
-    return feature_table(path, spec, motion=motion)
+    return Extraction(path, spec, motion=motion).table()

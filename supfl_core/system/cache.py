@@ -1,49 +1,61 @@
-"""Keeping the cache within its size: what was used longest ago goes first.
+"""What can be computed again, kept within a size: what was used longest ago goes first.
 
 cache/KIND/KEY…     an entry: the files and folders whose names start with one key
 cache/used/KIND/KEY the processes that have used it. The file's time is that of the last use
+
+A key is a `fingerprint` of all that the entry depends on. A video counts by its content, so the
+cache follows a file that is moved or copied, and not one that is changed.
 """
 
 import math
 import os
+import re
 import time
+import zipfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from supfl_core.base.errors import InputError
-from supfl_core.system.storage import clear_stale_drafts, remove
+import numpy as np
+from numpy.typing import NDArray
+
+from supfl_core.base.content import fingerprint
+from supfl_core.base.errors import InputError, StorageError
+from supfl_core.base.signals import Footage, Stretch
+from supfl_core.system.storage import (
+    FileStamp,
+    atomic_path,
+    clear_stale_drafts,
+    exclusive,
+    reading,
+    remove,
+    sha256_of,
+    write_atomically,
+)
 
 DEFAULT_LIMIT_GB = 20
 _USED = "used"
 _IN_USE_SECONDS = 3600
 # A task reads its unpacked files when it needs them, which may be days after it was opened.
-_IN_USE_WHILE_RUNNING = ("archives",)
+_IN_USE_WHILE_RUNNING = "archives"
 # Files' hashes take a few bytes, and without them the other entries would not be found.
-_NEVER_TRIMMED = ("contents", "array-contents")
+_HASHES = "contents"
 
 _added_since_trim: Counter[Path] = Counter()
 
 
-@dataclass(frozen=True)
-class CacheEntry:
-    """Something that was computed from one input, and can be computed again.
+class CacheEntry(NamedTuple):
+    """Something that was computed from one input, and can be computed again."""
 
-    Attributes:
-        kind: The name of its folder in the cache, such as "proxies".
-        paths: Its files and folders.
-        size: In bytes.
-        last_used: In seconds since 1970.
-        in_use: Whether a running process may still need it.
-    """
-
-    kind: str
-    paths: tuple[Path, ...]
-    size: int
-    last_used: float
-    in_use: bool
+    kind: str  # The name of its folder in the cache, such as "proxies".
+    paths: list[Path]
+    size: int  # In bytes.
+    last_used: float  # In seconds since 1970.
+    in_use: bool  # Whether a running process may still need it.
 
 
 def cache_limit() -> int:
@@ -57,20 +69,65 @@ def cache_limit() -> int:
 
 @dataclass(frozen=True)
 class Cache:
-    """A workspace's cache folder. Nothing outside it is ever deleted.
-
-    Attributes:
-        folder: It need not exist.
-    """
+    """A workspace's cache folder, which need not exist. Nothing outside it is ever deleted."""
 
     folder: Path
 
-    def use(self, path: Path) -> None:
-        """Record that this process reads, or is about to write, an entry.
+    def path(self, kind: str, key: str, suffix: str = "") -> Path:
+        """Where an entry is kept. A key with a slash in it names a file inside an entry."""
+        return self.folder / kind / f"{key}{suffix}"
 
-        Args:
-            path: One of the entry's paths, from `Workspace.cache_path`.
+    def read(self, kind: str, key: str) -> NDArray[Any] | None:
+        """The array that `write` kept, or None if it is absent or fails its checksum."""
+        path = self.path(kind, key, ".npz")
+        try:
+            with path.open("rb") as file:
+                self.use(path)
+                return np.asarray(np.load(file, allow_pickle=False)["array"])
+        except (OSError, ValueError, LookupError, EOFError, RuntimeError, zipfile.BadZipFile):
+            return None
+
+    def write(self, kind: str, key: str, array: NDArray[Any]) -> None:
+        """Keep an array, whole or not at all. Raises a `StorageError` if it cannot be written."""
+        self.use(path := self.path(kind, key, ".npz"))
+        with atomic_path(path) as draft:
+            np.savez(draft, array=array)
+        self.added(np.asarray(array).nbytes)
+
+    @contextmanager
+    def making(self, path: Path) -> Iterator[None]:
+        """Keep others from making this entry too. Look inside the block whether one just has."""
+        self.use(path)
+        with exclusive(path.with_suffix(".lock")):
+            yield
+
+    def remembered(self, key: str, compute: Callable[[], str]) -> str:
+        """A hash that takes long to compute, and so is computed once for each key."""
+        with suppress(OSError, ValueError):
+            if re.fullmatch("[0-9a-f]+", known := self.path(_HASHES, key).read_text()):
+                return known
+        computed = compute()
+        with suppress(StorageError):
+            write_atomically(self.path(_HASHES, key), computed)
+        return computed
+
+    def key_of(self, video: Footage) -> str:
+        """A hash of all of a file. It is read again only when it has been changed or moved."""
+        if isinstance(video, Stretch):
+            return fingerprint(self.key_of(video.file), video.start, video.end)
+        stamp = FileStamp.of(video)
+        state = fingerprint(str(stamp.path), stamp.modified, stamp.changed)
+        return self.remembered(f"{stamp.size}/{state}", lambda: _digest(stamp))
+
+    def may_know(self, video: Footage) -> bool:
+        """False where nothing can be cached for a file, since none of its size was ever read.
+
+        This lets a new folder of large videos be listed without reading them.
         """
+        return self.path(_HASHES, str(FileStamp.of(video).size)).is_dir()
+
+    def use(self, path: Path) -> None:
+        """Record that this process reads, or is about to write, the entry with this path."""
         kind, name, *_ = path.relative_to(self.folder).parts
         record = self.folder / _USED / kind / _key(name)
         with suppress(OSError):  # A cache that cannot be written to can still be read.
@@ -82,11 +139,7 @@ class Cache:
             record.touch()
 
     def added(self, size: int) -> None:
-        """Trim after this process's first write, and then after each hundredth of the limit.
-
-        Args:
-            size: The bytes that were just written.
-        """
+        """Count new bytes. Trim after a process's first, and after each hundredth of the limit."""
         first, limit = self.folder not in _added_since_trim, cache_limit()
         _added_since_trim[self.folder] += size
         if first or _added_since_trim[self.folder] > limit / 100:
@@ -94,22 +147,15 @@ class Cache:
             self.trim(limit)
 
     def trim(self, limit: int) -> int:
-        """Delete entries that are not in use, the least recently used first.
-
-        Args:
-            limit: The bytes that may stay. With 0, all goes that is not in use.
-
-        Returns:
-            The bytes that were freed.
-        """
-        for kind in self._kinds():
+        """Delete entries that are not in use until `limit` bytes stay. Return the bytes freed."""
+        for kind in self.folder.glob("*/"):
             clear_stale_drafts(kind)
         entries = sorted(self.entries(), key=lambda entry: entry.last_used)
         total, freed = sum(entry.size for entry in entries), 0
         # The hashes go only with the last of the entries that are found by them.
-        keep = _NEVER_TRIMMED if limit or any(entry.in_use for entry in entries) else ()
+        kept = _HASHES if limit or any(entry.in_use for entry in entries) else None
         for entry in entries:
-            if (total - freed > limit or not limit) and not entry.in_use and entry.kind not in keep:
+            if (total - freed > limit or not limit) and not entry.in_use and entry.kind != kept:
                 with suppress(OSError):
                     for path in entry.paths:
                         remove(path)
@@ -117,21 +163,14 @@ class Cache:
         return freed
 
     def entries(self) -> Iterator[CacheEntry]:
-        """Look through the cache.
-
-        Yields:
-            Each entry, in no particular order.
-        """
-        for kind in self._kinds():
-            by_key = defaultdict(list)
+        """Look through the cache, in no particular order."""
+        found = defaultdict(list)
+        for kind in set(self.folder.glob("*/")) - {self.folder / _USED}:
             for path in kind.glob("*"):
-                by_key[_key(path.name)].append(path)
-            for key, paths in by_key.items():
-                with suppress(OSError):  # Another process may delete it meanwhile.
-                    yield self._entry(kind.name, key, paths)
-
-    def _kinds(self) -> list[Path]:
-        return [path for path in self.folder.glob("*/") if path.name != _USED]
+                found[kind.name, _key(path.name)].append(path)
+        for (name, key), paths in found.items():
+            with suppress(OSError):  # Another process may delete it meanwhile.
+                yield self._entry(name, key, paths)
 
     def _entry(self, kind: str, key: str, paths: list[Path]) -> CacheEntry:
         record = self.folder / _USED / kind / key
@@ -143,8 +182,14 @@ class Cache:
         if key.startswith("."):  # A draft.
             in_use = recent
         else:
-            in_use = (recent or kind in _IN_USE_WHILE_RUNNING) and bool(_running(record))
-        return CacheEntry(kind, tuple(paths), size, last_used, in_use)
+            in_use = (recent or kind == _IN_USE_WHILE_RUNNING) and bool(_running(record))
+        return CacheEntry(kind, paths, size, last_used, in_use)
+
+
+@lru_cache(maxsize=1024)
+def _digest(stamp: FileStamp) -> str:
+    with reading(stamp.path):
+        return sha256_of(stamp.path)
 
 
 def _key(name: str) -> str:

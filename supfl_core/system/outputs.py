@@ -4,7 +4,6 @@ Without `force`, only a file that is byte for byte what SupFL wrote at that path
 keeps the hash of each output to tell.
 """
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +15,7 @@ from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError, StorageError
 from supfl_core.base.signals import file_of
 from supfl_core.base.video import Video
-from supfl_core.system.storage import clear_stale_drafts, write_atomically
+from supfl_core.system.storage import clear_stale_drafts, sha256_of, write_atomically
 from supfl_core.system.workspace import Workspace
 
 _REMEDY = "Choose another name, or replace it with --force (in Python, force=True)."
@@ -76,7 +75,7 @@ def record_output(path: Path) -> Path:
     with suppress(OSError):
         if _recording.get() and path.is_file():
             _record_of(path).parent.mkdir(parents=True, exist_ok=True)
-            _record_of(path).write_bytes(_hash(path))
+            _record_of(path).write_text(sha256_of(path))
     return path
 
 
@@ -99,7 +98,7 @@ def files_of(videos: Iterable[Video]) -> set[Path]:
 
 def _is_as_written(path: Path) -> bool:
     with suppress(OSError):
-        return _record_of(path).read_bytes() == _hash(path)
+        return _record_of(path).read_bytes() == sha256_of(path).encode()
     return False
 
 
@@ -107,11 +106,6 @@ def _record_of(path: Path) -> Path:
     """It goes by the path, so a copy that the user has put aside is theirs."""
     folder = Workspace.default().root / "outputs"
     return folder / fingerprint(os.fsencode(path.resolve()))
-
-
-def _hash(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest().encode()
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

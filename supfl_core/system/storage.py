@@ -14,12 +14,13 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from stat import S_ISREG
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from supfl_core.base.content import Content, fingerprint
 from supfl_core.base.errors import FormatError, StorageError
+from supfl_core.base.signals import Footage, file_of
 
 # A draft's name says which computer and process write it. Older names do not.
 _DRAFT = re.compile(r"\.draft-(?:(?P<host>[0-9a-f]{8})-(?P<pid>\d{1,9})-)?[0-9a-f]{12}(\.[^.]*)?")
@@ -155,12 +156,32 @@ def read_document(path: Path, kind: str, version: int) -> dict[str, Any]:
         return parse_document(_when_free(path.read_bytes), kind, version, path)
 
 
+class FileStamp(NamedTuple):
+    """Tells one state of a file from another without reading it."""
+
+    path: Path
+    size: int
+    modified: int
+    changed: int
+
+    @classmethod
+    def of(cls, path: Footage) -> "FileStamp":
+        with reading(path := file_of(path)):
+            status = path.stat()
+        if not S_ISREG(status.st_mode):
+            raise FormatError(f"{path} is not a file. Give the path of a file on this computer.")
+        return cls(path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def file_key(path: Path) -> str:
     """A hash of a file's size and of 64 KiB spread over it. Empty if it cannot be read."""
-    with suppress(OSError):
-        status = path.stat()
-        if S_ISREG(status.st_mode):
-            return _sampled(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    with suppress(OSError, FormatError):
+        return _sampled(FileStamp.of(path))
     return ""
 
 
@@ -179,13 +200,13 @@ def folder_contents(path: Path) -> dict[str, Content]:
 
 
 @lru_cache(maxsize=8192)
-def _sampled(path: Path, size: int, modified: int, changed: int) -> str:
+def _sampled(stamp: FileStamp) -> str:
     blocks = []
-    with path.open("rb") as file:
+    with stamp.path.open("rb") as file:
         for i in range(_BLOCKS):
-            file.seek(i * max(size - _BLOCK_BYTES, 0) // (_BLOCKS - 1))
+            file.seek(i * max(stamp.size - _BLOCK_BYTES, 0) // (_BLOCKS - 1))
             blocks.append(file.read(_BLOCK_BYTES))
-    return fingerprint(size, *blocks)
+    return fingerprint(stamp.size, *blocks)
 
 
 def _when_free(action: Callable[[], T]) -> T:

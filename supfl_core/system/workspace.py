@@ -2,20 +2,16 @@
 
 import os
 import re
-import zipfile
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-import numpy as np
 from platformdirs import user_data_path
 
-from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
 from supfl_core.base.task import Task
 from supfl_core.system.cache import Cache
-from supfl_core.system.storage import atomic_path
 from supfl_core.system.work import CATALOGUE, Catalogue, Work, find_work
 
 
@@ -115,54 +111,6 @@ class Workspace:
             A folder, which need not exist yet.
         """
         return self.work(task, alone=True).folder / "models"
-
-    def cache_path(self, kind: str, key: str, suffix: str = "") -> Path:
-        """Find where to keep something that can be made again.
-
-        Args:
-            kind: The name of its folder in the cache.
-            key: A `storage.fingerprint` of all that it depends on.
-            suffix: The end of the file's name, such as ".npz".
-
-        Returns:
-            A path, which need not exist yet.
-        """
-        return self.cache.folder / kind / f"{key}{suffix}"
-
-    def read_array(self, kind: str, key: str) -> Floats | None:
-        """Read an array that `write_array` cached.
-
-        Args:
-            kind: The name of its folder in the cache.
-            key: The key that it was written under.
-
-        Returns:
-            The array, or None if it is absent or fails its checksum.
-        """
-        path = self.cache_path(kind, key, ".npz")
-        try:
-            with path.open("rb") as file:
-                self.cache.use(path)
-                return np.asarray(np.load(file, allow_pickle=False)["array"])
-        except (OSError, ValueError, LookupError, EOFError, RuntimeError, zipfile.BadZipFile):
-            return None
-
-    def write_array(self, kind: str, key: str, array: Floats) -> None:
-        """Cache an array, whole or not at all.
-
-        Args:
-            kind: The name of its folder in the cache.
-            key: A `storage.fingerprint` of all that it depends on.
-            array: Of any shape.
-
-        Raises:
-            StorageError: The file cannot be written.
-        """
-        path = self.cache_path(kind, key, ".npz")
-        self.cache.use(path)
-        with atomic_path(path) as draft:
-            np.savez(draft, array=array)
-        self.cache.added(np.asarray(array).nbytes)
 
 
 _FOUND: WeakKeyDictionary[Task, dict[tuple[Workspace, bool], tuple[Work, object]]]

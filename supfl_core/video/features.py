@@ -3,34 +3,33 @@
 from __future__ import annotations
 
 import math
+import shutil
 import statistics
+import time
+import zipfile
 from collections import deque
-from collections.abc import Generator, Iterable
-from contextlib import closing
-from dataclasses import replace
-from functools import partial
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.content import fingerprint
-from supfl_core.base.errors import FormatError, LimitError
+from supfl_core.base.errors import FormatError, LimitError, StorageError
 from supfl_core.base.limits import MAX_SEGMENTS
-from supfl_core.base.progress import Progress
+from supfl_core.base.progress import Progress, no_progress
 from supfl_core.base.segments import FeatureSpec, check_fps, pool
 from supfl_core.base.signals import Footage, file_of
+from supfl_core.system.cache import Cache, cache_limit
 from supfl_core.system.workspace import Workspace
-from supfl_core.video import backbones, cache
+from supfl_core.video import backbones
 from supfl_core.video import motion as flow
-from supfl_core.video.backbones import (
-    DEFAULT_BACKBONE,
-    Backbone,
-    backbone_class,
-    full_name,
-    load_backbone,
-)
-from supfl_core.video.decode import Painter, Picture, frames_at
+from supfl_core.video.decode import Painter, Picture, frames_at, painter
 from supfl_core.video.info import probe
 
 # Up to so many seconds, so many samples a second. Steps last longer in longer recordings.
@@ -38,6 +37,9 @@ _RATES = ((20, 6.0), (90, 4.0), (600, 2.0), (5400, 1.0), (math.inf, 0.5))
 _USUAL_SEGMENTS = 1500  # Up to here, moving λ feels instant.
 MAX_SAMPLES = 1_000_000  # Nine hours at 30 a second. Their DINOv2 rows take 1.5 GB.
 _VERSION = 2  # Of the cached tables. Raise it when decoding, motion or a backbone changes.
+_TABLES, _PICTURES = "video-features", "video-pictures"
+SECONDS_BETWEEN_SAVES = 5.0
+_LARGEST_PART = 2**23  # Bytes.
 _SAMPLES_BETWEEN_REPORTS = 32
 _LARGEST_SPARE = 224 * 224  # Pixels. A network that takes more is far slower than decoding.
 
@@ -76,9 +78,9 @@ def default_spec(
     """
     lengths = list(durations) or [0.0]
     typical = statistics.median(lengths)
-    backbone = full_name(str(backbone or DEFAULT_BACKBONE))
+    backbone = backbones.full_name(str(backbone or backbones.DEFAULT_BACKBONE))
     precision = precision or ("int8" if backbone == "dinov2" and not weights else "float32")
-    kind = backbone_class(backbone, precision)
+    kind = backbones.backbone_class(backbone, precision)
     if fps is None:
         fps = kind.native_fps or next(rate for longest, rate in _RATES if typical <= longest)
     fps = check_fps(fps)
@@ -144,18 +146,218 @@ def segment_features(
         >>> from supfl_core.video import default_spec, probe
         >>> spec = default_spec([probe(video.path).duration], "quick", fps=1)
         >>> features = segment_features(video.path, spec)
-        >>> features.ndim, features.dtype.name, is_cached(video.path, spec)
-        (2, 'float32', True)
+        >>> features.ndim, features.dtype.name
+        (2, 'float32')
     """
-    table = feature_table(path, spec, workspace, progress, motion=motion)
-    windows = _windows(path, spec)
-    if not motion and backbones.describes_segments(spec):
+    return Extraction(path, spec, workspace or Workspace.default(), motion).segments(progress)
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """The table behind `segment_features`, whose arguments these are, and its place in the cache.
+
+    It has a row per sample, or for C3D per segment. Motion is NaN across a cut.
+    """
+
+    path: Footage
+    spec: FeatureSpec
+    workspace: Workspace = field(default_factory=Workspace.default)
+    motion: bool = False
+
+    def segments(self, progress: Progress | None = None) -> Floats:
+        """The table's rows, averaged over each segment."""
+        table, windows = self.table(progress), self._windows()
+        if not self.motion and backbones.describes_segments(self.spec):
+            return table
+        if self.motion or self.spec.backbone_fps:
+            known, wanted = ~np.isnan(table[:, 0]), _sample_times(windows[-1, 1], self.spec.fps)
+            table = _interpolated(table[known], _sample_times(len(table), self._fps)[known], wanted)
+        return pool(table, windows)
+
+    def table(self, progress: Progress | None = None) -> Floats:
+        """Read the table from the cache, or finish it. One process does, and the others wait."""
+        self._windows()  # Refuses a video that is too long, before any work.
+        cache, key = self.workspace.cache, self._key()
+        if (table := cache.read(_TABLES, key)) is None:
+            with cache.making(cache.path(_TABLES, key)):
+                if (table := cache.read(_TABLES, key)) is None:
+                    table = self._finish(_Parts(cache, _TABLES, key), progress or no_progress)
+                    with suppress(StorageError):  # A full disk should not cost the result too.
+                        self.store(table, key)
         return table
-    if rate := spec.fps if motion else spec.backbone_fps:
-        known = ~np.isnan(table[:, 0])  # Motion is unknown across a cut.
-        own, wanted = _sample_times(len(table), rate), _sample_times(windows[-1, 1], spec.fps)
-        table = _interpolated(table[known], own[known], wanted)
-    return pool(table, windows)
+
+    def store(self, table: Floats, key: str | None = None) -> None:
+        """Cache the finished table, which may come from another machine, and drop its parts."""
+        cache, key = self.workspace.cache, key or self._key()
+        cache.write(_TABLES, key, table)
+        for kind in (_TABLES, _PICTURES):
+            shutil.rmtree(cache.path(kind, key), ignore_errors=True)
+
+    def is_cached(self) -> bool:
+        """Whether `table` needs no decoding. Cheap to ask, and False if the file cannot be read."""
+        cache = self.workspace.cache
+        with suppress(FormatError):
+            path = cache.may_know(self.path) and cache.path(_TABLES, self._key(), ".npz")
+            if path and zipfile.is_zipfile(path):
+                cache.use(path)  # Whoever asks counts on finding it later.
+                return True
+        return False
+
+    def _key(self) -> str:
+        spec, cache = self.spec, self.workspace.cache
+        content = cache.key_of(self.path)
+        if self.motion:
+            return fingerprint(_VERSION, content, "motion", spec.fps)
+        name = spec.backbone or backbones.DEFAULT_BACKBONE
+        name = "folder" if backbones.is_folder(name) else name
+        weights, cut = backbones.weight_keys(spec, cache), (spec.segment_frames, spec.stride_frames)
+        own_cut = cut if backbones.describes_segments(spec) else None
+        return fingerprint(_VERSION, content, name, weights, self._fps, own_cut, spec.precision)
+
+    @property
+    def _fps(self) -> float:
+        return self.spec.fps if self.motion else self.spec.backbone_fps or self.spec.fps
+
+    def _times(self) -> Floats:
+        count = frame_count(probe(self.path).duration, FeatureSpec(self._fps))
+        return _sample_times(count, self._fps)
+
+    def _windows(self) -> Ints:
+        name, samples = file_of(self.path).name, frame_count(probe(self.path).duration, self.spec)
+        if samples > MAX_SAMPLES:
+            raise LimitError(
+                f"At fps = {self.spec.fps:g}, {name} would be sampled {samples:,} times, and the "
+                f"limit is {MAX_SAMPLES:,}. Lower fps."
+            )
+        return self.spec.windows(samples, f"Video {name}")
+
+    def _finish(self, parts: _Parts, progress: Progress) -> Floats:
+        """Go on after the rows that an interrupted run has saved."""
+        blocks = list(parts.read())
+        rows_from = self._motion_rows if self.motion else self._backbone_rows
+        try:
+            with closing(rows_from(parts.saved, progress)) as coming:
+                for block in coming:
+                    blocks.append(block)
+                    parts.add(block)
+        except BaseException:
+            parts.save()
+            raise
+        return np.concatenate(blocks)
+
+    def _report(self, progress: Progress, share: float) -> None:
+        duration = probe(self.path).duration
+        progress(share * duration, duration, file_of(self.path).stem)
+
+    def _painter(self) -> Painter:
+        """Saved models and feature files were made from these colours, so they must stay."""
+        info = probe(self.path)
+        size = backbones.class_for(self.spec).picture_size(info.width, info.height)
+        return painter(info, size, as_players=False)
+
+    def _backbone_rows(self, first: int, progress: Progress) -> Generator[Floats, None, None]:
+        """Yield the backbone's rows from row `first` on, holding only one batch of pictures."""
+        cache, times = self.workspace.cache, self._times()
+        clips = backbones.class_for(self.spec).clips(len(times), self._windows())
+        self._report(progress, first / len(clips))
+        backbone, samples = backbones.load_backbone(self.spec, cache), np.unique(clips[first:])
+
+        def pictures() -> Generator[Picture, None, None]:
+            spare = _Parts(cache, _PICTURES, self._key())
+            yield from islice(chain.from_iterable(spare.read()), int(samples[0]), None)
+            with closing(frames_at(self.path, times[samples[samples >= spare.saved]])) as frames:
+                yield from map(self._painter(), frames)
+
+        held: dict[int, Picture] = {}
+        with closing(pictures()) as painted:
+            coming = zip(samples.tolist(), painted, strict=True)
+            for row in range(first, len(clips), backbone.batch_size):
+                batch = clips[row : row + backbone.batch_size]
+                earliest, latest = int(batch.min()), int(batch.max())
+                held = {sample: picture for sample, picture in held.items() if sample >= earliest}
+                while latest not in held:
+                    sample, picture = next(coming)
+                    held[sample] = picture
+                yield backbone.describe(np.array([[held[i] for i in clip] for clip in batch]))
+                self._report(progress, (row + len(batch)) / len(clips))
+
+    def _motion_rows(self, first: int, progress: Progress) -> Generator[Floats, None, None]:
+        """Yield the motion of each sample from `first` on, between its picture and one just after.
+
+        Decoding can cost more than the backbone, so this pass keeps the pictures that it will need.
+        """
+        info, times, looks = probe(self.path), self._times(), replace(self, motion=False)
+        gap = flow.gap(info, self.spec.fps)
+        # After the last picture, nothing would seem to move.
+        starts = times[first:].clip(max=max(info.duration - gap - 0.5 / info.fps, 0)).tolist()
+        moments = [(at, "before") for at in starts] + [(at + gap, "after") for at in starts]
+        if spare := None if first else looks._spare_pictures():
+            moments += [(at, "backbone") for at in looks._times().tolist()]
+            coloured = looks._painter()
+        moments.sort()
+        grey = painter(info, flow.picture_size(info), grey=True)
+        befores, done = deque[Picture](), first
+        self._report(progress, done / len(times))
+        with closing(frames_at(self.path, (at for at, _ in moments))) as frames:
+            for (_, role), frame in zip(moments, frames, strict=True):
+                if role == "before":
+                    befores.append(grey(frame))
+                elif role == "after":
+                    yield flow.describe(befores.popleft(), grey(frame), gap)[None]
+                    done += 1
+                    if done % _SAMPLES_BETWEEN_REPORTS == 0 or done == len(times):
+                        self._report(progress, done / len(times))
+                elif spare:
+                    spare.add(coloured(frame)[None])
+        if spare:
+            spare.save()
+
+    def _spare_pictures(self) -> _Parts | None:
+        """Where to keep the backbone's pictures, unless it needs none or they take too much room.
+
+        Together such pictures take at most a tenth of the cache. They go when the table is stored.
+        """
+        if not self.spec.backbone or backbones.describes_segments(self.spec) or self.is_cached():
+            return None
+        cache, info = self.workspace.cache, probe(self.path)
+        pixels = math.prod(backbones.class_for(self.spec).picture_size(info.width, info.height))
+        with suppress(OSError):  # Another process may delete a file meanwhile.
+            taken = sum(file.stat().st_size for file in (cache.folder / _PICTURES).glob("*/*"))
+            fits = taken + 3 * pixels * len(self._times()) <= cache_limit() / 10
+            if fits and pixels <= _LARGEST_SPARE:
+                return _Parts(cache, _PICTURES, self._key())
+        return None
+
+
+class _Parts:
+    """An array that is cached as it grows. Each part is named by its first row, to form a chain."""
+
+    def __init__(self, cache: Cache, kind: str, key: str) -> None:
+        self.saved = 0
+        """The rows in the parts that were read or saved so far."""
+        self._cache, self._kind, self._key = cache, kind, key
+        self._fresh: list[NDArray[Any]] = []
+        self._last_save = time.monotonic()
+
+    def read(self) -> Iterator[NDArray[Any]]:
+        """Yield the parts, as far as the chain is whole."""
+        while (part := self._cache.read(self._kind, f"{self._key}/{self.saved}")) is not None:
+            self.saved += len(part)
+            yield part
+
+    def add(self, rows: NDArray[Any]) -> None:
+        self._fresh.append(rows)
+        is_due = time.monotonic() - self._last_save >= SECONDS_BETWEEN_SAVES
+        if is_due or len(self._fresh) * rows.nbytes >= _LARGEST_PART:
+            self.save()
+
+    def save(self) -> None:
+        if self._fresh:
+            part, self._fresh = np.concatenate(self._fresh), []
+            with suppress(StorageError):
+                self._cache.write(self._kind, f"{self._key}/{self.saved}", part)
+            self.saved += len(part)
+        self._last_save = time.monotonic()
 
 
 def _sample_times(count: int, fps: float) -> Floats:
@@ -167,208 +369,3 @@ def _interpolated(rows: Floats, times: Floats, wanted: Floats) -> Floats:
     if not len(rows):
         return np.zeros((len(wanted), rows.shape[1]), np.float32)
     return np.array([np.interp(wanted, times, column) for column in rows.T], np.float32).T
-
-
-def feature_table(
-    path: Footage,
-    spec: FeatureSpec,
-    workspace: Workspace | None = None,
-    progress: Progress | None = None,
-    *,
-    motion: bool = False,
-) -> Floats:
-    """Compute, or read from the cache, the rows behind `segment_features`.
-
-    Args:
-        path: A video file on this computer, or a `Stretch` of one.
-        spec: The backbone, the samples a second and the cut into segments, as from `default_spec`.
-        workspace: Where the cache is kept. By default `Workspace.default()`.
-        progress: As for `segment_features`.
-        motion: As for `segment_features`. The same pass keeps the pictures that `spec`'s backbone
-            will need, if it names one.
-
-    Returns:
-        (rows, d): a row per sample, or for C3D per segment. Motion is NaN across a cut.
-
-    Raises:
-        SupFLError: As for `segment_features`.
-    """
-    workspace = workspace or Workspace.default()
-    _windows(path, spec)  # Refuses a video that is too long, before any work.
-    rows_from = partial(_motion_rows if motion else _backbone_rows, path, spec, workspace, progress)
-    return cache.resumable_table(workspace, _key(path, spec, workspace, motion), rows_from)
-
-
-def store_feature_table(
-    path: Footage,
-    spec: FeatureSpec,
-    table: Floats,
-    workspace: Workspace | None = None,
-    *,
-    motion: bool = False,
-) -> None:
-    """Cache a `feature_table` that was computed elsewhere, as on another machine.
-
-    Args:
-        path: This computer's copy of the video file.
-        spec: The settings that the table was computed with.
-        table: (rows, d), as `feature_table` returned it. It is not checked against the file.
-        workspace: Where the cache is kept. By default `Workspace.default()`.
-        motion: Whether it is the table of motion, and not the backbone's.
-
-    Raises:
-        FormatError: The video file cannot be read.
-        StorageError: The cache could not be written.
-    """
-    workspace = workspace or Workspace.default()
-    cache.store_table(workspace, _key(path, spec, workspace, motion), table)
-
-
-def is_cached(
-    path: Footage, spec: FeatureSpec, workspace: Workspace | None = None, *, motion: bool = False
-) -> bool:
-    """Whether `segment_features` would return without decoding. Cheap enough to ask often.
-
-    Args:
-        path: A video file on this computer, or a `Stretch` of one.
-        spec: The backbone, the samples a second and the cut into segments, as from `default_spec`.
-        workspace: Where the cache is kept. By default `Workspace.default()`.
-        motion: As for `segment_features`.
-
-    Returns:
-        True if its features are in the cache. False if not, or if the file cannot be read.
-
-    Raises:
-        InputError: There is no such backbone.
-    """
-    workspace = workspace or Workspace.default()
-    try:
-        known = cache.may_be_known(path, workspace)
-        return known and cache.is_complete(workspace, _key(path, spec, workspace, motion))
-    except FormatError:
-        return False
-
-
-def _kind(spec: FeatureSpec) -> type[Backbone]:
-    return backbone_class(spec.backbone or DEFAULT_BACKBONE, spec.precision)
-
-
-def _windows(path: Footage, spec: FeatureSpec) -> Ints:
-    name, samples = file_of(path).name, frame_count(probe(path).duration, spec)
-    if samples > MAX_SAMPLES:
-        raise LimitError(
-            f"At fps = {spec.fps:g}, {name} would be sampled {samples:,} times, and the "
-            f"limit is {MAX_SAMPLES:,}. Lower fps."
-        )
-    return spec.windows(samples, f"Video {name}")
-
-
-def _weight_keys(spec: FeatureSpec, workspace: Workspace) -> list[str]:
-    """What the weights are known by: their revision on the hub, or the content of their files."""
-    if revision := backbones.hub_revision(spec):
-        return [revision]
-    files = _kind(spec).weight_files(backbones.local_weights(spec))
-    return [cache.content_key(file, workspace) for file in files]
-
-
-def _key(path: Footage, spec: FeatureSpec, workspace: Workspace, motion: bool = False) -> str:
-    content = cache.content_key(path, workspace)
-    if motion:
-        return fingerprint(_VERSION, content, "motion", spec.fps)
-    name = "folder" if backbones.is_folder(spec.backbone) else spec.backbone or DEFAULT_BACKBONE
-    weights, fps = _weight_keys(spec, workspace), spec.backbone_fps or spec.fps
-    cut = (spec.segment_frames, spec.stride_frames) if backbones.describes_segments(spec) else None
-    return fingerprint(_VERSION, content, name, weights, fps, cut, spec.precision)
-
-
-def _report(progress: Progress | None, path: Footage, share: float) -> None:
-    if progress is not None:
-        duration = probe(path).duration
-        progress(share * duration, duration, file_of(path).stem)
-
-
-def _backbone_painter(path: Footage, spec: FeatureSpec) -> Painter:
-    """Saved models and feature files were made from these colours, and must go on getting them."""
-    info = probe(path)
-    return Painter(info, _kind(spec).picture_size(info.width, info.height), as_players=False)
-
-
-def _backbone_times(path: Footage, spec: FeatureSpec) -> Floats:
-    fps = spec.backbone_fps or spec.fps
-    return _sample_times(frame_count(probe(path).duration, FeatureSpec(fps)), fps)
-
-
-def _backbone_rows(
-    path: Footage, spec: FeatureSpec, workspace: Workspace, progress: Progress | None, first: int
-) -> Generator[Floats, None, None]:
-    """Yield the backbone's rows from row `first` on, holding only one batch of pictures."""
-    kind, times = _kind(spec), _backbone_times(path, spec)
-    clips = kind.clips(len(times), _windows(path, spec))
-    _report(progress, path, first / len(clips))
-    backbone = load_backbone(kind, backbones.fetched_weights(spec), *_weight_keys(spec, workspace))
-    samples = np.unique(clips[first:])
-
-    def pictures() -> Generator[Picture, None, None]:
-        spare, done = cache.SparePictures(workspace, _key(path, spec, workspace)), 0
-        for picture in spare.starting_at(samples[0]):
-            done += 1
-            yield picture
-        with closing(frames_at(path, times[samples[done:]])) as frames:
-            yield from map(_backbone_painter(path, spec), frames)
-
-    held: dict[int, Picture] = {}
-    with closing(pictures()) as painted:
-        coming = zip(samples.tolist(), painted, strict=True)
-        for row in range(first, len(clips), backbone.batch_size):
-            batch = clips[row : row + backbone.batch_size]
-            earliest, latest = int(batch.min()), int(batch.max())
-            held = {sample: picture for sample, picture in held.items() if sample >= earliest}
-            while latest not in held:
-                sample, picture = next(coming)
-                held[sample] = picture
-            yield backbone.describe(np.array([[held[i] for i in clip] for clip in batch.tolist()]))
-            _report(progress, path, (row + len(batch)) / len(clips))
-
-
-def _motion_rows(
-    path: Footage, spec: FeatureSpec, workspace: Workspace, progress: Progress | None, first: int
-) -> Generator[Floats, None, None]:
-    """Yield the motion of each sample from `first` on, between its picture and one just after."""
-    info = probe(path)
-    times, gap = _sample_times(frame_count(info.duration, spec), spec.fps), flow.gap(info, spec.fps)
-    # After the last picture, nothing would seem to move.
-    starts = times[first:].clip(max=max(info.duration - gap - 0.5 / info.fps, 0))
-    spare = None if first else _spare_pictures(path, spec, workspace)
-    for_backbone = _backbone_times(path, spec).tolist() if spare else []
-    moments = sorted(
-        [(time, "before") for time in starts.tolist()]
-        + [(time + gap, "after") for time in starts.tolist()]
-        + [(time, "backbone") for time in for_backbone]
-    )
-    grey = Painter(info, flow.picture_size(info), grey=True)
-    coloured = _backbone_painter(path, spec) if spare else grey
-    befores, done = deque[Picture](), first
-    _report(progress, path, done / len(times))
-    with closing(frames_at(path, (time for time, _ in moments))) as frames:
-        for (time, role), frame in zip(moments, frames, strict=True):
-            if role == "before":
-                befores.append(grey(frame))
-            elif role == "after":
-                yield flow.describe(befores.popleft(), grey(frame), gap)[None]
-                done += 1
-                if done % _SAMPLES_BETWEEN_REPORTS == 0 or done == len(times):
-                    _report(progress, path, done / len(times))
-            elif spare:
-                spare.add(coloured(frame), is_last=time == for_backbone[-1])
-
-
-def _spare_pictures(
-    path: Footage, spec: FeatureSpec, workspace: Workspace
-) -> cache.SparePictures | None:
-    """Where to keep the backbone's pictures, unless it needs none or they take too much room."""
-    if not spec.backbone or backbones.describes_segments(spec) or is_cached(path, spec, workspace):
-        return None
-    pixels = math.prod(_backbone_painter(path, spec).size)
-    spare = cache.SparePictures(workspace, _key(path, spec, workspace))
-    size = 3 * pixels * len(_backbone_times(path, spec))
-    return spare if pixels <= _LARGEST_SPARE and spare.has_room(size) else None

@@ -3,36 +3,42 @@
 Headers may omit the length, or keep it when the file is cut short, so the packets decide it.
 """
 
-import math
 import struct
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import FormatError
 from supfl_core.base.signals import Footage, Stretch
 from supfl_core.base.text import timestamp
-from supfl_core.video.files import FileStamp, moving_streams, open_video
-from supfl_core.video.packets import JOINABLE, Part, find_parts, may_be_joined, on_one_clock
+from supfl_core.system.storage import FileStamp
+from supfl_core.video.files import (
+    LONGEST_PAUSE,
+    OpenVideo,
+    Part,
+    ignoring_damage,
+    moving_streams,
+    open_video,
+    seconds,
+)
 
 if TYPE_CHECKING:
-    from av.container import InputContainer
-    from av.stream import Stream
     from av.video.frame import VideoFrame
-    from av.video.stream import VideoStream
 
-_FIRST_PICTURE_PACKETS = 600
+_PACKETS_TO_A_PICTURE = 600
 _MICROSECONDS = 1_000_000
-_UNKNOWN_RATE = 25
 _TAIL = 1.0  # Seconds. Pictures are stored out of order, so the last packet is not enough.
 # Seconds by which the header of a whole file may overstate its length, and by which its sound may
 # outlast its pictures without making the video longer.
 _SLACK = 0.5
+_JOINABLE = ("mpegts", "mpeg")  # Their files still play when they are copied end to end into one.
+_SMALL_FILE = 2**25  # Bytes. Reading all of such a file is as quick as looking at samples.
 
 
 @dataclass(frozen=True)
@@ -115,31 +121,33 @@ def probe(path: Footage) -> VideoInfo:
 
 @lru_cache(maxsize=8192)
 def _probe(stamp: FileStamp) -> VideoInfo:
-    with open_video(stamp.path) as (container, stream):
-        picture = _first_picture(container, stream, stamp.path.name)
-        origin = _origin(container, stream)
-        parts = _parts(stamp.path) if container.format.name in JOINABLE else ()
+    with open_video(stamp.path) as video:
+        container, stream = video
+        picture = _first_picture(video, stamp.path.name)
+        # Players start their clock at the first picture, or at sound that comes before it. But
+        # sound that starts before 0 only primes its decoder, and is not played.
+        first_of_all = max((container.start_time or 0) / _MICROSECONDS, 0.0)
+        origin = min(seconds(stream.start_time or 0, stream), first_of_all)
+        parts = _parts(stamp.path) if container.format.name in _JOINABLE else ()
         if parts:
             pictures_end, sound_end = parts[-1].pictures_end, parts[-1].end
         else:
-            pictures_end, sound_end = _ends(stamp.path, container, stream)
+            pictures_end, sound_end = _ends(video, stamp.path)
         held = sound_end - pictures_end if sound_end > pictures_end + _SLACK else 0.0
-        duration = pictures_end + held - origin
         turns, mirrored = _orientation(picture)
         width = max(1, round(picture.width * (stream.sample_aspect_ratio or 1)))
         width, height = (picture.height, width) if turns % 2 else (width, picture.height)
-        sound = [audio.codec_context for audio in container.streams.audio if audio.codec_context]
         return VideoInfo(
-            duration=max(round(duration, 6), 1e-3),
-            fps=_average_rate(stream),
+            duration=max(round(pictures_end + held - origin, 6), 1e-3),
+            fps=video.fps,
             width=width,
             height=height,
             codec=stream.codec_context.codec.canonical_name,
             container=container.format.name.partition(",")[0],
             pixel_format=picture.format.name,
-            audio_codec=sound[0].codec.canonical_name if sound else None,
+            audio_codec=video.sound[0].codec_context.codec.canonical_name if video.sound else None,
             origin=origin,
-            decoding_delay=float((picture.dts or 0) * (stream.time_base or 0)) - origin,
+            decoding_delay=seconds(picture.dts or 0, stream) - origin,
             turns=turns,
             mirrored=mirrored,
             held=round(held, 6),
@@ -152,32 +160,18 @@ def _probe(stamp: FileStamp) -> VideoInfo:
 def frame_times(stamp: FileStamp) -> Floats:
     """The second at which each picture appears. It reads the whole file, without decoding."""
     info = _probe(stamp)
-    with open_video(stamp.path) as (container, stream):
-        packets = (p for p in on_one_clock(container.demux(stream), info.parts) if not p.is_discard)
-        ticks = [p.dts if info.container == "avi" or p.pts is None else p.pts for p in packets]
-        return (
-            np.unique([_seconds(tick, stream) for tick in ticks if tick is not None]) - info.origin
-        )
+    with open_video(stamp.path) as video:
+        return np.unique(video.timetable(video.stream, parts=info.parts)["shown"]) - info.origin
 
 
-def _first_picture(container: "InputContainer", stream: "VideoStream", name: str) -> "VideoFrame":
-    import av
-
-    stream.thread_count = 1
-    with suppress(av.FFmpegError, OSError):
-        for _, packet in zip(range(_FIRST_PICTURE_PACKETS), container.demux(stream), strict=False):
-            with suppress(av.FFmpegError):  # A recording may begin in the middle of a picture.
+def _first_picture(video: OpenVideo, name: str) -> "VideoFrame":
+    video.stream.thread_count = 1
+    with ignoring_damage():
+        for packet in islice(video.container.demux(video.stream), _PACKETS_TO_A_PICTURE):
+            with ignoring_damage():  # A recording may begin in the middle of a picture.
                 if pictures := packet.decode():
                     return pictures[0]
     raise FormatError(f"{name} is damaged: no picture in it can be decoded. Copy it again.")
-
-
-def _origin(container: "InputContainer", stream: "VideoStream") -> float:
-    """Where players start their clock: at the first picture, or at sound that comes before it."""
-    first_picture = float((stream.start_time or 0) * (stream.time_base or 0))
-    first_of_all = (container.start_time or 0) / _MICROSECONDS
-    # Sound that starts before 0 only primes its decoder, and is not played.
-    return min(first_picture, max(first_of_all, 0.0))
 
 
 def _orientation(picture: "VideoFrame") -> tuple[int, bool]:
@@ -194,69 +188,90 @@ def _orientation(picture: "VideoFrame") -> tuple[int, bool]:
     return (1 if b < 0 else 3), mirrored
 
 
-def _average_rate(stream: "VideoStream") -> float:
-    return float(stream.average_rate or stream.guessed_rate or _UNKNOWN_RATE)
+def _ends(video: OpenVideo, path: Path) -> tuple[float, float]:
+    """The timestamps at which pictures and sound end. Refuses a file that stops before it says."""
+    container, stream = video
+    stated = (seconds(each.duration or 0, each) for each in (stream, *container.streams.audio))
+    claimed = max(stated) or (container.duration or 0) / _MICROSECONDS
+    if container.format.name == "avi":  # FFmpeg scales a cut AVI's duration down to its size.
+        claimed = seconds(stream.frames, stream)
+
+    def is_whole(ends: dict[int, float]) -> bool:
+        return stream.index in ends and max(ends.values()) >= claimed - _SLACK
+
+    ends = {}
+    if claimed > _TAIL:
+        with ignoring_damage():
+            tail = int((claimed - _TAIL) * _MICROSECONDS)
+            container.seek(max(container.start_time or 0, 0) + tail)
+            ends = _track_ends(video)
+    if not is_whole(ends):
+        with open_video(path) as from_the_start:
+            ends = _track_ends(from_the_start)
+    if not is_whole(ends):
+        raise FormatError(
+            f"{path.name} is cut short: it should last {timestamp(claimed)} but stops at "
+            f"{timestamp(max([0, *ends.values()]))}. Copy it again, or save what is left as a new "
+            "file."
+        )
+    sound = max((ends.get(audio.index, 0.0) for audio in container.streams.audio), default=0.0)
+    return ends[stream.index], sound
+
+
+def _track_ends(video: OpenVideo) -> dict[int, float]:
+    packets, ends = video.timetable(), {}
+    for track in np.unique(packets["track"]):
+        own = packets[packets["track"] == track]
+        # MP4 lists lengths in the order of decoding: the last belongs to the latest picture.
+        ends[int(track)] = float(own["shown"].max() + (own["length"][-1] or 1 / video.fps))
+    return ends
 
 
 def _parts(path: Path) -> tuple[Part, ...]:
-    with open_video(path) as opened:
-        if not may_be_joined(*opened):
+    """The recordings in a file whose clock starts anew somewhere. Empty if it does not."""
+    with open_video(path) as video:
+        if not _may_be_joined(video):
             return ()
-    with open_video(path) as (container, stream):
-        return find_parts(container, stream, _average_rate(stream))
+    with open_video(path) as video:
+        packets = video.timetable(video.stream, *video.container.streams.audio, parts=[Part()])
+        packets = packets[~np.isnan(packets["decoded"])]
+        is_picture = packets["track"] == video.stream.index
+        packets["length"][is_picture & (packets["length"] == 0)] = 1 / video.fps
+    positions, ends = packets["position"], packets["shown"] + packets["length"]
+
+    def jumps(track: NDArray[np.bool_]) -> list[tuple[float, float]]:
+        """The positions of the packets before and after each jump in one track's clock."""
+        own, leaps = positions[track], np.diff(packets["decoded"][track])
+        return [
+            (own[i], own[i + 1]) for i in np.flatnonzero((leaps < -0.5) | (leaps > LONGEST_PAUSE))
+        ]
+
+    # The sound of a recording may be stored before its first picture.
+    tracks = [packets["track"] == track for track in np.unique(packets["track"])]
+    restarts = [after for track in tracks for _, after in jumps(track)]
+    lasts = [before for before, after in jumps(is_picture) if after > before]
+    cuts = {min(restart for restart in restarts if restart > last) for last in lasts}
+    parts: list[Part] = []
+    for first, last in pairwise([0, *sorted(cuts), np.inf]) if cuts else ():
+        inside = (first <= positions) & (positions < last)
+        shift = float(parts[-1].end - packets["shown"][inside].min()) if parts else 0.0
+        end, pictures_end = ends[inside].max(), ends[inside & is_picture].max(initial=0)
+        parts.append(Part(int(first), shift, shift + float(end), shift + float(pictures_end)))
+    return tuple(parts)
 
 
-def _ends(path: Path, container: "InputContainer", stream: "VideoStream") -> tuple[float, float]:
-    """The timestamps at which pictures and sound end. Refuses a file that stops before it says."""
-    import av
-
-    claimed = _claimed_end(container, stream)
-    if claimed > _TAIL:
-        with suppress(av.FFmpegError, OSError, OverflowError):
-            tail = int((claimed - _TAIL) * _MICROSECONDS)
-            container.seek(max(container.start_time or 0, 0) + tail)
-            last_picture, last_sound, last_of_all = _scan(container, stream)
-            if last_picture is not None and last_of_all >= claimed - _SLACK:
-                return last_picture, last_sound
-    with open_video(path) as from_the_start:
-        last_picture, last_sound, last_of_all = _scan(*from_the_start)
-    if last_picture is None or last_of_all < claimed - _SLACK:
-        raise FormatError(
-            f"{path.name} is cut short: it should last {timestamp(claimed)} but stops at "
-            f"{timestamp(max(last_of_all, 0))}. Copy it again, or save what is left as a new file."
-        )
-    return last_picture, last_sound
-
-
-def _claimed_end(container: "InputContainer", stream: "VideoStream") -> float:
-    """The header's word on the length, or 0."""
-    if container.format.name == "avi":  # FFmpeg scales a cut AVI's duration down to its size.
-        return _seconds(stream.frames, stream)
-    stated = [_seconds(each.duration, each) for each in (stream, *container.streams.audio)]
-    return max(stated) or (container.duration or 0) / _MICROSECONDS
-
-
-def _scan(container: "InputContainer", stream: "VideoStream") -> tuple[float | None, float, float]:
-    """Read on to the end without decoding. Return where pictures, sound and all else end."""
-    import av
-
-    by_decoding = container.format.name == "avi"
-    latest: dict[int, float] = {}
-    ends: dict[int, float] = {}
-    with suppress(av.FFmpegError, OSError):
-        for packet in container.demux():
-            tick = packet.dts if by_decoding or packet.pts is None else packet.pts
-            # A camera's time code is one packet of data that claims the whole length.
-            if tick is None or packet.is_discard or packet.stream.type == "data":
-                continue
-            track = packet.stream.index
-            latest[track] = max(_seconds(tick, packet.stream), latest.get(track, -math.inf))
-            # MP4 lists lengths in the order of decoding: the last belongs to the latest picture.
-            length = _seconds(packet.duration, packet.stream) or 1 / _average_rate(stream)
-            ends[track] = latest[track] + length
-    sound = max((ends.get(audio.index, 0.0) for audio in container.streams.audio), default=0.0)
-    return ends.get(stream.index), sound, max(ends.values(), default=0.0)
-
-
-def _seconds(ticks: int | None, stream: "Stream") -> float:
-    return float((ticks or 0) * (stream.time_base or 0))
+def _may_be_joined(video: OpenVideo) -> bool:
+    """False if the clock runs on steadily at some 150 places, which crowd towards both ends."""
+    container, stream = video
+    if (size := container.size or 0) <= _SMALL_FILE:
+        return True
+    near = np.geomspace(2**16, size / 64, 40)
+    times: list[float] = []
+    for place in sorted({0, *near, *np.linspace(0, size, 64), *(size - near)}):
+        with ignoring_damage():
+            container.seek(int(place), unsupported_byte_offset=True)
+            coming = islice(container.demux(stream), _PACKETS_TO_A_PICTURE)
+            times += islice((seconds(p.dts, stream) for p in coming if p.dts is not None), 1)
+    leaps = np.diff(times)
+    usual = np.quantile(leaps, 0.8) if leaps.size else 0
+    return bool(np.any((leaps < 0) | (leaps > LONGEST_PAUSE + 2 * usual)))

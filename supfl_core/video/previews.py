@@ -12,13 +12,11 @@ from supfl_core.base.errors import FormatError, InputError, StorageError
 from supfl_core.base.progress import Progress
 from supfl_core.base.signals import Footage, file_of
 from supfl_core.system.progress_bar import progress_bar
-from supfl_core.system.storage import exclusive, write_atomically
+from supfl_core.system.storage import write_atomically
 from supfl_core.system.workspace import Workspace
-from supfl_core.video.cache import content_key, may_be_known
 from supfl_core.video.decode import Picture, pictures_at
-from supfl_core.video.encode import writing_mp4
-from supfl_core.video.info import VideoInfo, probe
-from supfl_core.video.transcode import can_remux, transcode
+from supfl_core.video.encode import Cut, can_remux, transcode, writing_mp4
+from supfl_core.video.info import probe
 
 _VERSION = 2  # Of the cached copies and pictures.
 _SHORT_SIDE = 540
@@ -55,11 +53,10 @@ def playable(
     if ready := ready_playable(path, workspace, copy=copy):
         return ready
     proxy, report = _proxy_path(path, workspace), progress or progress_bar("Copying for browsers")
-    workspace.cache.use(proxy)
-    with exclusive(proxy.with_suffix(".lock")):
+    with workspace.cache.making(proxy):
         if not _is_whole(proxy):
             with writing_mp4(proxy) as output:
-                transcode(path, output, short_side=_SHORT_SIDE, quality=24, progress=report)
+                transcode([Cut.whole(path)], output, report, short_side=_SHORT_SIDE, quality=24)
             workspace.cache.added(proxy.stat().st_size)
     return proxy
 
@@ -80,28 +77,21 @@ def ready_playable(
     Raises:
         FormatError: The file is missing, damaged, or not a video that can be decoded.
     """
-    if _browsers_play(probe(path)) and not copy:
+    info = probe(path)
+    # Of several tracks, a browser makes its own choice.
+    is_plain = can_remux(info) and info.tracks == 1 and info.codec in ("h264", "av1")
+    if is_plain and info.pixel_format in ("yuv420p", "yuvj420p") and not copy:
         return file_of(path)
     workspace = workspace or Workspace.default()
-    if may_be_known(path, workspace) and _is_whole(proxy := _proxy_path(path, workspace)):
+    if workspace.cache.may_know(path) and _is_whole(proxy := _proxy_path(path, workspace)):
         workspace.cache.use(proxy)
         return proxy
     return None
 
 
-def _browsers_play(info: VideoInfo) -> bool:
-    """Whether current browsers play this, with a clock that agrees with ours."""
-    return (
-        can_remux(info)
-        and info.tracks == 1  # Of several, a browser makes its own choice.
-        and info.codec in ("h264", "av1")
-        and info.pixel_format in ("yuv420p", "yuvj420p")
-    )
-
-
 def _proxy_path(path: Footage, workspace: Workspace) -> Path:
-    key = fingerprint(_VERSION, content_key(path, workspace))
-    return workspace.cache_path("proxies", key, ".mp4")
+    key = fingerprint(_VERSION, workspace.cache.key_of(path))
+    return workspace.cache.path("proxies", key, ".mp4")
 
 
 def _is_whole(proxy: Path) -> bool:
@@ -137,8 +127,8 @@ def thumbnails(
     if height < 1:
         raise InputError(f"A thumbnail's height must be at least 1 pixel, not {height}.")
     workspace = workspace or Workspace.default()
-    key = fingerprint(_VERSION, content_key(path, workspace), height)
-    folder = workspace.cache_path("thumbnails", key)
+    key = fingerprint(_VERSION, workspace.cache.key_of(path), height)
+    folder = workspace.cache.path("thumbnails", key)
     workspace.cache.use(folder)
     wanted = [max(round(float(time) * 1000), 0) for time in times]
     found = {moment: _cached_jpeg(folder / f"{moment}.jpg") for moment in set(wanted)}

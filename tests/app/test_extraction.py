@@ -4,7 +4,7 @@ import shutil
 
 import supfl_core as sf
 from supfl_core.system.bundled import DEMO_FOLDER
-from supfl_core.video import store_feature_table
+from supfl_core.video.features import Extraction
 from tests.app.test_pages import private, visit, words
 
 __all__ = ["private"]
@@ -22,6 +22,6 @@ def test_one_new_video_is_not_a_reason_to_switch_the_task_to_quick_features(tmp_
         "Use quick features instead",
     ]
     task = sf.load_task(tmp_path)
-    store_feature_table(task.videos[0].path, task.spec, [[0.0]])
+    Extraction(task.videos[0].path, task.spec).store([[0.0]])
     app = visit("home", task=tmp_path)
     assert "yet to look" in words(app.info) and offered(app) == ["Extract features"]

@@ -9,6 +9,7 @@ import pytest
 import supfl_core as sf
 from supfl_core.base.errors import InputError
 from supfl_core.export import FORMATS, export, export_archive
+from supfl_core.video.features import Extraction
 from tests.cli.test_main_commands import supfl
 from tests.export.summaries import OF_ANY_SUMMARY, item
 from tests.video.clips import write_clip
@@ -47,7 +48,9 @@ def test_what_the_task_was_read_from_is_kept_under_any_name(tmp_path, task, name
         refused = supfl("summarize", task, "--video", "a", "--out", out, status=2)
         assert "was read from" in refused.stderr and "--force" in refused.stderr
     assert contents(task) == before
-    assert not sf.video.is_cached(task / "a.mp4", sf.load_task(task).spec)  # No long work began.
+    assert not Extraction(
+        task / "a.mp4", sf.load_task(task).spec
+    ).is_cached()  # No long work began.
     with pytest.raises(InputError, match="was read from"):
         video = sf.load_task(task).video("a")
         export([sf.export.Item(video, item().summary)], task / name)

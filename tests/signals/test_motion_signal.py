@@ -8,7 +8,8 @@ import pytest
 
 import supfl_core as sf
 from supfl_core.system.storage import file_key
-from supfl_core.video import is_cached, segment_features
+from supfl_core.video import segment_features
+from supfl_core.video.features import Extraction
 from tests.datasets.folders import frames, write
 
 JOINTS = {"signals/joints/a.npy": frames(20, 2), "signals/joints/b.npy": frames(6, 2)}
@@ -50,4 +51,4 @@ def test_a_model_that_knows_no_motion_gets_the_backbones_rows_and_extracts_none(
     assert np.array_equal(video.features, segment_features(video.path, spec))
     model = sf.make_method(method, **({} if method == "ufl" else {"epochs": 1})).fit([video])
     assert np.array_equal(model.embed(sf.load_task(folder).video("a")), model.embed(video))
-    assert not is_cached(video.path, spec, motion=True)
+    assert not Extraction(video.path, spec, motion=True).is_cached()

@@ -36,11 +36,11 @@ def kept(workspace):
 def test_the_least_recently_used_goes_first(workspace, monkeypatch):
     monkeypatch.setenv("SUPFL_CACHE_GB", "0.00035")
     for key in "abc":
-        workspace.write_array("umap", key, ARRAY)
+        workspace.cache.write("umap", key, ARRAY)
         two_hours_pass(workspace)
-    workspace.read_array("umap", "a")
+    workspace.cache.read("umap", "a")
     two_hours_pass(workspace)
-    workspace.write_array("umap", "d", ARRAY)
+    workspace.cache.write("umap", "d", ARRAY)
     assert kept(workspace) == ["a", "c", "d"]
 
 
@@ -52,10 +52,10 @@ def test_what_is_in_use_stays_even_past_the_limit(workspace, tmp_path, monkeypat
     clip = write_clip(tmp_path / "clip.mkv", seconds=1)
     proxy = playable(clip)
     thumbnails(clip, [0])
-    workspace.write_array("umap", "a", ARRAY)
+    workspace.cache.write("umap", "a", ARRAY)
     assert proxy.exists() and kept(workspace) == ["a"]
     two_hours_pass(workspace)
-    workspace.write_array("umap", "b", ARRAY)
+    workspace.cache.write("umap", "b", ARRAY)
     assert not proxy.exists() and kept(workspace) == ["b"]
     assert not list(workspace.cache.folder.rglob("*.jpg"))
     assert task.videos[0].features.shape[1] == 3
@@ -63,8 +63,8 @@ def test_what_is_in_use_stays_even_past_the_limit(workspace, tmp_path, monkeypat
 
 def test_the_command_shows_and_clears_the_cache_and_nothing_else(workspace):
     work = sf.make_method("even").save(workspace.root / "tasks" / "t" / "models" / "m.supfl")
-    workspace.write_array("umap", "ours", ARRAY)
-    code = "import supfl_core as sf; sf.Workspace.default().write_array('umap', 'ended', [0] * 99)"
+    workspace.cache.write("umap", "ours", ARRAY)
+    code = "import supfl_core as sf; sf.Workspace.default().cache.write('umap', 'ended', [0] * 99)"
     subprocess.run([sys.executable, "-c", code], check=True)
     (workspace.cache.folder / "umap" / "link").symlink_to(work.parent)
     shown = json.loads(CliRunner().invoke(app, ["cache", "--json"]).stdout)
@@ -77,4 +77,4 @@ def test_the_command_shows_and_clears_the_cache_and_nothing_else(workspace):
 def test_a_limit_that_is_no_number_is_named(workspace, monkeypatch):
     monkeypatch.setenv("SUPFL_CACHE_GB", "lots")
     with pytest.raises(InputError, match=r"SUPFL_CACHE_GB.*'lots'"):
-        workspace.write_array("umap", "a", ARRAY)
+        workspace.cache.write("umap", "a", ARRAY)

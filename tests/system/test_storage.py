@@ -47,16 +47,16 @@ def test_a_full_disk_is_named_and_leaves_the_old_model(tmp_path, full_disk):
 
 def test_a_cache_damaged_anywhere_counts_as_absent_or_is_still_right():
     workspace, right = sf.Workspace.default(), np.arange(6.0)
-    workspace.write_array("kind", "key", right)
-    path = workspace.cache_path("kind", "key", ".npz")
+    workspace.cache.write("kind", "key", right)
+    path = workspace.cache.path("kind", "key", ".npz")
     whole = path.read_bytes()
     flipped = (whole[:i] + bytes([whole[i] ^ 0x55]) + whole[i + 1 :] for i in range(len(whole)))
     for damaged in (b"", whole[:100], *flipped):
         path.write_bytes(damaged)
-        read = workspace.read_array("kind", "key")
+        read = workspace.cache.read("kind", "key")
         assert read is None or read.tolist() == right.tolist()
     path.write_bytes(whole)
-    assert workspace.read_array("kind", "key").tolist() == right.tolist()
+    assert workspace.cache.read("kind", "key").tolist() == right.tolist()
 
 
 def test_documents_of_a_newer_version_or_another_kind_are_refused(tmp_path):
@@ -70,7 +70,7 @@ def test_documents_of_a_newer_version_or_another_kind_are_refused(tmp_path):
 def test_visitors_share_caches_and_nothing_else():
     one, other = (sf.Workspace.default().for_visitor(key) for key in ("a", "b"))
     task = toy_task(1)
-    assert one.cache_path("k", "x") == other.cache_path("k", "x")
+    assert one.cache.path("k", "x") == other.cache.path("k", "x")
     for place in (lambda w: w.work(task).folder, lambda w: w.models(task), lambda w: w.jobs):
         assert not place(one).is_relative_to(other.own)
     with pytest.raises(sf.InputError):

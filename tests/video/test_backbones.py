@@ -11,12 +11,12 @@ from supfl_core.base.errors import InputError, ModelError, NetworkError
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.learning import runtime
 from supfl_core.system.gpu import has_usable_gpu
-from supfl_core.video import default_spec, is_cached, segment_features
-from supfl_core.video.backbones import dinov2
-from supfl_core.video.backbones.hub import hub_folder
+from supfl_core.video import default_spec, segment_features
+from supfl_core.video.backbones import fetched_weights
 from supfl_core.video.backbones.protocol import fastest_setting
 from supfl_core.video.backbones.quick import Quick
 from supfl_core.video.decode import pictures_at
+from supfl_core.video.features import Extraction
 from tests.video.clips import write_clip
 
 
@@ -49,7 +49,7 @@ def test_dinov2_from_the_hub_or_a_folder_matches_the_plain_model(clip):
         features = segment_features(clip, spec)
     except NetworkError:
         pytest.skip("needs DINOv2, from the model hub")
-    folder = hub_folder(dinov2.HUB_NAME, dinov2.revision(), dinov2.FILES)
+    folder = fetched_weights(spec)
     pixels = torch.tensor(np.array(list(pictures_at(clip, [0.5, 1.5, 2.5], (210, 98))))) / 255
     pixels = (pixels - torch.tensor([0.485, 0.456, 0.406])) / torch.tensor([0.229, 0.224, 0.225])
     with torch.no_grad():
@@ -63,11 +63,11 @@ def test_dinov2_from_the_hub_or_a_folder_matches_the_plain_model(clip):
     )
 
 
-def test_offline_dinov2_points_to_the_quick_backbone(tmp_path, monkeypatch):
+def test_offline_dinov2_points_to_the_quick_backbone(clip, tmp_path, monkeypatch):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
     with pytest.raises(NetworkError, match="`quick` backbone"):
-        dinov2.Dinov2()
+        segment_features(clip, FeatureSpec(1, 1, 1, "dinov2"))
 
 
 def test_a_folder_without_dinov2_is_refused(clip, tmp_path):
@@ -146,7 +146,9 @@ def test_c3d_describes_each_segment_by_its_sixteen_frames(clip, tmp_path):
     )
     assert abs(expected[0] - expected[1]).max() > 1e-3 * expected.max()
 
-    assert not is_cached(clip, default_spec([2.4], "c3d", weights, fps=10, stride_frames=4))
+    assert not Extraction(
+        clip, default_spec([2.4], "c3d", weights, fps=10, stride_frames=4)
+    ).is_cached()
     torch.save({"state_dict": nn.DataParallel(narrow_c3d(1)).state_dict()}, weights)
     assert not np.allclose(segment_features(clip, spec), features)
 

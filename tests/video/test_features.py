@@ -15,19 +15,17 @@ from supfl_core.base.errors import InputError, LimitError
 from supfl_core.base.limits import MAX_SEGMENTS
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.signals import Stretch
+from supfl_core.system import cache
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import (
     BACKBONES,
-    cache,
     default_spec,
-    feature_table,
     frame_count,
-    is_cached,
     probe,
     segment_features,
-    store_feature_table,
 )
 from supfl_core.video.backbones.quick import Quick
+from supfl_core.video.features import Extraction
 from tests.video.clips import number_in, write_clip
 
 SPEC = FeatureSpec(5, 4, 2, "quick")
@@ -36,9 +34,9 @@ ROOT = Path(__file__).resolve().parents[2]
 IN_ANOTHER_PROCESS = """
 import os, sys
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.video import cache, segment_features
+from supfl_core.video import features, segment_features
 
-cache.SECONDS_BETWEEN_SAVES = 0
+features.SECONDS_BETWEEN_SAVES = 0
 
 def report(done, total, what):
     print(done, flush=True)
@@ -92,27 +90,27 @@ def test_one_frame_is_one_segment(tmp_path):
 
 
 def test_the_cache_goes_by_content_and_settings(clip, expected, tmp_path):
-    assert not is_cached(clip, SPEC)
+    assert not Extraction(clip, SPEC).is_cached()
     assert extracted(clip)[1][-1] == 24
     copy = shutil.copy(clip, tmp_path / "copy.mp4")
-    assert is_cached(copy, SPEC)
+    assert Extraction(copy, SPEC).is_cached()
     features, reports = extracted(copy)
     assert np.array_equal(features, expected) and not reports
 
-    assert is_cached(copy, replace(SPEC, segment_frames=8, stride_frames=1))
-    assert not is_cached(copy, replace(SPEC, fps=4))
-    assert not is_cached(copy, replace(SPEC, backbone="dinov2"))
+    assert Extraction(copy, replace(SPEC, segment_frames=8, stride_frames=1)).is_cached()
+    assert not Extraction(copy, replace(SPEC, fps=4)).is_cached()
+    assert not Extraction(copy, replace(SPEC, backbone="dinov2")).is_cached()
 
     before, changed = copy.stat(), bytearray(copy.read_bytes())
     changed[len(changed) // 2] ^= 1
     copy.write_bytes(changed)
     os.utime(copy, ns=(before.st_atime_ns, before.st_mtime_ns + 1))
-    assert not is_cached(copy, SPEC)
-    assert not is_cached(tmp_path / "absent.mp4", SPEC)
+    assert not Extraction(copy, SPEC).is_cached()
+    assert not Extraction(tmp_path / "absent.mp4", SPEC).is_cached()
 
 
 def test_a_table_from_another_machine_lands_in_our_cache(clip, expected, tmp_path):
-    store_feature_table(clip, SPEC, feature_table(clip, SPEC, Workspace(tmp_path)))
+    Extraction(clip, SPEC).store(Extraction(clip, SPEC, Workspace(tmp_path)).table())
     features, reports = extracted(clip)
     assert np.array_equal(features, expected) and not reports
 
@@ -120,10 +118,10 @@ def test_a_table_from_another_machine_lands_in_our_cache(clip, expected, tmp_pat
 def test_asking_for_the_cache_does_not_read_the_video(clip, monkeypatch):
     with monkeypatch.context() as patch:
         patch.delattr(cache, "_digest")
-        assert not is_cached(clip, SPEC)
+        assert not Extraction(clip, SPEC).is_cached()
     segment_features(clip, SPEC)
     monkeypatch.delattr(cache, "_digest")
-    assert is_cached(clip, SPEC)
+    assert Extraction(clip, SPEC).is_cached()
 
 
 def test_a_stopped_run_resumes_with_the_same_numbers(clip, expected):
@@ -133,7 +131,7 @@ def test_a_stopped_run_resumes_with_the_same_numbers(clip, expected):
 
     with pytest.raises(KeyboardInterrupt):
         segment_features(clip, SPEC, progress=stop)
-    assert not is_cached(clip, SPEC)
+    assert not Extraction(clip, SPEC).is_cached()
     features, reports = extracted(clip)
     assert reports[0] > 10
     assert np.array_equal(features, expected)
@@ -174,15 +172,15 @@ def test_a_full_disk_does_not_cost_the_result(clip, expected, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", full)
-    monkeypatch.setattr(cache, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr("supfl_core.video.features.SECONDS_BETWEEN_SAVES", 0)
     assert np.array_equal(segment_features(clip, SPEC), expected)
-    assert not is_cached(clip, SPEC)
+    assert not Extraction(clip, SPEC).is_cached()
 
 
 def test_saved_models_get_the_rows_that_the_first_release_made():
     folder = ROOT / "tests/fixtures/v1/video"
     (first,) = np.load(folder / "quick.npz").values()
-    assert feature_table(folder / "clip.mp4", SPEC) == pytest.approx(first, abs=0.03)
+    assert Extraction(folder / "clip.mp4", SPEC).table() == pytest.approx(first, abs=0.03)
 
 
 def test_a_file_is_read_whole_whatever_its_name(clip, expected, tmp_path):

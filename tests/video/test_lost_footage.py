@@ -1,14 +1,14 @@
 """No part of a recording goes missing in silence: it is read, or the file is refused."""
 
-import av
 import numpy as np
 import pytest
 
 import supfl_core as sf
 from supfl_core.base.errors import FormatError
 from supfl_core.export import export
-from supfl_core.video import default_spec, packets, probe, segment_features
+from supfl_core.video import default_spec, info, probe, segment_features
 from supfl_core.video.decode import pictures_at
+from supfl_core.video.files import open_video
 from tests.export.summaries import item
 from tests.video.clips import beep_in, number_in, shown, write_clip
 
@@ -99,9 +99,9 @@ def test_joined_recordings_are_read_and_exported_whole(tmp_path, starts, lengths
 
 @pytest.mark.parametrize("lengths", [(20,), (10, 10), (3, 20), (20, 3)])
 def test_a_large_file_is_read_through_only_if_samples_show_a_join(tmp_path, monkeypatch, lengths):
-    monkeypatch.setattr(packets, "_SMALL_FILE", 0)
-    with av.open(str(joined(tmp_path, [1] * len(lengths), lengths))) as container:
-        assert packets.may_be_joined(container, container.streams.video[0]) == (len(lengths) > 1)
+    monkeypatch.setattr(info, "_SMALL_FILE", 0)
+    with open_video(joined(tmp_path, [1] * len(lengths), lengths)) as video:
+        assert info._may_be_joined(video) == (len(lengths) > 1)
 
 
 @pytest.mark.parametrize("suffix", ["mkv", "mp4"])

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.video import feature_table, motion, segment_features
+from supfl_core.video import motion, segment_features
+from supfl_core.video.features import Extraction
 
 SPEC = FeatureSpec(5, 1, 1)
 RIGHT, DOWN, LEFT, UP = range(4)
@@ -69,7 +70,9 @@ def test_the_boxs_speed_is_found_however_it_is_filmed(tmp_path, filming):
 
 def test_a_cut_is_a_gap(tmp_path):
     path = filmed(tmp_path / "a.mp4", lambda time: scene(time, wall=2 * (time > 0.55)))
-    assert np.flatnonzero(np.isnan(feature_table(path, SPEC, motion=True)[:, 0])).tolist() == [2]
+    assert np.flatnonzero(np.isnan(Extraction(path, SPEC, motion=True).table()[:, 0])).tolist() == [
+        2
+    ]
 
 
 def test_a_thing_that_fills_most_of_the_view_is_not_taken_for_the_camera(tmp_path):

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 from supfl_core.video import playable, previews, probe, ready_playable, thumbnails
-from supfl_core.video.encode import writing_mp4
-from supfl_core.video.transcode import remux
+from supfl_core.video.encode import remux, writing_mp4
 from tests.video.clips import beep_in, number_in, numbered, shown, write_clip
 
 

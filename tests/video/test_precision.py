@@ -7,9 +7,11 @@ from threadpoolctl import threadpool_limits
 
 import supfl_core as sf
 from supfl_core.base.errors import NetworkError
-from supfl_core.video import default_spec, store_feature_table
+from supfl_core.video import default_spec
+from supfl_core.video.backbones import fetched_weights
 from supfl_core.video.backbones.dinov2 import Dinov2, Dinov2Int8
 from supfl_core.video.decode import pictures_at
+from supfl_core.video.features import Extraction
 from tests.video.clips import write_clip
 from tests.video.test_backbones import cosines
 
@@ -17,9 +19,10 @@ from tests.video.test_backbones import cosines
 @pytest.fixture(scope="module")
 def networks():
     try:
-        return Dinov2(), Dinov2Int8()
+        folder = fetched_weights(default_spec([1]))
     except NetworkError:
         pytest.skip("needs DINOv2, from the model hub")
+    return Dinov2(folder), Dinov2Int8(folder)
 
 
 @pytest.mark.parametrize("size", [(168, 126), (84, 196)])
@@ -48,7 +51,7 @@ def folder(tmp_path):
     (tmp_path / "marks.csv").write_text("video,time,step\nclip,1,a\nclip,3,b\n")
     for seed, precision in enumerate(("float32", "int8")):
         table = np.random.default_rng(seed).normal(size=(24, 384)).astype(np.float32)
-        store_feature_table(clip, default_spec([4], precision=precision), table)
+        Extraction(clip, default_spec([4], precision=precision)).store(table)
     return tmp_path
 
 

@@ -14,9 +14,10 @@ import supfl_core as sf
 from supfl_core.base.errors import NetworkError
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.project.opening import load_source, source_for_model
-from supfl_core.video import is_cached, probe, segment_features, store_feature_table
-from supfl_core.video.backbones import dinov2
+from supfl_core.video import probe, segment_features
+from supfl_core.video.backbones import hub
 from supfl_core.video.decode import pictures_at
+from supfl_core.video.features import Extraction
 from tests.app.test_pages import visit, words
 from tests.video.clips import write_clip
 from tests.video.test_backbones import cosines
@@ -91,7 +92,7 @@ def test_a_model_in_a_folder_gets_its_own_preprocessing(kind, task, tmp_path):
         expected = MODELS[kind][1](model, torch.tensor(pixels).float().permute(0, 3, 1, 2))
     assert cosines(features, expected).min() > 0.999
     moved = shutil.move(tmp_path / kind, tmp_path / "moved")
-    assert is_cached(clip, sf.load_task(task, backbone=moved).spec)
+    assert Extraction(clip, sf.load_task(task, backbone=moved).spec).is_cached()
 
 
 def test_a_model_keeps_the_revision_that_it_was_trained_on(task, tmp_path, download):
@@ -113,11 +114,11 @@ def test_a_model_keeps_the_revision_that_it_was_trained_on(task, tmp_path, downl
 
 
 def test_dinov2_opens_offline_at_its_usual_revision(task):
-    clip, usual = task / "clip.mp4", FeatureSpec(1, 1, 1, "dinov2", revision=dinov2.USUAL_REVISION)
-    store_feature_table(clip, usual, np.ones((3, 384), np.float32))
+    clip, usual = task / "clip.mp4", FeatureSpec(1, 1, 1, "dinov2", revision=hub.DINOV2_REVISION)
+    Extraction(clip, usual).store(np.ones((3, 384), np.float32))
     video = sf.load_task(task, spec=FeatureSpec(1, 1, 1, "dinov2")).videos[0]
-    assert video.spec.revision == dinov2.USUAL_REVISION and video.features.shape == (3, 384)
-    assert not is_cached(clip, FeatureSpec(1, 1, 1, "dinov2", revision="1" * 40))
+    assert video.spec.revision == hub.DINOV2_REVISION and video.features.shape == (3, 384)
+    assert not Extraction(clip, FeatureSpec(1, 1, 1, "dinov2", revision="1" * 40)).is_cached()
 
 
 def test_pickles_code_and_other_weights_are_refused(task, tmp_path):

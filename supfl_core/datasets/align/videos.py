@@ -29,7 +29,7 @@ from supfl_core.datasets.signals.opening import TaskSignals
 from supfl_core.signals.cameras import FileSource, camera_centres
 from supfl_core.signals.grid import segments_of
 from supfl_core.signals.sources import Leeway
-from supfl_core.system.storage import file_key, write_atomically
+from supfl_core.system.storage import file_key
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import frame_count, probe
 from supfl_core.video.backbones import describes_segments
@@ -246,10 +246,7 @@ def _content(array: StoredArray, recording: RecordingFiles, workspace: Workspace
     # One file holds all videos, and changes when one is added. So the values are read, once.
     with suppress(SupFLError, OSError):
         state = fingerprint(file_key(array.path), array.path.stat().st_mtime_ns, array.key)
-        note = workspace.cache_path("array-contents", state)
-        content["frames"] = note.read_text() if note.exists() else array_key(array.read())
-        if not note.exists():
-            write_atomically(note, content["frames"])
+        content["frames"] = workspace.cache.remembered(state, lambda: array_key(array.read()))
     return content
 
 

@@ -12,8 +12,8 @@ from supfl_core.datasets.demo.scene import draw
 from supfl_core.datasets.demo.script import Script, write_script
 from supfl_core.system.storage import atomic_path, write_atomically
 from supfl_core.system.workspace import Workspace
-from supfl_core.video import feature_table
 from supfl_core.video.encode import PictureTrack, writing_mp4
+from supfl_core.video.features import Extraction
 
 SPEC = FeatureSpec(fps=4, segment_frames=2, stride_frames=1, backbone="quick")
 CREDIT = (
@@ -52,7 +52,7 @@ def build_demo(
         video = folder / "videos" / f"{name}.mp4"
         _film(script, video)
         with TemporaryDirectory() as scratch:
-            frames = feature_table(video, SPEC, Workspace(Path(scratch)))
+            frames = Extraction(video, SPEC, Workspace(Path(scratch))).table()
         with atomic_path(folder / "features" / f"{name}.npy") as draft:
             np.save(draft, frames.astype(np.float16))
         rows += [f"{name},{step.start},{step.end},{step.name}" for step in script.steps]
@@ -72,5 +72,5 @@ def _film(script: Script, path: Path) -> None:
     with writing_mp4(path) as output:
         track = PictureTrack(output, (WIDTH, HEIGHT), _FPS, _H264)
         for time in np.arange(round(script.duration * _FPS)) / _FPS:
-            track.show(draw(script, time), time)
-        track.close(script.duration)
+            track.show(draw(script, time), until=time + 1 / _FPS)
+        track.close()

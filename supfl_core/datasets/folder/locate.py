@@ -25,7 +25,7 @@ from supfl_core.datasets.parsing.zips import check_honest_sizes, open_zip
 from supfl_core.datasets.published import DOWNLOADS, is_fetched
 from supfl_core.datasets.signals.lerobot import lerobot_recordings
 from supfl_core.system.bundled import DEMO_FOLDER
-from supfl_core.system.storage import draft_folder, exclusive
+from supfl_core.system.storage import draft_folder
 from supfl_core.system.workspace import Workspace
 
 _UTF8_FLAG = 0x800
@@ -87,12 +87,12 @@ def _unpack(path: Path, workspace: Workspace) -> Path:
         check_bytes(size, limit, f"Unpacked, {path}", "Unpack it yourself and open the folder.")
         check_honest_sizes(archive, path)
         index = [(entry.filename, entry.file_size, entry.CRC) for entry in entries]
-        folder = workspace.cache_path("archives", fingerprint(str(path.resolve()), index))
+        folder = workspace.cache.path("archives", fingerprint(str(path.resolve()), index))
         workspace.cache.use(folder)
         if not _is_complete(folder, entries):
             try:
                 folder.parent.mkdir(parents=True, exist_ok=True)
-                with exclusive(folder.with_suffix(".lock")):
+                with workspace.cache.making(folder):
                     if not _is_complete(folder, entries):
                         _write(archive, entries, folder, size)
             except OSError as error:

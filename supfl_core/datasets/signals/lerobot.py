@@ -30,8 +30,8 @@ from supfl_core.datasets.folder.layout import LEROBOT_INFO, RecordingFiles
 from supfl_core.datasets.parsing.text import read_text
 from supfl_core.datasets.signals.tables import column_values
 from supfl_core.scores.picks import runs
+from supfl_core.system.storage import FileStamp
 from supfl_core.video import probe
-from supfl_core.video.files import FileStamp
 
 LANGUAGE, SUBTASK_INDEX = "language_persistent", "subtask_index"
 SUBTASK_NAMES = Path("meta", "subtasks.parquet")

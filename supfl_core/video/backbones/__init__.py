@@ -11,7 +11,8 @@ from pathlib import Path
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.video.backbones import dinov2, hub, pretrained
+from supfl_core.system.cache import Cache
+from supfl_core.video.backbones import hub
 from supfl_core.video.backbones.c3d import C3d
 from supfl_core.video.backbones.dinov2 import Dinov2, Dinov2Int8
 from supfl_core.video.backbones.pretrained import Pretrained
@@ -51,47 +52,51 @@ def backbone_class(name: str, precision: str = "float32") -> type[Backbone]:
     )
 
 
+def class_for(spec: FeatureSpec) -> type[Backbone]:
+    return backbone_class(spec.backbone or DEFAULT_BACKBONE, spec.precision)
+
+
 def describes_segments(spec: FeatureSpec) -> bool:
     """Whether the backbone has to run again for other segments."""
     return backbone_class(spec.backbone or DEFAULT_BACKBONE).describes_segments
 
 
-def local_weights(spec: FeatureSpec) -> str | None:
-    """The user's own file or folder with the backbone's weights, if there is one."""
-    if backbone_class(name := spec.backbone or DEFAULT_BACKBONE) is not Pretrained:
-        return spec.weights
-    if spec.weights:
-        raise InputError(f"The backbone {name} has its own weights. Leave `weights` out.")
-    return name if is_folder(name) else None
-
-
 def hub_revision(spec: FeatureSpec) -> str | None:
     """The commit on the hub that the backbone is taken from. None if it is not from there."""
-    name = spec.backbone or DEFAULT_BACKBONE
-    kind = backbone_class(name)
-    if local_weights(spec) or kind not in (Dinov2, Pretrained):
-        return None
-    return spec.revision or (dinov2.revision() if kind is Dinov2 else hub.current_revision(name))
+    name, _ = _source(spec)
+    return name and (spec.revision or hub.revision(name))
 
 
 def fetched_weights(spec: FeatureSpec) -> str | None:
     """What the backbone is loaded from. One from the hub is downloaded unless it is cached."""
-    if (revision := hub_revision(spec)) is None:
-        return local_weights(spec)
-    if spec.backbone is None or spec.backbone in BACKBONES:
-        return str(hub.hub_folder(dinov2.HUB_NAME, revision, dinov2.FILES))
-    return str(hub.hub_folder(spec.backbone, revision, pretrained.FILES))
+    (name, own), revision = _source(spec), hub_revision(spec)
+    return str(hub.folder(name, revision, class_for(spec).files)) if name and revision else own
 
 
-def load_backbone(kind: type[Backbone], weights: str | None = None, *contents: str) -> Backbone:
-    """A backbone that is ready to use, and kept for the next video.
+def weight_keys(spec: FeatureSpec, cache: Cache) -> list[str]:
+    """What the weights are known by: their revision on the hub, or the content of their files."""
+    if revision := hub_revision(spec):
+        return [revision]
+    return [cache.key_of(file) for file in class_for(spec).weight_files(_source(spec)[1])]
 
-    `contents` are hashes of its files, so that changed weights are read again.
-    """
+
+def load_backbone(spec: FeatureSpec, cache: Cache) -> Backbone:
+    """A backbone that is ready to use, and kept for the next video unless its weights change."""
+    weights, keys = fetched_weights(spec), weight_keys(spec, cache)
     with _LOADING:
-        return _load(kind, weights, contents)
+        return _load(class_for(spec), weights, *keys)
 
 
 @lru_cache(maxsize=2)
-def _load(kind: type[Backbone], weights: str | None, contents: tuple[str, ...]) -> Backbone:
+def _load(kind: type[Backbone], weights: str | None, *keys: str) -> Backbone:
     return kind(weights)
+
+
+def _source(spec: FeatureSpec) -> tuple[str | None, str | None]:
+    """The weights' name on the hub, and the user's own file or folder. At most one is given."""
+    name = spec.backbone or DEFAULT_BACKBONE
+    if backbone_class(name) is not Pretrained:
+        return hub.DINOV2 if name == "dinov2" and not spec.weights else None, spec.weights
+    if spec.weights:
+        raise InputError(f"The backbone {name} has its own weights. Leave `weights` out.")
+    return (None, name) if is_folder(name) else (name, None)

@@ -37,7 +37,6 @@ _CELLS = 16  # The last pooling leaves 1 × 4 × 4 of each channel.
 
 
 class C3d(Backbone):
-    title = "C3D fc6, as in the paper: needs your Sports-1M weights file, and is slow without a GPU"
     batch_size = 1
     describes_segments = True
     native_fps = 15.0

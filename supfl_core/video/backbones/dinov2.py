@@ -3,7 +3,9 @@
 import json
 import math
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats
-from supfl_core.base.errors import InputError, ModelError
+from supfl_core.base.errors import ModelError
 from supfl_core.video.backbones import hub
 from supfl_core.video.backbones.protocol import Backbone, fastest_setting, usable_cores
 
-HUB_NAME = "facebook/dinov2-small"
-USUAL_REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
-FILES = (hub.CONFIG, hub.WEIGHTS)
 _PATCH = 14
 _PATCHES = 108  # 168 × 126 at 4:3, under half the work of the usual 224 × 224, and with no crop.
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
@@ -25,27 +24,22 @@ _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
 
 
 class Dinov2(Backbone):
-    title = "DINOv2-small: knows objects and poses; an 88 MB download on first use"
     batch_size = 8
+    files = (hub.CONFIG, hub.WEIGHTS)
 
     def __init__(self, weights: str | None = None) -> None:
-        self.device, self.dtype = fastest_setting()
-        self.network = _read_network(self.folder(weights)).to(self.device, self.dtype).eval()
+        from transformers import Dinov2Model
+        from transformers.utils import logging
 
-    @classmethod
-    def folder(cls, weights: str | None) -> Path:
-        files = cls.weight_files(weights)
-        return files[0].parent if files else hub.hub_folder(HUB_NAME, revision(), FILES)
-
-    @classmethod
-    def weight_files(cls, weights: str | None) -> list[Path]:
-        files = [Path(weights) / name for name in FILES] if weights else []
-        if not all(file.is_file() for file in files):
-            raise InputError(
-                f"The weights of DINOv2 are a folder with {' and '.join(FILES)}, as published at "
-                f"{HUB_NAME}, and {weights} is not one."
+        logging.disable_progress_bar()
+        with _reading(folder := self.weight_files(weights)[0].parent):
+            network, loading = Dinov2Model.from_pretrained(
+                folder, local_files_only=True, use_safetensors=True, output_loading_info=True
             )
-        return files
+            if missing := loading["missing_keys"]:
+                raise KeyError(missing)
+        self.device, self.dtype = fastest_setting()
+        self.network = network.to(self.device, self.dtype).eval()
 
     @classmethod
     def picture_size(cls, width: int, height: int) -> tuple[int, int]:
@@ -67,26 +61,16 @@ def _standardized(clips: NDArray[np.uint8]) -> Floats:
     return (clips[:, 0] - _MEAN) / _DEVIATION
 
 
-def revision() -> str:
-    """The revision in the hub's cache, or else the usual one, so that a task opens offline."""
-    return hub.cached_revision(HUB_NAME) or USUAL_REVISION
-
-
-def _read_network(folder: Path) -> Any:
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
     from safetensors import SafetensorError
-    from transformers import Dinov2Model
-    from transformers.utils import logging
 
-    logging.disable_progress_bar()
     try:
-        network, loading = Dinov2Model.from_pretrained(
-            folder, local_files_only=True, use_safetensors=True, output_loading_info=True
-        )
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        yield
+    except (OSError, ValueError, TypeError, RuntimeError, SafetensorError) as error:
         raise ModelError(f"The DINOv2 model in {folder} is damaged. Download it again.") from error
-    if loading["missing_keys"]:
-        raise ModelError(f"{folder} holds another model than DINOv2. Use {HUB_NAME}.")
-    return network
+    except KeyError as error:
+        raise ModelError(f"{folder} holds another model than {hub.DINOV2}. Use that.") from error
 
 
 class Dinov2Int8(Dinov2):
@@ -100,14 +84,13 @@ class Dinov2Int8(Dinov2):
     batch_size = 16
 
     def __init__(self, weights: str | None = None) -> None:
-        from safetensors import SafetensorError
         from safetensors.numpy import load_file
         from threadpoolctl import ThreadpoolController
 
         from supfl_core.video.backbones.dinov2_graph import Graph
 
-        folder, self._blas = self.folder(weights), ThreadpoolController().select(user_api="blas")
-        try:
+        self._blas = ThreadpoolController().select(user_api="blas")
+        with _reading(folder := self.weight_files(weights)[0].parent):
             config = json.loads((folder / hub.CONFIG).read_bytes())
             tensors = {k: v.astype(np.float32) for k, v in load_file(folder / hub.WEIGHTS).items()}
             self._session = _session(Graph(tensors, config).serialized())
@@ -116,12 +99,6 @@ class Dinov2Int8(Dinov2):
             self._bias = tensors["embeddings.patch_embeddings.projection.bias"]
             self._places = tensors["embeddings.position_embeddings"][0]
             self._class_token = tensors["embeddings.cls_token"][0] + self._places[0]
-        except (OSError, ValueError, TypeError, SafetensorError) as error:
-            message = f"The DINOv2 model in {folder} is damaged. Download it again."
-            raise ModelError(message) from error
-        except KeyError as error:
-            message = f"{folder} holds a model that does not run in int8. Use {HUB_NAME}."
-            raise ModelError(message) from error
 
     def describe(self, clips: NDArray[np.uint8]) -> Floats:
         rows, columns = (side // _PATCH for side in clips.shape[2:4])

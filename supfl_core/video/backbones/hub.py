@@ -7,27 +7,25 @@ from pathlib import Path
 from supfl_core.base.errors import InputError, NetworkError
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
+DINOV2, DINOV2_REVISION = "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 
 
-def cached_revision(name: str) -> str | None:
-    """The commit that the model's main branch had when it was last downloaded, if it was."""
+def revision(name: str) -> str:
+    """The commit that the model's main branch had when it was last downloaded, or else its newest.
+
+    The default backbone starts at a known one, so that a task opens offline.
+    """
     import huggingface_hub as hub
 
-    file = hub.try_to_load_from_cache(name, CONFIG)
-    return Path(file).parent.name if isinstance(file, str) else None
+    if not isinstance(file := hub.try_to_load_from_cache(name, CONFIG), str):
+        if name == DINOV2:
+            return DINOV2_REVISION
+        with _asking(name, None, WEIGHTS):
+            file = hub.hf_hub_download(name, CONFIG)
+    return Path(file).parent.name
 
 
-def current_revision(name: str) -> str:
-    """The cached revision, or else the hub's newest, which is then the cached one."""
-    import huggingface_hub as hub
-
-    if revision := cached_revision(name):
-        return revision
-    with _asking(name, None, WEIGHTS):
-        return Path(hub.hf_hub_download(name, CONFIG)).parent.name
-
-
-def hub_folder(name: str, revision: str, files: Sequence[str]) -> Path:
+def folder(name: str, revision: str, files: Sequence[str]) -> Path:
     """The folder in the hub's cache that holds these files of the model."""
     import huggingface_hub as hub
 

@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats
-from supfl_core.base.errors import InputError, ModelError
+from supfl_core.base.errors import ModelError
 from supfl_core.video.backbones.hub import CONFIG, WEIGHTS
 from supfl_core.video.backbones.protocol import Backbone, fastest_setting
 
-FILES = (CONFIG, "preprocessor_config.json", WEIGHTS)
 _SHORT_SIDE = 720  # Larger pictures only slow down the model's own resizing.
 _NO_CODE = {"local_files_only": True, "trust_remote_code": False}
 
@@ -21,8 +20,8 @@ _NO_CODE = {"local_files_only": True, "trust_remote_code": False}
 class Pretrained(Backbone):
     """Describes a picture by the model's pooled output, its class token, or its tokens' mean."""
 
-    title = "An image model from the model hub, or from a folder"
     batch_size = 8
+    files = (CONFIG, "preprocessor_config.json", WEIGHTS)
 
     def __init__(self, weights: str | None = None) -> None:
         from transformers import AutoImageProcessor, AutoModel
@@ -47,16 +46,6 @@ class Pretrained(Backbone):
             network.config.mask_ratio = 0.0  # A masked autoencoder would hide patches at random.
         self.by_class_token = bool(unpooled)
         self.network = network.to(self.device, self.dtype).eval()
-
-    @classmethod
-    def weight_files(cls, weights: str | None) -> list[Path]:
-        files = [Path(weights or "") / name for name in FILES]
-        if missing := [file.name for file in files if not file.is_file()]:
-            raise InputError(
-                f"A backbone's folder holds {', '.join(FILES)}, as `save_pretrained` of the model "
-                f"and of its image processor write them. {weights} has no {missing[0]}."
-            )
-        return files
 
     @classmethod
     def picture_size(cls, width: int, height: int) -> tuple[int, int]:

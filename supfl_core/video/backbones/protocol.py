@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.errors import InputError
 from supfl_core.system.gpu import has_usable_gpu
 
 if TYPE_CHECKING:
@@ -22,12 +23,13 @@ class Backbone(ABC):
     methods need no weights, so cached features are found without loading a network.
     """
 
-    title: ClassVar[str]
     batch_size: ClassVar[int]
     describes_segments: ClassVar[bool] = False
     """Whether a row is a whole segment, and so depends on the segments' length and stride."""
     native_fps: ClassVar[float | None] = None
     shortest_stride: ClassVar[int] = 1
+    files: ClassVar[tuple[str, ...]] = ()
+    """What the folder of its weights holds, if they come as a folder."""
 
     @abstractmethod
     def __init__(self, weights: str | None = None) -> None: ...
@@ -35,7 +37,13 @@ class Backbone(ABC):
     @classmethod
     def weight_files(cls, weights: str | None) -> list[Path]:
         """The user's files that the numbers depend on. Raises an InputError if any is missing."""
-        return []
+        files = [Path(weights or "") / name for name in cls.files]
+        if missing := [file.name for file in files if not file.is_file()]:
+            raise InputError(
+                f"This backbone's folder holds {', '.join(cls.files)}, as they are published on "
+                f"the model hub or written by `save_pretrained`. {weights} has no {missing[0]}."
+            )
+        return files
 
     @classmethod
     def clips(cls, n_samples: int, windows: Ints) -> Ints:

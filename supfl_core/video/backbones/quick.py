@@ -18,7 +18,6 @@ _EDGE_GRID = (4, 3)
 class Quick(Backbone):
     """288 numbers: 72 of colour, 144 + 24 of layout, 48 of motion since the sample before."""
 
-    title = "Quick: colour, layout and motion; no download"
     batch_size = 32
 
     def __init__(self, weights: str | None = None) -> None:

@@ -21,7 +21,7 @@ from IPython.display import DisplayHandle, display
 from supfl_core.base.errors import InputError, SupFLError
 from supfl_core.base.signals import Footage, file_of
 from supfl_core.video import probe
-from supfl_core.video.transcode import transcode
+from supfl_core.video.encode import Cut, transcode
 from supfl_core.views.view import Service, View
 
 _FOLDER = Path(__file__).resolve().parent
@@ -190,6 +190,6 @@ def video_piece(path: Footage, number: int) -> bytes:
         raise InputError(f"{file_of(path).name} has changed. Run the cell again.")
     length, file = whole["duration"] / whole["count"], BytesIO()
     with av.open(file, "w", "mp4", _FRAGMENTED) as output:
-        span = number * length, (number + 1) * length
-        transcode(path, output, [span], short_side=_SHORT_SIDE, quality=26)
+        cut = Cut(path, number * length, (number + 1) * length)
+        transcode([cut], output, short_side=_SHORT_SIDE, quality=26)
     return file.getvalue()
