@@ -28,7 +28,7 @@ from supfl_core.marking import BOUNDARY, IDLE, IDLE_ENDS, Sheet
 from supfl_core.marking.meaning import honouring
 from supfl_core.marking.sheet import DRAGGED
 from supfl_core.project.project import Project
-from supfl_core.project.review import Moment, Outlook
+from supfl_core.project.review import Outlook, Question
 
 GOAL = 0.9
 CURVE = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.75)  # Actions for each true step.
@@ -72,8 +72,7 @@ class Recording:
 
     def put(self, *marks: sf.Mark) -> None:
         self.pins |= {str(mark): mark for mark in marks}
-        empty = sf.Summary(self.video.name, "", (), self.video.edges)
-        self.steps = joined(honouring(Sheet(self.pins), self.video, empty, self.method).steps)
+        self.steps = joined(honouring(Sheet(self.pins), self.video, self.method).steps)
 
     def shown_at(self, time: float) -> sf.Step:
         return stretch_at(self.steps, time, self.video.duration)
@@ -154,8 +153,10 @@ class Recording:
         self.put()
         return True
 
-    def answer(self, moment: Moment) -> None:
-        self.put(*moment.answer(self.true_at(moment.time).name))
+    def answer(self, moment: Question) -> None:
+        name = self.true_at(moment.time).name
+        idle = map(sf.Mark, moment.idle, (IDLE, IDLE_ENDS))
+        self.put(*(idle if name == IDLE else [sf.Mark(moment.time, name)]))
 
 
 def score(recordings: Sequence[Recording]) -> float:
@@ -178,7 +179,7 @@ def clicks(recordings: Sequence[Recording]) -> dict[str, float]:
 
 
 def answers(
-    recordings: Sequence[Recording], ask: Iterator[tuple[int, Moment]], who: str
+    recordings: Sequence[Recording], ask: Iterator[tuple[int, Question]], who: str
 ) -> dict[str, float]:
     """How many answers remove a quarter and half of the wrong time. Infinite if too many."""
     wrong = [each.wrong() for each in recordings]
@@ -199,7 +200,7 @@ def outlook(recording: Recording) -> Outlook:
     return Outlook(recording.method, recording.video, Sheet(recording.pins))
 
 
-def by_queue(recordings: Sequence[Recording]) -> Iterator[tuple[int, Moment]]:
+def by_queue(recordings: Sequence[Recording]) -> Iterator[tuple[int, Question]]:
     best = [outlook(each).best() for each in recordings]
     while moments := [(i, moment) for i, moment in enumerate(best) if moment]:
         i, moment = max(moments, key=lambda pair: pair[1].worth)
@@ -207,11 +208,11 @@ def by_queue(recordings: Sequence[Recording]) -> Iterator[tuple[int, Moment]]:
         best[i] = outlook(recordings[i]).best()
 
 
-def at_random(recordings: Sequence[Recording]) -> Iterator[tuple[int, Moment]]:
+def at_random(recordings: Sequence[Recording]) -> Iterator[tuple[int, Question]]:
     outlooks = [outlook(each) for each in recordings]
     places = [(i, at) for i, each in enumerate(recordings) for at in range(each.video.n_segments)]
     for i, at in np.random.default_rng(0).permutation(places).tolist():
-        yield i, outlooks[i].moment(at)
+        yield i, outlooks[i].question(at)
 
 
 def still_wrong(recordings: Sequence[Recording], when: str) -> dict[str, float]:

@@ -8,7 +8,7 @@ from supfl_ui.mark import controls, progress, work
 
 controls.follow_review()
 with page("Mark", "How do I teach it my task, or correct it?") as context:
-    store = context.project.marks
+    store = context.project
     stages = store.stages()
 
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -15,8 +15,7 @@ from supfl_core.dpp.synthetic import OperatingPoint, Trial, synthetic_omega_swee
 from supfl_core.methods.dpp_view import SAMPLES, DppView, view_dpp
 from supfl_core.methods.protocol import Method, capabilities
 from supfl_core.plots import dpp as plots
-from supfl_core.project.jobs import Job, Status, start_job, targets
-from supfl_core.project.jobs.job import jobs_in
+from supfl_core.project.jobs import Job, Status, jobs_of, start_job, targets
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.shell import messages
@@ -31,7 +30,7 @@ _synthetic_sweep = st.cache_data(show_spinner="Fitting at each ω…")(synthetic
 def study(context: Context) -> None:
     st.subheader("When the similarity is wrong", anchor=False)
     above = st.container()
-    jobs = jobs_in(context.workspace.jobs / "dpp-study")
+    jobs = jobs_of(context.workspace, "dpp-study")
     start = partial(start_job, context.workspace, "dpp-study", targets.dpp_study, seeds=_SEEDS)
     done = _last_finished(f"Repeat with {_SEEDS} seeds", jobs, start)
     trials = [Trial(**row) for row in done.result] if done else _first_seed(1)

@@ -15,7 +15,6 @@ from supfl_core.cli.loading import TaskOptions, say_note, say_notes
 from supfl_core.methods.protocol import Method
 from supfl_core.project.models import bundled_model, open_model
 from supfl_core.project.project import Project
-from supfl_core.project.training_plan import TrainingPlan, answered
 from supfl_core.signals.cameras import prepare
 
 
@@ -27,10 +26,11 @@ def open_with_model(
     task = options.open(path, spec=method.spec if method else None)
     project = Project(task, model=model or bundled_model(task))
     if method:
-        return project, project.model.adapt(method) if model else method
+        # Embeddings from elsewhere are no model file, and have no steps to rename.
+        return project, project.load() if model and project.model.header else method
     if saved := project.newest_saved():
         say(f"No model was given. For the newest from the app, add --model {quote(str(saved))}")
-    return project, project.model.load()
+    return project, project.load()
 
 
 def model_files(model: Path | None) -> list[Path]:
@@ -51,10 +51,6 @@ def prepare_with_bar(task: Task, videos: Sequence[Video]) -> Task:
     """The task with the features of these videos in hand, and without those that have none."""
     names, task = {video.name for video in videos}, extracted(task, videos)
     return batch.readable(task, [video for video in task.videos if video.name in names])
-
-
-def fit(method: Method[Any], task: Task, plan: TrainingPlan) -> None:
-    method.fit(plan.train, plan.validation, unmarked=answered(task, plan))
 
 
 def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:

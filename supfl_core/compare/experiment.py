@@ -18,7 +18,6 @@ from supfl_core.methods.registry import make_method
 from supfl_core.signals.cameras import prepare
 from supfl_core.system.executors import check_placement
 from supfl_core.system.progress_bar import progress_bar
-from supfl_core.system.work import claim
 from supfl_core.system.workspace import Workspace
 
 
@@ -263,7 +262,7 @@ class Experiment:
         credits = {task.name: task.credit for task in self.tasks}
         record = store.RunRecord(study, self.design, credits, self.folds, cells, self._versions)
         for task in (task for task in self.tasks if task.path):
-            claim(self._workspace.work(task))  # So that the run is found after a renaming.
+            self._workspace.work(task).claim()  # So that the run is found after a renaming.
         folder = self._workspace.runs
         return Results(record, record.outcomes(folder), record.write(folder))
 

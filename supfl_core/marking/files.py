@@ -1,100 +1,130 @@
-"""A sheet's file, and the two files that earlier releases kept in its place.
+"""The files of a task's marks, and those that earlier releases kept in their place.
 
-Those are read until the first edit writes the new one, and are never changed. One held marks, which
-a setting of the task could declare to be the starts of steps. The other held corrected chapters:
-the start and the name of each.
+The earlier ones are read until the first edit writes the new one, and are never changed. Each video
+had one for its marks, which a setting could declare to be the starts of steps, and one for its
+corrected chapters: the start and the name of each. They hold a step's name where its id stands now,
+and an id is the step's first name, so that needs no change.
 """
 
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from typing import TypeAlias
 
 from supfl_core.base.annotations import Mark, MarksAt
-from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.special_marks import BOUNDARY, is_step
 from supfl_core.marking.sheet import HELD, Patch, Pins, Sheet, as_starts, has_steps
-from supfl_core.system.storage import dump_document, write_atomically
-from supfl_core.system.work import parse_stored, read_stored
+from supfl_core.marking.steps import Steps
+from supfl_core.system.stored import StoredFile
+from supfl_core.system.work import Work
 
-_KIND, _VERSION = "sheet", 4  # Up to version 3, the kinds were "marks" and "chapters".
-SETTINGS, CHAPTER = "settings.json", "chapter-"
+Cells: TypeAlias = Mapping[str, Mapping[str, str]]
+"""For each recording, a value by its column. An empty one hides that of recordings.csv."""
+
+SHEET = StoredFile[Sheet]("marks/{}.sheet.json", "sheet", 4, Sheet)
+STEPS = StoredFile[Steps]("steps.json", "steps", 1, Steps)
+ATTRIBUTES = StoredFile[Cells]("attributes.json", "attributes", 1, Cells, "recordings")
+
+MARKS_AT = StoredFile[MarksAt]("marks/settings.json", "mark-settings", 1, MarksAt, "marks_at")
+_MARKS = StoredFile[Sheet]("marks/{}.marks.json", "marks", 3, Sheet)
+_CHAPTERS = StoredFile[Sheet]("marks/{}.chapters.json", "chapters", 3, Sheet)
+_NAMES = StoredFile[dict[str, str]]("marks/names.json", "step-names", 1, dict[str, str], "names")
+_NOTES = StoredFile[dict[str, str]]("review.json", "review", 1, dict[str, str], "notes")
+
+CHAPTER = "chapter-"
+"""Is in the key of each pin that comes from a corrected chapter."""
 _PAST_THE_END = 1e9  # The last chapter ran to the end, and its file does not say where that is.
 
 
-def sheet_path(folder: Path, stem: str, kind: str = _KIND) -> Path:
-    return folder / f"{stem}.{kind}.json"
+def sheet_files(folder: Path) -> dict[Path, str]:
+    """Each file of a sheet in a folder of work, with the stem of its recording."""
+    files = (each.name.format("[!.]*") for each in (SHEET, _MARKS, _CHAPTERS))
+    paths = sorted(path for pattern in files for path in folder.glob(pattern))
+    return {path: path.name.rsplit(".", 2)[0] for path in paths}
 
 
-def sheet_files(folder: Path) -> list[tuple[str, str, Path]]:
-    """The stem, kind and path of each sheet's file in a folder of marks."""
-    return [
-        (path.name.removesuffix(f".{kind}.json"), kind, path)
-        for kind in (_KIND, "marks", "chapters")
-        for path in sorted(folder.glob(f"[!.]*.{kind}.json"))
-    ]
+def read_steps(folder: Path) -> Steps:
+    if stored := STEPS.read(folder):
+        return stored
+    return Steps(labels=_NAMES.read(folder) or {}, notes=_NOTES.read(folder) or {})
 
 
-def write_sheet(path: Path, sheet: Sheet) -> None:
-    """Write nothing that could not be read back."""
-    try:
-        text = dump_document(_KIND, _VERSION, asdict(sheet)).encode()
-        parse_stored(text, _KIND, _VERSION, Sheet, path)
-    except (FormatError, UnicodeEncodeError, TypeError) as error:
-        raise InputError(
-            "The edit was not saved: its keys, names, author and receipt must be plain text."
-        ) from error
-    write_atomically(path, text)
+def set_attributes(work: Work, cells: Cells, *, overwrite: bool = True) -> None:
+    """Store values by the videos' names. Without `overwrite`, those that are stored stay."""
+    if not any(cells.values()):
+        return
+    with work.editing() as work:
+        stored = dict(ATTRIBUTES.read(work.folder) or {})
+        for name, new in cells.items():
+            old = stored.get(work.stems[name], {})
+            stored[work.stems[name]] = {**old, **new} if overwrite else {**new, **old}
+        ATTRIBUTES.write(work.folder, stored)
 
 
 def read_sheet(
-    folder: Path, stem: str, marks_at: MarksAt = "middle", given: Pins | None = None
+    folder: Path, stem: str, marks_at: MarksAt = "middle", given: Sequence[Mark] = ()
 ) -> Sheet:
     """A video's sheet, with ids for names.
 
     `given` are the marks that the video came with. `marks_at` says where those sit, and the marks
     of an earlier release.
     """
-    if sheet := read_stored(sheet_path(folder, stem), _KIND, _VERSION, Sheet):
+    if sheet := SHEET.read(folder, stem):
         return sheet
-    marks, chapters = (
-        read_stored(sheet_path(folder, stem, kind), kind, 3, Sheet)
-        for kind in ("marks", "chapters")
+    labels = read_steps(folder).labels if given else {}
+    pins = {f"given-{i}": Mark(m.time, labels.get(m.name, m.name)) for i, m in enumerate(given)}
+    sheet = _MARKS.read(folder, stem) or Sheet(pins, finished=has_steps(pins))
+    placed = as_starts if marks_at == "start" else dict
+
+    def history(patches: Sequence[Patch]) -> tuple[Patch, ...]:
+        # The tabs that made these edits are gone, so anyone may undo them.
+        return tuple(Patch(None, placed(p.before), placed(p.after), p.finished) for p in patches)
+
+    undos, redos = history(sheet.undos), history(sheet.redos)
+    sheet = replace(sheet, pins=placed(sheet.pins), undos=undos, redos=redos)
+    chapters = _CHAPTERS.read(folder, stem)
+    return _with_corrections(sheet, chapters) if chapters else sheet
+
+
+def _with_corrections(marks: Sheet, chapters: Sheet) -> Sheet:
+    """One sheet with one history, in which the chapters are undone before the marks.
+
+    The first undo withdraws that the chapters are finished, which shows the marks that they hid.
+    """
+
+    def retraced(patches: Sequence[Patch]) -> Iterator[Pins]:
+        pins = chapters.pins
+        for patch in reversed(patches):
+            if patch.fits(pins):
+                yield (pins := patch.applied_to(pins))
+
+    def history(states: Sequence[Pins], finished: bool) -> list[Patch]:
+        sheets = [now, *(_with_chapters(marks, pins, finished) for pins in states)]
+        return [Patch.between(a, b, None) for a, b in pairwise(sheets) if a != b][::-1]
+
+    now = _with_chapters(marks, chapters.pins, chapters.finished)
+    undos = history([chapters.pins, *retraced(chapters.undos), {}], finished=False)
+    redos = history([*retraced(chapters.redos)], chapters.finished)
+    return replace(
+        now, undos=(*marks.undos, *undos), redos=(*marks.redos, *redos), video=chapters.video
     )
-    sheet = marks or Sheet(given or {}, finished=has_steps(given or {}))
-    if marks_at == "start":
-        undos, redos = (tuple(map(_of_starts, stack)) for stack in (sheet.undos, sheet.redos))
-        sheet = replace(sheet, pins=as_starts(sheet.pins), undos=undos, redos=redos)
-    return _with_chapters(sheet, chapters) if chapters and chapters.pins else sheet
 
 
-@dataclass(frozen=True)
-class _Settings:
-    marks_at: MarksAt
-
-
-def stored_marks_at(folder: Path) -> MarksAt | None:
-    """Where the user told an earlier release that the marks sit."""
-    settings = read_stored(folder / SETTINGS, "mark-settings", 1, _Settings)
-    return settings.marks_at if settings else None
-
-
-def _of_starts(patch: Patch) -> Patch:
-    before, after = as_starts(patch.before), as_starts(patch.after)
-    return replace(patch, before=before, after=after)
-
-
-def _with_chapters(sheet: Sheet, chapters: Sheet) -> Sheet:
+def _with_chapters(marks: Sheet, chapters: Pins, finished: bool) -> Sheet:
     """Turn each chapter into a boundary and a mark.
 
     Finished chapters trained in the place of the marks, and take their place. Others did not
     train, so they are only held, beside the marks.
     """
     # Two tabs may have cut at one time. The name counts.
-    starts = {pin.time: pin for pin in sorted(chapters.marks, key=lambda pin: bool(pin.name))}
-    if chapters.finished:
+    starts = {pin.time: pin for pin in sorted(chapters.values(), key=lambda pin: bool(pin.name))}
+    if not starts:
+        return Sheet(marks.pins, marks.finished)
+    if finished:
         pins = as_starts({f"{CHAPTER}{time}": pin for time, pin in starts.items()})
-        return Sheet(pins, has_steps(pins), video=chapters.video)
-    own, held = dict(sheet.pins), [Mark(_PAST_THE_END, BOUNDARY)]
+        return Sheet(pins, has_steps(pins))
+    own, held = dict(marks.pins), [Mark(_PAST_THE_END, BOUNDARY)]
     for start, end in pairwise([*sorted(starts), _PAST_THE_END]):
         chapter = starts[start]
         held.append(Mark(start, BOUNDARY))
@@ -110,5 +140,5 @@ def _with_chapters(sheet: Sheet, chapters: Sheet) -> Sheet:
             held.append(Mark(round(start + 0.001, 3), chapter.name))
         else:
             own |= {k: replace(pin, name=pin.name or chapter.name) for k, pin in inside.items()}
-    pins = own | {f"{HELD}{CHAPTER}{i}": pin for i, pin in enumerate(held)}
-    return replace(sheet, pins=pins, video=chapters.video)
+    pins = own | {f"{HELD}{CHAPTER}{pin.time}{pin.name}": pin for pin in held}
+    return Sheet(pins, marks.finished)

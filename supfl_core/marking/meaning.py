@@ -97,7 +97,9 @@ def as_trained_on(sheet: Sheet, video: Video) -> Video:
     )
 
 
-def honouring(sheet: Sheet, video: Video, summary: Summary, method: Solver | None) -> Summary:
+def honouring(
+    sheet: Sheet, video: Video, method: Solver | None, summary: Summary | None = None
+) -> Summary:
     """The video's steps, given the sheet: solved by `method`, or else made from `summary`'s."""
     marks, fixed = _within(sheet, video), fixed_steps(sheet, video)
     loose = [m for m in marks if not any(s.start <= m.time < s.end for s in fixed) and is_step(m)]
@@ -106,6 +108,7 @@ def honouring(sheet: Sheet, video: Video, summary: Summary, method: Solver | Non
     if method and (loose or not whole):
         summary = method.summarize(video, marks=constraints(sheet, video), exhaustive=whole)
     else:
+        summary = summary or Summary(video.name, "", (), video.edges)
         steps = _laid_over(summary, video, marks, loose, fixed, whole)
         summary = replace(summary, steps=steps, lam=None, clusters=None)
     for key in (key for key in sheet.pins if key.startswith(DRAGGED)):

@@ -13,13 +13,14 @@ from supfl_core.base.text import csv_text
 from supfl_core.base.video import Video, as_video
 from supfl_core.datasets.align.steps import renewed_notes
 from supfl_core.datasets.folder.lists import note_order
-from supfl_core.marking.attributes import with_attributes
+from supfl_core.marking.files import ATTRIBUTES
 from supfl_core.marking.meaning import Solver, as_trained_on, honouring
+from supfl_core.marking.model_steps import with_task_names
 from supfl_core.marking.sheet import Sheet
 from supfl_core.marking.steps import Steps
 from supfl_core.marking.store import MarkStore, lost_marks
 from supfl_core.signals.pace import with_fitting_segments
-from supfl_core.system.work import has_work, other_work
+from supfl_core.system.work import has_work
 from supfl_core.system.workspace import Workspace
 
 
@@ -44,15 +45,11 @@ def with_marks(task: Task, workspace: Workspace | None = None) -> Task:
         notes.add(f"{store.work.problem} So marks go by the videos' names alone", kind="work")
     if not has_work(store.work.folder):
         decision = "Work that is kept for another task can be taken over on Mark, or with take_over"
-        for other in other_work(store.work):
+        for other in store.work.others():
             notes.add(decision, other.title, kind="work")
         if not any(video.boundaries for video in task.videos):  # Those fix steps, as below.
             return replace(task, notes=(*task.notes, *new)) if (new := notes.sentences()) else task
     marked, errors = _marked(store)
-    try:
-        marked = with_attributes(marked, store.work)
-    except FormatError as error:
-        errors.append(error)
     marked = with_fitting_segments(marked)
     note_order(marked.order, marked.videos, notes)
     decision = "Marks that no video has now are kept, and the Mark page can give them to one"
@@ -117,10 +114,7 @@ def corrected(
         FormatError: The file of its marks cannot be read.
     """
     store = MarkStore(task, workspace)
-    if method:
-        now = {name: store.steps().meant_by(name) for name in method.step_names}
-        changed = {old: step for old, step in now.items() if step.dropped or step.name != old}
-        method = method.with_names({k: None if s.dropped else s.name for k, s in changed.items()})
+    method = method and with_task_names(method, store.steps())
     return corrected_in(store, as_video(video), summary, method)
 
 
@@ -131,7 +125,7 @@ def corrected_in(
     summary = _with_names(summary, steps)
     if not sheet.pins:
         return summary
-    summary = honouring(sheet, video, summary, method)
+    summary = honouring(sheet, video, method, summary)
     numbers = {step.name for step in steps.known if step.naming == "numbered"}
     found = (replace(s, naming="numbered") if s.name in numbers else s for s in summary.steps)
     return replace(summary, steps=tuple(found))
@@ -140,10 +134,9 @@ def corrected_in(
 def revision(store: MarkStore, marked: Task) -> str:
     """A hash that changes whenever `corrected` would, or `marked`, the result of `with_marks`."""
     parts: list[object] = [marked.steps, marked.notes, [v.attributes for v in marked.videos]]
-    for video in store.in_use():
-        with suppress(FormatError):  # The notes have it.
-            sheet = store.sheet(video.name)
-            parts.append((video.name, sorted(sheet.pins.items()), sheet.finished))
+    for video, sheet in store.sheets().items():
+        if isinstance(sheet, Sheet):  # The notes name the others.
+            parts.append((video, sorted(sheet.pins.items()), sheet.finished))
     with suppress(FormatError):
         parts.append(store.steps().changes)
     return fingerprint(*parts)
@@ -151,11 +144,14 @@ def revision(store: MarkStore, marked: Task) -> str:
 
 def _marked(store: MarkStore) -> tuple[Task, list[FormatError]]:
     """The task as it trains, and the errors of the files that cannot be read."""
-    task, errors = store.task, []
+    task, work, sheets = store.task, store.work, store.sheets()
+    errors = [sheet for sheet in sheets.values() if isinstance(sheet, FormatError)]
+    steps, names, attributes = Steps(), tuple[str, ...](), None
     try:
         steps, names = store.steps(), store.step_names()
+        attributes = ATTRIBUTES.read(work.folder)
     except FormatError as error:
-        steps, names, errors = Steps(), (), [error]
+        errors.insert(0, error)
     steps = steps.including(map(steps.label, task.steps))
 
     def name_of(label: str) -> str:
@@ -163,27 +159,28 @@ def _marked(store: MarkStore) -> tuple[Task, list[FormatError]]:
         unchanged = step.id == step.name and step.is_called(label)
         return "" if step.dropped else label if unchanged else step.name
 
-    videos = {video.name: video for video in task.videos}
-    for video in task.videos if steps.changes or steps.labels else ():
-        labels = (replace(step, name=name_of(step.name)) for step in video.steps or ())
-        named = video.steps and tuple(step for step in labels if step.name)
-        order = tuple(filter(None, map(name_of, video.order)))
-        videos[video.name] = replace(video, steps=named, order=order)
-    for video in store.in_use():
-        try:
-            sheet = store.sheet(video.name)
-        except FormatError as error:
-            sheet = Sheet({})
-            errors.append(error)
-        marked = as_trained_on(sheet, videos[video.name])
+    def worked_on(video: Video) -> Video:
+        if steps.changes or steps.labels:
+            labels = (replace(step, name=name_of(step.name)) for step in video.steps or ())
+            named = video.steps and tuple(step for step in labels if step.name)
+            video = replace(
+                video, steps=named, order=tuple(filter(None, map(name_of, video.order)))
+            )
+        if own := attributes and attributes.get(work.stems[video.name]):
+            merged = {**video.attributes, **own}
+            video = replace(video, attributes={k: v for k, v in merged.items() if v != ""})
+        if (sheet := sheets.get(video.name)) is None:
+            return video
+        marked = as_trained_on(sheet if isinstance(sheet, Sheet) else Sheet({}), video)
         # Edited marks take the place of those of the several people that they came from.
-        if marked.marks and [m.time for m in all_marks(marked)] != [
-            m.time for m in all_marks(video)
-        ]:
-            marked = replace(marked, user_marks={})
-        videos[video.name] = marked
-    order = tuple(dict.fromkeys(filter(None, map(name_of, task.order))))
-    return replace(task, videos=tuple(videos.values()), order=order, step_names=names), errors
+        moved = [m.time for m in all_marks(marked)] != [m.time for m in all_marks(video)]
+        return replace(marked, user_marks={}) if marked.marks and moved else marked
+
+    videos, order = (
+        map(worked_on, task.videos),
+        dict.fromkeys(filter(None, map(name_of, task.order))),
+    )
+    return replace(task, videos=tuple(videos), order=tuple(order), step_names=names), errors
 
 
 def _with_names(summary: Summary, steps: Steps) -> Summary:

@@ -122,17 +122,30 @@ Edit: TypeAlias = Add | Move | Rename | Remove | Clear | Finish | Undo | Redo
 class Patch:
     """What an undo or a redo would do: the pins that it expects, and those that it leaves.
 
-    `finished` is what it makes of that field, or None if it leaves it alone.
+    `finished` is what it makes of that field, or None if it leaves it alone. With no `author`,
+    it is anyone's.
     """
 
-    author: str
+    author: str | None
     before: Pins
     after: Pins
     finished: bool | None = None
 
+    @classmethod
+    def between(cls, old: "Sheet", new: "Sheet", author: str | None) -> "Patch":
+        before = {key: pin for key, pin in old.pins.items() if new.pins.get(key) != pin}
+        after = {key: pin for key, pin in new.pins.items() if old.pins.get(key) != pin}
+        return cls(author, before, after, None if old.finished == new.finished else new.finished)
+
+    def is_by(self, author: str) -> bool:
+        return self.author in (author, None)
+
     def fits(self, pins: Pins) -> bool:
         touched = self.before.keys() | self.after.keys()
         return all(pins.get(key) == self.before.get(key) for key in touched)
+
+    def applied_to(self, pins: Pins) -> Pins:
+        return _but(pins, self.before) | dict(self.after)
 
 
 @dataclass(frozen=True)
@@ -166,19 +179,30 @@ class Sheet:
 
 
 def edited(sheet: Sheet, edit: Edit, author: str, duration: float) -> Sheet:
-    """The sheet after `edit`."""
+    """The sheet after `edit`, with the reverse of that in its history."""
     if isinstance(edit, Undo | Redo):
-        return _retraced(sheet, edit, author)
-    pins = _changed(sheet.pins, edit, duration)
-    finished = has_steps(pins) and (edit.finished if isinstance(edit, Finish) else sheet.finished)
-    if isinstance(edit, Finish) and edit.finished and not finished:
-        raise InputError("A video needs at least one mark of a step to be finished.")
+        sheet, patch = without_next(sheet, edit, author)
+        if patch is None:
+            return sheet
+        if not patch.fits(sheet.pins):
+            raise ConflictError(
+                "Another tab has built on that change since, so it was left as it is."
+            )
+        pins, asked, redos = patch.applied_to(sheet.pins), patch.finished, sheet.redos
+    else:
+        pins = _changed(sheet.pins, edit, duration)
+        asked = edit.finished if isinstance(edit, Finish) else None
+        redos = tuple(patch for patch in sheet.redos if not patch.is_by(author))
+        if asked and not has_steps(pins):
+            raise InputError("A video needs at least one mark of a step to be finished.")
+    finished = has_steps(pins) and (sheet.finished if asked is None else asked)
     if (pins, finished) == (sheet.pins, sheet.finished):
         return sheet
-    changed = replace(sheet, pins=pins, finished=finished)
-    undos = (*sheet.undos, _patch(changed, sheet, author))[-UNDO_DEPTH:]
-    redos = tuple(patch for patch in sheet.redos if patch.author != author)
-    return replace(changed, undos=undos, redos=redos)
+    changed = replace(sheet, pins=pins, finished=finished, redos=redos)
+    back = Patch.between(changed, sheet, author)
+    if isinstance(edit, Undo):
+        return replace(changed, redos=(*redos, back)[-UNDO_DEPTH:])
+    return replace(changed, undos=(*sheet.undos, back)[-UNDO_DEPTH:])
 
 
 def as_starts(pins: Pins) -> Pins:
@@ -191,7 +215,7 @@ def without_next(sheet: Sheet, edit: Undo | Redo, author: str) -> tuple[Sheet, P
     """Take the author's next undo or redo out of the history."""
     stack = sheet.undos if isinstance(edit, Undo) else sheet.redos
     for i in reversed(range(len(stack))):
-        if stack[i].author == author:
+        if stack[i].is_by(author):
             rest = stack[:i] + stack[i + 1 :]
             if isinstance(edit, Undo):
                 return replace(sheet, undos=rest), stack[i]
@@ -263,26 +287,3 @@ def _keeping(pins: dict[str, Mark], steps: Sequence[FoundStep], duration: float)
                 new.append(Mark(time, BOUNDARY))
         pins |= {f"{ACCEPTED}{pin.time:.4f}": _tidy(pin, duration) for pin in new}
     return pins
-
-
-def _patch(old: Sheet, new: Sheet, author: str) -> Patch:
-    """What would turn `old` into `new`."""
-    before = {key: pin for key, pin in old.pins.items() if new.pins.get(key) != pin}
-    after = {key: pin for key, pin in new.pins.items() if old.pins.get(key) != pin}
-    return Patch(author, before, after, None if old.finished == new.finished else new.finished)
-
-
-def _retraced(sheet: Sheet, edit: Undo | Redo, author: str) -> Sheet:
-    """Make the author's next undo or redo, and file its reverse."""
-    sheet, patch = without_next(sheet, edit, author)
-    if patch is None:
-        return sheet
-    if not patch.fits(sheet.pins):
-        raise ConflictError("Another tab has built on that change since, so it was left as it is.")
-    pins = _but(sheet.pins, patch.before) | dict(patch.after)
-    finished = has_steps(pins) and (sheet.finished if patch.finished is None else patch.finished)
-    changed = replace(sheet, pins=pins, finished=finished)
-    back = _patch(changed, sheet, author)
-    if isinstance(edit, Undo):
-        return replace(changed, redos=(*sheet.redos, back)[-UNDO_DEPTH:])
-    return replace(changed, undos=(*sheet.undos, back)[-UNDO_DEPTH:])

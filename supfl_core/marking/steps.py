@@ -7,22 +7,17 @@ the step's first name where that is free, so a name in the task's own files is a
 
 import secrets
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
-from pathlib import Path
 from typing import Literal, Self, TypeAlias
 
 from supfl_core.base.colours import with_places
 from supfl_core.base.errors import InputError
 from supfl_core.base.special_marks import SPECIAL
 from supfl_core.marking.sheet import UNDO_DEPTH, tidy_name
-from supfl_core.system import released_work
-from supfl_core.system.storage import write_document
-from supfl_core.system.work import checked, read_stored
 
 Naming: TypeAlias = Literal["named", "numbered", "proposed"]
-STEPS, _KIND, _VERSION = "steps.json", "steps", 1
 
 
 @dataclass(frozen=True)
@@ -73,7 +68,7 @@ class Steps:
         labels: The id of each name in the task's files that is not its own id.
         notes: By the steps' ids.
         changes: What can be undone, the latest last.
-        model: The model in use, which is not stored.
+        model: The model in use. A file has none.
     """
 
     known: tuple[KeyStep, ...] = ()
@@ -277,23 +272,3 @@ class Steps:
 def joined(note: str, more: str) -> str:
     """Both notes, unless the first has the other's lines already."""
     return note if f"\n{more}\n" in f"\n{note}\n" else f"{note}\n{more}".strip()
-
-
-def read_steps(folder: Path) -> Steps:
-    """The steps of a folder of work. A file that is damaged or newer raises a `FormatError`."""
-    if stored := read_stored(folder / STEPS, _KIND, _VERSION, Steps):
-        return stored
-    earlier = released_work.steps(folder)
-    return checked(earlier, Steps, folder) if any(earlier.values()) else Steps()
-
-
-def steps_files(folder: Path) -> list[Path]:
-    """The files that `read_steps` reads."""
-    paths = (folder / name for name in (STEPS, released_work.NAMES, released_work.REVIEW))
-    return [path for path in paths if path.exists()]
-
-
-def write_steps(folder: Path, steps: Steps) -> None:
-    content = asdict(steps)
-    del content["model"]
-    write_document(folder / STEPS, _KIND, _VERSION, content)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -13,22 +12,13 @@ from supfl_core.base.annotations import Mark, MarksAt
 from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.special_marks import BOUNDARY, SPECIAL, all_marks
 from supfl_core.base.task import Task
-from supfl_core.base.video import Video
-from supfl_core.marking.files import (
-    CHAPTER,
-    read_sheet,
-    sheet_files,
-    sheet_path,
-    stored_marks_at,
-    write_sheet,
-)
+from supfl_core.marking import files
 from supfl_core.marking.sheet import (
     Add,
     Clear,
     ConflictError,
     Edit,
     Finish,
-    Pins,
     Redo,
     Rename,
     Sheet,
@@ -38,16 +28,8 @@ from supfl_core.marking.sheet import (
     tidy_name,
     without_next,
 )
-from supfl_core.marking.steps import ModelSteps, Steps, read_steps, write_steps
-from supfl_core.system.work import (
-    Recording,
-    Work,
-    changing_catalogue,
-    claim,
-    free_stem,
-    locked,
-    write_catalogue,
-)
+from supfl_core.marking.steps import ModelSteps, Steps
+from supfl_core.system.work import Recording, Work
 from supfl_core.system.workspace import Workspace, is_one_video
 
 Stage: TypeAlias = Literal["finished", "started", "labelled", "unmarked", "unreadable"]
@@ -61,7 +43,6 @@ class MarkStore:
         task: The task as it was loaded, not the result of `with_marks`: the marks that a video came
             with are where its editing starts.
         workspace: Where the marks are kept. By default `Workspace.default()`.
-        model: The model in use, whose steps may have no names yet. A `Project` passes it.
 
     Examples:
         >>> import supfl_core as sf
@@ -75,11 +56,8 @@ class MarkStore:
         (Mark(time=2.5, name='pour'),)
     """
 
-    def __init__(
-        self, task: Task, workspace: Workspace | None = None, model: ModelSteps | None = None
-    ) -> None:
+    def __init__(self, task: Task, workspace: Workspace | None = None) -> None:
         self.task, self.workspace = task, workspace or Workspace.default()
-        self._model = model or ModelSteps()
 
     @property
     def work(self) -> Work:
@@ -90,22 +68,6 @@ class MarkStore:
     def folder(self) -> Path:
         """The folder of this task's sheets. The first edit makes it."""
         return self.work.folder / "marks"
-
-    def path(self, video: str) -> Path:
-        """Where a sheet is kept.
-
-        Args:
-            video: The video's name.
-
-        Returns:
-            The file, which need not exist.
-        """
-        return sheet_path(self.folder, self._stem(video))
-
-    def in_use(self) -> list[Video]:
-        """The videos that came with marks or have a sheet on disk. The others need no reading."""
-        stems, stem_of = {stem for stem, _, _ in sheet_files(self.folder)}, self.work.stems
-        return [video for video in self.task.videos if video.marks or stem_of[video.name] in stems]
 
     def sheet(self, video: str) -> Sheet:
         """Read a sheet, with the names that its steps have now.
@@ -123,6 +85,16 @@ class MarkStore:
         """
         steps = self.steps()
         return _named(self._with_ids(video), steps)
+
+    def sheets(self) -> dict[str, Sheet | FormatError]:
+        """The sheet of each video that has or had marks, or the reason why it cannot be read."""
+        sheets: dict[str, Sheet | FormatError] = {}
+        for video in self._in_use():
+            try:
+                sheets[video] = self.sheet(video)
+            except FormatError as error:
+                sheets[video] = error
+        return sheets
 
     def apply(
         self,
@@ -159,26 +131,28 @@ class MarkStore:
                 "Corrections are marks now. Add a mark inside a step to name it, and one named "
                 f"{BOUNDARY!r} where a step starts or ends."
             )
-        with self.editing():
-            path, steps = self.path(video), self.steps()
-            sheet = replace(self._with_ids(video), video=video)
+        with self.work.editing() as work:
+            steps, sheet = self.steps(), replace(self._with_ids(video), video=video)
             if receipt in sheet.receipts:
                 return _named(sheet, steps)
             if receipt is not None:
                 sheet = replace(sheet, receipts=(*sheet.receipts, receipt)[-_RECEIPTS_KEPT:])
             if layer == "chapters":
-                cuts = (k for k, pin in sheet.pins.items() if pin.name == BOUNDARY or CHAPTER in k)
-                edit = Add({}, tuple(cuts))
+                pins = sheet.pins.items()
+                edit = Add(
+                    {}, tuple(k for k, p in pins if p.name == BOUNDARY or files.CHAPTER in k)
+                )
             edit, more = self._in_ids(video, edit, steps)
             try:
                 sheet = edited(sheet, edit, author, duration)
             except ConflictError:
                 if isinstance(edit, Undo | Redo):  # It must not block the ones behind it.
-                    write_sheet(path, without_next(sheet, edit, author)[0])
+                    rest, _ = without_next(sheet, edit, author)
+                    files.SHEET.write(work.folder, rest, work.stems[video])
                 raise
             if more != steps:
-                write_steps(self.work.folder, more)
-            write_sheet(path, sheet)
+                files.STEPS.write(work.folder, replace(more, model=ModelSteps()))
+            files.SHEET.write(work.folder, sheet, work.stems[video])
         return _named(sheet, more)
 
     def steps(self) -> Steps:
@@ -188,7 +162,7 @@ class MarkStore:
             FormatError: Their file cannot be read.
         """
         with _explained("The list of steps"):
-            return read_steps(self.work.folder).seen_by(self._model)
+            return files.read_steps(self.work.folder)
 
     def step_names(self) -> tuple[str, ...]:
         """The names in all labels and marks, in the order of their number keys.
@@ -212,9 +186,9 @@ class MarkStore:
             FormatError: Their file cannot be read, so it is not replaced.
             StorageError: They could not be saved.
         """
-        with self.editing():
+        with self.work.editing() as work:
             steps = change(self._all_known(self.steps()))
-            write_steps(self.work.folder, steps)
+            files.STEPS.write(work.folder, replace(steps, model=ModelSteps()))
         return steps
 
     def stages(self) -> dict[str, Stage]:
@@ -229,12 +203,11 @@ class MarkStore:
         stages: dict[str, Stage] = {
             video.name: "labelled" if video.steps else "unmarked" for video in self.task.videos
         }
-        for video in self.in_use():
-            try:
-                if (sheet := self.sheet(video.name)).pins:
-                    stages[video.name] = "finished" if sheet.finished else "started"
-            except FormatError:
-                stages[video.name] = "unreadable"
+        for video, sheet in self.sheets().items():
+            if isinstance(sheet, FormatError):
+                stages[video] = "unreadable"
+            elif sheet.pins:
+                stages[video] = "finished" if sheet.finished else "started"
         return stages
 
     def marks_at(self, video: str | None = None) -> MarksAt:
@@ -256,53 +229,19 @@ class MarkStore:
         if len(kinds) > 1 and given.get(video or "") == "start":
             return "start"
         with _explained("The setting of where marks sit"):
-            return stored_marks_at(self.folder) or min(kinds)
+            return files.MARKS_AT.read(self.work.folder) or min(kinds)
 
-    def given(self, video: str) -> Pins:
-        """The marks that a video came with.
-
-        Args:
-            video: The video's name.
-
-        Returns:
-            Its pins before any edit, with the steps' ids in the place of their names.
-        """
-        marks = all_marks(self.task.video(video))
-        label = self.steps().label if marks else str
-        return {f"given-{i}": Mark(mark.time, label(mark.name)) for i, mark in enumerate(marks)}
-
-    def set_aside(self, path: Path) -> Path:
-        """Rename a file that cannot be read, so that work can go on and the file is still there.
-
-        Args:
-            path: A file of the task's work, such as a sheet's `path`.
-
-        Returns:
-            Its new path, which ends in ".set-aside-" and a number.
-
-        Raises:
-            StorageError: It could not be renamed.
-        """
-        inner = path.relative_to(self.work.folder)
-        with self.editing():
-            path = self.work.folder / inner
-            names = (path.with_suffix(f".set-aside-{n}") for n in itertools.count(1))
-            return path.rename(next(name for name in names if not name.exists()))
-
-    @contextmanager
-    def editing(self) -> Iterator[None]:
-        """Make the work the task's own, and keep other writers out. Reading needs neither."""
-        with locked(claim(self.work).folder / "marks"):
-            yield
-
-    def _stem(self, video: str) -> str:
-        return self.work.stems.get(video) or free_stem(video, {})
+    def _in_use(self) -> list[str]:
+        """The videos that came with marks or have a sheet on disk. The others need no reading."""
+        work = self.work
+        stored = set(files.sheet_files(work.folder).values())
+        return [v.name for v in self.task.videos if v.marks or work.stems[v.name] in stored]
 
     def _with_ids(self, video: str) -> Sheet:
         """The sheet as it is stored, with the steps' ids in the place of their names."""
-        given, marks_at = self.given(video), self.marks_at(video)
+        given, marks_at, work = all_marks(self.task.video(video)), self.marks_at(video), self.work
         with _explained(f"The marks of video {video!r}"):
-            return read_sheet(self.folder, self._stem(video), marks_at, given)
+            return files.read_sheet(work.folder, work.stems[video], marks_at, given)
 
     def _in_ids(self, video: str, edit: Edit, steps: Steps) -> tuple[Edit, Steps]:
         """Put ids in the place of names, and return the steps with any new ones as well."""
@@ -328,13 +267,13 @@ class MarkStore:
 
     def _ids_in_use(self, steps: Steps) -> list[str]:
         ids = [steps.label(name) for name in self.task.steps]
-        for video in self.in_use():
+        for video in self._in_use():
             with suppress(FormatError):  # Whoever needs the sheet reports that.
-                ids += [pin.name for pin in self._with_ids(video.name).marks]
+                ids += [pin.name for pin in self._with_ids(video).marks]
         return list(filter(_names_a_step, ids))
 
     def _all_known(self, steps: Steps) -> Steps:
-        found = (step.id for step in self._model.steps)
+        found = (step.id for step in steps.model.steps)
         return steps.including([*self._ids_in_use(steps), *found, *steps.notes])
 
 
@@ -409,9 +348,9 @@ def lost_marks(store: MarkStore) -> list[LostMarks]:
         One entry for each video that was removed or replaced, and each set of marks put aside.
     """
     work, found = store.work, []
-    for stem in sorted({stem for stem, _, _ in sheet_files(store.folder)} - {*work.stems.values()}):
+    for stem in sorted({*files.sheet_files(work.folder).values()} - {*work.stems.values()}):
         try:
-            sheet = read_sheet(store.folder, stem)
+            sheet = files.read_sheet(work.folder, stem)
         except FormatError:
             continue
         entry = work.catalogue.entries.get(stem, Recording(sheet.video, {}))
@@ -440,13 +379,12 @@ def reattach(store: MarkStore, lost: LostMarks, video: str) -> None:
         StorageError: The change could not be saved.
     """
     store.task.video(video)
-    work = claim(store.work)
-    if lost.key in work.stems.values():
-        raise InputError(f"The marks of {lost.video!r} have been given to a video meanwhile.")
-    with changing_catalogue(work) as catalogue:
-        own = catalogue.entries[work.stems[video]]
-        entries = {**catalogue.entries, lost.key: own, work.stems[video]: replace(own, aside=True)}
-        write_catalogue(work.folder, replace(catalogue, entries=entries))
+    with store.work.editing() as work:
+        if lost.key in work.stems.values():
+            raise InputError(f"The marks of {lost.video!r} have been given to a video meanwhile.")
+        own = work.catalogue.entries[stem := work.stems[video]]
+        swapped = {lost.key: own, stem: replace(own, aside=True)}
+        work.change_catalogue(entries={**work.catalogue.entries, **swapped})
 
 
 def _named(sheet: Sheet, steps: Steps) -> Sheet:
@@ -469,7 +407,8 @@ def _explained(what: str) -> Iterator[None]:
     try:
         yield
     except FormatError as error:
-        raise FormatError(
+        error.args = (
             f"{what} cannot be read. {error} The file is untouched: restore it, or set it aside "
-            "on the Mark page to start afresh."
-        ) from error
+            "on the Mark page to start afresh.",
+        )
+        raise

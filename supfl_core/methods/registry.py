@@ -200,13 +200,14 @@ def make_method(name: str, seed: int = 0, **settings: Any) -> Method[Any]:
 def load_method(path: str | Path) -> Method[Any]:
     """Read a model file that `Method.save` wrote.
 
-    The file holds arrays and JSON. Nothing in it is run, and it cannot name a module to import.
+    The file holds arrays and JSON. Nothing in it is run, and it cannot name a module to import. A
+    model that the app saved for a task has the names that the task's steps have now.
 
     Args:
         path: The model file.
 
     Returns:
-        The method as it was saved, ready to summarize.
+        The method, ready to summarize.
 
     Raises:
         ModelError: If the file is missing, damaged or from a newer SupFL, or if its method is
@@ -216,7 +217,16 @@ def load_method(path: str | Path) -> Method[Any]:
         >>> load_method(make_method("even").save("even.supfl"))
         <Method even>
     """
-    path = Path(path).expanduser()
+    method = read_method(path := Path(path).expanduser())
+    if (path := path.resolve()).parent.name != "models":
+        return method
+    from supfl_core.marking.model_steps import as_named_in_its_work
+
+    return as_named_in_its_work(method, path)
+
+
+def read_method(path: Path) -> Method[Any]:
+    """The method just as its file has it."""
     document, arrays = read_model(path)
     if "estimator" in document:
         raise ModelError(f"{path} is a model for plain arrays. Read it with SupFL.load.")

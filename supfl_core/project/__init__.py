@@ -2,6 +2,6 @@
 
 `project.Project` is their work on it: marks, steps, models, notes and jobs. Around it, in the order
 of use: `uploads` keeps files as a task folder, `opening` loads it with the user's choices,
-`training_plan` chooses the videos to train on, `summaries` gives a model's result on a video,
+`training` fits a model to the marks, `summaries` gives a model's result on a video,
 `explore` follows one video as λ moves, and `transfer` takes the work elsewhere.
 """

@@ -1,13 +1,25 @@
-"""From steps that were found without marks to marks, which any method can learn from."""
+"""Finding steps without marks, and making marks of them, which any method can learn from."""
 
 from collections.abc import Sequence
 
 from supfl_core.base.annotations import Mark
 from supfl_core.base.task import Task
+from supfl_core.base.text import counted
 from supfl_core.base.video import Video
 from supfl_core.marking import Add, Finish, MarkStore
-from supfl_core.methods.discovery.method import DiscoveredSteps
+from supfl_core.methods.discovery.method import DiscoveredSteps, discover_steps
+from supfl_core.project.jobs import JobContext
+from supfl_core.project.opening import TaskRequest, open_project
 from supfl_core.system.workspace import Workspace
+
+
+def discover(context: JobContext, source: TaskRequest, count: int) -> str:
+    """The job that saves the steps as a model, and returns its id."""
+    context.progress(0, 0, "Reading the videos")
+    project, task = open_project(source, context.workspace)
+    model = discover_steps(task.videos, count, order=task.order, progress=context.progress)
+    name = f"discovered-in-{counted(len(task.videos), 'video')}"
+    return project.add_model(model, name, marked=task, job=context.job.id).name
 
 
 def keep_as_marks(

@@ -1,16 +1,12 @@
 """Which findings of a report the user has confirmed or dismissed."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from supfl_core.system import released_work
-from supfl_core.system.storage import write_document
-from supfl_core.system.work import checked, read_stored
+from supfl_core.system.stored import StoredFile
 
 Answer: TypeAlias = Literal["confirmed", "dismissed"]
-JUDGEMENTS, _KIND, _VERSION = "judgements.json", "judgements", 1
 
 
 @dataclass(frozen=True)
@@ -43,17 +39,11 @@ class Judgement:
         return self.subject == other.subject and (overlap or self.kind != "stall")
 
 
-@dataclass(frozen=True)
-class _File:
-    judgements: tuple[Judgement, ...]
+Judgements: TypeAlias = list[Judgement]
+JUDGEMENTS = StoredFile[Judgements]("judgements.json", "judgements", 1, Judgements, "judgements")
+_RELEASED = StoredFile[Judgements]("review.json", "review", 1, Judgements, "judgements")
 
 
-def read_judgements(folder: Path) -> tuple[Judgement, ...]:
-    """Those of a folder of work. A file that is damaged or newer raises a `FormatError`."""
-    stored = read_stored(folder / JUDGEMENTS, _KIND, _VERSION, _File)
-    earlier = folder / released_work.REVIEW
-    return (stored or checked(released_work.judgements(folder), _File, earlier)).judgements
-
-
-def write_judgements(folder: Path, judgements: Iterable[Judgement]) -> None:
-    write_document(folder / JUDGEMENTS, _KIND, _VERSION, asdict(_File(tuple(judgements))))
+def read_judgements(folder: Path) -> Judgements:
+    stored = JUDGEMENTS.read(folder)
+    return list(_RELEASED.read(folder) or () if stored is None else stored)

@@ -8,7 +8,7 @@ are needed before there is a task.
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -27,15 +27,17 @@ from supfl_core.datasets.folder.locate import locate
 from supfl_core.marking import with_marks
 from supfl_core.project.jobs.job import Job, latest_job, unseen_jobs
 from supfl_core.project.project import Project
-from supfl_core.system.storage import folder_contents, write_document
-from supfl_core.system.work import Catalogue, Work, claim, find_work, read_stored
+from supfl_core.system.storage import folder_contents
+from supfl_core.system.stored import StoredFile
+from supfl_core.system.work import Catalogue, Work
 from supfl_core.system.workspace import Workspace
 
 TaskRequest: TypeAlias = Mapping[str, Any]
 KEPT_OPTIONS = tuple(name for name in LOAD_OPTIONS if name != "activity")
 """`activity` says which task is meant, and each activity has options of its own."""
 
-CHOICES, _KIND, _VERSION = "choices.json", "choices", 1
+Choices: TypeAlias = dict[str, dict[str, Any]]
+CHOICES = StoredFile[Choices]("choices.json", "choices", 1, Choices, "activities")
 _MOST_FOLDERS = 2000
 
 
@@ -60,32 +62,26 @@ def keep_options(
     before = kept_options(path, activity, workspace)
     after = {name: value for name, value in (before | dict(changes)).items() if value is not None}
     if after != before:
-        folder = claim(path_work(_located(path, workspace), workspace)).folder
-        content = {"activities": read_choices(folder) | {activity or "": after}}
-        write_document(folder / CHOICES, _KIND, _VERSION, content)
+        with path_work(_located(path, workspace), workspace).editing() as work:
+            CHOICES.write(work.folder, read_choices(work.folder) | {activity or "": after})
 
 
 def path_work(path: Path, workspace: Workspace) -> Work:
     """Where the choices for a folder, .zip or file are. It is known again by its files."""
     path = path.resolve()
     opened = Catalogue.of("path", path.name, path, folder_contents(path))
-    return find_work(workspace.own / "paths", opened)
+    return Work.find(workspace.own / "paths", opened)
 
 
-@dataclass(frozen=True)
-class _ChoicesFile:
-    activities: dict[str, dict[str, Any]]
-
-
-def read_choices(folder: Path) -> dict[str, dict[str, Any]]:
+def read_choices(folder: Path) -> Choices:
     """The checked options of each activity in a folder, which need not have any."""
-    stored = read_stored(folder / CHOICES, _KIND, _VERSION, _ChoicesFile) or _ChoicesFile({})
+    stored = CHOICES.read(folder) or {}
     try:
-        for options in stored.activities.values():
+        for options in stored.values():
             LoadOptions().updated(options)
     except InputError as error:
-        raise FormatError(f"{folder / CHOICES} is damaged: {error}") from error
-    return stored.activities
+        raise FormatError(f"{CHOICES.path(folder)} is damaged: {error}") from error
+    return stored
 
 
 def job_kind(what: str, source: TaskRequest) -> str:

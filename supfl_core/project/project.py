@@ -6,36 +6,27 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from supfl_core.base.content import fingerprint
-from supfl_core.base.errors import FormatError, InputError
+from supfl_core.base.errors import FormatError, InputError, ModelError
 from supfl_core.base.special_marks import all_marks
 from supfl_core.base.summary import Summary
 from supfl_core.base.task import Task
 from supfl_core.base.text import safe_name
 from supfl_core.base.video import Video
-from supfl_core.marking import MarkStore, with_marks
+from supfl_core.marking import MarkStore, model_steps, with_marks
 from supfl_core.marking.files import sheet_files
+from supfl_core.marking.model_steps import FACTS, ModelFacts
 from supfl_core.marking.overlay import corrected_in
-from supfl_core.marking.steps import Steps
-from supfl_core.project.jobs.job import Job, jobs_in
-from supfl_core.project.jobs.worker import start_job
-from supfl_core.project.judgements import Answer, Judgement, read_judgements, write_judgements
-from supfl_core.project.models import (
-    UNTRAINED,
-    ModelEntry,
-    ModelFacts,
-    bundled_model,
-    free_path,
-    models_in,
-    move_model,
-    naming,
-    write_facts,
-)
-from supfl_core.system.work import Recording, Work, claim, match
+from supfl_core.marking.steps import ModelSteps, Steps
+from supfl_core.project.jobs import Job, jobs_of, start_job
+from supfl_core.project.judgements import JUDGEMENTS, Answer, Judgement, read_judgements
+from supfl_core.project.models import UNTRAINED, ModelEntry, bundled_model, free_path, models_in
+from supfl_core.system.storage import file_key
+from supfl_core.system.work import Recording, match
 from supfl_core.system.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -46,8 +37,8 @@ Role: TypeAlias = Literal["training", "test"]
 _AUTOMATIC_KEPT = 2  # The one before the newest may still be in use, or turn out the better.
 
 
-class Project:
-    """The work on a task. Opening and reading it write nothing.
+class Project(MarkStore):
+    """The work on a task: its marks, and all that rests on them. Reading it writes nothing.
 
     Args:
         task: The task as it was loaded, without the user's marks.
@@ -59,17 +50,10 @@ class Project:
     def __init__(
         self, task: Task, workspace: Workspace | None = None, model: ModelEntry | Path | None = None
     ) -> None:
-        self.task, self.workspace, self._model = task, workspace or Workspace.default(), model
-
-    @property
-    def work(self) -> Work:
-        return self.workspace.work(self.task)
+        super().__init__(task, workspace)
+        self._model = model
 
     # Marks and steps
-
-    @cached_property
-    def marks(self) -> MarkStore:
-        return MarkStore(self.task, self.workspace, self.model.found_steps)
 
     def marked(self) -> Task:
         """The task with the user's finished marks, as they are now."""
@@ -79,17 +63,22 @@ class Project:
         self, video: Video, summary: Summary, method: Method[Any] | None = None
     ) -> Summary:
         """The summary, made to agree with the user's marks: by `method`, as in the editor."""
-        return corrected_in(self.marks, video, summary, method)
+        return corrected_in(self, video, summary, method)
 
-    def change_steps(self, change: Callable[[Steps], Steps]) -> None:
+    def steps(self) -> Steps:
+        return super().steps().seen_by(self._found)
+
+    def change_steps(self, change: Callable[[Steps], Steps]) -> Steps:
         """Rename, merge, drop or undo, as `Steps` can. The model's steps are among them."""
-        ids = self.model.step_ids
-        self.marks.change_steps(lambda steps: change(steps.including(ids(steps).values())))
+        ids = {}
+        with suppress(ModelError):  # The pages that need the model say why it cannot be used.
+            ids = model_steps.step_ids(self.model.read(), self.steps(), self._facts)
+        return super().change_steps(lambda steps: change(steps.including(ids.values())))
 
     @property
     def notes(self) -> dict[str, str]:
         """The note on each step that has one, by its name."""
-        return self.marks.steps().notes_by_name()
+        return self.steps().notes_by_name()
 
     def set_note(self, step: str, note: str) -> None:
         self.change_steps(lambda steps: steps.noted(step, note))
@@ -98,19 +87,11 @@ class Project:
 
     def judge(self, finding: Any, answer: Answer | None) -> None:
         """Confirm or dismiss a finding, or with None, take that back."""
-        new = self._judgement(finding, answer or "dismissed")
-        if new.step:
-            self.change_steps(lambda steps: steps.shown_as(finding.step)[0])
-        with self.marks.editing():
-            steps, stored = self.marks.steps(), read_judgements(self.work.folder)
-            kept = [each for each in stored if not _by_name(each, steps).is_about(new)]
-            if answer:
-                kept.append(replace(new, step=new.step and steps.shown_as(new.step)[1].id))
-            write_judgements(self.work.folder, kept)
+        self._keep(self._judgement(finding, answer or "dismissed"), bool(answer))
 
     def answers(self, report: Report) -> list[Answer | None]:
         """What the user said of each of a report's findings."""
-        steps, stored = self.marks.steps(), dict[object, list[Judgement]]()
+        steps, stored = self.steps(), dict[object, list[Judgement]]()
         for each in (_by_name(each, steps) for each in read_judgements(self.work.folder)):
             stored.setdefault(each.subject, []).append(each)
         asked = (self._judgement(row, "confirmed") for row in report.findings.itertuples())
@@ -146,11 +127,25 @@ class Project:
 
     def trust(self, video: str, sound: bool = True) -> None:
         """Overrule "unfamiliar", as dismissing that finding does, or take that back."""
-        duration = self.task.video(video).duration
-        with self.marks.editing():
-            new = Judgement(self.work.stems[video], "", "unfamiliar", "", 0, duration, "dismissed")
-            kept = [each for each in read_judgements(self.work.folder) if not each.is_about(new)]
-            write_judgements(self.work.folder, kept + [new] * sound)
+        stem, duration = self.work.stems[video], self.task.video(video).duration
+        self._keep(Judgement(stem, "", "unfamiliar", "", 0, duration, "dismissed"), sound)
+
+    def _judgement(self, finding: Any, answer: Answer) -> Judgement:
+        # To confirm that a step was not found is to say that it was skipped.
+        kind = "skipped" if finding.kind == "not_found" else finding.kind
+        where = self.work.stems[finding.video], finding.run.removeprefix(finding.video)
+        return Judgement(*where, kind, finding.step or "", finding.start, finding.end, answer)
+
+    def _keep(self, new: Judgement, holds: bool) -> None:
+        """Forget what was said of the same finding, and store `new` if it `holds`."""
+        with self.work.editing() as work:
+            stored, steps = read_judgements(work.folder), self.steps()
+            if new.step:
+                steps = self.change_steps(lambda steps: steps.shown_as(new.step)[0])
+            kept = [each for each in stored if not _by_name(each, steps).is_about(new)]
+            if holds:
+                kept.append(replace(new, step=new.step and steps.shown_as(new.step)[1].id))
+            JUDGEMENTS.write(work.folder, kept)
 
     # Models
 
@@ -159,18 +154,35 @@ class Project:
         """The task's models by id, the best guess first: the newest that suits every video."""
         models = *models_in(self.workspace.models(self.task)), bundled_model(self.task), *UNTRAINED
         ranked = sorted(models, key=lambda model: model.lacks(self.task.videos))
-        return {model.id: self._adapted(model) for model in ranked}
+        return {model.id: model for model in ranked}
 
     @cached_property
     def model(self) -> ModelEntry:
         """The model in use."""
         if isinstance(self._model, ModelEntry):
-            return self._adapted(self._model)
+            return self._model
         if self._model is None:
             return next(iter(self.models.values()))
         path = self._model.expanduser().resolve()
         saved = (m for m in self._saved_here() if m.path and m.path.resolve() == path)
-        return self._adapted(next(saved, ModelEntry(path.name, path.stem, path)))
+        return next(saved, ModelEntry(path.name, path.stem, path))
+
+    def load(self) -> Method[Any]:
+        """The method in use, with the names that steps and recordings have now."""
+        steps = self._readable_steps().seen_by(self._found)
+        method = model_steps.with_task_names(self.model.read(), steps, self._facts)
+        # Earlier releases' models know their recordings by name alone.
+        method.trained_on = tuple(map(self.work.todays_name, method.trained_on))
+        method.trusted = self.trusted
+        return method
+
+    @cached_property
+    def model_key(self) -> str:
+        """Changes with what `load` gives."""
+        if self.model.path is None:
+            return self.model.id
+        steps, stems = self._readable_steps(), self.work.stems
+        return fingerprint(self.model, steps.changes, steps.labels, stems, sorted(self.trusted))
 
     def newest_saved(self) -> Path | None:
         """The last model saved for the task, or for the folder that its one video lies in."""
@@ -184,38 +196,46 @@ class Project:
         `marked` has the marks that it was trained on, if those may have changed since. `facts` are
         fields of `ModelFacts`.
         """
-        folder = claim(self.workspace.work(self.task, alone=True)).folder / "models"
+        folder = self.workspace.work(self.task, alone=True).claim().folder / "models"
         path = free_path(folder, name.replace(" ", "-") or method.name)
         with suppress(FormatError):  # So that no earlier note comes to stand for a new "Step 2".
-            self.marks.change_steps(lambda steps: steps)
-        steps = self._steps_if_readable()
-        named = [name for name in method.step_names if naming(method, name) == "named"]
+            super().change_steps(lambda steps: steps)
+        steps = self._readable_steps()
+        named = (x for x in method.step_names if model_steps.naming(method, x) == "named")
         ids = {name: steps.meant_by(name).id for name in named} | facts.pop("steps", {})
         marks = _marks_key(marked or self.marked(), steps)
         facts |= {"marks": marks, "steps": ids, "step_changes": len(steps.changes)}
-        write_facts(path, ModelFacts(**facts))
+        FACTS.write(folder, ModelFacts(**facts), path.stem)
         method.save(path)
         for old in [m for m in models_in(folder) if m.facts.automatic][_AUTOMATIC_KEPT:]:
             self.delete_model(old)
         return path
 
     def rename_model(self, model: ModelEntry, name: str) -> Path:
-        """An automatic model that gets a name is the user's to keep."""
+        """It keeps its date, and so its place. An automatic one is the user's from then on."""
         if not name.strip():
             raise InputError("Type a name for the model.")
-        path, facts = self._claimed(model), model.facts
-        move_model(path, new := path.with_name(f"{safe_name(name)}.supfl"))
-        if facts.automatic:
-            write_facts(new, replace(facts, automatic=False))
+        facts = model.facts
+        with self.workspace.work(self.task, alone=True).editing() as work:
+            path, new = (work.folder / "models" / x for x in (model.id, f"{safe_name(name)}.supfl"))
+            if new.exists() and not new.samefile(path):
+                raise InputError(f"Another model is called {new.stem!r}. Choose a different name.")
+            path.rename(new)
+            with suppress(FileNotFoundError):  # The first release kept no facts.
+                FACTS.path(path.parent, path.stem).replace(FACTS.path(new.parent, new.stem))
+            if facts.automatic:
+                FACTS.write(new.parent, replace(facts, automatic=False), new.stem)
         return new
 
     def delete_model(self, model: ModelEntry) -> None:
-        move_model(self._claimed(model), None)
+        with self.workspace.work(self.task, alone=True).editing() as work:
+            (path := work.folder / "models" / model.id).unlink(missing_ok=True)
+            FACTS.path(path.parent, path.stem).unlink(missing_ok=True)
 
     def split_step(self, name: str, videos: Sequence[Video]) -> Path:
         """Save a copy of the model in use, in which one of its discovered steps is two."""
-        method: Any = self.model.load()
-        split, steps = method.split(name, videos), self.marks.steps()
+        method: Any = self.load()
+        split, steps = method.split(name, videos), self.steps()
         ids = {name: steps.shown_as(name)[1].id for name in method.step_names}
         return self.add_model(split, steps=ids, split_from=self.model.id)
 
@@ -224,10 +244,10 @@ class Project:
         if not model.modified:
             return []
         if (facts := model.facts).marks is None:
-            sheets = sheet_files(self.marks.folder)
-            outdated = any(path.stat().st_mtime_ns > model.modified for _, _, path in sheets)
+            sheets = sheet_files(self.work.folder)
+            outdated = any(path.stat().st_mtime_ns > model.modified for path in sheets)
         else:
-            outdated = facts.marks != _marks_key(marked, self._steps_if_readable())
+            outdated = facts.marks != _marks_key(marked, self._readable_steps())
         return ["stopped early"] * facts.stopped + ["older than the marks"] * outdated
 
     def roles(self, marked: Task) -> dict[str, Role]:
@@ -255,13 +275,13 @@ class Project:
 
     def jobs(self, what: str) -> list[Job]:
         """The jobs that do `what` for this task, however it is read, oldest first."""
-        return jobs_in(self.workspace.jobs / self.job_kind(what))
+        return jobs_of(self.workspace, self.job_kind(what))
 
     def job_kind(self, what: str) -> str:
         return f"{what}-{fingerprint(self.work.catalogue.key)[:12]}"
 
     def start_job(self, what: str, target: Callable[..., Any], /, **arguments: Any) -> Job:
-        claim(self.work)  # Its catalogue leads to the jobs, whatever becomes of the task's name.
+        self.work.claim()  # Its catalogue leads to the jobs, whatever becomes of the task's name.
         return start_job(self.workspace, self.job_kind(what), target, **arguments)
 
     def model_of(self, job: Job) -> ModelEntry | None:
@@ -272,42 +292,24 @@ class Project:
         folders = dict.fromkeys([self.workspace.models(self.task), self.work.folder / "models"])
         return [model for folder in folders for model in models_in(folder)]
 
-    def _claimed(self, model: ModelEntry) -> Path:
-        return claim(self.workspace.work(self.task, alone=True)).folder / "models" / model.id
+    @property
+    def _facts(self) -> ModelFacts | None:
+        return self.model.facts if self.model.modified else None
 
-    def _steps_if_readable(self) -> Steps:
+    @cached_property
+    def _found(self) -> ModelSteps:
+        """Only a model of discovered steps is read for this, so marking waits for no other."""
+        model = self.model
+        if model.path and model.is_discovered:
+            with suppress(ModelError):
+                return model_steps.found_steps(model.read(), model.path, model.facts)
+        return ModelSteps(file_key(model.path) if model.path else model.id)
+
+    def _readable_steps(self) -> Steps:
+        """The task's steps, whatever model is in use."""
         with suppress(FormatError):  # The task's notes say so, and Mark offers a way out.
-            return MarkStore(self.task, self.workspace).steps()
+            return super().steps()
         return Steps()
-
-    def _adapted(self, model: ModelEntry) -> ModelEntry:
-        if model.path is None:
-            return model
-        steps = self._steps_if_readable()
-        revision = fingerprint(steps.changes, steps.labels, self.work.stems, sorted(self.trusted))
-        return replace(model, revision=revision, adapt=partial(self._as_named_here, model))
-
-    def _as_named_here(self, model: ModelEntry, method: Method[Any]) -> Method[Any]:
-        steps = self._steps_if_readable().seen_by(model.found_steps)
-        now = {name: steps.get(id) for name, id in model.step_ids(steps).items()}
-        names = {name: None if step.dropped else step.name for name, step in now.items()}
-        method = copy(method.with_names(names))
-        if unnamed := {step.name for step in now.values() if step.naming != "named"}:
-            found: Any = method  # `with_names` takes a new name for one that a person gave.
-            found.labels = tuple(
-                replace(label, naming="numbered") if label.name in unnamed else label
-                for label in found.labels
-            )
-        # Earlier releases' models know their recordings by name alone.
-        method.trained_on = tuple(map(self.work.todays_name, method.trained_on))
-        method.trusted = self.trusted
-        return method
-
-    def _judgement(self, finding: Any, answer: Answer) -> Judgement:
-        # To confirm that a step was not found is to say that it was skipped.
-        kind = "skipped" if finding.kind == "not_found" else finding.kind
-        where = self.work.stems[finding.video], finding.run.removeprefix(finding.video)
-        return Judgement(*where, kind, finding.step or "", finding.start, finding.end, answer)
 
 
 def _by_name(judgement: Judgement, steps: Steps) -> Judgement:

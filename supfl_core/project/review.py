@@ -5,17 +5,14 @@ much. Each answer becomes a mark, around which that recording is solved and judg
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from supfl_core.base.annotations import Mark
 from supfl_core.base.arrays import Floats
-from supfl_core.base.errors import InputError, SupFLError
-from supfl_core.base.special_marks import IDLE, IDLE_ENDS, is_step, mark_fields
-from supfl_core.base.summary import Summary
+from supfl_core.base.errors import FormatError, InputError, SupFLError
+from supfl_core.base.special_marks import IDLE, is_step, mark_fields
 from supfl_core.base.video import Video
 from supfl_core.datasets import pending
 from supfl_core.marking.meaning import constraints, honouring
@@ -27,22 +24,13 @@ from supfl_core.project.project import Project
 
 REACH = 0.25  # In typical steps: how far from its moment an answer usually mends the steps.
 OFFERED = 3
-_QUESTION = 0.5  # A question of the report counts as a moment that is as likely wrong as right.
+_HINT = 0.5  # A hint of the report counts as a moment that is as likely wrong as right.
 _CLIP_SECONDS = 0.5, 2.0  # The least and the most that is played on either side of a moment.
 
 
 @dataclass(frozen=True)
 class Question:
-    """A moment at which the table of runs suggests a mistake, such as a step that was missed."""
-
-    time: float
-    step: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class Moment:
-    """What to ask.
+    """What to ask about one moment.
 
     Attributes:
         clip: The start and end of what to play, in seconds.
@@ -62,15 +50,9 @@ class Moment:
     worth: float
     reason: str = ""
 
-    def answer(self, name: str) -> list[Mark]:
-        """The marks which say that this moment shows `name`."""
-        if name == IDLE:
-            return [Mark(self.idle[0], IDLE), Mark(self.idle[1], IDLE_ENDS)]
-        return [Mark(self.time, name)]
-
 
 class Outlook:
-    """What is known and what is doubted in one unfinished recording.
+    """What is known and what is doubted in one recording.
 
     Args:
         method: The model.
@@ -85,8 +67,8 @@ class Outlook:
 
     def __init__(self, method: StepMethod[Any], video: Video, sheet: Sheet) -> None:
         self.video = video = method.check(video)
-        self.pins, evidence = sheet.pins, method.evidence(video)
-        self.summary = honouring(sheet, video, Summary(video.name, "", (), video.edges), method)
+        self.sheet, self.summary = sheet, honouring(sheet, video, method)
+        evidence = method.evidence(video)
         self._names = [IDLE if label.dropped else label.name for label in method.labels] + [IDLE]
         self._chances, self._reach = evidence.chances, max(REACH * evidence.length, 1.0)
         self._doubt = method.doubt(video, constraints(sheet, video))
@@ -97,27 +79,30 @@ class Outlook:
         self.wrong = float(self._doubt @ np.diff(video.edges))
 
     def best(
-        self, skipped: Iterable[float] = (), questions: Iterable[Question] = ()
-    ) -> Moment | None:
-        """The moment most worth a look, away from the answers and from the `skipped` times."""
-        video, said = self.video, self._said
-        places = np.arange(video.n_segments)
-        is_open = self._doubt > 0
-        for place in video.segment_at([*said, *(sum(x) / 2 for x in self._idle), *skipped]):
-            is_open &= abs(places - place) > self._reach
-        worth = self._around(self._doubt * np.diff(video.edges)) * is_open
-        place = int(worth.argmax())
-        moments = [self.moment(place, float(worth[place]))] if is_open[place] else []
-        for question in questions:
-            if is_open[place := int(video.segment_at(question.time))]:
-                least = _QUESTION * self._around(np.diff(video.edges))[place]
-                moment = self.moment(place, float(max(worth[place], least)))
-                first = [question.step] * (question.step in {*self._names} - {moment.shown})
-                others = tuple(dict.fromkeys([*first, *moment.others]))[:OFFERED]
-                moments.insert(0, replace(moment, others=others, reason=question.reason))
-        return max(moments, key=lambda moment: moment.worth, default=None)
+        self, skipped: Iterable[float] = (), hints: Iterable[Mapping[Any, Any]] = ()
+    ) -> Question | None:
+        """The moment most worth a look, away from the answers and from the `skipped` times.
 
-    def moment(self, place: int, worth: float = 0.0) -> Moment:
+        `hints` are rows of a report's `questions`, such as a step that may have been missed.
+        """
+        video, lengths = self.video, np.diff(self.video.edges)
+        is_open = self._doubt > 0
+        for place in video.segment_at([*self._said, *(sum(x) / 2 for x in self._idle), *skipped]):
+            is_open &= abs(np.arange(video.n_segments) - place) > self._reach
+        worth = self._around(self._doubt * lengths) * is_open
+        place = int(worth.argmax())
+        questions = [self.question(place, worth[place])] if is_open[place] else []
+        for hint in hints:
+            if is_open[place := int(video.segment_at(hint["moment"]))]:
+                asked = self.question(
+                    place, max(worth[place], _HINT * self._around(lengths)[place])
+                )
+                first = [hint["step"]] * (hint["step"] in {*self._names} - {asked.shown})
+                others = tuple(dict.fromkeys([*first, *asked.others]))[:OFFERED]
+                questions.insert(0, replace(asked, others=others, reason=hint["reason"]))
+        return max(questions, key=lambda question: question.worth, default=None)
+
+    def question(self, place: int, worth: float = 0.0) -> Question:
         """The question about a segment."""
         video = self.video
         time, seconds = float(video.centres[place]), video.duration / video.n_segments
@@ -130,7 +115,7 @@ class Outlook:
             return max(time - reach, 0.0), min(time + reach, video.duration)
 
         clip = about(float(np.clip(self._reach * seconds, *_CLIP_SECONDS)))
-        return Moment(video.name, time, clip, about(seconds / 2), shown, others, worth)
+        return Question(video.name, time, clip, about(seconds / 2), shown, others, float(worth))
 
     def _around(self, values: Floats) -> Floats:
         """Each segment's sum over its neighbours, of which the farther count less."""
@@ -144,10 +129,6 @@ class Review:
 
     Raises:
         InputError: The method knows no steps.
-
-    Attributes:
-        checked: The share of all recordings' time that is the person's, as of the last `next`.
-        wrong: The share of the unfinished ones' time that probably has the wrong name.
     """
 
     def __init__(self, project: Project, method: Method[Any]) -> None:
@@ -155,59 +136,55 @@ class Review:
             raise InputError("A review needs a model that knows the steps. Train one first.")
         self._project, self._method = project, method
         self._outlooks: dict[str, Outlook] = {}
-        self._questions: dict[str, list[Question]] | None = None
-        self.checked = self.wrong = 0.0
+        self._hints: list[dict[Any, Any]] | None = None
 
     def next(
         self, skipped: Mapping[str, Sequence[float]], only: str | None = None
-    ) -> Moment | None:
-        """The moment most worth a look, in all recordings or `only` in one of them."""
-        task, stages = self._project.task, self._project.marks.stages()
-        finished = [video for video in task.videos if stages[video.name] == "finished"]
-        outlooks = self._look_at([video for video in task.videos if video not in finished], stages)
-        if self._questions is None:
-            self._questions = self._ask_the_report(finished, outlooks)
-        checked = sum(video.duration for video in finished) + sum(x.checked for x in outlooks)
-        self.checked = checked / sum(video.duration for video in task.videos)
-        self.wrong = sum(x.wrong for x in outlooks) / (sum(x.video.duration for x in outlooks) or 1)
-        moments = (
-            outlook.best(skipped.get(name, ()), self._questions.get(name, ()))
-            for outlook in outlooks
-            if only in (None, name := outlook.video.name)
-        )
-        return max(filter(None, moments), key=lambda moment: moment.worth, default=None)
+    ) -> tuple[Question | None, float, float]:
+        """Find the moment most worth a look, in all recordings or `only` in one of them.
 
-    def _look_at(self, videos: Sequence[Video], stages: Mapping[str, str]) -> list[Outlook]:
-        """One that cannot be judged is passed over. The editor says why when it is opened."""
-        project, outlooks, faults = self._project, [], []
-        new = tuple(video for video in videos if video.name not in self._outlooks)
-        waiting = pending(replace(project.task, videos=new), project.workspace) if new else []
-        for video in (video for video in videos if video not in waiting):
+        Returns:
+            The question, the share of all recordings' time that is the person's, and the share of
+            the unfinished ones' time that probably has the wrong name.
+        """
+        project, sheets = self._project, self._project.sheets()
+        videos, faults = project.task.videos, self._look_at(sheets)
+        finished = {name for name, x in sheets.items() if isinstance(x, Sheet) and x.finished}
+        left = {name: x for name, x in self._outlooks.items() if name not in finished}
+        if not left and len(finished) < len(videos):
+            raise faults[0] if faults else InputError("Extract the features first, to review.")
+        if left and self._hints is None:
+            summaries = {x.video: x.summary for x in self._outlooks.values()}
+            table = report(self._method, list(summaries), list(summaries.values()))
+            self._hints = project.reviewed(table).questions.to_dict("records")
+        questions = (
+            x.best(skipped.get(name, ()), [h for h in self._hints or () if h["video"] == name])
+            for name, x in left.items()
+            if only in (None, name)
+        )
+        best = max(filter(None, questions), key=lambda question: question.worth, default=None)
+        checked = sum(v.duration for v in videos if v.name in finished)
+        checked += sum(x.checked for x in left.values())
+        wrong = sum(x.wrong for x in left.values()) / (
+            sum(x.video.duration for x in left.values()) or 1
+        )
+        return best, checked / sum(video.duration for video in videos), wrong
+
+    def _look_at(self, sheets: Mapping[str, Sheet | FormatError]) -> list[SupFLError]:
+        """Renew the outlooks. Returns why some were passed over, as the editor would say it."""
+        task, known = self._project.task, self._outlooks
+        new = tuple(video for video in task.videos if video.name not in known)
+        waiting = pending(replace(task, videos=new), self._project.workspace) if new else []
+        outlooks, faults = {}, []
+        for video in (video for video in task.videos if video not in waiting):
+            sheet, outlook = sheets.get(video.name, Sheet({})), known.get(video.name)
             try:
-                is_bare = stages[video.name] in ("unmarked", "labelled")
-                sheet = Sheet({}) if is_bare else project.marks.sheet(video.name)
-                if not (known := self._outlooks.get(video.name)) or known.pins != sheet.pins:
-                    self._outlooks[video.name] = Outlook(self._method, video, sheet)
-                outlooks.append(self._outlooks[video.name])
+                if isinstance(sheet, FormatError):
+                    raise sheet
+                if outlook is None or outlook.sheet != sheet:
+                    outlook = Outlook(self._method, video, sheet)
+                outlooks[video.name] = outlook
             except SupFLError as error:
                 faults.append(error)
-        if videos and not outlooks:
-            raise faults[0] if faults else InputError("Extract the features first, to review.")
-        return outlooks
-
-    def _ask_the_report(
-        self, finished: Sequence[Video], outlooks: Sequence[Outlook]
-    ) -> dict[str, list[Question]]:
-        project, method = self._project, self._method
-        summaries = {outlook.video: outlook.summary for outlook in outlooks}
-        waiting = pending(project.task, project.workspace)
-        for video in (video for video in finished if video not in waiting):
-            with suppress(SupFLError):
-                summaries[video] = project.corrected(video, method.summarize(video), method)
-        questions: dict[str, list[Question]] = {}
-        if outlooks:
-            table = project.reviewed(report(method, list(summaries), list(summaries.values())))
-            for row in table.questions.to_dict("records"):
-                asked = Question(row["moment"], row["step"], row["reason"])
-                questions.setdefault(row["video"], []).append(asked)
-        return questions
+        self._outlooks = outlooks
+        return faults

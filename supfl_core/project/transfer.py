@@ -8,7 +8,7 @@ import shutil
 import time
 import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,48 +16,21 @@ from typing import Any
 from supfl_core.base.annotations import MarksAt
 from supfl_core.base.errors import FormatError, InputError, SupFLError
 from supfl_core.base.limits import MAX_ANNOTATION_BYTES, MAX_ARRAY_BYTES, check_bytes
+from supfl_core.base.special_marks import all_marks
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.datasets.parsing.zips import check_honest_sizes, open_zip
-from supfl_core.marking.attributes import ATTRIBUTES, read_attributes, set_attributes
-from supfl_core.marking.files import (
-    SETTINGS,
-    read_sheet,
-    sheet_files,
-    sheet_path,
-    stored_marks_at,
-    write_sheet,
-)
-from supfl_core.marking.sheet import Sheet
-from supfl_core.marking.steps import STEPS, read_steps
-from supfl_core.marking.store import MarkStore
-from supfl_core.project.judgements import JUDGEMENTS, read_judgements, write_judgements
-from supfl_core.project.models import facts_path, free_path, read_facts
+from supfl_core.marking import MarkStore, Sheet, files
+from supfl_core.marking.model_steps import FACTS
+from supfl_core.project.judgements import JUDGEMENTS, read_judgements
+from supfl_core.project.models import free_path
 from supfl_core.project.opening import CHOICES, keep_options, kept_options, path_work, read_choices
-from supfl_core.system import released_work
 from supfl_core.system.storage import atomic_path, dump_document, parse_document, reading
-from supfl_core.system.work import (
-    CATALOGUE,
-    Catalogue,
-    OtherWork,
-    Recording,
-    changing_catalogue,
-    claim,
-    free_stem,
-    match,
-    other_work,
-    read_catalogue,
-    settle,
-    write_catalogue,
-)
+from supfl_core.system.work import CATALOGUE, Catalogue, OtherWork, Recording, free_stem, match
 from supfl_core.system.workspace import Workspace
 
 _HEAD, _KIND, VERSION = "supfl-work.json", "work", 2
-_TOP = (STEPS, JUDGEMENTS, ATTRIBUTES, released_work.REVIEW)
-_FILE = r"[\w+-][\w.+-]*"
-_PART = re.compile(
-    "|".join([CATALOGUE, CHOICES, *_TOP, rf"(marks|models)/{_FILE}\.json|models/{_FILE}\.supfl"])
-)
+_PART = re.compile(r"((marks|models)/)?[\w+-][\w.+-]*\.(json|supfl)")
 
 
 @dataclass(frozen=True)
@@ -111,25 +84,26 @@ def pack_work(task: Task, workspace: Workspace | None = None) -> bytes:
         >>> print(sf.load_work(task, "work.zip", sf.Workspace(Path("elsewhere"))))
         Added the marks of 1 video, and 0 models.
     """
-    workspace = workspace or Workspace.default()
-    work, content = workspace.work(task), io.BytesIO()
+    store, content = MarkStore(task, workspace), io.BytesIO()
+    work, workspace = store.work, store.workspace
     _sheets(work.folder)
-    files = {f"marks/{path.name}": path for path in work.folder.glob("marks/*")}
-    if task.path and (choices := path_work(task.path, workspace).folder / CHOICES).exists():
-        files[CHOICES] = choices
-    files |= {name: work.folder / name for name in _TOP if (work.folder / name).exists()}
-    files |= {f"models/{path.name}": path for path in workspace.models(task).glob("*")}
-    with (
-        TemporaryDirectory() as scratch,
-        zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as out,
-    ):
-        head = {"task": task.name, "marks_at": MarkStore(task, workspace).marks_at()}
+    paths = [*work.folder.glob("*.json"), *store.folder.glob("*.json")]
+    parts = {path.relative_to(work.folder).as_posix(): path for path in paths}
+    # A model that the user copied into the workspace may have any name.
+    parts |= {
+        "models/" + re.sub(r"[^\w.+-]", "_", p.name): p for p in workspace.models(task).glob("*")
+    }
+    if task.path:
+        parts[CHOICES.name] = CHOICES.path(path_work(task.path, workspace).folder)
+    catalogue = asdict(replace(work.catalogue, path="", directory="", settled=()))
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as out:
+        head = {"task": task.name, "marks_at": store.marks_at()}
         out.writestr(_HEAD, dump_document(_KIND, VERSION, head))
-        write_catalogue(Path(scratch), replace(work.catalogue, path="", directory="", settled=()))
-        for name, path in {CATALOGUE: Path(scratch, CATALOGUE), **files}.items():
-            if not path.name.startswith(".") and path.suffix in (".json", ".supfl"):
+        out.writestr(CATALOGUE.name, dump_document(CATALOGUE.kind, CATALOGUE.version, catalogue))
+        for name, path in parts.items():
+            if name != CATALOGUE.name and _PART.fullmatch(name) and path.exists():
                 with reading(path):
-                    out.write(path, _portable(name))
+                    out.write(path, name)
     return content.getvalue()
 
 
@@ -153,15 +127,14 @@ def load_work(task: Task, path: str | Path, workspace: Workspace | None = None) 
         LimitError: It is too large.
         StorageError: The work could not be saved.
     """
-    path, workspace = Path(path).expanduser(), workspace or Workspace.default()
+    path = Path(path).expanduser()
     with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        marks_at = _unpack(path, folder)
+        marks_at = _unpack(path, folder := Path(scratch))
         try:
             # Weights are named by a path on the other computer.
             theirs = read_choices(folder).items()
             choices = {activity: {**own, "weights": None} for activity, own in theirs}
-            return _merge(task, workspace, folder, choices, marks_at)
+            return _merge(MarkStore(task, workspace), folder, choices, marks_at)
         except SupFLError as error:  # The user knows the file, and not where it was unpacked.
             raise type(error)(str(error).replace(scratch, path.name)) from error
 
@@ -186,114 +159,93 @@ def take_over(
         FormatError: One of its files cannot be read.
         StorageError: The work could not be saved.
     """
-    workspace = workspace or Workspace.default()
-    other = other or next(iter(other_work(workspace.work(task))), None)
+    store = MarkStore(task, workspace)
+    other = other or next(iter(store.work.others()), None)
     if other is None:
         raise InputError(f"No other task has work on the videos of {task.name!r}.")
-    path = other.catalogue.path if other.catalogue else ""
-    choices = read_choices(path_work(Path(path), workspace).folder) if path else {}
-    transfer = _merge(task, workspace, other.folder, choices, None)
-    settle(workspace.work(task), other)
+    path = other.catalogue.path
+    choices = read_choices(path_work(Path(path), store.workspace).folder) if path else {}
+    transfer = _merge(store, other.folder, choices)
+    store.work.settle(other)
     return transfer
 
 
 def _merge(
-    task: Task,
-    workspace: Workspace,
-    source: Path,
-    choices: Mapping[str, Mapping[str, Any]],
-    marks_at: object,
+    store: MarkStore, source: Path, choices: Mapping[str, Any], marks_at: object = None
 ) -> Transfer:
     from supfl_core.methods.model_file import read_model
 
     models = sorted(source.glob("models/[!.]*.supfl"))
     for model in models:
         read_model(model)
-        read_facts(model)
-    store = MarkStore(task, workspace)
-    incoming, _ = _sheets(source), _sheets(store.work.folder)
-    # Without a catalogue, as in the first release, recordings are told by their names.
+        FACTS.read(model.parent, model.stem)
+    task, workspace, contents = store.task, store.workspace, store.work.opened.contents
+    incoming, setting = _sheets(source), files.MARKS_AT.read(source)
     theirs = {stem: Recording(sheet.video, {}) for stem, sheet in incoming.items()}
-    theirs |= (read_catalogue(source) or Catalogue()).entries
-    contents = store.work.opened.contents
+    theirs |= Catalogue.in_folder(source).entries
     video_of = {stem: name for name, stem in match(theirs, contents).items()}
-    names = {entry.name for entry in theirs.values()} | released_work.video_names(source)
-    if not video_of and not names & contents.keys():
+    if not video_of and not any(entry.name in contents for entry in theirs.values()):
         raise InputError(f"This work is about other recordings than those of {task.name!r}.")
-    theirs_at = stored_marks_at(source / "marks") or marks_at or store.marks_at()
+    at_starts = (setting or marks_at or store.marks_at()) == "start"
 
-    store.change_steps(lambda steps: steps.joined_with(read_steps(source)))
-    videos, aside = _add_sheets(
-        store, source / "marks", "start" if theirs_at == "start" else "middle", theirs, video_of
-    )
-    _add_judgements(store, source, video_of)
-    cells = {video_of[s]: own for s, own in read_attributes(source).items() if s in video_of}
-    set_attributes(store.work, cells, overwrite=False)
-    added, folder = [], claim(workspace.work(task, alone=True)).folder / "models"
-    for model in models:
-        if not any(filecmp.cmp(model, own, shallow=False) for own in folder.glob("*.supfl")):
-            target = free_path(folder, model.stem)
-            if facts_path(model).exists():
-                _copy(facts_path(model), facts_path(target))
-            added.append(_copy(model, target).stem)
+    with store.work.editing() as work:
+        own, judgements = _sheets(work.folder, store.marks_at()), read_judgements(work.folder)
+        store.change_steps(lambda steps: steps.joined_with(files.read_steps(source)))
+        # An earlier release's setting also says how to read the marks that came with the task.
+        if setting and not (own or files.MARKS_AT.read(work.folder)):
+            files.MARKS_AT.write(work.folder, setting)
+        videos, aside, entries = [], [], dict(work.catalogue.entries)
+        for stem in incoming:
+            video = video_of.get(stem)
+            given = all_marks(task.video(video)) if video else ()
+            sheet = files.read_sheet(source, stem, "start" if at_starts else "middle", given)
+            is_new = all(
+                (x.marks, x.finished) != (sheet.marks, sheet.finished) for x in own.values()
+            )
+            if sheet.pins and video and not own.get(work.stems[video], Sheet({})).pins:
+                files.SHEET.write(work.folder, sheet, work.stems[video])
+                videos.append(video)
+            elif sheet.pins and is_new:
+                entry = replace(theirs[stem], aside=True) if video else theirs[stem]
+                entries[target := free_stem(entry.name, {*entries, *own})] = entry
+                work.change_catalogue(entries=entries)
+                files.SHEET.write(work.folder, sheet, target)
+                aside.append(entry.name)
+
+        said = (each for each in read_judgements(source) if each.recording in video_of)
+        moved = (replace(each, recording=work.stems[video_of[each.recording]]) for each in said)
+        if new := [each for each in moved if not any(map(each.is_about, judgements))]:
+            JUDGEMENTS.write(work.folder, judgements + new)
+        rows = (files.ATTRIBUTES.read(source) or {}).items()
+        cells = {video_of[stem]: row for stem, row in rows if stem in video_of}
+        files.set_attributes(work, cells, overwrite=False)
+
     for activity, options in choices.items():
         if task.path and not kept_options(task.path, activity, workspace):
             keep_options(task.path, activity, workspace, options)
+    added = _add_models(models, workspace.work(task, alone=True).claim().folder / "models")
     return Transfer(tuple(videos), tuple(aside), tuple(added))
+
+
+def _add_models(models: list[Path], folder: Path) -> list[str]:
+    added = []
+    for model in models:
+        if not any(filecmp.cmp(model, own, shallow=False) for own in folder.glob("*.supfl")):
+            target = free_path(folder, model.stem)
+            if facts := FACTS.read(model.parent, model.stem):
+                FACTS.write(folder, facts, target.stem)
+            with atomic_path(target) as draft:
+                shutil.copy2(model, draft)  # With its date, by which models are listed.
+            added.append(target.stem)
+    return added
 
 
 def _sheets(folder: Path, marks_at: MarksAt = "middle") -> dict[str, Sheet]:
     """The sheets of a folder of work by their stems. All its files must be readable."""
-    stored_marks_at(marks := folder / "marks")
-    read_steps(folder)
-    read_judgements(folder)
-    read_attributes(folder)
-    return {stem: read_sheet(marks, stem, marks_at) for stem, _, _ in sheet_files(marks)}
-
-
-def _add_sheets(
-    store: MarkStore,
-    source: Path,
-    marks_at: MarksAt,
-    theirs: Mapping[str, Recording],
-    video_of: Mapping[str, str],
-) -> tuple[list[str], list[str]]:
-    """Returns the videos that got marks, and those whose incoming marks were kept aside."""
-    added, aside, work = [], [], claim(store.work)
-    with store.editing(), changing_catalogue(work) as catalogue:
-        own, entries = _sheets(work.folder, store.marks_at()), dict(catalogue.entries)
-        # An earlier release's setting also says how to read the marks that came with the task.
-        if (source / SETTINGS).exists() and not (own or (store.folder / SETTINGS).exists()):
-            _copy(source / SETTINGS, store.folder / SETTINGS)
-        for stem in dict.fromkeys(stem for stem, _, _ in sheet_files(source)):
-            video = video_of.get(stem)
-            sheet = read_sheet(source, stem, marks_at, store.given(video) if video else None)
-            target = work.stems[video] if video else ""
-            if not sheet.pins:
-                continue
-            if video and not own.get(target, Sheet({})).pins:
-                added.append(video)
-            elif all((sheet.marks, sheet.finished) != (x.marks, x.finished) for x in own.values()):
-                entry = replace(theirs[stem], aside=True) if video else theirs[stem]
-                target = free_stem(entry.name, {*entries, *own})
-                entries[target] = entry
-                write_catalogue(work.folder, replace(catalogue, entries=entries))
-                aside.append(entry.name)
-            else:
-                continue
-            write_sheet(sheet_path(work.folder / "marks", target), sheet)
-    return added, aside
-
-
-def _add_judgements(store: MarkStore, source: Path, video_of: Mapping[str, str]) -> None:
-    with store.editing():
-        work = store.work
-        own, new = read_judgements(work.folder), []
-        for each in (each for each in read_judgements(source) if each.recording in video_of):
-            theirs = replace(each, recording=work.stems[video_of[each.recording]])
-            new += [] if any(ours.is_about(theirs) for ours in own) else [theirs]
-        if new:
-            write_judgements(work.folder, [*own, *new])
+    for read in (files.MARKS_AT.read, files.ATTRIBUTES.read, files.read_steps, read_judgements):
+        read(folder)
+    stems = files.sheet_files(folder).values()
+    return {stem: files.read_sheet(folder, stem, marks_at) for stem in stems}
 
 
 def _unpack(path: Path, folder: Path) -> object:
@@ -315,15 +267,3 @@ def _unpack(path: Path, folder: Path) -> object:
                 modified = min(time.mktime((*entry.date_time, 0, 0, -1)), time.time())
                 os.utime(archive.extract(entry, folder), (modified, modified))
         return parse_document(archive.read(_HEAD), _KIND, VERSION, path.name).get("marks_at")
-
-
-def _portable(name: str) -> str:
-    """A model that the user copied into the workspace may have any name."""
-    folder, slash, file = name.rpartition("/")
-    return folder + slash + re.sub(r"[^\w.+-]", "_", file)
-
-
-def _copy(source: Path, target: Path) -> Path:
-    with atomic_path(target) as draft:
-        shutil.copy2(source, draft)  # With its date, by which models are listed.
-    return target

@@ -1,37 +1,17 @@
-"""All that is needed to open the work that earlier releases stored. Their files are not rewritten.
+"""Finding the work of the first release, which kept no catalogue.
 
-The first release kept no catalogue. Its work goes to the videos of the same names, and follows
-their content from the first edit on. The second kept renamed labels in `marks/names.json`, and
-notes and verdicts in `review.json`. Both wrote a step's name where its id stands now, and a step's
-id is its first name, so their sheets and verdicts are read as they are.
+That work goes to the videos of the same names, and follows their content from the first edit on.
+`marking.files` reads the files in it.
 """
 
 import json
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from supfl_core.base.content import fingerprint
 from supfl_core.base.text import safe_name
-from supfl_core.system.storage import read_document
 
-NAMES, REVIEW = "marks/names.json", "review.json"
 _HASH = 10
-
-
-def steps(folder: Path) -> dict[str, Any]:
-    """The content of `steps.json`, for work that has none yet."""
-    names, review = _document(folder / NAMES, "step-names"), _document(folder / REVIEW, "review")
-    return {"labels": names.get("names", {}), "notes": review.get("notes", {})}
-
-
-def judgements(folder: Path) -> dict[str, Any]:
-    """The content of `judgements.json`, for work that has none yet."""
-    return {"judgements": _document(folder / REVIEW, "review").get("judgements", [])}
-
-
-def _document(path: Path, kind: str) -> dict[str, Any]:
-    return read_document(path, kind, 1) if path.exists() else {}
 
 
 def folder_name(task: str, path: str) -> str:

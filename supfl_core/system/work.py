@@ -13,21 +13,19 @@ import shutil
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, replace
-from functools import cache, lru_cache
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from supfl_core.base.content import Content, agreement, fingerprint
 from supfl_core.base.errors import FormatError, StorageError
 from supfl_core.base.text import safe_name
 from supfl_core.system import released_work
-from supfl_core.system.storage import draft_folder, parse_document, reading, write_document
+from supfl_core.system.storage import draft_folder
+from supfl_core.system.stored import StoredFile
 
-CATALOGUE, _KIND, _VERSION = "recordings.json", "recordings", 2
+Kind: TypeAlias = Literal["task", "video", "path", "names"]
 _LOCK_SECONDS = 20
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,8 @@ class Catalogue:
     """What a folder of work is about.
 
     Attributes:
-        kind: A task, a video that was opened alone, or a path that is yet to be opened.
+        kind: A task, a video that was opened alone, a path that is yet to be opened, or a task of
+            the first release, which kept only the names of its videos.
         path: Where the task was last seen. Empty for one made in memory.
         entries: The recordings, by the stem that the names of their files of marks begin with.
         directory: The device and inode of `path`, which a renaming keeps and a copy does not.
@@ -57,7 +56,7 @@ class Catalogue:
         earlier_names: What the task was called before, as its stored runs still call it.
     """
 
-    kind: Literal["task", "video", "path"] = "task"
+    kind: Kind = "task"
     name: str = ""
     path: str = ""
     entries: Mapping[str, Recording] = field(default_factory=dict)
@@ -71,25 +70,23 @@ class Catalogue:
             raise ValueError("a stem is no file's name")
 
     @classmethod
-    def of(
-        cls,
-        kind: Literal["task", "video", "path"],
-        name: str,
-        path: Path | None,
-        contents: Mapping[str, Content],
-    ) -> "Catalogue":
+    def of(cls, kind: Kind, name: str, path: Path | None, contents: Mapping[str, Content]) -> Self:
         """Describe what is being opened. `contents` has each recording by its name."""
-        entries = {str(i): Recording(*each) for i, each in enumerate(contents.items())}
+        entries = {free_stem(each[0], ()): Recording(*each) for each in contents.items()}
         status = path.stat() if path and path.is_dir() else None
         directory = f"{status.st_dev}:{status.st_ino}" if status else ""
         return cls(kind, name, str(path.resolve()) if path else "", entries, directory)
 
+    @classmethod
+    def in_folder(cls, folder: Path) -> "Catalogue":
+        if stored := CATALOGUE.read(folder):
+            return stored
+        names: dict[str, Content] = {name: {} for name in released_work.video_names(folder)}
+        return cls.of("names", released_work.task_name(folder), None, names)
+
     @property
     def contents(self) -> dict[str, Content]:
         return {each.name: each.content for each in self.entries.values()}
-
-    def is_in_directory_of(self, other: "Catalogue") -> bool:
-        return bool(self.directory) and self.directory == other.directory
 
     @property
     def is_gone(self) -> bool:
@@ -97,13 +94,36 @@ class Catalogue:
             return bool(self.path) and not Path(self.path).exists()
         return False
 
+    def shared_with(self, opened: "Catalogue") -> int:
+        """How many of the opened recordings it has, by their content if it knows that."""
+        contents = opened.contents
+        return sum(
+            self.kind == "names" or any(agreement(contents[name], self.entries[stem].content))
+            for name, stem in match(self.entries, contents).items()
+        )
+
+
+CATALOGUE = StoredFile[Catalogue]("recordings.json", "recordings", 2, Catalogue)
+
+
+class OtherWork(NamedTuple):
+    """Another folder of work, which is about `shared` of the same videos."""
+
+    folder: Path
+    catalogue: Catalogue
+    shared: int
+
+    @property
+    def title(self) -> str:
+        return self.catalogue.path or self.catalogue.name
+
 
 @dataclass(frozen=True)
 class Work:
     """Where a task's work is.
 
     Attributes:
-        folder: Where it is read. Write to it only as `claim` returns it.
+        folder: Where it is read. Write to it only as `claim` or `editing` gives it.
         own_folder: Where it is kept once it is claimed.
         catalogue: As it would be written now.
         stems: Each video's key in `catalogue.entries`, by the video's name.
@@ -118,6 +138,86 @@ class Work:
     opened: Catalogue
     problem: str = ""
 
+    @classmethod
+    def find(cls, home: Path, opened: Catalogue) -> Self:
+        """Find the work on what is `opened` among the folders in `home`."""
+        own = _own_folder(home, opened)
+        folder = own if has_work(own) or not opened.path else _earlier_folder(own, opened) or own
+        try:
+            stored, problem = CATALOGUE.read(folder) or Catalogue(), ""
+        except FormatError as error:
+            stored, problem = Catalogue(), str(error)
+        entries, stems = dict(stored.entries), match(stored.entries, opened.contents)
+        for name, content in opened.contents.items():
+            stem = stems[name] = stems.get(name) or free_stem(name, entries)
+            known = entries.get(stem, Recording(name, {}))
+            content = {**known.content, **{part: key for part, key in content.items() if key}}
+            entries[stem] = Recording(name, content, earlier_names=_earlier_names(known, name))
+        catalogue = replace(
+            opened,
+            entries=entries,
+            settled=stored.settled,
+            key=stored.key or fingerprint(own.name, sorted(opened.contents.items())),
+            earlier_names=_earlier_names(stored, opened.name),
+        )
+        return cls(folder, own, catalogue, stems, opened, problem)
+
+    def claim(self) -> Self:
+        """Make the work the task's own, and bring its catalogue up to date."""
+        if self.problem or self.catalogue == CATALOGUE.read(self.own_folder):
+            return self
+        with locked(home := self.folder.parent):
+            work = self.find(home, self.opened)
+            own, catalogue = work.own_folder, work.catalogue
+            stored = CATALOGUE.read(work.folder) or Catalogue()
+            if work.folder != own:
+                if work.opened.is_gone:  # Renamed while it was open, and edited under its new name.
+                    return work
+                shutil.rmtree(own, ignore_errors=True)  # It holds no work.
+                if stored.directory == catalogue.directory != "":
+                    work.folder.rename(own)
+                else:
+                    with draft_folder(home) as draft:
+                        shutil.copytree(work.folder, draft / "work").rename(own)
+                catalogue = replace(catalogue, settled=(*catalogue.settled, work.folder.name))
+            CATALOGUE.write(own, catalogue)
+        return replace(work, folder=own, catalogue=catalogue)
+
+    @contextmanager
+    def editing(self) -> Iterator[Self]:
+        """Yield the claimed work, and keep other writers out. Reading needs neither."""
+        with locked(self.folder.parent):
+            yield self.claim()
+
+    def change_catalogue(self, **changes: Any) -> None:
+        """Call it while `editing`. A catalogue that cannot be read is not replaced."""
+        stored = CATALOGUE.read(self.folder) or self.catalogue
+        CATALOGUE.write(self.folder, replace(stored, **changes))
+
+    def others(self) -> list[OtherWork]:
+        """Work on the same videos that was neither taken over nor declined, the closest first."""
+        found = [
+            other
+            for other in _sharing(self.own_folder, self.opened)
+            if has_work(other.folder)
+            if other.folder.name not in (self.folder.name, *self.catalogue.settled)
+            # An original is not offered the work of its copy, unless that is all that is left.
+            if other.catalogue.is_gone or self.folder.name not in other.catalogue.settled
+        ]
+        return sorted(found, key=lambda other: -other.shared)
+
+    def settle(self, other: OtherWork) -> None:
+        """Stop offering the `other` work."""
+        with self.editing() as work:
+            work.change_catalogue(settled=(*work.catalogue.settled, other.folder.name))
+
+    def set_aside(self, path: Path) -> Path:
+        """Rename a file that cannot be read, so that work can go on and the file is still there."""
+        with self.editing() as work:
+            path = work.folder / path.relative_to(self.folder)
+            paths = map(path.with_name, numbered_names(f"{path.stem}.set-aside"))
+            return path.rename(next(each for each in paths if not each.exists()))
+
     def todays_name(self, earlier: str) -> str:
         """What the video that had this name is called now."""
         # The second release kept no earlier names, but a stem is made from the first.
@@ -126,100 +226,6 @@ class Work:
             if stem == first or earlier in self.catalogue.entries[stem].earlier_names:
                 return name
         return earlier
-
-
-@dataclass(frozen=True)
-class OtherWork:
-    """Another folder of work, which is about `shared` of the same videos.
-
-    Attributes:
-        catalogue: None for the first release's work, of which only names could be compared.
-    """
-
-    folder: Path
-    catalogue: Catalogue | None
-    shared: int
-
-    @property
-    def title(self) -> str:
-        """The other task's path, or its name where the path is not known."""
-        if self.catalogue is None:
-            return released_work.task_name(self.folder)
-        return self.catalogue.path or self.catalogue.name
-
-
-def find_work(home: Path, opened: Catalogue) -> Work:
-    """Find the work on what is `opened` among the folders in `home`."""
-    own = _own_folder(home, opened)
-    folder = own if has_work(own) or not opened.path else _earlier_folder(own, opened) or own
-    try:
-        stored, problem = read_catalogue(folder) or Catalogue(), ""
-    except FormatError as error:
-        stored, problem = Catalogue(), str(error)
-    entries, stems = dict(stored.entries), match(stored.entries, opened.contents)
-    for name, content in opened.contents.items():
-        stem = stems[name] = stems.get(name) or free_stem(name, entries)
-        known = entries.get(stem, Recording(name, {}))
-        content = {**known.content, **{part: key for part, key in content.items() if key}}
-        entries[stem] = Recording(name, content, earlier_names=_earlier_names(known, name))
-    catalogue = replace(
-        opened,
-        entries=entries,
-        settled=stored.settled,
-        key=stored.key or fingerprint(own.name, sorted(opened.contents.items())),
-        earlier_names=_earlier_names(stored, opened.name),
-    )
-    return Work(folder, own, catalogue, stems, opened, problem)
-
-
-def claim(work: Work) -> Work:
-    """Make the work the task's own and bring its catalogue up to date, before it is edited."""
-    if work.problem or work.catalogue == read_catalogue(work.own_folder):
-        return work
-    with locked(work.folder.parent):
-        work = find_work(work.folder.parent, work.opened)
-        own, stored, catalogue = work.own_folder, read_catalogue(work.folder), work.catalogue
-        if work.folder != own:
-            if work.opened.is_gone:  # Renamed while it was open, and edited under its new name.
-                return work
-            shutil.rmtree(own, ignore_errors=True)  # It holds no work.
-            if stored and stored.is_in_directory_of(catalogue):
-                work.folder.rename(own)
-            else:
-                with draft_folder(own.parent) as draft:
-                    shutil.copytree(work.folder, draft / "work").rename(own)
-            catalogue = replace(catalogue, settled=(*catalogue.settled, work.folder.name))
-        write_catalogue(own, catalogue)
-    return replace(work, folder=own, catalogue=catalogue)
-
-
-@contextmanager
-def changing_catalogue(work: Work) -> Iterator[Catalogue]:
-    """Yield the catalogue of claimed work as it is now, with others kept from writing it."""
-    with locked(work.folder.parent):
-        yield read_catalogue(work.folder) or work.catalogue
-
-
-def other_work(work: Work) -> list[OtherWork]:
-    """Work on the same videos that the user has neither taken over nor declined, closest first."""
-    found = [
-        other
-        for other in _sharing(work.own_folder, work.opened)
-        if has_work(other.folder) and other.folder != work.folder
-        if other.folder.name not in work.catalogue.settled
-        # An original is not offered the work of its copy, unless that is all that is left of it.
-        if not other.catalogue
-        or other.catalogue.is_gone
-        or work.folder.name not in other.catalogue.settled
-    ]
-    return sorted(found, key=lambda other: -other.shared)
-
-
-def settle(work: Work, other: OtherWork) -> None:
-    """Stop offering the `other` work."""
-    work = claim(work)
-    with changing_catalogue(work) as now:
-        write_catalogue(work.folder, replace(now, settled=(*now.settled, other.folder.name)))
 
 
 def match(entries: Mapping[str, Recording], contents: Mapping[str, Content]) -> dict[str, str]:
@@ -251,73 +257,40 @@ def match(entries: Mapping[str, Recording], contents: Mapping[str, Content]) -> 
     return stems
 
 
+def numbered_names(name: str) -> Iterator[str]:
+    """The names to try until one is free: "name", "name-2", "name-3" and so on."""
+    return (f"{name}-{n}" if n > 1 else name for n in itertools.count(1))
+
+
 def free_stem(name: str, taken: Container[str]) -> str:
     """The stem for a new recording. The first of a name has the one that the release gave it."""
     # Cut by bytes, which is how file systems limit a name.
     readable = safe_name(name).encode()[:80].decode(errors="ignore")
-    first = f"{readable}-{fingerprint(name)[:10]}"
-    stems = (f"{first}-{n}" if n > 1 else first for n in itertools.count(1))
+    stems = numbered_names(f"{readable}-{fingerprint(name)[:10]}")
     return next(stem for stem in stems if stem not in taken)
 
 
+def has_work(folder: Path) -> bool:
+    return any(path.name != CATALOGUE.name and path.is_file() for path in folder.rglob("[!.]*"))
+
+
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other threads and processes out of a folder, which is made if need be."""
+def locked(home: Path) -> Iterator[None]:
+    """Keep other threads and processes out of a folder. The holder may take it again."""
     from filelock import FileLock  # It loads asyncio, which readers should not wait for.
 
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".lock").acquire(_LOCK_SECONDS, poll_interval=0.005):
+        home.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(home / ".lock", is_singleton=True)
+        with lock.acquire(_LOCK_SECONDS, poll_interval=0.005):
             yield
     except OSError as error:
         reason = error.strerror or "another program holds its lock"
-        raise StorageError(f"Could not write to {folder}: {reason}.") from error
+        raise StorageError(f"Could not write to {home}: {reason}.") from error
 
 
-def has_work(folder: Path) -> bool:
-    return any(path.name != CATALOGUE and path.is_file() for path in folder.rglob("[!.]*"))
-
-
-def read_catalogue(folder: Path) -> Catalogue | None:
-    return read_stored(folder / CATALOGUE, _KIND, _VERSION, Catalogue)
-
-
-def write_catalogue(folder: Path, catalogue: Catalogue) -> None:
-    write_document(folder / CATALOGUE, _KIND, _VERSION, asdict(catalogue))
-
-
-def read_stored(path: Path, kind: str, version: int, shape: type[T]) -> T | None:
-    """Read a file of work as a frozen dataclass, or None if there is no such file.
-
-    Raises:
-        FormatError: It is damaged, or from a newer version.
-    """
-    with reading(path), suppress(FileNotFoundError, NotADirectoryError):
-        stored: T = parse_stored(path.read_bytes(), kind, version, cast(Any, shape), path)
-        return stored
-    return None
-
-
-# Every run of every page reads all of a task's work. A cache by content cannot go stale.
-@lru_cache(maxsize=1024)
-def parse_stored(content: bytes, kind: str, version: int, shape: Any, path: Path) -> Any:
-    return checked(parse_document(content, kind, version, path), shape, path)
-
-
-def checked(document: object, shape: type[T], path: Path) -> T:
-    try:
-        value: T = adapter(cast(Any, shape)).validate_python(document)
-    except ValueError as error:
-        raise FormatError(f"{path} is damaged: an entry is missing or wrong.") from error
-    return value
-
-
-@cache
-def adapter(shape: Any) -> Any:
-    """Checks JSON values against a type, and builds it."""
-    from pydantic import TypeAdapter  # A task with no work need not wait for it.
-
-    return TypeAdapter(shape)
+def _earlier_names(known: Recording | Catalogue, name: str) -> tuple[str, ...]:
+    return tuple(sorted({*known.earlier_names, known.name} - {"", name}))
 
 
 def _own_folder(home: Path, opened: Catalogue) -> Path:
@@ -326,70 +299,52 @@ def _own_folder(home: Path, opened: Catalogue) -> Path:
     folders = sorted(home.glob(f"{name}*"))
     for folder in folders:
         try:
-            theirs = read_catalogue(folder) or Catalogue()
+            theirs = CATALOGUE.read(folder) or Catalogue()
         except FormatError:
             return folder
         # A drive gets another device number when it is plugged in again.
         inodes = {each.directory.partition(":")[2] for each in (theirs, opened)}
-        if "" in inodes or len(inodes) == 1 or _shared(theirs, opened):
+        if "" in inodes or len(inodes) == 1 or theirs.shared_with(opened):
             return folder
     if folders and len(opened.entries) == 1:  # A video that was opened alone may be a new one.
         return folders[0]
-    names = (f"{name}-{n}" if n > 1 else name for n in itertools.count(1))
-    return next(home / each for each in names if home / each not in folders)
-
-
-def _earlier_names(known: Recording | Catalogue, name: str) -> tuple[str, ...]:
-    return tuple(sorted({*known.earlier_names, known.name} - {"", name}))
+    return next(home / each for each in numbered_names(name) if home / each not in folders)
 
 
 def _earlier_folder(own: Path, opened: Catalogue) -> Path | None:
     """The work that this task had under another path, if there is any."""
-    found = [other for other in _sharing(own, opened) if _is_same_task(other, own, opened)]
+
+    def is_same_task(folder: Path, theirs: Catalogue, shared: int) -> bool:
+        if theirs.kind == "names":
+            return released_work.was_renamed_to(folder, Path(opened.path))
+        if opened.is_gone:
+            return own.name in theirs.settled
+        # Most of its recordings must be here. In the same directory, a video opened alone will do.
+        if theirs.directory == opened.directory != "" and theirs.path != opened.path:
+            return 2 * shared > min(len(theirs.entries), len(opened.entries))
+        return theirs.is_gone and 2 * shared > len(theirs.entries)
+
+    found = [other for other in _sharing(own, opened) if is_same_task(*other)]
     # A task with no marks or models may still have jobs and runs, which its catalogue leads to.
-    found = [other for other in found if has_work(other.folder) or not (own / CATALOGUE).exists()]
-    if known := [other for other in found if other.catalogue]:
+    found = [other for other in found if has_work(other.folder) or not CATALOGUE.path(own).exists()]
+    if known := [other for other in found if other.catalogue.kind != "names"]:
         # Of a task that was moved twice, the later work came from the earlier.
-        earlier = {name for other in known if other.catalogue for name in other.catalogue.settled}
+        earlier = {name for other in known for name in other.catalogue.settled}
         return max(
             known, key=lambda o: (has_work(o.folder), o.folder.name not in earlier, o.shared)
         ).folder
     return found[0].folder if len(found) == 1 else None
 
 
-def _is_same_task(other: OtherWork, own: Path, opened: Catalogue) -> bool:
-    theirs = other.catalogue
-    if theirs is None:
-        return released_work.was_renamed_to(other.folder, Path(opened.path))
-    if opened.is_gone:
-        return own.name in theirs.settled
-    # Most of its recordings must be here. In the same directory, one video opened alone will do.
-    if theirs.is_in_directory_of(opened) and theirs.path != opened.path:
-        return 2 * other.shared > min(len(theirs.entries), len(opened.entries))
-    return theirs.is_gone and 2 * other.shared > len(theirs.entries)
-
-
-def _shared(theirs: Catalogue, opened: Catalogue) -> int:
-    """How many of the opened recordings have the content of one of theirs."""
-    contents = opened.contents
-    stems = match(theirs.entries, contents).items()
-    return sum(any(agreement(contents[name], theirs.entries[s].content)) for name, s in stems)
-
-
 def _sharing(own: Path, opened: Catalogue) -> Iterator[OtherWork]:
     """The other folders that are about some of the same recordings."""
-    contents = opened.contents
     for folder in sorted(set(own.parent.glob("[!.]*")) - {own}):
-        try:
-            theirs = read_catalogue(folder)
-        except FormatError:
-            continue
-        if theirs and theirs.kind == opened.kind:
+        with suppress(FormatError):
+            theirs = Catalogue.in_folder(folder)
+            shared = theirs.shared_with(opened)
+            if (theirs.kind, opened.kind) == ("names", "task"):
+                if 2 * shared > min(len(theirs.entries), len(opened.entries)):
+                    yield OtherWork(folder, theirs, shared)
             # What was at this path may be these recordings before they were converted.
-            if (shared := _shared(theirs, opened)) or (theirs.path and theirs.path == opened.path):
+            elif theirs.kind == opened.kind and (shared or theirs.path == opened.path != ""):
                 yield OtherWork(folder, theirs, shared)
-        elif theirs is None and opened.kind == "task":
-            names = released_work.video_names(folder)
-            shared = len(names & contents.keys())
-            if 2 * shared > min(len(names), len(contents)):
-                yield OtherWork(folder, None, shared)

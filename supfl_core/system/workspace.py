@@ -12,7 +12,7 @@ from platformdirs import user_data_path
 from supfl_core.base.errors import InputError
 from supfl_core.base.task import Task
 from supfl_core.system.cache import Cache
-from supfl_core.system.work import CATALOGUE, Catalogue, Work, find_work
+from supfl_core.system.work import CATALOGUE, Catalogue, Work
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class Workspace:
         known = _FOUND.setdefault(task, {})
         work, stamp = known.get((self, alone), (None, None))
         if work is None or stamp != _stamp(work):
-            work = find_work(self.own / "tasks", _catalogue(task, alone))
+            work = Work.find(self.own / "tasks", _catalogue(task, alone))
             known[self, alone] = work, _stamp(work)
         return work
 
@@ -134,6 +134,6 @@ def _stamp(work: Work) -> object:
     stamps = []
     for folder in (work.folder, work.own_folder):
         with suppress(OSError):
-            status = (folder / CATALOGUE).stat()
+            status = CATALOGUE.path(folder).stat()
             stamps.append((folder, status.st_ino, status.st_mtime_ns, status.st_size))
     return stamps

@@ -42,7 +42,7 @@ def explorer(context: Context) -> None:
 
 def _is_corrected(context: Context) -> bool:
     with suppress(FormatError):  # Mark offers a way out of that.
-        return bool(context.project.marks.sheet(context.video.name).pins)
+        return bool(context.project.sheet(context.video.name).pins)
     return False
 
 

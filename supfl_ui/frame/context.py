@@ -93,11 +93,11 @@ class Context:
 
     @property
     def key(self) -> tuple[str, str]:
-        return self.task_key, self.model.key
+        return self.task_key, self.project.model_key
 
     @cached_property
     def method(self) -> "Method[Any]":
-        return _method(self.model.key, self.model)
+        return _method(self.project.model_key, self.project)
 
     @cached_property
     def roles(self) -> dict[str, Role]:
@@ -123,12 +123,6 @@ class Context:
     def start_job(self, what: str, target: Callable[..., Any], /, **arguments: Any) -> Job:
         """Start a job for the open task, which `target` gets as its `source`."""
         return self.project.start_job(what, target, **{"source": self.source} | arguments)
-
-    def retrain(self) -> Job | None:
-        """Train again in the background. It uses nothing of Streamlit, so a view may call it."""
-        from supfl_core.project.jobs.training import retrain
-
-        return retrain(self.project, self.source)
 
     def offer_extraction(self) -> bool:
         """Offer to extract the features that are missing. True if none are."""
@@ -215,5 +209,5 @@ def _loaded(
 
 
 @st.cache_resource(max_entries=16, show_spinner="Loading the model…")
-def _method(key: str, _model: ModelEntry) -> "Method[Any]":
-    return _model.load()
+def _method(key: str, _project: Project) -> "Method[Any]":
+    return _project.load()

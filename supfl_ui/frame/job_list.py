@@ -5,9 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from supfl_core.project.jobs import Job, Status
-from supfl_core.project.jobs.job import unseen_jobs
-from supfl_core.project.jobs.worker import advance
+from supfl_core.project.jobs import Job, Status, advance, unseen_jobs
 from supfl_core.system.workspace import Workspace
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from supfl_core.base.text import csv_text
-from supfl_core.marking.attributes import set_attributes
+from supfl_core.marking.files import set_attributes
 from supfl_core.procedure.groups import PERSON, values_of
 from supfl_ui.frame.context import Context
 

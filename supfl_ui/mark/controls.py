@@ -1,16 +1,12 @@
 """The editor on the Mark page, and the controls around it."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
-from pathlib import Path
+from collections.abc import Mapping
 
 import streamlit as st
 
-from supfl_core.base.errors import FormatError
 from supfl_core.marking import MarkStore, marks_csv
-from supfl_core.marking.files import SETTINGS, sheet_files
-from supfl_core.marking.steps import steps_files
 from supfl_core.marking.store import Stage
+from supfl_core.system.stored import UnreadableFile
 from supfl_core.views.editor import editor_view
 from supfl_core.views.editor.service import EditorService
 from supfl_ui.frame import navigation
@@ -49,8 +45,11 @@ def retrain_if_due(context: Context) -> None:
     """A recording was finished, so a model that was trained here learns it in the background."""
     service = st.session_state[_SERVICE]
     due, service.finished_one = service.finished_one, False
-    if due and context.model.modified and context.retrain():
-        st.rerun()  # The sidebar then follows the job.
+    if due and context.model.modified:
+        from supfl_core.project.training import retrain
+
+        if retrain(context.project, context.source):
+            st.rerun()  # The sidebar then follows the job.
 
 
 def offer_review(context: Context) -> None:
@@ -88,17 +87,11 @@ def offer_download(store: MarkStore, stages: Mapping[str, Stage]) -> None:
 
 def require_readable(store: MarkStore, video: str) -> None:
     """End the page here, with a way out, if a file that the editor needs cannot be read."""
-    readers: list[tuple[Callable[[], object], list[Path]]] = [
-        (store.marks_at, [store.folder / SETTINGS]),
-        (store.steps, steps_files(store.work.folder)),
-        (partial(store.sheet, video), [path for _, _, path in sheet_files(store.folder)]),
-    ]
-    for read, paths in readers:
-        try:
-            read()
-        except FormatError as error:
-            st.error(message(error), icon=":material/error:")
-            if st.button("Set the file aside", help="It is renamed, and stays in its folder."):
-                store.set_aside(next((path for path in paths if str(path) in str(error)), paths[0]))
-                st.rerun()
-            st.stop()
+    try:
+        store.sheet(video)
+    except UnreadableFile as error:
+        st.error(message(error), icon=":material/error:")
+        if st.button("Set the file aside", help="It is renamed, and stays in its folder."):
+            store.work.set_aside(error.path)
+            st.rerun()
+        st.stop()

@@ -57,7 +57,9 @@ def offer_next(context: Context, stages: Mapping[str, Stage]) -> None:
         name, reason = started[0], "You began this one. It teaches most once it is finished."
     elif unmarked:
         name = _most_useful(
-            (context.source, context.model.key, len(context.task.annotated)), unmarked, context
+            (context.source, context.project.model_key, len(context.task.annotated)),
+            unmarked,
+            context,
         )
         reason = (
             "Of the videos that have features, it shows the most of what the marked ones do not."
@@ -77,7 +79,7 @@ def offer_next(context: Context, stages: Mapping[str, Stage]) -> None:
 
 @st.cache_data(max_entries=32, show_spinner=False)
 def _most_useful(key: object, unmarked: list[str], _context: Context) -> str:
-    from supfl_core.project.training_plan import worth_marking
+    from supfl_core.project.training import worth_marking
 
     others = {video.name for video in _context.task.videos}.difference(unmarked)
     try:

@@ -14,7 +14,7 @@ from supfl_core.marking.steps import Steps
 from supfl_core.marking.store import Stage
 from supfl_core.project.transfer import Transfer, load_work, pack_work, take_over
 from supfl_core.project.uploads import store_upload
-from supfl_core.system.work import OtherWork, other_work, settle
+from supfl_core.system.work import OtherWork
 from supfl_ui.frame.context import Context, forget_tasks
 from supfl_ui.frame.navigation import choose
 from supfl_ui.frame.shell import messages
@@ -27,7 +27,7 @@ def offer_renaming(context: Context) -> None:
     project, names = context.project, list(context.task.steps)
     with suppress(ModelError):  # The editor says why the model cannot be used.
         names = context.step_names if context.model.modified else names
-    changes = project.marks.steps().changes
+    changes = project.steps().changes
     usable = bool(names or changes)
     with st.popover("Rename a step", icon=":material/edit:", disabled=not usable), messages():
         with st.form("rename-step", border=False, clear_on_submit=True):
@@ -79,9 +79,9 @@ def work_notices(context: Context) -> None:
     if outcome := st.session_state.pop(_OUTCOME, None):
         st.toast(message(outcome), icon=":material/check:", duration="long")
     with messages():
-        for other in other_work(context.project.work)[:1]:
+        for other in context.project.work.others()[:1]:
             _offer(context, other)
-        store = context.project.marks
+        store = context.project
         if lost := marking.lost_marks(store):
             names = ", ".join(dict.fromkeys(each.video for each in lost[:5]))
             title = f"Marks that no video has now: {md(names)}{', …' if len(lost) > 5 else ''}"
@@ -91,7 +91,7 @@ def work_notices(context: Context) -> None:
 
 def _offer(context: Context, other: OtherWork) -> None:
     videos = counted(other.shared, "video")
-    alike = videos if other.catalogue else f"{videos} of the same name, which may be others"
+    alike = videos + " of the same name, which may be others" * (other.catalogue.kind == "names")
     words = f"**There is work on these videos for {message(other.title)}.** It shares {alike}."
     if not other.shared:
         words = "**There is work on other recordings that were at this path.**"
@@ -100,7 +100,7 @@ def _offer(context: Context, other: OtherWork) -> None:
         if st.button("Take it over", type="primary", help="Its marks and models are copied here."):
             _transferred(take_over(context.project.task, context.workspace, other))
         if st.button("Keep them apart"):
-            settle(context.project.work, other)
+            context.project.work.settle(other)
             st.rerun()
 
 

@@ -4,7 +4,7 @@ import streamlit as st
 
 from supfl_core.base.text import counted
 from supfl_core.methods.discovery.method import MOST_STEPS, suggest_steps
-from supfl_core.project.jobs.discovery import discover
+from supfl_core.project.discovery import discover
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.navigation import choose

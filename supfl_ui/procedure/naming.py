@@ -74,7 +74,7 @@ def steps(context: Context) -> None:
 def _offer_undo(context: Context) -> None:
     """A split made a new model, so to undo it is to go back to the earlier one."""
     project, facts = context.project, context.model.facts
-    changes = project.marks.steps().changes
+    changes = project.steps().changes
     was_split = facts.split_from in context.models and facts.step_changes >= len(changes)
 
     def undo() -> None:
@@ -111,7 +111,7 @@ def _controls(context: Context, method: DiscoveredSteps, step: str, place: int, 
     label = f"Name of step {place}"
     st.text_input(
         label,
-        "" if project.marks.steps().shown_as(step)[1].naming == "numbered" else step,
+        "" if project.steps().shown_as(step)[1].naming == "numbered" else step,
         max_chars=100,
         key=key,
         placeholder=f"{step}: type its name",
@@ -135,7 +135,7 @@ def _controls(context: Context, method: DiscoveredSteps, step: str, place: int, 
     st.caption(words)
 
 
-def _trying(step: str, action: Callable[[], None]) -> None:
+def _trying(step: str, action: Callable[[], object]) -> None:
     """A callback runs before the page is drawn, so a refusal waits for its place there."""
     try:
         action()
@@ -146,7 +146,7 @@ def _trying(step: str, action: Callable[[], None]) -> None:
 def _rows(context: Context, method: DiscoveredSteps) -> dict[str, tuple[str, str]]:
     """In the usual order, each step's figures in words and pictures as HTML. Naming keeps them."""
     grouping = [-1 if x.dropped else method.steps.index(x.name) for x in method.labels]
-    edits = [path.stat().st_mtime_ns for _, _, path in sheet_files(context.project.marks.folder)]
+    edits = [path.stat().st_mtime_ns for path in sheet_files(context.project.work.folder)]
     videos, model = [video.name for video in context.task.videos], context.model
     key = fingerprint(context.source, videos, edits, model.path, model.modified, grouping)
     if st.session_state.get("step-rows", [None])[0] != key:

@@ -8,8 +8,7 @@ import streamlit as st
 from supfl_core.base.text import counted
 from supfl_core.learning.settings import PRESETS
 from supfl_core.methods.registry import DEFAULT_METHOD, METHODS, make_method, method_class
-from supfl_core.project.jobs import training
-from supfl_core.project.training_plan import learns_from, training_plan
+from supfl_core.project.training import train, training_plan
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.extraction import say_what_trains
 
@@ -42,14 +41,14 @@ def training_form(context: Context, busy: bool) -> None:
         plan = _plan_widgets(context)
         settings = _settings_widgets(method)
     videos = training_plan(context.task, **plan)
-    sources = " and ".join(learns_from(context.task, videos, method_class(method)))
+    sources = " and ".join(videos.learns_from(method_class(method)))
     unseen = f" {counted(len(videos.test), 'test video')} stay unseen." if videos.test else ""
     row.caption(f"It learns from {sources}, with {method}.{unseen}")
     say_what_trains(context.task)
     if start:
         make_method(method, seed, **settings)  # Refuse bad settings here, not in the worker.
         request = {"method": method, "seed": seed, "settings": settings, "plan": plan}
-        context.start_job("train", training.train, **request)
+        context.start_job("train", train, **request)
         st.rerun()
 
 

@@ -11,6 +11,7 @@ from supfl_core.base.errors import AmbiguousError
 from supfl_core.base.text import brief
 from supfl_core.datasets.request import check_offered
 from supfl_core.project.models import ModelEntry, first_that_fits, open_model
+from supfl_core.project.project import Project
 from supfl_core.project.uploads import check_quota, store_upload
 from supfl_core.system.outputs import unrecorded
 from supfl_ui.frame.context import Context
@@ -78,7 +79,7 @@ def _row(context: Context, model: ModelEntry, path: Path) -> None:
         st.button(label, key=f"use-{model.id}", disabled=in_use, on_click=use)
         st.download_button(
             "Download",
-            partial(_file, model),
+            partial(_file, Project(context.project.task, context.workspace, model)),
             path.name,
             key=f"download-{model.id}",
             icon=":material/download:",
@@ -92,10 +93,10 @@ def _row(context: Context, model: ModelEntry, path: Path) -> None:
                 _change(context, model, in_use)
 
 
-def _file(model: ModelEntry) -> bytes:
+def _file(project: Project) -> bytes:
     """The model with the names that its steps have now."""
     with TemporaryDirectory() as folder, unrecorded():
-        return model.load().save(Path(folder, "model.supfl")).read_bytes()
+        return project.load().save(Path(folder, "model.supfl")).read_bytes()
 
 
 def _change(context: Context, model: ModelEntry, in_use: bool) -> None:

@@ -7,8 +7,7 @@ import streamlit as st
 from supfl_core.base.colours import NEUTRAL, step_colours
 from supfl_core.methods.verdict import IDLE_QUESTION, Verdict
 from supfl_core.project.jobs import Job
-from supfl_core.project.jobs.training import retrain
-from supfl_core.project.training_plan import why_no_verdict, worth_marking
+from supfl_core.project.training import retrain, why_no_verdict, worth_marking
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.navigation import choose, page_button

@@ -83,7 +83,7 @@ def test_proposed_steps_are_confirmed_refused_merged_and_kept_as_marks(skipping)
     assert len(run(app).text_input) == 2
     button(app, "Undo").click()
     run(app).multiselect[0].select("a")
-    assert Project(task).models[path.name].load().proposed == ("cut", "fry")
+    assert Project(task, model=path).load().proposed == ("cut", "fry")
     button(run(app), "Make marks").click()
     run(app)
     assert [mark.name for mark in sf.MarkStore(task).sheet("a").marks] == ["wash", "", ""]

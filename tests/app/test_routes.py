@@ -18,6 +18,7 @@ from supfl_core.views.explorer.service import ExplorerService
 from supfl_core.views.playground.service import PlaygroundService
 from supfl_ui.server.access import checked_path, without_paths
 from supfl_ui.server.routes import MAX_CALL_BYTES, ROUTES, serve
+from tests.marking.clips import sheet_path
 
 VIDEO = "pancakes-01"
 PINS = {"p": {"time": 1, "name": "pour"}}
@@ -112,7 +113,7 @@ def test_junk_in_any_field_is_refused_or_harmless(client, services, kind):
             except Exception as error:
                 crashes.append(f"{name} {text[:300]}: {error!r:.100}")
     assert not crashes, "\n".join(crashes)
-    assert services["marks"].project.marks.sheet(VIDEO).video in (
+    assert services["marks"].project.sheet(VIDEO).video in (
         "",
         VIDEO,
     )  # It can still be read.
@@ -122,7 +123,7 @@ def test_a_wrong_field_is_named_and_nothing_is_stored(client, services):
     marks = services["marks"]
     reply = call(client, marks, "sync", {"author": 5, "video": VIDEO, "edits": [EDIT]})
     assert reply.status_code == 400 and "'author' is wrong" in reply.json()["error"]
-    assert not marks.project.marks.path(VIDEO).exists()
+    assert not sheet_path(marks.project, VIDEO).exists()
 
 
 def test_a_body_is_capped_and_must_be_json(client, services):
@@ -144,8 +145,8 @@ def test_a_shared_app_names_no_folder_of_the_server(client, services, tmp_path, 
     assert checked_path("uploads/mine", visitor) == upload
 
     marks = services["marks"]
-    marks.project.marks.folder.mkdir(parents=True, exist_ok=True)
-    marks.project.marks.path(VIDEO).write_text("damaged")
+    marks.project.folder.mkdir(parents=True, exist_ok=True)
+    sheet_path(marks.project, VIDEO).write_text("damaged")
     reply = call(client, marks, "sync", {"author": "", "video": VIDEO, "edits": []}).json()
     assert "is damaged" in reply["failure"] and str(visitor.root) not in reply["failure"]
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import supfl_core as sf
 from supfl_core.project.jobs import start_job
-from supfl_core.project.jobs.training import train
+from supfl_core.project.training import train
 from tests.browser.driver import new_page
 from tests.browser.explorer import Explorer
 

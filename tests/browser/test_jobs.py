@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 
 import supfl_core as sf
 from supfl_core.project.jobs import start_job, targets
-from supfl_core.project.jobs.training import train
 from supfl_core.project.project import Project
+from supfl_core.project.training import train
 from tests.browser.driver import running_app, settle
 
 # With frequent ticks on a slow line, some are sure to be on their way while the page changes.

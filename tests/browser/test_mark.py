@@ -9,6 +9,7 @@ from supfl_core.system.workspace import Workspace
 from tests.browser.driver import pick, settle
 from tests.browser.editor import Editor, unlabelled_folder
 from tests.browser.slow_line import SlowLine
+from tests.marking.clips import sheet_path
 
 MARKUP = '<img src=x onerror="throw 1"> **a** :red[b]'
 
@@ -168,7 +169,7 @@ def test_steps_are_corrected_with_no_model_and_no_video(page, app, tmp_path, wor
 
 def test_a_damaged_file_is_explained_and_can_be_set_aside(page, app, store):
     store.folder.mkdir(parents=True)
-    store.path("take1").write_text("{")
+    sheet_path(store, "take1").write_text("{")
     page.goto(f"{app}/mark?task={store.task.path}")
     expect(page.get_by_test_id("stAlertContentError")).to_contain_text("is damaged")
     page.get_by_role("button", name="Set the file aside").click()

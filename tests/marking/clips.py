@@ -5,6 +5,7 @@ import numpy as np
 from supfl_core.base.annotations import Mark
 from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.marking import BOUNDARY, Add
+from supfl_core.marking.files import SHEET
 
 
 def frames():
@@ -20,6 +21,10 @@ def three_chapters(video):
         for span, pick in zip(spans, picks, strict=True)
     )
     return Summary(video.name, "chapters", steps, video.edges)
+
+
+def sheet_path(store, video):
+    return SHEET.path(store.work.folder, store.work.stems[video])
 
 
 def put(store, *marks, video="a", marks_at=None):

@@ -21,7 +21,7 @@ from supfl_core.marking import (
     Undo,
 )
 from supfl_core.marking.sheet import edited
-from tests.marking.clips import put
+from tests.marking.clips import put, sheet_path
 
 
 def test_edits_are_saved_at_once(store, task):
@@ -44,7 +44,7 @@ def test_editing_starts_from_the_marks_that_came_with_the_task(store):
 def test_a_time_outside_the_video_is_refused(store, time):
     with pytest.raises(InputError, match="lasts 20 s"):
         store.apply("a", Add({"x": Mark(time)}))
-    assert not store.path("a").exists()
+    assert not sheet_path(store, "a").exists()
 
 
 def test_a_mark_on_the_last_frame_stays_inside_the_video(store):
@@ -164,4 +164,4 @@ def test_undo_and_redo_cover_finished(store):
 def test_an_edit_that_could_not_be_read_back_is_not_stored(store):
     with pytest.raises(InputError, match="plain text"):
         store.apply("a", Add({"x": Mark(1.0)}), author=5)
-    assert not store.path("a").exists()
+    assert not sheet_path(store, "a").exists()

@@ -13,7 +13,7 @@ from supfl_core.marking import Add, Clear, Finish, MarkStore, lost_marks, reatta
 from supfl_core.project.opening import keep_options, kept_options
 from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_FOLDER
-from supfl_core.system.work import CATALOGUE, other_work
+from supfl_core.system.work import CATALOGUE
 from tests.marking.folders import mark, marked, record, recordings, work_notes
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -110,7 +110,7 @@ def test_a_copy_is_offered_the_work_and_then_has_its_own(folder, tmp_path):
     mark(copy, c=3)
     assert (marked(folder), marked(copy)) == ({"a": 1, "b": 2}, {"a": 1, "b": 2, "c": 3})
     for either in (folder, copy):
-        assert not other_work(Project(sf.load_task(either)).work)
+        assert not Project(sf.load_task(either)).work.others()
 
 
 def test_videos_are_renamed_and_swapped(folder):
@@ -168,7 +168,7 @@ def test_arrays_in_memory():
 
 
 def test_a_damaged_record_is_kept_and_reported(folder):
-    path = sf.Workspace.default().work(sf.load_task(folder)).folder / CATALOGUE
+    path = sf.Workspace.default().work(sf.load_task(folder)).folder / CATALOGUE.name
     path.write_text("{")
     assert marked(folder) == {"a": 1, "b": 2} and "is damaged" in work_notes(folder)
     assert path.read_text() == "{"

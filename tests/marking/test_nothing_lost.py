@@ -11,7 +11,7 @@ from supfl_core.base.annotations import Mark
 from supfl_core.base.errors import FormatError, StorageError
 from supfl_core.base.task import Task
 from supfl_core.marking import Add, Finish, MarkStore, corrected, with_marks
-from tests.marking.clips import frames, three_chapters
+from tests.marking.clips import frames, sheet_path, three_chapters
 
 TESTS = Path(__file__).parents[1]
 PRELUDE = """
@@ -48,12 +48,12 @@ store.apply("a", Add({"torn": Mark(3.0)}))
 
 def test_a_full_disk(store, monkeypatch):
     store.apply("a", Add({"x": Mark(1.0)}))
-    before = store.path("a").read_bytes()
+    before = sheet_path(store, "a").read_bytes()
     monkeypatch.setattr("supfl_core.system.storage.draft_name", lambda _: ".draft-next.json")
     (store.folder / ".draft-next.json").symlink_to("/dev/full")
     with pytest.raises(StorageError, match="No space left"):
         store.apply("a", Add({"y": Mark(2.0)}), receipt="r")
-    assert store.path("a").read_bytes() == before
+    assert sheet_path(store, "a").read_bytes() == before
     assert len(store.apply("a", Add({"y": Mark(2.0)}), receipt="r").pins) == 2
 
 
@@ -96,7 +96,7 @@ def with_entry(**entries):
 )
 def test_a_file_that_cannot_be_read_is_refused_and_kept(store, task, spoil, cause):
     store.apply("b", Add({"x": Mark(1.0)}))
-    path = store.path("b")
+    path = sheet_path(store, "b")
     spoiled = spoil(path.read_text())
     path.write_text(spoiled)
     with pytest.raises(FormatError, match=cause):
@@ -105,13 +105,13 @@ def test_a_file_that_cannot_be_read_is_refused_and_kept(store, task, spoil, caus
 
     marked = with_marks(task)
     assert not marked.annotated and str(path) in marked.notes[0]
-    assert store.set_aside(path).read_text() == spoiled
+    assert store.work.set_aside(path).read_text() == spoiled
     assert store.sheet("b").marks == task.video("b").marks
 
 
 def test_damaged_corrections_are_not_passed_over(store, task):
     store.folder.mkdir(parents=True)
-    store.path("a").with_name("a-c4a2267106.chapters.json").write_text("{")
+    sheet_path(store, "a").with_name("a-c4a2267106.chapters.json").write_text("{")
     with pytest.raises(FormatError, match="marks of video 'a' cannot be read"):
         corrected(task, task.video("a"), three_chapters(task.video("a")))
 

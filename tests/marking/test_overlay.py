@@ -24,9 +24,10 @@ from supfl_core.marking.meaning import honouring
 from supfl_core.marking.overlay import revision
 from supfl_core.marking.sheet import Sheet
 from supfl_core.scores.picks import score_marks
+from supfl_core.system.bundled import DEMO_MODEL
 from supfl_core.system.workspace import Workspace
 from tests.datasets.folders import load, noted, task_folder
-from tests.marking.clips import frames, put, three_chapters
+from tests.marking.clips import frames, put, sheet_path, three_chapters
 
 
 def trainable(task, workspace=None):
@@ -131,6 +132,24 @@ def test_finished_marks_are_all_the_steps_unless_they_stop_early(store, task):
         assert whole.finished and [step.name for step in whole.steps] == ["cut", "mix", "fry"]
 
 
+def test_finishing_with_no_model_fixes_the_steps_and_only_the_boundaries_that_were_set():
+    """Nobody has looked at the other boundaries, so each later model may place them better."""
+    task, method = load_task("demo"), sf.load_method(DEMO_MODEL)
+    video, store = task.video("pancakes-03"), MarkStore(task)
+    put(store, *((s.start + 0.3, s.name) for s in video.steps), video=video.name)
+    put(store, cut := round(video.steps[1].start, 3), video=video.name)
+    store.apply(video.name, Finish())
+
+    def error(method):
+        summary = corrected(task, video, method.summarize(video), method=method)
+        assert summary.finished and cut in [t for s in summary.steps for t in (s.start, s.end)]
+        assert [step.name for step in summary.steps] == [step.name for step in video.steps]
+        return sum(abs(a.end - b.end) for a, b in zip(summary.steps, video.steps, strict=True))
+
+    assert error(method) < error(sf.make_method("even"))
+    assert with_marks(task).video(video.name).boundaries == (cut,)
+
+
 @given(
     st.dictionaries(
         st.integers(1, 199), st.sampled_from(["cut", "mix", BOUNDARY, IDLE]), min_size=1, max_size=9
@@ -140,7 +159,7 @@ def test_finished_marks_are_all_the_steps_unless_they_stop_early(store, task):
 def test_every_mark_holds_in_a_summary_that_no_model_solves_again(names, finished):
     video = Task.from_arrays({"a": frames()}, fps=4).videos[0]
     sheet = Sheet({str(i): Mark(i / 10, name) for i, name in names.items()}, finished)
-    result = honouring(sheet, video, three_chapters(video), None)
+    result = honouring(sheet, video, None, three_chapters(video))
     times = [time for step in result.steps for time in (step.start, step.end)]
     assert times == sorted(times) and len(result.assignment) == video.n_segments
     for mark in sheet.marks:
@@ -167,7 +186,7 @@ def test_names_that_differ_in_case_are_one_step(store, task):
 def test_the_stages_follow_the_work(store):
     assert store.stages() == {"a": "unmarked", "b": "finished"}
     store.apply("a", Add({"x": Mark(2.0, "crack")}))
-    store.path("b").write_text("")
+    sheet_path(store, "b").write_text("")
     assert store.stages() == {"a": "started", "b": "unreadable"}
     store.apply("a", Finish(steps=three_chapters(store.task.video("a")).steps[1:2]))
     assert store.stages()["a"] == "finished"

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import supfl_core as sf
-from supfl_core.marking.attributes import set_attributes
+from supfl_core.marking.files import set_attributes
 from supfl_core.procedure.groups import Groups
 from supfl_core.project.project import Project
 from tests.procedure.scripted import Reader, scripted

@@ -8,7 +8,6 @@ import pytest
 import supfl_core as sf
 from supfl_core.base.task import Split
 from supfl_core.methods import model_file
-from supfl_core.project.models import facts_path
 from supfl_core.project.project import Project
 from tests.marking.folders import mark, recordings
 
@@ -49,7 +48,7 @@ def test_models_are_renamed_and_deleted_and_say_when_to_doubt_them(tmp_path):
     short = project.rename_model(project.models[short.name], "../first try")
     assert listed() == {"even": [], "first_try": ["stopped early"]}
 
-    facts_path(whole).unlink()  # As the first release saved models.
+    whole.with_suffix(".json").unlink()  # As the first release saved models.
     assert listed()["even"] == []
     mark(tmp_path, b=2)
     assert [words[-1] for words in listed().values()] == ["older than the marks"] * 2
@@ -83,7 +82,7 @@ def test_a_renamed_training_video_stays_one(tmp_path):
         (tmp_path / f"features/{old}.npy").rename(tmp_path / f"features/{new}.npy")
     project = Project(sf.load_task(tmp_path))
     assert project.roles(project.marked()) == {"z": "training", "a": "test"}
-    assert [v.name for v in project.task.videos if project.model.load().learned_from(v)] == ["z"]
+    assert [v.name for v in project.task.videos if project.load().learned_from(v)] == ["z"]
 
 
 def test_the_user_overrules_unfamiliar_for_every_model_and_under_any_name(tmp_path):
@@ -94,12 +93,12 @@ def test_the_user_overrules_unfamiliar_for_every_model_and_under_any_name(tmp_pa
 
     def familiar(name, **options):
         project = Project(sf.load_task(tmp_path))
-        return project.model.load().summarize(project.task.video(name), **options).familiar
+        return project.load().summarize(project.task.video(name), **options).familiar
 
     assert not familiar("c") and familiar("c", marks=[sf.Mark(3, "pour")])
-    key = Project(task).model.key
+    key = Project(task).model_key
     Project(task).trust("c")
-    assert Project(task).model.key != key
+    assert Project(task).model_key != key
     Project(task).add_model(method)
     (tmp_path / "features/c.npy").rename(tmp_path / "features/z.npy")
     assert familiar("z")

@@ -56,7 +56,7 @@ def test_it_opens_whole_and_follows_a_renaming(task):
         assert project.notes == {grasp: "By the handle", second: "Slowly", "serve": "Hot"}
         report = SimpleNamespace(findings=pd.DataFrame([skip | {"step": grasp}]))
         assert project.answers(report) == ["confirmed"]
-        summary = project.corrected(video, project.model.load().summarize(video))
+        summary = project.corrected(video, project.load().summarize(video))
         assert [(step.name, step.start, step.source) for step in summary.steps] == [
             ("Step 1", 0, "person"),
             (second, 9.5, "person"),
@@ -66,8 +66,8 @@ def test_it_opens_whole_and_follows_a_renaming(task):
         project.change_steps(lambda s, old=second: s.renamed(old, "tip", in_model=True))
     for _ in range(4):
         project.change_steps(Steps.undone)
-    assert project.model.load().steps == ("Step 1", "Step 2", "serve")
-    assert not project.marks.apply("b", Clear(), "chapters").pins
+    assert project.load().steps == ("Step 1", "Step 2", "serve")
+    assert not project.apply("b", Clear(), "chapters").pins
 
 
 def test_a_video_that_the_release_saw_renamed_is_still_a_training_video(task):
@@ -80,4 +80,8 @@ def test_a_video_that_the_release_saw_renamed_is_still_a_training_video(task):
 def test_a_model_that_knew_only_names_keeps_its_training_video(task):
     project = Project(task, model=Project(task).models["even.supfl"])
     assert project.roles(project.marked()) == {"z": "training", "c": "test"}
-    assert Project(task).models["discovered.supfl"].load().learned_from(task.video("z"))
+    assert (
+        Project(task, model=Project(task).models["discovered.supfl"])
+        .load()
+        .learned_from(task.video("z"))
+    )

@@ -145,10 +145,11 @@ def test_a_trained_model_follows_in_the_app_the_commands_and_the_library(tmp_pat
         return result.stdout
 
     found = [
-        project.model.load().summarize(video),
+        project.load().summarize(video),
+        sf.load_method(saved).summarize(video),
         sf.corrected(task, video, learned.summarize(video)),
     ]
-    assert [[step.name for step in each.steps] for each in found] == [["Begin", third, *rest]] * 2
+    assert [[step.name for step in each.steps] for each in found] == [["Begin", third, *rest]] * 3
     for model in (saved, DEMO_MODEL):
         text = run("summarize", folder, "--model", model, "--video", video.name, "--json")
         assert "Begin" in text and not any(json.dumps(old) in text for old in (first, second))
@@ -160,6 +161,22 @@ def test_a_trained_model_follows_in_the_app_the_commands_and_the_library(tmp_pat
     assert project.cautions(project.model, project.marked()) == []
 
 
+def test_two_swapped_names_are_swapped_once_wherever_the_model_is_read(tmp_path):
+    folder = shutil.copytree(DEMO_FOLDER, tmp_path / "task", ignore=lambda *_: ["videos"])
+    task, learned = sf.load_task(folder), sf.load_method(DEMO_MODEL)
+    saved, video = Project(task).add_model(learned), task.videos[0]
+    first, second, *rest = learned.step_names
+    before = saved.read_bytes()
+    for old, new in [(first, "spare"), (second, first), ("spare", second)]:
+        rename_step(MarkStore(task), old, new)
+    method = sf.load_method(saved)
+    assert method.step_names == Project(task).load().step_names == (second, first, *rest)
+    assert sf.corrected(task, video, summary := method.summarize(video)) is summary
+    assert Project(sf.load_task("demo"), model=saved).load().step_names == method.step_names
+    assert sf.load_method(shutil.copy(saved, tmp_path)).step_names == learned.step_names
+    assert saved.read_bytes() == before
+
+
 @pytest.fixture
 def task():
     return sf.Task.from_arrays({v.name: v.features for v in scripted(*["abc"] * 3)}, fps=1)
@@ -168,12 +185,13 @@ def task():
 def test_notes_and_corrections_stay_with_a_discovered_step(task):
     first = Project(task).add_model(sf.discover_steps(task.videos, 3))
     project, video = Project(task), task.videos[0]
-    project.marks.apply(video.name, Finish(steps=project.model.load().summarize(video).steps))
+    project.apply(video.name, Finish(steps=project.load().summarize(video).steps))
     project.set_note("Step 2", "Slowly")
     project.set_note("Step 3", "Last")
     change(task, Steps.renamed, "Step 2", " stir  it", in_model=True)
     change(task, Steps.merged, "Step 1", "Step 3")
-    method = project.model.load()
+    method = project.load()
+    assert sf.load_method(first).labels == method.labels
     for summary in (method.summarize(video), project.corrected(video, method.summarize(video))):
         assert [(step.name, step.naming) for step in summary.steps] == [
             ("Step 3", "numbered"),
@@ -182,7 +200,7 @@ def test_notes_and_corrections_stay_with_a_discovered_step(task):
         ]
 
     again = Project(task).add_model(sf.discover_steps(task.videos, 2))
-    assert Project(task, model=again).model.load().steps == ("Step 1", "Step 2")
+    assert Project(task, model=again).load().steps == ("Step 1", "Step 2")
     assert Project(task, model=again).notes == {"stir it": "Slowly"}
     for _ in range(2):
         change(task, Steps.undone)
@@ -195,24 +213,22 @@ def test_a_split_keeps_the_other_steps_and_their_notes(task):
     project = Project(task)
     project.set_note("Step 1", "One")
     project.set_note("Step 2", "Two")
-    lengths = {
-        s.name: s.end - s.start for s in project.model.load().summarize(task.videos[0]).steps
-    }
+    lengths = {s.name: s.end - s.start for s in project.load().summarize(task.videos[0]).steps}
     split = Project(task, model=project.split_step(max(lengths, key=lengths.get), task.videos))
-    assert len(split.model.load().steps) == 3 and split.notes == project.notes
+    assert len(split.load().steps) == 3 and split.notes == project.notes
 
 
 def test_correcting_the_name_of_a_found_step_leaves_the_marks_of_that_name(task):
     task = replace(task, order=("wash", "cut", "fry"))
     Project(task).add_model(sf.discover_steps(task.videos, order=task.order))
     project = Project(task)
-    project.marks.apply("v0", Add({"a": sf.Mark(25, "cut")}))
+    project.apply("v0", Add({"a": sf.Mark(25, "cut")}))
     for old, new, steps, proposed in [
         ("wash", "cut", ("cut", "Step 2", "fry"), ("fry",)),
         ("cut", "peel", ("peel", "Step 2", "fry"), ("fry",)),
         ("fry", "fry", ("peel", "Step 2", "fry"), ()),
     ]:
         change(task, Steps.renamed, old, new, in_model=True)
-        method = project.model.load()
+        method = project.load()
         assert (method.steps, method.proposed) == (steps, proposed)
-        assert project.marks.sheet("v0").marks[0].name == "cut"
+        assert project.sheet("v0").marks[0].name == "cut"

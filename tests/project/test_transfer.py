@@ -60,7 +60,7 @@ def test_neither_side_loses_anything(download, ours):
     )
     assert not sf.load_work(store.task, download).kept_aside
     assert marked(ours) == {"x": 9}
-    assert Project(store.task, workspace).models["mine.supfl"].load().name == "uniform"
+    assert Project(store.task, workspace).models["mine.supfl"].read().name == "uniform"
     reattach(store, lost_marks(store)[0], "x")
     record(ours, "late", 1)
     assert marked(ours) == {"late": 2, "x": 1}

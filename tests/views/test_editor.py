@@ -17,7 +17,7 @@ def add(receipt, video, time):
 
 def test_edits_behind_a_failed_write_wait_and_keep_their_order(monkeypatch):
     service = EditorService(Project(Task.from_arrays({"a": frames(), "b": frames()}, fps=4)))
-    store = service.project.marks
+    store = service.project
     undo = {"receipt": "undo", "video": "a", "action": "undo"}
     edits = [add("x", "a", 1), add("y", "a", 2), undo, add("z", "b", 3), add("late", "b", 99)]
     store.folder.mkdir(parents=True)
@@ -97,7 +97,7 @@ def test_the_review_asks_nothing_twice_and_leaves_finished_recordings(service):
     replies, skipped = [], {}
     for i in range(6):
         replies.append(service.on_review("pancakes-01", skipped, None))
-        moment = replies[-1]["moment"]
+        moment = replies[-1]["question"]
         assert service.wanted == moment["video"] and moment["shown"] not in moment["others"]
         assert moment["clip"][0] <= moment["time"] <= moment["clip"][1]
         if i % 2:
@@ -105,10 +105,10 @@ def test_the_review_asks_nothing_twice_and_leaves_finished_recordings(service):
         else:
             pin = {"time": moment["time"], "name": moment["shown"]}
             send(service, moment["video"], "add", pins={str(i): pin})
-    assert len({(each["moment"]["video"], each["moment"]["time"]) for each in replies}) == 6
+    assert len({(each["question"]["video"], each["question"]["time"]) for each in replies}) == 6
     assert 0.2 < replies[0]["checked"] < replies[-1]["checked"] < 1
     assert 0 < replies[-1]["wrong"] < replies[0]["wrong"]
-    assert service.on_review("pancakes-01", {}, "pancakes-01")["moment"] is None
+    assert service.on_review("pancakes-01", {}, "pancakes-01")["question"] is None
 
 
 def test_a_model_that_does_not_fit_is_named_and_marking_goes_on():

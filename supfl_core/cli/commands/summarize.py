@@ -63,12 +63,12 @@ def command(
 ) -> None:
     """Find the steps of a task's videos, or of one video. Exits with 1 if it had to skip one."""
     from supfl_core import export
-    from supfl_core.cli.work import extracted, fit, model_files, open_with_model, prepare_with_bar
+    from supfl_core.cli.work import extracted, model_files, open_with_model, prepare_with_bar
     from supfl_core.export.files import Destination, check_step
     from supfl_core.export.writers import probabilities_of
     from supfl_core.methods.registry import make_method
     from supfl_core.project.summaries import export_items, result_for
-    from supfl_core.project.training_plan import training_plan
+    from supfl_core.project.training import training_plan
 
     if model and method:
         raise InputError("Give --model or --method, not both.")
@@ -96,7 +96,7 @@ def command(
     if chosen.learns and method and wanted:
         say(f"{method} has to learn first. To keep a model, use supfl train.")
         task = prepare_with_bar(task, task.annotated)
-        fit(chosen, task, training_plan(task))
+        training_plan(task).fit(chosen)
     task = extracted(task, [video for video in task.videos if video.name in wanted])
 
     sound = {video.name for video in task.videos} & wanted

@@ -39,11 +39,11 @@ def command(
     It trains on the task's train split, or if it has none, on every annotated video. Then it says
     how much the model will name right in new recordings, and what to do next.
     """
-    from supfl_core.cli.work import fit, parse_settings, prepare_with_bar
+    from supfl_core.cli.work import parse_settings, prepare_with_bar
     from supfl_core.methods.protocol import scores_on
     from supfl_core.methods.registry import DEFAULT_METHOD, make_method
     from supfl_core.procedure.scoring import score_method
-    from supfl_core.project.training_plan import training_plan, why_no_verdict, worth_marking
+    from supfl_core.project.training import training_plan, why_no_verdict, worth_marking
     from supfl_core.scores.picks import SCORE_TITLES, benchmark_k
     from supfl_core.scores.segmentation import NAMING_NOTES, STEP_SCORE_TITLES
     from supfl_core.system.outputs import check_outputs
@@ -62,7 +62,7 @@ def command(
         say("With no marks, --steps N finds N steps that the recordings share, and 0 chooses N.")
     task = prepare_with_bar(task, [v for v in task.videos if v.annotated or v.marks or v.idle])
     plan = training_plan(task, split=split)
-    fit(model, task, plan)
+    plan.fit(model)
     model.save(out, force=force)
     say(f"Saved {model.name}, fitted on {len(model.trained_on)} videos, to {out}")
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.export import Item, about, export_archive
-from supfl_core.project.jobs.worker import JobContext
+from supfl_core.project.jobs.job import JobContext
 from supfl_core.project.opening import TaskRequest, open_project
 from supfl_core.system.outputs import unrecorded
 

@@ -1,24 +1,26 @@
-"""Jobs that run in their own process and report through files, so that they outlive a page.
+"""A job, as a page sees it and as its own process does.
 
-A job is a folder. `worker.start_job` writes `job.json`, the job's process writes `status.json`, and
-a file named `stop` asks it to end. `job.json` has no process id while the job waits in the `queue`.
-A file named `unseen` is there until the user has been told how the job ended.
+A job is a folder. `queue.start_job` writes `job.json`, which has no process id while the job waits.
+The process writes `status.json`, and a file named `stop` asks it to end. A file named `unseen` is
+there until the user has been told how the job ended.
 """
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import psutil
 
-from supfl_core.base.errors import FormatError
+from supfl_core.base.errors import FormatError, StorageError
 from supfl_core.base.text import safe_name
-from supfl_core.system.storage import read_document, write_atomically
+from supfl_core.system.storage import read_document, write_atomically, write_document
 from supfl_core.system.workspace import Workspace
 
-VERSION = 1
+_VERSION = 1
+_SECONDS_BETWEEN_WRITES = 0.2
+_TRIES_AT_THE_END = 10
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,13 @@ class Job:
         return self.folder.parent.name
 
     @property
+    def is_copy(self) -> bool:
+        """Whether it copies a video for the browser."""
+        return self.kind.startswith("proxy-")
+
+    @property
     def request(self) -> dict[str, Any]:
-        return read_document(self.folder / "job.json", "job", VERSION)
+        return read_document(self.folder / "job.json", "job", _VERSION)
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -73,13 +80,16 @@ class Job:
     def stopping(self) -> bool:
         return (self.folder / "stop").exists()
 
+    def write(self, **request: Any) -> None:
+        write_document(self.folder / "job.json", "job", _VERSION, request)
+
     def status(self) -> Status:
         if self.waiting:
             return Status(what="Waiting for other jobs to end")
         # Look at the process first: one that is gone has written all it ever will.
         alive = self._process() is not None
         try:
-            document = read_document(self.folder / "status.json", "job-status", VERSION)
+            document = read_document(self.folder / "status.json", "job-status", _VERSION)
             status = Status(**document["status"])
         except (FormatError, KeyError, TypeError):
             status = Status()
@@ -134,16 +144,70 @@ class Job:
         return "Its process ended before it had finished: it was killed, or ran out of memory."
 
 
+class Abandoned(BaseException):
+    """Ends a job as stopped, with no result, past any `except Exception` on the way."""
+
+
+class JobContext:
+    """Handed to a job's function as its first argument.
+
+    Attributes:
+        folder: For results that may go when the job is forgotten.
+    """
+
+    def __init__(self, job: Job, workspace: Workspace) -> None:
+        self.job, self.workspace, self.folder = job, workspace, job.folder
+        self._status, self._written, self._began = Status(), 0.0, (time.monotonic(), 0.0)
+
+    def asked_again(self) -> bool:
+        """Whether `Job.ask_again` was called since this was last asked."""
+        with suppress(FileNotFoundError):
+            (self.folder / "again").unlink()
+            return not self.job.stopping
+        return False
+
+    def progress(self, done: float, total: float, what: str) -> None:
+        """A `Progress`. It ends the job here if the user has asked to stop."""
+        if self.job.stopping:
+            raise Abandoned
+        self.update(done, total, what)
+
+    def update(self, done: float, total: float, what: str, **details: Any) -> None:
+        """Publish progress and `details`, for a job that looks at `Job.stopping` itself."""
+        now, before = time.monotonic(), self._status
+        if total != before.total or done < before.done:
+            self._began = (now, done)
+        elapsed, gained = now - self._began[0], done - self._began[1]
+        left = elapsed * (total - done) / gained if gained > 0 and elapsed > 1 else None
+        self._status = Status("running", done, total, what, left, before.details | details)
+        if now - self._written > _SECONDS_BETWEEN_WRITES or what != before.what:
+            with suppress(StorageError):  # The next report makes up for one that is refused.
+                self._publish()
+
+    def finish(self, **outcome: Any) -> None:
+        """Publish how the job ended. No report follows this one, so a refusal is tried again."""
+        for _ in range(_TRIES_AT_THE_END - 1):
+            with suppress(StorageError):
+                return self._publish(**outcome)
+        return self._publish(**outcome)
+
+    def _publish(self, **changes: Any) -> None:
+        content = {"status": asdict(replace(self._status, **changes))}
+        write_document(self.folder / "status.json", "job-status", _VERSION, content)
+        self._written = time.monotonic()
+
+
+def jobs_of(workspace: Workspace, kind: str) -> list[Job]:
+    """The oldest first."""
+    parent = workspace.jobs.absolute() / safe_name(kind)
+    return [Job(path.parent) for path in sorted(parent.glob("*/job.json"))]
+
+
 def latest_job(workspace: Workspace, kind: str) -> Job | None:
-    jobs = jobs_in(workspace.jobs / safe_name(kind))
-    return jobs[-1] if jobs else None
+    return next(reversed(jobs_of(workspace, kind)), None)
 
 
 def unseen_jobs(workspace: Workspace) -> list[Job]:
     """A person's jobs that wait, run, or have ended without their being told, oldest first."""
     jobs = (Job(path.parent) for path in workspace.jobs.absolute().glob("*/*/unseen"))
     return sorted(jobs, key=lambda job: job.id)
-
-
-def jobs_in(parent: Path) -> list[Job]:
-    return [Job(path.parent) for path in sorted(parent.absolute().glob("*/job.json"))]

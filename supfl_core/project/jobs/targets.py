@@ -11,7 +11,7 @@ from supfl_core.compare.experiment import Experiment
 from supfl_core.compare.results import Results
 from supfl_core.dpp.synthetic import synthetic_study
 from supfl_core.marking import MarkStore, with_marks
-from supfl_core.project.jobs.worker import JobContext
+from supfl_core.project.jobs.job import JobContext
 from supfl_core.project.opening import TaskRequest, file_stamp, load_source, open_project
 from supfl_core.teaching.training import separable_task
 from supfl_core.video import playable
@@ -21,11 +21,7 @@ def extract(context: JobContext, source: TaskRequest) -> dict[str, Any]:
     context.update(0, 0, "Reading the task")
     store = MarkStore(load_source(source, context.workspace), context.workspace)
     task = with_marks(store.task, context.workspace)  # They may raise the rate of motion.
-
-    def marked() -> list[str]:
-        return [video.name for video in store.in_use()]
-
-    prepared = datasets.prepare(task, workers=None, progress=context.progress, first=marked)
+    prepared = datasets.prepare(task, workers=None, progress=context.progress, first=store.sheets)
     kept = {video.name for video in prepared.videos}
     skipped = {video.name: file_stamp(video) for video in task.videos if video.name not in kept}
     return {"skipped": skipped, "notes": prepared.notes[len(task.notes) :]}

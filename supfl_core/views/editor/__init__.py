@@ -8,7 +8,7 @@ from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.signals.marked_parts import unmarked_tails
 from supfl_core.views.common.curves import curve_choices
-from supfl_core.views.editor.service import EditorService, digest, has_features
+from supfl_core.views.editor.service import EditorService, digest
 from supfl_core.views.view import View
 
 
@@ -39,10 +39,9 @@ def editor_view(
     """
     project, colours = service.project, step_colours(task.steps)
     by_place = {place: name for name, place in step_places(task.steps).items()}
-    store = project.marks
     starts = [each.marks_at == "start" for each in task.annotated if each.marks]
     data = {
-        "task": fingerprint(str(store.work.own_folder / "marks")),
+        "task": fingerprint(str(project.work.own_folder / "marks")),
         "service": service.id,
         "video": video.name,
         "duration": video.duration,
@@ -52,13 +51,13 @@ def editor_view(
         "review": review,
         "curves": curve_choices(video),
         "has_file": video.path is not None,
-        "has_features": has_features(project, task, video),
+        "has_features": service.model.has_features(video.name),
         "model": project.model.title,
-        "model_key": fingerprint(project.model.key, id(project.task), task.spec),
-        "at_starts": all(starts) if starts else store.marks_at() == "start",
+        "model_key": service.model.key,
+        "at_starts": all(starts) if starts else project.marks_at() == "start",
         "tail": unmarked_tails(task.videos).get(video),
-        "digest": digest(store.sheet(video.name)),
-        "sheet": store.path(video.name).name,  # So that the editor hears of marks given to it.
+        "digest": digest(project.sheet(video.name)),
+        "sheet": project.work.stems[video.name],  # So that the editor hears of marks given to it.
         "names": [by_place.get(place, "") for place in range(max(by_place, default=-1) + 1)],
         "palette": PALETTE,
         "labels": [asdict(step) | {"colour": colours[step.name]} for step in video.steps or ()],

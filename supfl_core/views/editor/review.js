@@ -22,7 +22,7 @@ export class Review {
   // The open question. There is none while its video is still being fetched.
   get moment() {
     const { review, video } = this.editor.data;
-    return review && this.reply?.moment?.video === video ? this.reply.moment : null;
+    return review && this.reply?.question?.video === video ? this.reply.question : null;
   }
 
   /**
@@ -44,7 +44,7 @@ export class Review {
     if (!data.review) return;
     const asking = Symbol();
     this.asking = asking;
-    this.reply &&= { ...this.reply, moment: undefined };
+    this.reply &&= { ...this.reply, question: undefined };
     this.failure = "";
     this.interrupt();
     this.editor.draw();
@@ -58,7 +58,7 @@ export class Review {
       if (asking !== this.asking) return;
       this.reply = reply;
       if (this.moment) this.play();
-      else if (reply.moment) host.changed(`${reply.moment.video} at ${Date.now()}`);
+      else if (reply.question) host.changed(`${reply.question.video} at ${Date.now()}`);
     } catch (error) {
       this.failure = /** @type {Error} */ (error).message;
     }
@@ -103,7 +103,7 @@ export class Review {
    */
   answer(name, anywhere = false) {
     const { moment, editor } = this;
-    if (!moment) return editor.data.review && !this.failure && this.reply?.moment !== null;
+    if (!moment) return editor.data.review && !this.failure && this.reply?.question !== null;
     if (!(anywhere || this.isAtMoment)) return false;
     const [start, end] = moment.idle;
     const { commands } = editor;
@@ -133,14 +133,14 @@ export class Review {
     const { parts, data, names } = this.editor;
     const { moment, reply } = this;
     parts.review.hidden = !data.review;
-    const idle = reply?.moment === null ? "Nothing is left to ask here." : "Looking for the next moment…";
+    const idle = reply?.question === null ? "Nothing is left to ask here." : "Looking for the next moment…";
     parts.question.textContent = moment ? `Which step is at ${timestamp(moment.time)}?` : this.failure || idle;
     parts.reason.textContent = moment?.reason ?? "";
     const percent = (/** @type {number} */ share) => `${Math.round(100 * share)}%`;
     parts.standing.textContent = reply
       ? `${percent(reply.checked)} of all the time is checked. About ${percent(reply.wrong)} of the unfinished recordings is probably still wrong.`
       : "";
-    const shown = JSON.stringify([moment, reply?.moment === null, names.all]);
+    const shown = JSON.stringify([moment, reply?.question === null, names.all]);
     if (shown === this.shown) return;
     /** @type {string} */
     this.shown = shown;
@@ -155,6 +155,6 @@ export class Review {
       return button(i ? OFFERED_KEYS[i - 1] : "Enter", words, names.colour(name), () => this.answer(name, true));
     });
     const next = button("N", moment ? "Cannot tell" : "Look in all recordings", "var(--line)", () => this.skip());
-    parts.answers.replaceChildren(...answers, ...(moment || reply?.moment === null ? [next] : []));
+    parts.answers.replaceChildren(...answers, ...(moment || reply?.question === null ? [next] : []));
   }
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, get_args
 
 from supfl_core import marking
@@ -14,7 +15,7 @@ from supfl_core.base.video import Video
 from supfl_core.datasets import pending
 from supfl_core.marking.meaning import fixed_steps, honouring
 from supfl_core.project.project import Project
-from supfl_core.system.work import adapter
+from supfl_core.system.stored import adapter
 from supfl_core.video import thumbnails
 from supfl_core.views.common.curves import curves
 from supfl_core.views.view import Service, jpeg_uri
@@ -29,22 +30,25 @@ _EDITS = {edit.__name__.lower(): edit for edit in get_args(marking.Edit)}
 class EditorService(Service):
     """Keep it after its view has gone: edits may be on their way.
 
+    Args:
+        project: The task's work.
+        method: Finds the steps, in the place of the project's model.
+
     Attributes:
         finished_one: Whether a recording was finished since the host last cleared this.
         wanted: The video that the review went on to, until the editor shows it. The host should.
     """
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, method: Method[Any] | None = None) -> None:
         super().__init__()
         self.project, self.finished_one, self.wanted = project, False, ""
-        self._model = _Model(project, project.task)
+        self.model = _Model(project, project.task, method)
 
     def open(self, project: Project, task: Task) -> None:
         """Go on with the model that is chosen now, and the segments that the marked `task` has."""
-        same = project.task is self.project.task and task.spec == self._model.task.spec
-        if not same or project.model != self.project.model:
-            self._model = _Model(project, task)
-        self.project = project
+        self.project, model = project, _Model(project, task, self.model.given)
+        if model.key != self.model.key:
+            self.model = model
 
     def on_sync(self, author: str, video: str, edits: list[dict[str, Any]]) -> dict[str, Any]:
         """Make the edits in order, and return the sheet of `video`. No model is waited for.
@@ -71,12 +75,12 @@ class EditorService(Service):
                 refusals.append(str(error))
             settled.append(message["receipt"])
         try:
-            saved = self.project.marks.sheet(video)
+            saved = self.project.sheet(video)
             sheet = {
                 "pins": {key: asdict(pin) for key, pin in saved.pins.items()},
                 "finished": saved.finished,
-                "can_undo": any(change.author == author for change in saved.undos),
-                "can_redo": any(change.author == author for change in saved.redos),
+                "can_undo": any(change.is_by(author) for change in saved.undos),
+                "can_redo": any(change.is_by(author) for change in saved.redos),
                 "digest": digest(saved),
             }
         except FormatError as error:
@@ -86,7 +90,7 @@ class EditorService(Service):
     def on_steps(self, video: str, pins: dict[str, Any], finished: bool) -> dict[str, Any]:
         """The steps around these pins, which need not be saved yet."""
         sheet = _checked(marking.Sheet, {"pins": pins, "finished": finished})
-        summary, seen, method, warning = self._model.solve(video, sheet)
+        summary, seen, names, warning = self.model.solve(video, sheet)
         fixed = {step.start for step in fixed_steps(sheet, seen)}
         steps = [
             {
@@ -100,27 +104,21 @@ class EditorService(Service):
             }
             for step in summary.steps
         ]
-        names = method.step_names if method else ()
         return {"steps": steps, "names": names, "warning": warning}
 
     def on_review(
         self, video: str, skipped: dict[str, list[float]], only: str | None
     ) -> dict[str, Any]:
         """The next moment to ask about, in all videos or `only` in one, and how far it has come."""
-        review = self._model.review()
-        moment = review.next(skipped, only)
-        self.wanted = moment.video if moment and moment.video != video else ""
-        return {
-            "moment": moment and asdict(moment),
-            "checked": review.checked,
-            "wrong": review.wrong,
-        }
+        question, checked, wrong = self.model.review.next(skipped, only)
+        self.wanted = question.video if question and question.video != video else ""
+        return {"question": question and asdict(question), "checked": checked, "wrong": wrong}
 
     def on_overview(self, video: str) -> dict[str, Any]:
         """A map, for a recording that has no pictures to go by."""
         from supfl_core.plots.maps import embedding_map
 
-        method, seen = self._model.method(), self._model.video(video)
+        method, seen = self.model.method, self.model.video(video)
         figure = embedding_map(seen, method.embed(seen), steps=self.project.task.steps)
         return {"map": figure.to_dict(), "centres": seen.centres, "edges": seen.edges}
 
@@ -137,13 +135,13 @@ class EditorService(Service):
     def _apply(self, author: str, message: dict[str, Any]) -> None:
         if str(message.get("action")) not in _EDITS:
             raise InputError("The editor sent an edit that this version lacks. Reload the page.")
-        store, video = self.project.marks, message["video"]
+        store, video = self.project, message["video"]
         edit = _checked(_EDITS[message["action"]], message)
         finishes = isinstance(edit, marking.Finish) and edit.finished
         if finishes and (keep := message.get("keep")):
             # The steps on the timeline, or just those of the marks, so that no model changes them.
             sheet = replace(store.sheet(video), finished=keep == "marks")
-            edit = marking.Finish(steps=self._model.solve(video, sheet)[0].steps)
+            edit = marking.Finish(steps=self.model.solve(video, sheet)[0].steps)
         layer = str(message.get("layer", "marks"))  # A tab of an earlier release may name one.
         store.apply(video, edit, layer, author=author, receipt=message["receipt"])
         self.finished_one |= finishes
@@ -152,53 +150,41 @@ class EditorService(Service):
 class _Model:
     """The model in use, loaded when it is first needed, and the videos as it reads them."""
 
-    def __init__(self, project: Project, task: Task) -> None:
-        self._project, self.task = project, task
-        self._method: Method[Any] | None = None
+    def __init__(self, project: Project, task: Task, given: Method[Any] | None) -> None:
+        self._project, self._task, self.given = project, task, given
+        self.key = fingerprint(project.model_key, id(project.task), task.spec)
         self._videos: dict[str, Video] = {}
-        self._review: Review | None = None
 
+    @cached_property
     def method(self) -> Method[Any]:
-        self._method = self._method or self._project.model.load()
-        return self._method
+        return self.given or self._project.load()
 
-    def has_features(self, video: Video) -> bool:
-        return video.name in self._videos or has_features(self._project, self.task, video)
+    @cached_property
+    def review(self) -> Review:
+        from supfl_core.project.review import Review
+
+        return Review(self._project, self.method)
+
+    def has_features(self, name: str) -> bool:
+        alone = replace(self._task, videos=(self._task.video(name),))
+        return name in self._videos or not pending(alone, self._project.workspace)
 
     def video(self, name: str) -> Video:
         # The same object each time, so that the method keeps what it has read in it.
         if name not in self._videos:
-            self._videos[name] = self.method().check(self.task.video(name))
+            self._videos[name] = self.method.check(self._task.video(name))
         return self._videos[name]
 
-    def solve(
-        self, name: str, sheet: marking.Sheet
-    ) -> tuple[Summary, Video, Method[Any] | None, str]:
-        """The steps, their video, the model if it had a part in them, and any warning."""
-        video, warning = self.task.video(name), ""
-        if self.has_features(video):
-            try:
-                method, seen = self.method(), self.video(name)
-                summary = honouring(sheet, seen, Summary(name, "", (), seen.edges), method)
-                return summary, seen, method, "" if summary.familiar else UNFAMILIAR
-            except (ModelError, LimitError) as error:  # Marking goes on without the model.
-                warning = str(error)
-        return (
-            honouring(sheet, video, Summary(name, "", (), video.edges), None),
-            video,
-            None,
-            warning,
-        )
-
-    def review(self) -> Review:
-        from supfl_core.project.review import Review
-
-        self._review = self._review or Review(self._project, self.method())
-        return self._review
-
-
-def has_features(project: Project, task: Task, video: Video) -> bool:
-    return not pending(replace(task, videos=(video,)), project.workspace)
+    def solve(self, name: str, sheet: marking.Sheet) -> tuple[Summary, Video, tuple[str, ...], str]:
+        """The steps, their video, the model's names if it had a part in them, and any warning."""
+        video, warning = self._task.video(name), ""
+        try:
+            if self.has_features(name):
+                summary = honouring(sheet, seen := self.video(name), self.method)
+                return summary, seen, self.method.step_names, "" if summary.familiar else UNFAMILIAR
+        except (ModelError, LimitError) as error:  # Marking goes on without the model.
+            warning = str(error)
+        return honouring(sheet, video, None), video, (), warning
 
 
 def digest(sheet: marking.Sheet) -> str:

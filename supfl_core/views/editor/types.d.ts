@@ -3,8 +3,8 @@
 interface Replies {
   sync: { settled: string[]; refusals: string[]; failure: string | null; sheet: SavedSheet | null };
   steps: { steps: ShownStep[]; names: string[]; warning: string; failed?: boolean };
-  /** The moment is null if none is left. The editor makes it undefined while it asks for the next. */
-  review: { moment: Moment | null | undefined; checked: number; wrong: number };
+  /** The question is null if none is left. The editor makes it undefined while it asks for the next. */
+  review: { question: Question | null | undefined; checked: number; wrong: number };
   overview: { map: Figure; centres: number[]; edges: number[] };
 }
 
@@ -49,7 +49,7 @@ type Handle = Pin & { own: boolean };
 type Look = { colour: string; selected: boolean };
 /** A mark, or with `step`, one of the model's steps. */
 type Row = Pin & Look & { step?: ShownStep };
-type Moment = {
+type Question = {
   video: string;
   time: number;
   clip: [number, number];

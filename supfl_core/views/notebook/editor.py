@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import traitlets
@@ -60,10 +59,10 @@ def mark(
     chosen = task.video(video if isinstance(video, str) else as_video(video).name)
     if method is not None and not isinstance(method, Method):
         raise InputError(f"Expected a method, as make_method gives, not {type(method).__name__}.")
-    model = None if method is None else _InMemory(method.name, method.name, method=method)
+    model = None if method is None else ModelEntry(method.name, method.name)
     project = Project(task, workspace, model)
-    project.marks.sheet(chosen.name)
-    return Editor(project, chosen)
+    project.sheet(chosen.name)
+    return Editor(project, chosen, method)
 
 
 class Editor(ViewWidget):
@@ -72,6 +71,7 @@ class Editor(ViewWidget):
     Args:
         project: The task's work, with the model that finds the steps.
         video: The video to edit.
+        method: Finds the steps in that model's place.
 
     Attributes:
         marks: The video's `Mark`s in order of time, without its boundaries. It can be observed.
@@ -81,8 +81,8 @@ class Editor(ViewWidget):
     marks = traitlets.Any((), read_only=True)
     finished = traitlets.Bool(read_only=True)
 
-    def __init__(self, project: Project, video: Video) -> None:
-        self._project, self._video, self._service = project, video, EditorService(project)
+    def __init__(self, project: Project, video: Video, method: Method[Any] | None = None) -> None:
+        self._project, self._video, self._service = project, video, EditorService(project, method)
         self._services = (self._service,)
         super().__init__(video.path)
 
@@ -98,7 +98,7 @@ class Editor(ViewWidget):
 
     def _state(self) -> dict[str, Any]:
         with suppress(FormatError):  # The editor's own reply says so, and keeps the edits.
-            sheet = self._project.marks.sheet(self._video.name)
+            sheet = self._project.sheet(self._video.name)
             marks = tuple(mark for mark in sheet.marks if mark.name != BOUNDARY)
             return {"marks": marks, "finished": sheet.finished}
         return {}
@@ -110,12 +110,3 @@ class Editor(ViewWidget):
 
     def __repr__(self) -> str:
         return f"<Editor of {self._video.name!r}, {counted(len(self.marks), 'mark')}>"
-
-
-@dataclass(frozen=True)
-class _InMemory(ModelEntry):
-    method: Any = None
-
-    def load(self) -> Method[Any]:
-        method: Method[Any] = self.method
-        return method

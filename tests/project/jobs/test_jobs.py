@@ -7,9 +7,8 @@ import pytest
 
 import supfl_core as sf
 from supfl_core.base.errors import LimitError
-from supfl_core.project.jobs import latest_job, start_job
+from supfl_core.project.jobs import advance, latest_job, start_job
 from supfl_core.project.jobs.targets import extract
-from supfl_core.project.jobs.worker import advance
 from supfl_core.project.opening import extraction_job, job_kind
 from tests.browser.driver import ROOT
 from tests.project.jobs import targets

@@ -4,8 +4,9 @@ import pytest
 
 import supfl_core as sf
 from supfl_core.marking import Add
-from supfl_core.project.jobs import Job, targets, training, worker
-from supfl_core.project.jobs.worker import JobContext, _Abandoned
+from supfl_core.project import training
+from supfl_core.project.jobs import Job, job, targets
+from supfl_core.project.jobs.job import Abandoned, JobContext
 from tests.video.clips import write_clip
 
 
@@ -19,12 +20,14 @@ class Watched(JobContext):
     def update(self, done, total, what, **details):
         if "history" in details:
             if len(self.shares) == self.stop_at:
-                self._job.stop()
+                self.job.stop()
             self.shares.append(done / total)
 
 
 def train(context, method):
-    return training.train(context, {"path": "demo"}, method, 0, {"epochs": 2}, {})
+    return training.train(
+        context, {"path": "demo"}, method=method, seed=0, settings={"epochs": 2}, plan={}
+    )
 
 
 def saved():
@@ -33,7 +36,7 @@ def saved():
 
 @pytest.mark.parametrize("method", ["supfl-time", "supfl-linear", "dpp-mle"])
 def test_stop_keeps_a_model_only_once_it_has_learned(method, tmp_path):
-    with pytest.raises(_Abandoned):
+    with pytest.raises(Abandoned):
         train(Watched(tmp_path / "early", stop_at=0), method)
     assert not saved()
     name = train(Watched(tmp_path / "later", stop_at=1), method)
@@ -49,18 +52,18 @@ def test_the_bar_fills_once_over_the_whole_run(method, tmp_path):
 
 
 def test_refused_writes_of_the_status_do_not_fail_a_job(tmp_path, monkeypatch):
-    refusals, write = iter([True] * 3), worker.write_document
+    refusals, write = iter([True] * 3), job.write_document
 
     def refuse_at_first(*arguments):
         if next(refusals, False):
             raise sf.StorageError("Access is denied.")
         return write(*arguments)
 
-    monkeypatch.setattr(worker, "write_document", refuse_at_first)
-    context = JobContext(job := Job(tmp_path), sf.Workspace.default())
+    monkeypatch.setattr(job, "write_document", refuse_at_first)
+    context = JobContext(made := Job(tmp_path), sf.Workspace.default())
     context.update(1, 2, "adding")
     context.finish(state="done", result=5)
-    assert (job.status().state, job.status().result) == ("done", 5)
+    assert (made.status().state, made.status().result) == ("done", 5)
 
 
 def test_the_video_that_the_user_marks_is_extracted_first(tmp_path):

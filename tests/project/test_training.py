@@ -7,8 +7,9 @@ import supfl_core as sf
 from supfl_core.cli.main import app
 from supfl_core.marking import Add
 from supfl_core.methods.supfl_time.method import SupflTime
-from supfl_core.project.jobs import Job, training
-from supfl_core.project.jobs.worker import JobContext, _Abandoned
+from supfl_core.project import training
+from supfl_core.project.jobs import Job
+from supfl_core.project.jobs.job import Abandoned, JobContext
 from supfl_core.project.project import Project
 from tests.marking.folders import mark, recordings
 
@@ -57,13 +58,15 @@ def test_a_recording_that_is_finished_during_a_training_is_learned_next(folder, 
     monkeypatch.setattr(Project, "add_model", finish_another)
     run(folder, "job")
     project = Project(sf.load_task(folder))
-    assert project.model.load().trained_on == ("a", "b") and project.model.facts.automatic
+    assert project.load().trained_on == ("a", "b") and project.model.facts.automatic
 
 
 def test_a_stopped_retraining_leaves_no_model(folder, monkeypatch):
     mark(folder, a=5)
-    monkeypatch.setattr(JobContext, "stopping", lambda context: context._status.done > 0)
-    with pytest.raises(_Abandoned):
+    monkeypatch.setattr(
+        JobContext, "update", lambda context, done, *_, **__: done and context.job.stop()
+    )
+    with pytest.raises(Abandoned):
         run(folder, "job", automatic=True)
     assert not titles(folder)
 
@@ -90,7 +93,9 @@ def test_answers_in_an_unfinished_recording_train_in_the_app_and_the_command(fol
 
     monkeypatch.setattr(SupflTime, "_fit", spy)
     context = JobContext(Job(folder.parent / "job"), sf.Workspace.default())
-    saved = training.train(context, {"path": str(folder)}, "supfl-time", 0, {"epochs": 0}, {})
+    saved = training.train(
+        context, {"path": str(folder)}, method="supfl-time", seed=0, settings={"epochs": 0}, plan={}
+    )
     assert saved == "2-videos-2-answers.supfl"
     arguments = ["train", str(folder), "--out", str(folder.parent / "m"), "--set", "epochs=0"]
     printed = CliRunner().invoke(app, arguments)
