@@ -11,10 +11,10 @@ from supfl_core.base.notes import Notes
 from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.task import Task
-from supfl_core.datasets.align.steps import Labeller, note_lost_annotations, note_unmarked
+from supfl_core.datasets.align.steps import note_lost_annotations, note_unmarked
 from supfl_core.datasets.align.videos import make_videos
 from supfl_core.datasets.folder.activities import choose_activity, with_distinct_names
-from supfl_core.datasets.folder.annotation_files import Annotations
+from supfl_core.datasets.folder.annotation_files import AnnotationFiles
 from supfl_core.datasets.folder.files import Files
 from supfl_core.datasets.folder.layout import Layout
 from supfl_core.datasets.folder.lists import (
@@ -189,15 +189,10 @@ def _read(
     recordings, inner_labels = open_headers(chosen, step_names, request)
     signals = open_signals(recordings, request, named)
     recordings = list(signals.recordings)
-    inner_labels += [
-        (layout.root / "data", Annotation(one.name, one.steps)) for one in recordings if one.steps
-    ]
-
-    annotations = Annotations(layout, recordings, notes)
-    annotations.read_files(settings, step_names)
-    for path, annotation in inner_labels:
-        annotations.add(path, [annotation])
-    annotations.read_pictures(files)
+    inner = [replace(one, path=path) for path, one in inner_labels]
+    inner += [Annotation(r.name, r.steps, path=layout.root / "data") for r in recordings if r.steps]
+    annotation_files = AnnotationFiles(layout, recordings, settings, notes)
+    annotations = annotation_files.read(step_names, inner, files)
 
     timed = timed_signals(signals, annotations, request)
     previews: dict[str, TablePreview] = {}
@@ -206,25 +201,22 @@ def _read(
             if isinstance(table := signals.opened[signal.name][recording], Measurements):
                 previews.setdefault(signal.name, table.preview)
                 if steps := table.steps(signal, step_names.shared):
-                    annotations.add(table.path, [Annotation(steps=steps)], recording)
-    labeller = Labeller((annotation for _, annotation in annotations), settings, notes)
-    videos = make_videos(signals, timed, annotations, labeller, request, workspace)
+                    annotations.append(Annotation(recording, steps, path=table.path))
+    videos = make_videos(signals, timed, annotations, request, workspace)
     if timed.spec.weights:
         files.check_tree(timed.spec.weights)
     if is_folder(folder := timed.spec.backbone or "") and request.offered is None:
         files.check_tree(folder)
-    labeller.check_times()
     for one in recordings:
         if one.video and not one.array:
             note_footage(notes, one.video)
     recorded = (path for one in layout.recordings for path in (one.features, one.video) if path)
     raw = (signal.file for own in timed.signals.values() for signal in own.values() if signal.file)
-    read = frozenset(labeller.used.union(recorded, raw, layout.orders, layout.attributes))
-    attributes = annotations.read_attributes(layout.attributes[0]) if layout.attributes else {}
+    read = videos[0].read_from.union(recorded, raw, layout.orders, layout.attributes)
+    attributes = annotation_files.attributes()
     videos = [
         replace(
             video,
-            idle_labels=labeller.idle_labels,
             read_from=read,
             has_idle=settings.idle,
             many_runs=settings.runs == "many",

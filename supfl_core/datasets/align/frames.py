@@ -69,7 +69,7 @@ def fit_lengths(n_frames: int, n_labels: int) -> LabelFit | None:
 def frame_axes(
     arrays: Mapping[str, StoredArray],
     stated: str | None,
-    known: Sequence[tuple[str, Annotation]],
+    known: Sequence[Annotation],
     fps: float,
     notes: Notes,
 ) -> dict[str, int]:
@@ -86,7 +86,7 @@ def frame_axes(
         turned = [name for name, axis in axes.items() if axis]
         if turned and len(turned) < len(axes):
             notes.add("These arrays have a column per frame, and were transposed", *turned)
-        elif turned and not any(one.n_labels or one.segments for _, one in known):
+        elif turned and not any(one.n_labels or one.segments for one in known):
             notes.add("The arrays have a column per frame, and were transposed")
     _check_sizes({name: shapes[name][1 - axis] for name, axis in axes.items()}, arrays)
     return axes
@@ -104,15 +104,15 @@ def _axes_by_size(shapes: Mapping[str, tuple[int, ...]], size: int | None) -> di
 
 def _axes_of_equals(
     arrays: Mapping[str, StoredArray],
-    known: Sequence[tuple[str, Annotation]],
+    known: Sequence[Annotation],
     fps: float,
     notes: Notes,
 ) -> dict[str, int]:
     """All videos have the same two lengths, as a lone video does. Which one counts frames?"""
     first = next(iter(arrays.values()))
     rows, columns = first.table_shape
-    counts = [one.n_labels for _, one in known if one.n_labels]
-    for own in (one.segments for _, one in known if one.segments):
+    counts = [one.n_labels for one in known if one.n_labels]
+    for own in (one.segments for one in known if one.segments):
         counts.append(len(own.times) if len(own.times) in (rows, columns) else own.frames[-1, 1])
     frames = _frames_by_labels(rows, columns, int(counts[0])) if counts else None
     if frames is None:
@@ -176,15 +176,15 @@ def _check_sizes(sizes: Mapping[str, int], arrays: Mapping[str, StoredArray]) ->
             )
 
 
-def _last_time(known: Iterable[tuple[str, Annotation]]) -> float | None:
+def _last_time(known: Iterable[Annotation]) -> float | None:
     """The latest moment that annotations in seconds speak of."""
-    timed = (one for _, one in known if one.n_labels is None and not one.in_frames)
+    timed = (one for one in known if one.n_labels is None and not one.in_frames)
     return max((time for one in timed for time in one.times), default=None)
 
 
-def usual_fps(annotations: Iterable[tuple[str, Annotation]], model: FeatureSpec | None) -> float:
+def usual_fps(annotations: Iterable[Annotation], model: FeatureSpec | None) -> float:
     """The rate to assume: the model's, or that of the features that come with these annotations."""
-    of_format = next((one.fps for _, one in annotations if one.fps), FeatureSpec().fps)
+    of_format = next((one.fps for one in annotations if one.fps), FeatureSpec().fps)
     return model.fps if model else of_format
 
 
@@ -192,7 +192,7 @@ def unstated_fps(
     what: str,
     n_frames: Mapping[str, int],
     durations: Mapping[str, float],
-    known: Sequence[tuple[str, Annotation]],
+    known: Sequence[Annotation],
     model: FeatureSpec | None,
     notes: Notes,
 ) -> float:
@@ -202,7 +202,7 @@ def unstated_fps(
     `what` starts each message, where the signal has a name.
     """
     # Arrays with a row for each of the data set's own segments say nothing of a rate.
-    rows = n_frames.keys() - {name for name, one in known if one.segments}
+    rows = n_frames.keys() - {one.video for one in known if one.segments}
     rates = [n_frames[name] / durations[name] for name in rows & durations.keys()]
     if rates and max(rates) <= _OVERRUN * min(rates):
         rate = statistics.median(rates)
@@ -210,9 +210,9 @@ def unstated_fps(
         notes.add(f"{what}No fps is set; the videos' lengths give {rate:g} feature frames a second")
         return rate
     usual = usual_fps(known, model)
-    is_known = model or any(one.fps for _, one in known)
-    for name, one in known:
-        last = _last_time([(name, one)]) if name in rows else None
+    is_known = model or any(one.fps for one in known)
+    for one in known:
+        last = _last_time([one]) if (name := one.video) in rows else None
         if last is not None and (not is_known or last > _OVERRUN * n_frames[name] / usual + 1):
             raise AmbiguousError(
                 f"{what}The annotations count seconds, so how many of the {n_frames[name]:,} rows "

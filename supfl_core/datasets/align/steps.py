@@ -1,14 +1,14 @@
 """From what the files say about each video to its steps and marks, in seconds."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from supfl_core.base.annotations import Mark, MarksAt, Step
+from supfl_core.base.annotations import Mark, Step
 from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.limits import check_step_count
 from supfl_core.base.notes import Notes, listed
@@ -25,19 +25,6 @@ _OVERLAP = 1e-6
 _ROUNDING = 0.051  # Times are often written to a tenth of a second.
 
 
-@dataclass(frozen=True)
-class Labels:
-    """The fields of a `Video` that annotations fill."""
-
-    steps: tuple[Step, ...] | None = None
-    marks: tuple[Mark, ...] = ()
-    marks_at: MarksAt = "middle"
-    user_marks: Mapping[str, tuple[Mark, ...]] = field(default_factory=dict)
-    idle: tuple[tuple[float, float], ...] = ()
-    marked_until: float | None = None
-    boundaries: tuple[float, ...] = ()
-
-
 def in_seconds(annotation: Annotation, rate: float) -> Annotation:
     """Convert times that count frames or labels, `rate` of them a second."""
     steps = annotation.steps
@@ -48,86 +35,78 @@ def in_seconds(annotation: Annotation, rate: float) -> Annotation:
     )
 
 
-class Labeller:
+def with_labels(
+    videos: Sequence[Video], found: Sequence[Annotation], settings: TaskFile, notes: Notes
+) -> list[Video]:
+    """The videos with what the annotations, which count seconds, say of them.
+
+    A person's steps come from the first file that has any, and so do their marks.
+    """
+    labeller, by_video = _Labeller(found, settings, notes), defaultdict(list)
+    origins: dict[object, Path] = {}
+    for one in found:
+        kind = one.video, folded(one.user), one.steps is None
+        if origins.setdefault(kind, one.path) == one.path:
+            by_video[one.video].append(one)
+        else:
+            notes.add("Where two files annotate a video, this one was not used", one.path.name)
+    read = frozenset(origins.values()).union(*{video.read_from for video in videos})
+    idle = _idle_labels(found, labeller.idle)
+    videos = [labeller.labelled(video, by_video[video.name]) for video in videos]
+    if (n_outside := sum(labeller.outside)) > max(2 * labeller.outside.count(False), 2):
+        raise InputError(
+            f"{n_outside} of {len(labeller.outside)} steps and marks lie after the end of their "
+            "video. Times must be seconds: if they are not, say so in the header, as in "
+            "start_frame or start_ms. If they are, check `fps`."
+        )
+    return [replace(video, idle_labels=idle, read_from=read) for video in videos]
+
+
+class _Labeller:
     """Applies a task's rules on names, background and people to one video after another.
 
     Attributes:
-        used: The files that have given steps or marks so far.
-        idle_labels: As `Video.idle_labels`.
+        idle: The names that mean no step, as they are written.
+        outside: For each step and mark so far, whether it lay after its video's end.
     """
 
-    def __init__(self, annotations: Iterable[Annotation], settings: TaskFile, notes: Notes) -> None:
-        self._settings, self._notes = settings, notes
-        written: Counter[str] = Counter()
-        users: Counter[str] = Counter()
-        annotations = list(annotations)
-        for annotation in annotations:
-            written.update(step.name for step in annotation.steps or ())
-            written.update(mark.name for mark in annotation.marks)
-            users[annotation.user] += 1
-        self._names = _one_spelling(written, notes)
-        self._users = _one_spelling(users, notes)
-        idle = set(map(folded, settings.background))
-        self._idle = {name for name in written if folded(name) in idle}
-        self._idle.update(*(annotation.idle for annotation in annotations))
+    def __init__(self, found: Sequence[Annotation], settings: TaskFile, notes: Notes) -> None:
+        self._marks_at, self._notes = settings.marks, notes
+        written = [step.name for one in found for step in one.steps or ()]
+        self._names = _one_spelling(written + [m.name for one in found for m in one.marks], notes)
+        self._users = _one_spelling((one.user for one in found), notes)
         self._user = _chosen_user(settings.user, sorted(set(self._users.values()) - {""}))
-        self._n_inside = self._n_outside = 0
-        self.used: set[Path] = set()
-        self.idle_labels = _idle_labels(annotations, self._idle)
+        background = set(map(folded, settings.background))
+        self.idle = {name for name in self._names if folded(name) in background}
+        self.idle.update(*(one.idle for one in found))
+        self.outside: list[bool] = []
 
-    def label(
-        self, video: str, by_file: Mapping[Path, Sequence[Annotation]], duration: float
-    ) -> Labels:
-        """Steps come from the first file that has any, and so do each person's marks."""
-        steps: dict[str, list[Step]] = {}
-        marks: dict[str, list[Mark]] = {}
-        origins: dict[tuple[bool, str], Path] = {}
-        marks_at = self._settings.marks
-        for path, annotations in by_file.items():
-            count = sum(len(one.steps or ()) + len(one.marks) for one in annotations)
-            check_step_count(count, f"Video {video!r} in {path}")
-            for one in annotations:
-                user = self._users[one.user]
-                if origins.setdefault((one.steps is None, user), path) != path:
-                    decision = "Where two files annotate a video, this one was not used"
-                    self._notes.add(decision, path.name)
-                    continue
-                self.used.add(path)
-                if one.steps is not None:
-                    steps.setdefault(user, []).extend(one.steps)
-                if one.marks:
-                    marks.setdefault(user, []).extend(one.marks)
-                    marks_at = one.marks_at or marks_at
-        every = {user: self._marks(video, marks[user], duration) for user in sorted(marks)}
-        by_user = {user: tuple(filter(is_step, own)) for user, own in every.items()}
-        # An oracle of several people's marks has no idle time, since they may disagree on it.
-        ours = every.get(self._user or "") if len(every) > 1 else next(iter(every.values()), ())
-        special = mark_fields(ours or (), duration)
-        chosen = self._whose_steps(video, steps)
-        named = {user or UNNAMED: own for user, own in by_user.items() if own}
-        return Labels(
-            None if chosen is None else self._steps(video, chosen, duration),
-            self._training_marks(video, by_user),
-            marks_at,
-            named if by_user.keys() - {""} else {},
-            special["idle"],
-            special["marked_until"],
-            special["boundaries"],
+    def labelled(self, video: Video, found: Sequence[Annotation]) -> Video:
+        steps: dict[str, list[Step]] = defaultdict(list)
+        marks: dict[str, list[Mark]] = defaultdict(list)
+        counts, marks_at = Counter[Path](), self._marks_at
+        for one in found:
+            counts[one.path] += len(one.steps or ()) + len(one.marks)
+            check_step_count(counts[one.path], f"Video {video.name!r} in {one.path}")
+            if one.steps is not None:
+                steps[self._users[one.user]] += one.steps
+            if one.marks:
+                marks[self._users[one.user]] += one.marks
+                marks_at = one.marks_at or marks_at
+        every = {user: self._marks(video, marks[user]) for user in sorted(marks)}
+        of_steps = {user: tuple(filter(is_step, own)) for user, own in every.items()}
+        of_steps = {user or UNNAMED: own for user, own in of_steps.items() if own}
+        chosen = self._whose_steps(video.name, steps)
+        return replace(
+            video,
+            steps=None if chosen is None else self._steps(video, chosen),
+            marks_at=marks_at,
+            user_marks=of_steps if every.keys() - {""} else {},
+            **mark_fields(self._whose_marks(video.name, every), video.duration),
         )
 
-    def check_times(self) -> None:
-        """Refuse a task in which most of what was labelled lies outside its videos."""
-        if self._n_outside > max(2 * self._n_inside, 2):
-            raise InputError(
-                f"{self._n_outside} of {self._n_outside + self._n_inside} steps and marks lie "
-                "after the end of their video. Times must be seconds: if they are not, say so in "
-                "the header, as in start_frame or start_ms. If they are, check `fps`."
-            )
-
     def _whose_steps(self, video: str, steps: Mapping[str, list[Step]]) -> list[Step] | None:
-        if self._user is not None:
-            return steps.get(self._user, steps.get(""))
-        if len(steps) > 1:
+        if self._user is None and len(steps) > 1:
             users = sorted(steps.keys() - {""})
             raise AmbiguousError(
                 f"Several people gave the steps of video {video!r}: {listed(users)}. "
@@ -135,61 +114,56 @@ class Labeller:
                 "user",
                 users,
             )
-        return next(iter(steps.values()), None)
+        return steps.get(self._user or next(iter(steps), ""), steps.get(""))
 
-    def _training_marks(
-        self, video: str, by_user: Mapping[str, tuple[Mark, ...]]
-    ) -> tuple[Mark, ...]:
-        if self._user is not None:
-            if by_user and not by_user.keys() & {self._user, ""}:
-                self._notes.add(f"{self._user} did not mark these videos", video)
-            return by_user.get(self._user, by_user.get("", ()))
-        marked = {user: marks for user, marks in by_user.items() if marks}
-        if len(marked) <= 1:
-            return next(iter(marked.values()), ())
-        from supfl_core.scores.oracle import oracle_marks
+    def _whose_marks(self, video: str, marks: Mapping[str, tuple[Mark, ...]]) -> tuple[Mark, ...]:
+        """An oracle of several people's marks has no idle time, since they may disagree on it."""
+        marked = [user for user in marks if any(map(is_step, marks[user]))]
+        if self._user is None and len(marked) > 1:
+            from supfl_core.scores.oracle import oracle_marks
 
-        decision = "Where several people marked a video, training uses their oracle"
-        self._notes.add(f"{decision}; `user` picks one of them", *filter(None, marked))
-        return oracle_marks(marked)
+            decision = "Where several people marked a video, training uses their oracle"
+            self._notes.add(f"{decision}; `user` picks one of them", *filter(None, marked))
+            return oracle_marks({user: tuple(filter(is_step, marks[user])) for user in marked})
+        user = self._user or next(iter(marked or marks), "")
+        if marks and not marks.keys() & {user, ""}:
+            self._notes.add(f"{user} did not mark these videos", video)
+        return marks.get(user, marks.get("", ()))
 
-    def _steps(self, video: str, written: Sequence[Step], duration: float) -> tuple[Step, ...]:
+    def _steps(self, video: Video, written: Sequence[Step]) -> tuple[Step, ...]:
         kept: dict[Step, None] = {}
-        for step in sorted(written, key=lambda step: (step.start, step.end, step.name)):
-            if step.name in self._idle:
-                continue
+        steps = (step for step in written if step.name not in self.idle)
+        for step in sorted(steps, key=lambda step: (step.start, step.end, step.name)):
             name = self._names[step.name] or UNNAMED
-            step = Step(name, step.start, step.end if math.isfinite(step.end) else duration)
-            if self._is_outside(step.start >= duration):
+            step = Step(name, step.start, step.end if math.isfinite(step.end) else video.duration)
+            self.outside.append(step.start >= video.duration)
+            if step.start >= video.duration:
                 decision = "Steps that start after their video's end were left out"
             elif step in kept:
                 decision = "Steps that are listed twice were counted once"
             else:
                 kept[step] = None
                 if name == UNNAMED:
-                    self._notes.add(f"Steps with no name are called {UNNAMED}", video)
-                if step.end <= duration + _ROUNDING:
+                    self._notes.add(f"Steps with no name are called {UNNAMED}", video.name)
+                if step.end <= video.duration + _ROUNDING:
                     continue
                 decision = "Steps that run past their video's end count only up to it"
-            self._notes.add(decision, place(video, name, step.start))
+            self._notes.add(decision, _place(video, name, step.start))
         return tuple(kept)
 
-    def _marks(self, video: str, written: Sequence[Mark], duration: float) -> tuple[Mark, ...]:
+    def _marks(self, video: Video, written: Sequence[Mark]) -> tuple[Mark, ...]:
         kept = []
         for mark in sorted(written, key=lambda mark: (mark.time, mark.name)):
-            where = place(video, mark.name, mark.time)
-            if mark.name in self._idle:
+            where = _place(video, mark.name, mark.time)
+            if mark.name in self.idle:
                 self._notes.add("Marks with the name of background were left out", where)
-            elif self._is_outside(mark.time > duration + _ROUNDING):
+                continue
+            self.outside.append(is_outside := mark.time > video.duration + _ROUNDING)
+            if is_outside:
                 self._notes.add("Marks after their video's end were left out", where)
             else:
                 kept.append(Mark(mark.time, self._names[mark.name]))
         return tuple(kept)
-
-    def _is_outside(self, outside: bool) -> bool:
-        self._n_outside += outside
-        self._n_inside += not outside
-        return outside
 
 
 def note_unmarked(videos: Sequence[Video], notes: Notes) -> None:
@@ -206,33 +180,23 @@ def note_unmarked(videos: Sequence[Video], notes: Notes) -> None:
 
 def note_lost_annotations(video: Video, notes: Notes) -> None:
     """Report where the segments cannot hold the steps and marks as they were written."""
-    _note_lost_steps(video, notes)
-    segments = video.segment_at([mark.time for mark in video.marks])
-    for i in np.flatnonzero(np.diff(segments) == 0):
-        mark = video.marks[i + 1]
-        where = place(video.name, mark.name, mark.time)
-        notes.add("Marks in one segment with the mark before them count as one", where)
-
-
-def _note_lost_steps(video: Video, notes: Notes) -> None:
-    steps = video.steps or ()
-    overlapping, reach = False, 0.0
+    steps, overlapping, reach = video.steps or (), False, 0.0
     for step in steps:
         if step.start < reach - _OVERLAP:
             overlapping = True
-            where = place(video.name, step.name, step.start)
+            where = _place(video, step.name, step.start)
             notes.add("Where steps overlap, the one that starts later holds the time", where)
         reach = max(reach, step.end)
     # A step longer than this contains a whole segment, which spares most videos the full check.
     safe = float((video.times[1:, 1] - video.times[:-1, 0]).max(initial=0)) or video.duration
     if overlapping or any(min(step.end, video.duration) - step.start < safe for step in steps):
         held = set(np.asarray(video.occurrences).tolist())
-        for step in (step for i, step in enumerate(steps) if i not in held):
-            notes.add(
-                "Steps too short to fill most of any segment have no representative (a smaller "
-                "`segment_frames` keeps them)",
-                place(video.name, step.name, step.start),
-            )
+        if lost := [_place(video, s.name, s.start) for i, s in enumerate(steps) if i not in held]:
+            decision = "Steps too short to fill most of any segment have no representative"
+            notes.add(f"{decision} (a smaller `segment_frames` keeps them)", *lost)
+    for i in np.flatnonzero(np.diff(video.segment_at([mark.time for mark in video.marks])) == 0):
+        where = _place(video, video.marks[i + 1].name, video.marks[i + 1].time)
+        notes.add("Marks in one segment with the mark before them count as one", where)
 
 
 def renewed_notes(earlier: Sequence[str], videos: Sequence[Video], loaded: bool) -> tuple[str, ...]:
@@ -246,8 +210,8 @@ def renewed_notes(earlier: Sequence[str], videos: Sequence[Video], loaded: bool)
     return (*kept, *notes.sentences())
 
 
-def place(video: str, name: str, time: float) -> str:
-    return f"{name} at {timestamp(time)} in {video}".lstrip()
+def _place(video: Video, name: str, time: float) -> str:
+    return f"{name} at {timestamp(time)} in {video.name}".lstrip()
 
 
 def _idle_labels(annotations: Iterable[Annotation], idle: set[str]) -> tuple[str, str, str]:
@@ -263,16 +227,14 @@ def _idle_labels(annotations: Iterable[Annotation], idle: set[str]) -> tuple[str
     return before or between, between, after or between
 
 
-def _one_spelling(written: Counter[str], notes: Notes) -> dict[str, str]:
+def _one_spelling(written: Iterable[str], notes: Notes) -> dict[str, str]:
     """Map each spelling to the commonest that differs from it only in case or spacing."""
-    counts: Counter[str] = Counter()
-    for name, count in written.items():
-        counts[tidy(name)] += count
+    counts = Counter(written)
     usual: dict[str, str] = {}
-    for name, _ in counts.most_common():
+    for name, _ in Counter(map(tidy, counts.elements())).most_common():
         if (first := usual.setdefault(folded(name), name)) != name:
             notes.add("Names that differ only in case were taken as one", f"{name!r} is {first!r}")
-    return {name: usual[folded(name)] for name in written}
+    return {name: usual[folded(name)] for name in counts}
 
 
 def _chosen_user(wanted: str | None, users: Sequence[str]) -> str | None:

@@ -18,12 +18,11 @@ from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.signals import FEATURES, Signal
 from supfl_core.base.video import Video
 from supfl_core.datasets.align.frames import LabelFit, fit_lengths, fit_window
-from supfl_core.datasets.align.steps import Labeller, in_seconds
-from supfl_core.datasets.align.units import FAR_PAST_THE_END, settle_units
+from supfl_core.datasets.align.steps import in_seconds, with_labels
 from supfl_core.datasets.arrays.stored import StoredArray
-from supfl_core.datasets.folder.annotation_files import Annotations
 from supfl_core.datasets.folder.layout import RecordingFiles
 from supfl_core.datasets.formats.source import Annotation, OwnSegments
+from supfl_core.datasets.formats.units import FAR_PAST_THE_END, with_units
 from supfl_core.datasets.request import LoadRequest
 from supfl_core.datasets.signals.opening import TaskSignals
 from supfl_core.signals.cameras import FileSource, camera_centres
@@ -47,21 +46,21 @@ class TimedSignals:
 def make_videos(
     signals: TaskSignals,
     timed: TimedSignals,
-    annotations: Annotations,
-    labeller: Labeller,
+    found: list[Annotation],
     request: LoadRequest,
     workspace: Workspace,
 ) -> list[Video]:
     """A video for each recording. No rows are read."""
-    settle_units(annotations, timed.durations, request)
+    found = with_units(found, timed.durations, request.settings.label_fps, request.notes)
+    seconds: list[Annotation] = []
     videos, spec = [], replace(timed.spec, signals=tuple(signals.used))
     is_fixed = request.states_segments or (spec.backbone and describes_segments(spec))
     leeway = None if is_fixed else Leeway(spec, _fastest(timed, request))
     for recording in signals.recordings:
-        name, by_file = recording.name, annotations.by_video[recording.name]
+        name, ours = recording.name, [one for one in found if one.video == recording.name]
         clock = _Clock(recording, timed, request)
-        seconds = {path: [clock.in_seconds(one, path) for one in by_file[path]] for path in by_file}
-        own = (one.segments for found in by_file.values() for one in found if one.segments)
+        seconds += [clock.in_seconds(one, one.path) for one in ours]
+        own = (one.segments for one in ours if one.segments)
         times, windows = clock.segments(next(own, None))
         content = partial(_content, clock.array, recording, workspace) if clock.array else None
         motions = {
@@ -74,10 +73,9 @@ def make_videos(
         camera = shown(source.used) or shown(clock.signals)
         path = camera.path if camera else None
         path = recording.video if clock.array else path
-        labels = labeller.label(name, seconds, float(times[-1, 1]))
-        video = Video(name, times, source, spec, path=path, **vars(labels))
+        video = Video(name, times, source, spec, path=path)
         videos.append(replace(video, label_frames=clock.label_frames))
-    return videos
+    return with_labels(videos, seconds, request.settings, request.notes)
 
 
 def _fastest(timed: TimedSignals, request: LoadRequest) -> float:

@@ -20,7 +20,7 @@ from supfl_core.datasets.arrays.binary import (
 )
 from supfl_core.datasets.arrays.matlab import MatFile
 from supfl_core.datasets.arrays.stored import StoredArray
-from supfl_core.datasets.parsing.columns import Heading, read_columns, read_heading
+from supfl_core.datasets.parsing.columns import TextTable
 from supfl_core.datasets.parsing.text import as_number
 from supfl_core.datasets.parsing.titles import is_no_feature
 
@@ -59,21 +59,21 @@ def list_arrays(path: Path, notes: Notes) -> list[StoredArray]:
 
 def _list_text(path: Path, notes: Notes) -> list[StoredArray]:
     """Count rows and columns. The numbers are parsed only when they are needed."""
-    heading, kept = read_heading(path), []
-    for i, title in enumerate(heading.titles):
-        whole = all(as_number(cell).isdecimal() for cell in heading.cells(i))
-        if title and (is_no_feature(title, whole) or not heading.holds_numbers(i)):
+    table, kept = TextTable(path), []
+    for i, title in enumerate(table.titles):
+        whole = all(as_number(cell).isdecimal() for cell in table.cells(i))
+        if title and (is_no_feature(title, whole) or not table.holds_numbers(i)):
             notes.add("These columns were not taken as features", title)
         else:
             kept.append(i)
-    if any(heading.titles):
+    if any(table.titles):
         notes.add("The header above the features was skipped", path.name)
-    shape = (heading.count_rows(), len(kept))
-    return [StoredArray(path, "", shape, 4, partial(_read_text, heading, kept, shape[0]))]
+    shape = (table.count_rows(), len(kept))
+    return [StoredArray(path, "", shape, 4, partial(_read_text, table, kept, shape[0]))]
 
 
-def _read_text(heading: Heading, kept: list[int], n_rows: int, path: Path, key: str) -> Floats:
-    columns = [column for i, column in enumerate(read_columns(heading)) if i in kept]
+def _read_text(table: TextTable, kept: list[int], n_rows: int, path: Path, key: str) -> Floats:
+    columns = [column for i, column in enumerate(table.read()) if i in kept]
     if any(column.names for column in columns):
         raise FormatError(f"{path} has a column of text with no title. Delete it, or add a header.")
     values = np.column_stack([column.values for column in columns])

@@ -1,8 +1,8 @@
 """An array in a file, known by its header alone."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supfl_core.base.arrays import as_features
-from supfl_core.base.errors import FormatError, LimitError, SupFLError
+from supfl_core.base.errors import FormatError, LimitError
 from supfl_core.base.limits import MAX_ARRAY_BYTES, check_bytes
 from supfl_core.base.signals import Signal, TimedRows, numbers
+from supfl_core.datasets.parsing.text import refusing
 
 _REMEDY = "Store fewer frames a second, or fewer dimensions."
 
@@ -79,12 +80,6 @@ def damaged(path: Path, cause: object) -> FormatError:
     return FormatError(f"{path} is damaged ({cause}). Copy or save it again.")
 
 
-@contextmanager
-def reporting_damage(path: Path) -> Iterator[None]:
-    """Name the file in whatever NumPy, SciPy or h5py raises: damage can cause any error in them."""
-    try:
-        yield
-    except (SupFLError, MemoryError):
-        raise
-    except Exception as error:
-        raise damaged(path, str(error) or "it ends too early") from error
+def reporting_damage(path: Path) -> AbstractContextManager[None]:
+    """Name the file in whatever NumPy, SciPy, h5py or Arrow raises."""
+    return refusing(f"{path} is damaged", "Copy or save it again.")

@@ -5,7 +5,9 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -20,7 +22,7 @@ from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.folder.video_names import VideoNames, breakfast_name, video_name
 from supfl_core.datasets.formats import FORMATS, detect
 from supfl_core.datasets.formats.cues import is_speech_or_telemetry, was_read_as_speech
-from supfl_core.datasets.formats.roles import columns_of
+from supfl_core.datasets.formats.roles import TableColumn
 from supfl_core.datasets.formats.source import Annotation, Source
 from supfl_core.datasets.parsing.text import quoted
 from supfl_core.video import probe
@@ -36,19 +38,19 @@ _UNKNOWN = (
     "Files with no annotations in a known format were not read (to use one, save its steps as a "
     "table with the header video,start,end,step)"
 )
-_SKIPPED = "Files that could not be read were skipped"
 _PIECE = re.compile(r'[^,;|"\t\n<>]{1,300}')
 _SEARCHED_CHARACTERS = 2**18
 _FRAME = re.compile(r"frame[ _-]?(\d{1,9})\.(jpe?g|png)", re.I)
 _PERSON = re.compile(r"user[ _-]?\d+", re.I)
 
 
-class Annotations:
-    """By video and then by file, in the order of precedence."""
+class AnnotationFiles:
+    """The files of a task's `layout` that say something of the recordings that are `ours`."""
 
-    def __init__(self, layout: Layout, ours: Sequence[RecordingFiles], notes: Notes) -> None:
-        self.by_video: dict[str, dict[Path, list[Annotation]]] = defaultdict(dict)
-        self._layout, self._notes = layout, notes
+    def __init__(
+        self, layout: Layout, ours: Sequence[RecordingFiles], settings: TaskFile, notes: Notes
+    ) -> None:
+        self._layout, self._settings, self._notes = layout, settings, notes
         self._ours = {one.name: one for one in ours}
         self._names = VideoNames({*self._ours, *(one.name for one in layout.recordings)})
         self._renamed = {
@@ -65,80 +67,31 @@ class Annotations:
                 self._in_breakfast[label] += [names[one.video]] if one.video in names else []
         self._unmatched: list[Path] = []
 
-    def __iter__(self) -> Iterator[tuple[str, Annotation]]:
-        """Every annotation, with its video's name."""
-        for name, by_file in self.by_video.items():
-            yield from ((name, one) for found in by_file.values() for one in found)
+    def read(self, names: StepNames, inner: Sequence[Annotation], files: Files) -> list[Annotation]:
+        """All annotations in the order of precedence, each with its `video` and `path`.
 
-    def add(self, path: Path, found: Sequence[Annotation], video: str | None = None) -> None:
-        """File what `path` says. `video` is the one that the file is named after."""
-        named = {cell: self._named(cell, path) for cell in {one.video for one in found} if cell}
-        if video is not None and list(named.values()) == [None]:
-            decision = "Files that name another video were taken for the one they are named after"
-            self._notes.add(decision, path.name)
-            named = {}
-        for annotation in found:
-            name = named.get(annotation.video, video)
-            if name in self._ours:
-                self.by_video[name].setdefault(path, []).append(annotation)
-            elif name is None and not self._layout.single:
-                if annotation.video:
-                    self._notes.add(_MISSING, annotation.video)
-                else:
-                    self._unmatched.append(path)
-
-    def read_files(self, settings: TaskFile, step_names: StepNames) -> None:
-        root = self._layout.root
-
-        def precedence(path: Path) -> tuple[bool, bool, int]:
-            return not is_task_wide(path), not _in_annotation_folder(path, root), len(path.stem)
-
-        questions, owners = [], {}
-        for path in sorted(self._layout.annotations, key=precedence):
-            for video in self._videos_of(path):
-                array = self._ours[video].array if video else None
-                meant = is_task_wide(path) or _in_annotation_folder(path, root)
-                expected = meant or path.suffix.lower() in _ONLY_FOR_ANNOTATIONS
-                shape = array.table_shape if array else ()
-                names, find = step_names.for_file(path), partial(self._find_video, video)
-                source = Source(path, settings, self._notes, names, shape, expected, find)
-                owners[path] = video
-                try:
-                    self._read(source, video, meant)
-                except (InputError, OSError) as error:
-                    if not (video or is_task_wide(path) or self._mentions_a_video(source)):
-                        self._note_skipped(error)
-                    elif isinstance(error, ColumnsError) and not expected:
-                        questions.append((video, error))
-                    else:
-                        raise
-        # A stray table is asked about only if nothing else annotates its video, or the task.
-        for video, question in questions:
-            if not (self.by_video.get(video) if video else self.by_video):
-                raise question
-            self._note_skipped(question)
-        # A file may be about other videos too, as ELAN's can be. Their own files come first.
-        for name, by_file in self.by_video.items():
-            for path in [path for path in by_file if owners.get(path) not in (None, name)]:
-                by_file[path] = by_file.pop(path)
-        self._note_unmatched()
-
-    def read_pictures(self, files: Files) -> None:
-        """Take keyframe folders, and chapters inside the videos that nothing else annotates."""
+        The `inner` ones, from the recordings' own files, go after annotation files. Then come
+        keyframe folders, and last the chapters inside the videos that nothing else annotates.
+        """
+        found = self._in_files(names) + [one for one in inner if one.video in self._ours]
         for folder, marks in _keyframes(self._layout, files, self._notes):
-            self.add(folder, [marks])
+            found += self._filed([marks], folder, None)
+        annotated = {one.video for one in found}
         for name, one in self._ours.items():
-            if one.video and not self.by_video.get(name) and (found := _chapters(one.video)):
+            if one.video and name not in annotated and (steps := _chapters(one.video)):
                 self._notes.add("Chapters inside these video files were taken as their steps", name)
-                self.add(one.video, [found], name)
+                found.append(Annotation(name, steps, path=one.video))
+        return found
 
-    def read_attributes(self, path: Path) -> dict[str, dict[str, str]]:
+    def attributes(self) -> dict[str, dict[str, str]]:
         """Each video's row of recordings.csv, as text by the columns' titles."""
-        source = Source(path, notes=self._notes)
+        if not self._layout.attributes:
+            return {}
+        source = Source(path := self._layout.attributes[0], notes=self._notes)
         titled = (
             (row, column.index)
             for row in source.first_rows
-            for column in sorted(columns_of(row), key=lambda column: column.rank)
+            for column in sorted(map(TableColumn, count(), row.cells), key=lambda one: one.rank)
             if column.role == "video" and len(row.cells) > 1
         )
         header, videos = next(titled, (None, 0))
@@ -156,6 +109,50 @@ class Annotations:
                 raise source.error(row.number, f"{name} has another row above; keep one")
         return found
 
+    def _in_files(self, names: StepNames) -> list[Annotation]:
+        def precedence(path: Path) -> tuple[bool, bool, int]:
+            return not is_task_wide(path), not self._in_their_folder(path), len(path.stem)
+
+        own, borrowed, questions = list[Annotation](), list[Annotation](), []
+        for path in sorted(self._layout.annotations, key=precedence):
+            for video in self._videos_of(path):
+                array = self._ours[video].array if video else None
+                meant = is_task_wide(path) or self._in_their_folder(path)
+                expected = meant or path.suffix.lower() in _ONLY_FOR_ANNOTATIONS
+                shape, find = array.table_shape if array else (), partial(self._find_video, video)
+                ids = names.for_file(path)
+                source = Source(path, self._settings, self._notes, ids, shape, expected, find)
+                try:
+                    # A file may be about other videos too, as ELAN's can be. Their own go first.
+                    for one in self._filed(self._read(source, video, meant), path, video):
+                        (own if video in (None, one.video) else borrowed).append(one)
+                except (InputError, OSError) as error:
+                    if not (video or is_task_wide(path) or self._mentions_a_video(source)):
+                        self._note_skipped(error)
+                    elif isinstance(error, ColumnsError) and not expected:
+                        questions.append((video, error))
+                    else:
+                        raise
+        annotated = {one.video for one in own + borrowed}
+        # A stray table is asked about only if nothing else annotates its video, or the task.
+        for video, question in questions:
+            if not (video in annotated if video else annotated):
+                raise question
+            self._note_skipped(question)
+        if self._unmatched:
+            first, waiting = self._unmatched[0], self._ours.keys() - annotated or self._ours
+            (nearest,) = difflib.get_close_matches(first.stem, waiting, n=1, cutoff=0)
+            self._notes.add(_MISSING, *(path.name for path in self._unmatched))
+            self._notes.add(
+                f"Annotation files are matched by name, so one for the video {nearest} must be "
+                f"called {nearest}{first.suffix}"
+            )
+        return own + borrowed
+
+    def _in_their_folder(self, path: Path) -> bool:
+        folders = path.parts[len(self._layout.root.parts) : -1]
+        return any(role_of(Path(folder)) == "annotations" for folder in folders)
+
     def _videos_of(self, path: Path) -> Sequence[str | None]:
         """The videos to read a file for. None stands for those that the file itself names."""
         if (label := path.name.partition(".")[0]) in self._in_breakfast:
@@ -170,39 +167,50 @@ class Annotations:
             self._notes.add("Files that could be for several videos were not read", path.name)
         return []
 
-    def _read(self, source: Source, video: str | None, meant: bool) -> None:
+    def _read(self, source: Source, video: str | None, meant: bool) -> list[Annotation]:
         """`meant` says that the file's name or folder declares it to be ground truth."""
-        path = source.path
+        path, found = source.path, []
         if not meant and path.stat().st_size > MAX_ANNOTATION_BYTES:
-            self._notes.add("Files too large to be annotations were not read", path.name)
-            return
-        if not meant and is_speech_or_telemetry(source):
-            self._notes.add(_SPEECH, path.name)
-            return
-        known, task_wide = detect(source), is_task_wide(path)
-        if known is None:
-            if (video or task_wide) and source.expected and source.rows:
+            source.note("Files too large to be annotations were not read")
+        elif not meant and is_speech_or_telemetry(source):
+            source.note(_SPEECH)
+        elif (known := detect(source)) is None:
+            if (video or is_task_wide(path)) and source.expected and source.rows:
                 raise _unknown(source)
-            self._notes.add(_UNKNOWN, path.name)
-            return
-        if video is None and not known.names_videos and not task_wide:
+            source.note(_UNKNOWN)
+        elif not (video or known.names_videos or is_task_wide(path)):
             self._unmatched.append(path)
-            return
-        found = list(known.read(source))
-        if not meant and was_read_as_speech(source, found):
-            self._notes.add(_SPEECH, path.name)
-            return
-        nameless = any(not annotation.video for annotation in found)
-        if nameless and video is None and task_wide and not self._layout.single:
+        elif not (found := list(known.read(source))):
+            source.note("These annotation files have no steps or marks")
+        elif not meant and was_read_as_speech(source, found):
+            source.note(_SPEECH)
+            return []
+        return found
+
+    def _filed(self, found: Sequence[Annotation], path: Path, own: str | None) -> list[Annotation]:
+        """Those that are about our videos. `own` is the one that the file is named after."""
+        cells, single = {one.video for one in found}, self._layout.single
+        if "" in cells and own is None and is_task_wide(path) and not single:
             if len(self._ours) != 1:
                 raise FormatError(
                     f"{path} does not say which video each row is for. Give it a header with a "
                     "`video` column, as in video,start,end,step."
                 )
-            (video,) = self._ours
-        if not found:
-            self._notes.add("These annotation files have no steps or marks", path.name)
-        self.add(path, found, video)
+            (own,) = self._ours
+        named = {cell: self._named(cell, path) for cell in cells if cell}
+        if own is not None and list(named.values()) == [None]:
+            decision = "Files that name another video were taken for the one they are named after"
+            self._notes.add(decision, path.name)
+            named = {}
+        filed = []
+        for one in found:
+            if (name := named.get(one.video, own)) and name in self._ours:
+                filed.append(replace(one, video=name, path=path))
+            elif name is None and one.video and not single:
+                self._notes.add(_MISSING, one.video)
+            elif name is None and not single:
+                self._unmatched.append(path)
+        return filed
 
     def _mentions_a_video(self, source: Source) -> bool:
         """Whether a file that is named after no video has anything to do with the task."""
@@ -217,20 +225,8 @@ class Annotations:
         return any(self._names.of_cell(spelling) for spelling in spellings if spelling)
 
     def _note_skipped(self, error: Exception) -> None:
-        self._notes.add(
-            _SKIPPED, str(error).replace(f"{self._layout.root}{os.sep}", "").rstrip(".")
-        )
-
-    def _note_unmatched(self) -> None:
-        if self._unmatched:
-            first = self._unmatched[0]
-            waiting = [name for name in self._ours if not self.by_video.get(name)] or [*self._ours]
-            (nearest,) = difflib.get_close_matches(first.stem, waiting, n=1, cutoff=0)
-            self._notes.add(_MISSING, *(path.name for path in self._unmatched))
-            self._notes.add(
-                f"Annotation files are matched by name, so one for the video {nearest} must be "
-                f"called {nearest}{first.suffix}"
-            )
+        cause = str(error).replace(f"{self._layout.root}{os.sep}", "").rstrip(".")
+        self._notes.add("Files that could not be read were skipped", cause)
 
     def _find_video(self, own: str | None, cell: str) -> RecordingFiles | None:
         return self._ours.get((self._names.of_cell(cell) if cell else own) or "")
@@ -251,11 +247,6 @@ class Annotations:
                 "Write the video's folder before it."
             )
         return matches[0]
-
-
-def _in_annotation_folder(path: Path, root: Path) -> bool:
-    folders = path.parts[len(root.parts) : -1]
-    return any(role_of(Path(folder)) == "annotations" for folder in folders)
 
 
 def _unknown(source: Source) -> FormatError:
@@ -298,14 +289,14 @@ def _people(video: Path, files: Files, notes: Notes) -> Iterator[tuple[Path, Ann
             yield folder, Annotation(video.name, marks=marks, user=folder.name, in_frames=True)
 
 
-def _chapters(path: Path) -> Annotation | None:
-    """The chapters inside an MP4 or MKV. None if there are none, or if the file does not open."""
+def _chapters(path: Path) -> tuple[Step, ...]:
+    """The chapters inside an MP4 or MKV. A file that does not open has none."""
     try:
         with open_video(path) as (container, _):
             chapters = container.chapters()
         origin = probe(path).origin if chapters else 0
     except FormatError:
-        return None
+        return ()
     steps = []
     for chapter in chapters:
         tick = float(chapter["time_base"] or 0)
@@ -313,4 +304,4 @@ def _chapters(path: Path) -> Annotation | None:
         tags = {key.lower(): value for key, value in chapter["metadata"].items()}
         if end > start:
             steps.append(Step(tags.get("title", ""), start, end))
-    return Annotation(steps=tuple(steps)) if steps else None
+    return tuple(steps)

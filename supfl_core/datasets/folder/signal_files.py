@@ -17,7 +17,7 @@ from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.options import FOLDERS
 from supfl_core.datasets.arrays.binary import is_pose_hdf5
 from supfl_core.datasets.folder.video_names import ANNOTATION_SUFFIX, video_name
-from supfl_core.datasets.parsing.columns import read_heading
+from supfl_core.datasets.parsing.columns import TextTable
 from supfl_core.datasets.parsing.titles import role_of, words_of
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet")
@@ -81,7 +81,7 @@ def is_measured(path: Path, timed: bool = False) -> bool:
     if is_other or path.suffix.lower() not in TABLE_SUFFIXES:
         return False
     try:
-        heading = read_heading(path)
+        heading = TextTable(path)
     except (InputError, OSError):
         return False
     titles = heading.titles
@@ -135,7 +135,7 @@ def _what_folders_are(paths: Sequence[Path], top: Path) -> str:
     titles: dict[object, set[tuple[str, ...]]] = defaultdict(set)
     for path in (path for path in paths if path.suffix.lower() != ".parquet"):
         for group in (path.parent, path.stem, None):
-            titles[group].add(tuple(sorted(read_heading(path).titles)))
+            titles[group].add(tuple(sorted(TextTable(path).titles)))
     for kind, groups in (("signals", folders), ("recordings", stems)):
         if len(titles[None]) > 1 and all(len(titles[group]) <= 1 for group in groups):
             return kind

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from supfl_core.base.annotations import Mark, Step
-from supfl_core.datasets.formats.roles import Roles
+from supfl_core.datasets.formats.roles import AnnotationTable
 from supfl_core.datasets.formats.source import Annotation, Format, Source
-from supfl_core.datasets.formats.table import AnnotationTable
-from supfl_core.datasets.parsing.tables import TableRow
+from supfl_core.datasets.formats.table import read_rows
+from supfl_core.datasets.parsing.tables import HEAD_ROWS, TableRow
 
 # Each role's titles, those of version 8 first.
 _TITLES = {
@@ -23,7 +22,7 @@ _TITLES = {
 
 def _header(rows: list[TableRow]) -> TableRow | None:
     needed = [_TITLES[role] for role in ("video", "start", "step")] + [("Subject",)]
-    return next((row for row in rows[:30] if all({*row.cells} & {*one} for one in needed)), None)
+    return next((r for r in rows[:HEAD_ROWS] if all({*r.cells} & {*one} for one in needed)), None)
 
 
 def _read(source: Source) -> Iterator[Annotation]:
@@ -37,12 +36,12 @@ def _read(source: Source) -> Iterator[Annotation]:
 
 
 def _observation(source: Source, header: TableRow, rows: list[TableRow]) -> Iterator[Annotation]:
-    roles = Roles(source, header, rows)
-    by_title = {column.title: column for column in roles.columns}
+    table = AnnotationTable(source, header, rows)
+    by_title = {column.title: column for column in table.columns}
     for role, titles in _TITLES.items():
         if title := next((title for title in titles if title in by_title), None):
-            roles.chosen[role] = by_title[title]
-    first, media = dict(zip(header.cells, rows[0].cells, strict=False)), roles.chosen.pop("video")
+            table.chosen[role] = by_title[title]
+    first, media = dict(zip(header.cells, rows[0].cells, strict=False)), table.chosen.pop("video")
     if len({row[media.index] for row in rows}) > 1:
         cause = "its times run on across several media; export it with BORIS 8 or later"
         raise source.error(header.number, cause)
@@ -52,7 +51,7 @@ def _observation(source: Source, header: TableRow, rows: list[TableRow]) -> Iter
     # As in "player #1:a.mp4;b.mp4|player #2:c.mp4", whose durations are "60;40|100".
     players = [re.sub(r"^player #\d+:", "", one) for one in rows[0][media.index].split("|")]
     durations = [*first.get("Media duration (s)", "").split("|"), *[""] * len(players)]
-    for found in AnnotationTable(roles).annotations():
+    for found in read_rows(table):
         for videos, lengths in zip((one.split(";") for one in players), durations, strict=False):
             seconds = [source.time(rows[0].number, one) for one in lengths.split(";")[:-1]]
             if len(seconds) != len(videos) - 1:
@@ -65,8 +64,8 @@ def _observation(source: Source, header: TableRow, rows: list[TableRow]) -> Iter
                     if step.start < end and step.end > start
                 )
                 marks = (Mark(m.time - start, m.name) for m in found.marks if start <= m.time < end)
-                own = replace(found, steps=steps or None, marks=tuple(marks), unit_question=None)
-                yield replace(own, video="" if video == "NA" else video)
+                video = "" if video == "NA" else video
+                yield Annotation(video, steps or None, tuple(marks), found.marks_at)
 
 
 def _recognises(source: Source) -> bool:

@@ -201,8 +201,7 @@ def _read(source: Source) -> Iterator[Annotation]:
         a != b for a, b in zip(found, lines, strict=True)
     )
     if used < sum(bool(line.strip()) for line in source.lines):
-        decision = "Lines of a chapter list that are no chapter were skipped"
-        source.notes.add(decision, source.path.name)
+        source.note("Lines of a chapter list that are no chapter were skipped")
     yield _steps(source, lines)
 
 

@@ -71,7 +71,7 @@ def _cue(source: Source, start: int, following: int | None) -> Step:
         model = "00:01:23.500 --> 00:01:30.000"
         raise source.error(row, f"{quoted(lines[start])} is not like {model!r}; correct it")
     name = _text(source, row, lines[row:following], is_last=following is None)
-    return source.step(row, name, source.time(row, timing[1]), source.time(row, timing[2]))
+    return source.step(row, name, timing[1], timing[2])
 
 
 def _text(source: Source, row: int, lines: list[str], is_last: bool) -> str:

@@ -10,6 +10,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,31 +29,47 @@ from supfl_core.datasets.parsing.text import as_number, quoted, read_text, tidy
 from supfl_core.datasets.parsing.trees import expecting_layout, parse_json, parse_xml
 
 _FPS = 15.0
-_BREAKFAST_LINE = re.compile(r'"?(\d+) ?[-–] ?(\d+)[ ,;]+([^"]+)"?')
-_GTEA_LINE = re.compile(r"<([^<>]+)> ?(?:<([^<>]*)>)? ?\( ?(\d+) ?- ?(\d+) ?\)(?: ?\[\d+\])?")
+_BREAKFAST_LINE = re.compile(r'"?(?P<first>\d+) ?[-–] ?(?P<last>\d+)[ ,;]+(?P<name>[^"]+)"?')
+_GTEA_LINE = re.compile(
+    r"<(?P<name>[^<>]+)> ?(<(?P<objects>[^<>]*)>)? ?"
+    r"\( ?(?P<first>\d+) ?- ?(?P<last>\d+) ?\)( ?\[\d+\])?"
+)
 _PROCEL_VARIABLES = ("grammar", "key_steps_time", "superframe_time", "superframe_frame")
 _LONGEST = 1e9
 _SALADS_SENSORS = 30
 _SALADS_FPS = 3.0  # The published files keep every tenth frame of 30 a second.
 
 
-def _is_breakfast_list(source: Source) -> bool:
+def _has_lines(pattern: re.Pattern[str], source: Source) -> bool:
     lines = [line for line in map(tidy, source.head.split("\n")[:20]) if line]
-    return 0 < len(lines) <= 2 * sum(bool(_BREAKFAST_LINE.fullmatch(line)) for line in lines)
+    return 0 < len(lines) <= 2 * sum(bool(pattern.fullmatch(line)) for line in lines)
 
 
-def _read_breakfast_list(source: Source) -> Iterator[Annotation]:
-    steps: list[Step] = []
-    for number, line in enumerate(map(tidy, source.lines), start=1):
+def _read_lines(pattern: re.Pattern[str], example: str, source: Source) -> Iterator[Annotation]:
+    """A line has a step's name, and its first and last frame."""
+    steps, fps, begun = [], source.settings.label_fps or _FPS, False
+    for row, line in enumerate(map(tidy, source.lines), start=1):
         if not line or line.startswith("#"):
             continue
-        if found := _BREAKFAST_LINE.fullmatch(line):
-            steps.append(_step_in_frames(source, number, found[3], found[1], found[2]))
-        elif steps or line[0].isdigit():
-            raise source.error(number, f"{quoted(line)} is not like '31-150 take_bowl'; correct it")
+        if found := pattern.fullmatch(line):
+            # In GTEA, a line with one name says when an object is in view.
+            if (objects := found.groupdict().get("objects", "")) is not None:
+                name = tidy(f"{found['name']} {objects.replace(',', ' ')}")
+                steps.append(source.step(row, name, found["first"], found["last"], fps))
+            begun = True
+        elif begun or line[0] in "0123456789<":
+            raise source.error(row, f"{quoted(line)} is not like {example!r}; correct it")
         else:
-            source.notes.add("Titles and remarks were skipped", f"{source.path.name} row {number}")
+            source.notes.add("Titles and remarks were skipped", f"{source.path.name} row {row}")
     yield Annotation(steps=tuple(steps), fps=_FPS)
+
+
+def _of_lines(title: str, pattern: re.Pattern[str], example: str) -> Format:
+    return Format(title, partial(_has_lines, pattern), partial(_read_lines, pattern, example))
+
+
+BREAKFAST_LIST = _of_lines("Breakfast", _BREAKFAST_LINE, "31-150 take_bowl")
+GTEA = _of_lines("GTEA", _GTEA_LINE, "<take><bread> (16-90) [0]")
 
 
 def _is_breakfast_xml(source: Source) -> bool:
@@ -60,58 +77,26 @@ def _is_breakfast_xml(source: Source) -> bool:
 
 
 def _read_breakfast_xml(source: Source) -> Iterator[Annotation]:
-    steps = []
+    steps, fps = [], source.settings.label_fps or _FPS
     for number, label in enumerate(parse_xml(source.text, source.path).iter("MotionLabel"), 1):
-        parts = (label.get(key, "") for key in ("name", "startPoint", "endPoint"))
-        steps.append(_step_in_frames(source, f"MotionLabel {number}", *parts))
+        name, first, last = (label.get(key, "") for key in ("name", "startPoint", "endPoint"))
+        steps.append(source.step(f"MotionLabel {number}", name, first, last, fps))
     yield Annotation(steps=tuple(steps), fps=_FPS)
 
 
-def _step_in_frames(source: Source, row: int | str, name: str, first: str, last: str) -> Step:
-    """Frames count from 1, at 15 a second, and both ends are included."""
-    frames = source.step(row, name, source.time(row, first), source.time(row, last))
-    rate = source.settings.label_fps or _FPS
-    return Step(name, max(frames.start - 1, 0) / rate, frames.end / rate)
-
-
-BREAKFAST_LIST = Format("Breakfast", _is_breakfast_list, _read_breakfast_list)
 BREAKFAST_XML = Format("Breakfast", _is_breakfast_xml, _read_breakfast_xml)
-
-
-def _is_gtea(source: Source) -> bool:
-    return bool(_GTEA_LINE.fullmatch(tidy(source.head.partition("\n")[0])))
-
-
-def _read_gtea(source: Source) -> Iterator[Annotation]:
-    steps = []
-    for number, line in enumerate(map(tidy, source.lines), start=1):
-        found = _GTEA_LINE.fullmatch(line)
-        if line and not found:
-            cause = f"{quoted(line)} is not like '<take><bread> (16-90) [0]'; correct it"
-            raise source.error(number, cause)
-        # A line with one name says when an object is in view.
-        if found and found[2] is not None:
-            name = tidy(f"{found[1]} {found[2].replace(',', ' ')}")
-            steps.append(_step_in_frames(source, number, name, found[3], found[4]))
-    yield Annotation(steps=tuple(steps), fps=_FPS)
-
-
-GTEA = Format("GTEA", _is_gtea, _read_gtea)
 
 
 def _is_hapt(source: Source) -> bool:
     rows = source.first_rows if source.path.name == "labels.txt" else []
-    return bool(rows) and all(
-        len(row.cells) == 5 and "".join(row.cells).isdecimal() for row in rows
-    )
+    return bool(rows) and all(len(r.cells) == 5 and "".join(r.cells).isdecimal() for r in rows)
 
 
 def _read_hapt(source: Source) -> Iterator[Annotation]:
     """A row has experiment, user, activity, and the first and last sample, counted from 1."""
     for row in source.rows:
-        first, last = (source.time(row.number, row[i]) for i in (3, 4))
         name = source.step_names.get(row[2], row[2])
-        step = source.step(row.number, name, max(first - 1, 0) / HAPT_FPS, last / HAPT_FPS)
+        step = source.step(row.number, name, row[3], row[4], HAPT_FPS)
         yield Annotation(f"exp{row[0]:0>2}_user{row[1]:0>2}", (step,))
 
 
@@ -216,8 +201,7 @@ def _member(source: Source, key: str) -> Any:
 
 
 def _step(source: Source, where: str, name: Any, start: Any, end: Any) -> Step:
-    times = source.time(where, str(start)), source.time(where, str(end))
-    return source.step(where, "" if name is None else str(name), *times)
+    return source.step(where, "" if name is None else str(name), str(start), str(end))
 
 
 def _is_database(source: Source) -> bool:

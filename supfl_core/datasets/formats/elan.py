@@ -38,8 +38,7 @@ def _read(source: Source) -> Iterator[Annotation]:
         if not all(reference in slots for reference in references):
             raise source.error(where, "it refers to a time slot that is not there; save it again")
         if len(parts) > 1:
-            decision = "Subdivisions with no times share their parent evenly"
-            source.notes.add(decision, source.path.name)
+            source.note("Subdivisions with no times share their parent evenly")
         edges = np.linspace(slots[references[0]], slots[references[1]], len(parts) + 1).tolist()
         for part, start, end in zip(parts, edges, edges[1:], strict=False):
             steps.append(source.step(where, part.findtext("ANNOTATION_VALUE") or "", start, end))
@@ -104,7 +103,7 @@ def _time_slots(source: Source, root: Element) -> dict[str, float]:
     if not known:
         return {}
     if len(known) < len(slots):
-        source.notes.add("Time slots with no time were spaced evenly", source.path.name)
+        source.note("Time slots with no time were spaced evenly")
     times = np.interp(np.arange(len(slots)), list(known), list(known.values()))
     return {slot.get("TIME_SLOT_ID", ""): float(t) for slot, t in zip(slots, times, strict=True)}
 

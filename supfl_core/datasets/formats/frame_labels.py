@@ -66,16 +66,16 @@ def _read(source: Source) -> Iterator[Annotation]:
     cleaned = {line: tidy(line).strip('",;') for line in distinct}
     labels = list(map(cleaned.__getitem__, lines))
     if labels[0].lower() in _TITLES and labels.count(labels[0]) == 1 < len(labels):
-        source.notes.add("The title above the labels was skipped", source.path.name)
+        source.note("The title above the labels was skipped")
         labels, n_lines, cleaned[lines[0]] = labels[1:], n_lines - 1, labels[1]
     if "" in cleaned.values():
         every = labels + [""] * (n_lines - len(labels))
         filled = [label for label in labels if label]
         if len(every) in source.feature_shape and len(filled) not in source.feature_shape:
-            source.notes.add("Empty lines among the labels count as background", source.path.name)
+            source.note("Empty lines among the labels count as background")
             labels = every
         else:
-            source.notes.add("Empty lines among the labels were skipped", source.path.name)
+            source.note("Empty lines among the labels were skipped")
             labels = filled
     # A mapping's ids stand for names only in a file that is written in ids.
     ids = {label: as_number(label) for label in cleaned.values() if label}

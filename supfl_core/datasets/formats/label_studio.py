@@ -1,7 +1,5 @@
 """Label Studio's timeline labels: the JSON, JSON-MIN and CSV exports, and a webhook's payload."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -37,16 +35,11 @@ def _tasks(source: Source) -> list[Any]:
     if '""timelinelabels""' not in source.text:
         document = parse_json(source.text, source.path)
         return document if isinstance(document, list) else [document]
-    delimiter = "\t" if "\t" in source.head.partition("\n")[0] else ","
-    try:
-        rows = list(csv.DictReader(io.StringIO(source.text), delimiter=delimiter))
-    except csv.Error as error:
-        raise source.error("its cells", f"{error}; export it again as JSON") from error
+    header, *rows = source.rows
     return [
         {
-            key: parse_json(cell, source.path) if "timelinelabels" in (cell or "") else cell
-            for key, cell in row.items()
-            if key
+            title: parse_json(cell, source.path) if "timelinelabels" in cell else cell
+            for title, cell in zip(header.cells, row.cells, strict=False)
         }
         for row in rows
     ]
@@ -66,16 +59,16 @@ def _annotations(source: Source, where: str, task: dict[str, Any]) -> Iterator[A
     if task.get("predictions") and not by_user:
         source.notes.add("Predictions that nobody accepted were not read", video)
     for user, annotation in by_user.items():
-        values = [result.get("value", {}) for result in annotation["result"]]
         steps: list[Step] = []
-        for value in values:
+        for value in (result.get("value", {}) for result in annotation["result"]):
             if "timelinelabels" in value:
-                steps += _in_frames(source, where, value, _rate(source, where, task, data))
+                rate = _rate(source, where, task, data)
+                for span in value["ranges"]:
+                    steps += _steps(source, where, value["timelinelabels"], span, rate)
             elif {"start", "end", "labels"} <= value.keys() and "text" not in value:
-                steps += _in_seconds(source, where, value)
+                steps += _steps(source, where, value["labels"], value)  # Drawn on the sound track.
             else:
-                decision = "Results other than timeline labels were not read"
-                source.notes.add(decision, source.path.name)
+                source.note("Results other than timeline labels were not read")
         yield Annotation(video, tuple(steps), user=user)
 
 
@@ -90,19 +83,9 @@ def _submitted(task: dict[str, Any]) -> list[dict[str, Any]]:
     return [{"result": results, "completed_by": task.get("annotator")}] if results else []
 
 
-def _in_frames(source: Source, where: str, value: dict[str, Any], rate: float) -> Iterator[Step]:
-    """Frames count from 1, and both ends are included."""
-    for span in value["ranges"]:
-        for step in _in_seconds(source, where, {**span, "labels": value["timelinelabels"]}):
-            yield Step(step.name, max(step.start - 1, 0) / rate, step.end / rate)
-
-
-def _in_seconds(source: Source, where: str, region: dict[str, Any]) -> Iterator[Step]:
-    """A region as it is drawn on the sound track."""
-    start, end = (source.time(where, str(region[key])) for key in ("start", "end"))
-    names = region["labels"]
+def _steps(source: Source, where: str, names: Any, span: Any, fps: float = 0) -> Iterator[Step]:
     for name in names if isinstance(names, list) and names else [names or ""]:
-        yield source.step(where, str(name), start, end)
+        yield source.step(where, str(name), str(span["start"]), str(span["end"]), fps)
 
 
 def _video(data: dict[str, Any]) -> str:
@@ -130,7 +113,7 @@ def _rate(source: Source, where: str, task: dict[str, Any], data: dict[str, Any]
     else:
         rate, whose = _DEFAULT_RATE, "its default, whatever the video's rate"
     decision = f"Label Studio's frames were read at {rate:g} a second, {whose}"
-    source.notes.add(f"{decision} (`label_fps` sets another)", source.path.name)
+    source.note(f"{decision} (`label_fps` sets another)")
     return rate
 
 

@@ -1,26 +1,22 @@
-"""Which column of a table is which: from `columns`, else from the titles and the cells.
+"""Which column of a table of annotations is which: from `columns`, else from titles and cells.
 
 Where these leave a doubt, a `ColumnsError` asks. Nothing here chooses between two readings that
 would give different names or times.
 """
 
+import operator
 import re
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import islice, zip_longest
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import islice, pairwise
 
 from supfl_core.base.errors import ColumnsError
 from supfl_core.base.options import COLUMN_ROLES, SPREADSHEET_UNITS, columns_text, parse_columns
 from supfl_core.datasets.formats.source import Source
-from supfl_core.datasets.parsing.tables import TableRow, unwrapped
+from supfl_core.datasets.parsing.tables import HEAD_ROWS, TableRow, json_text
 from supfl_core.datasets.parsing.text import folded
 from supfl_core.datasets.parsing.times import SECONDS_IN, TIMECODE, looks_like_time, parse_time
 from supfl_core.datasets.parsing.titles import words_of
-
-_HEADER_ROWS = 30
-_TIMED = ("start", "end", "duration", "time")
-_FRAME_WORDS = {"frame", "frames", "keyframe"}
 
 # The first word of each role is the one that SupFL itself writes.
 _SYNONYMS = {
@@ -39,114 +35,129 @@ _ROLES = {
     for role, words in _SYNONYMS.items()
     for rank, word in enumerate(words.split())
 }
-STARTS = {"start", "begin", "on", "onset", "in", "state start"}
-STOPS = {"stop", "end", "off", "offset", "out", "state stop"}
-POINTS = {"point", "state point"}
+_TIMED = ("start", "end", "duration", "time")
+# These often stand above other things than the steps' names.
 _VAGUE = {"category", "annotation", "description", "text", "metadata"}
-_TIME_WORDS = {"time", "timestamp", "timecode", "tc", "point", "in", "of", "hh", "mm", "ss", "ff"}
+_FRAME_WORDS = {"frame", "frames", "keyframe"}
 _NUMBER_WORDS = {"id", "number", "no", "index", "idx"}
-_NAME_WORDS = {"name", "file", "filename", "path", "label", "title"}
-_STEP_WORDS = {"key", "step", "action", "temporal", "segment"}
+_QUALIFIERS = {"name", "file", "filename", "path", "label", "title", *_NUMBER_WORDS}
+_QUALIFIERS |= {"key", "step", "action", "temporal", "segment"}
+_OF_TIMES = {"time", "t", "timestamp", "timecode", "tc", "point", "in", "of", "hh", "mm", "ss"}
+_OF_TIMES |= {"ff", *SECONDS_IN, *_FRAME_WORDS, *_QUALIFIERS}
+_STATUSES = {
+    **dict.fromkeys(("start", "begin", "on", "onset", "in", "state start"), "START"),
+    **dict.fromkeys(("stop", "end", "off", "offset", "out", "state stop"), "STOP"),
+    **dict.fromkeys(("point", "state point"), "POINT"),
+}
 _SHOWN_ROWS = 5
 _SAMPLED_ROWS = 2000
 _SAME_TIME = 0.051  # One of two columns may be rounded to a tenth of a second.
 NO_VALUE = ("", "na", "n/a", "-")
 
 
-@dataclass(frozen=True)
-class Column:
+class TableColumn:
     """A column, and the role that its title suggests.
 
     Attributes:
         index: Its place, from 0.
-        title: Its title, as written.
-        role: A key of `_SYNONYMS`, or "" if the title suggests none.
+        word: The word of `_SYNONYMS` that the title comes down to, or "". That gives the `role`.
         rank: Lower for the usual words: 0 for "start", and 1 for "begin".
         unit: "frames", a key of `SECONDS_IN`, or "" if the title names no unit.
-        vague: Whether the title, like "description", often stands above other things than names.
         numbered: Whether the title, like "step id", announces numbers.
+        cells: Those in the `sample` of rows that are not empty.
     """
 
-    index: int
-    title: str
-    role: str = ""
-    rank: int = 0
-    unit: str = ""
-    vague: bool = False
-    numbered: bool = False
+    def __init__(self, index: int, title: str, sample: Sequence[TableRow] = ()) -> None:
+        words = words_of(re.sub(r"(?i)(start|end|stop)(time|frame)", r"\1 \2", title[:80]))
+        self.index, self.title, self.word = index, title, _main_word(words)
+        self.role, self.rank = _ROLES.get(self.word, ("", 0))
+        # In "hh:mm:ss.ms" and "ss.msec", the milliseconds are only the decimals.
+        unit = "s" if "ss" in words else next((word for word in words if word in SECONDS_IN), "")
+        self.unit = "frames" if _FRAME_WORDS.intersection(words) else unit
+        self.numbered = bool(_NUMBER_WORDS.intersection(words))
+        missing = ("",) if self.role == "step" else NO_VALUE
+        self.cells = [row[index] for row in sample if row[index].lower() not in missing]
+
+    @cached_property
+    def holds_times(self) -> bool:
+        return 2 * sum(map(looks_like_time, self.cells)) > len(self.cells)
+
+    @property
+    def holds_statuses(self) -> bool:
+        """Whether it says of most rows that they are a START, a STOP or a POINT."""
+        known = list(filter(None, map(status_of, self.cells)))
+        in_pairs = {"START", "STOP"} <= set(known)
+        return (in_pairs or "POINT" in known) and 4 * len(known) >= 3 * len(self.cells)
+
+    @property
+    def varies(self) -> bool:
+        """Whether its cells differ, or are too few to tell."""
+        return len(set(self.cells)) > 1 or len(self.cells) < 3
+
+    def seconds(self, row: TableRow) -> float:
+        """A rough reading of a cell, for comparing columns."""
+        return parse_time(row[self.index].replace(",", "."), ".", SECONDS_IN.get(self.unit, 1))
 
 
-def _find_header(rows: Sequence[TableRow], *, spaced: bool = False) -> TableRow | None:
+def _main_word(words: Sequence[str]) -> str:
+    """The word that has a role, if the others only qualify it, as in "start time (s)"."""
+    whole = "".join(words)
+    if whole.removesuffix("s") in _SYNONYMS["step"].split():
+        return whole.removesuffix("s")
+    if whole in _ROLES:
+        return whole
+    for word in (word for word in words if word in _ROLES):
+        if set(words) - {word} <= (_OF_TIMES if _ROLES[word][0] in _TIMED else _QUALIFIERS):
+            return word
+    return ""
+
+
+def roles_in(row: TableRow) -> set[str]:
+    """The roles that a row would give as a header."""
+    return {TableColumn(0, title).role for title in row.cells} - {""}
+
+
+def status_of(cell: str) -> str | None:
+    return _STATUSES.get(folded(cell).rstrip("."))
+
+
+def _known_header(rows: Sequence[TableRow], spaced: bool) -> TableRow | None:
     """The row that names most roles, a time among them.
 
     A title or a sentence may name one by chance. So where only spaces separate the cells, every
     cell must name one. Where the time is the only role, times must stand below it.
     """
     fitting = {}
-    for row, below in zip_longest(rows[:_HEADER_ROWS], rows[1:_HEADER_ROWS]):
-        columns = columns_of(row)
-        roles = {column.role for column in columns} - {""}
-        if not roles & {"start", "time"} or any(map(looks_like_time, row.cells)):
+    for row, below in pairwise([*rows[:HEAD_ROWS], TableRow(0, ())]):
+        roles = roles_in(row)
+        if not roles & {"start", "time"} or row.has_times:
             continue
         if len(roles) == 1:
-            timed = next(column.index for column in columns if column.role)
-            if not below or len(below.cells) != len(row.cells) or not looks_like_time(below[timed]):
+            timed = next(i for i, title in enumerate(row.cells) if TableColumn(i, title).role)
+            if len(below.cells) != len(row.cells) or not looks_like_time(below[timed]):
                 continue
         if not spaced or len(roles) == len(row.cells):
             fitting[row] = len(roles)
     return max(fitting, key=fitting.__getitem__, default=None)
 
 
-def columns_of(header: TableRow) -> list[Column]:
-    """A `Column` for each cell of a header."""
-    return [_column(index, title) for index, title in enumerate(header.cells)]
+def header_above_data(rows: Sequence[TableRow]) -> TableRow | None:
+    """The row of unknown titles above the first times, or an empty row in its place."""
+    for above, row in pairwise([TableRow(0, ()), *rows[:HEAD_ROWS]]):
+        if row.has_times and not row[0].startswith("#"):
+            fits = len(above.cells) >= len(row.cells) and not above[0].startswith("#")
+            return above if fits else TableRow(row.number - 1, ())
+    return None
 
 
-def _column(index: int, title: str) -> Column:
-    words = list(words_of(re.sub(r"(?i)(start|end|stop)(time|frame)", r"\1 \2", title[:80])))
-    # In "hh:mm:ss.ms" and "ss.msec", the milliseconds are only the decimals.
-    unit = "s" if "ss" in words else next((word for word in words if word in SECONDS_IN), "")
-    unit = "frames" if _FRAME_WORDS.intersection(words) else unit
-    numbered = bool(_NUMBER_WORDS.intersection(words))
-    whole = "".join(words)
-    if _ROLES.get(whole.removesuffix("s"), ("",))[0] == "step":
-        whole = whole.removesuffix("s")
-    for word in [whole] if whole in _ROLES else (w for w in words if _only_qualified(w, words)):
-        return Column(index, title, *_ROLES[word], unit, word in _VAGUE, numbered)
-    return Column(index, title, unit=unit, numbered=numbered)
-
-
-def _only_qualified(word: str, words: list[str]) -> bool:
-    """Whether `word` has a role and the others only qualify it, as in "start time (s)"."""
-    role, _ = _ROLES.get(word, ("", 0))
-    qualifiers = _NUMBER_WORDS | _NAME_WORDS | _STEP_WORDS
-    if role in _TIMED:
-        qualifiers = qualifiers | _TIME_WORDS | _FRAME_WORDS | SECONDS_IN.keys() | {"t"}
-    others = [other for other in words if other != word]
-    # In "time in seconds" and "time start", the first role to fit is not the one that is meant.
-    outranked = role == "time" and {"start", "end"}.intersection(others)
-    return bool(role) and not outranked and qualifiers.issuperset(others)
-
-
-def as_status(cell: str) -> str:
-    return folded(cell).rstrip(".")
-
-
-def _are_statuses(cells: Sequence[str]) -> bool:
-    """Whether a column says of most rows that they are a START, a STOP or a POINT."""
-    words = list(map(as_status, cells))
-    known = [word for word in words if word in STARTS | STOPS | POINTS]
-    in_pairs = STARTS.intersection(known) and STOPS.intersection(known)
-    return bool(in_pairs or POINTS.intersection(known)) and 4 * len(known) >= 3 * len(words)
-
-
-class Roles:
+class AnnotationTable:
     """The columns of one table, and the role of each once `settle` has run.
 
     Attributes:
         header: The row of titles. It has no cells if the table has none.
         rows: The table's rows, without a row of units.
         sample: Rows of data from all over the table.
+        given: The setting `columns`.
         chosen: The column for each role.
     """
 
@@ -155,72 +166,63 @@ class Roles:
         self.given = parse_columns(source.settings.columns or "")
         below = [row for row in rows if row.number > header.number]
         spread = below[:_SHOWN_ROWS] + below[_SHOWN_ROWS :: len(below) // _SAMPLED_ROWS + 1]
-        self.sample = [row for row in spread if any(map(looks_like_time, row.cells))]
-        self.columns = columns_of(header)
-        width = 0 if header.cells else max((len(row.cells) for row in self.sample), default=0)
-        self.columns += [Column(index, "") for index in range(width)]
-        self.chosen: dict[str, Column] = {}
+        self.sample = [row for row in spread if row.has_times]
+        width = len(header.cells) or max((len(row.cells) for row in self.sample), default=0)
+        self.columns = [TableColumn(i, header[i], self.sample) for i in range(width)]
+        self.chosen: dict[str, TableColumn] = {}
         if below:
             self._take_units(below[0])
 
     @classmethod
-    def of(cls, source: Source, rows: list[TableRow]) -> "Roles | None":
+    def of(cls, source: Source, rows: list[TableRow]) -> "AnnotationTable | None":
         """The table with the columns that the settings name, or None if it has no known header."""
-        known = _find_header(rows, spaced=source.spaced)
+        known = _known_header(rows, source.spaced)
         given = parse_columns(source.settings.columns or "")
-        named = {role: given[role] for role in COLUMN_ROLES if given.get(role)}
-        titles = {folded(key) for key in named.values() if not key.isdecimal()}
-        titled = (row for row in rows[:_HEADER_ROWS] if titles <= set(map(folded, row.cells)))
+        named = {role: folded(given[role]) for role in COLUMN_ROLES if given.get(role)}
+        titles = {key for key in named.values() if not key.isdecimal()}
+        titled = (row for row in rows[:HEAD_ROWS] if titles <= set(map(folded, row.cells)))
         header = next(titled, None) if titles else known or header_above_data(rows)
-        if named and header and (roles := cls(source, header, rows))._take_given(named):
-            return roles
+        if named and header and (table := cls(source, header, rows))._take_given(named):
+            return table
         return cls(source, known, rows) if known else None
 
     def settle(self) -> None:
         """Give a column to every role that the settings left open."""
         if not self.chosen and any(self.given.get(role) for role in COLUMN_ROLES):
-            decision = "Tables that lack what `columns` names were read without it"
-            self.source.notes.add(decision, self.source.path.name)
+            self.source.note("Tables that lack what `columns` names were read without it")
             self.given = {}
-        self._settle_times()
+        if "start" not in self.chosen:
+            self._settle_time("start", self._titled("start") or self._titled("time"))
+        if self._is_open("end"):
+            self._settle_end()
         for role in ("user", "marks_at"):
-            if titled := self._titled(role):
-                self.chosen[role] = min(titled, key=lambda one: (one.numbered, one.rank))
-        if "video" not in self.chosen and self.given.get("video") != "":
+            self._choose(role, self._titled(role))
+        if self._is_open("video"):
             self._settle_video()
         if not self.has_ends:
             # Marks may be called Start and End, so the column titled "step" is never the status.
-            others = (one for one in self.free if one.role != "step" or one.rank)
-            statuses = [one for one in others if _are_statuses(self.cells(one))]
-            self.chosen |= {"status": statuses[0]} if statuses else {}
-        if "step" not in self.chosen and self.given.get("step") != "":
+            others = (one for one in self.free if one.word != "step")
+            self._choose("status", [one for one in others if one.holds_statuses])
+        if self._is_open("step"):
             self._settle_name()
 
     @property
     def has_ends(self) -> bool:
-        return bool({"end", "duration"} & self.chosen.keys())
+        return "end" in self.chosen or "duration" in self.chosen
 
     @property
-    def free(self) -> list[Column]:
+    def free(self) -> list[TableColumn]:
         """The columns that have no role yet, and are not empty."""
-        taken = {column.index for column in self.chosen.values()}
-        return [one for one in self.columns if one.index not in taken and self.cells(one)]
+        return [one for one in self.columns if one.cells and one not in self.chosen.values()]
 
-    def cells(self, column: Column) -> list[str]:
-        """The column's cells in `sample`, without the empty ones."""
-        cells = (row[column.index] for row in self.sample)
-        missing = ("",) if column.role == "step" else NO_VALUE
-        return [cell for cell in cells if cell.lower() not in missing]
+    def cell(self, row: TableRow, role: str) -> str:
+        return row[self.chosen[role].index] if role in self.chosen else ""
 
-    def holds_times(self, column: Column) -> bool:
-        cells = self.cells(column)
-        return 2 * sum(map(looks_like_time, cells)) > len(cells)
+    def names_videos(self, column: TableColumn) -> bool:
+        cells = islice(dict.fromkeys(column.cells), 200)
+        return any(self.source.find_video(json_text(cell) or cell) for cell in cells)
 
-    def names_videos(self, column: Column) -> bool:
-        cells = islice(dict.fromkeys(self.cells(column)), 200)
-        return any(self.source.find_video(unwrapped(cell) or cell) for cell in cells)
-
-    def unit(self, column: Column) -> str:
+    def unit(self, column: TableColumn) -> str:
         """The unit of a column's numbers, or "" if nothing states it."""
         named = any(self.given.get(role) for role in ("start", "end"))
         stated = self.given.get("unit", "")
@@ -228,20 +230,30 @@ class Roles:
 
     def question(self, cause: str, role: str = "", answers: Sequence[str] = ()) -> ColumnsError:
         """Make the error that asks. `answers` are values that `role` could have."""
-        known = {role: self.key(one) for role, one in self.chosen.items() if role in COLUMN_ROLES}
-        choices = [columns_text(self.given | {role: answer}) for answer in answers]
+        known = {role: self._key(one) for role, one in self.chosen.items() if role in COLUMN_ROLES}
         example = f'{role} = "{answers[0]}"' if answers else "start, end, step and unit"
-        row = self.header.number + (not self.header.cells)
         return ColumnsError(
-            f"{self.source.path}, row {row}: {cause}. Set `columns`: in task.toml, that is "
-            f"{example} under [columns].",
-            choices,
-            [self.key(column) for column in self.columns],
+            f"{self.source.path}, row {self.header.number + (not self.header.cells)}: {cause}. "
+            f"Set `columns`: in task.toml, that is {example} under [columns].",
+            [columns_text(self.given | {role: answer}) for answer in answers],
+            list(map(self._key, self.columns)),
             [[row[one.index] for one in self.columns] for row in self.sample[:_SHOWN_ROWS]],
             known | {key: value for key, value in self.given.items() if key == "unit"},
         )
 
-    def key(self, column: Column) -> str:
+    def ask_or_leave_out(self, question: ColumnsError) -> None:
+        """Raise the question, unless the user or the table says that it holds no annotations."""
+        # A sensor's log has a row per moment with several values, and lies beside its video.
+        is_log = sum(one.holds_times for one in self.free) > 1 and len(self.sample) > 30
+        if parse_columns(self.source.settings.columns or "").get("start") == "":
+            self.source.note("Tables with unclear columns were left out, as asked")
+        elif is_log and not self.has_ends and not self.source.expected:
+            decision = "Tables that look like measurements were left out"
+            self.source.note(f"{decision}; in signals/NAME/ they are a signal")
+        else:
+            raise question
+
+    def _key(self, column: TableColumn) -> str:
         """What `columns` calls a column."""
         alike = sum(folded(one.title) == folded(column.title) for one in self.columns)
         by_title = alike == 1 and column.title and "=" not in column.title
@@ -249,162 +261,125 @@ class Roles:
 
     def _take_units(self, row: TableRow) -> None:
         """Take a row of units or dashes, just below the header, into the columns."""
-        words = {one: row[one.index].strip("()[]-: ").lower() for one in self.columns}
-        words = {one: word for one, word in words.items() if one.role in _TIMED}
-        units = {one: "frames" if word in _FRAME_WORDS else word for one, word in words.items()}
-        units = {one: unit for one, unit in units.items() if unit in (*SECONDS_IN, "frames")}
-        fits = all(one in units or re.fullmatch(r"(h*:?m+:s+)?", w) for one, w in words.items())
-        if fits and any(row[one.index] for one in words):
-            self.columns = [replace(one, unit=units.get(one, one.unit)) for one in self.columns]
+        timed = [one for one in self.columns if one.role in _TIMED]
+        words = {one: row[one.index].strip("()[]-: ").lower() for one in timed}
+        units = {one: word for one, word in words.items() if not re.fullmatch("(h*:?m+:s+)?", word)}
+        if {*units.values()} <= {*SECONDS_IN, *_FRAME_WORDS} and any(row[c.index] for c in timed):
+            for one, unit in units.items():
+                one.unit = unit if unit in SECONDS_IN else "frames"
             self.rows = [other for other in self.rows if other is not row]
 
     def _take_given(self, named: dict[str, str]) -> bool:
         """Choose the columns that the settings name, and tell whether this table has them."""
         by_key = {folded(one.title): one for one in reversed(self.columns)}
         by_key |= {str(one.index): one for one in self.columns}
-        if any(folded(key) not in by_key for key in named.values()):
+        if not by_key.keys() >= set(named.values()):
             return False
-        self.chosen = {role: by_key[folded(key)] for role, key in named.items()}
+        self.chosen = {role: by_key[key] for role, key in named.items()}
         # Numbers fit any table, so they do not override a header such as video,start,end,step.
-        plain = all(one.role and not one.rank and not one.numbered for one in self.columns)
-        numbered = {role: self.chosen[role] for role, key in named.items() if key.isdecimal()}
-        plain = plain and len({one.role for one in self.columns}) == len(self.columns)
-        if plain and any(column.role != role for role, column in numbered.items()):
+        ours = {one.role for one in self.columns if one.role and not one.rank and not one.numbered}
+        moved = (key.isdecimal() and by_key[key].role != role for role, key in named.items())
+        if len(ours) == len(self.columns) and any(moved):
             return False
         starts = [self.chosen["start"]] if "start" in named else self._titled("start", "time")
-        return any(map(self.holds_times, starts))
+        return any(one.holds_times for one in starts)
 
-    def _titled(self, *roles: str) -> list[Column]:
-        taken = {column.index for column in self.chosen.values()}
-        return [one for one in self.columns if one.role in roles and one.index not in taken]
+    def _is_open(self, role: str) -> bool:
+        return role not in self.chosen and self.given.get(role) != ""
 
-    def _settle_times(self) -> None:
-        if "start" not in self.chosen:
-            self._settle_time("start", self._titled("start") or self._titled("time"))
-        if "end" in self.chosen or self.given.get("end") == "":
-            return
+    def _titled(self, *roles: str) -> list[TableColumn]:
+        """The columns whose titles suggest these roles, the most usual title first."""
+        left = (one for one in self.columns if one not in self.chosen.values())
+        return sorted(
+            (one for one in left if one.role in roles), key=lambda c: (c.numbered, c.rank)
+        )
+
+    def _choose(self, role: str, columns: Sequence[TableColumn], guessed: bool = False) -> None:
+        """Take the first column, if there is one. The user is told of a guess."""
+        if columns:
+            self.chosen[role] = columns[0]
+            if guessed:
+                key = self._key(columns[0])
+                self.source.note(f"The names of the {role}s were taken from column {key!r}")
+
+    def _settle_end(self) -> None:
         start = self.chosen["start"]
         # Beside a time, a "length" is more often the video's than a step's.
-        durations = [
-            one for one in self._titled("duration") if start.role != "time" or not one.rank
-        ]
+        durations = [c for c in self._titled("duration") if start.role != "time" or not c.rank]
         if ends := self._titled("end"):
             self._settle_time("end", ends)
         elif durations:
             self._settle_time("duration", durations)
         elif start.role != "time":
-            later = [self.key(one) for one in self.free if self._is_later(one, start)]
+            unknown = (one for one in self.free if not one.role)
+            later = [one for one in unknown if self.always(one, operator.ge, start)]
             if later or self.source.path.stem.lower() == "steps":
                 cause = "there is no `end` column; say which it is, or that the rows are marks"
-                raise self.question(cause, "end", [*later, ""])
+                raise self.question(cause, "end", [*map(self._key, later), ""])
 
-    def _settle_time(self, role: str, titled: list[Column]) -> None:
+    def _settle_time(self, role: str, titled: list[TableColumn]) -> None:
         """Of several columns, those that need no frame rate go first. They must agree."""
 
-        def needs_rate(column: Column) -> bool:
-            return self.unit(column) == "frames" or any(map(TIMECODE.match, self.cells(column)))
+        def needs_rate(column: TableColumn) -> bool:
+            return self.unit(column) == "frames" or any(map(TIMECODE.match, column.cells))
 
-        titled = [one for one in titled if self.holds_times(one)] or titled
+        titled = [one for one in titled if one.holds_times] or titled
         titled = [one for one in titled if not needs_rate(one)] or titled
-        first, *rivals = sorted(titled, key=lambda one: (one.unit == "frames", one.rank))
+        first, *rivals = [one for one in titled if one.unit != "frames"] or titled
         for rival in rivals:
-            if (rival.unit == "frames") == (first.unit == "frames") and not self._agree(
-                first, rival
-            ):
+            close = self.always(first, lambda one, other: abs(one - other) < _SAME_TIME, rival)
+            if first.cells != rival.cells and not (close and len(first.cells) == len(rival.cells)):
                 cause = f"{first.title!r} and {rival.title!r} both give the {role}, and differ"
-                asked = "end" if role == "duration" else role
-                raise self.question(
-                    cause, asked, [self.key(one) for one in titled if asked == role]
-                )
+                keys = [] if role == "duration" else list(map(self._key, titled))
+                raise self.question(cause, role, keys)
         self.chosen[role] = first
 
-    def _seconds(self, row: TableRow, column: Column) -> float:
-        return parse_time(row[column.index].replace(",", "."), ".", SECONDS_IN.get(column.unit, 1))
-
-    def _agree(self, one: Column, other: Column) -> bool:
-        differing = (row for row in self.sample if row[one.index] != row[other.index])
-        with suppress(ValueError):
-            gaps = (self._seconds(row, one) - self._seconds(row, other) for row in differing)
-            return all(abs(gap) < _SAME_TIME for gap in gaps)
-        return False
-
-    def _is_later(self, column: Column, start: Column) -> bool:
-        """Whether a column with an unknown title could hold the ends."""
-        rows = (row for row in self.sample if row[column.index])
-        with suppress(ValueError):
-            later = all(self._seconds(row, column) >= self._seconds(row, start) for row in rows)
-            return later and not column.role
-        return False
+    def always(
+        self, one: TableColumn, compare: Callable[[float, float], bool], other: TableColumn
+    ) -> bool:
+        """Whether, wherever `one` has a cell, it is a time that compares so with the other's."""
+        rows = (row for row in self.sample if row[one.index].lower() not in NO_VALUE)
+        try:
+            return all(compare(one.seconds(row), other.seconds(row)) for row in rows)
+        except ValueError:
+            return False
 
     def _settle_video(self) -> None:
-        titled = sorted(self._titled("video"), key=lambda one: (one.numbered, one.rank))
-        naming = [one for one in titled if self.names_videos(one)]
-        if not naming and not self.source.find_video(""):
-            untitled = (one for one in self.free if not one.role or one.title.lower() == "name")
-            naming = [one for one in untitled if self._could_be_videos(one, titled)]
-            if len({tuple(map(self.source.find_video, self.cells(one))) for one in naming}) > 1:
-                cause = "several columns name videos"
-                raise self.question(cause, "video", list(map(self.key, naming)))
-            for one in naming[:1]:
-                self._note(one, "videos")
-        elif not naming:
-            # The file is named after its video, and a column such as "source" means another thing.
-            named = [one for one in self._titled("step") if one.title.lower() == "name"]
-            naming = [one for one in named if self._could_be_videos(one, titled)]
-            titled = [one for one in titled if one.title.lower() != "source"]
-        if found := naming or titled:
-            self.chosen["video"] = found[0]
+        titled, own = self._titled("video"), self.source.find_video("")
 
-    def _could_be_videos(self, column: Column, titled: list[Column]) -> bool:
-        if column.role == "step":  # "name" is the video's only beside a column of steps.
-            return not titled and len(self._titled("step")) > 1 and self.names_videos(column)
-        return not self.holds_times(column) and self.names_videos(column)
+        def could_be(column: TableColumn) -> bool:
+            if column.title.lower() == "name":  # It is the video's only beside a column of steps.
+                return not titled and len(self._titled("step")) > 1
+            return not (own or column.role or column.holds_times)
+
+        if naming := list(filter(self.names_videos, titled)):
+            self._choose("video", naming)
+        elif naming := [one for one in self.free if could_be(one) and self.names_videos(one)]:
+            if len({tuple(map(self.source.find_video, one.cells)) for one in naming}) > 1:
+                cause = "several columns name videos"
+                raise self.question(cause, "video", list(map(self._key, naming)))
+            self._choose("video", naming, guessed=not own)
+        else:  # In a file that is named after its video, "source" means another thing.
+            self._choose("video", [c for c in titled if not own or c.title.lower() != "source"])
 
     def _settle_name(self) -> None:
         """Take the one column that is titled as the steps' names, or ask."""
         titled = [one for one in self.free if one.role == "step"]
-        untitled = [one for one in self.free if not one.role and not one.numbered]
-        texts = [one for one in untitled if not self.holds_times(one) and self._varies(one)]
-        worded = [one for one in titled if not one.numbered and not self.holds_times(one)]
-        own = [one for one in titled if not one.rank and not one.numbered]
-        clear = own or [one for one in worded if not one.vague]
-        if own or len(clear) > 1:
-            best = clear
-        elif clear:  # One title on every row may be the video's, or the session's.
-            best = (
-                clear if self._varies(clear[0]) else [*clear, *filter(self._varies, worded), *texts]
-            )
-        else:
+        own = [one for one in titled if one.word == "step" and not one.numbered]
+        with_words = [one for one in self.free if not one.numbered and not one.holds_times]
+        worded = [one for one in with_words if one.role == "step"]
+        texts = [one for one in with_words if not one.role and one.varies]
+        best = own or [one for one in worded if one.word not in _VAGUE]
+        if not best:
             best = (worded or titled) + texts
-        best = list({tuple(self.cells(one)): one for one in reversed(best)}.values())[::-1]
+        elif not own and len(best) == 1 and not best[0].varies:
+            # One title on every row may be the video's, or the session's.
+            best += [one for one in worded + texts if one.varies]
+        best = [one for i, one in enumerate(best) if all(one.cells != c.cells for c in best[:i])]
         # ELAN's export has the tier's name, whatever it is, above the steps' names.
         is_elan = self.chosen["start"].title.startswith("Begin Time - ")
         if len(best) > 1 or (best and not best[0].role and not is_elan):
-            keys = list(map(self.key, best))
+            keys = list(map(self._key, best))
             cause = f"it is unclear whether the steps' names are in {' or '.join(map(repr, keys))}"
             raise self.question(cause, "step", [*keys, ""])
-        if best:
-            self.chosen["step"] = best[0]
-            if len(titled + texts) > 1 and not own:
-                self._note(best[0], "steps")
-
-    def _varies(self, column: Column) -> bool:
-        """Whether a column's cells differ, or are too few to tell."""
-        cells = self.cells(column)
-        return len(set(cells)) > 1 or len(cells) < 3
-
-    def _note(self, column: Column, what: str) -> None:
-        decision = f"The names of the {what} were taken from column {self.key(column)!r}"
-        self.source.notes.add(decision, self.source.path.name)
-
-
-def header_above_data(rows: Sequence[TableRow]) -> TableRow | None:
-    """The row of unknown titles above the first times, or an empty row in its place."""
-    above = None
-    for row in rows[:_HEADER_ROWS]:
-        n_times = sum(map(looks_like_time, row.cells))
-        if n_times and not row[0].startswith("#"):
-            fits = above and len(above.cells) >= len(row.cells) and not above[0].startswith("#")
-            return above if fits else TableRow(row.number - 1, ())
-        above = row
-    return None
+        self._choose("step", best, guessed=len(titled + texts) > 1 and not own)

@@ -14,18 +14,12 @@ from supfl_core.base.errors import ColumnsError, FormatError
 from supfl_core.base.notes import Notes
 from supfl_core.datasets.folder.layout import RecordingFiles
 from supfl_core.datasets.folder.task_file import TaskFile
-from supfl_core.datasets.parsing.tables import (
-    TableRow,
-    check_row_number,
-    delimiter_of,
-    read_sheets,
-    split_rows,
-)
+from supfl_core.datasets.parsing import tables
+from supfl_core.datasets.parsing.tables import HEAD_ROWS, TableRow
 from supfl_core.datasets.parsing.text import decode, read_bytes
 from supfl_core.datasets.parsing.times import parse_time
 
 _HEAD_CHARACTERS = 4000
-_HEAD_ROWS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +58,7 @@ class Annotation:
         unit_question: What to ask if the times turn out not to fit the video. Its `choices` are
             the other units that a table's times could have.
         idle: Names among `steps` that mean idle time in this format, besides the task's own.
+        path: The file. Loading fills it in, and gives `video` the task's own spelling.
     """
 
     video: str = ""
@@ -77,6 +72,7 @@ class Annotation:
     segments: OwnSegments | None = None
     unit_question: ColumnsError | None = None
     idle: frozenset[str] = frozenset()
+    path: Path = field(default_factory=Path)
 
     @property
     def times(self) -> list[float]:
@@ -97,8 +93,7 @@ class Source:
     Attributes:
         path: The file.
         settings: The options of this load, such as `tier` and `label_fps`.
-        notes: Where a reader records what it skipped or assumed, with
-            `notes.add("Titles were skipped", path.name)`. The user sees these in `task.notes`.
+        notes: What was skipped or assumed, which the user sees in `task.notes`.
         step_names: Names by id, from the task's mapping.txt.
         feature_shape: The shape of the features of the video that the file is named after, or ().
         expected: Whether the file's name or folder shows that it holds annotations. It is then an
@@ -137,20 +132,20 @@ class Source:
     @cached_property
     def lines(self) -> list[str]:
         """The text's lines, the empty ones included, so that `lines[0]` is row 1."""
-        check_row_number(self.text.count("\n"), self.path)
+        tables.check_row_number(self.text.count("\n"), self.path)
         return self.text.split("\n")
 
     @cached_property
     def sheets(self) -> dict[str, list[TableRow]]:
         """The file as tables: a workbook's sheets by title, or the one table of a text file."""
         if self.content.startswith(b"PK\x03\x04"):
-            return read_sheets(self.path, self.notes)
-        return {"": list(split_rows(self.text, self.path))}
+            return tables.read_sheets(self.path, self.notes)
+        return {"": list(tables.split_rows(self.text, self.path))}
 
     @cached_property
     def delimiter(self) -> str | None:
         """What separates the cells: a tab, `;`, `|` or `,`. None stands for spaces."""
-        return delimiter_of(self.text)
+        return tables.delimiter_of(self.text)
 
     @property
     def spaced(self) -> bool:
@@ -161,10 +156,10 @@ class Source:
     def first_rows(self) -> list[TableRow]:
         """The top of each table, for telling formats apart."""
         if not self.text:
-            return [row for rows in self.sheets.values() for row in rows[:_HEAD_ROWS]]
+            return [row for rows in self.sheets.values() for row in rows[:HEAD_ROWS]]
         rows: list[TableRow] = []
         with suppress(FormatError):  # It may not be a table. If it is, reading it will fail.
-            rows.extend(islice(split_rows(self.text, self.path), _HEAD_ROWS))
+            rows.extend(islice(tables.split_rows(self.text, self.path), HEAD_ROWS))
         return rows
 
     @cached_property
@@ -175,6 +170,14 @@ class Source:
         `row.number` is the row's number as an editor shows it.
         """
         return next((rows for rows in self.sheets.values() if rows), [])
+
+    def note(self, decision: str) -> None:
+        """Record what was skipped or assumed in this file.
+
+        Args:
+            decision: A sentence with no full stop, such as "Titles were skipped".
+        """
+        self.notes.add(decision, self.path.name)
 
     def error(self, row: int | str, cause: str) -> FormatError:
         """Make an error that names the file and the place in it.
@@ -212,25 +215,29 @@ class Source:
         except ValueError as error:
             raise self.error(row, str(error)) from error
 
-    def step(self, row: int | str, name: str, start: float, end: float) -> Step:
+    def step(
+        self, row: int | str, name: str, start: float | str, end: float | str, fps: float = 0
+    ) -> Step:
         """Make a step, after checking the order of its times.
 
         Args:
             row: The row's number, from 1, or words for another place, such as "task 3".
             name: The step's name.
-            start: Its start, in the unit of the annotation's times.
-            end: Its end, in the same unit.
+            start: Its start, as text for `time` or in the unit of the annotation's times.
+            end: Its end, in the same way.
+            fps: With a rate, they are its first and last frame, counted from 1.
 
         Returns:
             The step.
 
         Raises:
-            FormatError: It ends before it starts.
+            FormatError: A text is no time, or the step ends before it starts.
         """
+        start, end = (self.time(row, one) if isinstance(one, str) else one for one in (start, end))
         if end < start:
             cause = f"the step ends at {end:g}, before its start at {start:g}; correct its times"
             raise self.error(row, cause)
-        return Step(name, start, end)
+        return Step(name, max(start - 1, 0) / fps, end / fps) if fps else Step(name, start, end)
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,19 @@
 """Delimited text of any length, as columns of numbers, times or names.
 
-`read_heading` looks at the top of a file, and `read_columns` streams the rest through Arrow's
-reader. Only a block that Arrow refuses is read cell by cell, to mend it or to name the faulty row.
+A `TextTable` looks at the top of a file, and streams the rest through Arrow's reader. Only a block
+that Arrow refuses is read cell by cell, to mend it or to name the faulty row.
 """
 
 import csv
 import datetime
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice, takewhile, zip_longest
+from itertools import chain, islice, pairwise, takewhile, zip_longest
 from pathlib import Path
+from statistics import mode
 from typing import Any, TextIO
 
 import numpy as np
@@ -63,9 +63,8 @@ class Column:
     unit: str = ""
 
 
-@dataclass(frozen=True)
-class Heading:
-    """What the top of a text file says of its table.
+class TextTable:
+    """A text file, of which only the top has been read: where its values start, and their titles.
 
     Attributes:
         above: The lines above the rows of values.
@@ -74,14 +73,36 @@ class Heading:
         width: The cells in a usual row, which may be fewer or more than there are columns.
     """
 
-    path: Path
-    encoding: str
-    delimiter: str
-    above: Sequence[str]
-    titles: Sequence[str]
-    units: Sequence[str]
-    sample: Sequence[Sequence[str]]
-    width: int
+    def __init__(self, path: Path) -> None:
+        check_bytes(path.stat().st_size, MAX_ARRAY_BYTES, str(path), "Store fewer rows a second.")
+        with path.open("rb") as raw:  # Without a character that the cut may have split.
+            encoding = encoding_of(raw.read(4096).rstrip(bytes(range(128, 256)))) or "utf_8"
+        self.path, self._encoding = path, encoding.replace("utf_8", "utf_8_sig")
+        lines, size = [], 0
+        with self._opened() as file:
+            for line in islice(iter(partial(file.readline, _LONGEST_LINE), ""), _HEAD_LINES):
+                lines.append(line)
+                if (size := size + len(line)) > _HEAD_CHARACTERS and len(lines) > 2 * _SAMPLE_ROWS:
+                    break
+        filled = [i for i, line in enumerate(lines) if _has_content(line)]
+        self._delimiter = _delimiter([lines[i] for i in filled[-_SAMPLE_ROWS:]])
+        rows = [_split(lines[i], self._delimiter) for i in filled]
+        self.width = width = mode(map(len, rows[-_SAMPLE_ROWS:][::-1])) if rows else 0
+        if (first := _first_values(rows, width)) is None:
+            raise no_numbers(path)
+        header, start = rows[:first], filled[first]
+        full = [i for i, row in enumerate(header) if len(row) > 1]
+        if full and len(header[full[-1]]) >= width > 2:  # Remarks may stand below the titles.
+            header = header[: full[-1] + 1]
+        if header and _are_titles(header[-1], width):
+            start = filled[len(header) - 1] + 1
+        else:  # NumPy writes titles as a comment.
+            mark = _COMMENT.match(lines[start - 1]) if start else None
+            comment = _split(mark.string[mark.end() :], self._delimiter) if mark else []
+            header = [comment] if len(comment) == width else []
+        self.above, values = lines[:start], rows[first:]
+        self.sample = values[:_SAMPLE_ROWS] + values[_SAMPLE_ROWS:][-_SAMPLE_ROWS:]
+        self.titles, self.units = _titles(header, self.sample, width)
 
     def cells(self, column: int) -> list[str]:
         """The column's cells in `sample`, without the missing ones."""
@@ -92,59 +113,117 @@ class Heading:
 
     def count_rows(self) -> int:
         """The lines below the header that are neither empty nor comments."""
-        with _opened(self.path, self.encoding) as file:
+        with self._opened() as file:
             return sum(map(_has_content, islice(file, len(self.above), None)))
+
+    def read(self) -> list[Column]:
+        """All rows. Those at the end that are empty do not count."""
+        import pyarrow as pa
+
+        types = {}  # Of the columns of numbers. Half the memory serves a measurement, but no clock.
+        for i, role in enumerate(map(role_of, self.titles)):
+            if self.holds_numbers(i) and role not in ("label", "recording"):
+                types[i] = "f4" if i and not role and len(self.cells(i)[0]) < 10 else "f8"
+        decimal = decimal_mark(cell.lstrip("-−") for i in types for cell in self.cells(i))
+        parts: list[list[Any]] = [[] for _ in self.titles]
+        for row, block in self._blocks():
+            try:
+                found = self._by_arrow(block, types, decimal)
+            except pa.ArrowInvalid:
+                found = self._by_cell(block, row, types, decimal)
+            with np.errstate(over="ignore"):
+                for i, part in enumerate(found):
+                    parts[i].append(np.array(part, types[i]) if i in types else part)
+        return [
+            Column(title, np.concatenate(parts.pop(0)), unit=self.units[i])
+            if i in types
+            else text_column(title, pa.chunked_array(parts.pop(0), pa.string()), self.path, decimal)
+            for i, title in enumerate(self.titles)
+        ]
+
+    def _opened(self) -> TextIO:
+        return self.path.open(encoding=self._encoding, errors="replace")
+
+    def _blocks(self) -> Iterator[tuple[int, str]]:
+        """Runs of whole lines, each with the number of its first row."""
+        row = len(self.above) + 1
+        with self._opened() as file:
+            for _ in self.above:
+                file.readline(_LONGEST_LINE)
+            blocks = iter(lambda: file.read(_BLOCK_CHARACTERS) + file.readline(), "")
+            for block, following in pairwise(chain(blocks, [""])):
+                if not following:
+                    end = len(block.rstrip(f' \n\x1a"{self._delimiter}'))
+                    block = block[:end] + block[end:].partition("\n")[0].rstrip("\x1a")
+                yield row, block
+                row += block.count("\n")
+
+    def _by_arrow(self, block: str, numeric: Collection[int], decimal: str | None) -> list[Any]:
+        import pyarrow as pa
+        from pyarrow import csv as arrow
+
+        if self._delimiter == " " and ("  " in block or " \n" in block or "\n " in block):
+            block = "\n".join(" ".join(line.split()) for line in block.split("\n"))
+        kinds = [pa.float64() if i in numeric else pa.string() for i in range(len(self.titles))]
+        kinds += [pa.null()] * (self.width - len(kinds))  # After a delimiter that ends each row.
+        names, content = [str(i) for i in range(len(kinds))], block.encode()
+        table = arrow.read_csv(
+            pa.py_buffer(content),
+            arrow.ReadOptions(
+                use_threads=False, block_size=len(content) + 1, column_names=names[: self.width]
+            ),
+            # In a single column, an empty line is a missing value.
+            arrow.ParseOptions(delimiter=self._delimiter, ignore_empty_lines=self.width > 1),
+            arrow.ConvertOptions(
+                column_types=dict(zip(names, kinds, strict=True)),
+                null_values=_MISSING,
+                decimal_point=decimal or ".",
+                include_columns=names,
+                include_missing_columns=True,
+            ),
+        )
+        if '"' in block and table.num_rows < sum(map(bool, block.split("\n"))):
+            raise pa.ArrowInvalid("A quotation mark has swallowed rows.")
+        columns = (column.combine_chunks() for column in table.columns[: len(self.titles)])
+        # Arrow's other ways into NumPy import pandas, which takes half a second.
+        return [
+            np.from_dlpack(one) if i in numeric and len(one) > 0 == one.null_count else one
+            for i, one in enumerate(columns)
+        ]
+
+    def _by_cell(
+        self, block: str, first_row: int, numeric: Collection[int], decimal: str | None
+    ) -> list[Any]:
+        """Skips comments, remarks and the header where it comes again, and fills short rows."""
+        n_columns = len(self.titles)
+        columns: list[list[Any]] = [[] for _ in self.titles]
+        for number, line in enumerate(block.removesuffix("\n").split("\n"), start=first_row):
+            row = _split(line, self._delimiter)
+            is_remark = n_columns > 1 and not any(row[1:]) and not _is_value(line.strip())
+            is_remark = is_remark and not re.match(r"\s*[-\d,;\t]", line)
+            is_header = _has_content(line) and f"{line}\n" in self.above
+            if is_remark or is_header or _COMMENT.match(line):
+                continue
+            if any(row[n_columns:]):
+                raise FormatError(
+                    f"{self.path}, row {number} has {len(row)} values where the table has "
+                    f"{n_columns}. Give every row the same number of values."
+                )
+            for i, cell in enumerate((row + [""] * n_columns)[:n_columns]):
+                try:
+                    columns[i].append(_number(cell, decimal) if i in numeric else cell)
+                except ValueError as error:
+                    title = f", column {self.titles[i]!r}" if self.titles[i] else ""
+                    raise FormatError(
+                        f"{self.path}, row {number}{title}: {quoted(cell)} is not a number, or "
+                        "could be two. Correct or empty it, and give a second table a file of "
+                        "its own."
+                    ) from error
+        return columns
 
 
 def no_numbers(path: Path) -> FormatError:
     return FormatError(f"{path} holds no rows of numbers. Write a column for each channel.")
-
-
-def read_heading(path: Path) -> Heading:
-    """Find where the values start, and join the header rows above them into titles."""
-    check_bytes(path.stat().st_size, MAX_ARRAY_BYTES, str(path), "Store fewer rows a second.")
-    with path.open("rb") as raw:  # Without a character that the cut may have split.
-        encoding = encoding_of(raw.read(4096).rstrip(bytes(range(128, 256)))) or "utf_8"
-    lines, size = [], 0
-    with _opened(path, encoding) as file:
-        for line in islice(iter(partial(file.readline, _LONGEST_LINE), ""), _HEAD_LINES):
-            lines.append(line)
-            if (size := size + len(line)) > _HEAD_CHARACTERS and len(lines) > 2 * _SAMPLE_ROWS:
-                break
-    filled = [i for i, line in enumerate(lines) if _has_content(line)]
-    delimiter = _delimiter([lines[i] for i in filled[-_SAMPLE_ROWS:]])
-    rows = [_split(lines[i], delimiter) for i in filled]
-    last = rows[-_SAMPLE_ROWS:]
-    width = Counter(map(len, last[::-1])).most_common(1)[0][0] if rows else 0
-    valued = [
-        _mostly(_NUMBER, cells) or _mostly(_MOMENT, cells)
-        for cells in ([cell for cell in column if cell] for column in zip_longest(*last))
-    ]
-    starts = (
-        i
-        for i, row in enumerate(rows)
-        if len(row) >= width - 1 and _is_values(row, valued)
-        if all(len(below) == 1 or any(map(_is_value, below)) for below in rows[i + 1 : i + 3])
-    )
-    if (first := next(starts, None)) is None:
-        raise no_numbers(path)
-    header, start = rows[:first], filled[first]
-    full = [i for i, row in enumerate(header) if len(row) > 1]
-    if full and len(header[full[-1]]) >= width > 2:  # Remarks may stand below the titles.
-        header = header[: full[-1] + 1]
-    if header and _are_titles(header[-1], width):
-        start = filled[len(header) - 1] + 1
-    else:  # NumPy writes titles as a comment.
-        comment = _split(_COMMENT.sub("", lines[start - 1], count=1), delimiter) if start else []
-        is_header = len(comment) == width and _COMMENT.match(lines[start - 1])
-        header = [comment] if is_header else []
-    sample = rows[first : first + _SAMPLE_ROWS] + rows[first + _SAMPLE_ROWS :][-_SAMPLE_ROWS:]
-    titles, units = _titles(header, sample, width)
-    return Heading(path, encoding, delimiter, lines[:start], titles, units, sample, width)
-
-
-def _opened(path: Path, encoding: str) -> TextIO:
-    return path.open(encoding=encoding.replace("utf_8", "utf_8_sig"), errors="replace")
 
 
 def _has_content(line: str) -> bool:
@@ -174,6 +253,17 @@ def _mostly(pattern: re.Pattern[str], cells: Sequence[str]) -> bool:
 
 def _is_value(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell) or _MOMENT.fullmatch(cell))
+
+
+def _first_values(rows: Sequence[Sequence[str]], width: int) -> int | None:
+    """The first row that has values where the last rows do, and more values below it."""
+    last = ([cell for cell in column if cell] for column in zip_longest(*rows[-_SAMPLE_ROWS:]))
+    valued = [_mostly(_NUMBER, cells) or _mostly(_MOMENT, cells) for cells in last]
+    for i, row in enumerate(rows):
+        below = (len(one) == 1 or any(map(_is_value, one)) for one in rows[i + 1 : i + 3])
+        if len(row) >= width - 1 and _is_values(row, valued) and all(below):
+            return i
+    return None
 
 
 def _is_values(row: Sequence[str], valued: Sequence[bool]) -> bool:
@@ -224,123 +314,6 @@ def _titles(
     return titles, (units + [""] * width)[:width]
 
 
-def read_columns(heading: Heading) -> list[Column]:
-    """Read all rows. Those at the end that are empty do not count."""
-    import pyarrow as pa
-
-    titles = heading.titles
-    numeric = [
-        heading.holds_numbers(i) and role_of(title) not in ("label", "recording")
-        for i, title in enumerate(titles)
-    ]
-    cells = (
-        cell.lstrip("-−") for i, is_so in enumerate(numeric) if is_so for cell in heading.cells(i)
-    )
-    decimal = decimal_mark(cells)
-    # Half the memory serves a measurement, but not a clock.
-    short = [
-        is_so and i > 0 and not role_of(titles[i]) and len(heading.cells(i)[0]) < 10
-        for i, is_so in enumerate(numeric)
-    ]
-    parts: list[list[Any]] = [[] for _ in titles]
-    for row, block in _blocks(heading):
-        try:
-            found = _by_arrow(block, heading, numeric, decimal)
-        except pa.ArrowInvalid:
-            found = _by_cell(block, row, heading, numeric, decimal)
-        for i, part in enumerate(found):
-            with np.errstate(over="ignore"):
-                parts[i].append(np.array(part, "f4" if short[i] else "f8") if numeric[i] else part)
-    columns = []
-    for title, unit, is_numeric in zip(titles, heading.units, numeric, strict=True):
-        own = parts.pop(0)
-        if is_numeric:
-            columns.append(Column(title, np.concatenate(own), unit=unit))
-        else:
-            columns.append(text_column(title, pa.concat_arrays(own), heading.path, decimal))
-    return columns
-
-
-def _blocks(heading: Heading) -> Iterator[tuple[int, str]]:
-    """Runs of whole lines, each with the number of its first row."""
-    row = len(heading.above) + 1
-    with _opened(heading.path, heading.encoding) as file:
-        for _ in heading.above:
-            file.readline(_LONGEST_LINE)
-        block = file.read(_BLOCK_CHARACTERS) + file.readline()
-        while block:
-            following = file.read(_BLOCK_CHARACTERS) + file.readline()
-            if not following:
-                end = len(block.rstrip(f' \n\x1a"{heading.delimiter}'))
-                block = block[:end] + block[end:].partition("\n")[0].rstrip("\x1a")
-            yield row, block
-            row, block = row + block.count("\n"), following
-
-
-def _by_arrow(block: str, heading: Heading, numeric: list[bool], decimal: str | None) -> list[Any]:
-    import pyarrow as pa
-    from pyarrow import csv as arrow
-
-    if heading.delimiter == " " and ("  " in block or " \n" in block or "\n " in block):
-        block = "\n".join(" ".join(line.split()) for line in block.split("\n"))
-    kinds = [pa.float64() if is_numeric else pa.string() for is_numeric in numeric]
-    kinds += [pa.null()] * (heading.width - len(kinds))  # After a delimiter that ends each row.
-    names, content = [str(i) for i in range(len(kinds))], block.encode()
-    table = arrow.read_csv(
-        pa.py_buffer(content),
-        arrow.ReadOptions(
-            use_threads=False, block_size=len(content) + 1, column_names=names[: heading.width]
-        ),
-        # In a single column, an empty line is a missing value.
-        arrow.ParseOptions(delimiter=heading.delimiter, ignore_empty_lines=heading.width > 1),
-        arrow.ConvertOptions(
-            column_types=dict(zip(names, kinds, strict=True)),
-            null_values=_MISSING,
-            decimal_point=decimal or ".",
-            include_columns=names,
-            include_missing_columns=True,
-        ),
-    )
-    if '"' in block and table.num_rows < sum(map(bool, block.split("\n"))):
-        raise pa.ArrowInvalid("A quotation mark has swallowed rows.")
-    columns = [column.combine_chunks() for column in table.columns[: len(numeric)]]
-    # Arrow's other ways into NumPy import pandas, which takes half a second.
-    return [
-        np.from_dlpack(one) if is_numeric and len(one) > 0 == one.null_count else one
-        for one, is_numeric in zip(columns, numeric, strict=True)
-    ]
-
-
-def _by_cell(
-    block: str, first_row: int, heading: Heading, numeric: list[bool], decimal: str | None
-) -> list[Any]:
-    """Skips comments, remarks and the header where it comes again, and fills short rows."""
-    import pyarrow as pa
-
-    columns: list[list[Any]] = [[] for _ in numeric]
-    for number, line in enumerate(block.removesuffix("\n").split("\n"), start=first_row):
-        row = _split(line, heading.delimiter)
-        is_remark = len(numeric) > 1 and not any(row[1:]) and not _is_value(line.strip())
-        is_header = _has_content(line) and f"{line}\n" in heading.above
-        if (is_remark and not re.match(r"\s*[-\d,;\t]", line)) or is_header or _COMMENT.match(line):
-            continue
-        if any(row[len(numeric) :]):
-            raise FormatError(
-                f"{heading.path}, row {number} has {len(row)} values where the table has "
-                f"{len(numeric)}. Give every row the same number of values."
-            )
-        for i, cell in enumerate((row + [""] * len(numeric))[: len(numeric)]):
-            try:
-                columns[i].append(_number(cell, decimal) if numeric[i] else cell)
-            except ValueError as error:
-                title = f", column {heading.titles[i]!r}" if heading.titles[i] else ""
-                raise FormatError(
-                    f"{heading.path}, row {number}{title}: {quoted(cell)} is not a number, or "
-                    "could be two. Correct or empty it, and give a second table a file of its own."
-                ) from error
-    return [own if numeric[i] else pa.array(own, pa.string()) for i, own in enumerate(columns)]
-
-
 def _number(cell: str, decimal: str | None) -> float:
     if cell in _MISSING:
         return np.nan
@@ -353,10 +326,10 @@ def _number(cell: str, decimal: str | None) -> float:
 
 
 def text_column(title: str, cells: Any, path: Path, decimal: str | None = ".") -> Column:
-    """An Arrow array of text as a column of times, of numbers, or else of names."""
+    """An Arrow column of text as a column of times, of numbers, or else of names."""
     import pyarrow.compute as pc
 
-    cells = pc.utf8_trim_whitespace(cells.fill_null(""))
+    cells = pc.utf8_trim_whitespace(cells.combine_chunks().fill_null(""))
     if _mostly(_MOMENT, cells.filter(pc.not_equal(cells, ""))[:_SAMPLE_ROWS].to_pylist()):
         return Column(title, _seconds(title, cells, path), unit="clock")
     coded = cells.dictionary_encode()

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from supfl_core.base.errors import FormatError, LimitError, SupFLError
+from supfl_core.base.errors import FormatError, LimitError
 from supfl_core.base.limits import (
     MAX_ANNOTATION_BYTES,
     MAX_TABLE_COLUMNS,
@@ -21,17 +21,16 @@ from supfl_core.base.limits import (
 )
 from supfl_core.base.notes import Notes
 from supfl_core.base.text import from_spreadsheet_cell
-from supfl_core.datasets.parsing.text import tidy
+from supfl_core.datasets.parsing.text import refusing, tidy
 from supfl_core.datasets.parsing.times import looks_like_time
 from supfl_core.datasets.parsing.trees import parse_xml
 from supfl_core.datasets.parsing.zips import open_zip
 
+HEAD_ROWS = 30  # A header lies within these.
 _DELIMITERS = "\t;|,"
 _SAMPLE_ROWS = 60
 _SAMPLE_CHARACTERS = 2**18
-_DROP_FRAME = re.compile(
-    r"(?<=[\t,])\d\d(;\d\d){3}(?=[\t,\n]|$)"
-)  # Its semicolons divide no cells.
+_DROP_FRAME = re.compile(r"(?<=[\t,])\d\d(;\d\d){3}(?=[\t,\n]|$)")  # A timecode is one cell.
 _FORCED_TEXT = re.compile(r'="(.*)"')
 _ROW_NUMBER = re.compile(rb'<row r="(\d{1,18})')
 _HOURS_AND_MINUTES = re.compile(r"\[?hh?\]?:mm(;@)?", re.I)
@@ -54,6 +53,11 @@ class TableRow:
     def __getitem__(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
 
+    @property
+    def has_times(self) -> bool:
+        """Whether any cell is a number or a time."""
+        return any(map(looks_like_time, self.cells))
+
 
 def _make_row(number: int, cells: list[str]) -> TableRow | None:
     """Tidy the cells and drop the empty ones at the end. An empty row gives None."""
@@ -63,7 +67,7 @@ def _make_row(number: int, cells: list[str]) -> TableRow | None:
     return TableRow(number, tuple(texts), len(cells)) if texts else None
 
 
-def unwrapped(cell: str) -> str | None:
+def json_text(cell: str) -> str | None:
     """The one text in a cell of JSON, such as ["a.mp4"] or {"Activity": "Fold"}.
 
     Any other cell stays as it is, and JSON with several values gives None.
@@ -157,16 +161,10 @@ def read_sheets(path: Path, notes: Notes) -> dict[str, list[TableRow]]:
                     content = part.read(entry.file_size)
                 parse_xml(content, path, keep=False)
                 check_row_number(max(map(int, _ROW_NUMBER.findall(content)), default=0), path)
-    try:
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            return {sheet.title: _rows(sheet, path, notes) for sheet in book.worksheets}
-    except SupFLError:
-        raise
-    except Exception as error:  # openpyxl lets the errors of its many parsers through.
-        raise FormatError(
-            f"{path} is not a readable workbook ({error}). Save it again as .xlsx or CSV."
-        ) from error
+    refusal = refusing(f"{path} is not a readable workbook", "Save it again as .xlsx or CSV.")
+    with refusal, path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        return {sheet.title: _rows(sheet, path, notes) for sheet in book.worksheets}
 
 
 def _rows(sheet: Any, path: Path, notes: Notes) -> list[TableRow]:

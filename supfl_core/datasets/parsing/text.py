@@ -3,11 +3,13 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from supfl_core.base.errors import FormatError
+from supfl_core.base.errors import FormatError, SupFLError
 from supfl_core.base.limits import MAX_ANNOTATION_BYTES, check_bytes
 from supfl_core.base.notes import Notes
 
@@ -16,6 +18,18 @@ _INVISIBLE = re.compile(
     r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\u200b\u2060\ufeff\u00ad]"
 )
 _FENCED = re.compile(r"\s*```\w*(\n.*\n)```\s*", re.S)
+
+
+@contextmanager
+def refusing(problem: str, remedy: str) -> Iterator[None]:
+    """Make a FormatError of whatever a library raises, since a faulty file can cause any error."""
+    try:
+        yield
+    except (SupFLError, MemoryError):
+        raise
+    except Exception as error:
+        cause = repr(error) if isinstance(error, KeyError) else str(error) or "it ends too early"
+        raise FormatError(f"{problem} ({cause}). {remedy}") from error
 
 
 def read_bytes(path: Path) -> bytes:

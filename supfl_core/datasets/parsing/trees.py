@@ -3,14 +3,14 @@
 import io
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element
 
-from supfl_core.base.errors import FormatError, LimitError, SupFLError
+from supfl_core.base.errors import FormatError, LimitError
 from supfl_core.base.limits import MAX_NESTING
+from supfl_core.datasets.parsing.text import refusing
 
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.S)
 
@@ -26,25 +26,21 @@ def parse_xml(content: str | bytes, path: Path, keep: bool = True) -> Element:
 
     file = io.StringIO(content.lstrip()) if isinstance(content, str) else io.BytesIO(content)
     parents: list[Element] = []
-    try:
-        for event, element in iterparse(file, ("start", "end")):
-            if event == "start":
-                parents.append(element)
-                _check_depth(len(parents), path)
-            else:
-                last = parents.pop()
-                last.tag = last.tag.rpartition("}")[2]
-                if parents and not keep:
-                    parents[-1].clear()
-    except DefusedXmlException as error:
-        raise FormatError(
-            f"{path} declares XML entities, which are never expanded. Remove its DOCTYPE."
-        ) from error
-    except LimitError:
-        raise
-    except (ParseError, LookupError, ValueError) as error:
-        raise FormatError(f"{path} is not valid XML: {error}. Export it again.") from error
-    return last
+    with refusing(f"{path} is not valid XML", "Export it again."):
+        try:
+            for event, element in iterparse(file, ("start", "end")):
+                if event == "start":
+                    parents.append(element)
+                    _check_depth(len(parents), path)
+                else:
+                    parents.pop().tag = element.tag.rpartition("}")[2]
+                    if parents and not keep:
+                        parents[-1].clear()
+        except DefusedXmlException as error:
+            raise FormatError(
+                f"{path} declares XML entities, which are never expanded. Remove its DOCTYPE."
+            ) from error
+    return element
 
 
 def parse_json(text: str, path: Path) -> Any:
@@ -53,28 +49,18 @@ def parse_json(text: str, path: Path) -> Any:
     for token in _JSON_TOKEN.finditer(text):
         depth += (token[0] in "[{") - (token[0] in "]}")
         _check_depth(depth, path)
-    try:
+    with refusing(f"{path} is not valid JSON", "Export it again."):
         try:
             return json.loads(text)
         except json.JSONDecodeError as error:
             if error.msg != "Extra data":
                 raise
             return [json.loads(line) for line in text.split("\n") if line.strip()]
-    except ValueError as error:
-        raise FormatError(f"{path} is not valid JSON: {error}. Export it again.") from error
 
 
-@contextmanager
-def expecting_layout(path: Path, place: str, tool: str) -> Iterator[None]:
+def expecting_layout(path: Path, place: str, tool: str) -> AbstractContextManager[None]:
     """Name the file in whatever goes wrong while its JSON is taken for a tool's."""
-    try:
-        yield
-    except SupFLError:
-        raise
-    except (LookupError, TypeError, AttributeError, ValueError) as error:
-        raise FormatError(
-            f"{path}, {place}: it is not as {tool} writes it ({error!r}); export it again as JSON."
-        ) from error
+    return refusing(f"{path}, {place}: it is not as {tool} writes it", "Export it again as JSON.")
 
 
 def _check_depth(depth: int, path: Path) -> None:

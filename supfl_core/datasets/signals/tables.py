@@ -19,7 +19,7 @@ from supfl_core.base.notes import Notes
 from supfl_core.datasets.arrays.binary import check_written, hdf5_datasets, is_pose_hdf5
 from supfl_core.datasets.arrays.stored import reporting_damage
 from supfl_core.datasets.folder.signal_files import HAPT, HAPT_FPS, OPENPOSE, TABLE_SUFFIXES
-from supfl_core.datasets.parsing.columns import Column, read_columns, read_heading, text_column
+from supfl_core.datasets.parsing.columns import Column, TextTable, text_column
 from supfl_core.datasets.parsing.text import read_text
 from supfl_core.datasets.parsing.times import parse_time
 from supfl_core.datasets.parsing.trees import expecting_layout, parse_json
@@ -57,16 +57,15 @@ def read_table(path: Path, notes: Notes) -> Table:
         return Table(path, _openpose(path, notes))
     if is_pose_hdf5(path):
         return Table(path, _hdf5(path))
-    heading = read_heading(path)
-    columns = read_columns(heading)
+    columns = (text := TextTable(path)).read()
     kept = [
         column
         for i, column in enumerate(columns)
-        if (column.title and i < heading.width) or not np.isnan(column.values).all()
+        if (column.title and i < text.width) or not np.isnan(column.values).all()
     ]
-    if len(columns) > heading.width and len(kept) < len(columns):
+    if len(columns) > text.width and len(kept) < len(columns):
         notes.add("Titles past the end of the rows were left out; check the others", path.name)
-    return Table(path, kept, HAPT_FPS if HAPT.fullmatch(path.name) else _rate(heading.above))
+    return Table(path, kept, HAPT_FPS if HAPT.fullmatch(path.name) else _rate(text.above))
 
 
 def _rate(lines: Sequence[str]) -> float | None:
@@ -89,6 +88,8 @@ def column_values(column: Any) -> Floats:
     flat = column.combine_chunks().drop_null()
     flat = getattr(flat, "storage", flat)
     while pa.types.is_nested(flat.type):
+        if len(flat.value_lengths().unique()) > 1:
+            raise ValueError("the lists in a column differ in length")
         flat = flat.flatten()
     found = flat.to_numpy(zero_copy_only=False).astype(np.float32).reshape(present.sum(), -1)
     values = np.full((len(present), found.shape[1]), np.nan, np.float32)
@@ -114,7 +115,7 @@ def _parquet(path: Path) -> list[Column]:
             elif pa.types.is_primitive(kind) and not pa.types.is_temporal(kind):
                 columns.append(Column(title, np.array(cells.cast(pa.float64(), safe=False))))
             elif not pa.types.is_nested(kind) and "binary" not in str(kind):
-                columns.append(text_column(title, cells.cast(pa.string()).combine_chunks(), path))
+                columns.append(text_column(title, cells.cast(pa.string()), path))
             elif kind.num_fields == 1 and pa.types.is_primitive(kind.field(0).type):
                 lists = column_values(cells).T
                 columns += [Column(f"{title}[{i}]", values) for i, values in enumerate(lists)]
@@ -170,8 +171,9 @@ def _openpose(path: Path, notes: Notes) -> list[Column]:
     rows = []
     for file in sorted(path.parent.iterdir()):
         if (named := OPENPOSE.fullmatch(file.name)) and named["recording"] == own:
+            frame = parse_json(read_text(file, notes), file)
             with expecting_layout(file, "people", "OpenPose"):
-                for place, person in enumerate(parse_json(read_text(file, notes), file)["people"]):
+                for place, person in enumerate(frame["people"]):
                     row = {"person": float(place), "frame": float(named["frame"])}
                     for key in (key for key in person if re.search("_keypoints(_2d)?$", key)):
                         part, axes = key.partition("_keypoints")[0], ("x", "y", "confidence")

@@ -15,7 +15,6 @@ from supfl_core.base.signals import FEATURES, VIDEO, Signal, numbers
 from supfl_core.datasets.align import frames
 from supfl_core.datasets.align.videos import TimedSignals, shown
 from supfl_core.datasets.arrays.stored import StoredArray
-from supfl_core.datasets.folder.annotation_files import Annotations
 from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.request import LoadRequest
 from supfl_core.datasets.signals.measurements import Measurements
@@ -25,15 +24,13 @@ from supfl_core.system.storage import FileStamp
 from supfl_core.video.info import frame_times, probe
 
 Signals: TypeAlias = dict[str, Signal]
-Known: TypeAlias = Sequence[tuple[str, Annotation]]
+Known: TypeAlias = Sequence[Annotation]
 
 _SEARCHED_VALUES = 2**26  # Reading more than these for gaps would make opening slow.
 _LATEST_START = 60.0  # Seconds.
 
 
-def timed_signals(
-    signals: TaskSignals, annotations: Annotations, request: LoadRequest
-) -> TimedSignals:
+def timed_signals(signals: TaskSignals, annotations: Known, request: LoadRequest) -> TimedSignals:
     """Settle the signals' rates and offsets, each recording's length, and the one grid."""
     chosen, notes = signals.chosen, request.notes
     at_rates = _at_their_rates(signals, annotations, request)
@@ -79,7 +76,7 @@ def _has_rate(one: Opened) -> bool:
 
 
 def _at_their_rates(
-    signals: TaskSignals, annotations: Annotations, request: LoadRequest
+    signals: TaskSignals, annotations: Known, request: LoadRequest
 ) -> dict[str, Signals]:
     """Each recording's signals. A rate that nothing states follows from the others' lengths."""
     opened, videos = signals.opened, [one.name for one in signals.recordings]
@@ -95,7 +92,7 @@ def _at_their_rates(
         own = {video: opened[name][video] for video in videos if video in opened[name]}
         # Nothing is asked or reported about a signal that is switched off.
         in_use = name in (signals.chosen or opened)
-        known = [(video, one) for video, one in annotations if video in own and in_use]
+        known = [one for one in annotations if one.video in own and in_use]
         asked = request if in_use else replace(request, notes=Notes())
         try:
             timed[name] = _at_its_rate(name, own, signals, lengths, known, asked)
