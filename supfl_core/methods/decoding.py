@@ -74,6 +74,8 @@ class Evidence:
         boundary: (n,) the chance that a step starts or ends just before it.
         one_run: Whether the video shows the procedure once, so that a step rarely comes back.
         idle: Whether there may be idle time. If not, every segment lies in a step.
+        least_chance: Is added to each of `chances`, so that no segment rules a step out.
+        finest: Segments are joined into blocks, of which a typical step has at most so many.
     """
 
     length: float
@@ -83,6 +85,8 @@ class Evidence:
     boundary: Floats
     one_run: bool = True
     idle: bool = True
+    least_chance: float = LEAST_CHANCE
+    finest: float = FINEST
 
     def at(self, places: Floats | Ints, finer: float = 1) -> Self:
         """The same for segments that lie at these places among ours, `finer` times as densely."""
@@ -105,6 +109,7 @@ class Habits:
         log_lengths: (K,) the mean of each step's log-length, in typical steps.
         log_spreads: (K,) its standard deviation.
         pauses: (K,) what it costs that idle time parts each step from the next.
+        ends: (K,) what it costs that each step is the last.
     """
 
     follows: Floats
@@ -112,6 +117,7 @@ class Habits:
     log_lengths: Floats
     log_spreads: Floats
     pauses: Floats
+    ends: Floats | float = 0.0
 
     @classmethod
     def fit(
@@ -323,7 +329,7 @@ class StepProblem(Problem):
                 f"{max(len(pins), 1)} to {n - len(barred)} steps, not {k}."
             )
         least = max(int(np.ceil(min_size / (1 if sizes is None else np.median(sizes)) - 1e-6)), 1)
-        block = int(np.ceil(self._evidence.length / FINEST))
+        block = int(np.ceil(self._evidence.length / self._evidence.finest))
         if n > MAX_SEGMENTS:
             # The table has a column for each size of a step, up to twice the least.
             block = max(block, least // (2 * FINEST))
@@ -353,7 +359,7 @@ class StepProblem(Problem):
             return np.asarray(sums / np.diff(cells).astype(np.float32)[:, None])
 
         points = blocks(seen.points) * np.float32(DISTANCES / length)
-        surprise = -CHANCES / length * np.log(blocks(seen.chances) + LEAST_CHANCE)
+        surprise = -CHANCES / length * np.log(blocks(seen.chances) + seen.least_chance)
         # An outlier pays about as much as a segment of a step pays in distance.
         lag = min(max(round(length / 5), 1), n - 1)
         price = np.median(np.linalg.norm(points[lag:] - points[: n - lag], axis=1))
@@ -369,6 +375,7 @@ class StepProblem(Problem):
         lengths = LENGTHS * ((logs - habits.log_lengths) / habits.log_spreads) ** 2 / 2
         lengths[:shortest] = np.inf
         follows = np.pad(-ORDER * habits.follows - REBATE, ((0, 0), (0, 1)))
+        follows[:-1, -1], follows[-1, -1] = habits.ends, np.inf
         follows[:, list(given.without)] = np.inf
         problem = LabelledProblem(
             points=points,

@@ -213,10 +213,13 @@ def unnamed_around(
 def _with_more_steps(habits: Habits, count: int) -> Habits:
     """New steps are like the average one, and come only where they are marked."""
     follows = np.insert(habits.follows, [-1] * count, habits.follows.mean(axis=0), axis=0)
-    rest = habits.returns, habits.log_lengths, habits.log_spreads, habits.pauses
+    rest = habits.returns, habits.log_lengths, habits.log_spreads, habits.pauses, habits.ends
     return Habits(
         np.pad(follows, ((0, 0), (0, count)), constant_values=-_UNMARKED),
-        *(np.pad(values, (0, count), "mean") for values in rest),
+        *(
+            np.pad(np.broadcast_to(values, len(habits.returns)), (0, count), "mean")
+            for values in rest
+        ),
     )
 
 

@@ -60,7 +60,7 @@ def _time_to_3(document: dict[str, Any], arrays: dict[str, Any]) -> None:
     values = document["values"]
     follows, returns, means, spreads = map(arrays.pop, old)
     habits = Habits(follows, returns, means, spreads, pauses=np.zeros(len(means)))
-    arrays |= {f"habits.{name}": array for name, array in vars(habits).items()}
+    arrays |= {f"habits.{name}": np.array(array) for name, array in vars(habits).items()}
     places = np.argsort(habits.usual_order())
     values["labels"] = [
         {"name": name or f"Step {place + 1}", "naming": "named" if name else "numbered"}
@@ -78,19 +78,24 @@ def _time_to_3(document: dict[str, Any], arrays: dict[str, Any]) -> None:
 
 
 def _discovered_to_3(document: dict[str, Any], arrays: dict[str, Any]) -> None:
-    """It had a decoder of its own, in which a step came back at no cost."""
-    from supfl_core.methods.decoding import LAM, ORDER, Habits
+    """It had a decoder of its own. These habits and looks state the same costs in today's."""
+    from supfl_core.methods.decoding import BOUNDARIES, LAM, ORDER, REBATE
 
     (means, spreads), values = arrays.pop("_steps.lengths"), document["values"]
-    length = np.exp(means + spreads**2 / 2).mean()
-    # That decoder gave the order a weight of 1.2.
-    follows = 1.2 / ORDER * np.log(arrays.pop("_steps.follows")[:, :-1])
-    habits = Habits(
-        follows, np.zeros(len(means)), means - np.log(length), spreads, np.zeros(len(means))
-    )
-    arrays |= {f"habits.{name}": array for name, array in vars(habits).items()}
-    arrays |= {f"_looks.{name}": arrays.pop(f"_steps.{name}") for name in ("weights", "places")}
-    arrays["_looks.length"], document["lam"] = np.array(length), LAM
+    length, free = np.exp(means + spreads**2 / 2).mean(), np.zeros(len(means))
+    costs = -1.2 * np.log(arrays.pop("_steps.follows"))
+    # Neither a step nor a boundary had a price, and the procedure never started again.
+    boundary = np.clip(1 / length, 0.01, 0.9)
+    follows = costs[:, :-1] - LAM + REBATE + BOUNDARIES * (np.log(boundary / (1 - boundary)) + 1.5)
+    follows[-1] += np.ptp(follows)
+    habits = {"follows": -follows / ORDER, "ends": costs[:-1, -1], "returns": free, "pauses": free}
+    habits |= {"log_lengths": means - np.log(length), "log_spreads": spreads}
+    # Only a step's look had a least chance, and the decoder's blocks were those of the looks.
+    looks = {"length": length, "least_look": 0.02, "least_chance": 1e-6, "finest": length + 1e-6}
+    looks |= {name: arrays.pop(f"_steps.{name}") for name in ("weights", "places")}
+    for prefix, part in ("habits", habits), ("_looks", looks):
+        arrays |= {f"{prefix}.{name}": np.array(array) for name, array in part.items()}
+    document["lam"] = LAM
 
     def label(name: str) -> dict[str, Any]:
         """A dropped step had no name, and one that nobody had named looked like "Step 3"."""

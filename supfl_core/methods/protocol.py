@@ -70,8 +70,8 @@ class State:
         Returns:
             The instance.
         """
-        names = (each.name for each in fields(cast(Any, kind)))
-        return kind(**{name: self.arrays[f"{prefix}.{name}"][()] for name in names})
+        names = {name.rpartition("."): array for name, array in self.arrays.items()}
+        return kind(**{name: x[()] for (start, _, name), x in names.items() if start == prefix})
 
 
 def arrays_of(record: object, prefix: str) -> dict[str, Any]:

@@ -26,3 +26,15 @@ def test_a_model_still_notices_a_frozen_video_and_one_in_other_units(name):
     frames, method = np.load(FIXTURES / "frames.npy"), sf.load_method(FIXTURES / f"{name}.supfl")
     task = sf.Task.from_arrays({"frozen": 0 * frames + frames[9], "loud": 100 * frames}, fps=1)
     assert not any(method.summarize(video).familiar for video in task.videos)
+
+
+def test_discovered_steps_keep_their_boundaries_where_those_are_hard_to_see():
+    rng = np.random.default_rng(0)
+    looks, frames = rng.normal(size=(5, 6)), {}
+    for name in "abcdef":
+        steps = np.repeat([*rng.permutation(4), 4], rng.integers(15, 60, 5))
+        frames[name] = looks[steps] + rng.normal(0, 1.5, (len(steps), 6))
+    method = sf.load_method(FIXTURES / "blurred.supfl")
+    summaries = map(method.summarize, sf.Task.from_arrays(frames, fps=1).videos)
+    ends = [[[step.name, step.end] for step in summary.steps] for summary in summaries]
+    assert ends == json.loads((FIXTURES / "blurred.json").read_text())

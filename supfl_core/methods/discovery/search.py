@@ -17,15 +17,15 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.progress import Progress
 from supfl_core.learning.grouping import describe, group
 from supfl_core.learning.order import usual_order
-from supfl_core.methods.decoding import Evidence, Habits, StepProblem
+from supfl_core.methods.decoding import FINEST, LEAST_CHANCE, Evidence, Habits, StepProblem
 from supfl_core.scores.picks import runs
 from supfl_core.selection import distances, select, suggest_k
 
 SURPLUS = 1.5
 ROUNDS = 2
 # Chosen on training videos.
-SHARPNESS = 0.084  # Neighbouring segments are far from independent, so the Gaussians are too sure.
-PLACES = 0.4  # The weight of when a step comes, beside how it looks.
+SHARPNESS = 0.06  # Neighbouring segments are far from independent, so the Gaussians are too sure.
+LOOKS, PLACES = 1.4, 0.4  # The weights of how a step looks, and of when it comes.
 SHRINKAGE = 0.3
 DISTANCES = 0.4  # Their weight, where an embedding that was learned from marks has 1.
 
@@ -38,11 +38,16 @@ class Looks:
         weights: (e + 1, K) of the linear discriminants. The last row is the constant.
         places: (2, K) the mean and standard deviation of the share of a video that has passed.
         length: Of a typical step, in segments.
+        least_look: Is added to the chance that its look gives a step.
+        least_chance, finest: As in `Evidence`.
     """
 
     weights: Floats
     places: Floats
     length: float
+    least_look: float = 0.0
+    least_chance: float = LEAST_CHANCE
+    finest: float = FINEST
 
     @classmethod
     def fit(cls, videos: Sequence[Floats], labels: Sequence[Ints], k: int) -> Self:
@@ -64,13 +69,14 @@ class Looks:
     def evidence(self, points: Floats) -> Evidence:
         """What the decoder needs of one video's (n, e) points. Nothing is known of boundaries."""
         n, (mean, spread) = len(points), self.places
-        looks = points @ self.weights[:-1] + self.weights[-1]
+        looks = softmax(SHARPNESS * (points @ self.weights[:-1] + self.weights[-1]), axis=1)
         places = ((_passed(n)[:, None] - mean) / spread) ** 2 / 2 + np.log(spread)
-        chances = np.pad(softmax(SHARPNESS * looks - PLACES * places, axis=1), ((0, 0), (0, 1)))
-        opening, boundary = np.zeros(n), np.full(n, 1 / self.length)
+        odds = (looks + self.least_look) ** LOOKS * np.exp(-PLACES * places)
+        chances = np.pad(odds / odds.sum(axis=1, keepdims=True), ((0, 0), (0, 1)))
+        seen = self.length, DISTANCES * points, np.zeros(n), chances, np.full(n, 1 / self.length)
         # A step that was found may hold two true ones, so it is free to come back.
         return Evidence(
-            self.length, DISTANCES * points, opening, chances, boundary, one_run=False, idle=False
+            *seen, one_run=False, idle=False, least_chance=self.least_chance, finest=self.finest
         )
 
 
