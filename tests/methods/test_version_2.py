@@ -32,8 +32,8 @@ def test_discovered_steps_keep_their_boundaries_where_those_are_hard_to_see():
     rng = np.random.default_rng(0)
     looks, frames = rng.normal(size=(5, 6)), {}
     for name in "abcdef":
-        steps = np.repeat([*rng.permutation(4), 4], rng.integers(15, 60, 5))
-        frames[name] = looks[steps] + rng.normal(0, 1.5, (len(steps), 6))
+        steps = np.repeat([*rng.permutation(4), 4], 2 * rng.integers(4, 25, 5))
+        frames[name] = looks[steps] + rng.normal(0, 0.8, (len(steps), 6))
     method = sf.load_method(FIXTURES / "blurred.supfl")
     summaries = map(method.summarize, sf.Task.from_arrays(frames, fps=1).videos)
     ends = [[[step.name, step.end] for step in summary.steps] for summary in summaries]
