@@ -9,7 +9,7 @@ from supfl_ui.procedure import naming, sections
 from supfl_ui.procedure.downloads import downloads
 from supfl_ui.procedure.findings import findings
 from supfl_ui.procedure.playing import open_section
-from supfl_ui.procedure.shown import Shown
+from supfl_ui.summaries.results import Shown
 
 SECTIONS = {
     "times": ("Steps", sections.times),
@@ -37,7 +37,7 @@ with page("Procedure", "What are the steps, where does the time go, and what was
             naming.steps(context)
             st.stop()
         with st.container():
-            shown = Shown.procedure(context)
+            shown = Shown(context)
             st.caption(md(shown.report.basis))
         with bar:
             downloads(shown)

@@ -3,10 +3,9 @@
 import streamlit as st
 
 from supfl_ui.frame.shell import page
-from supfl_ui.procedure.shown import Shown
 from supfl_ui.summaries import table
 from supfl_ui.summaries.exports import export_bar
-from supfl_ui.summaries.results import ask_request, ask_videos
+from supfl_ui.summaries.results import Shown, ask_request, ask_videos
 from supfl_ui.summaries.scores import score_line
 
 with page("Summaries", "Which videos went wrong?") as context:
@@ -19,23 +18,22 @@ with page("Summaries", "Which videos went wrong?") as context:
         listed = {video.name for video in ask_videos(context)}
     # Names and findings come from all videos, so that the filter changes neither.
     with st.container():
-        shown, everything = Shown.of_model(context, request)
-    findings = table.findings_by_video(shown)
-    results = [result for result in everything if result.video.name in listed]
-    chosen = [result for result in everything if result.video.name == context.video.name]
+        shown = Shown(context, request)
+    results = [result for result in shown.results if result.video.name in listed]
+    chosen = [result for result in shown.results if result.video.name == context.video.name]
     if results or chosen:
         with exports:
             export_bar(shown, results, chosen)
     with review:
         table.way_into_review(results)
     with st.container():
-        score_line(context, results, request)
+        score_line(context, results)
     shown.legend()
     if results:
-        table.video_table(shown, results, findings)
+        table.video_table(shown, results)
     st.caption(
         "Unfamiliar videos come first, then those with the most findings. Click a row to see its "
         "video, or a heading to sort."
     )
     if chosen:
-        table.chosen_video(shown, chosen[0], request, findings)
+        table.chosen_video(shown, chosen[0])

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from supfl_core.base.checks import as_whole
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError
 from supfl_core.base.notes import listed
@@ -33,18 +32,6 @@ class Design:
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     hold_out: str | None = None
     loose_marks: bool = False
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "seeds", _distinct(self.seeds, "A seed", 0))
-        object.__setattr__(self, "tuning", as_whole(self.tuning, "The tuning budget", 1))
-        if self.splits is not None:
-            object.__setattr__(self, "splits", _distinct(self.splits, "A split's number", 0))
-        if self.folds is not None:
-            object.__setattr__(self, "folds", as_whole(self.folds, "The number of folds", 2))
-        ways: dict[str, object] = {"a number of folds": self.folds, "fractions": self.fractions}
-        ways["a column to hold out"] = self.hold_out
-        if len(given := [way for way, value in ways.items() if value is not None]) > 1:
-            raise InputError(f"Give {given[0]} or {given[1]}, not both.")
 
     def arguments(self) -> dict[str, Any]:
         """The keywords with which `Experiment` has this design."""
@@ -100,7 +87,12 @@ def splits_of(task: Task, design: Design) -> dict[str, Split]:
     for number in design.splits or published or (1,):
         parts = task.split(number, fractions=design.fractions)
         names = [tuple(video.name for video in part if video.annotated) for part in parts]
-        splits[f"split {number}"] = _checked(Split(*names), f"Split {number} of {task.name!r}")
+        split, what = Split(*names), f"Split {number} of {task.name!r}"
+        if not split.train or not split.test:
+            raise InputError(f"{what} needs annotated videos both to train on and to test on.")
+        if shared := sorted(set(split.test) & set(split.train + split.validation)):
+            raise InputError(f"{what} lists {shared[0]!r} for both training and test. Remove one.")
+        splits[f"split {number}"] = split
     return splits
 
 
@@ -182,17 +174,3 @@ def _in_turn(
         rest = Split(tuple(name for name in names if name not in test), (), tuple(sorted(test)))
         splits[title] = with_validation(rest, DEFAULT_FRACTIONS, number)
     return splits
-
-
-def _checked(split: Split, what: str) -> Split:
-    if not split.train or not split.test:
-        raise InputError(f"{what} needs annotated videos both to train on and to test on.")
-    if shared := sorted(set(split.test) & set(split.train + split.validation)):
-        raise InputError(f"{what} lists {shared[0]!r} for both training and test. Remove one.")
-    return split
-
-
-def _distinct(values: Sequence[int], what: str, least: int) -> tuple[int, ...]:
-    if not len(values):
-        raise InputError(f"{what} is needed, and the list is empty.")
-    return tuple(dict.fromkeys(as_whole(value, what, least) for value in values))

@@ -81,11 +81,23 @@ class Experiment:
         if not isinstance(seeds, Iterable):
             seeds = range(as_whole(seeds, "The number of seeds", 1))
         if split is not None:
-            split = tuple(split) if isinstance(split, Iterable) else (split,)
-        shares = None if fractions is None else tuple(fractions)
-        fixed = dict(settings or {})
+            split = _distinct(split if isinstance(split, Iterable) else [split], "A split's number")
+        ways = {
+            "a number of folds": folds,
+            "fractions": fractions,
+            "a column to hold out": hold_out,
+        }
+        if len(given := [way for way, value in ways.items() if value is not None]) > 1:
+            raise InputError(f"Give {given[0]} or {given[1]}, not both.")
         self.design = Design(
-            tuple(seeds), split, folds, shares, tuning, fixed, hold_out, loose_marks
+            _distinct(seeds, "A seed"),
+            split,
+            None if folds is None else as_whole(folds, "The number of folds", 2),
+            None if fractions is None else tuple(fractions),
+            as_whole(tuning, "The tuning budget", 1),
+            dict(settings or {}),
+            hold_out,
+            loose_marks,
         )
         for method, changes in self.design.settings.items():
             if own := {"name", "seed"} & changes.keys():
@@ -265,6 +277,12 @@ class Experiment:
             self._workspace.work(task).claim()  # So that the run is found after a renaming.
         folder = self._workspace.runs
         return Results(record, record.outcomes(folder), record.write(folder))
+
+
+def _distinct(values: Iterable[int], what: str) -> tuple[int, ...]:
+    if not (numbers := tuple(dict.fromkeys(as_whole(value, what, 0) for value in values))):
+        raise InputError(f"{what} is needed, and the list is empty.")
+    return numbers
 
 
 def _named_apart(tasks: Sequence[Task]) -> list[Task]:

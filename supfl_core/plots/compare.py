@@ -217,10 +217,7 @@ def method_timelines(results: Results, task: Task, video: str) -> go.Figure:
             rows[row.method + figures] = assignment
     if not rows:
         raise InputError(f"No finished trial on {task.name!r} has {video!r} as a test video.")
-    # Among many rows, a pick on the edge of its row could belong to either side.
-    return cluster_rows(shown, rows, steps=task.steps).for_each_trace(
-        lambda picks: picks.update(y0=round(picks.y0)), selector={"meta": "cluster-picks"}
-    )
+    return cluster_rows(shown, rows, steps=task.steps)
 
 
 def _chosen(results: Results, score: str | None) -> str:

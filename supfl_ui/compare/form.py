@@ -15,7 +15,6 @@ from supfl_core.methods.registry import METHODS
 from supfl_core.project.jobs import Job
 from supfl_core.project.opening import TaskRequest
 from supfl_core.project.uploads import collections
-from supfl_core.system.workspace import Workspace
 from supfl_ui.frame.context import Context, source_of
 from supfl_ui.frame.navigation import bound
 from supfl_ui.frame.widgets import switch
@@ -76,7 +75,7 @@ def ask(context: Context, study: str, jobs: list[Job]) -> dict[str, Any] | None:
         )
     if not run:
         return None
-    others = _further_sources(context, typed)
+    others = [source for path in typed for source in _sources_under(path, context)]
     return {"methods": methods, "design": design, "typed": typed, "others": others}
 
 
@@ -168,24 +167,18 @@ def _more_tasks(context: Context, earlier: list[str]) -> list[str]:
     )
 
 
-def _further_sources(context: Context, typed: list[str]) -> list[TaskRequest]:
-    """A source for each task under the typed paths, but for the open task."""
-    sources = [source for text in typed for source in _under(text, context.workspace)]
-    return [source for source in sources if _place(source) != _place(context.source)]
+def _sources_under(path: str, context: Context) -> list[TaskRequest]:
+    """A source for each task under a typed path, but for the open task."""
+    workspace, opened = context.workspace, (context.source["path"], context.source.get("activity"))
 
-
-def _under(path: str, workspace: Workspace) -> list[TaskRequest]:
     def readable(activity: str | None) -> TaskRequest:
         source = source_of({"task": path} | ({"activity": activity} if activity else {}), workspace)
         load_task(**source, workspace=workspace)  # Headers only. The job reads the features.
         return source
 
     try:
-        return each_activity(readable)
+        sources = each_activity(readable)
     except AmbiguousError as error:
         # The page would put the question about the open task, and not about this one.
         raise InputError(f"{error} Put that in its task.toml.") from error
-
-
-def _place(source: TaskRequest) -> tuple[str, str | None]:
-    return source["path"], source.get("activity")
+    return [source for source in sources if (source["path"], source.get("activity")) != opened]

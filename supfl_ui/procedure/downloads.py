@@ -8,7 +8,7 @@ import streamlit as st
 from supfl_core.base.text import safe_name
 from supfl_core.procedure.document import Document
 from supfl_ui.procedure.sections import asked_comparison
-from supfl_ui.procedure.shown import Shown
+from supfl_ui.summaries.results import Shown
 
 _DOWNLOADS = {
     "Report": ("report.html", Document.html),

@@ -11,7 +11,7 @@ from supfl_ui.frame import navigation
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import switch
 from supfl_ui.procedure.playing import chosen_clip, play
-from supfl_ui.procedure.shown import Shown
+from supfl_ui.summaries.results import Shown
 
 _AT_ONCE = 12
 _LISTS = {"sure": "Findings", "hints": "Hints", "dismissed": "Dismissed"}

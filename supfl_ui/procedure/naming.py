@@ -22,7 +22,7 @@ from supfl_ui.frame.context import Context
 from supfl_ui.frame.text import md, message
 from supfl_ui.frame.widgets import chart
 from supfl_ui.procedure.discovering import discovery_form, follow_discovery
-from supfl_ui.procedure.shown import Shown
+from supfl_ui.summaries.results import Shown
 
 _PICTURES, _TIMELINES = 6, 8
 _STYLE = """<style>
@@ -67,7 +67,7 @@ def steps(context: Context) -> None:
             if where == step:
                 st.error(refusal, icon=":material/error:")
     if context.video.path is None:  # With no pictures, a step is best known by when it comes.
-        report = Shown.procedure(context).report
+        report = Shown(context).report
         chart(plots.run_timelines(report, list(report.runs)[:_TIMELINES], context.step_names))
 
 
@@ -150,7 +150,7 @@ def _rows(context: Context, method: DiscoveredSteps) -> dict[str, tuple[str, str
     videos, model = [video.name for video in context.task.videos], context.model
     key = fingerprint(context.source, videos, edits, model.path, model.modified, grouping)
     if st.session_state.get("step-rows", [None])[0] != key:
-        shown = Shown.procedure(context)
+        shown = Shown(context)
         usual = dict.fromkeys([*shown.report.order, *method.steps])
         rows = {
             method.steps.index(step): _row(shown, step) for step in usual if step in method.steps

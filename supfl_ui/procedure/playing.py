@@ -12,8 +12,8 @@ from supfl_ui.frame import navigation
 from supfl_ui.frame.playback import player_url
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import chart
-from supfl_ui.procedure.shown import Shown
 from supfl_ui.server.mounting import mount
+from supfl_ui.summaries.results import Shown
 
 _LEAST_SECONDS = 2.0  # A step that is missing has a moment of no length.
 

@@ -13,8 +13,8 @@ from supfl_ui.frame import navigation
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import chart, needs
 from supfl_ui.procedure.playing import chosen_clip, clickable, side_by_side
-from supfl_ui.procedure.shown import Shown
 from supfl_ui.summaries.exports import large_export
+from supfl_ui.summaries.results import Shown
 
 _WIDTHS = (5, 3)
 _MOST_VARIANTS, _MOST_NAMED, _MOST_TIMELINES = 5, 4, 60

@@ -21,8 +21,8 @@ from supfl_core.system.outputs import unrecorded
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.text import md
-from supfl_ui.procedure.shown import Shown
 from supfl_ui.server.routes import file_url
+from supfl_ui.summaries.results import Shown
 
 
 def export_bar(shown: Shown, results: list[VideoResult], this: list[VideoResult]) -> None:

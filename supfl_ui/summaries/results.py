@@ -1,17 +1,25 @@
-"""What the visitor asks of Summaries, all of it in the address, and the model's answer to that."""
+"""What the visitor asks of a model, all of it in the address, and its answer for every video."""
 
 import time
 from base64 import b64encode
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from html import escape
 
 import streamlit as st
 
 from supfl_core import plots
+from supfl_core.base.colours import step_colours
 from supfl_core.base.errors import InputError
 from supfl_core.base.notes import listed
+from supfl_core.base.summary import Summary
 from supfl_core.base.text import counted
 from supfl_core.base.video import Video
+from supfl_core.procedure.findings import KIND_TITLES
+from supfl_core.procedure.naming import named_alike
+from supfl_core.procedure.report import Report, labelled_summaries, report
 from supfl_core.project.summaries import VideoResult, result_for
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
@@ -85,7 +93,58 @@ def ask_videos(context: Context) -> list[Video]:
     return test if st.toggle("Test videos only", key="test-only", on_change=changed) else videos
 
 
-def all_results(context: Context, request: Request, videos: Sequence[Video]) -> list[VideoResult]:
+class Shown:
+    """What Summaries and Procedure show of a task, its marks and a model.
+
+    With a `request`, the model speaks for every video. With none, labels go first where they count.
+
+    Attributes:
+        summaries: By the videos' names, with the steps named alike.
+        report: On those.
+        results: Of the videos that the model summarized, with those same steps.
+        steps: The names, in the order that gives them their `colours`.
+    """
+
+    def __init__(self, context: Context, request: Request | None = None) -> None:
+        self.context, self.request, videos = context, request or Request(), context.task.videos
+        found = {} if request else labelled_summaries(context.method, videos)
+        results = _all_results(context, self.request, [v for v in videos if v.name not in found])
+        found |= {result.video.name: result.final for result in results}
+        self.summaries, self.report = _compared(context.key, request, context, found)
+        self.results = [replace(each, final=self.summaries[each.video.name]) for each in results]
+        self.steps = list(dict.fromkeys([*context.step_names, *self.report.order]))
+        self.colours = step_colours(self.steps)
+
+    @cached_property
+    def findings(self) -> dict[str, list[tuple[str, str | None]]]:
+        """For each video's name, the title and the step of each finding that is not dismissed."""
+        findings = defaultdict(list)
+        for row in self.context.project.reviewed(self.report).findings.itertuples():
+            findings[row.video].append((KIND_TITLES[row.kind], row.step))
+        return findings
+
+    def chip(self, step: str) -> str:
+        """A step's name beside its colour, as HTML."""
+        swatch = f'<span style="color: {self.colours[step]}">■</span>'
+        return f'<span style="display: inline-block">{swatch} {escape(step)}</span>'
+
+    def legend(self) -> None:
+        """Name each step beside its colour, in the usual order."""
+        names = dict.fromkeys([*self.report.order, *self.steps])
+        st.html(f'<div style="font-size: .9rem">{" &ensp;".join(map(self.chip, names))}</div>')
+
+
+@st.cache_resource(max_entries=8, show_spinner="Matching steps across videos…")
+def _compared(
+    key: tuple[str, str], request: Request | None, _context: Context, _found: dict[str, Summary]
+) -> tuple[dict[str, Summary], Report]:
+    method, task = _context.method, _context.task
+    videos = [video for video in task.videos if video.name in _found]
+    named = named_alike(method, videos, [_found[video.name] for video in videos])
+    return {own.video: own for own in named}, report(method, videos, named, order=task.order)
+
+
+def _all_results(context: Context, request: Request, videos: Sequence[Video]) -> list[VideoResult]:
     """A result per video. If that takes a while, they show as they come, and a rerun carries on.
 
     Videos that the model cannot summarize are named and left out, unless that is all of the task's.

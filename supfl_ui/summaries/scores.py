@@ -1,7 +1,7 @@
 """How well the model does where the truth is known: one score, and the others on request."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
 
 import pandas as pd
 import streamlit as st
@@ -15,8 +15,8 @@ from supfl_core.scores.segmentation import NAMING_NOTES, STEP_SCORE_TITLES, Step
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.text import md, percent
 from supfl_ui.frame.widgets import chart
-from supfl_ui.summaries.results import Request
 
+_score_steps: Callable[..., StepScores] = lru_cache(16)(score_steps)
 _SHARE = partial(st.column_config.NumberColumn, format="percent", step=0.001)
 _BY_STEP = {
     "true": st.column_config.Column("True"),
@@ -28,7 +28,7 @@ _BY_STEP = {
 }
 
 
-def score_line(context: Context, results: list[VideoResult], request: Request) -> None:
+def score_line(context: Context, results: list[VideoResult]) -> None:
     """On the videos that the model has not seen, if there are any."""
     annotated = [result for result in results if result.video.annotated]
     unseen = [result for result in annotated if not result.trained_on]
@@ -44,8 +44,8 @@ def score_line(context: Context, results: list[VideoResult], request: Request) -
     if not labelled:
         st.markdown(f"{of_picks()} :gray[on {videos} {where}]")
         return
-    names = tuple(result.video.name for result in labelled)
-    scores = _step_scores(context.key, request, names, context, labelled)
+    pairs = ((result.video, result.summary) for result in labelled)
+    scores = _score_steps(*zip(*pairs, strict=True), context.method)
     label = f"F1@50 **{percent(scores.f1_50)}** on {videos} {where}. More scores"
     more = st.expander(label, key="more-scores", on_change="rerun")
     if not more.open:
@@ -66,15 +66,3 @@ def scores_by_step(by_step: pd.DataFrame, confusion: pd.DataFrame) -> None:
 
 def _figures(scores: Mapping[str, float], titles: Mapping[str, str]) -> str:
     return " · ".join(f"{md(titles[name])} **{percent(value)}**" for name, value in scores.items())
-
-
-@st.cache_resource(max_entries=16, show_spinner=False)
-def _step_scores(
-    key: tuple[str, str],
-    request: Request,
-    names: tuple[str, ...],
-    _context: Context,
-    _results: list[VideoResult],
-) -> StepScores:
-    videos, summaries = [r.video for r in _results], [r.summary for r in _results]
-    return score_steps(videos, summaries, _context.method)

@@ -1,26 +1,20 @@
 """What Summaries shows of the videos: the way into review, a row for each, and the chosen one."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping
-from typing import Any, TypeAlias
+from collections import Counter
+from typing import Any
 
 import streamlit as st
 
 from supfl_core import plots
 from supfl_core.base.summary import confidence_percent
 from supfl_core.base.text import counted
-from supfl_core.procedure.findings import KIND_TITLES
 from supfl_core.project.summaries import VideoResult
 from supfl_ui.frame import navigation
 from supfl_ui.frame.storyboard import storyboard
 from supfl_ui.frame.text import md
 from supfl_ui.frame.trust import unfamiliar
 from supfl_ui.frame.widgets import chart
-from supfl_ui.procedure.shown import Shown
-from supfl_ui.summaries.results import ROW_HEIGHT, STRIP, Request, strip_row
-
-Findings: TypeAlias = Mapping[str, list[tuple[str, str | None]]]
-"""For each video's name, the title and the step of each finding."""
+from supfl_ui.summaries.results import ROW_HEIGHT, STRIP, Shown, strip_row
 
 
 def way_into_review(results: list[VideoResult]) -> None:
@@ -41,18 +35,10 @@ def way_into_review(results: list[VideoResult]) -> None:
         )
 
 
-def findings_by_video(shown: Shown) -> Findings:
-    findings = defaultdict(list)
-    for row in shown.context.project.reviewed(shown.report).findings.itertuples():
-        findings[row.video].append((KIND_TITLES[row.kind], row.step))
-    return findings
-
-
-def video_table(shown: Shown, results: list[VideoResult], findings: Findings) -> None:
+def video_table(shown: Shown, results: list[VideoResult]) -> None:
     """A click anywhere in a row chooses its video."""
-    context = shown.context
-    results = sorted(results, key=lambda r: (r.final.familiar, -len(findings[r.video.name])))
-    rows = [_row(result, shown, findings) for result in results]
+    results = sorted(results, key=lambda r: (r.final.familiar, -len(shown.findings[r.video.name])))
+    rows = [_row(result, shown) for result in results]
     columns = [name for name in rows[0] if any(row[name] not in (None, "") for row in rows)]
     config = {
         "Video": st.column_config.TextColumn(width=130),
@@ -70,7 +56,7 @@ def video_table(shown: Shown, results: list[VideoResult], findings: Findings) ->
         if cells := st.session_state[key].selection.cells:
             navigation.choose(video=names[cells[0][0]])
 
-    key = f"videos-{hash((*context.key, *names))}"
+    key = f"videos-{hash((*shown.context.key, *names))}"
     st.dataframe(
         rows,
         key=key,
@@ -85,8 +71,8 @@ def video_table(shown: Shown, results: list[VideoResult], findings: Findings) ->
     )
 
 
-def _row(result: VideoResult, shown: Shown, findings: Findings) -> dict[str, Any]:
-    kinds = Counter(title.lower() for title, _ in findings[result.video.name])
+def _row(result: VideoResult, shown: Shown) -> dict[str, Any]:
+    kinds = Counter(title.lower() for title, _ in shown.findings[result.video.name])
     role = "trained on" if result.trained_on else shown.context.roles.get(result.video.name)
     steps = result.final.steps
     notes = [role, any(step.source == "person" for step in steps) and "marked"]
@@ -99,16 +85,16 @@ def _row(result: VideoResult, shown: Shown, findings: Findings) -> dict[str, Any
     }
 
 
-def chosen_video(shown: Shown, result: VideoResult, request: Request, findings: Findings) -> None:
+def chosen_video(shown: Shown, result: VideoResult) -> None:
     video, summary = result.video, result.final
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader(md(video.name), anchor=False)
         navigation.page_button(
-            "explore", "Explore it", primary=False, lead="intervals", **request.link()
+            "explore", "Explore it", primary=False, lead="intervals", **shown.request.link()
         )
         navigation.page_button("mark", "Correct its steps")
     unfamiliar(shown.context, video, summary)
-    if own := [f"{title}: {step}" if step else title for title, step in findings[video.name]]:
+    if own := [f"{title}: {step}" if step else title for title, step in shown.findings[video.name]]:
         st.caption(f"Against normal runs, and without labels. {md('. '.join(own))}.")
     chart(plots.timeline(video, summary, steps=shown.steps, show_clusters=False), "chosen")
     if video.path:
