@@ -1,7 +1,7 @@
 """A procedure as its runs show it. Every figure is read off one table, `occurrences`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -26,6 +26,8 @@ from supfl_core.procedure.naming import named_alike
 from supfl_core.procedure.runs import Run, cycles, runs_of, sequence, shows_cycles, totals, visits
 from supfl_core.system.outputs import files_of, write_output
 from supfl_core.system.workspace import Workspace
+
+_Visit = list[FoundStep]
 
 
 class Report:
@@ -248,15 +250,11 @@ class Report:
         """
         for name in {first, second} - self.runs.keys():
             raise InputError(f"There is no run named {name!r}.")
-        steps = [self.runs[name].steps for name in (first, second)]
-        ones, others = (
-            [(own[0].start, own[-1].end, *totals(own).values()) for own in visits(each)]
-            for each in steps
-        )
-        rows, absent = [], (np.nan,) * 3
-        for name, i, j in _aligned(*map(sequence, steps)):
-            one, other = absent if i is None else ones[i], absent if j is None else others[j]
-            rows.append((name, *one[:2], *other[:2], one[2], other[2]))
+        rows = []
+        for both in _aligned(visits(self.runs[first].steps), visits(self.runs[second].steps)):
+            one, other = ((own[0].start, own[-1].end) if own else (np.nan,) * 2 for own in both)
+            name = (both[0] or both[1])[0].name
+            rows.append((name, *one, *other, *(totals(own).get(name, np.nan) for own in both)))
         spans = "first_start first_end second_start second_end"
         return _table(rows, f"step {spans} first_seconds second_seconds")
 
@@ -472,27 +470,19 @@ def labelled_summaries(method: Method[Any], videos: Sequence[Video]) -> dict[str
     return summaries
 
 
-def _aligned(
-    first: Sequence[str], second: Sequence[str]
-) -> list[tuple[str, int | None, int | None]]:
-    """Each name with its place in both. Beside a longest common subsequence, one place is None."""
+def _aligned(first: list[_Visit], second: list[_Visit]) -> Iterator[tuple[_Visit, _Visit]]:
+    """Two runs' visits in pairs. Beside a longest common subsequence, one of a pair is empty."""
     common = np.zeros((len(first) + 1, len(second) + 1), int)
     for i, j in reversed(list(np.ndindex(len(first), len(second)))):
-        same = first[i] == second[j]
+        same = first[i][0].name == second[j][0].name
         common[i, j] = common[i + 1, j + 1] + 1 if same else max(common[i + 1, j], common[i, j + 1])
-    rows: list[tuple[str, int | None, int | None]] = []
     i = j = 0
     while i < len(first) or j < len(second):
-        if i < len(first) and j < len(second) and first[i] == second[j]:
-            rows.append((first[i], i, j))
-            i, j = i + 1, j + 1
-        elif j == len(second) or (i < len(first) and common[i + 1, j] >= common[i, j + 1]):
-            rows.append((first[i], i, None))
-            i += 1
-        else:
-            rows.append((second[j], None, j))
-            j += 1
-    return rows
+        same = i < len(first) and j < len(second) and first[i][0].name == second[j][0].name
+        ahead = j == len(second) or (i < len(first) and common[i + 1, j] >= common[i, j + 1])
+        one, other = first[i] if same or ahead else [], second[j] if same or not ahead else []
+        yield one, other
+        i, j = i + bool(one), j + bool(other)
 
 
 def _table(rows: Sequence[Sequence[object]], columns: str) -> pd.DataFrame:

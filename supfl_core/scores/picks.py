@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from supfl_core.base.annotations import Mark, MarksAt
+from supfl_core.base.annotations import MarksAt
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import Summary
@@ -72,7 +72,7 @@ def score(video: Video, summary: Summary | ArrayLike) -> Score:
     if labels is None or occurrences is None:
         hint = " Use score_marks to score against its marks." if video.marks else ""
         raise InputError(f"Video {video.name!r} has no true steps to score against.{hint}")
-    assignment = as_assignment(video, summary)
+    assignment = _as_assignment(video, summary)
     key_steps = list(dict.fromkeys(labels[occurrences >= 0].tolist()))
     found = set(labels[np.unique(assignment)].tolist())
     missed = tuple(name for name in key_steps if name not in found)
@@ -86,7 +86,7 @@ def harmonic_mean(precision: float, recall: float) -> float:
     return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
 
 
-def as_assignment(video: Video, summary: Summary | ArrayLike) -> Ints:
+def _as_assignment(video: Video, summary: Summary | ArrayLike) -> Ints:
     """The assignment of `summary`, checked against the video."""
     assignment = summary.assignment if isinstance(summary, Summary) else np.asarray(summary)
     n = as_video(video).n_segments
@@ -145,7 +145,8 @@ def score_marks(video: Video, summary: Summary | ArrayLike) -> MarkScore:
     """Match picks to marks one to one in time.
 
     A mark is matched if a pick lies in its own stretch of time. For a mark at the start of a step,
-    that runs to the next mark. For one in the middle, it reaches half-way to the marks beside it.
+    that runs to the next mark. For one in the middle, it reaches half-way to the marks beside it,
+    and as far again on the open side of the first and last. These stretches do not overlap.
 
     Args:
         video: A video with marks.
@@ -157,36 +158,26 @@ def score_marks(video: Video, summary: Summary | ArrayLike) -> MarkScore:
     Raises:
         InputError: The video has no marks, or the assignment does not fit it.
     """
-    picks = as_video(video).centres[np.unique(as_assignment(video, summary))]
+    picks = as_video(video).centres[np.unique(_as_assignment(video, summary))]
     people = [marks for marks in video.user_marks.values() if marks] or [video.marks]
     if not people[0]:
         raise InputError(f"Video {video.name!r} has no marks to score against.")
     rows = []
     for marks in people:
-        matches = count_matches(picks, marks, video.marks_at)
+        edges = _stretch_edges(np.sort([mark.time for mark in marks]), video.marks_at)
+        matches = int(np.count_nonzero(np.diff(np.searchsorted(np.sort(picks), edges))))
         precision, recall = matches / len(picks), matches / len(marks)
         rows.append((precision, recall, harmonic_mean(precision, recall)))
     return MarkScore(*np.mean(rows, axis=0).tolist())
 
 
-def count_matches(picks: Floats, marks: Sequence[Mark], marks_at: MarksAt = "middle") -> int:
-    """Count the marks that have a pick (in seconds) in their own stretch of time.
-
-    A start mark's stretch runs to the next mark. A mid-step mark's reaches half-way to its
-    neighbours, and as far again on the open side of the first and last. Stretches do not overlap,
-    so the matching is one to one.
-    """
-    times = np.sort([mark.time for mark in marks])
+def _stretch_edges(times: Floats, marks_at: MarksAt) -> Floats:
     if marks_at == "start":
-        edges = np.append(times, np.inf)
-    elif len(times) == 1:
-        edges = np.array([-np.inf, np.inf])
-    else:
-        between = (times[:-1] + times[1:]) / 2
-        edges = np.concatenate(
-            [[2 * times[0] - between[0]], between, [2 * times[-1] - between[-1]]]
-        )
-    return int(np.count_nonzero(np.diff(np.searchsorted(np.sort(picks), edges))))
+        return np.append(times, np.inf)
+    if len(times) == 1:
+        return np.array([-np.inf, np.inf])
+    between = (times[:-1] + times[1:]) / 2
+    return np.r_[2 * times[0] - between[0], between, 2 * times[-1] - between[-1]]
 
 
 def available_scores(video: Video, summary: Summary | ArrayLike) -> dict[str, float]:

@@ -11,12 +11,11 @@ from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError, SupFLError
 from supfl_core.base.notes import listed
 from supfl_core.base.text import counted, duration, timestamp
+from supfl_core.export.pages import stills
 from supfl_core.marking.files import sheet_files
 from supfl_core.marking.steps import Steps
 from supfl_core.methods.discovery.method import DiscoveredSteps
 from supfl_core.project.discovery import keep_as_marks
-from supfl_core.video import thumbnails
-from supfl_core.views.view import jpeg_uri
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.text import md, message
@@ -164,10 +163,9 @@ def _row(shown: Shown, step: str) -> tuple[str, str]:
     if step not in report.order:
         return "No run has it.", ""
     for example in report.examples(step, _PICTURES).itertuples():
-        image, workspace = "", shown.context.workspace
-        if path := report.runs[example.run].video.path:
-            (still,) = thumbnails(path, [example.moment], height=150, workspace=workspace)
-            image = f'<img alt="" src="{jpeg_uri(still)}">'
+        video = report.runs[example.run].video
+        (still,) = stills(video, [example.moment], 150, shown.context.workspace)
+        image = still and f'<img alt="" src="{still}">'
         caption = f"{escape(example.run)} at {timestamp(example.moment, 0)}"
         cards.append(f"<figure>{image}<figcaption>{caption}</figcaption></figure>")
     own = report.steps.set_index("name").loc[step]

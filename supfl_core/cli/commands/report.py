@@ -116,7 +116,7 @@ def _print(report: "Report", by: str | None) -> None:
         groups = Groups(report, by)
         for table in map(groups.in_words, groups.pairs):
             print_table(table.title, table.header, table.rows)
-            typer.echo(*table.notes)
+            typer.echo(table.notes[0])
     sure, slow = report.sure_findings, report.hints.query("kind == 'slow'")
     for title, own in (("Findings", sure), ("Perhaps slow", slow)):
         if (table := findings_table(own)).rows:
