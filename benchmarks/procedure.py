@@ -20,8 +20,8 @@ import supfl_core as sf
 from benchmarks import five_marked
 from supfl_core.base.video import FeatureSource
 from supfl_core.procedure.groups import Groups
-from supfl_core.procedure.report import labelled_summaries
 from supfl_core.procedure.runs import totals
+from supfl_core.project.report import labelled_summaries
 
 MOST_RUNS, RANDOM_GROUPS = 12, 10
 TRULY_SLOW = 1.5  # Times the median of the true steps.

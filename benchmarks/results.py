@@ -16,7 +16,7 @@ from pathlib import Path
 
 import supfl_core as sf
 from benchmarks import results_tables
-from supfl_core.compare.layout import failure_lines
+from supfl_core.compare.results import failure_lines
 from supfl_core.system.storage import write_atomically
 
 PAGE = Path(__file__).with_suffix(".md")

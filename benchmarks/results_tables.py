@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 import supfl_core as sf
+from supfl_core.base.text import ResultTable
 from supfl_core.compare.estimates import Estimate
-from supfl_core.compare.layout import difference_text, mean_text
-from supfl_core.export.tables import ResultTable, to_markdown
+from supfl_core.compare.tables import difference_text, mean_text
+from supfl_core.export.tables import to_markdown
 
 # F1 in percent: the averages of the paper's Tables 1 and 2, and its Table 3.
 PROCEL = {

@@ -6,10 +6,28 @@ import math
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from html import escape
 
 _NOTEBOOK_ROWS = 25
 _BRIEF = 500
+
+
+@dataclass(frozen=True)
+class ResultTable:
+    """A table of results.
+
+    Attributes:
+        title: Its caption.
+        header: The columns' titles.
+        rows: Its lines of text.
+        notes: Sentences to print under it.
+    """
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    notes: Sequence[str] = ()
 
 
 def timestamp(seconds: float, decimals: int = 1) -> str:

@@ -6,5 +6,7 @@
 
 3. `runner` computes the cells that `store` does not have yet.
 
-4. `results.Results` reads them: `estimates` gives means and intervals, and `layout` words them.
+4. `results.Results` reads them: `estimates` gives means and intervals, and `tables` lays them out.
+
+5. `findings` says in a sentence or two what they show.
 """

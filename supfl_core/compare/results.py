@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from supfl_core.base.errors import InputError
-from supfl_core.base.text import csv_text, html_table
-from supfl_core.compare import layout
+from supfl_core.base.text import ResultTable, counted, csv_text, html_table
 from supfl_core.compare.estimates import Estimate, Row, choose, estimates
 from supfl_core.compare.store import Cell, Outcome, RunRecord
 from supfl_core.compare.studies import REFERENCE
-from supfl_core.export.tables import ResultTable, to_latex, to_markdown
+from supfl_core.compare.tables import MEANINGS, all_scores, by_group, lead_table
+from supfl_core.export.tables import to_latex, to_markdown
 from supfl_core.scores.picks import mean_scores
 from supfl_core.scores.segmentation import ALL_SCORE_TITLES, UNMATCHED, Tally, step_tables
 from supfl_core.system.outputs import write_output
@@ -96,7 +96,7 @@ class Results:
     @property
     def scores(self) -> list[str]:
         """The scores that some row has, such as "f1_50" and "f1"."""
-        return [name for name in layout.MEANINGS if any(name in row.scores for row in self.rows)]
+        return [name for name in MEANINGS if any(name in row.scores for row in self.rows)]
 
     def main_score(self, score: str | None = None) -> str:
         """Choose the score that a table or a figure shows.
@@ -111,7 +111,7 @@ class Results:
         Raises:
             InputError: Some fit has finished, and none has this score.
         """
-        if score is not None and score not in (self.scores or layout.MEANINGS):
+        if score is not None and score not in (self.scores or MEANINGS):
             raise InputError(f"These results have {', '.join(self.scores)}, but not {score!r}.")
         usual = (name for name in self.scores if name != "f1_50" or self.study == "benchmark")
         return score or next(usual, "f1")
@@ -251,7 +251,11 @@ class Results:
         Raises:
             InputError: The results lack this score.
         """
-        return layout.tables(self, self.main_score(score))
+        record, overall, score = self.record, self.overall_rows, self.main_score(score)
+        unfinished = [f"Unfinished: {counted(self.pending, 'fit')} to go."] if self.pending else []
+        lead = lead_table(record, self.rows, overall, score, unfinished + failure_lines(self))
+        groups = [by_group(record, self.groups, self.methods, score)] if self.groups else []
+        return [lead, *groups, all_scores(record, overall)]
 
     def render(self, suffix: str, score: str | None = None) -> str:
         """Give what `export` would write.
@@ -298,7 +302,7 @@ class Results:
             "rows": [_row_as_json(row) for row in self.rows],
             "averages": [_row_as_json(row) for row in self.averages],
             "groups": [_row_as_json(row) | {"group": row.group} for row in self.groups],
-            "failures": layout.failure_lines(self),
+            "failures": failure_lines(self),
             "pending": self.pending,
             "credits": dict(self.record.credits),
             "run": str(self.path),
@@ -352,6 +356,11 @@ class Results:
 
     def _repr_html_(self) -> str:
         return "".join(html_table(t.title, t.header, t.rows, t.notes) for t in self.tables())
+
+
+def failure_lines(results: Results) -> list[str]:
+    lines = (f"{cell.variant} failed on {cell.task}: {error}" for cell, error in results.failures)
+    return list(dict.fromkeys(lines))
 
 
 def _row_as_json(row: Row) -> dict[str, Any]:

@@ -4,7 +4,7 @@ Start with `export`, which takes an `Item` per video. `FORMATS` lists what it ca
 
 To add a format, write a function that takes the `Contents` of one file and a path, and give it a
 line in `formats.FORMATS`. The writers are in `writers`, `storyboard`, `movies` and `lerobot`.
-`tables` writes Markdown and LaTeX.
+`report` writes a procedure, and `tables` an experiment's tables.
 """
 
 from supfl_core.export.files import (

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from supfl_core.base.text import ResultTable
 from supfl_core.export.item import one_line
 
 _LATEX = {
@@ -14,23 +14,6 @@ _LATEX = {
     "±": r"$\pm$", "−": "$-$", "–": "--", "λ": r"$\lambda$", "ρ": r"$\rho$",
     **{special: f"\\{special}" for special in "&%$#_{}"},
 }  # fmt: skip
-
-
-@dataclass(frozen=True)
-class ResultTable:
-    """A table of results.
-
-    Attributes:
-        title: Its caption.
-        header: The columns' titles.
-        rows: Its lines of text.
-        notes: Sentences to print under it.
-    """
-
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    notes: Sequence[str] = ()
 
 
 def to_markdown(table: ResultTable) -> str:

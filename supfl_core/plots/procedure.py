@@ -27,12 +27,12 @@ from supfl_core.plots.style import (
     time_axis,
 )
 from supfl_core.procedure.groups import Groups
+from supfl_core.procedure.tables import Procedure
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from supfl_core.methods.protocol import Method
-    from supfl_core.procedure.report import Report
 
 _ROW = 30  # Pixels.
 _LONGEST_NAME = 28  # Characters on an axis. Hovering shows the whole.
@@ -40,7 +40,7 @@ _MOST_LABELS = 8
 _NOT_DIMMED = {"unselected": {"marker": {"opacity": 0.8}}}
 
 
-def step_times(report: Report, steps: Sequence[str] = ()) -> go.Figure:
+def step_times(report: Procedure, steps: Sequence[str] = ()) -> go.Figure:
     """Draw each step's time: the median, the middle half, and every run as a point.
 
     Args:
@@ -74,7 +74,7 @@ def step_times(report: Report, steps: Sequence[str] = ()) -> go.Figure:
     )
 
 
-def step_order(report: Report, steps: Sequence[str] = ()) -> go.Figure:
+def step_order(report: Procedure, steps: Sequence[str] = ()) -> go.Figure:
     """Draw which step follows which, as a table of counts.
 
     Args:
@@ -124,7 +124,7 @@ def confusion_matrix(confusion: pd.DataFrame) -> go.Figure:
 
 
 def group_differences(
-    report: Report, by: str, pair: tuple[str, str] | None = None, steps: Sequence[str] = ()
+    report: Procedure, by: str, pair: tuple[str, str] | None = None, steps: Sequence[str] = ()
 ) -> go.Figure:
     """Draw how two groups differ in each step, or how the steps' times follow a number.
 
@@ -193,7 +193,7 @@ def group_differences(
 
 
 def run_timelines(
-    report: Report, runs: Sequence[str] | None = None, steps: Sequence[str] = ()
+    report: Procedure, runs: Sequence[str] | None = None, steps: Sequence[str] = ()
 ) -> go.Figure:
     """Draw runs below one another, each from its own start, as the cycles of a long video.
 
@@ -233,7 +233,9 @@ def run_timelines(
     )
 
 
-def aligned_runs(report: Report, first: str, second: str, steps: Sequence[str] = ()) -> go.Figure:
+def aligned_runs(
+    report: Procedure, first: str, second: str, steps: Sequence[str] = ()
+) -> go.Figure:
     """Draw two runs, with a band from each step of one to the same step of the other.
 
     Args:
@@ -277,7 +279,7 @@ def aligned_runs(report: Report, first: str, second: str, steps: Sequence[str] =
 
 
 def pick_map(
-    report: Report,
+    report: Procedure,
     method: Method[Any],
     steps: Sequence[str] = (),
     *,

@@ -15,8 +15,7 @@ import pandas as pd
 
 from supfl_core.base.annotations import Step
 from supfl_core.base.summary import UNFAMILIAR, FoundStep
-from supfl_core.base.text import duration, timestamp
-from supfl_core.export.tables import ResultTable
+from supfl_core.base.text import ResultTable, duration, timestamp
 from supfl_core.learning.order import SETTLED, precedence, usual_order
 from supfl_core.methods.reference import NormalRun, lulls
 from supfl_core.procedure.runs import Run, sequence, totals, visits

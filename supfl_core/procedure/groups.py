@@ -4,12 +4,10 @@ Times are means, which add up to a run's time where medians do not. A run withou
 0 s in it. One person's runs are alike, so each person counts once, in means and in intervals.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,12 +15,9 @@ from scipy.special import stdtrit
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.notes import listed
-from supfl_core.base.text import counted, duration
+from supfl_core.base.text import ResultTable, counted, duration
 from supfl_core.base.video import Video
-from supfl_core.export.tables import ResultTable
-
-if TYPE_CHECKING:
-    from supfl_core.procedure.report import Report
+from supfl_core.procedure.tables import Procedure
 
 Pair: TypeAlias = tuple[str, str]
 PERSON = "person"
@@ -79,7 +74,7 @@ class Groups:
         is_trend: Whether they are numbers, of which there are three or more.
     """
 
-    def __init__(self, report: Report, by: str) -> None:
+    def __init__(self, report: Procedure, by: str) -> None:
         runs = {name: run.video for name, run in report.runs.items() if run.familiar}
         check_column(by, videos := runs.values())
         seconds = report.times.pivot(index="run", columns="step", values="seconds")

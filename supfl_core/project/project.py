@@ -31,7 +31,7 @@ from supfl_core.system.workspace import Workspace
 
 if TYPE_CHECKING:
     from supfl_core.methods.protocol import Method
-    from supfl_core.procedure.report import Report
+    from supfl_core.project.report import Report
 
 Role: TypeAlias = Literal["training", "test"]
 _AUTOMATIC_KEPT = 2  # The one before the newest may still be in use, or turn out the better.

@@ -19,8 +19,8 @@ from supfl_core.marking.meaning import constraints, honouring
 from supfl_core.marking.sheet import Sheet
 from supfl_core.methods.protocol import Method
 from supfl_core.methods.step_method import StepMethod
-from supfl_core.procedure.report import report
 from supfl_core.project.project import Project
+from supfl_core.project.report import report
 
 REACH = 0.25  # In typical steps: how far from its moment an answer usually mends the steps.
 OFFERED = 3

@@ -7,7 +7,7 @@ import streamlit as st
 
 from supfl_core import plots
 from supfl_core.base.text import counted, duration
-from supfl_core.procedure.document import Document
+from supfl_core.export.report import Document
 from supfl_core.procedure.groups import EXPLANATION, Groups, Pair, columns_of, signed
 from supfl_ui.frame import navigation
 from supfl_ui.frame.text import md

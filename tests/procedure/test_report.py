@@ -7,7 +7,7 @@ import pytest
 
 import supfl_core as sf
 from supfl_core.learning.order import usual_order
-from supfl_core.procedure.report import labelled_summaries
+from supfl_core.project.report import labelled_summaries
 from tests.procedure.scripted import Reader, scripted
 
 USUAL = ["abcde"] * 9

@@ -90,7 +90,7 @@ def command(
     It exits with 1 if a fit failed, or a recording was skipped.
     """
     from supfl_core.compare.experiment import Experiment
-    from supfl_core.compare.layout import MEANINGS
+    from supfl_core.compare.tables import MEANINGS
     from supfl_core.system.outputs import check_outputs
 
     if score is not None and score not in MEANINGS:
@@ -158,7 +158,7 @@ def _settings(changes: Sequence[str]) -> dict[str, dict[str, Any]]:
 
 
 def _show(results: "Results", score: str, as_json: bool) -> None:
-    from supfl_core.compare.layout import finding
+    from supfl_core.compare.findings import finding
 
     if as_json:
         document = results.as_json()

@@ -10,8 +10,8 @@ from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
 
 if TYPE_CHECKING:
     from supfl_core.methods.protocol import Method
-    from supfl_core.procedure.report import Report
     from supfl_core.project.project import Project
+    from supfl_core.project.report import Report
 
 
 @with_task_options
@@ -55,7 +55,7 @@ def command(
     from supfl_core.base.errors import InputError
     from supfl_core.cli.work import model_files, open_with_model
     from supfl_core.export import about
-    from supfl_core.procedure.document import writer_for
+    from supfl_core.export.report import writer_for
     from supfl_core.procedure.groups import check_column
     from supfl_core.system.outputs import check_outputs, files_of
 
@@ -86,7 +86,7 @@ def command(
 def _report(project: "Project", method: "Method[Any]", normal: "Report | None" = None) -> "Report":
     from supfl_core.cli.batch import counting
     from supfl_core.cli.work import prepare_with_bar
-    from supfl_core.procedure.report import labelled_summaries, report
+    from supfl_core.project.report import labelled_summaries, report
     from supfl_core.project.summaries import result_for
 
     task = prepare_with_bar(project.task, project.task.videos)

@@ -3,14 +3,12 @@
 The charts of the page are plain boxes, which print well.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -21,10 +19,8 @@ from supfl_core.export.item import one_line
 from supfl_core.export.pages import page, stills, text
 from supfl_core.procedure.findings import findings_table
 from supfl_core.procedure.groups import EXPLANATION, Groups, Pair
+from supfl_core.procedure.tables import Procedure
 from supfl_core.system.workspace import Workspace
-
-if TYPE_CHECKING:
-    from supfl_core.procedure.report import Report
 
 _SMALL_PICTURE, _LARGE_PICTURE = 108, 360  # Heights in pixels.
 _MOST_VARIANTS, _MOST_FOLLOWERS, _MOST_PAIRS = 5, 3, 6
@@ -36,7 +32,7 @@ _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 class Document:
     """A report, with the arguments of `Report.export`, and the `pair` of groups to lead with."""
 
-    report: Report
+    report: Procedure
     title: str = ""
     credit: str = ""
     steps: Sequence[str] = ()
