@@ -4,21 +4,19 @@ import os
 import warnings
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import cycle
+from itertools import chain, count, cycle
 from pathlib import Path
 from typing import Any
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.notes import listed
 from supfl_core.base.progress import Progress
-from supfl_core.base.summary import FoundStep
 from supfl_core.base.task import Task
 from supfl_core.base.text import safe_name
 from supfl_core.base.video import Video
-from supfl_core.export.formats import ExportFormat, format_of
+from supfl_core.export.formats import FORMATS, ExportFormat, format_of
 from supfl_core.export.item import Contents, Item, one_line
 from supfl_core.export.writers import is_there
 from supfl_core.system.outputs import check_outputs, files_of, record_output, unrecorded
@@ -35,13 +33,13 @@ class Destination:
     """Where an export of some videos goes. It is known, and can be refused, before any long work.
 
     Args:
-        videos: Those to be exported.
-        path, format, step, title: As for `export`.
+        videos, path, format, step, title, force, read_from: As for `export` and `plan_export`.
         several: Name the files as for several videos, even if only one is left.
+        new: Leave out the videos whose output is there, and add the others to it.
 
     Attributes:
         kind: The format.
-        files: Each video, with the file that it goes into. Of its clips, that is the first.
+        done: The names of the videos that are left out.
     """
 
     def __init__(
@@ -51,96 +49,93 @@ class Destination:
         format: str | None = None,
         step: str | None = None,
         title: str = "",
+        force: bool = False,
+        read_from: Iterable[Path] = (),
         several: bool = False,
+        new: bool = False,
     ) -> None:
         kind = self.kind = format_of(path, format, step)
-        self._step = step
-        _check(videos, kind)
-        folder, several = str(path).endswith(("/", os.sep)), several or len(videos) > 1
-        path, names = Path(path), _names(videos, kind, step)
+        self._step, self._force, self._inputs = step, force, {*read_from, *files_of(videos)}
+        names = _file_names(videos, kind, step, title, several)
+        folder, path = str(path).endswith(("/", os.sep)) or Path(path).is_dir(), Path(path)
         if kind.file_names or _is_per_instance(kind):
             folder |= not (path.exists() or (path.suffix and kind.suffix))
         if kind.check_folder:
             paths = [path]
-        elif kind.file_names and (folder or path.is_dir()):
-            paths = [path / name for name in kind.file_names([video.name for video in videos])]
-        elif folder or path.is_dir():
-            paths = [path / name for name in _file_names(videos, kind, step, title, several)]
-        elif kind.holds_many or not (several or kind.needs_step):
+        elif folder:
+            names = kind.file_names([video.name for video in videos]) if kind.file_names else names
+            paths = [path / name for name in names]
+        elif kind.holds_many or not (several or videos[1:] or kind.needs_step):
             paths = [path]
         else:
             named_so = kind.suffix and path.name.lower().endswith(kind.suffix)
             stem = path.name[: -len(kind.suffix)] if named_so else path.stem
-            paths = [path.with_name(f"{stem}-{name}{kind.suffix}") for name in names]
-        self.files = list(zip(videos, cycle(paths)))
+            paths = [path.with_name(f"{stem}-{name}") for name in names]
+        self._new, self.done = new, self._done(videos, paths) if new else set()
+        # Each video with the file that it goes into. Of its clips, that is the first.
+        self._files = [pair for pair in zip(videos, cycle(paths)) if pair[0].name not in self.done]
 
-    @property
-    def paths(self) -> list[Path]:
-        """Each of the files once."""
-        return list(dict.fromkeys(path for _, path in self.files))
-
-    def done(self) -> set[str]:
-        """The names of the videos whose output is there."""
+    def _done(self, videos: Sequence[Video], paths: list[Path]) -> set[str]:
         if self.kind.held:
-            return self.kind.held([video for video, _ in self.files], self.paths[0])
-        if self.kind.holds_many and is_there(self.paths[0]):
+            return self.kind.held(videos, paths[0])
+        if self.kind.holds_many and is_there(paths[0]):
             raise InputError(
                 f"--new cannot add to “{self.kind.title}”. Write it anew, without --new."
             )
-        return {video.name for video, path in self.files if is_there(path)}
+        return {video.name for video, path in zip(videos, cycle(paths)) if is_there(path)}
 
-    def keep(self, names: Container[str]) -> None:
-        """Leave out the other videos. The files of these keep their names."""
-        self.files = [(video, path) for video, path in self.files if video.name in names]
-
-    def check(self, force: bool = False, read_from: Iterable[Path] = ()) -> None:
-        """Refuse what `export` would."""
-        videos = [video for video, _ in self.files]
-        if self.kind.check_folder and videos:
-            self.kind.check_folder(videos, self.paths[0], force)
+    def checked(self, paths: Iterable[Path] | None = None) -> list[Path]:
+        """These or else all the files, each once, unless the rule for outputs refuses one."""
+        paths = list(dict.fromkeys((path for _, path in self._files) if paths is None else paths))
+        if self.kind.check_folder and paths:
+            self.kind.check_folder([video for video, _ in self._files], paths[0], self._force)
         else:
-            check_outputs(self.paths, force=force, read_from={*read_from, *files_of(videos)})
+            check_outputs(paths, force=self._force, read_from=self._inputs)
+        return paths
 
     def write(
-        self,
-        contents: Contents,
-        force: bool = False,
-        skip: Callable[[str, InputError], None] | None = None,
+        self, contents: Contents, skip: Callable[[str, InputError], None] | None = None
     ) -> list[Path]:
-        """Write an item for each of the videos, in their order.
+        """Write the items, which are of the videos or of some of them, in their order.
 
+        The files are checked here again, since the user may have made or edited one meanwhile.
         With `skip`, that is told of each video whose own file cannot be made, and the rest go on.
         """
+        names = {item.video.name for item in contents.items}
+        self._files = [pair for pair in self._files if pair[0].name in names]
         groups = self._grouped(contents.items)
-        if _is_per_instance(self.kind):  # Only now is their number known.
-            check_outputs(groups, force=force, read_from=files_of(v for v, _ in self.files))
-        written, report = set(), contents.progress
+        if self._step is not None and not groups and not self.done:
+            known = listed(dict.fromkeys(one.name for item in contents.items for one in item.steps))
+            raise InputError(f"No video has the step {self._step!r}. They have {known or 'none'}.")
+        written = self.checked(groups)
+
+        def progress(done: float, total: float, what: str) -> None:
+            contents.progress(number + done / total, len(groups), what)
+
         # The first clip comes last, since it stands for all of them in `done`.
-        order = reversed(groups.items()) if self.kind.needs_step else groups.items()
-        for number, (path, items) in enumerate(order):
-            within = partial(_report, report, number, len(groups))
-            adding = contents.adding and is_there(path)
+        for number, path in enumerate(reversed(groups) if self.kind.needs_step else groups):  # noqa: B007
+            items, adding = groups[path], self._new and is_there(path)
             try:
                 self.kind.write(
-                    replace(contents, items=items, progress=within, adding=adding), path
+                    replace(contents, items=items, progress=progress, adding=adding), path
                 )
+                record_output(path)
             except InputError as error:
                 if skip is None or self.kind.holds_many:
                     raise
                 skip(items[0].video.name, error)
-            else:
-                written.add(record_output(path))
-            within(1, 1, path.name)
-        return [path for path in groups if path in written]
+                written.remove(path)
+            progress(1, 1, path.name)
+        return written
 
     def _grouped(self, items: Sequence[Item]) -> dict[Path, list[Item]]:
-        """What goes into each file."""
-        groups = defaultdict(list)
-        for item, (_, path) in zip(items, self.files, strict=True):
+        """What goes into each file. Each instance of a step, in any letter case, is an item."""
+        groups, wanted = defaultdict(list), one_line(self._step).casefold()
+        for item, (_, path) in zip(items, self._files, strict=True):
             if self._step is None:
                 groups[path].append(item)
-                continue
-            for number, step in enumerate(instances(item, self._step), 1):
+            instances = (step for step in item.steps if step.name.casefold() == wanted)
+            for number, step in enumerate(instances, 1):
                 clip = path.with_stem(f"{path.stem[:-1]}{number}")
                 only = replace(item, summary=replace(item.summary, steps=(step,)))
                 groups[path if self.kind.holds_many else clip].append(only)
@@ -202,13 +197,11 @@ def export(
         ['steps.vtt']
     """
     items = list(items)
-    destination = Destination([item.video for item in items], path, format, step, title)
-    destination.check(force)
-    check_step(items, step)
+    destination = Destination([item.video for item in items], path, format, step, title, force)
     for caution in cautions(items, destination.kind):
         warnings.warn(caution, ExportWarning, stacklevel=2)
     report = progress or progress_bar("Exporting")
-    return destination.write(Contents(items, title, credit, steps, workspace, report), force)
+    return destination.write(Contents(items, title, credit, steps, workspace, report))
 
 
 def plan_export(
@@ -237,9 +230,7 @@ def plan_export(
         InputError: There are no videos, the format is unknown or needs a video file that is
             lacking, or a file may not be replaced.
     """
-    destination = Destination(videos, path, format, title=title)
-    destination.check(force, read_from)
-    return destination.paths
+    return Destination(videos, path, format, None, title, force, read_from).checked()
 
 
 def export_archive(
@@ -261,12 +252,11 @@ def export_archive(
         InputError, FormatError, StorageError: As `export` does.
     """
     items, step = list(items), options.get("step")
-    videos, kind = [item.video for item in items], format_of(folder, format, step)
-    _check(videos, kind)
+    videos = [item.video for item in items]
     bundle = Path(folder, archive_name(videos, format, options.get("title", ""), step))
     check_outputs([bundle], force=force, read_from=files_of(videos))
     with atomic_path(bundle) as draft, draft_folder(bundle.parent) as scratch, unrecorded():
-        target = scratch / bundle.stem if kind.check_folder else scratch
+        target = scratch / bundle.stem if FORMATS[format].check_folder else scratch
         first, *_ = export(items, target, format=format, **options)
         if bundle.suffix == ".zip":
             with zipfile.ZipFile(draft, "w") as archive:
@@ -280,21 +270,11 @@ def export_archive(
 def archive_name(videos: Sequence[Video], format: str, title: str, step: str | None = None) -> str:
     """The name of the file that `export_archive` writes."""
     kind = format_of("", format, step)
-    first, *more = _file_names(videos, kind, step, title, len(videos) > 1)
+    first, *more = _file_names(videos, kind, step, title)
+    if kind.file_names and not kind.holds_many:
+        first, *_ = kind.file_names([video.name for video in videos])
     zipped = more or kind.check_folder or _is_per_instance(kind)
     return f"{safe_name(step or title or 'summaries')}-{format}.zip" if zipped else first
-
-
-def instances(item: Item, step: str) -> list[FoundStep]:
-    """The item's steps of this name, in whatever letter case."""
-    return [one for one in item.steps if one.name.casefold() == one_line(step).casefold()]
-
-
-def check_step(items: Sequence[Item], step: str | None) -> None:
-    """Refuse a step that no video has, with the names of those that they do have."""
-    if step is not None and not any(instances(item, step) for item in items):
-        names = dict.fromkeys(one.name for item in items for one in item.steps)
-        raise InputError(f"No video has the step {step!r}. They have {listed(names) or 'none'}.")
 
 
 def about(task: Task) -> dict[str, Any]:
@@ -328,7 +308,17 @@ def cautions(items: Iterable[Item], kind: ExportFormat | None = None) -> list[st
     return [f"{listed(names)}: {fault}" for fault, names in videos.items()]
 
 
-def _check(videos: Sequence[Video], kind: ExportFormat) -> None:
+def _is_per_instance(kind: ExportFormat) -> bool:
+    return kind.needs_step and not kind.holds_many
+
+
+def _file_names(
+    videos: Sequence[Video], kind: ExportFormat, step: str | None, title: str, several: bool = False
+) -> list[str]:
+    """Our own names for the files, which stay distinct where letter case is ignored.
+
+    Refuses videos that the format cannot take.
+    """
     if not videos:
         raise InputError("There is nothing to export: no video was given.")
     without_file = [video.name for video in videos if video.path is None]
@@ -337,36 +327,12 @@ def _check(videos: Sequence[Video], kind: ExportFormat) -> None:
             f"“{kind.title}” needs the video file, and {without_file[0]!r} has only features. "
             "Put the file in the task's videos folder, or choose another format."
         )
-
-
-def _is_per_instance(kind: ExportFormat) -> bool:
-    return kind.needs_step and not kind.holds_many
-
-
-def _names(videos: Sequence[Video], kind: ExportFormat, step: str | None) -> list[str]:
-    """File names for the videos that stay distinct, also where letter case is ignored."""
+    if kind.holds_many and (several or videos[1:] or step):
+        return [f"{safe_name(step or title or 'summaries')}{kind.suffix}"]
     names: dict[str, str] = {}
     for video in videos:
-        name = stem = safe_name(video.name)
-        copy = 1
-        while name.casefold() in names:
-            copy += 1
-            name = f"{stem}-{copy}"
-        names[name.casefold()] = name
-    ending = f"-{safe_name(step)}-1" if step and _is_per_instance(kind) else ""
-    return [name + ending for name in names.values()]
-
-
-def _file_names(
-    videos: Sequence[Video], kind: ExportFormat, step: str | None, title: str, several: bool
-) -> list[str]:
-    """What the files are called where the user names only their folder."""
-    if kind.file_names and not kind.holds_many:
-        return kind.file_names([video.name for video in videos])
-    if kind.holds_many and (several or step):
-        return [f"{safe_name(step or title or 'summaries')}{kind.suffix}"]
-    return [f"{name}{kind.suffix}" for name in _names(videos, kind, step)]
-
-
-def _report(report: Progress, file: int, files: int, done: float, total: float, what: str) -> None:
-    report(file + done / total, files, what)
+        stem = safe_name(video.name)
+        numbered = chain([stem], (f"{stem}-{copy}" for copy in count(2)))
+        name = next(name for name in numbered if name.casefold() not in names)
+        names[name.casefold()] = name + (f"-{safe_name(step)}-1" if step else "") + kind.suffix
+    return list(names.values())

@@ -29,7 +29,6 @@ class ExportFormat:
         write: Writes the contents to a path atomically: the file is whole, or as it was before.
         holds_many: Whether one file takes several videos.
         needs_video: Whether it needs the video file, and not only its features.
-        needs_embedding: Whether each `Item` needs its `embedding`.
         needs_probabilities: Whether each `Item` needs a `method` that has `probabilities`.
         needs_step: Whether it shows the instances of one step. Unless it `holds_many`, each of them
             gets a file.
@@ -48,7 +47,6 @@ class ExportFormat:
     write: Callable[[Contents, Path], None]
     holds_many: bool = False
     needs_video: bool = False
-    needs_embedding: bool = False
     needs_probabilities: bool = False
     needs_step: bool = False
     covers_video: bool = False
@@ -98,9 +96,7 @@ FORMATS = {
         needs_probabilities=True,
         file_names=lambda _: ["probabilities.csv"],
     ),
-    "embeddings": ExportFormat(
-        ".npz", "Embeddings", writers.write_embeddings, holds_many=True, needs_embedding=True
-    ),
+    "embeddings": ExportFormat(".npz", "Embeddings", writers.write_embeddings, holds_many=True),
     "steps": replace(_TABLE, file_names=lambda _: ["steps.csv"]),
     "frames": ExportFormat(
         "", "Frame labels (MS-TCN)", writers.write_frames, file_names=writers.frame_file_names

@@ -27,8 +27,8 @@ class Item:
         video: The video.
         summary: Its summary, from `method.summarize(video)`.
         embedding: (n, e), a row per segment, from `method.embed(video)`. Only the "embeddings"
-            format needs it.
-        method: The method that made the summary. Only the "probabilities" format needs it.
+            format needs it, and only if there is no `method` to ask.
+        method: The method that made the summary. The "probabilities" format needs it.
 
     Raises:
         InputError: `video` is not a `Video`.

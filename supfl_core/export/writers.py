@@ -181,13 +181,16 @@ def write_embeddings(contents: Contents, path: Path) -> None:
     """An array per video, under its name. `numpy.savez` could not take a video named "file"."""
     with atomic_path(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         for item in contents.items:
-            if item.embedding is None:
+            embedding = item.embedding
+            if embedding is None and item.method:
+                embedding = item.method.embed(item.video)
+            if embedding is None:
                 raise InputError(
                     f"Video {item.video.name!r} came without its embedding. "
                     "Pass Item(video, summary, method.embed(video))."
                 )
             with archive.open(f"{item.video.name}.npy", "w", force_zip64=True) as member:
-                np.save(member, item.embedding, allow_pickle=False)
+                np.save(member, embedding, allow_pickle=False)
             archive.getinfo(f"{item.video.name}.npy").comment = item.warning.encode()
 
 

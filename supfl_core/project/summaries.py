@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
-from supfl_core.export import Item
 from supfl_core.project.project import Project
 from supfl_core.scores.picks import available_scores
 
@@ -44,10 +43,3 @@ def result_for(
     summary = method.summarize(video, k=k, lam=lam, min_length=min_length)
     final = project.corrected(video, summary, method)
     return VideoResult(video, summary, final, method.learned_from(video))
-
-
-def export_items(results: list[VideoResult], method: "Method[Any]", embeddings: bool) -> list[Item]:
-    return [
-        Item(r.video, r.final, method.embed(r.video) if embeddings else None, method)
-        for r in results
-    ]

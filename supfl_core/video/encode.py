@@ -40,10 +40,6 @@ class Cut(NamedTuple):
     start: float
     end: float
 
-    @classmethod
-    def whole(cls, path: Footage) -> "Cut":
-        return cls(path, 0.0, probe(path).duration)
-
 
 @contextmanager
 def writing_mp4(

@@ -56,7 +56,8 @@ def playable(
     with workspace.cache.making(proxy):
         if not _is_whole(proxy):
             with writing_mp4(proxy) as output:
-                transcode([Cut.whole(path)], output, report, short_side=_SHORT_SIDE, quality=24)
+                whole = Cut(path, 0.0, probe(path).duration)
+                transcode([whole], output, report, short_side=_SHORT_SIDE, quality=24)
             workspace.cache.added(proxy.stat().st_size)
     return proxy
 

@@ -11,12 +11,12 @@ import streamlit as st
 
 from supfl_core.base.summary import Summary
 from supfl_core.base.text import counted
-from supfl_core.export import FORMATS, about, cautions, export_archive
+from supfl_core.export import FORMATS, Item, about, cautions, export_archive
 from supfl_core.export.files import archive_name
 from supfl_core.export.formats import COVERS_VIDEO
 from supfl_core.export.lerobot import data_set_of, is_v3
 from supfl_core.project.jobs import export
-from supfl_core.project.summaries import VideoResult, export_items
+from supfl_core.project.summaries import VideoResult
 from supfl_core.system.outputs import unrecorded
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch
@@ -40,14 +40,14 @@ def export_bar(shown: Shown, results: list[VideoResult], this: list[VideoResult]
             offered.reverse()
         everything = st.selectbox("Videos", offered, format_func=scopes.__getitem__, width=170)
         chosen = results if everything else this
+        items = [Item(result.video, result.final, method=context.method) for result in chosen]
         is_large = kind.needs_video or kind.check_folder is not None
         if is_large:
             start = st.button("Make the file", type="primary", icon=":material/movie:")
         else:
-            _download_button(shown, chosen, format)
+            _download_button(shown, items, format)
     if kind.covers_video:
         st.caption(COVERS_VIDEO)
-    items = export_items(chosen, context.method, embeddings=False)
     unfamiliar = cautions(items)  # The page has warned of these already.
     for caution in cautions(items, kind):
         if caution not in unfamiliar:
@@ -72,16 +72,15 @@ def _is_offered(format: str, context: Context) -> bool:
     return not elsewhere and (context.video.path is not None or not kind.needs_video)
 
 
-def _download_button(shown: Shown, results: list[VideoResult], format: str) -> None:
-    context, task, method = shown.context, shown.context.task, shown.context.method
+def _download_button(shown: Shown, items: list[Item], format: str) -> None:
+    context, task = shown.context, shown.context.task
     options: dict[str, Any] = {**about(task), "steps": shown.steps, "workspace": context.workspace}
 
     def content() -> bytes:
-        items = export_items(results, method, FORMATS[format].needs_embedding)
         with TemporaryDirectory() as folder, unrecorded():
             return export_archive(items, folder, format, **options).read_bytes()
 
-    name = archive_name([result.video for result in results], format, task.name)
+    name = archive_name([item.video for item in items], format, task.name)
     st.download_button(
         f"Download {Path(name).suffix or 'the file'}",
         content,

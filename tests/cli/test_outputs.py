@@ -143,3 +143,19 @@ def test_results_replace_only_earlier_results(tmp_path, suffix):
     assert "--force" in supfl(*command, status=2).stderr and out.read_text() == "Mine"
     supfl(*command, "--force")
     supfl(*command)
+
+
+@pytest.mark.parametrize("earlier", [False, True])
+def test_a_file_that_is_made_or_edited_during_the_work_is_kept(tmp_path, monkeypatch, earlier):
+    out, summarize = tmp_path / "out.csv", sf.Method.summarize
+    command = ("summarize", "demo", "--method", "even", "--video", "pancakes-01", "--out", out)
+    if earlier:
+        supfl(*command)
+
+    def meanwhile(*arguments, **options):
+        out.write_text("Mine")
+        return summarize(*arguments, **options)
+
+    monkeypatch.setattr(sf.Method, "summarize", meanwhile)
+    assert "not an earlier output" in supfl(*command, status=2).stderr
+    assert out.read_text() == "Mine"

@@ -64,10 +64,10 @@ def command(
     """Find the steps of a task's videos, or of one video. Exits with 1 if it had to skip one."""
     from supfl_core import export
     from supfl_core.cli.work import extracted, model_files, open_with_model, prepare_with_bar
-    from supfl_core.export.files import Destination, check_step
+    from supfl_core.export.files import Destination
     from supfl_core.export.writers import probabilities_of
     from supfl_core.methods.registry import make_method
-    from supfl_core.project.summaries import export_items, result_for
+    from supfl_core.project.summaries import result_for
     from supfl_core.project.training import training_plan
 
     if model and method:
@@ -85,12 +85,13 @@ def command(
     videos = [task.video(name) for name in dict.fromkeys(names)] if names else task.videos
     if names:
         batch.skipped.clear()  # The others were not asked for.
-    target = Destination(videos, out, format, step, task.name, bool(batch.skipped)) if out else None
-    done = target.done() if target and new else set()
+    done: set[str] = set()
+    if out:
+        inputs, several = model_files(model), bool(batch.skipped)
+        target = Destination(videos, out, format, step, task.name, force, inputs, several, new)
+        target.checked()
+        done = target.done
     wanted = {video.name for video in videos} - done
-    if target:
-        target.keep(wanted)
-        target.check(force, model_files(model))
     if done:
         say(f"Leaving out {counted(len(done), 'video')} that {out} has already.")
     if chosen.learns and method and wanted:
@@ -112,10 +113,9 @@ def command(
         if k or lam is not None or min_length:
             say("--k, --lam and --min-length do not hold for a video that has marks.")
 
-    items = export_items(results, chosen, embeddings=bool(kind and kind.needs_embedding))
-    if target and items:
-        check_step(items, None if done else step)
-        _write(target, items, export.about(task), force, new)
+    items = [export.Item(each.video, each.final, method=chosen) for each in results]
+    if out and items:
+        _write(target, items, export.about(task))
     for caution in export.cautions(items, kind):
         say(f"Warning: {caution}", style="yellow")
     if as_json:
@@ -125,21 +125,14 @@ def command(
             _print_steps(each)
 
 
-def _write(
-    target: "Destination", items: list["Item"], about: dict[str, Any], force: bool, adding: bool
-) -> None:
+def _write(target: "Destination", items: list["Item"], about: dict[str, Any]) -> None:
     from supfl_core.export.formats import COVERS_VIDEO, FORMATS
     from supfl_core.export.item import Contents
     from supfl_core.export.lerobot import is_v3
     from supfl_core.system.progress_bar import progress_bar
 
-    target.keep({item.video.name for item in items})
-    files = target.write(
-        Contents(items, **about, progress=progress_bar("Exporting"), adding=adding),
-        force,
-        batch.skip,
-    )
-    if files:
+    contents = Contents(items, **about, progress=progress_bar("Exporting"))
+    if files := target.write(contents, batch.skip):
         say(f"Wrote {files[0]}" + (f" and {len(files) - 1} more" if files[1:] else ""))
     if target.kind.covers_video and any(item.summary.idle for item in items):
         say(COVERS_VIDEO)
