@@ -31,9 +31,9 @@ from .learning.losses import supfl_losses as supfl_losses
 from .marking import MarkStore as MarkStore
 from .marking import corrected as corrected
 from .marking import with_marks as with_marks
+from .methods.baselines.dpp import view_dpp as view_dpp
 from .methods.discovery.method import discover_steps as discover_steps
 from .methods.discovery.method import suggest_steps as suggest_steps
-from .methods.dpp_view import view_dpp as view_dpp
 from .methods.embeddings import load_embeddings as load_embeddings
 from .methods.estimators.facility_location import FacilityLocation as FacilityLocation
 from .methods.estimators.supfl import SupFL as SupFL

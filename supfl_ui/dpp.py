@@ -12,7 +12,7 @@ from supfl_core.compare.dpp_sweep import against_likelihood, quick_dpp, sweep_st
 from supfl_core.compare.estimates import FEWEST_VIDEOS
 from supfl_core.datasets import pending
 from supfl_core.dpp.synthetic import OperatingPoint, Trial, synthetic_omega_sweep, synthetic_study
-from supfl_core.methods.dpp_view import SAMPLES, DppView, view_dpp
+from supfl_core.methods.baselines.dpp import SAMPLES, DppView, view_dpp
 from supfl_core.methods.protocol import Method, capabilities
 from supfl_core.plots import dpp as plots
 from supfl_core.project.jobs import Job, Status, jobs_of, start_job, targets

@@ -36,14 +36,14 @@ def exhaustive_map(L: ArrayLike) -> Ints:
             f"Trying every subset takes at most {MAX_EXHAUSTIVE} items, and there are "
             f"{len(kernel)}. Use greedy_map or minimum_bayes_risk."
         )
-    return np.flatnonzero(subset_log_determinants(kernel).argmax() >> np.arange(len(kernel)) & 1)
+    return np.flatnonzero(likeliest(kernel))
 
 
-def subset_log_determinants(L: Floats) -> Floats:
-    """log det L_y for every y, (..., 2ⁿ), where bit i of the index says whether y holds item i.
+def likeliest(L: Floats) -> Bools:
+    """(..., n) the subset y with the largest det L_y, from a list of all 2ⁿ.
 
     Each item doubles the list: without it the rest of the kernel is unchanged, and with it the
-    rest is its Schur complement. That takes O(2ⁿ) in all.
+    rest is its Schur complement. That takes O(2ⁿ) in all. Bit i of a place says if y holds item i.
     """
     logs, rest = np.zeros((*L.shape[:-2], 1)), L[..., None, :, :]
     for item in range(L.shape[-1]):
@@ -52,7 +52,7 @@ def subset_log_determinants(L: Floats) -> Floats:
         explained = rest[..., 1:, :1] * rest[..., :1, 1:] / pivot[..., None, None]
         logs = np.concatenate([logs, np.where(independent, logs + np.log(pivot), -np.inf)], -1)
         rest = np.concatenate([rest[..., 1:, 1:], rest[..., 1:, 1:] - explained], -3)
-    return logs
+    return np.asarray(logs.argmax(axis=-1)[..., None] >> np.arange(L.shape[-1]) & 1 > 0)
 
 
 def greedy_map(L: ArrayLike, k: int | None = None) -> Ints:

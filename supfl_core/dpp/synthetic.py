@@ -9,7 +9,7 @@ from supfl_core.base.arrays import Bools, Floats
 from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.progress import Progress
-from supfl_core.dpp.inference import f_score, subset_log_determinants
+from supfl_core.dpp.inference import f_score, likeliest
 from supfl_core.dpp.kernel import KernelParameters, base_similarities
 from supfl_core.dpp.training import Examples, fit_kernel
 from supfl_core.system.progress_bar import progress_bar
@@ -131,7 +131,7 @@ def _draw(seed: int) -> tuple[Floats, Bools, Bools]:
     rng = np.random.default_rng(seed)
     truth = KernelParameters(rng.normal(size=DIMENSIONS), np.ones(1))
     X = rng.normal(size=(_TEST.stop, ITEMS, DIMENSIONS))
-    clean = _likeliest(truth.kernel(X, _bases(X, "true")))
+    clean = likeliest(truth.kernel(X, _bases(X, "true")))
     return X, clean, clean ^ (rng.random(clean.shape) < FLIP)
 
 
@@ -145,13 +145,7 @@ def _bases(X: Floats, similarity: str) -> Floats:
 def _learn_and_answer(sets: Examples, omega: float, tradeoff: float) -> Bools:
     train = Examples(sets.X[_TRAIN], sets.bases[_TRAIN], sets.subsets[_TRAIN])
     parameters, _ = fit_kernel([train], omega=omega, tradeoff=tradeoff)
-    return _likeliest(parameters.kernel(sets.X, sets.bases))
-
-
-def _likeliest(L: Floats) -> Bools:
-    return np.asarray(
-        subset_log_determinants(L).argmax(axis=1)[:, None] >> np.arange(ITEMS) & 1 > 0
-    )
+    return likeliest(parameters.kernel(sets.X, sets.bases))
 
 
 def _mean_f(picks: Bools, truth: Bools) -> float:

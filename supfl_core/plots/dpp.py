@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from supfl_core.base.text import timestamp
 from supfl_core.dpp.synthetic import OperatingPoint, Trial
-from supfl_core.methods.dpp_view import DppView
+from supfl_core.methods.baselines.dpp import DppView
 from supfl_core.plots.style import ACCENT, INK, NEUTRAL, PALETTE, figure, row_axis, time_axis
 from supfl_core.plots.timelines import timeline
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from supfl_core.base.arrays import Bools, Floats
 from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.text import counted
-from supfl_core.scores.oracle import greedy_oracle
+from supfl_core.scores.oracle import greedy_oracle, largest_matching
 from supfl_core.scores.picks import harmonic_mean
 
 Matching: TypeAlias = Literal["maximum", "first"]
@@ -128,9 +128,7 @@ def count_pairs(alike: Bools, matching: Matching = "maximum") -> int:
     if matching not in get_args(Matching):
         raise InputError(f"matching is 'maximum' or 'first', not {matching!r}.")
     if matching == "maximum":
-        from scipy.optimize import linear_sum_assignment
-
-        return int(alike[linear_sum_assignment(alike, maximize=True)].sum())
+        return len(largest_matching(alike)[0])
     free = np.ones(len(alike), dtype=bool)
     for partners in alike.T:
         free[np.flatnonzero(partners & free)[:1]] = False

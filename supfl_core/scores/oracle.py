@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from supfl_core.base.annotations import Mark
-from supfl_core.base.arrays import Bools, Floats
+from supfl_core.base.arrays import Bools, Floats, Ints
 
 
 def greedy_oracle(alike: Sequence[Bools], tie_break: Floats | None = None) -> list[int]:
@@ -17,11 +17,10 @@ def greedy_oracle(alike: Sequence[Bools], tie_break: Floats | None = None) -> li
     n = len(alike[0])
     order = np.arange(n) if tie_break is None else np.argsort(tie_break, kind="stable")
     sizes = np.array([pairs.shape[1] for pairs in alike])
-    matchings = [_GrowingMatching(pairs) for pairs in alike]
     chosen: list[int] = []
     reached = 0.0
     while len(chosen) < n:
-        matches = np.column_stack([matching.size_with_each() for matching in matchings])
+        matches = np.column_stack([_matches_with_each(pairs, chosen) for pairs in alike])
         # Rounded, so that the order of a sum does not decide a tie.
         f_scores = (2 * matches / (len(chosen) + 1 + sizes)).mean(axis=1).round(12)
         f_scores[chosen] = 0
@@ -30,8 +29,6 @@ def greedy_oracle(alike: Sequence[Bools], tie_break: Floats | None = None) -> li
             break
         reached = f_scores[best]
         chosen.append(best)
-        for matching in matchings:
-            matching.add(best)
     return chosen
 
 
@@ -60,33 +57,19 @@ def _nearest_in_reach(gaps: Floats, own: Floats) -> Bools:
     return np.asarray(nearest & (gaps <= np.maximum(spacing[:-1], spacing[1:]) / 2))
 
 
-class _GrowingMatching:
-    """A maximum matching of the chosen candidates to one person's picks, by augmenting paths."""
+def largest_matching(alike: Bools) -> tuple[Ints, Ints]:
+    """The rows and the columns of as many pairs as can be matched one to one."""
+    from scipy.optimize import linear_sum_assignment
 
-    def __init__(self, alike: Bools) -> None:
-        self._alike = alike
-        self._partner = np.full(alike.shape[1], -1)
+    rows, columns = linear_sum_assignment(alike, maximize=True)
+    return rows[alike[rows, columns]], columns[alike[rows, columns]]
 
-    def size_with_each(self) -> Floats:
-        """(candidates,) how large the matching would be with each candidate added."""
-        can_be_freed = list(self._moves())
-        return np.asarray(np.sum(self._partner >= 0) + self._alike[:, can_be_freed].any(axis=1))
 
-    def add(self, candidate: int) -> None:
-        moves = self._moves()
-        pick = next((pick for pick in moves if self._alike[candidate, pick]), None)
-        while pick is not None:
-            candidate, self._partner[pick] = self._partner[pick], candidate
-            pick = moves[pick]
-
-    def _moves(self) -> dict[int, int | None]:
-        """Each pick that is free (None), or can be freed: where its partner would move to."""
-        taken = np.flatnonzero(self._partner >= 0)
-        moves: dict[int, int | None] = dict.fromkeys(np.flatnonzero(self._partner < 0).tolist())
-        queue = list(moves)
-        for target in queue:
-            for pick in taken[self._alike[self._partner[taken], target]].tolist():
-                if pick not in moves:
-                    moves[pick] = target
-                    queue.append(pick)
-        return moves
+def _matches_with_each(alike: Bools, chosen: list[int]) -> Ints:
+    """(candidates,) how many of a person's picks are matched if each joins the `chosen` ones."""
+    rows, taken = largest_matching(alike[chosen])
+    # A pick is free for a new candidate if it has no partner, or one that can move to a free pick.
+    partners, free = alike[chosen][rows], np.bincount(taken, minlength=alike.shape[1]) == 0
+    while (freed := taken[partners[:, free].any(axis=1) & ~free[taken]]).size:
+        free[freed] = True
+    return np.asarray(len(taken) + alike[:, free].any(axis=1))

@@ -4,7 +4,7 @@ import pytest
 import supfl_core as sf
 from supfl_core.compare.dpp_sweep import against_likelihood, omega_sweep, quick_dpp
 from supfl_core.dpp.synthetic import OperatingPoint, synthetic_omega_sweep, synthetic_study
-from supfl_core.methods.dpp_view import SHOWN_SEGMENTS, view_dpp
+from supfl_core.methods.baselines.dpp import SHOWN_SEGMENTS, view_dpp
 from supfl_core.plots import dpp as plots
 from tests.toy import toy_task
 

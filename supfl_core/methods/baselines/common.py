@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
@@ -20,7 +20,8 @@ from supfl_core.learning.validation import headline
 from supfl_core.methods.protocol import Method, State, scores_on
 from supfl_core.scores.picks import benchmark_k
 
-Weights: TypeAlias = Mapping[str, Floats]
+Epochs: TypeAlias = Iterator[tuple[Mapping[str, Floats], Mapping[str, float]]]
+"""The weights and the losses before any update, and then after each epoch, without end."""
 
 MAX_CANDIDATES = 2000
 """Past this many segments, methods that compare all pairs pick among evenly spaced ones."""
@@ -47,19 +48,6 @@ class BaselineSettings:
         check_settings(self)
 
 
-class TrainingVideo(NamedTuple):
-    """One training video: raw `features` (n, d), narrowed `inputs` (n, f), and marked segments."""
-
-    features: Floats
-    inputs: Floats
-    marks: Ints
-
-
-class EpochResult(NamedTuple):
-    weights: Weights
-    losses: Mapping[str, float]
-
-
 SettingsT = TypeVar("SettingsT", bound=BaselineSettings)
 
 
@@ -72,7 +60,7 @@ class Baseline(Method[SettingsT]):
 
     learns = True
     projection: Projection
-    weights: Weights
+    weights: Mapping[str, Floats]
 
     def state(self) -> State:
         projection = {"input.mean": self.projection.mean, "input.basis": self.projection.basis}
@@ -84,10 +72,8 @@ class Baseline(Method[SettingsT]):
         self.weights = arrays
 
     @abstractmethod
-    def _train(
-        self, videos: list[TrainingVideo], rng: np.random.Generator
-    ) -> Iterator[EpochResult]:
-        """Yield the model before any update, and then after each epoch, without end."""
+    def _train(self, videos: list[Video], rng: np.random.Generator) -> Epochs:
+        """Learn from the videos' `representatives`. All chance comes from `rng`."""
 
     @abstractmethod
     def _pick(self, video: Video, k: int | None) -> Ints:
@@ -101,6 +87,9 @@ class Baseline(Method[SettingsT]):
     def _inputs(self, video: Video) -> Floats:
         return self.projection(video.features)
 
+    def _quality(self, video: Video) -> Floats:
+        return quality_features(self._inputs(video))
+
     def _summarize(self, video: Video, k: int | None, lam: float | None) -> Summary:
         if k is not None and k >= min(video.n_segments, MAX_CANDIDATES):
             return self.summary_of(video, evenly(video.n_segments, k))
@@ -109,8 +98,7 @@ class Baseline(Method[SettingsT]):
     def _fit(self, train: list[Video], validation: list[Video], on_epoch: OnEpoch) -> None:
         epochs, patience, k = self.settings.epochs, self.settings.patience, benchmark_k(train)
         self.projection = Projection.fit([video.features for video in train], self.settings.inputs)
-        videos = [TrainingVideo(v.features, self._inputs(v), v.representatives) for v in train]
-        results = self._train(videos, np.random.default_rng(self.seed))
+        results = self._train(train, np.random.default_rng(self.seed))
         best_score, best_epoch = -np.inf, 0
         for number, (self.weights, losses) in enumerate(islice(results, epochs + 1)):
             scores = scores_on(validation, self, k)

@@ -1,33 +1,38 @@
-"""`dpp-mle` and `dpp-lme`: one quality-diversity DPP, fitted by likelihood or by large margin."""
+"""`dpp-mle` and `dpp-lme`: one quality-diversity DPP, fitted by likelihood or by large margin.
+
+`view_dpp` opens up the DPP that these or `dpplstm` give a video.
+"""
 
 from abc import abstractmethod
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.video import Video
-from supfl_core.dpp import KernelParameters, base_similarities, greedy_map, marginals
+from supfl_core.base.errors import InputError
+from supfl_core.base.video import Video, as_video
+from supfl_core.dpp import KernelParameters, base_similarities, greedy_map, marginals, sample
+from supfl_core.dpp.inference import most_typical
 from supfl_core.dpp.training import Examples, fit_kernel, mean_loss
 from supfl_core.learning.pointwise import unit_radius
 from supfl_core.methods.baselines.common import (
     MAX_CANDIDATES,
     Baseline,
     BaselineSettings,
-    EpochResult,
+    Epochs,
     SettingsT,
-    TrainingVideo,
     epoch_order,
     evenly,
-    quality_features,
     thinned,
 )
+from supfl_core.methods.protocol import Method, capabilities
 
 WIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)
 """The σ of the Gaussian base kernels, in units of the video's RMS radius."""
 _STEPS_PER_EPOCH = 4
+SHOWN_SEGMENTS, SAMPLES = 400, 200
 
 
 @dataclass(frozen=True)
@@ -66,10 +71,8 @@ class MarginSettings(LikelihoodSettings):
     omega: PositiveFloat = 1.0
 
 
-def _ground_set(
-    video: TrainingVideo, quality: Floats, most: int, rng: np.random.Generator
-) -> Examples:
-    n, marks = len(quality), video.marks
+def _ground_set(video: Video, quality: Floats, most: int, rng: np.random.Generator) -> Examples:
+    n, marks = len(quality), video.representatives
     kept = thinned(n, marks, most, rng)
     marked = np.isin(kept, marks)
     # A kept segment stands for the dropped ones too, so that det(L + I) stays about the same.
@@ -116,14 +119,12 @@ class DppMle(DppMethod[LikelihoodSettings]):
     settings_type = LikelihoodSettings
     tuning = ({"weight_decay": 0.1}, {"weight_decay": 5.0}, {"inputs": 64})
 
-    def _train(
-        self, videos: list[TrainingVideo], rng: np.random.Generator
-    ) -> Iterator[EpochResult]:
+    def _train(self, videos: list[Video], rng: np.random.Generator) -> Epochs:
         """A few steps of L-BFGS in each epoch, on freshly thinned videos."""
         title, omega, tradeoff = "likelihood", 1.0, 0.0
         if isinstance(self.settings, MarginSettings):
             title, omega, tradeoff = "margin", self.settings.omega, self.settings.tradeoff
-        quality = [quality_features(video.inputs) for video in videos]
+        quality = [self._quality(video) for video in videos]
 
         def draw() -> list[Examples]:
             order = epoch_order(videos, rng)
@@ -132,8 +133,7 @@ class DppMle(DppMethod[LikelihoodSettings]):
         parameters = KernelParameters.neutral(quality[0].shape[1], len(WIDTHS) + 1)
         loss = mean_loss(parameters, draw(), omega, tradeoff)[0]
         while True:
-            weights = {"theta": parameters.theta, "mixture": parameters.weights}
-            yield EpochResult(weights, {title: loss})
+            yield {"theta": parameters.theta, "mixture": parameters.weights}, {title: loss}
             parameters, loss = fit_kernel(
                 draw(),
                 parameters,
@@ -145,8 +145,7 @@ class DppMle(DppMethod[LikelihoodSettings]):
 
     def _kernel(self, video: Video, kept: Ints) -> Floats:
         parameters = KernelParameters(self.weights["theta"], self.weights["mixture"])
-        quality = quality_features(self._inputs(video))[kept]
-        return parameters.kernel(quality, _bases(video.features, kept))
+        return parameters.kernel(self._quality(video)[kept], _bases(video.features, kept))
 
 
 class DppLme(DppMle):
@@ -155,3 +154,55 @@ class DppLme(DppMle):
     name = "dpp-lme"
     settings_type = MarginSettings
     tuning = ({"tradeoff": 16.0}, {"tradeoff": 1.0}, {"tradeoff": 16.0, "omega": 4.0})
+
+
+@dataclass(frozen=True, eq=False)
+class DppView:
+    """One video's DPP. Samples and choices hold segment numbers.
+
+    Attributes:
+        video: The video.
+        segments: (m,) the segments that the DPP is on: all, or evenly spaced ones.
+        L: (m, m) the kernel.
+        marginals: (m,) the chance that a sample holds each of `segments`.
+        samples: Subsets drawn from the DPP.
+        greedy: The choice of greedy MAP, for the expected size of a sample.
+        least_risk: The sample that agrees best with the others.
+    """
+
+    video: Video
+    segments: Ints
+    L: Floats
+    marginals: Floats
+    samples: tuple[Ints, ...]
+    greedy: Ints
+    least_risk: Ints
+
+
+def view_dpp(video: Video, method: Method[Any] | None = None, seed: int = 0) -> DppView:
+    """Look into the DPP that a method gives a video.
+
+    Args:
+        video: The video. A long one is thinned to 400 segments.
+        method: A trained `dpp-mle`, `dpp-lme` or `dpplstm`. Without one, all qualities are 1 and
+            the similarity is Gaussian.
+        seed: Decides the samples.
+
+    Returns:
+        The kernel, its marginals, 200 samples and two ways to choose.
+
+    Raises:
+        InputError: If the method has no DPP, or `video` is not a `Video`.
+    """
+    if method is None:
+        segments = evenly(as_video(video).n_segments, SHOWN_SEGMENTS)
+        points = unit_radius(video.features.astype(float))[segments]
+        L = base_similarities(points, [2.0], linear=False)[0]
+    elif kernel := capabilities(method).kernel:
+        segments, L = kernel(video, SHOWN_SEGMENTS)
+    else:
+        raise InputError(f"Method {method.name} has no DPP. Use dpp-mle, dpp-lme or dpplstm.")
+    chances = marginals(L)
+    samples = tuple(segments[items] for items in sample(L, SAMPLES, seed))
+    greedy = segments[greedy_map(L, expected_size(chances))]
+    return DppView(video, segments, L, chances, samples, greedy, most_typical(samples))

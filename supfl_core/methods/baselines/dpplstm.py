@@ -1,6 +1,5 @@
 """`dpplstm` (Zhang, Chao, Sha and Grauman, ECCV 2016): Lᵢⱼ = yᵢ yⱼ φᵢ·φⱼ, from an LSTM."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,18 +8,14 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 from scipy.special import expit
 from torch import Tensor, nn
 
-from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.video import Video
 from supfl_core.dpp.kernel import JITTER
-from supfl_core.methods.baselines.common import EpochResult, TrainingVideo
 from supfl_core.methods.baselines.dpp import DppMethod
 from supfl_core.methods.baselines.networks import (
-    Batch,
-    Loss,
+    NetworkBaseline,
     NetworkSettings,
-    apply_network,
     balanced_cross_entropy,
-    fit_network,
 )
 from supfl_core.scores.picks import runs
 
@@ -78,51 +73,46 @@ def low_rank_surprise(B: Tensor, marked: Tensor) -> Tensor:
     return total.float()
 
 
-def _moved(batch: Batch, rng: np.random.Generator) -> Tensor:
+def _moved(marked: Bools, important: Bools, rng: np.random.Generator) -> Bools:
     """Move each mark to a random segment of the important stretch around it.
 
     With fixed marks the network learns a few videos by heart, and then picks next to nothing.
     """
-    moved = np.zeros(batch.marked.shape, dtype=bool)
-    marked, important = batch.marked.cpu().numpy(), batch.important.cpu().numpy()
+    moved = np.zeros_like(marked)
     for row, (marks, near) in enumerate(zip(marked, important, strict=True)):
         for first, last in runs(near):
             count = int(marks[first:last].sum())
             moved[row, first + rng.choice(last - first, count, replace=False)] = True
-    return torch.from_numpy(moved).to(batch.marked.device)
+    return moved
 
 
 def _log_determinant(gram: Tensor, shift: float) -> Tensor:
     return torch.logdet(gram + shift * torch.eye(gram.shape[-1], device=gram.device))
 
 
-class DppLstm(DppMethod[LstmSettings]):
+class DppLstm(NetworkBaseline[LstmSettings], DppMethod[LstmSettings]):
     """Fits each segment's importance first, then the likelihood of the marks."""
 
     name = "dpplstm"
     settings_type = LstmSettings
+    network_type = LstmNetwork
     tuning = ({"learning_rate": 0.01}, {"near": 0.25}, {"noise": 0.6})
 
     @property
     def _warm_up(self) -> int:
         return self.settings.importance_epochs
 
-    def _train(
-        self, videos: list[TrainingVideo], rng: np.random.Generator
-    ) -> Iterator[EpochResult]:
-        def objective(network: nn.Module, batch: Batch, epoch: int) -> Loss:
-            output = network(batch.inputs)
-            B = torch.sigmoid(output[..., :1]) * output[..., 1:]
-            marked = _moved(batch, rng)
-            losses = {
-                "importance": balanced_cross_entropy(output[..., 0], batch.important),
-                "likelihood": low_rank_surprise(B, marked) / marked.sum().clamp_min(1),
-            }
-            return losses["importance" if epoch <= self._warm_up else "likelihood"], losses
-
-        return fit_network(LstmNetwork, objective, videos, self.settings, rng)
+    def _losses(
+        self, output: Tensor, marked: Bools, important: Bools, rng: np.random.Generator
+    ) -> dict[str, Tensor]:
+        B = torch.sigmoid(output[..., :1]) * output[..., 1:]
+        moved = torch.as_tensor(_moved(marked, important, rng), device=B.device)
+        return {
+            "importance": balanced_cross_entropy(output[..., 0], important),
+            "likelihood": low_rank_surprise(B, moved) / moved.sum().clamp_min(1),
+        }
 
     def _kernel(self, video: Video, kept: Ints) -> Floats:
-        output = apply_network(LstmNetwork, self.settings, self.weights, self._inputs(video))[kept]
+        output = self._output(video)[kept]
         B = expit(output[:, :1]) * output[:, 1:]
         return np.asarray(B @ B.T)

@@ -1,22 +1,17 @@
 """`fcsn` (Rochan, Ye and Wang, ECCV 2018): a 1-D convolutional encoder and decoder."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
 from torch import Tensor, nn
 
-from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.video import Video
-from supfl_core.methods.baselines.common import Baseline, EpochResult, TrainingVideo
 from supfl_core.methods.baselines.networks import (
-    Batch,
-    Loss,
+    NetworkBaseline,
     NetworkSettings,
-    apply_network,
     balanced_cross_entropy,
-    fit_network,
 )
 
 
@@ -87,22 +82,18 @@ def _convolution(n_inputs: int, n_outputs: int) -> nn.Module:
     return nn.Sequential(nn.Conv1d(n_inputs, n_outputs, 3, padding=1), nn.ReLU())
 
 
-class Fcsn(Baseline[ConvolutionalSettings]):
+class Fcsn(NetworkBaseline[ConvolutionalSettings]):
     """Picks the peaks of the key-segment score; with no k, as many as a training video has."""
 
     name = "fcsn"
     settings_type = ConvolutionalSettings
+    network_type = EncoderDecoder
     tuning = ({"near": 0.08}, {"noise": 0.2}, {"depth": 4})
 
-    def _train(
-        self, videos: list[TrainingVideo], rng: np.random.Generator
-    ) -> Iterator[EpochResult]:
-        def objective(network: nn.Module, batch: Batch, _: int) -> Loss:
-            loss = balanced_cross_entropy(network(batch.inputs)[..., 0], batch.important)
-            return loss, {"cross-entropy": loss}
-
-        return fit_network(EncoderDecoder, objective, videos, self.settings, rng)
+    def _losses(
+        self, output: Tensor, marked: Bools, important: Bools, rng: np.random.Generator
+    ) -> dict[str, Tensor]:
+        return {"cross-entropy": balanced_cross_entropy(output[..., 0], important)}
 
     def _pick(self, video: Video, k: int | None) -> Ints:
-        logits = apply_network(EncoderDecoder, self.settings, self.weights, self._inputs(video))
-        return peaks(logits[:, 0], k or self._usual_k(video), self.settings.spacing)
+        return peaks(self._output(video)[:, 0], k or self._usual_k(video), self.settings.spacing)

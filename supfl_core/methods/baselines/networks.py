@@ -1,26 +1,28 @@
-"""Training and applying a network over a sequence of segments."""
+"""The baselines that are a network over the sequence of segments: training and applying it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from supfl_core.base.arrays import Floats
+from supfl_core.base.arrays import Bools, Floats
+from supfl_core.base.video import Video
 from supfl_core.learning.algorithm import check_finite
 from supfl_core.learning.runtime import as_arrays, as_tensor, device, seeded
 from supfl_core.methods.baselines.common import (
+    Baseline,
     BaselineSettings,
-    EpochResult,
-    TrainingVideo,
-    Weights,
+    Epochs,
     epoch_order,
     near_marks,
 )
+from supfl_core.scores.picks import mean_scores
 
 _BATCH = 4
 _LEAST_UPDATES = 6
@@ -49,107 +51,87 @@ class NetworkSettings(BaselineSettings):
     near: NonNegativeFloat = 0.15
 
 
-class Batch(NamedTuple):
-    """Crops of one length: `inputs` (b, n, f), and 0 or 1 in `marked` and `important` (b, n)."""
-
-    inputs: Tensor
-    marked: Tensor
-    important: Tensor
+SettingsT = TypeVar("SettingsT", bound=NetworkSettings)
 
 
-Build: TypeAlias = Callable[[int, Any], nn.Module]  # From the number of inputs and the settings.
-Loss: TypeAlias = tuple[Tensor, dict[str, Tensor]]  # What to minimise, and what to report.
-Objective: TypeAlias = Callable[[nn.Module, Batch, int], Loss]
-"""From a network, a batch and the epoch's number: what to minimise, and the losses to report."""
+class NetworkBaseline(Baseline[SettingsT]):
+    """Trains a `network_type`, built from the number of inputs and the settings, by AdamW."""
+
+    network_type: ClassVar[Callable[[int, Any], nn.Module]]
+
+    @abstractmethod
+    def _losses(
+        self, output: Tensor, marked: Bools, important: Bools, rng: np.random.Generator
+    ) -> dict[str, Tensor]:
+        """Of a batch of crops, whose masks are (b, n). The first is minimised during the warm-up,
+        and the last after it.
+        """
+
+    def _train(self, videos: list[Video], rng: np.random.Generator) -> Epochs:
+        settings, examples = self.settings, [self._example(video) for video in videos]
+        with seeded(int(rng.integers(2**31))):
+            network = type(self).network_type(examples[0][0].shape[1], settings).to(device())
+        optimizer = torch.optim.AdamW(
+            network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
+        )
+        for epoch in count():
+            reports = []
+            for inputs, marked, important in _batches(examples, settings.noise, rng):
+                with torch.set_grad_enabled(epoch > 0):
+                    losses = self._losses(network(as_tensor(inputs)), marked, important, rng)
+                if epoch > 0:
+                    optimizer.zero_grad()
+                    torch.autograd.backward([*losses.values()][0 if epoch <= self._warm_up else -1])
+                    nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+                    optimizer.step()
+                reports.append({name: value.item() for name, value in losses.items()})
+            check_finite(weights := as_arrays(network.state_dict()))
+            yield weights, mean_scores(reports)
+
+    def _inputs(self, video: Video) -> Floats:
+        # They come at unit RMS radius, and PyTorch's initial weights expect unit variance.
+        inputs = super()._inputs(video)
+        return np.asarray(inputs * inputs.shape[1] ** 0.5)
+
+    def _example(self, video: Video) -> tuple[Floats, Bools, Bools]:
+        n, marks = video.n_segments, video.representatives
+        marked = np.isin(np.arange(n), marks)
+        return self._inputs(video), marked, near_marks(marks, n, self.settings.near)
+
+    def _output(self, video: Video) -> Floats:
+        """The network's output for one video, (n, outputs) in float64."""
+        inputs = as_tensor(self._inputs(video))
+        with torch.device("meta"):
+            network = type(self).network_type(inputs.shape[1], self.settings)
+        weights = {name: as_tensor(array) for name, array in self.weights.items()}
+        network.load_state_dict(weights, assign=True)
+        with torch.no_grad():
+            return np.asarray(network(inputs[None])[0].cpu().double().numpy())
 
 
-def fit_network(
-    build: Build,
-    objective: Objective,
-    videos: Sequence[TrainingVideo],
-    settings: NetworkSettings,
-    rng: np.random.Generator,
-) -> Iterator[EpochResult]:
-    """AdamW on batches of crops. After the start, all chance comes from `rng`."""
-    with seeded(int(rng.integers(2**31))):
-        network = build(videos[0].inputs.shape[1], settings).to(device())
-    optimizer = torch.optim.AdamW(
-        network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
-    )
-    for epoch in count():
-        reports = []
-        for batch in _batches(videos, settings, rng):
-            with torch.set_grad_enabled(epoch > 0):
-                loss, report = objective(network, batch, epoch)
-            if epoch > 0:
-                optimizer.zero_grad()
-                loss.backward()
-                nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-                optimizer.step()
-            reports.append({name: value.item() for name, value in report.items()})
-        weights = as_arrays(network.state_dict())
-        check_finite(weights)
-        means = {name: float(np.mean([each[name] for each in reports])) for name in reports[0]}
-        yield EpochResult(weights, means)
-
-
-def apply_network(
-    build: Build, settings: NetworkSettings, weights: Weights, inputs: Floats
-) -> Floats:
-    """The network's output for one video, (n, outputs) in float64."""
-    with torch.device("meta"):
-        network = build(inputs.shape[1], settings)
-    network.load_state_dict({name: as_tensor(w) for name, w in weights.items()}, assign=True)
-    with torch.no_grad():
-        return np.asarray(network(as_tensor(_unit_spread(inputs))[None])[0].cpu().double().numpy())
-
-
-def balanced_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
+def balanced_cross_entropy(logits: Tensor, wanted: Bools) -> Tensor:
     """Cross-entropy in which both classes weigh the same, however rare one is."""
+    targets = as_tensor(wanted)
     positive = targets.mean().clamp(0.01, 0.99)
     weights = torch.where(targets > 0, 0.5 / positive, 0.5 / (1 - positive))
     return nn.functional.binary_cross_entropy_with_logits(logits, targets, weights)
 
 
 def _batches(
-    videos: Sequence[TrainingVideo], settings: NetworkSettings, rng: np.random.Generator
-) -> Iterator[Batch]:
+    examples: list[tuple[Floats, Bools, Bools]], noise: float, rng: np.random.Generator
+) -> Iterator[list[Any]]:
     """Videos of like length, cropped to the shortest. A small task is gone through repeatedly."""
-    groups: list[list[TrainingVideo]] = []
+    sizes, groups = [len(inputs) for inputs, _, _ in examples], list[list[int]]()
     while len(groups) < _LEAST_UPDATES:
-        groups += _of_like_length([videos[i] for i in epoch_order(videos, rng)], rng)
-    for index in rng.permutation(len(groups)):
-        length = min(_LONGEST_CROP, *(len(video.inputs) for video in groups[index]))
-        crops = [_crop(video, length, settings, rng) for video in groups[index]]
-        yield Batch(*(as_tensor(np.stack(part)) for part in zip(*crops, strict=True)))
-
-
-def _of_like_length(
-    videos: list[TrainingVideo], rng: np.random.Generator
-) -> list[list[TrainingVideo]]:
-    groups: list[list[TrainingVideo]] = []
-    for video in sorted(videos, key=lambda e: len(e.inputs) * rng.uniform(0.9, 1.1)):
-        last = groups[-1] if groups else []
-        if 0 < len(last) < _BATCH and len(video.inputs) <= 1.5 * len(last[0].inputs):
-            last.append(video)
-        else:
-            groups.append([video])
-    return groups
-
-
-def _crop(
-    video: TrainingVideo, length: int, settings: NetworkSettings, rng: np.random.Generator
-) -> tuple[Floats, ...]:
-    n = len(video.inputs)
-    first = rng.integers(n - length + 1)
-    window = slice(first, first + length)
-    inputs = _unit_spread(video.inputs[window])
-    marked = np.isin(np.arange(n), video.marks)
-    important = near_marks(video.marks, n, settings.near)
-    noisy = inputs + settings.noise * rng.standard_normal(inputs.shape, dtype=np.float32)
-    return noisy, marked[window].astype(np.float32), important[window].astype(np.float32)
-
-
-def _unit_spread(inputs: Floats) -> Floats:
-    """Inputs come at unit RMS radius, and PyTorch's initial weights expect unit variance."""
-    return np.asarray(inputs * inputs.shape[1] ** 0.5)
+        group: list[int] = []
+        for i in sorted(epoch_order(examples, rng), key=lambda i: sizes[i] * rng.uniform(0.9, 1.1)):
+            if not (0 < len(group) < _BATCH and sizes[i] <= 1.5 * sizes[group[0]]):
+                groups.append(group := [])
+            group.append(i)
+    for group in (groups[index] for index in rng.permutation(len(groups))):
+        length, crops = min(_LONGEST_CROP, *(sizes[i] for i in group)), []
+        for i in group:
+            first = rng.integers(sizes[i] - length + 1)
+            inputs, *masks = (part[first : first + length] for part in examples[i])
+            crops.append((inputs + noise * rng.standard_normal(inputs.shape, np.float32), *masks))
+        yield [np.stack(part) for part in zip(*crops, strict=True)]

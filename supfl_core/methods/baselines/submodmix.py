@@ -1,6 +1,5 @@
 """`submodmix` (Gygli, Grabner and Van Gool, CVPR 2015): a learned mixture of submodular terms."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,12 +11,10 @@ from supfl_core.methods.baselines.common import (
     MAX_CANDIDATES,
     Baseline,
     BaselineSettings,
-    EpochResult,
-    TrainingVideo,
+    Epochs,
     epoch_order,
     evenly,
     near_marks,
-    quality_features,
     thinned,
 )
 from supfl_core.selection import distances
@@ -99,17 +96,17 @@ class SubmodMix(Baseline[MixtureSettings]):
     settings_type = MixtureSettings
     tuning = ({"learning_rate": 0.02}, {"ridge": 0.3}, {"learning_rate": 0.5})
 
-    def _train(
-        self, videos: list[TrainingVideo], rng: np.random.Generator
-    ) -> Iterator[EpochResult]:
+    def _train(self, videos: list[Video], rng: np.random.Generator) -> Epochs:
         """Fit the interest, then the mixture by projected AdaGrad steps on the structured hinge.
 
         The marks must outscore other picks by the share of the marks that those miss.
         """
         from sklearn.linear_model import Ridge
 
-        quality = [quality_features(video.inputs) for video in videos]
-        wanted = np.concatenate([near_marks(e.marks, len(e.inputs), _NEAR) for e in videos])
+        quality = [self._quality(video) for video in videos]
+        wanted = np.concatenate(
+            [near_marks(v.representatives, v.n_segments, _NEAR) for v in videos]
+        )
         ridge = Ridge(self.settings.ridge * len(wanted), fit_intercept=False)
         regression = ridge.fit(np.concatenate(quality), wanted - wanted.mean()).coef_
         mixture, squares = np.ones(len(TERMS)), np.full(len(TERMS), 1e-12)
@@ -117,7 +114,7 @@ class SubmodMix(Baseline[MixtureSettings]):
         while True:
             hinges = []
             for i in epoch_order(videos, rng):
-                features, _, marks = videos[i]
+                features, marks = videos[i].features, videos[i].representatives
                 kept = thinned(len(features), marks, self.settings.segments, rng)
                 terms = Terms.of(features, quality[i] @ regression, kept, len(marks))
                 nearest = np.abs(kept[:, None] - marks).argmin(axis=1)
@@ -128,13 +125,12 @@ class SubmodMix(Baseline[MixtureSettings]):
                 gradient = lead * (hinges[-1] > 0) + self.settings.weight_decay * mixture
                 squares += gradient**2
                 mixture = np.maximum(mixture - rate * gradient / np.sqrt(squares), 0)
-            weights = {"interest": regression, "mixture": mixture}
-            yield EpochResult(weights, {"margin": float(np.mean(hinges))})
+            yield {"interest": regression, "mixture": mixture}, {"margin": float(np.mean(hinges))}
             rate = self.settings.learning_rate
 
     def _pick(self, video: Video, k: int | None) -> Ints:
         k = k or self._usual_k(video)
         kept = evenly(video.n_segments, MAX_CANDIDATES)
-        interest = quality_features(self._inputs(video)) @ self.weights["interest"]
+        interest = self._quality(video) @ self.weights["interest"]
         terms = Terms.of(video.features, interest, kept, k)
         return np.asarray(kept[terms.greedy(self.weights["mixture"], k)])

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import asdict, fields
+from functools import partial
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,10 +17,10 @@ from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError, ModelError
 from supfl_core.base.limits import check_point_count
 from supfl_core.base.progress import Epoch, OnEpoch
-from supfl_core.learning.learner import MapLearner, quick_assignment
+from supfl_core.learning.pointwise import Transformation
 from supfl_core.learning.settings import Settings
 from supfl_core.methods.model_file import read_model, write_model
-from supfl_core.selection import Selection, assign, distances, select
+from supfl_core.selection import Selection, distances, select
 from supfl_core.selection.checks import as_count
 from supfl_core.system.outputs import check_outputs
 from supfl_core.theory.conditions import as_representatives
@@ -27,13 +28,10 @@ from supfl_core.theory.conditions import as_representatives
 if TYPE_CHECKING:
     import torch
 
+    from supfl_core.learning.algorithm import Example
+
 _BUILT_IN = ("linear", "net")
 _SETTINGS = [field.name for field in fields(Settings) if field.name != "batch_videos"]
-
-
-class _Dataset(NamedTuple):
-    features: Floats
-    representatives: Ints
 
 
 class SupFL:
@@ -85,7 +83,7 @@ class SupFL:
         self.network, self.seed = network, as_whole(seed, "A seed", 0)
         batch = None if batch_size is None else as_whole(batch_size, "batch_size")
         self.settings = Settings(batch_videos=batch, **settings)
-        self._learner: MapLearner | None = None
+        self._map: Transformation | None = None
         self._shape: tuple[int, ...] = ()
 
     def fit(
@@ -116,25 +114,27 @@ class SupFL:
                 embed the points, or training diverges.
             LimitError: A dataset has more than 20,000 points.
         """
+        from supfl_core.learning.algorithm import learn_map
+
         train = self._examples(datasets, representatives, "dataset")
-        shape, held_out = train[0].features.shape[1:], []
+        shape, held_out, history = train[0][0].shape[1:], [], []
         if validation is not None:
             if not isinstance(validation, tuple | list) or len(validation) != 2:
                 raise InputError("validation is a pair: (datasets, representatives).")
             held_out = self._examples(*validation, "validation dataset", shape)
-        learner, history = self._new_learner(), []
 
-        def report(epoch: Epoch) -> bool:
+        def report(epoch: Epoch, _: Transformation) -> bool:
             history.append(epoch)
             return bool(on_epoch and on_epoch(epoch))
 
-        learner.fit([(train, held_out)], _scores, lambda scores: fmean(scores.values()), report)
+        network = self.network == "net" if isinstance(self.network, str) else self.network
+        kept = learn_map([(train, held_out)], self.settings, network, self.seed, _merit, report)
         lams = [
-            select(distances(learner.transformation(X)), k=len(true)).lam
-            for X, true in train + held_out
+            select(distances(kept.transformation(X)), k=len(true)).lam
+            for X, true, _ in train + held_out
         ]
-        self._learner, self._shape, self.lam_ = learner, shape, float(np.median(lams))
-        self.best_epoch_, self.history_ = learner.epoch, history
+        self._map, self._shape, self.lam_ = kept.transformation, shape, float(np.median(lams))
+        self.best_epoch_, self.history_ = kept.number, history
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
@@ -150,7 +150,7 @@ class SupFL:
             ModelError: It is not trained yet.
             InputError: X is no finite array of such points.
         """
-        return self._trained().transformation(self._points(X, "X", self._shape))
+        return self._trained()(self._points(X, "X", self._shape))
 
     def select(self, X: ArrayLike, k: int | None = None, lam: float | None = None) -> Selection:
         """Choose the representatives of a dataset: `k` of them, or those for `lam`, or for `lam_`.
@@ -177,7 +177,7 @@ class SupFL:
     @property
     def network_(self) -> torch.nn.Module | None:
         """The trained copy of your module, or None with a built-in map."""
-        return getattr(self._trained().transformation, "module", None)
+        return getattr(self._trained(), "module", None)
 
     def save(self, path: str | Path, *, force: bool = False) -> Path:
         """Write the weights and settings, with no code and no pickle. `SupFL.load` reads them.
@@ -194,7 +194,7 @@ class SupFL:
             InputError: There is a file that may not be replaced.
             StorageError: The file cannot be written.
         """
-        path, learned = Path(path).expanduser(), self._trained().transformation
+        path, learned = Path(path).expanduser(), self._trained()
         check_outputs([path], force=force)
         content = {
             "estimator": "SupFL",
@@ -232,24 +232,24 @@ class SupFL:
         if not content["network"] and not _is_module(network):
             raise ModelError(f"{path} holds the weights of a module. Pass one like it as network.")
         settings = content["settings"]
-        batch = settings.pop("batch_videos")
-        embedding = content["network"] if network is None else network
-        model = cls(embedding, seed=content["seed"], batch_size=batch, **settings)
-        model._learner = model._new_learner()
-        model._learner.restore(weights, content["best_epoch"])
+        settings["batch_size"] = settings.pop("batch_videos")
+        model = cls(content["network"] or network, seed=content["seed"], **settings)
+        normalize = model.settings.resolved(1, 1).normalize
+        if network is None:
+            model._map = Transformation.from_arrays(weights, normalize)
+        else:
+            from supfl_core.learning.algorithm import ModuleTransformation
+
+            model._map = ModuleTransformation.of(network, normalize, weights)
         model._shape, model.lam_ = tuple(content["shape"]), content["lam"]
         model.best_epoch_ = content["best_epoch"]
         model.history_ = [Epoch(**epoch) for epoch in content["history"]]
         return model
 
-    def _new_learner(self) -> MapLearner:
-        network = self.network == "net" if isinstance(self.network, str) else self.network
-        return MapLearner(self.settings, network, self.seed)
-
-    def _trained(self) -> MapLearner:
-        if self._learner is None:
+    def _trained(self) -> Transformation:
+        if self._map is None:
             raise ModelError("This SupFL is not trained yet. Fit it, or use SupFL.load.")
-        return self._learner
+        return self._map
 
     def _points(self, values: ArrayLike, what: str, shape: tuple[int, ...] = ()) -> Floats:
         """`values` as finite float32 points. Each must have `shape`, if that is given."""
@@ -267,7 +267,7 @@ class SupFL:
 
     def _examples(
         self, datasets: Any, representatives: Any, noun: str, shape: tuple[int, ...] = ()
-    ) -> list[_Dataset]:
+    ) -> list[Example]:
         """Each dataset with its representatives, checked."""
         arrays, picks = (
             list(each) if isinstance(each, Iterable) else [] for each in (datasets, representatives)
@@ -282,18 +282,18 @@ class SupFL:
             raise InputError(
                 f"There are {len(arrays)} {noun}s, and representatives for {len(picks)}."
             )
-        examples = []
+        examples: list[Example] = []
         for i, (values, rows) in enumerate(zip(arrays, picks, strict=True)):
             points = self._points(values, f"{noun} {i}", shape)
             check_point_count(len(points), len(points))
-            what = f"The representatives of {noun} {i}"
-            examples.append(_Dataset(points, as_representatives(rows, len(points), what)))
+            true = as_representatives(rows, len(points), f"The representatives of {noun} {i}")
+            examples.append((points, true, partial(_scores, true)))
             shape = points.shape[1:]
         return examples
 
     def __repr__(self) -> str:
         name = self.network if isinstance(self.network, str) else type(self.network).__name__
-        return f"<SupFL {name}{f', kept epoch {self.best_epoch_}' if self._learner else ''}>"
+        return f"<SupFL {name}{f', kept epoch {self.best_epoch_}' if self._map else ''}>"
 
 
 def _is_module(network: object) -> bool:
@@ -302,12 +302,16 @@ def _is_module(network: object) -> bool:
     return isinstance(network, torch.nn.Module)
 
 
-def _scores(dataset: _Dataset, embedding: Floats) -> dict[str, float]:
+def _merit(scores: Mapping[str, float]) -> float:
+    return fmean(scores.values())
+
+
+def _scores(true: Ints, embedding: Floats) -> dict[str, float]:
     from sklearn.metrics import adjusted_rand_score
 
-    true = dataset.representatives
-    found = quick_assignment(embedding, len(true))
-    clusters = assign(distances(embedding[true], to=embedding), true)
+    from supfl_core.learning.algorithm import nearest_clusters, quick_assignment
+
+    clusters, found = nearest_clusters(embedding, true), quick_assignment(embedding, len(true))
     return {
         "agreement": float(adjusted_rand_score(clusters, found)),
         "exact": float(np.isin(np.unique(found), true).mean()),
