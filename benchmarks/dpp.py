@@ -9,8 +9,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from supfl_core import dpp
-from supfl_core.dpp.kernel import JITTER
-from supfl_core.dpp.training import mean_loss
+from supfl_core.dpp.kernel import JITTER, mean_loss
 from supfl_core.methods.baselines.dpp import WIDTHS
 
 FEATURES, MARKS = 45, 17

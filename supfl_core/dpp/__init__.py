@@ -9,10 +9,15 @@ Equation numbers are those of the supplement to Chao, Gong, Grauman and Sha (UAI
 `losses` needs PyTorch.
 """
 
-from supfl_core.dpp.inference import exhaustive_map, greedy_map, minimum_bayes_risk
-from supfl_core.dpp.kernel import KernelParameters, base_similarities
-from supfl_core.dpp.probability import log_probability, marginals, sample
-from supfl_core.dpp.training import Examples, fit_kernel
+from supfl_core.dpp.inference import (
+    exhaustive_map,
+    greedy_map,
+    log_probability,
+    marginals,
+    minimum_bayes_risk,
+    sample,
+)
+from supfl_core.dpp.kernel import Examples, KernelParameters, base_similarities, fit_kernel
 
 __all__ = [
     "Examples",

@@ -5,8 +5,8 @@ from typing import Any
 import torch
 
 from supfl_core.base.errors import InputError
-from supfl_core.dpp.probability import NOT_SEMIDEFINITE, as_kernel, as_mask
-from supfl_core.dpp.training import check_margin
+from supfl_core.dpp.inference import NOT_SEMIDEFINITE, as_kernel, as_mask
+from supfl_core.dpp.kernel import check_margin
 
 
 def dpp_margin_loss(

@@ -10,8 +10,7 @@ from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.progress import Progress
 from supfl_core.dpp.inference import f_score, likeliest
-from supfl_core.dpp.kernel import KernelParameters, base_similarities
-from supfl_core.dpp.training import Examples, fit_kernel
+from supfl_core.dpp.kernel import Examples, KernelParameters, base_similarities, fit_kernel
 from supfl_core.system.progress_bar import progress_bar
 
 ITEMS, DIMENSIONS, FLIP = 10, 5, 0.1

@@ -118,9 +118,9 @@ class LongCuts:
     def _merged(self, cut: Selection, k: int) -> Selection:
         """Join the neighbours that it costs least to join, until k chapters are left."""
         picks = cut.representatives
-        costs = np.bincount(cut.assignment, self._cuts.paid(cut.assignment))[picks]
-        costs += self._cuts.opening[picks]
         bounds = [*cut.assignment.searchsorted(picks).tolist(), len(self._points)]
+        paid = self._cuts.paid(cut.assignment)
+        costs = np.add.reduceat(paid, bounds[:-1]) + self._cuts.opening[picks]
         ends, starts = dict(pairwise(bounds)), dict(pairwise(bounds[::-1]))
         chapters = dict(zip(bounds, zip(costs, picks, strict=True), strict=False))
         offers: list[tuple[float, int, int, int, int, float, int]] = []

@@ -9,8 +9,6 @@ import numpy as np
 from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.selection import kernels
 
-_MAX_KNOWN_ENTRIES = 50_000
-
 Solver = Literal["admm", "reference", "greedy", "double-greedy", "intervals"]
 SOLVERS: tuple[Solver, ...] = get_args(Solver)
 
@@ -101,7 +99,6 @@ class Instance:
     max_iterations: int | None = None
     outliers: Floats | None = None
     latest: Ints | None = None
-    _known: dict[bytes, Clusters] = field(default_factory=dict, repr=False)
 
     @property
     def m(self) -> int:
@@ -135,18 +132,10 @@ class Instance:
         return replace(self, lam=0.0, k=k)
 
     def clusters(self, picks: Ints) -> Clusters:
-        # A path meets the same picks at many values of λ. Copies of an instance share `_known`.
-        key = picks.tobytes()
-        if key not in self._known:
-            if len(self._known) >= _MAX_KNOWN_ENTRIES // self.n:
-                self._known.clear()
-            slots = np.zeros(self.n, np.int64)
-            first, second = np.full(self.n, np.inf), np.full(self.n, self.ceiling)
-            kernels.two_nearest(self.D, picks, slots, first, second)
-            self._known[key] = Clusters(picks, slots, first, second, float(first.sum()))
-        known = self._known[key]
-        cost = known.cost + float(self.prices[picks].sum())
-        return Clusters(picks, known.slots, known.first, known.second, cost)
+        slots = np.zeros(self.n, np.int64)
+        first, second = np.full(self.n, np.inf), np.full(self.n, self.ceiling)
+        kernels.two_nearest(self.D, picks, slots, first, second)
+        return Clusters(picks, slots, first, second, float(first.sum() + self.prices[picks].sum()))
 
     def selection(
         self,

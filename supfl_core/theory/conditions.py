@@ -200,17 +200,6 @@ def window_words(low: float, high: float) -> str:
     return f"{first} ≤ λ ≤ {last}" if math.isfinite(high) else f"λ ≥ {first}"
 
 
-@dataclass
-class _Extremes:
-    """What one pass over D finds of the extra costs d(i′, j) − d(i, j), where i serves j."""
-
-    total: Floats  # Per i′: their sum over the j of its own cluster.
-    largest: Floats  # Per i′: the largest of those.
-    smallest: Floats  # Per j: the smallest over the i′ of other clusters.
-    inter_failures: int = 0
-    intra_failures: int = 0
-
-
 def check_conditions(
     D: ArrayLike, representatives: ArrayLike, lam: float, *, assignment: ArrayLike | None = None
 ) -> Conditions:
@@ -238,34 +227,33 @@ def check_conditions(
     n = len(costs)
     picks = as_representatives(representatives, n)
     lam = as_number(lam, "lam")
-    owner = _owners(costs, picks, assignment)
+    if assignment is None:
+        owner = picks[costs[picks].argmin(axis=0)]
+        owner[picks] = picks
+    else:
+        owner = as_owners(assignment, picks, n)
     groups = {int(i): np.flatnonzero(owner == i) for i in picks}
     size = np.bincount(owner)[owner].astype(np.float64)
     own = costs[owner, np.arange(n)].astype(np.float64)
-    found = _scan(costs, groups, own, size, lam)
+    total, largest, smallest, failures = _scan(costs, groups, own, size, lam)
 
     # Sums that are equal on paper differ by the rounding of their terms, and are still a tie.
     rounding = 2 * np.finfo(costs.dtype).eps * np.bincount(owner, own)[owner]
     is_rival = owner != np.arange(n)
-    tied = is_rival & (np.abs(found.total) <= rounding)
-    rival_slack = np.where(is_rival, np.where(tied, 0, found.total / size), np.inf)
+    tied = is_rival & (np.abs(total) <= rounding)
+    rival_slack = np.where(is_rival, np.where(tied, 0, total / size), np.inf)
     medoid_slack = rival_slack.copy()
     medoid_slack[picks] = [rival_slack[members].min() for members in groups.values()]
     # Verdicts, slacks and window all compare λ with the same products, and so agree to the bit.
-    needed, allowed = size * found.largest, size * found.smallest
+    needed, allowed = size * largest, size * smallest
     inter_slack, intra_slack = (allowed - lam) / size, (lam - needed) / size
 
     clusters = tuple(
-        Cluster(
-            i, len(G), lam / len(G), float(found.largest[G].max()), float(found.smallest[G].min())
-        )
+        Cluster(i, len(G), lam / len(G), float(largest[G].max()), float(smallest[G].min()))
         for i, G in groups.items()
     )
-    violated: dict[Condition, float] = {
-        "medoid": _share((rival_slack < 0).sum(), n - len(picks)),
-        "inter": _share(found.inter_failures, (n - size).sum()),
-        "intra": _share(found.intra_failures, (size - 1).sum()),
-    }
+    failures["medoid"] = (rival_slack < 0).sum()
+    cases = {"medoid": n - len(picks), "inter": (n - size).sum(), "intra": (size - 1).sum()}
     return Conditions(
         lam=lam,
         assignment=owner,
@@ -273,7 +261,7 @@ def check_conditions(
         medoid_slack=medoid_slack,
         inter_slack=inter_slack,
         intra_slack=intra_slack,
-        violated=violated,
+        violated={name: float(failures[name] / max(cases[name], 1)) for name in CONDITIONS},
         witnesses=_witnesses(costs, owner, lam / size, rival_slack, inter_slack, intra_slack),
         ties=tuple((int(owner[rival]), int(rival)) for rival in np.flatnonzero(tied)),
         lam_bounds=(float(needed.max()), float(allowed.min())),
@@ -287,23 +275,29 @@ def as_representatives(values: ArrayLike, n: int, what: str = "The representativ
 
 def _scan(
     D: Floats, groups: Mapping[int, Ints], own: Floats, size: Floats, lam: float
-) -> _Extremes:
-    n = len(D)
-    found = _Extremes(np.empty(n), np.empty(n), np.full(n, np.inf))
+) -> tuple[Floats, Floats, Floats, dict[str, int]]:
+    """One pass over the extra costs d(i′, j) − d(i, j), where i serves j.
+
+    Returns:
+        For each i′, their sum and their largest over the j of its own cluster. For each j, their
+        smallest over the i′ of other clusters. And how often conditions 2 and 3 fail.
+    """
+    n, failures = len(D), {"inter": 0, "intra": 0}
+    total, largest, smallest = np.empty(n), np.empty(n), np.full(n, np.inf)
     height = max(1, _BLOCK_ENTRIES // n)
     for members in groups.values():
         for start in range(0, len(members), height):
             rivals = members[start : start + height]
             extra = D[rivals] - own
             inside = extra.take(members, axis=1)
-            found.total[rivals] = inside.sum(axis=1)
-            found.largest[rivals] = inside.max(axis=1)
-            found.intra_failures += int(np.count_nonzero(inside * len(members) > lam))
+            total[rivals] = inside.sum(axis=1)
+            largest[rivals] = inside.max(axis=1)
+            failures["intra"] += int(np.count_nonzero(inside * len(members) > lam))
             extra[:, members] = np.inf
-            np.minimum(found.smallest, extra.min(axis=0), out=found.smallest)
+            np.minimum(smallest, extra.min(axis=0), out=smallest)
             extra *= size
-            found.inter_failures += int(np.count_nonzero(extra <= lam))
-    return found
+            failures["inter"] += int(np.count_nonzero(extra <= lam))
+    return total, largest, smallest, failures
 
 
 def _witnesses(
@@ -332,18 +326,6 @@ def _witnesses(
         j = i if np.isclose(extra[i], extra.max(), rtol=1e-6, atol=0) else int(extra.argmax())
         found["intra"] = witness(rival, j)
     return found
-
-
-def _share(count: float, total: float) -> float:
-    return float(count / total) if total else 0.0
-
-
-def _owners(D: Floats, picks: Ints, assignment: ArrayLike | None) -> Ints:
-    if assignment is None:
-        owner = picks[D[picks].argmin(axis=0)]
-        owner[picks] = picks
-        return np.asarray(owner)
-    return as_owners(assignment, picks, len(D))
 
 
 def as_owners(assignment: ArrayLike, picks: Ints, n: int) -> Ints:

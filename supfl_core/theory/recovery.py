@@ -7,12 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.selection import Selection, distances, select
+from supfl_core.selection.bounds import gains
 from supfl_core.selection.checks import as_count, as_instance
 from supfl_core.theory.conditions import as_representatives, check_conditions
 
@@ -101,29 +103,18 @@ def recovery_range(D: ArrayLike, representatives: ArrayLike) -> tuple[float, flo
     Raises:
         InputError: D is no such matrix, or the indices do not fit it.
     """
-    costs = as_instance(D).D
-    picks = as_representatives(representatives, len(costs))
-    low, high = _stable_range(costs, picks)
-
-    def attempt(lam: float) -> Recovery:
-        return check_recovery(costs, picks, lam)
-
+    instance = as_instance(D)
+    picks = as_representatives(representatives, instance.n)
+    attempt, clusters = partial(check_recovery, instance.D, picks), instance.clusters(picks)
+    # Below `low` it pays to add a representative, and above `high` to drop one.
+    low = float(gains(instance, clusters.first, instance.free).max())
+    high = float(clusters.losses.min())
     if len(picks) == 1:
         # From this λ on, conditions 2 and 3 hold for a single cluster, and the medoid decides.
-        ample = len(costs) * float(costs.max())
+        ample = instance.n * instance.ceiling
         return (_edge(attempt, ample, low), np.inf) if attempt(ample).recovered else None
     inside = _find_inside(attempt, low, high) if low <= high else None
     return None if inside is None else (_edge(attempt, inside, low), _edge(attempt, inside, high))
-
-
-def _stable_range(D: Floats, picks: Ints) -> tuple[float, float]:
-    """The λ at which it pays neither to add one representative nor to drop one."""
-    ranked = np.sort(D[picks].astype(np.float64), axis=0)
-    best_addition = float(np.maximum(ranked[0] - D, 0).sum(axis=1).max())
-    if len(picks) == 1:
-        return best_addition, np.inf
-    removals = np.bincount(D[picks].argmin(axis=0), ranked[1] - ranked[0], minlength=len(picks))
-    return best_addition, float(removals.min())
 
 
 def _find_inside(attempt: Callable[[float], Recovery], low: float, high: float) -> float | None:

@@ -6,9 +6,8 @@ import torch
 
 from supfl_core.base.errors import InputError
 from supfl_core.dpp import Examples, KernelParameters, base_similarities, fit_kernel, sample
-from supfl_core.dpp.kernel import JITTER
+from supfl_core.dpp.kernel import JITTER, margin_loss, mean_loss, softmax_term
 from supfl_core.dpp.losses import dpp_margin_loss
-from supfl_core.dpp.training import margin_loss, mean_loss, softmax_term
 
 
 def random_kernel(n, seed=0):

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
@@ -17,7 +17,7 @@ from supfl_core.base.video import Video
 from supfl_core.learning.pointwise import Projection, unit_radius
 from supfl_core.learning.settings import check_settings
 from supfl_core.learning.validation import headline
-from supfl_core.methods.protocol import Method, State, scores_on
+from supfl_core.methods.protocol import Method, State, arrays_of, scores_on
 from supfl_core.scores.picks import benchmark_k
 
 Epochs: TypeAlias = Iterator[tuple[Mapping[str, Floats], Mapping[str, float]]]
@@ -63,13 +63,11 @@ class Baseline(Method[SettingsT]):
     weights: Mapping[str, Floats]
 
     def state(self) -> State:
-        projection = {"input.mean": self.projection.mean, "input.basis": self.projection.basis}
-        return State({**self.weights, **projection})
+        return State({**self.weights, **arrays_of(self.projection, "input")})
 
     def restore(self, state: State) -> None:
-        arrays: dict[str, Any] = dict(state.arrays)
-        self.projection = Projection(arrays.pop("input.mean"), arrays.pop("input.basis"))
-        self.weights = arrays
+        self.projection = state.record(Projection, "input")
+        self.weights = {k: v for k, v in state.arrays.items() if not k.startswith("input.")}
 
     @abstractmethod
     def _train(self, videos: list[Video], rng: np.random.Generator) -> Epochs:

@@ -15,7 +15,7 @@ from supfl_core.base.errors import InputError
 from supfl_core.base.video import Video, as_video
 from supfl_core.dpp import KernelParameters, base_similarities, greedy_map, marginals, sample
 from supfl_core.dpp.inference import most_typical
-from supfl_core.dpp.training import Examples, fit_kernel, mean_loss
+from supfl_core.dpp.kernel import Examples, fit_kernel, mean_loss
 from supfl_core.learning.pointwise import unit_radius
 from supfl_core.methods.baselines.common import (
     MAX_CANDIDATES,

@@ -4,7 +4,7 @@ One stage predicts each segment's step from the features, and three more refine 
 the stage before. All are stacks of dilated convolutions. The sizes are the published ones.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -21,7 +21,7 @@ from supfl_core.learning.scaling import Scaling, channels
 from supfl_core.learning.settings import check_settings
 from supfl_core.methods.baselines.common import true_labels
 from supfl_core.methods.decoding import LAM, Evidence, Habits, Label
-from supfl_core.methods.protocol import State
+from supfl_core.methods.protocol import State, arrays_of
 from supfl_core.methods.step_method import StepMethod
 from supfl_core.scores.picks import runs
 
@@ -123,13 +123,12 @@ class MsTcn(StepMethod[TcnSettings]):
     def state(self) -> State:
         steps = super().state()
         arrays = {f"network.{k}": v for k, v in as_arrays(self._network.state_dict()).items()}
-        arrays |= {f"scaling.{name}": array for name, array in vars(self._scaling).items()}
+        arrays |= arrays_of(self._scaling, "scaling")
         return State(arrays | dict(steps.arrays), {"length": self._length, **steps.values})
 
     def restore(self, state: State) -> None:
         super().restore(state)
-        self._length = state.values["length"]
-        self._scaling = Scaling(*(state.arrays[f"scaling.{each.name}"] for each in fields(Scaling)))
+        self._length, self._scaling = state.values["length"], state.record(Scaling, "scaling")
         with torch.device("meta"):
             self._network = MultiStage(len(self._scaling.mean), len(self.labels) + 1)
         names = self._network.state_dict()

@@ -1,7 +1,7 @@
 """The baselines that are a network over the sequence of segments: training and applying it."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, ClassVar, TypeVar
@@ -57,7 +57,7 @@ SettingsT = TypeVar("SettingsT", bound=NetworkSettings)
 class NetworkBaseline(Baseline[SettingsT]):
     """Trains a `network_type`, built from the number of inputs and the settings, by AdamW."""
 
-    network_type: ClassVar[Callable[[int, Any], nn.Module]]
+    network_type: ClassVar[type[nn.Module]]
 
     @abstractmethod
     def _losses(
@@ -70,7 +70,7 @@ class NetworkBaseline(Baseline[SettingsT]):
     def _train(self, videos: list[Video], rng: np.random.Generator) -> Epochs:
         settings, examples = self.settings, [self._example(video) for video in videos]
         with seeded(int(rng.integers(2**31))):
-            network = type(self).network_type(examples[0][0].shape[1], settings).to(device())
+            network = self.network_type(examples[0][0].shape[1], settings).to(device())
         optimizer = torch.optim.AdamW(
             network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
         )
@@ -102,7 +102,7 @@ class NetworkBaseline(Baseline[SettingsT]):
         """The network's output for one video, (n, outputs) in float64."""
         inputs = as_tensor(self._inputs(video))
         with torch.device("meta"):
-            network = type(self).network_type(inputs.shape[1], self.settings)
+            network = self.network_type(inputs.shape[1], self.settings)
         weights = {name: as_tensor(array) for name, array in self.weights.items()}
         network.load_state_dict(weights, assign=True)
         with torch.no_grad():

@@ -233,7 +233,9 @@ class SupFL:
             raise ModelError(f"{path} holds the weights of a module. Pass one like it as network.")
         settings = content["settings"]
         settings["batch_size"] = settings.pop("batch_videos")
-        model = cls(content["network"] or network, seed=content["seed"], **settings)
+        model = cls(
+            content["network"] if network is None else network, seed=content["seed"], **settings
+        )
         normalize = model.settings.resolved(1, 1).normalize
         if network is None:
             model._map = Transformation.from_arrays(weights, normalize)
