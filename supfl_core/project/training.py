@@ -37,10 +37,10 @@ class TrainingPlan:
 
     def learns_from(self, method: type[Method[Any]]) -> list[str]:
         """What a model would learn from, as in "5 videos" and "12 answers"."""
-        answers = sum(len(v.marks) + len(v.idle) for v in self.answered) * method.finds_steps
-        return [counted(len(self.annotated), "video")] + [counted(answers, "answer")] * bool(
-            answers
-        )
+        answered = self.answered if method.learns_from_answers else []
+        answers = sum(len(video.marks) + len(video.idle) for video in answered)
+        videos = counted(len(self.annotated), "video")
+        return [videos, counted(answers, "answer")] if answers else [videos]
 
     def fit(self, method: Method[Any], on_epoch: OnEpoch | None = None) -> None:
         method.fit(self.train, self.validation, on_epoch=on_epoch, unmarked=self.answered)

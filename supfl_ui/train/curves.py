@@ -1,15 +1,14 @@
 """The live curves of a training job, and the saved ones of a model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from supfl_core import plots
 from supfl_core.base.progress import Epoch
 from supfl_core.methods.protocol import capabilities
 from supfl_core.project.jobs import Job, Status
-from supfl_core.views.live_chart import live_chart
+from supfl_core.views.view import View
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.text import md, percent
@@ -28,7 +27,7 @@ def follow_training(job: Job) -> None:
 def saved_curves(context: Context) -> None:
     if context.method.history:
         st.subheader("How it learned", anchor=False)
-        _curves(context.method.history, chart)
+        _curves(context.method.history)
     if worth := capabilities(context.method).signal_worth:
         lines = (
             f"\n- The signal **{md(name)}**: {percent(alone)} alone, "
@@ -42,7 +41,7 @@ def saved_curves(context: Context) -> None:
         )
 
 
-def _curves(history: Sequence[Epoch], draw: Callable[[go.Figure, str], object]) -> None:
+def _curves(history: Sequence[Epoch], live: bool = False) -> None:
     panels = (
         ("Losses", "Lower is better.", plots.loss_curves),
         ("Violated conditions", "Theorem 1's inequalities that fail.", plots.violation_curves),
@@ -56,13 +55,12 @@ def _curves(history: Sequence[Epoch], draw: Callable[[go.Figure, str], object]) 
         with column:
             figure = plot(history)
             st.markdown(f"**{title}**  \n:small[{note if figure.data else 'None in this run.'}]")
-            if figure.data:
-                draw(figure, f"curves-{title}")
+            if figure.data and live:  # The user's zoom and hidden lines outlast each update.
+                mount(View("live_chart", figure.update_layout(uirevision=1).to_json()), title)
+            elif figure.data:
+                chart(figure, f"curves-{title}")
 
 
 def _live_curves(status: Status) -> None:
     if history := status.details.get("history"):
-        _curves(
-            [Epoch(**epoch) for epoch in history],
-            lambda figure, key: mount(live_chart(figure, key), key),
-        )
+        _curves([Epoch(**epoch) for epoch in history], live=True)

@@ -101,3 +101,5 @@ def test_answers_in_an_unfinished_recording_train_in_the_app_and_the_command(fol
     printed = CliRunner().invoke(app, arguments)
     assert printed.exit_code == 0 and "Mark another recording: " in printed.stdout
     assert offered == [{"c": 2}] * 2
+    plan = training.training_plan(sf.with_marks(sf.load_task(folder)))
+    assert plan.learns_from(type(sf.make_method("ms-tcn"))) == ["2 videos"]

@@ -10,7 +10,7 @@ import numpy as np
 from supfl_core.base.arrays import Floats
 from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
-from supfl_core.base.progress import OnEpoch, Progress
+from supfl_core.base.progress import OnEpoch, Progress, no_progress
 from supfl_core.base.video import Video, as_videos
 from supfl_core.learning.pointwise import Projection
 from supfl_core.learning.scaling import Scaling, channels
@@ -181,12 +181,12 @@ class DiscoveredSteps(StepMethod[NoSettings]):
         self._stride, self._proposals = state.values["stride"], tuple(state.values["proposed"])
 
     def _fit(self, train: list[Video], validation: list[Video], on_epoch: OnEpoch) -> None:
-        self._learn_to_embed(train + validation)
-        self._find(train + validation, benchmark_k(train), (), lambda *_: None)
+        self._find(train + validation, benchmark_k(train), (), no_progress)
 
-    def _learn_to_embed(self, videos: Sequence[Video]) -> None:
-        self._scaling = Scaling.fit([channels(video) for video in videos])
-        self._projection = Projection.fit([self._centred(video) for video in videos], WIDTH)
+    def _remember(self, videos: Sequence[Video], parts: Sequence[Video]) -> None:
+        super()._remember(videos, parts)
+        self._scaling = Scaling.fit([channels(video) for video in parts])
+        self._projection = Projection.fit([self._centred(video) for video in parts], WIDTH)
 
     def _find(
         self, videos: Sequence[Video], count: int | None, order: Sequence[str], progress: Progress
@@ -267,7 +267,7 @@ def discover_steps(
     if count is not None and as_whole(count, "The number of steps") > MOST_STEPS:
         raise InputError(f"At most {MOST_STEPS} steps can be looked for, not {count}.")
     method = _reading(videos)
-    method._find(videos, count, order, progress or (lambda *_: None))
+    method._find(videos, count, order, progress or no_progress)
     return method
 
 
@@ -293,5 +293,4 @@ def _reading(videos: Sequence[Video]) -> DiscoveredSteps:
         raise InputError("Finding steps takes at least one video.")
     method = DiscoveredSteps()
     method._remember(videos, videos)
-    method._learn_to_embed(videos)
     return method

@@ -8,7 +8,6 @@ and habits taken from the labels so far.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy.special import softmax
@@ -49,23 +48,6 @@ class Looks:
     least_chance: float = LEAST_CHANCE
     finest: float = FINEST
 
-    @classmethod
-    def fit(cls, videos: Sequence[Floats], labels: Sequence[Ints], k: int) -> Self:
-        """From each video's (n, e) points and their steps, (n,)."""
-        points, steps = np.concatenate(videos), np.concatenate(labels)
-        means = _step_means(points, steps, k)
-        covariance = np.atleast_2d(np.cov((points - means[steps]).T, bias=True))
-        ridge = SHRINKAGE * covariance.diagonal().mean() + 1e-4 / len(covariance)
-        slopes = np.linalg.solve(covariance + ridge * np.eye(len(covariance)), means.T)
-        weights = np.vstack([slopes, -(means.T * slopes).sum(axis=0) / 2])
-
-        passed = np.concatenate([_passed(len(own)) for own in labels])
-        counts = np.bincount(steps, minlength=k) + 0.5  # Each mean is drawn towards the middle.
-        when = (np.bincount(steps, passed, k) + 0.25) / counts
-        variances = np.bincount(steps, (passed - when[steps]) ** 2, k) / counts
-        length = len(steps) / sum(len(runs(own)) for own in labels)
-        return cls(weights, np.array([when, np.sqrt(variances + 0.1**2)]), length)
-
     def evidence(self, points: Floats) -> Evidence:
         """What the decoder needs of one video's (n, e) points. Nothing is known of boundaries."""
         n, (mean, spread) = len(points), self.places
@@ -82,9 +64,22 @@ class Looks:
 
 def fitted(videos: Sequence[Floats], labels: Sequence[Ints], k: int) -> tuple[Looks, Habits]:
     """The model of K steps that the labels of these (n, e) videos give."""
-    looks, spans = Looks.fit(videos, labels, k), [runs(own) for own in labels]
+    points, steps = np.concatenate(videos), np.concatenate(labels)
+    means = _step_means(points, steps, k)
+    covariance = np.atleast_2d(np.cov((points - means[steps]).T, bias=True))
+    ridge = SHRINKAGE * covariance.diagonal().mean() + 1e-4 / len(covariance)
+    slopes = np.linalg.solve(covariance + ridge * np.eye(len(covariance)), means.T)
+    weights = np.vstack([slopes, -(means.T * slopes).sum(axis=0) / 2])
+
+    passed = np.concatenate([_passed(len(own)) for own in labels])
+    counts = np.bincount(steps, minlength=k) + 0.5  # Each mean is drawn towards the middle.
+    when = (np.bincount(steps, passed, k) + 0.25) / counts
+    variances = np.bincount(steps, (passed - when[steps]) ** 2, k) / counts
+    spans = [runs(own) for own in labels]
+    length = len(steps) / sum(map(len, spans))
     orders = [own[each[:, 0]] for own, each in zip(labels, spans, strict=True)]
-    return looks, Habits.fit(orders, [np.diff(each)[:, 0] / looks.length for each in spans], k)
+    habits = Habits.fit(orders, [np.diff(each)[:, 0] / length for each in spans], k)
+    return Looks(weights, np.array([when, np.sqrt(variances + 0.1**2)]), length), habits
 
 
 def decoded(points: Floats, looks: Looks, habits: Habits) -> Ints:

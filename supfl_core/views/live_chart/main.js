@@ -1,3 +1,5 @@
+// A figure that is redrawn in place as its data grows, without blinking. Its layout must have a height.
+
 import { Chart } from "../common/chart.js";
 
 export default class LiveChart {
