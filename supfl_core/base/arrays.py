@@ -13,19 +13,24 @@ Bools: TypeAlias = NDArray[np.bool_]
 Names: TypeAlias = NDArray[np.str_]
 
 
-def as_features(values: ArrayLike, what: str) -> Floats:
-    """Return `values` as a finite float32 table of shape (rows, dimensions).
-
-    `what` names the array in error messages, as in "The features of video 'a'".
-    """
+def as_float32(values: ArrayLike, refusal: str) -> Floats:
+    """Return `values` as float32. If they are no real numbers, the error starts with `refusal`."""
     try:
         raw = np.asarray(values)
         if raw.dtype.kind == "c":
             raise TypeError("complex numbers have no order")
         with np.errstate(over="ignore"):
-            table = raw.astype(np.float32, copy=False)
+            return raw.astype(np.float32, copy=False)
     except (TypeError, ValueError) as error:
-        raise InputError(f"{what} are not a table of real numbers: {error}.") from error
+        raise InputError(f"{refusal}: {error}.") from error
+
+
+def as_features(values: ArrayLike, what: str) -> Floats:
+    """Return `values` as a finite float32 table of shape (rows, dimensions).
+
+    `what` names the array in error messages, as in "The features of video 'a'".
+    """
+    table = as_float32(values, f"{what} are not a table of real numbers")
     if table.ndim != 2 or 0 in table.shape:
         raise InputError(f"{what} must have shape (rows, dimensions), not {table.shape}.")
     broken = np.flatnonzero(~np.isfinite(table).all(axis=1))

@@ -190,6 +190,11 @@ class LoadOptions:
         str, "Whether a recording has one run of the procedure, or many.", one_of("one", "many")
     )
 
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """The options that are set, by name."""
+        return {name: value for name, value in vars(self).items() if value is not None}
+
     def updated(self, values: Mapping[str, Any]) -> Self:
         """A copy with those of `values` that are options, and are not None, checked and set."""
         checked = {

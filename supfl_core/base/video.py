@@ -50,10 +50,6 @@ class FeatureSource:
             self._content = self._content()
         return self._content
 
-    @property
-    def loaded(self) -> bool:
-        return not callable(self._features)
-
     def get(self) -> Floats:
         features = self._features
         if callable(features):

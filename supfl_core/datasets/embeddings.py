@@ -9,8 +9,8 @@ from supfl_core.base.limits import MAX_ARRAY_BYTES, check_bytes
 from supfl_core.base.notes import Notes
 from supfl_core.datasets.arrays import ARRAY_SUFFIXES, choose_array, list_arrays
 from supfl_core.datasets.arrays.stored import StoredArray
+from supfl_core.datasets.folder.collections import arrays_by_video
 from supfl_core.datasets.folder.files import Files, is_paperwork
-from supfl_core.datasets.folder.recordings import arrays_by_video
 from supfl_core.datasets.folder.video_names import video_name
 
 

@@ -13,35 +13,26 @@ from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.task import Task
 from supfl_core.datasets.align.steps import note_lost_annotations, note_unmarked
 from supfl_core.datasets.align.videos import make_videos
-from supfl_core.datasets.folder.activities import choose_activity, with_distinct_names
+from supfl_core.datasets.folder.activities import choose_activity
 from supfl_core.datasets.folder.annotation_files import AnnotationFiles
 from supfl_core.datasets.folder.files import Files
 from supfl_core.datasets.folder.layout import Layout
-from supfl_core.datasets.folder.lists import (
-    crosstask_id,
-    read_splits,
-    read_step_names,
-    with_order,
-)
+from supfl_core.datasets.folder.lists import read_splits, read_step_names, with_order
 from supfl_core.datasets.folder.locate import locate, scan
-from supfl_core.datasets.folder.recordings import find_recordings, open_headers, unpack_collections
+from supfl_core.datasets.folder.recordings import find_recordings, with_distinct_names
 from supfl_core.datasets.folder.task_file import TaskFile, read_task_file
-from supfl_core.datasets.folder.video_names import VideoNames
 from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.published import with_known_credit
 from supfl_core.datasets.request import LoadRequest
 from supfl_core.datasets.signals.measurements import Measurements
-from supfl_core.datasets.signals.opening import choose_features, open_signals, uses_names
+from supfl_core.datasets.signals.opening import open_signals
 from supfl_core.datasets.signals.timing import timed_signals
-from supfl_core.signals.cameras import note_footage
 from supfl_core.signals.pace import with_fitting_segments
 from supfl_core.signals.sources import SignalSource
 from supfl_core.system.bundled import DEMO_FOLDER
 from supfl_core.system.workspace import Workspace
 from supfl_core.video.backbones import full_name, is_folder
 
-NAMED_ZIPS = ".named"
-"""The folder, among the uploads, of the .zip files whose task the user gave a name."""
 _CHECKED_VALUES = 2**25
 
 
@@ -144,19 +135,12 @@ def load_task(
     notes, layout = Notes(), None
     try:
         opened = locate(path, files, workspace)
-        layout, name, files = scan(opened, given.activity, files, workspace, notes)
-        if opened.parent == workspace.uploads / NAMED_ZIPS and not layout.chosen_as:
-            name = opened.stem
+        layout, name, files = scan(opened, given.activity, files, workspace)
         if layout.chosen_as and given.activity:
             given = replace(given, activity=given.activity[len(layout.chosen_as) + 1 :] or None)
         stated = read_task_file(layout.settings[0], notes) if layout.settings else TaskFile()
-        task = _read(
-            layout,
-            name,
-            LoadRequest(given, spec, offered, notes, stated, skip_faulty),
-            files,
-            workspace,
-        )
+        request = LoadRequest(given, spec, offered, notes, stated, skip_faulty)
+        task = _read(layout, name, request, files, workspace)
     except OSError as error:
         cause = error.strerror or error
         raise InputError(f"Could not read {error.filename or path}: {cause}.") from error
@@ -177,41 +161,30 @@ def _read(
 ) -> Task:
     """Choose the recordings, open their headers, read the annotations, and join the two."""
     notes, settings = request.notes, request.settings
-    layout.recordings = unpack_collections(find_recordings(layout, request), settings.array, notes)
-    chosen, activity = layout.recordings, None
-    if not layout.single:
-        chosen, activity = choose_activity(layout, settings.activity, _crosstask_ids(layout))
-    chosen = with_distinct_names(chosen, notes)
-    if not (named := uses_names(chosen, request)):
-        chosen, request = choose_features(chosen, request)
-        settings = request.settings
+    layout.recordings = find_recordings(layout, request, files)
+    chosen, activity = choose_activity(layout, settings.activity)
     step_names = read_step_names(layout.name_lists, activity, notes)
-    recordings, inner_labels = open_headers(chosen, step_names, request)
-    signals = open_signals(recordings, request, named)
-    recordings = list(signals.recordings)
-    inner = [replace(one, path=path) for path, one in inner_labels]
-    inner += [Annotation(r.name, r.steps, path=layout.root / "data") for r in recordings if r.steps]
-    annotation_files = AnnotationFiles(layout, recordings, settings, notes)
-    annotations = annotation_files.read(step_names, inner, files)
+    signals = open_signals(with_distinct_names(chosen, notes), step_names.shared, request)
+    recordings, data = signals.recordings, layout.root / "data"
+    inner = [Annotation(one.name, one.steps, path=data) for one in recordings if one.steps]
+    annotation_files = AnnotationFiles(layout, recordings, request.settings, notes)
+    annotations = annotation_files.read(step_names, [*signals.labels, *inner], files)
 
     timed = timed_signals(signals, annotations, request)
     previews: dict[str, TablePreview] = {}
-    for recording, own in timed.signals.items():
+    for recording, own in timed.items():
         for signal in own.values():
             if isinstance(table := signals.opened[signal.name][recording], Measurements):
                 previews.setdefault(signal.name, table.preview)
                 if steps := table.steps(signal, step_names.shared):
                     annotations.append(Annotation(recording, steps, path=table.path))
     videos = make_videos(signals, timed, annotations, request, workspace)
-    if timed.spec.weights:
-        files.check_tree(timed.spec.weights)
-    if is_folder(folder := timed.spec.backbone or "") and request.offered is None:
+    if weights := videos[0].spec.weights:
+        files.check_tree(weights)
+    if is_folder(folder := videos[0].spec.backbone or "") and request.offered is None:
         files.check_tree(folder)
-    for one in recordings:
-        if one.video and not one.array:
-            note_footage(notes, one.video)
     recorded = (path for one in layout.recordings for path in (one.features, one.video) if path)
-    raw = (signal.file for own in timed.signals.values() for signal in own.values() if signal.file)
+    raw = (signal.file for own in timed.values() for signal in own.values() if signal.file)
     read = videos[0].read_from.union(recorded, raw, layout.orders, layout.attributes)
     attributes = annotation_files.attributes()
     videos = [
@@ -240,15 +213,6 @@ def _read(
         note_lost_annotations(video, notes)
     note_unmarked(task.videos, notes)
     return with_order(task, next(iter(layout.orders), None), settings.order == "fixed", notes)
-
-
-def _crosstask_ids(layout: Layout) -> dict[str, str]:
-    """The task of each video, from files named annotations/TASK_VIDEO.csv."""
-    paths = [path for path in layout.annotations if crosstask_id(path)]
-    if not paths or not layout.name_lists:
-        return {}
-    names = VideoNames(one.name for one in layout.recordings)
-    return {name: crosstask_id(path) for path in paths if (name := names.of_file(path))}
 
 
 def check_features(task: Task) -> int | None:

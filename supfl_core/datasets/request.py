@@ -5,11 +5,10 @@ that they have, so there a model decides only how long a segment lasts.
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 from supfl_core.base.errors import AmbiguousError, InputError, ModelError
-from supfl_core.base.notes import Notes, listed
+from supfl_core.base.notes import Notes
 from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.datasets.folder.task_file import TaskFile
@@ -18,7 +17,7 @@ from supfl_core.video import default_spec
 from supfl_core.video.backbones import DEFAULT_BACKBONE, describes_segments, hub_revision
 
 
-@dataclass(frozen=True)
+@dataclass
 class LoadRequest:
     """The settings of one call of `load_task`, from each place that has a say.
 
@@ -27,7 +26,7 @@ class LoadRequest:
         model: The spec of a model that is to read the task.
         offered: The only backbones that may be used, or None for any.
         notes: Where decisions are recorded.
-        stated: task.toml.
+        stated: task.toml, or what of it applies once the videos replace the arrays.
         skip_faulty: Whether a faulty array file costs only its recording.
     """
 
@@ -35,25 +34,25 @@ class LoadRequest:
     model: FeatureSpec | None
     offered: Sequence[str] | None
     notes: Notes
-    stated: TaskFile = field(default_factory=TaskFile)
-    skip_faulty: bool = False
+    stated: TaskFile
+    skip_faulty: bool
 
-    @cached_property
+    @property
     def settings(self) -> TaskFile:
         """The keywords laid over task.toml."""
-        return self.stated.updated(vars(self.given))
+        return replace(self.stated, **self.given.chosen)
 
     @property
-    def signals(self) -> Sequence[str] | None:
-        """The names of the signals that are asked for. None leaves the choice open."""
-        if asked := self.given.signals or (None if self.model else self.stated.signals):
-            return asked.split(",")
-        return self.model.signals if self.model else None
+    def signals(self) -> Sequence[str]:
+        """The names of the signals that are asked for, if any."""
+        if self.model and not self.given.signals:
+            return self.model.signals
+        return asked.split(",") if (asked := self.settings.signals) else ()
 
     @property
-    def states_segments(self) -> bool:
-        """Whether anything says how long the segments are."""
-        return bool(self.model or self.settings.segment_frames or self.settings.stride_frames)
+    def unnoted(self) -> "LoadRequest":
+        """The same request, for reading something of which nothing is to be reported."""
+        return replace(self, notes=Notes())
 
     def skip(self, name: str, error: InputError) -> None:
         """Note that a recording is left out for its array file, or raise the error."""
@@ -69,36 +68,39 @@ class LoadRequest:
         made_by = FeatureSpec(fps, backbone=stated.backbone, weights=stated.weights)
         return self._cut(replace(made_by, precision=stated.precision or made_by.precision))
 
-    def for_videos(self, durations: Iterable[float]) -> FeatureSpec:
-        """For videos/ alone."""
-        if self.model and not self.model.backbone:  # Its arrays were made elsewhere.
-            settings = self._over(None)
-            spec = self._cut(self._sampling(durations, settings))
-            return self.pinned(replace(spec, precision=settings.precision or "float32"))
-        return self.pinned(self._sampling(durations, self._over(self.model)))
-
-    def for_signals(
-        self, durations: Iterable[float], rates: Collection[float], cameras: Sequence[str]
-    ) -> FeatureSpec:
-        """For named signals with these `rates`. `cameras` are those in use.
-
-        With no rates the segments are the cameras', even if those are switched off.
-        """
+    def for_sensors(self, rates: Collection[float]) -> FeatureSpec:
+        """For named signals with these rates, and no camera."""
         settings = self._over(self.model)
-        if self.model:  # Here the keyword `fps` is the rate of the signals that state none.
-            settings = replace(settings, fps=self.model.fps)
-        if rates:
-            cut = (settings.segment_frames, settings.stride_frames)
-            return grid_for([settings.fps] if settings.fps else rates, *cut)
-        if cameras and self.model and not settings.backbone:
+        fps = self.model.fps if self.model else settings.fps
+        return grid_for([fps] if fps else rates, settings.segment_frames, settings.stride_frames)
+
+    def for_cameras(self, durations: Iterable[float], in_use: bool, alone: bool) -> FeatureSpec:
+        """For recordings with cameras, which set the segments even if none is `in_use`.
+
+        Unless they are `alone`, the keyword `fps` is the rate of the signals that state none, and
+        so does not override a model's.
+        """
+        model = self.model
+        of_arrays = in_use and model and not (model.backbone or model.signals)
+        settings = self._over(None if of_arrays else model)
+        if model and in_use and not settings.backbone:
             raise ModelError(
-                f"The model was trained on arrays, so it cannot read the video files of signal "
-                f"{listed(map(repr, cameras))}. Compute the same features for them."
+                "The model was trained on features that came as arrays, so it cannot read video "
+                "files. Compute the same features for them, and put those in features/ or signals/."
             )
-        spec = self._sampling(durations, settings)
-        if cameras:
-            return self.pinned(spec)
-        return FeatureSpec(spec.fps, spec.segment_frames, spec.stride_frames)
+        offered = self.offered or [DEFAULT_BACKBONE]
+        spec = default_spec(
+            durations,
+            settings.backbone or (DEFAULT_BACKBONE if DEFAULT_BACKBONE in offered else offered[0]),
+            settings.weights,
+            model.fps if model and not alone else settings.fps,
+            settings.segment_frames,
+            settings.stride_frames,
+            settings.precision or ("float32" if of_arrays else None),
+        )
+        if not in_use:
+            return FeatureSpec(spec.fps, spec.segment_frames, spec.stride_frames)
+        return self.pinned(self._cut(spec) if of_arrays else spec)
 
     def pinned(self, spec: FeatureSpec) -> FeatureSpec:
         """`spec` with the backbone's revision and rate in the model, or else the current ones."""
@@ -119,14 +121,7 @@ class LoadRequest:
             stated = replace(stated, **{key: getattr(model, key) for key in keys})
         if self.given.backbone not in (None, stated.backbone or DEFAULT_BACKBONE):
             stated = replace(stated, weights=None, precision=None)
-        return stated.updated(vars(self.given))
-
-    def _sampling(self, durations: Iterable[float], settings: TaskFile) -> FeatureSpec:
-        offered = self.offered or [DEFAULT_BACKBONE]
-        usual = DEFAULT_BACKBONE if DEFAULT_BACKBONE in offered else offered[0]
-        cut = (settings.fps, settings.segment_frames, settings.stride_frames)
-        backbone = settings.backbone or usual
-        return default_spec(durations, backbone, settings.weights, *cut, settings.precision)
+        return replace(stated, **self.given.chosen)
 
     def _cut(self, spec: FeatureSpec) -> FeatureSpec:
         """Segments as the keywords say, else as long as the model's, else as task.toml's."""

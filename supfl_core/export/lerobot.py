@@ -29,7 +29,7 @@ from supfl_core.base.notes import Notes
 from supfl_core.base.summary import FoundStep
 from supfl_core.base.video import Video
 from supfl_core.datasets.arrays.stored import reporting_damage
-from supfl_core.datasets.folder.files import Files, is_paperwork
+from supfl_core.datasets.folder.files import Files
 from supfl_core.datasets.folder.layout import LEROBOT_INFO
 from supfl_core.datasets.signals.lerobot import (
     LANGUAGE,
@@ -37,7 +37,6 @@ from supfl_core.datasets.signals.lerobot import (
     SUBTASK_NAMES,
     DataSet,
     Episode,
-    episode_tables,
     is_downloaded,
     read_info,
     rows_by_episode,
@@ -122,7 +121,7 @@ def write_data_set(contents: Contents, folder: Path, language: bool = True) -> N
             if folder.exists():
                 shutil.copytree(folder, draft, True, copy_function=_link, dirs_exist_ok=True)
             if copy and not _is_same(original, copy):
-                for name in _files_of(copy):  # They would get mixed into this data set.
+                for name in copy.downloaded():  # They would get mixed into this data set.
                     (draft / name).unlink()
                 copy = None
             names = _files_to_write(original, draft)
@@ -184,20 +183,11 @@ def _is_same(original: DataSet, copy: DataSet) -> bool:
     return [content(copy, x) for x in both] == [content(original, theirs[x.index]) for x in both]
 
 
-def _files_of(data_set: DataSet) -> list[Path]:
-    """All that was downloaded of a data set, relative to its root."""
-    root, files = data_set.root, Files()
-    found = {*files.walk(root / "meta"), *filter(is_paperwork, files.children(root)[0])}
-    for episode in data_set.episodes:
-        found |= {episode.data, *(file for file, _ in episode.cameras.values())}
-    return sorted(file.relative_to(root) for file in found if is_downloaded(file))
-
-
 def _files_to_write(original: DataSet, folder: Path) -> list[Path]:
     """All of the copy, but for the videos that are there already."""
     return [
         name
-        for name in sorted({*_files_of(original), _RECORD, SUBTASK_NAMES, _shares_file(original)})
+        for name in sorted({*original.downloaded(), _RECORD, SUBTASK_NAMES, _shares_file(original)})
         if name.parts[0] != "videos" or file_key(folder / name) != file_key(original.root / name)
     ]
 
@@ -261,9 +251,7 @@ def _write(
     # LeRobot takes a name by its place in the table, whatever number stands beside it.
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
 
-    tables = defaultdict(list)
-    for episode in original.episodes:
-        tables[episode.data].append(episode.index)
+    tables = {one.data for one in original.episodes}
     for done, name in enumerate(files):
         contents.progress(done, len(files), name.name)
         source, target = original.root / name, draft / name
@@ -274,7 +262,7 @@ def _write(
                 _write_table(original, source, target, labelled, numbers, language)
                 continue
         except FormatError:  # Reading has said that its episodes were skipped.
-            if labelled.keys() & tables[source]:
+            if any(one.data == source and one.index in labelled for one in original.episodes):
                 raise
         if source.is_file():
             shutil.copyfile(source, target)
@@ -380,7 +368,7 @@ def _write_for_sarm(original: DataSet, draft: Path, labelled: _Labelled) -> None
 
     if original.is_v3:
         kinds = (pa.string(), pa.float64(), pa.float64(), pa.int64(), pa.int64())
-        for path in episode_tables(original.root, Files()):
+        for path in original.episode_tables():
             table = pq.read_table(path, partitioning=None)
             earlier = [title for title in titles if title in table.column_names]
             rows = table.select(["episode_index", *earlier]).to_pylist()
@@ -390,11 +378,9 @@ def _write_for_sarm(original: DataSet, draft: Path, labelled: _Labelled) -> None
                 table = table.append_column(title, cells)
             pq.write_table(table, draft / path.relative_to(original.root))
     else:
-        path = draft / "meta" / "episodes.jsonl"
-        lines = path.read_text("utf-8-sig").split("\n")
-        rows = [json.loads(line) for line in lines if line.strip()]
-        rows = [row | {title: cell(row, i) for i, title in enumerate(titles)} for row in rows]
-        write_atomically(path, "".join(f"{json.dumps(row)}\n" for row in rows))
+        rows = [row | {x: cell(row, i) for i, x in enumerate(titles)} for row in original.listing]
+        lines = "".join(f"{json.dumps(row)}\n" for row in rows)
+        write_atomically(draft / "meta" / "episodes.jsonl", lines)
     steps = {one.index: one.listed for one in original.episodes}
     steps |= {index: tuple(Step(*one[:3]) for one in own) for index, own in labelled.items()}
     write_atomically(draft / _shares_file(original), json.dumps(_shares(steps.values()), indent=2))

@@ -1,115 +1,43 @@
-"""Cameras: what a backbone sees in their pictures and how those move, on first use or ahead."""
+"""Extracting ahead of their use what a backbone sees in the cameras, and how things move."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, wait
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.notes import Notes
 from supfl_core.base.progress import Progress
-from supfl_core.base.segments import FeatureSpec, pool
-from supfl_core.base.signals import MOTION, VIDEO, Footage, Signal, file_of
+from supfl_core.base.signals import Signal, file_of
 from supfl_core.base.task import Task
-from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
-from supfl_core.signals.sources import SignalSource, as_trained
+from supfl_core.signals.sources import SignalSource, as_trained, check_whole
 from supfl_core.system import executors
 from supfl_core.system.progress_bar import progress_bar
 from supfl_core.system.workspace import Workspace
-from supfl_core.video import (
-    frame_count,
-    probe,
-    segment_features,
-)
 from supfl_core.video.features import Extraction
 
 # Each worker loads the backbone for itself, which takes about as long as this much video.
 _SECONDS_OF_VIDEO_PER_WORKER = 60
-_MOST_LACKING = 1.0  # Seconds at the end of a camera's file, for which its last picture can stand.
 _MOTION_SHARE = 0.3  # Of the time that a video takes, for progress. It includes the decoding.
 
 
-def motion_names(cameras: Sequence[str], taken: Collection[str]) -> dict[str, str]:
-    """Each camera by the name of its motion: "motion" for the first, and else "CAMERA.motion"."""
-    names = {
-        f"{camera}.{MOTION}" if i or MOTION in taken else MOTION: camera
-        for i, camera in enumerate(cameras)
-    }
-    return {name: camera for name, camera in names.items() if name not in taken}
-
-
-class FileSource(SignalSource):
-    """Signals from files, which may be cameras. `workspace` caches what the backbone computes."""
-
-    workspace: Workspace
-
-    def spec_for(self, signal: Signal) -> FeatureSpec:
-        """How to read a camera. For motion it names the backbone only if that is to follow."""
-        if signal.motion_of and signal.motion_of not in self.used:
-            return replace(self.spec, backbone=None)
-        return self.spec
-
-    def _on_segments(self, signal: Signal) -> Floats:
-        """A camera is cut on its own clock, and a segment takes the nearest of those."""
-        if signal.reader or signal.path is None:
-            return super()._on_segments(signal)
-        _check_whole(signal)
-        for other in self.used.values():
-            if other.motion_of == signal.name:
-                self.rows(other)  # First, since that pass keeps the backbone's pictures.
-        spec, motion = self.spec_for(signal), signal.kind == "motion"
-        rows = segment_features(signal.path, spec, self.workspace, motion=motion)
-        duration = probe(signal.path).duration
-        if (signal.motion_of or signal.name) == VIDEO and duration != signal.duration:
-            raise InputError(f"{signal.file} changed after it was listed. Open the task again.")
-        if self.windows is not None:
-            return pool(rows, self.windows)
-        own, centres = camera_centres(duration, self.spec), self.times.mean(axis=1) - signal.offset
-        return rows[np.searchsorted((own[:-1] + own[1:]) / 2, centres)]
-
-
-def _check_whole(signal: Signal) -> None:
-    """A data set may state a camera's length. A crashed encoder leaves a valid, short file."""
-    if signal.reader or signal.path is None or (signal.motion_of or signal.name) == VIDEO:
-        return
-    if (seconds := probe(signal.path).duration) < signal.duration - _MOST_LACKING:
-        raise FormatError(
-            f"{signal.file} holds {seconds:.3g} of its recording's {signal.duration:.3g} s. Copy "
-            "it again, or leave the camera out with `signals`."
-        )
-
-
-def camera_centres(duration: float, spec: FeatureSpec) -> Floats:
-    """(n,) the middle, in seconds, of each segment that `segment_features` gives a row for."""
-    return np.asarray(spec.windows(frame_count(duration, spec)).mean(axis=1) / spec.fps)
-
-
 class _Due(NamedTuple):
-    """One camera of a video, whose motion or backbone's rows are not in `workspace`'s cache."""
+    """A camera of a video, or its motion, whose rows are not in the cache."""
 
     video: Video
-    path: Footage
-    spec: FeatureSpec
-    workspace: Workspace
-    motion: bool
-    signal: str
-
-    @property
-    def extraction(self) -> Extraction:
-        return Extraction(self.path, self.spec, self.workspace, self.motion)
+    signal: Signal
+    extraction: Extraction
 
     @property
     def work(self) -> float:
         """In seconds of video."""
-        return self.video.duration * (_MOTION_SHARE if self.motion else 1 - _MOTION_SHARE)
+        return self.video.duration * (_MOTION_SHARE if self.signal.motion_of else 1 - _MOTION_SHARE)
 
 
 def pending(task: Task, workspace: Workspace | None = None) -> list[Video]:
@@ -129,8 +57,8 @@ def awaiting_backbone(videos: Iterable[Video]) -> dict[str, set[str]]:
     """The cameras that the backbone has yet to see, by the name of each video that has any."""
     waiting = defaultdict(set)
     for one in _due(videos):
-        if not one.motion:
-            waiting[one.video.name].add(one.signal)
+        if not one.signal.motion_of:
+            waiting[one.video.name].add(one.signal.name)
     return waiting
 
 
@@ -201,10 +129,11 @@ def prepare(
     executors.check_placement(None if scheduler and workers == 1 else workers, scheduler)
     videos = task.videos if videos is None else list(videos)
     for video in videos:
-        if workspace and isinstance(video.source, FileSource):
+        if workspace and isinstance(video.source, SignalSource):
             video.source.workspace = workspace
     due = _due(videos)
-    footage = sum({(one.video, one.path): one.video.duration for one in due}.values())
+    cameras = {(one.video, one.signal.path) for one in due}
+    footage = sum(video.duration for video, _ in cameras)
     bar, work, done = progress or progress_bar("Extracting features"), sum(d.work for d in due), 0.0
 
     def report(one: _Due, share: float) -> None:
@@ -213,25 +142,23 @@ def prepare(
 
     if workers is None:
         workers = min(executors.default_workers(), 1 + int(footage // _SECONDS_OF_VIDEO_PER_WORKER))
-    faults: dict[str, tuple[Footage, FormatError]] = {}
-    for video in videos:
-        for signal in video.source.used.values() if isinstance(video.source, FileSource) else ():
-            try:
-                _check_whole(signal)
-            except FormatError as fault:
-                faults[video.name] = signal.path or "", fault
+    faults: dict[str, tuple[_Due, FormatError]] = {}
+    for one in due:
+        try:
+            check_whole(one.signal)
+        except FormatError as fault:
+            faults[one.video.name] = one, fault
     with ExitStack() as stack:
-        cameras = len({(one.video, one.path) for one in due})
-        if executor is None and due and (scheduler or min(workers, cameras) > 1):
+        if executor is None and due and (scheduler or min(workers, len(cameras)) > 1):
             executor = stack.enter_context(
                 executors.executor(None if scheduler else workers, scheduler)
             )
         extract = partial(_extract_on, executor) if executor else partial(_extract_here, report)
         for motion in (True, False):
-            stage = [one for one in due if one.motion == motion and one.video.name not in faults]
-            for one, broken in extract(stage, first):
+            stage = [one for one in due if one.extraction.motion == motion]
+            for one, broken in extract([x for x in stage if x.video.name not in faults], first):
                 if broken:
-                    faults[one.video.name] = one.path, broken
+                    faults[one.video.name] = one, broken
                 report(one, 1.0)
                 done += one.work
     if not faults:
@@ -239,8 +166,8 @@ def prepare(
     if len(faults) == len(task.videos):
         raise next(iter(faults.values()))[1]
     notes = Notes()
-    for name, (path, error) in faults.items():
-        note_broken(notes, file_of(path), error, name)
+    for name, (one, error) in faults.items():
+        note_broken(notes, file_of(one.extraction.path), error, name)
     kept = tuple(video for video in task.videos if video.name not in faults)
     return replace(task, videos=kept, notes=task.notes + notes.sentences())
 
@@ -251,34 +178,15 @@ def note_broken(notes: Notes, path: Path, error: Exception, name: str = "") -> N
     notes.skip("Broken videos were skipped", name or path.stem, error, f"{path.name} ({cause})")
 
 
-def note_footage(notes: Notes, path: Path) -> None:
-    """Record what was decided about the length of a video file."""
-    info = probe(path)
-    if info.parts:
-        decision = "Recordings that were joined into one file were read one after the other"
-        joins = ", ".join(timestamp(part.end - info.origin) for part in info.parts[:-1])
-        notes.add(decision, f"{path.name} (joined at {joins})")
-    if info.held:
-        decision = "Where the sound outlasts the pictures, the last picture stays up to the end"
-        notes.add(decision, f"{path.name} (from {timestamp(info.duration - info.held)})")
-
-
 def _due(videos: Iterable[Video], workspace: Workspace | None = None) -> list[_Due]:
-    unread = [
-        _Due(
-            video,
-            one.path,
-            source.spec_for(one),
-            workspace or source.workspace,
-            bool(one.motion_of),
-            name,
-        )
+    return [
+        _Due(video, signal, extraction)
         for video in videos
-        if isinstance(source := video.source, FileSource)
-        for name, one in source.used.items()
-        if one.reader is None and one.path and not source.has_read(one)
+        if isinstance(source := video.source, SignalSource)
+        for signal in source.used.values()
+        if (extraction := source.extraction(signal, workspace))
+        if not (source.has_read(signal) or extraction.is_cached())
     ]
-    return [one for one in unread if not one.extraction.is_cached()]
 
 
 def _extract_here(
@@ -304,19 +212,15 @@ def _extract_here(
 def _extract_on(
     executor: Executor, due: Sequence[_Due], first: Callable[[], Collection[str]]
 ) -> Iterator[tuple[_Due, FormatError | None]]:
-    def submit(one: _Due) -> Future[Floats]:
-        return executor.submit(_work, one.path, one.spec, one.motion)
-
     urgent = set(first())
     ordered = sorted(due, key=lambda one: (one.video.name not in urgent, -one.video.duration))
-    futures = {submit(one): one for one in ordered}
+    futures = {executor.submit(_work, one.extraction): one for one in ordered}
     try:
         while futures:
             future = wait(futures, return_when=FIRST_COMPLETED).done.pop()
             one, fault = futures.pop(future), None
             try:
-                table = future.result()
-                one.extraction.store(table)
+                one.extraction.store(future.result())
             except FormatError as error:
                 fault = error
             yield one, fault
@@ -325,16 +229,16 @@ def _extract_on(
                 # Of the others, those that have not begun go to the end of the queue.
                 for future, one in list(futures.items()):
                     if one.video.name not in urgent and future.cancel():
-                        futures[submit(one)] = futures.pop(future)
+                        futures[executor.submit(_work, one.extraction)] = futures.pop(future)
     finally:
         for future in futures:
             future.cancel()
 
 
-def _work(path: Footage, spec: FeatureSpec, motion: bool) -> Floats:
+def _work(extraction: Extraction) -> Floats:
     """Runs on a worker, which may be another machine with a workspace of its own."""
-    if not (file := file_of(path)).is_file():
+    if not (file := file_of(extraction.path)).is_file():
         raise InputError(
             f"A worker cannot see {file}. Keep the videos at the same path on every machine."
         )
-    return Extraction(path, spec, motion=motion).table()
+    return replace(extraction, workspace=Workspace.default()).table()

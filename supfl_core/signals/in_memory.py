@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from supfl_core.base.annotations import Mark, MarksAt, Step, steps_from_labels
-from supfl_core.base.arrays import Floats, as_features
+from supfl_core.base.arrays import Floats, as_features, as_float32
 from supfl_core.base.content import array_key
 from supfl_core.base.errors import InputError
 from supfl_core.base.notes import Notes, listed
@@ -39,13 +39,19 @@ def videos_of(
         raise InputError(f"There are labels or marks but no features for {strays}.")
     if marks_at not in ("middle", "start"):
         raise InputError(f"marks_at is 'middle' or 'start', not {marks_at!r}.")
-    if any(isinstance(values, Mapping) for values in features.values()):
-        signals = _named(features, fps)
-        first = next(iter(signals.values()))
-        spec = replace(grid_for([one.fps for one in first.values()], *cut), signals=tuple(first))
+    is_named = any(isinstance(values, Mapping) for values in features.values())
+    if isinstance(fps, Mapping) and not is_named:
+        raise InputError(
+            "fps names signals, and the videos have none. Give one number, or give each video its "
+            'signals by name, as in {"a": {"video": x, "joints": q}}.'
+        )
+    by_name = features if is_named else {key: {FEATURES: rows} for key, rows in features.items()}
+    signals = _signals(by_name, fps, is_named)
+    rates = {name: one.fps for name, one in next(iter(signals.values())).items()}
+    if is_named:
+        spec = replace(grid_for(rates.values(), *cut), signals=tuple(rates))
     else:
-        signals = _unnamed(features, fps)
-        spec = FeatureSpec.for_frames(check_fps(fps), *cut)
+        spec = FeatureSpec.for_frames(rates[FEATURES], *cut)
     durations = durations_of({key: own.values() for key, own in signals.items()}, notes)
     videos = []
     for key, own in signals.items():
@@ -63,26 +69,10 @@ def videos_of(
     return videos
 
 
-def _unnamed(
-    features: Mapping[str, Any], fps: float | Mapping[str, float]
+def _signals(
+    features: Mapping[str, Any], fps: float | Mapping[str, float], is_named: bool
 ) -> dict[str, dict[str, Signal]]:
-    if isinstance(fps, Mapping):
-        raise InputError(
-            "fps names signals, and the videos have none. Give one number, or give each video its "
-            'signals by name, as in {"a": {"video": x, "joints": q}}.'
-        )
-    signals, sizes = {}, {}
-    for key, values in features.items():
-        sizes[as_features(values, f"The features of video {key!r}").shape[1]] = key
-        # The caller's own array is kept, since a copy in float32 may take gigabytes.
-        signals[key] = {FEATURES: _signal(FEATURES, np.asarray(values), fps)}
-    _check_sizes(sizes, "feature size")
-    return signals
-
-
-def _named(
-    features: Mapping[str, Any], fps: float | Mapping[str, float]
-) -> dict[str, dict[str, Signal]]:
+    """Each video's signals, which must be the same in all."""
     names = {name: None for own in features.values() if isinstance(own, Mapping) for name in own}
     if not names or not all(isinstance(name, str) and name for name in names):
         raise InputError(f"Each signal needs a name as text, and these are {list(names)}.")
@@ -95,42 +85,34 @@ def _named(
             raise InputError(
                 f"Video {key!r} lacks the signal {listed(map(repr, lacking))}, which others have."
             )
-        signals[key] = {name: _checked_signal(name, own[name], rates[name], key) for name in names}
+        signals[key] = {n: _signal(n, own[n], check_fps(rates[n]), key, is_named) for n in names}
     for name in names:
         sizes = {len(own[name].channels): key for key, own in signals.items()}
-        _check_sizes(sizes, f"the channels of signal {name!r}")
+        if len(sizes) > 1:
+            what = f"the channels of signal {name!r}" if is_named else "feature size"
+            found = ", ".join(f"{size} in {key!r}" for size, key in sizes.items())
+            raise InputError(f"The videos differ in {what}: {found}. Rows must be frames.")
     return signals
 
 
-def _checked_signal(name: str, values: ArrayLike, fps: float, video: str) -> Signal:
-    """A signal of (rows, d) or (rows,) values in memory. A DataFrame's columns name channels."""
-    what = f"Signal {name!r} of video {video!r}"
-    try:
-        if np.iscomplexobj(values):
-            raise TypeError("complex numbers have no order")
-        with np.errstate(over="ignore"):
-            table = np.array(values, dtype=np.float32)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{what} is not a table of real numbers: {error}.") from error
-    if table.ndim not in (1, 2) or not table.size:
-        raise InputError(f"{what} must have shape (rows, channels), not {table.shape}.")
-    channels = tuple(map(str, getattr(values, "columns", ())))
-    return _signal(name, table.reshape(len(table), -1), fps, channels)
-
-
-def _signal(name: str, table: Floats, fps: float, channels: tuple[str, ...] = ()) -> Signal:
-    rate, channels = check_fps(fps), channels or numbers(table.shape[1])
-    return Signal(name, rate, len(table) / rate, channels=channels, reader=partial(_steady, table))
+def _signal(name: str, values: ArrayLike, fps: float, video: str, is_named: bool) -> Signal:
+    """A named signal may have gaps, or one axis. A DataFrame's columns name its channels."""
+    if is_named:
+        what = f"Signal {name!r} of video {video!r}"
+        table = as_float32(values, f"{what} is not a table of real numbers").copy(order="K")
+        if table.ndim not in (1, 2) or not table.size:
+            raise InputError(f"{what} must have shape (rows, channels), not {table.shape}.")
+        table, titles = table.reshape(len(table), -1), getattr(values, "columns", ())
+    else:
+        as_features(values, f"The features of video {video!r}")
+        # The caller's own array is kept, since a copy in float32 may take gigabytes.
+        table, titles = np.asarray(values), ()
+    channels = tuple(map(str, titles)) or numbers(table.shape[1])
+    return Signal(name, fps, len(table) / fps, channels=channels, reader=partial(_steady, table))
 
 
 def _steady(table: Floats) -> TimedRows:
     return None, table
-
-
-def _check_sizes(sizes: Mapping[int, str], what: str) -> None:
-    if len(sizes) > 1:
-        found = ", ".join(f"{size} in {key!r}" for size, key in sizes.items())
-        raise InputError(f"The videos differ in {what}: {found}. Rows must be frames.")
 
 
 def _as_steps(

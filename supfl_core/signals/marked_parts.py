@@ -9,7 +9,8 @@ import numpy as np
 from supfl_core.base.arrays import Bools
 from supfl_core.base.notes import Notes
 from supfl_core.base.text import timestamp
-from supfl_core.base.video import FeatureSource, Video
+from supfl_core.base.video import Video
+from supfl_core.signals.sources import rows_of
 
 # All in typical gaps between marks.
 LONG_TAIL = 8
@@ -93,17 +94,8 @@ def _part(video: Video, kept: Bools) -> Video:
     return replace(
         video,
         times=video.times[kept],
-        source=Rows(video, kept),
+        source=rows_of(video, kept),
         steps=steps if marks or not video.marks else None,
         marks=marks,
         marked_until=end,
     )
-
-
-class Rows(FeatureSource):
-    """Some rows of another video's features and signals."""
-
-    def __init__(self, video: Video, kept: Bools) -> None:
-        signals = {name: rows[kept] for name, rows in video.signals.items()}
-        unrest = {name: rows[kept] for name, rows in video.source.unrest().items()}
-        super().__init__(video.features[kept], signals=signals, unrest=unrest)

@@ -10,17 +10,21 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.content import Content, array_key
-from supfl_core.base.errors import ModelError, SupFLError
+from supfl_core.base.errors import FormatError, InputError, ModelError, SupFLError
 from supfl_core.base.notes import listed
 from supfl_core.base.segments import FeatureSpec, pool
 from supfl_core.base.signals import FEATURES, VIDEO, Signal
 from supfl_core.base.video import FeatureSource, Video
 from supfl_core.signals.grid import changes_of, on_segments, segments_of
 from supfl_core.system.storage import file_key
+from supfl_core.system.workspace import Workspace
+from supfl_core.video import frame_count, probe
+from supfl_core.video.features import Extraction
 
 _FARTHEST = 5.0  # Standard deviations, so that one spike is not all that a channel shows.
+_MOST_LACKING = 1.0  # Seconds at the end of a camera's file, for which its last picture can stand.
 
 
 class Leeway(NamedTuple):
@@ -44,6 +48,7 @@ class SignalSource(FeatureSource):
         times: (n, 2) the start and end of each segment, in seconds.
         windows: (n, 2) the rows that each segment averages, where a data set brings its own
             segments. With None, the rows' times decide.
+        workspace: Caches what is extracted from cameras.
         leeway: None if the segments were stated, and so are not to be fitted to the steps.
     """
 
@@ -56,11 +61,12 @@ class SignalSource(FeatureSource):
         times: Floats,
         content: Content | Callable[[], Content] | None = None,
         windows: Ints | None = None,
+        workspace: Workspace | None = None,
     ) -> None:
         super().__init__(self._join, content or partial(_content_of, recorded))
         self.used = {name: recorded[name] for name in spec.signals or recorded}
         self.raw = recorded if spec.signals else {}
-        self.spec, self.times, self.windows = spec, times, windows
+        self.spec, self.times, self.windows, self.workspace = spec, times, windows, workspace
         self._rows: dict[tuple[object, ...], Floats] = {}
 
     def rows(self, signal: Signal) -> Floats:
@@ -68,6 +74,16 @@ class SignalSource(FeatureSource):
         if not self.has_read(signal):
             self._rows[self._key(signal)] = self._on_segments(signal)
         return self._rows[self._key(signal)]
+
+    def extraction(self, signal: Signal, workspace: Workspace | None = None) -> Extraction | None:
+        """How the rows of a camera or its motion are made. None for any other signal."""
+        if signal.reader or signal.path is None:
+            return None
+        # The pass for motion keeps pictures for the backbone, so it names one only if that follows.
+        is_seen = (signal.motion_of or signal.name) in self.used
+        spec = self.spec if is_seen else replace(self.spec, backbone=None)
+        workspace = workspace or self.workspace or Workspace.default()
+        return Extraction(signal.path, spec, workspace, motion=bool(signal.motion_of))
 
     def has_read(self, signal: Signal) -> bool:
         """Whether `rows` has the signal in hand."""
@@ -103,28 +119,54 @@ class SignalSource(FeatureSource):
         return self._rows[key]
 
     def _on_segments(self, signal: Signal) -> Floats:
-        if self.windows is None:
-            return on_segments(signal, self.times)
-        return pool(signal.read(copy=False)[1], self.windows)
+        if (extraction := self.extraction(signal)) is None:
+            if self.windows is None:
+                return on_segments(signal, self.times)
+            return pool(signal.read(copy=False)[1], self.windows)
+        check_whole(signal)
+        duration = probe(extraction.path).duration
+        for other in self.used.values():
+            if other.motion_of == signal.name:
+                self.rows(other)  # First, since that pass keeps the backbone's pictures.
+        if (signal.motion_of or signal.name) == VIDEO and duration != signal.duration:
+            raise InputError(f"{signal.file} changed after it was listed. Open the task again.")
+        rows = extraction.segments()
+        if self.windows is not None:
+            return pool(rows, self.windows)
+        # A camera is cut on its own clock, and a segment takes the nearest of those.
+        own, centres = camera_centres(duration, self.spec), self.times.mean(axis=1) - signal.offset
+        return rows[np.searchsorted((own[:-1] + own[1:]) / 2, centres)]
 
     def _join(self) -> Floats:
-        return _features_of([self.rows(signal) for signal in self.used.values()], self.spec)
+        """Named signals side by side, each with the same total variance, whatever its units.
+
+        The scale comes from this recording alone, so it does not depend on which others are open.
+        """
+        blocks = []
+        for rows in map(self.rows, self.used.values()):
+            if not self.spec.signals:
+                return rows
+            spread = rows.std(axis=0, dtype=np.float64)
+            varies = spread > 1e-6 * np.abs(rows).max(axis=0)
+            scaled = (rows - rows.mean(axis=0, dtype=np.float64)) / np.where(varies, spread, np.inf)
+            blocks.append(scaled.clip(-_FARTHEST, _FARTHEST) / math.sqrt(rows.shape[1]))
+        return np.hstack(blocks, dtype=np.float32)
 
 
-def _features_of(signals: list[Floats], spec: FeatureSpec) -> Floats:
-    """Named signals side by side, each with the same total variance, whatever its units and width.
+def check_whole(signal: Signal) -> None:
+    """A data set may state a camera's length. A crashed encoder leaves a valid, short file."""
+    if signal.path is None or (signal.motion_of or signal.name) == VIDEO:
+        return
+    if (seconds := probe(signal.path).duration) < signal.duration - _MOST_LACKING:
+        raise FormatError(
+            f"{signal.file} holds {seconds:.3g} of its recording's {signal.duration:.3g} s. Copy "
+            "it again, or leave the camera out with `signals`."
+        )
 
-    The scale comes from this recording alone, so it does not depend on which others are open.
-    """
-    if not spec.signals:
-        return signals[0]
-    blocks = []
-    for rows in signals:
-        spread = rows.std(axis=0, dtype=np.float64)
-        varies = spread > 1e-6 * np.abs(rows).max(axis=0)
-        scaled = (rows - rows.mean(axis=0, dtype=np.float64)) / np.where(varies, spread, np.inf)
-        blocks.append(scaled.clip(-_FARTHEST, _FARTHEST) / math.sqrt(rows.shape[1]))
-    return np.hstack(blocks, dtype=np.float32)
+
+def camera_centres(duration: float, spec: FeatureSpec) -> Floats:
+    """(n,) the middle, in seconds, of each segment that `segment_features` gives a row for."""
+    return np.asarray(spec.windows(frame_count(duration, spec)).mean(axis=1) / spec.fps)
 
 
 def _content_of(recorded: Mapping[str, Signal]) -> Content:
@@ -162,10 +204,16 @@ def recut(video: Video, like: FeatureSpec | None) -> Video:
     return replace(video, times=times, source=source.derived(spec, times=times), spec=spec)
 
 
+def rows_of(video: Video, kept: Bools | slice) -> FeatureSource:
+    """Some of a video's segments, with their features and signals in hand."""
+    signals = {name: rows[kept] for name, rows in video.signals.items()}
+    unrest = {name: rows[kept] for name, rows in video.source.unrest().items()}
+    return FeatureSource(video.features[kept], signals=signals, unrest=unrest)
+
+
 def in_memory(video: Video) -> Video:
-    """The video with its features and signals in hand, for a worker that may not see our files."""
-    source = FeatureSource(video.features, signals=video.signals, unrest=video.source.unrest())
-    return replace(video, source=source)
+    """The video with its rows in hand, for a worker that may not see our files."""
+    return replace(video, source=rows_of(video, slice(None)))
 
 
 def as_trained(video: Video, trained: FeatureSpec | None) -> Video:
@@ -184,13 +232,8 @@ def as_trained(video: Video, trained: FeatureSpec | None) -> Video:
     if missing := [name for name in trained.signals if name not in own.signals]:
         raise missing_signals(trained, missing, f"video {video.name!r}", own.signals)
     names = trained.signals or ((stand_in(own.signals, trained),) if own.signals else ())
-    if isinstance(source, SignalSource):
+    if isinstance(source, SignalSource):  # A copy of only the rows is made for one model.
         source = source.derived(spec, names)
-    elif spec.signals != own.signals:
-        features = _features_of([video.signals[name] for name in names], spec)
-        signals = {name: video.signals[name] for name in spec.signals}
-        unrest = {n if signals else "": rows for n, rows in source.unrest().items() if n in names}
-        source = FeatureSource(features, signals=signals, unrest=unrest)
     return replace(video, source=source, spec=spec)
 
 

@@ -44,7 +44,8 @@ def test_segments_average_their_frames_and_a_steps_middle_represents_it(tmp_path
 def test_features_are_read_on_first_use_and_a_task_can_be_sent_to_a_worker(tmp_path):
     task = pickle.loads(pickle.dumps(load(tmp_path)))
     assert task.video("a").features.shape == (124, 4)
-    assert [video.source.loaded for video in task.videos] == [True, False]
+    write(tmp_path, {"features/a.npy": frames(1000) * 0, "features/b.npy": frames(1100) * 0})
+    assert [video.features.any() for video in task.videos] == [True, False]
 
 
 def test_keywords_override_a_model_which_overrides_task_toml(tmp_path):
@@ -190,6 +191,19 @@ def test_videos_that_share_a_name_are_told_apart_by_folder(tmp_path):
     files |= {"steps.csv": HEADER + "test/a.mp4,1,9,x", "features/train/a.vtt": "0:02 --> 0:08\ny"}
     task = load_task(write(tmp_path, files), fps=10)
     assert steps_of(task, "test_a") == [("x", 1, 9)] and steps_of(task, "train_a") == [("y", 2, 8)]
+
+
+def test_videos_and_streams_that_share_a_name_keep_to_their_folders(tmp_path):
+    parts = ("test", "train")
+    files = {f"features/{part}/a.npy": frames(900 + len(part)) for part in parts}
+    write(tmp_path / "filmed", files | {f"videos/{part}/a.mp4": part for part in parts})
+    videos = load_task(tmp_path / "filmed", fps=10).videos
+    assert {video.name: video.path.read_text() for video in videos} == {f"{x}_a": x for x in parts}
+    files = {
+        f"features/{x}/a_{stream}.npy": frames(90) for x in parts for stream in ("rgb", "flow")
+    }
+    task = load_task(write(tmp_path / "streams", files), fps=10)
+    assert [video.name for video in task.videos] == ["test_a", "train_a"]
 
 
 BREAKFAST = [f"P0{i}_cam01_P0{i}_{dish}" for i in (3, 4, 5) for dish in ("coffee", "tea")]

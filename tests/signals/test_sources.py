@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.signals.marked_parts import Rows
-from supfl_core.signals.sources import as_trained, in_memory, recut
+from supfl_core.signals.sources import as_trained, in_memory, recut, rows_of
 from tests.datasets.folders import frames, write
 
 JOINTS = {"signals/joints/a.npy": frames(20, 2), "signals/joints/b.npy": frames(6, 2)}
@@ -69,7 +68,6 @@ def test_a_sensor_says_how_much_it_moved_in_each_segment():
 
     assert plain.features.ravel().tolist() == [0, 0, 0, 0]
     assert unrest(named) == unrest(in_memory(named)) == {"features": [0, 0, 1.75, 2]}
-    for video in (named, in_memory(named)):
-        assert unrest(as_trained(video, plain.spec)) == unrest(plain) == {"": [0, 0, 1.75, 2]}
+    assert unrest(as_trained(named, plain.spec)) == unrest(plain) == {"": [0, 0, 1.75, 2]}
     assert unrest(recut(plain, sf.FeatureSpec(4, 8, 8))) == {"": [0, 1.875]}
-    assert Rows(plain, np.arange(4) > 2).unrest()[""].tolist() == [[2]]
+    assert rows_of(plain, np.arange(4) > 2).unrest()[""].tolist() == [[2]]

@@ -1,9 +1,10 @@
 """The one place where a recording's signals and annotations become a `Video` of segments."""
 
 import statistics
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -25,72 +26,85 @@ from supfl_core.datasets.formats.source import Annotation, OwnSegments
 from supfl_core.datasets.formats.units import FAR_PAST_THE_END, with_units
 from supfl_core.datasets.request import LoadRequest
 from supfl_core.datasets.signals.opening import TaskSignals
-from supfl_core.signals.cameras import FileSource, camera_centres
-from supfl_core.signals.grid import segments_of
-from supfl_core.signals.sources import Leeway
+from supfl_core.datasets.signals.timing import Signals, pictured
+from supfl_core.signals.grid import durations_of, segments_of
+from supfl_core.signals.sources import Leeway, SignalSource, camera_centres
 from supfl_core.system.storage import file_key
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import frame_count, probe
 from supfl_core.video.backbones import describes_segments
 
 
-@dataclass(frozen=True)
-class TimedSignals:
-    """Each recording's signals at their rates and offsets, its seconds, and how it is to be cut."""
-
-    signals: Mapping[str, Mapping[str, Signal]]
-    durations: Mapping[str, float]
-    spec: FeatureSpec
-
-
 def make_videos(
-    signals: TaskSignals,
-    timed: TimedSignals,
-    found: list[Annotation],
+    task: TaskSignals,
+    timed: Mapping[str, Signals],
+    annotations: Sequence[Annotation],
     request: LoadRequest,
     workspace: Workspace,
 ) -> list[Video]:
-    """A video for each recording. No rows are read."""
-    found = with_units(found, timed.durations, request.settings.label_fps, request.notes)
-    seconds: list[Annotation] = []
-    videos, spec = [], replace(timed.spec, signals=tuple(signals.used))
-    is_fixed = request.states_segments or (spec.backbone and describes_segments(spec))
-    leeway = None if is_fixed else Leeway(spec, _fastest(timed, request))
-    for recording in signals.recordings:
-        name, ours = recording.name, [one for one in found if one.video == recording.name]
-        clock = _Clock(recording, timed, request)
-        seconds += [clock.in_seconds(one, one.path) for one in ours]
-        own = (one.segments for one in ours if one.segments)
-        times, windows = clock.segments(next(own, None))
+    """A video for each recording, whose signals are `timed`. No rows are read."""
+    settings, notes = request.settings, request.notes
+    # A camera keeps the clock when it is switched off, since it is still played.
+    timing = {
+        video: [one for one in own.values() if one.name in task.chosen or one is _shown(own)]
+        for video, own in timed.items()
+    }
+    durations = durations_of(timing, notes)
+    spec, leeway = _grid(task, timed, durations.values(), request)
+    by_video = defaultdict(list)
+    for one in with_units(annotations, durations, settings.label_fps, notes):
+        by_video[one.video].append(one)
+    videos, placed = [], []
+    for recording in task.recordings:
+        name = recording.name
+        clock = _Clock(recording, timed[name], durations[name], task, request)
+        placed += map(clock.in_seconds, by_video[name])
+        own = next((one.segments for one in by_video[name] if one.segments), None)
+        times, windows = clock.segments(spec, own)
         content = partial(_content, clock.array, recording, workspace) if clock.array else None
         motions = {
             motion: replace(clock.signals[camera], name=motion, motion_of=camera)
-            for motion, camera in signals.motions.items()
-            if camera in clock.signals and spec.signals
+            for motion, camera in task.motions.items()
+            if camera in clock.signals
         }
-        source = FileSource({**clock.signals, **motions}, spec, times, content, windows)
-        source.workspace, source.leeway = workspace, leeway if windows is None else None
-        camera = shown(source.used) or shown(clock.signals)
-        path = camera.path if camera else None
-        path = recording.video if clock.array else path
-        video = Video(name, times, source, spec, path=path)
-        videos.append(replace(video, label_frames=clock.label_frames))
-    return with_labels(videos, seconds, request.settings, request.notes)
+        source = SignalSource(clock.signals | motions, spec, times, content, windows, workspace)
+        source.leeway = leeway if windows is None else None
+        camera = _shown(source.used) or _shown(clock.signals)
+        path = recording.video if clock.array else camera and camera.path
+        videos.append(Video(name, times, source, spec, path=path, label_frames=clock.label_frames))
+    return with_labels(videos, placed, settings, notes)
 
 
-def _fastest(timed: TimedSignals, request: LoadRequest) -> float:
-    """The rate to which short steps may raise the grid: the cameras', or the quickest sensor's."""
-    if request.settings.fps:
-        return timed.spec.fps
-    rates = []
-    for own in timed.signals.values():
-        used = [own[name] for name in timed.spec.signals or own]
-        cameras = [one for one in used if one.kind == "camera"]
-        rates.append(max(one.fps for one in cameras or used))
-    return statistics.median(rates)
+def _grid(
+    task: TaskSignals,
+    timed: Mapping[str, Signals],
+    durations: Iterable[float],
+    request: LoadRequest,
+) -> tuple[FeatureSpec, Leeway | None]:
+    """How the recordings are cut, and how far short steps may change that."""
+    in_use = [
+        [own[n] for n in task.chosen if n in own] or [*own.values()] for own in timed.values()
+    ]
+    arrays = [first for first, *_ in in_use if first.reader and not task.used]
+    if arrays:
+        spec = request.for_arrays(arrays[0].fps)
+        spec = request.pinned(spec) if len(arrays) < len(timed) else spec
+    elif task.cameras:
+        is_used = any(name in task.cameras for name in task.chosen)
+        spec = request.for_cameras(durations, is_used, alone=len(task.opened) == 1)
+    else:
+        rates = (statistics.median(own[n].fps for own in timed.values()) for n in task.chosen)
+        spec = request.for_sensors(list(rates))
+    spec, settings = replace(spec, signals=tuple(task.used)), request.settings
+    is_stated = request.model or settings.segment_frames or settings.stride_frames
+    if is_stated or (spec.backbone and describes_segments(spec)):
+        return spec, None
+    # The grid may get as fast as the cameras, or else as the quickest sensor.
+    fastest = (max(own, key=lambda one: (one.kind == "camera", one.fps)).fps for own in in_use)
+    return spec, Leeway(spec, spec.fps if settings.fps else statistics.median(fastest))
 
 
-def shown(signals: Mapping[str, Signal]) -> Signal | None:
+def _shown(signals: Mapping[str, Signal]) -> Signal | None:
     """The first camera on the recording's own clock, which is the one to play."""
     return next((one for one in signals.values() if one.kind == "camera" and not one.offset), None)
 
@@ -104,27 +118,30 @@ class _Clock:
     """
 
     def __init__(
-        self, recording: RecordingFiles, timed: TimedSignals, request: LoadRequest
+        self,
+        recording: RecordingFiles,
+        signals: Signals,
+        duration: float,
+        task: TaskSignals,
+        request: LoadRequest,
     ) -> None:
-        self.recording, self.spec = recording, timed.spec
+        self.recording, self.signals, self.duration = recording, signals, duration
         self.settings, self.notes = request.settings, request.notes
-        self.signals, self.duration = timed.signals[recording.name], timed.durations[recording.name]
-        self.array = None if self.spec.signals else recording.array
+        self.array = None if task.used else recording.array
         self.label_frames: tuple[int, float] | None = None
         # The signals whose frames an annotation may count.
         self._counted = [
             one
-            for name, one in self.signals.items()
-            if name in (self.spec.signals or self.signals) or one.kind == "camera"
-            if abs(one.offset) < 1 / one.fps
+            for name, one in signals.items()
+            if (name in task.chosen or one.kind == "camera") and abs(one.offset) < 1 / one.fps
         ]
 
-    def in_seconds(self, annotation: Annotation, path: Path) -> Annotation:
+    def in_seconds(self, annotation: Annotation) -> Annotation:
         if annotation.n_labels is not None:
-            return self._from_labels(annotation, annotation.n_labels, path)
+            return self._from_labels(annotation, annotation.n_labels)
         if not annotation.in_frames:
             return annotation
-        rate = self._frame_rate(path)
+        rate = self._frame_rate(path := annotation.path)
         last = max(annotation.times, default=0) / rate
         if last > FAR_PAST_THE_END * self.duration and not self.settings.label_fps:
             raise AmbiguousError(
@@ -134,14 +151,15 @@ class _Clock:
             )
         return in_seconds(annotation, rate)
 
-    def segments(self, own: OwnSegments | None) -> tuple[Floats, Ints | None]:
+    def segments(self, spec: FeatureSpec, own: OwnSegments | None) -> tuple[Floats, Ints | None]:
         """The segments' times and, if they are a data set's `own`, the rows that each averages."""
         name, duration = self.recording.name, self.duration
-        if own is None or self.settings.segment_frames or self.spec.signals:
-            return segments_of(duration, self.spec, name), None
+        is_alone = self.array or (len(self.signals) == 1 and _shown(self.signals))
+        if own is None or self.settings.segment_frames or not is_alone:
+            return segments_of(duration, spec, name), None
         check_recording_length(len(own.times), None, f"Video {name!r}")
         self.notes.add("The data set's own segments were used; `segment_frames` overrides them")
-        n_frames = frame_count(duration, self.spec)
+        n_frames = frame_count(duration, spec)
         last_frame, last_time = int(own.frames[-1, 1]), float(own.times[-1, 1])
         if self.array and n_frames == len(own.times):
             return own.times, np.arange(n_frames)[:, None] + np.array([0, 1])
@@ -153,23 +171,23 @@ class _Clock:
                 f"and its segments cover {last_frame} frames in {last_time:g} s. Check `fps`."
             )
         if self.array:
-            return own.times, _filled(own.times * self.spec.fps, n_frames)
-        centres = camera_centres(duration, self.spec)
+            return own.times, _filled(own.times * spec.fps, n_frames)
+        centres = camera_centres(duration, spec)
         return own.times, _filled(np.searchsorted(centres, own.times), len(centres))
 
     def _frame_rate(self, path: Path) -> float:
         """The rate at which a file counts frames, where the file does not say."""
-        named, rates = bool(self.spec.signals), {one.fps for one in self._counted}
+        rates = {one.fps for one in self._counted}
         if self.settings.label_fps:
             rate, whose = self.settings.label_fps, "the stated rate"
-        elif camera := shown(self.signals):
+        elif camera := _shown(self.signals):
             rate, whose = camera.fps, "the video's own rate"
         elif self.array and self.recording.video:
             rate, whose = probe(self.recording.video).fps, "the video's own rate"
-        elif len(rates) == 1 and (named or self.settings.fps):
+        elif len(rates) == 1 and (self.settings.fps or not self.array):
             rate, whose = rates.pop(), "the features' rate"
         else:
-            option = "label_fps" if named else "fps"
+            option = "fps" if self.array else "label_fps"
             raise AmbiguousError(
                 f"{path} counts frames and does not say how many make a second. Set `{option}`.",
                 option,
@@ -178,18 +196,18 @@ class _Clock:
         self.notes.add(f"{decision}; `label_fps` sets another", path.name)
         return rate
 
-    def _from_labels(self, annotation: Annotation, n_labels: int, path: Path) -> Annotation:
+    def _from_labels(self, annotation: Annotation, n_labels: int) -> Annotation:
         """Lay a label per frame on the signal that has as many rows, or a multiple."""
-        rows = {one: self._n_rows(one) for one in self._counted}
+        rows = {one: round(pictured(one) * one.fps) for one in self._counted}
         for signal in sorted(rows, key=lambda one: abs(rows[one] - n_labels)):
             if fit := self._fit(rows[signal], n_labels):
                 break
         else:
-            if self.spec.signals and self.settings.label_fps:
+            if self.settings.label_fps and not self.array:
                 self.label_frames = self.label_frames or (n_labels, self.settings.label_fps)
                 return in_seconds(annotation, self.settings.label_fps)
-            raise self._misfit(rows, n_labels, path)
-        unit = f"rows of {signal.name}" if self.spec.signals else "frames"
+            raise self._misfit(rows, n_labels, annotation.path)
+        unit = "frames" if self.array or not signal.reader else f"rows of {signal.name}"
         lengths = f"{self.recording.name} ({rows[signal]} {unit}, {n_labels} labels)"
         if fit.window:
             decision = f"The rows fit a sliding window of {fit.window} frames"
@@ -208,11 +226,6 @@ class _Clock:
         cut = replace(annotation, steps=tuple(replace(s, end=min(s.end, last)) for s in begun))
         return in_seconds(cut, signal.fps / fit.frames_per_label)
 
-    def _n_rows(self, signal: Signal) -> int:
-        if signal.kind == "camera" and signal.file and not self.spec.signals:
-            return round((signal.duration - probe(signal.file).held) * signal.fps)
-        return signal.n_rows
-
     def _fit(self, n_rows: int, n_labels: int) -> LabelFit | None:
         fit, stated = fit_lengths(n_rows, n_labels), self.settings.window_frames
         if self.array and (stated or fit is None or fit.frames_per_label == 1):
@@ -221,15 +234,15 @@ class _Clock:
 
     def _misfit(self, rows: Mapping[Signal, int], n_labels: int, path: Path) -> InputError:
         name = self.recording.name
-        if self.spec.signals:
+        if not self.array:
             found = listed(f"{n} in {one.name}" for one, n in rows.items()) or "all are offset"
             return InputError(
                 f"Video {name!r} has {n_labels} labels in {path}, which fit the rows of no signal "
-                f"({found}). Set `label_fps` to the labels' rate."
+                f"({found}). If they are for this recording, set `label_fps` to their rate."
             )
-        (n_rows,), unit = rows.values(), "frames of features" if self.array else "frames"
+        (n_rows,) = rows.values()
         return InputError(
-            f"Video {name!r} has {n_rows} {unit} but {n_labels} labels in {path}. "
+            f"Video {name!r} has {n_rows} frames of features but {n_labels} labels in {path}. "
             "They differ by more than a few frames and not by a whole ratio; check that both "
             "were made from the same video. If each row describes a sliding window, set "
             "`window_frames` in task.toml to the window's length."

@@ -13,6 +13,7 @@ from supfl_core.datasets.arrays import ARRAY_SUFFIXES, BINARY_SUFFIXES
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.files import Files, is_paperwork
 from supfl_core.datasets.folder.signal_files import pose_of
+from supfl_core.datasets.parsing.text import read_bytes
 from supfl_core.video import VIDEO_SUFFIXES
 
 _FOLDERS = {
@@ -38,26 +39,28 @@ _BREAKFAST_PERSON = re.compile(r"P\d\d")
 _BREAKFAST_CAMERA = re.compile(r"(web)?cam\d\d|stereo\d*")
 _DEEPEST_TASK = 4
 LEROBOT_INFO = Path("meta", "info.json")
-STREAMS = ("rgb", "flow")
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class RecordingFiles:
-    """One video's files. `array` is set once the feature file's header is read.
+    """One recording's files, which loading gathers and then opens.
 
-    `shares_file` says that the feature file holds other videos too.
+    Attributes:
+        home: The file that it is named after, whose folder may tell its activity.
+        array: Its features, once the file's header is read.
+        shares_file: Whether the feature file holds other recordings too.
+        signals: Its named signals, each as a file or opened already.
+        steps: Those that its data set brings along.
     """
 
     name: str
-    group: str = ""
+    home: Path | None = None
     features: Path | None = None
     video: Path | None = None
     array: StoredArray | None = None
     shares_file: bool = False
-    signals: Mapping[str, Path | StoredArray | Signal] = field(default_factory=dict, hash=False)
-    """Its named signals, each as a file or opened already."""
+    signals: dict[str, Path | StoredArray | Signal] = field(default_factory=dict)
     steps: tuple[Step, ...] = ()
-    """Those that its data set brings along."""
 
 
 @dataclass
@@ -75,6 +78,7 @@ class Layout:
     root: Path
     single: Path | None = None
     chosen_as: str = ""
+    is_lerobot: bool = False
     recordings: list[RecordingFiles] = field(default_factory=list)
     videos: list[Path] = field(default_factory=list)
     features: list[Path] = field(default_factory=list)
@@ -95,6 +99,11 @@ class Layout:
         for path in paths:
             if kind := _kind(path, role):
                 getattr(self, kind).append(path)
+
+    def place(self, path: Path | None) -> tuple[str, ...]:
+        """The folders between features/ or videos/ and a file."""
+        parts = path.parent.relative_to(self.root).parts if path else ()
+        return parts[1:] if parts and role_of(Path(parts[0])) else ()
 
 
 def _kind(path: Path, role: str | None) -> str | None:
@@ -138,7 +147,20 @@ def _is_array(path: Path) -> bool:
     return path.suffix.lower() in BINARY_SUFFIXES and path.name.lower() != "data.mat"
 
 
-def find_root(folder: Path, activity: str | None, files: Files) -> tuple[Path, str]:
+def scan_folder(top: Path, activity: str | None, files: Files) -> Layout:
+    """The files of the task in a folder. The folders above it, up to `top`, may give settings."""
+    root, chosen_as = _find_root(top, activity, files)
+    info = root / LEROBOT_INFO
+    is_lerobot = info.is_file() and b"codebase_version" in read_bytes(files.check(info))
+    layout = _filled(Layout(root, None, chosen_as, is_lerobot), files)
+    for folder in (folder for folder in root.parents if folder.is_relative_to(top)):
+        for path in files.children(folder)[0]:
+            if (kind := _named(path, _OWN_FILES)) and not getattr(layout, kind):
+                getattr(layout, kind).append(path)
+    return layout
+
+
+def _find_root(folder: Path, activity: str | None, files: Files) -> tuple[Path, str]:
     """Go down from a folder that only holds tasks, as a zip's top often does, to the task.
 
     Where there are several, `activity` starts with the name of one, which is returned too.
@@ -177,8 +199,7 @@ def _tasks_under(folder: Path, files: Files, depth: int) -> list[Path]:
     return found
 
 
-def scan_folder(layout: Layout, top: Path, files: Files, *, is_lerobot: bool = False) -> Layout:
-    """Fill the layout. The folders from its root up to `top` give the settings that it lacks."""
+def _filled(layout: Layout, files: Files) -> Layout:
     loose, folders = files.children(layout.root)
     for release in [folder for folder in folders if folder.name == "crosstask_release"]:
         folders.remove(release)
@@ -188,16 +209,14 @@ def scan_folder(layout: Layout, top: Path, files: Files, *, is_lerobot: bool = F
     layout.add(loose)
     for folder in folders:
         if (role := role_of(folder)) in (None, "keyframes"):
-            layout.others += [folder] if role or not is_lerobot else []
-        elif not (is_lerobot and role == "videos"):
+            layout.others += [folder] if role or not layout.is_lerobot else []
+        elif not (layout.is_lerobot and role == "videos"):
             layout.add(files.walk(folder), role)
-    if not (layout.videos or layout.features or layout.arrays or layout.single or is_lerobot):
+    if layout.is_lerobot:
+        layout.unread = []
+    elif not (layout.videos or layout.features or layout.arrays or layout.single):
         layout.add(path for folder in layout.others for path in files.walk(folder))
         layout.unread, layout.arrays, layout.others = layout.unread + layout.arrays, [], []
-    for folder in (folder for folder in layout.root.parents if folder.is_relative_to(top)):
-        for path in files.children(folder)[0]:
-            if (kind := _named(path, _OWN_FILES)) and not getattr(layout, kind):
-                getattr(layout, kind).append(path)
     return layout
 
 
@@ -213,7 +232,7 @@ def scan_file(path: Path, files: Files) -> Layout:
     homes += [home for home in path.parents[:3] if role_of(home) == "signals"]
     if not files.allows(root := [*homes, path][0].parent):
         return Layout(path.parent, path)
-    layout = scan_folder(Layout(root, path), root, files)
+    layout = _filled(Layout(root, path), files)
     layout.annotations = [other for other in layout.annotations if other != path]
     layout.splits, layout.unread, layout.arrays = [], [], []
     return layout

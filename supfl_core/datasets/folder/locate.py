@@ -10,24 +10,17 @@ from pathlib import Path
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, InputError, StorageError
 from supfl_core.base.limits import MAX_ARCHIVE_BYTES, MAX_NESTING, check_bytes
-from supfl_core.base.notes import Notes
 from supfl_core.datasets.folder.files import Files, is_clutter
-from supfl_core.datasets.folder.layout import (
-    LEROBOT_INFO,
-    Layout,
-    find_root,
-    scan_file,
-    scan_folder,
-)
+from supfl_core.datasets.folder.layout import Layout, scan_file, scan_folder
 from supfl_core.datasets.folder.video_names import video_name
-from supfl_core.datasets.parsing.text import read_bytes
 from supfl_core.datasets.parsing.zips import check_honest_sizes, open_zip
 from supfl_core.datasets.published import DOWNLOADS, is_fetched
-from supfl_core.datasets.signals.lerobot import lerobot_recordings
 from supfl_core.system.bundled import DEMO_FOLDER
 from supfl_core.system.storage import draft_folder
 from supfl_core.system.workspace import Workspace
 
+NAMED_ZIPS = ".named"
+"""The folder, among the uploads, of the .zip files whose task the user gave a name."""
 _UTF8_FLAG = 0x800
 _ALWAYS_UNPACKED = 2**30
 _LARGEST_RATIO = 100  # Features and videos barely compress, and labels are small.
@@ -58,7 +51,7 @@ def locate(path: str | Path, files: Files, workspace: Workspace) -> Path:
 
 
 def scan(
-    opened: Path, activity: str | None, files: Files, workspace: Workspace, notes: Notes
+    opened: Path, activity: str | None, files: Files, workspace: Workspace
 ) -> tuple[Layout, str, Files]:
     """The task's files, its name, and the access that reading them needs."""
     top = opened
@@ -69,13 +62,13 @@ def scan(
             return scan_file(opened, files), video_name(opened), files
         top = _unpack(opened, workspace)
         files = Files.within(None if files.roots is None else top)
-    root, chosen_as = find_root(top, activity, files)
-    info = root / LEROBOT_INFO
-    is_lerobot = info.is_file() and b"codebase_version" in read_bytes(files.check(info))
-    layout = scan_folder(Layout(root, chosen_as=chosen_as), top, files, is_lerobot=is_lerobot)
-    if is_lerobot:
-        layout.recordings, layout.unread = lerobot_recordings(root, files, notes), []
-    return layout, root.name if root != top or top == opened else opened.stem, files
+    layout = scan_folder(top, activity, files)
+    is_named = opened.parent == workspace.uploads / NAMED_ZIPS and not layout.chosen_as
+    return (
+        layout,
+        opened.stem if is_named or layout.root == top != opened else layout.root.name,
+        files,
+    )
 
 
 def _unpack(path: Path, workspace: Workspace) -> Path:

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
 from itertools import pairwise
 from pathlib import Path, PurePath
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from supfl_core.base.notes import Notes
 from supfl_core.base.segments import check_fps
 from supfl_core.base.signals import Signal, numbers
 from supfl_core.datasets.arrays.stored import damaged, reporting_damage
-from supfl_core.datasets.folder.files import Files
+from supfl_core.datasets.folder.files import Files, is_paperwork
 from supfl_core.datasets.folder.layout import LEROBOT_INFO, RecordingFiles
 from supfl_core.datasets.parsing.text import read_text
 from supfl_core.datasets.signals.tables import column_values
@@ -64,40 +64,33 @@ class Episode:
         return f"episode_{self.index:06d}"
 
 
-class _Frames(NamedTuple):
-    """What the table says of an episode's frames: seconds, subtasks' first frames, tasks."""
-
-    stamps: Floats
-    starts: Sequence[tuple[float, str | None]]
-    tasks: Ints
-
-
 class DataSet:
     """What meta/ says of a data set, and what its tables say of each episode's time and steps.
 
     Attributes:
+        listing: The rows that list its episodes, without their statistics in v3.
         level: How the names of SARM's columns begin that hold its subtasks, or that would.
         sensors: The channels of each feature that is measured or commanded.
     """
 
     def __init__(self, root: Path, files: Files, notes: Notes) -> None:
-        self.root, self._notes = root, notes
+        self.root, self._files, self._notes = root, files, notes
         self.info = read_info(root)
         self.fps, self.is_v3 = float(self.info["fps"]), self.info["codebase_version"][1] == "3"
         with _reading(root / "meta"):
-            rows = list(_v3_rows(root, files) if self.is_v3 else _lines(root, "episodes"))
+            rows = self.listing = list(self._v3_rows() if self.is_v3 else _lines(root, "episodes"))
             used = (x for x in _SARM_LEVELS if any(_listed(row, x) for row in rows))
             self.level = next(used, _SARM_LEVELS[-1])
             episodes = {one.index: one for one in self._episodes(rows)}
         self.episodes = [episodes[index] for index in sorted(episodes)]
         self.sensors = _sensors(self.info, notes)
-        self._frames_in = cache(self._read_frames)
+        self._frames_in = cache(_read_frames)
 
     def times(self, episode: Episode) -> Floats:
         """(frames,) the seconds of each frame: by its timestamp, unless that cannot be right."""
         steady = np.arange(episode.length) / self.fps
-        frames = self._frames(episode)
-        stamps = frames.stamps if frames and len(frames.stamps) == len(steady) else steady
+        stamps = np.asarray(self._frames(episode).get("timestamp", ()), float)
+        stamps = stamps - stamps[0] if len(stamps) == len(steady) else steady
         if np.allclose(stamps, steady, rtol=0, atol=0.5 / self.fps):
             return steady
         if not (np.all(np.diff(stamps) > 0) and 0.1 < stamps[-1] / steady[-1] < 10):
@@ -114,13 +107,25 @@ class DataSet:
         return stamps
 
     def steps(self, episode: Episode) -> tuple[Step, ...]:
-        """The episode's subtasks. In the tables, each holds until another one begins."""
-        frames = self._frames(episode)
-        starts = frames.starts if frames else ()
+        """The episode's subtasks. In the tables, each holds until another one begins.
+
+        They have had two forms there. The newer counts, if an episode has it.
+        """
+        columns = self._frames(episode)
+        frames = np.arange(len(columns.get("episode_index", ())))
+        with reporting_damage(episode.data):
+            stamps = columns.get("timestamp", frames / self.fps)
+            starts: Sequence[tuple[float, str | None]] = [
+                (float(np.interp(row["timestamp"], stamps, frames)), row["content"])
+                for row in columns.get(LANGUAGE) or ()
+                if row["style"] == "subtask"
+            ]
+            if not starts and SUBTASK_INDEX in columns:
+                starts = _changes(columns[SUBTASK_INDEX], self.subtask_names)
         if not any(name for _, name in starts):
-            if episode.listed or not frames:
+            if episode.listed or "task_index" not in columns:
                 return episode.listed
-            starts = self._changing_tasks(frames.tasks)
+            starts = self._changing_tasks(columns["task_index"])
         starts, times = sorted(starts, key=lambda start: start[0]), self.times(episode)
         seconds = np.interp([frame for frame, _ in starts], np.arange(len(times)), times)
         spans = zip(starts, pairwise([*seconds.round(4).tolist(), math.inf]), strict=True)
@@ -129,6 +134,19 @@ class DataSet:
     def rows(self, episode: Episode, sensor: str) -> Floats:
         """(frames, channels) of one of `sensors`."""
         return _rows(episode.data, tuple(self.sensors), sensor, episode.index, None)[1]
+
+    def downloaded(self) -> list[Path]:
+        """All of its files that are here, relative to its root."""
+        root, files = self.root, self._files
+        found = {*files.walk(root / "meta"), *filter(is_paperwork, files.children(root)[0])}
+        for episode in self.episodes:
+            found |= {episode.data, *(file for file, _ in episode.cameras.values())}
+        return sorted(file.relative_to(root) for file in found if is_downloaded(file))
+
+    def episode_tables(self) -> list[Path]:
+        """The files that list the episodes in v3."""
+        found = self._files.walk(self.root / "meta" / "episodes")
+        return [path for path in found if path.suffix == ".parquet" and is_downloaded(path)]
 
     @cached_property
     def subtask_names(self) -> dict[int, str]:
@@ -174,41 +192,18 @@ class DataSet:
             own = {key: camera(row, key) for key in cameras}
             yield Episode(index, int(row["length"]), data, own, _listed(row, self.level))
 
-    def _frames(self, episode: Episode) -> _Frames | None:
-        return self._frames_in(episode.data).get(episode.index)
-
-    def _read_frames(self, path: Path) -> dict[int, _Frames]:
+    def _v3_rows(self) -> Iterator[dict[str, Any]]:
         import pyarrow.parquet as pq
 
-        if not is_downloaded(path):
-            return {}
-        with reporting_damage(path), pq.ParquetFile(path) as file:
-            wanted = ("episode_index", "timestamp", LANGUAGE, SUBTASK_INDEX, "task_index")
-            table = file.read([name for name in wanted if name in file.schema_arrow.names])
-            rows = rows_by_episode(table)
-            said = table[LANGUAGE] if LANGUAGE in table.column_names else None
-            plain = table.drop_columns([] if said is None else LANGUAGE)
-            columns = {name: plain[name].to_numpy() for name in plain.column_names}
-            return {
-                episode: self._described(
-                    {name: column[own] for name, column in columns.items()},
-                    (said is not None and said[int(own[0])].as_py()) or (),
-                )
-                for episode, own in rows.items()
-            }
+        for path in self.episode_tables():
+            with reporting_damage(path), pq.ParquetFile(path) as file:
+                wanted = [name for name in file.schema_arrow.names if not name.startswith("stats/")]
+                rows = file.read(wanted).to_pylist()
+            yield from rows
 
-    def _described(self, columns: Mapping[str, Any], said: Iterable[Mapping[str, Any]]) -> _Frames:
-        """Subtasks have had two forms in the tables. The newer counts, if an episode has it."""
-        frames = np.arange(len(columns["episode_index"]))
-        stamps = np.asarray(columns.get("timestamp", frames / self.fps), float)
-        starts: Sequence[tuple[float, str | None]] = [
-            (float(np.interp(row["timestamp"], stamps, frames)), row["content"])
-            for row in said
-            if row["style"] == "subtask"
-        ]
-        if not starts and SUBTASK_INDEX in columns:
-            starts = _changes(columns[SUBTASK_INDEX], self.subtask_names)
-        return _Frames(stamps - stamps[0], starts, columns.get("task_index", frames[:1]))
+    def _frames(self, episode: Episode) -> dict[str, Any]:
+        """The columns that tell an episode's times and steps. Empty if it was not downloaded."""
+        return self._frames_in(episode.data).get(episode.index, {})
 
     def _changing_tasks(self, tasks: Ints) -> list[tuple[float, str | None]]:
         if (parts := len(runs(tasks))) == 1:
@@ -283,25 +278,27 @@ def read_info(root: Path) -> dict[str, Any]:
     return dict(info)
 
 
-def episode_tables(root: Path, files: Files) -> list[Path]:
-    """The files in which a data set of v3 lists its episodes."""
-    found = files.walk(root / "meta" / "episodes")
-    return [path for path in found if path.suffix == ".parquet" and is_downloaded(path)]
-
-
 def _lines(root: Path, name: str) -> list[dict[str, Any]]:
     lines = (root / "meta" / f"{name}.jsonl").read_text("utf-8-sig").split("\n")
     return [json.loads(line) for line in lines if line.strip()]
 
 
-def _v3_rows(root: Path, files: Files) -> Iterator[dict[str, Any]]:
+def _read_frames(path: Path) -> dict[int, dict[str, Any]]:
+    """By episode, a table's columns of times and steps. Each frame repeats its language."""
     import pyarrow.parquet as pq
 
-    for path in episode_tables(root, files):
-        with reporting_damage(path), pq.ParquetFile(path) as file:
-            wanted = [name for name in file.schema_arrow.names if not name.startswith("stats/")]
-            rows = file.read(wanted).to_pylist()
-        yield from rows
+    if not is_downloaded(path):
+        return {}
+    with reporting_damage(path), pq.ParquetFile(path) as file:
+        wanted = ("episode_index", "timestamp", LANGUAGE, SUBTASK_INDEX, "task_index")
+        table = file.read([name for name in wanted if name in file.schema_arrow.names])
+        columns = {name: table[name].to_numpy() for name in table.column_names if name != LANGUAGE}
+        episodes = {}
+        for episode, rows in rows_by_episode(table).items():
+            episodes[episode] = {name: column[rows] for name, column in columns.items()}
+            if LANGUAGE in table.column_names:
+                episodes[episode][LANGUAGE] = table[LANGUAGE][int(rows[0])].as_py()
+        return episodes
 
 
 def _listed(row: Mapping[str, Any], level: str) -> tuple[Step, ...]:

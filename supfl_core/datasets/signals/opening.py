@@ -10,25 +10,29 @@ from supfl_core.base.errors import (
     AmbiguousError,
     FormatError,
     InputError,
-    ModelError,
     RolesError,
     SupFLError,
 )
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.signals import FEATURES, MOTION, VIDEO, Signal
-from supfl_core.datasets.arrays import choose_array, list_arrays
+from supfl_core.base.text import timestamp
+from supfl_core.datasets.arrays import choose_array, is_tcn, list_arrays
 from supfl_core.datasets.arrays.stored import StoredArray
-from supfl_core.datasets.folder.layout import STREAMS, RecordingFiles
+from supfl_core.datasets.folder.layout import RecordingFiles
 from supfl_core.datasets.folder.video_names import VideoNames
+from supfl_core.datasets.formats.data_sets import read_tcn_labels
+from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.request import LoadRequest
 from supfl_core.datasets.signals.measurements import Measurements, read_measurements
 from supfl_core.datasets.signals.tables import is_table, read_table
-from supfl_core.signals.cameras import motion_names, note_broken
+from supfl_core.signals.cameras import note_broken
 from supfl_core.signals.sources import missing_signals, stand_in
 from supfl_core.video import VIDEO_SUFFIXES, probe
 
-Found: TypeAlias = Path | StoredArray | Signal
 Opened: TypeAlias = StoredArray | Measurements | Signal
+_Files: TypeAlias = dict[str, Path | StoredArray | Signal]
+"""One signal's files, by recording."""
+_STREAMS = {"rgb", "flow"}
 
 
 @dataclass(frozen=True)
@@ -36,142 +40,151 @@ class TaskSignals:
     """A task's signals, before they have their rates.
 
     Attributes:
-        opened: Those that could be opened, by signal and then by recording.
-        chosen: The names of those in use. It is empty where signals do not go by name: each
-            recording then has its array, or else its video.
-        usual: The ones that are used unless others are asked for.
         recordings: Those that have all the signals in use.
-        motions: Each camera by the name of its motion. The fields above know only the camera.
-        used: The names that make the features, those of motion among them.
+        opened: The signals that could be opened, by name and then by recording.
+        chosen: The names of those in use. A camera is in use if its motion is.
+        used: The names that make the features, as `FeatureSpec.signals`. It is empty where signals
+            do not go by name: each recording then has its array, or else its video.
+        motions: Each camera by the name of its motion.
+        cameras: Those that set the segments. A video that features stand for does not.
+        labels: What the feature files and the data set say of the steps.
     """
 
+    recordings: Sequence[RecordingFiles]
     opened: Mapping[str, Mapping[str, Opened]]
     chosen: Sequence[str]
-    usual: Sequence[str]
-    recordings: Sequence[RecordingFiles]
-    motions: Mapping[str, str]
     used: Sequence[str]
-
-
-def uses_names(recordings: Sequence[RecordingFiles], request: LoadRequest) -> bool:
-    """Whether files go by a signal's name. A model that knows none reads features/ or videos/."""
-    model = request.model
-    only_videos = not any(one.features or one.signals for one in recordings)
-    if only_videos and {*(request.signals or ())} <= {VIDEO, MOTION}:
-        return False
-    if request.given.signals or (model and model.signals):
-        return True
-    if model and any(one.features or (one.video and model.backbone) for one in recordings):
-        return False
-    return bool(request.stated.signals) or any(one.signals for one in recordings)
-
-
-def choose_features(
-    recordings: Sequence[RecordingFiles], request: LoadRequest
-) -> tuple[list[RecordingFiles], LoadRequest]:
-    """Use the arrays, unless other features are asked for and there are videos to make them from.
-
-    task.toml describes the arrays where there are any. Returns the recordings to use, and the
-    request with what of task.toml still applies.
-    """
-    stated, given, model, notes = request.stated, request.given, request.model, request.notes
-    recordings = [one for one in recordings if one.features or one.video]
-    with_video = [one for one in recordings if one.video]
-    if not any(one.features for one in recordings):
-        if model is not None and not (model.backbone or given.backbone or stated.backbone):
-            raise ModelError(
-                "The model was trained on features that came as arrays, so it cannot read video "
-                "files. Compute the same features for them, and put those in features/."
-            )
-        return with_video, request
-    backbone = given.backbone or (model.backbone if model else None)
-    fps = given.fps or (model.fps if model and model.backbone else None)
-    other_rate = stated.backbone and stated.fps and fps not in (None, stated.fps)
-    if with_video and (backbone not in (None, stated.backbone) or other_rate or given.weights):
-        notes.add("Other features were asked for, so they come from the videos, not the arrays")
-        if lacking := [one.name for one in recordings if not one.video]:
-            notes.add("Videos that have features but no video file were left out", *lacking)
-        stated = replace(stated, fps=None, segment_frames=None, stride_frames=None, weights=None)
-        with_video = [replace(one, features=None, array=None) for one in with_video]
-        return with_video, replace(request, stated=stated)
-    lacking = [one.name for one in recordings if not one.features]
-    if lacking and not stated.backbone:
-        for name in lacking:
-            decision = "Videos with no features were left out, since the others have them"
-            notes.skip(decision, name, "It has no features, and the others have.")
-        return [one for one in recordings if one.features], request
-    return list(recordings), request
+    motions: Mapping[str, str]
+    cameras: Collection[str]
+    labels: Sequence[Annotation]
 
 
 def open_signals(
-    recordings: Sequence[RecordingFiles], request: LoadRequest, named: bool
+    recordings: list[RecordingFiles], names_by_id: Mapping[str, str], request: LoadRequest
 ) -> TaskSignals:
     """A signal that is switched off is opened too, so that it can be shown, unless it is faulty."""
-    settings, given, notes = request.settings, request.given, request.notes
-    found, unnoted = _by_signal(recordings, notes), replace(request, notes=Notes())
-    if not named:
-        if settings.fps and VIDEO in found:  # A video beside an array would only tell its rate.
-            found[VIDEO] = {r.name: r.video for r in recordings if r.video and not r.array}
-        every = {name: _open(name, own, (), unnoted) for name, own in found.items() if own}
-        if FEATURES in found:
-            return TaskSignals(every, (), (), recordings, {}, ())
-        used = (VIDEO, MOTION) if request.signals is None else request.signals
-        return TaskSignals(every, (), (), recordings, {MOTION: VIDEO}, used)
-    for name in settings.signal_settings.keys() - found.keys():
-        notes.add("task.toml has settings for signals that are not there", name)
-    usual = list(found)
-    if VIDEO in found and any(one.video for one in recordings):
-        # Features that were made from the videos stand for them, as they do without other signals.
-        made = [FEATURES] if FEATURES in found else STREAMS if found.keys() >= {*STREAMS} else []
-        spare = made if given.backbone or not made else [VIDEO]
-        usual = [name for name in usual if name not in spare]
-    cameras = [name for name, own in found.items() if any(map(is_camera, own.values()))]
-    motions = motion_names(cameras, taken=found)
-    by_default = [*usual, *(name for name, camera in motions.items() if camera in usual)]
-    used = _used(list(found), cameras, list(motions), request) or by_default
-    chosen = list(dict.fromkeys(motions.get(name, name) for name in used))
+    model, notes = request.model, request.notes
+    # A model that knows no names reads features/ or videos/ alone, as a task does with no others.
+    fits = model and any(one.features or (one.video and model.backbone) for one in recordings)
+    is_alone = not request.signals and (fits or not any(one.signals for one in recordings))
+    if is_alone:
+        recordings = _features_or_videos(recordings, request)
+    recordings, labels = _open_headers(recordings, names_by_id, request)
+    found = _by_signal(recordings, notes)
+    cameras = [name for name, files in found.items() if any(map(is_camera, files.values()))]
+    motions = _motion_names(cameras, taken=found)
+    usual = _usual(found, recordings, request)
+    if is_alone and (model or FEATURES in found):
+        used, chosen, motions = [], [FEATURES if FEATURES in found else VIDEO], {}
+        if request.settings.fps:  # A video beside an array would only tell its rate.
+            found[VIDEO] = {
+                one.name: one.video for one in recordings if one.video and not one.array
+            }
+    else:
+        for name in request.stated.signal_settings.keys() - found.keys():
+            notes.add("task.toml has settings for signals that are not there", name)
+        used = _asked(list(found), cameras, list(motions), request)
+        used = used or [*usual, *(name for name, camera in motions.items() if camera in usual)]
+        chosen = list(dict.fromkeys(motions.get(name, name) for name in used))
+
     filmed = {one.name for one in recordings if one.video or one.features}
     opened = {}
-    for name in list(chosen):
+    for name, files in found.items():
+        if name not in chosen:
+            with suppress(SupFLError, OSError):
+                opened[name] = _open(name, files, filmed, request.unnoted)
+            continue
         try:
-            opened[name] = _open(name, found[name], filmed, request)
+            opened[name] = _open(name, files, filmed, request)
         except RolesError as question:
             if request.signals or len(chosen) == 1 or "channel" in question.table.roles.values():
                 raise
             notes.add("Signals whose columns only count or name the rows were left out", name)
             chosen.remove(name)
             used.remove(name)
-    for name in found.keys() - set(chosen):
-        with suppress(SupFLError, OSError):
-            opened[name] = _open(name, found[name], filmed, unnoted)
-    present = {video for name in chosen for video in opened[name]}
-    if parts := present - {one.name for one in recordings}:  # They take their table's place.
-        recordings = [one for one in recordings if one.name in present or one.name in filmed]
-        recordings += map(RecordingFiles, sorted(parts))
-    complete = []
-    for one in recordings:
-        lacking = [name for name in chosen if one.name not in opened[name]]
-        for name in lacking:
-            decision = f"Recordings without the signal {name!r} were left out"
-            notes.skip(
-                f"{decision} (`signals` switches it off)",
-                one.name,
-                f"It lacks the signal {name!r}.",
-            )
-        complete += [] if lacking else [one]
-    if not complete:
-        examples = (f"{name} has {min(opened[name], default='none')}" for name in chosen)
-        raise InputError(
-            f"No recording has all of the signals: {listed(examples)}. Give a recording's files "
-            "the same name in every signal's folder, or set `signals` to fewer."
+    if used:
+        recordings = _complete(recordings, {name: opened[name] for name in chosen}, filmed, notes)
+    cameras = [name for name in cameras if name in opened and name in (*chosen, *usual)]
+    return TaskSignals(recordings, opened, chosen, used, motions, cameras, labels)
+
+
+def _features_or_videos(
+    recordings: Sequence[RecordingFiles], request: LoadRequest
+) -> list[RecordingFiles]:
+    """Use the arrays, unless other features are asked for and there are videos to make them from.
+
+    task.toml describes the arrays where there are any, so `request` then loses that part of it.
+    """
+    stated, given, model, notes = request.stated, request.given, request.model, request.notes
+    recordings = [replace(one, signals={}) for one in recordings if one.features or one.video]
+    with_video = [one for one in recordings if one.video]
+    with_features = [one for one in recordings if one.features]
+    if not (with_video and with_features):
+        return recordings
+    backbone = given.backbone or (model.backbone if model else None)
+    fps = given.fps or (model.fps if model and model.backbone else None)
+    other_rate = stated.backbone and stated.fps and fps not in (None, stated.fps)
+    if backbone not in (None, stated.backbone) or other_rate or given.weights:
+        notes.add("Other features were asked for, so they come from the videos, not the arrays")
+        if lacking := [one.name for one in recordings if not one.video]:
+            notes.add("Videos that have features but no video file were left out", *lacking)
+        request.stated = replace(
+            stated, fps=None, segment_frames=None, stride_frames=None, weights=None
         )
-    in_order = {name: opened[name] for name in found if name in opened}
-    return TaskSignals(in_order, chosen, usual, complete, motions, used)
+        return [replace(one, features=None, array=None) for one in with_video]
+    if stated.backbone:
+        return recordings
+    for one in (one for one in recordings if not one.features):
+        decision = "Videos with no features were left out, since the others have them"
+        notes.skip(decision, one.name, "It has no features, and the others have.")
+    return with_features
 
 
-def _by_signal(recordings: Sequence[RecordingFiles], notes: Notes) -> dict[str, dict[str, Found]]:
+def _open_headers(
+    recordings: Sequence[RecordingFiles], names_by_id: Mapping[str, str], request: LoadRequest
+) -> tuple[list[RecordingFiles], list[Annotation]]:
+    """The recordings whose features or video open, and the labels that come with them."""
+    usable, labels, faults, notes = [], [], [], request.notes
+    for one in recordings:
+        if one.features and not one.array:
+            try:
+                arrays = list_arrays(one.features, notes)
+                one.array = choose_array(one.features, arrays, request.settings.array, notes)
+            except InputError as error:
+                faults.append(error)
+                request.skip(one.name, error)
+                continue
+            if is_tcn(arrays):
+                found = read_tcn_labels(arrays, names_by_id)
+                labels.append(replace(found, video=one.name, path=one.features))
+        elif one.video and not one.features:
+            try:
+                _note_footage(notes, one.video)
+            except FormatError as error:
+                faults.append(error)
+                note_broken(notes, one.video, error, one.name)
+                continue
+        usable.append(one)
+    if not usable:
+        raise faults[0]
+    return usable, labels
+
+
+def _note_footage(notes: Notes, path: Path) -> None:
+    """Open a video file, and record what was decided about its length."""
+    info = probe(path)
+    if info.parts:
+        decision = "Recordings that were joined into one file were read one after the other"
+        joins = ", ".join(timestamp(part.end - info.origin) for part in info.parts[:-1])
+        notes.add(decision, f"{path.name} (joined at {joins})")
+    if info.held:
+        decision = "Where the sound outlasts the pictures, the last picture stays up to the end"
+        notes.add(decision, f"{path.name} (from {timestamp(info.duration - info.held)})")
+
+
+def _by_signal(recordings: Sequence[RecordingFiles], notes: Notes) -> dict[str, _Files]:
     """By signal, and then by recording. The videos/ and features/ come first."""
-    found: dict[str, dict[str, Found]] = {
+    found: dict[str, _Files] = {
         VIDEO: {one.name: one.video for one in recordings if one.video},
         FEATURES: {one.name: one.array for one in recordings if one.array},
     }
@@ -185,11 +198,30 @@ def _by_signal(recordings: Sequence[RecordingFiles], notes: Notes) -> dict[str, 
     return {name: own for name, own in found.items() if own}
 
 
-def _used(
+def _motion_names(cameras: Sequence[str], taken: Collection[str]) -> dict[str, str]:
+    """Each camera by the name of its motion: "motion" for the first, and else "CAMERA.motion"."""
+    names = {
+        f"{camera}.{MOTION}" if i or MOTION in taken else MOTION: camera
+        for i, camera in enumerate(cameras)
+    }
+    return {name: camera for name, camera in names.items() if name not in taken}
+
+
+def _usual(
+    found: Collection[str], recordings: Sequence[RecordingFiles], request: LoadRequest
+) -> list[str]:
+    """All signals, but features that were made from the videos stand for them."""
+    made = {FEATURES} if FEATURES in found else _STREAMS if _STREAMS.issubset(found) else set()
+    if not (made and any(one.video for one in recordings)):
+        return list(found)
+    return [name for name in found if name not in (made if request.given.backbone else {VIDEO})]
+
+
+def _asked(
     found: list[str], cameras: list[str], motions: list[str], request: LoadRequest
 ) -> list[str]:
     """The signals that the user or the model asks for, if any."""
-    model, asked, every = request.model, request.signals or (), found + motions
+    model, asked, every = request.model, request.signals, found + motions
     if request.given.signals or model is None:
         return list(dict.fromkeys(_full_name(name, every) for name in asked))
     if missing := [name for name in asked if name not in every]:
@@ -210,17 +242,40 @@ def _full_name(name: str, names: list[str]) -> str:
     return fitting[0]
 
 
-def is_camera(source: Found | Opened) -> bool:
+def _complete(
+    recordings: list[RecordingFiles],
+    in_use: Mapping[str, Collection[str]],
+    filmed: Collection[str],
+    notes: Notes,
+) -> list[RecordingFiles]:
+    """The recordings that have every signal `in_use`. Those that a table holds take its place."""
+    present = {video for videos in in_use.values() for video in videos}
+    if parts := present - {one.name for one in recordings}:
+        recordings = [one for one in recordings if one.name in present or one.name in filmed]
+        recordings += map(RecordingFiles, sorted(parts))
+    for name, videos in in_use.items():
+        decision = (
+            f"Recordings without the signal {name!r} were left out (`signals` switches it off)"
+        )
+        for one in (one for one in recordings if one.name not in videos):
+            notes.skip(decision, one.name, f"It lacks the signal {name!r}.")
+    if complete := [one for one in recordings if all(one.name in own for own in in_use.values())]:
+        return complete
+    examples = (f"{name} has {min(videos, default='none')}" for name, videos in in_use.items())
+    raise InputError(
+        f"No recording has all of the signals: {listed(examples)}. Give a recording's files "
+        "the same name in every signal's folder, or set `signals` to fewer."
+    )
+
+
+def is_camera(source: Path | Opened) -> bool:
     if isinstance(source, Signal):
         return source.kind == "camera"
     return isinstance(source, Path) and source.suffix.lower() in VIDEO_SUFFIXES
 
 
 def _open(
-    name: str,
-    sources: Mapping[str, Found],
-    filmed: Collection[str],
-    request: LoadRequest,
+    name: str, sources: _Files, filmed: Collection[str], request: LoadRequest
 ) -> dict[str, Opened]:
     """One signal by recording. `filmed` are the recordings that have a video or features."""
     opened: dict[str, Opened] = {}

@@ -1,72 +1,65 @@
-"""Giving a task's signals their rates and offsets, its recordings their lengths, and one grid."""
+"""Giving a task's signals their rates and offsets."""
 
-import statistics
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
 
 from supfl_core.base.errors import InputError, SupFLError
-from supfl_core.base.notes import Notes, listed
+from supfl_core.base.notes import listed
 from supfl_core.base.options import ORIENTATIONS
 from supfl_core.base.signals import FEATURES, VIDEO, Signal, numbers
 from supfl_core.datasets.align import frames
-from supfl_core.datasets.align.videos import TimedSignals, shown
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.request import LoadRequest
 from supfl_core.datasets.signals.measurements import Measurements
 from supfl_core.datasets.signals.opening import Opened, TaskSignals, is_camera
-from supfl_core.signals.grid import durations_of, note_gaps
+from supfl_core.signals.grid import note_gaps
 from supfl_core.system.storage import FileStamp
 from supfl_core.video.info import frame_times, probe
 
 Signals: TypeAlias = dict[str, Signal]
-Known: TypeAlias = Sequence[Annotation]
 
 _SEARCHED_VALUES = 2**26  # Reading more than these for gaps would make opening slow.
 _LATEST_START = 60.0  # Seconds.
 
 
-def timed_signals(signals: TaskSignals, annotations: Known, request: LoadRequest) -> TimedSignals:
-    """Settle the signals' rates and offsets, each recording's length, and the one grid."""
-    chosen, notes = signals.chosen, request.notes
-    at_rates = _at_their_rates(signals, annotations, request)
-    if not chosen:
-        return _one_each(at_rates, request)
-    raw = {video: _shifted(own, chosen, request) for video, own in at_rates.items()}
-    # A camera keeps the clock when it is switched off, since it is still played.
-    timing = {
-        video: [one for one in own.values() if one.name in chosen or one is shown(own)]
-        for video, own in raw.items()
-    }
-    durations = durations_of(timing, notes)
-    cameras = [name for name, own in signals.opened.items() if any(map(is_camera, own.values()))]
-    filmed = set(cameras) & {*chosen, *signals.usual}
-    rates = [] if filmed else [statistics.median(raw[v][n].fps for v in raw) for n in chosen]
-    spec = request.for_signals(durations.values(), rates, [n for n in cameras if n in chosen])
-    for name in (name for name in chosen if name not in cameras):
-        size = sum(own[name].n_rows * len(own[name].channels) for own in raw.values())
-        if size < _SEARCHED_VALUES:
-            for video, own in raw.items():
-                note_gaps(own[name], video, notes)
+def timed_signals(
+    task: TaskSignals, annotations: Sequence[Annotation], request: LoadRequest
+) -> dict[str, Signals]:
+    """Each recording's signals. A rate that nothing states follows from the others' lengths."""
+    videos, settings = [one.name for one in task.recordings], request.settings
+    timed: dict[str, Signals] = {}
+    lengths: dict[str, float] = {}
+
+    def doubt(name: str) -> tuple[bool, bool]:
+        return not all(map(_has_rate, task.opened[name].values())), not settings.of_signal(name).fps
+
+    for name in sorted(task.opened, key=doubt):
+        own = {video: task.opened[name][video] for video in videos if video in task.opened[name]}
+        if name in task.chosen:
+            known = [one for one in annotations if one.video in own]
+            timed[name] = _at_its_rate(name, own, task, lengths, known, request)
+        else:  # Nothing is asked or reported about a signal that is switched off.
+            with suppress(SupFLError):
+                timed[name] = _at_its_rate(name, own, task, lengths, [], request.unnoted)
+        if name in task.chosen or any(map(is_camera, own.values())):
+            lengths = {video: pictured(one) for video, one in timed.get(name, {}).items()} | lengths
+    raw = {v: {n: timed[n][v] for n in task.opened if v in timed.get(n, ())} for v in videos}
+    if not task.used:
+        return {v: {FEATURES: own[FEATURES]} if FEATURES in own else own for v, own in raw.items()}
+    raw = {video: _shifted(own, task.chosen, request) for video, own in raw.items()}
+    for name in (name for name in task.chosen if name not in task.cameras):
+        if sum(one.n_rows * len(one.channels) for one in timed[name].values()) < _SEARCHED_VALUES:
+            for video, signals in raw.items():
+                note_gaps(signals[name], video, request.notes)
         else:
-            notes.add("Large signals were not searched for gaps; any are filled", name)
-    return TimedSignals(raw, durations, replace(spec, signals=tuple(chosen)))
-
-
-def _one_each(raw: Mapping[str, Signals], request: LoadRequest) -> TimedSignals:
-    """Each recording's array, or its video if it has none."""
-    used = {video: own.get(FEATURES) or own[VIDEO] for video, own in raw.items()}
-    durations = {video: one.duration for video, one in used.items()}
-    if arrays := [one for one in used.values() if one.name == FEATURES]:
-        spec = request.for_arrays(arrays[0].fps)
-        spec = request.pinned(spec) if len(arrays) < len(used) else spec
-    else:
-        spec = request.for_videos(durations.values())
-    return TimedSignals({video: {one.name: one} for video, one in used.items()}, durations, spec)
+            request.notes.add("Large signals were not searched for gaps; any are filled", name)
+    return raw
 
 
 def _has_rate(one: Opened) -> bool:
@@ -75,37 +68,7 @@ def _has_rate(one: Opened) -> bool:
     return isinstance(one, Signal)
 
 
-def _at_their_rates(
-    signals: TaskSignals, annotations: Known, request: LoadRequest
-) -> dict[str, Signals]:
-    """Each recording's signals. A rate that nothing states follows from the others' lengths."""
-    opened, videos = signals.opened, [one.name for one in signals.recordings]
-    timed: dict[str, Signals] = {}
-    lengths: dict[str, float] = {}
-
-    def doubt(name: str) -> tuple[bool, bool]:
-        return not all(map(_has_rate, opened[name].values())), not request.settings.of_signal(
-            name
-        ).fps
-
-    for name in sorted(opened, key=doubt):
-        own = {video: opened[name][video] for video in videos if video in opened[name]}
-        # Nothing is asked or reported about a signal that is switched off.
-        in_use = name in (signals.chosen or opened)
-        known = [one for one in annotations if one.video in own and in_use]
-        asked = request if in_use else replace(request, notes=Notes())
-        try:
-            timed[name] = _at_its_rate(name, own, signals, lengths, known, asked)
-        except SupFLError:
-            if in_use:
-                raise
-            continue
-        if in_use or any(map(is_camera, own.values())):
-            lengths = {video: _pictured(one) for video, one in timed[name].items()} | lengths
-    return {v: {n: timed[n][v] for n in opened if v in timed.get(n, ())} for v in videos}
-
-
-def _pictured(signal: Signal) -> float:
+def pictured(signal: Signal) -> float:
     """A signal's seconds, without those for which a video's sound outlasts its pictures."""
     is_own_video = signal.name == VIDEO and signal.kind == "camera"
     return signal.duration - (probe(signal.file).held if is_own_video and signal.file else 0)
@@ -116,11 +79,11 @@ def _at_its_rate(
     opened: Mapping[str, Opened],
     task: TaskSignals,
     lengths: Mapping[str, float],
-    known: Known,
+    known: Sequence[Annotation],
     request: LoadRequest,
 ) -> Signals:
     """One signal in each recording."""
-    named, stated = bool(task.chosen), request.settings.of_signal(name).fps
+    named, stated = bool(task.used), request.settings.of_signal(name).fps
     arrays = {video: one for video, one in opened.items() if isinstance(one, StoredArray)}
     axes = _frame_axes(name, arrays, known, request, named) if arrays else {}
     rows = {video: array.table_shape[axes[video]] for video, array in arrays.items()}
@@ -151,7 +114,9 @@ def _tracked(name: str, table: Measurements, others: Iterable[Opened | None]) ->
     if camera is None:
         return None
     share = table.n_frames / max(camera.n_rows, 1)
-    fits = abs(table.n_frames - _pictured(camera) * camera.fps) <= 2 + 0.01 * camera.n_rows
+    if share > 2 and not table.is_pose:  # A sensor, for which the video need not be read through.
+        return None
+    fits = abs(table.n_frames - pictured(camera) * camera.fps) <= 2 + 0.01 * camera.n_rows
     whole = camera.file if camera.path == camera.file else None
     times = frame_times(FileStamp.of(whole)) if whole else np.empty(0)
     fits = fits or table.n_frames == len(times)
@@ -174,7 +139,11 @@ def _tracked(name: str, table: Measurements, others: Iterable[Opened | None]) ->
 
 
 def _frame_axes(
-    name: str, arrays: Mapping[str, StoredArray], known: Known, request: LoadRequest, named: bool
+    name: str,
+    arrays: Mapping[str, StoredArray],
+    known: Sequence[Annotation],
+    request: LoadRequest,
+    named: bool,
 ) -> dict[str, int]:
     """The axis whose length varies counts frames. If none varies, a named signal's rows do."""
     stated, settings = request.settings.of_signal(name).orientation, request.settings
