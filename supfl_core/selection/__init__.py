@@ -5,8 +5,8 @@ every λ at once. Nothing here knows of videos: a segment is an index.
 
 To read the code, start with `api` and `problem`. `reference` is the plain ADMM, `admm` the fast
 one, `search` the greedy solvers, and `intervals` the dynamic programme for chapters, which `long`
-runs without the matrix. `bounds` proves how near an answer is to the best. The inner loops,
-compiled by Numba, are in `kernels`.
+runs without the matrix. `bounds` proves how near an answer is to the best, and `solvers` finds the
+λ that goes with a k. The inner loops, compiled by Numba, are in `kernels`.
 """
 
 from supfl_core.selection.api import select, select_many, warm_up

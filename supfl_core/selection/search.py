@@ -23,8 +23,8 @@ def greedy(instance: Instance, start: Ints | None = None, candidates: Ints | Non
     picks = instance.pins if start is None else start
     candidates = instance.free if candidates is None else candidates
     if not len(picks):
-        totals = [instance.D[i].sum(dtype=np.float64) for i in candidates]
-        picks = candidates[[(totals + instance.opening[candidates]).argmin()]]
+        totals = [instance.D[rows].sum(axis=1, dtype=np.float64) for rows in _blocks(candidates)]
+        picks = candidates[[(np.concatenate(totals) + instance.opening[candidates]).argmin()]]
     profit = np.where(np.isin(candidates, picks, kind="table"), -np.inf, np.inf)
     added = np.empty((instance.k or instance.m) - len(picks), np.int64)
     least = -np.inf if instance.k else instance.lam
@@ -112,10 +112,15 @@ def double_greedy(instance: Instance) -> Ints:
 
 def _later_minima(instance: Instance) -> Iterator[Floats]:
     """For each free row, the column minima of the free rows after it, without an n × n table."""
-    groups = [instance.free[i : i + _BLOCK] for i in range(0, len(instance.free), _BLOCK)]
+    groups = _blocks(instance.free)
     beyond = [np.full(instance.n, instance.ceiling)]
     for group in groups[:0:-1]:
         beyond.append(np.minimum(beyond[-1], instance.clusters(group).first))
     for group in groups:
         backwards = np.vstack([beyond.pop(), instance.D[group[:0:-1]]])
         yield from np.minimum.accumulate(backwards)[::-1]
+
+
+def _blocks(rows: Ints) -> list[Ints]:
+    """A few at a time, so that no large part of D is copied."""
+    return [rows[i : i + _BLOCK] for i in range(0, len(rows), _BLOCK)]
