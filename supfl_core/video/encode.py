@@ -266,7 +266,7 @@ def _blocks(path: Footage, start: float) -> Iterator[tuple[int, Floats]]:
         resamplers: dict[object, av.AudioResampler] = {}
         position = None
         for _, packet in video.packets(video.sound[0], parts=info.parts):
-            frames = []
+            frames: list[Any] = []
             with suppress(av.FFmpegError):
                 frames = packet.decode()
             for frame in frames:

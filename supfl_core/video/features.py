@@ -40,7 +40,6 @@ _VERSION = 2  # Of the cached tables. Raise it when decoding, motion or a backbo
 _TABLES, _PICTURES = "video-features", "video-pictures"
 SECONDS_BETWEEN_SAVES = 5.0
 _LARGEST_PART = 2**23  # Bytes.
-_SAMPLES_BETWEEN_REPORTS = 32
 _LARGEST_SPARE = 224 * 224  # Pixels. A network that takes more is far slower than decoding.
 
 
@@ -231,23 +230,26 @@ class Extraction:
             )
         return self.spec.windows(samples, f"Video {name}")
 
+    def _clips(self) -> Ints:
+        return backbones.class_for(self.spec).clips(len(self._times()), self._windows())
+
     def _finish(self, parts: _Parts, progress: Progress) -> Floats:
         """Go on after the rows that an interrupted run has saved."""
-        blocks = list(parts.read())
-        rows_from = self._motion_rows if self.motion else self._backbone_rows
+        blocks, done = list(parts.read()), parts.saved
+        total = len(self._times() if self.motion else self._clips())
+        duration, name = probe(self.path).duration, file_of(self.path).stem
+        progress(done / total * duration, duration, name)
         try:
-            with closing(rows_from(parts.saved, progress)) as coming:
-                for block in coming:
+            with closing((self._motion_rows if self.motion else self._backbone_rows)(done)) as rows:
+                for block in rows:
                     blocks.append(block)
                     parts.add(block)
+                    done += len(block)
+                    progress(done / total * duration, duration, name)
         except BaseException:
             parts.save()
             raise
         return np.concatenate(blocks)
-
-    def _report(self, progress: Progress, share: float) -> None:
-        duration = probe(self.path).duration
-        progress(share * duration, duration, file_of(self.path).stem)
 
     def _painter(self) -> Painter:
         """Saved models and feature files were made from these colours, so they must stay."""
@@ -255,11 +257,9 @@ class Extraction:
         size = backbones.class_for(self.spec).picture_size(info.width, info.height)
         return painter(info, size, as_players=False)
 
-    def _backbone_rows(self, first: int, progress: Progress) -> Generator[Floats, None, None]:
+    def _backbone_rows(self, first: int) -> Generator[Floats, None, None]:
         """Yield the backbone's rows from row `first` on, holding only one batch of pictures."""
-        cache, times = self.workspace.cache, self._times()
-        clips = backbones.class_for(self.spec).clips(len(times), self._windows())
-        self._report(progress, first / len(clips))
+        cache, times, clips = self.workspace.cache, self._times(), self._clips()
         backbone, samples = backbones.load_backbone(self.spec, cache), np.unique(clips[first:])
 
         def pictures() -> Generator[Picture, None, None]:
@@ -279,9 +279,8 @@ class Extraction:
                     sample, picture = next(coming)
                     held[sample] = picture
                 yield backbone.describe(np.array([[held[i] for i in clip] for clip in batch]))
-                self._report(progress, (row + len(batch)) / len(clips))
 
-    def _motion_rows(self, first: int, progress: Progress) -> Generator[Floats, None, None]:
+    def _motion_rows(self, first: int) -> Generator[Floats, None, None]:
         """Yield the motion of each sample from `first` on, between its picture and one just after.
 
         Decoding can cost more than the backbone, so this pass keeps the pictures that it will need.
@@ -296,17 +295,13 @@ class Extraction:
             coloured = looks._painter()
         moments.sort()
         grey = painter(info, flow.picture_size(info), grey=True)
-        befores, done = deque[Picture](), first
-        self._report(progress, done / len(times))
+        befores = deque[Picture]()
         with closing(frames_at(self.path, (at for at, _ in moments))) as frames:
             for (_, role), frame in zip(moments, frames, strict=True):
                 if role == "before":
                     befores.append(grey(frame))
                 elif role == "after":
                     yield flow.describe(befores.popleft(), grey(frame), gap)[None]
-                    done += 1
-                    if done % _SAMPLES_BETWEEN_REPORTS == 0 or done == len(times):
-                        self._report(progress, done / len(times))
                 elif spare:
                     spare.add(coloured(frame)[None])
         if spare:

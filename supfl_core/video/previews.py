@@ -6,23 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
-from supfl_core.base.arrays import Ints
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, InputError, StorageError
 from supfl_core.base.progress import Progress
 from supfl_core.base.signals import Footage, file_of
 from supfl_core.system.progress_bar import progress_bar
-from supfl_core.system.storage import write_atomically
 from supfl_core.system.workspace import Workspace
-from supfl_core.video.decode import Picture, pictures_at
+from supfl_core.video.decode import pictures_at
 from supfl_core.video.encode import Cut, can_remux, transcode, writing_mp4
 from supfl_core.video.info import probe
 
 _VERSION = 2  # Of the cached copies and pictures.
 _SHORT_SIDE = 540
 _QUALITY = 82
-_WORTH_A_SEEK = 1.5  # Seconds. To reach a nearer moment, decoding on is quicker.
-_JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
+_WORTH_A_SEEK = 1500  # Milliseconds. To reach a nearer moment, decoding on is quicker.
 
 
 def playable(
@@ -127,41 +124,20 @@ def thumbnails(
     """
     if height < 1:
         raise InputError(f"A thumbnail's height must be at least 1 pixel, not {height}.")
-    workspace = workspace or Workspace.default()
-    key = fingerprint(_VERSION, workspace.cache.key_of(path), height)
-    folder = workspace.cache.path("thumbnails", key)
-    workspace.cache.use(folder)
-    wanted = [max(round(float(time) * 1000), 0) for time in times]
-    found = {moment: _cached_jpeg(folder / f"{moment}.jpg") for moment in set(wanted)}
-    for run in _runs(sorted(moment for moment, jpeg in found.items() if not jpeg)):
+    cache = (workspace or Workspace.default()).cache
+    key = fingerprint(_VERSION, cache.key_of(path), height)
+    wanted = [max(round(float(time) * 1000), 0) for time in times]  # In milliseconds.
+    found = {moment: cache.read("thumbnails", f"{key}/{moment}") for moment in set(wanted)}
+    jpegs = {moment: jpeg for moment, jpeg in found.items() if jpeg is not None}
+    if missing := sorted(found.keys() - jpegs.keys()):
+        import cv2
+
         info = probe(path)
         size = (max(round(height * info.width / info.height), 1), height)
-        pictures = pictures_at(path, run / 1000, size)
-        for moment, picture in zip(run.tolist(), pictures, strict=True):
-            found[moment] = _jpeg(picture)
-            with suppress(StorageError):
-                write_atomically(folder / f"{moment}.jpg", found[moment])
-                workspace.cache.added(len(found[moment]))
-    return [found[moment] for moment in wanted]
-
-
-def _cached_jpeg(file: Path) -> bytes:
-    """A cached JPEG, or nothing if it is absent or cut short."""
-    try:
-        jpeg = file.read_bytes()
-    except OSError:
-        return b""
-    return jpeg if jpeg.startswith(_JPEG_START) and jpeg.endswith(_JPEG_END) else b""
-
-
-def _runs(moments: list[int]) -> list[Ints]:
-    """Split ascending milliseconds wherever the gap is worth a seek."""
-    gaps = np.flatnonzero(np.diff(moments) > 1000 * _WORTH_A_SEEK)
-    return np.split(np.array(moments), gaps + 1) if moments else []
-
-
-def _jpeg(picture: Picture) -> bytes:
-    import cv2
-
-    bgr = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
-    return bytes(cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1])
+        for run in np.split(missing, np.flatnonzero(np.diff(missing) > _WORTH_A_SEEK) + 1):
+            for moment, rgb in zip(run.tolist(), pictures_at(path, run / 1000, size), strict=True):
+                bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+                _, jpegs[moment] = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])
+                with suppress(StorageError):
+                    cache.write("thumbnails", f"{key}/{moment}", jpegs[moment])
+    return [jpegs[moment].tobytes() for moment in wanted]

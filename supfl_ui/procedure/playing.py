@@ -7,7 +7,7 @@ import streamlit as st
 
 from supfl_core.base.text import timestamp
 from supfl_core.export.pages import stills
-from supfl_core.views.clips import Clip, clips
+from supfl_core.views.view import View
 from supfl_ui.frame import navigation
 from supfl_ui.frame.playback import player_url
 from supfl_ui.frame.text import md
@@ -72,5 +72,8 @@ def side_by_side(
         if not sources[video.name]:
             (poster,) = stills(video, [start], 270, context.workspace)
         start, end = float(max(start - room, 0)), float(min(end + room, video.duration))
-        made.append(Clip(title, sources[video.name], start, end, poster))
-    mount(clips(made, autoplay), key)
+        source = sources[video.name]
+        made.append(
+            {"title": title, "source": source, "start": start, "end": end, "poster": poster}
+        )
+    mount(View("clips", {"clips": made, "autoplay": autoplay}), key)

@@ -17,8 +17,8 @@ export default async (component) => {
 """
 _ADDRESS = """
 export default async ({ data }) => {
-  const { completeAddress } = await import(`${location.origin}%(prefix)s/supfl/ui/static/page.js`);
-  completeAddress(data);
+  const page = await import(`${location.origin}%(prefix)s/supfl/ui/static/address.js`);
+  page.completeAddress(data);
 };
 """
 _THEME = (Path(__file__).parent / "static" / "theme.css").read_text(encoding="utf-8")

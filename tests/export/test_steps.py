@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import warnings
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ import supfl_core as sf
 from supfl_core.base.colours import NEUTRAL, PALETTE
 from supfl_core.base.summary import UNFAMILIAR, FoundStep
 from supfl_core.export import FORMATS, ExportWarning, Item, cautions, export
+from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
 from tests.cli.test_main_commands import supfl
 from tests.export.summaries import OF_ANY_SUMMARY, item
 from tests.export.test_formats import chapters_in
@@ -192,3 +194,12 @@ def test_the_storyboard_has_the_screens_colours_and_the_confidences(tmp_path):
     assert colours(known, ["cut", "mix"]) == [NEUTRAL, PALETTE[1]]
     page = (tmp_path / "out.html").read_text(encoding="utf-8")
     assert re.findall(r"<br>(.*?)</p>", page) == ["25% sure", "set by a person"]
+
+
+def test_the_commands_storyboard_gives_a_models_step_one_colour_in_all_videos(tmp_path):
+    shutil.copytree(DEMO_FOLDER / "features", tmp_path / "features")
+    shutil.copy(DEMO_FOLDER / "task.toml", tmp_path)
+    supfl("summarize", tmp_path, "--model", DEMO_MODEL, "--out", tmp_path / "a.html")
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    found = set(re.findall(r'title="(.*?)" style="--colour:(#\w+)', page))
+    assert found == set(zip(sf.load_method(DEMO_MODEL).step_names, PALETTE, strict=False))

@@ -54,10 +54,11 @@ def test_what_is_in_use_stays_even_past_the_limit(workspace, tmp_path, monkeypat
     thumbnails(clip, [0])
     workspace.cache.write("umap", "a", ARRAY)
     assert proxy.exists() and kept(workspace) == ["a"]
+    assert list(workspace.cache.folder.glob("thumbnails/*"))
     two_hours_pass(workspace)
     workspace.cache.write("umap", "b", ARRAY)
     assert not proxy.exists() and kept(workspace) == ["b"]
-    assert not list(workspace.cache.folder.rglob("*.jpg"))
+    assert not list(workspace.cache.folder.glob("thumbnails/*"))
     assert task.videos[0].features.shape[1] == 3
 
 

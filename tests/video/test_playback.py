@@ -93,7 +93,7 @@ def test_thumbnails_show_their_moments_in_the_order_asked(tmp_path):
 def test_thumbnails_are_cached_and_mended(tmp_path, home, monkeypatch):
     path = write_clip(tmp_path / "clip.mp4")
     first = thumbnails(path, [1, 2])
-    cached = next(home.rglob("*.jpg"))
+    cached = next(home.glob("cache/thumbnails/*/*"))
     cached.write_bytes(cached.read_bytes()[:100])
     assert thumbnails(path, [1, 2]) == first
     monkeypatch.delattr(previews, "pictures_at")

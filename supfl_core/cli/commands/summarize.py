@@ -115,7 +115,8 @@ def command(
 
     items = [export.Item(each.video, each.final, method=chosen) for each in results]
     if out and items:
-        _write(target, items, export.about(task))
+        # The model's other steps get their colours after the task's, as in the app.
+        _write(target, items, export.about(task) | {"steps": [*task.steps, *chosen.step_names]})
     for caution in export.cautions(items, kind):
         say(f"Warning: {caution}", style="yellow")
     if as_json:
@@ -141,6 +142,7 @@ def _write(target: "Destination", items: list["Item"], about: dict[str, Any]) ->
 
 
 def _print_steps(result: "VideoResult") -> None:
+    from supfl_core.base.summary import confidence_percent
     from supfl_core.scores.picks import SCORE_TITLES
 
     video = result.video
@@ -149,7 +151,7 @@ def _print_steps(result: "VideoResult") -> None:
     steps = result.final.steps
     rows = [(start, end, "(idle)", "", "") for start, end in result.final.idle]
     for step in steps:
-        sure = "" if step.confidence is None else f"{step.confidence:.0%}"
+        sure = "" if step.confidence is None else f"{confidence_percent(step.confidence)}%"
         sure = "a person's" if step.source == "person" else sure
         pick = timestamp(video.centres[step.representative])
         rows.append((step.start, step.end, step.name, pick, sure))

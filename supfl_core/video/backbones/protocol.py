@@ -31,8 +31,8 @@ class Backbone(ABC):
     files: ClassVar[tuple[str, ...]] = ()
     """What the folder of its weights holds, if they come as a folder."""
 
-    @abstractmethod
-    def __init__(self, weights: str | None = None) -> None: ...
+    def __init__(self, weights: str | None = None) -> None:  # noqa: B027
+        """Load the network, if there is one."""
 
     @classmethod
     def weight_files(cls, weights: str | None) -> list[Path]:

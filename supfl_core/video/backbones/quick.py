@@ -20,9 +20,6 @@ class Quick(Backbone):
 
     batch_size = 32
 
-    def __init__(self, weights: str | None = None) -> None:
-        self.weight_files(weights)
-
     @classmethod
     def weight_files(cls, weights: str | None) -> list[Path]:
         if weights:

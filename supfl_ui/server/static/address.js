@@ -1,4 +1,4 @@
-// The page's address, and its place in the browser's history.
+// Runs once on every page of the app: its address, and its place in the browser's history.
 
 // Streamlit adds an entry for every change of the address, and one click can make three: a button
 // sets the parameters, then the page, and the page completes them. Back should undo the click.
@@ -26,3 +26,15 @@ export function address(parameters) {
   }
   if (url.href !== location.href) history.replaceState(history.state, "", url);
 }
+
+/**
+ * Adds those parameters that the address lacks.
+ * @param {Record<string, string>} parameters
+ */
+export function completeAddress(parameters) {
+  const given = new URLSearchParams(location.search);
+  address(Object.fromEntries(Object.entries(parameters).filter(([name]) => !given.has(name))));
+}
+
+// Plotly pauses an animation by rejecting a promise of its own, with no reason. That is no fault.
+addEventListener("unhandledrejection", (event) => event.reason === undefined && event.preventDefault());
