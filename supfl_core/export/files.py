@@ -134,6 +134,7 @@ class Destination:
         for item, (_, path) in zip(items, self._files, strict=True):
             if self._step is None:
                 groups[path].append(item)
+                continue
             instances = (step for step in item.steps if step.name.casefold() == wanted)
             for number, step in enumerate(instances, 1):
                 clip = path.with_stem(f"{path.stem[:-1]}{number}")
