@@ -22,12 +22,11 @@ MAX_VISITOR_BYTES = 2 * 2**30  # All that one visitor of a shared app keeps ther
 MAX_VISITOR_JOBS = 4  # Running or waiting.
 
 
-def check_segment_count(n: int, stride: int | None = None, what: str = "This video") -> None:
+def check_segment_count(n: int, what: str = "This video") -> None:
     """Refuse more segments than a matrix of distances can hold, naming the stride that would fit.
 
     Args:
         n: The number of segments.
-        stride: The stride in frames that gave so many, if it is known.
         what: The subject of the message.
 
     Raises:
@@ -37,7 +36,7 @@ def check_segment_count(n: int, stride: int | None = None, what: str = "This vid
         raise LimitError(
             f"{what} has {n:,} segments, and the limit is {MAX_SEGMENTS:,} for training and for "
             "all that compares every two segments. The methods supfl-time and chapters summarize "
-            f"up to {MAX_RECORDING_SEGMENTS:,}. {_fitting_stride(n, stride, MAX_SEGMENTS)}"
+            f"up to {MAX_RECORDING_SEGMENTS:,}. {_fitting_stride(n, None, MAX_SEGMENTS)}"
         )
 
 

@@ -188,7 +188,7 @@ class Task:
                 raise InputError(
                     f"Task {self.name!r} has no split {number}; it has {sorted(self.splits)}."
                 )
-            names = with_validation(self.splits[number], DEFAULT_FRACTIONS, seed)
+            names = with_validation(self.splits[number], seed)
         else:
             if not self.annotated:
                 raise InputError(
@@ -227,21 +227,22 @@ class Task:
 def _seeded_split(names: Sequence[str], fractions: Sequence[float], seed: int) -> Split:
     """Deal the names out at random. Training is served first, then test, then validation."""
     _, for_validation, for_test = _shares(fractions)
-    shuffled = _shuffled(names, seed)
+    shuffled = (
+        np.random.default_rng(as_whole(seed, "A seed", 0)).permutation(sorted(names)).tolist()
+    )
     n_test = _count(for_test, len(names), available=len(names) - 1)
     n_held = n_test + _count(for_validation, len(names), available=len(names) - 1 - n_test)
     parts = shuffled[n_held:], shuffled[n_test:n_held], shuffled[:n_test]
     return Split(*(tuple(sorted(part)) for part in parts))
 
 
-def with_validation(split: Split, fractions: Sequence[float], seed: int) -> Split:
+def with_validation(split: Split, seed: int) -> Split:
     """Published splits have no validation set: take one from the training videos."""
     if split.validation:
         return split
-    n = _count(_shares(fractions)[1], len(split.train), available=len(split.train) - 1)
-    held = set(_shuffled(split.train, seed)[:n])
-    train = tuple(name for name in split.train if name not in held)
-    return Split(train, tuple(sorted(held)), split.test)
+    share = DEFAULT_FRACTIONS[1]
+    held = _seeded_split(split.train, (1 - share, share, 0), seed).validation
+    return Split(tuple(name for name in split.train if name not in held), held, split.test)
 
 
 def _shares(fractions: Sequence[float]) -> list[float]:
@@ -253,12 +254,6 @@ def _shares(fractions: Sequence[float]) -> list[float]:
             f"with some for training; got {tuple(fractions)}."
         )
     return [fraction / total for fraction in fractions]
-
-
-def _shuffled(names: Sequence[str], seed: int) -> list[str]:
-    seed = as_whole(seed, "A seed", 0)
-    ordered = sorted(names)
-    return [ordered[i] for i in np.random.default_rng(seed).permutation(len(ordered))]
 
 
 def _count(share: float, n: int, available: int) -> int:

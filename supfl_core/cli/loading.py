@@ -11,7 +11,7 @@ import functools
 import inspect
 import shlex
 from collections.abc import Callable
-from dataclasses import Field, asdict, fields
+from dataclasses import Field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -51,7 +51,7 @@ class TaskOptions(LoadOptions):
         from supfl_core.project.opening import kept_options
         from supfl_core.system.workspace import Workspace
 
-        flags = {name: value for name, value in asdict(self).items() if value is not None}
+        flags = self.chosen
         kept = kept_options(path, self.activity, Workspace.default(), spec)
         overridden = {*flags, *(["weights"] if "backbone" in flags else [])}
         if kept := {name: value for name, value in kept.items() if name not in overridden}:

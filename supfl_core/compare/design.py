@@ -10,7 +10,7 @@ import numpy as np
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError
 from supfl_core.base.notes import listed
-from supfl_core.base.task import DEFAULT_FRACTIONS, Split, Task, with_validation
+from supfl_core.base.task import Split, Task, with_validation
 from supfl_core.base.text import counted
 from supfl_core.scores.picks import benchmark_k
 
@@ -172,5 +172,5 @@ def _in_turn(
             )
         title, test = list(tests.items())[number - 1]
         rest = Split(tuple(name for name in names if name not in test), (), tuple(sorted(test)))
-        splits[title] = with_validation(rest, DEFAULT_FRACTIONS, number)
+        splits[title] = with_validation(rest, number)
     return splits

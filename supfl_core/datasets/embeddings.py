@@ -12,6 +12,7 @@ from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.folder.collections import arrays_by_video
 from supfl_core.datasets.folder.files import Files, is_paperwork
 from supfl_core.datasets.folder.video_names import video_name
+from supfl_core.system.storage import reading
 
 
 def read_embeddings(
@@ -41,13 +42,10 @@ def read_embeddings(
     """
     files, notes = Files.within(within), Notes()
     path = files.check(Path(path).expanduser())
-    try:
-        if path.is_dir():
-            found = _in_folder(path, array, files, notes)
-        else:
-            found = _in_file(path, array, notes)
-    except OSError as error:
-        raise InputError(f"Could not read {error.filename or path}: {error.strerror}.") from error
+    with reading(path):
+        found = (
+            _in_folder(path, array, files, notes) if path.is_dir() else _in_file(path, array, notes)
+        )
     if not found:
         raise InputError(f"{path} holds no arrays. Save one per video, named after the video.")
     size = sum(stored.nbytes for stored in found.values())

@@ -30,6 +30,7 @@ from supfl_core.datasets.signals.timing import timed_signals
 from supfl_core.signals.pace import with_fitting_segments
 from supfl_core.signals.sources import SignalSource
 from supfl_core.system.bundled import DEMO_FOLDER
+from supfl_core.system.storage import reading
 from supfl_core.system.workspace import Workspace
 from supfl_core.video.backbones import full_name, is_folder
 
@@ -134,16 +135,14 @@ def load_task(
     files = Files.within(within, workspace.root).including(DEMO_FOLDER, workspace.downloads)
     notes, layout = Notes(), None
     try:
-        opened = locate(path, files, workspace)
-        layout, name, files = scan(opened, given.activity, files, workspace)
-        if layout.chosen_as and given.activity:
-            given = replace(given, activity=given.activity[len(layout.chosen_as) + 1 :] or None)
-        stated = read_task_file(layout.settings[0], notes) if layout.settings else TaskFile()
-        request = LoadRequest(given, spec, offered, notes, stated, skip_faulty)
-        task = _read(layout, name, request, files, workspace)
-    except OSError as error:
-        cause = error.strerror or error
-        raise InputError(f"Could not read {error.filename or path}: {cause}.") from error
+        with reading(path):
+            opened = locate(path, files, workspace)
+            layout, name, files = scan(opened, given.activity, files, workspace)
+            if layout.chosen_as and given.activity:
+                given = replace(given, activity=given.activity[len(layout.chosen_as) + 1 :] or None)
+            stated = read_task_file(layout.settings[0], notes) if layout.settings else TaskFile()
+            request = LoadRequest(given, spec, offered, notes, stated, skip_faulty)
+            task = _read(layout, name, request, files, workspace)
     except InputError as error:
         # A message names the .zip and not its copy in the cache, and a question only the file.
         text, unpacked = str(error), workspace.cache.path("archives", "0").parent
@@ -165,10 +164,8 @@ def _read(
     chosen, activity = choose_activity(layout, settings.activity)
     step_names = read_step_names(layout.name_lists, activity, notes)
     signals = open_signals(with_distinct_names(chosen, notes), step_names.shared, request)
-    recordings, data = signals.recordings, layout.root / "data"
-    inner = [Annotation(one.name, one.steps, path=data) for one in recordings if one.steps]
-    annotation_files = AnnotationFiles(layout, recordings, request.settings, notes)
-    annotations = annotation_files.read(step_names, [*signals.labels, *inner], files)
+    annotation_files = AnnotationFiles(layout, signals.recordings, request.settings, notes)
+    annotations = annotation_files.read(step_names, signals.labels, files)
 
     timed = timed_signals(signals, annotations, request)
     previews: dict[str, TablePreview] = {}

@@ -27,7 +27,7 @@ from supfl_core.datasets.folder.locate import locate
 from supfl_core.marking import with_marks
 from supfl_core.project.jobs.job import Job, latest_job, unseen_jobs
 from supfl_core.project.project import Project
-from supfl_core.system.storage import folder_contents
+from supfl_core.system.storage import folder_contents, reading
 from supfl_core.system.stored import StoredFile
 from supfl_core.system.work import Catalogue, Work
 from supfl_core.system.workspace import Workspace
@@ -46,12 +46,12 @@ def kept_options(
 ) -> dict[str, Any]:
     """The user's choices as keywords of `load_task`, without those that a model's spec settles."""
     kept = read_choices(path_work(_located(path, workspace), workspace).folder)
-    options = LoadOptions().updated(kept.get(activity or "", {}))
-    settled = ["segment_frames", "stride_frames"] if model else []
+    settled = ["activity", *(["segment_frames", "stride_frames"] if model else [])]
     settled += ["backbone", "weights", "fps"] if model and model.backbone else []
     settled += ["signals"] if model and model.signals else []
-    values = {name: getattr(options, name) for name in KEPT_OPTIONS if name not in settled}
-    return {name: value for name, value in values.items() if value is not None}
+    return {
+        name: value for name, value in kept.get(activity or "", {}).items() if name not in settled
+    }
 
 
 def keep_options(
@@ -77,11 +77,9 @@ def read_choices(folder: Path) -> Choices:
     """The checked options of each activity in a folder, which need not have any."""
     stored = CHOICES.read(folder) or {}
     try:
-        for options in stored.values():
-            LoadOptions().updated(options)
+        return {activity: LoadOptions().updated(own).chosen for activity, own in stored.items()}
     except InputError as error:
         raise FormatError(f"{CHOICES.path(folder)} is damaged: {error}") from error
-    return stored
 
 
 def job_kind(what: str, source: TaskRequest) -> str:
@@ -133,10 +131,7 @@ def source_for_model(
         return source
     try:
         reached = load({**plain, "spec": asdict(spec)}).spec
-    except (
-        ModelError,
-        NetworkError,
-    ):  # The task must stay open, so that another model can be chosen.
+    except (ModelError, NetworkError):  # The task must stay open, to choose another model.
         return source
     return source if vars(reached) == own else {**plain, "spec": asdict(reached)}
 
@@ -202,7 +197,5 @@ def files_stamp(path: str | Path, workspace: Workspace) -> str:
 
 
 def _located(path: str | Path, workspace: Workspace) -> Path:
-    try:
-        return locate(path, Files.within(None), workspace)
-    except OSError as error:
-        raise InputError(f"Could not read {path}: {error.strerror or error}.") from error
+    with reading(path):
+        return locate(path, Files(), workspace)

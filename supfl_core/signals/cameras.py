@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import FormatError, InputError
@@ -25,6 +25,7 @@ from supfl_core.video.features import Extraction
 # Each worker loads the backbone for itself, which takes about as long as this much video.
 _SECONDS_OF_VIDEO_PER_WORKER = 60
 _MOTION_SHARE = 0.3  # Of the time that a video takes, for progress. It includes the decoding.
+_Urgent: TypeAlias = Callable[[], Collection[str]]
 
 
 class _Due(NamedTuple):
@@ -136,8 +137,8 @@ def prepare(
     footage = sum(video.duration for video, _ in cameras)
     bar, work, done = progress or progress_bar("Extracting features"), sum(d.work for d in due), 0.0
 
-    def report(one: _Due, share: float) -> None:
-        seconds = round(footage * (done + share * one.work) / work, 6)
+    def report(one: _Due, part: float, whole: float, _: str = "") -> None:
+        seconds = round(footage * (done + part / whole * one.work) / work, 6)
         bar(min(seconds, footage), footage, one.video.name)
 
     if workers is None:
@@ -153,13 +154,19 @@ def prepare(
             executor = stack.enter_context(
                 executors.executor(None if scheduler else workers, scheduler)
             )
-        extract = partial(_extract_on, executor) if executor else partial(_extract_here, report)
         for motion in (True, False):
-            stage = [one for one in due if one.extraction.motion == motion]
-            for one, broken in extract([x for x in stage if x.video.name not in faults], first):
-                if broken:
-                    faults[one.video.name] = one, broken
-                report(one, 1.0)
+            stage = [x for x in due if x.extraction.motion == motion and x.video.name not in faults]
+            for one, future in (
+                _as_done(executor, stage, first) if executor else _in_turn(stage, first)
+            ):
+                try:
+                    if future:
+                        one.extraction.store(future.result())
+                    else:
+                        one.extraction.table(partial(report, one))
+                except FormatError as fault:
+                    faults[one.video.name] = one, fault
+                report(one, 1, 1)
                 done += one.work
     if not faults:
         return task
@@ -189,41 +196,26 @@ def _due(videos: Iterable[Video], workspace: Workspace | None = None) -> list[_D
     ]
 
 
-def _extract_here(
-    report: Callable[[_Due, float], None], due: Sequence[_Due], first: Callable[[], Collection[str]]
-) -> Iterator[tuple[_Due, FormatError | None]]:
-    """Yield each piece of work when it has ended, with the fault of its file if it has one."""
+def _in_turn(due: Sequence[_Due], first: _Urgent) -> Iterator[tuple[_Due, None]]:
+    """The pieces of work for this process to do, the urgent ones first."""
     waiting = list(due)
-
-    def progress(seconds: float, duration: float, name: str) -> None:
-        report(one, seconds / duration)
-
     while waiting:
         urgent = first()
         waiting.sort(key=lambda one: one.video.name not in urgent)
-        one, fault = waiting.pop(0), None
-        try:
-            one.extraction.table(progress)
-        except FormatError as error:
-            fault = error
-        yield one, fault
+        yield waiting.pop(0), None
 
 
-def _extract_on(
-    executor: Executor, due: Sequence[_Due], first: Callable[[], Collection[str]]
-) -> Iterator[tuple[_Due, FormatError | None]]:
+def _as_done(
+    executor: Executor, due: Sequence[_Due], first: _Urgent
+) -> Iterator[tuple[_Due, Future[Floats]]]:
+    """Hand out all pieces of work, and yield each when it has ended."""
     urgent = set(first())
     ordered = sorted(due, key=lambda one: (one.video.name not in urgent, -one.video.duration))
     futures = {executor.submit(_work, one.extraction): one for one in ordered}
     try:
         while futures:
             future = wait(futures, return_when=FIRST_COMPLETED).done.pop()
-            one, fault = futures.pop(future), None
-            try:
-                one.extraction.store(future.result())
-            except FormatError as error:
-                fault = error
-            yield one, fault
+            yield futures.pop(future), future
             if newly := set(first()) - urgent:
                 urgent |= newly
                 # Of the others, those that have not begun go to the end of the queue.

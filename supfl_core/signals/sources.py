@@ -183,6 +183,14 @@ def _content_of(recorded: Mapping[str, Signal]) -> Content:
     return keys
 
 
+def origin_of(video: Video) -> str:
+    """What the features in use come from, as in "motion and the dinov2 backbone"."""
+    spec = video.spec
+    words = {"camera": spec.backbone and f"the {spec.backbone} backbone", "motion": "motion"}
+    kinds = [video.raw_signals[name].kind for name in spec.signals] or ["camera"]
+    return " and ".join(sorted({words.get(kind) or "files" for kind in kinds}))
+
+
 def recut(video: Video, like: FeatureSpec | None) -> Video:
     """The video in the segments of another spec, such as a model's, as `load_task` would cut it.
 

@@ -114,7 +114,8 @@ def reading(path: str | Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise FormatError(f"Could not read {path}: {error.strerror}.") from error
+        cause = error.strerror or error
+        raise FormatError(f"Could not read {error.filename or path}: {cause}.") from error
 
 
 def write_atomically(path: str | Path, content: bytes | str) -> Path:

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from supfl_core.base.content import fingerprint
-from supfl_core.base.errors import InputError
-from supfl_core.base.options import LOAD_OPTIONS
+from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
@@ -145,12 +144,7 @@ def source_of(
         "path": name if by_name else str(access.checked_path(name, workspace))
     }
     source |= kept_options(source["path"], chosen.get("activity"), workspace, model)
-    for option, kind in LOAD_OPTIONS.items():
-        try:
-            read = str if kind is bool else kind  # `load_task` reads "false".
-            source |= {option: read(chosen[option])} if option in chosen else {}
-        except ValueError as error:
-            raise InputError(f"{option} must be a number, not {chosen[option]!r}.") from error
+    source |= LoadOptions().updated(chosen).chosen
     if folders := access.allowed_folders(workspace):
         # Leaving the visitor's own folder out lets a class share one copy of a task in memory.
         own = Path(source["path"]).is_relative_to(workspace.uploads.resolve())

@@ -9,6 +9,7 @@ from supfl_core import plots
 from supfl_core.base.task import Task
 from supfl_core.base.text import brief, counted, timestamp
 from supfl_core.datasets import check_features
+from supfl_core.signals.sources import origin_of
 from supfl_core.teaching.demo_assets import demo_summary
 from supfl_ui.frame.context import Context, forget_tasks
 from supfl_ui.frame.extraction import offer_extraction
@@ -104,13 +105,13 @@ def _overview(task: Task) -> str:
     spec = task.spec
     length = timestamp(statistics.median(video.duration for video in task.videos), 0)
     segments = round(statistics.median(video.n_segments for video in task.videos))
-    origin = f"from the {spec.backbone} backbone" if spec.backbone else "from files"
     splits = f" It has {counted(len(task.splits), 'published split')}." if task.splits else ""
     return (
         f"**{counted(len(task.videos), 'video')}**, {len(task.annotated)} with steps or marks, and "
         f"**{counted(len(task.steps), 'named step')}**. A typical video lasts {length} and has "
         f"{counted(segments, 'segment')} of {spec.segment_frames / spec.fps:.2g} s, with features "
-        f"{origin} at {spec.backbone_fps or spec.fps:.3g} frames a second.{splits}"
+        f"from {origin_of(task.videos[0])} at {spec.backbone_fps or spec.fps:.3g} frames a second."
+        f"{splits}"
     )
 
 

@@ -10,6 +10,7 @@ import supfl_core as sf
 from supfl_core.system.storage import file_key
 from supfl_core.video import segment_features
 from supfl_core.video.features import Extraction
+from tests.cli.test_info import info
 from tests.datasets.folders import frames, write
 
 JOINTS = {"signals/joints/a.npy": frames(20, 2), "signals/joints/b.npy": frames(6, 2)}
@@ -31,6 +32,19 @@ def test_either_signal_of_a_video_can_be_switched_off(folder, files, others):
         assert task.video("a").source.content() == whole.video("a").source.content()
         assert widths(sf.load_task(folder, spec=task.spec)) == {name: width}
     assert whole.video("a").source.content()["video"] == file_key(folder / "videos/a.mp4")
+
+
+@pytest.mark.parametrize(
+    ("signals", "origin"),
+    [
+        ("motion", "motion"),
+        ("joints,motion", "files and motion"),
+        ("video,motion", "motion and the quick backbone"),
+    ],
+)
+def test_info_names_the_backbone_only_if_it_is_in_use(folder, signals, origin):
+    printed = info(write(folder, JOINTS), "--signals", signals).stdout
+    assert f"Features: from {origin}, 2 frames a second" in printed
 
 
 def test_each_camera_has_its_motion_and_a_users_own_keeps_its_name(folder):

@@ -63,6 +63,8 @@ def _described_video(video: "Video") -> dict[str, Any]:
 
 
 def _print(task: "Task", feature_size: int | None) -> None:
+    from supfl_core.signals.sources import origin_of
+
     rows = [
         (v.name, timestamp(v.duration), v.n_segments, len(v.steps or ()) or "", len(v.marks) or "")
         for v in task.videos
@@ -70,13 +72,12 @@ def _print(task: "Task", feature_size: int | None) -> None:
     title = f"{task.name}: {counted(len(task.videos), 'video')}, {len(task.annotated)} annotated"
     print_table(title, ("Video", "Length", "Segments", "Steps", "Marks"), rows)
     spec = task.spec
-    backbone = "motion" if spec.signals == ("motion",) else spec.backbone
-    made = [backbone or "arrays", *([f"{feature_size} dimensions"] if feature_size else [])]
+    made = [origin_of(task.videos[0]), *([f"{feature_size} dimensions"] if feature_size else [])]
     typer.echo(f"Steps:    {', '.join(task.steps) or 'none'}")
     if task.order:
         kind = "fixed" if task.videos[0].order else "usual"
         typer.echo(f"Order:    {', '.join(task.order)} ({kind})")
-    typer.echo(f"Features: {', '.join(made)}, {spec.fps:g} frames a second")
+    typer.echo(f"Features: from {', '.join(made)}, {spec.fps:g} frames a second")
     for name, signal in task.videos[0].raw_signals.items():
         size = f" {counted(len(signal.channels), 'channel')}," if signal.channels else ""
         use = "" if name in spec.signals else ", not in use"

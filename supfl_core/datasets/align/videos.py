@@ -54,7 +54,7 @@ def make_videos(
     by_video = defaultdict(list)
     for one in with_units(annotations, durations, settings.label_fps, notes):
         by_video[one.video].append(one)
-    videos, placed = [], []
+    videos, placed = [], list[Annotation]()
     for recording in task.recordings:
         name = recording.name
         clock = _Clock(recording, timed[name], durations[name], task, request)
@@ -70,7 +70,7 @@ def make_videos(
         source = SignalSource(clock.signals | motions, spec, times, content, windows, workspace)
         source.leeway = leeway if windows is None else None
         camera = _shown(source.used) or _shown(clock.signals)
-        path = recording.video if clock.array else camera and camera.path
+        path = recording.video if clock.array else camera.path if camera else None
         videos.append(Video(name, times, source, spec, path=path, label_frames=clock.label_frames))
     return with_labels(videos, placed, settings, notes)
 

@@ -81,18 +81,15 @@ def _unpack(path: Path, workspace: Workspace) -> Path:
         check_honest_sizes(archive, path)
         index = [(entry.filename, entry.file_size, entry.CRC) for entry in entries]
         folder = workspace.cache.path("archives", fingerprint(str(path.resolve()), index))
-        workspace.cache.use(folder)
-        if not _is_complete(folder, entries):
-            try:
-                folder.parent.mkdir(parents=True, exist_ok=True)
-                with workspace.cache.making(folder):
-                    if not _is_complete(folder, entries):
-                        _write(archive, entries, folder, size)
-            except OSError as error:
-                raise StorageError(
-                    f"Could not unpack {path} into {folder.parent}: {error.strerror or error}."
-                ) from error
-            workspace.cache.added(size)
+        try:
+            with workspace.cache.making(folder):
+                if not _is_complete(folder, entries):
+                    _write(archive, entries, folder, size)
+                    workspace.cache.added(size)
+        except OSError as error:
+            raise StorageError(
+                f"Could not unpack {path} into {folder.parent}: {error.strerror or error}."
+            ) from error
     return folder
 
 
@@ -140,9 +137,9 @@ def _is_complete(folder: Path, entries: list[zipfile.ZipInfo]) -> bool:
 def _write(
     archive: zipfile.ZipFile, entries: list[zipfile.ZipInfo], folder: Path, size: int
 ) -> None:
-    if size > shutil.disk_usage(folder.parent).free:
-        raise OSError(f"it needs {size / 2**20:,.0f} MiB, and the disk has less")
     with draft_folder(folder.parent) as scratch:
+        if size > shutil.disk_usage(scratch).free:
+            raise OSError(f"it needs {size / 2**20:,.0f} MiB, and the disk has less")
         draft = scratch / "task"
         draft.mkdir()
         archive.extractall(draft, entries)

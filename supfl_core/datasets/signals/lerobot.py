@@ -247,7 +247,9 @@ def lerobot_recordings(root: Path, files: Files, notes: Notes) -> list[Recording
             signals[key] = Signal(
                 key, fps, seconds, 0.0, channels, episode.data, shares_file=True, reader=reader
             )
-        recordings.append(RecordingFiles(episode.name, signals=signals, steps=steps))
+        recordings.append(
+            RecordingFiles(episode.name, root / "data", signals={**signals}, steps=steps)
+        )
     if not recordings and faults:
         raise faults[0]
     if not recordings:

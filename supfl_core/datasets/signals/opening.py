@@ -164,6 +164,8 @@ def _open_headers(
                 faults.append(error)
                 note_broken(notes, one.video, error, one.name)
                 continue
+        if one.steps and one.home:
+            labels.append(Annotation(one.name, one.steps, path=one.home))
         usable.append(one)
     if not usable:
         raise faults[0]
