@@ -14,7 +14,7 @@ from supfl_core.plots.theory import (
     slack_per_segment,
     training_in_plane,
 )
-from supfl_core.teaching.plane import NAMES, TOUR, Arrangement
+from supfl_core.teaching.plane import TOUR, Arrangement
 from supfl_core.teaching.training import (
     DIMENSIONS,
     DISTRACTIONS,
@@ -319,9 +319,8 @@ def admm(dark: bool) -> None:
         "(row). A row pays λ times its size, so most rows die out, and those that survive are the "
         "representatives. It stops when the cost of Z meets a proof that nothing costs less."
     )
-    scenes = {_OWN: current_playground().state} | {
-        TOUR[name].title: (TOUR[name].arrangement, list(NAMES))
-        for name in ("sufficient", "fractional", "tie")
+    scenes = {_OWN: current_playground().arrangement} | {
+        TOUR[name].title: TOUR[name].arrangement for name in ("sufficient", "fractional", "tie")
     }
     linked = st.query_params.get("points")
     chosen = linked if linked in scenes else _OWN
@@ -332,8 +331,8 @@ def admm(dark: bool) -> None:
         label_visibility="collapsed",
         **navigation.bound("points", chosen),
     )
-    arrangement, names = scenes[chosen]
-    chart(_steps(arrangement, tuple(names), dark))
+    arrangement = scenes[chosen]
+    chart(_steps(arrangement, dark))
     words, picture = st.columns([3, 2], gap="large", vertical_alignment="center")
     words.markdown(
         "With **p = ∞** a row's size is its largest entry, so a row that is already open serves "
@@ -341,7 +340,7 @@ def admm(dark: bool) -> None:
         "length, which grows with every point served, so Z often stays fractional."
     )
     with picture:
-        chart(margins_in_plane(arrangement.points, arrangement.conditions, names, height=210))
+        chart(margins_in_plane(arrangement.points, arrangement.conditions, arrangement.names, 210))
 
 
 def phases() -> None:
@@ -358,8 +357,8 @@ def phases() -> None:
 
 
 @st.cache_resource(max_entries=16, show_spinner="Running ADMM…", hash_funcs={Arrangement: repr})
-def _steps(arrangement: Arrangement, names: tuple[str, ...], dark: bool) -> go.Figure:
-    return admm_steps(arrangement.D, arrangement.lam, names, dark=dark)
+def _steps(arrangement: Arrangement, dark: bool) -> go.Figure:
+    return admm_steps(arrangement.D, arrangement.lam, arrangement.names, dark=dark)
 
 
 @st.cache_resource(max_entries=64, show_spinner="Running ADMM at each separation…")

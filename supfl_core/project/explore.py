@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.checks import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import Summary, unnamed_steps
 from supfl_core.base.video import Video
@@ -16,7 +18,7 @@ from supfl_core.methods.facility import FacilityMethod
 from supfl_core.methods.problems import Problem
 from supfl_core.methods.protocol import Method, as_unfamiliar, capabilities
 from supfl_core.selection import LamPath, Piece, Selection, assign_intervals, distances
-from supfl_core.selection.checks import as_constraints
+from supfl_core.selection.checks import as_constraints, as_number
 from supfl_core.theory import Conditions, check_conditions
 
 Lead = Literal["admm", "intervals"]
@@ -40,6 +42,30 @@ class Choices:
     forbidden: tuple[int, ...] = ()
     space: Space = "learned"
 
+    @classmethod
+    def from_link(cls, link: Mapping[str, object]) -> "Choices":
+        """Undo `link`. The values are checked when they are answered."""
+        given: dict[str, Any] = {}
+        for name, usual in vars(cls()).items():
+            if (text := link.get(name)) is not None:
+                parts = [_number(part) for part in str(text).split("-") if part]
+                given[name] = tuple(parts) if usual == () else _number(str(text))
+        return cls(**given)
+
+    @property
+    def link(self) -> dict[str, str | None]:
+        """Every parameter of a link to the answer, with None for one that is left out."""
+        return dict.fromkeys(vars(self)) | {
+            name: "-".join(map(str, value)) if isinstance(value, tuple) else str(value)
+            for name, value in self.changed.items()
+        }
+
+    @property
+    def changed(self) -> dict[str, Any]:
+        """The choices that are not the usual ones."""
+        usual = vars(Choices())
+        return {name: value for name, value in vars(self).items() if value != usual[name]}
+
     @property
     def constrained(self) -> bool:
         return bool(self.pinned or self.forbidden)
@@ -48,6 +74,13 @@ class Choices:
     def without_goal(self) -> "Choices":
         """The choices that all answers along one λ path share."""
         return replace(self, k=None, lam=None, min_length=0)
+
+
+def _number(text: str) -> float | str:
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return text
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,9 +160,10 @@ class Exploration:
         sample = np.arange(0, self.video.n_segments, self.stride if self.sampled else 1)
         return np.union1d(sample, choices.pinned).astype(np.int64)
 
-    def answer(self, choices: Choices, path: LamPath | None = None) -> Answer:
-        """Solve for these choices. Their `path` speeds that up, if it is known already."""
+    def answer(self, choices: Choices, paths: Mapping[Choices, LamPath]) -> Answer:
+        """Solve for these choices. It is quicker if their `path` is among those known already."""
         choices = self._checked(choices)
+        path = paths.get(choices.without_goal)
         by_method = choices.lead == "intervals" and not choices.constrained
         if choices.lam is not None:
             return self._at(choices, choices.lam, path)
@@ -171,11 +205,19 @@ class Exploration:
 
     def _checked(self, choices: Choices) -> Choices:
         """Refuse what cannot be had, and leave out what has no bearing."""
-        as_constraints(self.video.n_segments, None, choices.pinned, choices.forbidden)
-        if choices.space not in self.spaces:
-            raise InputError(
-                f"With this model, space is one of {self.spaces}, not {choices.space!r}."
-            )
+        n = self.video.n_segments
+        for name, allowed in ("lead", get_args(Lead)), ("space", self.spaces):
+            if (value := getattr(choices, name)) not in allowed:
+                raise InputError(f"With this model, {name} is one of {allowed}, not {value!r}.")
+        _, pinned, free = as_constraints(n, None, choices.pinned, choices.forbidden)
+        choices = replace(
+            choices,
+            k=None if choices.k is None else as_whole(choices.k, "k", most=n),
+            lam=None if choices.lam is None else as_number(choices.lam, "lam"),
+            min_length=as_number(choices.min_length, "min_length"),
+            pinned=tuple(np.flatnonzero(pinned).tolist()),
+            forbidden=tuple(np.flatnonzero(~free).tolist()),
+        )
         if choices.lam is not None:
             choices = replace(choices.without_goal, lam=choices.lam)
         if choices.min_length and not choices.constrained:

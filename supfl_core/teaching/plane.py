@@ -26,11 +26,12 @@ Points = Sequence[tuple[float, float]]
 
 @dataclass(frozen=True)
 class Arrangement:
-    """Points (x, y), the indices of those that should be the representatives, and λ."""
+    """Points (x, y), the indices of the wanted representatives, λ, and a letter each."""
 
     points: tuple[tuple[float, float], ...]
     representatives: tuple[int, ...]
     lam: float
+    names: str = NAMES
 
     @cached_property
     def D(self) -> Floats:

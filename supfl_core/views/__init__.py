@@ -9,7 +9,7 @@ To show a `View`, a host:
 1. Puts `view.html` and `view.css` in a shadow root, and sets the theme's CSS variables on it:
    `--supfl-font`, `--supfl-text`, `--supfl-background`, `--supfl-surface`, `--supfl-primary`,
    `--supfl-error`, `--supfl-error-background`, `--supfl-success`, `--supfl-success-background`.
-2. Imports the file `view.script`. Imports are all static and relative, and modules hold no state,
+2. Imports `main.js` of its folder. Imports are all static and relative, and modules hold no state,
    so a host may load them from blob URLs and show several views on a page. Nothing is built.
 3. Constructs the default export with `(root, host)`. It calls `update(view.data)` then and whenever
    the data changes, and `destroy()`, if there is one, at the end.

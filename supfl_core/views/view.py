@@ -80,11 +80,6 @@ class View:
     services: tuple[Service, ...] = ()
 
     @property
-    def script(self) -> Path:
-        """The module whose default export draws the view."""
-        return VIEWS_FOLDER / self.name / "main.js"
-
-    @property
     def html(self) -> str:
         """What the root must hold before the script runs. It may be empty."""
         return _read(self.name, "index.html")

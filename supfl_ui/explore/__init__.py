@@ -1,6 +1,7 @@
 """The Explore page: the explorer, on the chosen video and model."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -9,7 +10,7 @@ from supfl_core.base.errors import FormatError
 from supfl_core.base.video import Video
 from supfl_core.methods.protocol import Method
 from supfl_core.project.explore import Exploration
-from supfl_core.views.explorer.links import Origin
+from supfl_core.views.explorer.code import from_files
 from supfl_core.views.explorer.service import ExplorerService
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import EXPLORER_VIEW, choose
@@ -29,7 +30,7 @@ def explorer(context: Context) -> None:
         service = ExplorerService(exploration, context.step_names, context.workspace)
         st.session_state.update({"explorer-key": key, "explorer-service": service})
     service = st.session_state["explorer-service"]
-    service.origin = Origin.from_files(context.source, context.video.name, context.model)
+    service.origin = partial(from_files, context.source, context.video.name, context.model)
     link = {name: st.query_params[name] for name in EXPLORER_VIEW if name in st.query_params}
     # The notice of a proxy in the making has its own place, or its going would move the player.
     with st.container():

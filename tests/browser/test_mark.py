@@ -142,14 +142,15 @@ def test_steps_are_corrected_with_no_model_and_no_video(page, app, tmp_path, wor
     proposed = editor.shown()
     assert len(proposed) == 4
 
-    ring, points = (editor.part("map").locator(part) for part in (".ring", ".point"))
+    ring = editor.part("map").locator(".ring")
     editor.seek(video.centres[5] / video.duration)
     expect(ring).to_have_attribute("data-segment", "5")
-    # The ring is placed by private fields of Plotly, which a new version may change.
-    around, point = ring.bounding_box(), points.nth(5).bounding_box()
+    # Segments that look the same share a dot, which the ring goes round.
+    dots = editor.part("map").locator(".inside")
+    around, dot = ring.bounding_box(), dots.first.bounding_box()
     for start, size in (("x", "width"), ("y", "height")):
-        assert abs(around[start] + around[size] / 2 - point[start] - point[size] / 2) < 1.5
-    points.last.click(force=True, delay=80)
+        assert abs(around[start] + around[size] / 2 - dot[start] - dot[size] / 2) < 1.5
+    dots.last.click(force=True, delay=80)
     expect(ring).not_to_have_attribute("data-segment", "5")
 
     editor.drag(editor.cuts.nth(1), 0.2).saved().cuts.nth(2).click(position={"x": 7, "y": 9})

@@ -51,7 +51,7 @@ def playground(app, page):
 def test_dragging_a_point_breaks_a_condition_before_it_is_let_go(playground, page):
     page.set_viewport_size({"width": 1024, "height": 768})
     expect(playground.outcome).to_have_text("ADMM picks your stars")
-    margin = page.locator('.margin[data-star="A"]').bounding_box()
+    margin = page.locator('[data-star="A"] .margin').bounding_box()
     assert margin["width"] / 2 / playground.unit == pytest.approx(12 / 6, abs=0.06)
 
     x, y = playground.centre("B")

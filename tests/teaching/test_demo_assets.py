@@ -3,7 +3,7 @@ from sklearn.manifold import trustworthiness
 
 import supfl_core as sf
 from supfl_core.plots.projection import demo_map
-from supfl_core.plots.umap_worker import UmapWorker
+from supfl_core.plots.umap_worker import request_map
 from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
 from supfl_core.teaching.demo_assets import demo_summary
 
@@ -22,13 +22,12 @@ def test_the_assets_stay_under_5_mb():
 
 def test_every_map_of_the_demo_ships_and_is_found_despite_rounding():
     model, noise = sf.load_method(DEMO_MODEL), np.random.default_rng(0).normal
-    worker = UmapWorker(sf.Workspace.default())
     for video in sf.load_task("demo").videos:
         for rows in (video.features, model.embed(video)):
             points = demo_map(rows * noise(1, 1e-5, rows.shape))
             assert points is not None, "The maps are out of date: run `make assets`."
             assert trustworthiness(rows, points) > 0.9
             np.testing.assert_array_equal(sf.plots.project(rows, "umap"), points)
-            np.testing.assert_array_equal(worker.request(rows), points)
+            np.testing.assert_array_equal(request_map(rows, sf.Workspace.default()), points)
             assert demo_map(rows[::-1]) is None
             assert demo_map(rows + noise(0, 0.05 * rows.std(), rows.shape)) is None

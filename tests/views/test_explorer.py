@@ -159,5 +159,5 @@ def test_a_saved_model_keeps_the_embedding_of_some_epochs(tmp_path):
     for epoch in exploration.spaces[2:]:
         np.testing.assert_array_equal(exploration.embedding(epoch), seen[epoch])
     np.testing.assert_array_equal(loaded.embed(VIDEO), seen[method.best_epoch])
-    own = exploration.answer(Choices("intervals"))
+    own = exploration.answer(Choices("intervals"), {})
     assert own.choices.lead == "admm" and own.summary.steps == loaded.summarize(VIDEO).steps

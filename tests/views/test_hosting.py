@@ -28,7 +28,3 @@ def test_imports_are_static_and_name_files_of_the_package():
     assert imports
     for path, name in imports:
         assert name.startswith(".") and (path.parent / name).resolve() in FILES, (path, name)
-
-
-def test_one_module_reads_private_fields_of_plotly():
-    assert matching(r"\._\w|\.[dp]2[dp]\b") == ["chart.js"]

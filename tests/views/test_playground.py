@@ -12,12 +12,12 @@ from supfl_core.views.playground.service import PlaygroundService, band
 def test_the_playground_keeps_names_and_refuses_what_it_cannot_judge():
     playground = PlaygroundService(TOUR["holds"])
     lone = {"name": "K", "x": 1, "y": 1, "star": True}
-    assert playground.on_check([lone], 0)["owners"] == {"K": "K"}
+    assert playground.on_check([lone], 0)["clusters"][0]["members"] == ["K"]
     assert playground.on_recovery([lone], 0)["ends"] == [0, None]
     for points in ([lone, lone], [lone | {"star": False}], [lone | {"x": None}], []):
         with pytest.raises(InputError):
-            playground.on_check(points, 1)
-    assert playground.state[1] == ["K"]
+            playground.answer("check", {"points": points, "lam": 1})
+    assert playground.arrangement.names == "K"
 
 
 def test_the_conditions_hold_at_both_stated_ends_of_a_window():
@@ -37,8 +37,8 @@ def test_a_link_holds_the_points_and_a_damaged_one_changes_nothing():
         edited, other = PlaygroundService(scene), PlaygroundService(TOUR["holds"])
         assert edited.link is None
         other.follow(edited.on_check(edited.view().data["start"]["points"][::-1], 7.3)["link"])
-        assert other.state == edited.state
+        assert other.arrangement == edited.arrangement
     for link in ("", "1", "1_A1x1", "1_A*1x1_A2x2", "1_A*99x1", "99_A*1x1", "nan_A*1x1", "1_G*1x1"):
         with pytest.raises(InputError):
             other.follow(link)
-    assert other.state == edited.state
+    assert other.arrangement == edited.arrangement

@@ -30,42 +30,23 @@ interface View {
   destroy?(): void;
 }
 
-type Chart = import("./chart.js").Chart;
-type AxisName = "x" | "y";
-type OnSegment = (segment: number) => void;
+type Drawing = import("./drawing.js").Drawing;
+type Spot = [x: number, y: number];
+/** A part of a path, with its classes and its colour. */
+type Shape = { d: string; look: string; colour: string };
+/** What a drawing shows, and the moment of the recording that lies at a spot of it, if any. */
+type Picture = { shapes: (Node | false)[]; timeAt(x: number, y: number): number | undefined };
+type Pointing = { words(time: number): string; click(time: number, event: MouseEvent): void };
 
-// As much of plotly.js as the views use.
+// What map.py sends.
+type Places = { x: number[]; y: number[] };
+type Segments = { edges: number[]; centres: number[]; labels: string[] | null; colours: string[] | null };
+type Overview = Places & Segments;
 
+type Figure = { data: object[]; layout: { height?: number } };
+
+/** As much of plotly.js as the views use. */
 interface Plotly {
-  react(element: HTMLElement, data: Trace[], layout: Figure["layout"], config: object): Promise<unknown>;
+  react(element: HTMLElement, data: object[], layout: object, config: object): Promise<unknown>;
   purge(element: HTMLElement): void;
-}
-
-interface Figure {
-  data: Trace[];
-  layout: { width?: number; height?: number; uirevision?: string | number } & Partial<
-    Record<`${AxisName}axis`, { range: number[] }>
-  >;
-}
-
-interface Trace {
-  meta?: string;
-  x?: number[];
-  y?: number[];
-}
-
-interface ClickedPoint {
-  pointIndex: number;
-}
-
-/** An element, with what Plotly adds when it draws in it. */
-interface PlotElement extends HTMLElement {
-  on?(event: string, listener: (event: { points: ClickedPoint[] }) => void): void;
-  _fullLayout?: Record<`${AxisName}axis`, PlotAxis>;
-}
-
-interface PlotAxis {
-  _offset: number;
-  _length: number;
-  d2p(value: number): number;
 }

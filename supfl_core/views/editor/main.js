@@ -4,7 +4,7 @@ import { Curves } from "../common/curves.js";
 import { partsOf } from "../common/dom.js";
 import { SegmentMap } from "../common/map.js";
 import { Player } from "../common/player.js";
-import { segmentAt, timestamp } from "../common/time.js";
+import { timestamp } from "../common/time.js";
 import { Commands } from "./commands.js";
 import { commandFor, legend } from "./keys.js";
 import { PinList } from "./list.js";
@@ -41,7 +41,7 @@ export default class Editor {
     );
     this.list = new PinList(parts.list, commands);
     this.names = new Names(parts.chips, parts.names, (index) => commands.useName(index));
-    this.map = new SegmentMap(host, parts.map, (segment) => commands.goTo(this.overview.centres[segment]));
+    this.map = new SegmentMap(parts.map, (time) => commands.goTo(time));
     this.listen();
   }
 
@@ -76,7 +76,6 @@ export default class Editor {
     }
     on(parts.video, "error", () => this.say("The video cannot be played. Try reloading the page."));
     on(window, "focus", () => this.queue.sync()); // Another tab may have been at work.
-    on(window, "resize", () => this.drawMap());
     on(window, "beforeunload", () => this.list.stopTyping());
   }
 
@@ -160,22 +159,13 @@ export default class Editor {
   // The map stands in for the video, where there is none.
   async askForMap() {
     const { service, video, has_file, has_features } = this.data;
-    this.overview = null;
+    this.map.show(null);
     if (has_file || !has_features) return;
     // The steps' answer says why a model does not fit.
     const overview = await this.host.call(service, "overview", { video }).catch(() => {});
     if (!overview || video !== this.data.video) return;
-    this.overview = overview;
+    this.map.show(overview);
     this.draw();
-    this.drawMap();
-    this.showTime(this.player.time);
-  }
-
-  // The map follows its own width, but is told its height.
-  drawMap() {
-    const height = this.parts.map.clientHeight;
-    if (!this.overview || !height) return;
-    this.map.draw({ ...this.overview.map, layout: { ...this.overview.map.layout, height } });
   }
 
   /** @param {Edit} edit */
@@ -229,7 +219,7 @@ export default class Editor {
     for (const [name, text] of Object.entries(wording(this))) parts[name].textContent = text;
     parts.editor.ariaBusy = String(Boolean(this.solving) || !queue.saved);
     parts.screen.hidden = parts.play.hidden = parts.speed.hidden = !data.has_file;
-    parts.overview.hidden = !this.overview;
+    parts.overview.hidden = !this.map.overview;
     const [marked, pale] = [sheet.pins.some(isStep), this.steps.some((step) => !step.own)];
     parts.tick.checked = sheet.finished;
     parts.tick.disabled = !marked && !(this.trained && pale);
@@ -247,7 +237,7 @@ export default class Editor {
   showTime(time) {
     this.parts.clock.textContent = `${timestamp(time)} / ${timestamp(this.data.duration)}`;
     this.timeline.showTime(time);
-    if (this.overview) this.map.light(segmentAt(this.overview.edges, time));
+    this.map.light(time);
     if (this.commands.inIdle !== this.inIdle) this.draw();
     this.review.showTime(time);
   }

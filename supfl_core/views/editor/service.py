@@ -18,6 +18,7 @@ from supfl_core.project.project import Project
 from supfl_core.system.stored import adapter
 from supfl_core.video import thumbnails
 from supfl_core.views.common.curves import curves
+from supfl_core.views.common.map import places, segment_facts
 from supfl_core.views.view import Service, jpeg_uri
 
 if TYPE_CHECKING:
@@ -116,11 +117,10 @@ class EditorService(Service):
 
     def on_overview(self, video: str) -> dict[str, Any]:
         """A map, for a recording that has no pictures to go by."""
-        from supfl_core.plots.maps import embedding_map
+        from supfl_core.plots.projection import project
 
         method, seen = self.model.method, self.model.video(video)
-        figure = embedding_map(seen, method.embed(seen), steps=self.project.task.steps)
-        return {"map": figure.to_dict(), "centres": seen.centres, "edges": seen.edges}
+        return places(project(method.embed(seen))) | segment_facts(seen, self.project.task.steps)
 
     def on_thumbnails(self, video: str, times: list[float]) -> list[str]:
         """A picture of each time, in seconds."""

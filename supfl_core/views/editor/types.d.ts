@@ -5,7 +5,7 @@ interface Replies {
   steps: { steps: ShownStep[]; names: string[]; warning: string; failed?: boolean };
   /** The question is null if none is left. The editor makes it undefined while it asks for the next. */
   review: { question: Question | null | undefined; checked: number; wrong: number };
-  overview: { map: Figure; centres: number[]; edges: number[] };
+  overview: Overview;
 }
 
 type Editor = import("./main.js").default;
@@ -82,6 +82,7 @@ interface Shortcut {
 type EditorParts = Record<string, HTMLElement> &
   Record<"undo" | "redo", HTMLButtonElement> & {
     video: HTMLVideoElement;
+    map: SVGSVGElement;
     speed: HTMLSelectElement;
     channels: HTMLSelectElement;
     tick: HTMLInputElement;

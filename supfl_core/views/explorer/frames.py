@@ -1,5 +1,6 @@
 """Answers as the plain data that the explorer's scripts draw, and what is said about them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from string import ascii_uppercase
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from supfl_core.base.colours import PALETTE, ink_on, of_names, step_places
+from supfl_core.base.colours import NEUTRAL, PALETTE, ink_on, step_places
 from supfl_core.base.summary import Summary, how_sure, nearest_step
 from supfl_core.base.text import counted
 from supfl_core.methods.problems import LongProblem
@@ -21,11 +22,14 @@ _TOLERANCE = 1e-4
 
 def badge(name: str, steps: Sequence[str]) -> Frame:
     """A step's one number and one colour. What is no step, such as the background, has neither."""
-    (colour,) = of_names([name], steps)
+    if name not in steps:
+        return _badge(name, "", NEUTRAL)
+    place = step_places(steps)[name]
     # A label such as the digit "0" must not be numbered 1.
-    sign = (
-        "" if name not in steps else name if name.isdecimal() else str(step_places(steps)[name] + 1)
-    )
+    return _badge(name, name if name.isdecimal() else str(place + 1), PALETTE[place % len(PALETTE)])
+
+
+def _badge(name: str, sign: str, colour: str) -> Frame:
     return {"name": name, "sign": sign, "colour": colour, "ink": ink_on(colour)}
 
 
@@ -43,10 +47,9 @@ def _badges(exploration: Exploration, summary: Summary, steps: Sequence[str]) ->
     # Nothing says which step it is. It gets letters, and a colour after those of the steps.
     letters = [*ascii_uppercase, *(a + b for a in ascii_uppercase for b in ascii_uppercase)]
     free = max(step_places(steps).values(), default=-1) + 1
-    colours = [PALETTE[(free + i) % len(PALETTE)] for i in range(len(picks))]
     return [
-        {"name": "", "sign": letters[i % len(letters)], "colour": colour, "ink": ink_on(colour)}
-        for i, colour in enumerate(colours)
+        _badge("", letters[i % len(letters)], PALETTE[(free + i) % len(PALETTE)])
+        for i in range(len(picks))
     ]
 
 
@@ -63,7 +66,7 @@ def frame(
     stretches, shown = runs(owners), slice(None, None, exploration.stride)
     embedding = exploration.embedding(choices.space)
     distance = np.linalg.norm(embedding[shown] - embedding[summary.assignment[shown]], axis=1)
-    unit = float(distance.max()) / 99_999 or 1.0
+    decimals = 5 - math.ceil(math.log10(distance.max() or 1))  # Five digits keep the frame short.
     return {
         "k": summary.k,
         "picks": [
@@ -71,8 +74,7 @@ def frame(
             for i, each in enumerate(_badges(exploration, summary, steps))
         ],
         "runs": np.column_stack([stretches, owners[stretches[:, 0]]]).tolist(),
-        "distance": np.rint(distance / unit).astype(int).tolist(),  # Whole numbers are shorter.
-        "unit": unit,
+        "distance": distance.astype(np.float64).round(decimals).tolist(),
         "scores": available_scores(video, summary),
         "missed": () if video.steps is None else score(video, summary).missed,
     }

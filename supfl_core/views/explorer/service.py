@@ -1,5 +1,6 @@
 """The explorer's side in Python: one visitor's answer, and the calls that its script makes."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -13,7 +14,7 @@ from supfl_core.base.colours import step_colours, step_names
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import UNFAMILIAR
 from supfl_core.plots.projection import project, suits_umap
-from supfl_core.plots.umap_worker import umap_worker
+from supfl_core.plots.umap_worker import request_map
 from supfl_core.project.explore import Answer, Choices, Exploration
 from supfl_core.scores.picks import SCORE_TITLES, available_scores
 from supfl_core.selection import LamPath
@@ -21,11 +22,13 @@ from supfl_core.selection.search import spread
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import thumbnails
 from supfl_core.views.common.curves import curve_choices, curves
+from supfl_core.views.common.map import places, segment_facts
 from supfl_core.views.explorer import frames
-from supfl_core.views.explorer.links import Origin, as_link, as_python, from_link
+from supfl_core.views.explorer.code import Origin, as_python
 from supfl_core.views.view import Service, View, jpeg_uri
 
 Reply = dict[str, Any]
+Link = dict[str, str | int | float | None]
 _MOST_THUMBNAILS = 60
 _MOST_PIECES = 64
 
@@ -40,7 +43,8 @@ class ExplorerService(Service):
         picture: Gives the JPEG of a segment, in place of the video's file.
 
     Attributes:
-        origin: How "Copy as Python" comes by the video and the method. The host sets it.
+        origin: Tells how "Copy as Python" comes by the video and the method. The host sets it.
+        segment: The segment at which the view opens.
     """
 
     def __init__(
@@ -48,78 +52,71 @@ class ExplorerService(Service):
         exploration: Exploration,
         steps: Sequence[str],
         workspace: Workspace,
-        *,
         picture: Callable[[int], bytes] | None = None,
     ) -> None:
         super().__init__()
         self.exploration, self._video = exploration, exploration.video
-        self.origin, self._picture, self._workspace = Origin(), picture, workspace
+        self._picture, self._workspace = picture, workspace
+        self.origin: Callable[[], Origin] = lambda: ([], {"video": "video", "method": "method"})
+        self.segment: int | None = None
         self.steps = list(dict.fromkeys([*steps, *exploration.method.step_names]))
         self._paths: dict[Choices, LamPath] = {}
         self._answer: Answer | None = None
         self._views = count()
 
-    def view(
-        self, source: str | None, link: Mapping[str, str] | None = None, offset: float = 0.0
-    ) -> View:
+    def view(self, source: str | None, link: Mapping[str, str] | None, offset: float = 0.0) -> View:
         """The view.
 
         Args:
             source: For the host's `videoUrl`. Without one there is no player.
-            link: Where to start: the parameters of `as_link`, and "segment".
+            link: Where to start: `Choices.link` and "segment". None is the answer as it stands.
             offset: The second of the recording at which the video of `source` starts.
         """
         # The number has the script write its address again, which the host may have replaced.
-        data = {"source": source, "link": dict(link or {}), "number": next(self._views)}
-        return View("explorer", {"service": self.id, "offset": offset, **data}, (self,))
+        data = {"source": source, "link": link, "offset": offset, "number": next(self._views)}
+        return View("explorer", {"service": self.id, **data}, (self,))
 
     def choose(self, choices: Choices) -> Answer:
         """Solve for these choices and keep the answer. If they are refused, the last one stands."""
-        self._answer = self.exploration.answer(choices, self._paths.get(choices.without_goal))
+        self._answer = self.exploration.answer(choices, self._paths)
         return self._answer
 
     def current(self) -> Answer:
         """The answer on screen."""
         return self._answer or self.choose(Choices())
 
-    def on_open(self, link: dict[str, str]) -> Reply:
+    def on_open(self, link: Link | None) -> Reply:
         """Everything that the first picture needs. A link that cannot be followed is set aside."""
-        warning, segment = "", None
-        try:
-            self.choose(from_link(link))
-        except InputError as error:
-            warning = f"This is not the link's view. {error}"
-            self.choose(Choices())
-        with suppress(KeyError, ValueError):
-            segment = range(self._video.n_segments).index(int(link["segment"]))
-        return self.scene(segment, warning)
-
-    def scene(self, segment: int | None, warning: str = "") -> Reply:
-        """The reply to `on_open`, for the answer as it stands. `warning` lasts as long as that."""
-        exploration, video = self.exploration, self._video
+        exploration, video, warning = self.exploration, self._video, ""
+        if link is not None:
+            try:
+                self.choose(Choices.from_link(link))
+            except InputError as error:
+                warning = f"This is not the link's view. {error}"
+                self.choose(Choices())
+            self.segment = None
+            with suppress(ValueError):
+                self.segment = range(video.n_segments).index(int(str(link.get("segment"))))
         badges = {name: frames.badge(name, self.steps) for name in step_names(video, None)}
         true_steps = [badges[x.name] | {"start": x.start, "end": x.end} for x in video.steps or ()]
-        return {
-            "edges": video.edges,
-            "centres": video.centres,
+        return segment_facts(video, self.steps) | {
             "stride": exploration.stride,
             "inTime": exploration.in_time,
             "steps": [frames.badge(name, self.steps) for name in self.steps],
             "truth": true_steps if exploration.in_time else [],
             "marks": [frames.badge(x.name, self.steps) | {"time": x.time} for x in video.marks],
-            "labels": None if video.labels is None else video.labels.tolist(),
             "epochs": [space for space in exploration.spaces if isinstance(space, int)],
             "hasPictures": bool(video.path or self._picture),
             "curves": curve_choices(video),
             "scoreTitles": SCORE_TITLES,
             "warning": "" if exploration.own.familiar else UNFAMILIAR,
-            "segment": segment,
+            "segment": self.segment,
             "frame": self._confirmed(self.current()) | {"warning": warning},
         }
 
-    def on_answer(self, link: dict[str, str]) -> Reply:
+    def on_answer(self, link: Link) -> Reply:
         """The solver's answer to the choices of a link."""
-        return self._confirmed(self.choose(from_link(link)))
+        return self._confirmed(self.choose(Choices.from_link(link)))
 
     def on_path(self) -> list[Reply]:
         """A frame per piece of the λ path, for the script to show during a drag."""
@@ -141,19 +138,18 @@ class ExplorerService(Service):
         """The places of the segments shown. While UMAP is at work this gives PCA: ask again."""
         exploration, space = self.exploration, self.current().choices.space
         rows = exploration.embedding(space)[:: exploration.stride]
-        wanted = umap and suits_umap(rows) and not isinstance(space, int)
-        worker = umap_worker(self._workspace) if wanted else None
-        points = worker.request(rows) if worker else None
+        wanted = umap and not os.environ.get("SUPFL_NO_UMAP")
+        wanted = wanted and suits_umap(rows) and not isinstance(space, int)
+        points = request_map(rows, self._workspace) if wanted else None
         reply = {"projection": "PCA" if points is None else "UMAP"}
-        waiting = bool(worker) and points is None
+        waiting = wanted and points is None
         points = project(rows) if points is None else points
         if isinstance(space, int):
             # All epochs are turned to face the same way, so that what moves is what was learned.
             start = project(exploration.embedding(exploration.spaces[2])[:: exploration.stride])
             left, _, right = np.linalg.svd(points.T @ start)
             points = points @ left @ right
-        x, y = ((points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-30)).T
-        return reply | {"x": x.round(4).tolist(), "y": y.round(4).tolist(), "waiting": waiting}
+        return reply | places(points) | {"waiting": waiting}
 
     def on_figures(self, score: str) -> list[Any]:
         """The two figures of the λ path, with the current λ and, if it is one, this score."""
@@ -179,26 +175,27 @@ class ExplorerService(Service):
         """Some channels of a sensor, to draw under the timeline."""
         return curves(self._video, sensor, first, count)
 
-    def on_thumbnails(self, segments: Sequence[int]) -> dict[str, str]:
+    def on_thumbnails(self, segments: list[int]) -> dict[str, str]:
         """A picture of each segment, by its number."""
-        segments = list(segments[:_MOST_THUMBNAILS])
-        if not all(0 <= segment < self._video.n_segments for segment in segments):
+        wanted, video = segments[:_MOST_THUMBNAILS], self._video
+        if not all(0 <= segment < video.n_segments for segment in wanted):
             raise InputError("This video has no such segment. Reload the page.")
+        images = []
         if self._picture:
-            return {str(segment): jpeg_uri(self._picture(segment)) for segment in segments}
-        if self._video.path is None:
-            return {}
-        times = self._video.centres[segments].tolist()
-        images = thumbnails(self._video.path, times, workspace=self._workspace)
-        return {
-            str(segment): jpeg_uri(image) for segment, image in zip(segments, images, strict=True)
-        }
+            images = [self._picture(segment) for segment in wanted]
+        elif video.path:
+            images = thumbnails(
+                video.path, video.centres[wanted].tolist(), workspace=self._workspace
+            )
+        return dict(zip(map(str, wanted), map(jpeg_uri, images), strict=False))
 
     def on_code(self, segment: int | None) -> str:
         """A program that gives this view in a notebook."""
         usual = dict.fromkeys([*step_names(self._video, None), *self.exploration.method.step_names])
         steps = None if self.steps == list(usual) else self.steps
-        return as_python(self.origin, self.current().choices, segment=segment, steps=steps)
+        return as_python(
+            self.origin(), **self.current().choices.changed, segment=segment, steps=steps
+        )
 
     def _path(self) -> tuple[Choices, LamPath]:
         choices = self.current().choices.without_goal
@@ -213,7 +210,7 @@ class ExplorerService(Service):
         return frames.frame(exploration, choices, answer.summary, self.steps) | {
             "lam": answer.lam,
             "marginLam": answer.summary.lam if choices.lead == "admm" else None,
-            "link": as_link(choices),
+            "link": choices.link,
             "status": frames.status(exploration, answer),
             "reasons": frames.reasons(exploration, choices),
         }

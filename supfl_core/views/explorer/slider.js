@@ -26,7 +26,7 @@ export class Slider {
    */
   setPath(pieces) {
     this.pieces = pieces;
-    this.enable();
+    this.input.disabled = !pieces;
     this.ticks.replaceChildren();
     if (!pieces) return;
     this.low = pieces.at(-1).low;
@@ -41,10 +41,6 @@ export class Slider {
       last = at;
     }
     this.set(this.lam, this.k);
-  }
-
-  enable() {
-    this.input.disabled = !this.pieces;
   }
 
   /**

@@ -15,19 +15,16 @@ type Link = Record<string, string | number | null>;
 /** A step's name, its number as `sign`, its colour, and the colour of text on that. */
 type Badge = Record<"name" | "sign" | "colour" | "ink", string> & { sure?: string };
 type Span = Badge & { start: number; end: number };
-type Points = { x: number[]; y: number[]; projection: string; waiting: boolean };
-type Spot = [x: number, y: number];
+type Points = Places & { projection: string; waiting: boolean };
+type Painter = (shown: Shown, drawing: Drawing) => Picture | null;
 
-interface Scene {
-  edges: number[];
-  centres: number[];
+interface Scene extends Segments {
   /** The *points* are every so many segments. */
   stride: number;
   inTime: boolean;
   steps: Badge[];
   truth: Span[];
   marks: (Badge & { time: number })[];
-  labels: string[] | null;
   epochs: number[];
   hasPictures: boolean;
   curves: CurveChoice[];
@@ -42,7 +39,6 @@ interface Frame {
   picks: (Badge & { segment: number; size: number })[];
   runs: [first: number, end: number, pick: number][];
   distance: number[];
-  unit: number;
   scores: Record<string, number>;
   missed: string[];
 }
@@ -88,19 +84,9 @@ interface Shown extends Pick<SolvedFrame, "link" | "reasons"> {
   chosen: number;
 }
 
-interface Pointing {
-  hover(x: number, y: number): string;
-  click(x: number, y: number, event: MouseEvent): void;
-  zoom?(corners: Spot[] | null): void;
-}
-
 type ExplorerParts = Record<"lam" | "k" | "epoch", HTMLInputElement> &
   Record<"colour" | "channels" | "projection" | "space" | "score-name", HTMLSelectElement> &
-  Record<"reset" | "play", HTMLButtonElement> &
-  Record<"timeline" | "map" | "margins" | "cluster", SVGSVGElement> & {
-    video: HTMLVideoElement;
-    path: HTMLDetailsElement;
-  };
+  Record<"reset" | "play" | "intervals", HTMLButtonElement> & { video: HTMLVideoElement; path: HTMLDetailsElement };
 
 /** Finds an element by its id. */
 type Part = <Id extends string>(id: Id) => Id extends keyof ExplorerParts ? ExplorerParts[Id] : HTMLElement;

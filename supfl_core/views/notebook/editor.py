@@ -80,10 +80,10 @@ class Editor(ViewWidget):
 
     marks = traitlets.Any((), read_only=True)
     finished = traitlets.Bool(read_only=True)
+    _service: EditorService
 
     def __init__(self, project: Project, video: Video, method: Method[Any] | None = None) -> None:
         self._project, self._video, self._service = project, video, EditorService(project, method)
-        self._services = (self._service,)
         super().__init__(video.path)
 
     @property

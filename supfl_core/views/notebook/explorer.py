@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
-from typing import Any, get_args
+from functools import cached_property, partial
+from typing import Any
 
 import traitlets
 from numpy.typing import ArrayLike
@@ -15,22 +15,18 @@ from supfl_core.base.arrays import Floats
 from supfl_core.base.checks import as_whole
 from supfl_core.base.colours import step_names
 from supfl_core.base.errors import InputError
-from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.base.video import Video
 from supfl_core.methods.protocol import Method
 from supfl_core.methods.registry import make_method
 from supfl_core.plots.projection import project
 from supfl_core.project.explore import Choices, Exploration, Lead, Space
-from supfl_core.selection.checks import as_number
 from supfl_core.system.workspace import Workspace
-from supfl_core.views.explorer.links import Origin
-from supfl_core.views.explorer.service import ExplorerService, Reply
+from supfl_core.views.explorer.code import from_variables
+from supfl_core.views.explorer.service import ExplorerService
 from supfl_core.views.notebook import rows, stills
 from supfl_core.views.notebook.widget import Choice, ViewWidget
 from supfl_core.views.view import View
-
-_FROM_PYTHON = "revision"  # A parameter of the links that the widget gives to its view.
 
 
 def explore(
@@ -95,17 +91,16 @@ def explore(
     if k is not None and lam is not None:
         raise InputError("Give k or lam, not both.")
     shown = video if isinstance(video, Video) else rows.video_of(video, labels)
-    if pictures is not None:
-        rows.check_pictures(pictures, shown.n_segments)
+    picture = None if pictures is None else rows.picture_of(pictures, shown.n_segments)
     method = make_method("chapters" if in_time else "ufl") if method is None else method
     exploration = Exploration(shown, method, in_time=in_time)
-    service = _Service(exploration, list(step_names(shown, steps)), pictures)
-    service.given, service.variables = given, sys._getframe(1).f_globals
-    service.segment = _checked("segment", segment, shown)
-    chosen = {"lead": lead or "admm", "k": k, "lam": lam, "pinned": pinned, "forbidden": forbidden}
-    checked = {name: _checked(name, value, shown) for name, value in chosen.items()}
-    service.choose(Choices(**checked, min_length=as_number(min_length, "min_length"), space=space))
-    return Explorer(service)
+    service = ExplorerService(exploration, step_names(shown, steps), Workspace.default(), picture)
+    service.origin = partial(from_variables, given, sys._getframe(1).f_globals)
+    constraints: dict[str, Any] = {"pinned": pinned, "forbidden": forbidden}
+    service.choose(Choices(lead or "admm", k, lam, min_length, space=space, **constraints))
+    view = Explorer(service)
+    view.segment = segment
+    return view
 
 
 class Explorer(ViewWidget):
@@ -136,16 +131,18 @@ class Explorer(ViewWidget):
     forbidden = Choice()
     summary = traitlets.Any(read_only=True)
 
-    def __init__(self, service: _Service) -> None:
-        self._service, self._services = service, (service,)
+    _service: ExplorerService
+
+    def __init__(self, service: ExplorerService) -> None:
+        self._service = service
         self.video, self.method = service.exploration.video, service.exploration.method
         super().__init__(self.video.path)
 
     def _choose(self, name: str, value: Any) -> None:
-        service, value = self._service, _checked(name, value, self.video)
-        choices = service.current().choices
+        service, choices = self._service, self._service.current().choices
         if name == "segment":
-            service.segment = value
+            last = self.video.n_segments - 1
+            service.segment = None if value is None else as_whole(value, name, 0, last)
         elif name == "lead":
             service.choose(Choices(value))
         elif name in ("k", "lam"):
@@ -155,11 +152,9 @@ class Explorer(ViewWidget):
             )
         else:
             service.choose(replace(choices, **{name: value}))
-        service.ahead = True
 
     def _view(self) -> View:
-        source = "kernel" if self.video.path else None
-        return self._service.view(source, {_FROM_PYTHON: str(self._revision)})
+        return self._service.view("kernel" if self.video.path else None, link=None)
 
     def _state(self) -> dict[str, Any]:
         service, answer = self._service, self._service.current()
@@ -168,8 +163,7 @@ class Explorer(ViewWidget):
         return chosen | shown | {"segment": service.segment}
 
     def _address(self, parameters: dict[str, Any]) -> None:
-        if "segment" in parameters and not self._service.ahead:
-            self._service.segment = parameters["segment"]
+        self._service.segment = parameters.get("segment", self._service.segment)
 
     def _still(self) -> str:
         at = "" if self.lam is None else f", λ = {self.lam:.3g}"
@@ -181,83 +175,8 @@ class Explorer(ViewWidget):
 
     @cached_property
     def _plane(self) -> Floats:
-        return project(self._service.exploration.embedding("learned")) * (
-            1,
-            -1,
-        )  # In SVG, y points down.
+        points = project(self._service.exploration.embedding("learned"))
+        return points * (1, -1)  # In SVG, y points down.
 
     def __repr__(self) -> str:
         return f"<Explorer of {self.video.name!r}, k={self.k}>"
-
-
-class _Service(ExplorerService):
-    """An explorer whose choices Python can change too.
-
-    Attributes:
-        ahead: Python has made a change that the browser has yet to open. Until then, what the
-            browser says of its segment is stale.
-        given: What the user passed to `explore`, by the argument's name.
-        variables: The namespace that they called it from.
-    """
-
-    segment: int | None = None
-    ahead = False
-    given: Mapping[str, object]
-    variables: Mapping[str, object]
-
-    def __init__(
-        self, exploration: Exploration, steps: Sequence[str], pictures: Sequence[Any] | None
-    ) -> None:
-        picture = None if pictures is None else lambda row: rows.jpeg(pictures[row])
-        super().__init__(exploration, steps, Workspace.default(), picture=picture)
-
-    def on_open(self, link: dict[str, str]) -> Reply:
-        if _FROM_PYTHON not in link:
-            return super().on_open(link)
-        self.ahead = False
-        return self.scene(self.segment)
-
-    def on_code(self, segment: int | None) -> str:
-        passed = {name: value for name, value in self.given.items() if value is not None}
-        found = {name: next(self._expressions(value), None) for name, value in passed.items()}
-        lost = [name for name, expression in found.items() if expression is None]
-        setup = [f"{name} = ...  # As you gave it to sf.explore." for name in lost]
-        self.origin = Origin(setup, {name: found[name] or name for name in found})
-        return super().on_code(segment)
-
-    def _expressions(self, value: object) -> Iterator[str]:
-        """The ways in which the user's own variables lead to `value`, the plainest first."""
-        named = {name: own for name, own in dict(self.variables).items() if name[:1] != "_"}
-        yield from (name for name, own in named.items() if own is value)
-        for name, own in named.items():
-            if isinstance(own, Task) and isinstance(value, Video) and value in own.videos:
-                yield f"{name}.video({value.name!r})"
-            elif isinstance(own, dict):
-                keys = [key for key in own if isinstance(key, str) and own[key] is value]
-                yield from (f"{name}[{key!r}]" for key in keys)
-            elif isinstance(own, list | tuple):
-                yield from (f"{name}[{i}]" for i, item in enumerate(own) if item is value)
-        for name, own in named.items():
-            if isinstance(own, Explorer):
-                parts = [part for part in ("video", "method") if getattr(own, part) is value]
-                yield from (f"{name}.{part}" for part in parts)
-
-
-def _checked(name: str, value: Any, video: Video) -> Any:
-    """The value of a trait, in the type that `Choices` has for it."""
-    if name == "lead":
-        if value not in get_args(Lead):
-            raise InputError(f"lead is one of {get_args(Lead)}, not {value!r}.")
-        return value
-    if name in ("pinned", "forbidden"):
-        if not isinstance(value, Iterable):
-            raise InputError(f"{name} is a list of segments, not {value!r}.")
-        return tuple(sorted({_checked(f"A {name} segment", each, video) for each in value}))
-    if value is None and name in ("k", "lam", "segment"):
-        return None
-    if name == "lam":
-        return as_number(value, "lam")
-    least = int(name == "k")
-    if as_whole(value, name, least) >= video.n_segments + least:
-        raise InputError(f"{name} is at most {video.n_segments + least - 1} here, not {value}.")
-    return int(value)

@@ -96,11 +96,11 @@ class Playground(ViewWidget):
     points = traitlets.Any(read_only=True)
     representatives = traitlets.Any(read_only=True)
     conditions = traitlets.Any(read_only=True)
+    _service: PlaygroundService
 
     def __init__(self, scene: Scene, shift: Floats, stretch: Floats) -> None:
         self._shift, self._stretch, self._scale = shift, stretch, float(stretch[0])
         self._service = PlaygroundService(scene)
-        self._services = (self._service,)
         self._drawn: Arrangement | None = None
         super().__init__()
 
@@ -108,11 +108,7 @@ class Playground(ViewWidget):
         lam = as_number(value, "lam") * self._scale
         if lam > MAX_LAM:
             raise InputError(f"The λ axis ends at {MAX_LAM / self._scale:g}, below {value}.")
-        arrangement, names = self._service.state
-        # The view starts afresh for a new service, and what it still asks of the old one is lost.
-        earlier, self._service = self._service, PlaygroundService(self._service.scene)
-        self._service.state = replace(arrangement, lam=lam), names
-        self._services = earlier, self._service
+        self._service.arrangement = replace(self._service.arrangement, lam=lam)
 
     def _view(self) -> View:
         view = self._service.view()
@@ -120,7 +116,7 @@ class Playground(ViewWidget):
         return replace(view, data=view.data | {"note": "" if self._scale == 1 else note})
 
     def _state(self) -> dict[str, Any]:
-        if (drawn := self._service.state[0]) is self._drawn:
+        if (drawn := self._service.arrangement) is self._drawn:
             return {}
         self._drawn = drawn
         points, lam = (drawn.points - self._shift) / self._stretch, drawn.lam / self._scale
@@ -132,7 +128,7 @@ class Playground(ViewWidget):
         }
 
     def _still(self) -> str:
-        drawn = self._service.state[0]
+        drawn = self._service.arrangement
         failing = [name for name, share in self.conditions.violated.items() if share]
         verdict = f"failing: {', '.join(failing)}" if failing else "all three conditions hold"
         margins = [cluster.margin for cluster in drawn.conditions.clusters]

@@ -1,6 +1,6 @@
 """An array of points in the explorer: a video whose segments are its rows, in no order of time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,13 +29,15 @@ def video_of(points: ArrayLike, labels: Iterable[object] | None) -> Video:
     return Video("points", times, FeatureSource(table), spec, steps)
 
 
-def check_pictures(pictures: Sequence[Any], n: int) -> None:
+def picture_of(pictures: Sequence[Any], n: int) -> Callable[[int], bytes]:
+    """What gives the JPEG of each of n rows."""
     if len(pictures) != n:
         raise InputError(f"There are {n} points and {len(pictures)} pictures.")
-    jpeg(pictures[0])
+    _jpeg(pictures[0])
+    return lambda row: _jpeg(pictures[row])
 
 
-def jpeg(picture: ArrayLike) -> bytes:
+def _jpeg(picture: ArrayLike) -> bytes:
     """A grey, RGB or RGBA picture, made small. Unless its values are bytes, they are stretched."""
     import cv2
 

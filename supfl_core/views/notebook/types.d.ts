@@ -1,7 +1,7 @@
 // What widget.py answers, and as much of anywidget as widget.js uses.
 
 interface KernelReplies {
-  files: Record<"script" | "html" | "css" | "widget", string> & { modules: Record<string, string> };
+  files: Record<"name" | "html" | "css" | "widget", string> & { scripts: Record<string, string> };
   data: { video?: string };
   call: never;
   address: null;

@@ -3,58 +3,40 @@
 
 const PATIENCE_MS = 1500;
 
-/** Requests to Python and their replies. Every output that shows the widget hears every reply. */
-class Channel {
-  /**
-   * `onWaiting` is told whether Python has been silent for a while, as it is while a cell runs.
-   * @param {WidgetModel} model
-   * @param {(waiting: boolean) => void} onWaiting
-   */
-  constructor(model, onWaiting) {
-    this.model = model;
-    this.onWaiting = onWaiting;
-    /** @type {Map<string, (reply: WidgetReply, data?: DataView<ArrayBuffer>) => void>} */
-    this.pending = new Map();
-    model.on("msg:custom", (reply, buffers) => this.pending.get(reply.id)?.(reply, buffers?.[0]));
-  }
-
-  /** @type {AskKernel} */
-  ask = (kind, details = {}) =>
+/**
+ * Requests to Python and their replies. Every output that shows the widget hears every reply.
+ * @param {WidgetModel} model
+ * @param {HTMLElement} notice Says so when Python has been silent for a while, as it is while a cell runs.
+ * @returns {AskKernel}
+ */
+function channel(model, notice) {
+  /** @type {Map<string, (reply: WidgetReply, data?: DataView<ArrayBuffer>) => void>} */
+  const pending = new Map();
+  model.on("msg:custom", (reply, buffers) => pending.get(reply.id)?.(reply, buffers?.[0]));
+  let timer = 0;
+  const wait = () => {
+    clearTimeout(timer);
+    notice.replaceChildren();
+    const tell = () => notice.append("Waiting for Python, which may be running a cell…");
+    if (pending.size) timer = setTimeout(tell, PATIENCE_MS);
+  };
+  return (kind, details = {}) =>
     new Promise((resolve, reject) => {
       const id = crypto.getRandomValues(new Uint32Array(2)).join("-");
-      this.pending.set(id, ({ error, json }, data) => {
-        this.pending.delete(id);
-        this.wait();
+      pending.set(id, ({ error, json }, data) => {
+        pending.delete(id);
+        wait();
         if (error) reject(new Error(error));
         else resolve(data ?? JSON.parse(json));
       });
-      if (this.pending.size === 1) this.wait();
+      if (pending.size === 1) wait();
       // Some hosts keep what JSON would drop, such as a field that is undefined.
-      this.model.send(JSON.parse(JSON.stringify({ id, request: { kind, ...details } })));
+      model.send(JSON.parse(JSON.stringify({ id, request: { kind, ...details } })));
     });
-
-  wait() {
-    clearTimeout(this.timer);
-    this.onWaiting(false);
-    if (this.pending.size) this.timer = setTimeout(() => this.onWaiting(true), PATIENCE_MS);
-  }
 }
 
 /** @param {BlobPart[]} parts */
 const scriptUrl = (...parts) => URL.createObjectURL(new Blob(parts, { type: "text/javascript" }));
-
-/**
- * Gives each module an address, by its key.
- * @param {Record<string, string>} modules Each comes after those that it imports.
- */
-function link(modules) {
-  /** @type {Record<string, string>} */
-  const urls = {};
-  for (const [key, text] of Object.entries(modules)) {
-    urls[key] = scriptUrl(text.replace(/from "(supfl:[^"]+)";/g, (_, name) => `from "${urls[name]}";`));
-  }
-  return urls;
-}
 
 /**
  * Plotly, loaded once for the page, as a module that the notebook's own loader does not notice.
@@ -70,27 +52,22 @@ async function loadPlotly(ask) {
   return (await window.supflPlotly).default;
 }
 
-/**
- * @param {WidgetModel} model
- * @param {HTMLElement} box
- * @param {HTMLElement} notice
- * @param {AbortSignal} signal
- */
-async function show(model, box, notice, signal) {
-  const waiting = box.insertAdjacentElement("beforebegin", document.createElement("div"));
-  waiting.setAttribute("style", "min-height: 1.4em; opacity: 0.66");
-  const { ask } = new Channel(model, (silent) => {
-    waiting.textContent = silent ? "Waiting for Python, which may be running a cell…" : "";
-  });
-  /** @param {Error} error */
-  const fail = (error) => notice.replaceChildren(error.message);
-
-  const { modules, script, html, css, widget } = await ask("files");
-  const urls = link(modules);
+/** @type {(model: WidgetModel, ask: AskKernel, box: HTMLElement, fail: (error: Error) => void, signal: AbortSignal) => Promise<void>} */
+async function show(model, ask, box, fail, signal) {
+  const { scripts, name, html, css, widget } = await ask("files");
+  /** @type {Record<string, string>} */
+  const urls = {};
+  /** @type {(path: string) => string} The address of a script, whose imports name addresses in turn. */
+  const link = (path) => {
+    /** @type {(statement: string, other: string) => string} */
+    const linked = (_, other) => `from "${link(new URL(other, `file://${path}`).pathname)}";`;
+    urls[path] ??= scriptUrl(scripts[path].replace(/from "(\.[^"]+)";/g, linked));
+    return urls[path];
+  };
   /** @type {[{ default: new (root: ShadowRoot, host: Host) => View }, typeof import("./stream.js")]} */
   const [{ default: View }, { stream }] = await Promise.all([
-    import(urls[script]),
-    import(urls["supfl:notebook/stream.js"]),
+    import(link(`/${name}/main.js`)),
+    import(link("/notebook/stream.js")),
   ]);
   Object.values(urls).forEach(URL.revokeObjectURL);
   if (signal.aborted) return;
@@ -101,7 +78,7 @@ async function show(model, box, notice, signal) {
   let plotly;
   let [address, video] = [{}, ""];
   const view = new View(root, {
-    call: (service, name, args = {}) => ask("call", { service, name, args }),
+    call: (_service, name, args = {}) => ask("call", { name, args }),
     plotly: () => (plotly ??= loadPlotly(ask)),
     videoUrl: () => stream(root.querySelector("video"), ask, signal, fail),
     cannotPlay: () => fail(new Error("This browser cannot play the video.")),
@@ -138,13 +115,15 @@ async function show(model, box, notice, signal) {
 export default {
   /** @param {{ model: WidgetModel, el: HTMLElement }} widget */
   render({ model, el }) {
-    const [notice, box] = [0, 1].map(() => el.appendChild(document.createElement("div")));
+    const [notice, waiting, box] = [0, 1, 2].map(() => el.appendChild(document.createElement("div")));
     notice.role = "alert";
+    waiting.style.cssText = "min-height: 1.4em; opacity: 0.66";
     // To a notebook, M, D, Z and the digits are commands, even in a text field of a shadow root.
     box.dataset.lmSuppressShortcuts = "true";
     box.addEventListener("keydown", (event) => event.stopPropagation());
     const life = new AbortController();
-    show(model, box, notice, life.signal).catch((error) => notice.replaceChildren(error.message));
+    const fail = (/** @type {Error} */ error) => notice.replaceChildren(error.message);
+    show(model, channel(model, waiting), box, fail, life.signal).catch(fail);
     return () => life.abort();
   },
 };

@@ -5,7 +5,6 @@ A video travels as pieces of a few seconds, each encoded when the browser asks f
 
 import gzip
 import json
-import re
 import threading
 from base64 import b64encode
 from functools import cache
@@ -22,11 +21,9 @@ from supfl_core.base.errors import InputError, SupFLError
 from supfl_core.base.signals import Footage, file_of
 from supfl_core.video import probe
 from supfl_core.video.encode import Cut, transcode
-from supfl_core.views.view import Service, View
+from supfl_core.views.view import VIEWS_FOLDER, Service, View
 
 _FOLDER = Path(__file__).resolve().parent
-_IMPORT = re.compile(r'from "(\.[^"]+)";')
-
 _PIECE_SECONDS = 4
 _SHORT_SIDE = 480
 _FRAGMENTED = {"movflags": "empty_moov+default_base_moof+frag_keyframe"}
@@ -44,7 +41,7 @@ class Choice(traitlets.Any):
 
 
 class ViewWidget(anywidget.AnyWidget):
-    """Shows a `View`, and answers its calls. A subclass implements `_view`, `_state` and `_still`.
+    """Shows a `View`, and answers its calls. It needs `_service`, `_view`, `_state` and `_still`.
 
     Only a counter is synchronized. The browser asks for the rest, so a notebook that is saved with
     its widgets' state stays small, and a reloaded page shows the view as it was left.
@@ -52,7 +49,8 @@ class ViewWidget(anywidget.AnyWidget):
 
     _esm = (_FOLDER / "widget.js").read_text(encoding="utf-8")
     _revision = traitlets.Int(0).tag(sync=True)
-    _services: tuple[Service, ...] = ()
+    _heard = 0  # The revision that the browser last fetched. What it says of an older one is stale.
+    _service: Service
 
     def __init__(self, video_file: Footage | None = None) -> None:
         self._video_file = video_file
@@ -86,9 +84,12 @@ class ViewWidget(anywidget.AnyWidget):
                 self.set_trait(name, value)
 
     def _receive(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
-        reply, data = {"id": message["id"]}, None
+        reply, buffers = {"id": message["id"]}, []
         try:
-            reply["json"], data = self._answer(message["request"])
+            if isinstance(answer := self._answer(message["request"]), bytes):
+                buffers.append(answer)
+            else:
+                reply["json"] = answer
             self._follow()  # Before the reply: what the user sees, the next cell can read.
         except SupFLError as error:
             reply["error"] = str(error).encode(errors="backslashreplace").decode()
@@ -96,34 +97,33 @@ class ViewWidget(anywidget.AnyWidget):
             reply["error"] = f"Python raised {type(error).__name__}: {error}"
             raise
         finally:
-            self.send(reply, None if data is None else [data])
+            self.send(reply, buffers)
         self._redraw_still()
 
-    def _answer(self, request: dict[str, Any]) -> tuple[str, bytes | None]:
-        """The reply as JSON, and any bytes that go with it."""
+    def _answer(self, request: dict[str, Any]) -> str | bytes:
+        """The reply, as JSON or as bytes."""
         match request:
-            case {"kind": "call", "service": service, "name": name, "args": arguments}:
-                for each in self._services:
-                    if each.id == service:
-                        with self._lock:
-                            return each.answer(name, arguments), None
+            case {"kind": "call", "name": name, "args": arguments}:
+                with self._lock:
+                    return self._service.answer(name, arguments)
             case {"kind": "files"}:
                 view = self._view()
-                modules = _modules(view.script, _FOLDER / "stream.js")
                 css = (_FOLDER / "theme.css").read_text(encoding="utf-8") + view.css
-                page = {"html": view.html, "css": css, "widget": self.model_id}
-                return json.dumps(page | {"modules": modules, "script": _key(view.script)}), None
+                page = {"name": view.name, "html": view.html, "css": css, "widget": self.model_id}
+                return json.dumps(page | {"scripts": _scripts()})
             case {"kind": "data"}:
-                return json.dumps(self._view().data), None
+                self._heard = self._revision
+                return json.dumps(self._view().data | {"revision": self._heard})
             case {"kind": "address", "parameters": dict(parameters)}:
-                self._address(parameters)
-                return "null", None
+                if self._heard == self._revision:
+                    self._address(parameters)
+                return "null"
             case {"kind": "plotly"}:
-                return "null", _plotly()
+                return _plotly()
             case {"kind": "plan"} if self._video_file:
-                return json.dumps(video_plan(self._video_file)), None
+                return json.dumps(video_plan(self._video_file))
             case {"kind": "piece", "number": int(number)} if self._video_file:
-                return "null", video_piece(self._video_file, number)
+                return video_piece(self._video_file, number)
         raise InputError("This view is out of date. Run its cell again.")
 
     def _ipython_display_(self) -> None:
@@ -147,25 +147,11 @@ class ViewWidget(anywidget.AnyWidget):
         return {"text/html": image, "text/plain": "A still picture of the widget"}
 
 
-def _modules(*scripts: Path) -> dict[str, str]:
-    """The scripts and all that they import, dependencies first. Imports name keys of the result."""
-    found: dict[str, str] = {}
-
-    def add(script: Path) -> str:
-        if (key := _key(script)) not in found:
-            text = script.read_text(encoding="utf-8")
-            found[key] = _IMPORT.sub(
-                lambda match: f'from "{add((script.parent / match[1]).resolve())}";', text
-            )
-        return key
-
-    for script in scripts:
-        add(script)
-    return found
-
-
-def _key(script: Path) -> str:
-    return f"supfl:{script.relative_to(_FOLDER.parent).as_posix()}"
+def _scripts() -> dict[str, str]:
+    return {
+        f"/{path.parent.name}/{path.name}": path.read_text(encoding="utf-8")
+        for path in VIEWS_FOLDER.glob("*/*.js")
+    }
 
 
 @cache

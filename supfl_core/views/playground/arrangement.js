@@ -5,63 +5,30 @@ import { clamp } from "../common/dom.js";
 
 const EDGE = 0.3;
 
-// Keeps one question to Python in flight. Edits made meanwhile are asked about together once it is
-// answered, so a fast drag never builds a queue.
-class Refresher {
-  /**
-   * @param {() => Promise<unknown>} ask
-   * @param {() => void} onSettled
-   */
-  constructor(ask, onSettled) {
-    this.ask = ask;
-    this.onSettled = onSettled;
-    this.busy = false;
-    this.due = false;
-    this.error = "";
-  }
-
-  async refresh() {
-    this.due = true;
-    if (this.busy) return;
-    this.busy = true;
-    while (this.due) {
-      this.due = false;
-      this.error = await this.ask().then(
-        () => "",
-        (error) => error.message,
-      );
-      this.busy = this.due;
-      this.onSettled();
-    }
-  }
-}
-
 export class Arrangement {
+  /** @type {Record<"selected" | "hovered" | "explained", string | null>} Two points and a condition, by name. */
+  looking = { selected: null, hovered: null, explained: null };
+  /** The calls that an edit has made necessary, and those that are being worked off. */
+  due = new Set();
+  busy = new Set();
+  error = "";
+
   /**
    * @param {Host} host
-   * @param {PlaygroundData} data
    * @param {() => void} redraw
    */
-  constructor(host, data, redraw) {
+  constructor(host, redraw) {
+    this.host = host;
     this.redraw = redraw;
-    this.service = data.service;
-    this.limits = data.limits;
-    this.start = data.start;
+  }
+
+  /** @param {PlaygroundData} data */
+  open(data) {
+    this.data = data;
     this.points = data.arrangement.points;
     this.lam = data.arrangement.lam;
-    this.verdict = data.verdict;
-    this.recovery = data.recovery;
-    this.aboutConditions = data.aboutConditions;
-    this.selected = data.focus;
-    /** @type {string | null} A point's name. */
-    this.hovered = null;
-    /** @type {string | null} A condition's name. */
-    this.explained = null;
-    /** @type {Ask} */
-    const ask = (name) => host.call(this.service, name, { points: this.points, lam: this.lam });
-    // The range of recovery takes many solves, and must not hold the verdict up.
-    this.checking = new Refresher(async () => (this.verdict = await ask("check")), redraw);
-    this.ranging = new Refresher(async () => (this.recovery = await ask("recovery")), redraw);
+    this.replies = data.replies;
+    this.look({ selected: data.focus, hovered: null });
   }
 
   /** @param {string} name */
@@ -69,60 +36,62 @@ export class Arrangement {
     return this.points.find((point) => point.name === name);
   }
 
-  get stars() {
-    return this.points.filter((point) => point.star);
+  /** Those of the latest verdict, less the points and the stars that have gone since. */
+  get clusters() {
+    const all = this.replies.check.clusters.map(({ star, members, colour }) => ({
+      star: this.point(star),
+      members: members.map((name) => this.point(name)).filter(Boolean),
+      colour,
+      size: members.length,
+      margin: this.lam / members.length,
+    }));
+    return all.filter(({ star }) => star?.star);
+  }
+
+  /** @param {Point} point */
+  clusterOf(point) {
+    return this.clusters.find(({ members }) => members.includes(point));
   }
 
   get freeName() {
-    return [...this.limits.names].find((name) => !this.point(name));
+    return [...this.data.limits.names].find((name) => !this.point(name));
   }
 
   get edited() {
-    return JSON.stringify([this.points, this.lam]) !== JSON.stringify([this.start.points, this.start.lam]);
+    return JSON.stringify({ points: this.points, lam: this.lam }) !== JSON.stringify(this.data.start);
   }
 
-  /**
-   * There must always be a representative.
-   * @param {Point} point
-   */
+  /** @param {Point} point There must always be a representative. */
   isLastStar(point) {
-    return point.star && this.stars.length === 1;
+    return point.star && !this.points.some((other) => other.star && other !== point);
   }
 
-  /** @param {{ selected?: string | null, hovered?: string | null, explained?: string | null }} changes */
-  show(changes) {
-    Object.assign(this, changes);
+  /** @param {Partial<Arrangement["looking"]>} changes */
+  look(changes) {
+    Object.assign(this.looking, changes);
     this.redraw();
   }
 
-  /**
-   * @param {Point} point
-   * @param {number} x
-   * @param {number} y
-   */
-  move(point, x, y) {
-    point.x = +clamp(x, EDGE, this.limits.width - EDGE).toFixed(3);
-    point.y = +clamp(y, EDGE, this.limits.height - EDGE).toFixed(3);
+  /** @type {(point: Point, to: Position) => void} */
+  move(point, { x, y }) {
+    point.x = +clamp(x, EDGE, this.data.limits.width - EDGE).toFixed(3);
+    point.y = +clamp(y, EDGE, this.data.limits.height - EDGE).toFixed(3);
     this.changed();
   }
 
-  /**
-   * @param {number} x
-   * @param {number} y
-   */
-  add(x, y) {
+  /** @param {Position} at */
+  add(at) {
     if (!this.freeName) return;
-    const point = { name: this.freeName, x, y, star: false };
-    this.points.push(point);
-    this.selected = point.name;
-    this.move(point, x, y);
+    this.looking.selected = this.freeName;
+    this.points.push({ name: this.freeName, ...at, star: false });
+    this.move(this.points.at(-1), at);
   }
 
   /** @param {Point} point */
   remove(point) {
     if (this.isLastStar(point)) return;
     this.points = this.points.filter((other) => other !== point);
-    this.selected = this.hovered = null;
+    this.looking.selected = this.looking.hovered = null;
     this.changed();
   }
 
@@ -133,34 +102,44 @@ export class Arrangement {
     this.changed();
   }
 
-  /**
-   * Hand the cluster's star over to this point.
-   * @param {Point} point
-   */
+  /** @param {Point} point It gets its cluster's star. */
   takeStar(point) {
-    const owner = this.point(this.verdict.owners[point.name]);
-    if (owner) owner.star = false;
-    point.star = true;
-    this.changed();
+    const cluster = this.clusterOf(point);
+    if (cluster) cluster.star.star = false;
+    this.toggleStar(point);
   }
 
   reset() {
-    this.selected = null;
-    this.points = structuredClone(this.start.points);
-    this.lam = this.start.lam;
+    Object.assign(this, structuredClone(this.data.start));
+    this.looking.selected = null;
     this.changed();
   }
 
-  /** @param {number} lam */
-  setLam(lam) {
-    this.lam = lam;
-    this.checking.refresh();
+  /** @param {("check" | "recovery")[]} calls The range of recovery takes many solves, so the verdict does not wait. */
+  changed(calls = ["check", "recovery"]) {
+    for (const name of calls) this.ask(name);
     this.redraw();
   }
 
-  changed() {
-    this.checking.refresh();
-    this.ranging.refresh();
-    this.redraw();
+  /**
+   * Keeps one call of a name in flight. Edits made meanwhile are asked about together once it is
+   * answered, so a fast drag never builds a queue.
+   * @param {"check" | "recovery"} name
+   */
+  async ask(name) {
+    this.due.add(name);
+    if (this.busy.has(name)) return;
+    this.busy.add(name);
+    while (this.due.delete(name)) {
+      const { replies, points, lam } = this;
+      try {
+        Object.assign(replies, { [name]: await this.host.call(this.data.service, name, { points, lam }) });
+        this.error = "";
+      } catch (error) {
+        this.error = /** @type {Error} */ (error).message;
+      }
+      if (!this.due.has(name)) this.busy.delete(name);
+      this.redraw();
+    }
   }
 }

@@ -1,72 +1,61 @@
-// The plane, and all the ways of moving its points: pointer, keyboard and toolbar.
+// The plane: its points, which pointer and keyboard move, and the shapes that explain the verdict.
+// Lengths are in the plane's own units, times SCALE.
 
-import { svg } from "../common/dom.js";
-import { budget, clusterOf, marginLabels, margins, SCALE, STAR, witness } from "./drawing.js";
+import { clamp, svg } from "../common/dom.js";
 
+const SCALE = 50;
+const STAR = Array.from({ length: 10 }, (_, corner) => {
+  const [radius, angle] = [corner % 2 ? 5.6 : 12.5, (corner * Math.PI) / 5];
+  return `${radius * Math.sin(angle)},${-radius * Math.cos(angle)}`;
+}).join(" ");
 /** @type {Record<string, number[]>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-/**
- * Sets up the plane. Returns the function that redraws it.
- * @param {PlaygroundParts} parts
- * @param {Arrangement} arrangement
- */
-export function plane(parts, arrangement) {
-  const { width, height } = arrangement.limits;
+/** @type {(centre: Position, radius: number, look: string) => SVGElement} */
+const circle = ({ x, y }, radius, look) =>
+  svg("circle", { cx: x * SCALE, cy: y * SCALE, r: radius * SCALE, class: look });
+/** @type {(a: Position, b: Position, look: string) => SVGElement} */
+const line = (a, b, look) =>
+  svg("path", { d: `M${a.x * SCALE} ${a.y * SCALE}L${b.x * SCALE} ${b.y * SCALE}`, class: look });
+
+/** @type {Panel} */
+export function plane(parts, arrangement, { width, height }) {
   const [shapes, handles] = [svg("g", { class: "shapes" }), svg("g")];
-  const drawing = parts.plane;
-  drawing.setAttribute("viewBox", `0 0 ${width * SCALE} ${height * SCALE}`);
-  drawing.replaceChildren(grid(width, height), shapes, handles);
+  const columns = Array.from({ length: width - 1 }, (_, x) => `M${(x + 1) * SCALE} 0V${height * SCALE}`);
+  const rows = Array.from({ length: height - 1 }, (_, y) => `M0 ${(y + 1) * SCALE}H${width * SCALE}`);
+  parts.plane.setAttribute("viewBox", `0 0 ${width * SCALE} ${height * SCALE}`);
+  parts.plane.replaceChildren(svg("path", { class: "grid", d: [...columns, ...rows].join("") }), shapes, handles);
   parts.star.setAttribute("points", STAR);
-  const locate = (/** @type {MouseEvent} */ event) => {
-    const screen = new DOMPoint(event.clientX, event.clientY);
-    const { x, y } = screen.matrixTransform(drawing.getScreenCTM().inverse());
+  const locate = (/** @type {MouseEvent} */ { clientX, clientY }) => {
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(parts.plane.getScreenCTM().inverse());
     return { x: x / SCALE, y: y / SCALE };
   };
   const onPoint = (/** @type {Event} */ event) => event.composedPath().includes(handles);
-  drawing.onpointerdown = (event) => onPoint(event) || arrangement.show({ selected: null });
-  drawing.ondblclick = (event) => onPoint(event) || arrangement.add(locate(event).x, locate(event).y);
+  parts.plane.onpointerdown = (event) => onPoint(event) || arrangement.look({ selected: null });
+  parts.plane.ondblclick = (event) => onPoint(event) || arrangement.add(locate(event));
 
   // Handles outlive a redraw, so that they keep the pointer and the keyboard's focus.
-  /** @type {Map<string, SVGGElement>} */
-  const kept = new Map();
+  const names = [...arrangement.data.limits.names];
+  const nodes = names.map((name) => handle(arrangement, name, locate));
   return () => {
-    for (const [name, node] of kept) {
-      if (!arrangement.point(name) && kept.delete(name)) node.remove();
+    for (const [i, node] of nodes.entries()) {
+      const point = arrangement.point(names[i]);
+      if (point) place(arrangement, point, node.parentNode ? node : handles.appendChild(node));
+      else node.remove();
     }
-    for (const point of arrangement.points) {
-      if (!kept.has(point.name)) kept.set(point.name, handles.appendChild(handle(arrangement, point.name, locate)));
-      place(arrangement, point, kept.get(point.name));
-    }
-    const shown = arrangement.verdict.conditions.filter((condition) =>
-      arrangement.explained
-        ? condition.name === arrangement.explained
-        : arrangement.aboutConditions && !condition.holds,
+    const { selected, hovered, explained } = arrangement.looking;
+    const shown = arrangement.replies.check.conditions.filter(({ name, holds }) =>
+      explained ? name === explained : arrangement.data.aboutConditions && !holds,
     );
     shapes.replaceChildren(
-      ...margins(arrangement),
-      ...(arrangement.explained ? [] : budget(arrangement, arrangement.hovered ?? arrangement.selected)),
-      ...marginLabels(arrangement),
+      ...arrangement.clusters.map((cluster) => margin(arrangement, cluster)),
+      ...(explained ? [] : budget(arrangement, arrangement.point(hovered ?? selected))),
       ...shown.flatMap((condition, row) => witness(arrangement, condition, row)),
     );
   };
 }
 
-/**
- * @param {number} width
- * @param {number} height
- */
-function grid(width, height) {
-  const columns = Array.from({ length: width - 1 }, (_, x) => `M${(x + 1) * SCALE} 0V${height * SCALE}`);
-  const rows = Array.from({ length: height - 1 }, (_, y) => `M0 ${(y + 1) * SCALE}H${width * SCALE}`);
-  return svg("path", { class: "grid", d: [...columns, ...rows].join("") });
-}
-
-/**
- * @param {Arrangement} arrangement
- * @param {string} name
- * @param {(event: MouseEvent) => Position} locate
- */
+/** @type {(arrangement: Arrangement, name: string, locate: (event: MouseEvent) => Position) => SVGGElement} */
 function handle(arrangement, name, locate) {
   const node = svg(
     "g",
@@ -77,98 +66,94 @@ function handle(arrangement, name, locate) {
     svg("polygon", { class: "star", points: STAR }),
     svg("text", { class: "label" }, name),
   );
-  /** @type {Position | null} */
-  let offset = null;
-  /** @type {<T extends keyof SVGElementEventMap>(type: T, action: (event: SVGElementEventMap[T], point: Point) => void) => void} */
-  const on = (type, action) => node.addEventListener(type, (event) => action(event, arrangement.point(name)));
-  on("pointerdown", (event, point) => {
+  const point = () => arrangement.point(name);
+  node.onpointerdown = (event) => {
     node.setPointerCapture(event.pointerId);
-    offset = { x: point.x - locate(event).x, y: point.y - locate(event).y };
-    arrangement.show({ selected: name });
-  });
-  on("pointermove", (event, point) => {
-    if (!offset) return;
-    arrangement.move(point, locate(event).x + offset.x, locate(event).y + offset.y);
-  });
-  on("lostpointercapture", () => (offset = null));
-  on("pointerenter", () => arrangement.show({ hovered: name }));
-  on("pointerleave", () => arrangement.show({ hovered: null }));
-  on("focus", () => arrangement.show({ selected: name }));
-  on("dblclick", (_, point) => arrangement.toggleStar(point));
-  on("keydown", (event, point) => {
-    const step = event.shiftKey ? 0.5 : 0.1;
-    const arrow = ARROWS[event.key];
-    if (arrow) arrangement.move(point, point.x + arrow[0] * step, point.y + arrow[1] * step);
-    else if (event.key === "Enter" || event.key === " ") arrangement.toggleStar(point);
-    else if (event.key === "Delete" || event.key === "Backspace") arrangement.remove(point);
+    const [dx, dy] = [point().x - locate(event).x, point().y - locate(event).y];
+    node.onpointermove = (to) => arrangement.move(point(), { x: locate(to).x + dx, y: locate(to).y + dy });
+    arrangement.look({ selected: name });
+  };
+  node.onlostpointercapture = () => (node.onpointermove = null);
+  node.onpointerenter = () => arrangement.look({ hovered: name });
+  node.onpointerleave = () => arrangement.look({ hovered: null });
+  node.onfocus = () => arrangement.look({ selected: name });
+  node.ondblclick = () => arrangement.toggleStar(point());
+  node.onkeydown = (event) => {
+    const [arrow, step] = [ARROWS[event.key], event.shiftKey ? 0.5 : 0.1];
+    if (arrow) arrangement.move(point(), { x: point().x + arrow[0] * step, y: point().y + arrow[1] * step });
+    else if (event.key === "Enter" || event.key === " ") arrangement.toggleStar(point());
+    else if (event.key === "Delete" || event.key === "Backspace") arrangement.remove(point());
     else return;
     event.preventDefault();
-  });
+  };
   return node;
 }
 
-/**
- * @param {Arrangement} arrangement
- * @param {Point} point
- * @param {SVGGElement} node
- */
+/** @type {(arrangement: Arrangement, point: Point, node: SVGGElement) => void} */
 function place(arrangement, point, node) {
-  const cluster = clusterOf(arrangement, point.name);
+  const cluster = arrangement.clusterOf(point);
   node.setAttribute("transform", `translate(${point.x * SCALE} ${point.y * SCALE})`);
-  node.setAttribute("aria-label", `${point.star ? "Representative" : "Point"} ${point.name}`);
+  node.ariaLabel = `${point.star ? "Representative" : "Point"} ${point.name}`;
   node.style.color = cluster?.colour ?? "";
   node.classList.toggle("is-star", point.star);
-  node.classList.toggle("is-selected", point.name === arrangement.selected);
+  node.classList.toggle("is-selected", point.name === arrangement.looking.selected);
   // Part of a pick gets that part of a ring.
-  const ring = arrangement.verdict.outcome.rings[point.name] ?? 0;
-  node.classList.toggle("is-picked", ring > 0);
-  node.querySelector(".picked").setAttribute("stroke-dasharray", ring < 1 ? `${ring} 1` : "none");
+  const ring = arrangement.replies.check.outcome.rings[point.name] ?? 0;
+  node.querySelector(".picked").setAttribute("stroke-dasharray", ring < 1 ? `${ring} 2` : "none");
   // A name sits on the far side from its spoke.
-  const outward = cluster && !point.star;
-  const angle = outward ? Math.atan2(point.y - cluster.star.y, point.x - cluster.star.x) : -0.9;
+  const angle = cluster && !point.star ? Math.atan2(point.y - cluster.star.y, point.x - cluster.star.x) : -0.9;
   const away = ring ? 26 : 19;
-  node.lastElementChild.setAttribute("x", String(away * Math.cos(angle)));
-  node.lastElementChild.setAttribute("y", String(away * Math.sin(angle)));
+  node.lastElementChild.setAttribute("transform", `translate(${away * Math.cos(angle)} ${away * Math.sin(angle)})`);
+}
+
+/** @type {(arrangement: Arrangement, at: Position, text: string, look?: string) => SVGElement} It stays inside. */
+function caption({ data: { limits } }, { x, y }, text, look = "") {
+  const inset = 0.08 * text.length;
+  const place = { x: clamp(x, inset, limits.width - inset) * SCALE, y: clamp(y, 0.3, limits.height - 0.3) * SCALE };
+  return svg("text", { ...place, class: `label caption ${look}` }, text);
+}
+
+/** @type {(arrangement: Arrangement, cluster: Arrangement["clusters"][number]) => SVGElement} */
+function margin(arrangement, { star, members, size, colour, margin }) {
+  const text = `margin ${+arrangement.lam.toFixed(1)} / ${size} = ${margin.toFixed(2)}`;
+  // Over the disc and the names in it, or by the star when the disc is too large to tell whose.
+  const near = members.filter(({ x, y }) => Math.abs(x - star.x) < 1.6 && star.y - y < margin + 0.6);
+  const top = Math.min(star.y - (margin > 4 ? 1.5 : margin), ...near.map(({ y }) => y - 0.5));
+  return svg(
+    "g",
+    { color: colour, "data-star": star.name },
+    circle(star, margin, "margin"),
+    ...members.map((member) => line(star, member, "spoke")),
+    caption(arrangement, { x: star.x, y: top - 0.25 }, text),
+  );
+}
+
+/** @type {(arrangement: Arrangement, point?: Point) => SVGElement[]} All that it pays: its spoke, and its share of λ. */
+function budget(arrangement, point) {
+  const { star, margin, colour } = arrangement.clusterOf(point) ?? {};
+  if (!star || point.star) return [];
+  const spoke = Math.hypot(star.x - point.x, star.y - point.y);
+  const beyond = margin / (spoke || 1);
+  const rim = { x: star.x + (star.x - point.x) * beyond, y: star.y + (star.y - point.y) * beyond };
+  const shapes = [circle(point, spoke + margin, "budget"), line(point, star, "own"), line(star, rim, "share")];
+  return [svg("g", { color: colour }, ...shapes)];
 }
 
 /**
- * Sets up the toolbar. Returns the function that redraws it.
- * @param {PlaygroundParts} parts
- * @param {Arrangement} arrangement
+ * The points behind a condition's tightest inequality, which is written on line `row` below them.
+ * @type {(arrangement: Arrangement, condition: Condition, row: number) => SVGElement[]}
  */
-export function toolbar(parts, arrangement) {
-  const { hint, take, toggle, remove, add, reset } = parts;
-  const selected = () => arrangement.point(arrangement.selected);
-  take.onclick = () => arrangement.takeStar(selected());
-  toggle.onclick = () => arrangement.toggleStar(selected());
-  remove.onclick = () => arrangement.remove(selected());
-  add.onclick = () => arrangement.add(...emptiestSpot(arrangement));
-  reset.onclick = () => arrangement.reset();
-
-  return () => {
-    const point = selected();
-    hint.textContent = point ? `Point ${point.name}` : "Drag a point, or click one to change it.";
-    toggle.textContent = point?.star ? "Take its star away" : "Add a star here";
-    toggle.hidden = remove.hidden = !point;
-    take.hidden = !point || point.star;
-    toggle.disabled = remove.disabled = Boolean(point) && arrangement.isLastStar(point);
-    add.disabled = !arrangement.freeName;
-    reset.disabled = !arrangement.edited;
-  };
-}
-
-/**
- * The grid crossing in the middle of the plane that is farthest from every point.
- * @param {Arrangement} arrangement
- * @returns {[number, number]}
- */
-function emptiestSpot({ points, limits }) {
-  let best = { room: -1, x: 0, y: 0 };
-  for (let x = 3; x <= limits.width - 3; x++) {
-    for (let y = 2; y <= limits.height - 2; y++) {
-      const room = Math.min(...points.map((point) => Math.hypot(point.x - x, point.y - y)));
-      if (room > best.room) best = { room, x, y };
-    }
-  }
-  return [best.x, best.y];
+function witness(arrangement, { name, holds, terms, involved }, row) {
+  const points = involved.map((each) => arrangement.point(each));
+  if (!points.length || !points.every(Boolean)) return [];
+  const x = points.reduce((sum, { x }) => sum + x, 0) / points.length;
+  const y = Math.max(...points.map(({ y }) => y)) + 0.85 + 0.42 * row;
+  const [rival, point] = points;
+  const shapes = [
+    ...(name === "inter" ? budget(arrangement, point) : []),
+    circle(rival, 0.34, "halo"),
+    ...points.map((other) => line(rival, other, "rival")),
+    caption(arrangement, { x, y }, terms.map(([value]) => value).join(" "), "inequality"),
+  ];
+  return [svg("g", { class: `witness ${holds ? "holds" : "broken"}` }, ...shapes)];
 }

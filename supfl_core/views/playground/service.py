@@ -2,18 +2,17 @@
 
 import math
 import re
-from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
+
+from typing_extensions import TypedDict
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.text import rounded_inwards
 from supfl_core.plots.theory import CLUSTER_COLOURS
 from supfl_core.teaching.plane import HEIGHT, MAX_LAM, NAMES, WIDTH, Arrangement, Scene
-from supfl_core.theory import CONDITIONS, Condition, Conditions, Witness, recovery_range
+from supfl_core.theory import CONDITIONS, Condition, Witness, recovery_range
 from supfl_core.views.view import Service, View
-
-Point = dict[str, Any]
-"""A point as the browser has it: `name`, `x`, `y`, and whether it is a `star`."""
 
 _NUMBER = r"[0-9]+(?:\.[0-9]+)?"
 
@@ -29,31 +28,37 @@ _NOTHING_TO_CHECK: dict[Condition, str] = {
 }
 
 
+class Point(TypedDict):
+    """A point as the browser has it."""
+
+    name: str
+    x: float
+    y: float
+    star: bool
+
+
 class PlaygroundService(Service):
-    """One `scene` of the tour, as a user has edited it."""
+    """One `scene` of the tour, and its `arrangement` as a user has edited it."""
 
     def __init__(self, scene: Scene) -> None:
         super().__init__()
-        self.scene = scene
-        self.state = scene.arrangement, list(NAMES[: len(scene.arrangement.points)])
-        """The arrangement and its points' names, in one value because two threads share it."""
+        self.scene, self.arrangement = scene, scene.arrangement
 
     @property
     def link(self) -> str | None:
         """λ and the points as text for a link, with * for a star. None if nothing was changed."""
-        arrangement, names = self.state
-        if arrangement == self.scene.arrangement:
+        now = _for_browser(self.arrangement)
+        if now == _for_browser(self.scene.arrangement):
             return None
-        points = _for_browser(arrangement, names)["points"]
-        texts = (f"{p['name']}{'*' * p['star']}{p['x']:g}x{p['y']:g}" for p in points)
-        return "_".join([f"{arrangement.lam:g}", *texts])
+        texts = (f"{p['name']}{'*' * p['star']}{p['x']:g}x{p['y']:g}" for p in now["points"])
+        return "_".join([f"{now['lam']:g}", *texts])
 
     def follow(self, link: str) -> None:
         """Take the points and λ of a `link`. If it is refused, nothing changes."""
         lam, *texts = link.split("_")
         found = [re.fullmatch(rf"([A-Z])(\*?)({_NUMBER})x({_NUMBER})", text) for text in texts]
-        points: list[Point] = [
-            {"name": m[1], "star": m[2], "x": float(m[3]), "y": float(m[4])} for m in found if m
+        points = [
+            Point(name=m[1], x=float(m[3]), y=float(m[4]), star=bool(m[2])) for m in found if m
         ]
         inside = all(point["x"] <= WIDTH and point["y"] <= HEIGHT for point in points)
         if not (all(found) and inside and re.fullmatch(_NUMBER, lam) and float(lam) <= MAX_LAM):
@@ -62,69 +67,65 @@ class PlaygroundService(Service):
 
     def view(self) -> View:
         """The view, with the points where the user left them."""
-        now = _for_browser(*self.state)
+        now = _for_browser(self.arrangement)
+        check = verdict(self.arrangement) | {"link": self.link}
         data = {
             "service": self.id,
             "limits": {"width": WIDTH, "height": HEIGHT, "lam": MAX_LAM, "names": NAMES},
-            "start": _for_browser(self.scene.arrangement, list(NAMES)),
+            "start": _for_browser(self.scene.arrangement),
             "arrangement": now,
             "focus": self.scene.focus,
             "aboutConditions": self.scene.about_conditions,
-            "verdict": verdict(*self.state),
-            "recovery": self.on_recovery(**now),
+            "replies": {"check": check, "recovery": self.on_recovery(**now)},
         }
         return View("playground", data, (self,))
 
     def on_check(self, points: list[Point], lam: float) -> dict[str, Any]:
         """Keep this arrangement, and say which conditions hold and what ADMM picks."""
-        state = _from_browser(points, lam)
-        found = verdict(*state)
-        self.state = state
+        arrangement = _from_browser(points, lam)
+        found = verdict(arrangement)
+        self.arrangement = arrangement
         return found | {"link": self.link}
 
     def on_recovery(self, points: list[Point], lam: float) -> dict[str, Any]:
         """The range of λ in which ADMM picks the stars."""
-        arrangement, _ = _from_browser(points, lam)
+        arrangement = _from_browser(points, lam)
         return band(recovery_range(arrangement.D, arrangement.representatives))
 
 
-def _for_browser(arrangement: Arrangement, names: list[str]) -> dict[str, Any]:
+def _for_browser(arrangement: Arrangement) -> dict[str, Any]:
     points = [
-        {"name": names[i], "x": x, "y": y, "star": i in arrangement.representatives}
+        Point(name=arrangement.names[i], x=x, y=y, star=i in arrangement.representatives)
         for i, (x, y) in enumerate(arrangement.points)
     ]
     return {"points": points, "lam": arrangement.lam}
 
 
-def _from_browser(points: list[Point], lam: float) -> tuple[Arrangement, list[str]]:
-    try:
-        names = [point["name"] for point in points]
-        places = tuple((float(point["x"]), float(point["y"])) for point in points)
-        stars = tuple(i for i, point in enumerate(points) if point["star"])
-        named_once = len(set(names) & set(NAMES)) == len(names)
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError("Each point needs a name, x, y and star. Reload the page.") from error
-    if not named_once:
+def _from_browser(points: list[Point], lam: float) -> Arrangement:
+    names = [point["name"] for point in points]
+    if len(set(names) & set(NAMES)) < len(names):
         raise InputError(f"The playground holds up to {len(NAMES)} points, named A to Z.")
-    return Arrangement(places, stars, lam), names
+    stars = tuple(i for i, point in enumerate(points) if point["star"])
+    return Arrangement(tuple((p["x"], p["y"]) for p in points), stars, lam, "".join(names))
 
 
-def verdict(arrangement: Arrangement, names: Sequence[str]) -> dict[str, Any]:
-    conditions = arrangement.conditions
-    clusters = {
-        names[cluster.representative]: {
-            "size": cluster.size,
-            "colour": CLUSTER_COLOURS[number % len(CLUSTER_COLOURS)],
-        }
-        for number, cluster in enumerate(conditions.clusters)
-    }
+def verdict(arrangement: Arrangement) -> dict[str, Any]:
+    conditions, names = arrangement.conditions, arrangement.names
+    clusters = [
+        {"star": names[i], "members": _members(arrangement, i), "colour": colour}
+        for i, colour in zip(sorted(arrangement.representatives), cycle(CLUSTER_COLOURS))
+    ]
     return {
-        "owners": {names[j]: names[i] for j, i in enumerate(conditions.assignment)},
         "clusters": clusters,
-        "conditions": [_card(name, conditions, names) for name in CONDITIONS],
+        "conditions": [_card(name, arrangement) for name in CONDITIONS],
         "window": band(conditions.lam_window),
-        "outcome": _outcome(arrangement, names),
+        "outcome": _outcome(arrangement),
     }
+
+
+def _members(arrangement: Arrangement, star: int) -> list[str]:
+    owners = arrangement.conditions.assignment
+    return [arrangement.names[j] for j, owner in enumerate(owners) if owner == star]
 
 
 def band(ends: tuple[float, float] | None) -> dict[str, Any]:
@@ -138,7 +139,8 @@ def band(ends: tuple[float, float] | None) -> dict[str, Any]:
     return {"ends": [low, high], "text": f"{first} to {last}"}
 
 
-def _card(name: Condition, conditions: Conditions, names: Sequence[str]) -> dict[str, Any]:
+def _card(name: Condition, arrangement: Arrangement) -> dict[str, Any]:
+    conditions, names = arrangement.conditions, arrangement.names
     holds, witness = getattr(conditions, name), conditions.witnesses.get(name)
     card = {
         "name": name,
@@ -147,7 +149,7 @@ def _card(name: Condition, conditions: Conditions, names: Sequence[str]) -> dict
         "holds": holds,
     }
     if witness is None:
-        return card | {"terms": [], "finding": _NOTHING_TO_CHECK[name], "witness": None}
+        return card | {"terms": [], "finding": _NOTHING_TO_CHECK[name], "involved": []}
     star, rival = names[witness.representative], names[witness.rival]
     point = star if witness.point is None else names[witness.point]
     tied = (witness.representative, witness.rival) in conditions.ties
@@ -166,9 +168,9 @@ def _card(name: Condition, conditions: Conditions, names: Sequence[str]) -> dict
         terms = [(other, f"{point} to {rival}"), ("≤" if holds else ">", ""), *limit]
         broken = f"{rival} lies outside the margin of {star}."
     held = f"{rival} ties with {star}." if tied and name == "medoid" else "The closest call."
-    finding = held if holds else broken
-    roles = {"representative": star, "rival": rival, "point": point}
-    return card | {"terms": terms, "finding": finding, "witness": roles}
+    others = _members(arrangement, witness.representative) if name == "medoid" else [point]
+    involved = list(dict.fromkeys([rival, *others]))
+    return card | {"terms": terms, "finding": held if holds else broken, "involved": involved}
 
 
 def _numbers(witness: Witness, name: Condition, exact: bool) -> list[str]:
@@ -179,8 +181,8 @@ def _numbers(witness: Witness, name: Condition, exact: bool) -> list[str]:
     return [f"{term:.{decimals}f}" for term in terms]
 
 
-def _outcome(arrangement: Arrangement, names: Sequence[str]) -> dict[str, Any]:
-    conditions, recovery = arrangement.conditions, arrangement.recovery
+def _outcome(arrangement: Arrangement) -> dict[str, Any]:
+    conditions, recovery, names = arrangement.conditions, arrangement.recovery, arrangement.names
     found = recovery.selection
     picks = [names[i] for i in found.representatives]
     listed = " and ".join(filter(None, [", ".join(picks[:-1]), picks[-1]]))

@@ -1,4 +1,4 @@
-// What service.py and wording.py send, and the parts of index.html.
+// What service.py sends, and the parts of index.html.
 
 interface Replies {
   check: Verdict;
@@ -8,44 +8,38 @@ interface Replies {
 type Arrangement = import("./arrangement.js").Arrangement;
 type Position = { x: number; y: number };
 type Point = Position & { name: string; star: boolean };
-type Attributes = Record<string, string | number>;
 /** A range of λ. An open end is null. */
 type Band = { ends: [number, number | null] | null; text: string };
+/** Sets up a part of the playground, and returns the function that redraws it. */
+type Panel = (parts: PlaygroundParts, arrangement: Arrangement, limits: PlaygroundData["limits"]) => () => void;
 
 type PlaygroundParts = Record<string, HTMLElement> &
   Record<"take" | "toggle" | "remove" | "add" | "reset", HTMLButtonElement> & {
     plane: SVGSVGElement;
-    star: SVGPolygonElement;
     slider: HTMLInputElement;
   };
 
-interface PlaygroundData {
+interface PlaygroundData extends Record<"start" | "arrangement", { points: Point[]; lam: number }> {
   service: string;
+  revision?: number;
   limits: { width: number; height: number; lam: number; names: string };
-  start: { points: Point[]; lam: number };
-  arrangement: { points: Point[]; lam: number };
   focus: string | null;
   note?: string;
   aboutConditions: boolean;
-  verdict: Verdict;
-  recovery: Band;
+  replies: Pick<Replies, "check" | "recovery">;
 }
 
 interface Verdict {
-  link?: string | null;
-  owners: Record<string, string>;
-  clusters: Record<string, { size: number; colour: string }>;
+  link: string | null;
+  clusters: { star: string; members: string[]; colour: string }[];
   conditions: Condition[];
   window: Band;
   outcome: { kind: string; title: string; text: string; rings: Record<string, number>; costs: string[][] };
 }
 
-interface Condition {
-  name: string;
-  title: string;
-  demand: string;
+interface Condition extends Record<"name" | "title" | "demand" | "finding", string> {
   holds: boolean;
   terms: [value: string, meaning: string][];
-  finding: string;
-  witness: Record<string, string> | null;
+  /** The rival of its tightest inequality, and then the points that it is measured to. */
+  involved: string[];
 }

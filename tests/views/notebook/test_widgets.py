@@ -11,7 +11,7 @@ import pytest
 import supfl_core as sf
 from supfl_core.project.models import ModelEntry
 from supfl_core.system.bundled import DEMO_MODEL
-from supfl_core.views.explorer.links import Origin
+from supfl_core.views.explorer.code import from_files
 from supfl_core.views.notebook.widget import video_piece, video_plan
 
 LINE = [[0], [1], [2], [10], [11], [12], [30]]
@@ -92,6 +92,7 @@ def test_what_the_browser_said_before_it_heard_from_python_does_not_undo_python(
     ask(view, "address", parameters={"segment": 1})
     scene = call(view, "open", link=stale)
     assert (scene["frame"]["k"], scene["segment"], view.k, view.segment) == (3, 4, 3, 4)
+    ask(view, "data")
     ask(view, "address", parameters={"segment": 2})
     assert view.segment == 2
 
@@ -132,11 +133,10 @@ def test_the_copied_code_gives_the_view_again(task, choices):
     assert "videos[2], model" in in_notebook and shown(variables["view"]) == shown(first)
 
     service = first._service  # As the app sets it up.
-    service.origin = Origin.from_files(
-        {"path": "demo", "within": ["."]}, first.video.name, ModelEntry("demo", "", DEMO_MODEL)
-    )
+    source, model = {"path": "demo", "within": ["."]}, ModelEntry("demo", "", DEMO_MODEL)
+    service.origin = lambda: from_files(source, first.video.name, model)
     fresh = {}
-    exec(type(service).__base__.on_code(service, first.segment), fresh)
+    exec(service.on_code(first.segment), fresh)
     assert shown(fresh["view"]) == shown(first)
 
 

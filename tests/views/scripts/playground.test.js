@@ -7,12 +7,14 @@ function opened() {
   const start = { points: [{ name: "A", x: 1, y: 1, star: true }], lam: 2 };
   const data = { start, arrangement: structuredClone(start), limits: { width: 10, height: 6, names: "AB" } };
   const host = fakeHost();
-  return [new Arrangement(host, data, () => {}), host.calls];
+  const arrangement = new Arrangement(host, () => {});
+  arrangement.open({ ...data, replies: {} });
+  return [arrangement, host.calls];
 }
 
 test("a fast drag asks about its first and its last position only", async () => {
   const [arrangement, calls] = opened();
-  for (const x of [2, 3, 4, 99]) arrangement.move(arrangement.point("A"), x, 1);
+  for (const x of [2, 3, 4, 99]) arrangement.move(arrangement.point("A"), { x, y: 1 });
   calls[0].resolve({});
   await settled();
   assert.deepEqual(
@@ -26,7 +28,7 @@ test("one star always stays, and names run out", () => {
   arrangement.toggleStar(arrangement.point("A"));
   arrangement.remove(arrangement.point("A"));
   assert.equal(arrangement.edited, false);
-  for (const x of [3, 4]) arrangement.add(x, 2);
+  for (const x of [3, 4]) arrangement.add({ x, y: 2 });
   assert.deepEqual(
     arrangement.points.map(({ name }) => name),
     ["A", "B"],
