@@ -227,9 +227,8 @@ class Task:
 def _seeded_split(names: Sequence[str], fractions: Sequence[float], seed: int) -> Split:
     """Deal the names out at random. Training is served first, then test, then validation."""
     _, for_validation, for_test = _shares(fractions)
-    shuffled = (
-        np.random.default_rng(as_whole(seed, "A seed", 0)).permutation(sorted(names)).tolist()
-    )
+    ordered, rng = sorted(names), np.random.default_rng(as_whole(seed, "A seed", 0))
+    shuffled = [ordered[i] for i in rng.permutation(len(ordered))]
     n_test = _count(for_test, len(names), available=len(names) - 1)
     n_held = n_test + _count(for_validation, len(names), available=len(names) - 1 - n_test)
     parts = shuffled[n_held:], shuffled[n_test:n_held], shuffled[:n_test]

@@ -36,7 +36,8 @@ def reading_options(task: Task) -> None:
                     format="%g" if name == "fps" else "%d",
                 )
             if people := sorted({user for video in task.videos for user in video.user_marks}):
-                wanted["user"] = _one_of("Whose marks train", people, chosen.get("user"), "All")
+                index = people.index(chosen["user"]) if chosen.get("user") in people else None
+                wanted["user"] = st.selectbox("Whose marks train", people, index, placeholder="All")
         if any(video.path for video in task.videos):
             with st.container(horizontal=True):
                 wanted["backbone"] = _backbone(task, chosen.get("backbone"))
@@ -95,11 +96,6 @@ def _backbone(task: Task, chosen: str | None) -> str | None:
         placeholder=without_paths(task.spec.backbone or "The feature files"),
         accept_new_options=offered is None,
     )
-
-
-def _one_of(label: str, options: list[str], chosen: str | None, usual: str) -> str | None:
-    index = options.index(chosen) if chosen in options else None
-    return st.selectbox(label, options, index, placeholder=usual)
 
 
 def signal_switches(task: Task) -> None:

@@ -296,6 +296,13 @@ def test_a_pose_keeps_to_a_video_whose_rate_varies(tmp_path, suffix):
     assert rise(video, "pose") == pytest.approx(times[80])
 
 
+def test_a_video_is_not_read_through_for_a_faster_sensor(tmp_path, clip, monkeypatch):
+    monkeypatch.setattr("supfl_core.datasets.signals.timing.frame_times", None)
+    rows = table("x,y", "{x},{y}", [i // 5 for i in range(1000)])
+    (video,) = opened(write(tmp_path, {"a.mp4": clip}), rows, backbone="quick").videos
+    assert video.raw_signals["s"].fps == 50 and rise(video) == 8
+
+
 def test_poor_points_are_gaps(tmp_path):
     task = opened(tmp_path, DEEPLABCUT, fps=10)
     signal = task.videos[0].raw_signals["s"]

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from supfl_core.base.errors import ModelError
+from supfl_core.base.errors import InputError, ModelError
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.datasets import load_task, pending
 from tests.datasets import samples
@@ -64,6 +64,13 @@ def test_frame_numbers_count_the_videos_own_frames(folder):
     files = {"groundTruth/a.txt": "SIL\n" * 20 + "x\n" * 80, "b/ann/Frame21.jpeg": b""}
     task = load_task(write(folder, files))
     assert steps_of(task) == [("x", 2, 10)] and marks_of(task, "b") == [("", 2)]
+
+
+def test_labels_that_fit_no_frames_of_a_video_need_their_rate(folder):
+    write(folder, {"groundTruth/a.txt": "SIL\n" * 14 + "x\n" * 56})
+    with pytest.raises(InputError, match=r"70 labels.*100 in video.*`label_fps`"):
+        load_task(folder)
+    assert steps_of(load_task(folder, label_fps=7)) == [("x", 2, 10)]
 
 
 def test_procel_segments_average_the_extracted_ones(folder):
