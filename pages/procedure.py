@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from supfl_ui.frame.navigation import one_of
 from supfl_ui.frame.shell import page
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import needs, switch
@@ -27,8 +28,7 @@ with page("Procedure", "What are the steps, where does the time go, and what was
         titles = {"steps": "Name the steps"} | titles
     elif not (context.model.path or context.task.annotated):
         titles = {"steps": "Find the steps"} | titles
-    asked = st.query_params.get("section", "")
-    section = st.session_state["section"] = asked if asked in titles else next(iter(titles))
+    section = st.session_state["section"] = one_of("section", titles)
     bar = st.container(horizontal=True, horizontal_alignment="distribute")
     with bar:
         switch("Section", titles, "section", on_change=open_section)

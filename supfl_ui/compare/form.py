@@ -16,7 +16,7 @@ from supfl_core.project.jobs import Job
 from supfl_core.project.opening import TaskRequest
 from supfl_core.project.uploads import collections
 from supfl_ui.frame.context import Context, source_of
-from supfl_ui.frame.navigation import bound
+from supfl_ui.frame.navigation import bound, one_of
 from supfl_ui.frame.widgets import switch
 from supfl_ui.server.access import without_paths
 
@@ -49,9 +49,8 @@ _MOST_SEEDS, _MOST_SETTINGS = 20, 8
 
 def chosen_study() -> str:
     """The study on show. It is in the URL, so that a reload comes back to the same job."""
-    asked = st.query_params.get("study")
     titles = {name: title for name, (title, _) in _STUDIES.items()}
-    study = switch("Study", titles, **bound("study", asked if asked in _STUDIES else "benchmark"))
+    study = switch("Study", titles, **bound("study", one_of("study", titles)))
     st.caption(_STUDIES[study][1])
     return study
 

@@ -63,8 +63,7 @@ def earlier_runs(context: Context, study: str, jobs: list[Job]) -> None:
         return
     newest = next(iter(titles))
     usual = next(iter(finished), newest)
-    asked = st.query_params.get("run", "")
-    chosen = asked if asked in titles else usual
+    chosen = navigation.one_of("run", titles, usual)
     others = made_by[chosen].arguments["others"] if chosen in made_by else []
     with messages():
         results = Results.load(context.workspace.runs / f"{chosen}.json")
@@ -115,8 +114,7 @@ def _chosen_score(results: Results) -> str:
     """The kind of F1 on show, which is in the URL. Curves and sweeps have only the paper's."""
     present = [name for name in results.scores if name != "f1_50" or results.study in _RANKED]
     titles = {name: ALL_SCORE_TITLES[name] for name in _F_SCORES if name in present}
-    asked = st.query_params.get("score")
-    score = results.main_score(asked if asked in titles else None)
+    score = navigation.one_of("score", titles, results.main_score())
     return switch("Score", titles, **navigation.bound("score", score)) if titles else score
 
 

@@ -5,7 +5,7 @@ view of one page, such as the number of picks on Summaries.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
 
@@ -85,6 +85,12 @@ def parameter(name: str, parse: Callable[[str], T]) -> T | None:
     with suppress(KeyError, ValueError):
         return parse(st.query_params[name])
     return None
+
+
+def one_of(name: str, offered: Collection[str], usual: str = "") -> str:
+    """A parameter of this page's view. One that is not on offer counts as `usual`, or the first."""
+    asked = st.query_params.get(name, "")
+    return asked if asked in offered else usual or next(iter(offered))
 
 
 def show(name: str, value: object) -> None:

@@ -1,13 +1,12 @@
 """Small pieces that several pages draw."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from html import escape
 from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
 
-from supfl_core.base.colours import step_colours
 from supfl_ui.frame.navigation import PAGES, page_button
 
 
@@ -20,15 +19,11 @@ def chart(figure: go.Figure, key: str | None = None, **options: Any) -> Any:
     return st.plotly_chart(themed, key=key, theme=None, config={"displaylogo": False}, **options)
 
 
-def step_legend(steps: Sequence[str]) -> None:
-    """Name each step beside its colour."""
-    swatches = "".join(
-        f'<span><span style="color: {colour}">■</span> {escape(name)}</span>'
-        for name, colour in step_colours(steps).items()
-    )
-    if swatches:
-        layout = "display: flex; flex-wrap: wrap; gap: 0 1rem; font-size: .9rem"
-        st.html(f'<div style="{layout}">{swatches}</div>')
+def step_chips(colours: Mapping[str, str], steps: Iterable[str], between: str = " &ensp;") -> str:
+    """HTML that names each step beside its colour."""
+    swatches = (f'<span style="color: {colours[step]}">■</span> {escape(step)}' for step in steps)
+    chips = (f'<span style="display: inline-block">{swatch}</span>' for swatch in swatches)
+    return f'<div style="font-size: .9rem">{between.join(chips)}</div>'
 
 
 def needs(message: str, page: str | None = None, label: str | None = None) -> None:

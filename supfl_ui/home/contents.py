@@ -17,7 +17,7 @@ from supfl_ui.frame.navigation import page_button
 from supfl_ui.frame.questions import reading_choices, table_roles
 from supfl_ui.frame.storyboard import step_bars, storyboard
 from supfl_ui.frame.text import md, message
-from supfl_ui.frame.widgets import chart, step_legend
+from supfl_ui.frame.widgets import chart, step_chips
 from supfl_ui.home.options import reading_options, signal_switches
 
 _MOST_TIMELINES = 16
@@ -84,7 +84,8 @@ def task_contents(context: Context) -> None:
         _notes(task.notes)
     reading_options(task)
     check_features(task)
-    step_legend(task.steps)
+    if task.steps:
+        st.html(step_chips(plots.step_colours(task.steps), task.steps))
     if shown := task.annotated[:_MOST_TIMELINES]:
         chart(plots.timelines(shown, steps=task.steps), "annotations")
         if len(shown) < len(task.annotated):

@@ -1,1 +1,1 @@
-"""The parts of the Procedure page: a file for each of its sections."""
+"""The parts of the Procedure page."""

@@ -34,7 +34,7 @@ def findings(shown: Shown) -> None:
     }
     answered = zip(report.findings.itertuples(), project.answers(report), strict=True)
     lists["dismissed"] = [(row, answer) for row, answer in answered if answer == "dismissed"]
-    chosen = st.query_params.get("list", "") if st.query_params.get("list") in lists else "sure"
+    chosen = navigation.one_of("list", lists)
     main, side = st.columns([5, 3], gap="medium")
     with main:
         titles = {name: f"{title} · {len(lists[name])}" for name, title in _LISTS.items()}

@@ -1,4 +1,4 @@
-"""Discovered steps as rows of pictures, for the user to name, merge, split or drop."""
+"""Steps found with no marks: the job, and rows of pictures to name, merge, split or drop."""
 
 from collections.abc import Callable
 from functools import partial
@@ -14,13 +14,13 @@ from supfl_core.base.text import counted, duration, timestamp
 from supfl_core.export.pages import stills
 from supfl_core.marking.files import sheet_files
 from supfl_core.marking.steps import Steps
-from supfl_core.methods.discovery.method import DiscoveredSteps
-from supfl_core.project.discovery import keep_as_marks
+from supfl_core.methods.discovery.method import MOST_STEPS, DiscoveredSteps, suggest_steps
+from supfl_core.project.discovery import discover, keep_as_marks
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
+from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.text import md, message
 from supfl_ui.frame.widgets import chart
-from supfl_ui.procedure.discovering import discovery_form, follow_discovery
 from supfl_ui.summaries.results import Shown
 
 _PICTURES, _TIMELINES = 6, 8
@@ -34,10 +34,10 @@ _STYLE = """<style>
 
 
 def steps(context: Context) -> None:
-    if follow_discovery(context):
+    if _follow_discovery(context):
         return
     if not (context.has_found_steps and isinstance(method := context.method, DiscoveredSteps)):
-        discovery_form(context, again=False)
+        _discovery_form(context, again=False)
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
@@ -47,7 +47,7 @@ def steps(context: Context) -> None:
         )
         _offer_undo(context)
         with st.popover("Find again"):
-            discovery_form(context, again=True)
+            _discovery_form(context, again=True)
         with st.popover("Keep as marks"):
             _marks_form(context, method)
     st.html(_STYLE)
@@ -68,6 +68,53 @@ def steps(context: Context) -> None:
     if context.video.path is None:  # With no pictures, a step is best known by when it comes.
         report = Shown(context).report
         chart(plots.run_timelines(report, list(report.runs)[:_TIMELINES], context.step_names))
+
+
+def _follow_discovery(context: Context) -> bool:
+    """Show the job, and choose its model when it ends. True while it runs."""
+    job = context.last_job("discover")
+    status = watch(job, "Finding the steps") if job else None
+    if job and status and status.state == "running":
+        st.session_state["followed-discovery"] = job.id
+        return True
+    if job and status and st.session_state.get("followed-discovery") == job.id:
+        if status.result in context.models:
+            del st.session_state["followed-discovery"]
+            navigation.choose(model=status.result)
+        if status.result:  # Also if the job ended after the models were listed.
+            st.rerun()
+    return False
+
+
+def _discovery_form(context: Context, again: bool) -> None:
+    task = context.task
+    suggested = _suggested(context.task_key, context)
+    advice = f"The recordings suggest about {counted(suggested, 'step')}, as a rule of thumb."
+    if task.order:
+        advice += f" order.txt lists {len(task.order)}, and that many get its names as a proposal."
+    if not again:
+        st.markdown(
+            f"SupFL can look for the steps that these {counted(len(task.videos), 'recording')} "
+            "share, with no marks at all. You then name each step once. A few marked videos "
+            "usually give better steps."
+        )
+    with st.form("discover", border=False):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            usual = min(len(task.order) or suggested, MOST_STEPS)
+            count = st.number_input("Number of steps", 1, MOST_STEPS, usual, width=160)
+            start = st.form_submit_button(
+                "Find the steps", type="primary", icon=":material/search:"
+            )
+        st.caption(f"{advice} It makes a new model, and keeps this one." if again else advice)
+    if start:
+        job = context.start_job("discover", discover, count=count)
+        st.session_state["followed-discovery"] = job.id
+        st.rerun()
+
+
+@st.cache_resource(max_entries=16, show_spinner="Counting the steps…")
+def _suggested(key: str, _context: Context) -> int:
+    return suggest_steps(_context.task.videos)
 
 
 def _offer_undo(context: Context) -> None:

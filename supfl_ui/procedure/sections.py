@@ -11,7 +11,7 @@ from supfl_core.export.report import Document
 from supfl_core.procedure.groups import EXPLANATION, Groups, Pair, columns_of, signed
 from supfl_ui.frame import navigation
 from supfl_ui.frame.text import md
-from supfl_ui.frame.widgets import chart, needs
+from supfl_ui.frame.widgets import chart, needs, step_chips
 from supfl_ui.procedure.playing import chosen_clip, clickable, side_by_side
 from supfl_ui.summaries.exports import large_export
 from supfl_ui.summaries.results import Shown
@@ -113,19 +113,18 @@ def order(shown: Shown) -> None:
             names = ", ".join(own[:_MOST_NAMED]) + ", …" * (count > _MOST_NAMED)
             with st.container(border=True, gap="xxsmall"):
                 st.markdown(f"**{counted(count, 'run')}** :gray[{md(names)}]")
-                chips = " → ".join(map(shown.chip, steps))
-                st.html(f'<div style="font-size: .9rem">{chips}</div>')
+                st.html(step_chips(shown.colours, steps, " → "))
 
 
 def asked_comparison(shown: Shown) -> tuple[Groups, Pair] | None:
     """What the address asks for, or else the first on offer, with its pair of groups."""
     if not (columns := _columns(shown)):
         return None
-    comparison = Groups(shown.report, _asked("by", columns))
+    comparison = Groups(shown.report, navigation.one_of("by", columns))
     if comparison.is_trend:
         return comparison, comparison.pairs[0]
-    group = _asked("group", comparison.names)
-    return comparison, (group, _asked("against", _others(comparison.names[::-1], group)))
+    group = navigation.one_of("group", comparison.names)
+    return comparison, (group, navigation.one_of("against", _others(comparison.names[::-1], group)))
 
 
 def groups(shown: Shown) -> None:
@@ -178,7 +177,9 @@ def runs(shown: Shown) -> None:
             with side:
                 _table(shown, ("Step", "First", "Second", "Difference"), rows)
         shown.legend()
-        start = names.index(_asked("first", names)) if len(names) > _MOST_TIMELINES else 0
+        start = (
+            names.index(navigation.one_of("first", names)) if len(names) > _MOST_TIMELINES else 0
+        )
         listed = names[start : start + _MOST_TIMELINES]
         clickable(plots.run_timelines(report, listed, shown.steps), "all-runs")
         if len(listed) < len(names):
@@ -189,7 +190,7 @@ def _table(shown: Shown, header: Iterable[str], rows: Iterable[Sequence[str]]) -
     """Each row is a step and its figures, which no long name can push out of view."""
     head = "".join(f"<th>{title}</th>" for title in header)
     body = "".join(
-        f"<tr><td>{'</td><td>'.join([shown.chip(step), *figures])}</td></tr>"
+        f"<tr><td>{'</td><td>'.join([step_chips(shown.colours, [step]), *figures])}</td></tr>"
         for step, *figures in rows
     )
     st.html(f'<table class="figures"><tr>{head}</tr>{body}</table>{_STYLE}')
@@ -203,14 +204,8 @@ def _others(names: Iterable[str], but: str) -> list[str]:
     return [name for name in names if name != but]
 
 
-def _asked(name: str, offered: Iterable[str]) -> str:
-    """A parameter of the address. One that is not on offer counts as the first that is."""
-    asked, values = st.query_params.get(name, ""), list(offered)
-    return asked if asked in values else values[0]
-
-
 def _choice(name: str, label: str, offered: Iterable[str]) -> str:
     """A select box whose value is in the address. A dict gives the values their titles."""
     titles = offered if isinstance(offered, dict) else {value: value for value in offered}
-    navigation.view_chooser(name, label, titles, chosen := _asked(name, titles))
+    navigation.view_chooser(name, label, titles, chosen := navigation.one_of(name, titles))
     return chosen

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from html import escape
 
 import streamlit as st
 
@@ -24,6 +23,7 @@ from supfl_core.project.summaries import VideoResult, result_for
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.text import md, message
+from supfl_ui.frame.widgets import step_chips
 
 _FIRST_ROWS, _MORE_ROWS = 0.3, 1.0  # Seconds to wait for each.
 ROW_HEIGHT = 36
@@ -123,15 +123,9 @@ class Shown:
             findings[row.video].append((KIND_TITLES[row.kind], row.step))
         return findings
 
-    def chip(self, step: str) -> str:
-        """A step's name beside its colour, as HTML."""
-        swatch = f'<span style="color: {self.colours[step]}">■</span>'
-        return f'<span style="display: inline-block">{swatch} {escape(step)}</span>'
-
     def legend(self) -> None:
         """Name each step beside its colour, in the usual order."""
-        names = dict.fromkeys([*self.report.order, *self.steps])
-        st.html(f'<div style="font-size: .9rem">{" &ensp;".join(map(self.chip, names))}</div>')
+        st.html(step_chips(self.colours, dict.fromkeys([*self.report.order, *self.steps])))
 
 
 @st.cache_resource(max_entries=8, show_spinner="Matching steps across videos…")
