@@ -1,5 +1,6 @@
 """Each annotation format, as tools write it and as people change it."""
 
+import csv
 import json
 import shutil
 
@@ -143,6 +144,15 @@ def test_label_studio_json_min(tmp_path):
     label = {"ranges": [{"start": 25, "end": 216}], "timelinelabels": ["x"]}
     tasks = [{"video": "/data/local-files/?d=clips%2Fa.mp4", "videoLabels": [label], "id": 1}]
     assert steps_of(load(tmp_path, {"export.json": json.dumps(tasks)})) == [("x", 1, 9)]
+
+
+@pytest.mark.parametrize("delimiter", ",\t;")
+def test_label_studios_csv(tmp_path, delimiter):
+    label = {"ranges": [{"start": 25, "end": 216}], "timelinelabels": ["x, y"]}
+    with (tmp_path / "export.csv").open("w", newline="") as file:
+        rows = [["id", "video", "videoLabels"], [1, "/data/a.mp4", json.dumps([label])]]
+        csv.writer(file, delimiter=delimiter).writerows(rows)
+    assert steps_of(load(tmp_path)) == [("x, y", 1, 9)]
 
 
 def test_step_ids_survive_a_spreadsheet(tmp_path):

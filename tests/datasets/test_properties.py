@@ -103,7 +103,7 @@ def test_a_matlab_file_that_scipy_wrote_reads_back(tmp_path_factory, values, com
     np.testing.assert_array_equal(stored.read(), values)
 
 
-def test_no_wrong_byte_in_a_matlab_file_crashes_scipy(tmp_path):
+def test_no_wrong_byte_in_a_matlab_file_crashes(tmp_path):
     path, refused = tmp_path / "a.mat", 0
     scipy.io.savemat(path, {"x": cells("boil", np.ones((1, 2)))})
     valid = path.read_bytes()
@@ -118,7 +118,7 @@ def test_no_wrong_byte_in_a_matlab_file_crashes_scipy(tmp_path):
 
 
 def test_matlab_text_keeps_its_accents(tmp_path):
-    """MATLAB writes text as 16-bit numbers, which SciPy cuts to 8 bits by default."""
+    """MATLAB writes text as 16-bit numbers."""
     body = struct.pack("<II", 4, 8) + "Öl€切".encode("utf-16-le")
     (tmp_path / "a.mat").write_bytes(hostile.mat_file(4, (1, 4), body))
     assert MatFile(tmp_path / "a.mat").read("grammar", 2**20) == "Öl€切"

@@ -193,6 +193,12 @@ def test_a_faulty_table_is_refused(tmp_path, content, words):
         sensor(tmp_path, content)
 
 
+def test_lists_that_differ_in_length_are_not_cut_into_equal_rows(tmp_path):
+    table = pd.DataFrame({"time": [0, 0.1], "hands": [[1.0, 2.0, 3.0], [4.0]]})
+    with pytest.raises(FormatError, match="differ in length"):
+        sensor(tmp_path, parquet(table), ".parquet")
+
+
 def test_bare_numbers_that_cannot_be_seconds_get_a_question(tmp_path):
     table = {"steps.csv": "video,start,end,step\na,0,40000,Boil\na,40000,99000,Pour"}
     with pytest.raises(AmbiguousError) as asked:

@@ -349,6 +349,31 @@ def test_a_start_needs_its_stop(tmp_path, rows, message):
         load(tmp_path, {"a.csv": "time,step,status\n" + rows})
 
 
+def test_an_unknown_column_of_ends_is_asked_about_though_one_is_missing(tmp_path):
+    with pytest.raises(ColumnsError, match="no `end` column"):
+        load(tmp_path, {"a.csv": "start,bis,step\n1,9,x\n20,NA,y"})
+
+
+def test_a_question_knows_only_columns_that_the_table_has(tmp_path):
+    with pytest.raises(ColumnsError, match="milliseconds") as asked:
+        load(tmp_path, {"a.csv": "1000,20000\n20000,90000"})
+    assert set(asked.value.known.values()) == set(asked.value.keys) == {"0", "1"}
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_columns_of_0_and_1_count_frames_from_their_first_row(tmp_path, first):
+    rows = "".join(f"{i + first},{int(0 < i < 20)},{int(i >= 20)}\n" for i in range(40))
+    task = load(tmp_path, {"a.csv": "frame,Fold,Cut\n" + rows})
+    assert steps_of(task) == [("Fold", 0.1, 2), ("Cut", 2, 4)]
+
+
+def test_idle_marks_count_only_for_the_person_who_set_them(tmp_path):
+    rows = "a,5,x,ann\na,50,(idle),ann\nb,5,x,bob"
+    task = load(tmp_path, {"marks.csv": "video,time,step,user\n" + rows}, user="bob")
+    assert task.video("a").idle == () and noted(task, "bob did not mark", ": a")
+    assert load_task(tmp_path, user="ann").video("a").idle == ((50, 100),)
+
+
 def test_marks_may_be_called_start_and_end(tmp_path):
     task = load(tmp_path, {"marks.csv": "video,time,step\na,5,Start\na,90,End"})
     assert marks_of(task) == [("Start", 5), ("End", 90)]
@@ -379,6 +404,7 @@ def test_other_tables_are_no_annotations(tmp_path, name, text):
         "video,time\na,30\na,4.5",
         "File;Timestamp\na;0:30\na;4,5",
         "a,30\na,4.5",
+        "a 30\na 4.5",
         "video time\na 30\na 4.5",
     ],
 )

@@ -1,7 +1,6 @@
 """The frames of a task's arrays: their axis, their rate, and how labels lie on them."""
 
 import statistics
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -75,42 +74,33 @@ def frame_axes(
 ) -> dict[str, int]:
     """The axis of frames, 0 or 1, for each video. The annotations that are `known` help."""
     shapes = {name: array.table_shape for name, array in arrays.items()}
+    sizes = set.intersection(*map(set, shapes.values()))
     if stated:
         axes = dict.fromkeys(shapes, ORIENTATIONS.index(stated))
-    else:
-        sizes = set.intersection(*map(set, shapes.values()))
-        if len(sizes) == 2 or all(rows == columns for rows, columns in shapes.values()):
-            axes = _axes_of_equals(arrays, known, fps, notes)
-        else:
-            axes = _axes_by_size(shapes, sizes.pop() if sizes else None)
-        turned = [name for name, axis in axes.items() if axis]
-        if turned and len(turned) < len(axes):
-            notes.add("These arrays have a column per frame, and were transposed", *turned)
-        elif turned and not any(one.n_labels or one.segments for one in known):
-            notes.add("The arrays have a column per frame, and were transposed")
-    _check_sizes({name: shapes[name][1 - axis] for name, axis in axes.items()}, arrays)
+    elif len(sizes) == 2 or all(rows == columns for rows, columns in shapes.values()):
+        frames = _frames_of_equals(next(iter(arrays.values())), known, fps, notes)
+        axes = {name: shape.index(frames) for name, shape in shapes.items()}
+    elif sizes:
+        # The feature size is the length that all videos share. A square array goes with the rest.
+        axes = {name: int(n in sizes) for name, (n, other) in shapes.items() if n != other}
+        axes = dict.fromkeys(shapes, statistics.mode(axes.values())) | axes
+    else:  # They are refused below, where the axis that varies less shows which array is odd.
+        rows, columns = zip(*shapes.values(), strict=True)
+        axes = dict.fromkeys(shapes, int(len(set(rows)) < len(set(columns))))
+    _check_sizes({array.table_shape[1 - axes[name]]: array for name, array in arrays.items()})
+    turned = [name for name, axis in axes.items() if axis and not stated]
+    if turned and len(turned) < len(axes):
+        notes.add("These arrays have a column per frame, and were transposed", *turned)
+    elif turned and not any(one.n_labels or one.segments for one in known):
+        notes.add("The arrays have a column per frame, and were transposed")
     return axes
 
 
-def _axes_by_size(shapes: Mapping[str, tuple[int, ...]], size: int | None) -> dict[str, int]:
-    """The feature size is the length that all videos share. A square array goes with the rest."""
-    if size is None:
-        rows, columns = zip(*shapes.values(), strict=True)
-        return dict.fromkeys(shapes, int(len(set(rows)) < len(set(columns))))
-    axes = {name: int(rows == size) for name, (rows, columns) in shapes.items() if rows != columns}
-    usual = Counter(axes.values()).most_common(1)[0][0]
-    return {name: axes.get(name, usual) for name in shapes}
-
-
-def _axes_of_equals(
-    arrays: Mapping[str, StoredArray],
-    known: Sequence[Annotation],
-    fps: float,
-    notes: Notes,
-) -> dict[str, int]:
+def _frames_of_equals(
+    array: StoredArray, known: Sequence[Annotation], fps: float, notes: Notes
+) -> int:
     """All videos have the same two lengths, as a lone video does. Which one counts frames?"""
-    first = next(iter(arrays.values()))
-    rows, columns = first.table_shape
+    rows, columns = array.table_shape
     counts = [one.n_labels for one in known if one.n_labels]
     for own in (one.segments for one in known if one.segments):
         counts.append(len(own.times) if len(own.times) in (rows, columns) else own.frames[-1, 1])
@@ -122,13 +112,13 @@ def _axes_of_equals(
             notes.add(f"The {rows} × {columns} features were read as a row per frame")
     if frames is None or rows == columns:
         raise AmbiguousError(
-            f"{first.path} has shape {first.table_shape}, and neither labels nor other videos "
+            f"{array.path} has shape {array.table_shape}, and neither labels nor other videos "
             'tell which axis counts frames. Set `orientation` to "rows" if each row is a frame, '
             'or to "columns".',
             "orientation",
             ORIENTATIONS,
         )
-    return {name: array.table_shape.index(frames) for name, array in arrays.items()}
+    return frames
 
 
 def _frames_by_labels(rows: int, columns: int, count: int) -> int | None:
@@ -159,21 +149,18 @@ def _frames_by_times(rows: int, columns: int, last_frame: float | None) -> int |
     return rows if rows > 4 * columns and columns < min(_USUAL_SIZES) else None
 
 
-def _check_sizes(sizes: Mapping[str, int], arrays: Mapping[str, StoredArray]) -> None:
-    examples = {size: name for name, size in sizes.items()}
-    if len(examples) > 1:
-        differing = (arrays[name] for name in examples.values())
-        found = listed(f"{array.table_shape} in {array.path.name}" for array in differing)
+def _check_sizes(by_size: Mapping[int, StoredArray]) -> None:
+    if len(by_size) > 1:
+        found = listed(f"{array.table_shape} in {array.path.name}" for array in by_size.values())
         raise InputError(
             f"The videos differ in feature size: {found}. Compute them all with one network, "
             "and check `orientation` if it is set."
         )
-    for size, name in examples.items():
-        if size > MAX_FEATURE_SIZE:
-            raise LimitError(
-                f"{arrays[name].path} has a feature size of {size:,}, and the limit is "
-                f"{MAX_FEATURE_SIZE:,}. Reduce the features, by pooling or PCA."
-            )
+    if (size := max(by_size)) > MAX_FEATURE_SIZE:
+        raise LimitError(
+            f"{by_size[size].path} has a feature size of {size:,}, and the limit is "
+            f"{MAX_FEATURE_SIZE:,}. Reduce the features, by pooling or PCA."
+        )
 
 
 def _last_time(known: Iterable[Annotation]) -> float | None:

@@ -10,14 +10,7 @@ import numpy as np
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import AmbiguousError, FormatError
 from supfl_core.base.notes import Notes, listed
-from supfl_core.datasets.arrays.binary import (
-    is_from_torch,
-    list_hdf5,
-    list_npy,
-    list_npz,
-    list_parquet,
-    list_tensors,
-)
+from supfl_core.datasets.arrays import binary
 from supfl_core.datasets.arrays.matlab import MatFile
 from supfl_core.datasets.arrays.stored import StoredArray
 from supfl_core.datasets.parsing.columns import TextTable
@@ -38,15 +31,13 @@ def list_arrays(path: Path, notes: Notes) -> list[StoredArray]:
     with path.open("rb") as file:
         head = file.read(520)
     if head.startswith(b"\x93NUMPY"):
-        return list_npy(path)
+        return binary.list_npy(path)
     if head.startswith(b"PAR1"):
-        return list_parquet(path, notes)
-    if is_from_torch(head):
-        return list_tensors(path)
-    if head.startswith(b"PK"):
-        return list_npz(path)
+        return binary.list_parquet(path, notes)
+    if head.startswith(b"PK"):  # PyTorch's index is the first entry of its zip.
+        return binary.list_tensors(path) if b"/data.pkl" in head else binary.list_npz(path)
     if _HDF5 in (head[:8], head[512:]):
-        return list_hdf5(path, from_matlab=head.startswith(b"MATLAB"))
+        return binary.list_hdf5(path, from_matlab=head.startswith(b"MATLAB"))
     if head[124:128] in (b"\x00\x01IM", b"\x01\x00MI"):
         return MatFile(path).arrays
     if path.suffix.lower() in TEXT_SUFFIXES:

@@ -8,6 +8,7 @@ import io
 import math
 import pickle
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -70,20 +71,13 @@ def _listed_npy(file: IO[bytes], path: Path, key: str, size: int) -> StoredArray
     if dtype.kind not in "fiub":
         return None
     array = StoredArray(path, key, shape, dtype.itemsize, _read_numpy)
-    array.check_size()
-    array.check_present(math.prod(shape) * dtype.itemsize, size - header.tell())
-    return array
+    return array.checked(size - header.tell(), dtype.itemsize)
 
 
 def _read_numpy(path: Path, key: str) -> NDArray[Any]:
     with path.open("rb") as file, reporting_damage(path):
         content = np.load(file, allow_pickle=False)
         return np.asarray(content[f"{key}.npy"] if key else content)
-
-
-def is_from_torch(head: bytes) -> bool:
-    """Whether a file starts as a zip whose first entry is PyTorch's index."""
-    return head.startswith(b"PK") and b"/data.pkl" in head
 
 
 def list_tensors(path: Path) -> list[StoredArray]:
@@ -136,16 +130,24 @@ def list_hdf5(path: Path, from_matlab: bool = False) -> list[StoredArray]:
             f"{path} is a table of pandas, DeepLabCut or SLEAP. Put it beside its video, or into "
             "signals/pose/."
         )
+    arrays, reader = [], partial(_read_hdf5, from_matlab)
     with hdf5_datasets(path) as datasets:
-        arrays = []
         for key, dataset in datasets.items():
             is_text = from_matlab and dataset.attrs.get("MATLAB_class") == b"char"
             if dataset.dtype.kind in "fiub" and dataset.shape is not None and not is_text:
-                shape = dataset.shape[::-1] if from_matlab else dataset.shape
-                reader = partial(_read_hdf5, from_matlab)
+                shape = check_written(dataset, path).shape[:: -1 if from_matlab else 1]
                 arrays.append(StoredArray(path, key, shape, dataset.dtype.itemsize, reader))
-                check_written(dataset, path)
-        return arrays
+    return arrays
+
+
+def is_pose_hdf5(path: Path) -> bool:
+    """Whether a file is SLEAP's analysis, or a table of pandas as DeepLabCut saves it."""
+    if path.suffix.lower() in (".h5", ".hdf5"):
+        with suppress(FormatError), _open_hdf5(path) as file:  # Reading reports it.
+            first = (_member(file, name, path) for name in islice(file, 5))
+            is_pandas = any("table_type" in one.attrs for one in first if one is not None)
+            return is_pandas or {"tracks", "node_names"} <= {*islice(file, 50)}
+    return False
 
 
 @contextmanager
@@ -153,56 +155,45 @@ def hdf5_datasets(path: Path) -> Iterator[dict[str, Any]]:
     """The file's data sets by their paths in it. Pass one to `check_written` before reading it."""
     import h5py
 
-    with reporting_damage(path), h5py.File(path, "r", locking=False) as file:
-        yield dict(_datasets(file, path))
-
-
-def is_pose_hdf5(path: Path) -> bool:
-    """Whether a file is SLEAP's analysis, or a table of pandas as DeepLabCut saves it."""
-    if path.suffix.lower() not in (".h5", ".hdf5"):
-        return False
-    import h5py
-
-    with suppress(Exception), h5py.File(path, "r", locking=False) as file:  # Reading reports it.
-        own = (
-            name
-            for name in islice(file, 5)
-            if isinstance(file.get(name, getlink=True), h5py.HardLink)
-        )
-        is_pandas = any("table_type" in file[name].attrs for name in own)
-        return is_pandas or {"tracks", "node_names"} <= {*islice(file, 50)}
-    return False
-
-
-def _datasets(file: Any, path: Path) -> Iterator[tuple[str, Any]]:
-    import h5py
-
-    queue, seen, count = [("", file)], {file.id}, 0
-    for prefix, group in queue:
-        for name in group:
-            count += 1
+    with _open_hdf5(path) as file:
+        datasets, queue, seen, count = {}, [("", file)], {file.id}, 0
+        for prefix, group in queue:
+            count += len(group)
             if count > MAX_ARCHIVE_ENTRIES or prefix.count("/") > MAX_NESTING:
                 raise LimitError(
                     f"{path} has more than {MAX_ARCHIVE_ENTRIES:,} entries or {MAX_NESTING} "
                     "levels, which are the limits. Save the features in a file of their own."
                 )
-            link = group.get(name, getlink=True)
-            if isinstance(link, h5py.ExternalLink):
-                raise _points_elsewhere(path, name)
-            if not isinstance(link, h5py.HardLink) or name == "#refs#":
-                continue
-            member = group[name]
-            if isinstance(member, h5py.Dataset):
-                _check_inside(member, path)
-                yield prefix + name, member
-            elif isinstance(member, h5py.Group) and member.id not in seen:
-                seen.add(member.id)
-                queue.append((f"{prefix}{name}/", member))
+            for name in group:
+                if isinstance(member := _member(group, name, path), h5py.Dataset):
+                    datasets[prefix + name] = member
+                elif isinstance(member, h5py.Group) and member.id not in seen and name != "#refs#":
+                    seen.add(member.id)
+                    queue.append((f"{prefix}{name}/", member))
+        yield datasets
 
 
-def _check_inside(dataset: Any, path: Path) -> None:
-    if dataset.is_virtual or dataset.external:
-        raise _points_elsewhere(path, dataset.name)
+@contextmanager
+def _open_hdf5(path: Path) -> Iterator[Any]:
+    import h5py
+
+    with reporting_damage(path), h5py.File(path, "r", locking=False) as file:
+        yield file
+
+
+def _member(group: Any, name: str, path: Path) -> Any:
+    """A data set or group, or None for a soft link."""
+    import h5py
+
+    link = group.get(name, getlink=True)
+    member: Any = group[name] if isinstance(link, h5py.HardLink) else None
+    is_elsewhere = isinstance(member, h5py.Dataset) and (member.is_virtual or member.external)
+    if is_elsewhere or isinstance(link, h5py.ExternalLink):
+        raise FormatError(
+            f"{path}: {name!r} points to another file, and such links are never followed. "
+            "Store the array in this file."
+        )
+    return member
 
 
 def check_written(dataset: Any, path: Path) -> Any:
@@ -223,23 +214,11 @@ def check_written(dataset: Any, path: Path) -> Any:
     return dataset
 
 
-def _points_elsewhere(path: Path, name: str) -> FormatError:
-    return FormatError(
-        f"{path}: {name!r} points to another file, and such links are never followed. "
-        "Store the array in this file."
-    )
-
-
 def _read_hdf5(transposed: bool, path: Path, key: str) -> NDArray[Any]:
-    import h5py
-
-    with reporting_damage(path), h5py.File(path, "r", locking=False) as file:
-        member = file
+    with _open_hdf5(path) as member:
         for name in key.split("/"):
-            if not isinstance(member.get(name, getlink=True), h5py.HardLink):
+            if (member := _member(member, name, path)) is None:
                 raise damaged(path, f"its array {key!r} is gone")
-            member = member[name]
-        _check_inside(member, path)
         values = np.asarray(member[()])
     return values.T if transposed else values
 
@@ -251,44 +230,35 @@ def list_parquet(path: Path, notes: Notes) -> list[StoredArray]:
     def is_number(kind: Any) -> bool:
         return bool(types.is_floating(kind) or types.is_integer(kind) or types.is_boolean(kind))
 
+    def is_list(kind: Any) -> bool:
+        return types.is_nested(kind) and kind.num_fields == 1 and is_number(kind.field(0).type)
+
     with reporting_damage(path), path.open("rb") as opened:
         file = parquet.ParquetFile(opened)
-        n_rows, kinds = file.metadata.num_rows, {one.name: one.type for one in file.schema_arrow}
-        lists = [
-            name
-            for name, kind in kinds.items()
-            if types.is_nested(kind) and kind.num_fields == 1 and is_number(kind.field(0).type)
-        ]
-        numbers = [n for n, kind in kinds.items() if is_number(kind)]
-        numbers = (
-            []
-            if lists
-            else [n for n in numbers if not is_no_feature(n, types.is_integer(kinds[n]))]
-        )
-        if unused := [name for name in kinds if name not in {*lists, *numbers}]:
+        index, kinds = file.metadata, {one.name: one.type for one in file.schema_arrow}
+        numbers = (name for name, kind in kinds.items() if is_number(kind))
+        lists = [name for name, kind in kinds.items() if is_list(kind)]
+        used = lists or [n for n in numbers if not is_no_feature(n, types.is_integer(kinds[n]))]
+        if unused := sorted(kinds.keys() - used):
             notes.add("These columns were not taken as features", *unused)
-        if not n_rows or not (lists or numbers):
+        if not (n_rows := index.num_rows) or not used:
             return []
-        if numbers:
-            return [
-                StoredArray(path, "", (n_rows, len(numbers)), 8, partial(_read_parquet, numbers))
-            ]
+        if not lists:
+            return [StoredArray(path, "", (n_rows, len(used)), 8, partial(_read_parquet, used))]
         # The index says how many values a column holds, so that none has to be unpacked here.
-        groups = [file.metadata.row_group(i) for i in range(file.metadata.num_row_groups)]
-        chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
-        arrays = []
-        for name in lists:
-            own = (one for one in chunks if one.path_in_schema.startswith(f"{name}.list."))
-            shape = (n_rows, sum(chunk.num_values for chunk in own) // n_rows)
-            arrays.append(StoredArray(path, name, shape, 8, partial(_read_parquet, [name])))
-    return arrays
+        sizes = Counter[str]()
+        for group in map(index.row_group, range(index.num_row_groups)):
+            for chunk in map(group.column, range(group.num_columns)):
+                sizes[chunk.path_in_schema.partition(".list.")[0]] += chunk.num_values
+    read = partial(_read_parquet, [])
+    return [StoredArray(path, name, (n_rows, sizes[name] // n_rows), 8, read) for name in lists]
 
 
 def _read_parquet(columns: list[str], path: Path, key: str) -> NDArray[Any]:
     from pyarrow import parquet
 
     with reporting_damage(path), path.open("rb") as opened:
-        table = parquet.ParquetFile(opened).read(columns)
+        table = parquet.ParquetFile(opened).read(columns or [key])
         if not key:
             return np.column_stack([table[name].to_numpy() for name in columns]).astype(np.float64)
         rows = table[key].to_numpy()

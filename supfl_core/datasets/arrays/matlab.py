@@ -1,11 +1,9 @@
 """MATLAB files of versions 5 to 7: numbers, text and cell arrays.
 
-`scipy.io.loadmat` reads the values. It allocates whatever a file claims, and one wrong type code
-crashes the process, so a variable is checked before SciPy sees it. `whosmat` cannot do the listing,
-since it does not tell complex arrays from real ones.
+`scipy.io.loadmat` allocates whatever a file claims, and one wrong type code crashes the process.
+Checking a variable for it takes as much as reading the variable, so that is done here.
 """
 
-import io
 import math
 import struct
 import zlib
@@ -24,7 +22,8 @@ from supfl_core.datasets.parsing.zips import DEFLATE_RATIO
 # A file is a row of elements, each with a type code and a size. A variable is a matrix element,
 # which holds further elements: its class, its shape, its name, and then its values or cells.
 _MATRIX, _COMPRESSED = 14, 15
-_VALUE_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
+_VALUE_TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8"}
+_VALUE_TYPES |= {13: "u8", 16: "u1", 17: "u2", 18: "u4"}
 _CELL, _CHAR, _DOUBLE, _OBJECT = 1, 4, 6, 17
 _NUMERIC_CLASSES = range(6, 16)
 _CLASS_AND_COMPLEX_FLAG = 0x8FF
@@ -44,35 +43,24 @@ class MatFile:
         self.arrays: list[StoredArray] = []
         with path.open("rb") as file, reporting_damage(path):
             content = np.memmap(file, mode="r").data
-            self._header = bytes(content[:128])
-            self._order = {b"IM": "<", b"MI": ">"}[self._header[126:]]
+            self._order = {b"IM": "<", b"MI": ">"}[bytes(content[126:128])]
             for code, stored in self._elements(content[128:], padded=False):
                 head, size = self._unpacked(code, stored, _HEAD_BYTES)
                 kind, shape, name = self._describe(self._elements(head))
                 self._variables[name] = code, stored, size
                 if name and kind in _NUMERIC_CLASSES:
                     array = StoredArray(path, name, shape, 8 if kind == _DOUBLE else 4, _read)
-                    array.check_size()
-                    array.check_present(math.prod(shape), size)
-                    self.arrays.append(array)
+                    self.arrays.append(array.checked(size, item_bytes=1))
 
     def read(self, name: str, limit: int) -> Any:
         """An array, a string, or a list of cells. A variable that is absent has no cells."""
-        from scipy.io import loadmat
-
         if name not in self._variables:
             return []
         code, stored, size = self._variables[name]
         remedy = "Save what SupFL needs in a file of its own."
         check_bytes(size, limit, f"{name!r} in {self._path}", remedy)
         with reporting_damage(self._path):
-            matrix, _ = self._unpacked(code, stored, size)
-            self._check(matrix, depth=0)
-            tag = struct.pack(f"{self._order}II", _MATRIX, size)
-            alone = io.BytesIO(self._header + tag + matrix)
-            del matrix  # Or its memory would be taken a third time.
-            codec = "utf-16-le" if self._order == "<" else "utf-16-be"
-            return _plain(loadmat(alone, uint16_codec=codec)[name])
+            return self._value(self._unpacked(code, stored, size)[0], depth=0)
 
     def _elements(self, data: memoryview, padded: bool = True) -> Iterator[tuple[int, memoryview]]:
         """The type code and content of each element."""
@@ -107,29 +95,30 @@ class MatFile:
             return kind, (), ""
         return kind, tuple(np.frombuffer(sizes, f"{self._order}u4").tolist()), str(name, "latin-1")
 
-    def _check(self, matrix: memoryview, depth: int) -> None:
-        """Refuse all but numbers, text and cells, each with the elements that its header claims."""
+    def _value(self, matrix: memoryview, depth: int) -> Any:
+        """Only what is there takes memory, and it must have the shape that the header claims."""
         if depth > MAX_NESTING:
             raise LimitError(f"{self._path} is nested more than {MAX_NESTING} levels deep.")
         parts = self._elements(matrix)
         kind, shape, _ = self._describe(parts)
-        if not shape or kind not in (_CELL, _CHAR, *_NUMERIC_CLASSES):
+        if kind == _CELL:
+            cells = [self._value(one, depth + 1) if one else np.empty((0, 0)) for _, one in parts]
+            if len(cells) != math.prod(shape):
+                raise ValueError(f"an array does not have the shape {shape} that it claims")
+            return cells
+        if kind not in (_CHAR, *_NUMERIC_CLASSES):
             raise ValueError("it holds something other than real numbers, text and cells")
-        missing = math.prod(shape) if kind == _CELL else 1
-        for code, content in parts:
-            missing -= 1
-            if code not in ({_MATRIX} if kind == _CELL else _VALUE_TYPES):
-                raise ValueError(f"it has an element of the unknown type {code}")
-            if kind == _CELL and content:
-                self._check(content, depth + 1)
-        if missing or math.prod(shape) > len(matrix) or (depth and len(matrix) % 8):
-            raise ValueError(f"an array does not have the shape {shape} that it claims")
-
-
-def _plain(value: NDArray[Any]) -> Any:
-    if value.dtype.kind == "O":
-        return [_plain(cell) for cell in value.ravel(order="F")]
-    return "".join(value.ravel()) if value.dtype.kind == "U" else value
+        code, content = next(parts)
+        if code not in _VALUE_TYPES:
+            raise ValueError(f"it has an element of the unknown type {code}")
+        values = np.frombuffer(content, self._order + _VALUE_TYPES[code])
+        if kind != _CHAR:
+            return values.reshape(shape, order="F").copy(order="F")
+        codec = {1: "utf-8", 2: "utf-16-le", 4: "utf-32-le"}[values.itemsize]
+        text = values.astype(f"<u{values.itemsize}").tobytes().decode(codec, "replace")
+        # MATLAB may store no bytes for spaces, and counts some characters twice.
+        letters = list(text.ljust(min(math.prod(shape), len(matrix))))
+        return "".join(np.reshape(letters, shape, order="F").ravel())
 
 
 def _read(path: Path, key: str) -> NDArray[Any]:

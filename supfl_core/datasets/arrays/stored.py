@@ -41,18 +41,16 @@ class StoredArray:
         longer = tuple(size for size in self.shape if size != 1)
         return longer if len(longer) == 2 else self.shape
 
-    def check_present(self, claimed: int, present: int) -> None:
-        """Refuse a header that claims more bytes than are present."""
-        if claimed > present or min(self.shape, default=0) < 0:
-            raise damaged(self.path, f"it is too short for the {self.shape} array that it claims")
-
-    def check_size(self) -> None:
-        """Refuse an array that is past the limit."""
+    def checked(self, present: float = math.inf, item_bytes: int = 0) -> "StoredArray":
+        """Refuse an array that is past the limit, or takes more bytes than are `present`."""
         check_bytes(self.nbytes, MAX_ARRAY_BYTES, f"The {self.shape} array in {self.path}", _REMEDY)
+        if math.prod(self.shape) * item_bytes > present or min(self.shape, default=0) < 0:
+            raise damaged(self.path, f"it is too short for the {self.shape} array that it claims")
+        return self
 
     def read(self) -> NDArray[Any]:
         """The values, in `table_shape`."""
-        self.check_size()
+        self.checked()
         try:
             values = self.reader(self.path, self.key)
         except OSError as error:

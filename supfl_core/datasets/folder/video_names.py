@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from supfl_core.datasets.arrays import ARRAY_SUFFIXES
@@ -13,8 +14,8 @@ from supfl_core.video import VIDEO_SUFFIXES
 _MEDIA_SUFFIXES = (*VIDEO_SUFFIXES, *ARRAY_SUFFIXES)
 _TAG = re.compile(r"(.+)\.[A-Za-z][A-Za-z_-]*4?", re.S)
 _TAG_OF_VIDEO = re.compile(f"({'|'.join(map(re.escape, VIDEO_SUFFIXES))})$", re.I)
-_UPLOAD_PREFIX = re.compile(r"[0-9a-f]{8}-")
-_TASK_PREFIX = re.compile(r"\d+_")
+_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
+_TASK_PREFIX = re.compile(r"^\d+_")
 # Only words that mean ground truth: NAME_2.csv and NAME_predicted.txt are not NAME's steps.
 ANNOTATION_SUFFIX = re.compile(
     r"[ _-]+(phases?|scenes|steps|marks|markers|chapters|labels?|annotations?|segments|events"
@@ -52,12 +53,7 @@ class VideoNames:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._exact = set(names)
-        self._loose: list[tuple[Callable[[str], str], dict[str, list[str]]]] = []
-        for key in (folded, as_number, _as_published):
-            index = defaultdict(list)
-            for name in self._exact:
-                index[key(name)].append(name)
-            self._loose.append((key, index))
+        self._loose = [(key, self._by(key)) for key in (folded, as_number, _as_published)]
 
     def of_cell(self, cell: str) -> str | None:
         """The video that a cell names, with or without folder and extension."""
@@ -66,16 +62,10 @@ class VideoNames:
         while name.lower().endswith(_MEDIA_SUFFIXES):
             name = name.rpartition(".")[0]
             spellings.append(name)
-        return self._first(spellings) or self._uploaded(name)
-
-    def _uploaded(self, name: str) -> str | None:
-        """Label Studio puts eight hexadecimal digits before an upload's name, and simplifies it."""
-        for bare in _without(_UPLOAD_PREFIX, [name]):
-            if found := self._first([bare]):
-                return found
-            alike = [one for one in self._exact if _as_uploaded(one) == _as_uploaded(bare)]
-            return alike[0] if len(alike) == 1 else None
-        return None
+        # Label Studio puts eight hexadecimal digits before an upload's name, and simplifies it.
+        if (found := self._first(spellings)) or (bare := _UPLOAD_PREFIX.sub("", name)) == name:
+            return found
+        return self._first([bare]) or self._by(_as_uploaded).get(_as_uploaded(bare))
 
     def of_file(self, path: Path) -> str | None:
         """The video that NAME.txt, NAME.en.vtt, NAME.mp4.csv or CrossTask's 123_NAME.csv is for."""
@@ -83,19 +73,19 @@ class VideoNames:
         while tagged := _TAG.fullmatch(spellings[-1]):
             spellings.append(tagged[1])
         bare = spellings[1:] + spellings[:1]
-        in_task = _without(_TASK_PREFIX, bare if path.suffix == ".csv" else [])
-        plain = (_TAG_OF_VIDEO.sub("", ANNOTATION_SUFFIX.sub("", name)) for name in bare)
-        return self._first([*bare, *in_task]) or self._first(list(plain))
+        in_task = [_TASK_PREFIX.sub("", name) for name in bare if path.suffix == ".csv"]
+        plain = [_TAG_OF_VIDEO.sub("", ANNOTATION_SUFFIX.sub("", name)) for name in bare]
+        return self._first(bare + in_task) or self._first(plain)
 
-    def _first(self, spellings: list[str]) -> str | None:
-        for spelling in spellings:
-            if spelling in self._exact:
-                return spelling
-        for key, index in self._loose:
-            for spelling in spellings:
-                if len(matches := index.get(key(spelling), [])) == 1:
-                    return matches[0]
-        return None
+    def _by(self, key: Callable[[str], str]) -> dict[str, str]:
+        """The names by a key, except those that share theirs."""
+        counts = Counter(map(key, self._exact))
+        return {key(name): name for name in self._exact if counts[key(name)] == 1}
+
+    def _first(self, spellings: Sequence[str]) -> str | None:
+        exact = (one for one in spellings if one in self._exact)
+        loose = (index.get(key(one)) for key, index in self._loose for one in spellings)
+        return next(filter(None, chain(exact, loose)), None)
 
 
 def _as_published(name: str) -> str:
@@ -105,7 +95,3 @@ def _as_published(name: str) -> str:
 
 def _as_uploaded(name: str) -> str:
     return re.sub(r"[^-\w.]", "", folded(name).replace(" ", "_"))
-
-
-def _without(prefix: re.Pattern[str], names: list[str]) -> Iterator[str]:
-    return (name[found.end() :] for name in names if (found := prefix.match(name)))

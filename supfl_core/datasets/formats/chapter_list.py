@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from statistics import median
 
 from supfl_core.datasets.formats.source import Annotation, Format, Source
@@ -54,12 +54,8 @@ def _line(row: int, found: re.Match[str]) -> _Line:
     time_first, written = found.re is _TIME_FIRST, found["name"]
     name = (_AFTER_TIME if time_first else _BEFORE_TIME).sub("", written).strip()
     bare = not time_first and written.strip() == name and found[0][-1].isdigit()
-    in_prose = bare and (bool(_LEADS_TO_A_TIME.search(written)) or _words(name) > _WORDS_IN_A_NAME)
-    return _Line(row, time_first, found["start"], found["end"], name, in_prose)
-
-
-def _words(name: str) -> int:
-    return len(name.split())
+    is_sentence = bool(_LEADS_TO_A_TIME.search(written)) or len(name.split()) > _WORDS_IN_A_NAME
+    return _Line(row, time_first, found["start"], found["end"], name, bare and is_sentence)
 
 
 def _timed_lines(source: Source) -> Iterator[_Line]:
@@ -83,7 +79,7 @@ def _last(line: str) -> re.Match[str] | None:
 def _one_to_a_line(lines: list[_Line]) -> Iterator[_Line]:
     """Split "0:00 Fold / 0:12 Cut", but not "0:40 Mix 1:10 with water"."""
     usual = len(lines) == 1
-    for line, following in zip(lines, [*lines[1:], None], strict=False):
+    for line, following in zip_longest(lines, lines[1:]):
         limit = following.seconds if following else math.inf
         while line.time_first and (found := _TIME_WITHIN.search(line.name)):
             name = _AFTER_TIME.sub("", line.name[found.end() :]).strip()
@@ -175,11 +171,11 @@ def _without_remarks(lines: list[_Line]) -> list[_Line]:
     usual_gap = min(below.row - line.row for line, below in pairwise(lines)) or 1
     close = [i for i, (a, b) in enumerate(pairwise(lines)) if b.row - a.row <= usual_gap]
     core = lines[close[0] : close[-1] + 2]
-    longest = max(_WORDS_IN_A_NAME - 1, *(_words(line.name) for line in core))
+    longest = max(_WORDS_IN_A_NAME - 1, *(len(line.name.split()) for line in core))
     cases = {line.name[:1].islower() for line in core}
 
     def is_alike(line: _Line) -> bool:
-        return _words(line.name) <= longest and line.name[:1].islower() in cases
+        return len(line.name.split()) <= longest and line.name[:1].islower() in cases
 
     above = [
         line
@@ -197,10 +193,8 @@ def _recognises(source: Source) -> bool:
 def _read(source: Source) -> Iterator[Annotation]:
     found = _chapters(source)
     lines = _named_from_next_lines(source, found)
-    used = len({line.row for line in lines}) + sum(
-        a != b for a, b in zip(found, lines, strict=True)
-    )
-    if used < sum(bool(line.strip()) for line in source.lines):
+    n_names = sum(before != after for before, after in zip(found, lines, strict=True))
+    if len({line.row for line in lines}) + n_names < sum(bool(s.strip()) for s in source.lines):
         source.note("Lines of a chapter list that are no chapter were skipped")
     yield _steps(source, lines)
 
@@ -218,11 +212,10 @@ def _read_ogm(source: Source) -> Iterator[Annotation]:
 def _steps(source: Source, lines: list[_Line]) -> Annotation:
     """A chapter lasts until the next one, and the last until the video ends."""
     lines = sorted(lines, key=lambda line: source.time(line.row, line.start))
-    starts = [source.time(line.row, line.start) for line in lines]
     steps = []
-    for line, start, following in zip(lines, starts, [*starts[1:], math.inf], strict=False):
-        end = source.time(line.row, line.end) if line.end else following
-        steps.append(source.step(line.row, line.name, start, end))
+    for line, following in zip_longest(lines, lines[1:]):
+        end = line.end or (following.start if following else math.inf)
+        steps.append(source.step(line.row, line.name, line.start, end))
     return Annotation(steps=tuple(steps))
 
 

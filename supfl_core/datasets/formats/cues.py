@@ -44,39 +44,22 @@ def _recognises(source: Source) -> bool:
 
 
 def _read(source: Source) -> Iterator[Annotation]:
-    if steps := tuple(_cue(source, *span) for span in _spans(source)):
+    if steps := tuple(_cue(source, *one) for one in _blocks(source.lines)):
         yield Annotation(steps=steps)
 
 
-def _first_cues(source: Source) -> list[Step]:
-    """The cues at the top of a file of any length, without the faulty ones."""
-    sample, found = Source(source.path), []
-    sample.lines = source.text[:_SAMPLE_CHARACTERS].split("\n")
-    for span in _spans(sample):
-        with suppress(FormatError):
-            found.append(_cue(sample, *span))
-    return found
+def _blocks(lines: list[str]) -> Iterator[tuple[int, list[str], bool]]:
+    """Each cue's row, its lines from its timing to the next cue's, and whether it is the last."""
+    starts = [i for i, line in enumerate(lines) if "-->" in line or _TIMING.fullmatch(line)]
+    for start, end in pairwise([*starts, len(lines)]):
+        yield start + 1, lines[start:end], end == len(lines)
 
 
-def _spans(source: Source) -> Iterator[tuple[int, int | None]]:
-    """The index of each cue's timing line, and that of the next one."""
-    starts = [i for i, line in enumerate(source.lines) if "-->" in line or _TIMING.fullmatch(line)]
-    return zip(starts, [*starts[1:], None], strict=False)
-
-
-def _cue(source: Source, start: int, following: int | None) -> Step:
-    lines = source.lines
-    row, timing = start + 1, _TIMING.fullmatch(lines[start])
-    if timing is None:
+def _cue(source: Source, row: int, lines: list[str], is_last: bool) -> Step:
+    if not (timing := _TIMING.fullmatch(lines[0])):
         model = "00:01:23.500 --> 00:01:30.000"
-        raise source.error(row, f"{quoted(lines[start])} is not like {model!r}; correct it")
-    name = _text(source, row, lines[row:following], is_last=following is None)
-    return source.step(row, name, timing[1], timing[2])
-
-
-def _text(source: Source, row: int, lines: list[str], is_last: bool) -> str:
-    """A cue's text, from the lines between its timing and the next one."""
-    lines = [line.strip() for line in lines]
+        raise source.error(row, f"{quoted(lines[0])} is not like {model!r}; correct it")
+    lines = [line.strip() for line in lines[1:]]
     blocks = [list(block) for filled, block in groupby(lines, bool) if filled]
     if blocks and not is_last:
         # What stands last is the next cue's identifier, unless it is all the text there is.
@@ -88,7 +71,8 @@ def _text(source: Source, row: int, lines: list[str], is_last: bool) -> str:
     blocks = blocks[:own] + [b for b in blocks[own:] if b and not _NOT_A_CUE.match(b[0])]
     if len(blocks) > 1:
         source.notes.add("Text outside any cue was skipped", f"{source.path.name} after row {row}")
-    return html.unescape(_TAG.sub("", " ".join(blocks[0] if blocks else ())))
+    name = html.unescape(_TAG.sub("", " ".join(blocks[0] if blocks else ())))
+    return source.step(row, name, timing[1], timing[2])
 
 
 FORMAT = Format("WebVTT, SRT", _recognises, _read)
@@ -96,26 +80,28 @@ FORMAT = Format("WebVTT, SRT", _recognises, _read)
 
 def is_speech_or_telemetry(source: Source) -> bool:
     """Whether a cue file or a table holds no steps. Faults in the file do not matter here."""
-    if _recognises(source):
-        first, heading = _first_cues(source), source.head.partition("-->")[0]
-        if _CAPTIONS.search(heading):
-            return True
-        if _DECLARED.search(heading):
-            return False
-        if _shaped_as_exported(source, first):
-            return _is_speech(first, signs_needed=4) or _are_readings(first, longest=0)
-        return _is_speech(first) or _are_readings(first) or _are_single_words(first)
-    return not _says_steps(source) and not _SPEECH_COLUMNS.isdisjoint(_titles(source))
+    if not _recognises(source):
+        return not _says_steps(source) and not _SPEECH_COLUMNS.isdisjoint(_titles(source))
+    heading, first, unnoted = source.head.partition("-->")[0], [], Source(source.path)
+    if _CAPTIONS.search(heading) or _DECLARED.search(heading):
+        return bool(_CAPTIONS.search(heading))
+    for block in _blocks(source.text[:_SAMPLE_CHARACTERS].split("\n")):
+        with suppress(FormatError):
+            first.append(_cue(unnoted, *block))
+    # SupFL's own cues are numbered, and each starts where the last one ends.
+    numbered = source.head.startswith("WEBVTT\n") and "\n\n1\n00:00:00.000 --> " in source.head
+    if numbered and all(one.end == following.start for one, following in pairwise(first)):
+        return _is_speech(first, signs_needed=4) or _are_readings(first, longest=0)
+    return _is_speech(first) or _are_readings(first) or _are_single_words(first)
 
 
 def was_read_as_speech(source: Source, found: Sequence[Annotation]) -> bool:
     """The same for what a reader has made of a file, such as a transcript pasted as text."""
-    chosen = source.settings.tier and source.path.suffix.lower() == ".eaf"
-    if chosen or source.path.suffix.lower() == ".json" or _says_steps(source):
+    suffix = source.path.suffix.lower()
+    is_chosen = suffix == ".json" or (suffix == ".eaf" and source.settings.tier)
+    if is_chosen or _says_steps(source) or _DECLARED.match(source.head):
         return False
     if _recognises(source) or any(one.n_labels or one.in_frames for one in found):
-        return False
-    if _DECLARED.match(source.head) or not found:
         return False
     has_text = "text" in _titles(source)
     return all(
@@ -166,12 +152,6 @@ def _are_readings(passages: Sequence[Step], longest: float = 2) -> bool:
 
 def _are_single_words(passages: Sequence[Step]) -> bool:
     return len(passages) >= 2 * _MANY and _usual_seconds(passages) < 1
-
-
-def _shaped_as_exported(source: Source, first: Sequence[Step]) -> bool:
-    """SupFL's own cues are numbered, and each starts where the last one ends."""
-    numbered = source.head.startswith("WEBVTT\n") and "\n\n1\n00:00:00.000 --> " in source.head
-    return numbered and all(one.end == following.start for one, following in pairwise(first))
 
 
 def _titles(source: Source) -> list[str]:

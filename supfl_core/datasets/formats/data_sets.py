@@ -40,9 +40,13 @@ _SALADS_SENSORS = 30
 _SALADS_FPS = 3.0  # The published files keep every tenth frame of 30 a second.
 
 
-def _has_lines(pattern: re.Pattern[str], source: Source) -> bool:
+def _is_breakfast_list(source: Source) -> bool:
     lines = [line for line in map(tidy, source.head.split("\n")[:20]) if line]
-    return 0 < len(lines) <= 2 * sum(bool(pattern.fullmatch(line)) for line in lines)
+    return 0 < len(lines) <= 2 * sum(bool(_BREAKFAST_LINE.fullmatch(line)) for line in lines)
+
+
+def _is_gtea(source: Source) -> bool:
+    return bool(_GTEA_LINE.fullmatch(tidy(source.head.partition("\n")[0])))
 
 
 def _read_lines(pattern: re.Pattern[str], example: str, source: Source) -> Iterator[Annotation]:
@@ -57,19 +61,11 @@ def _read_lines(pattern: re.Pattern[str], example: str, source: Source) -> Itera
                 name = tidy(f"{found['name']} {objects.replace(',', ' ')}")
                 steps.append(source.step(row, name, found["first"], found["last"], fps))
             begun = True
-        elif begun or line[0] in "0123456789<":
+        elif begun or line[0].isdigit():
             raise source.error(row, f"{quoted(line)} is not like {example!r}; correct it")
         else:
             source.notes.add("Titles and remarks were skipped", f"{source.path.name} row {row}")
     yield Annotation(steps=tuple(steps), fps=_FPS)
-
-
-def _of_lines(title: str, pattern: re.Pattern[str], example: str) -> Format:
-    return Format(title, partial(_has_lines, pattern), partial(_read_lines, pattern, example))
-
-
-BREAKFAST_LIST = _of_lines("Breakfast", _BREAKFAST_LINE, "31-150 take_bowl")
-GTEA = _of_lines("GTEA", _GTEA_LINE, "<take><bread> (16-90) [0]")
 
 
 def _is_breakfast_xml(source: Source) -> bool:
@@ -84,9 +80,6 @@ def _read_breakfast_xml(source: Source) -> Iterator[Annotation]:
     yield Annotation(steps=tuple(steps), fps=_FPS)
 
 
-BREAKFAST_XML = Format("Breakfast", _is_breakfast_xml, _read_breakfast_xml)
-
-
 def _is_hapt(source: Source) -> bool:
     rows = source.first_rows if source.path.name == "labels.txt" else []
     return bool(rows) and all(len(r.cells) == 5 and "".join(r.cells).isdecimal() for r in rows)
@@ -98,13 +91,6 @@ def _read_hapt(source: Source) -> Iterator[Annotation]:
         name = source.step_names.get(row[2], row[2])
         step = source.step(row.number, name, row[3], row[4], HAPT_FPS)
         yield Annotation(f"exp{row[0]:0>2}_user{row[1]:0>2}", (step,))
-
-
-HAPT = Format("UCI HAPT", _is_hapt, _read_hapt, names_videos=True)
-
-
-def _is_procel(source: Source) -> bool:
-    return source.content.startswith(b"MATLAB ")
 
 
 def _read_procel(source: Source) -> Iterator[Annotation]:
@@ -175,9 +161,6 @@ def _video_names(source: Source, count: int) -> list[str]:
     return [row[1] for row in rows]
 
 
-PROCEL = Format("ProceL", _is_procel, _read_procel, names_videos=True)
-
-
 def read_tcn_labels(arrays: Sequence[StoredArray], names: Mapping[str, str]) -> Annotation:
     """0 is background. Other ids are named by mapping.txt, or else keep their number."""
     by_key = {array.key: array for array in arrays}
@@ -239,5 +222,11 @@ def _read_download(source: Source) -> Iterator[Annotation]:
     yield Annotation(steps=steps)
 
 
+_read_breakfast_list = partial(_read_lines, _BREAKFAST_LINE, "31-150 take_bowl")
+BREAKFAST_LIST = Format("Breakfast", _is_breakfast_list, _read_breakfast_list)
+BREAKFAST_XML = Format("Breakfast", _is_breakfast_xml, _read_breakfast_xml)
+GTEA = Format("GTEA", _is_gtea, partial(_read_lines, _GTEA_LINE, "<take><bread> (16-90) [0]"))
+HAPT = Format("UCI HAPT", _is_hapt, _read_hapt, names_videos=True)
+PROCEL = Format("ProceL", lambda s: s.content[:7] == b"MATLAB ", _read_procel, names_videos=True)
 DATABASE = Format("COIN, ActivityNet", _is_database, _read_database, names_videos=True)
 YT_DLP = Format("yt-dlp's .info.json", _is_download, _read_download)

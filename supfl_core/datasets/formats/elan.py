@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
@@ -34,21 +35,20 @@ def _read(source: Source) -> Iterator[Annotation]:
     steps = []
     for aligned, parts in by_span.items():
         where = f"annotation {aligned.get('ANNOTATION_ID')}"
-        references = [aligned.get(f"TIME_SLOT_REF{i}", "") for i in (1, 2)]
-        if not all(reference in slots for reference in references):
+        start, end = (slots.get(aligned.get(f"TIME_SLOT_REF{i}", "")) for i in (1, 2))
+        if start is None or end is None:
             raise source.error(where, "it refers to a time slot that is not there; save it again")
         if len(parts) > 1:
             source.note("Subdivisions with no times share their parent evenly")
-        edges = np.linspace(slots[references[0]], slots[references[1]], len(parts) + 1).tolist()
-        for part, start, end in zip(parts, edges, edges[1:], strict=False):
-            steps.append(source.step(where, part.findtext("ANNOTATION_VALUE") or "", start, end))
+        edges = pairwise(np.linspace(start, end, len(parts) + 1).tolist())
+        for part, span in zip(parts, edges, strict=True):
+            steps.append(source.step(where, part.findtext("ANNOTATION_VALUE") or "", *span))
     for video, origin in _origins(source, root).items():
         if origin:
             decision = "The media's offset was added to the times"
             source.notes.add(decision, f"{origin:g} s in {source.path.name}")
-        yield Annotation(
-            video, tuple(Step(s.name, s.start + origin, s.end + origin) for s in steps)
-        )
+        shifted = (Step(step.name, step.start + origin, step.end + origin) for step in steps)
+        yield Annotation(video, tuple(shifted))
 
 
 def _origins(source: Source, root: Element) -> dict[str, float]:
@@ -65,11 +65,8 @@ def _origins(source: Source, root: Element) -> dict[str, float]:
         return videos
     # The file is named after a video that was renamed since.
     if len(set(videos.values())) > 1:
-        cause = (
-            f"{listed(videos)} start at different times, and none has this file's name; link the "
-            "video again in ELAN"
-        )
-        raise source.error("its media", cause)
+        cause = f"{listed(videos)} start at different times, and none has this file's name"
+        raise source.error("its media", f"{cause}; link the video again in ELAN")
     return {"": next(iter(videos.values()), 0.0)}
 
 

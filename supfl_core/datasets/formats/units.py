@@ -26,8 +26,8 @@ class TableTimes:
 
     def __init__(self, table: AnnotationTable, rows: Sequence[TableRow]) -> None:
         self.table, self.source = table, table.source
-        timed = [role for role in ("start", "end", "duration") if role in table.chosen]
-        self.units = {role: table.unit(table.chosen[role]) for role in timed}
+        timed = [role for role in table.chosen if role in ("start", "end", "duration")]
+        self.units: dict[str, str] = {role: table.unit(table.chosen[role]) for role in timed}
         cells = (table.cell(row, role) for row in rows for role in timed)
         self.cells = [cell for cell in cells if cell.lower() not in NO_VALUE]
         self.decimal, units = decimal_mark(self.cells), set(self.units.values())

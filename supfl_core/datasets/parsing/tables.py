@@ -32,7 +32,6 @@ _SAMPLE_ROWS = 60
 _SAMPLE_CHARACTERS = 2**18
 _DROP_FRAME = re.compile(r"(?<=[\t,])\d\d(;\d\d){3}(?=[\t,\n]|$)")  # A timecode is one cell.
 _FORCED_TEXT = re.compile(r'="(.*)"')
-_ROW_NUMBER = re.compile(rb'<row r="(\d{1,18})')
 _HOURS_AND_MINUTES = re.compile(r"\[?hh?\]?:mm(;@)?", re.I)
 
 
@@ -158,9 +157,7 @@ def read_sheets(path: Path, notes: Notes) -> dict[str, list[TableRow]]:
         for entry in parts:
             if entry.filename.endswith((".xml", ".rels")):
                 with archive.open(entry) as part:
-                    content = part.read(entry.file_size)
-                parse_xml(content, path, keep=False)
-                check_row_number(max(map(int, _ROW_NUMBER.findall(content)), default=0), path)
+                    parse_xml(part.read(entry.file_size), path, keep=False)
     refusal = refusing(f"{path} is not a readable workbook", "Save it again as .xlsx or CSV.")
     with refusal, path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)

@@ -10,7 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -74,7 +74,7 @@ class Measurements:
             step = steps[steps <= 1.6 * np.median(steps)].mean()  # Without the gaps.
             fps = float(f"{1 / step:.4g}")
             duration = float(times[-1]) - first + 1 / fps
-        reader = _Rows(None if times is None else times - first, self.values)
+        reader = partial(_held, None if times is None else times - first, self.values)
         return Signal(
             name, fps, duration, first, self.channels, self.path, None, self.shares_file, reader
         )
@@ -90,13 +90,8 @@ class Measurements:
         return tuple(Step(names_by_id.get(n, n), start, end) for n, start, end in runs if n and end)
 
 
-@dataclass(frozen=True, eq=False)
-class _Rows:
-    times: Floats | None
-    values: Floats
-
-    def __call__(self) -> TimedRows:
-        return self.times, self.values
+def _held(times: Floats | None, values: Floats) -> TimedRows:
+    return times, values
 
 
 def read_measurements(
@@ -111,14 +106,8 @@ def read_measurements(
     The tables are read together, so that all get the same channels. Those of the recordings in
     `whole` belong to a video, and are not split into recordings unasked.
     """
-    trends = [
-        (key, _trend(column))
-        for table in tables.values()
-        for key, column in _by_key(table.columns).items()
-    ]
-    rising = {key for key, trend in trends if trend > 0} - {
-        key for key, trend in trends if trend < 0
-    }
+    trends = {(key, _trend(c)) for table in tables.values() for key, c in table.columns.items()}
+    rising = {key for key, trend in trends if trend > 0 and (key, -1) not in trends}
     readers = {
         name: _Reader(signal, table, stated, rising, name in whole, notes)
         for name, table in tables.items()
@@ -150,10 +139,10 @@ class _Reader:
         notes: Notes,
     ) -> None:
         self.signal, self.table, self.stated, self.notes = signal, table, stated, notes
-        self.columns = _by_key(table.columns)
-        if not self.columns or not len(table.columns[0].values):
+        self.columns, self.fps = table.columns, table.fps
+        self.n_rows = max((len(one.values) for one in self.columns.values()), default=0)
+        if not self.n_rows:
             raise no_numbers(table.path)
-        self.n_rows, self.fps = len(table.columns[0].values), table.fps
         self.roles = {key: _suggested(one, key in rising) for key, one in self.columns.items()}
         self._take_stated()
         self._settle_clock()
@@ -314,9 +303,8 @@ class _Reader:
             self.notes.add(decision, *(one.title for one in columns))
             self.labels = None
         elif self.labels:
-            self.notes.add(
-                f"The labels in column {self.labels.title!r} were read as steps", self.signal
-            )
+            decision = f"The labels in column {self.labels.title!r} were read as steps"
+            self.notes.add(decision, self.signal)
 
     def _without_poor_points(self) -> tuple[dict[str, Floats], bool]:
         """The channels, with NaN for each x, y and z that its tracker doubts, and if it says so."""
@@ -345,10 +333,11 @@ class _Reader:
         channels, is_pose = self._without_poor_points()
         with np.errstate(over="ignore"):
             values = np.stack(list(channels.values()), axis=1, dtype=np.float32)
-        numbered = not any(one.title for one in self.table.columns)
-        names = [str(i) if numbered else key for i, key in enumerate(channels)]
-        names = [f"{track} {name}".lstrip() for track in tracks or [""] for name in names]
-        several, timed = len(self.recordings) > 1, bool(self._keys("time"))
+        numbered = not any(one.title for one in self.columns.values())
+        own_names = [str(i) if numbered else key for i, key in enumerate(channels)]
+        names = tuple(f"{track} {name}".lstrip() for track in tracks or [""] for name in own_names)
+        path, several, top = self.table.path, len(self.recordings) > 1, self.preview()
+        shared = several or path.suffix.lower() == ".json"
         # Under one clock for all recordings, each starts with its first row. Dates wait for the
         # other signals.
         clock = self.places if several else None
@@ -361,7 +350,7 @@ class _Reader:
             if places is not None and tracks:
                 places, firsts, at = np.unique(places, return_index=True, return_inverse=True)
                 size, remedy = 4 * len(places) * len(names), "Join or delete tracks."
-                check_bytes(size, MAX_ARRAY_BYTES, f"The tracks of {self.table.path}", remedy)
+                check_bytes(size, MAX_ARRAY_BYTES, f"The tracks of {path}", remedy)
                 slots = np.array([tracks.index(track) for track in self.tracks])
                 wide = np.full((len(places), len(tracks), own.shape[1]), np.nan, np.float32)
                 wide[at, slots[self.track_of[rows]]] = own
@@ -370,21 +359,12 @@ class _Reader:
                 places = _spread(places)
             if places is not None and runs_on:
                 places = places - places[0]
-            yield (
-                recording if several else "",
-                Measurements(
-                    self.table.path,
-                    tuple(names),
-                    own,
-                    seconds=places if timed else None,
-                    frames=None if timed else places,
-                    fps=self.fps,
-                    labels=self.labels and replace(self.labels, values=self.labels.values[rows]),
-                    is_pose=is_pose,
-                    shares_file=several or self.table.path.suffix.lower() == ".json",
-                    preview=self.preview(),
-                ),
+            labels = self.labels and replace(self.labels, values=self.labels.values[rows])
+            seconds, frames = (places, None) if self._keys("time") else (None, places)
+            found = Measurements(
+                path, names, own, seconds, frames, self.fps, labels, is_pose, shared, top
             )
+            yield recording if several else "", found
 
     def _in_order(self, rows: Ints, has_tracks: bool) -> Ints:
         """A recording's rows in order of time. Asks where they may be several series."""
@@ -426,14 +406,6 @@ class _Reader:
             [f"{self.signal}.{role}={answer}" for answer in answers],
             self.preview(),
         )
-
-
-def _by_key(columns: Sequence[Column]) -> dict[str, Column]:
-    """By title, or by number from 0 where that is missing or taken."""
-    found: dict[str, Column] = {}
-    for i, one in enumerate(columns):
-        found[f"{one.title} {i}".lstrip() if one.title in ("", *found) else one.title] = one
-    return found
 
 
 def _suggested(column: Column, only_rises: bool) -> str:

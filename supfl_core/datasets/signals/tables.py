@@ -7,7 +7,6 @@ import io
 import pickle
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -36,13 +35,17 @@ _RATES = (
 )
 
 
-@dataclass(frozen=True)
 class Table:
-    """A file's columns, and the rows or frames a second if it states them."""
+    """A file's columns, and the rows or frames a second if it states them.
 
-    path: Path
-    columns: Sequence[Column]
-    fps: float | None = None
+    A column's key is its title, or its number from 0 where that is missing or taken.
+    """
+
+    def __init__(self, path: Path, columns: Sequence[Column], fps: float | None = None) -> None:
+        self.path, self.fps, self.columns = path, fps, dict[str, Column]()
+        for i, one in enumerate(columns):
+            is_new = one.title and one.title not in self.columns
+            self.columns[one.title if is_new else f"{one.title} {i}".lstrip()] = one
 
 
 def is_table(path: Path) -> bool:
