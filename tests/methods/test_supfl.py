@@ -109,6 +109,21 @@ def test_epochs_carry_the_curves_and_training_can_be_stopped():
     assert 0.5 < last.validation["f1"] <= 1
 
 
+def test_without_validation_all_videos_are_fitted_again_for_the_best_number_of_epochs():
+    *train, new = load_task("demo").videos[:5]
+    settings = {"epochs": 4, "min_gain": 0.0}
+    method = make_method("supfl-linear", **settings).fit(train)
+    refit = [epoch.number for epoch in method.history if epoch.stage == "refit"]
+    assert method.best_epoch > 0 and refit == list(range(method.best_epoch + 1))
+    datasets, marks = zip(*((v.features, v.representatives) for v in train), strict=True)
+    *_, last = algorithm_one(datasets, marks, Settings(epochs=method.best_epoch))
+    np.testing.assert_array_equal(method.embed(new), last.transformation(new.features))
+
+    stopped = make_method("supfl-linear", **settings).fit(train, on_epoch=lambda e: e.run == 1)
+    assert stopped.best_epoch == method.best_epoch
+    assert not np.allclose(stopped.embed(new), method.embed(new))
+
+
 def test_raw_features_stay_when_training_only_harms():
     train, validation, test = toy_task(noise=0.05).split()
     method = make_method(
