@@ -16,6 +16,7 @@ import numpy as np
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import InputError
 from supfl_core.selection import kernels
+from supfl_core.selection.intervals import spans
 
 _ENDED, _IDLE, _RESUMED = range(3)  # As in the kernel, which is only imported on first use.
 # Each label whose return is charged doubles the table.
@@ -169,9 +170,7 @@ class LabelledProblem:
     def _intervals(self) -> Floats:
         """(n + 1, longest) the cost of each interval by its end and its size, the longest first."""
         n, longest = len(self.points), len(self.lengths) - 1
-        pins = np.array([-1, *sorted(self.pinned), n], np.int64)
-        firsts = pins[np.searchsorted(pins, np.arange(n)) - 1] + 1
-        ends = pins[np.searchsorted(pins, np.arange(n), "right")]
+        firsts, ends = spans(np.arange(n), np.array(sorted(self.pinned), np.int64), n)
         costs, scratch = np.full((n + 1, longest), np.inf), np.zeros((2, longest))
         points = np.ascontiguousarray(self.points, np.float32)
         kernels.fill_interval_costs(
