@@ -1,4 +1,4 @@
-"""Theorem 1: a playground in the plane, then the same checks on a real theory."""
+"""Theorem 1: a playground in the plane, then the same checks on a real video."""
 
 import streamlit as st
 
@@ -15,8 +15,7 @@ with page("Theory", "When is the answer guaranteed?") as context:
         "Inside ADMM": lambda: theory.admm(context.dark),
         "Phase diagram": theory.phases,
     }
-    linked = st.query_params.get("section")
-    section = linked if linked in sections else "Playground"
+    section = theory.linked("section", sections)
     tabs = st.tabs(list(sections), **navigation.bound("section", section))
     with tabs[list(sections).index(section)]:
         sections[section]()

@@ -1,19 +1,16 @@
 """The sections of the Theory page, in their order."""
 
+from collections.abc import Collection
+from itertools import pairwise
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 import streamlit as st
 
+from supfl_core import plots
 from supfl_core.base.errors import InputError
 from supfl_core.base.text import counted, timestamp
-from supfl_core.plots.admm import admm_steps
-from supfl_core.plots.theory import (
-    distance_picture,
-    margins_in_plane,
-    phase_diagram,
-    slack_per_segment,
-    training_in_plane,
-)
 from supfl_core.teaching.plane import TOUR, Arrangement
 from supfl_core.teaching.training import (
     DIMENSIONS,
@@ -34,7 +31,6 @@ from supfl_ui.frame.text import md, message
 from supfl_ui.frame.widgets import chart, needs
 from supfl_ui.server.mounting import mount
 
-_SCENES = list(TOUR)
 _THEOREM = r"""
 Write $d_{ij}$ for the distance from $i$ to $j$. Selection chooses the set $S$ that minimises
 
@@ -69,15 +65,30 @@ _FACTORS = [2 ** (power / 2) for power in range(-6, 7)]
 _OWN = "Your playground"
 
 
+def linked(parameter: str, options: Collection[str]) -> str:
+    """The option that the address names, or else the first."""
+    asked = st.query_params.get(parameter, "")
+    return asked if asked in options else next(iter(options))
+
+
+def _pills(parameter: str, titles: dict[str, str]) -> str:
+    chosen = linked(parameter, titles)
+    look: dict[str, Any] = {"format_func": titles.get, "label_visibility": "collapsed"}
+    st.pills(
+        parameter.title(), titles, required=True, **look, **navigation.bound(parameter, chosen)
+    )
+    return chosen
+
+
 def current_playground() -> PlaygroundService:
     """The visitor's playground for the scene in the address. Its edits outlive a change of page."""
-    name, arrives = _current_scene(), "playgrounds" not in st.session_state
+    name, arrives = linked("scene", TOUR), "playgrounds" not in st.session_state
     playgrounds: dict[str, PlaygroundService] = st.session_state.setdefault("playgrounds", {})
     playground = playgrounds.setdefault(name, PlaygroundService(TOUR[name]))
     notice = st.container()  # Always there, so that what follows keeps its place.
     if arrives and "drawn" in st.query_params:
         try:
-            playground.follow(st.query_params["drawn"])
+            playground.on_check(st.query_params["drawn"])
         except InputError as error:
             notice.warning(f"This is the scene as it starts, not the link's. {message(error)}")
     # From here on the address follows the playground, whose script also writes it after an edit.
@@ -87,30 +98,17 @@ def current_playground() -> PlaygroundService:
 
 
 def tour() -> None:
-    playground, name = current_playground(), _current_scene()
-    scene, number = playground.scene, _SCENES.index(name)
-    st.pills(
-        "Scene",
-        _SCENES,
-        format_func=lambda name: TOUR[name].title,
-        required=True,
-        label_visibility="collapsed",
-        **navigation.bound("scene", name),
-    )
+    playground = current_playground()
+    name = _pills("scene", {name: scene.title for name, scene in TOUR.items()})
     words, onward = st.columns([9, 2])
-    words.markdown(f"{scene.text}  \n:primary[**Try it.**] {scene.task}")
+    words.markdown(f"{playground.scene.text}  \n:primary[**Try it.**] {playground.scene.task}")
     label, target = "On to training", ("section", "Training")
-    if number + 1 < len(_SCENES):
-        label, target = "Next scene", ("scene", _SCENES[number + 1])
+    if following := dict(pairwise(TOUR)).get(name):
+        label, target = "Next scene", ("scene", following)
     onward.button(label, type="primary", on_click=navigation.show, args=target, width="stretch")
     mount(playground.view())
     with st.expander("The theorem in symbols, and its proof"):
         st.markdown(_THEOREM)
-
-
-def _current_scene() -> str:
-    asked = st.query_params.get("scene", "")
-    return asked if asked in TOUR else _SCENES[0]
 
 
 def in_the_plane() -> None:
@@ -150,7 +148,7 @@ def in_many_dimensions() -> None:
         "directions, as a change of light drowns a real step. From one mark per step, a linear "
         "map learns to ignore that noise."
     )
-    outcomes = _separable()
+    outcomes = st.cache_resource(train_separable, show_spinner=_SPINNER)()
     numbers, before, after = st.columns([2, 1, 1], gap="medium")
     with numbers:
         st.markdown(
@@ -164,12 +162,12 @@ def in_many_dimensions() -> None:
         }
         outcome = titles[st.selectbox("Look at", list(titles), width=260)]
     with before:
-        chart(distance_picture(outcome.check.video.features, height=220))
+        chart(plots.distance_picture(outcome.check.video.features, height=220))
         st.caption(
             "**Raw features.** Each segment against each other, in order of time: blue is near."
         )
     with after:
-        chart(distance_picture(outcome.embedding, height=220))
+        chart(plots.distance_picture(outcome.embedding, height=220))
         st.caption("**After training.** Each step is a tight block, far from the rest.")
     violated_shares(outcome.check)
     slack_chart(outcome.check)
@@ -186,12 +184,7 @@ def _tally(title: str, group: list[SeparableResult]) -> str:
 @st.cache_resource(show_spinner=_SPINNER)
 def _in_plane(losses: tuple[Condition, ...]) -> tuple[PlaneTraining, go.Figure]:
     run = train_in_plane(losses)
-    return run, training_in_plane(run.points, run.conditions)
-
-
-@st.cache_resource(show_spinner=_SPINNER)
-def _separable() -> tuple[SeparableResult, ...]:
-    return train_separable()
+    return run, plots.training_in_plane(run.points, run.conditions)
 
 
 def real_video(context: Context) -> None:
@@ -256,7 +249,7 @@ def violated_shares(check: VideoCheck, with_offenders: bool = False) -> None:
 def slack_chart(check: VideoCheck) -> None:
     st.subheader("Slack of each segment", anchor=False)
     st.caption("The distance to spare before the condition breaks. Below zero, it is broken.")
-    chart(slack_per_segment(check.video, check.conditions, check.learned and check.raw))
+    chart(plots.slack_per_segment(check.video, check.conditions, check.learned and check.raw))
 
 
 def _share(share: float) -> str:
@@ -322,16 +315,7 @@ def admm(dark: bool) -> None:
     scenes = {_OWN: current_playground().arrangement} | {
         TOUR[name].title: TOUR[name].arrangement for name in ("sufficient", "fractional", "tie")
     }
-    linked = st.query_params.get("points")
-    chosen = linked if linked in scenes else _OWN
-    st.pills(
-        "Points",
-        list(scenes),
-        required=True,
-        label_visibility="collapsed",
-        **navigation.bound("points", chosen),
-    )
-    arrangement = scenes[chosen]
+    arrangement = scenes[_pills("points", {title: title for title in scenes})]
     chart(_steps(arrangement, dark))
     words, picture = st.columns([3, 2], gap="large", vertical_alignment="center")
     words.markdown(
@@ -340,7 +324,11 @@ def admm(dark: bool) -> None:
         "length, which grows with every point served, so Z often stays fractional."
     )
     with picture:
-        chart(margins_in_plane(arrangement.points, arrangement.conditions, arrangement.names, 210))
+        chart(
+            plots.margins_in_plane(
+                arrangement.points, arrangement.conditions, arrangement.names, 210
+            )
+        )
 
 
 def phases() -> None:
@@ -358,9 +346,9 @@ def phases() -> None:
 
 @st.cache_resource(max_entries=16, show_spinner="Running ADMM…", hash_funcs={Arrangement: repr})
 def _steps(arrangement: Arrangement, dark: bool) -> go.Figure:
-    return admm_steps(arrangement.D, arrangement.lam, arrangement.names, dark=dark)
+    return plots.admm_steps(arrangement.D, arrangement.lam, arrangement.names, dark=dark)
 
 
 @st.cache_resource(max_entries=64, show_spinner="Running ADMM at each separation…")
 def _phases(sizes: tuple[int, int]) -> go.Figure:
-    return phase_diagram(recovery_phases(sizes))
+    return plots.phase_diagram(recovery_phases(sizes))

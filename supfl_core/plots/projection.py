@@ -5,24 +5,30 @@ their last digits between machines, so a hash would not find a map. Each is kept
 its embedding, which has only to be close.
 """
 
+import threading
 import warnings
 from collections.abc import Iterable
+from concurrent.futures import Executor, Future
 from functools import cache
 from typing import Literal
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats
-from supfl_core.base.errors import InputError
+from supfl_core.base.content import fingerprint
+from supfl_core.base.errors import InputError, SupFLError
 from supfl_core.learning.pointwise import principal_axes
 from supfl_core.system.bundled import DEMO_MAPS
+from supfl_core.system.workspace import Workspace
 
 Projection = Literal["pca", "umap"]
 FEWEST_FOR_UMAP = 12
 _MOST_ROWS_FOR_AXES = 1000
 _AXES_SOUGHT = 32  # In many dimensions the search is randomized, and spare axes make it accurate.
-
 _TOLERANCE = 1e-3  # As a share of the sketch's range.
+
+_lock = threading.Lock()
+_asked: dict[str, Future[Floats]] = {}
 
 
 def project(embedding: Floats, projection: Projection = "pca") -> Floats:
@@ -47,6 +53,35 @@ def project(embedding: Floats, projection: Projection = "pca") -> Floats:
         return _pca(np.asarray(embedding, dtype=np.float64))
     shipped = demo_map(np.asarray(embedding))
     return fit_umap(embedding) if shipped is None else shipped
+
+
+def request_map(embedding: Floats, workspace: Workspace) -> Floats | None:
+    """The UMAP map if it is ready, and otherwise None: ask again later.
+
+    A process that stays alive makes it, so that nobody waits for UMAP to import and compile. There
+    is no queue, so no map is made for nobody. Maps are cached on disk.
+    """
+    if (shipped := demo_map(embedding)) is not None:
+        return shipped
+    key = fingerprint(embedding)
+    with _lock:
+        for done in [each for each, work in _asked.items() if work.done()]:
+            work = _asked.pop(done)
+            if not work.exception():
+                workspace.cache.write("umap", done, work.result())
+            elif done == key:
+                raise SupFLError("UMAP failed on this video, so the map stays with PCA.")
+        points = workspace.cache.read("umap", key)
+        if points is None and not _asked:
+            _asked[key] = _worker().submit(project, embedding, "umap")
+    return points
+
+
+@cache
+def _worker() -> Executor:
+    from supfl_core.system.executors import LocalProcesses
+
+    return LocalProcesses(1, niceness=19)
 
 
 def fit_umap(embedding: Floats) -> Floats:
@@ -90,8 +125,9 @@ def _pca(embedding: Floats) -> Floats:
 def demo_map(embedding: Floats) -> Floats | None:
     """The (n, 2) map that ships for this (n, e) embedding, if there is one."""
     sketch = _sketch(embedding)
-    for stored in _stored():
-        points, known = stored[:, :2], stored[:, 2:]
+    with np.load(DEMO_MAPS) as archive:
+        stored = [(each[:, :2], each[:, 2:]) for each in archive.values()]
+    for points, known in stored:
         if len(known) == len(sketch) and np.abs(known - sketch).max() < _TOLERANCE * np.ptp(known):
             return points.copy()
     return None
@@ -100,7 +136,6 @@ def demo_map(embedding: Floats) -> Floats | None:
 def write_demo_maps(maps: Iterable[tuple[Floats, Floats]]) -> None:
     """Replace the maps that ship. Each pair is an embedding and its map."""
     np.savez(DEMO_MAPS, *(np.hstack([points, _sketch(rows)]) for rows, points in maps))
-    _stored.cache_clear()
 
 
 def _sketch(embedding: Floats) -> Floats:
@@ -108,9 +143,3 @@ def _sketch(embedding: Floats) -> Floats:
     directions = np.cos(np.outer(np.arange(embedding.shape[1]) ** 2, [1, 2])).astype(np.float32)
     positions = embedding @ directions
     return np.asarray(positions - positions[0], dtype=np.float32)
-
-
-@cache
-def _stored() -> list[Floats]:
-    with np.load(DEMO_MAPS) as archive:
-        return list(archive.values())

@@ -19,7 +19,7 @@ class Service:
     """Answers a view's calls: `host.call(id, "answer", {lam: 2})` runs `on_answer(lam=2)`.
 
     Arguments are checked against the method's annotations first, so these name JSON's types: lists,
-    not tuples. A `TypedDict` must be that of `typing_extensions`.
+    not tuples.
 
     Attributes:
         id: A name that cannot be guessed, so a host may take knowing it as the right to call.

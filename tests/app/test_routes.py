@@ -23,7 +23,6 @@ from tests.marking.clips import sheet_path
 VIDEO = "pancakes-01"
 PINS = {"p": {"time": 1, "name": "pour"}}
 EDIT = {"receipt": "r", "video": VIDEO, "action": "add", "pins": PINS}
-POINTS = [{"name": name, "x": x, "y": 1, "star": x == 1} for x, name in enumerate("ABC")]
 SOUND = {
     "author": "tab",
     "video": VIDEO,
@@ -35,7 +34,7 @@ SOUND = {
     "k": 3,
     "lam": 2.0,
     "times": [1.5],
-    "points": POINTS,
+    "drawn": "2_A0x1_B*1x1_C2x1",
     "goal": {"lam": 2.0},
     "pinned": [1],
     "forbidden": [2],

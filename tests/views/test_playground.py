@@ -9,14 +9,17 @@ from supfl_core.theory.conditions import window_words
 from supfl_core.views.playground.service import PlaygroundService, band
 
 
+def as_drawn(points, lam):
+    return "_".join([str(lam), *(f"{p['name']}{'*' * p['star']}{p['x']}x{p['y']}" for p in points)])
+
+
 def test_the_playground_keeps_names_and_refuses_what_it_cannot_judge():
     playground = PlaygroundService(TOUR["holds"])
-    lone = {"name": "K", "x": 1, "y": 1, "star": True}
-    assert playground.on_check([lone], 0)["clusters"][0]["members"] == ["K"]
-    assert playground.on_recovery([lone], 0)["ends"] == [0, None]
-    for points in ([lone, lone], [lone | {"star": False}], [lone | {"x": None}], []):
+    assert playground.on_check("0_K*1x1")["clusters"][0]["members"] == ["K"]
+    assert playground.on_recovery("0_K*1x1")["ends"] == [0, None]
+    for drawn in ("1_K*1x1_K*1x1", "1_K1x1", "1_K*nullx1", "1"):
         with pytest.raises(InputError):
-            playground.answer("check", {"points": points, "lam": 1})
+            playground.on_check(drawn)
     assert playground.arrangement.names == "K"
 
 
@@ -36,9 +39,12 @@ def test_a_link_holds_the_points_and_a_damaged_one_changes_nothing():
     for scene in TOUR.values():
         edited, other = PlaygroundService(scene), PlaygroundService(TOUR["holds"])
         assert edited.link is None
-        other.follow(edited.on_check(edited.view().data["start"]["points"][::-1], 7.3)["link"])
+        points = edited.view().data["start"]["points"]
+        assert edited.on_check(as_drawn(points, scene.arrangement.lam))["link"] is None
+        other.on_check(edited.on_check(as_drawn(points[::-1], 7.3))["link"])
+        assert other.arrangement.points == scene.arrangement.points[::-1]
         assert other.arrangement == edited.arrangement
     for link in ("", "1", "1_A1x1", "1_A*1x1_A2x2", "1_A*99x1", "99_A*1x1", "nan_A*1x1", "1_G*1x1"):
         with pytest.raises(InputError):
-            other.follow(link)
+            other.on_check(link)
     assert other.arrangement == edited.arrangement

@@ -132,8 +132,9 @@ export class Arrangement {
     this.busy.add(name);
     while (this.due.delete(name)) {
       const { replies, points, lam } = this;
+      const drawn = [lam, ...points.map(({ name, star, x, y }) => `${name}${star ? "*" : ""}${x}x${y}`)].join("_");
       try {
-        Object.assign(replies, { [name]: await this.host.call(this.data.service, name, { points, lam }) });
+        Object.assign(replies, { [name]: await this.host.call(this.data.service, name, { drawn }) });
         this.error = "";
       } catch (error) {
         this.error = /** @type {Error} */ (error).message;

@@ -5,8 +5,6 @@ import re
 from itertools import cycle
 from typing import Any
 
-from typing_extensions import TypedDict
-
 from supfl_core.base.errors import InputError
 from supfl_core.base.text import rounded_inwards
 from supfl_core.plots.theory import CLUSTER_COLOURS
@@ -14,7 +12,7 @@ from supfl_core.teaching.plane import HEIGHT, MAX_LAM, NAMES, WIDTH, Arrangement
 from supfl_core.theory import CONDITIONS, Condition, Witness, recovery_range
 from supfl_core.views.view import Service, View
 
-_NUMBER = r"[0-9]+(?:\.[0-9]+)?"
+_NUMBER = r"[0-9]+(?:\.[0-9]+)?(?:e-[0-9]+)?"
 
 DEMANDS: dict[Condition, str] = {
     "medoid": "Each star is the best centre of its cluster.",
@@ -28,85 +26,72 @@ _NOTHING_TO_CHECK: dict[Condition, str] = {
 }
 
 
-class Point(TypedDict):
-    """A point as the browser has it."""
-
-    name: str
-    x: float
-    y: float
-    star: bool
-
-
 class PlaygroundService(Service):
-    """One `scene` of the tour, and its `arrangement` as a user has edited it."""
+    """One `scene` of the tour, as a user has edited it.
+
+    The browser tells an arrangement as text that also serves in a link: λ and the points, with *
+    for a star, as in "12_A*4.2x4.6_B3x4".
+
+    Attributes:
+        arrangement: As the user left it.
+        link: Its text, or None if nothing was changed.
+    """
 
     def __init__(self, scene: Scene) -> None:
         super().__init__()
         self.scene, self.arrangement = scene, scene.arrangement
-
-    @property
-    def link(self) -> str | None:
-        """λ and the points as text for a link, with * for a star. None if nothing was changed."""
-        now = _for_browser(self.arrangement)
-        if now == _for_browser(self.scene.arrangement):
-            return None
-        texts = (f"{p['name']}{'*' * p['star']}{p['x']:g}x{p['y']:g}" for p in now["points"])
-        return "_".join([f"{now['lam']:g}", *texts])
-
-    def follow(self, link: str) -> None:
-        """Take the points and λ of a `link`. If it is refused, nothing changes."""
-        lam, *texts = link.split("_")
-        found = [re.fullmatch(rf"([A-Z])(\*?)({_NUMBER})x({_NUMBER})", text) for text in texts]
-        points = [
-            Point(name=m[1], x=float(m[3]), y=float(m[4]), star=bool(m[2])) for m in found if m
-        ]
-        inside = all(point["x"] <= WIDTH and point["y"] <= HEIGHT for point in points)
-        if not (all(found) and inside and re.fullmatch(_NUMBER, lam) and float(lam) <= MAX_LAM):
-            raise InputError("Its points or its λ are damaged.")
-        self.on_check(points, float(lam))
+        self.link: str | None = None
 
     def view(self) -> View:
         """The view, with the points where the user left them."""
-        now = _for_browser(self.arrangement)
-        check = verdict(self.arrangement) | {"link": self.link}
+        now = self.arrangement
         data = {
             "service": self.id,
             "limits": {"width": WIDTH, "height": HEIGHT, "lam": MAX_LAM, "names": NAMES},
             "start": _for_browser(self.scene.arrangement),
-            "arrangement": now,
+            "arrangement": _for_browser(now),
             "focus": self.scene.focus,
             "aboutConditions": self.scene.about_conditions,
-            "replies": {"check": check, "recovery": self.on_recovery(**now)},
+            "replies": {"check": verdict(now) | {"link": self.link}, "recovery": _recovery(now)},
         }
         return View("playground", data, (self,))
 
-    def on_check(self, points: list[Point], lam: float) -> dict[str, Any]:
+    def on_check(self, drawn: str) -> dict[str, Any]:
         """Keep this arrangement, and say which conditions hold and what ADMM picks."""
-        arrangement = _from_browser(points, lam)
+        arrangement = self._read(drawn)
         found = verdict(arrangement)
-        self.arrangement = arrangement
+        changed = _for_browser(arrangement) != _for_browser(self.scene.arrangement)
+        self.arrangement, self.link = arrangement, drawn if changed else None
         return found | {"link": self.link}
 
-    def on_recovery(self, points: list[Point], lam: float) -> dict[str, Any]:
+    def on_recovery(self, drawn: str) -> dict[str, Any]:
         """The range of λ in which ADMM picks the stars."""
-        arrangement = _from_browser(points, lam)
-        return band(recovery_range(arrangement.D, arrangement.representatives))
+        return _recovery(self._read(drawn))
+
+    def _read(self, drawn: str) -> Arrangement:
+        lam, *texts = drawn.split("_")
+        found = [re.fullmatch(rf"([{NAMES}])(\*?)({_NUMBER})x({_NUMBER})", text) for text in texts]
+        points = {m[1]: (float(m[3]), float(m[4])) for m in found if m}
+        inside = all(x <= WIDTH and y <= HEIGHT for x, y in points.values())
+        on_axis = re.fullmatch(_NUMBER, lam) and float(lam) <= max(
+            MAX_LAM, self.scene.arrangement.lam
+        )
+        if len(points) < len(texts) or not (inside and on_axis):
+            raise InputError("Its points or its λ are damaged.")
+        stars = tuple(i for i, text in enumerate(texts) if "*" in text)
+        return Arrangement(tuple(points.values()), stars, float(lam), "".join(points))
 
 
 def _for_browser(arrangement: Arrangement) -> dict[str, Any]:
     points = [
-        Point(name=arrangement.names[i], x=x, y=y, star=i in arrangement.representatives)
+        {"name": arrangement.names[i], "x": x, "y": y, "star": i in arrangement.representatives}
         for i, (x, y) in enumerate(arrangement.points)
     ]
     return {"points": points, "lam": arrangement.lam}
 
 
-def _from_browser(points: list[Point], lam: float) -> Arrangement:
-    names = [point["name"] for point in points]
-    if len(set(names) & set(NAMES)) < len(names):
-        raise InputError(f"The playground holds up to {len(NAMES)} points, named A to Z.")
-    stars = tuple(i for i, point in enumerate(points) if point["star"])
-    return Arrangement(tuple((p["x"], p["y"]) for p in points), stars, lam, "".join(names))
+def _recovery(arrangement: Arrangement) -> dict[str, Any]:
+    return band(recovery_range(arrangement.D, arrangement.representatives))
 
 
 def verdict(arrangement: Arrangement) -> dict[str, Any]:

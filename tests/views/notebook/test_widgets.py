@@ -13,6 +13,7 @@ from supfl_core.project.models import ModelEntry
 from supfl_core.system.bundled import DEMO_MODEL
 from supfl_core.views.explorer.code import from_files
 from supfl_core.views.notebook.widget import video_piece, video_plan
+from tests.views.test_playground import as_drawn
 
 LINE = [[0], [1], [2], [10], [11], [12], [30]]
 
@@ -171,7 +172,7 @@ def test_the_playground_answers_in_the_units_of_the_users_points(unit):
     assert all(0 < point["x"] < 16 and 0 < point["y"] < 9 for point in drawn["points"])
     assert bool(data["note"]) == (unit != 1)
     drawn["points"][0]["star"], drawn["points"][1]["star"] = True, False
-    call(view, "check", **drawn)
+    call(view, "check", drawn=as_drawn(**drawn))
     assert view.representatives == (0, 4) and not view.conditions.medoid
 
 

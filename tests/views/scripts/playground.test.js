@@ -18,8 +18,8 @@ test("a fast drag asks about its first and its last position only", async () => 
   calls[0].resolve({});
   await settled();
   assert.deepEqual(
-    calls.filter(({ name }) => name === "check").map(({ args }) => args.points[0].x),
-    [2, 9.7],
+    calls.filter(({ name }) => name === "check").map(({ args }) => args.drawn),
+    ["2_A*2x1", "2_A*9.7x1"],
   );
 });
 
