@@ -42,9 +42,7 @@ SOUND = {
     "segment": 1,
     "start": 2.0,
     "end": 9.0,
-    "sensor": "arm",
-    "first": 0,
-    "count": 2,
+    "choice": 0,
     "score": "f1",
     "umap": False,
     "link": {

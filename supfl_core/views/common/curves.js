@@ -6,7 +6,7 @@ export class Curves {
   /**
    * @param {HTMLElement} box An empty element of class "curves", as wide as the time axis.
    * @param {HTMLSelectElement} chooser It is in a label, which is hidden if there is no sensor.
-   * @param {(channels: Channels) => Promise<CurveLane[]>} ask
+   * @param {(channels: { choice: number }) => Promise<CurveLane[]>} ask
    */
   constructor(box, chooser, ask) {
     this.box = box;
@@ -18,22 +18,21 @@ export class Curves {
 
   /**
    * Shows another recording, by the same channels if it has them.
-   * @param {CurveChoice[]} choices
+   * @param {string[]} choices
    */
   open(choices) {
     const { chooser } = this;
     const earlier = chooser.value;
-    this.choices = choices;
-    chooser.replaceChildren(...choices.map(({ title }) => element("option", { value: title }, title)));
-    if (choices.some(({ title }) => title === earlier)) chooser.value = earlier;
+    chooser.replaceChildren(...choices.map((title) => element("option", { value: title }, title)));
+    if (choices.includes(earlier)) chooser.value = earlier;
     this.box.hidden = chooser.parentElement.hidden = !choices.length;
     this.box.replaceChildren();
     if (choices.length) this.draw();
   }
 
   async draw() {
-    const { sensor, first, count } = this.choices[this.chooser.selectedIndex];
-    const mine = this.ask({ sensor, first, count }).catch((error) => [{ title: error.message, paths: [""] }]);
+    const choice = this.chooser.selectedIndex;
+    const mine = this.ask({ choice }).catch((error) => [{ title: error.message, paths: [""] }]);
     this.request = mine;
     const lanes = await mine;
     if (mine === this.request) this.box.replaceChildren(...lanes.map((lane) => this.lane(lane)));

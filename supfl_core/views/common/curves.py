@@ -15,46 +15,43 @@ _STRETCHES = 1500  # A long channel is drawn by its lowest and highest value in 
 _HEIGHT = 100
 
 
-def curve_choices(video: Video) -> list[dict[str, Any]]:
+def curve_choices(video: Video) -> list[str]:
     """What can be shown: a few channels of a sensor, or all of them. Sensors in use come first."""
+    titles = []
+    for signal, channels in _choices(video):
+        names = _names(signal)[channels]
+        span = names[0] if len(names) == 1 else f"{names[0]} to {names[-1]}"
+        shown = f"all {len(names)} channels, on one scale" if len(names) > _LANES else span
+        titles.append(f"{signal.name}: {shown}")
+    return titles
+
+
+def _choices(video: Video) -> list[tuple[Signal, slice]]:
     choices = []
     sensors = [signal for signal in video.raw_signals.values() if signal.kind == "sensor"]
     for signal in sorted(sensors, key=lambda signal: signal.name not in video.spec.signals):
-        names, total = _names(signal), len(signal.channels)
-        groups = [
-            (first, min(_LANES, total - first), _span(names[first : first + _LANES]))
-            for first in range(0, total, _LANES)
-        ]
-        if _LANES < total <= _MOST_OVERLAID:
-            groups.insert(0, (0, total, f"all {total} channels, on one scale"))
-        choices += [
-            {"sensor": signal.name, "first": first, "count": n, "title": f"{signal.name}: {title}"}
-            for first, n, title in groups
-        ]
+        if _LANES < (total := len(signal.channels)) <= _MOST_OVERLAID:
+            choices.append((signal, slice(total)))
+        choices += [(signal, slice(first, first + _LANES)) for first in range(0, total, _LANES)]
     return choices
 
 
-def _names(signal: Signal) -> tuple[str, ...]:
-    return tuple(f"channel {name}" if name.isdecimal() else name for name in signal.channels)
+def _names(signal: Signal) -> list[str]:
+    return [f"channel {name}" if name.isdecimal() else name for name in signal.channels]
 
 
-def _span(names: tuple[str, ...]) -> str:
-    return names[0] if len(names) == 1 else f"{names[0]} to {names[-1]}"
-
-
-def curves(video: Video, sensor: str, first: int, count: int) -> list[dict[str, Any]]:
+def curves(video: Video, choice: int) -> list[dict[str, Any]]:
     """The lanes of one of the `curve_choices`, each with a title and its channels as SVG paths.
 
     In a path, x is seconds of the recording, and y runs from 0 for the highest value to 100.
     """
-    offered = [(one["sensor"], one["first"], one["count"]) for one in curve_choices(video)]
-    if (sensor, first, count) not in offered:
+    if not 0 <= choice < len(choices := _choices(video)):
         raise InputError("This recording has no such channels. Reload the page.")
-    signal = video.raw_signals[sensor]
-    times, values = _points(signal, slice(first, first + count))
+    signal, channels = choices[choice]
+    (times, values), names = _points(signal, channels), _names(signal)[channels]
     lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)
     centred = values - (lows + highs) / 2
-    if count > _LANES:
+    if len(names) > _LANES:
         widest = np.fmax.reduce(highs - lows)
         return [{"title": "", "paths": [_path(times, column, widest) for column in centred.T]}]
     return [
@@ -62,9 +59,7 @@ def curves(video: Video, sensor: str, first: int, count: int) -> list[dict[str, 
             "title": f"{name}: {'no values' if np.isnan(low) else f'{low:.3g} to {high:.3g}'}",
             "paths": [_path(times, column, high - low)],
         }
-        for name, column, low, high in zip(
-            _names(signal)[first : first + count], centred.T, lows, highs, strict=True
-        )
+        for name, column, low, high in zip(names, centred.T, lows, highs, strict=True)
     ]
 
 

@@ -21,8 +21,7 @@ interface Replies {
   curves: CurveLane[];
 }
 
-type Channels = { sensor: string; first: number; count: number };
-type CurveChoice = Channels & { title: string };
+type CurveChoice = string;
 type CurveLane = { title: string; paths: string[] };
 
 interface View {

@@ -128,9 +128,9 @@ class EditorService(Service):
         pictures = thumbnails(path, times, workspace=self.project.workspace) if path else []
         return [jpeg_uri(jpeg) for jpeg in pictures]
 
-    def on_curves(self, video: str, sensor: str, first: int, count: int) -> list[dict[str, Any]]:
+    def on_curves(self, video: str, choice: int) -> list[dict[str, Any]]:
         """Some channels of a sensor, to draw under the timeline."""
-        return curves(self.project.task.video(video), sensor, first, count)
+        return curves(self.project.task.video(video), choice)
 
     def _apply(self, author: str, message: dict[str, Any]) -> None:
         if str(message.get("action")) not in _EDITS:

@@ -12,11 +12,11 @@ import numpy as np
 from supfl_core import plots
 from supfl_core.base.colours import step_colours, step_names
 from supfl_core.base.errors import InputError
-from supfl_core.base.summary import UNFAMILIAR
+from supfl_core.base.summary import UNFAMILIAR, Summary
 from supfl_core.plots.projection import project, request_map, suits_umap
 from supfl_core.project.explore import Answer, Choices, Exploration
 from supfl_core.scores.picks import SCORE_TITLES, available_scores
-from supfl_core.selection import LamPath
+from supfl_core.selection import LamPath, Piece
 from supfl_core.selection.search import spread
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import thumbnails
@@ -119,13 +119,11 @@ class ExplorerService(Service):
 
     def on_path(self) -> list[Reply]:
         """A frame per piece of the λ path, for the script to show during a drag."""
-        exploration, (choices, path) = self.exploration, self._path()
-        pieces = [path.pieces[i] for i in spread(np.arange(len(path.pieces)), _MOST_PIECES)]
-        summaries = (exploration.summary(choices, piece, piece.high) for piece in pieces)
+        choices, pieces = self._pieces(_MOST_PIECES)
         return [
-            frames.frame(exploration, choices, summary, self.steps)
+            frames.frame(self.exploration, choices, summary, self.steps)
             | {"low": piece.low, "high": piece.high}
-            for piece, summary in zip(pieces, summaries, strict=True)
+            for piece, summary in pieces
         ]
 
     def on_theorem(self) -> Reply | None:
@@ -137,42 +135,31 @@ class ExplorerService(Service):
         """The places of the segments shown. While UMAP is at work this gives PCA: ask again."""
         exploration, space = self.exploration, self.current().choices.space
         rows = exploration.embedding(space)[:: exploration.stride]
-        wanted = umap and not os.environ.get("SUPFL_NO_UMAP")
-        wanted = wanted and suits_umap(rows) and not isinstance(space, int)
-        points = request_map(rows, self._workspace) if wanted else None
-        reply = {"projection": "PCA" if points is None else "UMAP"}
-        waiting = wanted and points is None
-        points = project(rows) if points is None else points
+        umap = umap and suits_umap(rows) and not os.environ.get("SUPFL_NO_UMAP")
         if isinstance(space, int):
             # All epochs are turned to face the same way, so that what moves is what was learned.
             start = project(exploration.embedding(exploration.spaces[2])[:: exploration.stride])
-            left, _, right = np.linalg.svd(points.T @ start)
-            points = points @ left @ right
-        return reply | places(points) | {"waiting": waiting}
+            left, _, right = np.linalg.svd((points := project(rows)).T @ start)
+            return places(points @ left @ right) | {"projection": "PCA"}
+        if umap and (ready := request_map(rows, self._workspace)) is not None:
+            return places(ready) | {"projection": "UMAP"}
+        return places(project(rows)) | {"projection": "PCA", "waiting": umap}
 
     def on_figures(self, score: str) -> list[Any]:
         """The two figures of the λ path, with the current λ and, if it is one, this score."""
-        exploration, (choices, path), lam = self.exploration, self._path(), self.current().lam
-        summaries = [exploration.summary(choices, piece, piece.high) for piece in path.pieces]
-        scores = [available_scores(self._video, summary) for summary in summaries]
+        (_, pieces), lam = self._pieces(), self.current().lam
+        scores = [available_scores(self._video, summary) for _, summary in pieces]
         values = [each[score] for each in scores] if score in scores[0] else None
-        title = f"{SCORE_TITLES.get(score)} (%)"
+        path = LamPath(tuple(piece for piece, _ in pieces))
+        title, colours = f"{SCORE_TITLES.get(score)} (%)", step_colours(self.steps)
         figures = [plots.path_curves(path, values, lam=lam, score_name=title)]
-        if exploration.in_time:
-            pieces = zip(path.pieces, summaries, strict=True)
-            path = LamPath(
-                tuple(
-                    replace(piece, representatives=x.representatives, assignment=x.assignment)
-                    for piece, x in pieces
-                )
-            )
-            colours = step_colours(self.steps)
+        if self.exploration.in_time:
             figures.append(plots.path_picture(path, self._video, colours=colours, lam=lam))
         return figures
 
-    def on_curves(self, sensor: str, first: int, count: int) -> list[Reply]:
+    def on_curves(self, choice: int) -> list[Reply]:
         """Some channels of a sensor, to draw under the timeline."""
-        return curves(self._video, sensor, first, count)
+        return curves(self._video, choice)
 
     def on_thumbnails(self, segments: list[int]) -> dict[str, str]:
         """A picture of each segment, by its number."""
@@ -196,13 +183,18 @@ class ExplorerService(Service):
             self.origin(), **self.current().choices.changed, segment=segment, steps=steps
         )
 
-    def _path(self) -> tuple[Choices, LamPath]:
-        choices = self.current().choices.without_goal
-        if choices.lead == "intervals" and not self.exploration.problem:
-            raise InputError(f"{self.exploration.method.name} has no λ, and so no path.")
-        path = self.exploration.path(choices)
-        self._paths = {choices: path}
-        return choices, path
+    def _pieces(self, most: int | None = None) -> tuple[Choices, list[tuple[Piece, Summary]]]:
+        """Pieces of the λ path, with the segments numbered as in the video, and their summaries."""
+        exploration, choices = self.exploration, self.current().choices.without_goal
+        if choices.lead == "intervals" and not exploration.problem:
+            raise InputError(f"{exploration.method.name} has no λ, and so no path.")
+        path = exploration.path(choices)
+        self._paths, pieces = {choices: path}, []
+        for i in spread(np.arange(len(path.pieces)), most or len(path.pieces)):
+            summary = exploration.summary(choices, piece := path.pieces[i], piece.high)
+            found = {"representatives": summary.representatives, "assignment": summary.assignment}
+            pieces.append((replace(piece, **found), summary))
+        return choices, pieces
 
     def _confirmed(self, answer: Answer) -> Reply:
         exploration, choices = self.exploration, answer.choices

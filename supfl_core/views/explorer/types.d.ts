@@ -15,7 +15,7 @@ type Link = Record<string, string | number | null>;
 /** A step's name, its number as `sign`, its colour, and the colour of text on that. */
 type Badge = Record<"name" | "sign" | "colour" | "ink", string> & { sure?: string };
 type Span = Badge & { start: number; end: number };
-type Points = Places & { projection: string; waiting: boolean };
+type Points = Places & { projection: string; waiting?: boolean };
 type Painter = (shown: Shown, drawing: Drawing) => Picture | null;
 
 interface Scene extends Segments {
@@ -27,7 +27,7 @@ interface Scene extends Segments {
   marks: (Badge & { time: number })[];
   epochs: number[];
   hasPictures: boolean;
-  curves: CurveChoice[];
+  curves: string[];
   scoreTitles: Record<string, string>;
   warning: string;
   segment: number | null;

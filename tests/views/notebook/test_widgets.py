@@ -189,3 +189,17 @@ def test_a_piece_shows_its_own_stretch_of_the_video(task):
     picture = middle.to_ndarray(format="gray").astype(float)
     alike = min(whole, key=lambda time: np.abs(whole[time] - picture).mean())
     assert alike == pytest.approx(3 * length + middle.time, abs=0.1)
+
+
+def test_the_copied_code_reaches_another_explorers_video_and_names_what_is_lost(task):
+    variables = {"sf": sf, "first": sf.explore(task.videos[0], k=2)}
+    exec("second = sf.explore(first.video, sf.make_method('even'), k=3)", variables)
+    code = call(variables["second"], "code", segment=None)
+    assert "sf.explore(first.video, second.method, k=3)" in code
+    exec(f"third = sf.explore({LINE}, k=2)", variables)
+    assert "video = ...  # As you" in call(variables["third"], "code", segment=None)
+
+
+def test_each_widget_has_a_still_picture_with_its_picks(task):
+    for view in (sf.explore(task.videos[0], k=2), sf.explore(LINE, k=2), sf.playground("holds")):
+        assert len(minidom.parseString(view._still()).getElementsByTagName("path")) == 2
