@@ -348,6 +348,14 @@ def test_a_damaged_table_costs_only_its_episode(tmp_path):
     assert len(sf.load_task(out).annotated) == 2
 
 
+def test_timestamps_that_are_no_numbers_cost_only_their_episode(tmp_path):
+    def columns(episode, length):
+        return {"timestamp": ["soon"] * length} if episode == 1 else {}
+
+    task = sf.load_task(write_data_set(tmp_path, "v2.1", columns=columns))
+    assert len(task.videos) == 2 and noted(task, "damaged table", NAMES[1])
+
+
 def test_writing_replaces_only_an_earlier_export_and_never_the_original(tmp_path):
     root, out = write_data_set(tmp_path / "robot", "v3.0"), tmp_path / "new"
     items, before = [item_of(sf.load_task(root).videos[0], ("grasp", 0, 1))], contents(root)

@@ -1,7 +1,6 @@
 """The public data sets that SupFL can download: their files, licences and credits."""
 
 import csv
-import hashlib
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from supfl_core.base.errors import InputError, NetworkError, StorageError
 from supfl_core.base.progress import Progress
 from supfl_core.base.task import Task
 from supfl_core.system.progress_bar import progress_bar
-from supfl_core.system.storage import atomic_path, exclusive, write_atomically
+from supfl_core.system.storage import atomic_path, exclusive, sha256_of, write_atomically
 from supfl_core.system.workspace import Workspace
 
 _HERE = Path(__file__).parent
@@ -40,7 +39,7 @@ class RemoteFile:
 
     def is_at(self, path: Path) -> bool:
         """Whether this file is there, and whole."""
-        return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == self.sha256
+        return path.is_file() and sha256_of(path) == self.sha256
 
 
 @dataclass(frozen=True)

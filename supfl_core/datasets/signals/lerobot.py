@@ -89,8 +89,9 @@ class DataSet:
     def times(self, episode: Episode) -> Floats:
         """(frames,) the seconds of each frame: by its timestamp, unless that cannot be right."""
         steady = np.arange(episode.length) / self.fps
-        stamps = np.asarray(self._frames(episode).get("timestamp", ()), float)
-        stamps = stamps - stamps[0] if len(stamps) == len(steady) else steady
+        with reporting_damage(episode.data):
+            stamps = np.asarray(self._frames(episode).get("timestamp", ()), float)
+        stamps = stamps - stamps[:1] if len(stamps) == len(steady) else steady
         if np.allclose(stamps, steady, rtol=0, atol=0.5 / self.fps):
             return steady
         if not (np.all(np.diff(stamps) > 0) and 0.1 < stamps[-1] / steady[-1] < 10):
