@@ -12,19 +12,15 @@ import numpy as np
 
 from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.content import Content, array_key
-from supfl_core.base.errors import FormatError, InputError, ModelError, SupFLError
+from supfl_core.base.errors import ModelError, SupFLError
 from supfl_core.base.notes import listed
 from supfl_core.base.segments import FeatureSpec, pool
 from supfl_core.base.signals import FEATURES, VIDEO, Signal
 from supfl_core.base.video import FeatureSource, Video
 from supfl_core.signals.grid import changes_of, on_segments, segments_of
 from supfl_core.system.storage import file_key
-from supfl_core.system.workspace import Workspace
-from supfl_core.video import frame_count, probe
-from supfl_core.video.features import Extraction
 
 _FARTHEST = 5.0  # Standard deviations, so that one spike is not all that a channel shows.
-_MOST_LACKING = 1.0  # Seconds at the end of a camera's file, for which its last picture can stand.
 
 
 class Leeway(NamedTuple):
@@ -48,7 +44,6 @@ class SignalSource(FeatureSource):
         times: (n, 2) the start and end of each segment, in seconds.
         windows: (n, 2) the rows that each segment averages, where a data set brings its own
             segments. With None, the rows' times decide.
-        workspace: Caches what is extracted from cameras.
         leeway: None if the segments were stated, and so are not to be fitted to the steps.
     """
 
@@ -61,12 +56,11 @@ class SignalSource(FeatureSource):
         times: Floats,
         content: Content | Callable[[], Content] | None = None,
         windows: Ints | None = None,
-        workspace: Workspace | None = None,
     ) -> None:
         super().__init__(self._join, content or partial(_content_of, recorded))
         self.used = {name: recorded[name] for name in spec.signals or recorded}
         self.raw = recorded if spec.signals else {}
-        self.spec, self.times, self.windows, self.workspace = spec, times, windows, workspace
+        self.spec, self.times, self.windows = spec, times, windows
         self._rows: dict[tuple[object, ...], Floats] = {}
 
     def rows(self, signal: Signal) -> Floats:
@@ -74,16 +68,6 @@ class SignalSource(FeatureSource):
         if not self.has_read(signal):
             self._rows[self._key(signal)] = self._on_segments(signal)
         return self._rows[self._key(signal)]
-
-    def extraction(self, signal: Signal, workspace: Workspace | None = None) -> Extraction | None:
-        """How the rows of a camera or its motion are made. None for any other signal."""
-        if signal.reader or signal.path is None:
-            return None
-        # The pass for motion keeps pictures for the backbone, so it names one only if that follows.
-        is_seen = (signal.motion_of or signal.name) in self.used
-        spec = self.spec if is_seen else replace(self.spec, backbone=None)
-        workspace = workspace or self.workspace or Workspace.default()
-        return Extraction(signal.path, spec, workspace, motion=bool(signal.motion_of))
 
     def has_read(self, signal: Signal) -> bool:
         """Whether `rows` has the signal in hand."""
@@ -119,23 +103,9 @@ class SignalSource(FeatureSource):
         return self._rows[key]
 
     def _on_segments(self, signal: Signal) -> Floats:
-        if (extraction := self.extraction(signal)) is None:
-            if self.windows is None:
-                return on_segments(signal, self.times)
-            return pool(signal.read(copy=False)[1], self.windows)
-        check_whole(signal)
-        duration = probe(extraction.path).duration
-        for other in self.used.values():
-            if other.motion_of == signal.name:
-                self.rows(other)  # First, since that pass keeps the backbone's pictures.
-        if (signal.motion_of or signal.name) == VIDEO and duration != signal.duration:
-            raise InputError(f"{signal.file} changed after it was listed. Open the task again.")
-        rows = extraction.segments()
-        if self.windows is not None:
-            return pool(rows, self.windows)
-        # A camera is cut on its own clock, and a segment takes the nearest of those.
-        own, centres = camera_centres(duration, self.spec), self.times.mean(axis=1) - signal.offset
-        return rows[np.searchsorted((own[:-1] + own[1:]) / 2, centres)]
+        if self.windows is None:
+            return on_segments(signal, self.times)
+        return pool(signal.read(copy=False)[1], self.windows)
 
     def _join(self) -> Floats:
         """Named signals side by side, each with the same total variance, whatever its units.
@@ -151,22 +121,6 @@ class SignalSource(FeatureSource):
             scaled = (rows - rows.mean(axis=0, dtype=np.float64)) / np.where(varies, spread, np.inf)
             blocks.append(scaled.clip(-_FARTHEST, _FARTHEST) / math.sqrt(rows.shape[1]))
         return np.hstack(blocks, dtype=np.float32)
-
-
-def check_whole(signal: Signal) -> None:
-    """A data set may state a camera's length. A crashed encoder leaves a valid, short file."""
-    if signal.path is None or (signal.motion_of or signal.name) == VIDEO:
-        return
-    if (seconds := probe(signal.path).duration) < signal.duration - _MOST_LACKING:
-        raise FormatError(
-            f"{signal.file} holds {seconds:.3g} of its recording's {signal.duration:.3g} s. Copy "
-            "it again, or leave the camera out with `signals`."
-        )
-
-
-def camera_centres(duration: float, spec: FeatureSpec) -> Floats:
-    """(n,) the middle, in seconds, of each segment that `segment_features` gives a row for."""
-    return np.asarray(spec.windows(frame_count(duration, spec)).mean(axis=1) / spec.fps)
 
 
 def _content_of(recorded: Mapping[str, Signal]) -> Content:

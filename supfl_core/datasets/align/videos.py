@@ -27,8 +27,9 @@ from supfl_core.datasets.formats.units import FAR_PAST_THE_END, with_units
 from supfl_core.datasets.request import LoadRequest
 from supfl_core.datasets.signals.opening import TaskSignals
 from supfl_core.datasets.signals.timing import Signals, pictured
+from supfl_core.signals.cameras import FileSource, camera_centres
 from supfl_core.signals.grid import durations_of, segments_of
-from supfl_core.signals.sources import Leeway, SignalSource, camera_centres
+from supfl_core.signals.sources import Leeway
 from supfl_core.system.storage import file_key
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import frame_count, probe
@@ -67,8 +68,8 @@ def make_videos(
             for motion, camera in task.motions.items()
             if camera in clock.signals
         }
-        source = SignalSource(clock.signals | motions, spec, times, content, windows, workspace)
-        source.leeway = leeway if windows is None else None
+        source = FileSource(clock.signals | motions, spec, times, content, windows)
+        source.workspace, source.leeway = workspace, leeway if windows is None else None
         camera = _shown(source.used) or _shown(clock.signals)
         path = recording.video if clock.array else camera.path if camera else None
         videos.append(Video(name, times, source, spec, path=path, label_frames=clock.label_frames))
