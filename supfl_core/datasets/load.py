@@ -11,7 +11,7 @@ from supfl_core.base.notes import Notes
 from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.task import Task
-from supfl_core.datasets.align.steps import note_lost_annotations, note_unmarked
+from supfl_core.datasets.align.steps import note_lost_annotations, with_notes_on_marks
 from supfl_core.datasets.align.videos import make_videos
 from supfl_core.datasets.folder.activities import choose_activity
 from supfl_core.datasets.folder.annotation_files import AnnotationFiles
@@ -163,7 +163,7 @@ def _read(
     layout.recordings = find_recordings(layout, request, files)
     chosen, activity = choose_activity(layout, settings.activity)
     step_names = read_step_names(layout.name_lists, activity, notes)
-    signals = open_signals(with_distinct_names(chosen, notes), step_names.shared, request)
+    signals = open_signals(with_distinct_names(chosen, notes), step_names, request)
     annotation_files = AnnotationFiles(layout, signals.recordings, request.settings, notes)
     annotations = annotation_files.read(step_names, signals.labels, files)
 
@@ -173,7 +173,7 @@ def _read(
         for signal in own.values():
             if isinstance(table := signals.opened[signal.name][recording], Measurements):
                 previews.setdefault(signal.name, table.preview)
-                if steps := table.steps(signal, step_names.shared):
+                if steps := table.steps(signal, step_names):
                     annotations.append(Annotation(recording, steps, path=table.path))
     videos = make_videos(signals, timed, annotations, request, workspace)
     if weights := videos[0].spec.weights:
@@ -208,8 +208,8 @@ def _read(
     task = with_fitting_segments(task)
     for video in task.videos:
         note_lost_annotations(video, notes)
-    note_unmarked(task.videos, notes)
-    return with_order(task, next(iter(layout.orders), None), settings.order == "fixed", notes)
+    task = with_order(task, next(iter(layout.orders), None), settings.order == "fixed", notes)
+    return with_notes_on_marks(replace(task, notes=notes.sentences()), loaded=True)
 
 
 def check_features(task: Task) -> int | None:

@@ -11,8 +11,7 @@ from supfl_core.base.summary import Summary
 from supfl_core.base.task import Task
 from supfl_core.base.text import csv_text
 from supfl_core.base.video import Video, as_video
-from supfl_core.datasets.align.steps import renewed_notes
-from supfl_core.datasets.folder.lists import note_order
+from supfl_core.datasets.align.steps import with_notes_on_marks
 from supfl_core.marking.files import ATTRIBUTES
 from supfl_core.marking.meaning import Solver, as_trained_on, honouring
 from supfl_core.marking.model_steps import with_task_names
@@ -50,14 +49,12 @@ def with_marks(task: Task, workspace: Workspace | None = None) -> Task:
         if not any(video.boundaries for video in task.videos):  # Those fix steps, as below.
             return replace(task, notes=(*task.notes, *new)) if (new := notes.sentences()) else task
     marked, errors = _marked(store)
-    marked = with_fitting_segments(marked)
-    note_order(marked.order, marked.videos, notes)
+    marked = with_notes_on_marks(with_fitting_segments(marked), loaded=task.path is not None)
     decision = "Marks that no video has now are kept, and the Mark page can give them to one"
     for lost in lost_marks(store):
         notes.add(decision, f"{lost.video} ({lost.reason})", kind="work")
-    kept = [note for note in task.notes if getattr(note, "kind", None) != "order"]
-    renewed = renewed_notes(kept, marked.videos, loaded=task.path is not None)
-    return replace(marked, notes=(*renewed, *dict.fromkeys(map(str, errors)), *notes.sentences()))
+    faults = dict.fromkeys(map(str, errors))
+    return replace(marked, notes=(*marked.notes, *faults, *notes.sentences()))
 
 
 def marks_csv(store: MarkStore) -> str:

@@ -3,10 +3,11 @@
 import copy
 import json
 import pickle
+from dataclasses import replace
 
 from supfl_core.base.notes import Note, Notes
 from supfl_core.datasets import load_task
-from supfl_core.datasets.align.steps import renewed_notes
+from supfl_core.datasets.align.steps import with_notes_on_marks
 
 
 def test_a_note_is_text_and_keeps_its_kind():
@@ -23,4 +24,5 @@ def test_a_note_is_text_and_keeps_its_kind():
 def test_notes_are_renewed_by_kind_and_not_by_wording():
     own = "No video has steps or marks, so none can be trained on or scored yet."
     earlier = (own, Note("In other words.", "unmarked"))
-    assert renewed_notes(earlier, load_task("demo").videos, loaded=True) == (own,)
+    task = replace(load_task("demo"), notes=earlier)
+    assert with_notes_on_marks(task, loaded=True).notes == (own,)

@@ -13,8 +13,10 @@ from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.limits import check_step_count
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.special_marks import is_step, mark_fields
+from supfl_core.base.task import Task
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
+from supfl_core.datasets.folder.lists import names_in
 from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.parsing.text import folded, tidy
@@ -166,16 +168,27 @@ class _Labeller:
         return tuple(kept)
 
 
-def note_unmarked(videos: Sequence[Video], notes: Notes) -> None:
-    """Report the videos that have neither steps nor marks, or none for long before their end."""
+def with_notes_on_marks(task: Task, loaded: bool) -> Task:
+    """The task with new notes on what its marks leave out, and on how they fit order.txt.
+
+    A task that was not `loaded` from files has no note on its videos without marks.
+    """
+    notes, videos = Notes(), task.videos
     note_tails(videos, notes)
-    names = [video.name for video in videos if not video.steps and not video.marks]
-    if len(names) == len(videos):
+    bare = [video.name for video in videos if loaded and not video.steps and not video.marks]
+    if len(bare) == len(videos):
         decision = "No video has steps or marks, so none can be trained on or scored yet"
         notes.add(decision, kind="unmarked")
-    elif names:
+    elif bare:
         decision = "Videos with no steps or marks are summarized, not trained on or scored"
-        notes.add(decision, *names, kind="unmarked")
+        notes.add(decision, *bare, kind="unmarked")
+    marked, ordered = names_in(videos), {folded(name): name for name in task.order}
+    if marked and (unmarked := [name for key, name in ordered.items() if key not in marked]):
+        notes.add("These names in order.txt match no step or mark", *unmarked, kind="order")
+    if ordered and (unlisted := [name for key, name in marked.items() if key not in ordered]):
+        notes.add("These steps are not in order.txt", *unlisted, kind="order")
+    kept = (n for n in task.notes if getattr(n, "kind", "") not in ("unmarked", "tail", "order"))
+    return replace(task, notes=(*kept, *notes.sentences()))
 
 
 def note_lost_annotations(video: Video, notes: Notes) -> None:
@@ -197,17 +210,6 @@ def note_lost_annotations(video: Video, notes: Notes) -> None:
     for i in np.flatnonzero(np.diff(video.segment_at([mark.time for mark in video.marks])) == 0):
         where = _place(video, video.marks[i + 1].name, video.marks[i + 1].time)
         notes.add("Marks in one segment with the mark before them count as one", where)
-
-
-def renewed_notes(earlier: Sequence[str], videos: Sequence[Video], loaded: bool) -> tuple[str, ...]:
-    """A task's notes, once its videos have gained or lost marks.
-
-    A task that was not `loaded` from files has no note on its videos without marks.
-    """
-    notes = Notes()
-    (note_unmarked if loaded else note_tails)(videos, notes)
-    kept = (note for note in earlier if getattr(note, "kind", None) not in ("unmarked", "tail"))
-    return (*kept, *notes.sentences())
 
 
 def _place(video: Video, name: str, time: float) -> str:

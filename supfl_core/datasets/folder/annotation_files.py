@@ -17,7 +17,6 @@ from supfl_core.base.limits import MAX_ANNOTATION_BYTES
 from supfl_core.base.notes import Notes
 from supfl_core.datasets.folder.files import Files
 from supfl_core.datasets.folder.layout import Layout, RecordingFiles, is_task_wide, role_of
-from supfl_core.datasets.folder.lists import StepNames
 from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.folder.video_names import VideoNames, breakfast_name, video_name
 from supfl_core.datasets.formats import FORMATS, detect
@@ -67,7 +66,9 @@ class AnnotationFiles:
                 self._in_breakfast[label] += [names[one.video]] if one.video in names else []
         self._unmatched: list[Path] = []
 
-    def read(self, names: StepNames, inner: Sequence[Annotation], files: Files) -> list[Annotation]:
+    def read(
+        self, names: dict[str, str], inner: list[Annotation], files: Files
+    ) -> list[Annotation]:
         """All annotations in the order of precedence, each with its `video` and `path`.
 
         The `inner` ones, from the recordings' own files, go after annotation files. Then come
@@ -109,7 +110,7 @@ class AnnotationFiles:
                 raise source.error(row.number, f"{name} has another row above; keep one")
         return found
 
-    def _in_files(self, names: StepNames) -> list[Annotation]:
+    def _in_files(self, names: dict[str, str]) -> list[Annotation]:
         def precedence(path: Path) -> tuple[bool, bool, int]:
             return not is_task_wide(path), not self._in_their_folder(path), len(path.stem)
 
@@ -120,8 +121,7 @@ class AnnotationFiles:
                 meant = is_task_wide(path) or self._in_their_folder(path)
                 expected = meant or path.suffix.lower() in _ONLY_FOR_ANNOTATIONS
                 shape, find = array.table_shape if array else (), partial(self._find_video, video)
-                ids = names.for_file(path)
-                source = Source(path, self._settings, self._notes, ids, shape, expected, find)
+                source = Source(path, self._settings, self._notes, names, shape, expected, find)
                 try:
                     # A file may be about other videos too, as ELAN's can be. Their own go first.
                     for one in self._filed(self._read(source, video, meant), path, video):

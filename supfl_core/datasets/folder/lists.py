@@ -7,8 +7,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from supfl_core.base.errors import FormatError
@@ -32,37 +32,28 @@ _ROLE = re.compile(r"train|val|test", re.I)
 _NUMBER = re.compile(r"\d{1,6}")
 
 
-@dataclass(frozen=True)
-class StepNames:
-    """Names by id: `shared` for every file, `by_task` for those of one CrossTask task."""
-
-    shared: Mapping[str, str] = field(default_factory=dict)
-    by_task: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-
-    def for_file(self, path: Path) -> Mapping[str, str]:
-        return self.by_task.get(crosstask_id(path), self.shared)
-
-
 def crosstask_id(path: Path) -> str:
     """The TASK of annotations/TASK_VIDEO.csv, or "" for any other file."""
     found = _CROSSTASK_FILE.fullmatch(path.name)
     return found[1] if found and path.parent.name.lower() == "annotations" else ""
 
 
-def read_step_names(paths: Iterable[Path], activity: str | None, notes: Notes) -> StepNames:
-    """Read the lists. Of several mappings, the one named after the activity counts."""
-    by_task: dict[str, dict[str, str]] = {}
-    mappings = {}
+def read_step_names(paths: Iterable[Path], activity: str | None, notes: Notes) -> dict[str, str]:
+    """Names by id. Each of CrossTask's tasks has its own, whose keys are TASK/ID.
+
+    Of several mappings, the one named after the activity counts.
+    """
+    names, mappings = dict[str, str](), {}
     for path in paths:
         lines = [line.strip() for line in read_text(path, notes).split("\n") if line.strip()]
-        entries = _CROSSTASK_ENTRY.findall("\n".join(lines))
-        by_task |= {task: _numbered(steps.split(",")) for task, _, steps in entries}
+        for task, _, steps in (entries := _CROSSTASK_ENTRY.findall("\n".join(lines))):
+            names |= {f"{task}/{i}": tidy(name) for i, name in enumerate(steps.split(","), start=1)}
         if not entries:
             mappings[path] = lines
     if not mappings:
-        return StepNames({}, by_task)
+        return names
     chosen = min(mappings, key=lambda p: (not activity or activity not in p.stem, len(p.name)))
-    return StepNames(_mapping(mappings[chosen], chosen, notes), by_task)
+    return names | _mapping(mappings[chosen], chosen, notes)
 
 
 def _mapping(lines: list[str], path: Path, notes: Notes) -> dict[str, str]:
@@ -80,41 +71,23 @@ def _mapping(lines: list[str], path: Path, notes: Notes) -> dict[str, str]:
                     )
             return names
     notes.add("A list of step names has no ids, so its lines were numbered from 1", path.name)
-    return _numbered(lines)
-
-
-def _numbered(names: Iterable[str]) -> dict[str, str]:
-    return {str(number): tidy(name) for number, name in enumerate(names, start=1)}
+    return {str(number): tidy(name) for number, name in enumerate(lines, start=1)}
 
 
 def with_order(task: Task, path: Path | None, fixed: bool, notes: Notes) -> Task:
-    """The task with the order that a file gives. If it is `fixed`, each video has it too.
-
-    This is the last step of loading, so the task gets `notes` here.
-    """
-    order = _read_order(path, _names_in(task.videos), notes) if path else ()
+    """The task with the order that a file gives. If it is `fixed`, each video has it too."""
+    order = _read_order(path, names_in(task.videos), notes) if path else ()
     if fixed and not order:
         raise FormatError(
             f'task.toml says order = "fixed", but order.txt is {"empty" if path else "missing"}. '
             "Put it beside task.toml, with the steps' names in their order, one to a line."
         )
-    note_order(order, task.videos, notes)
     videos = tuple(replace(video, order=order) for video in task.videos) if fixed else task.videos
-    return replace(task, videos=videos, order=order, notes=notes.sentences())
+    return replace(task, videos=videos, order=order)
 
 
-def note_order(order: Sequence[str], videos: Sequence[Video], notes: Notes) -> None:
-    """Report the names that only the order has, and those that only the marks have."""
-    marked, ordered = _names_in(videos), {folded(name): name for name in order}
-    if not (marked and ordered):
-        return
-    if unmarked := [name for key, name in ordered.items() if key not in marked]:
-        notes.add("These names in order.txt match no step or mark", *unmarked, kind="order")
-    if unlisted := [name for key, name in marked.items() if key not in ordered]:
-        notes.add("These steps are not in order.txt", *unlisted, kind="order")
-
-
-def _names_in(videos: Sequence[Video]) -> dict[str, str]:
+def names_in(videos: Sequence[Video]) -> dict[str, str]:
+    """The names of the steps and marks, by their `folded` form."""
     steps = [step.name for video in videos for step in video.steps or ()]
     marks = [mark.name for video in videos for mark in video.marks]
     return {folded(name): name for name in dict.fromkeys(steps + marks) if name}

@@ -79,7 +79,8 @@ def _has_step_first(source: Source, first: TableRow) -> bool:
     table = _below(source, first, rows)
     left, middle, right = table.columns[:3]
     id_first = table.always(middle, le, right)
-    if id_first and table.always(left, le, middle) and not source.step_names:
+    has_mapping = any(map(str.isdecimal, source.step_names))
+    if id_first and table.always(left, le, middle) and not has_mapping:
         cause = "the columns may be step,start,end or start,end,step; add a header that says which"
         raise table.question(cause)
     return id_first
@@ -120,9 +121,11 @@ def _has_other_columns(table: AnnotationTable, places: tuple[str, ...]) -> bool:
 
 def _named(source: Source, cell: str) -> str:
     """The name of a step that is given by its id, as in CrossTask."""
-    if (number := as_number(cell)).isdecimal() and number not in source.step_names:
+    number, names = as_number(cell), source.step_names
+    name = names.get(f"{crosstask_id(source.path)}/{number}") or names.get(number)
+    if number.isdecimal() and name is None:
         source.notes.add("Step ids that mapping.txt does not name keep their number", number)
-    return source.step_names.get(number, number)
+    return name or number
 
 
 def _is_unclear(source: Source) -> bool:
