@@ -67,14 +67,15 @@ class AnnotationFiles:
         self._unmatched: list[Path] = []
 
     def read(
-        self, names: dict[str, str], inner: list[Annotation], files: Files
+        self, ids: dict[str, str], inner: Sequence[Annotation], files: Files
     ) -> list[Annotation]:
         """All annotations in the order of precedence, each with its `video` and `path`.
 
         The `inner` ones, from the recordings' own files, go after annotation files. Then come
         keyframe folders, and last the chapters inside the videos that nothing else annotates.
+        `ids` has the steps' names by their ids.
         """
-        found = self._in_files(names) + [one for one in inner if one.video in self._ours]
+        found = self._in_files(ids) + [one for one in inner if one.video in self._ours]
         for folder, marks in _keyframes(self._layout, files, self._notes):
             found += self._filed([marks], folder, None)
         annotated = {one.video for one in found}
@@ -110,7 +111,7 @@ class AnnotationFiles:
                 raise source.error(row.number, f"{name} has another row above; keep one")
         return found
 
-    def _in_files(self, names: dict[str, str]) -> list[Annotation]:
+    def _in_files(self, ids: dict[str, str]) -> list[Annotation]:
         def precedence(path: Path) -> tuple[bool, bool, int]:
             return not is_task_wide(path), not self._in_their_folder(path), len(path.stem)
 
@@ -121,7 +122,7 @@ class AnnotationFiles:
                 meant = is_task_wide(path) or self._in_their_folder(path)
                 expected = meant or path.suffix.lower() in _ONLY_FOR_ANNOTATIONS
                 shape, find = array.table_shape if array else (), partial(self._find_video, video)
-                source = Source(path, self._settings, self._notes, names, shape, expected, find)
+                source = Source(path, self._settings, self._notes, ids, shape, expected, find)
                 try:
                     # A file may be about other videos too, as ELAN's can be. Their own go first.
                     for one in self._filed(self._read(source, video, meant), path, video):

@@ -1,1 +1,6 @@
-"""What every format shares: one text decoder, one table reader and one time parser."""
+"""What the formats share: reading text, times, titles, tables, XML, JSON and zip files.
+
+There are two readers of tables. `tables.py` keeps annotations as text, row by row, with the row
+numbers that messages need. `columns.py` streams measurements, which may be thousands of times as
+large, into columns of numbers.
+"""

@@ -1,4 +1,8 @@
-"""What a column's title says: its words, its unit of time, and its role among measurements."""
+"""What a column's title says: its words, its unit of time, and its role among measurements.
+
+Annotations have roles of their own, in `formats/roles.py`, since the same words mean other things
+there: a "marker" is a step and no track, and a "position" is a time and no channel.
+"""
 
 import re
 from functools import lru_cache
