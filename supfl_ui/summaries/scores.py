@@ -1,7 +1,8 @@
 """How well the model does where the truth is known: one score, and the others on request."""
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -17,15 +18,15 @@ from supfl_ui.frame.text import md, percent
 from supfl_ui.frame.widgets import chart
 
 _score_steps: Callable[..., StepScores] = lru_cache(16)(score_steps)
-_SHARE = partial(st.column_config.NumberColumn, format="percent", step=0.001)
 _BY_STEP = {
-    "true": st.column_config.Column("True"),
-    "found": st.column_config.Column("Found"),
-    "precision": _SHARE("Precision"),
-    "recall": _SHARE("Its time named right"),
-    "f1_50": _SHARE("F1@50"),
-    "taken_for": st.column_config.Column("Most taken for"),
+    "true": "True",
+    "found": "Found",
+    "precision": "Precision",
+    "recall": "Its time named right",
+    "f1_50": "F1@50",
+    "taken_for": "Most taken for",
 }
+_SHARES = ["precision", "recall", "f1_50"]
 
 
 def score_line(context: Context, results: list[VideoResult]) -> None:
@@ -59,8 +60,11 @@ def score_line(context: Context, results: list[VideoResult]) -> None:
 
 
 def scores_by_step(by_step: pd.DataFrame, confusion: pd.DataFrame) -> None:
-    titles = {"_index": st.column_config.Column("Step"), **_BY_STEP}
-    st.dataframe(by_step[list(_BY_STEP)], column_config=titles, height="content", placeholder="–")
+    table = by_step[list(_BY_STEP)].copy()
+    table[_SHARES] *= 100  # Streamlit's "percent" with a step cuts off, where it should round.
+    shares = {n: st.column_config.NumberColumn(_BY_STEP[n], format="%.1f%%") for n in _SHARES}
+    titles: dict[str, Any] = {"_index": "Step", **_BY_STEP, **shares}
+    st.dataframe(table, column_config=titles, height="content", placeholder="–")
     chart(plots.confusion_matrix(confusion), "confusion")
 
 

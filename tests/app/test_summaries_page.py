@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 
 import supfl_core as sf
@@ -20,7 +22,11 @@ def test_test_videos_alone_with_one_score_and_the_others_on_request():
     scores = sf.score_steps(test, summaries)
     assert f"F1@50 **{scores.f1_50:.1%}**" in app.expander[0].label and len(app.dataframe) == 1
     app.session_state["more-scores"] = True
-    assert run(app).dataframe[0].value["f1_50"].equals(scores.by_step["f1_50"])
+    by_step = run(app).dataframe[0]
+    assert by_step.value["f1_50"].equals(100 * scores.by_step["f1_50"])
+    # With a step, the browser would show 4/14 as 28.5%.
+    shown = json.loads(by_step.proto.columns)["f1_50"]["type_config"]
+    assert (shown["format"], shown.get("step")) == ("%.1f%%", None)
 
 
 def test_rows_show_while_later_videos_are_summarized(unlabelled, monkeypatch):  # noqa: F811
