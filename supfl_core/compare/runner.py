@@ -27,7 +27,7 @@ from supfl_core.compare.design import Fold
 from supfl_core.compare.store import Cell, Outcome
 from supfl_core.methods.protocol import Method
 from supfl_core.methods.registry import METHODS, method_class
-from supfl_core.procedure.scoring import score_method, without_annotations
+from supfl_core.procedure.scoring import score_steps, without_annotations
 from supfl_core.scores.picks import available_scores, mean_scores, runs
 from supfl_core.scores.segmentation import NAMING_NOTES, Ratios
 from supfl_core.signals.sources import in_memory
@@ -181,9 +181,10 @@ def _without_k(draws: Sequence[Method[Any]], videos: Sequence[Video]) -> dict[st
     if not videos:
         return {}
     try:
-        scored = [score_method(draw, videos) for draw in draws]
+        found = [[draw.summarize(without_annotations(v)) for v in videos] for draw in draws]
     except Exception as error:  # A user's method that needs a k keeps its other scores.
         return {"remark": f"No scores, since it fails with no k given ({_cause(error)})."}
+    scored = [score_steps(videos, own, draw) for own, draw in zip(found, draws, strict=True)]
     ratios: dict[str, Ratios] = {
         video.name: {score: np.mean([r[score] for r in own], axis=0).tolist() for score in own[0]}
         for video, *own in zip(videos, *(each.ratios for each in scored), strict=True)
