@@ -8,16 +8,16 @@ matter.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 
-from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.errors import InputError
 from supfl_core.base.limits import MAX_SEGMENTS
-from supfl_core.base.summary import NameKind, nearest_step
+from supfl_core.base.summary import FoundStep, NameKind, nearest_step, numbered
 from supfl_core.methods.problems import Problem
 from supfl_core.selection import LamPath, Piece, Selection, distances
 from supfl_core.selection.checks import as_constraints, as_number
@@ -55,11 +55,26 @@ class Label:
     naming: NameKind = "named"
     dropped: bool = False
 
+    def found(self, place: int, span: Floats, confidence: float | None, pick: int) -> FoundStep:
+        """An occurrence of it, from one time in `span` to the other. Its `place` counts from 1."""
+        start, end = span.tolist()
+        if self.dropped or self.naming == "unnamed":
+            return FoundStep(numbered(place), start, end, None, int(pick), naming="unnamed")
+        return FoundStep(self.name, start, end, confidence, int(pick), naming=self.naming)
 
-def identities_of(labels: Sequence[Label]) -> list[int]:
-    """For each label, one that stands for all of its name, or -1 if it was dropped."""
-    kept = {label.name.casefold(): i for i, label in enumerate(labels) if not label.dropped}
-    return [-1 if label.dropped else kept[label.name.casefold()] for label in labels]
+
+UNNAMED = Label("", "unnamed")
+
+
+def by_name(labels: Sequence[Label]) -> dict[str, int]:
+    """For each step, by its name in lower case, the label that stands for all of that name."""
+    return {label.name.casefold(): i for i, label in enumerate(labels) if not label.dropped}
+
+
+def identities_of(labels: Sequence[Label]) -> Ints:
+    """(K,) for each label the one that stands for it, or -1 if it was dropped."""
+    kept = by_name(labels)
+    return np.array([-1 if label.dropped else kept[label.name.casefold()] for label in labels])
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,6 +176,15 @@ class Habits:
             dearness,
         )
 
+    def with_more_steps(self, count: int, log_chance: float) -> "Habits":
+        """New steps are like the average one, but for their `log_chance` after any other."""
+        follows = np.insert(self.follows, [-1] * count, self.follows.mean(axis=0), axis=0)
+        rest = self.returns, self.log_lengths, self.log_spreads, self.pauses, self.ends
+        return Habits(
+            np.pad(follows, ((0, 0), (0, count)), constant_values=log_chance),
+            *(np.pad(values, (0, count), "mean") for values in np.broadcast_arrays(*rest)),
+        )
+
     def without_pauses(self) -> Self:
         """The same, with idle time only before the first step and after the last."""
         return replace(self, pauses=np.full(len(self.pauses), _NO_IDLE))
@@ -195,89 +219,52 @@ class StepPiece(Piece):
     steps: Sequence[Interval] = field(default=(), repr=False)
 
 
-FREE, IDLE, SOME_STEP = -1, -2, -3
-
-
-@dataclass(frozen=True, eq=False)
-class Said:
-    """What a person said of a video's n segments.
-
-    Attributes:
-        labels: (n,) the label of each, or else `FREE`, `IDLE` or `SOME_STEP`.
-        breaks: Segments just before which a step starts or ends.
-    """
-
-    labels: Ints
-    breaks: Sequence[int] = ()
-
-
-@dataclass(frozen=True)
-class _Given:
-    """In segments. The problem is solved on blocks of `block` segments."""
-
-    block: int
-    least: int = 1
-    pinned: tuple[int, ...] = ()
-    forbidden: tuple[int, ...] = ()
-    order: tuple[int, ...] = ()
-    without: tuple[int, ...] = ()
-
-
 class StepProblem(Problem):
     """One video's labelled programme. `D` and `opening` are its terms from eq. (1).
 
     Args:
         evidence: What the method sees in the video.
         habits: The order and the lengths of the task's steps.
-        order: Steps that are known to come in this order, once each, with -1 for one that the
+        labels: What those are called. By default each is a step of its own.
+        order: Labels that are known to come in this order, once each, with -1 for a step that the
             model does not know. It holds when exactly that many are asked for.
-        identities: For each label, the label that it is reported as: its own, another's that it
-            was merged into, or -1 if it was dropped.
-        said: What a person said, which holds whatever it costs.
+        allowed: (n, K + 1) the labels that a person has left open to each segment, and idle time.
+        breaks: Segments just before which, by a person's word, a step starts or ends.
     """
 
     def __init__(
         self,
         evidence: Evidence,
         habits: Habits,
+        labels: Sequence[Label] = (),
         order: Sequence[int] = (),
-        identities: Sequence[int] = (),
-        said: Said | None = None,
+        allowed: Bools | bool = True,
+        breaks: Sequence[int] = (),
     ) -> None:
-        vars(self).update(solver="intervals", opening=evidence.opening)
-        self._evidence, self._habits, self._order = evidence, habits, tuple(order)
-        self._said = said or Said(np.full(len(evidence.points), FREE))
-        self._cells = lru_cache(maxsize=2)(self._cut_into_cells)
-        self._identities = identities or range(len(habits.returns))
-        # Explore solves again and again under the same constraints, and most steps stay the same.
-        self._programme = lru_cache(maxsize=2)(self._state)
-        self._representative = lru_cache(maxsize=4096)(self._cheapest_in)
-
-    @cached_property
-    def D(self) -> Floats:
-        """(n, n) the distances in the embedding, which are refused past `limits.MAX_SEGMENTS`."""
-        return distances(self._evidence.points)
+        super().__init__(partial(distances, evidence.points), "intervals", evidence.opening)
+        self.evidence, self.habits, self.labels = evidence, habits, labels
+        self.identities = identities_of(labels) if labels else np.arange(len(habits.returns))
+        self.allowed, self.breaks = np.broadcast_to(allowed, evidence.chances.shape), breaks
+        # Explore solves again and again under the same constraints.
+        self._order, self._programme = tuple(order), lru_cache(maxsize=2)(partial(_Programme, self))
 
     def steps(self) -> list[Interval]:
         """The steps at the usual price, without their representatives."""
-        given = self._constraints()
-        return self._in_segments(self._programme(given).solve(LAM), given).steps
+        programme = self._under()
+        return programme.in_segments(programme.problem.solve(LAM))
 
     def solve(
         self, k: int | None = None, lam: float | None = None, **options: Any
     ) -> StepSelection:
         """Of `select`'s further keywords, this takes `pinned`, `forbidden`, `min_size`, `sizes`."""
         options.pop("start", None)
-        given = self._constraints(k, **options)
-        price = LAM if lam is None else as_number(lam, "lam")
-        found = self._reported(self._in_segments(self._programme(given).solve(price), given), given)
-        if k is not None and found.k != k:
-            dropped = tuple(i for i, label in enumerate(self._identities) if label < 0)
-            given = replace(given, without=dropped) if dropped else given
-            found = self._in_segments(self._programme(given).solve_for(k, price), given)
-        cost = found.cost + (0 if k else price * found.k)
+        programme, price = self._under(k, **options), LAM if lam is None else as_number(lam, "lam")
+        steps = programme.reported(found := programme.problem.solve(price))
+        if k is not None and len(steps) != k:
+            steps = programme.in_segments(found := programme.without_dropped.solve_for(k, price))
+        cost = found.cost + (0 if k else price * len(steps))
         return StepSelection(
-            *self._picks(found, given),
+            *programme.picks(steps),
             cost=cost,
             relaxed_cost=cost,
             lower_bound=-np.inf,  # Past five steps that return, the programme proves nothing.
@@ -287,12 +274,12 @@ class StepProblem(Problem):
             converged=False,
             iterations=0,
             solver="intervals",
-            steps=found.steps,
+            steps=steps,
         )
 
     def path(self, max_k: int, **constraints: Any) -> LamPath:
-        given = self._constraints(**constraints)
-        answers = self._programme(given).along(LAM, max_k, PATH_SOLVES)
+        programme = self._under(**constraints)
+        answers = programme.problem.along(LAM, max_k, PATH_SOLVES)
         # An answer holds at the price that gave it, and from there to where the next takes over.
         inner = [np.clip(break_even(a, b), b.lam, a.lam) for a, b in pairwise(answers)] or [LAM]
         low = min(inner[-1] / 1.25, answers[-1].lam or np.inf)
@@ -301,26 +288,22 @@ class StepProblem(Problem):
         pieces = []
         for answer, (high, low) in zip(answers, pairwise(limits), strict=True):
             if low < high:
-                found = self._reported(self._in_segments(answer, given), given)
-                picks = self._picks(found, given)
-                pieces.append(StepPiece(low, high, *picks, found.cost, found.steps))
+                steps = programme.reported(answer)
+                pieces.append(StepPiece(low, high, *programme.picks(steps), answer.cost, steps))
         return LamPath(tuple(pieces))
 
     def suggest_k(self) -> int:
         return self.solve().k
 
-    def __repr__(self) -> str:
-        return f"<StepProblem of {len(self._evidence.points):,} segments>"
-
-    def _constraints(
+    def _under(
         self,
         k: int | None = None,
         pinned: Iterable[int] = (),
         forbidden: Iterable[int] = (),
         min_size: float = 0,
         sizes: Floats | None = None,
-    ) -> _Given:
-        n = len(self._evidence.points)
+    ) -> "_Programme":
+        n = len(self.evidence.points)
         _, is_pinned, allowed = as_constraints(n, None, pinned, forbidden)
         pins, barred = np.flatnonzero(is_pinned), np.flatnonzero(~allowed)
         if k is not None and not len(pins) <= k <= n - len(barred):
@@ -329,7 +312,7 @@ class StepProblem(Problem):
                 f"{max(len(pins), 1)} to {n - len(barred)} steps, not {k}."
             )
         least = max(int(np.ceil(min_size / (1 if sizes is None else np.median(sizes)) - 1e-6)), 1)
-        block = int(np.ceil(self._evidence.length / self._evidence.finest))
+        block = int(np.ceil(self.evidence.length / self.evidence.finest))
         if n > MAX_SEGMENTS:
             # The table has a column for each size of a step, up to twice the least.
             block = max(block, least // (2 * FINEST))
@@ -337,21 +320,31 @@ class StepProblem(Problem):
         room = min(n // (4 * (k or 0) + 4), (n - (k or 0) * least) // (k or 1))
         block = max(min(block, room), 1)
         order = self._order if k == len(self._order) else ()
-        return _Given(int(block), least, tuple(pins.tolist()), tuple(barred.tolist()), order)
+        return self._programme(block, least, tuple(pins.tolist()), tuple(barred.tolist()), order)
 
-    def _cut_into_cells(self, given: _Given) -> Ints:
-        """The edges of the blocks, cut again at pins and wherever what was said changes.
 
-        The last block takes in the segments left over.
-        """
-        n, said = len(self._evidence.points), self._said
-        changes = np.flatnonzero(np.diff(said.labels)) + 1
-        blocks = np.arange(0, n // given.block * given.block, given.block)
-        return np.unique(np.array([*blocks, n, *changes, *said.breaks, *given.pinned], np.int64))
+class _Programme:
+    """A `StepProblem` under constraints, on cells that all count as a block of so many segments.
 
-    def _state(self, given: _Given) -> LabelledProblem:
-        """The problem on cells, which all count as a block."""
-        seen, habits, block, cells = self._evidence, self._habits, given.block, self._cells(given)
+    The last block takes in the segments left over. Blocks are cut again at pins, and wherever what
+    a person said changes. `least` is a step's least number of segments.
+    """
+
+    def __init__(
+        self,
+        source: StepProblem,
+        block: int,
+        least: int,
+        pinned: Sequence[int],
+        forbidden: Sequence[int],
+        order: Sequence[int],
+    ) -> None:
+        self._source, self._pinned, self._forbidden, self._order = source, pinned, forbidden, order
+        self._representative = lru_cache(maxsize=4096)(self._cheapest_in)  # Most steps stay.
+        seen, habits, end = source.evidence, source.habits, len(source.allowed)
+        changes = np.flatnonzero(np.diff(source.allowed, axis=0).any(axis=1)) + 1
+        edges = [*range(0, end // block * block, block), end, *changes, *source.breaks, *pinned]
+        self._cells = cells = np.unique(edges)
         n, length = len(cells) - 1, seen.length / block
 
         def blocks(values: Floats) -> Floats:
@@ -363,12 +356,13 @@ class StepProblem(Problem):
         # An outlier pays about as much as a segment of a step pays in distance.
         lag = min(max(round(length / 5), 1), n - 1)
         price = np.median(np.linalg.norm(points[lag:] - points[: n - lag], axis=1))
+        outliers = surprise[:, -1] + price if seen.idle else _NO_IDLE / length
         boundary = (block * blocks(seen.boundary)[1:, 0]).clip(0.01, 0.9)
         cuts = -BOUNDARIES * (np.log(boundary / (1 - boundary)) + 1.5)
         opening = blocks(seen.opening)[:, 0] * DISTANCES / seen.length
-        barred = blocks(np.isin(np.arange(len(seen.points)), given.forbidden) * 1.0)[:, 0] == 1
+        barred = blocks(np.isin(np.arange(len(seen.points)), forbidden) * 1.0)[:, 0] == 1
 
-        shortest = min(-(-given.least // block), n)
+        shortest = min(-(-least // block), n)
         usual = np.exp(habits.log_lengths.max()) * length
         sizes = np.arange(min(max(int(max(LONGEST * length, 2 * usual)), 2 * shortest), n) + 1)
         logs = np.log(sizes.clip(min=1) / length)[:, None]
@@ -376,74 +370,67 @@ class StepProblem(Problem):
         lengths[:shortest] = np.inf
         follows = np.pad(-ORDER * habits.follows - REBATE, ((0, 0), (0, 1)))
         follows[:-1, -1], follows[-1, -1] = habits.ends, np.inf
-        follows[:, list(given.without)] = np.inf
+        allowed = source.allowed[cells[:-1]]
         problem = LabelledProblem(
             points=points,
             opening=np.where(barred, np.inf, opening),
-            labels=surprise[:, :-1],
-            outliers=surprise[:, -1] + price,
+            labels=np.where(allowed[:, :-1], surprise[:, :-1], _NEVER),
+            outliers=np.where(allowed[:, -1], outliers, _NEVER),
             cuts=np.pad(cuts, 1),
             lengths=lengths,
             follows=follows,
             gap=GAP,
             returns=(-habits.returns).clip(min=0),
             resume=LAM - 1e-6,  # At the usual price, one long step wins over two of one name.
-            pinned=np.searchsorted(cells, given.pinned).tolist(),
+            pinned=np.searchsorted(cells, pinned).tolist(),
             pauses=habits.pauses,
-            breaks=np.searchsorted(cells, self._said.breaks).tolist(),
+            breaks=np.searchsorted(cells, source.breaks).tolist(),
         )
-        if not seen.idle:
-            problem = replace(problem, outliers=np.full(n, _NO_IDLE / length))
-        if (self._said.labels != FREE).any():
-            problem = _as_said(problem, self._said.labels[cells[:-1]], np.array(self._identities))
-        if given.order:
-            return _in_order(problem, np.array(given.order))
-        return problem if seen.one_run else _repeated(problem)
+        if order:
+            problem = _in_order(problem, np.array(order))
+        self.problem: LabelledProblem = problem if order or seen.one_run else _repeated(problem)
 
-    def _in_segments(self, found: Labelling, given: _Given) -> Labelling:
-        cells, labels = self._cells(given).tolist(), given.order or range(len(self._identities))
-        steps = [Interval(labels[label], cells[a], cells[b]) for label, a, b in found.steps]
-        return found._replace(steps=steps)
+    @cached_property
+    def without_dropped(self) -> LabelledProblem:
+        """The problem in which no step is of a label that was dropped, so that all count."""
+        dropped, problem = np.append(self._source.identities < 0, False), self.problem
+        follows = np.where(dropped, np.inf, problem.follows)
+        return replace(problem, follows=follows) if dropped.any() else problem
 
-    def _reported(self, found: Labelling, given: _Given) -> Labelling:
+    def in_segments(self, found: Labelling) -> list[Interval]:
+        cells, labels = self._cells.tolist(), self._order or range(len(self._source.identities))
+        return [Interval(labels[label], cells[a], cells[b]) for label, a, b in found.steps]
+
+    def reported(self, found: Labelling) -> list[Interval]:
         """Leave out dropped steps, and join merged ones that touch. Nothing else moves."""
-        if given.order or given.pinned or self._said.breaks:
-            return found
+        if self._order or self._pinned or self._source.breaks:
+            return self.in_segments(found)
         steps: list[Interval] = []
-        for before, step in pairwise([Interval(-1, 0, 0), *found.steps]):
-            same = self._identities[before.label] == self._identities[step.label]
-            if self._identities[step.label] < 0:
+        identities = self._source.identities
+        for before, step in pairwise([Interval(-1, 0, 0), *self.in_segments(found)]):
+            same = identities[before.label] == identities[step.label]
+            if identities[step.label] < 0:
                 continue
             if steps and same and before.label != step.label and before.end == step.first:
                 step = steps.pop()._replace(end=step.end)
             steps.append(step)
-        return found._replace(steps=steps)
+        return steps
 
-    def _picks(self, found: Labelling, given: _Given) -> tuple[Ints, Ints]:
+    def picks(self, steps: Sequence[Interval]) -> tuple[Ints, Ints]:
         """Each step's representative, and each segment's. With no step, that is the middle."""
-        n = len(self._evidence.points)
-        spans = [(step.first, step.end) for step in found.steps] or [(n // 2, n // 2 + 1)]
-        picks = np.array([self._representative(*span, given) for span in spans], np.int64)
+        n = int(self._cells[-1])
+        spans = [(step.first, step.end) for step in steps] or [(n // 2, n // 2 + 1)]
+        picks = np.array([self._representative(*span) for span in spans], np.int64)
         return picks, picks[nearest_step(np.arange(n + 1.0), spans)]
 
-    def _cheapest_in(self, first: int, end: int, given: _Given) -> int:
+    def _cheapest_in(self, first: int, end: int) -> int:
         """A step's pin, or else its cheapest representative. Of a long step, one of a sample."""
-        for pin in (pin for pin in given.pinned if first <= pin < end):
+        for pin in (pin for pin in self._pinned if first <= pin < end):
             return pin
-        points, every = self._evidence.points, np.arange(first, end)
-        allowed = spread(np.setdiff1d(every, given.forbidden), 256)
-        summed = distances(points[allowed], to=points[spread(every, 256)]).mean(axis=1) * len(every)
-        return int(allowed[(summed + self._evidence.opening[allowed]).argmin()])
-
-
-def _as_said(problem: LabelledProblem, said: Ints, identities: Ints) -> LabelledProblem:
-    """`said` has a value of `Said.labels` for each point. Labels that were merged are alike."""
-    wanted = np.where(said >= 0, identities[said.clip(min=0)], said)[:, None]
-    allowed = (wanted == FREE) | (identities >= 0) & (
-        (wanted == identities) | (wanted == SOME_STEP)
-    )
-    outliers = np.where(said == FREE, problem.outliers, np.where(said == IDLE, 0, _NEVER))
-    return replace(problem, labels=np.where(allowed, problem.labels, _NEVER), outliers=outliers)
+        seen, every = self._source.evidence, np.arange(first, end)
+        allowed = spread(np.setdiff1d(every, self._forbidden), 256)
+        rows = distances(seen.points[allowed], to=seen.points[spread(every, 256)])
+        return int(allowed[(rows.mean(axis=1) * len(every) + seen.opening[allowed]).argmin()])
 
 
 def _in_order(problem: LabelledProblem, order: Ints) -> LabelledProblem:

@@ -10,11 +10,7 @@ from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video, as_videos
 from supfl_core.methods.problems import LongProblem, Problem, problem_on
 from supfl_core.methods.protocol import Method, SettingsT
-from supfl_core.selection import (
-    Piece,
-    Selection,
-    Solver,
-)
+from supfl_core.selection import Piece, Selection, Solver
 
 # The exact cut into k chapters takes k n² steps. A k that nobody asked for is not worth minutes.
 _LARGEST_TABLE = 2 * 10**9

@@ -1,6 +1,6 @@
 """Solving a recording's steps around what a person has marked in it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,24 +9,21 @@ from supfl_core.base.annotations import Mark, Step
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
 from supfl_core.base.special_marks import mark_fields
-from supfl_core.base.summary import FoundStep, Summary, numbered
+from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import Video
 from supfl_core.learning.pointwise import unit_radius
 from supfl_core.methods.decoding import (
-    FREE,
-    IDLE,
-    SOME_STEP,
+    UNNAMED,
     Evidence,
     Habits,
     Label,
-    Said,
     StepProblem,
+    by_name,
     identities_of,
 )
+from supfl_core.methods.trials import Validation
 from supfl_core.selection.labelled import Interval
 
-# A mark lends its name to the segments near it that look alike, within about so many of its steps.
-REACH, LIKENESS, TRUST = 1.0, 2.0, 1.0
 _UNMARKED = 20.0  # Nats against a step without a mark, of a name that the model never learned.
 _INSTANT = 1e-6  # Seconds.
 
@@ -89,14 +86,19 @@ class Marks:
         crowded = np.flatnonzero(np.diff(np.searchsorted(edges, times, "right")) == 0)
         return np.union1d(edges, (times[crowded] + times[crowded + 1]) / 2)
 
+    def vouching_for(self, step: FoundStep) -> FoundStep:
+        """A step that holds a mark is the person's, and is certain if they named it."""
+        names = [x.name for x in self.moments if step.start <= x.time < step.end]
+        names += [x.name for x in self.steps if step.start < x.end and x.start < step.end]
+        sure = 1.0 if any(names) else step.confidence
+        return replace(step, source="person", confidence=sure) if names else step
+
 
 def steps_around(
     video: Video,
     marks: Marks,
-    evidence: Evidence,
-    habits: Habits,
-    labels: Sequence[Label],
-    confidences: Callable[[Sequence[Interval]], Sequence[float | None]],
+    own: StepProblem,
+    validation: Validation,
     k: int | None,
     lam: float | None,
     least: float,
@@ -106,67 +108,57 @@ def steps_around(
     Args:
         video: The video.
         marks: What the person said of it.
-        evidence: What the model sees in it.
-        habits: The order and the lengths of the model's steps.
-        labels: What those are called.
-        confidences: Judges steps of the model's own, given in the video's segments.
+        own: The model's problem without them.
+        validation: Gives the steps their confidence.
         k: The number of steps, if it is given.
         lam: Their price, if it is given.
         least: Their least length, in seconds.
     """
-    edges, known = marks.edges(video), len(labels)
+    edges, known = marks.edges(video), len(own.labels)
     rows = video.segment_at((edges[:-1] + edges[1:]) / 2)
-    taken = {x.name.casefold() for x in labels if not x.dropped}
-    given = [mark.name for mark in marks.moments] + [step.name for step in marks.steps]
-    names = {name.casefold(): name for name in given if name}
-    labels = [*labels, *(Label(name) for key, name in names.items() if key not in taken)]
-    numbers = {x.name.casefold(): i for i, x in enumerate(labels) if not x.dropped}
 
     def cell(time: float) -> int:
         return int(np.searchsorted(edges, time, "right") - 1)
 
-    said = np.full(len(rows), FREE)
-    for start, end in marks.idle:
-        said[cell(start) : cell(end)] = IDLE
     spans = [(cell(x.start), cell(x.end), x.name) for x in marks.steps]
     spans += [(cell(x.time), cell(x.time) + 1, x.name) for x in marks.moments]
-    for first, end, name in spans:
-        said[first:end] = numbers[name.casefold()] if name else SOME_STEP
-    held = [((first + end) // 2, said[(first + end) // 2]) for first, end, _ in spans]
+    names = {name.casefold(): name for *_, name in spans if name}
+    new = [Label(name) for key, name in names.items() if key not in by_name(own.labels)]
+    labels, habits = [*own.labels, *new], own.habits.with_more_steps(len(new), -_UNMARKED)
+    numbers, identities = by_name(labels), np.append(identities_of(labels), -1)
 
-    habits = _with_more_steps(habits, len(labels) - known)
+    allowed = np.ones((len(rows), len(labels) + 1), bool)
+    for start, end in marks.idle:
+        allowed[cell(start) : cell(end), :-1] = False
+    for first, end, name in spans:
+        allowed[first:end] = identities == numbers[name.casefold()] if name else identities >= 0
     # A model that knows no steps has nothing against a new name either.
-    unknown = float(labels[0].naming == "unnamed")
-    chances = np.insert(evidence.chances[rows], [known] * (len(labels) - known), unknown, axis=1)
-    lengths = evidence.length * np.exp(habits.log_lengths)
-    seen = replace(evidence.at(rows), chances=_persuaded(chances, held, lengths))
+    seen, unknown = own.evidence.at(rows), float(labels[0] == UNNAMED)
+    chances = np.insert(seen.chances, [known] * len(new), unknown, axis=1)
+    named = [((first + end) // 2, numbers[name.casefold()]) for first, end, name in spans if name]
+    lengths = seen.length * np.exp(habits.log_lengths)
+    seen = replace(seen, chances=_persuaded(chances, named, lengths))
     breaks = sorted({cell(time) for time in marks.cuts} - {-1, 0, len(rows)})
     # A mark is the representative of a step of its own where each stands for one step.
     pins = {cell(x.time) for x in marks.moments if marks.exhaustive or not x.name}
-    possible = (said >= 0) | (said == SOME_STEP) | (not (marks.exhaustive and spans))
-    problem = StepProblem(seen, habits, (), identities_of(labels), Said(said, breaks))
-    constraints = {"pinned": sorted(pins), "forbidden": np.flatnonzero(~possible)}
-    solved = problem.solve(k, lam, min_size=least, sizes=np.diff(edges), **constraints)
+    unmarked = np.flatnonzero(allowed[:, -1]) if marks.exhaustive and spans else ()
+    solved = StepProblem(seen, habits, labels, (), allowed, breaks).solve(
+        k, lam, pinned=sorted(pins), forbidden=unmarked, min_size=least, sizes=np.diff(edges)
+    )
 
-    inner = {at for first, end, _ in spans for at in range(first + 1, end)}
-    found: list[tuple[Interval, int]] = []
-    for interval, pick in zip(solved.steps, solved.representatives.tolist(), strict=False):
-        if interval.first in inner and interval.first not in breaks:
-            found[-1] = found[-1][0]._replace(end=interval.end), found[-1][1]
-        elif not labels[interval.label].dropped:
-            found.append((interval, pick))
-    own = [Interval(min(x, known - 1), rows[a], rows[b - 1] + 1) for (x, a, b), _ in found]
-    steps: list[FoundStep] = []
-    for ((label, first, end), pick), sure in zip(found, confidences(own), strict=True):
-        (start, stop), called = edges[[first, end]].tolist(), labels[label]
-        name = numbered(len(steps) + 1) if called.naming == "unnamed" else called.name
-        step = FoundStep(name, start, stop, sure, int(rows[pick]), naming=called.naming)
-        if (said[first:end] >= 0).any():
-            step = replace(step, source="person", confidence=1.0)
-        elif (said[first:end] == SOME_STEP).any():
-            step = replace(step, source="person")
-        steps.append(step)
-    return tuple(steps)
+    inner = {at for first, end, _ in spans for at in range(first + 1, end)} - set(breaks)
+    found: list[tuple[int, int, int, int]] = []
+    for (label, first, end), pick in zip(solved.steps, rows[solved.representatives], strict=False):
+        if first in inner:  # A step that the person gave whole may be longer than any interval.
+            label, first, _, pick = found.pop()
+        if not labels[label].dropped:
+            found.append((label, first, end, pick))
+    in_video = [Interval(min(x, known - 1), rows[a], rows[b - 1] + 1) for x, a, b, _ in found]
+    sure = validation.confidences(own.evidence, own.habits, in_video)
+    return tuple(
+        labels[label].found(i + 1, edges[[first, end]], sure[i], pick)
+        for i, (label, first, end, pick) in enumerate(found)
+    )
 
 
 def unnamed_around(
@@ -186,57 +178,25 @@ def unnamed_around(
     widest = np.diff([0, *(mark.time for mark in moments), video.duration]).max() / video.duration
     chances, zero = np.tile([1.0, 0.0], (n, 1)), np.zeros(1)
     # The method's own cuts stay where they can. The distances only place new ones.
-    cuts, points = (
-        np.isin(video.edges[:-1], [x.start for x in own.steps]),
-        unit_radius(embedding) / 20,
-    )
+    points = unit_radius(embedding) / 20
+    cuts = np.isin(video.edges[:-1], [step.start for step in own.steps])
     evidence = Evidence(length, points, np.zeros(n), chances, 1.0 * cuts, one_run=False, idle=False)
     habits = Habits(np.zeros((2, 1)), zero, np.log([widest * own.k]), np.full(1, 99.0), zero)
-    steps = steps_around(
-        video,
-        replace(marks, moments=tuple(moments), exhaustive=True),
-        evidence,
-        habits,
-        [Label("", "unnamed")],
-        lambda steps: [None] * len(steps),
-        None,
-        None,
-        least,
-    )
-    theirs = [*(mark.time for mark in marks.moments), *(step.start for step in marks.steps)]
-    return tuple(
-        step if any(step.start <= t < step.end for t in theirs) else replace(step, source="model")
-        for step in steps
-    )
+    marks = replace(marks, moments=tuple(moments), exhaustive=True)
+    problem = StepProblem(evidence, habits, [UNNAMED])
+    return steps_around(video, marks, problem, Validation(), None, None, least)
 
 
-def _with_more_steps(habits: Habits, count: int) -> Habits:
-    """New steps are like the average one, and come only where they are marked."""
-    follows = np.insert(habits.follows, [-1] * count, habits.follows.mean(axis=0), axis=0)
-    rest = habits.returns, habits.log_lengths, habits.log_spreads, habits.pauses, habits.ends
-    return Habits(
-        np.pad(follows, ((0, 0), (0, count)), constant_values=-_UNMARKED),
-        *(
-            np.pad(np.broadcast_to(values, len(habits.returns)), (0, count), "mean")
-            for values in rest
-        ),
-    )
-
-
-def _persuaded(chances: Floats, held: Sequence[tuple[int, int]], lengths: Floats) -> Floats:
-    """Let each (cell, label) speak for the cells around it that the model sees alike.
+def _persuaded(chances: Floats, named: Sequence[tuple[int, int]], lengths: Floats) -> Floats:
+    """Let each (cell, label) speak for the cells that the model sees alike, within about a step.
 
     Otherwise a mark inside a wrong step would carve a sliver out of it, and not rename it.
     """
     roots, persuaded = np.sqrt(chances), chances.copy()
-    for cell, label in (pair for pair in held if pair[1] >= 0):
-        reach = REACH * lengths[label]
+    for cell, label in named:
+        reach = lengths[label]
         near = np.arange(max(cell - int(3 * reach), 0), min(cell + int(3 * reach) + 1, len(roots)))
-        share = (
-            TRUST
-            * (roots[near] @ roots[cell]) ** LIKENESS
-            * np.exp(-(((near - cell) / reach) ** 2) / 2)
-        )
+        share = (roots[near] @ roots[cell]) ** 2 * np.exp(-(((near - cell) / reach) ** 2) / 2)
         share = share.clip(max=1) * (1 - chances[cell, label] / chances[cell].max())
         persuaded[near] *= 1 - share[:, None]
         persuaded[near, label] += share

@@ -1,40 +1,39 @@
 """One video as a problem of facility location, with or without its matrix of distances."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.limits import MAX_SEGMENTS
-from supfl_core.selection import (
-    LamPath,
-    Selection,
-    Solver,
-    distances,
-    lam_path,
-    select,
-    suggest_k,
-)
+from supfl_core.selection import LamPath, Selection, Solver, distances, lam_path, select, suggest_k
 from supfl_core.selection.intervals import count_chapters
 from supfl_core.selection.long import LongCuts
 
 
-@dataclass(frozen=True, eq=False)
 class Problem:
     """One video as a facility location problem, eq. (1).
 
-    Attributes:
-        D: (n, n) costs, where D[i, j] is that of segment i representing segment j.
+    Args:
+        D: The matrix of costs, or a function that makes it when it is first needed.
         solver: The solver of `select` to use.
         opening: (n,) each segment's cost of being a representative, on top of λ.
     """
 
-    D: Floats
-    solver: Solver = "admm"
-    opening: Floats | None = None
+    def __init__(
+        self,
+        D: Floats | Callable[[], Floats],
+        solver: Solver = "admm",
+        opening: Floats | None = None,
+    ) -> None:
+        self._D, self.solver, self.opening = D, solver, opening
+
+    @cached_property
+    def D(self) -> Floats:
+        """(n, n) the cost of segment i representing segment j. See `limits.MAX_SEGMENTS`."""
+        return self._D() if callable(self._D) else self._D
 
     def solve(self, k: int | None = None, lam: float | None = None, **options: Any) -> Selection:
         """Select representatives. Give `k` or `lam`.
@@ -82,15 +81,10 @@ class LongProblem(Problem):
     """
 
     def __init__(self, points: Floats, opening: Floats | None = None) -> None:
-        vars(self).update(solver="intervals", opening=opening)
+        super().__init__(partial(distances, points), "intervals", opening)
         self._points = points
         # Explore solves again and again under the same constraints.
         self._cuts = lru_cache(maxsize=1)(partial(LongCuts, points, opening))
-
-    @property
-    def D(self) -> Floats:
-        """The matrix, which is refused past `limits.MAX_SEGMENTS`."""
-        return distances(self._points)
 
     def solve(self, k: int | None = None, lam: float | None = None, **options: Any) -> Selection:
         options.pop("start", None)
@@ -109,9 +103,6 @@ class LongProblem(Problem):
         if sizes:
             return LongCuts(self._points, self.opening, pinned, forbidden, **sizes)
         return self._cuts(tuple(pinned), tuple(forbidden))
-
-    def __repr__(self) -> str:
-        return f"<LongProblem of {len(self._points):,} segments>"
 
 
 def problem_on(points: Floats, solver: Solver, opening: Floats | None = None) -> Problem:

@@ -318,7 +318,8 @@ class Method(ABC, Generic[SettingsT]):
             k = min(len(video.order), n)
         _check_room(video, k or 1, least)
         if said:
-            return self._around(video, said, k, lam, least)  # A person has seen it: it is familiar.
+            summary = self._around(video, said, k, lam, least)  # A person has seen it: no alarm.
+            return replace(summary, steps=tuple(map(said.vouching_for, summary.steps)))
         summary = self._summarize(video, k, lam)
         if any(step.end - step.start < least * _NEARLY for step in summary.steps):
             summary = self._lengthened(video, summary, k, least)

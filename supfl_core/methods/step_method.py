@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import asdict, replace
-from functools import partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -12,16 +11,17 @@ import numpy as np
 from supfl_core.base.annotations import Mark, Step
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.special_marks import IDLE
-from supfl_core.base.summary import FoundStep, Summary, numbered
+from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
 from supfl_core.methods.decoding import (
+    UNNAMED,
     Evidence,
     Habits,
     Label,
     StepPiece,
     StepProblem,
     StepSelection,
-    identities_of,
+    by_name,
 )
 from supfl_core.methods.facility import FacilityMethod
 from supfl_core.methods.marked import Marks, steps_around
@@ -68,12 +68,17 @@ class StepMethod(FacilityMethod[SettingsT]):
     @property
     def step_names(self) -> tuple[str, ...]:
         """The names of the steps that it finds."""
-        return tuple(dict.fromkeys(label.name for label in self.labels if not label.dropped))
+        return tuple(name for name in dict.fromkeys(self.columns) if name != IDLE)
+
+    @property
+    def columns(self) -> list[str]:
+        """The name of each column of the evidence's chances: a step's, or else "(idle)"."""
+        return [IDLE if label.dropped else label.name for label in self.labels] + [IDLE]
 
     @property
     def verdict(self) -> Verdict | None:
         """What to expect in new recordings. None unless the method was tried on held-out marks."""
-        return self.validation.verdict([None if x.dropped else x.name for x in self.labels])
+        return self.validation.verdict(self.columns)
 
     @property
     def signal_worth(self) -> Mapping[str, tuple[float, float]]:
@@ -118,18 +123,13 @@ class StepMethod(FacilityMethod[SettingsT]):
         # Each step of the answer gets its name, and how sure it is.
         if not isinstance(solved, StepSelection | StepPiece):
             return self.summary_of(video, solved.representatives, solved.assignment, lam)
-        steps, sure = (
-            [],
-            self.validation.confidences(self.evidence(video), self.habits, solved.steps),
+        labels, picks = (*self.labels, UNNAMED), solved.representatives
+        sure = self.validation.confidences(self.evidence(video), self.habits, solved.steps)
+        steps = tuple(
+            labels[label].found(i + 1, video.edges[[first, end]], sure[i], picks[i])
+            for i, (label, first, end) in enumerate(solved.steps)
         )
-        for i, (label, first, end) in enumerate(solved.steps):
-            start, stop = video.edges[[first, end]].tolist()
-            pick = int(solved.representatives[i])
-            step = FoundStep(numbered(i + 1), start, stop, None, pick, naming="unnamed")
-            if label >= 0 and not (own := self.labels[label]).dropped:
-                step = replace(step, name=own.name, confidence=sure[i], naming=own.naming)
-            steps.append(step)
-        return Summary(video.name, self.name, tuple(steps), video.edges, lam)
+        return Summary(video.name, self.name, steps, video.edges, lam)
 
     def probabilities(self, video: Video) -> "pd.DataFrame":
         """Say how likely each step is in each segment, before the decoder weighs order and length.
@@ -142,10 +142,10 @@ class StepMethod(FacilityMethod[SettingsT]):
         """
         import pandas as pd
 
-        names = np.array([IDLE if x.dropped else x.name for x in self.labels] + [IDLE])
-        chances = self.evidence(video).chances
-        columns = (*self.step_names, IDLE)
-        return pd.DataFrame({name: chances[:, names == name].sum(axis=1) for name in columns})
+        chances, names = self.evidence(video).chances, np.array(self.columns)
+        return pd.DataFrame(
+            {x: chances[:, names == x].sum(axis=1) for x in (*self.step_names, IDLE)}
+        )
 
     def doubt(self, video: Video, marks: Iterable[Mark | Step] = ()) -> Floats:
         """Say where the steps are likeliest to be wrong.
@@ -158,8 +158,8 @@ class StepMethod(FacilityMethod[SettingsT]):
             (n,) each segment's chance of having the wrong name, or of being wrongly idle.
         """
         marks, chances = list(marks), self.evidence(video).chances
-        names = np.array([None if x.dropped else x.name.casefold() for x in self.labels] + [None])
-        right = chances[:, names == None].sum(axis=1)  # noqa: E711
+        names = np.array([name.casefold() for name in self.columns])
+        right = chances[:, names == IDLE].sum(axis=1)
         for step in self.summarize(video, marks=marks).steps:
             inside = slice(*np.searchsorted(video.centres, [step.start, step.end]))
             shown = chances[inside][:, names == step.name.casefold()].sum(axis=1)
@@ -182,15 +182,13 @@ class StepMethod(FacilityMethod[SettingsT]):
     def _around(
         self, video: Video, marks: Marks, k: int | None, lam: float | None, least: float
     ) -> Summary:
-        seen = self.evidence(video), self.habits
-        model = *seen, self.labels, partial(self.validation.confidences, *seen)
-        steps = steps_around(video, marks, *model, k, lam, least)
-        return Summary(video.name, self.name, steps, video.edges, None if k else lam or self.lam)
+        steps = steps_around(video, marks, self._decoder(video), self.validation, k, lam, least)
+        lam = self.lam if k is None and lam is None else lam
+        return Summary(video.name, self.name, steps, video.edges, lam)
 
     def _decoder(self, video: Video) -> StepProblem:
-        kept = {x.name.casefold(): i for i, x in enumerate(self.labels) if not x.dropped}
-        order = [kept.get(name.casefold(), -1) for name in video.order]
+        order = [by_name(self.labels).get(name.casefold(), -1) for name in video.order]
         if len(order) == len(self.labels) and all(x.naming != "named" for x in self.labels):
             # Steps without names are taken to come in their usual order, if there are as many.
             order = self.habits.usual_order()
-        return StepProblem(self.evidence(video), self.habits, order, identities_of(self.labels))
+        return StepProblem(self.evidence(video), self.habits, self.labels, order)

@@ -141,25 +141,23 @@ class Validation:
         chances = expit(signs(evidence, habits, steps) @ self.calibration)
         return list(chances.clip(max=SUREST).tolist())
 
-    def verdict(self, names: Sequence[str | None]) -> Verdict | None:
-        """`names` has each label's name as it is now, or None for one that was dropped."""
+    def verdict(self, names: Sequence[str]) -> Verdict | None:
+        """`names` are the model's `columns`, as its steps are called now."""
         import pandas as pd
 
-        called = [*names, None]
         rows = [
-            (video, called[true], called[found] or IDLE, count)
+            (video, names[true], names[found], count)
             for video, own in self.confusions.items()
             for true, found, count in own
-            if called[true] and count > 0
+            if names[true] != IDLE and count > 0
         ]
         if not rows:
             return None
         table = pd.DataFrame(rows, columns=["video", "step", "found", "marks"])
         table["right"] = table["marks"] * (table["step"] == table["found"])
-        errors = pd.Series([x for _, x in self.errors], [called[i] for i, _ in self.errors], float)
-        errors = errors[errors.index.notna()]
-        steps = []
-        for name in dict.fromkeys(filter(None, names)):
+        errors = pd.Series([x for _, x in self.errors], [names[i] for i, _ in self.errors], float)
+        errors, steps = errors[errors.index != IDLE], []
+        for name in dict.fromkeys(name for name in names if name != IDLE):
             taken_for = table[table["step"] == name].groupby("found")["marks"].sum()
             marks, wrong = taken_for.sum(), taken_for.drop(name, errors="ignore")
             mistake = (wrong.idxmax(), wrong.max() / marks) if len(wrong) else (None, 0.0)

@@ -69,7 +69,7 @@ class Outlook:
         self.video = video = method.check(video)
         self.sheet, self.summary = sheet, honouring(sheet, video, method)
         evidence = method.evidence(video)
-        self._names = [IDLE if label.dropped else label.name for label in method.labels] + [IDLE]
+        self._names = method.columns
         self._chances, self._reach = evidence.chances, max(REACH * evidence.length, 1.0)
         self._doubt = method.doubt(video, constraints(sheet, video))
         self._said = [mark.time for mark in sheet.marks if is_step(mark)]

@@ -79,3 +79,14 @@ def test_an_answer_takes_the_doubt_away(video):
 def test_bad_marks_are_refused(method, video, marks):
     with pytest.raises(sf.InputError, match=r"must be Marks|lasts"):
         method.summarize(video, marks=marks)
+
+
+def test_a_summary_around_marks_reports_the_price_that_gave_it(video):
+    model, marks = sf.load_method(DEMO_MODEL), [sf.Mark(3.0, "Fry")]
+    prices = [model.summarize(video, lam=lam, marks=marks).lam for lam in (0, 5, None)]
+    assert prices == [0, 5, model.lam]
+
+
+def test_both_parts_of_a_whole_step_that_a_boundary_splits_are_the_persons(method, video):
+    summary = method.summarize(video, marks=[sf.Step("Fry", 10, 20), sf.Mark(15, "(boundary)")])
+    assert [step.start for step in summary.steps if step.source == "person"] == [10, 15]

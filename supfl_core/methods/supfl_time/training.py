@@ -70,7 +70,7 @@ class Targets(NamedTuple):
         """The targets of the video that plays the cells in `index`, which never goes back."""
         passed = np.cumsum(self.boundary)[index]
         boundary = np.diff(passed, prepend=passed[0]).clip(0, 1)
-        return self._make(values[index] for values in self)._replace(boundary=boundary)
+        return Targets._make(values[index] for values in self)._replace(boundary=boundary)
 
 
 @dataclass(frozen=True, eq=False)
@@ -248,7 +248,7 @@ class Course:
                 if answered:
                     batch.append(_around_an_answer(*answered[rng.integers(len(answered))], rng))
                 others = [examples[rng.integers(len(examples))][0] for _ in batch]
-                batch = [_augmented(*own, others.pop(0), n_features, rng) for own in batch]
+                batch = [_augmented(x, y, others.pop(0), n_features, rng) for x, y in batch]
                 inputs, wanted = zip(*batch, strict=True)
                 for each in inputs:
                     if rng.random() < PLACE_DROPOUT:
