@@ -292,9 +292,6 @@ class StepProblem(Problem):
                 pieces.append(StepPiece(low, high, *programme.picks(steps), answer.cost, steps))
         return LamPath(tuple(pieces))
 
-    def suggest_k(self) -> int:
-        return self.solve().k
-
     def _under(
         self,
         k: int | None = None,
