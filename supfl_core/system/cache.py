@@ -104,7 +104,7 @@ class Cache:
     def remembered(self, key: str, compute: Callable[[], str]) -> str:
         """A hash that takes long to compute, and so is computed once for each key."""
         with suppress(OSError, ValueError):
-            if re.fullmatch("[0-9a-f]+", known := self.path(_HASHES, key).read_text()):
+            if re.fullmatch("[0-9a-f]{24,}", known := self.path(_HASHES, key).read_text()):
                 return known
         computed = compute()
         with suppress(StorageError):
