@@ -30,6 +30,7 @@ _BYTES_PER_WORKER = 2**30
 CONNECT_SECONDS = 10.0
 WORKER_SECONDS = 60.0
 
+_ENVIRONMENT = threading.Lock()
 _clients: WeakKeyDictionary[Executor, Any] = WeakKeyDictionary()
 
 
@@ -39,7 +40,6 @@ def executor(workers: int | None = None, scheduler: str | None = None) -> Iterat
 
     Leaving the block drops whatever has not finished, so collect the results inside it.
     """
-    check_placement(workers, scheduler)
     if scheduler is not None:
         with cluster(scheduler) as remote:
             yield remote
@@ -121,12 +121,27 @@ class LocalProcesses(ThreadPoolExecutor):
             if self._killed:
                 raise SupFLError("The workers were stopped.")
             if lane not in self._pools:
-                pool = loky.ProcessPoolExecutor(1, initializer=self._set_up, env=_ONE_THREAD)
-                # At exit, Loky waits for its calls from its first on. The later hook runs first.
-                pool.submit(int)
+                with _safe_import_path():
+                    pool = loky.ProcessPoolExecutor(1, initializer=self._set_up, env=_ONE_THREAD)
+                    pool.submit(int)  # Starts the process, and has Loky wait for its calls at exit.
+                # That wait never begins, since the later hook runs first.
                 threading._register_atexit(self.kill)  # type: ignore[attr-defined]
                 self._pools[lane] = pool
             return cast(Executor, self._pools[lane])
+
+
+@contextmanager
+def _safe_import_path() -> Iterator[None]:
+    """Keep the current folder, which may be a user's data, off the import path of new processes.
+
+    Loky's `env` would not reach the helper processes that it starts beside a worker.
+    """
+    with _ENVIRONMENT:
+        before, os.environ["PYTHONSAFEPATH"] = os.environ.get("PYTHONSAFEPATH", ""), "1"
+        try:
+            yield
+        finally:
+            os.environ["PYTHONSAFEPATH"] = before  # Empty is as good as unset.
 
 
 def _set_up(parent: int, niceness: int) -> None:

@@ -140,3 +140,15 @@ def test_a_program_ends_without_waiting_for_a_worker_of_low_priority():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=100)
     assert (done.returncode, done.stdout.strip(), done.stderr) == (0, b"19", b"")
+
+
+def test_a_worker_imports_nothing_from_the_current_folder(tmp_path):
+    (data := tmp_path / "data").mkdir()
+    (data / "random.py").write_text("open('ran', 'w')")
+    (script := tmp_path / "script.py").write_text(
+        "from supfl_core.system.executors import LocalProcesses\n"
+        "assert LocalProcesses(1).submit(abs, -1).result() == 1\n"
+    )
+    environment = {**os.environ, "PYTHONPATH": str(Path(sf.__file__).parents[1])}
+    subprocess.run([sys.executable, script], cwd=data, env=environment, check=True)
+    assert not (data / "ran").exists()
