@@ -142,7 +142,7 @@ class MarkStore:
                 edit = Add(
                     {}, tuple(k for k, p in pins if p.name == BOUNDARY or files.CHAPTER in k)
                 )
-            edit, more = self._in_ids(video, edit, steps)
+            edit, more = self._in_ids(sheet, edit, steps)
             try:
                 sheet = edited(sheet, edit, author, duration)
             except ConflictError:
@@ -243,7 +243,7 @@ class MarkStore:
         with _explained(f"The marks of video {video!r}"):
             return files.read_sheet(work.folder, work.stems[video], marks_at, given)
 
-    def _in_ids(self, video: str, edit: Edit, steps: Steps) -> tuple[Edit, Steps]:
+    def _in_ids(self, sheet: Sheet, edit: Edit, steps: Steps) -> tuple[Edit, Steps]:
         """Put ids in the place of names, and return the steps with any new ones as well."""
 
         def id_of(name: str) -> str:
@@ -256,8 +256,12 @@ class MarkStore:
             return steps.meant_by(name).id
 
         if isinstance(edit, Add):
-            pins = {key: Mark(pin.time, id_of(pin.name)) for key, pin in edit.pins.items()}
-            edit = Add(pins, edit.replacing, edit.marks_at or self.marks_at(video))
+            # A pin that only moves keeps its id, so that undoing a merge still parts it.
+            shown, pins = _named(sheet, steps).pins, {}
+            for key, pin in edit.pins.items():
+                stays = key in shown and shown[key].name == pin.name
+                pins[key] = Mark(pin.time, sheet.pins[key].name if stays else id_of(pin.name))
+            edit = Add(pins, edit.replacing, edit.marks_at or self.marks_at(sheet.video))
         elif isinstance(edit, Rename):
             edit = Rename(edit.key, id_of(edit.name))
         elif isinstance(edit, Finish):

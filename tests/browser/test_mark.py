@@ -175,4 +175,4 @@ def test_a_damaged_file_is_explained_and_can_be_set_aside(page, app, store):
     expect(page.get_by_test_id("stAlertContentError")).to_contain_text("is damaged")
     page.get_by_role("button", name="Set the file aside").click()
     Editor(page).saved()
-    assert [path.read_text() for path in store.folder.glob("*.set-aside-*")] == ["{"]
+    assert [path.read_text() for path in store.folder.glob("*.set-aside*")] == ["{"]

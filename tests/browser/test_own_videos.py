@@ -82,7 +82,7 @@ def test_from_unlabelled_videos_through_marks_a_verdict_and_the_review_to_webvtt
         editor.press("Enter")
         expect(editor.part("question")).not_to_have_text(asked)
     expect(editor.part("question")).to_contain_text("Which step is at")
-    expect(editor.part("standing")).to_contain_text("probably still wrong")
+    expect(editor.part("progress")).to_contain_text("probably still wrong")
     assert {name for name, _, _ in answers} <= set(REVIEWED)
     for name, time, answer in answers:
         near = [mark.name for mark in store.sheet(name).marks if abs(mark.time - time) < 0.6]

@@ -61,10 +61,11 @@ def test_changes_reach_marks_and_labels_and_are_undone_after_a_reload(store):
         assert names(store) == state
 
 
-def test_a_merge_is_undone_whatever_was_edited_since(store):
+@pytest.mark.parametrize("move", [Move("x", 2), Add({"x": sf.Mark(2, "stir")}, ("x",))])
+def test_a_merge_is_undone_whatever_was_edited_since(store, move):
     before, merge = names(store), rename_step(store, "pour", "Stir")
     assert sf.with_marks(store.task).steps == ("stir",)
-    store.apply("a", Move("x", 2))
+    store.apply("a", move)
     merge.undo()
     assert names(store) == before and store.apply("a", Undo()).marks == (sf.Mark(1, "pour"),)
     with pytest.raises(sf.InputError, match="changed again"):

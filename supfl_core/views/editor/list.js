@@ -2,98 +2,114 @@
 
 import { clamp, element } from "../common/dom.js";
 import { timestamp } from "../common/time.js";
-import { reconcile } from "./keyed.js";
+import { reconcile } from "./parts.js";
 import { sure } from "./wording.js";
 
+const PICTURES_AT_ONCE = 8;
+
 export class PinList {
-  /**
-   * @param {HTMLElement} list
-   * @param {Commands} commands
-   */
-  constructor(list, commands) {
-    this.list = list;
-    this.commands = commands;
+  /** @param {Editor} editor */
+  constructor(editor) {
+    this.editor = editor;
+    this.list = editor.parts.list;
   }
 
-  /**
-   * @param {Row[]} rows
-   * @param {Thumbnails | null} thumbnails
-   */
-  draw(rows, thumbnails) {
-    this.rows = new Map(rows.map((row) => [row.key, row]));
-    /** @type {(row: HTMLElement, pin: Row) => void} */
-    const update = (row, pin) => {
-      const [name, image, time] = [row.querySelector("input"), row.querySelector("img"), row.querySelector("time")];
-      const [, act] = row.querySelectorAll("button");
-      const newlySelected = pin.selected && !row.classList.contains("selected");
-      row.className = pin.step ? "pale" : pin.selected ? "own selected" : "own";
-      row.style.setProperty("--colour", pin.colour);
-      time.textContent = timestamp(pin.time);
-      image.hidden = !thumbnails;
-      thumbnails?.fill(image, pin.time);
-      if (!this.isTyping(name)) name.value = pin.name;
-      name.defaultValue = name.title = pin.name;
-      act.textContent = pin.step ? `${sure(pin.step.confidence).split(" ")[0]} ✓` : "✕";
-      act.title = act.ariaLabel = pin.step ? `That is right. ${sure(pin.step.confidence)}` : "Delete";
-      if (newlySelected) this.reveal(row);
-    };
+  // For another video.
+  open() {
+    this.list.replaceChildren();
+    /** @type {Map<number, string | undefined>} By their times. */
+    this.pictures = new Map();
+  }
+
+  draw() {
+    const { scene, trained, data } = this.editor;
+    const pale = scene.steps.filter((step) => trained && !step.own);
+    const rows = pale.map((step) => ({ key: `pale-${step.start}`, time: step.pictured, name: step.name, step }));
+    /** @type {Row[]} */
+    this.rows = data.review ? [] : [...scene.marks, ...rows].sort((a, b) => a.time - b.time);
     this.drawing = true;
-    reconcile(this.list, rows, (key) => this.row(key), update);
+    reconcile(this.list, this.rows, this.create.bind(this), this.update.bind(this));
     this.drawing = false;
+    if (data.has_file && !this.fetching) this.fetchPictures();
   }
 
-  /** @param {string} key */
-  startTyping(key) {
-    const row = [...this.list.querySelectorAll("li")].find((child) => child.dataset.key === key);
-    row?.querySelector("input").select();
-  }
-
-  // A name is saved when its field loses the focus.
-  stopTyping() {
-    [...this.list.querySelectorAll("input")].find((name) => this.isTyping(name))?.blur();
-  }
-
-  /** @param {HTMLInputElement} name */
-  isTyping(name) {
-    return /** @type {ShadowRoot} */ (this.list.getRootNode()).activeElement === name;
-  }
-
-  /** @param {string} key */
-  row(key) {
-    const parts = [element("img", { alt: "" }), element("time")];
-    const when = element("button", { className: "when", title: "Go there" }, ...parts);
+  /** @param {Row} first A pale row may be solved away while it is typed in. */
+  create(first) {
+    const { editor } = this;
+    const when = element("button", { className: "when", title: "Go there" });
     const name = element("input", { type: "text", ariaLabel: "Name", placeholder: "Name (optional)", maxLength: 200 });
     const act = element("button", { className: "act" });
-    const { commands } = this;
-    const began = this.rows.get(key).step; // A pale row may be solved away while it is typed in.
-    const pale = () => this.rows.get(key)?.step ?? began;
+    const row = () => this.rows.find(({ key }) => key === first.key) ?? first;
+    const save = (/** @type {string} */ typed) => {
+      const { step, ...mark } = row();
+      editor.change(step ? editor.scene.marked((step.start + step.end) / 2, typed) : editor.scene.renamed(mark, typed));
+    };
+    when.append(element("img", { alt: "" }), element("time"));
     name.setAttribute("list", "names");
-    when.onclick = () => (pale() ? commands.goTo(pale().pictured) : commands.select(key));
-    act.onclick = () => (pale() ? commands.adopt(pale()) : commands.remove(key));
+    when.onclick = () => (first.step ? editor.goTo(row().time) : editor.select(first.key));
+    act.onclick = () => (first.step ? save(row().name) : editor.change(editor.scene.removed(first.key)));
     name.onchange = () => {
-      const [typed, step] = [name.value.trim(), pale()];
-      const save = () => (step ? commands.adopt(step, typed) : commands.rename(key, typed));
+      const typed = name.value.trim();
       // A row that a redraw moves loses the focus, and saving starts another redraw.
-      if (this.drawing) queueMicrotask(save);
-      else save();
+      if (this.drawing) queueMicrotask(() => save(typed));
+      else save(typed);
     };
     name.onkeydown = (event) => {
       // The host cannot see into a shadow root, and would take the letters for its own shortcuts.
       event.stopPropagation();
       if (event.isComposing) return;
       if (event.key === "Escape") name.value = name.defaultValue;
-      if (event.key === "Escape" || event.key === "Enter") this.commands.focus();
+      if (event.key === "Escape" || event.key === "Enter") editor.focus();
     };
     return element("li", {}, when, name, act);
   }
 
   /**
-   * `scrollIntoView` would scroll the whole page as well.
-   * @param {HTMLElement} row
+   * @param {HTMLElement} item
+   * @param {Row} row
    */
-  reveal(row) {
-    const { list } = this;
-    const lowest = row.offsetTop + row.offsetHeight - list.clientHeight;
-    list.scrollTop = clamp(list.scrollTop, lowest, row.offsetTop);
+  update(item, { key, time, name, step }) {
+    const { editor, list } = this;
+    const [field, image] = [item.querySelector("input"), item.querySelector("img")];
+    const [, act] = item.querySelectorAll("button");
+    const picture = this.pictures.get(time);
+    const newlyChosen = key === editor.chosen && !item.classList.contains("selected");
+    item.className = step ? "pale" : key === editor.chosen ? "own selected" : "own";
+    item.style.setProperty("--colour", editor.colour(name));
+    item.querySelector("time").textContent = timestamp(time);
+    image.hidden = !editor.data.has_file;
+    if (picture && image.src !== picture) image.src = picture;
+    if (field !== this.typedIn) field.value = name;
+    field.defaultValue = field.title = name;
+    act.textContent = step ? `${sure(step.confidence).split(" ")[0]} ✓` : "✕";
+    act.title = act.ariaLabel = step ? `That is right. ${sure(step.confidence)}` : "Delete";
+    // `scrollIntoView` would scroll the whole page as well.
+    const lowest = () => item.offsetTop + item.offsetHeight - list.clientHeight;
+    if (newlyChosen) list.scrollTop = clamp(list.scrollTop, lowest(), item.offsetTop);
+  }
+
+  // One request at a time leaves room for saving. A picture that cannot be had leaves a blank.
+  async fetchPictures() {
+    const { pictures, editor } = this;
+    const { service, video } = editor.data;
+    const missing = this.rows.map((row) => row.time).filter((time) => !pictures.has(time));
+    const times = missing.slice(0, PICTURES_AT_ONCE);
+    if (!times.length || !this.list.isConnected) return;
+    this.fetching = true;
+    const found = await editor.host.call(service, "thumbnails", { video, times }).catch(() => {});
+    for (const [i, time] of times.entries()) pictures.set(time, found ? found[i] : undefined);
+    this.fetching = false;
+    this.draw();
+  }
+
+  // The field that has the focus. Its name is saved when it loses that.
+  get typedIn() {
+    const focused = /** @type {ShadowRoot} */ (this.list.getRootNode()).activeElement;
+    return focused instanceof HTMLInputElement && this.list.contains(focused) ? focused : null;
+  }
+
+  /** @param {string} key */
+  startTyping(key) {
+    this.list.children[this.rows.findIndex((row) => row.key === key)]?.querySelector("input").select();
   }
 }

@@ -1,20 +1,19 @@
 // The editor. It shows an edit at once, asks for the steps around it, and has the queue save it.
 
 import { Curves } from "../common/curves.js";
-import { partsOf } from "../common/dom.js";
+import { clamp, element, partsOf } from "../common/dom.js";
 import { SegmentMap } from "../common/map.js";
 import { Player } from "../common/player.js";
 import { timestamp } from "../common/time.js";
-import { Commands } from "./commands.js";
-import { commandFor, legend } from "./keys.js";
+import { keyOf, press } from "./commands.js";
 import { PinList } from "./list.js";
-import { Names } from "./names.js";
+import { drawButtons } from "./parts.js";
 import { queueFor } from "./queue.js";
 import { Review } from "./review.js";
-import { BOUNDARY, currentSheet, isStep } from "./sheet.js";
-import { Thumbnails } from "./thumbnails.js";
+import { Scene } from "./scene.js";
+import { currentSheet, IDLE, isStep, namesInUse } from "./sheet.js";
 import { Timeline } from "./timeline.js";
-import { saving, wording } from "./wording.js";
+import { idleWords, wording } from "./wording.js";
 
 /** @type {Replies["steps"]} */
 const UNSOLVED = { steps: [], names: [], warning: "" };
@@ -28,55 +27,55 @@ export default class Editor {
     this.host = host;
     /** @type {EditorParts} */
     const parts = partsOf(root);
-    const commands = new Commands(this);
     this.parts = parts;
-    this.commands = commands;
+    /** @type {string[]} By their number keys. */
+    this.names = [];
+    /** The key of the mark or the cut that was last touched. */
+    this.chosen = "";
     this.solved = UNSOLVED;
     this.listening = new AbortController();
     this.review = new Review(this);
     this.player = new Player(host, parts.video, (time) => this.showTime(time));
-    this.timeline = new Timeline(parts.timeline, commands);
+    this.timeline = new Timeline(this);
     this.curves = new Curves(parts.curves, parts.channels, (channels) =>
       host.call(this.data.service, "curves", { video: this.data.video, ...channels }),
     );
-    this.list = new PinList(parts.list, commands);
-    this.names = new Names(parts.chips, parts.names, (index) => commands.useName(index));
-    this.map = new SegmentMap(parts.map, (time) => commands.goTo(time));
+    this.list = new PinList(this);
+    this.map = new SegmentMap(parts.map, (time) => this.goTo(time));
     this.listen();
   }
 
   listen() {
-    const { parts, commands } = this;
+    const { parts } = this;
     /** @type {<E extends Event>(target: EventTarget, type: string, listener: (event: E) => void) => void} */
     const on = (target, type, listener) =>
       target.addEventListener(type, /** @type {EventListener} */ (listener), { signal: this.listening.signal });
     on(parts.editor, "click", (/** @type {MouseEvent & { target: Element }} */ event) => {
-      const { command, by } = /** @type {HTMLElement} */ (event.target.closest("[data-command]"))?.dataset ?? {};
-      if (command) commands.run(/** @type {keyof Commands} */ (command), by ? Number(by) : undefined);
+      const key = event.target.closest("[data-press]")?.getAttribute("data-press");
+      if (key) press(this, key);
       // Otherwise Space and Enter would press the clicked button again.
-      if (event.target.closest(event.detail ? "button, label" : "label")) commands.focus();
+      if (event.target.closest(event.detail ? "button, label" : "label")) this.focus();
     });
     on(this.host.keyboard, "keydown", (/** @type {KeyboardEvent} */ event) => {
-      const [command, argument] = (parts.editor.isConnected && commandFor(event)) || [];
-      if (!command) return;
-      event.preventDefault();
-      commands.run(command, argument);
+      const key = parts.editor.isConnected ? keyOf(event) : null;
+      if (key !== null) event.preventDefault();
+      if (key) press(this, key);
     });
     on(parts.speed, "change", () => {
       parts.video.playbackRate = parts.video.defaultPlaybackRate = Number(parts.speed.value);
-      commands.focus();
+      this.focus();
     });
     on(parts.starts, "change", () => {
       this.host.storage.setItem(this.startsKey, String(parts.starts.checked));
       this.draw();
     });
-    on(parts.channels, "change", () => commands.focus());
+    on(parts.channels, "change", () => this.focus());
     for (const type of ["play", "pause", "emptied"]) {
       on(parts.video, type, () => (parts.play.textContent = parts.video.paused ? "Play" : "Pause"));
     }
     on(parts.video, "error", () => this.say("The video cannot be played. Try reloading the page."));
     on(window, "focus", () => this.queue.sync()); // Another tab may have been at work.
-    on(window, "beforeunload", () => this.list.stopTyping());
+    on(window, "beforeunload", () => this.list.typedIn?.blur());
   }
 
   /** @param {EditorData} data */
@@ -85,7 +84,7 @@ export default class Editor {
     /** @param {(keyof EditorData)[]} fields */
     const changed = (...fields) => fields.some((field) => data[field] !== earlier?.[field]);
     const anotherVideo = changed("task", "video");
-    if (anotherVideo) this.list.stopTyping();
+    if (anotherVideo) this.list.typedIn?.blur();
     this.data = data;
     if (anotherVideo || changed("digest")) this.pageDigest = data.digest;
     this.queue = queueFor(this.host, data.task);
@@ -97,18 +96,16 @@ export default class Editor {
     if (anotherVideo || changed("model_key")) this.curves.open(data.curves);
     if (anotherVideo || changed("model_key", "has_features")) this.askForMap();
     if (anotherVideo) {
-      this.thumbnails = data.has_file ? new Thumbnails(this.host, data.service, data.video) : null;
       this.solved = { ...UNSOLVED, names: this.solved.names };
-      this.parts.list.replaceChildren();
+      this.list.open();
       this.notice = "";
     }
     // On a page that it shares, the editor must not take the keys from where the user is typing.
     const otherCamera = earlier?.source && data.source && changed("source");
-    if (this.host.keyboard === document && (otherCamera || anotherVideo || changed("review"))) this.commands.focus();
-    this.parts.keys.replaceChildren(...legend(data.has_file));
+    if (this.host.keyboard === document && (otherCamera || anotherVideo || changed("review"))) this.focus();
     this.draw();
     if (anotherVideo || changed("duration")) {
-      this.timeline.open(data.duration, data.labels);
+      this.timeline.open();
       this.curves.span(0, data.duration);
       this.player.seek(Math.min(data.at, data.duration));
     }
@@ -119,8 +116,8 @@ export default class Editor {
     return `supfl-starts-${this.data.task}`;
   }
 
-  get steps() {
-    return this.solved.steps;
+  get now() {
+    return Math.min(this.player.time, this.data.duration);
   }
 
   // Whether the model knows steps by name, and does not just cut where the picture changes.
@@ -131,7 +128,9 @@ export default class Editor {
   // What the steps depend on.
   get question() {
     const { video, model_key, has_features } = this.data;
-    const pins = this.sheet.pins.map(({ time, name }) => `${time.toFixed(3)} ${name}`).sort();
+    const pins = Object.values(this.sheet.pins)
+      .map(({ time, name }) => `${time.toFixed(3)} ${name}`)
+      .sort();
     return JSON.stringify([video, model_key, has_features, this.sheet.finished, pins]);
   }
 
@@ -143,7 +142,7 @@ export default class Editor {
     this.solving = true;
     /** @type {string | null} */
     this.asked = question;
-    const pins = { video: data.video, pins: sheet.byKey, finished: sheet.finished };
+    const pins = { video: data.video, pins: sheet.pins, finished: sheet.finished };
     try {
       const solved = await this.host.call(data.service, "steps", pins);
       // An answer that an edit overtook would take back what that edit shows.
@@ -166,6 +165,42 @@ export default class Editor {
     if (!overview || video !== this.data.video) return;
     this.map.show(overview);
     this.draw();
+  }
+
+  focus() {
+    this.parts.editor.focus({ preventScroll: true });
+  }
+
+  /** @param {number} time */
+  seek(time) {
+    this.review.interrupt();
+    this.player.seek(clamp(time, 0, this.data.duration));
+  }
+
+  /**
+   * @param {number} time
+   * @param {string} chosen
+   */
+  goTo(time, chosen = "") {
+    this.chosen = chosen;
+    this.seek(time);
+    this.draw();
+  }
+
+  /** @param {string} key */
+  select(key) {
+    this.goTo(this.scene.handle(key).time, key);
+  }
+
+  /** @param {Change} [change] */
+  change(change) {
+    if (!change) return;
+    const { add = [], remove = [], chosen = add[0]?.key, refusal } = change;
+    if (refusal) return this.say(refusal);
+    this.chosen = chosen;
+    if (!add.length && !remove.length) return this.draw();
+    const pins = Object.fromEntries(add.map(({ key, time, name }) => [key, { time, name }]));
+    this.send({ action: "add", pins, replacing: remove.map((each) => each.key), marks_at: "middle" });
   }
 
   /** @param {Edit} edit */
@@ -191,46 +226,57 @@ export default class Editor {
   /** @param {string} message */
   say(message) {
     this.notice = message;
-    this.drawControls();
+    this.draw();
+  }
+
+  /** @param {string} name */
+  colour(name) {
+    const [i, { palette }] = [name ? this.names.indexOf(name) : -1, this.data];
+    return i < 0 ? "var(--unnamed)" : palette[i % palette.length];
   }
 
   draw() {
-    const { data, queue, commands, names } = this;
+    const { data, queue, solved } = this;
     this.sheet = currentSheet(queue.saved, queue.waiting);
+    this.scene = new Scene(this.sheet.pins, solved.steps, data.duration);
     this.solve();
-    names.update([...data.names, ...this.solved.names], this.sheet.pins, data.palette);
-    this.inIdle = commands.inIdle;
-    /** @type {<Item extends { key?: string, name: string }>(item: Item) => Item & Look} */
-    const look = (item) => ({ ...item, colour: names.colour(item.name), selected: item.key === commands.chosen });
-    this.timeline.draw(this.steps.map(look), this.sheet.pins, commands.handles.map(look));
-    const pale = this.steps.filter((step) => this.trained && !step.own);
-    const rows = [
-      ...this.sheet.pins.filter((pin) => pin.name !== BOUNDARY),
-      ...pale.map((step) => ({ key: `pale-${step.start}`, time: step.pictured, name: step.name, step })),
-    ].sort((a, b) => a.time - b.time);
-    this.list.draw(data.review ? [] : rows.map(look), this.thumbnails);
-    this.parts.empty.hidden = data.review || rows.length > 0;
-    this.review.draw();
+    this.drawNames();
+    for (const part of [this.timeline, this.list, this.review]) part.draw();
     this.drawControls();
   }
 
+  drawNames() {
+    const { parts, names: earlier } = this;
+    this.names = namesInUse([...this.data.names, ...this.solved.names], this.scene.pins, earlier);
+    if (this.names !== earlier) {
+      parts.names.replaceChildren(...this.names.filter(Boolean).map((value) => element("option", { value })));
+    }
+    /** @type {(name: string, number: number) => KeyButton} */
+    const chip = (name, number) => ({
+      key: `${number}`,
+      cap: number < 10 ? `${number}` : "",
+      words: name,
+      colour: this.colour(name),
+      title: `The step at the playhead is ${number ? `“${name}”` : "idle time"}`,
+    });
+    drawButtons(parts.chips, [...this.names.flatMap((name, i) => (name ? [chip(name, i + 1)] : [])), chip(IDLE, 0)]);
+  }
+
   drawControls() {
-    const { parts, data, sheet, queue } = this;
+    const { parts, data, sheet, scene, queue } = this;
     for (const [name, text] of Object.entries(wording(this))) parts[name].textContent = text;
     parts.editor.ariaBusy = String(Boolean(this.solving) || !queue.saved);
-    parts.screen.hidden = parts.play.hidden = parts.speed.hidden = !data.has_file;
+    parts.screen.hidden = parts.play.hidden = parts.speed.hidden = parts.playKey.hidden = !data.has_file;
+    parts.empty.hidden = data.review || this.list.rows.length > 0;
     parts.overview.hidden = !this.map.overview;
-    const [marked, pale] = [sheet.pins.some(isStep), this.steps.some((step) => !step.own)];
+    const [marked, pale] = [scene.pins.some(isStep), scene.steps.some((step) => !step.own)];
     parts.tick.checked = sheet.finished;
     parts.tick.disabled = !marked && !(this.trained && pale);
     parts.other.hidden = sheet.finished || !marked || !pale || data.review;
-    parts.clear.hidden = !sheet.pins.length || data.review;
+    parts.clear.hidden = !scene.pins.length || data.review;
     parts.undo.disabled = !sheet.canUndo && !this.review.answered.length;
     parts.redo.disabled = !sheet.canRedo;
-    const { state, text, reason } = saving(queue);
-    parts.saved.dataset.state = state;
-    parts.saved.textContent = text;
-    parts.failure.textContent = reason ?? this.notice;
+    parts.saved.dataset.state = queue.failure ? "failed" : queue.edits.length || !queue.saved ? "busy" : "saved";
   }
 
   /** @param {number} time */
@@ -238,7 +284,7 @@ export default class Editor {
     this.parts.clock.textContent = `${timestamp(time)} / ${timestamp(this.data.duration)}`;
     this.timeline.showTime(time);
     this.map.light(time);
-    if (this.commands.inIdle !== this.inIdle) this.draw();
+    this.parts.idle.textContent = idleWords(this);
     this.review.showTime(time);
   }
 

@@ -1,9 +1,10 @@
 // Holds each edit until the server says that it is on disk, through reloads and restarts.
 
-import { randomKey } from "./keyed.js";
-
 const RETRY_MS = 1500;
 const BATCH = 100; // Fewer than the receipts that the server keeps, so a repeat changes nothing.
+
+// `crypto.randomUUID` is missing on a page that is served to a class over plain HTTP.
+export const randomKey = () => [...crypto.getRandomValues(new Uint32Array(2))].map((x) => x.toString(36)).join("");
 
 /**
  * A queue outlives the editor, so that leaving the page does not strand the last edits.

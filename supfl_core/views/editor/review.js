@@ -1,28 +1,35 @@
 // The review: it plays the moment most worth a look, offers names, and turns the answer into a mark.
 
-import { element } from "../common/dom.js";
 import { timestamp } from "../common/time.js";
-import { idlePins, marked } from "./gestures.js";
-import { OFFERED_KEYS } from "./keys.js";
+import { drawButtons } from "./parts.js";
+import { idlePins } from "./scene.js";
 import { IDLE } from "./sheet.js";
+
+/** @param {number} share */
+const percent = (share) => `${Math.round(100 * share)}%`;
 
 export class Review {
   /** @param {Editor} editor */
   constructor(editor) {
     this.editor = editor;
-    /** @type {Replies["review"] | null} */
-    this.reply = null;
     /** @type {Record<string, number[]>} */
     this.skipped = {};
     /** @type {string[]} The video of each answer, so that undo can go back to it. */
     this.answered = [];
-    this.failure = "";
+    /** @type {Question | null | undefined} Null if none is left, and undefined while it is sought. */
+    this.next = undefined;
+    this.failure = this.progress = "";
   }
 
   // The open question. There is none while its video is still being fetched.
-  get moment() {
+  get question() {
     const { review, video } = this.editor.data;
-    return review && this.reply?.question?.video === video ? this.reply.question : null;
+    return review && this.next?.video === video ? this.next : null;
+  }
+
+  // The playhead is at the question until the user takes it elsewhere. Keys then edit as usual.
+  get isAtMoment() {
+    return Boolean(this.question) && (this.playing || Math.abs(this.editor.player.time - this.question.time) < 0.05);
   }
 
   /**
@@ -33,52 +40,50 @@ export class Review {
     const { review, video, task } = this.editor.data;
     if (!review) this.interrupt();
     else if (!earlier?.review || task !== earlier.task) this.ask();
-    else if (video !== earlier.video && this.moment) this.play();
+    else if (video !== earlier.video && this.question) this.play();
     else if (video !== earlier.video) this.ask(video);
     else if (this.failure) this.ask();
   }
 
   /** @param {string | null} only */
   async ask(only = null) {
-    const { host, data, queue } = this.editor;
-    if (!data.review) return;
+    const { editor, skipped } = this;
+    if (!editor.data.review) return;
     const asking = Symbol();
     this.asking = asking;
-    this.reply &&= { ...this.reply, question: undefined };
+    this.next = undefined;
     this.failure = "";
     this.interrupt();
-    this.editor.draw();
+    editor.draw();
     try {
-      await queue.done;
-      const reply = await host.call(data.service, "review", {
-        video: this.editor.data.video,
-        skipped: this.skipped,
-        only,
-      });
+      await editor.queue.done;
+      const { service, video } = editor.data;
+      const { question, checked, wrong } = await editor.host.call(service, "review", { video, skipped, only });
       if (asking !== this.asking) return;
-      this.reply = reply;
-      if (this.moment) this.play();
-      else if (reply.question) host.changed(`${reply.question.video} at ${Date.now()}`);
+      this.next = question;
+      this.progress = `${percent(checked)} of all the time is checked. About ${percent(wrong)} of the unfinished recordings is probably still wrong.`;
+      if (this.question) this.play();
+      else if (question) editor.host.changed(`${question.video} at ${Date.now()}`);
     } catch (error) {
       this.failure = /** @type {Error} */ (error).message;
     }
-    this.editor.draw();
+    editor.draw();
   }
 
   // The clip plays once, and then rests on the moment that is asked about.
   play() {
     const { player, data } = this.editor;
     this.playing = Boolean(data.source);
-    player.seek(this.playing ? this.moment.clip[0] : this.moment.time);
+    player.seek(this.playing ? this.question.clip[0] : this.question.time);
     if (this.playing) player.play();
   }
 
   /** @param {number} time */
   showTime(time) {
     const { player } = this.editor;
-    if (!this.playing || !this.moment || (time < this.moment.clip[1] && !player.video.ended)) return;
+    if (!this.playing || !this.question || (time < this.question.clip[1] && !player.video.ended)) return;
     this.interrupt();
-    player.seek(this.moment.time);
+    player.seek(this.question.time);
   }
 
   interrupt() {
@@ -86,37 +91,30 @@ export class Review {
     this.playing = false;
   }
 
-  // The playhead is at the question until the user takes it elsewhere. Keys then edit as usual.
-  get isAtMoment() {
-    return Boolean(this.moment) && (this.playing || Math.abs(this.editor.player.time - this.moment.time) < 0.05);
-  }
-
-  replay() {
-    if (this.isAtMoment) this.play();
-    return this.isAtMoment;
-  }
-
   /**
-   * Returns whether the key was the review's. Between two questions it is, and does nothing.
-   * @param {string} name
-   * @param {boolean} anywhere Whether it is the answer wherever the playhead is.
+   * Whether a key that also edits is the review's. Between two questions it is, and does nothing.
+   * @param {string} name The answer that it gives.
    */
-  answer(name, anywhere = false) {
-    const { moment, editor } = this;
-    if (!moment) return editor.data.review && !this.failure && this.reply?.question !== null;
-    if (!(anywhere || this.isAtMoment)) return false;
-    const [start, end] = moment.idle;
-    const { commands } = editor;
-    const change = marked(commands.scene, moment.time, name, false);
-    commands.change(name === IDLE ? { ...change, add: idlePins({ name, start, end }) } : change);
-    this.answered.push(moment.video);
-    this.ask();
+  takes(name) {
+    if (!this.question) return this.editor.data.review && !this.failure && this.next !== null;
+    if (!this.isAtMoment) return false;
+    this.answer(name);
     return true;
   }
 
+  /** @param {string | undefined} name */
+  answer(name) {
+    const { question, editor } = this;
+    if (!name) return;
+    const change = editor.scene.marked(question.time, name);
+    editor.change(name === IDLE ? { ...change, add: idlePins(...question.idle) } : change);
+    this.answered.push(question.video);
+    this.ask();
+  }
+
   skip() {
-    const { moment } = this;
-    if (moment) this.skipped[moment.video] = [...(this.skipped[moment.video] ?? []), moment.time];
+    const { question } = this;
+    if (question) this.skipped[question.video] = [...(this.skipped[question.video] ?? []), question.time];
     this.ask();
   }
 
@@ -130,31 +128,25 @@ export class Review {
   }
 
   draw() {
-    const { parts, data, names } = this.editor;
-    const { moment, reply } = this;
-    parts.review.hidden = !data.review;
-    const idle = reply?.question === null ? "Nothing is left to ask here." : "Looking for the next moment…";
-    parts.question.textContent = moment ? `Which step is at ${timestamp(moment.time)}?` : this.failure || idle;
-    parts.reason.textContent = moment?.reason ?? "";
-    const percent = (/** @type {number} */ share) => `${Math.round(100 * share)}%`;
-    parts.standing.textContent = reply
-      ? `${percent(reply.checked)} of all the time is checked. About ${percent(reply.wrong)} of the unfinished recordings is probably still wrong.`
-      : "";
-    const shown = JSON.stringify([moment, reply?.question === null, names.all]);
-    if (shown === this.shown) return;
-    /** @type {string} */
-    this.shown = shown;
-    /** @type {(cap: string, words: string, colour: string, act: () => void) => HTMLElement} */
-    const button = (cap, words, colour, onclick) => {
-      const made = element("button", { onclick }, element("kbd", { textContent: cap }), element("span", {}, words));
-      made.style.setProperty("--colour", colour);
-      return made;
+    const { editor, question, next } = this;
+    const { parts } = editor;
+    const waiting = next === null ? "Nothing is left to ask here." : "Looking for the next moment…";
+    parts.review.hidden = !editor.data.review;
+    parts.question.textContent = question ? `Which step is at ${timestamp(question.time)}?` : this.failure || waiting;
+    parts.reason.textContent = question?.reason ?? "";
+    parts.progress.textContent = this.progress;
+    const answers = (question ? [question.shown, ...question.others] : []).map((name, i) => ({
+      key: ["agree", "a", "s", "d"][i],
+      cap: ["Enter", "A", "S", "D"][i],
+      words: name === IDLE ? "No step: idle" : name,
+      colour: editor.colour(name),
+    }));
+    const skip = {
+      key: "n",
+      cap: "N",
+      words: question ? "Cannot tell" : "Look in all recordings",
+      colour: "var(--line)",
     };
-    const answers = (moment ? [moment.shown, ...moment.others] : []).map((name, i) => {
-      const words = name === IDLE ? "No step: idle" : name;
-      return button(i ? OFFERED_KEYS[i - 1] : "Enter", words, names.colour(name), () => this.answer(name, true));
-    });
-    const next = button("N", moment ? "Cannot tell" : "Look in all recordings", "var(--line)", () => this.skip());
-    parts.answers.replaceChildren(...answers, ...(moment || reply?.question === null ? [next] : []));
+    drawButtons(parts.answers, question || next === null ? [...answers, skip] : []);
   }
 }

@@ -4,7 +4,7 @@ export const IDLE = "(idle)";
 export const IDLE_ENDS = "(end of idle)";
 export const NOT_MARKED = "(not marked)";
 export const BOUNDARY = "(boundary)";
-export const SAME_MOMENT = 0.002;
+const SAME_MOMENT = 0.002;
 
 // How a key starts says how its pin came. sheet.py explains all but one: a mark that is implied
 // keeps the name of a step whose boundary was set, until the user names that step.
@@ -36,25 +36,30 @@ export const near = (one, other) => Math.abs(one - other) < SAME_MOMENT;
  * @param {Edit[]} waiting
  */
 export function currentSheet(saved = EMPTY, waiting = []) {
-  let { pins, finished } = structuredClone(saved);
+  let { pins, finished } = saved;
   for (const edit of waiting) {
     if (edit.action === "add") {
-      for (const key of edit.replacing ?? []) delete pins[key];
-      pins = { ...structuredClone(edit.pins), ...pins };
+      const staying = Object.entries(pins).filter(([key]) => !edit.replacing?.includes(key));
+      pins = { ...edit.pins, ...Object.fromEntries(staying) };
     }
-    if (edit.action === "move" && pins[edit.key]) pins[edit.key].time = edit.time;
-    if (edit.action === "rename" && pins[edit.key]) pins[edit.key].name = edit.name;
     if (edit.action === "clear") pins = {};
     if (edit.action === "finish") finished = edit.finished;
     finished &&= Object.values(pins).some(isStep);
   }
-  return {
-    pins: Object.entries(pins)
-      .map(([key, pin]) => ({ key, ...pin }))
-      .sort((a, b) => a.time - b.time),
-    byKey: pins,
-    finished,
-    canUndo: saved.can_undo || waiting.length > 0,
-    canRedo: saved.can_redo || waiting.length > 0,
-  };
+  const busy = waiting.length > 0;
+  return { pins, finished, canUndo: saved.can_undo || busy, canRedo: saved.can_redo || busy };
+}
+
+/**
+ * Names typed in this video follow those that the server knows.
+ * @param {string[]} known With "" in the place of a step that is gone, so that the others keep their keys.
+ * @param {Pin[]} pins
+ * @param {string[]} earlier
+ */
+export function namesInUse(known, pins, earlier) {
+  const typed = pins.filter(isStep).map((pin) => pin.name);
+  const all = [...known, ...typed.filter(Boolean)].filter((name, i, every) => !name || every.indexOf(name) === i);
+  // A name of the model's moves up when it is first used. No key may change under the fingers.
+  const sorted = (/** @type {string[]} */ names) => JSON.stringify(names.filter(Boolean).sort());
+  return sorted(all) === sorted(earlier) ? earlier : all;
 }

@@ -3,15 +3,12 @@
 interface Replies {
   sync: { settled: string[]; refusals: string[]; failure: string | null; sheet: SavedSheet | null };
   steps: { steps: ShownStep[]; names: string[]; warning: string; failed?: boolean };
-  /** The question is null if none is left. The editor makes it undefined while it asks for the next. */
-  review: { question: Question | null | undefined; checked: number; wrong: number };
+  review: { question: Question | null; checked: number; wrong: number };
   overview: Overview;
 }
 
 type Editor = import("./main.js").default;
-type Commands = import("./commands.js").Commands;
 type EditQueue = import("./queue.js").EditQueue;
-type Thumbnails = import("./thumbnails.js").Thumbnails;
 
 interface EditorData {
   task: string;
@@ -42,13 +39,11 @@ type SavedSheet = { pins: Pins; finished: boolean; can_undo: boolean; can_redo: 
 type Stretch = { name: string; start: number; end: number };
 /** `own` if it holds a mark, and `fixed` if both of its ends are given too. */
 type ShownStep = Stretch & { own: boolean; fixed: boolean; confidence: number | null; pictured: number };
-type EditorScene = { pins: Pin[]; steps: ShownStep[]; duration: number };
-type Change = { add: Pin[]; remove: Pin[] };
-/** A mark or a cut. A cut is the user's `own` if a boundary lies there. */
-type Handle = Pin & { own: boolean };
-type Look = { colour: string; selected: boolean };
+/** What a gesture does, and the key to choose after it, or else why it does nothing. */
+type Change = { add?: Pin[]; remove?: Pin[]; chosen?: string; refusal?: string };
+type KeyButton = { key: string; cap: string; words: string; colour: string; title?: string };
 /** A mark, or with `step`, one of the model's steps. */
-type Row = Pin & Look & { step?: ShownStep };
+type Row = Pin & { step?: ShownStep };
 type Question = {
   video: string;
   time: number;
@@ -61,23 +56,9 @@ type Question = {
 
 type Edit =
   | { action: "add"; pins: Pins; replacing?: string[]; marks_at?: "middle" }
-  | { action: "move"; key: string; time: number }
-  | { action: "rename"; key: string; name: string }
   | { action: "finish"; finished: boolean; keep?: "shown" | "marks" }
   | { action: "clear" | "undo" | "redo" };
 type QueuedEdit = Edit & { video: string; receipt: string };
-
-/** The name of a method of `Commands`, and its argument. */
-type Command = [name: keyof Commands, argument?: number];
-
-interface Shortcut {
-  caps: string[];
-  does: string;
-  keys: Record<string, Command>;
-  shifted?: Record<string, Command>;
-  repeats?: boolean;
-  needsVideo?: boolean;
-}
 
 type EditorParts = Record<string, HTMLElement> &
   Record<"undo" | "redo", HTMLButtonElement> & {

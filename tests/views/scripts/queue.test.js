@@ -72,13 +72,9 @@ test("a refusal is reported once", async () => {
 test("waiting edits are shown over the saved sheet, which stays as it was", () => {
   const saved = { pins: { a: { time: 1, name: "" }, b: { time: 2, name: "" } }, finished: true };
   const waiting = [
-    { action: "move", key: "a", time: 3 },
-    { action: "rename", key: "b", name: "Cut" },
+    { action: "add", pins: { a: { time: 3, name: "Cut" }, b: { time: 4, name: "" } }, replacing: ["a"] },
   ];
-  assert.deepEqual(currentSheet(saved, waiting).pins, [
-    { key: "b", time: 2, name: "Cut" },
-    { key: "a", time: 3, name: "" },
-  ]);
+  assert.deepEqual(currentSheet(saved, waiting).pins, { a: { time: 3, name: "Cut" }, b: { time: 2, name: "" } });
   assert.equal(saved.pins.a.time, 1);
   assert.equal(currentSheet(saved, [remove("a")]).finished, true);
   assert.equal(currentSheet(saved, [remove("a"), remove("b")]).finished, false);
