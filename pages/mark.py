@@ -4,35 +4,31 @@ import streamlit as st
 
 from supfl_ui.frame.playback import choose_camera, player_url
 from supfl_ui.frame.shell import messages, page
-from supfl_ui.mark import controls, progress, work
+from supfl_ui.mark import editing, work
 
-controls.follow_review()
+editing.follow_review()
 with page("Mark", "How do I teach it my task, or correct it?") as context:
-    store = context.project
-    stages = store.stages()
+    stages = context.project.stages()
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        progress.choose_video(context, stages)
+        editing.choose_video(context, stages)
         next_video = st.container(width="content")
-        progress.show_progress(context, stages)
-        controls.offer_review(context)
-        progress.offer_training(context)
-    controls.require_readable(store, context.video.name)
+        editing.show_progress(context, stages)
+    editing.require_readable(context)
 
     # The editor keeps its place on the page whatever comes before it, or playback would restart.
     source, camera = None, choose_camera(context.video)
     with st.container(), messages():
         work.work_notices(context)
         source = player_url(context, camera.video)
-    controls.editor(context, source, camera.offset)
+    editing.editor(context, source, camera.offset)
     context.offer_extraction()
 
     with st.container(horizontal=True, vertical_alignment="center"):
         work.offer_renaming(context)
-        controls.offer_download(store, stages)
-        work.offer_transfer(context, stages)
-    controls.retrain_if_due(context)
+        work.offer_files(context, stages)
+    editing.retrain_if_due(context)
 
-    if not controls.is_reviewing():
+    if not editing.is_reviewing():
         with next_video:  # Last, because it may have to look at many videos.
-            progress.offer_next(context, stages)
+            editing.offer_next(context, stages)

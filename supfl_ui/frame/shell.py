@@ -10,7 +10,7 @@ from streamlit.errors import FragmentHandledException
 from supfl_core.base.errors import AmbiguousError, SupFLError
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
-from supfl_ui.frame.job_list import job_list
+from supfl_ui.frame.jobs import job_list
 from supfl_ui.frame.questions import ask, reading_choices, undo_choices
 from supfl_ui.frame.text import md, message
 from supfl_ui.server.access import is_shared, visitor_workspace
@@ -62,7 +62,8 @@ def open_context(applies_model: bool) -> Context | None:
         _sidebar(context)
         complete_address(navigation.choices())
         with messages():
-            job_list(visitor_workspace(), context)
+            project, path = (context.project, context.source["path"]) if context else (None, None)
+            job_list(visitor_workspace(), project, path)
     with st.container():  # Always there, so that what follows keeps its place.
         if context:
             _say_missing(context)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -48,22 +49,25 @@ def offer_renaming(context: Context) -> None:
             _report(f"Undone: {changes[-1].words}.")
 
 
-def offer_transfer(context: Context, stages: Mapping[str, Stage]) -> None:
-    task, workspace = context.project.task, context.workspace
+def offer_files(context: Context, stages: Mapping[str, Stage]) -> None:
+    project, task, workspace = context.project, context.project.task, context.workspace
     unreadable = [name for name, stage in stages.items() if stage == "unreadable"]
+    blocked = f"First open {md(unreadable[0])}, whose marks cannot be read." if unreadable else None
+    download = partial(st.download_button, icon=":material/download:", on_click="ignore")
+    about = "The marks of the finished videos. In a task's folder, this file is read with it."
+    download(
+        "marks.csv",
+        lambda: marking.marks_csv(project).encode("utf-8-sig"),  # Excel needs the byte-order mark.
+        "marks.csv",
+        "text/csv",
+        help=blocked or about,
+        disabled=bool(blocked) or "finished" not in stages.values(),
+    )
     with st.popover("All work", icon=":material/inventory_2:"), messages():
         st.caption("Marks, models and choices in one file, without the videos.")
-        st.download_button(
-            "Download all work",
-            lambda: pack_work(task, workspace),
-            f"{safe_name(task.name)}-work.zip",
-            "application/zip",
-            help=f"First open {md(unreadable[0])}, whose marks cannot be read."
-            if unreadable
-            else None,
-            icon=":material/download:",
-            disabled=bool(unreadable),
-            on_click="ignore",
+        file = partial(pack_work, task, workspace), f"{safe_name(task.name)}-work.zip"
+        download(
+            "Download all work", *file, "application/zip", help=blocked, disabled=bool(blocked)
         )
         with st.form("load-work", border=False, clear_on_submit=True):
             upload = st.file_uploader("Add work from such a file. Nothing here is overwritten.")
@@ -81,12 +85,11 @@ def work_notices(context: Context) -> None:
     with messages():
         for other in context.project.work.others()[:1]:
             _offer(context, other)
-        store = context.project
-        if lost := marking.lost_marks(store):
+        if lost := marking.lost_marks(context.project):
             names = ", ".join(dict.fromkeys(each.video for each in lost[:5]))
             title = f"Marks that no video has now: {md(names)}{', …' if len(lost) > 5 else ''}"
             with st.expander(title, icon=":material/link_off:"):
-                _lost(context, store, lost)
+                _lost(context, lost)
 
 
 def _offer(context: Context, other: OtherWork) -> None:
@@ -104,7 +107,7 @@ def _offer(context: Context, other: OtherWork) -> None:
             st.rerun()
 
 
-def _lost(context: Context, store: marking.MarkStore, lost: list[marking.LostMarks]) -> None:
+def _lost(context: Context, lost: list[marking.LostMarks]) -> None:
     st.caption(
         "They are kept, and come back with their recording. If a video is the same one, converted "
         "or with new features, give them to it. Its own marks are then listed here."
@@ -124,7 +127,7 @@ def _lost(context: Context, store: marking.MarkStore, lost: list[marking.LostMar
                 width=240,
             )
             if st.button("Give them to it", key=f"lost-{each.key}", disabled=not video) and video:
-                marking.reattach(store, each, video)
+                marking.reattach(context.project, each, video)
                 _report(f"{video} now has these marks.")
 
 
