@@ -1,4 +1,4 @@
-"""The steps that several commands take: opening a model, extracting features, training."""
+"""The steps that several commands take: opening a model, and extracting features."""
 
 import json
 from collections.abc import Sequence

@@ -8,6 +8,7 @@ and an id is the step's first name, so that needs no change.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import TypeAlias
@@ -87,6 +88,7 @@ def read_sheet(
     return _with_corrections(sheet, chapters) if chapters else sheet
 
 
+@lru_cache(maxsize=1024)  # Every run of every page reads every sheet, and a history may be long.
 def _with_corrections(marks: Sheet, chapters: Sheet) -> Sheet:
     """One sheet with one history, in which the chapters are undone before the marks.
 

@@ -172,6 +172,9 @@ class Sheet:
         if not all(0 <= pin.time < math.inf for pin in self.pins.values()):
             raise ValueError("a pin has no time")
 
+    def __hash__(self) -> int:
+        return hash(frozenset(self.pins.items()))
+
     @property
     def marks(self) -> tuple[Mark, ...]:
         """The pins in order of time."""

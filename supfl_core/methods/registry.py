@@ -218,7 +218,7 @@ def load_method(path: str | Path) -> Method[Any]:
         <Method even>
     """
     method = read_method(path := Path(path).expanduser())
-    if (path := path.resolve()).parent.name != "models":
+    if not (path := path.resolve()).match("tasks/*/models/*"):
         return method
     from supfl_core.marking.model_steps import as_named_in_its_work
 

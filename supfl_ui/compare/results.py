@@ -68,7 +68,7 @@ def earlier_runs(context: Context, study: str, jobs: list[Job]) -> None:
     with messages():
         results = Results.load(context.workspace.runs / f"{chosen}.json")
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            navigation.view_chooser("run", "Results of", titles, chosen)
+            navigation.chooser("run", "Results of", titles, chosen)
             score = _chosen_score(results)
         if chosen == usual != newest:
             st.caption("A later run was cut short. Choose it in this list to finish it.")

@@ -105,26 +105,18 @@ def bound(name: str, value: object) -> dict[str, Any]:
     return {"key": name, "on_change": lambda: show(name, st.session_state[name])}
 
 
-def chooser(choice: str, label: str, titles: dict[str, str], chosen: str, **options: Any) -> None:
-    """Draw a select box for one of the choices. `titles` maps its values to the words shown."""
-    _select(label, titles, chosen, lambda value: choose(**{choice: value}), **options)
-
-
-def view_chooser(name: str, label: str, titles: dict[str, str], chosen: str) -> None:
-    """Draw a select box for a parameter of this page's view."""
-    _select(label, titles, chosen, lambda value: show(name, value))
-
-
-def _select(
-    label: str, titles: dict[str, str], chosen: str, keep: Callable[[str], None], **options: Any
-) -> None:
+def chooser(name: str, label: str, titles: dict[str, str], chosen: str, **options: Any) -> None:
+    """Draw a select box for a choice or another parameter. `titles` has each value's words."""
     # The browser reports a pick by its words, and Streamlit takes outdated ones for a pick of the
     # first option. New titles therefore get a new widget.
     key = f"chosen-{label}-{hash(tuple(titles.items()))}"
     st.session_state[key] = chosen
 
     def changed() -> None:
-        keep(st.session_state[key])
+        if name in _KEPT:
+            choose(**{name: st.session_state[key]})
+        else:
+            show(name, st.session_state[key])
 
     st.selectbox(
         label, titles, format_func=titles.__getitem__, key=key, on_change=changed, **options
@@ -145,21 +137,17 @@ def open_page(name: str, **parameters: Any) -> NoReturn:
     st.switch_page(PAGES[name].script, query_params=query)
 
 
-def repeat(seconds: float, draw: Callable[..., None], *arguments: Any) -> None:
-    """Call `draw(*arguments)` now, and again every so often without rerunning the page.
+def repeat(seconds: float, draw: Callable[[], None]) -> None:
+    """Call `draw`, a local function, now, and again every so often without rerunning the page.
 
     The browser's timer goes on for a moment after `open_page`, and each tick names the page that
     set it. Were such a tick run, the browser would take that for a change of page and clear
     everything. Streamlit drops the ticks of fragments that it does not know. So `open_page` makes
     it forget them all, and a fragment's name differs from page to page.
     """
-
-    def fragment() -> None:
-        draw(*arguments)
-
     run = get_script_run_ctx()
-    fragment.__qualname__ = f"{draw.__qualname__}-{run.page_script_hash if run else ''}"
-    st.fragment(fragment, run_every=seconds)()
+    draw.__qualname__ += f"-{run.page_script_hash if run else ''}"
+    st.fragment(draw, run_every=seconds)()
 
 
 def page_button(name: str, label: str, *, primary: bool = False, **parameters: Any) -> None:

@@ -207,5 +207,5 @@ def _others(names: Iterable[str], but: str) -> list[str]:
 def _choice(name: str, label: str, offered: Iterable[str]) -> str:
     """A select box whose value is in the address. A dict gives the values their titles."""
     titles = offered if isinstance(offered, dict) else {value: value for value in offered}
-    navigation.view_chooser(name, label, titles, chosen := navigation.one_of(name, titles))
+    navigation.chooser(name, label, titles, chosen := navigation.one_of(name, titles))
     return chosen

@@ -1,18 +1,20 @@
 """What Summaries shows of the videos: the way into review, a row for each, and the chosen one."""
 
 from collections import Counter
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from supfl_core import plots
-from supfl_core.base.summary import confidence_percent
+from supfl_core.base.summary import UNFAMILIAR, Summary, confidence_percent
 from supfl_core.base.text import counted
+from supfl_core.base.video import Video
 from supfl_core.project.summaries import VideoResult
 from supfl_ui.frame import navigation
+from supfl_ui.frame.context import Context
 from supfl_ui.frame.storyboard import storyboard
 from supfl_ui.frame.text import md
-from supfl_ui.frame.trust import unfamiliar
 from supfl_ui.frame.widgets import chart
 from supfl_ui.summaries.results import ROW_HEIGHT, STRIP, Shown, strip_row
 
@@ -93,9 +95,23 @@ def chosen_video(shown: Shown, result: VideoResult) -> None:
             "explore", "Explore it", primary=False, lead="intervals", **shown.request.link()
         )
         navigation.page_button("mark", "Correct its steps")
-    unfamiliar(shown.context, video, summary)
+    _unfamiliar(shown.context, video, summary)
     if own := [f"{title}: {step}" if step else title for title, step in shown.findings[video.name]]:
         st.caption(f"Against normal runs, and without labels. {md('. '.join(own))}.")
     chart(plots.timeline(video, summary, steps=shown.steps, show_clusters=False), "chosen")
     if video.path:
         storyboard(video, summary, shown.steps, shown.context.workspace)
+
+
+def _unfamiliar(context: Context, video: Video, summary: Summary) -> None:
+    """The warning about an unfamiliar recording, and the user's last word on it."""
+    trust, key = partial(context.project.trust, video.name), f"trust-{video.name}"
+    if not summary.familiar:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(UNFAMILIAR, icon=":material/warning:")
+            hint = "It then counts on Procedure and in all exports, with later models too."
+            st.button("It is sound: count it", key=key, help=hint, on_click=trust, args=(True,))
+    elif video.name in context.project.trusted:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption("You said that this recording is sound.", width="content")
+            st.button("Take that back", key=key, type="tertiary", on_click=trust, args=(False,))

@@ -7,7 +7,7 @@ from supfl_core.base.task import Task
 from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
 from supfl_core.views.editor.service import EditorService
-from tests.marking.clips import frames
+from tests.marking.clips import frames, sheet_path
 
 
 def add(receipt, video, time):
@@ -115,3 +115,19 @@ def test_a_model_that_does_not_fit_is_named_and_marking_goes_on():
     service = EditorService(Project(Task.from_arrays({"a": frames()}, fps=4), model=DEMO_MODEL))
     answer = service.on_steps("a", {"x": {"time": 3, "name": "cut"}}, False)
     assert "features of size" in answer["warning"] and spans(answer["steps"]) == [("cut", 0, 20)]
+
+
+def test_the_review_passes_over_unreadable_marks_and_ends_when_all_is_finished(service):
+    send(service, "pancakes-01", "finish", finished=True, keep="shown")
+    sheet_path(service.project, "pancakes-02").write_text("{")
+    assert service.on_review("pancakes-01", {}, None)["question"]["video"] == "pancakes-03"
+    send(service, "pancakes-03", "finish", finished=True, keep="shown")
+    with pytest.raises(sf.FormatError, match="pancakes-02"):
+        service.on_review("pancakes-01", {}, None)
+    sheet_path(service.project, "pancakes-02").unlink()
+    send(service, "pancakes-02", "finish", finished=True, keep="shown")
+    assert service.on_review("pancakes-01", {}, None) == {
+        "question": None,
+        "checked": 1,
+        "wrong": 0,
+    }
