@@ -138,11 +138,12 @@ def _content_of(recorded: Mapping[str, Signal]) -> Content:
 
 
 def origin_of(video: Video) -> str:
-    """What the features in use come from, as in "motion and the dinov2 backbone"."""
+    """What the features in use come from, as in "the dinov2 backbone and motion"."""
     spec = video.spec
     words = {"camera": spec.backbone and f"the {spec.backbone} backbone", "motion": "motion"}
     kinds = [video.raw_signals[name].kind for name in spec.signals] or ["camera"]
-    return " and ".join(sorted({words.get(kind) or "files" for kind in kinds}))
+    *others, last = sorted({words.get(kind) or "files" for kind in kinds}, reverse=True)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def recut(video: Video, like: FeatureSpec | None) -> Video:

@@ -38,8 +38,8 @@ def test_either_signal_of_a_video_can_be_switched_off(folder, files, others):
     ("signals", "origin"),
     [
         ("motion", "motion"),
-        ("joints,motion", "files and motion"),
-        ("video,motion", "motion and the quick backbone"),
+        ("joints,motion", "motion and files"),
+        ("joints,video,motion", "the quick backbone, motion and files"),
     ],
 )
 def test_info_names_the_backbone_only_if_it_is_in_use(folder, signals, origin):
