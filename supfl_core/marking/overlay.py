@@ -156,13 +156,14 @@ def _marked(store: MarkStore) -> tuple[Task, list[FormatError]]:
         unchanged = step.id == step.name and step.is_called(label)
         return "" if step.dropped else label if unchanged else step.name
 
+    def renamed(order: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(filter(None, map(name_of, order)))
+
     def worked_on(video: Video) -> Video:
         if steps.changes or steps.labels:
             labels = (replace(step, name=name_of(step.name)) for step in video.steps or ())
             named = video.steps and tuple(step for step in labels if step.name)
-            video = replace(
-                video, steps=named, order=tuple(filter(None, map(name_of, video.order)))
-            )
+            video = replace(video, steps=named, order=renamed(video.order))
         if own := attributes and attributes.get(work.stems[video.name]):
             merged = {**video.attributes, **own}
             video = replace(video, attributes={k: v for k, v in merged.items() if v != ""})
@@ -173,15 +174,12 @@ def _marked(store: MarkStore) -> tuple[Task, list[FormatError]]:
         moved = [m.time for m in all_marks(marked)] != [m.time for m in all_marks(video)]
         return replace(marked, user_marks={}) if marked.marks and moved else marked
 
-    videos, order = (
-        map(worked_on, task.videos),
-        dict.fromkeys(filter(None, map(name_of, task.order))),
-    )
-    return replace(task, videos=tuple(videos), order=tuple(order), step_names=names), errors
+    videos, order = tuple(map(worked_on, task.videos)), tuple(dict.fromkeys(renamed(task.order)))
+    return replace(task, videos=videos, order=order, step_names=names), errors
 
 
 def _with_names(summary: Summary, steps: Steps) -> Summary:
-    """A model that was loaded from its file alone still has the names that it learned."""
+    """A model from outside the task's work still has the names that it learned."""
     if not (steps.changes or steps.labels):
         return summary
     named = []

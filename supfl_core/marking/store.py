@@ -138,10 +138,8 @@ class MarkStore:
             if receipt is not None:
                 sheet = replace(sheet, receipts=(*sheet.receipts, receipt)[-_RECEIPTS_KEPT:])
             if layer == "chapters":
-                pins = sheet.pins.items()
-                edit = Add(
-                    {}, tuple(k for k, p in pins if p.name == BOUNDARY or files.CHAPTER in k)
-                )
+                cuts = [key for key, pin in sheet.pins.items() if pin.name == BOUNDARY]
+                edit = Add({}, (*cuts, *(key for key in sheet.pins if files.CHAPTER in key)))
             edit, more = self._in_ids(sheet, edit, steps)
             try:
                 sheet = edited(sheet, edit, author, duration)

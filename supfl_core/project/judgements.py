@@ -25,18 +25,16 @@ class Judgement:
     verdict: Answer
 
     @property
-    def subject(self) -> tuple[str, str, str, str]:
-        return self.recording, self.cycle, self.kind, self.step
-
-    @property
     def vouches(self) -> bool:
         """Whether it says that a whole recording is sound, though a model found it unfamiliar."""
-        return (*self.subject[1:], self.verdict) == ("", "unfamiliar", "", "dismissed")
+        return (self.cycle, self.kind, self.verdict) == ("", "unfamiliar", "dismissed")
 
     def is_about(self, other: "Judgement") -> bool:
         """Another model moves a finding a little. A stall at another time is another stall."""
-        overlap = self.start <= other.end and other.start <= self.end
-        return self.subject == other.subject and (overlap or self.kind != "stall")
+        if self.kind == "stall" and (other.end < self.start or self.end < other.start):
+            return False
+        subject = self.recording, self.cycle, self.kind, self.step
+        return subject == (other.recording, other.cycle, other.kind, other.step)
 
 
 Judgements: TypeAlias = list[Judgement]

@@ -91,14 +91,10 @@ class Project(MarkStore):
 
     def answers(self, report: Report) -> list[Answer | None]:
         """What the user said of each of a report's findings."""
-        steps, stored = self.steps(), dict[object, list[Judgement]]()
-        for each in (_by_name(each, steps) for each in read_judgements(self.work.folder)):
-            stored.setdefault(each.subject, []).append(each)
+        steps = self.steps()
+        stored = [_by_name(each, steps) for each in read_judgements(self.work.folder)]
         asked = (self._judgement(row, "confirmed") for row in report.findings.itertuples())
-        return [
-            next((each.verdict for each in stored.get(one.subject, ()) if each.is_about(one)), None)
-            for one in asked
-        ]
+        return [next((x.verdict for x in stored if x.is_about(one)), None) for one in asked]
 
     def reviewed(self, report: Report) -> Report:
         """The report with the notes, without dismissed findings, and sure of confirmed ones."""
