@@ -113,7 +113,9 @@ class Destination:
             contents.progress(number + done / total, len(groups), what)
 
         # The first clip comes last, since it stands for all of them in `done`.
-        for number, path in enumerate(reversed(groups) if self.kind.needs_step else groups):  # noqa: B007
+        for number, path in enumerate(reversed(groups) if self.kind.needs_step else groups):
+            if number:  # The files before it may have taken long.
+                self.checked([path])
             items, adding = groups[path], self._new and is_there(path)
             try:
                 self.kind.write(
@@ -265,6 +267,7 @@ def export_archive(
                     archive.write(file, file.relative_to(scratch))
         else:
             first.replace(draft)
+        check_outputs([bundle], force=force)  # The user may have made or edited it meanwhile.
     return record_output(bundle)
 
 

@@ -42,21 +42,23 @@ def check_outputs(
             whatever name or link they are reached.
 
     Raises:
-        InputError: A path is a folder or a device. Or, without `force`, it is one of `read_from` or
-            is not as SupFL wrote it.
+        InputError: A path is a folder or a device. Or, without `force`, it is one of `read_from`,
+            is a link, or is not as SupFL wrote it.
         StorageError: Nothing can be written where a path lies.
     """
     paths = list(paths)
-    taken = [path for path in paths if path.exists()]
-    inputs = {_identity(path) for path in read_from} if taken else set()
+    taken = list(filter(os.path.lexists, paths))
+    inputs = {_identity(path) for path in read_from} - {None} if taken else set()
     for path in taken:
-        if not path.is_file():
+        if path.exists() and not path.is_file():
             what = "a folder" if path.is_dir() else "not a regular file"
             raise InputError(f"{path} is {what}. Name a file to write.")
         if force:
             continue
         if _identity(path) in inputs:
             raise InputError(f"{path} is a file that the task or model was read from. {_REMEDY}")
+        if path.is_symlink():  # The new file would take the link's place, and not its target's.
+            raise InputError(f"{path} is a link to {path.readlink()}. {_REMEDY}")
         if path.stat().st_size and not _is_as_written(path):
             raise InputError(
                 f"{path} exists, and is not an earlier output as SupFL wrote it. {_REMEDY}"

@@ -73,7 +73,7 @@ def test_a_lone_unlabelled_task_gets_chapters(folder):
         (["summarize", "{}", "--video", "b"], "no video named 'b'"),
         (["summarize", "{}", "--out", "{}/x.doc"], ".vtt"),
         (["train", "{}", "--out", "{}/m"], "steps or marks"),
-        (["train", "demo", "--out", "{}"], "names the folder"),
+        (["train", "demo", "--out", "{}"], "is a folder"),
         (["train", "demo", "--out", "{}/m", "--set", "epochs=many"], "epochs"),
         (["train", "demo", "--out", "{}/m", "--set", "epochs"], "--set takes"),
         (["train", "demo", "--out", "{}/task.toml/m", "--method", "even"], "Could not write"),

@@ -48,9 +48,8 @@ def test_what_the_task_was_read_from_is_kept_under_any_name(tmp_path, task, name
         refused = supfl("summarize", task, "--video", "a", "--out", out, status=2)
         assert "was read from" in refused.stderr and "--force" in refused.stderr
     assert contents(task) == before
-    assert not Extraction(
-        task / "a.mp4", sf.load_task(task).spec
-    ).is_cached()  # No long work began.
+    long_work = Extraction(task / "a.mp4", sf.load_task(task).spec)
+    assert not long_work.is_cached()
     with pytest.raises(InputError, match="was read from"):
         video = sf.load_task(task).video("a")
         export([sf.export.Item(video, item().summary)], task / name)
@@ -91,6 +90,41 @@ def test_files_that_only_look_like_exports_are_kept(tmp_path, clip):
         with pytest.raises(InputError, match="not an earlier output"):
             export([item(path=clip)], path)
     assert contents(tmp_path) == kept and len(kept) == 4
+
+
+@pytest.mark.parametrize("target", ["absent.csv", "empty.csv", "ours.csv", "link.csv"])
+def test_a_link_is_kept_wherever_it_leads(tmp_path, target):
+    (tmp_path / "empty.csv").touch()
+    export([item("a")], tmp_path / "ours.csv")
+    before, link = contents(tmp_path), tmp_path / "link.csv"
+    link.symlink_to(target)
+    for write in (
+        lambda: export([item("b")], link),
+        lambda: export_archive([item("link")], tmp_path, "csv"),
+        lambda: sf.make_method("even").save(link),
+    ):
+        with pytest.raises(InputError, match=f"is a link to {target}"):
+            write()
+        assert link.readlink().name == target
+    export([item("b")], link, force=True)
+    assert contents(tmp_path) == before | {link: link.read_bytes()} and not link.is_symlink()
+
+
+@pytest.mark.parametrize(("write", "name"), [(export, "b.vtt"), (export_archive, "T-vtt.zip")])
+def test_a_file_that_is_made_while_others_are_written_is_kept(tmp_path, write, name):
+    def meanwhile(done, total, what):
+        (tmp_path / name).write_text("Mine")
+
+    with pytest.raises(InputError, match="not an earlier output"):
+        write([item("a"), item("b")], tmp_path, format="vtt", title="T", progress=meanwhile)
+    assert (tmp_path / name).read_text() == "Mine"
+
+
+@pytest.mark.parametrize("command", ["train", "benchmark", "report"])
+def test_no_command_replaces_an_export_that_the_task_was_read_from(task, command):
+    before = contents(task)
+    assert "was read from" in supfl(command, task, "--out", task / "steps.csv", status=2).stderr
+    assert contents(task) == before
 
 
 def test_an_export_that_broke_off_can_be_repeated(tmp_path):

@@ -146,9 +146,8 @@ def test_c3d_describes_each_segment_by_its_sixteen_frames(clip, tmp_path):
     )
     assert abs(expected[0] - expected[1]).max() > 1e-3 * expected.max()
 
-    assert not Extraction(
-        clip, default_spec([2.4], "c3d", weights, fps=10, stride_frames=4)
-    ).is_cached()
+    other_cut = default_spec([2.4], "c3d", weights, fps=10, stride_frames=4)
+    assert not Extraction(clip, other_cut).is_cached()
     torch.save({"state_dict": nn.DataParallel(narrow_c3d(1)).state_dict()}, weights)
     assert not np.allclose(segment_features(clip, spec), features)
 

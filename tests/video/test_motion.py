@@ -70,9 +70,8 @@ def test_the_boxs_speed_is_found_however_it_is_filmed(tmp_path, filming):
 
 def test_a_cut_is_a_gap(tmp_path):
     path = filmed(tmp_path / "a.mp4", lambda time: scene(time, wall=2 * (time > 0.55)))
-    assert np.flatnonzero(np.isnan(Extraction(path, SPEC, motion=True).table()[:, 0])).tolist() == [
-        2
-    ]
+    table = Extraction(path, SPEC, motion=True).table()
+    assert np.flatnonzero(np.isnan(table[:, 0])).tolist() == [2]
 
 
 def test_a_thing_that_fills_most_of_the_view_is_not_taken_for_the_camera(tmp_path):

@@ -91,15 +91,16 @@ def command(
     """
     from supfl_core.compare.experiment import Experiment
     from supfl_core.compare.tables import MEANINGS
-    from supfl_core.system.outputs import check_outputs
+    from supfl_core.system.outputs import check_outputs, files_of
 
     if score is not None and score not in MEANINGS:
         raise InputError(f"There is no score {score!r}. Choose from {', '.join(MEANINGS)}.")
     for file in out or ():
         if file.suffix.lower() not in _SUFFIXES:
             raise InputError(f"--out takes a file ending in {', '.join(_SUFFIXES)}, not {file}.")
-        check_outputs([file.expanduser()], force=force)
     tasks = [task for path in paths for task in _open(path, options)]
+    inputs = files_of(video for task in tasks for video in task.videos)
+    check_outputs([file.expanduser() for file in out or ()], force=force, read_from=inputs)
     tasks = [batch.readable(task, task.annotated) for task in tasks]
     listed = _listed(seeds, int, "--seeds")
     experiment = Experiment(

@@ -46,18 +46,16 @@ def command(
     from supfl_core.project.training import training_plan, why_no_verdict, worth_marking
     from supfl_core.scores.picks import SCORE_TITLES, benchmark_k
     from supfl_core.scores.segmentation import NAMING_NOTES, STEP_SCORE_TITLES
-    from supfl_core.system.outputs import check_outputs
+    from supfl_core.system.outputs import check_outputs, files_of
 
-    if out.is_dir():
-        raise InputError(f"--out names the folder {out}. Name a file, as in {out / 'model.supfl'}.")
-    check_outputs([out], force=force)
-    if steps is not None:
-        if method or settings:
-            raise InputError("--steps has a method of its own, so leave out --method and --set.")
-        _discover(options.open(path), steps, split, out, force, as_json)
-        return
+    if steps is not None and (method or settings):
+        raise InputError("--steps has a method of its own, so leave out --method and --set.")
     model = make_method(method or DEFAULT_METHOD, seed, **parse_settings(settings or []))
     task = options.open(path)
+    check_outputs([out], force=force, read_from=files_of(task.videos))
+    if steps is not None:
+        _discover(task, steps, split, out, force, as_json)
+        return
     if not task.annotated:
         say("With no marks, --steps N finds N steps that the recordings share, and 0 chooses N.")
     task = prepare_with_bar(task, [v for v in task.videos if v.annotated or v.marks or v.idle])
