@@ -17,7 +17,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import supfl_core as sf
-from supfl_core.compare.design import Design, splits_of
+from supfl_core.compare.store import Design
+from supfl_core.compare.studies import splits_of
 
 PRECISIONS = ("float32", "int8")
 SEEDS = 12  # With 16 videos, one seed's score differs from the next by several points.

@@ -15,8 +15,7 @@ import supfl_core as sf
 from benchmarks.results import PAGE, with_sections
 from supfl_core.base.text import ResultTable
 from supfl_core.compare.estimates import Estimate, paired_difference
-from supfl_core.compare.tables import difference_text
-from supfl_core.export.tables import to_markdown
+from supfl_core.compare.tables import difference_text, to_markdown
 from supfl_core.scores.picks import benchmark_k
 from supfl_core.system.storage import write_atomically
 

@@ -8,8 +8,7 @@ import numpy as np
 import supfl_core as sf
 from supfl_core.base.text import ResultTable
 from supfl_core.compare.estimates import Estimate
-from supfl_core.compare.tables import difference_text, mean_text
-from supfl_core.export.tables import to_markdown
+from supfl_core.compare.tables import difference_text, mean_text, to_markdown
 
 # F1 in percent: the averages of the paper's Tables 1 and 2, and its Table 3.
 PROCEL = {

@@ -42,8 +42,8 @@ from .methods.registry import METHODS as METHODS
 from .methods.registry import load_method as load_method
 from .methods.registry import make_method as make_method
 from .methods.registry import register_method as register_method
+from .procedure.naming import score_steps as score_steps
 from .procedure.priorities import next_to_mark as next_to_mark
-from .procedure.scoring import score_steps as score_steps
 from .project.discovery import keep_as_marks as keep_as_marks
 from .project.report import Report as Report
 from .project.report import report as report

@@ -1,12 +1,6 @@
 """Comparisons between methods. Start with `experiment.Experiment`.
 
-1. `design` divides each task into folds of training, validation and test videos.
-
-2. `studies` lists the cells of a study. A cell is one fit on one fold, scored.
-
-3. `runner` computes the cells that `store` does not have yet.
-
-4. `results.Results` reads them: `estimates` gives means and intervals, and `tables` lays them out.
-
-5. `findings` says in a sentence or two what they show.
+`studies` divides each task into folds, and lists the cells of a study: a cell is one fit on one
+fold, scored. `runner` computes the cells that `store` does not have yet. `results` reads them, with
+means and intervals from `estimates`, and lays them out in `tables`.
 """

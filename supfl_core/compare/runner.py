@@ -23,11 +23,10 @@ from supfl_core.base.errors import SupFLError
 from supfl_core.base.progress import Epoch
 from supfl_core.base.task import Task
 from supfl_core.base.video import Video
-from supfl_core.compare.design import Fold
-from supfl_core.compare.store import Cell, Outcome
+from supfl_core.compare.store import Cell, Fold, Outcome
 from supfl_core.methods.protocol import Method
 from supfl_core.methods.registry import METHODS, method_class
-from supfl_core.procedure.scoring import score_steps, without_annotations
+from supfl_core.procedure.naming import score_steps, without_annotations
 from supfl_core.scores.picks import available_scores, mean_scores, runs
 from supfl_core.scores.segmentation import NAMING_NOTES, Ratios
 from supfl_core.signals.sources import in_memory

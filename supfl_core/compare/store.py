@@ -22,14 +22,60 @@ from supfl_core.base.arrays import Ints
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, SupFLError
 from supfl_core.base.task import Task
-from supfl_core.compare.design import Design, Fold
 from supfl_core.scores.segmentation import Ratios, Tally, contributions
 from supfl_core.system.storage import read_document, write_document
 from supfl_core.system.workspace import Workspace
 
 VERSION = 2
 """Version 2 added fields, whose defaults are right for version 1."""
+DEFAULT_TUNING = 2
 _LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "torch")
+
+
+@dataclass(frozen=True)
+class Design:
+    """The rules of a comparison. `Experiment` documents the fields."""
+
+    seeds: tuple[int, ...] = (0,)
+    splits: tuple[int, ...] | None = None
+    folds: int | None = None
+    fractions: tuple[float, ...] | None = None
+    tuning: int = DEFAULT_TUNING
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    hold_out: str | None = None
+    loose_marks: bool = False
+
+    def arguments(self) -> dict[str, Any]:
+        """The keywords with which `Experiment` has this design."""
+        arguments = asdict(self)
+        arguments["split"] = arguments.pop("splits")
+        return arguments
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One division of a task's annotated videos, and the k at which its test videos are scored.
+
+    Attributes:
+        task: The task's name.
+        name: As in "split 1", "fold 2", or "group B" for the videos that are held out together.
+        k: The number of picks, chosen without the test videos.
+        train, validation, test: The names of the videos in each role.
+        fingerprint: A hash of those videos' features, times, annotations and roles.
+    """
+
+    task: str
+    name: str
+    k: int
+    train: tuple[str, ...]
+    validation: tuple[str, ...]
+    test: tuple[str, ...]
+    fingerprint: str
+
+    @property
+    def kind(self) -> str:
+        """What it is one of: "split", "fold" or "group"."""
+        return self.name.partition(" ")[0]
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,31 @@
-"""The paper's four studies and ours, each as a list of variants to fit on every fold and seed."""
+"""What an experiment fits: the paper's four studies and ours.
 
+All methods in a comparison get the same folds, seeds, marks, k and tuning budget. A study is a list
+of variants, and each variant is fitted on every fold with every seed.
+"""
+
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import combinations, product
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError
-from supfl_core.base.task import Task
+from supfl_core.base.notes import listed
+from supfl_core.base.task import Split, Task, with_validation
+from supfl_core.base.text import counted
 from supfl_core.base.video import Video
-from supfl_core.compare.design import Design, Fold
 from supfl_core.compare.own_code import code_fingerprint
-from supfl_core.compare.store import Cell
+from supfl_core.compare.store import Cell, Design, Fold
 from supfl_core.methods.registry import DEFAULT_METHOD, METHODS, make_method, method_class
+from supfl_core.scores.picks import benchmark_k
+
+DEFAULT_FOLDS = 4
+# Below this many videos a 15% test set holds fewer than five, so every video takes a turn.
+CROSS_VALIDATE_BELOW = 30
 
 STUDIES = {
     "benchmark": "Methods compared",
@@ -39,6 +52,122 @@ _LOSSES = ("medoid", "inter", "intra")
 _LAMS = (1.0, 2.0, 4.0, 8.0, 16.0)  # For embeddings of unit radius, which the paper's are not.
 _PAPER_LAMS = (0.001, 0.01, 0.1)
 _RHOS = (0.01, 0.1, 1.0, 10.0)
+
+
+# The folds
+
+
+def splits_of(task: Task, design: Design) -> dict[str, Split]:
+    """The named splits that `design` asks of `task`. Reads no features."""
+    n = len(task.annotated)
+    if n < 2:
+        raise InputError(
+            f"A comparison needs at least two videos with steps or marks, one to learn from and "
+            f"one to score, and task {task.name!r} has {n}. Mark more, or add steps.csv."
+        )
+    if design.loose_marks and not any(video.steps for video in task.annotated):
+        raise InputError(f"Loose marks are drawn in true steps, and task {task.name!r} has none.")
+    if design.hold_out is not None:
+        return _in_turn(task, _groups(task, design.hold_out), design.splits)
+    if design.folds is not None:
+        return _in_turn(task, _dealt(task, design.folds), design.splits)
+    published = tuple(sorted(task.splits)) if design.fractions is None else ()
+    if not (published or design.fractions or design.splits) and n < CROSS_VALIDATE_BELOW:
+        return _in_turn(task, _dealt(task, min(DEFAULT_FOLDS, n)), None)
+    splits = {}
+    for number in design.splits or published or (1,):
+        parts = task.split(number, fractions=design.fractions)
+        names = [tuple(video.name for video in part if video.annotated) for part in parts]
+        split, what = Split(*names), f"Split {number} of {task.name!r}"
+        if not split.train or not split.test:
+            raise InputError(f"{what} needs annotated videos both to train on and to test on.")
+        if shared := sorted(set(split.test) & set(split.train + split.validation)):
+            raise InputError(f"{what} lists {shared[0]!r} for both training and test. Remove one.")
+        splits[f"split {number}"] = split
+    return splits
+
+
+def folds_of(task: Task, design: Design) -> list[Fold]:
+    """The splits with their k, which the test videos have no say in, and their fingerprints."""
+    splits = splits_of(task, design)
+    prints = {
+        video.name: fingerprint(
+            video.name,
+            video.features,
+            video.times,
+            (video.spec.fps, video.steps, video.marks, video.marks_at),
+            sorted(video.user_marks.items()),
+            (video.marked_until, video.idle, video.order, video.boundaries, video.fixed),
+            (video.exhaustive, video.has_idle, video.many_runs),
+        )
+        for video in task.annotated
+    }
+    folds = []
+    for name, split in splits.items():
+        roles = (split.train, split.validation, split.test)
+        k = benchmark_k([task.video(video) for video in split.train + split.validation])
+        data = fingerprint([[prints[video] for video in role] for role in roles])
+        folds.append(Fold(task.name, name, k, *roles, data))
+    return folds
+
+
+def grouping_columns(task: Task) -> list[str]:
+    """The columns of recordings.csv that sort all annotated videos into a few groups."""
+    rows = [video.attributes for video in task.annotated]
+    values = {column: {row.get(column, "") for row in rows} for column in rows[0]}
+    return [column for column, own in values.items() if "" not in own and 1 < len(own) < len(rows)]
+
+
+def _groups(task: Task, column: str) -> dict[str, list[str]]:
+    """The names of the videos that share each value of the column."""
+    known = list(dict.fromkeys(name for video in task.videos for name in video.attributes))
+    if column not in known:
+        offer = f"Its columns are {listed(known)}." if known else "Add one, with a row per video."
+        raise InputError(f"Task {task.name!r} has no column {column!r} in recordings.csv. {offer}")
+    groups: dict[str, list[str]] = {}
+    for video in task.annotated:
+        if not (value := str(video.attributes.get(column, ""))):
+            raise InputError(f"recordings.csv gives no {column} for {video.name!r}. Fill it in.")
+        groups.setdefault(value, []).append(video.name)
+    if len(groups) == 1:
+        raise InputError(
+            f"All annotated videos of {task.name!r} have the same {column}, so holding it out "
+            "would leave none to learn from."
+        )
+    # Padded, so that person 2 comes before person 10.
+    ordered = sorted(groups, key=lambda value: re.sub(r"\d+", lambda n: n[0].zfill(20), value))
+    return {f"group {value}": groups[value] for value in ordered}
+
+
+def _dealt(task: Task, folds: int) -> dict[str, list[str]]:
+    """The names of the videos, dealt out at random."""
+    names = sorted(video.name for video in task.annotated)
+    if folds > len(names):
+        raise InputError(
+            f"Task {task.name!r} has {counted(len(names), 'annotated video')}, too few for "
+            f"{folds} folds."
+        )
+    order = np.random.default_rng(0).permutation(len(names))
+    return {f"fold {i + 1}": [names[j] for j in order[i::folds]] for i in range(folds)}
+
+
+def _in_turn(
+    task: Task, tests: Mapping[str, Sequence[str]], numbers: Sequence[int] | None
+) -> dict[str, Split]:
+    """Hold out each of `tests`, or those that have these `numbers`, and learn from the rest."""
+    names, splits = sorted(video.name for video in task.annotated), {}
+    for number in numbers or range(1, len(tests) + 1):
+        if not 1 <= number <= len(tests):
+            raise InputError(
+                f"The folds are numbered from 1 to {len(tests)}; there is no {number}."
+            )
+        title, test = list(tests.items())[number - 1]
+        rest = Split(tuple(name for name in names if name not in test), (), tuple(sorted(test)))
+        splits[title] = with_validation(rest, number)
+    return splits
+
+
+# The fits
 
 
 class Variant(NamedTuple):

@@ -1,5 +1,6 @@
 """Rows of results as tables for people, in percent, with notes on how to read them."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 
@@ -7,6 +8,7 @@ from supfl_core.base.text import ResultTable, counted
 from supfl_core.compare.estimates import FEWEST_VIDEOS, Estimate, Row
 from supfl_core.compare.store import RunRecord
 from supfl_core.compare.studies import LADDER, REFERENCE, STUDIES
+from supfl_core.export.item import one_line
 from supfl_core.methods.registry import METHODS
 from supfl_core.scores.segmentation import ALL_SCORE_TITLES, STEP_SCORE_TITLES
 
@@ -31,6 +33,15 @@ MEANINGS = {
     "recall": f"Recall is the share of the steps that have a pick. {_GIVEN_K}",
 }
 """What each score measures. They measure different things, and so rank the methods differently."""
+
+_LATEX = {
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
+    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}",
+    # After the \\ that ends a row, LaTeX would read [ or * as an argument to it.
+    "[": "{[}", "]": "{]}", "*": "{*}",
+    "±": r"$\pm$", "−": "$-$", "–": "--", "λ": r"$\lambda$", "ρ": r"$\rho$",
+    **{special: f"\\{special}" for special in "&%$#_{}"},
+}  # fmt: skip
 
 
 def signed(fraction: float) -> str:
@@ -140,3 +151,51 @@ def _notes(record: RunRecord, rows: Sequence[Row], overall: Sequence[Row], score
     if not all(row.complete for row in rows):
         notes.append("* Some of its splits or seeds are missing, so it is on other videos.")
     return notes
+
+
+# Markdown and LaTeX. Whatever a name holds, it stays text.
+
+
+def to_markdown(table: ResultTable) -> str:
+    def line(cells: Sequence[object]) -> str:
+        return "| " + " | ".join(map(_markdown, cells)) + " |"
+
+    rule = "|---|" + "---:|" * (len(table.header) - 1)
+    lines = [f"**{_markdown(table.title)}**", "", line(table.header), rule, *map(line, table.rows)]
+    if table.notes:
+        # A note that starts like a list item or a heading must not become one.
+        notes = (re.sub(r"^(\d*)([-+#.)])", r"\1\\\2", _markdown(note)) for note in table.notes)
+        lines += ["", *(f"- {note}" for note in notes)]
+    return "\n".join(lines) + "\n"
+
+
+def to_latex(table: ResultTable) -> str:
+    """A `table` environment. It needs the booktabs package."""
+
+    def line(cells: Sequence[object]) -> str:
+        return " & ".join(map(_latex, cells)) + r" \\"
+
+    lines = [
+        r"\begin{table}",
+        r"\centering",
+        rf"\caption{{{_latex(table.title)}}}",
+        rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
+        r"\toprule",
+        line(table.header),
+        r"\midrule",
+        *map(line, table.rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+        *(rf"\par{{\footnotesize {_latex(note)}}}" for note in table.notes),
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _markdown(cell: object) -> str:
+    # Brackets make a link only before a parenthesis, so an interval can stay readable.
+    return re.sub(r"[\\`*_<>|&~$]|(?<=\])\(|(?<=\]):", r"\\\g<0>", one_line(cell))
+
+
+def _latex(cell: object) -> str:
+    return "".join(_LATEX.get(character, character) for character in one_line(cell))

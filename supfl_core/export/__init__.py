@@ -3,8 +3,8 @@
 Start with `export`, which takes an `Item` per video. `FORMATS` lists what it can write.
 
 To add a format, write a function that takes the `Contents` of one file and a path, and give it a
-line in `formats.FORMATS`. The writers are in `writers`, `storyboard`, `movies` and `lerobot`.
-`report` writes a procedure, and `tables` an experiment's tables.
+line in `formats.FORMATS`. The writers are in `writers`, `pages` and `lerobot`. `report` writes a
+procedure.
 """
 
 from supfl_core.export.files import (

@@ -10,8 +10,7 @@ from supfl_core.base.video import Video
 from supfl_core.export import writers
 from supfl_core.export.item import Contents, Item
 from supfl_core.export.lerobot import check_data_set, episodes_in, write_data_set
-from supfl_core.export.movies import write_chaptered, write_reel, write_steps
-from supfl_core.export.storyboard import write_storyboard
+from supfl_core.export.pages import write_storyboard
 
 COVERS_VIDEO = (
     "This format cannot show idle time. So each chapter lasts until the next step starts, and the "
@@ -67,7 +66,9 @@ _LEROBOT = ExportFormat(
     check_folder=check_data_set,
     held=episodes_in,
 )
-_CLIPS = ExportFormat(".mp4", "Clips of a step", write_steps, needs_video=True, needs_step=True)
+_CLIPS = ExportFormat(
+    ".mp4", "Clips of a step", writers.write_steps, needs_video=True, needs_step=True
+)
 _STEP_REEL = replace(_CLIPS, suffix=".reel.mp4", title="Reel of a step", holds_many=True)
 FORMATS = {
     "csv": _TABLE,
@@ -83,10 +84,10 @@ FORMATS = {
         caution=writers.ignored_by_youtube,
     ),
     "mp4": ExportFormat(
-        ".mp4", "Video with chapters", write_chaptered, needs_video=True, covers_video=True
+        ".mp4", "Video with chapters", writers.write_chaptered, needs_video=True, covers_video=True
     ),
     "storyboard": ExportFormat(".html", "Storyboard", write_storyboard, holds_many=True),
-    "reel": ExportFormat(".reel.mp4", "Highlight reel", write_reel, needs_video=True),
+    "reel": ExportFormat(".reel.mp4", "Highlight reel", writers.write_reel, needs_video=True),
     "clips": _CLIPS,
     "probabilities": replace(
         _TABLE,

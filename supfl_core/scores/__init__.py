@@ -2,5 +2,5 @@
 
 `segmentation` has the field's scores of steps: accuracy, edit and F1 at an overlap. `picks` has the
 paper's precision, recall and F1, eq. (8), and a score for videos that have only marks. `keyframes`
-is the VSUMM evaluation of pictures, and `oracle` merges several people's choices into one.
+is the VSUMM evaluation of pictures, and merges several people's choices into one.
 """

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from supfl_core.base.errors import FormatError
 from supfl_core.base.signals import Footage, Stretch, file_of
 from supfl_core.base.text import timestamp
-from supfl_core.video.files import OpenVideo, ignoring_damage, open_video, seconds
-from supfl_core.video.info import VideoInfo, probe
+from supfl_core.video.files import OpenVideo, VideoInfo, ignoring_damage, open_video, probe, seconds
 
 if TYPE_CHECKING:
     from av.packet import Packet

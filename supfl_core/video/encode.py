@@ -16,8 +16,7 @@ from supfl_core.base.progress import Progress, no_progress
 from supfl_core.base.signals import Footage, file_of
 from supfl_core.system.storage import atomic_path
 from supfl_core.video.decode import BT709, Painter, Picture, painter, timed_frames
-from supfl_core.video.files import open_video
-from supfl_core.video.info import VideoInfo, probe
+from supfl_core.video.files import VideoInfo, open_video, probe
 
 if TYPE_CHECKING:
     from av.container import OutputContainer

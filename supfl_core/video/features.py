@@ -30,7 +30,7 @@ from supfl_core.system.workspace import Workspace
 from supfl_core.video import backbones
 from supfl_core.video import motion as flow
 from supfl_core.video.decode import Painter, Picture, frames_at, painter
-from supfl_core.video.info import probe
+from supfl_core.video.files import probe
 
 # Up to so many seconds, so many samples a second. Steps last longer in longer recordings.
 _RATES = ((20, 6.0), (90, 4.0), (600, 2.0), (5400, 1.0), (math.inf, 0.5))

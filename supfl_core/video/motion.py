@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats
 from supfl_core.video.decode import Picture
-from supfl_core.video.info import VideoInfo
+from supfl_core.video.files import VideoInfo
 
 _CELLS = (4, 3)
 _SIDE = 145  # Pixels, of a square as large as the pictures that are compared: 168 × 126 at 4:3.

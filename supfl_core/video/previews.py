@@ -14,7 +14,7 @@ from supfl_core.system.progress_bar import progress_bar
 from supfl_core.system.workspace import Workspace
 from supfl_core.video.decode import pictures_at
 from supfl_core.video.encode import Cut, can_remux, transcode, writing_mp4
-from supfl_core.video.info import probe
+from supfl_core.video.files import probe
 
 _VERSION = 2  # Of the cached copies and pictures.
 _SHORT_SIDE = 540

@@ -7,8 +7,14 @@ import streamlit as st
 from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.task import Task
 from supfl_core.base.text import counted
-from supfl_core.compare.design import DEFAULT_TUNING, Design, grouping_columns, splits_of
-from supfl_core.compare.studies import ALWAYS, PAPER_METHOD, WITH_LOSSES
+from supfl_core.compare.store import DEFAULT_TUNING, Design
+from supfl_core.compare.studies import (
+    ALWAYS,
+    PAPER_METHOD,
+    WITH_LOSSES,
+    grouping_columns,
+    splits_of,
+)
 from supfl_core.datasets import DOWNLOADS, is_fetched, load_task
 from supfl_core.datasets.folder.activities import each_activity
 from supfl_core.methods.registry import METHODS

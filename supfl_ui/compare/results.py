@@ -10,11 +10,9 @@ import streamlit as st
 import supfl_core
 from supfl_core.base.task import Task
 from supfl_core.base.text import ResultTable, counted, csv_text, safe_name
-from supfl_core.compare.design import folds_of
-from supfl_core.compare.findings import finding
-from supfl_core.compare.results import Results, failure_lines
+from supfl_core.compare.results import Results, failure_lines, finding
 from supfl_core.compare.store import RunRecord, stored_runs, versions
-from supfl_core.compare.studies import ALWAYS, REFERENCE
+from supfl_core.compare.studies import ALWAYS, REFERENCE, folds_of
 from supfl_core.compare.tables import MEANINGS
 from supfl_core.methods.registry import METHODS
 from supfl_core.plots.compare import method_timelines, study_figure

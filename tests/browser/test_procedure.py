@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from supfl_core.video.info import probe
+from supfl_core.video.files import probe
 from tests.browser.driver import settle
 from tests.browser.editor import unlabelled_folder
 from tests.export.test_report import Page

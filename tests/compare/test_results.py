@@ -9,7 +9,7 @@ from scipy import stats
 import supfl_core as sf
 from supfl_core.compare.estimates import paired_difference
 from supfl_core.compare.experiment import Experiment
-from supfl_core.compare.findings import finding
+from supfl_core.compare.results import finding
 from tests.toy import toy_task
 
 SWING = np.tile([1, -1], 4)

@@ -7,7 +7,7 @@ import pytest
 
 import supfl_core as sf
 from supfl_core.compare.experiment import Experiment
-from supfl_core.compare.findings import finding
+from supfl_core.compare.results import finding
 from supfl_core.plots import compare as plots
 from tests.toy import toy_task
 

@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 import supfl_core as sf
 from supfl_core.base.text import ResultTable
 from supfl_core.compare.experiment import Experiment
-from supfl_core.export.tables import to_latex, to_markdown
+from supfl_core.compare.tables import to_latex, to_markdown
 from tests.toy import toy_task
 
 HOSTILE = r'=cmd|"x", <b>[a](b) *c* _d_ `e` 50% & $f$ #1 {\input} ~^'

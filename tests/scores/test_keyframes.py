@@ -9,8 +9,13 @@ from typer.testing import CliRunner
 
 from supfl_core.base.annotations import Mark
 from supfl_core.cli.main import app
-from supfl_core.scores.keyframes import compare_keyframes, count_pairs, hue_histogram
-from supfl_core.scores.oracle import greedy_oracle, oracle_marks
+from supfl_core.scores.keyframes import (
+    compare_keyframes,
+    count_pairs,
+    greedy_oracle,
+    hue_histogram,
+    oracle_marks,
+)
 
 RED, GREEN, BLUE = (0, 0, 255), (0, 255, 0), (255, 0, 0)
 

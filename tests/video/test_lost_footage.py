@@ -6,7 +6,7 @@ import pytest
 import supfl_core as sf
 from supfl_core.base.errors import FormatError
 from supfl_core.export import export
-from supfl_core.video import default_spec, info, probe, segment_features
+from supfl_core.video import default_spec, files, probe, segment_features
 from supfl_core.video.decode import pictures_at
 from supfl_core.video.files import open_video
 from tests.export.summaries import item
@@ -99,9 +99,9 @@ def test_joined_recordings_are_read_and_exported_whole(tmp_path, starts, lengths
 
 @pytest.mark.parametrize("lengths", [(20,), (10, 10), (3, 20), (20, 3)])
 def test_a_large_file_is_read_through_only_if_samples_show_a_join(tmp_path, monkeypatch, lengths):
-    monkeypatch.setattr(info, "_SMALL_FILE", 0)
+    monkeypatch.setattr(files, "_SMALL_FILE", 0)
     with open_video(joined(tmp_path, [1] * len(lengths), lengths)) as video:
-        assert info._may_be_joined(video) == (len(lengths) > 1)
+        assert files._may_be_joined(video) == (len(lengths) > 1)
 
 
 @pytest.mark.parametrize("suffix", ["mkv", "mp4"])

@@ -15,7 +15,7 @@ from supfl_core.base.errors import NetworkError
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.project.opening import load_source, source_for_model
 from supfl_core.video import probe, segment_features
-from supfl_core.video.backbones import hub
+from supfl_core.video.backbones.dinov2 import DINOV2_REVISION
 from supfl_core.video.decode import pictures_at
 from supfl_core.video.features import Extraction
 from tests.app.test_pages import visit, words
@@ -114,10 +114,10 @@ def test_a_model_keeps_the_revision_that_it_was_trained_on(task, tmp_path, downl
 
 
 def test_dinov2_opens_offline_at_its_usual_revision(task):
-    clip, usual = task / "clip.mp4", FeatureSpec(1, 1, 1, "dinov2", revision=hub.DINOV2_REVISION)
+    clip, usual = task / "clip.mp4", FeatureSpec(1, 1, 1, "dinov2", revision=DINOV2_REVISION)
     Extraction(clip, usual).store(np.ones((3, 384), np.float32))
     video = sf.load_task(task, spec=FeatureSpec(1, 1, 1, "dinov2")).videos[0]
-    assert video.spec.revision == hub.DINOV2_REVISION and video.features.shape == (3, 384)
+    assert video.spec.revision == DINOV2_REVISION and video.features.shape == (3, 384)
     assert not Extraction(clip, FeatureSpec(1, 1, 1, "dinov2", revision="1" * 40)).is_cached()
 
 

@@ -159,7 +159,7 @@ def _settings(changes: Sequence[str]) -> dict[str, dict[str, Any]]:
 
 
 def _show(results: "Results", score: str, as_json: bool) -> None:
-    from supfl_core.compare.findings import finding
+    from supfl_core.compare.results import finding
 
     if as_json:
         document = results.as_json()

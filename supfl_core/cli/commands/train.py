@@ -42,7 +42,7 @@ def command(
     from supfl_core.cli.work import parse_settings, prepare_with_bar
     from supfl_core.methods.protocol import scores_on
     from supfl_core.methods.registry import DEFAULT_METHOD, make_method
-    from supfl_core.procedure.scoring import score_method
+    from supfl_core.procedure.naming import score_method
     from supfl_core.project.training import training_plan, why_no_verdict, worth_marking
     from supfl_core.scores.picks import SCORE_TITLES, benchmark_k
     from supfl_core.scores.segmentation import NAMING_NOTES, STEP_SCORE_TITLES

@@ -122,7 +122,7 @@ class _Labeller:
         """An oracle of several people's marks has no idle time, since they may disagree on it."""
         marked = [user for user in marks if any(map(is_step, marks[user]))]
         if self._user is None and len(marked) > 1:
-            from supfl_core.scores.oracle import oracle_marks
+            from supfl_core.scores.keyframes import oracle_marks
 
             decision = "Where several people marked a video, training uses their oracle"
             self._notes.add(f"{decision}; `user` picks one of them", *filter(None, marked))

@@ -20,7 +20,7 @@ from supfl_core.datasets.signals.measurements import Measurements
 from supfl_core.datasets.signals.opening import Opened, TaskSignals, is_camera
 from supfl_core.signals.grid import note_gaps
 from supfl_core.system.storage import FileStamp
-from supfl_core.video.info import frame_times, probe
+from supfl_core.video.files import frame_times, probe
 
 Signals: TypeAlias = dict[str, Signal]
 

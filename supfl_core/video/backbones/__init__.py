@@ -5,18 +5,19 @@ A backbone's name is a key of `BACKBONES`, "owner/model" on the model hub, or a 
 
 import re
 import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from os.path import expanduser, isdir
 from pathlib import Path
 
-from supfl_core.base.errors import InputError
+from supfl_core.base.errors import InputError, NetworkError
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.system.cache import Cache
-from supfl_core.video.backbones import hub
 from supfl_core.video.backbones.c3d import C3d
-from supfl_core.video.backbones.dinov2 import Dinov2, Dinov2Int8
+from supfl_core.video.backbones.dinov2 import DINOV2, DINOV2_REVISION, Dinov2, Dinov2Int8
 from supfl_core.video.backbones.pretrained import Pretrained
-from supfl_core.video.backbones.protocol import Backbone
+from supfl_core.video.backbones.protocol import CONFIG, WEIGHTS, Backbone
 from supfl_core.video.backbones.quick import Quick
 
 BACKBONES: dict[str, type[Backbone]] = {"dinov2": Dinov2, "quick": Quick, "c3d": C3d}
@@ -64,13 +65,13 @@ def describes_segments(spec: FeatureSpec) -> bool:
 def hub_revision(spec: FeatureSpec) -> str | None:
     """The commit on the hub that the backbone is taken from. None if it is not from there."""
     name, _ = _source(spec)
-    return name and (spec.revision or hub.revision(name))
+    return name and (spec.revision or _revision(name))
 
 
 def fetched_weights(spec: FeatureSpec) -> str | None:
     """What the backbone is loaded from. One from the hub is downloaded unless it is cached."""
     (name, own), revision = _source(spec), hub_revision(spec)
-    return str(hub.folder(name, revision, class_for(spec).files)) if name and revision else own
+    return str(_downloaded(name, revision, class_for(spec).files)) if name and revision else own
 
 
 def weight_keys(spec: FeatureSpec, cache: Cache) -> list[str]:
@@ -96,7 +97,65 @@ def _source(spec: FeatureSpec) -> tuple[str | None, str | None]:
     """The weights' name on the hub, and the user's own file or folder. At most one is given."""
     name = spec.backbone or DEFAULT_BACKBONE
     if backbone_class(name) is not Pretrained:
-        return hub.DINOV2 if name == "dinov2" and not spec.weights else None, spec.weights
+        return DINOV2 if name == "dinov2" and not spec.weights else None, spec.weights
     if spec.weights:
         raise InputError(f"The backbone {name} has its own weights. Leave `weights` out.")
     return (None, name) if is_folder(name) else (name, None)
+
+
+# The hub. The network is asked only for what is not cached.
+
+
+def _revision(name: str) -> str:
+    """The commit that the model's main branch had when it was last downloaded, or else its newest.
+
+    The default backbone starts at a known one, so that a task opens offline.
+    """
+    import huggingface_hub as hub
+
+    if not isinstance(file := hub.try_to_load_from_cache(name, CONFIG), str):
+        if name == DINOV2:
+            return DINOV2_REVISION
+        with _asking(name, None, WEIGHTS):
+            file = hub.hf_hub_download(name, CONFIG)
+    return Path(file).parent.name
+
+
+def _downloaded(name: str, revision: str, files: Sequence[str]) -> Path:
+    """The folder in the hub's cache that holds these files of the model."""
+    import huggingface_hub as hub
+
+    for file in files:
+        path = hub.try_to_load_from_cache(name, file, revision=revision)
+        if not isinstance(path, str):
+            with _asking(name, revision, file):
+                path = hub.hf_hub_download(name, file, revision=revision)
+    return Path(str(path)).parent
+
+
+@contextmanager
+def _asking(name: str, revision: str | None, file: str) -> Iterator[None]:
+    """Check that the hub has `file`, and explain any failure of that or of the download."""
+    import huggingface_hub as hub
+    from huggingface_hub import errors
+
+    try:
+        # With no network this fails at once, where a download would retry for half a minute.
+        hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision))
+        yield
+    except errors.RepositoryNotFoundError as error:
+        raise InputError(
+            f"There is no folder {name}, and no such model on the hub that is open to you. Check "
+            "the name, or sign in with `hf auth login`."
+        ) from error
+    except Exception as error:  # The hub's client lets its HTTP library's own errors through.
+        if isinstance(error, errors.HfHubHTTPError) and error.response.status_code == 404:
+            raise InputError(
+                f"{name} on the model hub has no {file}. A backbone must be an image model for "
+                f"the transformers library, with its weights in one {WEIGHTS}."
+            ) from error
+        raise NetworkError(
+            f"Could not download {name} from the model hub. Check the name and the network, or "
+            "give a folder that holds the model, or choose the `quick` backbone, which needs no "
+            "download."
+        ) from error

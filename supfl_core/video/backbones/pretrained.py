@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import ModelError
-from supfl_core.video.backbones.hub import CONFIG, WEIGHTS
-from supfl_core.video.backbones.protocol import Backbone, fastest_setting
+from supfl_core.video.backbones.protocol import CONFIG, WEIGHTS, Backbone, fastest_setting
 
 _SHORT_SIDE = 720  # Larger pictures only slow down the model's own resizing.
 _NO_CODE = {"local_files_only": True, "trust_remote_code": False}

@@ -15,6 +15,8 @@ from supfl_core.system.gpu import has_usable_gpu
 if TYPE_CHECKING:
     import torch
 
+CONFIG, WEIGHTS = "config.json", "model.safetensors"  # As the model hub names them.
+
 
 class Backbone(ABC):
     """Describes clips, each a few sampled pictures, by a row of numbers.
