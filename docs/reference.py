@@ -17,10 +17,9 @@ import typer
 
 import supfl_core as sf
 from supfl_core import export
-from supfl_core.base.options import LOAD_OPTIONS
 from supfl_core.cli.main import app
 from supfl_core.datasets import formats
-from supfl_core.datasets.folder.task_file import SignalSettings, TaskFile
+from supfl_core.datasets.options import LOAD_OPTIONS, SignalSettings, TaskFile
 
 ROOT = Path(__file__).parents[1]
 PAGES = ROOT / "build" / "pages"

@@ -16,7 +16,6 @@ from .base.segments import FeatureSpec as FeatureSpec
 from .base.summary import Chapter as Chapter
 from .base.summary import FoundStep as FoundStep
 from .base.summary import Summary as Summary
-from .base.task import Task as Task
 from .base.video import Video as Video
 from .compare.dpp_sweep import omega_sweep as omega_sweep
 from .compare.experiment import Experiment as Experiment
@@ -61,6 +60,7 @@ from .selection import lam_path as lam_path
 from .selection import select as select
 from .selection import select_many as select_many
 from .system.workspace import Workspace as Workspace
+from .task import Task as Task
 from .teaching.plane import TOUR as TOUR
 from .teaching.training import separable_task as separable_task
 from .teaching.training import train_in_plane as train_in_plane

@@ -6,7 +6,6 @@ from typing import Any
 
 import streamlit as st
 
-from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.compare.dpp_sweep import against_likelihood, quick_dpp, sweep_stamp
 from supfl_core.compare.estimates import FEWEST_VIDEOS
@@ -16,6 +15,7 @@ from supfl_core.methods.baselines.dpp import SAMPLES, DppView, view_dpp
 from supfl_core.methods.protocol import Method, capabilities
 from supfl_core.plots import dpp as plots
 from supfl_core.project.jobs import Job, Status, jobs_of, start_job, targets
+from supfl_core.task import Task
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.shell import messages

@@ -19,8 +19,8 @@ from supfl_core.base.annotations import Mark
 from supfl_core.base.notes import Notes
 from supfl_core.cli.main import app
 from supfl_core.datasets import formats
-from supfl_core.datasets.folder.task_file import read_task_file
 from supfl_core.datasets.formats.source import Annotation
+from supfl_core.datasets.request import read_task_file
 from supfl_core.methods.protocol import Method, State
 from tests.browser.driver import ROOT
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from supfl_core.base.task import Task
+from supfl_core.task import Task
 
 STEPS = ("crack", "whisk", "pour", "flip")
 

@@ -1,6 +1,6 @@
 """The vocabulary that every other package shares.
 
-Start with `video` and `task`, which methods are given, and `summary`, which they return.
+Start with `video`, which methods are given, and `summary`, which they return.
 `annotations` has steps and marks, `signals` what was recorded, and `segments` how that is cut.
 `errors` and `limits` say what is refused. Nothing here opens a file.
 """

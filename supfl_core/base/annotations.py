@@ -1,16 +1,20 @@
-"""What people say about a video, and how that maps to its segments."""
+"""What people say about a video: steps, marks, and the marks that name no step.
 
-from collections.abc import Collection, Iterable, Sequence
+Those are idle time's start and end, a boundary, and where the marking stops. They are marks like
+any other in the editor and in marks.csv, and fields of their own in a `Video`.
+"""
+
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Literal, TypeAlias
-
-import numpy as np
-
-from supfl_core.base.arrays import Floats, Ints
+from typing import Literal, TypeAlias, TypedDict
 
 MarksAt: TypeAlias = Literal["middle", "start"]
 DEFAULT_BACKGROUND = ("background", "SIL")
+
+IDLE, IDLE_ENDS, NOT_MARKED = "(idle)", "(end of idle)", "(not marked)"
+BOUNDARY = "(boundary)"
+SPECIAL = (IDLE, IDLE_ENDS, NOT_MARKED, BOUNDARY)
 
 
 @dataclass(frozen=True)
@@ -68,39 +72,27 @@ def steps_from_labels(
     return tuple(steps)
 
 
-def segment_occurrences(times: Floats, steps: Sequence[Step]) -> Ints:
-    """Give each segment the index of the step that covers most of it, or -1 for background.
+class MarkFields(TypedDict):
+    """The fields of a `Video` that a list of marks fills."""
 
-    Where steps overlap, the one that starts later holds the shared time, so a step nested in
-    another stays visible. A step needs a strict majority over background, and of two steps that
-    share a segment evenly, the earlier has it.
+    marks: tuple[Mark, ...]
+    idle: tuple[tuple[float, float], ...]
+    marked_until: float | None
+    boundaries: tuple[float, ...]
 
-    Args:
-        times: (n, 2) the start and end of each segment, in seconds, in order of time.
-        steps: The video's steps.
 
-    Returns:
-        (n,) indices into `steps`, or -1.
-    """
-    cuts = np.unique([time for step in steps for time in (step.start, step.end)])
-    holder = np.full(max(len(cuts) - 1, 0), -1)
-    order = sorted(range(len(steps)), key=lambda i: (steps[i].start, -steps[i].end))
-    pieces = np.searchsorted(cuts, [(step.start, step.end) for step in steps])
-    for i in order:
-        holder[pieces[i, 0] : pieces[i, 1]] = i
+def is_step(mark: Mark) -> bool:
+    return mark.name.casefold() not in SPECIAL
 
-    starts, ends = np.ascontiguousarray(times.T)
-    slack = 1e-6 * (ends - starts)
-    owner, longest, uncovered = np.full(len(times), -1), np.zeros(len(times)), ends - starts
-    for i in order:
-        first, last = pieces[i]
-        held = np.append(0, np.cumsum(np.diff(cuts[first : last + 1]) * (holder[first:last] == i)))
-        near = slice(
-            np.searchsorted(ends, steps[i].start, "right"), np.searchsorted(starts, steps[i].end)
-        )
-        span = cuts[first : last + 1]
-        covered = np.interp(ends[near], span, held) - np.interp(starts[near], span, held)
-        wins = covered > longest[near] + slack[near]
-        owner[near][wins], longest[near][wins] = i, covered[wins]
-        uncovered[near] -= covered
-    return np.where(longest > uncovered + slack, owner, -1)
+
+def mark_fields(marks: Iterable[Mark], duration: float) -> MarkFields:
+    """Take the special marks out. Idle time lasts until the next mark of any kind."""
+    ordered = sorted(marks, key=lambda mark: mark.time)
+    starts = dict.fromkeys(mark.time for mark in ordered if mark.name.casefold() == IDLE)
+    idle = ((a, next((m.time for m in ordered if m.time > a), duration)) for a in starts)
+    return {
+        "marks": tuple(filter(is_step, ordered)),
+        "idle": tuple((start, end) for start, end in idle if start < end),
+        "marked_until": next((m.time for m in ordered if m.name.casefold() == NOT_MARKED), None),
+        "boundaries": tuple(mark.time for mark in ordered if mark.name.casefold() == BOUNDARY),
+    }

@@ -1,6 +1,8 @@
-"""Names for the array types, and the one check that feature arrays pass."""
+"""Names for the array types, and the checks that arrays and whole numbers pass."""
 
-from typing import Any, TypeAlias
+import math
+from numbers import Integral
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -40,3 +42,18 @@ def as_features(values: ArrayLike, what: str) -> Floats:
             f"first in row {broken[0]}. Fill those rows in or compute them again."
         )
     return table
+
+
+def is_whole(value: object, least: int = 1, most: float = math.inf) -> TypeGuard[int]:
+    """Whether `value` is an integer in range, of Python or NumPy. True and False are not."""
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        return False
+    return least <= int(value) <= most
+
+
+def as_whole(value: object, what: str, least: int = 1, most: float = math.inf) -> int:
+    """Return `value` as an int, if it is a whole number in range. `what` names it in the error."""
+    if is_whole(value, least, most):
+        return int(value)
+    end = "up" if most == math.inf else f"to {most}"
+    raise InputError(f"{what} must be a whole number from {least} {end}, not {value!r}.")

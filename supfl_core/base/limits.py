@@ -20,6 +20,7 @@ MAX_FOLDER_ENTRIES = 200_000
 MAX_STEP_NAMES = 200  # For supfl-time, whose decoder takes the square of that in time.
 MAX_VISITOR_BYTES = 2 * 2**30  # All that one visitor of a shared app keeps there.
 MAX_VISITOR_JOBS = 4  # Running or waiting.
+PRECISIONS = ("int8", "float32")  # The only numbers that a backbone computes with.
 
 
 def check_segment_count(n: int, what: str = "This video") -> None:

@@ -7,11 +7,9 @@ from numbers import Real
 
 import numpy as np
 
-from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.checks import as_whole
+from supfl_core.base.arrays import Floats, Ints, as_whole
 from supfl_core.base.errors import InputError
-from supfl_core.base.limits import check_recording_length
-from supfl_core.base.options import PRECISIONS
+from supfl_core.base.limits import PRECISIONS, check_recording_length
 
 
 @dataclass(frozen=True)

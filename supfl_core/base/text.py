@@ -1,9 +1,6 @@
-"""Small pieces of formatting for people."""
+"""How times, counts and tables are written for people."""
 
-import csv
-import io
 import math
-import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -81,30 +78,3 @@ def html_table(
     more = [f"… and {len(rows) - _NOTEBOOK_ROWS} more"] if len(rows) > _NOTEBOOK_ROWS else []
     notes = "".join(f"<p><small>{escape(n)}</small></p>" for n in (*more, *footnotes) if n)
     return f"<p><b>{escape(caption)}</b></p><table>{line('th', header)}{body}</table>{notes}"
-
-
-def csv_text(rows: Iterable[Iterable[object]]) -> str:
-    """Rows as CSV, in which a spreadsheet takes no text for a formula."""
-    text = io.StringIO()
-    for row in rows:
-        csv.writer(text).writerow(spreadsheet_cell(c) if isinstance(c, str) else c for c in row)
-    return text.getvalue()
-
-
-def spreadsheet_cell(text: str) -> str:
-    """Keep a spreadsheet from running `text` as a formula, by a leading apostrophe."""
-    return f"'{text}" if _looks_like_formula(text) else text
-
-
-def from_spreadsheet_cell(text: str) -> str:
-    """Undo `spreadsheet_cell`."""
-    return text.removeprefix("'") if _looks_like_formula(text) else text
-
-
-def _looks_like_formula(text: str) -> bool:
-    return text.lstrip("'").lstrip().startswith(("=", "+", "-", "@"))
-
-
-def safe_name(text: str) -> str:
-    """Make text usable as a file name on every system."""
-    return re.sub(r"[^\w.+-]+", "_", text).strip("._")[:100] or "_"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,10 +12,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from supfl_core.base.annotations import (
+    BOUNDARY,
+    IDLE,
+    IDLE_ENDS,
+    NOT_MARKED,
     Mark,
     MarksAt,
     Step,
-    segment_occurrences,
 )
 from supfl_core.base.arrays import Floats, Ints, Names
 from supfl_core.base.content import Content
@@ -291,3 +294,52 @@ def as_videos(values: object, name: str = "videos") -> list[Video]:
     raise InputError(
         f"{name} must be a list of videos, such as task.videos, not {found}. {_FROM_ARRAYS}"
     )
+
+
+def all_marks(video: Video) -> tuple[Mark, ...]:
+    """The video's marks and the special ones, in order of time: the reverse of `mark_fields`."""
+    marks = [*video.marks, *(Mark(start, IDLE) for start, _ in video.idle)]
+    marks += [Mark(time, BOUNDARY) for time in video.boundaries]
+    if video.marked_until is not None:
+        marks.append(Mark(video.marked_until, NOT_MARKED))
+    ends = {video.duration, *(mark.time for mark in marks)}
+    marks += [Mark(end, IDLE_ENDS) for _, end in video.idle if end not in ends]
+    return tuple(sorted(marks, key=lambda mark: mark.time))
+
+
+def segment_occurrences(times: Floats, steps: Sequence[Step]) -> Ints:
+    """Give each segment the index of the step that covers most of it, or -1 for background.
+
+    Where steps overlap, the one that starts later holds the shared time, so a step nested in
+    another stays visible. A step needs a strict majority over background, and of two steps that
+    share a segment evenly, the earlier has it.
+
+    Args:
+        times: (n, 2) the start and end of each segment, in seconds, in order of time.
+        steps: The video's steps.
+
+    Returns:
+        (n,) indices into `steps`, or -1.
+    """
+    cuts = np.unique([time for step in steps for time in (step.start, step.end)])
+    holder = np.full(max(len(cuts) - 1, 0), -1)
+    order = sorted(range(len(steps)), key=lambda i: (steps[i].start, -steps[i].end))
+    pieces = np.searchsorted(cuts, [(step.start, step.end) for step in steps])
+    for i in order:
+        holder[pieces[i, 0] : pieces[i, 1]] = i
+
+    starts, ends = np.ascontiguousarray(times.T)
+    slack = 1e-6 * (ends - starts)
+    owner, longest, uncovered = np.full(len(times), -1), np.zeros(len(times)), ends - starts
+    for i in order:
+        first, last = pieces[i]
+        held = np.append(0, np.cumsum(np.diff(cuts[first : last + 1]) * (holder[first:last] == i)))
+        near = slice(
+            np.searchsorted(ends, steps[i].start, "right"), np.searchsorted(starts, steps[i].end)
+        )
+        span = cuts[first : last + 1]
+        covered = np.interp(ends[near], span, held) - np.interp(starts[near], span, held)
+        wins = covered > longest[near] + slack[near]
+        owner[near][wins], longest[near][wins] = i, covered[wins]
+        uncovered[near] -= covered
+    return np.where(longest > uncovered + slack, owner, -1)

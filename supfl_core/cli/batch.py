@@ -15,8 +15,8 @@ from supfl_core.base.text import counted
 from supfl_core.cli.console import in_every_json, say
 
 if TYPE_CHECKING:
-    from supfl_core.base.task import Task
     from supfl_core.base.video import Video
+    from supfl_core.task import Task
 
 T = TypeVar("T")
 
@@ -74,7 +74,7 @@ def nothing_left() -> InputError:
 
 def readable(task: "Task", videos: Sequence["Video"]) -> "Task":
     """The task without those of these videos whose features cannot be read. None is extracted."""
-    from supfl_core.signals.cameras import pending
+    from supfl_core.datasets.extraction import pending
 
     waiting = set(pending(task))
     asked, videos = videos, [video for video in videos if video not in waiting]

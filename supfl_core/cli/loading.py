@@ -18,14 +18,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from supfl_core.base.errors import AmbiguousError
-from supfl_core.base.options import LoadOptions
 from supfl_core.base.text import brief
 from supfl_core.cli import batch
 from supfl_core.cli.console import say
+from supfl_core.datasets.options import LoadOptions
 
 if TYPE_CHECKING:
     from supfl_core.base.segments import FeatureSpec
-    from supfl_core.base.task import Task
+    from supfl_core.task import Task
 
 TaskArgument = Annotated[
     str,

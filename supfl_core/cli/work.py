@@ -7,15 +7,15 @@ from shlex import quote
 from typing import Any
 
 from supfl_core.base.errors import InputError
-from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.cli import batch
 from supfl_core.cli.console import say
 from supfl_core.cli.loading import TaskOptions, say_note, say_notes
+from supfl_core.datasets.extraction import prepare
 from supfl_core.methods.protocol import Method
 from supfl_core.project.models import bundled_model, open_model
 from supfl_core.project.project import Project
-from supfl_core.signals.cameras import prepare
+from supfl_core.task import Task
 
 
 def open_with_model(

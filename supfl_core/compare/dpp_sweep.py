@@ -10,13 +10,13 @@ from supfl_core.base.annotations import Mark
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError
 from supfl_core.base.progress import Progress
-from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.dpp.synthetic import OMEGAS, OperatingPoint
 from supfl_core.methods.baselines.dpp import DppLme, DppMle
 from supfl_core.methods.protocol import Method
 from supfl_core.scores.picks import benchmark_k, score_marks
 from supfl_core.system.progress_bar import progress_bar
+from supfl_core.task import Task
 
 _QUICK_VIDEOS, _QUICK_EPOCHS = 8, 4
 

@@ -6,20 +6,20 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
-from supfl_core.base.checks import as_whole
+from supfl_core.base.arrays import as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.progress import Progress
-from supfl_core.base.task import Task
 from supfl_core.compare import store, studies
 from supfl_core.compare.results import Results
 from supfl_core.compare.runner import computed
 from supfl_core.compare.store import DEFAULT_TUNING, Design, Fold
 from supfl_core.compare.studies import folds_of, splits_of
+from supfl_core.datasets.extraction import prepare
 from supfl_core.methods.registry import make_method
-from supfl_core.signals.cameras import prepare
 from supfl_core.system.executors import check_placement
 from supfl_core.system.progress_bar import progress_bar
 from supfl_core.system.workspace import Workspace
+from supfl_core.task import Task
 
 
 class Experiment:

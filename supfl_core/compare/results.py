@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from supfl_core.base.errors import InputError
-from supfl_core.base.text import ResultTable, counted, csv_text, html_table
+from supfl_core.base.text import ResultTable, counted, html_table
 from supfl_core.compare.estimates import Estimate, Row, choose, estimates
 from supfl_core.compare.store import Cell, Outcome, RunRecord
 from supfl_core.compare.studies import LADDER, REFERENCE
@@ -24,6 +24,7 @@ from supfl_core.compare.tables import (
 )
 from supfl_core.scores.picks import mean_scores
 from supfl_core.scores.segmentation import ALL_SCORE_TITLES, UNMATCHED, Tally, step_tables
+from supfl_core.system.escaping import csv_text
 from supfl_core.system.outputs import write_output
 
 if TYPE_CHECKING:

@@ -21,7 +21,6 @@ from supfl_core.base.annotations import Mark
 from supfl_core.base.arrays import Ints
 from supfl_core.base.errors import SupFLError
 from supfl_core.base.progress import Epoch
-from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.compare.store import Cell, Fold, Outcome
 from supfl_core.methods.protocol import Method
@@ -31,6 +30,7 @@ from supfl_core.scores.picks import available_scores, mean_scores, runs
 from supfl_core.scores.segmentation import NAMING_NOTES, Ratios
 from supfl_core.signals.sources import in_memory
 from supfl_core.system.executors import default_workers, executor, share
+from supfl_core.task import Task
 
 _UNIFORM_DRAWS = 20
 _CURVE_POINTS = 10

@@ -21,10 +21,10 @@ import supfl_core
 from supfl_core.base.arrays import Ints
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, SupFLError
-from supfl_core.base.task import Task
 from supfl_core.scores.segmentation import Ratios, Tally, contributions
 from supfl_core.system.storage import read_document, write_document
 from supfl_core.system.workspace import Workspace
+from supfl_core.task import Task
 
 VERSION = 2
 """Version 2 added fields, whose defaults are right for version 1."""

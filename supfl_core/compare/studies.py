@@ -15,13 +15,13 @@ import numpy as np
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError
 from supfl_core.base.notes import listed
-from supfl_core.base.task import Split, Task, with_validation
 from supfl_core.base.text import counted
 from supfl_core.base.video import Video
 from supfl_core.compare.own_code import code_fingerprint
 from supfl_core.compare.store import Cell, Design, Fold
 from supfl_core.methods.registry import DEFAULT_METHOD, METHODS, make_method, method_class
 from supfl_core.scores.picks import benchmark_k
+from supfl_core.task import Split, Task, with_validation
 
 DEFAULT_FOLDS = 4
 # Below this many videos a 15% test set holds fewer than five, so every video takes a turn.

@@ -1,23 +1,12 @@
 """Users' files in, a `Task` out.
 
-`load.py` has the steps of loading in order. `folder/` finds which file is for what, `formats/`
-reads annotations, and `signals/` opens cameras, tables and `arrays/`. `align/` lays both on one
-time axis, in the segments that `request.py` asks for. `published/` downloads public data sets, and
-`demo/` draws the task that ships with SupFL.
+`load.py` has the steps of loading in order, for what `options.py` and `request.py` ask. `folder/`
+finds which file is for what, `formats/` reads annotations, and `signals/` opens cameras, tables and
+`arrays.py`. `videos.py` and `labels.py` lay both on one time axis. `extraction.py` makes features
+from videos, `published/` downloads public data sets, and `demo.py` draws the task that ships with
+SupFL. Names are imported on first use, so that the command line can read the options quickly.
 """
 
-from supfl_core.datasets.embeddings import read_embeddings
-from supfl_core.datasets.load import check_features, load_task
-from supfl_core.datasets.published import DOWNLOADS, fetch, is_fetched
-from supfl_core.signals.cameras import pending, prepare
+import lazy_loader
 
-__all__ = [
-    "DOWNLOADS",
-    "check_features",
-    "fetch",
-    "is_fetched",
-    "load_task",
-    "pending",
-    "prepare",
-    "read_embeddings",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,37 +1,47 @@
-"""Opening a task: `load_task`, and the steps of loading in order."""
+"""Opening a task: `load_task`, the steps of loading in order, and embeddings for its videos."""
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from supfl_core.base.errors import AmbiguousError, InputError, TablePreview
+from supfl_core.base.arrays import Floats, as_features
+from supfl_core.base.errors import AmbiguousError, FormatError, InputError, TablePreview
+from supfl_core.base.limits import MAX_ARRAY_BYTES, check_bytes
 from supfl_core.base.notes import Notes
-from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.task import Task
-from supfl_core.datasets.align.steps import note_lost_annotations, with_notes_on_marks
-from supfl_core.datasets.align.videos import make_videos
-from supfl_core.datasets.folder.activities import choose_activity
+from supfl_core.datasets.arrays import (
+    ARRAY_SUFFIXES,
+    StoredArray,
+    arrays_by_video,
+    choose_array,
+    list_arrays,
+)
+from supfl_core.datasets.files import Files, is_paperwork
 from supfl_core.datasets.folder.annotation_files import AnnotationFiles
-from supfl_core.datasets.folder.files import Files
-from supfl_core.datasets.folder.layout import Layout
+from supfl_core.datasets.folder.layout import Layout, locate, scan
 from supfl_core.datasets.folder.lists import read_splits, read_step_names, with_order
-from supfl_core.datasets.folder.locate import locate, scan
-from supfl_core.datasets.folder.recordings import find_recordings, with_distinct_names
-from supfl_core.datasets.folder.task_file import TaskFile, read_task_file
+from supfl_core.datasets.folder.names import video_name
+from supfl_core.datasets.folder.recordings import (
+    choose_activity,
+    find_recordings,
+    with_distinct_names,
+)
 from supfl_core.datasets.formats.source import Annotation
+from supfl_core.datasets.labels import note_lost_annotations, with_notes_on_marks
+from supfl_core.datasets.options import LoadOptions, TaskFile
 from supfl_core.datasets.published import with_known_credit
-from supfl_core.datasets.request import LoadRequest
+from supfl_core.datasets.request import LoadRequest, read_task_file
 from supfl_core.datasets.signals.measurements import Measurements
 from supfl_core.datasets.signals.opening import open_signals
 from supfl_core.datasets.signals.timing import timed_signals
-from supfl_core.signals.pace import with_fitting_segments
+from supfl_core.datasets.videos import make_videos, with_fitting_segments
 from supfl_core.signals.sources import SignalSource
 from supfl_core.system.bundled import DEMO_FOLDER
 from supfl_core.system.storage import reading
 from supfl_core.system.workspace import Workspace
+from supfl_core.task import Task
 from supfl_core.video.backbones import full_name, is_folder
 
 _CHECKED_VALUES = 2**25
@@ -233,3 +243,71 @@ def check_features(task: Task) -> int | None:
             source.rows(one)
     unfilmed = (s.used.values() for s in sources if all(one.reader for one in s.used.values()))
     return next((sum(len(one.channels) for one in used) for used in unfilmed), None)
+
+
+def read_embeddings(
+    path: str | Path,
+    array: str | None = None,
+    *,
+    within: str | Path | Iterable[str | Path] | None = None,
+    on_note: Callable[[str], object] | None = None,
+) -> dict[str, Floats]:
+    """Read embeddings that were computed elsewhere, one array per video.
+
+    Args:
+        path: A folder with a file per video, or one .npz or .h5 file with an array per video. Files
+            and arrays are named after their videos.
+        array: The name of the array to take, where a video has several.
+        within: One folder or several, outside which nothing is opened.
+        on_note: Called with a sentence for each decision that reading made.
+
+    Returns:
+        Each video's array, (rows, d), by the video's name.
+
+    Raises:
+        InputError: The path holds no arrays, or cannot be read.
+        FormatError: A file is damaged, or two files are for one video.
+        AmbiguousError: A video has several arrays, and `array` names none of them.
+        LimitError: The arrays together are too large.
+    """
+    files, notes = Files.within(within), Notes()
+    path = files.check(Path(path).expanduser())
+    with reading(path):
+        found = (
+            _in_folder(path, array, files, notes) if path.is_dir() else _in_file(path, array, notes)
+        )
+    if not found:
+        raise InputError(f"{path} holds no arrays. Save one per video, named after the video.")
+    size = sum(stored.nbytes for stored in found.values())
+    check_bytes(size, MAX_ARRAY_BYTES, f"The embeddings in {path}", "Load fewer videos at a time.")
+    embeddings = {
+        name: as_features(stored.read(), f"The embeddings of {name!r} in {stored.path}")
+        for name, stored in found.items()
+    }
+    if on_note:
+        for note in notes.sentences():
+            on_note(note)
+    return embeddings
+
+
+def _in_folder(
+    folder: Path, wanted: str | None, files: Files, notes: Notes
+) -> dict[str, StoredArray]:
+    found: dict[str, StoredArray] = {}
+    for path in files.children(folder)[0]:
+        if path.suffix.lower() in ARRAY_SUFFIXES and not is_paperwork(path):
+            if (name := video_name(path)) in found:
+                raise FormatError(
+                    f"{found[name].path} and {path.name} are for one video. Keep one."
+                )
+            found[name] = choose_array(path, list_arrays(path, notes), wanted, notes)
+    return found
+
+
+def _in_file(path: Path, wanted: str | None, notes: Notes) -> dict[str, StoredArray]:
+    if not path.is_file():
+        raise InputError(f"{path} does not exist. Give a folder of arrays, or an .npz or .h5 file.")
+    arrays = list_arrays(path, notes)
+    if arrays and not arrays[0].key:
+        return {video_name(path): choose_array(path, arrays, wanted, notes)}
+    return arrays_by_video(path, arrays, wanted, notes)

@@ -4,17 +4,23 @@ The caller's keywords go before a model's spec, and both before task.toml. Array
 that they have, so there a model decides only how long a segment lasts.
 """
 
+import difflib
+import tomllib
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
 
-from supfl_core.base.errors import AmbiguousError, InputError, ModelError
+from supfl_core.base.errors import AmbiguousError, FormatError, InputError, ModelError
 from supfl_core.base.notes import Notes
-from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.datasets.folder.task_file import TaskFile
+from supfl_core.datasets.options import (
+    LoadOptions,
+    TaskFile,
+)
+from supfl_core.datasets.parsing.text import read_text
 from supfl_core.signals.grid import grid_for
 from supfl_core.video import default_spec
-from supfl_core.video.backbones import DEFAULT_BACKBONE, describes_segments, hub_revision
+from supfl_core.video.backbones import DEFAULT_BACKBONE, describes_segments, full_name, hub_revision
 
 
 @dataclass
@@ -150,3 +156,35 @@ def check_offered(
     if offered is not None and backbone not in offered:
         only = ", ".join(offered) or "none"
         raise error(f"The backbone {backbone!r} is not offered here, only {only}.")
+
+
+def read_task_file(path: Path, notes: Notes) -> TaskFile:
+    """Read task.toml. Paths in it are relative to its folder."""
+    text = read_text(path, notes).replace("\u00a0", " ")
+    try:
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise FormatError(
+            f"{path} is not valid TOML: {error}. Write one setting a line, as in fps = 29.97, "
+            "with text in straight quotes."
+        ) from error
+    known = [one.name for one in fields(TaskFile) if one.name != "signal_settings"]
+    values = {}
+    for written, value in table.items():
+        key = written.strip().lower().replace("-", "_")
+        if key == "signals" and isinstance(value, dict):
+            values["signal_settings"] = value
+        elif key in known:
+            values[key] = value
+        else:
+            meant = "".join(f" (for {k}?)" for k in difflib.get_close_matches(key, known, 1))
+            notes.add(f"Unknown settings in {path.name} were ignored", written + meant)
+    try:
+        settings = TaskFile().updated(values)
+    except InputError as error:
+        raise FormatError(f"In {path}, {error}") from error
+    if settings.backbone:
+        settings = replace(settings, backbone=full_name(settings.backbone, path.parent))
+    if settings.weights:
+        settings = replace(settings, weights=str(path.parent / settings.weights))
+    return settings

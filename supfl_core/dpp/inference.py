@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from supfl_core.base.arrays import Bools, Floats, Ints
-from supfl_core.base.checks import as_whole
+from supfl_core.base.arrays import Bools, Floats, Ints, as_whole
 from supfl_core.base.errors import InputError, LimitError
 
 NOT_SEMIDEFINITE = "The kernel L must be positive semidefinite, such as B @ B.T."

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from supfl_core.base.arrays import Bools, Floats
-from supfl_core.base.checks import as_whole
+from supfl_core.base.arrays import Bools, Floats, as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.progress import Progress
 from supfl_core.dpp.inference import f_score, likeliest

@@ -13,16 +13,16 @@ from typing import Any
 from supfl_core.base.errors import InputError
 from supfl_core.base.notes import listed
 from supfl_core.base.progress import Progress
-from supfl_core.base.task import Task
-from supfl_core.base.text import safe_name
 from supfl_core.base.video import Video
 from supfl_core.export.formats import FORMATS, ExportFormat, format_of
 from supfl_core.export.item import Contents, Item, one_line
 from supfl_core.export.writers import is_there
+from supfl_core.system.escaping import safe_name
 from supfl_core.system.outputs import check_outputs, files_of, record_output, unrecorded
 from supfl_core.system.progress_bar import progress_bar
 from supfl_core.system.storage import atomic_path, draft_folder
 from supfl_core.system.workspace import Workspace
+from supfl_core.task import Task
 
 
 class ExportWarning(UserWarning):

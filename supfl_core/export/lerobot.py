@@ -28,8 +28,7 @@ from supfl_core.base.errors import FormatError, InputError, StorageError
 from supfl_core.base.notes import Notes
 from supfl_core.base.summary import FoundStep
 from supfl_core.base.video import Video
-from supfl_core.datasets.arrays.stored import reporting_damage
-from supfl_core.datasets.folder.files import Files
+from supfl_core.datasets.files import Files, reporting_damage
 from supfl_core.datasets.folder.layout import LEROBOT_INFO
 from supfl_core.datasets.signals.lerobot import (
     LANGUAGE,

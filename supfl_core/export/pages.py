@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-from supfl_core.base.colours import of_chapters, step_names
 from supfl_core.base.summary import how_sure
 from supfl_core.base.text import counted, timestamp
 from supfl_core.base.video import Video
 from supfl_core.export.item import Contents, Item, one_line
+from supfl_core.marking.colours import of_chapters, step_names
 from supfl_core.system.storage import write_atomically
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import thumbnails

@@ -12,14 +12,15 @@ from typing import Any
 
 import pandas as pd
 
-from supfl_core.base.colours import NEUTRAL, step_colours
 from supfl_core.base.errors import InputError
-from supfl_core.base.text import counted, csv_text, duration, timestamp
+from supfl_core.base.text import counted, duration, timestamp
 from supfl_core.export.item import one_line
 from supfl_core.export.pages import page, stills, text
+from supfl_core.marking.colours import NEUTRAL, step_colours
 from supfl_core.procedure.findings import findings_table
 from supfl_core.procedure.groups import EXPLANATION, Groups, Pair
 from supfl_core.procedure.tables import Procedure
+from supfl_core.system.escaping import csv_text
 from supfl_core.system.workspace import Workspace
 
 _SMALL_PICTURE, _LARGE_PICTURE = 108, 360  # Heights in pixels.

@@ -17,12 +17,13 @@ import numpy as np
 
 from supfl_core.base.annotations import Step
 from supfl_core.base.errors import FormatError, InputError
-from supfl_core.base.text import csv_text, from_spreadsheet_cell, timestamp
+from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
 from supfl_core.datasets.formats.cues import could_pass_for_speech
-from supfl_core.datasets.parsing.times import parse_time
+from supfl_core.datasets.parsing.cells import parse_time
 from supfl_core.export.item import Contents, Item, one_line
 from supfl_core.scores.segmentation import frame_grid, frame_steps
+from supfl_core.system.escaping import csv_text, from_spreadsheet_cell
 from supfl_core.system.storage import atomic_path, write_atomically
 from supfl_core.video.encode import Cut, can_remux, remux, transcode, writing_mp4
 from supfl_core.video.files import probe

@@ -9,7 +9,7 @@ kept once, in `steps`, so `rename_step` reaches all videos. `lost_marks` lists t
 is gone.
 """
 
-from supfl_core.base.special_marks import BOUNDARY, IDLE, IDLE_ENDS, NOT_MARKED
+from supfl_core.base.annotations import BOUNDARY, IDLE, IDLE_ENDS, NOT_MARKED
 from supfl_core.marking.overlay import corrected, marks_csv, with_marks
 from supfl_core.marking.sheet import (
     Add,

@@ -13,8 +13,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TypeAlias
 
-from supfl_core.base.annotations import Mark, MarksAt
-from supfl_core.base.special_marks import BOUNDARY, is_step
+from supfl_core.base.annotations import BOUNDARY, Mark, MarksAt, is_step
 from supfl_core.marking.sheet import HELD, Patch, Pins, Sheet, as_starts, has_steps
 from supfl_core.marking.steps import Steps
 from supfl_core.system.stored import StoredFile

@@ -5,8 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple, Protocol, Self
 
-from supfl_core.base.annotations import Mark, Step
-from supfl_core.base.special_marks import BOUNDARY, IDLE, IDLE_ENDS, is_step, mark_fields
+from supfl_core.base.annotations import BOUNDARY, IDLE, IDLE_ENDS, Mark, Step, is_step, mark_fields
 from supfl_core.base.summary import FoundStep, Summary, numbered
 from supfl_core.base.video import Video
 from supfl_core.marking.sheet import ACCEPTED, DRAGGED, HELD, SAME_MOMENT, Sheet

@@ -6,21 +6,20 @@ from dataclasses import replace
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError
 from supfl_core.base.notes import Notes
-from supfl_core.base.special_marks import all_marks
 from supfl_core.base.summary import Summary
-from supfl_core.base.task import Task
-from supfl_core.base.text import csv_text
-from supfl_core.base.video import Video, as_video
-from supfl_core.datasets.align.steps import with_notes_on_marks
+from supfl_core.base.video import Video, all_marks, as_video
+from supfl_core.datasets.labels import with_notes_on_marks
+from supfl_core.datasets.videos import with_fitting_segments
 from supfl_core.marking.files import ATTRIBUTES
 from supfl_core.marking.meaning import Solver, as_trained_on, honouring
 from supfl_core.marking.model_steps import with_task_names
 from supfl_core.marking.sheet import Sheet
 from supfl_core.marking.steps import Steps
 from supfl_core.marking.store import MarkStore, lost_marks
-from supfl_core.signals.pace import with_fitting_segments
+from supfl_core.system.escaping import csv_text
 from supfl_core.system.work import has_work
 from supfl_core.system.workspace import Workspace
+from supfl_core.task import Task
 
 
 def with_marks(task: Task, workspace: Workspace | None = None) -> Task:

@@ -1,7 +1,7 @@
 """All that the user said of one video: its edits, and the history for undo.
 
 A sheet is a set of pins: marks, each under a key that never changes. A boundary and the start and
-end of idle time are marks too, with the names in `special_marks`. Each edit touches as little as it
+end of idle time are marks too, with the names in `annotations`. Each edit touches as little as it
 can, so that two authors' edits merge. `meaning` says what the pins amount to.
 """
 
@@ -10,9 +10,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from supfl_core.base.annotations import Mark, MarksAt
+from supfl_core.base.annotations import BOUNDARY, NOT_MARKED, SPECIAL, Mark, MarksAt, is_step
 from supfl_core.base.errors import InputError
-from supfl_core.base.special_marks import BOUNDARY, NOT_MARKED, SPECIAL, is_step
 from supfl_core.base.summary import FoundStep
 
 Pins: TypeAlias = Mapping[str, Mark]

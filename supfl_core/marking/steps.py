@@ -12,9 +12,9 @@ from functools import cached_property
 from itertools import count
 from typing import Literal, Self, TypeAlias
 
-from supfl_core.base.colours import with_places
+from supfl_core.base.annotations import SPECIAL
 from supfl_core.base.errors import InputError
-from supfl_core.base.special_marks import SPECIAL
+from supfl_core.marking.colours import with_places
 from supfl_core.marking.sheet import UNDO_DEPTH, tidy_name
 
 Naming: TypeAlias = Literal["named", "numbered", "proposed"]

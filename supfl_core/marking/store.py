@@ -8,10 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from supfl_core.base.annotations import Mark, MarksAt
+from supfl_core.base.annotations import BOUNDARY, SPECIAL, Mark, MarksAt
 from supfl_core.base.errors import FormatError, InputError
-from supfl_core.base.special_marks import BOUNDARY, SPECIAL, all_marks
-from supfl_core.base.task import Task
+from supfl_core.base.video import all_marks
 from supfl_core.marking import files
 from supfl_core.marking.sheet import (
     Add,
@@ -31,6 +30,7 @@ from supfl_core.marking.sheet import (
 from supfl_core.marking.steps import ModelSteps, Steps
 from supfl_core.system.work import Recording, Work
 from supfl_core.system.workspace import Workspace, is_one_video
+from supfl_core.task import Task
 
 Stage: TypeAlias = Literal["finished", "started", "labelled", "unmarked", "unreadable"]
 _RECEIPTS_KEPT = 500

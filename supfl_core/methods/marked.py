@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from supfl_core.base.annotations import Mark, Step
+from supfl_core.base.annotations import Mark, Step, mark_fields
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
-from supfl_core.base.special_marks import mark_fields
 from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import Video
 from supfl_core.learning.pointwise import unit_radius

@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from supfl_core.base.annotations import Mark, Step
-from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.checks import as_whole, is_whole
+from supfl_core.base.arrays import Floats, Ints, as_whole, is_whole
 from supfl_core.base.content import Content, agreement
 from supfl_core.base.errors import InputError, ModelError
 from supfl_core.base.limits import check_segment_count

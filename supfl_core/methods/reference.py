@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from supfl_core.base.annotations import Step
-from supfl_core.base.special_marks import all_marks, is_step
+from supfl_core.base.annotations import Step, is_step
 from supfl_core.base.summary import FoundStep, Summary
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, all_marks
 
 PAUSES = (3.0, 7.0, 20.0, 60.0)
 """Stillness is looked for over each of these lengths, in seconds, since short pauses are normal."""

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from supfl_core.base.annotations import Mark, Step
+from supfl_core.base.annotations import IDLE, Mark, Step
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.special_marks import IDLE
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
 from supfl_core.methods.decoding import (

@@ -15,8 +15,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import expit, logit
 
+from supfl_core.base.annotations import IDLE
 from supfl_core.base.arrays import Bools, Floats
-from supfl_core.base.special_marks import IDLE
 from supfl_core.base.video import Video
 from supfl_core.learning.validation import person_of
 from supfl_core.methods.decoding import Evidence, Habits

@@ -12,8 +12,8 @@ from html import escape
 from math import isnan
 from typing import TYPE_CHECKING, Any
 
+from supfl_core.base.annotations import IDLE
 from supfl_core.base.notes import listed
-from supfl_core.base.special_marks import IDLE
 from supfl_core.base.text import counted, html_table
 
 if TYPE_CHECKING:

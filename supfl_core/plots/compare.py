@@ -8,11 +8,11 @@ import numpy as np
 import plotly.graph_objects as go
 
 from supfl_core.base.errors import InputError
-from supfl_core.base.task import Task
 from supfl_core.plots.style import ACCENT, BAD, GOOD, INK, PALETTE, figure, plain
 from supfl_core.plots.timelines import cluster_rows
 from supfl_core.scores.picks import SCORE_TITLES, available_scores
 from supfl_core.scores.segmentation import ALL_SCORE_TITLES
+from supfl_core.task import Task
 
 if TYPE_CHECKING:
     from supfl_core.compare.estimates import Estimate, Row

@@ -9,11 +9,11 @@ import numpy as np
 import plotly.graph_objects as go
 
 from supfl_core.base.arrays import Floats
-from supfl_core.base.colours import of_names, of_picks, step_names
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import Summary
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video, as_video
+from supfl_core.marking.colours import of_names, of_picks, step_names
 from supfl_core.plots.projection import Projection, project
 from supfl_core.plots.style import CLEAR, MOST_FOR_SVG, figure, plain, scatter, spokes
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from supfl_core.base.colours import step_colours, step_places
 from supfl_core.base.errors import InputError
 from supfl_core.base.video import Video, as_video
+from supfl_core.marking.colours import step_colours, step_places
 from supfl_core.plots.style import ACCENT, INK, NEUTRAL, PALETTE, Trace, figure, plain, spokes
 from supfl_core.selection import LamPath, Piece
 

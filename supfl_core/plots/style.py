@@ -9,10 +9,10 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from supfl_core.base.arrays import Floats
-from supfl_core.base.colours import NEUTRAL as NEUTRAL
-from supfl_core.base.colours import PALETTE as PALETTE
-from supfl_core.base.colours import step_colours as step_colours
 from supfl_core.base.text import timestamp
+from supfl_core.marking.colours import NEUTRAL as NEUTRAL
+from supfl_core.marking.colours import PALETTE as PALETTE
+from supfl_core.marking.colours import step_colours as step_colours
 
 Trace = dict[str, Any]
 

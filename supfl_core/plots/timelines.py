@@ -10,10 +10,10 @@ import plotly.graph_objects as go
 
 from supfl_core.base.annotations import Step
 from supfl_core.base.arrays import Ints
-from supfl_core.base.colours import NEUTRAL, ink_on, of_chapters, of_names, of_picks, step_names
 from supfl_core.base.summary import FoundStep, Summary, confidence_percent, how_sure
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video, as_video, as_videos
+from supfl_core.marking.colours import NEUTRAL, ink_on, of_chapters, of_names, of_picks, step_names
 from supfl_core.plots.style import INK, Trace, figure, plain, row_axis, time_axis
 from supfl_core.scores.picks import runs
 

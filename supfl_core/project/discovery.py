@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from supfl_core.base.annotations import Mark
-from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.base.video import Video
 from supfl_core.marking import Add, Finish, MarkStore
@@ -11,6 +10,7 @@ from supfl_core.methods.discovery.method import DiscoveredSteps, discover_steps
 from supfl_core.project.jobs import JobContext
 from supfl_core.project.opening import TaskRequest, open_project
 from supfl_core.system.workspace import Workspace
+from supfl_core.task import Task
 
 
 def discover(context: JobContext, source: TaskRequest, count: int) -> str:

@@ -9,8 +9,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.checks import as_whole
+from supfl_core.base.arrays import Floats, Ints, as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import Summary, unnamed_steps
 from supfl_core.base.video import Video

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from supfl_core.base.errors import ModelError
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.task import Task
-from supfl_core.base.text import safe_name
 from supfl_core.base.video import Video
 from supfl_core.datasets import read_embeddings
 from supfl_core.datasets.arrays import BINARY_SUFFIXES
 from supfl_core.marking.model_steps import ModelFacts, facts_of
 from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
+from supfl_core.system.escaping import safe_name
 from supfl_core.system.work import numbered_names
+from supfl_core.task import Task
 
 if TYPE_CHECKING:
     from supfl_core.methods.protocol import Method

@@ -16,14 +16,13 @@ from typing import Any, TypeAlias
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, InputError, ModelError, NetworkError
 from supfl_core.base.notes import Note
-from supfl_core.base.options import LOAD_OPTIONS, LoadOptions
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.signals import file_of
-from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.datasets import load_task
-from supfl_core.datasets.folder.files import Files
-from supfl_core.datasets.folder.locate import locate
+from supfl_core.datasets.files import Files
+from supfl_core.datasets.folder.layout import locate
+from supfl_core.datasets.options import LOAD_OPTIONS, LoadOptions
 from supfl_core.marking import with_marks
 from supfl_core.project.jobs.job import Job, latest_job, unseen_jobs
 from supfl_core.project.project import Project
@@ -31,6 +30,7 @@ from supfl_core.system.storage import folder_contents, reading
 from supfl_core.system.stored import StoredFile
 from supfl_core.system.work import Catalogue, Work
 from supfl_core.system.workspace import Workspace
+from supfl_core.task import Task
 
 TaskRequest: TypeAlias = Mapping[str, Any]
 KEPT_OPTIONS = tuple(name for name in LOAD_OPTIONS if name != "activity")

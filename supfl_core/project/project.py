@@ -12,11 +12,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, InputError, ModelError
-from supfl_core.base.special_marks import all_marks
 from supfl_core.base.summary import Summary
-from supfl_core.base.task import Task
-from supfl_core.base.text import safe_name
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, all_marks
 from supfl_core.marking import MarkStore, model_steps, with_marks
 from supfl_core.marking.files import sheet_files
 from supfl_core.marking.model_steps import FACTS, ModelFacts
@@ -25,9 +22,11 @@ from supfl_core.marking.steps import ModelSteps, Steps
 from supfl_core.project.jobs import Job, jobs_of, start_job
 from supfl_core.project.judgements import JUDGEMENTS, Answer, Judgement, read_judgements
 from supfl_core.project.models import UNTRAINED, ModelEntry, bundled_model, free_path, models_in
+from supfl_core.system.escaping import safe_name
 from supfl_core.system.storage import file_key
 from supfl_core.system.work import Recording, match
 from supfl_core.system.workspace import Workspace
+from supfl_core.task import Task
 
 if TYPE_CHECKING:
     from supfl_core.methods.protocol import Method

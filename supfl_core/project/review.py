@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from supfl_core.base.annotations import IDLE, is_step, mark_fields
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import FormatError, InputError, SupFLError
-from supfl_core.base.special_marks import IDLE, is_step, mark_fields
 from supfl_core.base.video import Video
 from supfl_core.datasets import pending
 from supfl_core.marking.meaning import constraints, honouring

@@ -8,16 +8,16 @@ from typing import Any
 
 from supfl_core.base.errors import SupFLError
 from supfl_core.base.progress import Epoch, OnEpoch
-from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.base.video import Video
+from supfl_core.datasets.extraction import pending, prepare, ready_to_train
 from supfl_core.methods.protocol import Method
 from supfl_core.methods.registry import DEFAULT_METHOD, make_method
 from supfl_core.procedure.priorities import next_to_mark
 from supfl_core.project.jobs.job import Abandoned, Job, JobContext
 from supfl_core.project.opening import TaskRequest, load_source, open_project, source_for_training
 from supfl_core.project.project import Project
-from supfl_core.signals.cameras import pending, prepare, ready_to_train
+from supfl_core.task import Task
 
 _MOST_COMPARED = 40  # Choosing reads the features of every video that it compares.
 

@@ -16,10 +16,9 @@ from typing import Any
 from supfl_core.base.annotations import MarksAt
 from supfl_core.base.errors import FormatError, InputError, SupFLError
 from supfl_core.base.limits import MAX_ANNOTATION_BYTES, MAX_ARRAY_BYTES, check_bytes
-from supfl_core.base.special_marks import all_marks
-from supfl_core.base.task import Task
 from supfl_core.base.text import counted
-from supfl_core.datasets.parsing.zips import check_honest_sizes, open_zip
+from supfl_core.base.video import all_marks
+from supfl_core.datasets.files import check_honest_sizes, open_zip
 from supfl_core.marking import MarkStore, Sheet, files
 from supfl_core.marking.model_steps import FACTS
 from supfl_core.project.judgements import JUDGEMENTS, read_judgements
@@ -28,6 +27,7 @@ from supfl_core.project.opening import CHOICES, keep_options, kept_options, path
 from supfl_core.system.storage import atomic_path, dump_document, parse_document, reading
 from supfl_core.system.work import CATALOGUE, Catalogue, OtherWork, Recording, free_stem, match
 from supfl_core.system.workspace import Workspace
+from supfl_core.task import Task
 
 _HEAD, _KIND, VERSION = "supfl-work.json", "work", 2
 _PART = re.compile(r"((marks|models)/)?[\w+-][\w.+-]*\.(json|supfl)")

@@ -11,11 +11,11 @@ from typing import BinaryIO
 
 from supfl_core.base import limits
 from supfl_core.base.errors import FormatError, InputError, StorageError
-from supfl_core.base.text import safe_name
 from supfl_core.datasets.arrays import BINARY_SUFFIXES, GENERAL_SUFFIXES
-from supfl_core.datasets.folder.locate import NAMED_ZIPS
-from supfl_core.datasets.folder.signal_files import is_trackers_name
-from supfl_core.datasets.parsing.zips import open_zip
+from supfl_core.datasets.files import open_zip
+from supfl_core.datasets.folder.layout import NAMED_ZIPS
+from supfl_core.datasets.folder.names import is_trackers_name
+from supfl_core.system.escaping import safe_name
 from supfl_core.system.storage import atomic_path
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import VIDEO_SUFFIXES

@@ -15,9 +15,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
-from supfl_core.base.annotations import Step
+from supfl_core.base.annotations import IDLE, Step
 from supfl_core.base.arrays import Ints
-from supfl_core.base.special_marks import IDLE
 from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import Video
 from supfl_core.scores.picks import SCORE_TITLES, runs

@@ -8,8 +8,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from supfl_core.base.arrays import Bools, Floats, Ints
-from supfl_core.base.checks import as_whole
+from supfl_core.base.arrays import Bools, Floats, Ints, as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.limits import check_point_count, check_segment_count
 from supfl_core.selection.problem import SOLVERS, Instance, Solver

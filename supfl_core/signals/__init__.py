@@ -2,11 +2,8 @@
 
 Every source of rows is a `Signal`: a camera, a sensor's table, or an array in a file or in memory.
 `grid` cuts a recording into segments and averages a signal over them. `sources` holds a video's
-signals, and joins them into its features. `cameras` adds the two signals of a video, its
-backbone's rows and its motion, and `prepare`, which extracts them ahead of their use. `pace`
-shortens the segments where the steps are short, and `marked_parts` cuts a video down to what was
-marked. `in_memory` is `Task.from_arrays`, which is why `sources` knows nothing of cameras: their
-cache lies in the workspace, and that imports `Task`.
+signals, and joins them into its features. A camera gives two, its backbone's rows and its motion.
+`marked_parts` cuts a video down to what was marked.
 
 A task that has only features/ has one signal with no name, and `spec.signals` is empty. Its rows
 are the features as they are, since there is nothing to weigh them against. So are those of videos,

@@ -12,15 +12,19 @@ import numpy as np
 
 from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.content import Content, array_key
-from supfl_core.base.errors import ModelError, SupFLError
+from supfl_core.base.errors import FormatError, InputError, ModelError, SupFLError
 from supfl_core.base.notes import listed
 from supfl_core.base.segments import FeatureSpec, pool
 from supfl_core.base.signals import FEATURES, VIDEO, Signal
 from supfl_core.base.video import FeatureSource, Video
 from supfl_core.signals.grid import changes_of, on_segments, segments_of
 from supfl_core.system.storage import file_key
+from supfl_core.system.workspace import Workspace
+from supfl_core.video import frame_count, probe
+from supfl_core.video.features import Extraction
 
 _FARTHEST = 5.0  # Standard deviations, so that one spike is not all that a channel shows.
+_MOST_LACKING = 1.0  # Seconds at the end of a camera's file, for which its last picture can stand.
 
 
 class Leeway(NamedTuple):
@@ -223,3 +227,51 @@ def missing_signals(
         f"trained on {listed(trained.signals)}, and here is {has}. Add what is missing, or train "
         "a model on the signals that you have."
     )
+
+
+class FileSource(SignalSource):
+    """Signals from files, which may be cameras. `workspace` caches what is extracted from those."""
+
+    workspace: Workspace
+
+    def extraction(self, signal: Signal, workspace: Workspace | None = None) -> Extraction | None:
+        """How the rows of a camera or its motion are made. None for any other signal."""
+        if signal.reader or signal.path is None:
+            return None
+        # The pass for motion keeps pictures for the backbone, so it names one only if that follows.
+        is_seen = (signal.motion_of or signal.name) in self.used
+        spec = self.spec if is_seen else replace(self.spec, backbone=None)
+        return Extraction(signal.path, spec, workspace or self.workspace, bool(signal.motion_of))
+
+    def _on_segments(self, signal: Signal) -> Floats:
+        if (extraction := self.extraction(signal)) is None:
+            return super()._on_segments(signal)
+        check_whole(signal)
+        duration = probe(extraction.path).duration
+        for other in self.used.values():
+            if other.motion_of == signal.name:
+                self.rows(other)  # First, since that pass keeps the backbone's pictures.
+        if (signal.motion_of or signal.name) == VIDEO and duration != signal.duration:
+            raise InputError(f"{signal.file} changed after it was listed. Open the task again.")
+        rows = extraction.segments()
+        if self.windows is not None:
+            return pool(rows, self.windows)
+        # A camera is cut on its own clock, and a segment takes the nearest of those.
+        own, centres = camera_centres(duration, self.spec), self.times.mean(axis=1) - signal.offset
+        return rows[np.searchsorted((own[:-1] + own[1:]) / 2, centres)]
+
+
+def check_whole(signal: Signal) -> None:
+    """A data set may state a camera's length. A crashed encoder leaves a valid, short file."""
+    if signal.path is None or (signal.motion_of or signal.name) == VIDEO:
+        return
+    if (seconds := probe(signal.path).duration) < signal.duration - _MOST_LACKING:
+        raise FormatError(
+            f"{signal.file} holds {seconds:.3g} of its recording's {signal.duration:.3g} s. Copy "
+            "it again, or leave the camera out with `signals`."
+        )
+
+
+def camera_centres(duration: float, spec: FeatureSpec) -> Floats:
+    """(n,) the middle, in seconds, of each segment that `segment_features` gives a row for."""
+    return np.asarray(spec.windows(frame_count(duration, spec)).mean(axis=1) / spec.fps)

@@ -19,7 +19,7 @@ from weakref import WeakKeyDictionary
 import psutil
 from joblib.externals import loky
 
-from supfl_core.base.checks import as_whole
+from supfl_core.base.arrays import as_whole
 from supfl_core.base.errors import InputError, NetworkError, SupFLError
 
 T = TypeVar("T")

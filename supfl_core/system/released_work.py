@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from supfl_core.base.content import fingerprint
-from supfl_core.base.text import safe_name
+from supfl_core.system.escaping import safe_name
 
 _HASH = 10
 

@@ -19,8 +19,8 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from supfl_core.base.content import Content, agreement, fingerprint
 from supfl_core.base.errors import FormatError, StorageError
-from supfl_core.base.text import safe_name
 from supfl_core.system import released_work
+from supfl_core.system.escaping import safe_name
 from supfl_core.system.storage import draft_folder
 from supfl_core.system.stored import StoredFile
 

@@ -5,14 +5,28 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 from weakref import WeakKeyDictionary
 
 from platformdirs import user_data_path
 
 from supfl_core.base.errors import InputError
-from supfl_core.base.task import Task
+from supfl_core.base.video import Video
 from supfl_core.system.cache import Cache
 from supfl_core.system.work import CATALOGUE, Catalogue, Work
+
+
+class TaskLike(Protocol):
+    """What tells whose work a `Task` is. That class lies above this layer."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def videos(self) -> tuple[Video, ...]: ...
+    @property
+    def path(self) -> Path | None: ...
+    @property
+    def folder(self) -> Path | None: ...
 
 
 @dataclass(frozen=True)
@@ -81,7 +95,7 @@ class Workspace:
         """The folder of this person's stored comparisons."""
         return self.own / "runs"
 
-    def work(self, task: Task, *, alone: bool = False) -> Work:
+    def work(self, task: TaskLike, *, alone: bool = False) -> Work:
         """Find a task's work. It follows a folder that is renamed or moved, and its videos.
 
         Args:
@@ -101,7 +115,7 @@ class Workspace:
             known[self, alone] = work, _stamp(work)
         return work
 
-    def models(self, task: Task) -> Path:
+    def models(self, task: TaskLike) -> Path:
         """Find where the models of a task are saved.
 
         Args:
@@ -113,15 +127,15 @@ class Workspace:
         return self.work(task, alone=True).folder / "models"
 
 
-_FOUND: WeakKeyDictionary[Task, dict[tuple[Workspace, bool], tuple[Work, object]]]
+_FOUND: WeakKeyDictionary[TaskLike, dict[tuple[Workspace, bool], tuple[Work, object]]]
 _FOUND = WeakKeyDictionary()
 
 
-def is_one_video(task: Task) -> bool:
+def is_one_video(task: TaskLike) -> bool:
     return bool(task.path and task.folder and task.folder in task.path.parents)
 
 
-def _catalogue(task: Task, alone: bool) -> Catalogue:
+def _catalogue(task: TaskLike, alone: bool) -> Catalogue:
     contents = {video.name: video.source.content() for video in task.videos}
     if alone:
         return Catalogue.of("video", task.name, task.path, contents)

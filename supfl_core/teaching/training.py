@@ -10,9 +10,9 @@ import numpy as np
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
-from supfl_core.base.task import Task
 from supfl_core.learning.settings import Settings
 from supfl_core.selection import distances
+from supfl_core.task import Task
 from supfl_core.teaching.video_check import VideoCheck, check_embedding
 from supfl_core.theory import CONDITIONS, Conditions, Recovery, check_conditions, check_recovery
 

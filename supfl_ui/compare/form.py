@@ -5,7 +5,6 @@ from typing import Any
 import streamlit as st
 
 from supfl_core.base.errors import AmbiguousError, InputError
-from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.compare.store import DEFAULT_TUNING, Design
 from supfl_core.compare.studies import (
@@ -16,11 +15,12 @@ from supfl_core.compare.studies import (
     splits_of,
 )
 from supfl_core.datasets import DOWNLOADS, is_fetched, load_task
-from supfl_core.datasets.folder.activities import each_activity
+from supfl_core.datasets.folder.recordings import each_activity
 from supfl_core.methods.registry import METHODS
 from supfl_core.project.jobs import Job
 from supfl_core.project.opening import TaskRequest
 from supfl_core.project.uploads import collections
+from supfl_core.task import Task
 from supfl_ui.frame.context import Context, source_of
 from supfl_ui.frame.navigation import bound, one_of
 from supfl_ui.frame.widgets import switch

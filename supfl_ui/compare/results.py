@@ -8,8 +8,7 @@ from pathlib import Path
 import streamlit as st
 
 import supfl_core
-from supfl_core.base.task import Task
-from supfl_core.base.text import ResultTable, counted, csv_text, safe_name
+from supfl_core.base.text import ResultTable, counted
 from supfl_core.compare.results import Results, failure_lines, finding
 from supfl_core.compare.store import RunRecord, stored_runs, versions
 from supfl_core.compare.studies import ALWAYS, REFERENCE, folds_of
@@ -19,6 +18,8 @@ from supfl_core.plots.compare import method_timelines, study_figure
 from supfl_core.project.jobs import Job, Status, targets
 from supfl_core.project.opening import TaskRequest
 from supfl_core.scores.segmentation import ALL_SCORE_TITLES
+from supfl_core.system.escaping import csv_text, safe_name
+from supfl_core.task import Task
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context, open_source
 from supfl_ui.frame.shell import messages

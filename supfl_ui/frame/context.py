@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from supfl_core.base.content import fingerprint
-from supfl_core.base.options import LoadOptions
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.datasets import DOWNLOADS
+from supfl_core.datasets.options import LoadOptions
 from supfl_core.marking import MarkStore
 from supfl_core.marking.overlay import revision
 from supfl_core.project.jobs import Job
@@ -30,6 +29,7 @@ from supfl_core.project.opening import (
 )
 from supfl_core.project.project import Project, Role
 from supfl_core.system.workspace import Workspace
+from supfl_core.task import Task
 from supfl_ui.frame import navigation
 from supfl_ui.frame.extraction import offer_extraction
 from supfl_ui.frame.text import md

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from supfl_core.base.options import LOAD_OPTIONS
+from supfl_core.datasets.options import LOAD_OPTIONS
 from supfl_ui.server.access import without_paths
 
 

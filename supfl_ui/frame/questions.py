@@ -13,7 +13,7 @@ from supfl_core.base.errors import (
     SupFLError,
     TablePreview,
 )
-from supfl_core.base.options import (
+from supfl_core.datasets.options import (
     CLOCK_UNITS,
     COLUMN_ROLES,
     TIME_UNITS,

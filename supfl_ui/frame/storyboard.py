@@ -6,11 +6,11 @@ from html import escape
 import streamlit as st
 
 from supfl_core.base.annotations import Step
-from supfl_core.base.colours import ink_on, of_chapters, of_names
 from supfl_core.base.summary import FoundStep, Summary, how_sure
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
 from supfl_core.export.pages import stills
+from supfl_core.marking.colours import ink_on, of_chapters, of_names
 from supfl_core.system.workspace import Workspace
 
 _STYLE = """<style>

@@ -2,7 +2,7 @@
 
 import re
 
-from supfl_core.base.options import LOAD_OPTIONS
+from supfl_core.datasets.options import LOAD_OPTIONS
 from supfl_ui.server.access import without_paths
 
 _NAMES = ("video", "end", "frame", "label", "min_likelihood", "grammar", "quick")

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import streamlit as st
 
 from supfl_core import plots
-from supfl_core.base.task import Task
 from supfl_core.base.text import brief, counted, timestamp
 from supfl_core.datasets import check_features
 from supfl_core.signals.sources import origin_of
+from supfl_core.task import Task
 from supfl_core.teaching.demo_assets import demo_summary
 from supfl_ui.frame.context import Context, forget_tasks
 from supfl_ui.frame.extraction import offer_extraction

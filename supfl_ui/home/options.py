@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 
 from supfl_core.base.signals import Signal
-from supfl_core.base.task import Task
 from supfl_core.base.text import counted
+from supfl_core.task import Task
 from supfl_core.video.backbones import BACKBONES
 from supfl_ui.frame.questions import keep, reading_choices, try_reading
 from supfl_ui.frame.text import md

@@ -3,9 +3,9 @@
 import pandas as pd
 import streamlit as st
 
-from supfl_core.base.text import csv_text
 from supfl_core.marking.files import set_attributes
 from supfl_core.procedure.groups import PERSON, values_of
+from supfl_core.system.escaping import csv_text
 from supfl_ui.frame.context import Context
 
 

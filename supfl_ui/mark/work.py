@@ -10,11 +10,12 @@ import streamlit as st
 
 from supfl_core import marking
 from supfl_core.base.errors import ModelError
-from supfl_core.base.text import counted, safe_name
+from supfl_core.base.text import counted
 from supfl_core.marking.steps import Steps
 from supfl_core.marking.store import Stage
 from supfl_core.project.transfer import Transfer, load_work, pack_work, take_over
 from supfl_core.project.uploads import store_upload
+from supfl_core.system.escaping import safe_name
 from supfl_core.system.work import OtherWork
 from supfl_ui.frame.context import Context, forget_tasks
 from supfl_ui.frame.navigation import choose

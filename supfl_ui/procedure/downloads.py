@@ -5,8 +5,8 @@ from mimetypes import guess_type
 
 import streamlit as st
 
-from supfl_core.base.text import safe_name
 from supfl_core.export.report import Document
+from supfl_core.system.escaping import safe_name
 from supfl_ui.procedure.sections import asked_comparison
 from supfl_ui.summaries.results import Shown
 

@@ -20,7 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import InputError
-from supfl_core.datasets.folder.files import Files
+from supfl_core.datasets.files import Files
 from supfl_core.system.bundled import APP_FOLDER, DEMO_FOLDER
 from supfl_core.system.workspace import Workspace
 from supfl_core.video.backbones import BACKBONES, full_name

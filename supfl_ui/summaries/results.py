@@ -10,12 +10,12 @@ from functools import cached_property
 import streamlit as st
 
 from supfl_core import plots
-from supfl_core.base.colours import step_colours
 from supfl_core.base.errors import InputError
 from supfl_core.base.notes import listed
 from supfl_core.base.summary import Summary
 from supfl_core.base.text import counted
 from supfl_core.base.video import Video
+from supfl_core.marking.colours import step_colours
 from supfl_core.procedure.findings import KIND_TITLES
 from supfl_core.procedure.naming import named_alike
 from supfl_core.project.report import Report, labelled_summaries, report

@@ -4,7 +4,7 @@ from html import escape
 
 import streamlit as st
 
-from supfl_core.base.colours import NEUTRAL, step_colours
+from supfl_core.marking.colours import NEUTRAL, step_colours
 from supfl_core.methods.verdict import IDLE_QUESTION, Verdict
 from supfl_core.project.jobs import Job
 from supfl_core.project.training import retrain, why_no_verdict, worth_marking

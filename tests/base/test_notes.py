@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from supfl_core.base.notes import Note, Notes
 from supfl_core.datasets import load_task
-from supfl_core.datasets.align.steps import with_notes_on_marks
+from supfl_core.datasets.labels import with_notes_on_marks
 
 
 def test_a_note_is_text_and_keeps_its_kind():

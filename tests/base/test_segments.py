@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import supfl_core as sf
-from supfl_core.base.annotations import segment_occurrences
 from supfl_core.base.limits import MAX_RECORDING_SEGMENTS
+from supfl_core.base.video import segment_occurrences
 
 
 def one_video(labels=None, n_frames=None, **options):

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.base.task import Split
 from supfl_core.compare.experiment import Experiment
 from supfl_core.compare.store import Design
 from supfl_core.compare.studies import folds_of, splits_of
+from supfl_core.task import Split
 from tests.toy import toy_task
 
 SPLIT = Split(("v0", "v1", "v2", "v3"), ("v4", "v5"), ("v6", "v7"))

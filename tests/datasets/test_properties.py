@@ -15,12 +15,14 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from supfl_core.base.errors import InputError
-from supfl_core.datasets.align.frames import fit_lengths
-from supfl_core.datasets.arrays.matlab import MatFile
+from supfl_core.base.notes import Notes
+from supfl_core.datasets.arrays import list_arrays
 from supfl_core.datasets.formats import detect
 from supfl_core.datasets.formats.source import Source
+from supfl_core.datasets.parsing.cells import decimal_mark, parse_time
+from supfl_core.datasets.parsing.matlab import MatFile
 from supfl_core.datasets.parsing.text import encoding_of
-from supfl_core.datasets.parsing.times import decimal_mark, parse_time
+from supfl_core.datasets.signals.timing import fit_lengths
 from tests.datasets import hostile
 from tests.datasets.mutations import SEEDS, try_mutations
 from tests.datasets.samples import cells
@@ -99,7 +101,7 @@ def test_a_table_that_the_csv_module_wrote_reads_back(steps, delimiter, encoding
 def test_a_matlab_file_that_scipy_wrote_reads_back(tmp_path_factory, values, compressed):
     path = tmp_path_factory.getbasetemp() / "property.mat"
     scipy.io.savemat(path, {"text": "hi", "a_long_name": values}, do_compression=compressed)
-    (stored,) = MatFile(path).arrays
+    (stored,) = list_arrays(path, Notes())
     np.testing.assert_array_equal(stored.read(), values)
 
 

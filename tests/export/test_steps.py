@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 
 import supfl_core as sf
-from supfl_core.base.colours import NEUTRAL, PALETTE
 from supfl_core.base.summary import UNFAMILIAR, FoundStep
 from supfl_core.export import FORMATS, ExportWarning, Item, cautions, export
+from supfl_core.marking.colours import NEUTRAL, PALETTE
 from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
 from tests.cli.test_main_commands import supfl
 from tests.export.summaries import OF_ANY_SUMMARY, item

@@ -1,7 +1,7 @@
 import pytest
 
-from supfl_core.base.task import Task
 from supfl_core.marking import MarkStore
+from supfl_core.task import Task
 from tests.marking.clips import frames
 
 

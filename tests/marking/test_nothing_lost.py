@@ -9,15 +9,15 @@ import pytest
 
 from supfl_core.base.annotations import Mark
 from supfl_core.base.errors import FormatError, StorageError
-from supfl_core.base.task import Task
 from supfl_core.marking import Add, Finish, MarkStore, corrected, with_marks
+from supfl_core.task import Task
 from tests.marking.clips import frames, sheet_path, three_chapters
 
 TESTS = Path(__file__).parents[1]
 PRELUDE = """
 import resource, signal, sys
 from supfl_core.base.annotations import Mark
-from supfl_core.base.task import Task
+from supfl_core.task import Task
 from supfl_core.marking import Add, MarkStore
 from tests.marking.clips import frames
 store = MarkStore(Task.from_arrays({"a": frames()}, fps=4, name="clips"))

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 import supfl_core as sf
 from supfl_core.base.annotations import Mark
-from supfl_core.base.task import Task
 from supfl_core.datasets import load_task
 from supfl_core.marking import (
     BOUNDARY,
@@ -26,6 +25,7 @@ from supfl_core.marking.sheet import Sheet
 from supfl_core.scores.picks import score_marks
 from supfl_core.system.bundled import DEMO_MODEL
 from supfl_core.system.workspace import Workspace
+from supfl_core.task import Task
 from tests.datasets.folders import load, noted, task_folder
 from tests.marking.clips import frames, put, sheet_path, three_chapters
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from supfl_core.base.errors import InputError
-from supfl_core.base.task import Task
 from supfl_core.plots.path import path_curves, path_picture
 from supfl_core.selection import distances, lam_path
+from supfl_core.task import Task
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from supfl_core.base.task import Task
 from supfl_core.methods.registry import make_method
 from supfl_core.procedure.naming import named_alike
 from supfl_core.procedure.priorities import next_to_mark
+from supfl_core.task import Task
 from tests.methods.marks import marks_only
 
 CHAPTERS = make_method("chapters")

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.base.task import Split
 from supfl_core.methods import model_file
 from supfl_core.project.project import Project
+from supfl_core.task import Split
 from tests.marking.folders import mark, recordings
 
 

@@ -9,9 +9,9 @@ import pytest
 from typer.testing import CliRunner
 
 import supfl_core as sf
-from supfl_core.base.colours import PALETTE, step_colours
 from supfl_core.cli.main import app
 from supfl_core.marking import Add, Finish, MarkStore, Move, Remove, Undo, rename_step
+from supfl_core.marking.colours import PALETTE, step_colours
 from supfl_core.marking.steps import Steps
 from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL

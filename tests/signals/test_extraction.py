@@ -8,7 +8,7 @@ import pytest
 
 from supfl_core.base.errors import FormatError, InputError, NetworkError
 from supfl_core.datasets import load_task, pending, prepare
-from supfl_core.signals.cameras import ready_to_train
+from supfl_core.datasets.extraction import ready_to_train
 from supfl_core.system.workspace import Workspace
 from supfl_core.video import decode
 from tests.datasets.folders import noted, write

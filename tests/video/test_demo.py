@@ -4,10 +4,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from supfl_core.datasets import load_task
-from supfl_core.datasets.demo import build, build_demo
-from supfl_core.datasets.demo.scene import draw
-from supfl_core.datasets.demo.script import write_script
+from supfl_core.datasets import demo, load_task
+from supfl_core.datasets.demo import build_demo, draw, write_script
 from supfl_core.system.bundled import DEMO_FOLDER
 from supfl_core.video import probe, ready_playable, segment_features
 from supfl_core.video.decode import pictures_at
@@ -40,9 +38,9 @@ def test_the_procedure_varies():
 
 
 def test_building_writes_an_ordinary_task_folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(build, "_FPS", 2)
+    monkeypatch.setattr(demo, "_FPS", 2)
     task = load_task(build_demo(tmp_path, seed=3, videos=1))
     (video,) = task.videos
     assert video.steps == write_script(1, seed=3).steps
-    assert video.spec == build.SPEC and video.features.shape[1] == 288
+    assert video.spec == demo.SPEC and video.features.shape[1] == 288
     assert (tmp_path / "task.toml").read_text() == (DEMO_FOLDER / "task.toml").read_text()

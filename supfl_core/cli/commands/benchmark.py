@@ -21,8 +21,8 @@ from supfl_core.cli.console import (
 from supfl_core.cli.loading import TaskOptions, say_notes, with_task_options
 
 if TYPE_CHECKING:
-    from supfl_core.base.task import Task
     from supfl_core.compare.results import Results
+    from supfl_core.task import Task
 
 T = TypeVar("T")
 _SUFFIXES = (".csv", ".md", ".tex", ".html")
@@ -128,7 +128,7 @@ def command(
 
 
 def _open(path: str, options: TaskOptions) -> list["Task"]:
-    from supfl_core.datasets.folder.activities import each_activity
+    from supfl_core.datasets.folder.recordings import each_activity
     from supfl_core.teaching.training import separable_task
 
     if path == "separable" and not Path(path).exists():

@@ -10,7 +10,7 @@ from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table,
 from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
 
 if TYPE_CHECKING:
-    from supfl_core.base.task import Task
+    from supfl_core.task import Task
 
 
 @with_task_options

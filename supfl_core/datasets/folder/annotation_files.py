@@ -15,14 +15,14 @@ from supfl_core.base.annotations import Mark, Step
 from supfl_core.base.errors import ColumnsError, FormatError, InputError
 from supfl_core.base.limits import MAX_ANNOTATION_BYTES
 from supfl_core.base.notes import Notes
-from supfl_core.datasets.folder.files import Files
+from supfl_core.datasets.files import Files
 from supfl_core.datasets.folder.layout import Layout, RecordingFiles, is_task_wide, role_of
-from supfl_core.datasets.folder.task_file import TaskFile
-from supfl_core.datasets.folder.video_names import VideoNames, breakfast_name, video_name
+from supfl_core.datasets.folder.names import VideoNames, breakfast_name, video_name
 from supfl_core.datasets.formats import FORMATS, detect
 from supfl_core.datasets.formats.cues import is_speech_or_telemetry, was_read_as_speech
 from supfl_core.datasets.formats.roles import TableColumn
 from supfl_core.datasets.formats.source import Annotation, Source
+from supfl_core.datasets.options import TaskFile
 from supfl_core.datasets.parsing.text import quoted
 from supfl_core.video import probe
 from supfl_core.video.files import open_video

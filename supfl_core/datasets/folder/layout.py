@@ -1,5 +1,6 @@
-"""Sorting a task folder's files by what they are for."""
+"""From a folder, a .zip, one file or a name to a task's files, sorted by what they are for."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -9,12 +10,17 @@ from supfl_core.base.annotations import Step
 from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.notes import listed
 from supfl_core.base.signals import Signal
-from supfl_core.datasets.arrays import ARRAY_SUFFIXES, BINARY_SUFFIXES
-from supfl_core.datasets.arrays.stored import StoredArray
-from supfl_core.datasets.folder.files import Files, is_paperwork
-from supfl_core.datasets.folder.signal_files import pose_of
+from supfl_core.datasets.arrays import ARRAY_SUFFIXES, BINARY_SUFFIXES, StoredArray
+from supfl_core.datasets.files import Files, is_paperwork, unpack
+from supfl_core.datasets.folder.names import pose_of, video_name
 from supfl_core.datasets.parsing.text import read_bytes
+from supfl_core.datasets.published import DOWNLOADS, is_fetched
+from supfl_core.system.bundled import DEMO_FOLDER
+from supfl_core.system.workspace import Workspace
 from supfl_core.video import VIDEO_SUFFIXES
+
+NAMED_ZIPS = ".named"
+"""The folder, among the uploads, of the .zip files whose task the user gave a name."""
 
 _FOLDERS = {
     "features": r"(.*[_ -])?features?",
@@ -104,6 +110,51 @@ class Layout:
         """The folders between features/ or videos/ and a file."""
         parts = path.parent.relative_to(self.root).parts if path else ()
         return parts[1:] if parts and role_of(Path(parts[0])) else ()
+
+
+def locate(path: str | Path, files: Files, workspace: Workspace) -> Path:
+    """The file or folder that `path` means. One that exists goes before a data set's name."""
+    if not isinstance(path, str | os.PathLike) or not str(path).strip() or "\0" in str(path):
+        raise InputError(f"{path!r} is not a path. Give a folder, a .zip, a video or 'demo'.")
+    text = os.fspath(path)
+    # Windows' "Copy as path" adds quotation marks. A ".." is resolved by the system, not by us.
+    found = Path(text if Path(text).exists() else text.strip().strip("\"'"))
+    found = Path(os.path.expanduser(found)).absolute()  # noqa: PTH111 (it never raises)
+    found = found.resolve() if ".." in found.parts else found
+    if not (files.allows(found) and found.exists()):
+        if text == "demo":
+            return DEMO_FOLDER
+        if text in DOWNLOADS:
+            if not is_fetched(text, workspace):
+                raise InputError(f"{text} has not been downloaded yet. Run: supfl fetch {text}")
+            return workspace.downloads / text
+    if not files.check(found).exists():
+        raise InputError(
+            f"{found} does not exist. Give a task's folder, a .zip, a video, a feature file, "
+            "or 'demo'."
+        )
+    return found
+
+
+def scan(
+    opened: Path, activity: str | None, files: Files, workspace: Workspace
+) -> tuple[Layout, str, Files]:
+    """The task's files, its name, and the access that reading them needs."""
+    top = opened
+    if not opened.is_dir():
+        if not opened.is_file():
+            raise InputError(f"{opened} is neither a folder nor a regular file.")
+        if opened.suffix.lower() != ".zip":
+            return scan_file(opened, files), video_name(opened), files
+        top = unpack(opened, workspace)
+        files = Files.within(None if files.roots is None else top)
+    layout = scan_folder(top, activity, files)
+    is_named = opened.parent == workspace.uploads / NAMED_ZIPS and not layout.chosen_as
+    return (
+        layout,
+        opened.stem if is_named or layout.root == top != opened else layout.root.name,
+        files,
+    )
 
 
 def _kind(path: Path, role: str | None) -> str | None:

@@ -14,10 +14,10 @@ from pathlib import Path
 from supfl_core.base.errors import FormatError
 from supfl_core.base.limits import check_step_count
 from supfl_core.base.notes import Notes, listed
-from supfl_core.base.task import Split, Task
 from supfl_core.base.video import Video
-from supfl_core.datasets.folder.video_names import VideoNames
+from supfl_core.datasets.folder.names import VideoNames
 from supfl_core.datasets.parsing.text import folded, read_text, tidy
+from supfl_core.task import Split, Task
 
 _ID_FIRST = re.compile(r'"?(\d+)"?[\s,;:.)|]+(.*[^\s,;])[\s,;]*')
 _ID_LAST = re.compile(r'(.*[^\s,;:])[\s,;:]+"?(\d+)"?[\s,;]*')

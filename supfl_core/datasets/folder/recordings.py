@@ -1,16 +1,31 @@
-"""From a task's files to its recordings, each with its features, video and signals."""
+"""From a task's files to its recordings, each with its features, video and signals.
 
+A file may hold many recordings, as features.npz and robomimic's do. A folder may hold those of
+several procedures, of which `choose_activity` picks one.
+"""
+
+import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
-from supfl_core.base.errors import InputError
+from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.notes import Notes, listed
-from supfl_core.datasets.arrays import ARRAY_SUFFIXES, GENERAL_SUFFIXES
-from supfl_core.datasets.folder.collections import unpack_collections
-from supfl_core.datasets.folder.files import Files, is_clutter
+from supfl_core.base.segments import check_fps
+from supfl_core.datasets.arrays import (
+    ARRAY_SUFFIXES,
+    GENERAL_SUFFIXES,
+    StoredArray,
+    arrays_by_video,
+    hdf5_datasets,
+    is_tcn,
+    list_arrays,
+)
+from supfl_core.datasets.files import Files, is_clutter
 from supfl_core.datasets.folder.layout import (
     Layout,
     RecordingFiles,
@@ -18,14 +33,19 @@ from supfl_core.datasets.folder.layout import (
     is_video,
     role_of,
 )
-from supfl_core.datasets.folder.signal_files import (
+from supfl_core.datasets.folder.lists import crosstask_id
+from supfl_core.datasets.folder.names import (
     SignalFile,
+    VideoNames,
     as_they_come,
+    breakfast_name,
     in_signals_folder,
     is_measured,
     pose_of,
+    video_name,
+    without_extractor,
 )
-from supfl_core.datasets.folder.video_names import breakfast_name, video_name, without_extractor
+from supfl_core.datasets.parsing.text import folded
 from supfl_core.datasets.request import LoadRequest
 from supfl_core.datasets.signals.lerobot import lerobot_recordings
 from supfl_core.video import VIDEO_SUFFIXES
@@ -43,6 +63,19 @@ _UNREAD = (
     "Files of a kind that SupFL does not read (if one holds steps, have its program export them "
     "as a CSV table)"
 )
+
+_ROBOMIMIC = re.compile(r"data/(demo_\d+)/(actions|states|obs/.+)")
+# Names for the arrays of one video, as opposed to the names of videos.
+_KIND_OF_ARRAY = re.compile(
+    r"(rgb|flow|audio|depth|pose|layer|block|conv|pool|fc|arr|feat(ure)?s?|embeddings?|labels?"
+    r"|logits|data|train|val|test|clip|[ics]3d|resnet|dino(v\d)?|[xyz])[\d_]*",
+    re.I,
+)
+
+T = TypeVar("T")
+_BREAKFAST_NAME = re.compile(r"P\d+_(?:.+_)?([a-z]+)(?:_ch\d)?")
+_BREAKFAST = "cereals coffee friedegg juice milk pancake salat sandwich scrambledegg tea"
+_SPLIT_FOLDERS = {"train", "training", "val", "validation", "test"}
 
 
 def find_recordings(layout: Layout, request: LoadRequest, files: Files) -> list[RecordingFiles]:
@@ -240,3 +273,125 @@ def _hand_out(
         if isinstance(first, Path) and first.stem != file.path.stem and first.suffix != ".json":
             notes.add(_ONE_WAS_READ, f"{first.name} and not {file.path.name}")
     return list(alone.values())
+
+
+def unpack_collections(
+    recordings: list[RecordingFiles], request: LoadRequest
+) -> list[RecordingFiles]:
+    """Replace a file with an array or a group for each video by its videos.
+
+    That is features.npz or features.h5, or an HDF5 file of any name that has all the features.
+    """
+    wanted, notes = request.settings.array, request.notes
+    arrayed = [(one, one.features) for one in recordings if one.features]
+    paths = [path for one, path in arrayed if one.name.lower() == "features"]
+    if not (named_so := bool(paths)) and len(arrayed) == 1:
+        paths = [p for one, p in arrayed if p.suffix.lower() in (".h5", ".hdf5") and not one.video]
+    if not paths:
+        return recordings
+    arrays = list_arrays(path := paths[0], notes)
+    if any(_ROBOMIMIC.fullmatch(array.key) for array in arrays):
+        return _demonstrations(path, arrays, notes)
+    if not named_so:
+        arrays = _tables_of_videos(arrays, wanted)
+    if not any(array.key for array in arrays) or is_tcn(arrays):
+        return recordings
+    if not named_so:
+        notes.add("This file was read as the features of several videos", path.name)
+    by_name = {one.name: one for one in recordings if one.features != path}
+    for name, array in arrays_by_video(path, arrays, wanted, notes).items():
+        one = by_name.get(name, RecordingFiles(name))
+        by_name[name] = replace(one, features=path, array=array, shares_file=True)
+    return list(by_name.values())
+
+
+def _tables_of_videos(arrays: Sequence[StoredArray], wanted: str | None) -> list[StoredArray]:
+    """The file's two-dimensional arrays if they are several videos', with one feature size."""
+    tables = [array for array in arrays if len(array.table_shape) == 2]
+    sizes: dict[str, set[int]] = defaultdict(set)
+    for array in tables:
+        sizes[array.key.removeprefix("features/").partition("/")[0]].update(array.table_shape)
+    picked = wanted is not None and wanted.strip("/") in {array.key for array in tables}
+    if len(sizes) < 2 or picked or is_tcn(arrays) or any(map(_KIND_OF_ARRAY.fullmatch, sizes)):
+        return []
+    return tables if set.intersection(*sizes.values()) else []
+
+
+def _demonstrations(
+    path: Path, arrays: Sequence[StoredArray], notes: Notes
+) -> list[RecordingFiles]:
+    """robomimic's recordings. The simulator's `states` serve where nothing else does."""
+    named = [(found, array) for array in arrays if (found := _ROBOMIMIC.fullmatch(array.key))]
+    observed, fps = any(found[2].startswith("obs/") for found, _ in named), None
+    with hdf5_datasets(path) as datasets, suppress(KeyError, TypeError, ValueError):
+        settings = json.loads(datasets[named[0][1].key].file["data"].attrs["env_args"])
+        fps = check_fps(settings["env_kwargs"]["control_freq"])
+    recordings: dict[str, RecordingFiles] = {}
+    for found, array in named:
+        name = found[2].replace("/", ".")
+        if len(array.table_shape) > 2 or (observed and name == "states"):
+            notes.add("Pictures and the simulator's states in robomimic's file were not read", name)
+        else:
+            signal = fps and replace(array.signal(name, 0, fps), shares_file=True)
+            recordings.setdefault(found[1], RecordingFiles(found[1])).signals[name] = (
+                signal or array
+            )
+    return list(recordings.values())
+
+
+def choose_activity(layout: Layout, wanted: str | None) -> tuple[list[RecordingFiles], str | None]:
+    """The recordings of one activity, and its name if there were others to choose from."""
+    recordings = layout.recordings
+    if layout.single:
+        return recordings, None
+    groupings = list(_groupings(layout, asked=wanted is not None))
+    for groups in groupings if wanted is not None else ():
+        pairs = zip(recordings, groups, strict=True)
+        if chosen := [one for one, group in pairs if folded(group) == folded(wanted or "")]:
+            return chosen, wanted if len(chosen) < len(recordings) else None
+    if wanted == layout.root.name:
+        return choose_activity(layout, None)
+    found = next((names for groups in groupings if len(names := set(groups) - {""}) > 1), set())
+    if choices := sorted(f"{layout.chosen_as}/{name}".removeprefix("/") for name in found):
+        problem = "holds several activities" if wanted is None else f"has no {wanted!r}, only"
+        raise AmbiguousError(
+            f"{layout.root} {problem}: {listed(choices)}. Set `activity` to one of them.",
+            "activity",
+            choices,
+        )
+    if wanted is not None:
+        raise InputError(f"{layout.root} has no activity {wanted!r}. Leave `activity` out.")
+    return recordings, None
+
+
+def each_activity(open_one: Callable[[str | None], T], activity: str | None = None) -> list[T]:
+    """Call `open_one` with `activity`, or where that holds several activities, with each one."""
+    try:
+        return [open_one(activity)]
+    except AmbiguousError as error:
+        inside = f"{activity}/" if activity else ""
+        if error.option != "activity" or not all(c.startswith(inside) for c in error.choices):
+            raise
+        return [one for name in error.choices for one in each_activity(open_one, name)]
+
+
+def _groupings(layout: Layout, asked: bool) -> Iterator[list[str]]:
+    """The ways to tell each recording's activity. Weak signs count only if one was asked for."""
+    recordings = layout.recordings
+    if layout.name_lists and (paths := list(filter(crosstask_id, layout.annotations))):
+        names = VideoNames(one.name for one in recordings)
+        tasks = {names.of_file(path): crosstask_id(path) for path in paths}
+        yield [tasks.get(one.name, "") for one in recordings]
+    folders = ["".join(layout.place(one.home)[:1]) for one in recordings]
+    in_features = all(one.features for one in recordings if layout.place(one.home))
+    if asked or (in_features and not _SPLIT_FOLDERS.intersection(map(str.lower, folders))):
+        yield folders
+    last_parts = [_last_part(one.name) for one in recordings]
+    named_so = all(_BREAKFAST_NAME.fullmatch(one.name) for one in recordings)
+    if asked or named_so or set(last_parts) <= set(_BREAKFAST.split()):
+        yield last_parts
+
+
+def _last_part(name: str) -> str:
+    found = _BREAKFAST_NAME.fullmatch(name)
+    return found[1] if found else name.rpartition("_")[2]

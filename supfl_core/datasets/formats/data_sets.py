@@ -19,14 +19,21 @@ from supfl_core.base.annotations import Step
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import FormatError
 from supfl_core.base.limits import MAX_ANNOTATION_BYTES, check_bytes
-from supfl_core.datasets.arrays.matlab import MatFile
-from supfl_core.datasets.arrays.stored import StoredArray
-from supfl_core.datasets.folder.signal_files import HAPT_FPS
+from supfl_core.datasets.arrays import StoredArray
+from supfl_core.datasets.folder.names import HAPT_FPS
 from supfl_core.datasets.formats.frame_labels import from_labels
 from supfl_core.datasets.formats.source import Annotation, Format, OwnSegments, Source
+from supfl_core.datasets.parsing.matlab import MatFile
 from supfl_core.datasets.parsing.tables import split_rows
-from supfl_core.datasets.parsing.text import as_number, quoted, read_text, tidy
-from supfl_core.datasets.parsing.trees import expecting_layout, parse_json, parse_xml
+from supfl_core.datasets.parsing.text import (
+    as_number,
+    expecting_layout,
+    parse_json,
+    parse_xml,
+    quoted,
+    read_text,
+    tidy,
+)
 
 _FPS = 15.0
 _BREAKFAST_LINE = re.compile(r'"?(?P<first>\d+) ?[-–] ?(?P<last>\d+)[ ,;]+(?P<name>[^"]+)"?')

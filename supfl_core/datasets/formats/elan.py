@@ -13,8 +13,7 @@ from supfl_core.base.errors import AmbiguousError
 from supfl_core.base.limits import MAX_NESTING
 from supfl_core.base.notes import listed
 from supfl_core.datasets.formats.source import Annotation, Format, Source
-from supfl_core.datasets.parsing.text import folded
-from supfl_core.datasets.parsing.trees import parse_xml
+from supfl_core.datasets.parsing.text import folded, parse_xml
 from supfl_core.video import VIDEO_SUFFIXES
 
 

@@ -19,9 +19,9 @@ from supfl_core.datasets.folder.lists import crosstask_id
 from supfl_core.datasets.formats.roles import AnnotationTable, header_above_data
 from supfl_core.datasets.formats.source import Annotation, Format, Source
 from supfl_core.datasets.formats.table import ends_in_numbers, read_rows
+from supfl_core.datasets.parsing.cells import looks_like_time
 from supfl_core.datasets.parsing.tables import TableRow
 from supfl_core.datasets.parsing.text import as_number
-from supfl_core.datasets.parsing.times import looks_like_time
 
 _CHAPTER = re.compile(r"[\d:]+:\d\d \D")  # As in "0:42 Mix, 2, 3", whose commas divide no cells.
 _CROSSTASK_FPS = 1.0  # The published features have a row a second.

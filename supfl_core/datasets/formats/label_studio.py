@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from supfl_core.base.annotations import Step
 from supfl_core.datasets.formats.source import Annotation, Format, Source
-from supfl_core.datasets.parsing.trees import expecting_layout, parse_json
+from supfl_core.datasets.parsing.text import expecting_layout, parse_json
 from supfl_core.video import VIDEO_SUFFIXES
 
 _FRAME_RATE = re.compile(r"""framerate\s*=\s*["']([^"']+)""", re.I)

@@ -11,12 +11,17 @@ from functools import cached_property
 from itertools import islice, pairwise
 
 from supfl_core.base.errors import ColumnsError
-from supfl_core.base.options import COLUMN_ROLES, SPREADSHEET_UNITS, columns_text, parse_columns
 from supfl_core.datasets.formats.source import Source
+from supfl_core.datasets.options import COLUMN_ROLES, SPREADSHEET_UNITS, columns_text, parse_columns
+from supfl_core.datasets.parsing.cells import (
+    SECONDS_IN,
+    TIMECODE,
+    looks_like_time,
+    parse_time,
+    words_of,
+)
 from supfl_core.datasets.parsing.tables import HEAD_ROWS, TableRow, json_text
 from supfl_core.datasets.parsing.text import folded
-from supfl_core.datasets.parsing.times import SECONDS_IN, TIMECODE, looks_like_time, parse_time
-from supfl_core.datasets.parsing.titles import words_of
 
 # The first word of each role is the one that SupFL itself writes.
 _SYNONYMS = {

@@ -13,11 +13,11 @@ from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import ColumnsError, FormatError
 from supfl_core.base.notes import Notes
 from supfl_core.datasets.folder.layout import RecordingFiles
-from supfl_core.datasets.folder.task_file import TaskFile
+from supfl_core.datasets.options import TaskFile
 from supfl_core.datasets.parsing import tables
+from supfl_core.datasets.parsing.cells import parse_time
 from supfl_core.datasets.parsing.tables import HEAD_ROWS, TableRow
 from supfl_core.datasets.parsing.text import decode, read_bytes
-from supfl_core.datasets.parsing.times import parse_time
 
 _HEAD_CHARACTERS = 4000
 

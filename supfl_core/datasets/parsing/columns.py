@@ -21,10 +21,9 @@ from numpy.typing import NDArray
 
 from supfl_core.base.errors import FormatError
 from supfl_core.base.limits import MAX_ARRAY_BYTES, check_bytes
+from supfl_core.datasets.parsing.cells import decimal_mark, parse_number, role_of
 from supfl_core.datasets.parsing.tables import delimiter_of
 from supfl_core.datasets.parsing.text import encoding_of, folded, quoted, tidy
-from supfl_core.datasets.parsing.times import decimal_mark, parse_number
-from supfl_core.datasets.parsing.titles import role_of
 
 _HEAD_LINES, _HEAD_CHARACTERS, _SAMPLE_ROWS = 200, 2**18, 10
 _LONGEST_LINE = 2**24

@@ -20,11 +20,10 @@ from supfl_core.base.limits import (
     check_bytes,
 )
 from supfl_core.base.notes import Notes
-from supfl_core.base.text import from_spreadsheet_cell
-from supfl_core.datasets.parsing.text import refusing, tidy
-from supfl_core.datasets.parsing.times import looks_like_time
-from supfl_core.datasets.parsing.trees import parse_xml
-from supfl_core.datasets.parsing.zips import open_zip
+from supfl_core.datasets.files import open_zip, refusing
+from supfl_core.datasets.parsing.cells import looks_like_time
+from supfl_core.datasets.parsing.text import parse_xml, tidy
+from supfl_core.system.escaping import from_spreadsheet_cell
 
 HEAD_ROWS = 30  # A header lies within these.
 _DELIMITERS = "\t;|,"

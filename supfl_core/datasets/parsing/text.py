@@ -1,17 +1,21 @@
-"""Bytes to text, however the file was saved."""
+"""Bytes to text, however it was saved, and to XML and JSON with no entities and a bounded depth."""
 
+import io
+import json
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element
 
 from charset_normalizer import from_bytes
 
-from supfl_core.base.errors import FormatError, SupFLError
-from supfl_core.base.limits import MAX_ANNOTATION_BYTES, check_bytes
+from supfl_core.base.errors import FormatError, LimitError
+from supfl_core.base.limits import MAX_ANNOTATION_BYTES, MAX_NESTING, check_bytes
 from supfl_core.base.notes import Notes
+from supfl_core.datasets.files import refusing
 
 # Terminal colours, control characters other than spaces, lone surrogates, and zero-width marks.
 _INVISIBLE = re.compile(
@@ -19,17 +23,7 @@ _INVISIBLE = re.compile(
 )
 _FENCED = re.compile(r"\s*```\w*(\n.*\n)```\s*", re.S)
 
-
-@contextmanager
-def refusing(problem: str, remedy: str) -> Iterator[None]:
-    """Make a FormatError of whatever a library raises, since a faulty file can cause any error."""
-    try:
-        yield
-    except (SupFLError, MemoryError):
-        raise
-    except Exception as error:
-        cause = repr(error) if isinstance(error, KeyError) else str(error) or "it ends too early"
-        raise FormatError(f"{problem} ({cause}). {remedy}") from error
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.S)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -92,3 +86,59 @@ def as_number(text: str) -> str:
 def quoted(text: str) -> str:
     """A piece of a file, short enough for a message."""
     return repr(text if len(text) <= 60 else text[:60] + "…")
+
+
+def parse_xml(content: str | bytes, path: Path, keep: bool = True) -> Element:
+    """The root element, with namespaces taken off the tags.
+
+    XML that is malformed, declares entities or is nested too deeply is refused. Without `keep`
+    that is all: elements are emptied as they are read, to spare the memory.
+    """
+    from defusedxml import DefusedXmlException
+    from defusedxml.ElementTree import iterparse
+
+    file = io.StringIO(content.lstrip()) if isinstance(content, str) else io.BytesIO(content)
+    parents: list[Element] = []
+    with refusing(f"{path} is not valid XML", "Export it again."):
+        try:
+            for event, element in iterparse(file, ("start", "end")):
+                if event == "start":
+                    parents.append(element)
+                    _check_depth(len(parents), path)
+                else:
+                    parents.pop().tag = element.tag.rpartition("}")[2]
+                    if parents and not keep:
+                        parents[-1].clear()
+        except DefusedXmlException as error:
+            raise FormatError(
+                f"{path} declares XML entities, which are never expanded. Remove its DOCTYPE."
+            ) from error
+    return element
+
+
+def parse_json(text: str, path: Path) -> Any:
+    """One JSON value, or a list of them if there is one to a line."""
+    depth = 0
+    for token in _JSON_TOKEN.finditer(text):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        _check_depth(depth, path)
+    with refusing(f"{path} is not valid JSON", "Export it again."):
+        try:
+            return json.loads(text)
+        except json.JSONDecodeError as error:
+            if error.msg != "Extra data":
+                raise
+            return [json.loads(line) for line in text.split("\n") if line.strip()]
+
+
+def expecting_layout(path: Path, place: str, tool: str) -> AbstractContextManager[None]:
+    """Name the file in whatever goes wrong while its JSON is taken for a tool's."""
+    return refusing(f"{path}, {place}: it is not as {tool} writes it", "Export it again as JSON.")
+
+
+def _check_depth(depth: int, path: Path) -> None:
+    if depth > MAX_NESTING:
+        raise LimitError(
+            f"{path} is nested more than {MAX_NESTING} levels deep, which is the limit. "
+            "Export it again from the tool that made it."
+        )

@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 
 from supfl_core.base.errors import InputError, NetworkError, StorageError
 from supfl_core.base.progress import Progress
-from supfl_core.base.task import Task
 from supfl_core.system.progress_bar import progress_bar
 from supfl_core.system.storage import atomic_path, exclusive, sha256_of, write_atomically
 from supfl_core.system.workspace import Workspace
+from supfl_core.task import Task
 
 _HERE = Path(__file__).parent
 _ROBOT_STEPS = (_HERE / "robot-bottle-steps.csv").read_text(encoding="utf-8")

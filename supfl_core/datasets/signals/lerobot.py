@@ -24,8 +24,7 @@ from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.notes import Notes
 from supfl_core.base.segments import check_fps
 from supfl_core.base.signals import Signal, numbers
-from supfl_core.datasets.arrays.stored import damaged, reporting_damage
-from supfl_core.datasets.folder.files import Files, is_paperwork
+from supfl_core.datasets.files import Files, damaged, is_paperwork, reporting_damage
 from supfl_core.datasets.folder.layout import LEROBOT_INFO, RecordingFiles
 from supfl_core.datasets.parsing.text import read_text
 from supfl_core.datasets.signals.tables import column_values

@@ -20,12 +20,11 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import FormatError, RolesError, TablePreview
 from supfl_core.base.limits import MAX_ARRAY_BYTES, check_bytes, check_step_count
 from supfl_core.base.notes import Notes, listed
-from supfl_core.base.options import CLOCK_UNITS
 from supfl_core.base.signals import Signal, TimedRows
-from supfl_core.datasets.folder.task_file import SignalSettings
+from supfl_core.datasets.options import CLOCK_UNITS, SignalSettings
+from supfl_core.datasets.parsing.cells import TIME_WORDS, role_of, seconds_in, words_of
 from supfl_core.datasets.parsing.columns import Column, no_numbers, unwrapped
 from supfl_core.datasets.parsing.text import folded
-from supfl_core.datasets.parsing.titles import TIME_WORDS, role_of, seconds_in, words_of
 from supfl_core.datasets.signals.tables import Table
 
 _FEWEST_RISES = 20  # In fewer rows, any measurement may only rise.

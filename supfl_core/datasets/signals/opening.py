@@ -16,16 +16,15 @@ from supfl_core.base.errors import (
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.signals import FEATURES, MOTION, VIDEO, Signal
 from supfl_core.base.text import timestamp
-from supfl_core.datasets.arrays import choose_array, is_tcn, list_arrays
-from supfl_core.datasets.arrays.stored import StoredArray
+from supfl_core.datasets.arrays import StoredArray, choose_array, is_tcn, list_arrays
+from supfl_core.datasets.extraction import note_broken
 from supfl_core.datasets.folder.layout import RecordingFiles
-from supfl_core.datasets.folder.video_names import VideoNames
+from supfl_core.datasets.folder.names import VideoNames
 from supfl_core.datasets.formats.data_sets import read_tcn_labels
 from supfl_core.datasets.formats.source import Annotation
 from supfl_core.datasets.request import LoadRequest
 from supfl_core.datasets.signals.measurements import Measurements, read_measurements
 from supfl_core.datasets.signals.tables import is_table, read_table
-from supfl_core.signals.cameras import note_broken
 from supfl_core.signals.sources import missing_signals, stand_in
 from supfl_core.video import VIDEO_SUFFIXES, probe
 

@@ -15,13 +15,12 @@ import numpy as np
 from supfl_core.base.arrays import Floats
 from supfl_core.base.limits import MAX_ARRAY_BYTES, check_bytes
 from supfl_core.base.notes import Notes
-from supfl_core.datasets.arrays.binary import check_written, hdf5_datasets, is_pose_hdf5
-from supfl_core.datasets.arrays.stored import reporting_damage
-from supfl_core.datasets.folder.signal_files import HAPT, HAPT_FPS, OPENPOSE, TABLE_SUFFIXES
+from supfl_core.datasets.arrays import check_written, hdf5_datasets, is_pose_hdf5
+from supfl_core.datasets.files import reporting_damage
+from supfl_core.datasets.folder.names import HAPT, HAPT_FPS, OPENPOSE, TABLE_SUFFIXES
+from supfl_core.datasets.parsing.cells import parse_time
 from supfl_core.datasets.parsing.columns import Column, TextTable, text_column
-from supfl_core.datasets.parsing.text import read_text
-from supfl_core.datasets.parsing.times import parse_time
-from supfl_core.datasets.parsing.trees import expecting_layout, parse_json
+from supfl_core.datasets.parsing.text import expecting_layout, parse_json, read_text
 
 _SLEAP = ("tracks", "point_scores", "node_names", "track_names")
 _EPOCH = re.compile(r"Epoch Period \S+ (\d\d:[0-5]\d:[0-5]\d)")  # ActiGraph's time a row.

@@ -7,8 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from supfl_core.base.arrays import Floats
-from supfl_core.base.checks import as_whole
+from supfl_core.base.arrays import Floats, as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.progress import OnEpoch, Progress, no_progress
 from supfl_core.base.video import Video, as_videos

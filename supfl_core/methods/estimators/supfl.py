@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from supfl_core.base.arrays import Floats, Ints, as_features
-from supfl_core.base.checks import as_whole
+from supfl_core.base.arrays import Floats, Ints, as_features, as_whole
 from supfl_core.base.errors import InputError, ModelError
 from supfl_core.base.limits import check_point_count
 from supfl_core.base.progress import Epoch, OnEpoch

@@ -14,7 +14,7 @@ from typing import Any, Literal
 import psutil
 
 from supfl_core.base.errors import FormatError, StorageError
-from supfl_core.base.text import safe_name
+from supfl_core.system.escaping import safe_name
 from supfl_core.system.storage import read_document, write_atomically, write_document
 from supfl_core.system.workspace import Workspace
 

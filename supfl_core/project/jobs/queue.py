@@ -22,8 +22,8 @@ from typing import Any
 
 from supfl_core.base import limits
 from supfl_core.base.errors import LimitError
-from supfl_core.base.text import safe_name
 from supfl_core.project.jobs.job import Job, jobs_of, unseen_jobs
+from supfl_core.system.escaping import safe_name
 from supfl_core.system.work import locked
 from supfl_core.system.workspace import Workspace
 

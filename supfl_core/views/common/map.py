@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from supfl_core.base.arrays import Floats
-from supfl_core.base.colours import of_names
 from supfl_core.base.video import Video
+from supfl_core.marking.colours import of_names
 
 _ROOM = 0.07  # Around the points, for rings and labels.
 

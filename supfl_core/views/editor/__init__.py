@@ -2,11 +2,11 @@
 
 from dataclasses import asdict
 
-from supfl_core.base.colours import PALETTE, step_colours, step_places
 from supfl_core.base.content import fingerprint
-from supfl_core.base.task import Task
 from supfl_core.base.video import Video
+from supfl_core.marking.colours import PALETTE, step_colours, step_places
 from supfl_core.signals.marked_parts import unmarked_tails
+from supfl_core.task import Task
 from supfl_core.views.common.curves import curve_choices
 from supfl_core.views.editor.service import EditorService, digest
 from supfl_core.views.view import View

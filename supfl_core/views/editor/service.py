@@ -10,12 +10,12 @@ from supfl_core import marking
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, InputError, LimitError, ModelError, StorageError
 from supfl_core.base.summary import UNFAMILIAR, Summary
-from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.datasets import pending
 from supfl_core.marking.meaning import fixed_steps, honouring
 from supfl_core.project.project import Project
 from supfl_core.system.stored import adapter
+from supfl_core.task import Task
 from supfl_core.video import thumbnails
 from supfl_core.views.common.curves import curves
 from supfl_core.views.common.map import places, segment_facts

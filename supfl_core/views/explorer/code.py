@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from supfl_core.base.task import Task
 from supfl_core.base.video import Video
 from supfl_core.project.models import ModelEntry
+from supfl_core.task import Task
 
 Origin = tuple[list[str], dict[str, str]]
 """How a program comes by what is explored: its first lines, and expressions for `sf.explore`."""

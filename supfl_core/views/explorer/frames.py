@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from supfl_core.base.colours import NEUTRAL, PALETTE, ink_on, step_places
 from supfl_core.base.summary import Summary, how_sure, nearest_step
 from supfl_core.base.text import counted
+from supfl_core.marking.colours import NEUTRAL, PALETTE, ink_on, step_places
 from supfl_core.methods.problems import LongProblem
 from supfl_core.project.explore import Answer, Choices, Exploration
 from supfl_core.scores.picks import available_scores, runs, score

@@ -8,7 +8,6 @@ from typing import Any
 import traitlets
 
 from supfl_core.base.errors import FormatError, InputError
-from supfl_core.base.task import Task
 from supfl_core.base.text import counted
 from supfl_core.base.video import Video, as_video
 from supfl_core.marking import BOUNDARY
@@ -16,6 +15,7 @@ from supfl_core.methods.protocol import Method
 from supfl_core.project.models import ModelEntry
 from supfl_core.project.project import Project
 from supfl_core.system.workspace import Workspace
+from supfl_core.task import Task
 from supfl_core.views.editor import editor_view
 from supfl_core.views.editor.service import EditorService
 from supfl_core.views.notebook import stills

@@ -11,12 +11,11 @@ from typing import Any
 import traitlets
 from numpy.typing import ArrayLike
 
-from supfl_core.base.arrays import Floats
-from supfl_core.base.checks import as_whole
-from supfl_core.base.colours import step_names
+from supfl_core.base.arrays import Floats, as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.text import counted
 from supfl_core.base.video import Video
+from supfl_core.marking.colours import step_names
 from supfl_core.methods.protocol import Method
 from supfl_core.methods.registry import make_method
 from supfl_core.plots.projection import project

@@ -7,10 +7,10 @@ import numpy as np
 
 from supfl_core.base.annotations import Mark
 from supfl_core.base.arrays import Floats, Ints
-from supfl_core.base.colours import PALETTE, of_chapters, of_names
 from supfl_core.base.summary import Summary
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
+from supfl_core.marking.colours import PALETTE, of_chapters, of_names
 
 _WIDTH, _EDGE = 720, 12
 _MOST_POINTS = 400

@@ -7,13 +7,13 @@ import torch
 import supfl_core as sf
 from supfl_core.base.annotations import Mark
 from supfl_core.base.errors import InputError
-from supfl_core.base.task import Task
 from supfl_core.datasets import load_task
 from supfl_core.methods.registry import load_method, make_method
 from supfl_core.project.explore import Choices, Exploration
 from supfl_core.scores.picks import score
 from supfl_core.selection import distances
 from supfl_core.system.bundled import DEMO_MODEL
+from supfl_core.task import Task
 from tests.methods.marks import marks_only
 from tests.toy import STEPS, toy_task
 

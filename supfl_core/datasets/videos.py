@@ -1,4 +1,7 @@
-"""The one place where a recording's signals and annotations become a `Video` of segments."""
+"""The one place where a recording's signals and annotations become a `Video` of segments.
+
+The segments then follow the steps: a golf swing needs shorter ones than a salad.
+"""
 
 import statistics
 from collections import defaultdict
@@ -13,27 +16,28 @@ import numpy as np
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.content import Content, array_key, fingerprint
 from supfl_core.base.errors import AmbiguousError, InputError, SupFLError
-from supfl_core.base.limits import check_recording_length
+from supfl_core.base.limits import MAX_RECORDING_SEGMENTS, MAX_SEGMENTS, check_recording_length
 from supfl_core.base.notes import listed
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.signals import FEATURES, Signal
 from supfl_core.base.video import Video
-from supfl_core.datasets.align.frames import LabelFit, fit_lengths, fit_window
-from supfl_core.datasets.align.steps import in_seconds, with_labels
-from supfl_core.datasets.arrays.stored import StoredArray
+from supfl_core.datasets.arrays import StoredArray
 from supfl_core.datasets.folder.layout import RecordingFiles
 from supfl_core.datasets.formats.source import Annotation, OwnSegments
-from supfl_core.datasets.formats.units import FAR_PAST_THE_END, with_units
+from supfl_core.datasets.formats.table import FAR_PAST_THE_END, with_units
+from supfl_core.datasets.labels import in_seconds, with_labels
 from supfl_core.datasets.request import LoadRequest
 from supfl_core.datasets.signals.opening import TaskSignals
-from supfl_core.datasets.signals.timing import Signals, pictured
-from supfl_core.signals.cameras import FileSource, camera_centres
+from supfl_core.datasets.signals.timing import LabelFit, Signals, fit_lengths, fit_window, pictured
 from supfl_core.signals.grid import durations_of, segments_of
-from supfl_core.signals.sources import Leeway
+from supfl_core.signals.sources import FileSource, Leeway, SignalSource, camera_centres, recut
 from supfl_core.system.storage import file_key
 from supfl_core.system.workspace import Workspace
+from supfl_core.task import Task
 from supfl_core.video import frame_count, probe
 from supfl_core.video.backbones import describes_segments
+
+_STRIDES_IN_A_STEP = 10  # At least, in the median step.
 
 
 def make_videos(
@@ -267,3 +271,57 @@ def _filled(spans: Floats | Ints, n: int) -> Ints:
     windows = np.rint(spans.clip(0, n)).astype(np.int64)
     first = np.minimum(windows[:, 0], n - 1)
     return np.column_stack([first, np.maximum(windows[:, 1], first + 1)])
+
+
+def with_fitting_segments(task: Task) -> Task:
+    """The task in segments that suit its steps, unless something has stated the segments.
+
+    The usual stride is halved until the median step has ten strides or more. So the segments are
+    never longer than usual, and one more mark seldom changes them. Test videos have no say,
+    nor have those whose marking is unfinished.
+    """
+    leeways = [v.source.leeway if isinstance(v.source, SignalSource) else None for v in task.videos]
+    if not (leeways and leeways[0] and all(leeways)):
+        return task
+    tested = set(task.splits[min(task.splits)].test if task.splits else ())
+    taught = [v for v in task.videos if v.exhaustive and v.name not in tested and _lengths(v)]
+    spec = leeways[0].coarsest
+    if taught:
+        step = float(np.median([length for video in taught for length in _lengths(video)]))
+        least = max(_longest(taught) / MAX_SEGMENTS, _longest(task.videos) / MAX_RECORDING_SEGMENTS)
+        while step < _STRIDES_IN_A_STEP * _stride(spec):
+            if (finer := _finer(spec, leeways[0])) is None or _stride(finer) < least:
+                break
+            spec = finer
+    return (
+        replace(task, videos=tuple(recut(v, spec) for v in task.videos))
+        if spec != task.spec
+        else task
+    )
+
+
+def _lengths(video: Video) -> list[float]:
+    """The seconds between the video's marks, or with no marks, those of its steps."""
+    if not video.exhaustive:  # Any number of steps may lie between its marks.
+        return []
+    if video.marks:
+        return list(np.diff(sorted({mark.time for mark in video.marks})))
+    return [step.end - step.start for step in video.steps or ()]
+
+
+def _longest(videos: Sequence[Video]) -> float:
+    return max(video.duration for video in videos)
+
+
+def _stride(spec: FeatureSpec) -> float:
+    return spec.stride_frames / spec.fps
+
+
+def _finer(spec: FeatureSpec, leeway: Leeway) -> FeatureSpec | None:
+    """Half the stride: by fewer frames, and from one frame on by more frames a second."""
+    if stride := spec.stride_frames // 2:
+        return replace(spec, segment_frames=2 * stride, stride_frames=stride)
+    if (fps := min(2 * spec.fps, round(leeway.fastest))) < 1.2 * spec.fps:
+        return None
+    backbone_fps = leeway.coarsest.fps if spec.backbone else None
+    return replace(spec, fps=fps, segment_frames=2, backbone_fps=backbone_fps)

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from supfl_core.base.errors import InputError
-from supfl_core.base.options import LOAD_OPTIONS, LoadOptions
 from supfl_core.datasets import load_task
+from supfl_core.datasets.options import LOAD_OPTIONS, LoadOptions
 
 
 def test_load_task_names_every_option_and_no_other():

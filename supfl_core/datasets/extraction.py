@@ -1,4 +1,4 @@
-"""Cameras: what a backbone sees in their pictures and how those move, on first use or ahead."""
+"""Extracting what cameras show and how it moves ahead of its use, here or on workers."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -9,76 +9,23 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import FormatError, InputError
 from supfl_core.base.notes import Notes
 from supfl_core.base.progress import Progress
-from supfl_core.base.segments import FeatureSpec, pool
-from supfl_core.base.signals import VIDEO, Signal, file_of
-from supfl_core.base.task import Task
+from supfl_core.base.signals import Signal, file_of
 from supfl_core.base.video import Video
-from supfl_core.signals.sources import SignalSource, as_trained
+from supfl_core.signals.sources import FileSource, as_trained, check_whole
 from supfl_core.system import executors
 from supfl_core.system.progress_bar import progress_bar
 from supfl_core.system.workspace import Workspace
-from supfl_core.video import frame_count, probe
+from supfl_core.task import Task
 from supfl_core.video.features import Extraction
 
 # Each worker loads the backbone for itself, which takes about as long as this much video.
 _SECONDS_OF_VIDEO_PER_WORKER = 60
 _MOTION_SHARE = 0.3  # Of the time that a video takes, for progress. It includes the decoding.
 _Urgent: TypeAlias = Callable[[], Collection[str]]
-_MOST_LACKING = 1.0  # Seconds at the end of a camera's file, for which its last picture can stand.
-
-
-class FileSource(SignalSource):
-    """Signals from files, which may be cameras. `workspace` caches what is extracted from those."""
-
-    workspace: Workspace
-
-    def extraction(self, signal: Signal, workspace: Workspace | None = None) -> Extraction | None:
-        """How the rows of a camera or its motion are made. None for any other signal."""
-        if signal.reader or signal.path is None:
-            return None
-        # The pass for motion keeps pictures for the backbone, so it names one only if that follows.
-        is_seen = (signal.motion_of or signal.name) in self.used
-        spec = self.spec if is_seen else replace(self.spec, backbone=None)
-        return Extraction(signal.path, spec, workspace or self.workspace, bool(signal.motion_of))
-
-    def _on_segments(self, signal: Signal) -> Floats:
-        if (extraction := self.extraction(signal)) is None:
-            return super()._on_segments(signal)
-        _check_whole(signal)
-        duration = probe(extraction.path).duration
-        for other in self.used.values():
-            if other.motion_of == signal.name:
-                self.rows(other)  # First, since that pass keeps the backbone's pictures.
-        if (signal.motion_of or signal.name) == VIDEO and duration != signal.duration:
-            raise InputError(f"{signal.file} changed after it was listed. Open the task again.")
-        rows = extraction.segments()
-        if self.windows is not None:
-            return pool(rows, self.windows)
-        # A camera is cut on its own clock, and a segment takes the nearest of those.
-        own, centres = camera_centres(duration, self.spec), self.times.mean(axis=1) - signal.offset
-        return rows[np.searchsorted((own[:-1] + own[1:]) / 2, centres)]
-
-
-def _check_whole(signal: Signal) -> None:
-    """A data set may state a camera's length. A crashed encoder leaves a valid, short file."""
-    if signal.path is None or (signal.motion_of or signal.name) == VIDEO:
-        return
-    if (seconds := probe(signal.path).duration) < signal.duration - _MOST_LACKING:
-        raise FormatError(
-            f"{signal.file} holds {seconds:.3g} of its recording's {signal.duration:.3g} s. Copy "
-            "it again, or leave the camera out with `signals`."
-        )
-
-
-def camera_centres(duration: float, spec: FeatureSpec) -> Floats:
-    """(n,) the middle, in seconds, of each segment that `segment_features` gives a row for."""
-    return np.asarray(spec.windows(frame_count(duration, spec)).mean(axis=1) / spec.fps)
 
 
 class _Due(NamedTuple):
@@ -199,7 +146,7 @@ def prepare(
     faults: dict[str, tuple[_Due, FormatError]] = {}
     for one in due:
         try:
-            _check_whole(one.signal)
+            check_whole(one.signal)
         except FormatError as fault:
             faults[one.video.name] = one, fault
     with ExitStack() as stack:

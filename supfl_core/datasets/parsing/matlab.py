@@ -12,12 +12,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from supfl_core.base.errors import LimitError
-from supfl_core.base.limits import MAX_ARRAY_BYTES, MAX_NESTING, check_bytes
-from supfl_core.datasets.arrays.stored import StoredArray, reporting_damage
-from supfl_core.datasets.parsing.zips import DEFLATE_RATIO
+from supfl_core.base.limits import MAX_NESTING, check_bytes
+from supfl_core.datasets.files import DEFLATE_RATIO, reporting_damage
 
 # A file is a row of elements, each with a type code and a size. A variable is a matrix element,
 # which holds further elements: its class, its shape, its name, and then its values or cells.
@@ -28,19 +26,20 @@ _CELL, _CHAR, _DOUBLE, _OBJECT = 1, 4, 6, 17
 _NUMERIC_CLASSES = range(6, 16)
 _CLASS_AND_COMPLEX_FLAG = 0x8FF
 _HEAD_BYTES = 1024
+_TOO_SHORT = "it is too short for the variable that it claims"
 
 
 class MatFile:
     """A MATLAB file, of which only the variables' headers have been read.
 
     Attributes:
-        arrays: The variables that hold real numbers.
+        numeric: The shape, and the bytes a value, of each variable that holds real numbers.
     """
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._variables: dict[str, tuple[int, memoryview, int]] = {}
-        self.arrays: list[StoredArray] = []
+        self.numeric: dict[str, tuple[tuple[int, ...], int]] = {}
         with path.open("rb") as file, reporting_damage(path):
             content = np.memmap(file, mode="r").data
             self._order = {b"IM": "<", b"MI": ">"}[bytes(content[126:128])]
@@ -49,8 +48,9 @@ class MatFile:
                 kind, shape, name = self._describe(self._elements(head))
                 self._variables[name] = code, stored, size
                 if name and kind in _NUMERIC_CLASSES:
-                    array = StoredArray(path, name, shape, 8 if kind == _DOUBLE else 4, _read)
-                    self.arrays.append(array.checked(size, item_bytes=1))
+                    if math.prod(shape) > size:
+                        raise ValueError(_TOO_SHORT)
+                    self.numeric[name] = shape, 8 if kind == _DOUBLE else 4
 
     def read(self, name: str, limit: int) -> Any:
         """An array, a string, or a list of cells. A variable that is absent has no cells."""
@@ -71,7 +71,7 @@ class MatFile:
                 code, size, start = code & 0xFFFF, code >> 16, 4
             end = start + size
             if end > (len(data) if start == 8 else 8):
-                raise ValueError("it is too short for the variable that it claims")
+                raise ValueError(_TOO_SHORT)
             yield code, data[start:end]
             data = data[end + -end % 8 if padded else end :]
 
@@ -82,7 +82,7 @@ class MatFile:
         content = zlib.decompressobj().decompress(stored[: 2 * most + _HEAD_BYTES], most + 8)
         _, size = struct.unpack_from(f"{self._order}II", content)
         if size > DEFLATE_RATIO * len(stored):
-            raise ValueError("it is too short for the variable that it claims")
+            raise ValueError(_TOO_SHORT)
         return memoryview(content)[8:], size
 
     def _describe(
@@ -119,9 +119,3 @@ class MatFile:
         # MATLAB may store no bytes for spaces, and counts some characters twice.
         letters = list(text.ljust(min(math.prod(shape), len(matrix))))
         return "".join(np.reshape(letters, shape, order="F").ravel())
-
-
-def _read(path: Path, key: str) -> NDArray[Any]:
-    file = MatFile(path)
-    room = sum(8 * math.prod(array.shape) for array in file.arrays if array.key == key)
-    return np.asarray(file.read(key, min(room + _HEAD_BYTES, MAX_ARRAY_BYTES)))

@@ -1,4 +1,4 @@
-"""Arrays in files of NumPy, PyTorch, HDF5 (MATLAB 7.3 among them) and Parquet.
+"""Arrays in files of NumPy, PyTorch, HDF5, MATLAB, Parquet and text. Listing reads only headers.
 
 No pickled object is loaded, no code in a file is run, and nothing that points to another file is
 followed. A Parquet table has a row per frame, and a column for each feature or one of lists.
@@ -8,9 +8,10 @@ import io
 import math
 import pickle
 import warnings
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -20,7 +21,8 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from supfl_core.base.errors import FormatError, LimitError
+from supfl_core.base.arrays import Floats, as_features
+from supfl_core.base.errors import AmbiguousError, FormatError, LimitError
 from supfl_core.base.limits import (
     MAX_ANNOTATION_BYTES,
     MAX_ARCHIVE_ENTRIES,
@@ -28,13 +30,160 @@ from supfl_core.base.limits import (
     MAX_NESTING,
     check_bytes,
 )
-from supfl_core.base.notes import Notes
-from supfl_core.datasets.arrays.stored import StoredArray, damaged, reporting_damage
-from supfl_core.datasets.parsing.titles import is_no_feature
-from supfl_core.datasets.parsing.zips import check_honest_sizes, open_zip
+from supfl_core.base.notes import Notes, listed
+from supfl_core.base.signals import Signal, TimedRows, numbers
+from supfl_core.datasets.files import (
+    check_honest_sizes,
+    damaged,
+    open_zip,
+    reporting_damage,
+)
+from supfl_core.datasets.parsing.cells import is_no_feature
+from supfl_core.datasets.parsing.columns import TextTable
+from supfl_core.datasets.parsing.matlab import MatFile
+from supfl_core.datasets.parsing.text import as_number
+
+_REMEDY = "Store fewer frames a second, or fewer dimensions."
 
 _HEADER_BYTES = 10_012  # NumPy accepts no longer header, but would read it before it refuses.
 _LARGEST_SPARE_CHUNK = 2**26
+
+BINARY_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".mat")
+# These more often hold something else, such as a network's weights.
+GENERAL_SUFFIXES = (".pt", ".pth", ".parquet")
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+ARRAY_SUFFIXES = BINARY_SUFFIXES + GENERAL_SUFFIXES + TEXT_SUFFIXES
+_USUAL_KEYS = ("features", "feature", "feats", "feat", "embeddings", "embedding")
+_HDF5 = b"\x89HDF\r\n\x1a\n"
+
+
+@dataclass(frozen=True)
+class StoredArray:
+    """Where an array of real numbers is. `key` is its name in a file that can hold several."""
+
+    path: Path
+    key: str
+    shape: tuple[int, ...]
+    item_bytes: int
+    reader: Callable[[Path, str], NDArray[Any]]
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that reading takes: features become float32 at least."""
+        return math.prod(self.shape) * max(self.item_bytes, 4)
+
+    @property
+    def table_shape(self) -> tuple[int, ...]:
+        """The shape without the axes of length 1 that networks leave, as in (frames, d, 1, 1)."""
+        longer = tuple(size for size in self.shape if size != 1)
+        return longer if len(longer) == 2 else self.shape
+
+    def checked(self, present: float = math.inf, item_bytes: int = 0) -> "StoredArray":
+        """Refuse an array that is past the limit, or takes more bytes than are `present`."""
+        check_bytes(self.nbytes, MAX_ARRAY_BYTES, f"The {self.shape} array in {self.path}", _REMEDY)
+        if math.prod(self.shape) * item_bytes > present or min(self.shape, default=0) < 0:
+            raise damaged(self.path, f"it is too short for the {self.shape} array that it claims")
+        return self
+
+    def read(self) -> NDArray[Any]:
+        """The values, in `table_shape`."""
+        self.checked()
+        try:
+            values = self.reader(self.path, self.key)
+        except OSError as error:
+            raise FormatError(f"Could not read {self.path}: {error.strerror or error}.") from error
+        except MemoryError as error:
+            raise LimitError(f"{self.path} does not fit in memory. {_REMEDY}") from error
+        if values.shape != self.shape:
+            raise FormatError(f"{self.path} changed after it was listed. Open the task again.")
+        return np.asarray(values).reshape(self.table_shape)
+
+    def signal(self, name: str, frame_axis: int, fps: float, gaps: bool = True) -> Signal:
+        """The array as a signal. Without `gaps`, reading refuses NaN: a network leaves none."""
+        shape, reader = (*self.table_shape, 1), partial(self._rows, frame_axis, gaps)
+        channels = numbers(shape[1 - frame_axis])
+        return Signal(name, fps, shape[frame_axis] / fps, 0.0, channels, self.path, reader=reader)
+
+    def _rows(self, frame_axis: int, gaps: bool) -> TimedRows:
+        values = self.read().T if frame_axis else self.read()
+        values = values.reshape(len(values), -1)
+        return None, values if gaps else as_features(values, f"The features in {self.path}")
+
+
+def list_arrays(path: Path, notes: Notes) -> list[StoredArray]:
+    """The arrays of real numbers in a file, whose format is told from its content."""
+    with path.open("rb") as file:
+        head = file.read(520)
+    if head.startswith(b"\x93NUMPY"):
+        return list_npy(path)
+    if head.startswith(b"PAR1"):
+        return list_parquet(path, notes)
+    if head.startswith(b"PK"):  # PyTorch's index is the first entry of its zip.
+        return list_tensors(path) if b"/data.pkl" in head else list_npz(path)
+    if _HDF5 in (head[:8], head[512:]):
+        return list_hdf5(path, from_matlab=head.startswith(b"MATLAB"))
+    if head[124:128] in (b"\x00\x01IM", b"\x01\x00MI"):
+        numeric = MatFile(path).numeric.items()
+        return [StoredArray(path, key, *sizes, _read_matlab).checked() for key, sizes in numeric]
+    if path.suffix.lower() in TEXT_SUFFIXES:
+        return _list_text(path, notes)
+    raise FormatError(
+        f"{path} is not a NumPy, HDF5, Parquet, PyTorch (1.6 or later) or MATLAB (5 or later) "
+        "file, and a pickle is never loaded. Save the features with numpy.save."
+    )
+
+
+def is_tcn(arrays: Sequence[StoredArray]) -> bool:
+    """Whether these are the features `A` and labels `Y` of Lea et al.'s TCN files."""
+    return {"A", "Y"} <= {array.key for array in arrays}
+
+
+def choose_array(
+    path: Path, arrays: Sequence[StoredArray], wanted: str | None, notes: Notes
+) -> StoredArray:
+    """The one of a file's arrays that holds the features, in two dimensions."""
+    tables = [array for array in arrays if len(array.table_shape) == 2 and 0 not in array.shape]
+    if not tables:
+        shapes = listed(str(array.shape) for array in arrays) or "no array of real numbers"
+        raise FormatError(f"{path} must hold an array of shape (frames, dimensions), not {shapes}.")
+    if not tables[0].key:
+        return tables[0]
+    last_parts = [array.key.rpartition("/")[2] for array in tables]
+    counts = Counter(last_parts)
+    by_key = {key: one for key, one in zip(last_parts, tables, strict=True) if counts[key] == 1}
+    by_key |= {array.key: array for array in tables}
+    if wanted is not None and wanted.strip("/") in by_key:
+        return by_key[wanted.strip("/")]
+    tables = [array for array in tables if min(array.table_shape) > 1] or tables
+    if wanted is None:
+        if len(tables) == 1:
+            return tables[0]
+        usual = ["A"] if is_tcn(arrays) else [key for key in _USUAL_KEYS if key in by_key]
+        if len(usual) == 1 and usual[0] in by_key:
+            notes.add(f"Of several arrays in a file, {usual[0]!r} was read; `array` picks another")
+            return by_key[usual[0]]
+    found = listed(f"{array.key!r} {array.shape}" for array in tables)
+    problem = "holds several arrays" if wanted is None else f"has no array {wanted!r}, only"
+    raise AmbiguousError(
+        f"{path} {problem}: {found}. Set `array` to the one with the features.",
+        "array",
+        [array.key for array in tables],
+    )
+
+
+def arrays_by_video(
+    path: Path, arrays: Sequence[StoredArray], wanted: str | None, notes: Notes
+) -> dict[str, StoredArray]:
+    """Arrays named NAME, or NAME/anything as in the HDF5 files of video summarization."""
+    groups = defaultdict(list)
+    tops = {array.key.partition("/")[0] for array in arrays}
+    for array in arrays:
+        parts = array.key.split("/")
+        groups[parts[-1] if len(tops) == 1 and parts[0] == "features" else parts[0]].append(array)
+    return {
+        name: choose_array(path, own, wanted if len(own) > 1 else None, notes)
+        for name, own in groups.items()
+    }
 
 
 def list_npy(path: Path) -> list[StoredArray]:
@@ -265,3 +414,32 @@ def _read_parquet(columns: list[str], path: Path, key: str) -> NDArray[Any]:
         if len({-1 if row is None else len(row) for row in rows}) > 1:
             raise FormatError(f"The lists in {key!r} of {path} differ in length. Make them alike.")
         return np.stack(list(rows))
+
+
+def _read_matlab(path: Path, key: str) -> NDArray[Any]:
+    file = MatFile(path)
+    shape, _ = file.numeric.get(key, ((), 0))
+    return np.asarray(file.read(key, min(8 * math.prod(shape) + _HEADER_BYTES, MAX_ARRAY_BYTES)))
+
+
+def _list_text(path: Path, notes: Notes) -> list[StoredArray]:
+    """Count rows and columns. The numbers are parsed only when they are needed."""
+    table, kept = TextTable(path), []
+    for i, title in enumerate(table.titles):
+        whole = all(as_number(cell).isdecimal() for cell in table.cells(i))
+        if title and (is_no_feature(title, whole) or not table.holds_numbers(i)):
+            notes.add("These columns were not taken as features", title)
+        else:
+            kept.append(i)
+    if any(table.titles):
+        notes.add("The header above the features was skipped", path.name)
+    shape = (table.count_rows(), len(kept))
+    return [StoredArray(path, "", shape, 4, partial(_read_text, table, kept, shape[0]))]
+
+
+def _read_text(table: TextTable, kept: list[int], n_rows: int, path: Path, key: str) -> Floats:
+    columns = [column for i, column in enumerate(table.read()) if i in kept]
+    if any(column.names for column in columns):
+        raise FormatError(f"{path} has a column of text with no title. Delete it, or add a header.")
+    values = np.column_stack([column.values for column in columns])
+    return values[~np.isnan(values).all(axis=1)] if len(values) > n_rows else values

@@ -8,19 +8,18 @@ from pathlib import Path
 
 import numpy as np
 
-from supfl_core.base.annotations import Mark, Step
+from supfl_core.base.annotations import Mark, Step, is_step, mark_fields
 from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.limits import check_step_count
 from supfl_core.base.notes import Notes, listed
-from supfl_core.base.special_marks import is_step, mark_fields
-from supfl_core.base.task import Task
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
 from supfl_core.datasets.folder.lists import names_in
-from supfl_core.datasets.folder.task_file import TaskFile
 from supfl_core.datasets.formats.source import Annotation
+from supfl_core.datasets.options import TaskFile
 from supfl_core.datasets.parsing.text import folded, tidy
 from supfl_core.signals.marked_parts import note_tails
+from supfl_core.task import Task
 
 UNNAMED = "(unnamed)"
 _OVERLAP = 1e-6

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.base.task import Split
-from supfl_core.base.text import from_spreadsheet_cell, spreadsheet_cell, timestamp
+from supfl_core.base.text import timestamp
+from supfl_core.system.escaping import from_spreadsheet_cell, spreadsheet_cell
+from supfl_core.task import Split
 from tests.toy import STEPS, toy_task
 
 

@@ -1,1 +1,0 @@
-"""Laying frames and annotations on one time axis, and cutting it into segments."""
