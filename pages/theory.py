@@ -15,7 +15,7 @@ with page("Theory", "When is the answer guaranteed?") as context:
         "Inside ADMM": lambda: theory.admm(context.dark),
         "Phase diagram": theory.phases,
     }
-    section = theory.linked("section", sections)
+    section = navigation.one_of("section", sections)
     tabs = st.tabs(list(sections), **navigation.bound("section", section))
     with tabs[list(sections).index(section)]:
         sections[section]()

@@ -1,6 +1,5 @@
 """The sections of the Theory page, in their order."""
 
-from collections.abc import Collection
 from itertools import pairwise
 from typing import Any
 
@@ -65,14 +64,8 @@ _FACTORS = [2 ** (power / 2) for power in range(-6, 7)]
 _OWN = "Your playground"
 
 
-def linked(parameter: str, options: Collection[str]) -> str:
-    """The option that the address names, or else the first."""
-    asked = st.query_params.get(parameter, "")
-    return asked if asked in options else next(iter(options))
-
-
 def _pills(parameter: str, titles: dict[str, str]) -> str:
-    chosen = linked(parameter, titles)
+    chosen = navigation.one_of(parameter, titles)
     look: dict[str, Any] = {"format_func": titles.get, "label_visibility": "collapsed"}
     st.pills(
         parameter.title(), titles, required=True, **look, **navigation.bound(parameter, chosen)
@@ -82,7 +75,7 @@ def _pills(parameter: str, titles: dict[str, str]) -> str:
 
 def current_playground() -> PlaygroundService:
     """The visitor's playground for the scene in the address. Its edits outlive a change of page."""
-    name, arrives = linked("scene", TOUR), "playgrounds" not in st.session_state
+    name, arrives = navigation.one_of("scene", TOUR), "playgrounds" not in st.session_state
     playgrounds: dict[str, PlaygroundService] = st.session_state.setdefault("playgrounds", {})
     playground = playgrounds.setdefault(name, PlaygroundService(TOUR[name]))
     notice = st.container()  # Always there, so that what follows keeps its place.

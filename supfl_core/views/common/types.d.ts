@@ -21,7 +21,6 @@ interface Replies {
   curves: CurveLane[];
 }
 
-type CurveChoice = string;
 type CurveLane = { title: string; paths: string[] };
 
 interface View {

@@ -19,7 +19,7 @@ interface EditorData {
   offset: number;
   at: number;
   review: boolean;
-  curves: CurveChoice[];
+  curves: string[];
   has_file: boolean;
   has_features: boolean;
   model: string;

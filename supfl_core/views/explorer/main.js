@@ -10,7 +10,7 @@ import { segmentAt } from "../common/time.js";
 import { map } from "./map.js";
 import { cluster, HEAD, LEAST_ROW, rows } from "./margins.js";
 import { between, chip, joined, pickOf, place, tooltip, unpacked } from "./shown.js";
-import { Slider } from "./slider.js";
+import { drawSlider, readSlider, writeLam } from "./slider.js";
 import { timeline } from "./timeline.js";
 
 const [REST_MS, POLL_MS, GLIDE_MS] = [250, 1500, 450];
@@ -48,10 +48,6 @@ export default class Explorer {
     this.player = new Player(host, part("video"), (time) => this.follow(time));
     this.sensor = new Curves(part("sensor"), part("channels"), (channels) => this.ask("curves", channels));
     this.figures = [part("curves"), part("picture")].map((plot) => new Chart(host, plot));
-    this.slider = new Slider(part, {
-      onMove: (lam, piece) => this.preview(lam, piece),
-      onRest: (lam) => this.change({ ...NO_GOAL, lam }),
-    });
 
     /** @type {Pointing} */
     const pointing = {
@@ -75,6 +71,8 @@ export default class Explorer {
 
     for (const lead of ["admm", "intervals"]) part(lead).onclick = () => this.confirm({ lead });
     for (const kind of CONSTRAINTS) part(kind).onclick = () => this.toggle(kind);
+    part("lam").oninput = () => this.preview(...readSlider(part("lam"), this.pieces));
+    part("lam").onchange = () => this.change({ ...NO_GOAL, lam: part("lam").dataset.lam });
     part("reset").onclick = () => this.confirm({ lead: shown.link.lead });
     part("k").onchange = () => this.change({ ...NO_GOAL, k: part("k").value });
     part("space").onchange = () => this.moveTo(part("space").value);
@@ -180,6 +178,7 @@ export default class Explorer {
     this.begin("path");
     // Where solving is slow, a brief pause should not tie the solver up.
     this.resting = setTimeout(() => this.change({ ...NO_GOAL, lam }), Math.max(REST_MS, this.solveMs));
+    writeLam(this.part, lam);
     this.show(piece, this.shown.link.lead ? null : lam, "From the λ path…");
     this.draw();
   }
@@ -254,7 +253,8 @@ export default class Explorer {
     part("warning").textContent = frame.warning ?? "";
     part("copied").hidden = true;
     this.setControls();
-    this.slider.set(frame.lam, frame.k);
+    this.answer = frame;
+    drawSlider(part, this.pieces, frame);
     this.show(frame, frame.marginLam, frame.status);
     // The scale holds during a drag, so that the margins are seen to move.
     shown.reach = Math.max(...shown.distance, Math.min(...(shown.margins ?? [0]))) * 1.05 || 1;
@@ -302,11 +302,15 @@ export default class Explorer {
 
   loadPath() {
     const { link, reasons } = this.shown;
+    const use = (/** @type {Piece[] | null} */ pieces) => {
+      this.pieces = pieces;
+      drawSlider(this.part, pieces, this.answer);
+    };
     const call = () => {
-      this.slider.setPath(null);
+      use(null);
       return reasons.lam ? null : this.ask("path");
     };
-    return this.load("path", { ...link, ...NO_GOAL }, call, (pieces) => this.slider.setPath(pieces));
+    return this.load("path", { ...link, ...NO_GOAL }, call, use);
   }
 
   loadMap() {

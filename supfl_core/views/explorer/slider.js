@@ -1,72 +1,44 @@
-// A logarithmic slider over the λ path, with the number of picks written along it.
+// A logarithmic slider over the λ path, with the number of picks written along it. The path's
+// pieces run from the highest λ to the lowest.
 
 import { element, rounded } from "../common/dom.js";
 
-export class Slider {
-  /**
-   * `onMove` gets λ and its piece during a drag; `onRest` gets λ when the hand lets go.
-   * @param {Part} part
-   * @param {{ onMove: (lam: number, piece: Piece) => void, onRest: (lam: number) => void }} listeners
-   */
-  constructor(part, { onMove, onRest }) {
-    this.input = part("lam");
-    this.output = part("lam-value");
-    this.ticks = part("ticks");
-    this.input.addEventListener("input", () => {
-      const share = Number(this.input.value) / Number(this.input.max);
-      this.write(this.low * (this.high / this.low) ** share);
-      onMove(this.lam, this.pieces.find((piece) => this.lam >= piece.low) ?? this.pieces.at(-1));
-    });
-    this.input.addEventListener("change", () => onRest(this.lam));
-  }
+/** @type {(pieces: Piece[], lam: number) => number} How far along the slider a λ lies. */
+const shareOf = (pieces, lam) => Math.log(lam / pieces.at(-1).low) / Math.log(pieces[0].high / pieces.at(-1).low);
+const middle = (/** @type {Piece} */ { low, high }) => Math.sqrt(low * high);
 
-  /**
-   * `pieces` run from the highest λ to the lowest. Null disables the slider until they come.
-   * @param {Piece[] | null} pieces
-   */
-  setPath(pieces) {
-    this.pieces = pieces;
-    this.input.disabled = !pieces;
-    this.ticks.replaceChildren();
-    if (!pieces) return;
-    this.low = pieces.at(-1).low;
-    this.high = pieces[0].high;
-    let last = Infinity;
-    for (const piece of pieces) {
-      const at = this.share(Math.sqrt(piece.low * piece.high));
-      if (last - at < 0.055) continue;
-      const label = element("span", {}, piece === pieces[0] ? `k = ${piece.k}` : `${piece.k}`);
-      label.style.left = `${100 * at}%`;
-      this.ticks.append(label);
-      last = at;
-    }
-    this.set(this.lam, this.k);
-  }
+/** @type {(input: HTMLInputElement, pieces: Piece[]) => [lam: number, piece: Piece]} Where the handle is. */
+export function readSlider(input, pieces) {
+  const { low } = pieces.at(-1);
+  const lam = low * (pieces[0].high / low) ** (Number(input.value) / Number(input.max));
+  return [lam, pieces.find((piece) => lam >= piece.low)];
+}
 
-  /**
-   * With no λ, the handle rests at the piece whose number of picks is nearest to `k`.
-   * @param {number | null} lam
-   * @param {number} [k]
-   */
-  set(lam, k) {
-    this.write(lam);
-    /** @type {number} */
-    this.k = k;
-    if (!this.pieces) return;
-    const near = this.pieces.reduce((best, piece) => (Math.abs(piece.k - k) < Math.abs(best.k - k) ? piece : best));
-    this.input.value = String(this.share(lam ?? Math.sqrt(near.low * near.high)) * Number(this.input.max));
-  }
+/** @type {(part: Part, lam: number | null) => void} */
+export function writeLam(part, lam) {
+  part("lam-value").textContent = part("lam").ariaValueText = lam === null ? "none" : rounded(lam);
+  part("lam").dataset.lam = String(lam ?? "");
+  part("lam").className = lam === null ? "unused" : "";
+}
 
-  /** @param {number} lam */
-  share(lam) {
-    return Math.log(Math.max(lam, this.low) / this.low) / Math.log(this.high / this.low);
-  }
-
-  /** @param {number | null} lam */
-  write(lam) {
-    this.lam = lam;
-    this.output.textContent = this.input.ariaValueText = lam === null ? "none" : rounded(lam);
-    this.input.dataset.lam = String(lam ?? "");
-    this.input.className = lam === null ? "unused" : "";
+/**
+ * With no pieces, the slider is disabled. With no λ, the handle rests at the piece nearest in k.
+ * @type {(part: Part, pieces: Piece[] | null, answer: { lam: number | null, k: number }) => void}
+ */
+export function drawSlider(part, pieces, { lam, k }) {
+  writeLam(part, lam);
+  part("lam").disabled = !pieces;
+  part("ticks").replaceChildren();
+  if (!pieces) return;
+  const near = pieces.reduce((best, piece) => (Math.abs(piece.k - k) < Math.abs(best.k - k) ? piece : best));
+  part("lam").value = String(Math.max(shareOf(pieces, lam ?? middle(near)), 0) * Number(part("lam").max));
+  let last = Infinity;
+  for (const piece of pieces) {
+    const at = shareOf(pieces, middle(piece));
+    if (last - at < 0.055) continue;
+    const label = element("span", {}, piece === pieces[0] ? `k = ${piece.k}` : `${piece.k}`);
+    label.style.left = `${100 * at}%`;
+    part("ticks").append(label);
+    last = at;
   }
 }

@@ -7,7 +7,6 @@ globalThis.crypto ??= webcrypto; // Node 18, which Debian 12 has, lacks the glob
 export const settled = () => new Promise((done) => setImmediate(done));
 
 export function fakeElement() {
-  const listeners = {};
   return {
     style: {},
     dataset: {},
@@ -18,10 +17,7 @@ export function fakeElement() {
     replaceChildren(...children) {
       this.children = children;
     },
-    addEventListener(type, listener) {
-      listeners[type] = listener;
-    },
-    fire: (type) => listeners[type](),
+    addEventListener() {},
   };
 }
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { Slider } from "../../../supfl_core/views/explorer/slider.js";
+import { drawSlider, readSlider } from "../../../supfl_core/views/explorer/slider.js";
 import { fakeElement } from "./fakes.js";
 
 globalThis.document = { createElement: fakeElement };
@@ -11,18 +11,19 @@ const PIECES = [
   { k: 9, low: 0.1, high: 98 },
 ];
 
-function slider(onMove) {
-  const made = new Slider(() => ({ ...fakeElement(), max: "400" }), { onMove });
-  made.set(10);
-  made.setPath(PIECES);
-  return made;
+function slider() {
+  const parts = {};
+  const part = (id) => (parts[id] ??= { ...fakeElement(), max: "400" });
+  drawSlider(part, PIECES, { lam: 10, k: 9 });
+  return part;
 }
 
 test("each quarter of the slider is a factor of ten, and finds its piece of the path", () => {
-  const moves = [];
-  const { input } = slider((lam, piece) => moves.push([Number(lam.toPrecision(6)), piece.k]));
+  const input = slider()("lam");
   assert.equal(Math.round(input.value), 200);
-  for (const value of ["0", "100", "200", "400"]) Object.assign(input, { value }).fire("input");
+  const moves = ["0", "100", "200", "400"]
+    .map((value) => readSlider({ ...input, value }, PIECES))
+    .map(([lam, piece]) => [Number(lam.toPrecision(6)), piece.k]);
   assert.deepEqual(moves, [
     [0.1, 9],
     [1, 9],
@@ -33,7 +34,7 @@ test("each quarter of the slider is a factor of ten, and finds its piece of the 
 
 test("labels that would overlap are left out", () => {
   assert.deepEqual(
-    slider().ticks.children.flatMap((label) => label.children),
+    slider()("ticks").children.flatMap((label) => label.children),
     ["k = 1", "2", "9"],
   );
 });
