@@ -62,6 +62,7 @@ _SPINNER = "Training. The first time, loading PyTorch takes a few seconds…"
 _FACTORS = [2 ** (power / 2) for power in range(-6, 7)]
 
 _OWN = "Your playground"
+_separable = st.cache_resource(show_spinner=_SPINNER)(train_separable)
 
 
 def _pills(parameter: str, titles: dict[str, str]) -> str:
@@ -141,7 +142,7 @@ def in_many_dimensions() -> None:
         "directions, as a change of light drowns a real step. From one mark per step, a linear "
         "map learns to ignore that noise."
     )
-    outcomes = st.cache_resource(train_separable, show_spinner=_SPINNER)()
+    outcomes = _separable()
     numbers, before, after = st.columns([2, 1, 1], gap="medium")
     with numbers:
         st.markdown(

@@ -16,7 +16,9 @@ export class Drawing {
     this.element = element;
     this.paint = paint;
     this.reset();
-    this.resized = new ResizeObserver(() => this.draw());
+    this.resized = new ResizeObserver(() => {
+      if (element.clientWidth !== this.width || element.clientHeight !== this.height) this.measure().draw();
+    });
     this.resized.observe(element);
     const { zooms = "" } = element.dataset;
     const band = path("", "shade");
@@ -85,9 +87,14 @@ export class Drawing {
     return low + (pixel / (axis ? this.height : this.width)) * (high - low);
   }
 
-  draw() {
+  /** Measuring makes the browser lay out what has changed, so measure several drawings before any is drawn. */
+  measure() {
     this.width = this.element.clientWidth;
     this.height = this.element.clientHeight;
+    return this;
+  }
+
+  draw() {
     /** @type {Picture | null} */
     this.picture = this.width ? this.paint(this) : null;
     this.element.replaceChildren(...(this.picture?.shapes ?? []).filter((shape) => shape instanceof Node));

@@ -48,7 +48,7 @@ export class SegmentMap {
   show(overview) {
     this.overview = overview;
     this.drawing.reset();
-    this.drawing.draw();
+    this.drawing.measure().draw();
   }
 
   /** @returns {Picture} */

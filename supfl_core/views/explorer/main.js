@@ -417,7 +417,7 @@ export default class Explorer {
 
     const share = this.glide ? (performance.now() - this.glide.began) / GLIDE_MS : 1;
     this.drawn = share < 1 ? between(this.glide.before, shown, share) : { ...shown };
-    for (const drawing of this.drawings) drawing.draw();
+    for (const drawing of this.drawings.map((each) => each.measure())) drawing.draw();
     cancelAnimationFrame(this.gliding);
     if (share < 1) this.gliding = requestAnimationFrame(() => this.draw());
   }
