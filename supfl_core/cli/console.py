@@ -13,6 +13,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from supfl_core.base.errors import InputError
+
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 ForceFlag = Annotated[
     bool,
@@ -30,8 +32,22 @@ SchedulerOption = Annotated[
     typer.Option(metavar="ADDRESS", help="Use this Dask scheduler.", rich_help_panel=_WHERE),
 ]
 
-in_every_json: dict[str, Any] = {}
-"""Keys that the running command's JSON gets beside its own."""
+
+def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:
+    """Read the NAME=VALUE of --set. A value is a number, true or false, or else a word."""
+    settings = {}
+    for assignment in assignments:
+        name, equals, text = assignment.partition("=")
+        name = name.strip().replace("-", "_")
+        if not equals or name in ("seed", "name"):
+            raise InputError(
+                f"--set takes a method's setting, as in epochs=20, not {assignment!r}."
+            )
+        try:
+            settings[name] = json.loads(text.lower())
+        except ValueError:
+            settings[name] = text
+    return settings
 
 
 def say(message: str, style: str = "") -> None:
@@ -40,7 +56,7 @@ def say(message: str, style: str = "") -> None:
 
 
 def print_json(result: dict[str, Any]) -> None:
-    typer.echo(json.dumps(result | in_every_json, allow_nan=False))
+    typer.echo(json.dumps(result, allow_nan=False))
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

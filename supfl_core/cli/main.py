@@ -1,18 +1,23 @@
-"""Collects the commands, and turns bad input into a message and exit status 2."""
+"""Collects the commands, and gives each its shared flags, its errors and its exit status."""
 
 import functools
+import inspect
 import io
 import pkgutil
 import sys
 from collections.abc import Callable
+from dataclasses import Field, fields
 from importlib import import_module
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
 from supfl_core.base.errors import SupFLError
+from supfl_core.base.text import counted
 from supfl_core.cli import commands
+from supfl_core.cli.batch import TaskOptions, skipped
 from supfl_core.cli.console import say
+from supfl_core.system import progress_bar
 
 
 class _Program(typer.Typer):
@@ -33,25 +38,45 @@ app = _Program(no_args_is_help=True, add_completion=False, pretty_exceptions_ena
 @app.callback()
 def main() -> None:
     """Find the key-steps of a procedure in video. Try: supfl summarize demo"""
-    from supfl_core.system import progress_bar
-
     progress_bar.in_terminal = sys.stderr.isatty()
 
 
-def _guarded(command: Callable[..., None]) -> Callable[..., None]:
+def _for_typer(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, with a flag for each field of its `options` if it takes those."""
+    signature = inspect.signature(command)
+    own = [p for p in signature.parameters.values() if p.name != "options"]
+    shared = list(map(_flag, fields(TaskOptions))) if "options" in signature.parameters else []
+
     @functools.wraps(command)
-    def run(*args: Any, **kwargs: Any) -> None:
+    def run(**arguments: Any) -> None:
+        skipped.clear()
         try:
-            command(*args, **kwargs)
+            if given := {p.name: arguments.pop(p.name) for p in shared}:
+                arguments["options"] = TaskOptions(**given)
+            command(**arguments)
         except BrokenPipeError:
             raise
         except (SupFLError, OSError) as error:
             say(f"Error: {error}", style="red")
             raise typer.Exit(2) from error
+        if skipped:
+            lines = "".join(f"\n  {name}: {reason}" for name, reason in skipped.items())
+            say(f"Skipped {counted(len(skipped), 'recording')}:{lines}", style="red")
+            raise typer.Exit(1)
 
+    run.__dict__["__signature__"] = signature.replace(parameters=own + shared)
+    run.__annotations__ = {p.name: p.annotation for p in own + shared}
     return run
+
+
+def _flag(option: Field[Any]) -> inspect.Parameter:
+    flag = typer.Option(
+        help=option.metadata["help"], rich_help_panel="Reading the task", show_default=False
+    )
+    shown, kind = Annotated[option.metadata["type"] | None, flag], inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(option.name, kind, default=None, annotation=shown)
 
 
 for _found in pkgutil.iter_modules(commands.__path__):
     _module = import_module(f"{commands.__name__}.{_found.name}")
-    app.command(_found.name.replace("_", "-"))(_guarded(_module.command))
+    app.command(_found.name.replace("_", "-"))(_for_typer(_module.command))

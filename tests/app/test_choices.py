@@ -9,7 +9,7 @@ from streamlit.testing.v1 import AppTest
 from typer.testing import CliRunner
 
 import supfl_core as sf
-from supfl_core.cli.loading import TaskOptions
+from supfl_core.cli.batch import TaskOptions
 from supfl_core.cli.main import app as cli
 from supfl_core.project.models import bundled_model
 from supfl_core.project.opening import keep_options, kept_options, path_work

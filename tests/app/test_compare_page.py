@@ -1,6 +1,9 @@
 """What Compare shows of stored runs, and how it finishes them."""
 
+from functools import partial
+
 import supfl_core as sf
+from supfl_core.base.content import fingerprint
 from supfl_core.project.project import Project
 from tests.app.test_pages import button, private, run, visit, words  # noqa: F401
 
@@ -8,7 +11,7 @@ from tests.app.test_pages import button, private, run, visit, words  # noqa: F40
 def test_a_run_of_another_version_is_shown_whole_and_not_called_outdated(monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr(sf, "__version__", "0.1.0")
-        earlier.setattr("supfl_core.compare.studies.fingerprint", lambda *parts: "of its own")
+        earlier.setattr("supfl_core.compare.studies.fingerprint", partial(fingerprint, "old"))
         sf.Experiment(sf.load_task("demo"), split=1, workers=1).benchmark([])
     app = visit("compare", task="demo")
     assert "from SupFL 0.1.0" in words(app.info).replace("\\", "") and not app.warning

@@ -1,3 +1,4 @@
+import csv
 import json
 
 import numpy as np
@@ -71,7 +72,11 @@ def test_embeddings_for_some_videos_summarize_those_and_name_the_rest(unlabelled
     assert "confidence in its steps is not measured" in words(app.caption)
 
 
-def test_a_filter_changes_no_name_and_no_finding(tmp_path):
+def test_a_filter_changes_no_name_and_no_finding_and_the_download_has_those(tmp_path, monkeypatch):
+    offered = {}
+    monkeypatch.setattr(
+        "streamlit.download_button", lambda _, data, name, *a, **k: offered.update({name: data})
+    )
     (tmp_path / "features").mkdir()
     orders = {"a": [0, 1, 2], "b": [0, 1, 2], "c": [0, 1, 2], "skips": [0, 2]}
     for name, order in orders.items():
@@ -86,6 +91,11 @@ def test_a_filter_changes_no_name_and_no_finding(tmp_path):
         rows.append(app.dataframe[0].value.set_index("Video"))
         assert "Not found: Step 2" in words(app.caption)
         assert '"text":["Step 1","Step 3"]' in app.get("plotly_chart")[-1].proto.spec
+        steps = csv.DictReader(offered.pop("skips.csv")().decode().splitlines())
+        assert [(row["step"], float(row["start"])) for row in steps] == [
+            ("Step 1", 0),
+            ("Step 3", 20),
+        ]
     assert [len(table) for table in rows] == [4, 1] and rows[0][:1].equals(rows[1])
 
 

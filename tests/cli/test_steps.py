@@ -69,3 +69,19 @@ def test_train_reads_no_unmarked_video_and_scores_the_test_split(half_marked):
     printed = supfl("train", half_marked, "--out", model, "--method", "even")
     assert printed.stdout.index("F1@50") < printed.stdout.index("Overlap F1")
     assert "has no verdict" in printed.stderr
+
+
+def test_steps_without_names_are_called_the_same_on_screen_and_in_the_files(tmp_path):
+    orders = {"a": [0, 1, 2], "b": [0, 1, 2], "c": [0, 1, 2], "skips": [0, 2]}
+    files = {f"features/{n}.npy": np.repeat(np.eye(3)[own], 20, 0) for n, own in orders.items()}
+    task = write(tmp_path / "task", files | {"task.toml": "fps = 1"})
+
+    def names(*command, out=None):
+        printed = supfl(*command, *(["--out", tmp_path / out] if out else [])).stdout
+        text = (tmp_path / out).read_text(encoding="utf-8") if out else printed
+        return set(re.findall(r"(?:Step|Chapter) \d+", text))
+
+    for out in None, "a.csv", "a.json", "a.vtt", "a.txt", "a.html":
+        assert names("summarize", task, "--video", "skips", out=out) == {"Chapter 1", "Chapter 2"}
+    for out in None, "b.csv", "b.html", "b.md":
+        assert names("report", task, out=out) == {"Step 1", "Step 2", "Step 3"}

@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.cli.loading import TaskOptions
+from supfl_core.cli.batch import TaskOptions
 from supfl_core.project.opening import (
     keep_options,
     load_source,

@@ -3,26 +3,23 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import typer
 
+import supfl_core as sf
 from supfl_core.base.errors import InputError
 from supfl_core.cli import batch
+from supfl_core.cli.batch import TaskOptions
 from supfl_core.cli.console import (
     ForceFlag,
     JsonFlag,
     SchedulerOption,
     WorkersOption,
-    print_json,
+    parse_settings,
     print_table,
     say,
 )
-from supfl_core.cli.loading import TaskOptions, say_notes, with_task_options
-
-if TYPE_CHECKING:
-    from supfl_core.compare.results import Results
-    from supfl_core.task import Task
 
 T = TypeVar("T")
 _SUFFIXES = (".csv", ".md", ".tex", ".html")
@@ -32,7 +29,6 @@ def _option(text: str, *flags: str, metavar: str | None = None) -> Any:
     return typer.Option(*flags, help=text, metavar=metavar)
 
 
-@with_task_options
 def command(
     paths: Annotated[
         list[str],
@@ -89,7 +85,6 @@ def command(
 
     It exits with 1 if a fit failed, or a recording was skipped.
     """
-    from supfl_core.compare.experiment import Experiment
     from supfl_core.compare.tables import MEANINGS
     from supfl_core.system.outputs import check_outputs, files_of
 
@@ -103,7 +98,7 @@ def command(
     check_outputs([file.expanduser() for file in out or ()], force=force, read_from=inputs)
     tasks = [batch.readable(task, task.annotated) for task in tasks]
     listed = _listed(seeds, int, "--seeds")
-    experiment = Experiment(
+    experiment = sf.Experiment(
         tasks,
         seeds=listed[0] if listed != [0] and "," not in seeds else listed,
         split=None if split is None else _listed(split, int, "--split"),
@@ -119,7 +114,7 @@ def command(
     names = None if methods is None else _listed(methods, str.strip, "--methods")
     results = experiment.run(experiment.plan(study, names))
     for opened, prepared in zip(tasks, experiment.tasks, strict=True):
-        say_notes(prepared, since=opened)
+        batch.say_notes(prepared, since=opened)
     _show(results, results.main_score(score), as_json)
     for file in out or ():
         say(f"Wrote {_write(results, file, score, force)}")
@@ -127,12 +122,11 @@ def command(
         raise typer.Exit(1)
 
 
-def _open(path: str, options: TaskOptions) -> list["Task"]:
+def _open(path: str, options: TaskOptions) -> list["sf.Task"]:
     from supfl_core.datasets.folder.recordings import each_activity
-    from supfl_core.teaching.training import separable_task
 
     if path == "separable" and not Path(path).exists():
-        return [separable_task()]
+        return [sf.separable_task()]
     return each_activity(lambda name: replace(options, activity=name).open(path), options.activity)
 
 
@@ -147,8 +141,6 @@ def _listed(text: str, read: Callable[[str], T], flag: str) -> list[T]:
 
 
 def _settings(changes: Sequence[str]) -> dict[str, dict[str, Any]]:
-    from supfl_core.cli.work import parse_settings
-
     settings: dict[str, dict[str, Any]] = {}
     for change in changes:
         method, _, assignment = change.partition(".")
@@ -158,12 +150,12 @@ def _settings(changes: Sequence[str]) -> dict[str, dict[str, Any]]:
     return settings
 
 
-def _show(results: "Results", score: str, as_json: bool) -> None:
+def _show(results: "sf.Results", score: str, as_json: bool) -> None:
     from supfl_core.compare.results import finding
 
     if as_json:
         document = results.as_json()
-        print_json(document)
+        batch.print_result(document)
         for failure in document["failures"]:
             say(failure, style="red")
         return
@@ -176,10 +168,10 @@ def _show(results: "Results", score: str, as_json: bool) -> None:
     say(f"The run's settings, fingerprints and versions are in {results.path}", style="dim")
 
 
-def _write(results: "Results", file: Path, score: str | None, force: bool) -> Path:
+def _write(results: "sf.Results", file: Path, score: str | None, force: bool) -> Path:
     if file.suffix.lower() != ".html":
         return results.export(file, score, force=force)
-    from supfl_core.plots.compare import study_figure
     from supfl_core.system.outputs import write_output
 
-    return write_output(file.expanduser(), study_figure(results, score).to_html(), force=force)
+    page = sf.plots.study_figure(results, score).to_html()
+    return write_output(file.expanduser(), page, force=force)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+import supfl_core as sf
 from supfl_core.cli.console import JsonFlag, print_json, print_table, say
 
 
@@ -15,9 +16,8 @@ def command(
     from rich.filesize import decimal
 
     from supfl_core.system.cache import cache_limit
-    from supfl_core.system.workspace import Workspace
 
-    cache, limit = Workspace.default().cache, cache_limit()
+    cache, limit = sf.Workspace.default().cache, cache_limit()
     if clear:
         say(f"Freed {decimal(cache.trim(0))}.")
     kinds: dict[str, dict[str, int]] = {}

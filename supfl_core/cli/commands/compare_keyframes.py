@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+import supfl_core as sf
 from supfl_core.cli.console import JsonFlag, print_json, print_table
 
 
@@ -22,9 +23,7 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Score a folder of keyframes against people's, as the VSUMM evaluation does."""
-    from supfl_core.scores.keyframes import compare_keyframes
-
-    result = compare_keyframes(auto, users, matching, threshold)
+    result = sf.compare_keyframes(auto, users, matching, threshold)
     if as_json:
         means = {"precision": result.precision, "recall": result.recall, "f1": result.f1}
         print_json({**means, "users": [asdict(user) for user in result.users]})

@@ -1,21 +1,16 @@
 """supfl info: say what was read."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import typer
 
-from supfl_core.base.errors import InputError
+import supfl_core as sf
 from supfl_core.base.text import counted, timestamp
 from supfl_core.cli import batch
-from supfl_core.cli.console import JsonFlag, print_json, print_table
-from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
-
-if TYPE_CHECKING:
-    from supfl_core.base.video import Video
-    from supfl_core.task import Task
+from supfl_core.cli.batch import TaskArgument, TaskOptions
+from supfl_core.cli.console import JsonFlag, print_table
 
 
-@with_task_options
 def command(path: TaskArgument, options: TaskOptions, as_json: JsonFlag = False) -> None:
     """Say what was read: videos, steps, splits, and every decision made on the way."""
     from supfl_core.datasets import check_features
@@ -23,16 +18,16 @@ def command(path: TaskArgument, options: TaskOptions, as_json: JsonFlag = False)
     task = options.open(path, whole_notes=True)
     try:
         feature_size = check_features(task)
-    except InputError:
+    except sf.InputError:
         task = batch.readable(task, task.videos)
         feature_size = check_features(task)
     if as_json:
-        print_json(_described(task, feature_size))
+        batch.print_result(_described(task, feature_size))
     else:
         _print(task, feature_size)
 
 
-def _described(task: "Task", feature_size: int | None) -> dict[str, Any]:
+def _described(task: "sf.Task", feature_size: int | None) -> dict[str, Any]:
     used = task.spec.signals
     return {
         "name": task.name,
@@ -51,7 +46,7 @@ def _described(task: "Task", feature_size: int | None) -> dict[str, Any]:
     }
 
 
-def _described_video(video: "Video") -> dict[str, Any]:
+def _described_video(video: "sf.Video") -> dict[str, Any]:
     return {
         "name": video.name,
         "n_segments": video.n_segments,
@@ -62,7 +57,7 @@ def _described_video(video: "Video") -> dict[str, Any]:
     }
 
 
-def _print(task: "Task", feature_size: int | None) -> None:
+def _print(task: "sf.Task", feature_size: int | None) -> None:
     from supfl_core.signals.sources import origin_of
 
     rows = [

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import supfl_core as sf
 from supfl_core.cli.console import JsonFlag, print_json, print_table
 
 
@@ -13,9 +14,7 @@ def command(
     as_json: JsonFlag = False,
 ) -> None:
     """Merge several people's keyframes into the one summary that best agrees with them all."""
-    from supfl_core.scores.keyframes import oracle_keyframes
-
-    result = oracle_keyframes(users)
+    result = sf.oracle_keyframes(users)
     frames = [str(path) for path in result.frames]
     if as_json:
         means = {"precision": result.precision, "recall": result.recall, "f1": result.f1}

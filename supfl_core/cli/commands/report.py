@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table, say
-from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
+import supfl_core as sf
+from supfl_core.base.errors import InputError
+from supfl_core.base.text import counted, timestamp
+from supfl_core.cli import batch
+from supfl_core.cli.batch import TaskArgument, TaskOptions
+from supfl_core.cli.console import ForceFlag, JsonFlag, print_table, say
 
 if TYPE_CHECKING:
-    from supfl_core.methods.protocol import Method
     from supfl_core.project.project import Project
-    from supfl_core.project.report import Report
 
 
-@with_task_options
 def command(
     path: TaskArgument,
     options: TaskOptions,
@@ -52,8 +53,6 @@ def command(
     The marks and notes that were made in the app hold here too, as do the findings confirmed or
     dismissed there.
     """
-    from supfl_core.base.errors import InputError
-    from supfl_core.cli.work import model_files, open_with_model
     from supfl_core.export import about
     from supfl_core.export.report import writer_for
     from supfl_core.procedure.groups import check_column
@@ -61,45 +60,44 @@ def command(
 
     if instruction and not out:
         raise InputError("--instruction needs --out, with a file that ends in .html or .md.")
-    project, method = open_with_model(path, options, model)
+    project, method = options.open_with_model(path, model)
     task = project.task
     if by is not None:
         check_column(by, task.videos)
     if out:
         writer_for(out, instruction)
-        inputs = [*files_of(task.videos), *model_files(model)]
+        inputs = [*files_of(task.videos), *batch.model_files(model)]
         check_outputs([out.expanduser()], force=force, read_from=inputs)
     normal = None
     if reference is not None:
         # The same model reads both, under the names that its steps have in this task.
-        normal = _report(open_with_model(reference, options, None, method)[0], method)
+        normal = _report(options.open_with_model(reference, None, method)[0], method)
     result = project.reviewed(_report(project, method, normal))
     if out:
         written = result.export(out, instruction=instruction, by=by, force=force, **about(task))
         say(f"Wrote {written}")
     if as_json:
-        print_json(result.as_dict(by))
+        batch.print_result(result.as_dict(by))
     elif not out:
         _print(result, by)
 
 
-def _report(project: "Project", method: "Method[Any]", normal: "Report | None" = None) -> "Report":
-    from supfl_core.cli.batch import counting
-    from supfl_core.cli.work import prepare_with_bar
-    from supfl_core.project.report import labelled_summaries, report
+def _report(
+    project: "Project", method: "sf.Method[Any]", normal: "sf.Report | None" = None
+) -> "sf.Report":
+    from supfl_core.project.report import labelled_summaries
     from supfl_core.project.summaries import result_for
 
-    task = prepare_with_bar(project.task, project.task.videos)
+    task = batch.with_features(project.task, project.task.videos)
     labelled = labelled_summaries(method, task.videos)
     summaries = [
         labelled.get(video.name) or result_for(project, video, method).final
-        for video in counting(task.videos, "Summarizing")
+        for video in batch.counting(task.videos, "Summarizing")
     ]
-    return report(method, task.videos, summaries, reference=normal, order=task.order)
+    return sf.report(method, task.videos, summaries, reference=normal, order=task.order)
 
 
-def _print(report: "Report", by: str | None) -> None:
-    from supfl_core.base.text import counted, timestamp
+def _print(report: "sf.Report", by: str | None) -> None:
     from supfl_core.procedure.findings import findings_table
     from supfl_core.procedure.groups import Groups
 

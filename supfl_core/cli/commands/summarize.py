@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import supfl_core as sf
 from supfl_core.base.errors import InputError
 from supfl_core.base.text import counted, timestamp
 from supfl_core.cli import batch
-from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table, say
-from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
+from supfl_core.cli.batch import TaskArgument, TaskOptions
+from supfl_core.cli.console import ForceFlag, JsonFlag, print_table, say
+from supfl_core.system.progress_bar import progress_bar
 
 if TYPE_CHECKING:
     from supfl_core.export.files import Destination
@@ -17,7 +19,6 @@ if TYPE_CHECKING:
     from supfl_core.project.summaries import VideoResult
 
 
-@with_task_options
 def command(
     path: TaskArgument,
     options: TaskOptions,
@@ -63,10 +64,8 @@ def command(
 ) -> None:
     """Find the steps of a task's videos, or of one video. Exits with 1 if it had to skip one."""
     from supfl_core import export
-    from supfl_core.cli.work import extracted, model_files, open_with_model, prepare_with_bar
     from supfl_core.export.files import Destination
     from supfl_core.export.writers import probabilities_of
-    from supfl_core.methods.registry import make_method
     from supfl_core.project.summaries import result_for
     from supfl_core.project.training import training_plan
 
@@ -77,8 +76,8 @@ def command(
     if not out and (new or step or format):
         raise InputError("--format, --step and --new need --out, with a file or a folder.")
     kind = export.format_of(out, format, step) if out else None
-    named = make_method(method, seed) if method else None
-    project, chosen = open_with_model(path, options, model, named)
+    named = sf.make_method(method, seed) if method else None
+    project, chosen = options.open_with_model(path, model, named)
     if kind and kind.needs_probabilities:
         probabilities_of(chosen)
     task = project.task
@@ -87,7 +86,7 @@ def command(
         batch.skipped.clear()  # The others were not asked for.
     done: set[str] = set()
     if out:
-        inputs, several = model_files(model), bool(batch.skipped)
+        inputs, several = batch.model_files(model), bool(batch.skipped)
         target = Destination(videos, out, format, step, task.name, force, inputs, several, new)
         target.checked()
         done = target.done
@@ -96,9 +95,9 @@ def command(
         say(f"Leaving out {counted(len(done), 'video')} that {out} has already.")
     if chosen.learns and method and wanted:
         say(f"{method} has to learn first. To keep a model, use supfl train.")
-        task = prepare_with_bar(task, task.annotated)
+        task = batch.with_features(task, task.annotated)
         training_plan(task).fit(chosen)
-    task = extracted(task, [video for video in task.videos if video.name in wanted])
+    task = batch.extracted(task, [video for video in task.videos if video.name in wanted])
 
     sound = {video.name for video in task.videos} & wanted
     results = batch.each(
@@ -120,7 +119,7 @@ def command(
     for caution in export.cautions(items, kind):
         say(f"Warning: {caution}", style="yellow")
     if as_json:
-        print_json(export.as_json(items))
+        batch.print_result(export.as_json(items))
     elif not out:
         for each in results:
             _print_steps(each)
@@ -130,7 +129,6 @@ def _write(target: "Destination", items: list["Item"], about: dict[str, Any]) ->
     from supfl_core.export.formats import COVERS_VIDEO, FORMATS
     from supfl_core.export.item import Contents
     from supfl_core.export.lerobot import is_v3
-    from supfl_core.system.progress_bar import progress_bar
 
     contents = Contents(items, **about, progress=progress_bar("Exporting"))
     if files := target.write(contents, batch.skip):

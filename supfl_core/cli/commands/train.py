@@ -1,19 +1,19 @@
 """`supfl train`: fit a method to a task, and save the model."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import supfl_core as sf
 from supfl_core.base.errors import InputError
-from supfl_core.cli.console import ForceFlag, JsonFlag, print_json, print_table, say
-from supfl_core.cli.loading import TaskArgument, TaskOptions, with_task_options
+from supfl_core.base.text import counted
+from supfl_core.cli import batch
+from supfl_core.cli.batch import TaskArgument, TaskOptions
+from supfl_core.cli.console import ForceFlag, JsonFlag, parse_settings, print_table, say
+from supfl_core.system.progress_bar import progress_bar
 
-if TYPE_CHECKING:
-    from supfl_core.task import Task
 
-
-@with_task_options
 def command(
     path: TaskArgument,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
@@ -39,9 +39,8 @@ def command(
     It trains on the task's train split, or if it has none, on every annotated video. Then it says
     how much the model will name right in new recordings, and what to do next.
     """
-    from supfl_core.cli.work import parse_settings, prepare_with_bar
     from supfl_core.methods.protocol import scores_on
-    from supfl_core.methods.registry import DEFAULT_METHOD, make_method
+    from supfl_core.methods.registry import DEFAULT_METHOD
     from supfl_core.procedure.naming import score_method
     from supfl_core.project.training import training_plan, why_no_verdict, worth_marking
     from supfl_core.scores.picks import SCORE_TITLES, benchmark_k
@@ -50,7 +49,7 @@ def command(
 
     if steps is not None and (method or settings):
         raise InputError("--steps has a method of its own, so leave out --method and --set.")
-    model = make_method(method or DEFAULT_METHOD, seed, **parse_settings(settings or []))
+    model = sf.make_method(method or DEFAULT_METHOD, seed, **parse_settings(settings or []))
     task = options.open(path)
     check_outputs([out], force=force, read_from=files_of(task.videos))
     if steps is not None:
@@ -58,7 +57,7 @@ def command(
         return
     if not task.annotated:
         say("With no marks, --steps N finds N steps that the recordings share, and 0 chooses N.")
-    task = prepare_with_bar(task, [v for v in task.videos if v.annotated or v.marks or v.idle])
+    task = batch.with_features(task, [v for v in task.videos if v.annotated or v.marks or v.idle])
     plan = training_plan(task, split=split)
     plan.fit(model)
     model.save(out, force=force)
@@ -72,7 +71,7 @@ def command(
         typer.echo(f"\n{verdict.text(to_mark)}\n")
 
     k = benchmark_k(plan.train + plan.validation)
-    rivals = [make_method(name) for name in ("ufl", "chapters") if name != model.name]
+    rivals = [sf.make_method(name) for name in ("ufl", "chapters") if name != model.name]
     methods = [model] if as_json else [model, *rivals]
     at_k = {each.name: scores_on(plan.test, each, k) for each in methods}
     judged = [video for video in plan.test if video.steps]
@@ -81,7 +80,7 @@ def command(
         result = {"model": str(out), "method": model.name, "trained_on": model.trained_on}
         test = at_k[model.name] | (free[model.name].as_dict() if free else {})
         said = verdict and verdict.as_dict() | {"next_to_mark": to_mark}
-        print_json(result | {"verdict": said, "lam": model.lam, "k": k, "test": test})
+        batch.print_result(result | {"verdict": said, "lam": model.lam, "k": k, "test": test})
         return
     if free:
         scores = {name: found.as_dict() for name, found in free.items()}
@@ -94,21 +93,16 @@ def command(
 
 
 def _discover(
-    task: "Task", count: int, split: int | None, out: Path, force: bool, as_json: bool
+    task: "sf.Task", count: int, split: int | None, out: Path, force: bool, as_json: bool
 ) -> None:
-    from supfl_core.base.text import counted
-    from supfl_core.cli.work import prepare_with_bar
-    from supfl_core.methods.discovery.method import discover_steps, suggest_steps
-    from supfl_core.system.progress_bar import progress_bar
-
     tested = {v.name for v in task.split(split)[2]} if task.splits or split is not None else set()
-    task = prepare_with_bar(task, [video for video in task.videos if video.name not in tested])
+    task = batch.with_features(task, [video for video in task.videos if video.name not in tested])
     videos = [video for video in task.videos if video.name not in tested]
-    model = discover_steps(
+    model = sf.discover_steps(
         videos, count or None, order=task.order, progress=progress_bar("Finding steps")
     )
     model.save(out, force=force)
-    found, suggested = counted(len(model.steps), "step"), suggest_steps(videos)
+    found, suggested = counted(len(model.steps), "step"), sf.suggest_steps(videos)
     say(f"Saved {found}, found in {counted(len(videos), 'video')}, to {out}")
     say(f"By a rule of thumb, these recordings have about {counted(suggested, 'step')}.")
     if model.proposed:
@@ -118,7 +112,8 @@ def _discover(
     if as_json:
         result = {"model": str(out), "method": model.name, "trained_on": model.trained_on}
         named = {"steps": model.steps, "proposed": model.proposed, "suggested_steps": suggested}
-        print_json(result | {"verdict": None, "lam": model.lam, "k": model.k, "test": {}} | named)
+        result |= {"verdict": None, "lam": model.lam, "k": model.k, "test": {}}
+        batch.print_result(result | named)
     else:
         print_table("In their usual order", ["Step"], [[name] for name in model.steps])
 
