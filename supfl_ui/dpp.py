@@ -12,7 +12,7 @@ from supfl_core.compare.estimates import FEWEST_VIDEOS
 from supfl_core.datasets import pending
 from supfl_core.dpp.synthetic import OperatingPoint, Trial, synthetic_omega_sweep, synthetic_study
 from supfl_core.methods.baselines.dpp import SAMPLES, DppView, view_dpp
-from supfl_core.methods.protocol import Method, capabilities
+from supfl_core.methods.protocol import Method
 from supfl_core.plots import dpp as plots
 from supfl_core.project.jobs import Job, Status, jobs_of, start_job, targets
 from supfl_core.task import Task
@@ -69,7 +69,7 @@ def sweep(context: Context) -> None:
 
 def video(context: Context) -> None:
     method: Method[Any] | None
-    if capabilities(context.method).kernel:
+    if context.method.kernel:
         method, origin = context.method, f"The chosen model, {md(context.model.title)}."
     elif method := _quick(context.task_key, context.video.name, context):
         others = counted(len(method.trained_on), "other video")

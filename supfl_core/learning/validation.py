@@ -1,10 +1,12 @@
 """Making choices on videos that training has not seen."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
+from supfl_core.scores.picks import available_scores, mean_scores
 
 Scores = Mapping[str, float]
 FEW_VIDEOS = 12
@@ -53,3 +55,14 @@ def _dealt(
 def headline(scores: Scores) -> float:
     """The one score that choices go by: F1, or with marks alone the mark F1."""
     return scores["f1"] if "f1" in scores else scores["mark_f1"]
+
+
+def scores_on(
+    videos: Sequence[Video], summarize: Callable[..., Summary], k: int
+) -> dict[str, float]:
+    """A method's mean scores at `k` picks, over those of the videos that are annotated."""
+    return mean_scores(
+        available_scores(video, summarize(video, k=min(k, video.n_segments)))
+        for video in videos
+        if video.annotated
+    )

@@ -15,7 +15,8 @@ from supfl_core.base.notes import listed
 from supfl_core.base.segments import pool
 from supfl_core.base.video import Video
 from supfl_core.methods.facility import FacilityMethod
-from supfl_core.methods.protocol import Method, NoSettings, State
+from supfl_core.methods.model_file import State
+from supfl_core.methods.protocol import Method, NoSettings
 
 
 class Embeddings(FacilityMethod[NoSettings]):

@@ -8,9 +8,10 @@ import numpy as np
 from supfl_core.base.progress import OnEpoch
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video, as_videos
+from supfl_core.methods.constraints import Goal
 from supfl_core.methods.problems import LongProblem, Problem, problem_on
 from supfl_core.methods.protocol import Method, SettingsT
-from supfl_core.selection import Piece, Selection, Solver
+from supfl_core.selection import Solver
 
 # The exact cut into k chapters takes k n² steps. A k that nobody asked for is not worth minutes.
 _LARGEST_TABLE = 2 * 10**9
@@ -64,19 +65,6 @@ class FacilityMethod(Method[SettingsT]):
         ]
         self.lam = float(np.median(lams))
 
-    def completed(self, video: Video, solved: Selection | Piece, lam: float | None) -> Summary:
-        """Make a summary of an answer to `problem`.
-
-        Args:
-            video: The video whose problem was solved.
-            solved: What `solve` gave, or a piece of the `path`.
-            lam: The λ that gave it.
-
-        Returns:
-            A summary with one step for each pick.
-        """
-        return self.summary_of(video, solved.representatives, solved.assignment, lam)
-
     def _fit(self, train: list[Video], validation: list[Video], on_epoch: OnEpoch) -> None:
         self.calibrate(train + validation)
 
@@ -88,13 +76,14 @@ class FacilityMethod(Method[SettingsT]):
             if k and problem.solver == "intervals" and k * video.n_segments**2 > _LARGEST_TABLE:
                 problem = LongProblem(self.embed(video), problem.opening)
         selection = problem.solve(k, lam)
-        return self.completed(video, selection, selection.lam)
+        return self.summary_of(video, selection, lam=selection.lam)
 
-    def _lengthened(self, video: Video, summary: Summary, k: int | None, least: float) -> Summary:
-        """A method that cuts time itself solves its own problem again."""
-        problem = self.problem(video)
-        if problem.solver != "intervals":
-            return super()._lengthened(video, summary, k, least)
-        lam = None if k else summary.lam
-        cut = problem.solve(k, lam, min_size=least, sizes=np.diff(video.edges))
-        return self.completed(video, cut, summary.lam)
+    def _meet_goal(self, video: Video, goal: Goal) -> Summary:
+        if goal.marks or self.solver != "intervals":
+            return super()._meet_goal(video, goal)
+        own = self._summarize(video, goal.k, goal.lam)
+        if goal.met_by(own):
+            return own
+        lam = None if goal.k else own.lam
+        cut = self.problem(video).solve(goal.k, lam, **goal.lengths(video.edges))
+        return self.summary_of(video, cut, lam=own.lam)

@@ -106,16 +106,7 @@ class LongProblem(Problem):
 
 
 def problem_on(points: Floats, solver: Solver, opening: Floats | None = None) -> Problem:
-    """The problem on the distances between (n, e) `points`. Only long chapters go without D.
-
-    Args:
-        points: The embedded segments.
-        solver: The solver's name, as for `select`.
-        opening: (n,) each segment's cost of being a representative, on top of λ.
-
-    Returns:
-        The problem, with a matrix of distances if that fits in memory or the solver needs it.
-    """
+    """The problem on the distances between (n, e) `points`. Only long chapters go without D."""
     if solver == "intervals" and len(points) > MAX_SEGMENTS:
         return LongProblem(points, opening)
     return Problem(distances(points), solver, opening)

@@ -1,81 +1,47 @@
-"""What every method can do: learn, embed, summarize, save."""
+"""What every method can do: learn, embed, summarize, save.
+
+A subclass writes the hooks that `Method` begins with. The public calls after them check their
+arguments, and leave marks and least lengths to `constraints`, what was trained on to `provenance`,
+and the file to `model_file`.
+"""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar, cast
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from supfl_core.base.annotations import Mark, Step
 from supfl_core.base.arrays import Floats, Ints, as_whole, is_whole
-from supfl_core.base.content import Content, agreement
 from supfl_core.base.errors import InputError, ModelError
 from supfl_core.base.limits import check_segment_count
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.summary import Summary, unnamed_steps
 from supfl_core.base.video import Video, as_video, as_videos
-from supfl_core.learning.familiarity import Familiarity
-from supfl_core.learning.scaling import channels
-from supfl_core.methods.marked import Marks, unnamed_around
-from supfl_core.methods.model_file import write_model
+from supfl_core.methods.constraints import Goal, Marks, cut_anew
+from supfl_core.methods.model_file import State as State
+from supfl_core.methods.model_file import save_method
 from supfl_core.methods.problems import Problem
+from supfl_core.methods.provenance import Provenance, as_unfamiliar
 from supfl_core.methods.reference import NormalRun, learned_runs
 from supfl_core.methods.verdict import Verdict
-from supfl_core.scores.picks import available_scores, mean_scores
-from supfl_core.selection import assign, assign_intervals, distances, select
-from supfl_core.selection.checks import as_number
+from supfl_core.selection import Piece, Selection, assign, assign_intervals, distances
 from supfl_core.signals.marked_parts import marked_parts
 from supfl_core.signals.sources import as_trained, recut
-from supfl_core.system.outputs import check_outputs
 from supfl_core.system.progress_bar import progress_bar
 
 SettingsT = TypeVar("SettingsT")
-RecordT = TypeVar("RecordT")
-_FAMILIARITY = "supfl.familiarity"
-_NEARLY = 1 - 1e-9  # Lets a sum of segments' lengths pass for the seconds that were asked for.
 
 
 @dataclass(frozen=True)
 class NoSettings:
     """For methods with nothing to set."""
-
-
-@dataclass(frozen=True)
-class State:
-    """What a method learned: arrays, and small values that JSON can hold.
-
-    Attributes:
-        arrays: Numeric NumPy arrays of any shape, by name.
-        values: Numbers, text, lists and dicts, by name. A tuple comes back as a list.
-    """
-
-    arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
-    values: Mapping[str, Any] = field(default_factory=dict)
-
-    def record(self, kind: type[RecordT], prefix: str) -> RecordT:
-        """Take back a dataclass of arrays.
-
-        Args:
-            kind: Its class.
-            prefix: Its fields are stored as "prefix.field", as `arrays_of` names them.
-
-        Returns:
-            The instance.
-        """
-        names = {name.rpartition("."): array for name, array in self.arrays.items()}
-        return kind(**{name: x[()] for (start, _, name), x in names.items() if start == prefix})
-
-
-def arrays_of(record: object, prefix: str) -> dict[str, Any]:
-    """The fields of a dataclass of arrays, for a `State`."""
-    return {f"{prefix}.{name}": array for name, array in vars(record).items()}
 
 
 class Method(ABC, Generic[SettingsT]):
@@ -99,13 +65,14 @@ class Method(ABC, Generic[SettingsT]):
         finds_steps: Whether it names steps and tells them from idle time. The others cut a video
             into unnamed stretches around their picks.
         tuning: Changes of settings for experiments to try on validation, most promising first.
+        problem: If it has a λ, gives the problem that it solves for a video.
+        kernel: If it has a DPP, gives at most so many of a video's segments, (m,), and the kernel
+            on them, (m, m).
         settings: The instance of `settings_type` that is in use.
         trusted: The names of recordings that it never calls unfamiliar. They are not saved.
-        spec: How the training videos' features were made. `fit` sets this and all below.
-        n_features: The size d of the training videos' features.
+        provenance: What it was trained on. `fit` sets this and all below.
         k: The median number of key-steps in a training video.
         lam: The λ of a summary with neither k nor λ, if the method has one.
-        trained_on: The names that the training and validation videos had. See `learned_from`.
         reference: The runs that it learned its steps from, which `report` takes for normal.
         history: Every epoch of the last fit.
 
@@ -133,6 +100,62 @@ class Method(ABC, Generic[SettingsT]):
     has_lam: ClassVar[bool] = False
     finds_steps: ClassVar[bool] = False
     tuning: ClassVar[Sequence[Mapping[str, Any]]] = ()
+    problem: Callable[[Video], Problem] | None = None
+    kernel: Callable[[Video, int], tuple[Ints, Floats]] | None = None
+
+    @abstractmethod
+    def _summarize(self, video: Video, k: int | None, lam: float | None) -> Summary:
+        """Pick representatives. Every subclass implements this.
+
+        Args:
+            video: A video that has passed `check`.
+            k: A valid number of picks, or None.
+            lam: λ, or None. It is None if `k` is given, or if `has_lam` is false.
+
+        Returns:
+            The summary, most easily made by `summary_of`.
+        """
+
+    def _embed(self, video: Video) -> Floats:
+        """Compute the embedding. Subclasses that have one implement this.
+
+        Args:
+            video: A video that has passed `check`.
+
+        Returns:
+            (n, e) a row for each segment.
+        """
+        return video.features
+
+    def _fit(self, train: list[Video], validation: list[Video], on_epoch: OnEpoch) -> None:
+        """Learn. Subclasses that learn implement this.
+
+        Args:
+            train: At least one video. Their features have one size, and all are annotated, but
+                for those that come last if the method `learns_from_answers`.
+            validation: More such videos, to make choices on. May be empty.
+            on_epoch: Call it with an `Epoch` after each one, and stop if it returns True.
+        """
+
+    def state(self) -> State:
+        """What `_fit` learned, for `save` to store. By default nothing."""
+        return State()
+
+    def restore(self, state: State) -> None:
+        """Take back what `state` returned. The attributes set in `__init__` are restored first.
+
+        Args:
+            state: The arrays and values from the model file.
+        """
+
+    def _meet_goal(self, video: Video, goal: Goal) -> Summary:
+        """Only a method that can itself heed marks or a least length overrides this."""
+        own = self._summarize(video, goal.k, goal.lam)
+        if goal.met_by(own):
+            return own
+        return replace(own, steps=cut_anew(video, goal, own, self.embed(video)), clusters=None)
+
+    # The hooks end here.
 
     def __init__(self, seed: int = 0, **settings: Any) -> None:
         known = [setting.name for setting in fields(self.settings_type)]
@@ -141,17 +164,12 @@ class Method(ABC, Generic[SettingsT]):
             raise InputError(f"Method {self.name} has no setting {unknown[0]!r}. {offer}")
         self.seed = as_whole(seed, "A seed", 0)
         self.settings: SettingsT = self.settings_type(**settings)
-        self.spec: FeatureSpec | None = None
-        self.n_features: int | None = None
+        self.trusted: frozenset[str] = frozenset()
+        self.provenance = Provenance()
         self.k: int | None = None
         self.lam: float | None = None
-        self.trained_on: tuple[str, ...] = ()
         self.reference: tuple[NormalRun, ...] = ()
         self.history: list[Epoch] = []
-        self.trusted: frozenset[str] = frozenset()
-        self._recordings: tuple[Content, ...] = ()
-        self._familiarity: Familiarity | None = None
-        self._loaded_from: Path | None = None
 
     def fit(
         self,
@@ -194,7 +212,7 @@ class Method(ABC, Generic[SettingsT]):
             )
         for video in marked + held_out if self.learns else ():
             check_segment_count(video.n_segments, what=f"The marked part of video {video.name!r}")
-        self._remember(list(parts), marked + held_out)
+        self.provenance = Provenance.of(list(parts), marked + held_out, self.learns)
         whole = [video for video in marked if video.marked_until is None] or marked
         self.k = round(float(np.median([len(video.representatives) for video in whole])))
         self.lam, self.history = None, []
@@ -216,7 +234,7 @@ class Method(ABC, Generic[SettingsT]):
             ended = [part for v, part in parts.items() if v.marked_until is None or v.many_runs]
             self.reference = tuple(learned_runs(ended if self.finds_steps else (), self.summarize))
         except BaseException:
-            self.n_features = None  # Half a model must not pass for a trained one.
+            self.provenance = Provenance()  # Half a model must not pass for a trained one.
             raise
         return self
 
@@ -299,98 +317,53 @@ class Method(ABC, Generic[SettingsT]):
                 f"k must be a whole number from 1 to {n}, the number of segments in video "
                 f"{video.name!r}; got {k}."
             )
+        # Steps are found in the model's own segments, however the video was opened.
         cut = recut(video, self.spec) if self.finds_steps else video
-        if cut is not video and (k or 0) <= cut.n_segments:
-            # The steps are found in the model's own segments, however the video was opened.
-            found = self.summarize(
-                cut, k, lam, min_length=min_length, marks=marks, exhaustive=exhaustive
-            )
-            picks = video.segment_at(cut.centres).tolist()
-            steps = tuple(replace(x, representative=picks[x.representative]) for x in found.steps)
-            return replace(found, steps=steps, edges=video.edges, clusters=None)
-        if self.learns and not self.has_lam:
-            check_segment_count(n, what=f"Video {video.name!r}")
-        video = self.check(video)
-        least = min(as_number(min_length, "min_length"), float(np.ptp(video.edges)))
-        said = Marks.checked(marks, video, exhaustive)
-        if k is None and lam is None and video.order and not said:
-            k = min(len(video.order), n)
-        _check_room(video, k or 1, least)
-        if said:
-            summary = self._around(video, said, k, lam, least)  # A person has seen it: no alarm.
-            return replace(summary, steps=tuple(map(said.vouching_for, summary.steps)))
-        summary = self._summarize(video, k, lam)
-        if any(step.end - step.start < least * _NEARLY for step in summary.steps):
-            summary = self._lengthened(video, summary, k, least)
-        if k == min(len(video.order), n):
-            pairs = zip(summary.steps, video.order, strict=False)
-            steps = tuple(replace(step, name=name, naming="named") for step, name in pairs)
-            summary = replace(summary, steps=steps)
-        known = self._familiarity
-        familiar = known is None or video.name in self.trusted or known.accepts(channels(video))
-        return summary if familiar else as_unfamiliar(summary)
+        cut = cut if (k or 0) <= cut.n_segments else video
+        seen = self.check(cut)
+        goal = Goal.of(seen, k, lam, min_length, Marks.checked(marks, seen, exhaustive))
+        found = self._meet_goal(seen, goal)
+        found = replace(found, steps=goal.named(seen, found.steps))
+        # A video that a person has marked needs no alarm.
+        if not (goal.marks or video.name in self.trusted or self.provenance.is_familiar(seen)):
+            found = as_unfamiliar(found)
+        if cut is video:
+            return found
+        picks = video.segment_at(cut.centres).tolist()
+        steps = tuple(replace(x, representative=picks[x.representative]) for x in found.steps)
+        return replace(found, steps=steps, edges=video.edges, clusters=None)
 
     def summary_of(
-        self, video: Video, picks: Ints, assignment: Ints | None = None, lam: float | None = None
+        self,
+        video: Video,
+        picks: Ints | Selection | Piece,
+        assignment: Ints | None = None,
+        lam: float | None = None,
     ) -> Summary:
         """Complete picks into a summary, as `_summarize` must return.
 
         Args:
             video: The video that they were picked from.
-            picks: (k,) segment numbers, in any order.
-            assignment: (n,) each segment's pick. By default the nearest one in the embedding.
+            picks: (k,) segment numbers, in any order. Or an answer to the video's `problem`.
+            assignment: (n,) each segment's pick. By default the answer's, or else the nearest one
+                in the embedding.
             lam: The λ that gave the picks, if any.
 
         Returns:
             A summary with one step for each pick.
         """
-        embedding, picks = self.embed(video), np.unique(picks).astype(np.int64)
+        video = self.check(video)
+        if isinstance(picks, Selection | Piece):
+            assignment, picks = picks.assignment, picks.representatives
         if assignment is not None and np.all(np.diff(assignment) >= 0):
             stretches, clusters = assignment, None
         else:  # The clusters are scattered in time, so the steps are the best cut around the picks.
+            embedding, picks = self.embed(video), np.unique(picks).astype(np.int64)
             rows = distances(embedding[picks], to=embedding)
             stretches = assign_intervals(rows, picks)
             clusters = assign(rows, picks) if assignment is None else assignment
         steps = unnamed_steps(video.edges, stretches)
         return Summary(video.name, self.name, steps, video.edges, lam, clusters=clusters)
-
-    @property
-    def step_names(self) -> tuple[str, ...]:
-        """The names of the steps that it finds. Empty unless it `finds_steps`."""
-        return ()
-
-    @property
-    def verdict(self) -> Verdict | None:
-        """What to expect in new recordings. None unless the method was tried on held-out marks."""
-        return None
-
-    def with_names(self, names: Mapping[str, str | None]) -> Self:
-        """Rename, merge and drop steps.
-
-        Args:
-            names: New names by the old. Steps that get one name become one step, and None makes a
-                step idle time. A name that the model does not have is passed over.
-
-        Returns:
-            A model that reports its steps so, and is saved so. This one stays as it is.
-        """
-        return self
-
-    def learned_from(self, video: Video) -> bool:
-        """Tell whether a recording was among the training or validation videos.
-
-        Args:
-            video: It is known by its content, whatever it is called now. Its name decides only
-                where there is no content to compare.
-
-        Returns:
-            Whether its scores say nothing of new recordings.
-        """
-        for name, known in zip(self.trained_on, self._recordings, strict=True):
-            same = agreement(video.source.content(), known)
-            if (any(same) or not same) if name == video.name else (same and all(same)):
-                return self.learns
-        return False
 
     def check(self, video: Video) -> Video:
         """Refuse a video that this model cannot be applied to.
@@ -410,15 +383,8 @@ class Method(ABC, Generic[SettingsT]):
             with suppress(ModelError):  # It has learned nothing that another signal would spoil.
                 return as_trained(as_video(video), self.spec)
             return video
-        if self.n_features is None:
-            raise ModelError(f"Method {self.name} is not trained yet. Fit it, or load a model.")
-        video = as_trained(as_video(video), self.spec)
-        if (size := video.features.shape[1]) != self.n_features:
-            raise ModelError(
-                f"The model was trained on features of size {self.n_features}, but video "
-                f"{video.name!r} has features of size {size}. Train a model on these features."
-            )
-        return video
+        self._require_training()
+        return self.provenance.readable(as_video(video))
 
     def save(self, path: str | Path, *, force: bool = False) -> Path:
         """Write a model file, which `load_method` reads.
@@ -436,158 +402,80 @@ class Method(ABC, Generic[SettingsT]):
             InputError: If there is a file that may not be replaced.
             StorageError: If the file cannot be written.
         """
+        self._require_training()
+        return save_method(self, Path(path), force)
+
+    def _require_training(self) -> None:
         if self.learns and self.n_features is None:
-            raise ModelError(f"Method {self.name} is not trained yet, so there is nothing to save.")
-        check_outputs([Path(path)], force=force, read_from=filter(None, [self._loaded_from]))
-        state = self.state()
-        content = {
-            "method": self.name,
-            "seed": self.seed,
-            "settings": asdict(cast(Any, self.settings)),
-            "spec": asdict(self.spec) if self.spec else None,
-            "n_features": self.n_features,
-            "k": self.k,
-            "lam": self.lam,
-            "trained_on": self.trained_on,
-            "recordings": self._recordings,
-            "reference": [asdict(run) for run in self.reference],
-            "history": [asdict(epoch) for epoch in self.history],
-            "values": dict(state.values),
-        }
-        arrays = arrays_of(self._familiarity, _FAMILIARITY) if self._familiarity else {}
-        return write_model(Path(path), content, arrays | dict(state.arrays))
+            raise ModelError(f"Method {self.name} is not trained yet. Fit it, or load a model.")
 
-    @classmethod
-    def _from_file(cls, path: Path, document: dict[str, Any], arrays: dict[str, Any]) -> Self:
-        """The reverse of `save`."""
-        settings = {key: _tupled(value) for key, value in document["settings"].items()}
-        method = cls(document["seed"], **settings)
-        method.spec = FeatureSpec(**document["spec"]) if document["spec"] else None
-        method.n_features, method.k, method.lam = (document[x] for x in ("n_features", "k", "lam"))
-        method.trained_on = tuple(document["trained_on"])
-        method.reference = tuple(map(NormalRun.restored, document.get("reference", ())))
-        method.history = [Epoch(**epoch) for epoch in document["history"]]
-        method._recordings, method._loaded_from = tuple(document["recordings"]), path.absolute()
-        own = {name: array for name, array in arrays.items() if not name.startswith(_FAMILIARITY)}
-        if len(own) < len(arrays):
-            method._familiarity = State(arrays).record(Familiarity, _FAMILIARITY)
-        method.restore(State(own, document["values"]))
-        return method
-
-    def state(self) -> State:
-        """What `_fit` learned, for `save` to store. By default nothing."""
-        return State()
-
-    def restore(self, state: State) -> None:
-        """Take back what `state` returned. The attributes set in `__init__` are restored first.
+    def learned_from(self, video: Video) -> bool:
+        """Tell whether a recording was among the training or validation videos.
 
         Args:
-            state: The arrays and values from the model file.
-        """
-
-    def _fit(self, train: list[Video], validation: list[Video], on_epoch: OnEpoch) -> None:
-        """Learn. Subclasses that learn implement this.
-
-        Args:
-            train: At least one video. Their features have one size, and all are annotated, but
-                for those that come last if the method `learns_from_answers`.
-            validation: More such videos, to make choices on. May be empty.
-            on_epoch: Call it with an `Epoch` after each one, and stop if it returns True.
-        """
-
-    def _embed(self, video: Video) -> Floats:
-        """Compute the embedding. Subclasses that have one implement this.
-
-        Args:
-            video: A video that has passed `check`.
+            video: It is known by its content, whatever it is called now. Its name decides only
+                where there is no content to compare.
 
         Returns:
-            (n, e) a row for each segment.
+            Whether its scores say nothing of new recordings.
         """
-        return video.features
+        return self.learns and self.provenance.includes(video)
 
-    @abstractmethod
-    def _summarize(self, video: Video, k: int | None, lam: float | None) -> Summary:
-        """Pick representatives. Every subclass implements this.
+    def with_names(self, names: Mapping[str, str | None]) -> Self:
+        """Rename, merge and drop steps.
 
         Args:
-            video: A video that has passed `check`.
-            k: A valid number of picks, or None.
-            lam: λ, or None. It is None if `k` is given, or if `has_lam` is false.
+            names: New names by the old. Steps that get one name become one step, and None makes a
+                step idle time. A name that the model does not have is passed over.
 
         Returns:
-            The summary, most easily made by `summary_of`.
+            A model that reports its steps so, and is saved so. This one stays as it is.
         """
+        return self
 
-    def _usual_k(self, video: Video) -> int:
-        """A number of picks for methods that cannot choose one for themselves.
+    @property
+    def step_names(self) -> tuple[str, ...]:
+        """The names of the steps that it finds. Empty unless it `finds_steps`."""
+        return ()
 
-        Args:
-            video: The video to be summarized.
+    @property
+    def verdict(self) -> Verdict | None:
+        """What to expect in new recordings. None unless the method was tried on held-out marks."""
+        return None
 
-        Returns:
-            The `k` of the training videos, or without those, a number that grows with √n.
-        """
-        return min(self.k or max(1, round(video.n_segments**0.5 / 1.2)), video.n_segments)
+    @property
+    def signal_worth(self) -> Mapping[str, tuple[float, float]]:
+        """For each of several signals, the held-out share named right with it alone and without."""
+        return {}
 
-    def _around(
-        self, video: Video, marks: Marks, k: int | None, lam: float | None, least: float
-    ) -> Summary:
-        """The summary that agrees with a person's marks."""
-        own = self._summarize(video, k, lam)
-        steps = unnamed_around(video, marks, own, self.embed(video), least)
-        return replace(own, steps=steps, clusters=None)
+    @property
+    def spec(self) -> FeatureSpec | None:
+        """How the training videos' features were made."""
+        return self.provenance.spec
 
-    def _lengthened(self, video: Video, summary: Summary, k: int | None, least: float) -> Summary:
-        """The best cut into steps of at least `least` seconds: `k` of them, if that is given.
+    @property
+    def n_features(self) -> int | None:
+        """The size d of the training videos' features."""
+        return self.provenance.n_features
 
-        It keeps the picks where it can, since they are all that the method has to say.
-        """
-        D = distances(self.embed(video))
-        # No saving in distance is worth a pick beside the summary's.
-        opening = np.full(len(D), len(D) * float(D.max()) + 1)
-        opening[summary.representatives] = 0
-        sizes: dict[str, Any] = {"min_size": least, "sizes": np.diff(video.edges)}
-        cut = select(D, None if k else 0.0, k=k, opening=opening, solver="intervals", **sizes)
-        return self.summary_of(video, cut.representatives, cut.assignment, summary.lam)
-
-    def _remember(self, videos: Sequence[Video], parts: Sequence[Video]) -> None:
-        """Note what the model learns from: these recordings, or such parts of them."""
-        self.spec, self.n_features = parts[0].spec, _common_feature_size(parts)
-        self.trained_on = tuple(video.name for video in videos)
-        self._recordings = tuple(dict(video.source.content()) for video in videos)
-        self._familiarity = Familiarity.fit(parts) if self.learns else None
+    @property
+    def trained_on(self) -> tuple[str, ...]:
+        """The names that the training and validation videos had. See `learned_from`."""
+        return self.provenance.names
 
     def __repr__(self) -> str:
         trained = f", fitted on {len(self.trained_on)} videos" if self.trained_on else ""
         return f"<Method {self.name}{trained}>"
 
 
-@dataclass(frozen=True)
-class Capabilities:
-    """What only some methods can tell. A method offers each by an attribute of the same name.
-
-    Attributes:
-        problem: Gives the problem that the method solves for a video, if it has a λ.
-        kernel: Gives at most so many of a video's segments, (m,), and the DPP kernel on them,
-            (m, m), if the method has a DPP.
-        signal_worth: For each of several signals, the share of held-out marks that were named
-            right with it alone, and without it.
-    """
-
-    problem: Callable[[Video], Problem] | None = None
-    kernel: Callable[[Video, int], tuple[Ints, Floats]] | None = None
-    signal_worth: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-
-
-def capabilities(method: Method[Any]) -> Capabilities:
-    """Ask what a method can tell beyond its summaries.
+def capabilities(method: Method[Any]) -> Method[Any]:
+    """Make sure of a method, before asking for its `problem`, `kernel` or `signal_worth`.
 
     Args:
         method: Any method.
 
     Returns:
-        What it offers. The rest is None or empty.
+        The method. What it does not offer is None or empty.
 
     Raises:
         InputError: If `method` is something else, such as a method's name.
@@ -596,60 +484,4 @@ def capabilities(method: Method[Any]) -> Capabilities:
         raise InputError(
             f"Expected a method, as make_method or load_method gives, not {type(method).__name__}."
         )
-    offered = (each.name for each in fields(Capabilities) if hasattr(method, each.name))
-    return Capabilities(**{name: getattr(method, name) for name in offered})
-
-
-def as_unfamiliar(summary: Summary) -> Summary:
-    """The summary of a video that is unlike all that the model learned from."""
-    steps = (
-        replace(step, confidence=0.0) if step.confidence and step.source == "model" else step
-        for step in summary.steps
-    )
-    return replace(summary, steps=tuple(steps), familiar=False)
-
-
-def _check_room(video: Video, k: int, least: float) -> None:
-    """Refuse more steps of `least` seconds than fit between the video's edges."""
-    ends = video.edges.searchsorted(video.edges + least * _NEARLY)
-    most, end = 0, ends[0]
-    while most < k and end < len(ends):
-        most, end = most + 1, ends[end]
-    if most < k:
-        raise InputError(
-            f"Video {video.name!r} lasts {video.duration:g} s, which holds at most {most} steps of "
-            f"{least:g} s, not {k}. Ask for fewer steps or a shorter least length."
-        )
-
-
-def _tupled(value: Any) -> Any:
-    return tuple(_tupled(item) for item in value) if isinstance(value, list) else value
-
-
-def _common_feature_size(videos: Sequence[Video]) -> int:
-    if len(sets := {video.spec.signals: video.name for video in videos}) > 1:
-        found = "; ".join(f"{', '.join(own) or 'none'} in {name!r}" for own, name in sets.items())
-        raise InputError(f"The training videos differ in their signals: {found}.")
-    sizes = {video.features.shape[1]: video.name for video in videos}
-    if len(sizes) > 1:
-        found = ", ".join(f"{size} in {name!r}" for size, name in sizes.items())
-        raise InputError(f"The training videos differ in feature size: {found}.")
-    return int(next(iter(sizes)))
-
-
-def scores_on(videos: Sequence[Video], method: Method[Any], k: int) -> dict[str, float]:
-    """Mean scores at `k` picks over those of the videos that are annotated.
-
-    Args:
-        videos: The videos to summarize.
-        method: A method that is ready to summarize.
-        k: The number of picks in each.
-
-    Returns:
-        Fractions by the score's name, such as "f1".
-    """
-    return mean_scores(
-        available_scores(video, method.summarize(video, k=min(k, video.n_segments)))
-        for video in videos
-        if video.annotated
-    )
+    return method

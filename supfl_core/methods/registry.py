@@ -7,12 +7,12 @@ import inspect
 from dataclasses import dataclass, is_dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
 from supfl_core.base.errors import InputError, ModelError, SupFLError
 from supfl_core.methods.discovery.method import DiscoveredSteps
 from supfl_core.methods.embeddings import Embeddings
-from supfl_core.methods.model_file import read_model
+from supfl_core.methods.model_file import read_model, restored_method
 from supfl_core.methods.protocol import Method
 
 MethodClass = TypeVar("MethodClass", bound=type[Method[Any]])
@@ -239,7 +239,7 @@ def read_method(path: Path) -> Method[Any]:
     try:
         name = document["method"]
         cls = _MADE_OTHERWISE.get(name) or method_class(name)
-        return cls._from_file(path, document, arrays)
+        return cast(Method[Any], restored_method(cls, path, document, arrays))
     except (SupFLError, LookupError, TypeError, ValueError, AttributeError, RuntimeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise ModelError(f"{path} holds no usable model: {cause}. Train it again.") from error

@@ -11,7 +11,8 @@ import numpy as np
 from supfl_core.base.annotations import IDLE, Mark, Step
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.summary import Summary
-from supfl_core.base.video import Video
+from supfl_core.base.video import Video, as_video
+from supfl_core.methods.constraints import Goal, Marks, steps_around
 from supfl_core.methods.decoding import (
     UNNAMED,
     Evidence,
@@ -23,12 +24,12 @@ from supfl_core.methods.decoding import (
     by_name,
 )
 from supfl_core.methods.facility import FacilityMethod
-from supfl_core.methods.marked import Marks, steps_around
+from supfl_core.methods.model_file import State, prefixed, under
 from supfl_core.methods.problems import Problem
-from supfl_core.methods.protocol import SettingsT, State, arrays_of
-from supfl_core.methods.trials import Validation
-from supfl_core.methods.verdict import Verdict
+from supfl_core.methods.protocol import SettingsT
+from supfl_core.methods.verdict import Validation, Verdict
 from supfl_core.selection import Piece, Selection
+from supfl_core.signals.sources import recut
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
 class StepMethod(FacilityMethod[SettingsT]):
     """Chooses steps, their names and idle time together. λ is the price of a step.
 
-    A subclass implements `evidence` and `_embed`. Its `_fit` sets `labels`, `habits`, and `lam` to
+    A subclass implements `_evidence`. Its `_fit` sets `labels`, `habits`, and `lam` to
     `decoding.LAM`.
 
     Attributes:
@@ -54,6 +55,9 @@ class StepMethod(FacilityMethod[SettingsT]):
     validation = Validation()
 
     @abstractmethod
+    def _evidence(self, video: Video) -> Evidence:
+        """What the decoder needs, of a video that has passed `check` in the model's segments."""
+
     def evidence(self, video: Video) -> Evidence:
         """Say what each segment shows.
 
@@ -61,8 +65,15 @@ class StepMethod(FacilityMethod[SettingsT]):
             video: A video with features like those of the training videos.
 
         Returns:
-            What the decoder needs.
+            What the decoder needs. It is read in the model's own segments, and interpolated if
+            the video was opened in others.
         """
+        cut = self.check(recut(as_video(video), self.spec))
+        seen = self._evidence(cut)
+        if cut.n_segments == video.n_segments:
+            return seen
+        places = np.interp(video.centres, cut.centres, np.arange(cut.n_segments))
+        return seen.at(places, video.n_segments / cut.n_segments)
 
     @property
     def step_names(self) -> tuple[str, ...]:
@@ -81,7 +92,7 @@ class StepMethod(FacilityMethod[SettingsT]):
 
     @property
     def signal_worth(self) -> Mapping[str, tuple[float, float]]:
-        """For each of several signals, the held-out accuracy with it alone, and without it."""
+        """For each of several signals, the held-out share named right with it alone and without."""
         return self.validation.signals
 
     def with_names(self, names: Mapping[str, str | None]) -> Self:
@@ -111,24 +122,25 @@ class StepMethod(FacilityMethod[SettingsT]):
         return self._decoder(video)
 
     def summary_of(
-        self, video: Video, picks: Ints, assignment: Ints | None = None, lam: float | None = None
+        self,
+        video: Video,
+        picks: Ints | Selection | Piece,
+        assignment: Ints | None = None,
+        lam: float | None = None,
     ) -> Summary:
-        # The best steps that have these picks as their representatives.
-        pinned = np.unique(picks).tolist()
-        solved = self._decoder(video).solve(len(pinned), pinned=pinned)
-        return replace(self.completed(video, solved, lam), clusters=assignment)
-
-    def completed(self, video: Video, solved: Selection | Piece, lam: float | None) -> Summary:
-        # Each step of the answer gets its name, and how sure it is.
-        if not isinstance(solved, StepSelection | StepPiece):
-            return self.summary_of(video, solved.representatives, solved.assignment, lam)
-        labels, picks = (*self.labels, UNNAMED), solved.representatives
-        sure = self.validation.confidences(self.evidence(video), self.habits, solved.steps)
+        if not isinstance(picks, StepSelection | StepPiece):
+            # The best steps that have these picks as their representatives.
+            if isinstance(picks, Selection | Piece):
+                assignment, picks = picks.assignment, picks.representatives
+            pinned = np.unique(picks).tolist()
+            picks = self._decoder(video).solve(len(pinned), pinned=pinned)
+        labels = (*self.labels, UNNAMED)
+        sure = self.validation.confidences(self.evidence(video), self.habits, picks.steps)
         steps = tuple(
-            labels[label].found(i + 1, video.edges[[first, end]], sure[i], picks[i])
-            for i, (label, first, end) in enumerate(solved.steps)
+            labels[label].found(i + 1, video.edges[[first, end]], sure[i], picks.representatives[i])
+            for i, (label, first, end) in enumerate(picks.steps)
         )
-        return Summary(video.name, self.name, steps, video.edges, lam)
+        return Summary(video.name, self.name, steps, video.edges, lam, clusters=assignment)
 
     def probabilities(self, video: Video) -> "pd.DataFrame":
         """Say how likely each step is in each segment, before the decoder weighs order and length.
@@ -170,20 +182,27 @@ class StepMethod(FacilityMethod[SettingsT]):
         return np.asarray(1 - right.clip(max=1))
 
     def state(self) -> State:
-        """The habits and the labels, for a subclass to add to."""
-        return State(arrays_of(self.habits, "habits"), {"labels": list(map(asdict, self.labels))})
+        return State(
+            prefixed("habits", vars(self.habits)), {"labels": list(map(asdict, self.labels))}
+        )
 
     def restore(self, state: State) -> None:
-        """Take back what `state` returned."""
-        self.habits = state.record(Habits, "habits")
+        self.habits = Habits(**under("habits", state.arrays))
         self.labels = tuple(Label(**label) for label in state.values["labels"])
 
-    def _around(
-        self, video: Video, marks: Marks, k: int | None, lam: float | None, least: float
-    ) -> Summary:
-        steps = steps_around(video, marks, self._decoder(video), self.validation, k, lam, least)
-        lam = self.lam if k is None and lam is None else lam
-        return Summary(video.name, self.name, steps, video.edges, lam)
+    def _embed(self, video: Video) -> Floats:
+        return self.evidence(video).points
+
+    def _meet_goal(self, video: Video, goal: Goal) -> Summary:
+        if goal.marks:
+            steps = steps_around(video, goal, self._decoder(video), self.validation)
+            lam = self.lam if goal.k is None and goal.lam is None else goal.lam
+            return Summary(video.name, self.name, steps, video.edges, lam)
+        own = self._summarize(video, goal.k, goal.lam)
+        if goal.met_by(own):
+            return own
+        cut = self._decoder(video).solve(goal.k, goal.lam, **goal.lengths(video.edges))
+        return self.summary_of(video, cut, lam=cut.lam)
 
     def _decoder(self, video: Video) -> StepProblem:
         order = [by_name(self.labels).get(name.casefold(), -1) for name in video.order]

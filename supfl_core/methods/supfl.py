@@ -11,7 +11,7 @@ from supfl_core.learning.pointwise import UNCHANGED, Transformation
 from supfl_core.learning.settings import Settings
 from supfl_core.learning.validation import folds, headline
 from supfl_core.methods.facility import FacilityMethod
-from supfl_core.methods.protocol import State
+from supfl_core.methods.model_file import State, prefixed, under
 from supfl_core.scores.picks import available_scores, benchmark_k
 
 _EPOCHS_APART = 1.4  # Most of the movement is early, so 50 epochs leave 12 maps.
@@ -47,20 +47,16 @@ class SupflLinear(FacilityMethod[Settings]):
         for number, each in self.epoch_maps.items():
             # The epochs share one projection, which can be larger than all their weights.
             if each.projection is not UNCHANGED:
-                arrays |= {f"epoch.{name}": array for name, array in vars(each.projection).items()}
-            arrays |= {f"epoch.{number}.{name}": array for name, array in each.weights.items()}
+                arrays |= prefixed("epoch", vars(each.projection))
+            arrays |= prefixed(f"epoch.{number}", each.weights)
         return State(arrays, {"best_epoch": self.best_epoch, "epochs": list(self.epoch_maps)})
 
     def restore(self, state: State) -> None:
-        def under(prefix: str) -> dict[str, Floats]:
-            named = {name.rpartition("."): array for name, array in state.arrays.items()}
-            return {name: array for (before, _, name), array in named.items() if before == prefix}
-
         normalize, maps = self.settings.resolved(1, 1).normalize, {}
-        self._map = Transformation.from_arrays(under(""), normalize)
+        self._map = Transformation.from_arrays(under("", state.arrays), normalize)
         for number in state.values.get("epochs", ()):
-            weights = under(f"epoch.{number}")
-            arrays = weights and weights | under("epoch")
+            weights = under(f"epoch.{number}", state.arrays)
+            arrays = weights and weights | under("epoch", state.arrays)
             maps[number] = Transformation.from_arrays(arrays, normalize)
         self.best_epoch, self.epoch_maps = state.values["best_epoch"], maps
 

@@ -13,9 +13,9 @@ from supfl_core.base.arrays import Floats, Ints, as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import Summary, unnamed_steps
 from supfl_core.base.video import Video
-from supfl_core.methods.facility import FacilityMethod
 from supfl_core.methods.problems import Problem
-from supfl_core.methods.protocol import Method, as_unfamiliar, capabilities
+from supfl_core.methods.protocol import Method, capabilities
+from supfl_core.methods.provenance import as_unfamiliar
 from supfl_core.selection import LamPath, Piece, Selection, assign_intervals, distances
 from supfl_core.selection.checks import as_constraints, as_number
 from supfl_core.theory import Conditions, check_conditions
@@ -115,8 +115,8 @@ class Exploration:
 
     def __init__(self, video: Video, method: Method[Any], *, in_time: bool = True) -> None:
         self.video, self.method, self.in_time = video, method, in_time
-        offers = capabilities(method)
-        self.problem: Problem | None = offers.problem(video) if offers.problem else None
+        problem_of = capabilities(method).problem
+        self.problem = problem_of(video) if problem_of else None
         self._embeddings: dict[Space, Floats] = {"learned": method.embed(video)}
         self._epochs: Mapping[int, Callable[[Floats], Floats]] = getattr(method, "epoch_maps", {})
         self.stride = math.ceil(video.n_segments / MOST_SHOWN)
@@ -181,8 +181,8 @@ class Exploration:
     def summary(self, choices: Choices, solved: Selection | Piece, lam: float) -> Summary:
         """The summary of a solver's result, or of a piece of the path."""
         video, method = self.video, self.method
-        if choices.lead == "intervals" and isinstance(method, FacilityMethod):
-            summary = method.completed(video, solved, lam)
+        if choices.lead == "intervals" and self.problem:
+            summary = method.summary_of(video, solved, lam=lam)
             return summary if self.own.familiar else as_unfamiliar(summary)
         rows, picks = self.rows(choices), solved.representatives
         cut = assign_intervals(self._problem(choices).D[picks], picks)

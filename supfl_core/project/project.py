@@ -167,7 +167,8 @@ class Project(MarkStore):
         steps = self._readable_steps().seen_by(self._found)
         method = model_steps.with_task_names(self.model.read(), steps, self._facts)
         # Earlier releases' models know their recordings by name alone.
-        method.trained_on = tuple(map(self.work.todays_name, method.trained_on))
+        names = tuple(map(self.work.todays_name, method.trained_on))
+        method.provenance = replace(method.provenance, names=names)
         method.trusted = self.trusted
         return method
 

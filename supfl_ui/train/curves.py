@@ -6,7 +6,6 @@ import streamlit as st
 
 from supfl_core import plots
 from supfl_core.base.progress import Epoch
-from supfl_core.methods.protocol import capabilities
 from supfl_core.project.jobs import Job, Status
 from supfl_core.views.view import View
 from supfl_ui.frame.context import Context
@@ -28,7 +27,7 @@ def saved_curves(context: Context) -> None:
     if context.method.history:
         st.subheader("How it learned", anchor=False)
         _curves(context.method.history)
-    if worth := capabilities(context.method).signal_worth:
+    if worth := context.method.signal_worth:
         lines = (
             f"\n- The signal **{md(name)}**: {percent(alone)} alone, "
             f"and {percent(without)} without it."

@@ -17,7 +17,7 @@ SWING = np.tile([1, -1], 4)
 
 def f1(method, videos, seed=0, **settings):
     made = sf.make_method(method, seed, **settings)
-    made.n_features = 12
+    made.provenance = replace(made.provenance, n_features=12)
     return np.array([sf.score(video, made.summarize(video, k=4)).f1 for video in videos])
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
+from supfl_core.methods.protocol import capabilities
 from supfl_core.methods.registry import method_class
 from tests.toy import toy_task
 
@@ -159,3 +160,49 @@ def test_even_picks_the_middles_of_equal_parts():
 
 def test_a_calibrated_lam_gives_a_new_video_about_its_number_of_steps():
     assert fitted("chapters").summarize(VIDEO).k in (4, 5)
+
+
+@cache
+def opened_in(frames):
+    """Four recordings of four steps, in segments of so many frames."""
+    rng = np.random.default_rng(0)
+    looks = rng.normal(size=(5, 6))
+    labels = {name: np.repeat([1, 2, 3, 4], 8 * rng.integers(8, 13, 4)) for name in "abcd"}
+    features = {name: looks[x] + rng.normal(0, 0.8, (len(x), 6)) for name, x in labels.items()}
+    task = sf.Task.from_arrays(features, labels, fps=8, segment_frames=frames, stride_frames=frames)
+    return task.videos
+
+
+@pytest.mark.parametrize("name", ["supfl-time", "ms-tcn", "discovered"])
+def test_a_step_model_reads_in_its_own_segments_however_the_video_was_opened(name):
+    (*train, own), fine = opened_in(8), opened_in(2)[-1]
+    method = sf.discover_steps(train, 4) if name == "discovered" else quick(name).fit(train)
+
+    def between(rows):
+        return np.transpose([np.interp(fine.centres, own.centres, x) for x in np.transpose(rows)])
+
+    chances = method.probabilities(own).to_numpy()
+    np.testing.assert_allclose(method.probabilities(fine), between(chances), atol=1e-5)
+    if name != "discovered":  # Its embedding is a map of single segments.
+        np.testing.assert_allclose(method.embed(fine), between(method.embed(own)), atol=1e-5)
+    # What is summed over four times as many segments costs the same.
+    coarse, finer = method.evidence(own), method.evidence(fine)
+    assert finer.length == pytest.approx(4 * coarse.length)
+    assert finer.boundary.sum() == pytest.approx(coarse.boundary.sum(), rel=1e-4)
+    assert finer.opening.mean() == pytest.approx(4 * coarse.opening.mean(), rel=1e-4)
+
+
+def test_a_least_length_holds_for_supfl_time_without_intervals():
+    method = sf.make_method("supfl-time", epochs=2, intervals=False).fit(TRAIN[:2])
+    for k in None, 2:
+        steps = method.summarize(VIDEO, k=k, min_length=7.5).steps
+        assert k in (None, len(steps)) and min(step.end - step.start for step in steps) >= 7.5
+
+
+def test_capabilities_are_none_or_empty_where_a_method_lacks_them():
+    offers = {name: capabilities(fitted(name)) for name in sf.METHODS}
+    assert all(bool(each.problem) == each.has_lam for each in offers.values())
+    assert {name for name in offers if offers[name].kernel} == {"dpp-mle", "dpp-lme", "dpplstm"}
+    assert not offers["even"].signal_worth
+    with pytest.raises(sf.InputError, match="Expected a method"):
+        capabilities("even")

@@ -39,7 +39,7 @@ def command(
     It trains on the task's train split, or if it has none, on every annotated video. Then it says
     how much the model will name right in new recordings, and what to do next.
     """
-    from supfl_core.methods.protocol import scores_on
+    from supfl_core.learning.validation import scores_on
     from supfl_core.methods.registry import DEFAULT_METHOD
     from supfl_core.procedure.naming import score_method
     from supfl_core.project.training import training_plan, why_no_verdict, worth_marking
@@ -73,7 +73,7 @@ def command(
     k = benchmark_k(plan.train + plan.validation)
     rivals = [sf.make_method(name) for name in ("ufl", "chapters") if name != model.name]
     methods = [model] if as_json else [model, *rivals]
-    at_k = {each.name: scores_on(plan.test, each, k) for each in methods}
+    at_k = {each.name: scores_on(plan.test, each.summarize, k) for each in methods}
     judged = [video for video in plan.test if video.steps]
     free = {each.name: score_method(each, judged) for each in methods if judged}
     if as_json:

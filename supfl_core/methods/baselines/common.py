@@ -4,20 +4,22 @@ from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
 from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.errors import InputError
+from supfl_core.base.limits import check_segment_count
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
 from supfl_core.learning.pointwise import Projection, unit_radius
 from supfl_core.learning.settings import check_settings
-from supfl_core.learning.validation import headline
-from supfl_core.methods.protocol import Method, State, arrays_of, scores_on
+from supfl_core.learning.validation import headline, scores_on
+from supfl_core.methods.model_file import State, prefixed, under
+from supfl_core.methods.protocol import Method
 from supfl_core.scores.picks import benchmark_k
 
 Epochs: TypeAlias = Iterator[tuple[Mapping[str, Floats], Mapping[str, float]]]
@@ -63,10 +65,10 @@ class Baseline(Method[SettingsT]):
     weights: Mapping[str, Floats]
 
     def state(self) -> State:
-        return State({**self.weights, **arrays_of(self.projection, "input")})
+        return State({**self.weights, **prefixed("input", vars(self.projection))})
 
     def restore(self, state: State) -> None:
-        self.projection = state.record(Projection, "input")
+        self.projection = Projection(**under("input", state.arrays))
         self.weights = {k: v for k, v in state.arrays.items() if not k.startswith("input.")}
 
     @abstractmethod
@@ -89,6 +91,7 @@ class Baseline(Method[SettingsT]):
         return quality_features(self._inputs(video))
 
     def _summarize(self, video: Video, k: int | None, lam: float | None) -> Summary:
+        check_segment_count(video.n_segments, what=f"Video {video.name!r}")
         if k is not None and k >= min(video.n_segments, MAX_CANDIDATES):
             return self.summary_of(video, evenly(video.n_segments, k))
         return self.summary_of(video, self._pick(video, k))
@@ -99,7 +102,7 @@ class Baseline(Method[SettingsT]):
         results = self._train(train, np.random.default_rng(self.seed))
         best_score, best_epoch = -np.inf, 0
         for number, (self.weights, losses) in enumerate(islice(results, epochs + 1)):
-            scores = scores_on(validation, self, k)
+            scores = scores_on(validation, self.summarize, k)
             judged = bool(scores) and number > self._warm_up
             if not judged or headline(scores) > best_score:
                 best, best_epoch = self.weights, number
@@ -108,6 +111,11 @@ class Baseline(Method[SettingsT]):
             if stop or 0 < patience <= number - best_epoch:
                 break
         self.weights = best
+
+
+def usual_k(method: Method[Any], video: Video) -> int:
+    """For a method that cannot choose: its training videos' k, or one that grows with √n."""
+    return min(method.k or max(1, round(video.n_segments**0.5 / 1.2)), video.n_segments)
 
 
 def true_labels(videos: Sequence[Video], method: str) -> tuple[list[str], dict[Video, Ints]]:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.video import Video
+from supfl_core.methods.baselines.common import usual_k
 from supfl_core.methods.baselines.networks import (
     NetworkBaseline,
     NetworkSettings,
@@ -96,4 +97,4 @@ class Fcsn(NetworkBaseline[ConvolutionalSettings]):
         return {"cross-entropy": balanced_cross_entropy(output[..., 0], important)}
 
     def _pick(self, video: Video, k: int | None) -> Ints:
-        return peaks(self._output(video)[:, 0], k or self._usual_k(video), self.settings.spacing)
+        return peaks(self._output(video)[:, 0], k or usual_k(self, video), self.settings.spacing)

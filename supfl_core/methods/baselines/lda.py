@@ -13,7 +13,8 @@ from supfl_core.base.video import Video
 from supfl_core.learning.pointwise import Projection, Transformation
 from supfl_core.methods.baselines.common import true_labels
 from supfl_core.methods.facility import FacilityMethod
-from supfl_core.methods.protocol import NoSettings, State
+from supfl_core.methods.model_file import State
+from supfl_core.methods.protocol import NoSettings
 
 WIDTH = 128  # The principal axes that it starts from, as `supfl-linear` does.
 RIDGE = 0.01  # Of the mean variance within a step. It keeps a channel that never moves from ruling.

@@ -11,7 +11,7 @@ import torch
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
 from torch import Tensor, nn
 
-from supfl_core.base.arrays import Floats, Ints
+from supfl_core.base.arrays import Ints
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import Video
@@ -21,7 +21,7 @@ from supfl_core.learning.scaling import Scaling, channels
 from supfl_core.learning.settings import check_settings
 from supfl_core.methods.baselines.common import true_labels
 from supfl_core.methods.decoding import LAM, Evidence, Habits, Label
-from supfl_core.methods.protocol import State, arrays_of
+from supfl_core.methods.model_file import State, prefixed, under
 from supfl_core.methods.step_method import StepMethod
 from supfl_core.scores.picks import runs
 
@@ -113,37 +113,37 @@ class MsTcn(StepMethod[TcnSettings]):
     _network: MultiStage
     _length: float
 
-    def evidence(self, video: Video) -> Evidence:
+    def _evidence(self, video: Video) -> Evidence:
         """The last stage's chances. A boundary is as likely as they differ across it."""
-        chances = self.embed(video)
+        with torch.no_grad():
+            log_chances = self._network.eval()(as_tensor(self._scaling(channels(video))))
+        chances = np.ascontiguousarray(log_chances[-1].exp().T.cpu().numpy())
         boundary = np.abs(np.diff(chances, axis=0, prepend=chances[:1])).sum(axis=1) / 2
         opening = np.zeros(len(chances))
         return Evidence(self._length, chances, opening, chances, boundary, not video.many_runs)
 
     def state(self) -> State:
         steps = super().state()
-        arrays = {f"network.{k}": v for k, v in as_arrays(self._network.state_dict()).items()}
-        arrays |= arrays_of(self._scaling, "scaling")
+        arrays = prefixed("network", as_arrays(self._network.state_dict()))
+        arrays |= prefixed("scaling", vars(self._scaling))
         return State(arrays | dict(steps.arrays), {"length": self._length, **steps.values})
 
     def restore(self, state: State) -> None:
         super().restore(state)
-        self._length, self._scaling = state.values["length"], state.record(Scaling, "scaling")
+        self._length, self._scaling = (
+            state.values["length"],
+            Scaling(**under("scaling", state.arrays)),
+        )
         with torch.device("meta"):
             self._network = MultiStage(len(self._scaling.mean), len(self.labels) + 1)
         names = self._network.state_dict()
         weights = {name: as_tensor(state.arrays[f"network.{name}"]) for name in names}
         self._network.load_state_dict(weights, assign=True)
 
-    def _embed(self, video: Video) -> Floats:
-        with torch.no_grad():
-            log_chances = self._network.eval()(as_tensor(self._scaling(channels(video))))
-        return np.ascontiguousarray(log_chances[-1].exp().T.cpu().numpy())
-
     def _summarize(self, video: Video, k: int | None, lam: float | None) -> Summary:
         if k is not None or lam is not None:
             return super()._summarize(video, k, lam)
-        chances, steps = self._embed(video), []
+        chances, steps = self.evidence(video).chances, []
         names = np.array([*("" if x.dropped else x.name for x in self.labels), ""])
         shown = names[chances.argmax(axis=1)]
         for first, end in runs(shown):
@@ -151,7 +151,7 @@ class MsTcn(StepMethod[TcnSettings]):
                 start, stop = video.edges[[first, end]].tolist()
                 surest = int(first + chances[first:end].max(axis=1).argmax())
                 steps.append(FoundStep(name, start, stop, None, surest))
-        return Summary(video.name, self.name, tuple(steps), video.edges, self.lam)
+        return Summary(video.name, self.name, tuple(steps), video.edges)
 
     def _fit(self, train: list[Video], validation: list[Video], on_epoch: OnEpoch) -> None:
         names, truth = true_labels(train + validation * self.settings.refit, self.name)

@@ -16,6 +16,7 @@ from supfl_core.methods.baselines.common import (
     evenly,
     near_marks,
     thinned,
+    usual_k,
 )
 from supfl_core.selection import distances
 
@@ -129,7 +130,7 @@ class SubmodMix(Baseline[MixtureSettings]):
             rate = self.settings.learning_rate
 
     def _pick(self, video: Video, k: int | None) -> Ints:
-        k = k or self._usual_k(video)
+        k = k or usual_k(self, video)
         kept = evenly(video.n_segments, MAX_CANDIDATES)
         interest = self._quality(video) @ self.weights["interest"]
         terms = Terms.of(video.features, interest, kept, k)

@@ -4,9 +4,9 @@ import zlib
 
 import numpy as np
 
-from supfl_core.base.summary import Summary, unnamed_steps
+from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
-from supfl_core.methods.baselines.common import evenly
+from supfl_core.methods.baselines.common import evenly, usual_k
 from supfl_core.methods.facility import FacilityMethod
 from supfl_core.methods.protocol import Method, NoSettings
 from supfl_core.selection import distances
@@ -22,10 +22,10 @@ class Even(Method[NoSettings]):
     name = "even"
 
     def _summarize(self, video: Video, k: int | None, lam: float | None) -> Summary:
-        n, k = video.n_segments, k or self._usual_k(video)
+        n, k = video.n_segments, k or usual_k(self, video)
         picks = evenly(n, k)
         assignment = picks[np.searchsorted((picks[:-1] + picks[1:]) / 2, np.arange(n))]
-        return Summary(video.name, self.name, unnamed_steps(video.edges, assignment), video.edges)
+        return self.summary_of(video, picks, assignment)
 
 
 class Uniform(Method[NoSettings]):
@@ -35,7 +35,7 @@ class Uniform(Method[NoSettings]):
 
     def _summarize(self, video: Video, k: int | None, lam: float | None) -> Summary:
         rng = _random_for(video, self.seed)
-        picks = rng.choice(video.n_segments, k or self._usual_k(video), replace=False)
+        picks = rng.choice(video.n_segments, k or usual_k(self, video), replace=False)
         return self.summary_of(video, picks)
 
 
@@ -49,7 +49,7 @@ class DoubleGreedy(Method[NoSettings]):
 
     def _summarize(self, video: Video, k: int | None, lam: float | None) -> Summary:
         order = _random_for(video, self.seed).permutation(video.n_segments)
-        instance, k = as_instance(distances(video.features[order])), k or self._usual_k(video)
+        instance, k = as_instance(distances(video.features[order])), k or usual_k(self, video)
         most = instance.n * instance.ceiling or 1.0
         low, high, tried = 1e-7 * most, most, []
         for _ in range(_BISECTIONS):

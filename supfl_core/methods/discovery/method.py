@@ -15,11 +15,14 @@ from supfl_core.learning.pointwise import Projection
 from supfl_core.learning.scaling import Scaling, channels
 from supfl_core.methods.decoding import FINEST, LAM, Evidence, Label, coarsened
 from supfl_core.methods.discovery.search import Looks, decoded, divided, fitted, shared_steps
-from supfl_core.methods.protocol import NoSettings, State, arrays_of
+from supfl_core.methods.model_file import State, prefixed, under
+from supfl_core.methods.protocol import NoSettings
+from supfl_core.methods.provenance import Provenance
 from supfl_core.methods.step_method import StepMethod
 from supfl_core.scores.picks import benchmark_k
 from supfl_core.selection import distances, suggest_k
 from supfl_core.selection.search import spread
+from supfl_core.signals.sources import recut
 
 WIDTH = 48
 MOST_SEGMENTS = 3000  # Of a video in the search, which takes the square of that in memory.
@@ -135,7 +138,7 @@ class DiscoveredSteps(StepMethod[NoSettings]):
         changed, labels = copy(self), list(self.labels)
         *merged, last = (i for i, x in enumerate(labels) if x.name == step and not x.dropped)
         if not merged:
-            points = [self._coarse(video) for video in as_videos(videos)]
+            points = [self._coarse(recut(video, self.spec)) for video in as_videos(videos)]
             found = [decoded(own, self._looks, self.habits) for own in points]
             # The new label comes just after the old one, to keep the usual order.
             found = divided(points, [own + (own > last) for own in found], last, last + 1)
@@ -148,44 +151,32 @@ class DiscoveredSteps(StepMethod[NoSettings]):
         changed.labels = tuple(labels)
         return changed
 
-    def evidence(self, video: Video) -> Evidence:
-        """Say what each segment shows, by its look and its place in the video.
-
-        Args:
-            video: A video with features like those of the training videos.
-
-        Returns:
-            What the decoder needs.
-        """
-        points = self.embed(video)
+    def _evidence(self, video: Video) -> Evidence:
+        points = self._embed(video)
         coarse = self._looks.evidence(coarsened(points, self._stride))
         return coarse.at(np.arange(len(points)) // self._stride, self._stride)
 
     def state(self) -> State:
-        """The arrays and the names, for `save`."""
         steps = super().state()
-        arrays = {k: v for part in _PARTS for k, v in arrays_of(getattr(self, part), part).items()}
+        arrays = dict(steps.arrays)
+        for part in _PARTS:
+            arrays |= prefixed(part, vars(getattr(self, part)))
         values = {"stride": self._stride, "proposed": self.proposed}
-        return State(arrays | dict(steps.arrays), values | dict(steps.values))
+        return State(arrays, values | dict(steps.values))
 
     def restore(self, state: State) -> None:
-        """Take back what `state` returned.
-
-        Args:
-            state: The arrays and values from the model file.
-        """
         super().restore(state)
         for part, cls in _PARTS.items():
-            setattr(self, part, state.record(cls, part))
+            setattr(self, part, cls(**under(part, state.arrays)))
         self._stride, self._proposals = state.values["stride"], tuple(state.values["proposed"])
 
     def _fit(self, train: list[Video], validation: list[Video], on_epoch: OnEpoch) -> None:
+        self._fit_embedding(train + validation)
         self._find(train + validation, benchmark_k(train), (), no_progress)
 
-    def _remember(self, videos: Sequence[Video], parts: Sequence[Video]) -> None:
-        super()._remember(videos, parts)
-        self._scaling = Scaling.fit([channels(video) for video in parts])
-        self._projection = Projection.fit([self._centred(video) for video in parts], WIDTH)
+    def _fit_embedding(self, videos: Sequence[Video]) -> None:
+        self._scaling = Scaling.fit([channels(video) for video in videos])
+        self._projection = Projection.fit([self._centred(video) for video in videos], WIDTH)
 
     def _find(
         self, videos: Sequence[Video], count: int | None, order: Sequence[str], progress: Progress
@@ -291,5 +282,6 @@ def _reading(videos: Sequence[Video]) -> DiscoveredSteps:
     if not videos:
         raise InputError("Finding steps takes at least one video.")
     method = DiscoveredSteps()
-    method._remember(videos, videos)
+    method.provenance = Provenance.of(videos, videos, learns=True)
+    method._fit_embedding(videos)
     return method

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -12,21 +12,20 @@ from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import LimitError
 from supfl_core.base.limits import MAX_STEP_NAMES
 from supfl_core.base.progress import Epoch, OnEpoch
-from supfl_core.base.video import Video, as_video
+from supfl_core.base.video import Video
 from supfl_core.learning.pointwise import Projection
 from supfl_core.learning.scaling import Scaling
 from supfl_core.learning.validation import FEW_VIDEOS, Scores, folds_by_person, person_of
 from supfl_core.methods.decoding import LAM, Label, StepProblem
+from supfl_core.methods.model_file import State, prefixed, under
 from supfl_core.methods.problems import Problem, problem_on
-from supfl_core.methods.protocol import State, arrays_of
 from supfl_core.methods.step_method import StepMethod
 from supfl_core.methods.supfl_time.inputs import Inputs, SignalGroup
 from supfl_core.methods.supfl_time.network import WEIGHT_NAMES, CostWeights, Ensemble, Prediction
 from supfl_core.methods.supfl_time.settings import TimeSettings
-from supfl_core.methods.trials import Trial, Validation, signs
+from supfl_core.methods.verdict import HeldOut, Validation, signs
 from supfl_core.scores.picks import available_scores, benchmark_k, mean_scores, runs
 from supfl_core.selection.labelled import Interval
-from supfl_core.signals.sources import recut
 
 if TYPE_CHECKING:
     from supfl_core.methods.supfl_time.training import Course
@@ -59,13 +58,8 @@ class SupflTime(StepMethod[TimeSettings]):
         # A summary asks several times, and Explore again for each λ.
         last = self._last_prediction
         if last is None or last[0] is not self._ensemble or last[1] is not video:
-            cut = self.check(recut(as_video(video), self.spec))
-            ensemble = self._ensemble
-            prediction = ensemble.read(ensemble.inputs(cut), self.habits)
-            if cut.n_segments != video.n_segments:
-                places = np.interp(video.centres, cut.centres, np.arange(cut.n_segments))
-                prediction = prediction.at(places, video.n_segments / cut.n_segments)
-            last = self._last_prediction = ensemble, video, prediction
+            prediction = cast(Prediction, super().evidence(video))
+            last = self._last_prediction = self._ensemble, video, prediction
         return last[2]
 
     evidence = read
@@ -82,7 +76,11 @@ class SupflTime(StepMethod[TimeSettings]):
 
     def state(self) -> State:
         ensemble, inputs, steps = self._ensemble, self._ensemble.inputs, super().state()
-        arrays = {**steps.arrays, **vars(inputs.projection), **arrays_of(inputs.scaling, "scaling")}
+        arrays = {
+            **steps.arrays,
+            **vars(inputs.projection),
+            **prefixed("scaling", vars(inputs.scaling)),
+        }
         for name in WEIGHT_NAMES:
             arrays[name] = np.array([net[name] for net in ensemble.networks], dtype=np.float16)
         values = {name: getattr(ensemble, name) for name in _READING}
@@ -96,7 +94,7 @@ class SupflTime(StepMethod[TimeSettings]):
         arrays, values = state.arrays, state.values
         inputs = Inputs(
             Projection(arrays["mean"], arrays["basis"]),
-            state.record(Scaling, "scaling"),
+            Scaling(**under("scaling", state.arrays)),
             values["signals"] or {},
             values["moving"],
             values["unrest"],
@@ -109,6 +107,9 @@ class SupflTime(StepMethod[TimeSettings]):
         weights, reading = CostWeights(**values["blend"]), {name: values[name] for name in _READING}
         self._ensemble = Ensemble(inputs, self.settings, weights, networks=networks, **reading)
         self.validation = Validation(**values["validation"])
+
+    def _evidence(self, video: Video) -> Prediction:
+        return self._ensemble.read(self._ensemble.inputs(video), self.habits)
 
     def _embed(self, video: Video) -> Floats:
         return self.read(video).points if self.settings.intervals else self.appearance(video)
@@ -170,7 +171,7 @@ class SupflTime(StepMethod[TimeSettings]):
                 yield epoch
             finished += ensemble.networks
             self._ensemble = replace(ensemble, networks=finished)
-        trials: list[Trial] = []
+        trials: list[HeldOut] = []
         for i, (learned, held_out) in enumerate(folds):
             fold, stage = Course(learned, settings, weights), f"fold {i + 1} of {len(folds)}"
             for ensemble, epoch in epochs(fold, held_out, stage, rounds + i):
@@ -191,7 +192,7 @@ class SupflTime(StepMethod[TimeSettings]):
         return available_scores(video, np.repeat(assignment * every, every)[:n])
 
 
-def _trial(whole: Course, fold: Course, video: Video) -> Trial:
+def _trial(whole: Course, fold: Course, video: Video) -> HeldOut:
     """Try a trained fold on a recording that it held out, in the labels of the `whole` model."""
     # A fold's step is the whole model's of that name, or else the one that it shares most with.
     ours, theirs = (np.concatenate(list(map(x.labels, fold.videos))) for x in (whole, fold))
@@ -223,7 +224,7 @@ def _trial(whole: Course, fold: Course, video: Video) -> Trial:
         else int(truth[video.segment_at(mark.time)])
         for mark, _ in video.marked_steps
     ]
-    return Trial(
+    return HeldOut(
         video,
         marks,
         len(fold.videos) / len(whole.videos),

@@ -52,7 +52,7 @@ def test_it_learns_named_steps_and_idle_time_and_reports_each_segments_likeliest
         next((step.name for step in summary.steps if step.start <= time < step.end), "")
         for time in VIDEO.centres
     ]
-    assert shown == names.tolist()
+    assert shown == names.tolist() and summary.lam is None  # No price played a part.
     edited = method.with_names({"crack": None, "pour": "whisk"}).summarize(VIDEO)
     assert {step.name for step in edited.steps} == {"whisk", "flip"}
 

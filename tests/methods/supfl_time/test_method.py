@@ -8,6 +8,7 @@ import supfl_core as sf
 from supfl_core.base.annotations import Mark
 from supfl_core.base.errors import InputError
 from supfl_core.datasets import load_task
+from supfl_core.methods.problems import Problem
 from supfl_core.methods.registry import load_method, make_method
 from supfl_core.project.explore import Choices, Exploration
 from supfl_core.scores.picks import score
@@ -90,6 +91,24 @@ def test_each_switch_changes_its_part():
 
     assert ignores_order(without["context"])
     assert not ignores_order(whole)
+
+
+@pytest.mark.parametrize("opening", [True, False])
+def test_the_folds_and_the_choice_of_pace_go_by_the_switch_for_opening_costs(opening, monkeypatch):
+    charged, make = [], Problem.__init__
+
+    def spy(problem, D, solver, costs):
+        charged.append(bool(costs.any()))
+        make(problem, D, solver, costs)
+
+    monkeypatch.setattr(Problem, "__init__", spy)
+    *videos, new = toy_task(3).videos
+    method = quick(opening=opening).fit(videos)
+    assert method.verdict and set(charged) == {opening}
+    charged.clear()
+    slow = {"slow": np.repeat(new.features, 4, axis=0)}
+    method.read(Task.from_arrays(slow, fps=4, segment_frames=4, stride_frames=2).videos[0])
+    assert charged == [opening] * 2  # It was decoded at each pace.
 
 
 @pytest.mark.parametrize("n_videos", [1, 2])

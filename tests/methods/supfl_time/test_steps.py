@@ -9,7 +9,7 @@ from scipy.special import expit
 import supfl_core as sf
 from supfl_core.base.video import FeatureSource
 from supfl_core.learning.validation import folds_by_person
-from supfl_core.methods import trials
+from supfl_core.methods import verdict
 from supfl_core.methods.protocol import capabilities
 from supfl_core.methods.supfl_time.network import CostWeights
 from supfl_core.methods.supfl_time.settings import TimeSettings
@@ -70,12 +70,12 @@ def test_a_step_that_looks_like_two_is_less_sure(method):
 
 def test_calibration_sets_the_level_and_can_never_turn_the_ranking_round():
     rng = np.random.default_rng(0)
-    rows = np.column_stack([np.ones(5000), rng.normal(0, 1, (5000, len(trials.USUAL) - 1))])
-    usual = expit(rows @ trials.USUAL)
+    rows = np.column_stack([np.ones(5000), rng.normal(0, 1, (5000, len(verdict.USUAL) - 1))])
+    usual = expit(rows @ verdict.USUAL)
     right = rng.random(5000) > usual
-    calibrated = expit(rows @ trials.calibrate(rows, right))
+    calibrated = expit(rows @ verdict.calibrate(rows, right))
     assert calibrated.mean() == pytest.approx(right.mean(), abs=0.01)
-    assert np.all(np.diff(calibrated[np.argsort(usual + rows @ trials.USUAL)]) >= 0)
+    assert np.all(np.diff(calibrated[np.argsort(usual + rows @ verdict.USUAL)]) >= 0)
 
 
 @pytest.mark.parametrize(

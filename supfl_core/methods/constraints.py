@@ -1,14 +1,15 @@
-"""Solving a recording's steps around what a person has marked in it."""
+"""What a caller asks of a summary, and solving its steps around a person's marks."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from supfl_core.base.annotations import Mark, Step, mark_fields
 from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import InputError
-from supfl_core.base.summary import FoundStep, Summary
+from supfl_core.base.summary import FoundStep, Summary, unnamed_steps
 from supfl_core.base.video import Video
 from supfl_core.learning.pointwise import unit_radius
 from supfl_core.methods.decoding import (
@@ -20,11 +21,14 @@ from supfl_core.methods.decoding import (
     by_name,
     identities_of,
 )
-from supfl_core.methods.trials import Validation
+from supfl_core.methods.verdict import Validation
+from supfl_core.selection import distances, select
+from supfl_core.selection.checks import as_number
 from supfl_core.selection.labelled import Interval
 
 _UNMARKED = 20.0  # Nats against a step without a mark, of a name that the model never learned.
 _INSTANT = 1e-6  # Seconds.
+_NEARLY = 1 - 1e-9  # Lets a sum of segments' lengths pass for the seconds that were asked for.
 
 
 @dataclass(frozen=True)
@@ -93,26 +97,57 @@ class Marks:
         return replace(step, source="person", confidence=sure) if names else step
 
 
-def steps_around(
-    video: Video,
-    marks: Marks,
-    own: StepProblem,
-    validation: Validation,
-    k: int | None,
-    lam: float | None,
-    least: float,
-) -> tuple[FoundStep, ...]:
-    """The cheapest steps that agree with `marks`.
+@dataclass(frozen=True)
+class Goal:
+    """The number of steps or their price, if either is given, their least seconds, and marks."""
 
-    Args:
-        video: The video.
-        marks: What the person said of it.
-        own: The model's problem without them.
-        validation: Gives the steps their confidence.
-        k: The number of steps, if it is given.
-        lam: Their price, if it is given.
-        least: Their least length, in seconds.
-    """
+    k: int | None
+    lam: float | None
+    least: float
+    marks: Marks
+
+    @classmethod
+    def of(
+        cls, video: Video, k: int | None, lam: float | None, min_length: float, marks: Marks
+    ) -> "Goal":
+        """A known order gives k. More steps of the least length than fit are refused."""
+        least = min(as_number(min_length, "min_length"), float(np.ptp(video.edges)))
+        if k is None and lam is None and video.order and not marks:
+            k = min(len(video.order), video.n_segments)
+        ends = video.edges.searchsorted(video.edges + least * _NEARLY)
+        most, end = 0, ends[0]
+        while most < (k or 0) and end < len(ends):
+            most, end = most + 1, ends[end]
+        if most < (k or 0):
+            raise InputError(
+                f"Video {video.name!r} lasts {video.duration:g} s, which holds at most {most} "
+                f"steps of {least:g} s, not {k}. Ask for fewer steps or a shorter least length."
+            )
+        return cls(k, lam, least, marks)
+
+    def met_by(self, own: Summary) -> bool:
+        """Whether a summary that was found from k and λ alone will do."""
+        return not self.marks and all(x.end - x.start >= self.least * _NEARLY for x in own.steps)
+
+    def lengths(self, edges: Floats) -> dict[str, Any]:
+        """The least length, as the solvers take it for cells with these edges."""
+        return {"min_size": self.least, "sizes": np.diff(edges)}
+
+    def named(self, video: Video, steps: Sequence[FoundStep]) -> tuple[FoundStep, ...]:
+        """The steps with what a person said of them, by their marks or by the video's order."""
+        if self.marks:
+            return tuple(map(self.marks.vouching_for, steps))
+        if self.k != min(len(video.order), video.n_segments):
+            return tuple(steps)
+        pairs = zip(steps, video.order, strict=False)
+        return tuple(replace(step, name=name, naming="named") for step, name in pairs)
+
+
+def steps_around(
+    video: Video, goal: Goal, own: StepProblem, validation: Validation
+) -> tuple[FoundStep, ...]:
+    """The cheapest steps that meet a goal with marks. `own` is the model's problem without them."""
+    marks = goal.marks
     edges, known = marks.edges(video), len(own.labels)
     rows = video.segment_at((edges[:-1] + edges[1:]) / 2)
 
@@ -142,7 +177,7 @@ def steps_around(
     pins = {cell(x.time) for x in marks.moments if marks.exhaustive or not x.name}
     unmarked = np.flatnonzero(allowed[:, -1]) if marks.exhaustive and spans else ()
     solved = StepProblem(seen, habits, labels, (), allowed, breaks).solve(
-        k, lam, pinned=sorted(pins), forbidden=unmarked, min_size=least, sizes=np.diff(edges)
+        goal.k, goal.lam, pinned=sorted(pins), forbidden=unmarked, **goal.lengths(edges)
     )
 
     inner = {at for first, end, _ in spans for at in range(first + 1, end)} - set(breaks)
@@ -160,10 +195,18 @@ def steps_around(
     )
 
 
-def unnamed_around(
-    video: Video, marks: Marks, own: Summary, embedding: Floats, least: float
-) -> tuple[FoundStep, ...]:
-    """The same for a method that knows no steps. A mark takes the place of its step's pick."""
+def cut_anew(video: Video, goal: Goal, own: Summary, embedding: Floats) -> tuple[FoundStep, ...]:
+    """Steps that meet a goal, for a method that has said all that it can in its `own` summary.
+
+    Its picks stay where they can. A mark takes the place of its step's pick.
+    """
+    if not (marks := goal.marks):
+        D, lengths = distances(embedding), goal.lengths(video.edges)
+        # No saving in distance is worth a pick beside the summary's.
+        opening = np.full(len(D), len(D) * float(D.max()) + 1)
+        opening[own.representatives] = 0
+        cut = select(D, k=goal.k, opening=opening, solver="intervals", **lengths)
+        return unnamed_steps(video.edges, cut.assignment)
     n, length = video.n_segments, video.n_segments / own.k
     said = [*marks.idle, *((step.start, step.end) for step in marks.steps)]
     picks = [
@@ -181,9 +224,8 @@ def unnamed_around(
     cuts = np.isin(video.edges[:-1], [step.start for step in own.steps])
     evidence = Evidence(length, points, np.zeros(n), chances, 1.0 * cuts, one_run=False, idle=False)
     habits = Habits(np.zeros((2, 1)), zero, np.log([widest * own.k]), np.full(1, 99.0), zero)
-    marks = replace(marks, moments=tuple(moments), exhaustive=True)
-    problem = StepProblem(evidence, habits, [UNNAMED])
-    return steps_around(video, marks, problem, Validation(), None, None, least)
+    goal = Goal(None, None, goal.least, replace(marks, moments=tuple(moments), exhaustive=True))
+    return steps_around(video, goal, StepProblem(evidence, habits, [UNNAMED]), Validation())
 
 
 def _persuaded(chances: Floats, named: Sequence[tuple[int, int]], lengths: Floats) -> Floats:

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.learning.familiarity import Familiarity
 from supfl_core.learning.scaling import channels
+from supfl_core.methods.provenance import Familiarity
 
 
 def recording(seed, procedure=0, scene=0, moved=0.0):

@@ -1,22 +1,28 @@
-"""Whether a recording is too unlike those that a model learned from to trust its steps.
+"""What a model learned from, and so which recordings it has seen, can read, and can be trusted on.
 
-Looking different is not enough: after a bottle is moved or the light changes, a model still works.
-It stops working where nothing moves, where the values are far out of their range, or where a
-recording both looks different and changes in other ways than the marked ones do.
+A recording that looks different may still be familiar: after a bottle is moved or the light
+changes, a model works. It stops working where nothing moves, where the values are far out of their
+range, or where a recording both looks different and changes in other ways than the marked ones do.
 
 The limits were set on the train splits of the five-marked benchmark and on `robot-lerobot`.
 `benchmarks.familiarity` measures them, and how well models work on either side.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from supfl_core.base.arrays import Floats
+from supfl_core.base.content import Content, agreement
+from supfl_core.base.errors import InputError, ModelError
+from supfl_core.base.segments import FeatureSpec
+from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
 from supfl_core.learning.scaling import Scaling, channels
 from supfl_core.selection.search import spread
+from supfl_core.signals.sources import as_trained
 
 WIDTH = 128
 SAMPLE = 200  # Segments of a video that are looked at.
@@ -29,6 +35,75 @@ CLIP, OUT_OF_RANGE = 5.0, 3.0
 ONE_SCENE, APART, ANY_SCENE = 0.45, 0.55, 0.95
 ALIKE = 0.2  # The correlation from which two patterns of change are the same.
 FEWEST_CHANNELS = 16  # Fewer agree or disagree by chance.
+
+
+@dataclass(frozen=True, eq=False)
+class Provenance:
+    """The training and validation videos of a model. It is empty before any fit.
+
+    Attributes:
+        spec: How their features were made.
+        n_features: The size d of those.
+        names: What the videos were called.
+        contents: What each is known by, whatever it is called.
+        familiarity: What they look like, if the method learns from that.
+        file: The model file that this was read from, if any.
+    """
+
+    spec: FeatureSpec | None = None
+    n_features: int | None = None
+    names: tuple[str, ...] = ()
+    contents: tuple[Content, ...] = ()
+    familiarity: "Familiarity | None" = None
+    file: Path | None = None
+
+    @classmethod
+    def of(cls, videos: Sequence[Video], parts: Sequence[Video], learns: bool) -> "Provenance":
+        """Of a model that is given such `parts` of these recordings. Their features must agree."""
+        signals = {", ".join(part.spec.signals) or "none": part.name for part in parts}
+        sizes = {str(part.features.shape[1]): part.name for part in parts}
+        for what, kinds in ("their signals", signals), ("feature size", sizes):
+            if len(kinds) > 1:
+                found = "; ".join(f"{kind} in {name!r}" for kind, name in kinds.items())
+                raise InputError(f"The training videos differ in {what}: {found}.")
+        return cls(
+            parts[0].spec,
+            parts[0].features.shape[1],
+            tuple(video.name for video in videos),
+            tuple(dict(video.source.content()) for video in videos),
+            Familiarity.fit(parts) if learns else None,
+        )
+
+    def includes(self, video: Video) -> bool:
+        """By the video's content. Its name decides only where there is no content to compare."""
+        for name, known in zip(self.names, self.contents, strict=True):
+            same = agreement(video.source.content(), known)
+            if (any(same) or not same) if name == video.name else (same and all(same)):
+                return True
+        return False
+
+    def readable(self, video: Video) -> Video:
+        """The video with just the signals of training, or a `ModelError` if they do not fit."""
+        video = as_trained(video, self.spec)
+        if (size := video.features.shape[1]) != self.n_features:
+            raise ModelError(
+                f"The model was trained on features of size {self.n_features}, but video "
+                f"{video.name!r} has features of size {size}. Train a model on these features."
+            )
+        return video
+
+    def is_familiar(self, video: Video) -> bool:
+        """Whether the model can be expected to work on a `readable` video."""
+        return self.familiarity is None or self.familiarity.accepts(channels(video))
+
+
+def as_unfamiliar(summary: Summary) -> Summary:
+    """The summary of a video that is unlike all that the model learned from."""
+    steps = (
+        replace(step, confidence=0.0) if step.confidence and step.source == "model" else step
+        for step in summary.steps
+    )
+    return replace(summary, steps=tuple(steps), familiar=False)
 
 
 @dataclass(frozen=True, eq=False)
