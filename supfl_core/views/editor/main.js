@@ -195,9 +195,10 @@ export default class Editor {
   /** @param {Change} [change] */
   change(change) {
     if (!change) return;
-    const { add = [], remove = [], chosen = add[0]?.key, refusal } = change;
+    const { add = [], remove = [], edit, chosen = add[0]?.key, refusal } = change;
     if (refusal) return this.say(refusal);
     this.chosen = chosen;
+    if (edit) return this.send(edit);
     if (!add.length && !remove.length) return this.draw();
     const pins = Object.fromEntries(add.map(({ key, time, name }) => [key, { time, name }]));
     this.send({ action: "add", pins, replacing: remove.map((each) => each.key), marks_at: "middle" });

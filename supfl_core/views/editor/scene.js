@@ -14,6 +14,13 @@ const pin = (time, name, start = "") => ({ key: start + randomKey(), time, name 
  */
 const changed = (old, changes) => ({ ...old, key: isPlaced(old) ? old.key : randomKey(), ...changes });
 
+/**
+ * Only what changes is sent of the user's own mark, so that a move keeps the name that another tab gave it.
+ * @type {(mark: Pin, edit: Edit, changes: Partial<Pin>) => Change}
+ */
+const edited = (mark, edit, changes) =>
+  isPlaced(mark) ? { edit, chosen: mark.key } : { add: [changed(mark, changes)], remove: [mark] };
+
 /** @type {(time: number) => string} */
 const cutKey = (time) => `cut-${time.toFixed(2)}`;
 
@@ -139,7 +146,7 @@ export class Scene {
    * @param {string} name
    */
   renamed(mark, name) {
-    return { add: [changed(mark, { name })], remove: [mark] };
+    return edited(mark, { action: "rename", key: mark.key, name }, { name });
   }
 
   /** @param {number} time The step there is idle time. */
@@ -177,7 +184,7 @@ export class Scene {
   moved(key, to) {
     const handle = this.handle(key);
     if (!handle || near(handle.time, to)) return;
-    if (handle.name !== BOUNDARY) return { add: [changed(handle, { time: to })], remove: [handle] };
+    if (handle.name !== BOUNDARY) return edited(handle, { action: "move", key: handle.key, time: to }, { time: to });
     const from = handle.time;
     const pins = this.pins.filter((each) => each.name !== NOT_MARKED);
     const there = pins.filter((each) => near(each.time, from));

@@ -42,6 +42,10 @@ export function currentSheet(saved = EMPTY, waiting = []) {
       const staying = Object.entries(pins).filter(([key]) => !edit.replacing?.includes(key));
       pins = { ...edit.pins, ...Object.fromEntries(staying) };
     }
+    if ("key" in edit && edit.key in pins) {
+      const change = edit.action === "move" ? { time: edit.time } : { name: edit.name };
+      pins = { ...pins, [edit.key]: { ...pins[edit.key], ...change } };
+    }
     if (edit.action === "clear") pins = {};
     if (edit.action === "finish") finished = edit.finished;
     finished &&= Object.values(pins).some(isStep);

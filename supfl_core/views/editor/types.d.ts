@@ -40,7 +40,7 @@ type Stretch = { name: string; start: number; end: number };
 /** `own` if it holds a mark, and `fixed` if both of its ends are given too. */
 type ShownStep = Stretch & { own: boolean; fixed: boolean; confidence: number | null; pictured: number };
 /** What a gesture does, and the key to choose after it, or else why it does nothing. */
-type Change = { add?: Pin[]; remove?: Pin[]; chosen?: string; refusal?: string };
+type Change = { add?: Pin[]; remove?: Pin[]; edit?: Edit; chosen?: string; refusal?: string };
 type KeyButton = { key: string; cap: string; words: string; colour: string; title?: string };
 /** A mark, or with `step`, one of the model's steps. */
 type Row = Pin & { step?: ShownStep };
@@ -56,6 +56,8 @@ type Question = {
 
 type Edit =
   | { action: "add"; pins: Pins; replacing?: string[]; marks_at?: "middle" }
+  | { action: "move"; key: string; time: number }
+  | { action: "rename"; key: string; name: string }
   | { action: "finish"; finished: boolean; keep?: "shown" | "marks" }
   | { action: "clear" | "undo" | "redo" };
 type QueuedEdit = Edit & { video: string; receipt: string };

@@ -129,3 +129,14 @@ test("steps that are gone leave their keys unused, and no key changes while the 
   assert.deepEqual(names, ["pour", "", "", "stir", "flip"]);
   assert.equal(namesInUse(["flip", "pour", "stir"], [], names), names);
 });
+
+test("a move and a renaming keep what another tab has made of the mark", () => {
+  const { at, drag, edits } = editing([[2, "a"]]);
+  at(2, "2");
+  drag("at0", 3);
+  const [, rename, move] = edits;
+  const after = (theirs, edit) => currentSheet({ pins: theirs, finished: false }, [edit]).pins;
+  assert.deepEqual(after({ at0: { time: 7, name: "a" } }, rename), { at0: { time: 7, name: "b" } });
+  assert.deepEqual(after({ at0: { time: 2, name: "d" } }, move), { at0: { time: 3, name: "d" } });
+  assert.deepEqual(after({}, move), {});
+});
