@@ -20,17 +20,17 @@ from supfl_core.base.annotations import (
     mark_fields,
     steps_from_labels,
 )
-from supfl_core.base.arrays import Floats, as_features, as_float32, as_whole
+from supfl_core.base.arrays import as_features, as_float32, as_whole
 from supfl_core.base.content import array_key
 from supfl_core.base.errors import InputError, TablePreview
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.segments import FeatureSpec, check_fps
-from supfl_core.base.signals import FEATURES, Signal, TimedRows, numbers
+from supfl_core.base.signals import FEATURES, Signal, held, numbers
 from supfl_core.base.text import brief, html_table, timestamp
 from supfl_core.base.video import Video
 from supfl_core.signals.grid import durations_of, grid_for, note_gaps, segments_of
 from supfl_core.signals.marked_parts import note_tails
-from supfl_core.signals.sources import SignalSource
+from supfl_core.signals.sources import SignalSource, content_of
 
 DEFAULT_FRACTIONS = (0.70, 0.15, 0.15)
 
@@ -123,10 +123,35 @@ class Task:
             >>> {name: rows.shape for name, rows in task.video("a").signals.items()}
             {'joints': (28, 2), 'video': (28, 8)}
         """
-        notes, cut = Notes(), (segment_frames, stride_frames)
-        videos = videos_of(
-            features, fps, cut, labels or {}, marks or {}, marks_at, background, notes
-        )
+        labels, marks, notes = labels or {}, marks or {}, Notes()
+        if not features:
+            raise InputError("A task needs at least one video, and `features` is empty.")
+        if strays := sorted((labels.keys() | marks.keys()) - features.keys()):
+            raise InputError(f"There are labels or marks but no features for {strays}.")
+        if marks_at not in ("middle", "start"):
+            raise InputError(f"marks_at is 'middle' or 'start', not {marks_at!r}.")
+        is_named = any(isinstance(values, Mapping) for values in features.values())
+        signals = _signals(features, fps, is_named)
+        rates = {one.name: one.fps for one in next(iter(signals.values())).values()}
+        spec = FeatureSpec.for_frames(min(rates.values()), segment_frames, stride_frames)
+        if is_named:
+            spec = replace(
+                grid_for(rates.values(), segment_frames, stride_frames), signals=(*rates,)
+            )
+        durations = durations_of({key: own.values() for key, own in signals.items()}, notes)
+        videos = []
+        for key, own in signals.items():
+            times = segments_of(durations[key], spec, key)
+            known_by = partial(content_of, own) if is_named else partial(_frames_key, own[FEATURES])
+            source = SignalSource(own, spec, times, known_by)
+            for signal in source.raw.values():
+                note_gaps(signal, key, notes)
+            source.get(), source.unrest(), source.content()  # The caller may yet change its arrays.
+            duration = float(times[-1, 1])
+            steps = _as_steps(key, labels[key], own.values(), background) if key in labels else None
+            fields = mark_fields(_as_marks(key, marks.get(key, ()), duration), duration)
+            videos.append(Video(key, times, source, spec, steps, marks_at=marks_at, **fields))
+        note_tails(videos, notes)
         return cls(name, tuple(videos), notes=notes.sentences())
 
     @cached_property
@@ -270,57 +295,16 @@ def _count(share: float, n: int, available: int) -> int:
     return max(0, min(max(1, round(share * n)), available)) if share else 0
 
 
-def videos_of(
-    features: Mapping[str, Any],
-    fps: float | Mapping[str, float],
-    cut: tuple[int | None, int | None],
-    labels: Mapping[str, Iterable[object]],
-    marks: Mapping[str, Iterable[float | Mark]],
-    marks_at: MarksAt,
-    background: Collection[str],
-    notes: Notes,
-) -> list[Video]:
-    """`cut` is the length of a segment and of the stride, in frames, where they are given."""
-    if not features:
-        raise InputError("A task needs at least one video, and `features` is empty.")
-    if strays := sorted((labels.keys() | marks.keys()) - features.keys()):
-        raise InputError(f"There are labels or marks but no features for {strays}.")
-    if marks_at not in ("middle", "start"):
-        raise InputError(f"marks_at is 'middle' or 'start', not {marks_at!r}.")
-    is_named = any(isinstance(values, Mapping) for values in features.values())
+def _signals(
+    features: Mapping[str, Any], fps: float | Mapping[str, float], is_named: bool
+) -> dict[str, dict[str, Signal]]:
+    """Each video's signals, which must be the same in all."""
     if isinstance(fps, Mapping) and not is_named:
         raise InputError(
             "fps names signals, and the videos have none. Give one number, or give each video its "
             'signals by name, as in {"a": {"video": x, "joints": q}}.'
         )
-    by_name = features if is_named else {key: {FEATURES: rows} for key, rows in features.items()}
-    signals = _signals(by_name, fps, is_named)
-    rates = {name: one.fps for name, one in next(iter(signals.values())).items()}
-    if is_named:
-        spec = replace(grid_for(rates.values(), *cut), signals=tuple(rates))
-    else:
-        spec = FeatureSpec.for_frames(rates[FEATURES], *cut)
-    durations = durations_of({key: own.values() for key, own in signals.items()}, notes)
-    videos = []
-    for key, own in signals.items():
-        times = segments_of(durations[key], spec, key)
-        content = None if spec.signals else {"frames": array_key(own[FEATURES].read(copy=False)[1])}
-        source = SignalSource(own, spec, times, content)
-        for name in spec.signals:
-            note_gaps(own[name], key, notes)
-        source.get(), source.unrest()  # Now, since the caller may go on to change its arrays.
-        duration = float(times[-1, 1])
-        steps = _as_steps(key, labels[key], own.values(), background) if key in labels else None
-        fields = mark_fields(_as_marks(key, marks.get(key, ()), duration), duration)
-        videos.append(Video(key, times, source, spec, steps, marks_at=marks_at, **fields))
-    note_tails(videos, notes)
-    return videos
-
-
-def _signals(
-    features: Mapping[str, Any], fps: float | Mapping[str, float], is_named: bool
-) -> dict[str, dict[str, Signal]]:
-    """Each video's signals, which must be the same in all."""
+    features = features if is_named else {key: {FEATURES: rows} for key, rows in features.items()}
     names = {name: None for own in features.values() if isinstance(own, Mapping) for name in own}
     if not names or not all(isinstance(name, str) and name for name in names):
         raise InputError(f"Each signal needs a name as text, and these are {list(names)}.")
@@ -356,11 +340,11 @@ def _signal(name: str, values: ArrayLike, fps: float, video: str, is_named: bool
         # The caller's own array is kept, since a copy in float32 may take gigabytes.
         table, titles = np.asarray(values), ()
     channels = tuple(map(str, titles)) or numbers(table.shape[1])
-    return Signal(name, fps, len(table) / fps, channels=channels, reader=partial(_steady, table))
+    return Signal(name, fps, len(table) / fps, channels=channels, reader=partial(held, None, table))
 
 
-def _steady(table: Floats) -> TimedRows:
-    return None, table
+def _frames_key(signal: Signal) -> dict[str, str]:
+    return {"frames": array_key(signal.read(copy=False)[1])}
 
 
 def _as_steps(
@@ -376,11 +360,11 @@ def _as_steps(
     return steps_from_labels(every, rates[len(every)], background)
 
 
-def _as_marks(name: str, moments: Iterable[float | Mark], duration: float) -> tuple[Mark, ...]:
+def _as_marks(name: str, moments: Iterable[float | Mark], duration: float) -> list[Mark]:
     marks = [m if isinstance(m, Mark) else Mark(float(m)) for m in moments]
     for mark in marks:
         if not 0 <= mark.time <= duration:
             raise InputError(
                 f"Video {name!r} lasts {duration:g} s but has a mark at {mark.time} s."
             )
-    return tuple(sorted(marks, key=lambda mark: mark.time))
+    return marks

@@ -127,6 +127,11 @@ class Signal:
         return times + self.offset, values
 
 
+def held(times: Floats | None, values: Floats) -> TimedRows:
+    """The `reader` of rows in memory, once `functools.partial` has given it them."""
+    return times, values
+
+
 @lru_cache(maxsize=64)
 def numbers(size: int) -> tuple[str, ...]:
     """The names of channels that have none."""

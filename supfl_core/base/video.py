@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,15 +11,7 @@ from types import MappingProxyType
 import numpy as np
 from numpy.typing import ArrayLike
 
-from supfl_core.base.annotations import (
-    BOUNDARY,
-    IDLE,
-    IDLE_ENDS,
-    NOT_MARKED,
-    Mark,
-    MarksAt,
-    Step,
-)
+from supfl_core.base.annotations import BOUNDARY, IDLE, IDLE_ENDS, NOT_MARKED, Mark, MarksAt, Step
 from supfl_core.base.arrays import Floats, Ints, Names
 from supfl_core.base.content import Content
 from supfl_core.base.errors import InputError
@@ -28,36 +20,27 @@ from supfl_core.base.signals import Signal, Stretch
 
 
 class FeatureSource:
-    """A video's segment features, or the means to read them when they are first needed.
+    """A video's (n, d) rows, in hand. `signals.sources.SignalSource` reads them on first use.
 
-    A loader must be picklable (a `functools.partial`, not a lambda), to travel to workers. So must
-    a function that gives the `content`. `signals` has the (n, d) rows of each named signal, and
-    `raw` describes them as they were recorded. `unrest` has those of each sensor's movement.
+    `signals` has those of each named signal, and `raw` describes these as they were recorded.
     """
 
     raw: Mapping[str, Signal] = MappingProxyType({})
 
     def __init__(
         self,
-        features: Floats | Callable[[], Floats],
-        content: Content | Callable[[], Content] | None = None,
+        features: Floats,
         signals: Mapping[str, Floats] | None = None,
         unrest: Mapping[str, Floats] | None = None,
     ) -> None:
-        self._features, self._content = features, content or {}
-        self._signals, self._unrest = signals or {}, unrest or {}
+        self._features, self._signals, self._unrest = features, signals or {}, unrest or {}
 
     def content(self) -> Content:
         """What the recording is known by, so that its marks follow it. If empty, by its name."""
-        if callable(self._content):
-            self._content = self._content()
-        return self._content
+        return {}
 
     def get(self) -> Floats:
-        features = self._features
-        if callable(features):
-            features = self._features = features()
-        return features
+        return self._features
 
     def signals(self) -> Mapping[str, Floats]:
         return self._signals

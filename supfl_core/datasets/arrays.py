@@ -32,12 +32,7 @@ from supfl_core.base.limits import (
 )
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.signals import Signal, TimedRows, numbers
-from supfl_core.datasets.files import (
-    check_honest_sizes,
-    damaged,
-    open_zip,
-    reporting_damage,
-)
+from supfl_core.datasets.files import damaged, open_zip, reporting_damage
 from supfl_core.datasets.parsing.cells import is_no_feature
 from supfl_core.datasets.parsing.columns import TextTable
 from supfl_core.datasets.parsing.matlab import MatFile
@@ -78,20 +73,16 @@ class StoredArray:
         longer = tuple(size for size in self.shape if size != 1)
         return longer if len(longer) == 2 else self.shape
 
-    def checked(self, present: float = math.inf, item_bytes: int = 0) -> "StoredArray":
-        """Refuse an array that is past the limit, or takes more bytes than are `present`."""
+    def checked(self) -> "StoredArray":
+        """Refuse an array that is past the limit."""
         check_bytes(self.nbytes, MAX_ARRAY_BYTES, f"The {self.shape} array in {self.path}", _REMEDY)
-        if math.prod(self.shape) * item_bytes > present or min(self.shape, default=0) < 0:
-            raise damaged(self.path, f"it is too short for the {self.shape} array that it claims")
         return self
 
     def read(self) -> NDArray[Any]:
         """The values, in `table_shape`."""
-        self.checked()
         try:
-            values = self.reader(self.path, self.key)
-        except OSError as error:
-            raise FormatError(f"Could not read {self.path}: {error.strerror or error}.") from error
+            with reporting_damage(self.path):
+                values = self.checked().reader(self.path, self.key)
         except MemoryError as error:
             raise LimitError(f"{self.path} does not fit in memory. {_REMEDY}") from error
         if values.shape != self.shape:
@@ -112,21 +103,21 @@ class StoredArray:
 
 def list_arrays(path: Path, notes: Notes) -> list[StoredArray]:
     """The arrays of real numbers in a file, whose format is told from its content."""
-    with path.open("rb") as file:
+    with reporting_damage(path), path.open("rb") as file:
         head = file.read(520)
-    if head.startswith(b"\x93NUMPY"):
-        return list_npy(path)
-    if head.startswith(b"PAR1"):
-        return list_parquet(path, notes)
-    if head.startswith(b"PK"):  # PyTorch's index is the first entry of its zip.
-        return list_tensors(path) if b"/data.pkl" in head else list_npz(path)
-    if _HDF5 in (head[:8], head[512:]):
-        return list_hdf5(path, from_matlab=head.startswith(b"MATLAB"))
-    if head[124:128] in (b"\x00\x01IM", b"\x01\x00MI"):
-        numeric = MatFile(path).numeric.items()
-        return [StoredArray(path, key, *sizes, _read_matlab).checked() for key, sizes in numeric]
-    if path.suffix.lower() in TEXT_SUFFIXES:
-        return _list_text(path, notes)
+        if head.startswith(b"\x93NUMPY"):
+            return _list_npy(path)
+        if head.startswith(b"PAR1"):
+            return _list_parquet(path, notes)
+        if head.startswith(b"PK"):  # PyTorch's index is the first entry of its zip.
+            return _list_tensors(path) if b"/data.pkl" in head else _list_npz(path)
+        if _HDF5 in (head[:8], head[512:]):
+            return _list_hdf5(path, from_matlab=head.startswith(b"MATLAB"))
+        if head[124:128] in (b"\x00\x01IM", b"\x01\x00MI"):
+            numeric = MatFile(path).numeric.items()
+            return [StoredArray(path, key, *size, _read_matlab).checked() for key, size in numeric]
+        if path.suffix.lower() in TEXT_SUFFIXES:
+            return _list_text(path, notes)
     raise FormatError(
         f"{path} is not a NumPy, HDF5, Parquet, PyTorch (1.6 or later) or MATLAB (5 or later) "
         "file, and a pickle is never loaded. Save the features with numpy.save."
@@ -186,7 +177,7 @@ def arrays_by_video(
     }
 
 
-def list_npy(path: Path) -> list[StoredArray]:
+def _list_npy(path: Path) -> list[StoredArray]:
     """The one array of a .npy file."""
     with path.open("rb") as file:
         array = _listed_npy(file, path, "", path.stat().st_size)
@@ -198,7 +189,7 @@ def list_npy(path: Path) -> list[StoredArray]:
     return [array]
 
 
-def list_npz(path: Path) -> list[StoredArray]:
+def _list_npz(path: Path) -> list[StoredArray]:
     """The arrays of real numbers in a .npz file."""
     arrays = []
     with open_zip(path) as archive:
@@ -206,33 +197,32 @@ def list_npz(path: Path) -> list[StoredArray]:
             if entry.filename.endswith(".npy"):
                 with archive.open(entry) as file:
                     arrays.append(_listed_npy(file, path, entry.filename[:-4], entry.file_size))
-        check_honest_sizes(archive, path)
     return [array for array in arrays if array is not None]
 
 
 def _listed_npy(file: IO[bytes], path: Path, key: str, size: int) -> StoredArray | None:
     """`np.load` cannot map the members of a .npz, so both kinds are listed by their header."""
-    with reporting_damage(path):
-        header = io.BytesIO(file.read(_HEADER_BYTES))
-        major, _ = npy.read_magic(header)
-        read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
-        shape, _, dtype = read_header(header)
+    header = io.BytesIO(file.read(_HEADER_BYTES))
+    major, _ = npy.read_magic(header)
+    read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
+    shape, _, dtype = read_header(header)
     if dtype.kind not in "fiub":
         return None
-    array = StoredArray(path, key, shape, dtype.itemsize, _read_numpy)
-    return array.checked(size - header.tell(), dtype.itemsize)
+    array = StoredArray(path, key, shape, dtype.itemsize, _read_numpy).checked()
+    if math.prod(shape) * dtype.itemsize > size - header.tell() or min(shape, default=0) < 0:
+        raise damaged(path, f"it is too short for the {shape} array that it claims")
+    return array
 
 
 def _read_numpy(path: Path, key: str) -> NDArray[Any]:
-    with path.open("rb") as file, reporting_damage(path):
+    with path.open("rb") as file:
         content = np.load(file, allow_pickle=False)
         return np.asarray(content[f"{key}.npy"] if key else content)
 
 
-def list_tensors(path: Path) -> list[StoredArray]:
+def _list_tensors(path: Path) -> list[StoredArray]:
     """The file is mapped into memory, so its values are not read."""
     with open_zip(path) as archive:
-        check_honest_sizes(archive, path)
         for entry in archive.infolist():
             if entry.filename.endswith(".pkl"):
                 what, remedy = f"The index of {path}", "Save one tensor of (frames, dimensions)."
@@ -248,7 +238,7 @@ def list_tensors(path: Path) -> list[StoredArray]:
 def _tensors(path: Path) -> dict[str, Any]:
     import torch
 
-    with reporting_damage(path), warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"):
         try:
             content = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
         except pickle.UnpicklingError as error:
@@ -265,14 +255,13 @@ def _tensors(path: Path) -> dict[str, Any]:
 
 
 def _read_tensor(path: Path, key: str) -> NDArray[Any]:
-    with reporting_damage(path):
-        tensor = _tensors(path)[key].detach()
-        # NumPy lacks some of the short types, such as bfloat16.
-        values: NDArray[Any] = (tensor.float() if tensor.element_size() < 4 else tensor).numpy()
-        return values.copy()
+    tensor = _tensors(path)[key].detach()
+    # NumPy lacks some of the short types, such as bfloat16.
+    values: NDArray[Any] = (tensor.float() if tensor.element_size() < 4 else tensor).numpy()
+    return values.copy()
 
 
-def list_hdf5(path: Path, from_matlab: bool = False) -> list[StoredArray]:
+def _list_hdf5(path: Path, from_matlab: bool) -> list[StoredArray]:
     """MATLAB writes its arrays transposed, which `from_matlab` undoes."""
     if is_pose_hdf5(path):
         raise FormatError(
@@ -366,13 +355,11 @@ def check_written(dataset: Any, path: Path) -> Any:
 def _read_hdf5(transposed: bool, path: Path, key: str) -> NDArray[Any]:
     with _open_hdf5(path) as member:
         for name in key.split("/"):
-            if (member := _member(member, name, path)) is None:
-                raise damaged(path, f"its array {key!r} is gone")
-        values = np.asarray(member[()])
-    return values.T if transposed else values
+            member = _member(member, name, path)
+        return np.asarray(member[()]).T if transposed else np.asarray(member[()])
 
 
-def list_parquet(path: Path, notes: Notes) -> list[StoredArray]:
+def _list_parquet(path: Path, notes: Notes) -> list[StoredArray]:
     """An array for each column of lists. With none, the columns of numbers make one array."""
     from pyarrow import parquet, types
 
@@ -382,7 +369,7 @@ def list_parquet(path: Path, notes: Notes) -> list[StoredArray]:
     def is_list(kind: Any) -> bool:
         return types.is_nested(kind) and kind.num_fields == 1 and is_number(kind.field(0).type)
 
-    with reporting_damage(path), path.open("rb") as opened:
+    with path.open("rb") as opened:
         file = parquet.ParquetFile(opened)
         index, kinds = file.metadata, {one.name: one.type for one in file.schema_arrow}
         numbers = (name for name, kind in kinds.items() if is_number(kind))
@@ -406,7 +393,7 @@ def list_parquet(path: Path, notes: Notes) -> list[StoredArray]:
 def _read_parquet(columns: list[str], path: Path, key: str) -> NDArray[Any]:
     from pyarrow import parquet
 
-    with reporting_damage(path), path.open("rb") as opened:
+    with path.open("rb") as opened:
         table = parquet.ParquetFile(opened).read(columns or [key])
         if not key:
             return np.column_stack([table[name].to_numpy() for name in columns]).astype(np.float64)

@@ -15,7 +15,7 @@ from supfl_core.base.notes import Notes
 from supfl_core.base.progress import Progress
 from supfl_core.base.signals import Signal, file_of
 from supfl_core.base.video import Video
-from supfl_core.signals.sources import FileSource, as_trained, check_whole
+from supfl_core.signals.sources import SignalSource, as_trained, checked_duration
 from supfl_core.system import executors
 from supfl_core.system.progress_bar import progress_bar
 from supfl_core.system.workspace import Workspace
@@ -130,7 +130,7 @@ def prepare(
     executors.check_placement(None if scheduler and workers == 1 else workers, scheduler)
     videos = task.videos if videos is None else list(videos)
     for video in videos:
-        if workspace and isinstance(video.source, FileSource):
+        if workspace and isinstance(video.source, SignalSource):
             video.source.workspace = workspace
     due = _due(videos)
     cameras = {(one.video, one.signal.path) for one in due}
@@ -144,11 +144,6 @@ def prepare(
     if workers is None:
         workers = min(executors.default_workers(), 1 + int(footage // _SECONDS_OF_VIDEO_PER_WORKER))
     faults: dict[str, tuple[_Due, FormatError]] = {}
-    for one in due:
-        try:
-            check_whole(one.signal)
-        except FormatError as fault:
-            faults[one.video.name] = one, fault
     with ExitStack() as stack:
         if executor is None and due and (scheduler or min(workers, len(cameras)) > 1):
             executor = stack.enter_context(
@@ -164,6 +159,7 @@ def prepare(
                         one.extraction.store(future.result())
                     else:
                         one.extraction.table(partial(report, one))
+                    checked_duration(one.signal, one.extraction)
                 except FormatError as fault:
                     faults[one.video.name] = one, fault
                 report(one, 1, 1)
@@ -189,7 +185,7 @@ def _due(videos: Iterable[Video], workspace: Workspace | None = None) -> list[_D
     return [
         _Due(video, signal, extraction)
         for video in videos
-        if isinstance(source := video.source, FileSource)
+        if isinstance(source := video.source, SignalSource)
         for signal in source.used.values()
         if (extraction := source.extraction(signal, workspace))
         if not (source.has_read(signal) or extraction.is_cached())

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from supfl_core.base.content import fingerprint
-from supfl_core.base.errors import FormatError, InputError, LimitError, StorageError, SupFLError
+from supfl_core.base.errors import FormatError, InputError, LimitError, StorageError
 from supfl_core.base.limits import (
     MAX_ARCHIVE_BYTES,
     MAX_ARCHIVE_ENTRIES,
@@ -139,11 +139,13 @@ def refusing(problem: str, remedy: str) -> Iterator[None]:
     """Make a FormatError of whatever a library raises, since a faulty file can cause any error."""
     try:
         yield
-    except (SupFLError, MemoryError):
+    except (FormatError, LimitError, MemoryError):
         raise
     except Exception as error:
-        cause = repr(error) if isinstance(error, KeyError) else str(error) or "it ends too early"
-        raise FormatError(f"{problem} ({cause}). {remedy}") from error
+        if isinstance(error, OSError) and error.filename:
+            raise FormatError(f"Could not read {error.filename}: {error.strerror}.") from error
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise FormatError(f"{problem} ({cause or 'it ends too early'}). {remedy}") from error
 
 
 def damaged(path: Path, cause: object) -> FormatError:
@@ -152,7 +154,7 @@ def damaged(path: Path, cause: object) -> FormatError:
 
 
 def reporting_damage(path: Path) -> AbstractContextManager[None]:
-    """Name the file in whatever NumPy, SciPy, h5py or Arrow raises."""
+    """Name the file in whatever is raised while it is parsed."""
     return refusing(f"{path} is damaged", "Copy or save it again.")
 
 
@@ -172,16 +174,14 @@ def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
                 raise too_many
             for entry in archive.infolist():
                 _check_entry(entry, path)
+            claimed = sum(entry.file_size for entry in archive.infolist())
+            if claimed > path.stat().st_size * DEFLATE_RATIO:  # As where entries overlap.
+                raise zipfile.BadZipFile(
+                    f"it is too small for the {claimed:,} bytes that it claims"
+                )
             yield archive
     except _DAMAGE as error:
-        raise FormatError(f"{path} is damaged ({error}). Copy or save it again.") from error
-
-
-def check_honest_sizes(archive: zipfile.ZipFile, path: Path) -> None:
-    """Refuse entries that claim more than the file could hold, as overlapping ones do."""
-    claimed = sum(entry.file_size for entry in archive.infolist())
-    if claimed > path.stat().st_size * DEFLATE_RATIO:
-        raise zipfile.BadZipFile(f"it is too small for the {claimed:,} bytes that it claims")
+        raise damaged(path, error) from error
 
 
 def _check_entry(entry: zipfile.ZipInfo, path: Path) -> None:
@@ -214,7 +214,6 @@ def unpack(path: Path, workspace: Workspace) -> Path:
         size = sum(entry.file_size for entry in entries)
         limit = min(MAX_ARCHIVE_BYTES, _ALWAYS_UNPACKED + _LARGEST_RATIO * path.stat().st_size)
         check_bytes(size, limit, f"Unpacked, {path}", "Unpack it yourself and open the folder.")
-        check_honest_sizes(archive, path)
         index = [(entry.filename, entry.file_size, entry.CRC) for entry in entries]
         folder = workspace.cache.path("archives", fingerprint(str(path.resolve()), index))
         try:

@@ -192,20 +192,16 @@ def with_notes_on_marks(task: Task, loaded: bool) -> Task:
 
 def note_lost_annotations(video: Video, notes: Notes) -> None:
     """Report where the segments cannot hold the steps and marks as they were written."""
-    steps, overlapping, reach = video.steps or (), False, 0.0
+    steps, reach = video.steps or (), 0.0
     for step in steps:
         if step.start < reach - _OVERLAP:
-            overlapping = True
             where = _place(video, step.name, step.start)
             notes.add("Where steps overlap, the one that starts later holds the time", where)
         reach = max(reach, step.end)
-    # A step longer than this contains a whole segment, which spares most videos the full check.
-    safe = float((video.times[1:, 1] - video.times[:-1, 0]).max(initial=0)) or video.duration
-    if overlapping or any(min(step.end, video.duration) - step.start < safe for step in steps):
-        held = set(np.asarray(video.occurrences).tolist())
-        if lost := [_place(video, s.name, s.start) for i, s in enumerate(steps) if i not in held]:
-            decision = "Steps too short to fill most of any segment have no representative"
-            notes.add(f"{decision} (a smaller `segment_frames` keeps them)", *lost)
+    held = set() if video.occurrences is None else set(video.occurrences.tolist())
+    if lost := [_place(video, s.name, s.start) for i, s in enumerate(steps) if i not in held]:
+        decision = "Steps too short to fill most of any segment have no representative"
+        notes.add(f"{decision} (a smaller `segment_frames` keeps them)", *lost)
     for i in np.flatnonzero(np.diff(video.segment_at([mark.time for mark in video.marks])) == 0):
         where = _place(video, video.marks[i + 1].name, video.marks[i + 1].time)
         notes.add("Marks in one segment with the mark before them count as one", where)

@@ -177,7 +177,7 @@ def _read(
     annotation_files = AnnotationFiles(layout, signals.recordings, request.settings, notes)
     annotations = annotation_files.read(step_names, signals.labels, files)
 
-    timed = timed_signals(signals, annotations, request)
+    timed = timed_signals(signals, annotations)
     previews: dict[str, TablePreview] = {}
     for recording, own in timed.items():
         for signal in own.values():
@@ -185,7 +185,7 @@ def _read(
                 previews.setdefault(signal.name, table.preview)
                 if steps := table.steps(signal, step_names):
                     annotations.append(Annotation(recording, steps, path=table.path))
-    videos = make_videos(signals, timed, annotations, request, workspace)
+    videos = make_videos(signals, timed, annotations, workspace)
     if weights := videos[0].spec.weights:
         files.check_tree(weights)
     if is_folder(folder := videos[0].spec.backbone or "") and request.offered is None:
@@ -208,13 +208,8 @@ def _read(
     ours = {video.name for video in videos}
     everyone = ours | {one.name for one in layout.recordings}
     splits = read_splits(layout.splits, everyone, ours, notes)
-    task = Task(
-        activity or name,
-        tuple(videos),
-        splits,
-        credit=settings.credit,
-        tables=(*previews.values(),),
-    )
+    tables = tuple(previews.values())
+    task = Task(activity or name, tuple(videos), splits, credit=settings.credit, tables=tables)
     task = with_fitting_segments(task)
     for video in task.videos:
         note_lost_annotations(video, notes)
@@ -273,9 +268,7 @@ def read_embeddings(
     files, notes = Files.within(within), Notes()
     path = files.check(Path(path).expanduser())
     with reading(path):
-        found = (
-            _in_folder(path, array, files, notes) if path.is_dir() else _in_file(path, array, notes)
-        )
+        found = _arrays_at(path, array, files, notes)
     if not found:
         raise InputError(f"{path} holds no arrays. Save one per video, named after the video.")
     size = sum(stored.nbytes for stored in found.values())
@@ -290,24 +283,21 @@ def read_embeddings(
     return embeddings
 
 
-def _in_folder(
-    folder: Path, wanted: str | None, files: Files, notes: Notes
+def _arrays_at(
+    path: Path, wanted: str | None, files: Files, notes: Notes
 ) -> dict[str, StoredArray]:
-    found: dict[str, StoredArray] = {}
-    for path in files.children(folder)[0]:
-        if path.suffix.lower() in ARRAY_SUFFIXES and not is_paperwork(path):
-            if (name := video_name(path)) in found:
-                raise FormatError(
-                    f"{found[name].path} and {path.name} are for one video. Keep one."
-                )
-            found[name] = choose_array(path, list_arrays(path, notes), wanted, notes)
-    return found
-
-
-def _in_file(path: Path, wanted: str | None, notes: Notes) -> dict[str, StoredArray]:
-    if not path.is_file():
+    """The array of each video, in a folder of files or in one file."""
+    paths = [path]
+    if path.is_dir():
+        paths = [one for one in files.children(path)[0] if one.suffix.lower() in ARRAY_SUFFIXES]
+        paths = [one for one in paths if not is_paperwork(one)]
+    elif not path.is_file():
         raise InputError(f"{path} does not exist. Give a folder of arrays, or an .npz or .h5 file.")
-    arrays = list_arrays(path, notes)
-    if arrays and not arrays[0].key:
-        return {video_name(path): choose_array(path, arrays, wanted, notes)}
-    return arrays_by_video(path, arrays, wanted, notes)
+    elif not (arrays := list_arrays(path, notes)) or arrays[0].key:
+        return arrays_by_video(path, arrays, wanted, notes)
+    found: dict[str, StoredArray] = {}
+    for one in paths:
+        if (name := video_name(one)) in found:
+            raise FormatError(f"{found[name].path} and {one.name} are for one video. Keep one.")
+        found[name] = choose_array(one, list_arrays(one, notes), wanted, notes)
+    return found

@@ -13,10 +13,7 @@ from pathlib import Path
 from supfl_core.base.errors import AmbiguousError, FormatError, InputError, ModelError
 from supfl_core.base.notes import Notes
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.datasets.options import (
-    LoadOptions,
-    TaskFile,
-)
+from supfl_core.datasets.options import LoadOptions, TaskFile
 from supfl_core.datasets.parsing.text import read_text
 from supfl_core.signals.grid import grid_for
 from supfl_core.video import default_spec

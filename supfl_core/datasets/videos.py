@@ -26,11 +26,10 @@ from supfl_core.datasets.folder.layout import RecordingFiles
 from supfl_core.datasets.formats.source import Annotation, OwnSegments
 from supfl_core.datasets.formats.table import FAR_PAST_THE_END, with_units
 from supfl_core.datasets.labels import in_seconds, with_labels
-from supfl_core.datasets.request import LoadRequest
 from supfl_core.datasets.signals.opening import TaskSignals
 from supfl_core.datasets.signals.timing import LabelFit, Signals, fit_lengths, fit_window, pictured
 from supfl_core.signals.grid import durations_of, segments_of
-from supfl_core.signals.sources import FileSource, Leeway, SignalSource, camera_centres, recut
+from supfl_core.signals.sources import Leeway, SignalSource, camera_centres, content_of, recut
 from supfl_core.system.storage import file_key
 from supfl_core.system.workspace import Workspace
 from supfl_core.task import Task
@@ -44,36 +43,39 @@ def make_videos(
     task: TaskSignals,
     timed: Mapping[str, Signals],
     annotations: Sequence[Annotation],
-    request: LoadRequest,
     workspace: Workspace,
 ) -> list[Video]:
     """A video for each recording, whose signals are `timed`. No rows are read."""
-    settings, notes = request.settings, request.notes
+    settings, notes = task.request.settings, task.request.notes
     # A camera keeps the clock when it is switched off, since it is still played.
     timing = {
         video: [one for one in own.values() if one.name in task.chosen or one is _shown(own)]
         for video, own in timed.items()
     }
     durations = durations_of(timing, notes)
-    spec, leeway = _grid(task, timed, durations.values(), request)
+    spec, leeway = _grid(task, timed, durations.values())
     by_video = defaultdict(list)
     for one in with_units(annotations, durations, settings.label_fps, notes):
         by_video[one.video].append(one)
     videos, placed = [], list[Annotation]()
     for recording in task.recordings:
         name = recording.name
-        clock = _Clock(recording, timed[name], durations[name], task, request)
+        clock = _Clock(recording, timed[name], durations[name], task)
         placed += map(clock.in_seconds, by_video[name])
         own = next((one.segments for one in by_video[name] if one.segments), None)
         times, windows = clock.segments(spec, own)
-        content = partial(_content, clock.array, recording, workspace) if clock.array else None
         motions = {
             motion: replace(clock.signals[camera], name=motion, motion_of=camera)
             for motion, camera in task.motions.items()
             if camera in clock.signals
         }
-        source = FileSource(clock.signals | motions, spec, times, content, windows)
-        source.workspace, source.leeway = workspace, leeway if windows is None else None
+        known_by = partial(content_of, clock.signals)
+        if clock.array:
+            known_by = partial(_content, clock.array, recording, workspace)
+        free = leeway if windows is None else None
+        source = SignalSource(
+            clock.signals | motions, spec, times, known_by, windows, free, workspace
+        )
         camera = _shown(source.used) or _shown(clock.signals)
         path = recording.video if clock.array else camera.path if camera else None
         videos.append(Video(name, times, source, spec, path=path, label_frames=clock.label_frames))
@@ -81,12 +83,10 @@ def make_videos(
 
 
 def _grid(
-    task: TaskSignals,
-    timed: Mapping[str, Signals],
-    durations: Iterable[float],
-    request: LoadRequest,
+    task: TaskSignals, timed: Mapping[str, Signals], durations: Iterable[float]
 ) -> tuple[FeatureSpec, Leeway | None]:
     """How the recordings are cut, and how far short steps may change that."""
+    request = task.request
     in_use = [
         [own[n] for n in task.chosen if n in own] or [*own.values()] for own in timed.values()
     ]
@@ -123,15 +123,10 @@ class _Clock:
     """
 
     def __init__(
-        self,
-        recording: RecordingFiles,
-        signals: Signals,
-        duration: float,
-        task: TaskSignals,
-        request: LoadRequest,
+        self, recording: RecordingFiles, signals: Signals, duration: float, task: TaskSignals
     ) -> None:
         self.recording, self.signals, self.duration = recording, signals, duration
-        self.settings, self.notes = request.settings, request.notes
+        self.settings, self.notes = task.request.settings, task.request.notes
         self.array = None if task.used else recording.array
         self.label_frames: tuple[int, float] | None = None
         # The signals whose frames an annotation may count.
@@ -238,19 +233,16 @@ class _Clock:
         return fit
 
     def _misfit(self, rows: Mapping[Signal, int], n_labels: int, path: Path) -> InputError:
-        name = self.recording.name
-        if not self.array:
-            found = listed(f"{n} in {one.name}" for one, n in rows.items()) or "all are offset"
-            return InputError(
-                f"Video {name!r} has {n_labels} labels in {path}, which fit the rows of no signal "
-                f"({found}). If they are for this recording, set `label_fps` to their rate."
-            )
-        (n_rows,) = rows.values()
+        found = listed(f"{n} frames of {one.name}" for one, n in rows.items())
+        remedy = (
+            "If each row describes a sliding window, set `window_frames` in task.toml to its length"
+            if self.array
+            else "If they were, set `label_fps` to the labels' rate"
+        )
         return InputError(
-            f"Video {name!r} has {n_rows} frames of features but {n_labels} labels in {path}. "
-            "They differ by more than a few frames and not by a whole ratio; check that both "
-            "were made from the same video. If each row describes a sliding window, set "
-            "`window_frames` in task.toml to the window's length."
+            f"Video {self.recording.name!r} has {found or 'no frames without an offset'} but "
+            f"{n_labels} labels in {path}. They differ by more than a few frames and not by a "
+            f"whole ratio; check that both were made from the same video. {remedy}."
         )
 
 
@@ -293,11 +285,9 @@ def with_fitting_segments(task: Task) -> Task:
             if (finer := _finer(spec, leeways[0])) is None or _stride(finer) < least:
                 break
             spec = finer
-    return (
-        replace(task, videos=tuple(recut(v, spec) for v in task.videos))
-        if spec != task.spec
-        else task
-    )
+    if spec == task.spec:
+        return task
+    return replace(task, videos=tuple(recut(video, spec) for video in task.videos))
 
 
 def _lengths(video: Video) -> list[float]:

@@ -243,10 +243,8 @@ def _write(
             )
         labelled[episode.index] = _on_frames(item.steps, original, episode)
         facts[episode.index] = {"method": item.summary.method, "familiar": item.summary.familiar}
-    names += [
-        *original.subtask_names.values(),
-        *(x.names for own in labelled.values() for x in own),
-    ]
+    names += original.subtask_names.values()
+    names += [one.names for own in labelled.values() for one in own]
     # LeRobot takes a name by its place in the table, whatever number stands beside it.
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
 

@@ -18,7 +18,7 @@ from supfl_core.base.errors import FormatError, InputError, SupFLError
 from supfl_core.base.limits import MAX_ANNOTATION_BYTES, MAX_ARRAY_BYTES, check_bytes
 from supfl_core.base.text import counted
 from supfl_core.base.video import all_marks
-from supfl_core.datasets.files import check_honest_sizes, open_zip
+from supfl_core.datasets.files import open_zip
 from supfl_core.marking import MarkStore, Sheet, files
 from supfl_core.marking.model_steps import FACTS
 from supfl_core.project.judgements import JUDGEMENTS, read_judgements
@@ -256,7 +256,6 @@ def _unpack(path: Path, folder: Path) -> object:
                 f"{path.name} is not a download of a task's work. A zip of recordings is opened on "
                 "Home, and a model on Train."
             )
-        check_honest_sizes(archive, path)
         size = sum(entry.file_size for entry in archive.infolist())
         check_bytes(size, MAX_ARRAY_BYTES, f"Unpacked, {path.name}", "Delete some models first.")
         for entry in archive.infolist():

@@ -3,16 +3,15 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
-from copy import copy
-from dataclasses import astuple, replace
-from functools import partial
-from typing import NamedTuple, Self
+from dataclasses import astuple, dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.content import Content, array_key
-from supfl_core.base.errors import FormatError, InputError, ModelError, SupFLError
+from supfl_core.base.errors import FormatError, ModelError, SupFLError
 from supfl_core.base.notes import listed
 from supfl_core.base.segments import FeatureSpec, pool
 from supfl_core.base.signals import FEATURES, VIDEO, Signal
@@ -23,6 +22,7 @@ from supfl_core.system.workspace import Workspace
 from supfl_core.video import frame_count, probe
 from supfl_core.video.features import Extraction
 
+T = TypeVar("T")
 _FARTHEST = 5.0  # Standard deviations, so that one spike is not all that a channel shows.
 _MOST_LACKING = 1.0  # Seconds at the end of a camera's file, for which its last picture can stand.
 
@@ -39,79 +39,98 @@ class Leeway(NamedTuple):
     fastest: float
 
 
+@dataclass(eq=False, repr=False)
 class SignalSource(FeatureSource):
     """The signals of one recording, each put on its segments when it is first needed.
 
+    A copy by `dataclasses.replace` shares what is read. All must be picklable, for workers.
+
     Attributes:
-        used: The signals that make the features, by name: those of `spec`, or the only one.
+        recorded: The signals by name, whether in use or not.
         spec: How the segments are cut, and how a camera is read.
         times: (n, 2) the start and end of each segment, in seconds.
+        known_by: Gives the `content`.
         windows: (n, 2) the rows that each segment averages, where a data set brings its own
             segments. With None, the rows' times decide.
         leeway: None if the segments were stated, and so are not to be fitted to the steps.
+        workspace: Caches what is extracted from cameras.
+        used: The signals that make the features: those of `spec`, or the only one.
     """
 
+    recorded: Mapping[str, Signal]
+    spec: FeatureSpec
+    times: Floats
+    known_by: Callable[[], Content]
+    windows: Ints | None = None
     leeway: Leeway | None = None
+    workspace: Workspace = field(default_factory=Workspace.default)
+    _read: dict[object, Any] = field(default_factory=dict)
 
-    def __init__(
-        self,
-        recorded: Mapping[str, Signal],
-        spec: FeatureSpec,
-        times: Floats,
-        content: Content | Callable[[], Content] | None = None,
-        windows: Ints | None = None,
-    ) -> None:
-        super().__init__(self._join, content or partial(_content_of, recorded))
-        self.used = {name: recorded[name] for name in spec.signals or recorded}
-        self.raw = recorded if spec.signals else {}
-        self.spec, self.times, self.windows = spec, times, windows
-        self._rows: dict[tuple[object, ...], Floats] = {}
+    def __post_init__(self) -> None:
+        self.used = {name: self.recorded[name] for name in self.spec.signals or self.recorded}
+        self.raw = self.recorded if self.spec.signals else {}
 
-    def rows(self, signal: Signal) -> Floats:
-        """(n, d) one of the signals on the segments, in its own units."""
-        if not self.has_read(signal):
-            self._rows[self._key(signal)] = self._on_segments(signal)
-        return self._rows[self._key(signal)]
+    def content(self) -> Content:
+        return self._once("content", self.known_by)
 
-    def has_read(self, signal: Signal) -> bool:
-        """Whether `rows` has the signal in hand."""
-        return self._key(signal) in self._rows
+    def get(self) -> Floats:
+        return self._joined
 
     def signals(self) -> Mapping[str, Floats]:
         return {name: self.rows(self.used[name]) for name in self.spec.signals}
 
     def unrest(self) -> Mapping[str, Floats]:
-        sensors = {name: one for name, one in self.used.items() if one.kind == "sensor"}
-        return {
-            name if self.spec.signals else "": self._unrest_of(sensors[name]) for name in sensors
-        }
+        def of(signal: Signal) -> Floats:
+            key = "unrest", self._key(signal)
+            return self._once(key, lambda: self._on_segments(changes_of(signal)))
 
-    def derived(
-        self, spec: FeatureSpec, names: Iterable[str] = (), times: Floats | None = None
-    ) -> Self:
-        """A copy with only these signals in use, or other segments. The two share what is read."""
-        other = copy(self)
-        other.used = {name: self.used[name] for name in names or self.used}
-        other.spec, other.raw, other._features = spec, self.raw if spec.signals else {}, other._join
-        other.times = self.times if times is None else times
-        return other
+        sensors = (one for one in self.used.values() if one.kind == "sensor")
+        return {one.name if self.spec.signals else "": of(one) for one in sensors}
+
+    def rows(self, signal: Signal) -> Floats:
+        """(n, d) one of the signals on the segments, in its own units."""
+        return self._once(self._key(signal), lambda: self._on_segments(signal))
+
+    def has_read(self, signal: Signal) -> bool:
+        """Whether `rows` has the signal in hand."""
+        return self._key(signal) in self._read
+
+    def extraction(self, signal: Signal, workspace: Workspace | None = None) -> Extraction | None:
+        """How the rows of a camera or its motion are made. None for any other signal."""
+        if signal.reader or signal.path is None:
+            return None
+        # The pass for motion keeps pictures for the backbone, so it names one only if that follows.
+        is_seen = (signal.motion_of or signal.name) in self.used
+        spec = self.spec if is_seen else replace(self.spec, backbone=None)
+        return Extraction(signal.path, spec, workspace or self.workspace, bool(signal.motion_of))
+
+    def _once(self, key: object, read: Callable[[], T]) -> T:
+        if key not in self._read:
+            self._read[key] = read()
+        return cast(T, self._read[key])
 
     def _key(self, signal: Signal) -> tuple[object, ...]:
         """All that a signal's rows depend on."""
         precision = self.spec.precision if signal.kind == "camera" else "float32"
         return signal.name, *astuple(replace(self.spec, signals=(), precision=precision))
 
-    def _unrest_of(self, signal: Signal) -> Floats:
-        if (key := ("unrest", self._key(signal))) not in self._rows:
-            self._rows[key] = self._on_segments(changes_of(signal))
-        return self._rows[key]
-
     def _on_segments(self, signal: Signal) -> Floats:
-        if self.windows is None:
-            return on_segments(signal, self.times)
-        return pool(signal.read(copy=False)[1], self.windows)
+        if (extraction := self.extraction(signal)) is None:
+            if self.windows is None:
+                return on_segments(signal, self.times)
+            return pool(signal.read(copy=False)[1], self.windows)
+        duration = checked_duration(signal, extraction)
+        for other in self.used.values():
+            if other.motion_of == signal.name:
+                self.rows(other)  # First, since that pass keeps the backbone's pictures.
+        if self.windows is not None:
+            return pool(extraction.segments(), self.windows)
+        # A camera is cut on its own clock, and a segment takes the nearest of those.
+        own, centres = camera_centres(duration, self.spec), self.times.mean(axis=1) - signal.offset
+        return extraction.segments()[np.searchsorted((own[:-1] + own[1:]) / 2, centres)]
 
-    def _join(self) -> Floats:
+    @cached_property
+    def _joined(self) -> Floats:
         """Named signals side by side, each with the same total variance, whatever its units.
 
         The scale comes from this recording alone, so it does not depend on which others are open.
@@ -127,7 +146,7 @@ class SignalSource(FeatureSource):
         return np.hstack(blocks, dtype=np.float32)
 
 
-def _content_of(recorded: Mapping[str, Signal]) -> Content:
+def content_of(recorded: Mapping[str, Signal]) -> Content:
     """Of all signals, so that marks stay when one is switched off. These keys must never change."""
     keys = {}
     for name, signal in recorded.items():
@@ -168,7 +187,7 @@ def recut(video: Video, like: FeatureSpec | None) -> Video:
     if (spec := replace(spec, segment_frames=segment, stride_frames=stride)) == own:
         return video
     times = segments_of(video.duration, spec, video.name)
-    return replace(video, times=times, source=source.derived(spec, times=times), spec=spec)
+    return replace(video, times=times, source=replace(source, spec=spec, times=times), spec=spec)
 
 
 def rows_of(video: Video, kept: Bools | slice) -> FeatureSource:
@@ -198,9 +217,12 @@ def as_trained(video: Video, trained: FeatureSpec | None) -> Video:
         return video
     if missing := [name for name in trained.signals if name not in own.signals]:
         raise missing_signals(trained, missing, f"video {video.name!r}", own.signals)
-    names = trained.signals or ((stand_in(own.signals, trained),) if own.signals else ())
     if isinstance(source, SignalSource):  # A copy of only the rows is made for one model.
-        source = source.derived(spec, names)
+        recorded = source.recorded
+        if own.signals and not trained.signals:
+            name = stand_in(own.signals, trained)
+            recorded = {name: recorded[name]}
+        source = replace(source, recorded=recorded, spec=spec)
     return replace(video, source=source, spec=spec)
 
 
@@ -229,47 +251,20 @@ def missing_signals(
     )
 
 
-class FileSource(SignalSource):
-    """Signals from files, which may be cameras. `workspace` caches what is extracted from those."""
+def checked_duration(signal: Signal, extraction: Extraction) -> float:
+    """The seconds in a camera's file, if they are as listed.
 
-    workspace: Workspace
-
-    def extraction(self, signal: Signal, workspace: Workspace | None = None) -> Extraction | None:
-        """How the rows of a camera or its motion are made. None for any other signal."""
-        if signal.reader or signal.path is None:
-            return None
-        # The pass for motion keeps pictures for the backbone, so it names one only if that follows.
-        is_seen = (signal.motion_of or signal.name) in self.used
-        spec = self.spec if is_seen else replace(self.spec, backbone=None)
-        return Extraction(signal.path, spec, workspace or self.workspace, bool(signal.motion_of))
-
-    def _on_segments(self, signal: Signal) -> Floats:
-        if (extraction := self.extraction(signal)) is None:
-            return super()._on_segments(signal)
-        check_whole(signal)
-        duration = probe(extraction.path).duration
-        for other in self.used.values():
-            if other.motion_of == signal.name:
-                self.rows(other)  # First, since that pass keeps the backbone's pictures.
-        if (signal.motion_of or signal.name) == VIDEO and duration != signal.duration:
-            raise InputError(f"{signal.file} changed after it was listed. Open the task again.")
-        rows = extraction.segments()
-        if self.windows is not None:
-            return pool(rows, self.windows)
-        # A camera is cut on its own clock, and a segment takes the nearest of those.
-        own, centres = camera_centres(duration, self.spec), self.times.mean(axis=1) - signal.offset
-        return rows[np.searchsorted((own[:-1] + own[1:]) / 2, centres)]
-
-
-def check_whole(signal: Signal) -> None:
-    """A data set may state a camera's length. A crashed encoder leaves a valid, short file."""
-    if signal.path is None or (signal.motion_of or signal.name) == VIDEO:
-        return
-    if (seconds := probe(signal.path).duration) < signal.duration - _MOST_LACKING:
+    A data set may state a camera's length, and a crashed encoder leaves a valid, short file.
+    """
+    seconds = probe(extraction.path).duration
+    if (signal.motion_of or signal.name) == VIDEO and seconds != signal.duration:
+        raise FormatError(f"{signal.file} changed after it was listed. Open the task again.")
+    if seconds < signal.duration - _MOST_LACKING:
         raise FormatError(
             f"{signal.file} holds {seconds:.3g} of its recording's {signal.duration:.3g} s. Copy "
             "it again, or leave the camera out with `signals`."
         )
+    return seconds
 
 
 def camera_centres(duration: float, spec: FeatureSpec) -> Floats:

@@ -158,7 +158,12 @@ CASES = {
         lambda p: workbook(p, lambda xml: xml + b" " * 40 * 2**20),
         "limit",
     ),
-    "zip claims 100 GiB": ("t.zip", lambda p: write_zip(p, {"a.npy": b"0"}, 100 * 2**30), "limit"),
+    "zip of 2 MiB claims 1.5 GiB": (
+        "t.zip",
+        lambda p: write_zip(p, {"a.npy": np.random.default_rng(0).bytes(2**21)}, 3 * 2**29),
+        "limit",
+    ),
+    "zip claims 100 GiB": ("t.zip", lambda p: write_zip(p, {"a.npy": b"0"}, 100 * 2**30), "small"),
     "zip claims 0.5 GiB": ("t.zip", lambda p: write_zip(p, {"a.npy": b"0"}, 2**29), "too small"),
     "too many entries": ("t.zip", lambda p: index_of(p, limits.MAX_ARCHIVE_ENTRIES + 1), "entries"),
 }

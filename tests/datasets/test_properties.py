@@ -119,6 +119,35 @@ def test_no_wrong_byte_in_a_matlab_file_crashes(tmp_path):
     assert refused
 
 
+def test_no_wrong_bit_in_a_compressed_matlab_file_changes_a_value(tmp_path):
+    path, values = tmp_path / "a.mat", np.arange(300.0)[None] % 7
+    scipy.io.savemat(path, {"x": values}, do_compression=True)
+    valid = path.read_bytes()
+    for at, bit in product(range(136, len(valid)), range(8)):
+        path.write_bytes(valid[:at] + bytes([valid[at] ^ 1 << bit]) + valid[at + 1 :])
+        with suppress(InputError):
+            for stored in list_arrays(path, Notes()):
+                np.testing.assert_array_equal(stored.read(), values)
+
+
+def test_files_that_matlab_wrote_read_as_scipy_reads_them():
+    def plain(value):
+        if value.dtype.kind == "O":
+            return [plain(cell) for cell in value.ravel(order="F")]
+        return "".join(value.ravel()) if value.dtype.kind == "U" else value
+
+    folder = Path(scipy.io.__file__).parent / "matlab" / "tests" / "data"
+    kinds = ("3dmatrix", "cell", "cellnest", "emptycell", "multi", "stringarray", "unicode")
+    paths = [path for kind in kinds for path in folder.glob(f"test{kind}_[67]*.mat")]
+    assert len(paths) > 20
+    for path in paths:
+        for name, _, _ in scipy.io.whosmat(path):
+            theirs = plain(scipy.io.loadmat(path)[name])
+            np.testing.assert_equal(MatFile(path).read(name, 2**20), theirs, path.name)
+    with pytest.raises(InputError, match="damaged"):
+        [stored.read() for stored in list_arrays(folder / "corrupted_zlib_data.mat", Notes())]
+
+
 def test_matlab_text_keeps_its_accents(tmp_path):
     """MATLAB writes text as 16-bit numbers."""
     body = struct.pack("<II", 4, 8) + "Öl€切".encode("utf-16-le")

@@ -68,7 +68,7 @@ def test_frame_numbers_count_the_videos_own_frames(folder):
 
 def test_labels_that_fit_no_frames_of_a_video_need_their_rate(folder):
     write(folder, {"groundTruth/a.txt": "SIL\n" * 14 + "x\n" * 56})
-    with pytest.raises(InputError, match=r"70 labels.*100 in video.*`label_fps`"):
+    with pytest.raises(InputError, match=r"100 frames of video but 70 labels.*`label_fps`"):
         load_task(folder)
     assert steps_of(load_task(folder, label_fps=7)) == [("x", 2, 10)]
 

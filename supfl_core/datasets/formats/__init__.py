@@ -31,17 +31,7 @@ Examples:
     [(42.0, 'Boil'), (65.0, 'Pour')]
 """
 
-from supfl_core.datasets.formats import (
-    boris,
-    chapter_list,
-    cues,
-    data_sets,
-    elan,
-    frame_labels,
-    headerless,
-    label_studio,
-    table,
-)
+from supfl_core.datasets.formats import chapter_list, cues, data_sets, headerless, table, tools
 from supfl_core.datasets.formats.source import Annotation, Format, Source
 
 __all__ = ["FORMATS", "Annotation", "Format", "Source", "detect"]
@@ -50,22 +40,22 @@ _OF_LINES = (
     data_sets.GTEA,
     chapter_list.OGM,
     cues.FORMAT,
-    frame_labels.FORMAT,
-    boris.FORMAT,
+    data_sets.FRAME_LABELS,
+    tools.BORIS,
     data_sets.HAPT,
     table.FORMAT,
     data_sets.BREAKFAST_LIST,
     headerless.BY_PLACE,
     headerless.UNCLEAR,
     chapter_list.FORMAT,
-    frame_labels.IN_GROUND_TRUTH,
+    data_sets.IN_GROUND_TRUTH,
 )
 # The first that recognises a file reads it, so those with the surest signs come first.
 FORMATS = _BUILT_IN = (
     data_sets.PROCEL,
-    elan.FORMAT,
+    tools.ELAN,
     data_sets.BREAKFAST_XML,
-    label_studio.FORMAT,
+    tools.LABEL_STUDIO,
     data_sets.DATABASE,
     data_sets.YT_DLP,
     *_OF_LINES,

@@ -1,5 +1,6 @@
 """The labels of published data sets, each in a format of its own.
 
+- MS-TCN and CTE: a label per line and frame, in groundTruth/.
 - Breakfast: lines such as "31-150 take_bowl", or MotionLabeling XML.
 - GTEA: lines such as "<take><bread> (16-90) [0]".
 - UCI HAPT: labels.txt, beside the raw signals.
@@ -9,19 +10,21 @@
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import groupby, pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from supfl_core.base.annotations import Step
+from supfl_core.base.annotations import DEFAULT_BACKGROUND, Step
 from supfl_core.base.arrays import Floats
-from supfl_core.base.errors import FormatError
-from supfl_core.base.limits import MAX_ANNOTATION_BYTES, check_bytes
+from supfl_core.base.errors import FormatError, LimitError
+from supfl_core.base.limits import MAX_ANNOTATION_BYTES, MAX_LABELS, check_bytes, check_step_count
 from supfl_core.datasets.arrays import StoredArray
 from supfl_core.datasets.folder.names import HAPT_FPS
-from supfl_core.datasets.formats.frame_labels import from_labels
 from supfl_core.datasets.formats.source import Annotation, Format, OwnSegments, Source
 from supfl_core.datasets.parsing.matlab import MatFile
 from supfl_core.datasets.parsing.tables import split_rows
@@ -35,6 +38,14 @@ from supfl_core.datasets.parsing.text import (
     tidy,
 )
 
+_SAMPLE_LINES = 50
+_CELLS_WITH_NUMBERS = re.compile(r"[,;\t]\d")
+_NO_LABEL = re.compile(r"[,;\t]\d|\d[-–: ]+\d|^[\d.]+ |[<>{}=]|[.?!]$|(\S+ ){8}")
+_TITLES = {"label", "labels", "step", "action", "activity", "phase", "class"}
+_SALADS_IDLE = {"action_start", "action_end"}
+_SALADS_LABEL_FPS = 30
+_SALADS_FEATURE_SIZE = 2048
+
 _FPS = 15.0
 _BREAKFAST_LINE = re.compile(r'"?(?P<first>\d+) ?[-–] ?(?P<last>\d+)[ ,;]+(?P<name>[^"]+)"?')
 _GTEA_LINE = re.compile(
@@ -45,6 +56,85 @@ _PROCEL_VARIABLES = ("grammar", "key_steps_time", "superframe_time", "superframe
 _LONGEST = 1e9
 _SALADS_SENSORS = 30
 _SALADS_FPS = 3.0  # The published files keep every tenth frame of 30 a second.
+
+
+def _from_labels(
+    labels: Iterable[str], names: Mapping[str, str], path: Path, fps: float | None = None
+) -> Annotation:
+    """Turn each run of one label into a step. An empty label is background."""
+    steps, frame = [], 0
+    for label, run in groupby(labels):
+        end = frame + len(list(run))
+        if label:
+            steps.append(Step(names.get(label, label), frame, end))
+            check_step_count(len(steps), str(path))
+        frame = end
+    return Annotation(steps=tuple(steps), n_labels=frame, fps=fps)
+
+
+def _is_labels(source: Source) -> bool:
+    lines = source.head.split("\n", _SAMPLE_LINES)[:-1] or [source.head]
+    repeats = sum(this == last for this, last in pairwise(lines) if this.strip(' \t,;|"'))
+    return repeats >= 0.6 * len(lines) > 3 and not _CELLS_WITH_NUMBERS.search(lines[-1])
+
+
+def _is_last_resort(source: Source) -> bool:
+    """Labels that change too often to show at the top: few names, or one for each frame."""
+    if not (source.expected and source.path.parent.name.lower() in ("groundtruth", "labels")):
+        return False
+    lines = source.text.strip().split("\n")
+    names = set(map(tidy, set(lines)))
+    if any(_NO_LABEL.search(name[:500]) for name in names):
+        return False
+    few_names = 2 * len(names - {""}) <= sum(map(bool, lines))
+    return few_names or len(lines) == max(source.feature_shape, default=0)
+
+
+def _read_labels(source: Source) -> Iterator[Annotation]:
+    n_lines = source.text.count("\n")
+    if n_lines > MAX_LABELS:
+        raise LimitError(
+            f"{source.path} has {n_lines:,} labels, and the limit is {MAX_LABELS:,}. "
+            "List the steps with their times instead."
+        )
+    lines = source.text.rstrip().split("\n")
+    distinct = set(lines)
+    check_step_count(len(distinct), str(source.path))
+    cleaned = {line: tidy(line).strip('",;') for line in distinct}
+    labels = list(map(cleaned.__getitem__, lines))
+    if labels[0].lower() in _TITLES and labels.count(labels[0]) == 1 < len(labels):
+        source.note("The title above the labels was skipped")
+        labels, n_lines, cleaned[lines[0]] = labels[1:], n_lines - 1, labels[1]
+    if "" in cleaned.values():
+        every = labels + [""] * (n_lines - len(labels))
+        filled = [label for label in labels if label]
+        if len(every) in source.feature_shape and len(filled) not in source.feature_shape:
+            source.note("Empty lines among the labels count as background")
+            labels = every
+        else:
+            source.note("Empty lines among the labels were skipped")
+            labels = filled
+    # A mapping's ids stand for names only in a file that is written in ids.
+    ids = {label: as_number(label) for label in cleaned.values() if label}
+    in_ids = all(number.isdecimal() for number in ids.values())
+    names = {label: source.step_names.get(n, n) for label, n in ids.items()} if in_ids else {}
+    if labels:
+        yield _as_salads(_from_labels(labels, names, source.path), source)
+
+
+def _as_salads(found: Annotation, source: Source) -> Annotation:
+    """MS-TCN's 50 Salads has 30 labels a second, and two names for the time around the steps."""
+    steps = found.steps or ()
+    if not any(step.name in _SALADS_IDLE for step in steps):
+        return found
+    if source.settings.background == DEFAULT_BACKGROUND:
+        source.notes.add(
+            "action_start and action_end count as background; `background = []` makes them steps"
+        )
+        found = replace(found, idle=frozenset(_SALADS_IDLE))
+    rows = max(set(source.feature_shape) - {_SALADS_FEATURE_SIZE}, default=0)
+    labels_per_row = round((found.n_labels or 0) / rows) if rows else 1
+    return replace(found, fps=_SALADS_LABEL_FPS / max(labels_per_row, 1))
 
 
 def _is_breakfast_list(source: Source) -> bool:
@@ -179,7 +269,7 @@ def read_tcn_labels(arrays: Sequence[StoredArray], names: Mapping[str, str]) -> 
         raise FormatError(f"{what} must be one whole number per frame, in the array 'Y'.")
     labels = (f"{number:.0f}" if number else "" for number in ids.ravel().tolist())
     salads = "S" in by_key and by_key["S"].shape == (_SALADS_SENSORS, ids.size)
-    return from_labels(labels, names, stored.path, _SALADS_FPS if salads else None)
+    return _from_labels(labels, names, stored.path, _SALADS_FPS if salads else None)
 
 
 def _member(source: Source, key: str) -> Any:
@@ -237,3 +327,5 @@ HAPT = Format("UCI HAPT", _is_hapt, _read_hapt, names_videos=True)
 PROCEL = Format("ProceL", lambda s: s.content[:7] == b"MATLAB ", _read_procel, names_videos=True)
 DATABASE = Format("COIN, ActivityNet", _is_database, _read_database, names_videos=True)
 YT_DLP = Format("yt-dlp's .info.json", _is_download, _read_download)
+FRAME_LABELS = Format("a label per frame", _is_labels, _read_labels)
+IN_GROUND_TRUTH = Format("a label per frame", _is_last_resort, _read_labels)

@@ -134,10 +134,8 @@ def _is_unclear(source: Source) -> bool:
     is_list = sum(bool(_CHAPTER.match(row[0])) for row in rows) > 1
     if header is None or is_list or source.head.startswith(("<", "[", "{")):
         return False
-    table, below = (
-        AnnotationTable(source, header, rows),
-        sum(r.number > header.number for r in rows),
-    )
+    table = AnnotationTable(source, header, rows)
+    below = sum(row.number > header.number for row in rows)
     ((width, n_rows),) = Counter(row.width for row in table.sample).most_common(1)
     times = [one for one in table.free if 2 * len(one.cells) > below and one.holds_times]
     if not times or width < 2 or 4 * n_rows < 3 * below:

@@ -1,6 +1,6 @@
 """MATLAB files of versions 5 to 7: numbers, text and cell arrays.
 
-`scipy.io.loadmat` allocates whatever a file claims, and one wrong type code crashes the process.
+`scipy.io.loadmat` (1.17) allocates whatever a file claims, and one wrong byte can crash Python.
 Checking a variable for it takes as much as reading the variable, so that is done here.
 """
 
@@ -19,7 +19,7 @@ from supfl_core.datasets.files import DEFLATE_RATIO, reporting_damage
 
 # A file is a row of elements, each with a type code and a size. A variable is a matrix element,
 # which holds further elements: its class, its shape, its name, and then its values or cells.
-_MATRIX, _COMPRESSED = 14, 15
+_COMPRESSED = 15
 _VALUE_TYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8"}
 _VALUE_TYPES |= {13: "u8", 16: "u1", 17: "u2", 18: "u4"}
 _CELL, _CHAR, _DOUBLE, _OBJECT = 1, 4, 6, 17
@@ -60,7 +60,11 @@ class MatFile:
         remedy = "Save what SupFL needs in a file of its own."
         check_bytes(size, limit, f"{name!r} in {self._path}", remedy)
         with reporting_damage(self._path):
-            return self._value(self._unpacked(code, stored, size)[0], depth=0)
+            # Asking for a byte more runs a compressed variable to its end, and so to its checksum.
+            matrix, _ = self._unpacked(code, stored, size + 1)
+            if len(matrix) != size:
+                raise ValueError(f"{name!r} does not have the size that it claims")
+            return self._value(matrix, depth=0)
 
     def _elements(self, data: memoryview, padded: bool = True) -> Iterator[tuple[int, memoryview]]:
         """The type code and content of each element."""

@@ -177,10 +177,8 @@ def fetch(
             for draft in target.rglob(".draft-*"):  # Left by a download that was killed.
                 draft.unlink()
             for file in download.files:
-                url, path = (
-                    f"{mirror}/{name}/{file.path}" if mirror else file.url,
-                    target / file.path,
-                )
+                url = f"{mirror}/{name}/{file.path}" if mirror else file.url
+                path = target / file.path
                 if not file.is_at(path):
                     with atomic_path(path) as draft:
                         for received in _receive(file, url, draft):

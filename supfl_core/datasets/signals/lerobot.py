@@ -9,7 +9,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
 from itertools import pairwise
@@ -76,7 +76,7 @@ class DataSet:
         self.root, self._files, self._notes = root, files, notes
         self.info = read_info(root)
         self.fps, self.is_v3 = float(self.info["fps"]), self.info["codebase_version"][1] == "3"
-        with _reading(root / "meta"):
+        with reporting_damage(root / "meta"):
             rows = self.listing = list(self._v3_rows() if self.is_v3 else _lines(root, "episodes"))
             used = (x for x in _SARM_LEVELS if any(_listed(row, x) for row in rows))
             self.level = next(used, _SARM_LEVELS[-1])
@@ -157,7 +157,7 @@ class DataSet:
     def _task_names(self) -> dict[int, str]:
         if self.is_v3:
             return _names(self.root / "meta" / "tasks.parquet", "task_index")
-        with _reading(self.root / "meta"):
+        with reporting_damage(self.root / "meta"):
             return {row["task_index"]: str(row["task"]) for row in _lines(self.root, "tasks")}
 
     def _episodes(self, rows: Iterable[Mapping[str, Any]]) -> Iterator[Episode]:
@@ -267,7 +267,7 @@ def lerobot_recordings(root: Path, files: Files, notes: Notes) -> list[Recording
 def read_info(root: Path) -> dict[str, Any]:
     """meta/info.json, once its version and rate are checked."""
     path = root / LEROBOT_INFO
-    with _reading(path):
+    with reporting_damage(path):
         info = json.loads(read_text(path, Notes()))
         if not re.match(r"v[23]\.", version := str(info["codebase_version"])):
             raise FormatError(
@@ -335,20 +335,6 @@ def _filmed_seconds(episode: Episode) -> float | None:
     return None
 
 
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except FileNotFoundError as error:
-        raise FormatError(f"{error.filename} is missing. Download all of meta/.") from error
-    except KeyError as error:
-        raise damaged(path, f"it lacks {error}") from error
-    except (FormatError, OSError):
-        raise
-    except (ValueError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
-        raise damaged(path, str(error).rstrip(".")) from error
-
-
 def is_downloaded(path: Path) -> bool:
     """Whether a file is there, and is not the note that Git LFS leaves in its place."""
     return path.is_file() and not (
@@ -361,7 +347,7 @@ def _sensors(info: Mapping[str, Any], notes: Notes) -> dict[str, tuple[str, ...]
     sensors = {}
     for key, feature in info["features"].items():
         numeric = _NUMERIC.fullmatch(feature["dtype"]) and not _BOOKKEEPING.search(key)
-        with _reading(LEROBOT_INFO):
+        with reporting_damage(LEROBOT_INFO):
             shape = list(map(int, feature["shape"])) if numeric else []
         size, names = math.prod(shape), _flat(feature.get("names"))
         is_picture = size > _MOST_CHANNELS or sum(side >= _PICTURE_SIDE for side in shape) > 1

@@ -20,7 +20,7 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import FormatError, RolesError, TablePreview
 from supfl_core.base.limits import MAX_ARRAY_BYTES, check_bytes, check_step_count
 from supfl_core.base.notes import Notes, listed
-from supfl_core.base.signals import Signal, TimedRows
+from supfl_core.base.signals import Signal, held
 from supfl_core.datasets.options import CLOCK_UNITS, SignalSettings
 from supfl_core.datasets.parsing.cells import TIME_WORDS, role_of, seconds_in, words_of
 from supfl_core.datasets.parsing.columns import Column, no_numbers, unwrapped
@@ -73,7 +73,7 @@ class Measurements:
             step = steps[steps <= 1.6 * np.median(steps)].mean()  # Without the gaps.
             fps = float(f"{1 / step:.4g}")
             duration = float(times[-1]) - first + 1 / fps
-        reader = partial(_held, None if times is None else times - first, self.values)
+        reader = partial(held, None if times is None else times - first, self.values)
         return Signal(
             name, fps, duration, first, self.channels, self.path, None, self.shares_file, reader
         )
@@ -87,10 +87,6 @@ class Measurements:
         edges = np.append(times[starts], times[-1] + 1 / signal.fps).clip(0).tolist()
         runs = zip((_text(self.labels, row) for row in starts), edges, edges[1:], strict=False)
         return tuple(Step(names_by_id.get(n, n), start, end) for n, start, end in runs if n and end)
-
-
-def _held(times: Floats | None, values: Floats) -> TimedRows:
-    return times, values
 
 
 def read_measurements(

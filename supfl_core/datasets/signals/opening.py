@@ -6,13 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
-from supfl_core.base.errors import (
-    AmbiguousError,
-    FormatError,
-    InputError,
-    RolesError,
-    SupFLError,
-)
+from supfl_core.base.errors import AmbiguousError, FormatError, InputError, RolesError, SupFLError
 from supfl_core.base.notes import Notes, listed
 from supfl_core.base.signals import FEATURES, MOTION, VIDEO, Signal
 from supfl_core.base.text import timestamp
@@ -39,6 +33,7 @@ class TaskSignals:
     """A task's signals, before they have their rates.
 
     Attributes:
+        request: What the load asks for.
         recordings: Those that have all the signals in use.
         opened: The signals that could be opened, by name and then by recording.
         chosen: The names of those in use. A camera is in use if its motion is.
@@ -49,6 +44,7 @@ class TaskSignals:
         labels: What the feature files and the data set say of the steps.
     """
 
+    request: LoadRequest
     recordings: Sequence[RecordingFiles]
     opened: Mapping[str, Mapping[str, Opened]]
     chosen: Sequence[str]
@@ -104,7 +100,7 @@ def open_signals(
     if used:
         recordings = _complete(recordings, {name: opened[name] for name in chosen}, filmed, notes)
     cameras = [name for name in cameras if name in opened and name in (*chosen, *usual)]
-    return TaskSignals(recordings, opened, chosen, used, motions, cameras, labels)
+    return TaskSignals(request, recordings, opened, chosen, used, motions, cameras, labels)
 
 
 def _features_or_videos(

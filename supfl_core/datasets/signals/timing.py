@@ -37,16 +37,15 @@ _USUAL_SIZES = {64, 128, 256, 384, 512, 768, 1024, 1280, 1536, 2048, 4096}
 _OVERRUN = 1.1
 
 
-def timed_signals(
-    task: TaskSignals, annotations: Sequence[Annotation], request: LoadRequest
-) -> dict[str, Signals]:
+def timed_signals(task: TaskSignals, annotations: Sequence[Annotation]) -> dict[str, Signals]:
     """Each recording's signals. A rate that nothing states follows from the others' lengths."""
-    videos, settings = [one.name for one in task.recordings], request.settings
+    videos, request = [one.name for one in task.recordings], task.request
     timed: dict[str, Signals] = {}
     lengths: dict[str, float] = {}
 
     def doubt(name: str) -> tuple[bool, bool]:
-        return not all(map(_has_rate, task.opened[name].values())), not settings.of_signal(name).fps
+        stated = request.settings.of_signal(name).fps
+        return not all(map(_has_rate, task.opened[name].values())), not stated
 
     for name in sorted(task.opened, key=doubt):
         own = {video: task.opened[name][video] for video in videos if video in task.opened[name]}
@@ -107,7 +106,7 @@ def _at_its_rate(
             rows[video] = table.n_frames
     if rows:
         fps, what = stated or request.settings.fps, f"Signal {name!r}: " if named else ""
-        fps = fps or unstated_fps(what, rows, lengths, known, request.model, request.notes)
+        fps = fps or _unstated_fps(what, rows, lengths, known, request)
         signals |= {video: tables[video].signal(name, fps) for video in rows.keys() & tables.keys()}
         files = Counter(array.path for array in arrays.values())
         for video, array in arrays.items():
@@ -154,16 +153,38 @@ def _frame_axes(
     request: LoadRequest,
     named: bool,
 ) -> dict[str, int]:
-    """The axis whose length varies counts frames. If none varies, a named signal's rows do."""
-    stated, settings = request.settings.of_signal(name).orientation, request.settings
-    shapes = {array.table_shape for array in arrays.values()}
-    if any(len(shape) == 1 for shape in shapes):
+    """The axis of frames, 0 or 1, for each video: that whose length varies.
+
+    If none varies, a named signal has a row per frame, and for another the annotations help.
+    """
+    settings, notes = request.settings, request.notes
+    stated = settings.of_signal(name).orientation if named else settings.orientation
+    shapes = {video: array.table_shape for video, array in arrays.items()}
+    if any(len(shape) == 1 for shape in shapes.values()):
         return dict.fromkeys(arrays, 0)
-    if named and len(shapes) == 1:
+    if named and len({*shapes.values()}) == 1:
         return dict.fromkeys(arrays, ORIENTATIONS.index(stated or settings.orientation or "rows"))
-    fps = settings.fps or usual_fps(known, request.model)
-    stated = stated if named else settings.orientation
-    return frame_axes(arrays, stated, [] if named else known, fps, request.notes)
+    fps, known = settings.fps or _usual_fps(known, request.model), [] if named else known
+    sizes = set.intersection(*map(set, shapes.values()))
+    if stated:
+        axes = dict.fromkeys(shapes, ORIENTATIONS.index(stated))
+    elif len(sizes) == 2 or all(rows == columns for rows, columns in shapes.values()):
+        frames = _frames_of_equals(next(iter(arrays.values())), known, fps, notes)
+        axes = {video: shape.index(frames) for video, shape in shapes.items()}
+    elif sizes:
+        # The feature size is the length that all videos share. A square array goes with the rest.
+        axes = {video: int(n in sizes) for video, (n, other) in shapes.items() if n != other}
+        axes = dict.fromkeys(shapes, statistics.mode(axes.values())) | axes
+    else:  # They are refused below, where the axis that varies less shows which array is odd.
+        rows, columns = zip(*shapes.values(), strict=True)
+        axes = dict.fromkeys(shapes, int(len(set(rows)) < len(set(columns))))
+    _check_sizes({array.table_shape[1 - axes[video]]: array for video, array in arrays.items()})
+    turned = [video for video, axis in axes.items() if axis and not stated]
+    if turned and len(turned) < len(axes):
+        notes.add("These arrays have a column per frame, and were transposed", *turned)
+    elif turned and not any(one.n_labels or one.segments for one in known):
+        notes.add("The arrays have a column per frame, and were transposed")
+    return axes
 
 
 def _check_channels(signals: Sequence[Signal]) -> None:
@@ -249,37 +270,6 @@ def fit_lengths(n_frames: int, n_labels: int) -> LabelFit | None:
     return None
 
 
-def frame_axes(
-    arrays: Mapping[str, StoredArray],
-    stated: str | None,
-    known: Sequence[Annotation],
-    fps: float,
-    notes: Notes,
-) -> dict[str, int]:
-    """The axis of frames, 0 or 1, for each video. The annotations that are `known` help."""
-    shapes = {name: array.table_shape for name, array in arrays.items()}
-    sizes = set.intersection(*map(set, shapes.values()))
-    if stated:
-        axes = dict.fromkeys(shapes, ORIENTATIONS.index(stated))
-    elif len(sizes) == 2 or all(rows == columns for rows, columns in shapes.values()):
-        frames = _frames_of_equals(next(iter(arrays.values())), known, fps, notes)
-        axes = {name: shape.index(frames) for name, shape in shapes.items()}
-    elif sizes:
-        # The feature size is the length that all videos share. A square array goes with the rest.
-        axes = {name: int(n in sizes) for name, (n, other) in shapes.items() if n != other}
-        axes = dict.fromkeys(shapes, statistics.mode(axes.values())) | axes
-    else:  # They are refused below, where the axis that varies less shows which array is odd.
-        rows, columns = zip(*shapes.values(), strict=True)
-        axes = dict.fromkeys(shapes, int(len(set(rows)) < len(set(columns))))
-    _check_sizes({array.table_shape[1 - axes[name]]: array for name, array in arrays.items()})
-    turned = [name for name, axis in axes.items() if axis and not stated]
-    if turned and len(turned) < len(axes):
-        notes.add("These arrays have a column per frame, and were transposed", *turned)
-    elif turned and not any(one.n_labels or one.segments for one in known):
-        notes.add("The arrays have a column per frame, and were transposed")
-    return axes
-
-
 def _frames_of_equals(
     array: StoredArray, known: Sequence[Annotation], fps: float, notes: Notes
 ) -> int:
@@ -353,25 +343,25 @@ def _last_time(known: Iterable[Annotation]) -> float | None:
     return max((time for one in timed for time in one.times), default=None)
 
 
-def usual_fps(annotations: Iterable[Annotation], model: FeatureSpec | None) -> float:
+def _usual_fps(annotations: Iterable[Annotation], model: FeatureSpec | None) -> float:
     """The rate to assume: the model's, or that of the features that come with these annotations."""
     of_format = next((one.fps for one in annotations if one.fps), FeatureSpec().fps)
     return model.fps if model else of_format
 
 
-def unstated_fps(
+def _unstated_fps(
     what: str,
     n_frames: Mapping[str, int],
     durations: Mapping[str, float],
     known: Sequence[Annotation],
-    model: FeatureSpec | None,
-    notes: Notes,
+    request: LoadRequest,
 ) -> float:
     """Work the rate out from `durations`, or else take the model's or the data set's usual one.
 
     Any other guess would move annotations that count seconds, so then the user is asked.
     `what` starts each message, where the signal has a name.
     """
+    model, notes = request.model, request.notes
     # Arrays with a row for each of the data set's own segments say nothing of a rate.
     rows = n_frames.keys() - {one.video for one in known if one.segments}
     rates = [n_frames[name] / durations[name] for name in rows & durations.keys()]
@@ -380,7 +370,7 @@ def unstated_fps(
         rate = round(rate) if abs(rate - round(rate)) < 0.02 * rate else float(f"{rate:.4g}")
         notes.add(f"{what}No fps is set; the videos' lengths give {rate:g} feature frames a second")
         return rate
-    usual = usual_fps(known, model)
+    usual = _usual_fps(known, model)
     is_known = model or any(one.fps for one in known)
     for one in known:
         last = _last_time([one]) if (name := one.video) in rows else None
