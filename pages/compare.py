@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from supfl_core.project.jobs import targets
+from supfl_core.project import targets
 from supfl_ui.compare import form, results
 from supfl_ui.frame import navigation
 from supfl_ui.frame.jobs import watch

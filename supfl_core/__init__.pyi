@@ -43,9 +43,9 @@ from .methods.registry import make_method as make_method
 from .methods.registry import register_method as register_method
 from .procedure.naming import score_steps as score_steps
 from .procedure.priorities import next_to_mark as next_to_mark
-from .project.discovery import keep_as_marks as keep_as_marks
 from .project.report import Report as Report
 from .project.report import report as report
+from .project.training import keep_as_marks as keep_as_marks
 from .project.transfer import load_work as load_work
 from .project.transfer import pack_work as pack_work
 from .project.transfer import take_over as take_over

@@ -14,7 +14,8 @@ from supfl_core.dpp.synthetic import OperatingPoint, Trial, synthetic_omega_swee
 from supfl_core.methods.baselines.dpp import SAMPLES, DppView, view_dpp
 from supfl_core.methods.protocol import Method
 from supfl_core.plots import dpp as plots
-from supfl_core.project.jobs import Job, Status, jobs_of, start_job, targets
+from supfl_core.project import targets
+from supfl_core.project.jobs import Job, Status, jobs_of, start_job
 from supfl_core.task import Task
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch

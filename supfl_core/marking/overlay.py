@@ -1,7 +1,14 @@
-"""Laying the user's work over a task and over a model's summaries."""
+"""Laying the user's work over a task, over a model's summaries, and over the model itself.
 
+A model's file is never rewritten: its steps get today's names each time that it is read.
+"""
+
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
+from copy import copy
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
 
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError
@@ -10,16 +17,19 @@ from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video, all_marks, as_video
 from supfl_core.datasets.labels import with_notes_on_marks
 from supfl_core.datasets.videos import with_fitting_segments
-from supfl_core.marking.files import ATTRIBUTES
+from supfl_core.marking.files import ATTRIBUTES, read_steps
 from supfl_core.marking.meaning import Solver, as_trained_on, honouring
-from supfl_core.marking.model_steps import with_task_names
 from supfl_core.marking.sheet import Sheet
-from supfl_core.marking.steps import Steps
+from supfl_core.marking.steps import KeyStep, ModelSteps, Naming, Steps
 from supfl_core.marking.store import MarkStore, lost_marks
 from supfl_core.system.escaping import csv_text
-from supfl_core.system.work import has_work
+from supfl_core.system.storage import file_key
+from supfl_core.system.stored import StoredFile
+from supfl_core.system.work import folder_with_marks, has_work
 from supfl_core.system.workspace import Workspace
 from supfl_core.task import Task
+
+M = TypeVar("M", bound=Solver)
 
 
 def with_marks(task: Task, workspace: Workspace | None = None) -> Task:
@@ -190,3 +200,96 @@ def _with_names(summary: Summary, steps: Steps) -> Summary:
     if len(named) < len(summary.steps):
         return replace(summary, steps=tuple(named), clusters=None)
     return summary if tuple(named) == summary.steps else replace(summary, steps=tuple(named))
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    """The circumstances in which a model was saved. They are no part of the model.
+
+    Attributes:
+        stopped: Whether its training was cut short.
+        marks: A hash of the marks that it learned from. The first release kept none.
+        job: The id of the job that made it.
+        steps: The id of each step, by the name that the model's file has for it.
+        split_from: The model that it is a copy of, but for one step that was split.
+        step_changes: How many changes of the steps there had been.
+        recipe: The method, seed, settings and plan of its training, to train again in that way.
+        automatic: Whether it was trained unasked, so that later ones take its place.
+    """
+
+    stopped: bool = False
+    marks: str | None = None
+    job: str = ""
+    steps: Mapping[str, str] = field(default_factory=dict)
+    split_from: str = ""
+    step_changes: int = 0
+    recipe: Mapping[str, Any] = field(default_factory=dict)
+    automatic: bool = False
+
+
+FACTS = StoredFile[ModelFacts]("{}.json", "model-facts", 2, ModelFacts)
+"""It lies beside its model."""
+
+
+def facts_of(model: Path) -> ModelFacts:
+    with suppress(FormatError):
+        return FACTS.read(model.parent, model.stem) or ModelFacts()
+    return ModelFacts()
+
+
+def naming(method: Solver, name: str) -> Naming:
+    """What one of a method's `step_names` is worth."""
+    if name in getattr(method, "proposed", ()):
+        return "proposed"
+    labels = (label for label in getattr(method, "labels", ()) if label.name == name)
+    return "numbered" if any(label.naming == "numbered" for label in labels) else "named"
+
+
+def found_steps(method: Solver, path: Path, facts: ModelFacts) -> ModelSteps:
+    """The steps that a model found without marks, if it is of that kind."""
+    model, steps = ModelSteps(file_key(path)), []
+    for name in method.step_names if hasattr(method, "proposed") else ():
+        kind = naming(method, name)
+        id = facts.steps.get(name, name if kind == "named" else model.own_id(name))
+        steps.append(KeyStep(id, name, kind))
+    return replace(model, steps=tuple(steps))
+
+
+def step_ids(method: Solver, steps: Steps, facts: ModelFacts | None) -> dict[str, str]:
+    """The id of each of a method's `step_names`.
+
+    A model with no `facts` comes from elsewhere, and may be younger than any renaming.
+    """
+    if steps.model.steps:
+        return {step.name: step.id for step in steps.model.steps}
+    if facts is None:
+        return {name: steps.meant_by(name).id for name in method.step_names}
+    return {name: facts.steps.get(name, steps.label(name)) for name in method.step_names}
+
+
+def with_task_names(method: M, steps: Steps, facts: ModelFacts | None = None) -> M:
+    """A copy of a method as its file has it, whose steps are called as the task's are now."""
+    now = {name: steps.get(id) for name, id in step_ids(method, steps, facts).items()}
+    # `with_names` takes each name for one that a person gave, as when a proposal is confirmed.
+    names = {
+        name: None if step.dropped else step.name
+        for name, step in now.items()
+        if step.dropped or step.name != name or steps.model.steps
+    }
+    named = copy(method.with_names(names))
+    if unnamed := {step.name for step in now.values() if step.naming != "named"}:
+        found: Any = named
+        found.labels = tuple(
+            replace(label, naming="numbered") if label.name in unnamed else label
+            for label in found.labels
+        )
+    return named
+
+
+def as_named_in_its_work(method: M, path: Path) -> M:
+    """`with_task_names`, for a model that lies in a folder of work. Any other stays as it is."""
+    with suppress(FormatError):
+        steps, facts = read_steps(folder_with_marks(path.parents[1])), facts_of(path)
+        if steps != Steps():
+            return with_task_names(method, steps.seen_by(found_steps(method, path, facts)), facts)
+    return method

@@ -220,7 +220,7 @@ def load_method(path: str | Path) -> Method[Any]:
     method = read_method(path := Path(path).expanduser())
     if not (path := path.resolve()).match("tasks/*/models/*"):
         return method
-    from supfl_core.marking.model_steps import as_named_in_its_work
+    from supfl_core.marking.overlay import as_named_in_its_work
 
     return as_named_in_its_work(method, path)
 

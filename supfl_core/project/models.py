@@ -12,7 +12,7 @@ from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.video import Video
 from supfl_core.datasets import read_embeddings
 from supfl_core.datasets.arrays import BINARY_SUFFIXES
-from supfl_core.marking.model_steps import ModelFacts, facts_of
+from supfl_core.marking.overlay import ModelFacts, facts_of
 from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
 from supfl_core.system.escaping import safe_name
 from supfl_core.system.work import numbered_names

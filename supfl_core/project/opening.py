@@ -24,7 +24,7 @@ from supfl_core.datasets.files import Files
 from supfl_core.datasets.folder.layout import locate
 from supfl_core.datasets.options import LOAD_OPTIONS, LoadOptions
 from supfl_core.marking import with_marks
-from supfl_core.project.jobs.job import Job, latest_job, unseen_jobs
+from supfl_core.project.jobs import Job, latest_job, unseen_jobs
 from supfl_core.project.project import Project
 from supfl_core.system.storage import folder_contents, reading
 from supfl_core.system.stored import StoredFile
@@ -36,8 +36,8 @@ TaskRequest: TypeAlias = Mapping[str, Any]
 KEPT_OPTIONS = tuple(name for name in LOAD_OPTIONS if name != "activity")
 """`activity` says which task is meant, and each activity has options of its own."""
 
-Choices: TypeAlias = dict[str, dict[str, Any]]
-CHOICES = StoredFile[Choices]("choices.json", "choices", 1, Choices, "activities")
+_ByActivity: TypeAlias = dict[str, dict[str, Any]]
+CHOICES = StoredFile[_ByActivity]("choices.json", "choices", 1, _ByActivity, "activities")
 _MOST_FOLDERS = 2000
 
 
@@ -73,7 +73,7 @@ def path_work(path: Path, workspace: Workspace) -> Work:
     return Work.find(workspace.own / "paths", opened)
 
 
-def read_choices(folder: Path) -> Choices:
+def read_choices(folder: Path) -> _ByActivity:
     """The checked options of each activity in a folder, which need not have any."""
     stored = CHOICES.read(folder) or {}
     try:

@@ -1,11 +1,11 @@
-"""The user's work on one task: its marks, steps, models, notes and jobs."""
+"""The user's work on one task: its marks, steps, models, notes, judgements and jobs."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -14,16 +14,16 @@ from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, InputError, ModelError
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video, all_marks
-from supfl_core.marking import MarkStore, model_steps, with_marks
+from supfl_core.marking import MarkStore, overlay, with_marks
 from supfl_core.marking.files import sheet_files
-from supfl_core.marking.model_steps import FACTS, ModelFacts
-from supfl_core.marking.overlay import corrected_in
+from supfl_core.marking.overlay import FACTS, ModelFacts
 from supfl_core.marking.steps import ModelSteps, Steps
 from supfl_core.project.jobs import Job, jobs_of, start_job
-from supfl_core.project.judgements import JUDGEMENTS, Answer, Judgement, read_judgements
 from supfl_core.project.models import UNTRAINED, ModelEntry, bundled_model, free_path, models_in
+from supfl_core.scores.picks import available_scores
 from supfl_core.system.escaping import safe_name
 from supfl_core.system.storage import file_key
+from supfl_core.system.stored import StoredFile
 from supfl_core.system.work import Recording, match
 from supfl_core.system.workspace import Workspace
 from supfl_core.task import Task
@@ -32,8 +32,47 @@ if TYPE_CHECKING:
     from supfl_core.methods.protocol import Method
     from supfl_core.project.report import Report
 
+Decision: TypeAlias = Literal["confirmed", "dismissed"]
 Role: TypeAlias = Literal["training", "test"]
 _AUTOMATIC_KEPT = 2  # The one before the newest may still be in use, or turn out the better.
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """What the user said of one finding.
+
+    `recording` is the video's stem and `step` the step's id, so both outlast a renaming.
+    """
+
+    recording: str
+    cycle: str
+    kind: str
+    step: str
+    start: float
+    end: float
+    verdict: Decision
+
+    @property
+    def vouches(self) -> bool:
+        """Whether it says that a whole recording is sound, though a model found it unfamiliar."""
+        return (self.cycle, self.kind, self.verdict) == ("", "unfamiliar", "dismissed")
+
+    def is_about(self, other: Judgement) -> bool:
+        """Another model moves a finding a little. A stall at another time is another stall."""
+        if self.kind == "stall" and (other.end < self.start or self.end < other.start):
+            return False
+        subject = self.recording, self.cycle, self.kind, self.step
+        return subject == (other.recording, other.cycle, other.kind, other.step)
+
+
+Judgements: TypeAlias = list[Judgement]
+JUDGEMENTS = StoredFile[Judgements]("judgements.json", "judgements", 1, Judgements, "judgements")
+_RELEASED = StoredFile[Judgements]("review.json", "review", 1, Judgements, "judgements")
+
+
+def read_judgements(folder: Path) -> Judgements:
+    stored = JUDGEMENTS.read(folder)
+    return list(_RELEASED.read(folder) or () if stored is None else stored)
 
 
 class Project(MarkStore):
@@ -62,7 +101,7 @@ class Project(MarkStore):
         self, video: Video, summary: Summary, method: Method[Any] | None = None
     ) -> Summary:
         """The summary, made to agree with the user's marks: by `method`, as in the editor."""
-        return corrected_in(self, video, summary, method)
+        return overlay.corrected_in(self, video, summary, method)
 
     def steps(self) -> Steps:
         return super().steps().seen_by(self._found)
@@ -71,7 +110,7 @@ class Project(MarkStore):
         """Rename, merge, drop or undo, as `Steps` can. The model's steps are among them."""
         ids = {}
         with suppress(ModelError):  # The pages that need the model say why it cannot be used.
-            ids = model_steps.step_ids(self.model.read(), self.steps(), self._facts)
+            ids = overlay.step_ids(self.model.read(), self.steps(), self._facts)
         return super().change_steps(lambda steps: change(steps.including(ids.values())))
 
     @property
@@ -84,11 +123,11 @@ class Project(MarkStore):
 
     # Findings. A finding is a row of a report's `findings`.
 
-    def judge(self, finding: Any, answer: Answer | None) -> None:
+    def judge(self, finding: Any, answer: Decision | None) -> None:
         """Confirm or dismiss a finding, or with None, take that back."""
         self._keep(self._judgement(finding, answer or "dismissed"), bool(answer))
 
-    def answers(self, report: Report) -> list[Answer | None]:
+    def answers(self, report: Report) -> list[Decision | None]:
         """What the user said of each of a report's findings."""
         steps = self.steps()
         stored = [_by_name(each, steps) for each in read_judgements(self.work.folder)]
@@ -125,7 +164,7 @@ class Project(MarkStore):
         stem, duration = self.work.stems[video], self.task.video(video).duration
         self._keep(Judgement(stem, "", "unfamiliar", "", 0, duration, "dismissed"), sound)
 
-    def _judgement(self, finding: Any, answer: Answer) -> Judgement:
+    def _judgement(self, finding: Any, answer: Decision) -> Judgement:
         # To confirm that a step was not found is to say that it was skipped.
         kind = "skipped" if finding.kind == "not_found" else finding.kind
         where = self.work.stems[finding.video], finding.run.removeprefix(finding.video)
@@ -165,7 +204,7 @@ class Project(MarkStore):
     def load(self) -> Method[Any]:
         """The method in use, with the names that steps and recordings have now."""
         steps = self._readable_steps().seen_by(self._found)
-        method = model_steps.with_task_names(self.model.read(), steps, self._facts)
+        method = overlay.with_task_names(self.model.read(), steps, self._facts)
         # Earlier releases' models know their recordings by name alone.
         names = tuple(map(self.work.todays_name, method.trained_on))
         method.provenance = replace(method.provenance, names=names)
@@ -192,19 +231,19 @@ class Project(MarkStore):
         `marked` has the marks that it was trained on, if those may have changed since. `facts` are
         fields of `ModelFacts`.
         """
-        folder = self.workspace.work(self.task, alone=True).claim().folder / "models"
-        path = free_path(folder, name.replace(" ", "-") or method.name)
         with suppress(FormatError):  # So that no earlier note comes to stand for a new "Step 2".
             super().change_steps(lambda steps: steps)
         steps = self._readable_steps()
-        named = (x for x in method.step_names if model_steps.naming(method, x) == "named")
+        named = (x for x in method.step_names if overlay.naming(method, x) == "named")
         ids = {name: steps.meant_by(name).id for name in named} | facts.pop("steps", {})
         marks = _marks_key(marked or self.marked(), steps)
         facts |= {"marks": marks, "steps": ids, "step_changes": len(steps.changes)}
-        FACTS.write(folder, ModelFacts(**facts), path.stem)
-        method.save(path)
-        for old in [m for m in models_in(folder) if m.facts.automatic][_AUTOMATIC_KEPT:]:
-            self.delete_model(old)
+        with self._editing_models() as folder:
+            path = free_path(folder, name.replace(" ", "-") or method.name)
+            FACTS.write(folder, ModelFacts(**facts), path.stem)
+            method.save(path)
+            for old in [m for m in models_in(folder) if m.facts.automatic][_AUTOMATIC_KEPT:]:
+                self.delete_model(old)
         return path
 
     def rename_model(self, model: ModelEntry, name: str) -> Path:
@@ -212,21 +251,21 @@ class Project(MarkStore):
         if not name.strip():
             raise InputError("Type a name for the model.")
         facts = model.facts
-        with self.workspace.work(self.task, alone=True).editing() as work:
-            path, new = (work.folder / "models" / x for x in (model.id, f"{safe_name(name)}.supfl"))
+        with self._editing_models() as folder:
+            path, new = folder / model.id, folder / f"{safe_name(name)}.supfl"
             if new.exists() and not new.samefile(path):
                 raise InputError(f"Another model is called {new.stem!r}. Choose a different name.")
             path.rename(new)
             with suppress(FileNotFoundError):  # The first release kept no facts.
-                FACTS.path(path.parent, path.stem).replace(FACTS.path(new.parent, new.stem))
+                FACTS.path(folder, path.stem).replace(FACTS.path(folder, new.stem))
             if facts.automatic:
-                FACTS.write(new.parent, replace(facts, automatic=False), new.stem)
+                FACTS.write(folder, replace(facts, automatic=False), new.stem)
         return new
 
     def delete_model(self, model: ModelEntry) -> None:
-        with self.workspace.work(self.task, alone=True).editing() as work:
-            (path := work.folder / "models" / model.id).unlink(missing_ok=True)
-            FACTS.path(path.parent, path.stem).unlink(missing_ok=True)
+        with self._editing_models() as folder:
+            (path := folder / model.id).unlink(missing_ok=True)
+            FACTS.path(folder, path.stem).unlink(missing_ok=True)
 
     def split_step(self, name: str, videos: Sequence[Video]) -> Path:
         """Save a copy of the model in use, in which one of its discovered steps is two."""
@@ -284,6 +323,11 @@ class Project(MarkStore):
         """The model that a job saved, under whatever name it has now."""
         return next((model for model in self.models.values() if model.facts.job == job.id), None)
 
+    @contextmanager
+    def _editing_models(self) -> Iterator[Path]:
+        with self.workspace.work(self.task, alone=True).editing() as work:
+            yield work.folder / "models"
+
     def _saved_here(self) -> list[ModelEntry]:
         folders = dict.fromkeys([self.workspace.models(self.task), self.work.folder / "models"])
         return [model for folder in folders for model in models_in(folder)]
@@ -298,7 +342,7 @@ class Project(MarkStore):
         model = self.model
         if model.path and model.is_discovered:
             with suppress(ModelError):
-                return model_steps.found_steps(model.read(), model.path, model.facts)
+                return overlay.found_steps(model.read(), model.path, model.facts)
         return ModelSteps(file_key(model.path) if model.path else model.id)
 
     def _readable_steps(self) -> Steps:
@@ -328,3 +372,35 @@ def _marks_key(task: Task, steps: Steps) -> str:
         return repr((labels, marks, video.marks and video.marks_at))
 
     return fingerprint(*sorted(annotations(v) for v in task.videos if v.marks or v.steps))
+
+
+@dataclass(frozen=True, eq=False)
+class VideoResult:
+    """One video. `summary` and the scores are the model's. `final` is shown and exported."""
+
+    video: Video
+    summary: Summary
+    final: Summary
+    trained_on: bool
+
+    @property
+    def corrected(self) -> bool:
+        return self.final is not self.summary
+
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        return available_scores(self.video, self.summary)
+
+
+def result_for(
+    project: Project,
+    video: Video,
+    method: Method[Any],
+    *,
+    k: int | None = None,
+    lam: float | None = None,
+    min_length: float = 0,
+) -> VideoResult:
+    summary = method.summarize(video, k=k, lam=lam, min_length=min_length)
+    final = project.corrected(video, summary, method)
+    return VideoResult(video, summary, final, method.learned_from(video))

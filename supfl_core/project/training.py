@@ -1,22 +1,26 @@
-"""Training, the same in the app and the command: on which videos, as a job, and what next."""
+"""Making a model, the same in the app and the command: from marks or with none, and what next."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
+from supfl_core.base.annotations import Mark
 from supfl_core.base.errors import SupFLError
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.text import counted
 from supfl_core.base.video import Video
 from supfl_core.datasets.extraction import pending, prepare, ready_to_train
+from supfl_core.marking import Add, Finish, MarkStore
+from supfl_core.methods.discovery.method import DiscoveredSteps, discover_steps
 from supfl_core.methods.protocol import Method
 from supfl_core.methods.registry import DEFAULT_METHOD, make_method
 from supfl_core.procedure.priorities import next_to_mark
-from supfl_core.project.jobs.job import Abandoned, Job, JobContext
+from supfl_core.project.jobs import Abandoned, Job, JobContext
 from supfl_core.project.opening import TaskRequest, load_source, open_project, source_for_training
 from supfl_core.project.project import Project
+from supfl_core.system.workspace import Workspace
 from supfl_core.task import Task
 
 _MOST_COMPARED = 40  # Choosing reads the features of every video that it compares.
@@ -143,3 +147,49 @@ def why_no_verdict(method: Method[Any], stopped: bool = False) -> str:
     else:
         why = "it comes from an earlier release, or was never tried on held-out marks. Train again"
     return f"This model has no verdict: {why}."
+
+
+def discover(context: JobContext, source: TaskRequest, count: int) -> str:
+    """The job that finds steps without marks, saves them as a model, and returns its id."""
+    context.progress(0, 0, "Reading the videos")
+    project, task = open_project(source, context.workspace)
+    model = discover_steps(task.videos, count, order=task.order, progress=context.progress)
+    name = f"discovered-in-{counted(len(task.videos), 'video')}"
+    return project.add_model(model, name, marked=task, job=context.job.id).name
+
+
+def keep_as_marks(
+    task: Task,
+    method: DiscoveredSteps,
+    videos: Sequence[Video],
+    workspace: Workspace | None = None,
+) -> list[str]:
+    """Give videos a finished mark for each step that was found in them.
+
+    Only a name that the user gave or confirmed goes into the marks. The other steps get marks
+    without a name, since training would take a step with no mark for idle time.
+
+    Args:
+        task: The task as it was loaded, without the user's marks.
+        method: The steps, as the user has named them.
+        videos: Those whose steps the user confirms. One is passed over if it is unfamiliar, or has
+            labels or marks already.
+        workspace: Where the marks are kept. By default `Workspace.default()`.
+
+    Returns:
+        The names of the videos that got marks.
+    """
+    store, done = MarkStore(task, workspace), []
+    for video in videos:
+        if video.steps or store.sheet(video.name).pins:
+            continue
+        summary = method.summarize(video)
+        if summary.familiar and summary.steps:
+            marks = {
+                f"found-{i}": Mark((s.start + s.end) / 2, s.name if s.naming == "named" else "")
+                for i, s in enumerate(summary.steps)
+            }
+            store.apply(video.name, Add(marks, marks_at="middle"))
+            store.apply(video.name, Finish())
+            done.append(video.name)
+    return done

@@ -20,10 +20,10 @@ from supfl_core.base.text import counted
 from supfl_core.base.video import all_marks
 from supfl_core.datasets.files import open_zip
 from supfl_core.marking import MarkStore, Sheet, files
-from supfl_core.marking.model_steps import FACTS
-from supfl_core.project.judgements import JUDGEMENTS, read_judgements
+from supfl_core.marking.overlay import FACTS
 from supfl_core.project.models import free_path
 from supfl_core.project.opening import CHOICES, keep_options, kept_options, path_work, read_choices
+from supfl_core.project.project import JUDGEMENTS, read_judgements
 from supfl_core.system.storage import atomic_path, dump_document, parse_document, reading
 from supfl_core.system.work import CATALOGUE, Catalogue, OtherWork, Recording, free_stem, match
 from supfl_core.system.workspace import Workspace

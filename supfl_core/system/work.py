@@ -9,6 +9,7 @@ the first edit moves the work only if the directory is the very same, and otherw
 """
 
 import itertools
+import json
 import shutil
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping
@@ -19,13 +20,13 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from supfl_core.base.content import Content, agreement, fingerprint
 from supfl_core.base.errors import FormatError, StorageError
-from supfl_core.system import released_work
 from supfl_core.system.escaping import safe_name
 from supfl_core.system.storage import draft_folder
 from supfl_core.system.stored import StoredFile
 
 Kind: TypeAlias = Literal["task", "video", "path", "names"]
 _LOCK_SECONDS = 20
+_HASH_LENGTH = 10
 
 
 @dataclass(frozen=True)
@@ -81,8 +82,8 @@ class Catalogue:
     def in_folder(cls, folder: Path) -> "Catalogue":
         if stored := CATALOGUE.read(folder):
             return stored
-        names: dict[str, Content] = {name: {} for name in released_work.video_names(folder)}
-        return cls.of("names", released_work.task_name(folder), None, names)
+        names: dict[str, Content] = {name: {} for name in _released_videos(folder)}
+        return cls.of("names", _task_name(folder), None, names)
 
     @property
     def contents(self) -> dict[str, Content]:
@@ -228,6 +229,17 @@ class Work:
         return earlier
 
 
+def folder_with_marks(folder: Path) -> Path:
+    """That of a task. A video that was opened alone has its marks in the work of its folder."""
+    video = CATALOGUE.read(folder)
+    if video and video.kind == "video":
+        for around in Path(video.path).parents:
+            opened = Catalogue.of("task", around.name, around, video.contents)
+            if has_work(found := Work.find(folder.parent, opened).folder):
+                return found
+    return folder
+
+
 def match(entries: Mapping[str, Recording], contents: Mapping[str, Content]) -> dict[str, str]:
     """Find the stem of each video that has an entry.
 
@@ -295,7 +307,7 @@ def _earlier_names(known: Recording | Catalogue, name: str) -> tuple[str, ...]:
 
 def _own_folder(home: Path, opened: Catalogue) -> Path:
     """A new directory with other recordings does not inherit the work of one that had its path."""
-    name = released_work.folder_name(opened.name, opened.path)
+    name = _folder_name(opened.name, opened.path)
     folders = sorted(home.glob(f"{name}*"))
     for folder in folders:
         try:
@@ -316,7 +328,7 @@ def _earlier_folder(own: Path, opened: Catalogue) -> Path | None:
 
     def is_same_task(folder: Path, theirs: Catalogue, shared: int) -> bool:
         if theirs.kind == "names":
-            return released_work.was_renamed_to(folder, Path(opened.path))
+            return _was_renamed_to(folder, Path(opened.path))
         if opened.is_gone:
             return own.name in theirs.settled
         # Most of its recordings must be here. In the same directory, a video opened alone will do.
@@ -348,3 +360,50 @@ def _sharing(own: Path, opened: Catalogue) -> Iterator[OtherWork]:
             # What was at this path may be these recordings before they were converted.
             elif theirs.kind == opened.kind and (shared or theirs.path == opened.path != ""):
                 yield OtherWork(folder, theirs, shared)
+
+
+# The first release kept no catalogue. Its work goes to the videos of the same names, and follows
+# their content from the first edit on. `marking.files` reads the files in it.
+
+
+def _folder_name(task: str, path: str) -> str:
+    """The name of the folder of a task's work, then as now."""
+    return f"{safe_name(task)[:40]}-{fingerprint(task, path)[:_HASH_LENGTH]}"
+
+
+def _task_name(folder: Path) -> str:
+    return folder.name[: -_HASH_LENGTH - 1]
+
+
+def _released_videos(folder: Path) -> set[str]:
+    """The videos that were marked, corrected or trained on."""
+    from safetensors import SafetensorError, safe_open
+
+    names: set[str] = set()
+    for path in (*folder.glob("marks/[!.]*.*.json"), *folder.glob("models/[!.]*.supfl")):
+        with suppress(OSError, ValueError, LookupError, TypeError, SafetensorError):
+            if path.suffix == ".json":
+                names.add(json.loads(path.read_bytes())["video"])
+                continue
+            with safe_open(path, framework="numpy") as model:
+                names.update(json.loads(model.metadata()["supfl"])["trained_on"])
+    return names
+
+
+def _was_renamed_to(work: Path, task: Path) -> bool:
+    """Whether the folder of this work lay beside `task` and is gone, and `task` was renamed since.
+
+    The old path cannot be read from the hash in the work's name, but a guess can be checked. Many
+    tasks name their videos alike, so `task` must show a renaming too: that sets the time of a
+    folder's last change, and leaves the time at which its content was modified.
+    """
+    name = _task_name(work)
+    with suppress(OSError):
+        status = task.stat()
+        last_edit = max(path.stat().st_mtime_ns for path in work.glob("*/*"))
+        if status.st_ctime_ns > status.st_mtime_ns and status.st_ctime_ns >= last_edit:
+            for old in (name, name.replace("_", " ")):
+                path = task.with_name(old + ("" if task.is_dir() else task.suffix))
+                if _folder_name(old, str(path)) == work.name:
+                    return not path.exists()
+    return False

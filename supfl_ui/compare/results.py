@@ -15,7 +15,8 @@ from supfl_core.compare.studies import ALWAYS, REFERENCE, folds_of
 from supfl_core.compare.tables import MEANINGS
 from supfl_core.methods.registry import METHODS
 from supfl_core.plots.compare import method_timelines, study_figure
-from supfl_core.project.jobs import Job, Status, targets
+from supfl_core.project import targets
+from supfl_core.project.jobs import Job, Status
 from supfl_core.project.opening import TaskRequest
 from supfl_core.scores.segmentation import ALL_SCORE_TITLES
 from supfl_core.system.escaping import csv_text, safe_name

@@ -6,7 +6,8 @@ from supfl_core.base.notes import listed
 from supfl_core.base.text import counted
 from supfl_core.datasets import pending
 from supfl_core.datasets.extraction import awaiting_backbone, ready_to_train
-from supfl_core.project.jobs import start_job, targets
+from supfl_core.project import targets
+from supfl_core.project.jobs import start_job
 from supfl_core.project.opening import TaskRequest, extraction_job, job_kind, keep_options
 from supfl_core.system.workspace import Workspace
 from supfl_core.task import Task

@@ -16,18 +16,18 @@ from supfl_ui.frame.text import md, message
 
 _WATCHED = "watched-jobs"  # The ids of the running jobs that the page shows, and will announce.
 
-# By the name of a job's function: what to call it, and the page that shows its result.
+# By how a job's kind starts: what to call it, and the page that shows its result.
 _KINDS = {
     "train": ("Training", "train"),
     "discover": ("Finding the steps", "procedure"),
     "extract": ("Feature extraction", "home"),
-    "make_proxy": ("Copy for the browser", None),
+    "proxy": ("Copy for the browser", None),
     "fetch": ("Download", "home"),
     "export": ("Export", "summaries"),
     "clips": ("Export", "procedure"),
     "compare": ("Comparison", "compare"),
-    "dpp_sweep": ("DPP curve", "dpp"),
-    "dpp_study": ("DPP study", "dpp"),
+    "dpp-sweep": ("DPP curve", "dpp"),
+    "dpp-study": ("DPP study", "dpp"),
 }
 
 
@@ -104,8 +104,8 @@ def _stop_button(job: Job, key: str, **options: Any) -> None:
 
 def _announce(job: Job, project: Project | None, path: str | None, watched: bool) -> None:
     """Say how a job ended, until that is dismissed. A new model is offered until it is in use."""
-    status, page, model = job.status(), _KINDS.get(_target(job), ("", None))[1], None
-    if project and status.result and _target(job) in ("train", "discover"):
+    status, page, model = job.status(), _about(job)[1], None
+    if project and status.result and job.kind.startswith(("train", "discover")):
         model = project.model_of(job)
     if (project and model == project.model) or (not model and (watched or page is None)):
         job.dismiss()
@@ -125,7 +125,7 @@ def _announce(job: Job, project: Project | None, path: str | None, watched: bool
 
 
 def _title(job: Job, path: str | None) -> str:
-    title = _KINDS.get(_target(job), ("A job",))[0]
+    title = _about(job)[0]
     subject = job.arguments.get("path") or _other_task(job, path)
     return f"{title} ({md(Path(subject).name)})" if subject else title
 
@@ -136,5 +136,5 @@ def _other_task(job: Job, path: str | None) -> str | None:
     return None if own == path else own
 
 
-def _target(job: Job) -> str:
-    return str(job.request["target"]).rpartition(":")[2]
+def _about(job: Job) -> tuple[str, str | None]:
+    return next((_KINDS[kind] for kind in _KINDS if job.kind.startswith(kind)), ("A job", None))

@@ -10,7 +10,8 @@ from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import LimitError
 from supfl_core.base.signals import Stretch, file_of
 from supfl_core.base.video import Video
-from supfl_core.project.jobs import latest_job, start_job, targets
+from supfl_core.project import targets
+from supfl_core.project.jobs import latest_job, start_job
 from supfl_core.project.opening import file_stamp
 from supfl_core.video import ready_playable
 from supfl_ui.frame import navigation

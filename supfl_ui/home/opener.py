@@ -5,7 +5,8 @@ from pathlib import Path
 import streamlit as st
 
 from supfl_core.datasets import DOWNLOADS
-from supfl_core.project.jobs import latest_job, start_job, targets
+from supfl_core.project import targets
+from supfl_core.project.jobs import latest_job, start_job
 from supfl_core.project.uploads import collections, remove_upload, store_uploads
 from supfl_core.system.workspace import Workspace
 from supfl_ui.frame import shell

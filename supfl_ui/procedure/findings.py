@@ -6,7 +6,7 @@ import streamlit as st
 
 from supfl_core.base.text import counted, timestamp
 from supfl_core.procedure.findings import CERTAIN, KIND_TITLES
-from supfl_core.project.judgements import Answer
+from supfl_core.project.project import Decision
 from supfl_ui.frame import navigation
 from supfl_ui.frame.text import md
 from supfl_ui.frame.widgets import switch
@@ -55,10 +55,10 @@ def findings(shown: Shown) -> None:
             navigation.link("mark", label, review=1)
 
 
-def _finding(shown: Shown, row: Any, given: Answer | None) -> None:
+def _finding(shown: Shown, row: Any, given: Decision | None) -> None:
     key = f"{hash((row.run, row.kind, row.step, shown.context.key))}"
     what = f"{KIND_TITLES[row.kind]}: {md(row.step)}" if row.step else KIND_TITLES[row.kind]
-    answers: dict[str, Answer | None] = {"Take back": None} if given else {"Dismiss": "dismissed"}
+    answers: dict[str, Decision | None] = {"Take back": None} if given else {"Dismiss": "dismissed"}
     if not given and row.confidence < CERTAIN:
         confirm = "It was skipped" if row.kind == "not_found" else "Confirm"
         answers = {confirm: "confirmed", **answers}

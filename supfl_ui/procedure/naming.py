@@ -15,7 +15,7 @@ from supfl_core.export.pages import stills
 from supfl_core.marking.files import sheet_files
 from supfl_core.marking.steps import Steps
 from supfl_core.methods.discovery.method import MOST_STEPS, DiscoveredSteps, suggest_steps
-from supfl_core.project.discovery import discover, keep_as_marks
+from supfl_core.project.training import discover, keep_as_marks
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch

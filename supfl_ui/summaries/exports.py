@@ -15,8 +15,8 @@ from supfl_core.export import FORMATS, Item, about, cautions, export_archive
 from supfl_core.export.files import archive_name
 from supfl_core.export.formats import COVERS_VIDEO
 from supfl_core.export.lerobot import data_set_of, is_v3
-from supfl_core.project.jobs import export
-from supfl_core.project.summaries import VideoResult
+from supfl_core.project import targets
+from supfl_core.project.project import VideoResult
 from supfl_core.system.outputs import unrecorded
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch
@@ -100,11 +100,11 @@ def large_export(
     step: str | None = None,
 ) -> None:
     """Follow the job, which is begun if `start`. Its file is offered while the page shows that."""
-    target = export.clips if step else export.export
-    request = {"summaries": export.as_argument(summaries), "format": format, "step": step}
+    what = "clips" if step else "export"
+    request = {"summaries": targets.summaries_for_export(summaries), "format": format, "step": step}
     if start:
-        context.start_job(target.__name__, target, **request)
-    job = context.last_job(target.__name__)
+        context.start_job(what, targets.export, **request)
+    job = context.last_job(what)
     current = job and job.arguments == {"source": context.source, **request}
     if job and (current or job.running) and (made := watch(job, "The export").result):
         name = escape(Path(made).name)

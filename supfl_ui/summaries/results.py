@@ -18,8 +18,8 @@ from supfl_core.base.video import Video
 from supfl_core.marking.colours import step_colours
 from supfl_core.procedure.findings import KIND_TITLES
 from supfl_core.procedure.naming import named_alike
+from supfl_core.project.project import VideoResult, result_for
 from supfl_core.project.report import Report, labelled_summaries, report
-from supfl_core.project.summaries import VideoResult, result_for
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.text import md, message

@@ -10,7 +10,7 @@ import streamlit as st
 from supfl_core import plots
 from supfl_core.base.text import counted
 from supfl_core.procedure.naming import score_steps
-from supfl_core.project.summaries import VideoResult
+from supfl_core.project.project import VideoResult
 from supfl_core.scores.picks import SCORE_TITLES, mean_scores
 from supfl_core.scores.segmentation import NAMING_NOTES, STEP_SCORE_TITLES, StepScores
 from supfl_ui.frame.context import Context

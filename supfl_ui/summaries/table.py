@@ -10,7 +10,7 @@ from supfl_core import plots
 from supfl_core.base.summary import UNFAMILIAR, Summary, confidence_percent
 from supfl_core.base.text import counted
 from supfl_core.base.video import Video
-from supfl_core.project.summaries import VideoResult
+from supfl_core.project.project import VideoResult
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.storyboard import storyboard

@@ -8,7 +8,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import supfl_core as sf
-from supfl_core.project.jobs import latest_job, start_job, targets
+from supfl_core.project import targets
+from supfl_core.project.jobs import latest_job, start_job
 from supfl_core.project.opening import job_kind
 from supfl_core.project.project import Project
 from supfl_core.project.uploads import store_uploads

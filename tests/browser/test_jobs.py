@@ -5,7 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 import supfl_core as sf
-from supfl_core.project.jobs import start_job, targets
+from supfl_core.project import targets
+from supfl_core.project.jobs import start_job
 from supfl_core.project.project import Project
 from supfl_core.project.training import train
 from tests.browser.driver import running_app, settle

@@ -178,6 +178,41 @@ def test_two_swapped_names_are_swapped_once_wherever_the_model_is_read(tmp_path)
     assert saved.read_bytes() == before
 
 
+def test_a_model_of_a_video_that_was_opened_alone_follows_the_steps_of_its_folder(tmp_path):
+    (tmp_path / "tea/videos").mkdir(parents=True)
+    shutil.copy(DEMO_FOLDER / "videos/pancakes-01.mp4", tmp_path / "tea/videos/a.mp4")
+    alone, learned = sf.load_task(tmp_path / "tea/videos/a.mp4"), sf.load_method(DEMO_MODEL)
+    saved, (first, second, *rest) = Project(alone).add_model(learned), learned.step_names
+    Project(alone).apply("a", Add({"x": sf.Mark(1, second)}))
+    change(alone, Steps.renamed, first, "Begin")
+    assert sf.load_method(saved).step_names == ("Begin", second, *rest)
+
+    folder = (tmp_path / "tea").rename(tmp_path / "coffee")
+    change(sf.load_task(folder / "videos/a.mp4"), Steps.renamed, second, "Go on")
+    assert sf.load_method(saved).step_names == ("Begin", "Go on", *rest)
+
+
+def test_steps_that_were_learned_from_unnamed_marks_stay_numbered_until_they_are_named(task):
+    marks = tuple(sf.Mark(task.videos[0].duration * share) for share in (1 / 6, 1 / 2, 5 / 6))
+    learned = sf.make_method("supfl-time", epochs=0)
+    saved = Project(task).add_model(learned.fit([replace(task.videos[0], marks=marks)]))
+
+    def found():
+        methods = Project(task).load(), sf.load_method(saved)
+        steps = ([(s.name, s.naming) for s in m.summarize(task.videos[0]).steps] for m in methods)
+        in_app, in_library = steps
+        assert in_app == in_library
+        return in_app
+
+    numbered = [(f"Step {number}", "numbered") for number in (1, 2, 3)]
+    assert found() == numbered
+    Project(task).set_note("Step 1", "Slowly")
+    change(task, Steps.renamed, "Step 2", "stir")
+    assert found() == [numbered[0], ("stir", "named"), numbered[2]]
+    change(task, Steps.undone)
+    assert found() == numbered and Project(task).notes == {"Step 1": "Slowly"}
+
+
 @pytest.fixture
 def task():
     return sf.Task.from_arrays({v.name: v.features for v in scripted(*["abc"] * 3)}, fps=1)

@@ -8,8 +8,7 @@ from supfl_core.cli.main import app
 from supfl_core.marking import Add
 from supfl_core.methods.supfl_time.method import SupflTime
 from supfl_core.project import training
-from supfl_core.project.jobs import Job
-from supfl_core.project.jobs.job import Abandoned, JobContext
+from supfl_core.project.jobs import Abandoned, Job, JobContext
 from supfl_core.project.project import Project
 from tests.marking.folders import mark, recordings
 

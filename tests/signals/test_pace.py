@@ -8,7 +8,7 @@ import pytest
 import supfl_core as sf
 from supfl_core.datasets import pending
 from supfl_core.marking import Add, Finish, MarkStore
-from supfl_core.project.jobs import targets
+from supfl_core.project import targets
 from supfl_core.signals.sources import recut
 from tests.datasets.folders import frames, noted, write
 

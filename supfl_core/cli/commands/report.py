@@ -85,8 +85,8 @@ def command(
 def _report(
     project: "Project", method: "sf.Method[Any]", normal: "sf.Report | None" = None
 ) -> "sf.Report":
+    from supfl_core.project.project import result_for
     from supfl_core.project.report import labelled_summaries
-    from supfl_core.project.summaries import result_for
 
     task = batch.with_features(project.task, project.task.videos)
     labelled = labelled_summaries(method, task.videos)

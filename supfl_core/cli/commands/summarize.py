@@ -16,7 +16,7 @@ from supfl_core.system.progress_bar import progress_bar
 if TYPE_CHECKING:
     from supfl_core.export.files import Destination
     from supfl_core.export.item import Item
-    from supfl_core.project.summaries import VideoResult
+    from supfl_core.project.project import VideoResult
 
 
 def command(
@@ -66,7 +66,7 @@ def command(
     from supfl_core import export
     from supfl_core.export.files import Destination
     from supfl_core.export.writers import probabilities_of
-    from supfl_core.project.summaries import result_for
+    from supfl_core.project.project import result_for
     from supfl_core.project.training import training_plan
 
     if model and method:

@@ -4,9 +4,8 @@ import pytest
 
 import supfl_core as sf
 from supfl_core.marking import Add
-from supfl_core.project import training
-from supfl_core.project.jobs import Job, job, targets
-from supfl_core.project.jobs.job import Abandoned, JobContext
+from supfl_core.project import jobs, targets, training
+from supfl_core.project.jobs import Abandoned, Job, JobContext
 from tests.video.clips import write_clip
 
 
@@ -52,14 +51,14 @@ def test_the_bar_fills_once_over_the_whole_run(method, tmp_path):
 
 
 def test_refused_writes_of_the_status_do_not_fail_a_job(tmp_path, monkeypatch):
-    refusals, write = iter([True] * 3), job.write_document
+    refusals, write = iter([True] * 3), jobs.write_document
 
     def refuse_at_first(*arguments):
         if next(refusals, False):
             raise sf.StorageError("Access is denied.")
         return write(*arguments)
 
-    monkeypatch.setattr(job, "write_document", refuse_at_first)
+    monkeypatch.setattr(jobs, "write_document", refuse_at_first)
     context = JobContext(made := Job(tmp_path), sf.Workspace.default())
     context.update(1, 2, "adding")
     context.finish(state="done", result=5)

@@ -1,18 +1,25 @@
-"""The functions that the app runs as jobs. Each takes a `JobContext` and JSON arguments."""
+"""The functions that the app runs as jobs, but for those in `training`.
 
+Each takes a `JobContext` and JSON arguments.
+"""
+
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from supfl_core import datasets
 from supfl_core.base.signals import Stretch
+from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.compare.dpp_sweep import omega_sweep, sweep_stamp, sweep_videos
 from supfl_core.compare.experiment import Experiment
 from supfl_core.compare.results import Results
 from supfl_core.dpp.synthetic import synthetic_study
+from supfl_core.export import Item, about, export_archive
 from supfl_core.marking import MarkStore, with_marks
-from supfl_core.project.jobs.job import JobContext
+from supfl_core.project.jobs import JobContext
 from supfl_core.project.opening import TaskRequest, file_stamp, load_source, open_project
+from supfl_core.system.outputs import unrecorded
 from supfl_core.teaching.training import separable_task
 from supfl_core.video import playable
 
@@ -84,3 +91,29 @@ def dpp_sweep(context: JobContext, source: TaskRequest) -> list[dict[str, Any]]:
 
 def dpp_study(context: JobContext, seeds: int) -> list[dict[str, Any]]:
     return [asdict(trial) for trial in synthetic_study(seeds, context.progress)]
+
+
+def summaries_for_export(summaries: Iterable[Summary]) -> list[dict[str, Any]]:
+    """As JSON."""
+    return [
+        {"video": own.video, "method": own.method, "familiar": own.familiar}
+        | {"steps": [vars(step) for step in own.steps]}
+        for own in summaries
+    ]
+
+
+def export(
+    context: JobContext,
+    source: TaskRequest,
+    summaries: list[dict[str, Any]],
+    format: str,
+    step: str | None = None,
+) -> str:
+    """Make a large export, such as a video, of the steps that a page shows. Returns its path."""
+    task, items = open_project(source, context.workspace)[1], []
+    for own in summaries:
+        video, steps = task.video(own["video"]), tuple(FoundStep(**each) for each in own["steps"])
+        items.append(Item(video, Summary(**{**own, "steps": steps, "edges": video.edges})))
+    options: dict[str, Any] = {"step": step, "progress": context.progress, **about(task)}
+    with unrecorded():
+        return str(export_archive(items, context.folder, format, **options))

@@ -2,16 +2,17 @@ import os
 import signal
 import time
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
 import supfl_core as sf
 from supfl_core.base.errors import LimitError
-from supfl_core.project.jobs import advance, latest_job, start_job
-from supfl_core.project.jobs.targets import extract
+from supfl_core.project.jobs import advance, latest_job, start_job, unseen_jobs
 from supfl_core.project.opening import extraction_job, job_kind
+from supfl_core.project.targets import extract
 from tests.browser.driver import ROOT
-from tests.project.jobs import targets
+from tests.project import toy_jobs
 
 
 @pytest.fixture
@@ -21,7 +22,7 @@ def start(monkeypatch):
 
     def start(name, kind="test", visitor=None, **arguments):
         workspace = replace(sf.Workspace.default(), visitor=visitor)
-        started.append(start_job(workspace, kind, getattr(targets, name), **arguments))
+        started.append(start_job(workspace, kind, getattr(toy_jobs, name), **arguments))
         return started[-1]
 
     yield start
@@ -69,6 +70,15 @@ def test_a_wrong_call_is_refused_before_a_process_starts(start):
     with pytest.raises(TypeError, match="'b'"):
         start("add", a=2)
     assert latest_job(sf.Workspace.default(), "test") is None
+
+
+@pytest.mark.parametrize("refused", ["write_atomically", "write_document"])
+def test_a_start_that_is_cut_short_leaves_no_job_that_waits_for_ever(start, monkeypatch, refused):
+    with monkeypatch.context() as full_disk, pytest.raises(sf.StorageError):
+        full_disk.setattr(f"supfl_core.project.jobs.{refused}", Mock(side_effect=OSError))
+        start("add", a=1, b=1)
+    assert not unseen_jobs(sf.Workspace.default())
+    assert start("add", a=2, b=2).wait(60).result == 4
 
 
 def test_jobs_wait_their_turn_and_each_starts_the_next(start, monkeypatch):

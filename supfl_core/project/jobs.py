@@ -1,26 +1,46 @@
-"""A job, as a page sees it and as its own process does.
+"""Long work for the app, in processes of its own, so that it outlives a page.
 
-A job is a folder. `queue.start_job` writes `job.json`, which has no process id while the job waits.
-The process writes `status.json`, and a file named `stop` asks it to end. A file named `unseen` is
-there until the user has been told how the job ended.
+`start_job` calls a function, such as those in `targets`, once there is room. The function reports
+through a `JobContext`, and a page follows it with `Job.status`.
+
+A job is a folder. Its `job.json` has no process id while the job waits. The process writes
+`status.json`, and a file named `stop` asks it to end. A file named `unseen` is there until the job
+has ended and the user has been told how.
+
+The queue is all visitors' jobs that have not ended. Nothing watches over it: whoever adds a job,
+ends one or looks at a waiting one calls `advance`. So it goes on while the app is down, and picks
+up again after the computer has been.
 """
 
+import inspect
+import os
+import shutil
+import subprocess
+import sys
+import threading
 import time
+import traceback
+from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, Literal
 
 import psutil
 
-from supfl_core.base.errors import FormatError, StorageError
+from supfl_core.base import limits
+from supfl_core.base.errors import FormatError, LimitError, StorageError, SupFLError
 from supfl_core.system.escaping import safe_name
 from supfl_core.system.storage import read_document, write_atomically, write_document
+from supfl_core.system.work import locked
 from supfl_core.system.workspace import Workspace
 
 _VERSION = 1
 _SECONDS_BETWEEN_WRITES = 0.2
 _TRIES_AT_THE_END = 10
+_KEPT_PER_KIND = 5
 
 
 @dataclass(frozen=True)
@@ -210,4 +230,104 @@ def latest_job(workspace: Workspace, kind: str) -> Job | None:
 def unseen_jobs(workspace: Workspace) -> list[Job]:
     """A person's jobs that wait, run, or have ended without their being told, oldest first."""
     jobs = (Job(path.parent) for path in workspace.jobs.absolute().glob("*/*/unseen"))
-    return sorted(jobs, key=lambda job: job.id)
+    return sorted((job for job in jobs if (job.folder / "job.json").exists()), key=lambda j: j.id)
+
+
+def start_job(
+    workspace: Workspace, kind: str, target: Callable[..., Any], /, **arguments: Any
+) -> Job:
+    """Call `target` with a `JobContext` and `arguments` in a new process, once there is room.
+
+    `target` is a function at the top of its module, and `arguments` are JSON values. There is one
+    job of a kind at a time: if one runs or waits, that one is returned.
+
+    Raises:
+        LimitError: A visitor has too many jobs already. The owner has no limit.
+    """
+    inspect.signature(target).bind(None, **arguments)  # A wrong call fails here, not in the job.
+    job = Job(workspace.jobs.absolute() / safe_name(kind) / str(time.time_ns()))
+    with locked(Workspace(workspace.root).jobs):
+        earlier = jobs_of(workspace, kind)
+        if earlier and earlier[-1].running:
+            return earlier[-1]
+        own = sum(each.running and each.is_copy == job.is_copy for each in unseen_jobs(workspace))
+        if workspace.visitor and own >= limits.MAX_VISITOR_JOBS:
+            what = "copies of videos" if job.is_copy else "jobs"
+            raise LimitError(
+                f"You have {own} {what} running or waiting, which is the limit in a shared app. "
+                "Wait for one to end, or stop one in the sidebar."
+            )
+        # The last that finished is never deleted: its result may still be on show.
+        finished = [each for each in earlier if each.status().state == "done"][-1:]
+        for old in earlier:
+            old.dismiss()
+            if old not in earlier[-_KEPT_PER_KIND:] + finished:
+                shutil.rmtree(old.folder, ignore_errors=True)
+        request = {"target": f"{target.__module__}:{target.__qualname__}", "arguments": arguments}
+        write_atomically(job.folder / "unseen", "")  # First, or a job could wait outside the queue.
+        job.write(**request, root=workspace.root.absolute(), visitor=workspace.visitor, pid=None)
+        advance(workspace.root)
+    return job
+
+
+def advance(root: Path) -> None:
+    """Launch the waiting jobs of the workspace at `root` while their lane has room.
+
+    Copies of videos for the browser have a lane of their own. Someone is waiting for each, and
+    should not wait for a training to end.
+    """
+    asked = os.environ.get("SUPFL_JOBS", "")
+    at_once = max(int(asked), 1) if asked.isdecimal() else 2  # One job may use every core.
+    with locked(Workspace(root).jobs):
+        visitors = [None, *(folder.name for folder in root.glob("visitors/*"))]
+        jobs = (job for visitor in visitors for job in unseen_jobs(Workspace(root, visitor)))
+        queue = sorted((job for job in jobs if job.running), key=lambda job: job.id)
+        # The copy that was asked for last is of the video on screen.
+        copies = [job for job in reversed(queue) if job.is_copy]
+        for lane, room in ((copies, 1), ([job for job in queue if not job.is_copy], at_once)):
+            waiting = [job for job in lane if job.waiting]
+            busy = Counter(job.request["visitor"] for job in lane if job not in waiting)
+            while waiting and busy.total() < room:
+                # A visitor with nothing running goes before one who has.
+                job = min(waiting, key=lambda job: busy[job.request["visitor"]])
+                waiting.remove(job)
+                busy[job.request["visitor"]] += 1
+                _launch(job)
+
+
+def _launch(job: Job) -> None:
+    # -P keeps the current folder, which may be a user's data, off the import path.
+    command = [sys.executable, "-P", "-c", f"from {__name__} import _run; _run()", str(job.folder)]
+    detached: dict[str, Any] = {"start_new_session": True}  # Ctrl+C in the app must not reach it.
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+        detached = {"creationflags": flags}
+    with (job.folder / "log.txt").open("wb") as log:
+        worker = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **detached
+        )
+    threading.Thread(target=worker.wait, daemon=True).start()
+    job.write(**job.request | {"pid": worker.pid})
+
+
+def _run() -> None:
+    """A job's process. Its one argument is the job's folder."""
+    if hasattr(os, "nice"):
+        # The app's visitors come first. The job that started this one may have been nice already.
+        os.nice(max(5 - os.nice(0), 0))
+    job = Job(Path(sys.argv[1]))
+    request = job.request
+    context = JobContext(job, Workspace(Path(request["root"]), request["visitor"]))
+    try:
+        result = resolve_name(request["target"])(context, **request["arguments"])
+        context.finish(state="stopped" if job.stopping else "done", result=result)
+    except Abandoned:
+        context.finish(state="stopped")
+    except SupFLError as error:
+        context.finish(state="failed", error=str(error))
+    except Exception as error:
+        traceback.print_exc()
+        # A visitor is not shown the server's insides. The owner has the job's log.
+        cause = "" if request["visitor"] else f": {error}"
+        context.finish(state="failed", error=f"{type(error).__name__}{cause}")
+    advance(context.workspace.root)
