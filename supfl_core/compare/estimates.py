@@ -39,8 +39,8 @@ class Estimate:
     high: float | None = None
 
 
-class Trial(NamedTuple):
-    """The cell that validation chose for one split and seed."""
+class ChosenFit(NamedTuple):
+    """A trial: the cell that validation chose for one split and seed, with its outcome."""
 
     cell: Cell
     outcome: Outcome
@@ -62,7 +62,7 @@ class Row:
     task: str
     method: str
     scores: Mapping[str, Estimate]
-    trials: tuple[Trial, ...]
+    trials: tuple[ChosenFit, ...]
     planned: int
     group: str = ""
 
@@ -97,7 +97,7 @@ class Row:
         return len({(t.cell.task, video) for t in self.trials for video in t.outcome.test})
 
 
-def choose(cells: Iterable[Cell], outcomes: Mapping[str, Outcome]) -> list[Trial | None]:
+def choose(cells: Iterable[Cell], outcomes: Mapping[str, Outcome]) -> list[ChosenFit | None]:
     """For each split and seed among one row's cells, the candidate with the best validation F1.
 
     Ties go to the earlier candidate. None while a candidate is pending, or if all failed.
@@ -105,23 +105,25 @@ def choose(cells: Iterable[Cell], outcomes: Mapping[str, Outcome]) -> list[Trial
     trials = []
     for _, group in groupby(cells, lambda cell: (cell.task, cell.fold, cell.seed)):
         candidates = list(group)
-        done = [Trial(cell, outcomes[cell.key]) for cell in candidates if cell.key in outcomes]
+        done = [ChosenFit(cell, outcomes[cell.key]) for cell in candidates if cell.key in outcomes]
         usable = [trial for trial in done if not trial.outcome.error]
         trials.append(max(usable, key=_merit) if usable and len(done) == len(candidates) else None)
     return trials
 
 
-def _merit(trial: Trial) -> float:
+def _merit(trial: ChosenFit) -> float:
     return headline(trial.outcome.validation) if trial.outcome.validation else 0.0
 
 
-def estimates(trials: Sequence[Trial], reference: Sequence[Trial]) -> dict[str, Estimate]:
+def estimates(trials: Sequence[ChosenFit], reference: Sequence[ChosenFit]) -> dict[str, Estimate]:
     """The scores that the trials have on all of their tasks, each task with equal weight."""
     found = {score: _estimate(trials, reference, score) for score in ALL_SCORE_TITLES if trials}
     return {score: estimate for score, estimate in found.items() if estimate}
 
 
-def _estimate(trials: Sequence[Trial], reference: Sequence[Trial], score: str) -> Estimate | None:
+def _estimate(
+    trials: Sequence[ChosenFit], reference: Sequence[ChosenFit], score: str
+) -> Estimate | None:
     """The difference is known if the reference has this score on the same splits and videos."""
     means, differences = [], []
     for task, group in groupby(trials, lambda trial: trial.cell.task):
@@ -140,7 +142,7 @@ def _estimate(trials: Sequence[Trial], reference: Sequence[Trial], score: str) -
     return Estimate(float(np.mean(means)), spread, *gain)
 
 
-def _by_video(trial: Trial, score: str) -> dict[str, float]:
+def _by_video(trial: ChosenFit, score: str) -> dict[str, float]:
     return {video: own[score] for video, own in trial.outcome.per_video.items() if score in own}
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # Control characters, and the surrogates that stand for a file name's undecodable bytes.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-Stretch = TypeVar("Stretch", FoundStep, Chapter)
+_Span = TypeVar("_Span", FoundStep, Chapter)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +89,7 @@ class Contents:
     adding: bool = False
 
 
-def _with_printable_names(stretches: Sequence[Stretch]) -> list[Stretch]:
+def _with_printable_names(stretches: Sequence[_Span]) -> list[_Span]:
     return [replace(s, name=one_line(s.name) or numbered(i)) for i, s in enumerate(stretches, 1)]
 
 

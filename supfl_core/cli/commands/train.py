@@ -112,8 +112,8 @@ def _discover(
     if as_json:
         result = {"model": str(out), "method": model.name, "trained_on": model.trained_on}
         named = {"steps": model.steps, "proposed": model.proposed, "suggested_steps": suggested}
-        result |= {"verdict": None, "lam": model.lam, "k": model.k, "test": {}}
-        batch.print_result(result | named)
+        scored: dict[str, object] = {"verdict": None, "lam": model.lam, "k": model.k, "test": {}}
+        batch.print_result(result | scored | named)
     else:
         print_table("In their usual order", ["Step"], [[name] for name in model.steps])
 
