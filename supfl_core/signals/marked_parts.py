@@ -72,9 +72,8 @@ def marked_parts(videos: Sequence[Video]) -> list[Video]:
         after = np.searchsorted(times, video.centres).clip(max=len(times) - 1)
         nearest = np.abs(times[[after, (after - 1).clip(min=0)],] - video.centres).min(axis=0)
         until = tails.get(video, video.marked_until)
-        near = (nearest <= reach) | (
-            not video.marks or video.marks_at == "start" or bool(video.fixed)
-        )
+        has_stretches = not video.marks or video.marks_at == "start" or bool(video.fixed)
+        near = (nearest <= reach) | has_stretches
         kept = near & (video.edges[:-1] < (np.inf if until is None else until))
         kept[0] |= not kept.any()
         whole = video if until is None else replace(video, marked_until=None)

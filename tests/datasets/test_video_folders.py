@@ -10,21 +10,6 @@ from supfl_core.base.segments import FeatureSpec
 from supfl_core.datasets import load_task, pending
 from tests.datasets import samples
 from tests.datasets.folders import frames, marks_of, noted, steps_of, write
-from tests.video.clips import write_clip
-
-
-@pytest.fixture(scope="module")
-def clips(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("clips")
-    write_clip(folder / "a.mp4", seconds=10)
-    write_clip(folder / "b.MOV", seconds=3)
-    return folder
-
-
-@pytest.fixture
-def folder(clips, tmp_path):
-    shutil.copytree(clips, tmp_path / "videos")
-    return write(tmp_path, {"task.toml": 'backbone = "quick"\nfps = 2'})
 
 
 @pytest.mark.parametrize("place", ["", "videos", "Videos/day 1", "any name"])

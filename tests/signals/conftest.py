@@ -1,3 +1,3 @@
-from tests.datasets.test_video_folders import clips, folder
+from tests.datasets.conftest import clips, folder
 
 __all__ = ["clips", "folder"]

@@ -150,11 +150,8 @@ def scan(
         files = Files.within(None if files.roots is None else top)
     layout = scan_folder(top, activity, files)
     is_named = opened.parent == workspace.uploads / NAMED_ZIPS and not layout.chosen_as
-    return (
-        layout,
-        opened.stem if is_named or layout.root == top != opened else layout.root.name,
-        files,
-    )
+    name = opened.stem if is_named or layout.root == top != opened else layout.root.name
+    return layout, name, files
 
 
 def _kind(path: Path, role: str | None) -> str | None:

@@ -197,11 +197,10 @@ def as_they_come(paths: Sequence[Path], folders: str | None) -> list[SignalFile]
         return [_signal_file(path, top, "groups") for path in named]
     tagged = [found for path in paths if (found := _match(_WITH_SENSOR, path))]
     if len(tagged) == len(paths) and len({found["signal"] for found in tagged}) > 1 and not folders:
+        places = (path.parent.relative_to(top).parts for path in paths)
         return [
-            SignalFile(
-                path, found["recording"], found["signal"], path.parent.relative_to(top).parts
-            )
-            for path, found in zip(paths, tagged, strict=True)
+            SignalFile(path, found["recording"], found["signal"], place)
+            for path, found, place in zip(paths, tagged, places, strict=True)
         ]
     kind = folders or _what_folders_are(paths, top)
     return [_signal_file(path, top, kind) for path in paths]

@@ -41,19 +41,19 @@ from supfl_core.datasets.parsing.text import (
 _SAMPLE_LINES = 50
 _CELLS_WITH_NUMBERS = re.compile(r"[,;\t]\d")
 _NO_LABEL = re.compile(r"[,;\t]\d|\d[-–: ]+\d|^[\d.]+ |[<>{}=]|[.?!]$|(\S+ ){8}")
-_TITLES = {"label", "labels", "step", "action", "activity", "phase", "class"}
+_LABEL_TITLES = {"label", "labels", "step", "action", "activity", "phase", "class"}
 _SALADS_IDLE = {"action_start", "action_end"}
 _SALADS_LABEL_FPS = 30
 _SALADS_FEATURE_SIZE = 2048
 
-_FPS = 15.0
+_BREAKFAST_FPS = 15.0
 _BREAKFAST_LINE = re.compile(r'"?(?P<first>\d+) ?[-–] ?(?P<last>\d+)[ ,;]+(?P<name>[^"]+)"?')
 _GTEA_LINE = re.compile(
     r"<(?P<name>[^<>]+)> ?(<(?P<objects>[^<>]*)>)? ?"
     r"\( ?(?P<first>\d+) ?- ?(?P<last>\d+) ?\)( ?\[\d+\])?"
 )
 _PROCEL_VARIABLES = ("grammar", "key_steps_time", "superframe_time", "superframe_frame")
-_LONGEST = 1e9
+_LONGEST_TIME = 1e9
 _SALADS_SENSORS = 30
 _SALADS_FPS = 3.0  # The published files keep every tenth frame of 30 a second.
 
@@ -102,7 +102,7 @@ def _read_labels(source: Source) -> Iterator[Annotation]:
     check_step_count(len(distinct), str(source.path))
     cleaned = {line: tidy(line).strip('",;') for line in distinct}
     labels = list(map(cleaned.__getitem__, lines))
-    if labels[0].lower() in _TITLES and labels.count(labels[0]) == 1 < len(labels):
+    if labels[0].lower() in _LABEL_TITLES and labels.count(labels[0]) == 1 < len(labels):
         source.note("The title above the labels was skipped")
         labels, n_lines, cleaned[lines[0]] = labels[1:], n_lines - 1, labels[1]
     if "" in cleaned.values():
@@ -148,7 +148,7 @@ def _is_gtea(source: Source) -> bool:
 
 def _read_lines(pattern: re.Pattern[str], example: str, source: Source) -> Iterator[Annotation]:
     """A line has a step's name, and its first and last frame."""
-    steps, fps, begun = [], source.settings.label_fps or _FPS, False
+    steps, fps, begun = [], source.settings.label_fps or _BREAKFAST_FPS, False
     for row, line in enumerate(map(tidy, source.lines), start=1):
         if not line or line.startswith("#"):
             continue
@@ -162,7 +162,7 @@ def _read_lines(pattern: re.Pattern[str], example: str, source: Source) -> Itera
             raise source.error(row, f"{quoted(line)} is not like {example!r}; correct it")
         else:
             source.notes.add("Titles and remarks were skipped", f"{source.path.name} row {row}")
-    yield Annotation(steps=tuple(steps), fps=_FPS)
+    yield Annotation(steps=tuple(steps), fps=_BREAKFAST_FPS)
 
 
 def _is_breakfast_xml(source: Source) -> bool:
@@ -170,11 +170,11 @@ def _is_breakfast_xml(source: Source) -> bool:
 
 
 def _read_breakfast_xml(source: Source) -> Iterator[Annotation]:
-    steps, fps = [], source.settings.label_fps or _FPS
+    steps, fps = [], source.settings.label_fps or _BREAKFAST_FPS
     for number, label in enumerate(parse_xml(source.text, source.path).iter("MotionLabel"), 1):
         name, first, last = (label.get(key, "") for key in ("name", "startPoint", "endPoint"))
         steps.append(source.step(f"MotionLabel {number}", name, first, last, fps))
-    yield Annotation(steps=tuple(steps), fps=_FPS)
+    yield Annotation(steps=tuple(steps), fps=_BREAKFAST_FPS)
 
 
 def _is_hapt(source: Source) -> bool:
@@ -224,7 +224,7 @@ def _spans(source: Source, where: str, cell: Any) -> Floats:
         return np.concatenate([np.empty((0, 2)), *(_spans(source, where, one) for one in cell)])
     if not isinstance(cell, np.ndarray) or (cell.size and cell.shape[1:] != (2,)):
         raise source.error(where, "times must be arrays with a start and an end in each row")
-    if not ((cell >= 0) & (cell < _LONGEST)).all():
+    if not ((cell >= 0) & (cell < _LONGEST_TIME)).all():
         raise source.error(where, "a time is negative, too large or not a number; correct it")
     return cell.astype(np.float64).reshape(-1, 2)
 

@@ -26,11 +26,12 @@ from supfl_core.datasets.parsing.tables import HEAD_ROWS, TableRow
 from supfl_core.datasets.parsing.text import expecting_layout, folded, parse_json, parse_xml
 from supfl_core.video import VIDEO_SUFFIXES
 
+# Where Label Studio states its frame rate, and its default.
 _FRAME_RATE = re.compile(r"""framerate\s*=\s*["']([^"']+)""", re.I)
 _RATE_KEYS = ("fps", "framerate", "frame_rate", "video_fps")
-_DEFAULT_RATE = 24  # Whatever the video's own rate is.
+_LABEL_STUDIO_RATE = 24  # Whatever the video's own rate is.
 
-# Each role's titles, those of version 8 first.
+# Each role's titles in BORIS, those of version 8 first.
 _BORIS_TITLES = {
     "video": ("Source", "Media file path", "Media file"),
     "start": ("Start (s)", "Time"),
@@ -151,12 +152,12 @@ def _is_label_studio(source: Source) -> bool:
 
 
 def _read_label_studio(source: Source) -> Iterator[Annotation]:
-    for number, task in enumerate(_tasks(source), start=1):
+    for number, task in enumerate(_label_studio_tasks(source), start=1):
         with expecting_layout(source.path, f"task {number}", "Label Studio"):
-            yield from _annotations(source, f"task {number}", task)
+            yield from _task_annotations(source, f"task {number}", task)
 
 
-def _tasks(source: Source) -> list[Any]:
+def _label_studio_tasks(source: Source) -> list[Any]:
     """A row of the CSV export is a task of JSON-MIN, with JSON in the cells that hold lists."""
     if '""timelinelabels""' not in source.text:
         document = parse_json(source.text, source.path)
@@ -171,10 +172,10 @@ def _tasks(source: Source) -> list[Any]:
     ]
 
 
-def _annotations(source: Source, where: str, task: dict[str, Any]) -> Iterator[Annotation]:
+def _task_annotations(source: Source, where: str, task: dict[str, Any]) -> Iterator[Annotation]:
     inner = task["task"] if isinstance(task.get("task"), dict) else task
     data = inner.get("data", inner)
-    video = _video(data)
+    video = _task_video(data)
     by_user = {}
     for annotation in _submitted(task):
         user = annotation.get("completed_by") or ""
@@ -188,7 +189,7 @@ def _annotations(source: Source, where: str, task: dict[str, Any]) -> Iterator[A
         steps: list[Step] = []
         for value in (result.get("value", {}) for result in annotation["result"]):
             if "timelinelabels" in value:
-                rate = _rate(source, where, task, data)
+                rate = _task_rate(source, where, task, data)
                 for span in value["ranges"]:
                     steps += _steps(source, where, value["timelinelabels"], span, rate)
             elif {"start", "end", "labels"} <= value.keys() and "text" not in value:
@@ -214,7 +215,7 @@ def _steps(source: Source, where: str, names: Any, span: Any, fps: float = 0) ->
         yield source.step(where, str(name), str(span["start"]), str(span["end"]), fps)
 
 
-def _video(data: dict[str, Any]) -> str:
+def _task_video(data: dict[str, Any]) -> str:
     """The path in the address of the task's video."""
     paths = {}
     for key, value in data.items():
@@ -225,7 +226,7 @@ def _video(data: dict[str, Any]) -> str:
     return paths.get("video") or next(iter(videos), "")
 
 
-def _rate(source: Source, where: str, task: dict[str, Any], data: dict[str, Any]) -> float:
+def _task_rate(source: Source, where: str, task: dict[str, Any], data: dict[str, Any]) -> float:
     if source.settings.label_fps:
         return source.settings.label_fps
     project = task.get("project")
@@ -237,7 +238,7 @@ def _rate(source: Source, where: str, task: dict[str, Any], data: dict[str, Any]
     if rate > 1e-6:
         whose = "the project's rate" if stated else "the rate in the task's data"
     else:
-        rate, whose = _DEFAULT_RATE, "its default, whatever the video's rate"
+        rate, whose = _LABEL_STUDIO_RATE, "its default, whatever the video's rate"
     decision = f"Label Studio's frames were read at {rate:g} a second, {whose}"
     source.note(f"{decision} (`label_fps` sets another)")
     return rate
