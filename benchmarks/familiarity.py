@@ -22,7 +22,7 @@ from benchmarks.advice import TASKS, model, record
 from benchmarks.five_marked import data, draw, to_score
 from supfl_core.base.arrays import Floats
 from supfl_core.base.video import FeatureSource
-from supfl_core.learning.scaling import channels
+from supfl_core.learning.pointwise import channels
 from supfl_core.methods.provenance import Familiarity
 
 SHIFTS = (0, 0.5, 1, 2, 4)

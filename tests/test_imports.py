@@ -19,6 +19,9 @@ def test_the_everyday_path_loads_no_heavy_library():
     script = """
 import sys, supfl_core as sf
 from supfl_core.system.bundled import DEMO_MODEL
+from supfl_core.scores.keyframes import oracle_marks
+oracle_marks({"a": (sf.Mark(1), sf.Mark(5)), "b": (sf.Mark(2), sf.Mark(6))})
+assert "scipy.optimize" not in sys.modules  # Loading several people's marks does that.
 video = sf.load_task("demo").videos[0]
 sf.plots.timeline(video, sf.load_method(DEMO_MODEL).summarize(video))
 print(sorted({"torch", "umap", "transformers", "streamlit"} & sys.modules.keys()))

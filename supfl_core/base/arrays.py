@@ -1,6 +1,8 @@
 """Names for the array types, and the checks that arrays and whole numbers pass."""
 
 import math
+import reprlib
+from contextlib import suppress
 from numbers import Integral
 from typing import Any, TypeAlias, TypeGuard
 
@@ -57,3 +59,15 @@ def as_whole(value: object, what: str, least: int = 1, most: float = math.inf) -
         return int(value)
     end = "up" if most == math.inf else f"to {most}"
     raise InputError(f"{what} must be a whole number from {least} {end}, not {value!r}.")
+
+
+def as_indices(values: Any, n: int, what: str) -> Ints:
+    """Return `values` as an array, if they are whole numbers from 0 to n − 1. There may be none."""
+    with suppress(TypeError, ValueError):
+        indices = np.array(list(values))
+        whole = indices.dtype.kind in "iu" and np.all((indices >= 0) & (indices < n))
+        if indices.ndim == 1 and (whole or not indices.size):
+            return indices.astype(np.int64)
+    raise InputError(
+        f"{what} must be a list of whole numbers from 0 to {n - 1}, not {reprlib.repr(values)}."
+    )

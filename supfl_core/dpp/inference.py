@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from supfl_core.base.arrays import Bools, Floats, Ints, as_whole
+from supfl_core.base.arrays import Bools, Floats, Ints, as_indices, as_whole
 from supfl_core.base.errors import InputError, LimitError
 
 NOT_SEMIDEFINITE = "The kernel L must be positive semidefinite, such as B @ B.T."
@@ -255,16 +256,11 @@ def as_kernel(L: ArrayLike) -> Floats:
 
 def as_mask(subset: Any, n: int) -> Bools:
     """Turn distinct item numbers, or n booleans, into a mask of shape (n,)."""
-    try:
-        items = np.asarray(subset.tolist() if hasattr(subset, "tolist") else list(subset))
-    except (TypeError, ValueError) as error:
-        raise InputError(f"A subset is a list of item numbers, not {subset!r}.") from error
-    if items.dtype == bool and items.shape == (n,):
-        return items
-    numbers = items.dtype.kind in "iu" and np.all((items >= 0) & (items < n))
-    if items.ndim != 1 or (items.size and not numbers):
-        raise InputError(f"A subset holds whole numbers from 0 to {n - 1}, or {n} booleans.")
-    counts = np.bincount(items.astype(np.int64), minlength=n)
+    subset = subset.tolist() if hasattr(subset, "tolist") else subset  # A tensor may be on a GPU.
+    with suppress(ValueError):
+        if (mask := np.asarray(subset)).dtype == bool and mask.shape == (n,):
+            return mask
+    counts = np.bincount(as_indices(subset, n, f"A subset that is not {n} booleans"), minlength=n)
     if counts.max() > 1:
         raise InputError(f"The subset holds item {counts.argmax()} more than once.")
     return np.asarray(counts == 1)

@@ -67,15 +67,8 @@ class KernelParameters:
         """
         return cls(np.zeros(n_features), np.full(n_bases, 1 / n_bases))
 
-    def quality(self, X: Floats) -> Floats:
-        """Compute each item's quality, exp(θ·x).
-
-        Args:
-            X: (..., n, f) the quality features.
-
-        Returns:
-            (..., n) the qualities, kept between exp(−30) and exp(30).
-        """
+    def _quality(self, X: Floats) -> Floats:
+        """(..., n) each item's exp(θ·x), kept between exp(−30) and exp(30)."""
         return np.exp(np.clip(X @ self.theta, -_MAX_LOG_QUALITY, _MAX_LOG_QUALITY))
 
     def kernel(self, X: Floats, bases: Floats) -> Floats:
@@ -89,7 +82,7 @@ class KernelParameters:
             (..., n, n) the kernel.
         """
         S = np.einsum("k,...kij->...ij", self.weights, bases) + JITTER * np.eye(X.shape[-2])
-        return np.asarray(outer(self.quality(X)) * S)
+        return np.asarray(outer(self._quality(X)) * S)
 
     def gradients(self, X: Floats, bases: Floats, L: Floats, dL: Floats) -> tuple[Floats, Floats]:
         """Carry a symmetric gradient `dL` with respect to L back to θ and the weights.
@@ -107,7 +100,7 @@ class KernelParameters:
             The gradients with respect to θ, (f,), and to the weights, (bases,).
         """
         by_item = 2 * np.sum(dL * L, axis=-1)
-        by_pair = (dL * outer(self.quality(X))).reshape(*L.shape[:-2], -1, 1)
+        by_pair = (dL * outer(self._quality(X))).reshape(*L.shape[:-2], -1, 1)
         by_base = bases.reshape(*bases.shape[:-2], -1) @ by_pair
         d_theta = by_item.ravel() @ X.reshape(-1, len(self.theta))
         return d_theta, by_base.reshape(-1, len(self.weights)).sum(axis=0)

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.errors import InputError, ModelError
 from supfl_core.base.progress import Epoch
-from supfl_core.learning.losses import ConditionLosses, sampled_losses
+from supfl_core.learning.losses import by_condition, sampled_losses
 from supfl_core.learning.pointwise import (
     UNCHANGED,
     Projection,
@@ -25,7 +25,14 @@ from supfl_core.learning.pointwise import (
     initial_weights,
     unit_radius,
 )
-from supfl_core.learning.runtime import as_arrays, as_parameters, as_tensor, device, seeded
+from supfl_core.learning.runtime import (
+    as_arrays,
+    as_parameters,
+    as_tensor,
+    check_finite,
+    device,
+    seeded,
+)
 from supfl_core.learning.settings import Settings
 from supfl_core.learning.validation import Scores
 from supfl_core.scores.picks import mean_scores
@@ -201,18 +208,6 @@ def quick_assignment(embedding: Floats, k: int) -> Ints:
     Local search nearly always finds ADMM's answer, and spares it the proof.
     """
     return select(distances(embedding), k=min(k, len(embedding)), solver="greedy").assignment
-
-
-def by_condition(records: Sequence[Sequence[float]]) -> tuple[dict[str, float], dict[str, float]]:
-    """Average rows of three losses and three violated shares, and name them."""
-    losses, shares = np.mean(records, axis=0).reshape(2, 3).tolist()
-    names = ConditionLosses._fields
-    return dict(zip(names, losses, strict=True)), dict(zip(names, shares, strict=True))
-
-
-def check_finite(weights: Mapping[str, Floats]) -> None:
-    if not all(np.isfinite(array).all() for array in weights.values()):
-        raise InputError("Training diverged. Lower the learning rate, λ or the losses' weights.")
 
 
 class PaperMap:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -135,3 +136,10 @@ def _hinges(
         hinge.detach().sign().sum() / count for hinge, count in zip(hinges, counts, strict=True)
     ]
     return ConditionLosses(*(hinge.sum() for hinge in hinges)), ConditionLosses(*shares)
+
+
+def by_condition(records: Sequence[Sequence[float]]) -> tuple[dict[str, float], dict[str, float]]:
+    """Average rows of three losses and three violated shares, and name them."""
+    losses, shares = np.mean(records, axis=0).reshape(2, 3).tolist()
+    names = ConditionLosses._fields
+    return dict(zip(names, losses, strict=True)), dict(zip(names, shares, strict=True))

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
+import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
 from supfl_core.base.arrays import Floats
+from supfl_core.base.errors import InputError
 from supfl_core.system.gpu import has_usable_gpu
 
 
@@ -40,3 +42,8 @@ def as_parameters(weights: Mapping[str, Floats]) -> dict[str, torch.Tensor]:
 def as_arrays(parameters: Mapping[str, torch.Tensor]) -> dict[str, Floats]:
     """Copies of `parameters` that further training leaves alone."""
     return {name: value.detach().cpu().numpy().copy() for name, value in parameters.items()}
+
+
+def check_finite(weights: Mapping[str, Floats]) -> None:
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise InputError("Training diverged. Lower the learning rate, λ or the losses' weights.")

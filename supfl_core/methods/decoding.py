@@ -15,12 +15,11 @@ from typing import Any, Self
 import numpy as np
 
 from supfl_core.base.arrays import Bools, Floats, Ints
-from supfl_core.base.errors import InputError
 from supfl_core.base.limits import MAX_SEGMENTS
 from supfl_core.base.summary import FoundStep, NameKind, nearest_step, numbered
 from supfl_core.methods.problems import Problem
 from supfl_core.selection import LamPath, Piece, Selection, distances
-from supfl_core.selection.checks import as_constraints, as_number
+from supfl_core.selection.checks import as_constraints, as_k, as_number
 from supfl_core.selection.labelled import Interval, LabelledProblem, Labelling, break_even
 from supfl_core.selection.search import spread
 
@@ -303,11 +302,7 @@ class StepProblem(Problem):
         n = len(self.evidence.points)
         _, is_pinned, allowed = as_constraints(n, None, pinned, forbidden)
         pins, barred = np.flatnonzero(is_pinned), np.flatnonzero(~allowed)
-        if k is not None and not len(pins) <= k <= n - len(barred):
-            raise InputError(
-                f"With {len(pins)} segments pinned and {len(barred)} forbidden, there can be "
-                f"{max(len(pins), 1)} to {n - len(barred)} steps, not {k}."
-            )
+        k = None if k is None else as_k(k, is_pinned, allowed)
         least = max(int(np.ceil(min_size / (1 if sizes is None else np.median(sizes)) - 1e-6)), 1)
         block = int(np.ceil(self.evidence.length / self.evidence.finest))
         if n > MAX_SEGMENTS:

@@ -20,7 +20,7 @@ from supfl_core.base.errors import InputError, ModelError
 from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
-from supfl_core.learning.scaling import Scaling, channels
+from supfl_core.learning.pointwise import Scaling, channels
 from supfl_core.selection.search import spread
 from supfl_core.signals.sources import as_trained
 

@@ -62,8 +62,8 @@ METHODS = {
     "submodmix": Entry(
         "baselines.submodmix", "SubmodMix", True, "A learned mixture of submodular terms"
     ),
-    "dpplstm": Entry("baselines.dpplstm", "DppLstm", True, "A bidirectional LSTM with a DPP"),
-    "fcsn": Entry("baselines.fcsn", "Fcsn", True, "A convolutional classifier of segments"),
+    "dpplstm": Entry("baselines.networks", "DppLstm", True, "A bidirectional LSTM with a DPP"),
+    "fcsn": Entry("baselines.networks", "Fcsn", True, "A convolutional classifier of segments"),
     "dpp-mle": Entry("baselines.dpp", "DppMle", True, "A DPP fitted by likelihood"),
     "dpp-lme": Entry("baselines.dpp", "DppLme", True, "A DPP fitted with a large margin"),
     "lda": Entry(

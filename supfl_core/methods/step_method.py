@@ -111,14 +111,6 @@ class StepMethod(FacilityMethod[SettingsT]):
         return method
 
     def problem(self, video: Video) -> Problem:
-        """Give what `summarize` solves.
-
-        Args:
-            video: A video with features like those of the training videos.
-
-        Returns:
-            Its labelled programme.
-        """
         return self._decoder(video)
 
     def summary_of(

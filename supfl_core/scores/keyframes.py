@@ -247,6 +247,11 @@ def _nearest_in_reach(gaps: Floats, own: Floats) -> Bools:
 
 def _largest_matching(alike: Bools) -> tuple[Ints, Ints]:
     """The rows and the columns of as many pairs as can be matched one to one."""
+    rows, columns = np.nonzero(alike)
+    if np.all(np.diff(rows)):
+        # No row has a choice, as with marks. So loading a task is spared SciPy's 0.2 s of imports.
+        columns, firsts = np.unique(columns, return_index=True)
+        return rows[firsts], columns
     from scipy.optimize import linear_sum_assignment
 
     rows, columns = linear_sum_assignment(alike, maximize=True)

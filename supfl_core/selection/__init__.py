@@ -10,9 +10,8 @@ runs without the matrix. `bounds` proves how near an answer is to the best, and 
 """
 
 from supfl_core.selection.api import select, select_many, warm_up
-from supfl_core.selection.assignment import assign, assign_intervals
 from supfl_core.selection.intervals import suggest_k
-from supfl_core.selection.metrics import METRICS, distances
+from supfl_core.selection.metrics import METRICS, assign, assign_intervals, distances
 from supfl_core.selection.path import LamPath, Piece, lam_path
 from supfl_core.selection.problem import SOLVERS, Selection, Solver
 from supfl_core.selection.reference import Iterate, admm_iterates

@@ -25,8 +25,6 @@ from supfl_core.selection.bounds import (
 from supfl_core.selection.problem import Clusters, Instance, Selection, relative_gap
 from supfl_core.selection.search import admissible, improve, quick_picks
 
-# With a given k the very best picks are worth a longer search, even within the tolerance.
-_PATIENCE, _PATIENCE_FOR_K, _PATIENCE_WITHIN_TOLERANCE, _GOAL_FOR_K = 1, 20, 4, 1e-12
 _MAX_ITERATIONS = 10_000
 # Iterations times entries. This ends the largest problems after about half a minute.
 _MAX_WORK = 4 * 10**9
@@ -77,10 +75,8 @@ def solve_admm(instance: Instance, start: Ints | None, duals: Floats | None) -> 
         # The last swaps may save less than the tolerance.
         rows = _contenders(instance, run.proof, best.cost)
         best = instance.clusters(improve(instance, best.picks, rows))
-    goal, patience = instance.tolerance, _PATIENCE
-    if instance.k:
-        goal = _GOAL_FOR_K
-        patience = _PATIENCE_WITHIN_TOLERANCE if run.proves(best.cost) else _PATIENCE_FOR_K
+    # With a given k the very best picks are worth a longer search, even within the tolerance.
+    goal, patience = (1e-12, 4) if instance.k else (instance.tolerance, 1)
     if relative_gap(best.cost, run.proof.bound) > goal:
         best = _polish(instance, best, run.proof, run.levels, goal, patience)
     return instance.selection(best.picks, run.proof.bound, run.proof.duals, relaxed, run.iterations)
@@ -232,9 +228,7 @@ class Batches:
         excess = self._latest.excess - lam
         nearly = excess > -_NEARLY * np.abs(self._instance.prices + lam)
         kept = (self.working.levels > 0) | nearly[rows] | (self._arrivals[rows] >= _MAX_ARRIVALS)
-        # At the start, rows that fall short by less than others overshoot will soon be wanted too.
-        wanted = excess > 0 if self._batches else nearly & (excess > -excess.max())
-        wanted &= self.working.size < _MAX_SIZE
+        wanted = (excess > 0) & (self.working.size < _MAX_SIZE)
         wanted[rows] = False
         added = self._best_of_each_cluster(np.flatnonzero(wanted), excess)
         self._arrivals[added] += 1

@@ -147,7 +147,11 @@ def select_many(
     if not isinstance(lams, Iterable):
         raise InputError(f"lams is a list of values of λ, not {lams!r}. For one, use `select`.")
     values = [as_number(lam, "Each of lams") for lam in lams]
-    found = warm.solve_all(sorted(set(values)))
+    # The two ends come first, and then the multiples of ever smaller powers of two. So most are
+    # solved between two with the same picks, where they are free.
+    rising = sorted(set(values))
+    order = sorted(range(len(rising)), key=lambda i: (0 < i < len(rising) - 1, -(i & -i)))
+    found = {rising[i]: warm.solve(rising[i]) for i in order}
     return tuple(found[lam] for lam in values)
 
 

@@ -8,7 +8,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from supfl_core.base.arrays import Bools, Floats, Ints, as_whole
+from supfl_core.base.arrays import Bools, Floats, Ints, as_indices, as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.limits import check_point_count, check_segment_count
 from supfl_core.selection.problem import SOLVERS, Instance, Solver
@@ -40,27 +40,22 @@ def as_instance(
     matrix.flags.writeable = False
     ceiling = _largest_cost(matrix, "D")
 
-    prices, pins, allowed = as_constraints(
-        len(matrix), opening, pinned, forbidden, _nouns(matrix)[0]
-    )
+    prices, pins, allowed = as_constraints(len(matrix), opening, pinned, forbidden)
     listed = np.flatnonzero(pins), np.flatnonzero(allowed & ~pins)
     return Instance(matrix, ceiling, prices, pins, allowed, *listed)
 
 
 def as_constraints(
-    m: int,
-    opening: ArrayLike | None,
-    pinned: Iterable[int],
-    forbidden: Iterable[int],
-    row: str = "segment",
+    m: int, opening: ArrayLike | None, pinned: Iterable[int], forbidden: Iterable[int]
 ) -> tuple[Floats, Bools, Bools]:
     """Of each of m candidates: its opening cost, and whether it is pinned and allowed."""
-    pins, banned = _as_mask(pinned, m, "pinned", row), _as_mask(forbidden, m, "forbidden", row)
+    pins = np.bincount(as_indices(pinned, m, "pinned"), minlength=m) > 0
+    banned = np.bincount(as_indices(forbidden, m, "forbidden"), minlength=m) > 0
     if (pins & banned).any():
-        raise InputError(f"{row.title()} {(pins & banned).argmax()} is both pinned and forbidden.")
+        raise InputError(f"Number {(pins & banned).argmax()} is both pinned and forbidden.")
     if banned.all():
-        raise InputError(f"Every {row} is forbidden. Allow at least one.")
-    return _each(0 if opening is None else opening, m, "opening", row), pins, ~banned
+        raise InputError("Every pick is forbidden. Allow at least one.")
+    return _each(0 if opening is None else opening, m, "opening", "candidate"), pins, ~banned
 
 
 def with_goal(instance: Instance, lam: float | None, k: int | None, p: float) -> Instance:
@@ -73,16 +68,18 @@ def with_goal(instance: Instance, lam: float | None, k: int | None, p: float) ->
         raise InputError("Give either lam, the price of a pick, or k, their number, not both.")
     if p == 2:
         raise InputError("p=2 needs lam. For exactly k picks, leave p at infinity.")
-    k, row = as_count(k, "k"), _nouns(instance.D)[0]
-    if k > instance.m:
-        raise InputError(f"k = {k} is more than the {instance.m} {row}s to choose from.")
-    if k < instance.sizes[0]:
-        raise InputError(f"k = {k} is fewer than the {len(instance.pins)} pinned {row}s.")
-    if k > instance.sizes[-1]:
+    return instance.with_k(as_k(k, instance.pinned, instance.allowed))
+
+
+def as_k(k: object, pinned: Bools, allowed: Bools) -> int:
+    """A number of picks that the pinned and the allowed candidates leave possible."""
+    count, fewest, most = as_count(k, "k"), pinned.sum(), allowed.sum()
+    if not fewest <= count <= most:
         raise InputError(
-            f"k = {k} is more than the {instance.sizes[-1]} {row}s that are not forbidden."
+            f"k must be from {max(fewest, 1)} to {most}, not {count}. There are {len(allowed)} "
+            f"candidates, with {fewest} pinned and {len(allowed) - most} forbidden."
         )
-    return instance.with_k(k)
+    return count
 
 
 def with_solver(
@@ -108,7 +105,7 @@ def with_outliers(instance: Instance, outliers: ArrayLike) -> Instance:
     """`instance` with a price at which each segment may go unrepresented."""
     if instance.p == 2:
         raise InputError("p=2 takes no outliers. Leave p at infinity.")
-    prices = _each(outliers, instance.n, "outliers", _nouns(instance.D)[1])
+    prices = _each(outliers, instance.n, "outliers", "point")
     if instance.solver == "intervals":
         return replace(instance, outliers=prices)
     # No segment pays more than its price, whatever is picked. So the problem and its relaxation
@@ -142,11 +139,6 @@ def _check_size(m: int, n: int) -> None:
     if m == n:
         check_segment_count(n)
     check_point_count(n, m)
-
-
-def _nouns(D: Floats) -> tuple[str, str]:
-    """What messages call a row and a column."""
-    return ("segment", "segment") if D.shape[0] == D.shape[1] else ("candidate", "point")
 
 
 def _unwrapped(value: object) -> object:
@@ -184,18 +176,3 @@ def _each(values: ArrayLike, n: int, name: str, noun: str) -> Floats:
         raise InputError(f"{name} needs a number for each of {n} {noun}s, not shape {costs.shape}.")
     _largest_cost(costs, name)
     return np.full(n, costs, np.float64)
-
-
-def _as_mask(segments: Iterable[int], n: int, name: str, noun: str) -> Bools:
-    mask = np.zeros(n, bool)
-    try:
-        listed = [_unwrapped(segment) for segment in segments]
-    except TypeError as error:
-        raise InputError(f"{name} is a list of {noun} numbers, not {segments!r}.") from error
-    for segment in listed:
-        if isinstance(segment, bool) or not isinstance(segment, int) or not 0 <= segment < n:
-            raise InputError(
-                f"{name} holds {segment!r}. {noun.title()}s are numbered 0 to {n - 1}."
-            )
-        mask[segment] = True
-    return mask

@@ -1,13 +1,14 @@
-"""From embeddings to the cost matrix D of eq. (4)."""
+"""From embeddings to the cost matrix D of eq. (4), and from picks to the clusters of eq. (5)."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from supfl_core.base.arrays import Floats, as_features
+from supfl_core.base.arrays import Floats, Ints, as_features, as_indices
 from supfl_core.base.errors import InputError
 from supfl_core.base.limits import check_segment_count
 
@@ -102,3 +103,64 @@ def _measure(metric: str, points: Floats, offset: int) -> Callable[[slice, slice
         return np.asarray(np.sqrt(squares) if metric == "euclidean" else squares)
 
     return measure
+
+
+def assign(rows: ArrayLike, picks: ArrayLike) -> Ints:
+    """Give each segment its nearest pick, as in eq. (5).
+
+    In a tie a pick keeps itself, so that duplicates leave no cluster empty. Other ties go to the
+    lowest index.
+
+    Args:
+        rows: (k, n) the picks' rows of the costs, `D[picks]`.
+        picks: (k,) sorted, distinct segment indices.
+
+    Returns:
+        (n,) the pick that represents each segment.
+
+    Raises:
+        InputError: The shapes disagree, or `picks` are not such indices.
+    """
+    costs, chosen = _checked(rows, picks)
+    assignment = chosen[costs.argmin(axis=0)]
+    among = costs[:, chosen]
+    tied = chosen[among.diagonal() == among.min(axis=0)]
+    assignment[tied] = tied
+    return np.asarray(assignment)
+
+
+def assign_intervals(rows: ArrayLike, picks: ArrayLike) -> Ints:
+    """Find the cheapest assignment in which each pick covers one stretch that contains it.
+
+    One cut lies between each two picks, and no cut bears on another. Ties favour the earlier pick.
+
+    Args:
+        rows: (k, n) the picks' rows of the costs, `D[picks]`.
+        picks: (k,) sorted, distinct segment indices.
+
+    Returns:
+        (n,) the pick that represents each segment. It never falls from one segment to the next.
+
+    Raises:
+        InputError: The shapes disagree, or `picks` are not such indices.
+    """
+    costs, chosen = _checked(rows, picks)
+    cuts = [0]
+    for slot, (pick, following) in enumerate(pairwise(chosen.tolist())):
+        earlier, later = costs[slot : slot + 2, pick + 1 : following].astype(np.float64)
+        # What each cut costs, from the last to the first. Both sums only add, so nothing cancels.
+        totals = np.zeros(following - pick)
+        totals[1:] = later[::-1].cumsum()
+        totals[:-1] += earlier.cumsum()[::-1]
+        cuts.append(following - int(totals.argmin()))
+    return np.repeat(chosen, np.diff([*cuts, costs.shape[1]]))
+
+
+def _checked(rows: ArrayLike, picks: ArrayLike) -> tuple[Floats, Ints]:
+    costs = np.asarray(rows)
+    if costs.ndim != 2 or not costs.size:
+        raise InputError(f"rows must have a row of costs for each pick, not shape {costs.shape}.")
+    chosen = as_indices(picks, costs.shape[1], "picks")
+    if len(chosen) != len(costs) or np.any(np.diff(chosen) <= 0):
+        raise InputError("Give sorted, distinct picks, and a row of costs for each.")
+    return costs, chosen

@@ -121,22 +121,6 @@ class WarmStarts(Lines):
             self._duals.insert(place, (lam, selection.duals))
         return self.record(selection)
 
-    def solve_all(self, lams: list[float]) -> dict[float, Selection]:
-        """Solve at each of the rising, distinct `lams`, first where the picks are likely to change.
-
-        That leaves as many as possible between two solves with the same picks, where they are free.
-        """
-        selections = {lam: self.solve(lam) for lam in lams[:1] + lams[1:][-1:]}
-        spans = [lams]
-        while spans:
-            if len(span := spans.pop()) > 2:
-                more, fewer = self.best_size(span[0]), self.best_size(span[-1])
-                change = self.crossing(fewer, more) if more > fewer else 0.0
-                place = 1 + int(np.abs(np.array(span[1:-1]) - change).argmin())
-                selections[span[place]] = self.solve(span[place])
-                spans += [span[: place + 1], span[place:]]
-        return selections
-
     def refine(self, wanted: Callable[[int, int], bool]) -> None:
         """Find the lines between neighbours on the envelope, where `wanted(fewer, more)` picks.
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from supfl_core.base.arrays import Bools, Floats, Ints
+from supfl_core.base.arrays import Bools, Floats, Ints, as_indices
 from supfl_core.base.errors import InputError
 from supfl_core.base.text import html_table, rounded_inwards
 from supfl_core.selection.checks import as_instance, as_number
@@ -270,7 +270,20 @@ def check_conditions(
 
 def as_representatives(values: ArrayLike, n: int, what: str = "The representatives") -> Ints:
     """Sorted, distinct indices of at least one of n points."""
-    return np.unique(_as_indices(values, n, what))
+    if not len(indices := as_indices(values, n, what)):
+        raise InputError(f"{what} are missing. Give at least one.")
+    return np.unique(indices)
+
+
+def as_owners(assignment: ArrayLike, picks: Ints, n: int) -> Ints:
+    """The representative of each of n points, checked against the representatives `picks`."""
+    owner = as_indices(assignment, n, "The assignment")
+    if len(owner) != n or not np.isin(owner, picks).all() or (owner[picks] != picks).any():
+        raise InputError(
+            f"The assignment must give each of the {n} points one of the representatives, "
+            "and each representative itself."
+        )
+    return owner
 
 
 def _scan(
@@ -326,27 +339,3 @@ def _witnesses(
         j = i if np.isclose(extra[i], extra.max(), rtol=1e-6, atol=0) else int(extra.argmax())
         found["intra"] = witness(rival, j)
     return found
-
-
-def as_owners(assignment: ArrayLike, picks: Ints, n: int) -> Ints:
-    """The representative of each of n points, checked against the representatives `picks`."""
-    owner = _as_indices(assignment, n, "The entries of the assignment")
-    if len(owner) != n or not np.isin(owner, picks).all() or (owner[picks] != picks).any():
-        raise InputError(
-            f"The assignment must give each of the {n} points one of the representatives, "
-            "and each representative itself."
-        )
-    return owner
-
-
-def _as_indices(values: ArrayLike, n: int, what: str) -> Ints:
-    refusal = InputError(f"{what} must be a list of at least one whole number.")
-    try:
-        indices = np.asarray(sorted(values) if isinstance(values, Set) else values)
-    except (TypeError, ValueError) as error:
-        raise refusal from error
-    if indices.ndim != 1 or not indices.size or indices.dtype.kind not in "iu":
-        raise refusal
-    if indices.min() < 0 or indices.max() >= n:
-        raise InputError(f"{what} must lie between 0 and {n - 1}.")
-    return indices.astype(np.int64)

@@ -100,7 +100,7 @@ def test_loss_is_stable_at_2000_items_where_determinants_overflow():
         (torch.eye(2), [2], {}, "from 0 to 1"),
         (torch.eye(2), [-1], {}, "from 0 to 1"),
         (torch.eye(2), [0.5], {}, "whole numbers"),
-        (torch.eye(2), 1, {}, "list of item numbers"),
+        (torch.eye(2), 1, {}, "list of whole numbers"),
         (torch.eye(2), [1, 1], {}, "more than once"),
         (torch.eye(2), [0], {"omega": 0}, "omega"),
         (torch.eye(2), [0], {"tradeoff": -1}, "tradeoff"),

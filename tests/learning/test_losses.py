@@ -75,7 +75,7 @@ def test_gradients_match_finite_differences():
     [
         (np.ones((2, 3)), [0], 1, "square"),
         (np.full((2, 2), np.nan), [0], 1, "NaN"),
-        (np.ones((2, 2)), [2], 1, "between 0 and 1"),
+        (np.ones((2, 2)), [2], 1, "from 0 to 1"),
         (np.ones((2, 2)), [], 1, "at least one"),
         (np.ones((2, 2)), [0], -1, "negative"),
     ],

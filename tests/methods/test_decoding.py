@@ -43,7 +43,7 @@ def test_pins_are_picked_and_forbidden_segments_are_not(model, videos):
     own = problem.solve().representatives.tolist()
     picks = problem.solve(pinned=[own[0] + 1, own[0] + 2], forbidden=own).representatives.tolist()
     assert {own[0] + 1, own[0] + 2} <= set(picks) and not set(picks) & set(own)
-    with pytest.raises(sf.InputError, match=r"2 to \d+ steps"):
+    with pytest.raises(sf.InputError, match=r"from 2 to \d+, not 1.* 2 pinned"):
         problem.solve(k=1, pinned=[3, 9])
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.learning.scaling import channels
+from supfl_core.learning.pointwise import channels
 from supfl_core.methods.provenance import Familiarity
 
 

@@ -87,8 +87,8 @@ def test_a_few_candidates_may_serve_more_points_than_a_square_could_hold():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"k": 3}, "the 2 candidates"),
-        ({"k": 1, "pinned": [2]}, "Candidates are numbered 0 to 1"),
+        ({"k": 3}, "are 2 candidates"),
+        ({"k": 1, "pinned": [2]}, "from 0 to 1"),
         ({"opening": [1, 1, 1]}, "each of 2 candidates"),
         ({"k": 1, "outliers": [1, 1]}, "each of 3 points"),
     ],

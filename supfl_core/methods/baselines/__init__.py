@@ -1,1 +1,1 @@
-"""The methods that SupFL is compared with. A file holds one whole: settings, model and class."""
+"""The methods that SupFL is compared with. A file holds one family, with its settings."""

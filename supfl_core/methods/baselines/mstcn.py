@@ -15,9 +15,8 @@ from supfl_core.base.arrays import Ints
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.summary import FoundStep, Summary
 from supfl_core.base.video import Video
-from supfl_core.learning.algorithm import check_finite
-from supfl_core.learning.runtime import as_arrays, as_tensor, device, seeded
-from supfl_core.learning.scaling import Scaling, channels
+from supfl_core.learning.pointwise import Scaling, channels
+from supfl_core.learning.runtime import as_arrays, as_tensor, check_finite, device, seeded
 from supfl_core.learning.settings import check_settings
 from supfl_core.methods.baselines.common import true_labels
 from supfl_core.methods.decoding import LAM, Evidence, Habits, Label

@@ -11,8 +11,7 @@ from supfl_core.base.arrays import Floats, as_whole
 from supfl_core.base.errors import InputError
 from supfl_core.base.progress import OnEpoch, Progress, no_progress
 from supfl_core.base.video import Video, as_videos
-from supfl_core.learning.pointwise import Projection
-from supfl_core.learning.scaling import Scaling, channels
+from supfl_core.learning.pointwise import Projection, Scaling, channels
 from supfl_core.methods.decoding import FINEST, LAM, Evidence, Label, coarsened
 from supfl_core.methods.discovery.search import Looks, decoded, divided, fitted, shared_steps
 from supfl_core.methods.model_file import State, prefixed, under

@@ -20,7 +20,6 @@ from supfl_core.learning.pointwise import Transformation
 from supfl_core.learning.settings import Settings
 from supfl_core.methods.model_file import read_model, write_model
 from supfl_core.selection import Selection, distances, select
-from supfl_core.selection.checks import as_count
 from supfl_core.system.outputs import check_outputs
 from supfl_core.theory.conditions import as_representatives
 
@@ -169,8 +168,6 @@ class SupFL:
         """
         embedding = self.transform(X)
         check_point_count(len(embedding), len(embedding))
-        if k is not None and as_count(k, "k") > len(embedding):
-            raise InputError(f"k = {k} is more than the {len(embedding)} points to choose from.")
         return select(distances(embedding), self.lam_ if k is None and lam is None else lam, k)
 
     @property

@@ -8,8 +8,7 @@ import numpy as np
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.video import Video
-from supfl_core.learning.pointwise import Projection
-from supfl_core.learning.scaling import Scaling, channels
+from supfl_core.learning.pointwise import Projection, Scaling, channels
 
 SIGNAL_SIZE = 64
 LEAST_WEIGHT = 0.1  # A channel's use may lie in what no step's mean shows.

@@ -13,16 +13,20 @@ from supfl_core.base.errors import LimitError
 from supfl_core.base.limits import MAX_STEP_NAMES
 from supfl_core.base.progress import Epoch, OnEpoch
 from supfl_core.base.video import Video
-from supfl_core.learning.pointwise import Projection
-from supfl_core.learning.scaling import Scaling
+from supfl_core.learning.pointwise import Projection, Scaling
 from supfl_core.learning.validation import FEW_VIDEOS, Scores, folds_by_person, person_of
 from supfl_core.methods.decoding import LAM, Label, StepProblem
 from supfl_core.methods.model_file import State, prefixed, under
 from supfl_core.methods.problems import Problem, problem_on
 from supfl_core.methods.step_method import StepMethod
 from supfl_core.methods.supfl_time.inputs import Inputs, SignalGroup
-from supfl_core.methods.supfl_time.network import WEIGHT_NAMES, CostWeights, Ensemble, Prediction
-from supfl_core.methods.supfl_time.settings import TimeSettings
+from supfl_core.methods.supfl_time.network import (
+    WEIGHT_NAMES,
+    CostWeights,
+    Ensemble,
+    Prediction,
+    TimeSettings,
+)
 from supfl_core.methods.verdict import HeldOut, Validation, signs
 from supfl_core.scores.picks import available_scores, benchmark_k, mean_scores, runs
 from supfl_core.selection.labelled import Interval

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field, replace
 from typing import Generic, NamedTuple
 
 import numpy as np
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
 from scipy.special import expit, softmax
 
 from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.learning.pointwise import Array, unit_radius
+from supfl_core.learning.settings import check_settings
 from supfl_core.methods.decoding import Evidence, Habits, StepProblem, coarsened, interpolated
 from supfl_core.methods.supfl_time.inputs import Inputs
-from supfl_core.methods.supfl_time.settings import TimeSettings
 
 CHANNELS = 48
 DILATIONS = (1, 2, 4, 8, 16)
@@ -26,6 +27,43 @@ MOST_PACE = 4.5
 SEVERAL_RUNS = 2.5  # A video this many times as long as usual shows the procedure more than once.
 _LAYERS = ("input", "output", *(f"layer{i}" for i in range(len(DILATIONS))))
 WEIGHT_NAMES = (*_LAYERS, *(f"{layer}_bias" for layer in _LAYERS))
+
+
+@dataclass(frozen=True)
+class TimeSettings:
+    """The settings of `supfl-time`. The first four switch its four parts on and off.
+
+    Attributes:
+        time_clusters: Training clusters are stretches of time around the marks, rather than those
+            of eq. (5).
+        context: The network sees a segment's neighbours and its place in the video.
+        opening: Each segment has its own, learned cost of being a representative.
+        intervals: Each representative covers one stretch of time, and distances have a time term.
+        use_names: Marks with one name are one step. Otherwise all are grouped by appearance.
+        refit: The model learns from the validation videos too, beside being scored on them.
+        epochs: How many each network is trained for.
+        learning_rate: The peak of AdamW's step size.
+        rho_medoid: The weight in eq. (7) of the medoid loss.
+        rho_inter: The weight of the inter-cluster loss.
+        rho_intra: The weight of the intra-cluster loss.
+        loss_weight: Multiplies all three. None stands for 1.
+    """
+
+    time_clusters: bool = True
+    context: bool = True
+    opening: bool = True
+    intervals: bool = True
+    use_names: bool = True
+    refit: bool = True
+    epochs: NonNegativeInt = 20
+    learning_rate: PositiveFloat = 6e-3
+    rho_medoid: NonNegativeFloat = 1.0
+    rho_inter: NonNegativeFloat = 0.1
+    rho_intra: NonNegativeFloat = 0.1
+    loss_weight: NonNegativeFloat | None = None
+
+    def __post_init__(self) -> None:
+        check_settings(self)
 
 
 class Heads(NamedTuple, Generic[Array]):

@@ -15,11 +15,11 @@ from torch.nn import functional
 
 from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.video import Video
-from supfl_core.learning.algorithm import by_condition, check_finite
+from supfl_core.learning.algorithm import nearest_clusters
 from supfl_core.learning.grouping import describe, group
-from supfl_core.learning.losses import sampled_losses
+from supfl_core.learning.losses import by_condition, sampled_losses
 from supfl_core.learning.pointwise import unit_radius
-from supfl_core.learning.runtime import as_arrays, as_parameters, as_tensor
+from supfl_core.learning.runtime import as_arrays, as_parameters, as_tensor, check_finite
 from supfl_core.methods.decoding import Habits, coarsened
 from supfl_core.methods.supfl_time.alignment import Marked, Outline, align, sizes, typical_gap
 from supfl_core.methods.supfl_time.inputs import Inputs, SignalGroup
@@ -27,12 +27,11 @@ from supfl_core.methods.supfl_time.network import (
     CostWeights,
     Ensemble,
     Heads,
+    TimeSettings,
     forward,
     initial_weights,
     network_inputs,
 )
-from supfl_core.methods.supfl_time.settings import TimeSettings
-from supfl_core.selection import assign, distances
 
 LONGEST_STEP = 16  # In segments. Longer steps are read at a coarser pace.
 LONGEST_GAP = 36  # The same for the time from one mark to the next, in the alignment.
@@ -287,9 +286,7 @@ class Course:
 
 def _nearest(embedding: Floats, marks: Ints) -> Floats:
     """(k, n) the paper's clusters, eq. (5)."""
-    picks = np.unique(marks)
-    nearest = assign(distances(embedding[picks], to=embedding), picks)
-    return np.asarray(nearest == marks[:, None], np.float32)
+    return np.asarray(nearest_clusters(embedding, np.unique(marks)) == marks[:, None], np.float32)
 
 
 def _learning_rates(peak: float, total: int) -> Iterator[float]:

@@ -1,13 +1,13 @@
 from .cuts import fill_cuts as fill_cuts
+from .cuts import fill_interval_costs as fill_interval_costs
+from .cuts import fill_paths as fill_paths
 from .cuts import fill_rows as fill_rows
 from .cuts import sum_rows as sum_rows
 from .cuts import trace_cut as trace_cut
-from .labelled import fill_interval_costs as fill_interval_costs
-from .labelled import fill_paths as fill_paths
 from .rows import add_greedily as add_greedily
 from .rows import fill_columns as fill_columns
+from .rows import local_search as local_search
 from .rows import row_gains as row_gains
 from .rows import two_nearest as two_nearest
 from .splitting import gather_entries as gather_entries
 from .splitting import iterate as iterate
-from .swaps import local_search as local_search

@@ -11,8 +11,7 @@ import torch
 import supfl_core as sf
 from supfl_core.dpp import log_probability
 from supfl_core.methods.baselines.common import near_marks
-from supfl_core.methods.baselines.dpplstm import low_rank_surprise
-from supfl_core.methods.baselines.fcsn import peaks
+from supfl_core.methods.baselines.networks import low_rank_surprise, peaks
 from supfl_core.methods.baselines.submodmix import Terms
 from tests.toy import toy_task
 

@@ -127,7 +127,7 @@ def test_a_file_says_how_it_is_to_be_loaded_and_other_files_are_kept(tmp_path):
         (lambda: sf.SupFL().select(NEW[0]), "not trained"),
         (lambda: sf.SupFL().fit(NEW[0], GROUPS), r"\[X\] and \[rows\]"),
         (lambda: sf.SupFL().fit(NEW, [[0]]), "6 datasets, and representatives for 1"),
-        (lambda: sf.SupFL().fit(NEW[:2], [[0], [24]]), "dataset 1 must lie between 0 and 23"),
+        (lambda: sf.SupFL().fit(NEW[:2], [[0], [24]]), "dataset 1 must be.* from 0 to 23"),
         (lambda: sf.SupFL().fit([NEW[0] * np.nan], [[0]]), "dataset 0 hold NaN"),
         (lambda: sf.SupFL().fit(*TRAIN, NEW), "a pair"),
         (lambda: sf.SupFL().fit(*TRAIN, ([CENTRES], [[0]])), r"validation dataset 0 has shape"),
@@ -135,7 +135,7 @@ def test_a_file_says_how_it_is_to_be_loaded_and_other_files_are_kept(tmp_path):
         (lambda: sf.SupFL(nn.Linear(5, 2)).fit(*TRAIN), r"failed on points of shape \(24, 6\)"),
         (lambda: sf.SupFL(nn.LSTM(6, 2)).fit(*TRAIN), "each of 24 points, not tuple"),
         (lambda: sf.SupFL(nn.Identity()).fit(*TRAIN), "no parameters"),
-        (lambda: sf.SupFL.load(STORED).select(CENTRES, k=4), "the 3 points"),
+        (lambda: sf.SupFL.load(STORED).select(CENTRES, k=4), "1 to 3, not 4"),
         (lambda: sf.SupFL.load(STORED).select(NEW[0]), r"shape \(6,\), and those of training"),
     ],
 )

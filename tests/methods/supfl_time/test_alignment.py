@@ -8,8 +8,12 @@ import pytest
 
 import supfl_core as sf
 from supfl_core.methods.supfl_time import alignment
-from supfl_core.methods.supfl_time.network import CostWeights, forward, initial_weights
-from supfl_core.methods.supfl_time.settings import TimeSettings
+from supfl_core.methods.supfl_time.network import (
+    CostWeights,
+    TimeSettings,
+    forward,
+    initial_weights,
+)
 from supfl_core.methods.supfl_time.training import Course
 from tests.methods.marks import marks_only
 from tests.methods.supfl_time.test_steps import recording

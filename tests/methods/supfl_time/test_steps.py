@@ -11,8 +11,7 @@ from supfl_core.base.video import FeatureSource
 from supfl_core.learning.validation import folds_by_person
 from supfl_core.methods import verdict
 from supfl_core.methods.protocol import capabilities
-from supfl_core.methods.supfl_time.network import CostWeights
-from supfl_core.methods.supfl_time.settings import TimeSettings
+from supfl_core.methods.supfl_time.network import CostWeights, TimeSettings
 from supfl_core.methods.supfl_time.training import Course
 from tests.methods.marks import marks_only
 
