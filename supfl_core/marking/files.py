@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from supfl_core.base.annotations import BOUNDARY, Mark, MarksAt, is_step
-from supfl_core.marking.sheet import HELD, Patch, Pins, Sheet, as_starts, has_steps
+from supfl_core.marking.sheet import HELD, OVERRULED, Add, Patch, Pins, Sheet, as_starts, has_steps
 from supfl_core.marking.steps import Steps
 from supfl_core.system.stored import StoredFile
 from supfl_core.system.work import Work
@@ -32,7 +32,7 @@ _CHAPTERS = StoredFile[Sheet]("marks/{}.chapters.json", "chapters", 3, Sheet)
 _NAMES = StoredFile[dict[str, str]]("marks/names.json", "step-names", 1, dict[str, str], "names")
 _NOTES = StoredFile[dict[str, str]]("review.json", "review", 1, dict[str, str], "notes")
 
-CHAPTER = "chapter-"
+_CHAPTER = "chapter-"
 """Is in the key of each pin that comes from a corrected chapter."""
 _PAST_THE_END = 1e9  # The last chapter ran to the end, and its file does not say where that is.
 
@@ -87,6 +87,16 @@ def read_sheet(
     return _with_corrections(sheet, chapters) if chapters else sheet
 
 
+def without_corrections(sheet: Sheet) -> Add:
+    """The edit that deletes all boundaries and corrected chapters, so that the marks hold again."""
+    marks = {
+        key.removeprefix(OVERRULED): pin
+        for key, pin in sheet.pins.items()
+        if pin.name != BOUNDARY and _CHAPTER not in key
+    }
+    return Add(marks, replacing=tuple(sheet.pins))
+
+
 @lru_cache(maxsize=1024)  # Every run of every page reads every sheet, and a history may be long.
 def _with_corrections(marks: Sheet, chapters: Sheet) -> Sheet:
     """One sheet with one history, in which the chapters are undone before the marks.
@@ -116,14 +126,14 @@ def _with_chapters(marks: Sheet, chapters: Pins, finished: bool) -> Sheet:
     """Turn each chapter into a boundary and a mark.
 
     Finished chapters trained in the place of the marks, and take their place. Others did not
-    train, so they are only held, beside the marks.
+    train, so they are only held, beside the marks. A mark that they contradict only trains.
     """
     # Two tabs may have cut at one time. The name counts.
     starts = {pin.time: pin for pin in sorted(chapters.values(), key=lambda pin: bool(pin.name))}
     if not starts:
         return Sheet(marks.pins, marks.finished)
     if finished:
-        pins = as_starts({f"{CHAPTER}{time}": pin for time, pin in starts.items()})
+        pins = as_starts({f"{_CHAPTER}{time}": pin for time, pin in starts.items()})
         return Sheet(pins, has_steps(pins))
     own, held = dict(marks.pins), [Mark(_PAST_THE_END, BOUNDARY)]
     for start, end in pairwise([*sorted(starts), _PAST_THE_END]):
@@ -131,15 +141,18 @@ def _with_chapters(marks: Sheet, chapters: Pins, finished: bool) -> Sheet:
         held.append(Mark(start, BOUNDARY))
         end = min([end, *(p.time for p in own.values() if p.name == BOUNDARY and p.time > start)])
         inside = {k: pin for k, pin in own.items() if is_step(pin) and start <= pin.time < end}
-        agrees = any(
-            not (p.name and chapter.name) or p.name == chapter.name for p in inside.values()
-        )
+        agreeing = {
+            key: replace(pin, name=pin.name or chapter.name)
+            for key, pin in inside.items()
+            if is_step(chapter) and (not (pin.name and chapter.name) or pin.name == chapter.name)
+        }
+        own |= agreeing
+        for key in inside.keys() - agreeing.keys():
+            own[OVERRULED + key] = own.pop(key)
         if not is_step(chapter):
             held.append(chapter)
-        elif not agrees:
+        elif not agreeing:
             # Just inside: a mark on the boundary itself would leave the step's end open.
             held.append(Mark(round(start + 0.001, 3), chapter.name))
-        else:
-            own |= {k: replace(pin, name=pin.name or chapter.name) for k, pin in inside.items()}
-    pins = own | {f"{HELD}{CHAPTER}{pin.time}{pin.name}": pin for pin in held}
+    pins = own | {f"{HELD}{_CHAPTER}{pin.time}{pin.name}": pin for pin in held}
     return Sheet(pins, marks.finished)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol, Self
 from supfl_core.base.annotations import BOUNDARY, IDLE, IDLE_ENDS, Mark, Step, is_step, mark_fields
 from supfl_core.base.summary import FoundStep, Summary, numbered
 from supfl_core.base.video import Video
-from supfl_core.marking.sheet import ACCEPTED, DRAGGED, HELD, SAME_MOMENT, Sheet
+from supfl_core.marking.sheet import ACCEPTED, DRAGGED, HELD, OVERRULED, SAME_MOMENT, Sheet
 from supfl_core.signals.marked_parts import unmarked_tails
 
 
@@ -61,7 +61,8 @@ def as_trained_on(sheet: Sheet, video: Video) -> Video:
     """The video with all that the user gave: exact where they were exact, and loose elsewhere."""
     if video.steps and not sheet.finished:
         sheet = Sheet({})  # A few marks must not take the place of the task's own labels.
-    sheet = replace(sheet, pins={k: pin for k, pin in sheet.pins.items() if not k.startswith(HELD)})
+    pins = {k.removeprefix(OVERRULED): p for k, p in sheet.pins.items() if not k.startswith(HELD)}
+    sheet = replace(sheet, pins=pins)
     own = Sheet({key: pin for key, pin in sheet.pins.items() if not key.startswith(ACCEPTED)})
     cuts = sorted({mark.time for mark in _within(own, video) if mark.name == BOUNDARY})
     fields, fixed = mark_fields(_within(sheet, video), video.duration), fixed_steps(sheet, video)
@@ -136,7 +137,7 @@ def _reaching(
 def _within(sheet: Sheet, video: Video) -> list[Mark]:
     """Marks that were made on another recording, and given to this one, may lie past its end."""
     marks, end = [], video.duration
-    for mark in sheet.marks:
+    for mark in Sheet({k: p for k, p in sheet.pins.items() if not k.startswith(OVERRULED)}).marks:
         if mark.name in (BOUNDARY, IDLE_ENDS) and mark.time > end - SAME_MOMENT:
             marks += [Mark(end, BOUNDARY)] * (mark.name == BOUNDARY)  # Or a sliver would be left.
         elif mark.time <= end + 1:

@@ -23,6 +23,8 @@ ACCEPTED = "accepted-"
 """Put there by `Finish`, and gone if that is withdrawn. Its marks train, its boundaries do not."""
 HELD = "held-"
 """Nobody has vouched for it, so it does not train until `Finish` makes it the user's own."""
+OVERRULED = "overruled-"
+"""A mark that an earlier release's corrections contradict. As then, it trains and moves no step."""
 DRAGGED = "dragged-"
 """A boundary that was set between two steps: the marked ones on either side reach up to it."""
 

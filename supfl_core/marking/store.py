@@ -138,9 +138,9 @@ class MarkStore:
             if receipt is not None:
                 sheet = replace(sheet, receipts=(*sheet.receipts, receipt)[-_RECEIPTS_KEPT:])
             if layer == "chapters":
-                cuts = [key for key, pin in sheet.pins.items() if pin.name == BOUNDARY]
-                edit = Add({}, (*cuts, *(key for key in sheet.pins if files.CHAPTER in key)))
-            edit, more = self._in_ids(sheet, edit, steps)
+                edit, more = files.without_corrections(sheet), steps
+            else:
+                edit, more = self._in_ids(sheet, edit, steps)
             try:
                 sheet = edited(sheet, edit, author, duration)
             except ConflictError:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import supfl_core as sf
-from supfl_core.marking import IDLE, Finish, Redo, Undo
+from supfl_core.marking import IDLE, Clear, Finish, Redo, Undo
 from tests.marking.clips import put, sheet_path
 
 FIRST_RELEASE = Path(__file__).parents[1] / "fixtures/v1/marking"
@@ -46,15 +46,16 @@ def test_corrections_keep_their_steps_and_train_only_once_they_are_finished(stor
     assert steps(task) == STEPS and path.read_bytes() == before
 
 
-def test_marks_beside_corrections_train_as_before_and_hold_in_the_steps(store, task):
-    marks = [(3, "wait"), (7, "pour"), (19, "serve")]
+def test_marks_beside_corrections_train_as_before_and_change_none_of_their_steps(store, task):
+    marks = [(3, "wait"), (7, "pour"), (10, "rest"), (12.001, "pour"), (19, "serve")]
     write(store, "chapters", CHAPTERS, False)
     write(store, "marks", marks, True)
     video = sf.with_marks(task).video("a")
     assert [(mark.time, mark.name) for mark in video.marks] == marks and not video.boundaries
-    found = steps(task)
-    assert found[:3] == [("wait", 2, 5.05), *STEPS[1:3]]
-    assert [name for name, _, _ in found[3:]] == ["stir", "serve"]
+    assert steps(task) == steps(task, solved=False) == [("wait", 2, 5.05), *STEPS[1:]]
+
+    store.apply("a", Clear(), "chapters")
+    assert [name for name, _, _ in steps(task)] == [name for _, name in marks]
 
 
 def test_one_undo_brings_back_the_marks_that_finished_corrections_hid(store, task):

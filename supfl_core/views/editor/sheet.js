@@ -12,6 +12,7 @@ export const DRAGGED = "dragged-";
 export const HELD = "held-";
 export const IMPLIED = "implied-";
 const ACCEPTED = "accepted-";
+const OVERRULED = "overruled-";
 
 /** @type {SavedSheet} */
 const EMPTY = { pins: {}, finished: false, can_undo: false, can_redo: false, digest: "" };
@@ -20,10 +21,10 @@ const EMPTY = { pins: {}, finished: false, can_undo: false, can_redo: false, dig
 export const isStep = ({ name }) => ![IDLE, IDLE_ENDS, NOT_MARKED, BOUNDARY].includes(name.toLowerCase());
 
 /**
- * Whether the user placed it themselves.
+ * Whether the user placed it themselves, and it holds.
  * @param {Pin} pin
  */
-export const isPlaced = ({ key }) => ![ACCEPTED, HELD, IMPLIED].some((start) => key.startsWith(start));
+export const isPlaced = ({ key }) => ![ACCEPTED, HELD, IMPLIED, OVERRULED].some((start) => key.startsWith(start));
 
 /**
  * @param {number} one
