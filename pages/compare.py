@@ -2,9 +2,7 @@
 
 import streamlit as st
 
-from supfl_core.project import targets
-from supfl_ui.compare import form, results
-from supfl_ui.frame import navigation
+from supfl_ui import compare
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.shell import messages, page
 from supfl_ui.frame.widgets import needs
@@ -20,14 +18,11 @@ with page("Compare", "Which method should I use?", applies_model=False) as conte
         st.stop()
     context.require_features()
 
-    study = form.chosen_study()
+    study = compare.chosen_study()
     jobs = context.project.jobs(f"compare-{study}")
     with messages():
-        if request := form.ask(context, study, jobs):
-            context.start_job(f"compare-{study}", targets.compare, study=study, **request)
-            navigation.show("run", None)
-            st.rerun()
+        compare.settings_form(context, study, jobs)
     with st.container():
         for job in jobs[-1:]:
-            watch(job, "Comparing", show=results.show_so_far if job.running else None)
-    results.earlier_runs(context, study, jobs)
+            watch(job, "Comparing", show=compare.show_so_far if job.running else None)
+    compare.earlier_runs(context, study, jobs)

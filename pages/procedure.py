@@ -2,23 +2,19 @@
 
 import streamlit as st
 
-from supfl_ui.frame.navigation import one_of
+from supfl_ui import naming, procedure
+from supfl_ui.frame.navigation import switch
 from supfl_ui.frame.shell import page
-from supfl_ui.frame.text import md
-from supfl_ui.frame.widgets import needs, switch
-from supfl_ui.procedure import naming, sections
-from supfl_ui.procedure.downloads import downloads
-from supfl_ui.procedure.findings import findings
-from supfl_ui.procedure.playing import open_section
-from supfl_ui.summaries.results import Shown
+from supfl_ui.frame.widgets import md, needs
+from supfl_ui.results import TaskResults
 
 SECTIONS = {
-    "times": ("Steps", sections.times),
-    "step": ("One step", sections.one_step),
-    "order": ("Order", sections.order),
-    "groups": ("Groups", sections.groups),
-    "runs": ("Runs", sections.runs),
-    "findings": ("Findings", findings),
+    "times": ("Steps", procedure.times),
+    "step": ("One step", procedure.one_step),
+    "order": ("Order", procedure.order),
+    "groups": ("Groups", procedure.groups),
+    "runs": ("Runs", procedure.runs),
+    "findings": ("Findings", procedure.findings),
 }
 
 with page("Procedure", "What are the steps, where does the time go, and what was odd?") as context:
@@ -28,19 +24,18 @@ with page("Procedure", "What are the steps, where does the time go, and what was
         titles = {"steps": "Name the steps"} | titles
     elif not (context.model.path or context.task.annotated):
         titles = {"steps": "Find the steps"} | titles
-    section = st.session_state["section"] = one_of("section", titles)
     bar = st.container(horizontal=True, horizontal_alignment="distribute")
     with bar:
-        switch("Section", titles, "section", on_change=open_section)
+        section = switch("section", "Section", titles, on_change=procedure.open_section)
     with st.container(key=f"section-{section}"):
         if section == "steps":
             naming.steps(context)
             st.stop()
         with st.container():
-            shown = Shown(context)
+            shown = TaskResults(context)
             st.caption(md(shown.report.basis))
         with bar:
-            downloads(shown)
+            procedure.downloads(shown)
         if shown.report.order or section == "findings":
             SECTIONS[section][1](shown)
         else:

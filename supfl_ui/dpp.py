@@ -20,8 +20,7 @@ from supfl_core.task import Task
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch
 from supfl_ui.frame.shell import messages
-from supfl_ui.frame.text import md
-from supfl_ui.frame.widgets import chart, needs
+from supfl_ui.frame.widgets import chart, md, needs
 
 _SEEDS = 8
 _first_seed = st.cache_data(show_spinner="Running the study…")(synthetic_study)
@@ -103,7 +102,7 @@ def video(context: Context) -> None:
         st.button("Draw new samples", icon=":material/casino:", on_click=redraw)
 
 
-def _last_finished(label: str, jobs: list[Job], start: Callable[[], Job]) -> Status | None:
+def _last_finished(label: str, jobs: list[Job], start: Callable[[], object]) -> Status | None:
     """Offer a job, follow it while it runs, and give the last of `jobs` that finished."""
     idle = not jobs or watch(jobs[-1]).state != "running"
     with messages():

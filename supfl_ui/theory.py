@@ -26,8 +26,7 @@ from supfl_core.theory.conditions import window_words
 from supfl_core.views.playground.service import PlaygroundService
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
-from supfl_ui.frame.text import md, message
-from supfl_ui.frame.widgets import chart, needs
+from supfl_ui.frame.widgets import chart, md, message, needs
 from supfl_ui.server.mounting import mount
 
 _THEOREM = r"""

@@ -90,7 +90,7 @@ class Document:
         pictures = []
         for number, step in enumerate(self.report.order, 1):
             blocks.append(f"## {number}. {_plain(step)}")
-            if picture := self._picture(step, _LARGE_PICTURE):
+            if picture := self.picture(step, _LARGE_PICTURE):
                 blocks.append(f"![Step {number}][step-{number}]")
                 pictures.append(f"[step-{number}]: {picture}")
             note = self.report.notes.get(step, "").splitlines()
@@ -99,10 +99,11 @@ class Document:
 
     def image(self, step: str, height: int) -> str:
         """The step's clearest picture as HTML, or "" if no run of it has a video."""
-        picture = self._picture(step, height)
+        picture = self.picture(step, height)
         return picture and f'<img src="{picture}" alt="{text(step)}">'
 
-    def _picture(self, step: str, height: int) -> str:
+    def picture(self, step: str, height: int) -> str:
+        """The same as a data URI."""
         for example in self.report.examples(step, len(self.report.runs)).itertuples():
             if (video := self.report.runs[example.run].video).path:
                 return stills(video, [example.moment], height, self.workspace)[0]

@@ -15,7 +15,7 @@ from supfl_core.views.explorer.service import ExplorerService
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import EXPLORER_VIEW, choose
 from supfl_ui.frame.playback import choose_camera, player_url
-from supfl_ui.frame.text import md
+from supfl_ui.frame.widgets import md
 from supfl_ui.server.mounting import mount
 
 

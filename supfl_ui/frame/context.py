@@ -1,7 +1,7 @@
 """The chosen task, model and video, as a page sees them."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,17 +11,23 @@ import streamlit as st
 
 from supfl_core.base.content import fingerprint
 from supfl_core.base.segments import FeatureSpec
+from supfl_core.base.text import counted
 from supfl_core.base.video import Video
 from supfl_core.datasets import DOWNLOADS
+from supfl_core.datasets.extraction import awaiting_backbone, pending
 from supfl_core.datasets.options import LoadOptions
 from supfl_core.marking import MarkStore
 from supfl_core.marking.overlay import revision
-from supfl_core.project.jobs import Job
+from supfl_core.project import targets
+from supfl_core.project.jobs import Job, start_job
 from supfl_core.project.models import ModelEntry
 from supfl_core.project.opening import (
     TaskRequest,
     as_worked_on,
+    extraction_job,
     files_stamp,
+    job_kind,
+    keep_options,
     kept_options,
     load_source,
     source_for_model,
@@ -31,8 +37,8 @@ from supfl_core.project.project import Project, Role
 from supfl_core.system.workspace import Workspace
 from supfl_core.task import Task
 from supfl_ui.frame import navigation
-from supfl_ui.frame.extraction import offer_extraction
-from supfl_ui.frame.text import md
+from supfl_ui.frame.jobs import await_job, watch
+from supfl_ui.frame.widgets import md
 from supfl_ui.server import access
 
 if TYPE_CHECKING:
@@ -119,14 +125,50 @@ class Context:
     def last_job(self, what: str) -> Job | None:
         return next(reversed(self.project.jobs(what)), None)
 
-    def start_job(self, what: str, target: Callable[..., Any], /, **arguments: Any) -> Job:
-        """Start a job for the open task, which `target` gets as its `source`."""
-        return self.project.start_job(what, target, **{"source": self.source} | arguments)
+    def start_job(self, what: str, target: Callable[..., Any], /, **arguments: Any) -> None:
+        """Start a job on the open task, which `target` gets as its `source`, and rerun."""
+        await_job(self.project.start_job(what, target, source=self.source, **arguments))
+        st.rerun()
+
+    def next_to_mark(self, but: Iterable[str]) -> str | None:
+        """The video that would teach the model most. A new mark alone does not change it."""
+        marked = [video.name for video in self.task.annotated]
+        return _worth_marking((self.source, self.project.model_key, marked), sorted(but), self)
 
     def offer_extraction(self) -> bool:
-        """Offer to extract the features that are missing. True if none are."""
-        is_settled = bool(self.settled and self.settled.backbone)
-        return offer_extraction(self.task, self.source, self.workspace, quick=not is_settled)
+        """Offer to extract the features that are missing, or show the job. True if none are."""
+        task, source, workspace = self.task, dict(self.source), self.workspace
+        if not (waiting := pending(task, workspace)):
+            return True
+        job = extraction_job(source, workspace)
+        if job and watch(job, "Extracting features").state == "running":
+            return False
+        st.info(
+            f"SupFL has yet to look at {counted(len(waiting), 'video')}. It turns frames into "
+            "features once and keeps them. You can mark videos and train while it works.",
+            icon=":material/movie:",
+        )
+        # It changes the whole task, so it is offered only while the backbone has seen no video.
+        offers_quick = (
+            len(awaiting_backbone(task.videos)) == len(task.videos)
+            and not (self.settled and self.settled.backbone)
+            and "quick" in source.get("backbones", ["quick"])
+            and task.spec.backbone != "quick"
+        )
+        with st.container(horizontal=True):
+            start = st.button("Extract features", type="primary")
+            hint = "Colour, layout and motion. Much faster and needs no download, but sees less."
+            quick = offers_quick and st.button("Use quick features instead", help=hint)
+        if quick:
+            changes = {"backbone": "quick", "weights": None}
+            keep_options(source["path"], source.get("activity"), workspace, changes)
+            navigation.choose(backbone=None, weights=None)
+            source["backbone"] = "quick"
+            source.pop("weights", None)
+        if start or quick:
+            start_job(workspace, job_kind("extract", source), targets.extract, source=source)
+            st.rerun()
+        return False
 
     def require_features(self) -> None:
         """End the page here, with a way to extract them, if some videos have no features yet."""
@@ -205,3 +247,10 @@ def _loaded(
 @st.cache_resource(max_entries=16, show_spinner="Loading the model…")
 def _method(key: str, _project: Project) -> "Method[Any]":
     return _project.load()
+
+
+@st.cache_data(max_entries=32, show_spinner=False)
+def _worth_marking(key: object, but: list[str], _context: Context) -> str | None:
+    from supfl_core.project.training import worth_marking
+
+    return worth_marking(_context.method, _context.task, but)

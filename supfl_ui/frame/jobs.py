@@ -12,7 +12,7 @@ from supfl_core.project.jobs import Job, Status, advance, unseen_jobs
 from supfl_core.project.project import Project
 from supfl_core.system.workspace import Workspace
 from supfl_ui.frame import navigation
-from supfl_ui.frame.text import md, message
+from supfl_ui.frame.widgets import md, message
 
 _WATCHED = "watched-jobs"  # The ids of the running jobs that the page shows, and will announce.
 
@@ -54,6 +54,7 @@ def watch(
 
     if (status := job.status()).state == "running":
         st.session_state.setdefault(_WATCHED, set()).add(job.id)
+        await_job(job)
         navigation.repeat(0.7, follow)
         return status
     if status.state == "failed":
@@ -61,6 +62,15 @@ def watch(
     if show:
         show(status)
     return status
+
+
+def await_job(job: Job) -> None:
+    st.session_state[f"awaited-{job.id}"] = True
+
+
+def was_awaited(job: Job) -> bool:
+    """True once, if the user has started or watched this job, and so expects its result."""
+    return bool(st.session_state.pop(f"awaited-{job.id}", False))
 
 
 def job_list(workspace: Workspace, project: Project | None, path: str | None) -> None:

@@ -5,7 +5,7 @@ view of one page, such as the number of picks on Summaries.
 """
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
 
@@ -100,17 +100,31 @@ def show(name: str, value: object) -> None:
 
 
 def bound(name: str, value: object) -> dict[str, Any]:
-    """Keywords for a widget that has `value`, and writes any change to the parameter `name`."""
+    """Keywords for a widget that has `value`, and writes any change to the parameter `name`.
+
+    Streamlit's own `bind` writes a value's title, and refuses changes through `st.query_params`.
+    """
     st.session_state[name] = value
     return {"key": name, "on_change": lambda: show(name, st.session_state[name])}
 
 
-def chooser(name: str, label: str, titles: dict[str, str], chosen: str, **options: Any) -> None:
-    """Draw a select box for a choice or another parameter. `titles` has each value's words."""
+def switch(
+    name: str, label: str, titles: Mapping[str, str], usual: str = "", **options: Any
+) -> str:
+    """Draw the values of a parameter side by side. Only screen readers get the label."""
+    options = bound(name, chosen := one_of(name, titles, usual)) | options
+    look: dict[str, Any] = {"format_func": titles.get, "label_visibility": "collapsed"}
+    st.segmented_control(label, titles, required=True, **look, **options)
+    return chosen
+
+
+def chooser(name: str, label: str, offered: Iterable[str], usual: str = "", **options: Any) -> str:
+    """Draw a select box for a choice or another parameter. A dict gives the values their titles."""
+    titles = offered if isinstance(offered, dict) else {value: value for value in offered}
     # The browser reports a pick by its words, and Streamlit takes outdated ones for a pick of the
     # first option. New titles therefore get a new widget.
     key = f"chosen-{label}-{hash(tuple(titles.items()))}"
-    st.session_state[key] = chosen
+    st.session_state[key] = chosen = one_of(name, titles, usual)
 
     def changed() -> None:
         if name in _KEPT:
@@ -121,20 +135,20 @@ def chooser(name: str, label: str, titles: dict[str, str], chosen: str, **option
     st.selectbox(
         label, titles, format_func=titles.__getitem__, key=key, on_change=changed, **options
     )
+    return chosen
 
 
 def link(name: str, label: str | None = None, **parameters: Any) -> None:
     """Draw a link to a page."""
     page = PAGES[name]
-    query = choices() | {key: str(value) for key, value in parameters.items()}
+    query = choices() | parameters
     st.page_link(page.script, label=label or page.title, icon=page.icon, query_params=query)
 
 
 def open_page(name: str, **parameters: Any) -> NoReturn:
-    query = choices() | {key: str(value) for key, value in parameters.items()}
     if run := get_script_run_ctx():
         run.fragment_storage.clear()  # See `repeat`.
-    st.switch_page(PAGES[name].script, query_params=query)
+    st.switch_page(PAGES[name].script, query_params=choices() | parameters)
 
 
 def repeat(seconds: float, draw: Callable[[], None]) -> None:

@@ -17,7 +17,7 @@ from supfl_core.video import ready_playable
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import watch
-from supfl_ui.frame.text import message
+from supfl_ui.frame.widgets import message
 from supfl_ui.server.mounting import unplayable
 from supfl_ui.server.routes import file_url
 
@@ -34,15 +34,10 @@ def choose_camera(video: Video) -> Camera:
     cameras = {name: one for name, one in video.raw_signals.items() if one.kind == "camera"}
     if len(cameras) < 2 or video.path is None:
         return Camera(video)
-    name = st.query_params.get("camera", "")
-    if name not in cameras:
-        name = next(name for name, one in cameras.items() if one.path == video.path)
-    st.sidebar.selectbox(
-        "Camera",
-        cameras,
-        format_func=lambda name: name.removeprefix("observation.images."),
-        **navigation.bound("camera", name),
-    )
+    titles = {name: name.removeprefix("observation.images.") for name in cameras}
+    usual = next(name for name, one in cameras.items() if one.path == video.path)
+    with st.sidebar:
+        name = navigation.chooser("camera", "Camera", titles, usual)
     return Camera(replace(video, path=cameras[name].path), cameras[name].offset)
 
 

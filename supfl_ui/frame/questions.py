@@ -25,7 +25,7 @@ from supfl_core.datasets.options import (
 from supfl_core.project.opening import KEPT_OPTIONS, keep_options, load_source
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import source_of
-from supfl_ui.frame.text import message
+from supfl_ui.frame.widgets import message
 from supfl_ui.server.access import visitor_workspace
 
 _ROLE_LABELS = {

@@ -12,7 +12,7 @@ from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import job_list
 from supfl_ui.frame.questions import ask, reading_choices, undo_choices
-from supfl_ui.frame.text import md, message
+from supfl_ui.frame.widgets import md, message
 from supfl_ui.server.access import is_shared, visitor_workspace
 from supfl_ui.server.mounting import complete_address
 

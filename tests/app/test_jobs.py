@@ -87,7 +87,7 @@ def test_the_epochs_study_exports_its_curve(monkeypatch):
 
 
 @pytest.mark.parametrize("shared", [False, True])
-@pytest.mark.parametrize("broken", ["frame.context.Project", "train.form.training_plan"])
+@pytest.mark.parametrize("broken", ["frame.context.Project", "train.training_plan"])
 def test_an_unexpected_error_leaves_a_way_back(monkeypatch, shared, broken):
     app = visit("train")
     monkeypatch.setattr("supfl_ui.frame.shell.is_shared", lambda: shared)

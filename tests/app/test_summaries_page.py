@@ -6,7 +6,7 @@ import numpy as np
 import supfl_core as sf
 from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_MODEL
-from supfl_ui.summaries import results
+from supfl_ui import results
 from tests.app.test_pages import button, private, run, unlabelled, visit, words  # noqa: F401
 
 

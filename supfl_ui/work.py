@@ -20,9 +20,7 @@ from supfl_core.system.work import OtherWork
 from supfl_ui.frame.context import Context, forget_tasks
 from supfl_ui.frame.navigation import choose
 from supfl_ui.frame.shell import messages
-from supfl_ui.frame.text import md, message
-
-_OUTCOME = "work-outcome"
+from supfl_ui.frame.widgets import download, md, message
 
 
 def offer_renaming(context: Context) -> None:
@@ -54,22 +52,18 @@ def offer_files(context: Context, stages: Mapping[str, Stage]) -> None:
     project, task, workspace = context.project, context.project.task, context.workspace
     unreadable = [name for name, stage in stages.items() if stage == "unreadable"]
     blocked = f"First open {md(unreadable[0])}, whose marks cannot be read." if unreadable else None
-    download = partial(st.download_button, icon=":material/download:", on_click="ignore")
     about = "The marks of the finished videos. In a task's folder, this file is read with it."
     download(
         "marks.csv",
         lambda: marking.marks_csv(project).encode("utf-8-sig"),  # Excel needs the byte-order mark.
         "marks.csv",
-        "text/csv",
         help=blocked or about,
         disabled=bool(blocked) or "finished" not in stages.values(),
     )
     with st.popover("All work", icon=":material/inventory_2:"), messages():
         st.caption("Marks, models and choices in one file, without the videos.")
         file = partial(pack_work, task, workspace), f"{safe_name(task.name)}-work.zip"
-        download(
-            "Download all work", *file, "application/zip", help=blocked, disabled=bool(blocked)
-        )
+        download("Download all work", *file, help=blocked, disabled=bool(blocked))
         with st.form("load-work", border=False, clear_on_submit=True):
             upload = st.file_uploader("Add work from such a file. Nothing here is overwritten.")
             submitted = st.form_submit_button("Add the work")
@@ -80,9 +74,7 @@ def offer_files(context: Context, stages: Mapping[str, Stage]) -> None:
 
 
 def work_notices(context: Context) -> None:
-    """Say what was just done, offer other tasks' work, and name the marks that have no video."""
-    if outcome := st.session_state.pop(_OUTCOME, None):
-        st.toast(message(outcome), icon=":material/check:", duration="long")
+    """Offer other tasks' work, and name the marks that have no video."""
     with messages():
         for other in context.project.work.others()[:1]:
             _offer(context, other)
@@ -140,5 +132,5 @@ def _transferred(transfer: Transfer) -> None:
 
 
 def _report(outcome: str) -> None:
-    st.session_state[_OUTCOME] = outcome
+    st.toast(message(outcome), icon=":material/check:", duration="long")
     st.rerun()

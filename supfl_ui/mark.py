@@ -13,7 +13,7 @@ from supfl_core.views.editor import editor_view
 from supfl_core.views.editor.service import EditorService
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
-from supfl_ui.frame.text import md, message
+from supfl_ui.frame.widgets import md, message
 from supfl_ui.server.mounting import mount
 
 _SERVICE = "editor-service"
@@ -117,32 +117,23 @@ def offer_next(context: Context, stages: Mapping[str, Stage]) -> None:
     """Propose half-marked videos first, and then the one that would teach the model most."""
     others = [video.name for video in context.task.videos if video is not context.video]
     started, unmarked = ([n for n in others if stages[n] == at] for at in ("started", "unmarked"))
-    usable = len(context.task.annotated)
     if started:
         name, reason = started[0], "You began this one. It teaches most once it is finished."
     elif unmarked:
-        name = _most_useful((context.source, context.project.model_key, usable), unmarked, context)
+        name = unmarked[0]
+        with suppress(ModelError):  # The editor says why the model cannot be used.
+            name = context.next_to_mark(but=stages.keys() - set(unmarked)) or name
         reason = (
             "Of the videos that have features, it shows the most of what the marked ones do not."
         )
     else:
         return
-    is_due = stages[context.video.name] == "finished" and usable < _ENOUGH_TO_TRAIN
+    too_few = len(context.task.annotated) < _ENOUGH_TO_TRAIN
     st.button(
         f"Next: {md(name)}",
         key="mark-next",
-        type="primary" if is_due else "secondary",
+        type="primary" if too_few and stages[context.video.name] == "finished" else "secondary",
         icon=":material/skip_next:",
         help=reason,
         on_click=lambda: navigation.choose(video=name),
     )
-
-
-@st.cache_data(max_entries=32, show_spinner=False)
-def _most_useful(key: object, unmarked: list[str], _context: Context) -> str:
-    from supfl_core.project.training import worth_marking
-
-    others = {video.name for video in _context.task.videos}.difference(unmarked)
-    with suppress(ModelError):  # The editor says why the model cannot be used.
-        return worth_marking(_context.method, _context.task, others) or unmarked[0]
-    return unmarked[0]

@@ -1,33 +1,71 @@
-"""The Compare page's results, from however many cells have finished."""
+"""The parts of the Compare page: the choice of a study and its settings, and the results."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
 import supfl_core
+from supfl_core.base.errors import AmbiguousError, InputError
 from supfl_core.base.text import ResultTable, counted
 from supfl_core.compare.results import Results, failure_lines, finding
-from supfl_core.compare.store import RunRecord, stored_runs, versions
-from supfl_core.compare.studies import ALWAYS, REFERENCE, folds_of
+from supfl_core.compare.store import DEFAULT_TUNING, Design, RunRecord, stored_runs, versions
+from supfl_core.compare.studies import (
+    ALWAYS,
+    PAPER_METHOD,
+    REFERENCE,
+    WITH_LOSSES,
+    folds_of,
+    grouping_columns,
+    splits_of,
+)
 from supfl_core.compare.tables import MEANINGS
+from supfl_core.datasets import DOWNLOADS, is_fetched, load_task
+from supfl_core.datasets.folder.recordings import each_activity
 from supfl_core.methods.registry import METHODS
 from supfl_core.plots.compare import method_timelines, study_figure
 from supfl_core.project import targets
 from supfl_core.project.jobs import Job, Status
 from supfl_core.project.opening import TaskRequest
+from supfl_core.project.uploads import collections
 from supfl_core.scores.segmentation import ALL_SCORE_TITLES
 from supfl_core.system.escaping import csv_text, safe_name
 from supfl_core.task import Task
 from supfl_ui.frame import navigation
-from supfl_ui.frame.context import Context, open_source
+from supfl_ui.frame.context import Context, open_source, source_of
 from supfl_ui.frame.shell import messages
-from supfl_ui.frame.text import md, message
-from supfl_ui.frame.widgets import chart, switch
-from supfl_ui.summaries.scores import scores_by_step
+from supfl_ui.frame.widgets import chart, download, md, message
+from supfl_ui.results import scores_by_step
+from supfl_ui.server.access import without_paths
 
+_STUDIES = {
+    "benchmark": (
+        "Methods",
+        "Each method learns from the same videos, and finds the steps of others.",
+    ),
+    "ceiling": (
+        "What learning gives",
+        "Could any linear map beat the raw features? One that is fitted to every true label shows "
+        "about the most that Algorithm 1 could gain. Then time is added.",
+    ),
+    "ablation": (
+        "Losses",
+        "Does SupFL need all three losses? Tries each combination, as in the paper's Table 3.",
+    ),
+    "curves": (
+        "Epochs",
+        "Does training help? Scores the test videos as it goes on, as in the paper's Figure 1.",
+    ),
+    "sweep": (
+        "λ and ρ",
+        "Do the settings matter? Moves one at a time, as in the paper's Figure 2.",
+    ),
+}
+_FIRST_METHODS = ["supfl-linear", "supfl-time"]
+_MOST_SEEDS, _MOST_SETTINGS = 20, 8
 _RANKED = ("benchmark", "ceiling", "ablation")
 _F_SCORES = ("f1_50", "f1", "overlap_f1", "mark_f1")
 _HOW_TO_READ = {
@@ -36,6 +74,136 @@ _HOW_TO_READ = {
     "sweep": "Flat lines mean that a setting hardly matters. Dotted lines are ufl's scores.",
 }
 _DOWNLOADS = {"CSV": ".csv", "Markdown": ".md", "LaTeX": ".tex"}
+
+
+def chosen_study() -> str:
+    """The study on show. It is in the URL, so that a reload comes back to the same job."""
+    titles = {name: title for name, (title, _) in _STUDIES.items()}
+    study = navigation.switch("study", "Study", titles)
+    st.caption(_STUDIES[study][1])
+    return study
+
+
+def settings_form(context: Context, study: str, jobs: list[Job]) -> None:
+    """Draw the settings, starting from the last job's, and start a new one when asked to."""
+    blank: dict[str, Any] = {"methods": None, "design": {}, "typed": []}
+    earlier = next((job.arguments for job in reversed(jobs) if "design" in job.arguments), blank)
+    with st.container(border=True, horizontal=True, vertical_alignment="bottom"):
+        methods = _methods(study, earlier["methods"])
+        design = _division(context.task, study, earlier["design"])
+        if any(video.steps for video in context.task.annotated):
+            design["loose_marks"] = _loose_marks(study, earlier["design"])
+        with st.popover("More"):
+            typed = _more_tasks(context, earlier["typed"])
+            design |= _repeats(study, earlier["design"])
+        running = any(job.running for job in jobs)
+        hint = "Fits that finished in an earlier run are not made again."
+        run = st.button(
+            "Run", type="primary", icon=":material/play_arrow:", disabled=running, help=hint
+        )
+    if run:
+        others = [source for path in typed for source in _sources_under(path, context)]
+        request = {"methods": methods, "design": design, "typed": typed, "others": others}
+        navigation.show("run", None)
+        context.start_job(f"compare-{study}", targets.compare, study=study, **request)
+
+
+def _methods(study: str, earlier: list[str] | None) -> list[str]:
+    if study == "ceiling":
+        return []
+    if study != "benchmark":
+        index = WITH_LOSSES.index(earlier[0] if earlier else PAPER_METHOD)
+        return [st.selectbox("Method", WITH_LOSSES, index, key=f"method-{study}")]
+    return st.multiselect(
+        f"Methods, beside {', '.join(ALWAYS)}",
+        [name for name in METHODS if name not in ALWAYS],
+        _FIRST_METHODS if earlier is None else earlier,
+        key="methods",
+        help="\n".join(f"- **{name}**: {entry.about}" for name, entry in METHODS.items()),
+    )
+
+
+def _division(task: Task, study: str, earlier: dict[str, Any]) -> dict[str, Any]:
+    """How the videos are divided into those to learn from and those to score."""
+    usual = list(splits_of(task, Design()))
+    ways: dict[str, dict[str, Any]] = {}
+    if usual[0].startswith("fold"):
+        ways[f"{len(usual)} folds"] = {}
+        ways["70/15/15, once"] = {"split": 1}
+    elif task.splits:
+        ways[counted(len(usual), "published split")] = {}
+        if len(usual) > 1:
+            ways["The first split"] = {"split": min(task.splits)}
+    else:
+        ways["70/15/15"] = {}
+    ways["60/20/20"] = {"fractions": [60, 20, 20]}
+    ways |= {f"Hold out each {column}": {"hold_out": column} for column in grouping_columns(task)}
+    before: dict[str, Any] = {
+        key: earlier[key] for key in ("split", "fractions", "hold_out") if key in earlier
+    }
+    index = list(ways.values()).index(before) if before in ways.values() else 0
+    return dict(ways[st.selectbox("Videos", list(ways), index, key=f"videos-{study}", width=190)])
+
+
+def _loose_marks(study: str, earlier: dict[str, Any]) -> bool:
+    return st.selectbox(
+        "Learn from",
+        (False, True),
+        int(earlier.get("loose_marks", False)),
+        format_func=lambda loose: "Loose marks" if loose else "All there is",
+        key=f"loose-{study}",
+        width=140,
+        help="Loose marks stand in for a hasty person: one mark at a random place in each true "
+        "step. Methods that need every frame's label keep them.",
+    )
+
+
+def _repeats(study: str, earlier: dict[str, Any]) -> dict[str, int]:
+    """How often each learned method is fitted on a split."""
+    hint = "How many times each learned method is trained on each split."
+    before = int(earlier.get("seeds", 1))
+    seeds = st.number_input("Seeds", 1, _MOST_SEEDS, before, key=f"seeds-{study}", help=hint)
+    if study != "benchmark":
+        return {"seeds": seeds}
+    hint = "Each learned method gets this many tries. The validation videos choose."
+    before = int(earlier.get("tuning", DEFAULT_TUNING))
+    tuning = st.number_input("Settings to try", 1, _MOST_SETTINGS, before, key="tuning", help=hint)
+    return {"seeds": seeds, "tuning": tuning}
+
+
+def _more_tasks(context: Context, earlier: list[str]) -> list[str]:
+    workspace = context.workspace
+    known = [name for name in DOWNLOADS if is_fetched(name, workspace)]
+    known += [without_paths(str(path)) for path in collections(workspace)]
+    return st.multiselect(
+        "More tasks",
+        list(dict.fromkeys([*earlier, *known])),
+        earlier,
+        key="more-tasks",
+        accept_new_options=True,
+        placeholder="Type a path",
+        help="A folder of several activities, the open one too, gives a task for each.",
+    )
+
+
+def _sources_under(path: str, context: Context) -> list[TaskRequest]:
+    """A source for each task under a typed path, but for the open task."""
+    workspace, opened = context.workspace, (context.source["path"], context.source.get("activity"))
+
+    def readable(activity: str | None) -> TaskRequest:
+        source = source_of({"task": path} | ({"activity": activity} if activity else {}), workspace)
+        load_task(**source, workspace=workspace)  # Headers only. The job reads the features.
+        return source
+
+    try:
+        sources = each_activity(readable)
+    except AmbiguousError as error:
+        # The page would put the question about the open task, and not about this one.
+        raise InputError(f"{error} Put that in its task.toml.") from error
+    return [source for source in sources if (source["path"], source.get("activity")) != opened]
+
+
+# The results, from however many cells have finished
 
 
 def show_so_far(status: Status) -> None:
@@ -114,8 +282,8 @@ def _chosen_score(results: Results) -> str:
     """The kind of F1 on show, which is in the URL. Curves and sweeps have only the paper's."""
     present = [name for name in results.scores if name != "f1_50" or results.study in _RANKED]
     titles = {name: ALL_SCORE_TITLES[name] for name in _F_SCORES if name in present}
-    score = navigation.one_of("score", titles, results.main_score())
-    return switch("Score", titles, **navigation.bound("score", score)) if titles else score
+    usual = results.main_score()
+    return navigation.switch("score", "Score", titles, usual) if titles else usual
 
 
 def _offer_to_finish(
@@ -132,9 +300,8 @@ def _offer_to_finish(
     st.info(f"This run was cut short.{why}", icon=":material/pause:")
     if not why and st.button("Finish this run", icon=":material/play_arrow:", disabled=busy):
         arguments = {"others": others, "run": str(results.path)}
-        context.start_job(f"compare-{results.study}", targets.finish_comparison, **arguments)
         navigation.show("run", results.path.stem)
-        st.rerun()
+        context.start_job(f"compare-{results.study}", targets.finish_comparison, **arguments)
 
 
 @st.cache_resource(max_entries=8, ttl=2, show_spinner=False)
@@ -215,9 +382,7 @@ def _steps(results: Results) -> None:
     titled = {f"{row.method} on {row.task}" if several else row.method: row for row in rows}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader("Step by step", anchor=False)
-        row = titled[
-            st.selectbox("Method", list(titled), key=f"steps-{results.path.stem}", width=280)
-        ]
+        row = titled[st.selectbox("Method", titled, key=f"steps-{results.path.stem}", width=280)]
     st.caption("With no k given. The counts are summed over the splits and seeds.")
     scores_by_step(results.by_step(row.method, row.task), results.confusion(row.method, row.task))
 
@@ -231,7 +396,7 @@ def _downloads(results: Results, task: Task, score: str) -> None:
         files = {"The curve, as CSV": (curve, f"{stem}-by-epoch.csv")} | files
     with st.container(horizontal=True):
         for label, (content, name) in files.items():
-            st.download_button(label, content, name, on_click="ignore", icon=":material/download:")
+            download(label, content, name)
         with st.popover("How it was made", icon=":material/fingerprint:"):
             record = results.record
             made = {

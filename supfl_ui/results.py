@@ -1,12 +1,16 @@
-"""What the visitor asks of a model, all of it in the address, and its answer for every video."""
+"""A model's results on every video, and what several pages show of them: scores and exports."""
 
 import time
 from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from supfl_core import plots
@@ -18,13 +22,23 @@ from supfl_core.base.video import Video
 from supfl_core.marking.colours import step_colours
 from supfl_core.procedure.findings import KIND_TITLES
 from supfl_core.procedure.naming import named_alike
+from supfl_core.project import targets
 from supfl_core.project.project import VideoResult, result_for
 from supfl_core.project.report import Report, labelled_summaries, report
-from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
-from supfl_ui.frame.text import md, message
-from supfl_ui.frame.widgets import step_chips
+from supfl_ui.frame.jobs import watch
+from supfl_ui.frame.widgets import chart, md, message, step_chips
+from supfl_ui.server.routes import file_url
 
+_BY_STEP = {
+    "true": "True",
+    "found": "Found",
+    "precision": "Precision",
+    "recall": "Its time named right",
+    "f1_50": "F1@50",
+    "taken_for": "Most taken for",
+}
+_SHARES = ["precision", "recall", "f1_50"]
 _FIRST_ROWS, _MORE_ROWS = 0.3, 1.0  # Seconds to wait for each.
 ROW_HEIGHT = 36
 # The table scales a picture to its row's height, and crops whatever is then too wide.
@@ -36,64 +50,14 @@ STRIP = st.column_config.ImageColumn(
 
 
 @dataclass(frozen=True)
-class Request:
+class Constraints:
     """What the page asks of the model, as keywords of `result_for` and as a link to Explore."""
 
     k: int | None = None
     min_length: float = 0
 
-    def link(self) -> dict[str, float]:
-        return {name: value for name, value in vars(self).items() if value}
 
-
-def ask_request(context: Context) -> Request:
-    """Draw the number of steps and the least length. A value out of range counts as none."""
-    most = min(video.n_segments for video in context.task.videos)
-    longest = max(video.duration for video in context.task.videos)
-    k, least = navigation.parameter("picks", int), navigation.parameter("least", float)
-    k = st.number_input(
-        "Steps per video",
-        min_value=1,
-        max_value=most,
-        value=None,
-        placeholder="Auto",
-        help="Benchmarks fix this at the task's number of steps, so their scores differ.",
-        width=130,
-        **navigation.bound("picks", k if k and 1 <= k <= most else None),
-    )
-    least = st.number_input(
-        "Least length, s",
-        min_value=0.0,
-        max_value=longest,
-        value=None,
-        step=1.0,
-        format="%g",
-        placeholder="Any",
-        help="No step is shorter than this, here or in the exports.",
-        width=130,
-        **navigation.bound("least", least if least and 0 < least <= longest else None),
-    )
-    return Request(k, least or 0)
-
-
-def ask_videos(context: Context) -> list[Video]:
-    """All videos, or the test videos alone where the task has both kinds."""
-    videos = list(context.task.videos)
-    test = [video for video in videos if context.roles.get(video.name) == "test"]
-    if not 0 < len(test) < len(videos):
-        return videos
-
-    def changed() -> None:
-        only = st.session_state["test-only"]
-        navigation.show("split", "test" if only else None)
-        if only and context.video not in test:
-            navigation.choose(video=test[0].name)
-
-    st.session_state["test-only"] = st.query_params.get("split") == "test"
-    return test if st.toggle("Test videos only", key="test-only", on_change=changed) else videos
-
-
-class Shown:
+class TaskResults:
     """What Summaries and Procedure show of a task, its marks and a model.
 
     With a `request`, the model speaks for every video. With none, labels go first where they count.
@@ -105,8 +69,8 @@ class Shown:
         steps: The names, in the order that gives them their `colours`.
     """
 
-    def __init__(self, context: Context, request: Request | None = None) -> None:
-        self.context, self.request, videos = context, request or Request(), context.task.videos
+    def __init__(self, context: Context, request: Constraints | None = None) -> None:
+        self.context, self.request, videos = context, request or Constraints(), context.task.videos
         found = {} if request else labelled_summaries(context.method, videos)
         results = _all_results(context, self.request, [v for v in videos if v.name not in found])
         found |= {result.video.name: result.final for result in results}
@@ -130,7 +94,7 @@ class Shown:
 
 @st.cache_resource(max_entries=8, show_spinner="Matching steps across videos…")
 def _compared(
-    key: tuple[str, str], request: Request | None, _context: Context, _found: dict[str, Summary]
+    key: tuple[str, str], request: Constraints | None, _context: Context, _found: dict[str, Summary]
 ) -> tuple[dict[str, Summary], Report]:
     method, task = _context.method, _context.task
     videos = [video for video in task.videos if video.name in _found]
@@ -138,7 +102,9 @@ def _compared(
     return {own.video: own for own in named}, report(method, videos, named, order=task.order)
 
 
-def _all_results(context: Context, request: Request, videos: Sequence[Video]) -> list[VideoResult]:
+def _all_results(
+    context: Context, request: Constraints, videos: Sequence[Video]
+) -> list[VideoResult]:
     """A result per video. If that takes a while, they show as they come, and a rerun carries on.
 
     Videos that the model cannot summarize are named and left out, unless that is all of the task's.
@@ -175,5 +141,33 @@ def strip_row(result: VideoResult, steps: Sequence[str]) -> dict[str, object]:
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
-def _store(key: tuple[str, str], request: Request) -> dict[str, VideoResult]:
+def _store(key: tuple[str, str], request: Constraints) -> dict[str, VideoResult]:
     return {}
+
+
+def scores_by_step(by_step: pd.DataFrame, confusion: pd.DataFrame) -> None:
+    table = by_step[list(_BY_STEP)].copy()
+    table[_SHARES] *= 100  # Streamlit's "percent" with a step cuts off, where it should round.
+    shares = {n: st.column_config.NumberColumn(_BY_STEP[n], format="%.1f%%") for n in _SHARES}
+    titles: dict[str, Any] = {"_index": "Step", **_BY_STEP, **shares}
+    st.dataframe(table, column_config=titles, height="content", placeholder="–")
+    chart(plots.confusion_matrix(confusion), "confusion")
+
+
+def large_export(
+    context: Context,
+    summaries: Iterable[Summary],
+    start: bool,
+    format: str,
+    step: str | None = None,
+) -> None:
+    """Follow the job, which is begun if `start`. Its file is offered while the page shows that."""
+    what = "clips" if step else "export"
+    request = {"summaries": targets.summaries_for_export(summaries), "format": format, "step": step}
+    if start:
+        context.start_job(what, targets.export, **request)
+    job = context.last_job(what)
+    current = job and job.arguments == {"source": context.source, **request}
+    if job and (current or job.running) and (made := watch(job, "The export").result):
+        name = escape(Path(made).name)
+        st.html(f'<a href="{file_url(Path(made))}" download="{name}">Download {name}</a>')

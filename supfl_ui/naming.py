@@ -18,24 +18,21 @@ from supfl_core.methods.discovery.method import MOST_STEPS, DiscoveredSteps, sug
 from supfl_core.project.training import discover, keep_as_marks
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
-from supfl_ui.frame.jobs import watch
-from supfl_ui.frame.text import md, message
-from supfl_ui.frame.widgets import chart
-from supfl_ui.summaries.results import Shown
+from supfl_ui.frame.jobs import was_awaited, watch
+from supfl_ui.frame.widgets import cards, chart, md, message
+from supfl_ui.results import TaskResults
 
 _PICTURES, _TIMELINES = 6, 8
-_STYLE = """<style>
-.examples { display: grid; grid-template-columns: repeat(6, 1fr); gap: .4rem; padding-left: .5rem; }
-.examples { border-left: 6px solid; font-size: .75rem; }
-.examples figure { margin: 0; min-width: 0; }
-.examples img { width: 100%; max-height: 9rem; object-fit: contain; border-radius: .3rem; }
-.examples figcaption { opacity: .7; overflow-wrap: anywhere; }
-</style>"""
+_Row = tuple[str, list[str], list[str]]  # A step's figures in words, its pictures, their captions.
 
 
 def steps(context: Context) -> None:
-    if _follow_discovery(context):
-        return
+    if job := context.last_job("discover"):
+        if watch(job, "Finding the steps").state == "running":
+            return
+        if (model := context.project.model_of(job)) and was_awaited(job):
+            navigation.choose(model=model.id)
+            st.rerun()
     if not (context.has_found_steps and isinstance(method := context.method, DiscoveredSteps)):
         _discovery_form(context, again=False)
         return
@@ -50,40 +47,23 @@ def steps(context: Context) -> None:
             _discovery_form(context, again=True)
         with st.popover("Keep as marks"):
             _marks_form(context, method)
-    st.html(_STYLE)
     colours = plots.step_colours(context.step_names)
     where, refusal = st.session_state.pop("refused", ("", ""))
     with st.container():
         if refusal and where not in method.steps:
             st.error(refusal, icon=":material/error:")
-    for number, (step, (words, cards)) in enumerate(_rows(context, method).items(), 1):
+    for number, (step, (words, pictures, captions)) in enumerate(_rows(context, method).items(), 1):
         with st.container(key=f"step-{number}", border=True):
-            controls, pictures = st.columns([5, 11])
+            controls, examples = st.columns([5, 11])
             with controls.container(gap="xsmall"):
                 _controls(context, method, step, number, words)
-            style = f"border-color: {colours[step]}"
-            pictures.html(f'<div class="examples" style="{style}">{cards}</div>')
+            with examples:
+                cards("examples", pictures, captions, [colours[step]] * len(pictures))
             if where == step:
                 st.error(refusal, icon=":material/error:")
     if context.video.path is None:  # With no pictures, a step is best known by when it comes.
-        report = Shown(context).report
+        report = TaskResults(context).report
         chart(plots.run_timelines(report, list(report.runs)[:_TIMELINES], context.step_names))
-
-
-def _follow_discovery(context: Context) -> bool:
-    """Show the job, and choose its model when it ends. True while it runs."""
-    job = context.last_job("discover")
-    status = watch(job, "Finding the steps") if job else None
-    if job and status and status.state == "running":
-        st.session_state["followed-discovery"] = job.id
-        return True
-    if job and status and st.session_state.get("followed-discovery") == job.id:
-        if status.result in context.models:
-            del st.session_state["followed-discovery"]
-            navigation.choose(model=status.result)
-        if status.result:  # Also if the job ended after the models were listed.
-            st.rerun()
-    return False
 
 
 def _discovery_form(context: Context, again: bool) -> None:
@@ -107,9 +87,7 @@ def _discovery_form(context: Context, again: bool) -> None:
             )
         st.caption(f"{advice} It makes a new model, and keeps this one." if again else advice)
     if start:
-        job = context.start_job("discover", discover, count=count)
-        st.session_state["followed-discovery"] = job.id
-        st.rerun()
+        context.start_job("discover", discover, count=count)
 
 
 @st.cache_resource(max_entries=16, show_spinner="Counting the steps…")
@@ -189,14 +167,14 @@ def _trying(step: str, action: Callable[[], object]) -> None:
         st.session_state["refused"] = step, message(error)
 
 
-def _rows(context: Context, method: DiscoveredSteps) -> dict[str, tuple[str, str]]:
-    """In the usual order, each step's figures in words and pictures as HTML. Naming keeps them."""
+def _rows(context: Context, method: DiscoveredSteps) -> dict[str, _Row]:
+    """In the usual order, each step's row. Naming keeps them."""
     grouping = [-1 if x.dropped else method.steps.index(x.name) for x in method.labels]
     edits = [path.stat().st_mtime_ns for path in sheet_files(context.project.work.folder)]
     videos, model = [video.name for video in context.task.videos], context.model
     key = fingerprint(context.source, videos, edits, model.path, model.modified, grouping)
     if st.session_state.get("step-rows", [None])[0] != key:
-        shown = Shown(context)
+        shown = TaskResults(context)
         usual = dict.fromkeys([*shown.report.order, *method.steps])
         rows = {
             method.steps.index(step): _row(shown, step) for step in usual if step in method.steps
@@ -205,19 +183,17 @@ def _rows(context: Context, method: DiscoveredSteps) -> dict[str, tuple[str, str
     return {method.steps[i]: row for i, row in st.session_state["step-rows"][1].items()}
 
 
-def _row(shown: Shown, step: str) -> tuple[str, str]:
-    report, cards = shown.report, []
+def _row(shown: TaskResults, step: str) -> _Row:
+    report, pictures, captions = shown.report, [], []
     if step not in report.order:
-        return "No run has it.", ""
+        return "No run has it.", [], []
     for example in report.examples(step, _PICTURES).itertuples():
         video = report.runs[example.run].video
-        (still,) = stills(video, [example.moment], 150, shown.context.workspace)
-        image = still and f'<img alt="" src="{still}">'
-        caption = f"{escape(example.run)} at {timestamp(example.moment, 0)}"
-        cards.append(f"<figure>{image}<figcaption>{caption}</figcaption></figure>")
+        pictures += stills(video, [example.moment], 150, shown.context.workspace)
+        captions.append(f"<small>{escape(example.run)} at {timestamp(example.moment, 0)}</small>")
     own = report.steps.set_index("name").loc[step]
     runs = f"In {own['runs']:.0f} of {counted(len(report.runs), 'run')}"
-    return f"{runs}, usually for {duration(own['median_seconds'])}.", "".join(cards)
+    return f"{runs}, usually for {duration(own['median_seconds'])}.", pictures, captions
 
 
 def _marks_form(context: Context, method: DiscoveredSteps) -> None:

@@ -1,1 +1,0 @@
-"""What surrounds the editor on the Mark page."""
