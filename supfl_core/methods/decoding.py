@@ -17,7 +17,8 @@ import numpy as np
 from supfl_core.base.arrays import Bools, Floats, Ints
 from supfl_core.base.limits import MAX_SEGMENTS
 from supfl_core.base.summary import FoundStep, NameKind, nearest_step, numbered
-from supfl_core.methods.problems import Problem
+from supfl_core.methods.problems import Problem, problem_on
+from supfl_core.scores.picks import runs
 from supfl_core.selection import LamPath, Piece, Selection, distances
 from supfl_core.selection.checks import as_constraints, as_k, as_number
 from supfl_core.selection.labelled import Interval, LabelledProblem, Labelling, break_even
@@ -445,6 +446,38 @@ def _repeated(problem: LabelledProblem) -> LabelledProblem:
     """Steps come back freely, and the procedure may start again after any of them."""
     follows = np.minimum(problem.follows, problem.follows[-1] + 2 * ORDER)
     return replace(problem, follows=follows, returns=np.zeros_like(problem.returns))
+
+
+def named_chapters(seen: Evidence, habits: Habits, price: float) -> Ints:
+    """Rows of a label, a first, an end and a pick: the best chapters at `price`, named afterwards.
+
+    The models of the first release were calibrated for this, and no costs of a `StepProblem` give
+    their steps. The programme takes each chapter that is not idle as one point, and only names it.
+    """
+    cut = problem_on(seen.points, "intervals", seen.opening).solve(lam=price)
+    spans = runs(cut.assignment)
+    shown = np.add.reduceat(seen.chances, spans[:, 0]) / np.diff(spans)
+    active = shown[:, -1] < 0.8
+    n, k = active.sum(), len(habits.returns)
+    if not n:
+        return np.zeros((0, 4), np.int64)
+    follows = np.pad(-habits.follows / 2, ((0, 0), (0, 1)))
+    # Two chapters in a row may well show one step.
+    np.fill_diagonal(follows, [*np.minimum(follows.diagonal()[:k] - habits.returns, 2), np.inf])
+    naming = LabelledProblem(
+        points=np.zeros((n, 1)),
+        opening=np.zeros(n),
+        labels=-2 * np.log(shown[active, :-1] + 1e-3),
+        outliers=np.full(n, _NEVER),
+        cuts=np.zeros(n + 1),
+        lengths=np.repeat([[np.inf], [0]], k, axis=1),
+        follows=follows,
+        gap=0,
+        returns=-habits.returns,
+    )
+    # Each step whose returns are tracked doubles the table, which few chapters can afford.
+    labels = [step.label for step in naming.solve(tracked=10 if n < 100 else 5).steps]
+    return np.column_stack([labels, spans[active], cut.representatives[active]])
 
 
 def coarsened(points: Floats, stride: float) -> Floats:

@@ -141,7 +141,8 @@ def _checksum(document: str, arrays: dict[str, Any]) -> str:
 def _migrate(document: dict[str, Any], arrays: dict[str, Any]) -> None:
     """Change a model file's metadata and arrays, in place, to what the latest version has."""
     method = document.get("method")
-    if document["version"] < 2 and method == "supfl-time":
+    # Version 2 saved a model of version 1 again as it was.
+    if document["version"] < 3 and method == "supfl-time" and "durations.log_lengths" not in arrays:
         _time_to_2(document, arrays)
     if document["version"] < 3 and method:
         document["recordings"] = [{}] * len(document["trained_on"])
@@ -165,14 +166,15 @@ def _familiarity_to_3(arrays: dict[str, Any]) -> None:
 
 
 def _time_to_2(document: dict[str, Any], arrays: dict[str, Any]) -> None:
-    """Channels stay as they are, and every step may be of any length near the typical one."""
+    """Channels stay as they are, and every step may be of any length."""
     values, size, steps = document["values"], document["n_features"], len(arrays["returns"])
     neutral = {"low": -np.inf, "high": np.inf, "mean": 0.0, "scale": 1.0}
     arrays |= {f"scaling.{name}": np.full(size, value) for name, value in neutral.items()}
     arrays["durations.log_lengths"] = np.zeros(steps)
-    arrays["durations.log_spreads"] = np.full(steps, 0.7)
+    arrays["durations.log_spreads"] = np.full(steps, 99.0)
     # These networks always saw a segment's place, as if every video were one run.
     values |= {"usual_size": 1e9, "signals": None, "moving": [], "validation": {}}
+    values["chapter_price"] = document["lam"] if document["settings"]["intervals"] else None
 
 
 def _time_to_3(document: dict[str, Any], arrays: dict[str, Any]) -> None:

@@ -35,6 +35,20 @@ def test_the_default_method_names_the_steps_that_it_did_with_no_k():
     assert {step.confidence for step in steps} == {None}
 
 
+@pytest.mark.parametrize("file", ["v1/models/supfl-time", "v2/models/from-version-1"])
+def test_it_keeps_its_steps_at_an_uneven_pace_also_when_saved_again(file, tmp_path):
+    method = sf.load_method(FIXTURES.parent / f"{file}.supfl")
+    method = sf.load_method(method.save(tmp_path / "again.supfl"))
+    frames = np.load(FIXTURES / "models" / "frames.npy")
+    for seed, steps in enumerate(json.loads((FIXTURES / "models" / "uneven.json").read_text())):
+        rng = np.random.default_rng(seed)
+        rows = frames.repeat(rng.geometric(0.4, len(frames) // 4 + 1).repeat(4)[: len(frames)], 0)
+        video = sf.Task.from_arrays({"v": rows + rng.normal(0, 0.5, rows.shape)}, fps=1).videos[0]
+        assert [[x.name, x.start, x.end] for x in method.summarize(video).steps] == steps
+    edited = method.with_names({"crack": None, "pour": "tip"}).summarize(video)
+    assert [step.name for step in edited.steps] == ["whisk", "tip", "flip"]
+
+
 def test_a_finished_job_opens():
     job = Job(FIXTURES / "job")
     assert (job.status().state, job.status().result) == ("done", "supfl-time.supfl")

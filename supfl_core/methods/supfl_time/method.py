@@ -12,10 +12,11 @@ from supfl_core.base.arrays import Floats
 from supfl_core.base.errors import LimitError
 from supfl_core.base.limits import MAX_STEP_NAMES
 from supfl_core.base.progress import Epoch, OnEpoch
+from supfl_core.base.summary import Summary
 from supfl_core.base.video import Video
 from supfl_core.learning.pointwise import Projection, Scaling
 from supfl_core.learning.validation import FEW_VIDEOS, Scores, folds_by_person, person_of
-from supfl_core.methods.decoding import LAM, Label, StepProblem
+from supfl_core.methods.decoding import LAM, Label, StepProblem, named_chapters
 from supfl_core.methods.model_file import State, prefixed, under
 from supfl_core.methods.problems import Problem, problem_on
 from supfl_core.methods.step_method import StepMethod
@@ -48,6 +49,7 @@ class SupflTime(StepMethod[TimeSettings]):
     learns_from_answers = True
     tuning = ({"learning_rate": 3e-3}, {"epochs": 40}, {"rho_inter": 1.0})
     _ensemble: Ensemble
+    _chapter_price: float | None = None  # If it is set, the model's own steps are `named_chapters`.
     _last_prediction: tuple[Ensemble, Video, Prediction] | None = None
 
     def read(self, video: Video) -> Prediction:
@@ -91,6 +93,7 @@ class SupflTime(StepMethod[TimeSettings]):
         values |= {"blend": asdict(ensemble.weights), "validation": vars(self.validation)}
         values |= {"signals": inputs.signals, "moving": inputs.moving, "unrest": inputs.unrest}
         values |= {"views": [view._asdict() for view in inputs.views]}
+        values |= {"chapter_price": self._chapter_price}
         return State(arrays, {**steps.values, **values})
 
     def restore(self, state: State) -> None:
@@ -111,6 +114,7 @@ class SupflTime(StepMethod[TimeSettings]):
         weights, reading = CostWeights(**values["blend"]), {name: values[name] for name in _READING}
         self._ensemble = Ensemble(inputs, self.settings, weights, networks=networks, **reading)
         self.validation = Validation(**values["validation"])
+        self._chapter_price = values.get("chapter_price")
 
     def _evidence(self, video: Video) -> Prediction:
         return self._ensemble.read(self._ensemble.inputs(video), self.habits)
@@ -118,7 +122,19 @@ class SupflTime(StepMethod[TimeSettings]):
     def _embed(self, video: Video) -> Floats:
         return self.read(video).points if self.settings.intervals else self.appearance(video)
 
+    def _summarize(self, video: Video, k: int | None, lam: float | None) -> Summary:
+        if self._chapter_price is None or k is not None or lam is not None:
+            return super()._summarize(video, k, lam)
+        chapters = named_chapters(self.read(video), self.habits, self._chapter_price)
+        steps = tuple(
+            self.labels[label].found(0, video.edges[[first, end]], None, pick)
+            for label, first, end, pick in chapters
+            if not self.labels[label].dropped
+        )
+        return Summary(video.name, self.name, steps, video.edges)
+
     def _fit(self, train: list[Video], validation: list[Video], on_epoch: OnEpoch) -> None:
+        self._chapter_price = None
         for epoch in self._epochs(train, validation):
             if on_epoch(epoch):
                 break
