@@ -360,7 +360,7 @@ def recordings_editor(context: Context) -> None:
         new = [name.strip() for name in added if name.strip().casefold() not in ("", "video")]
         table = table.reindex(columns=list(dict.fromkeys([*table, *new]))).fillna("").astype(str)
         with st.form("recordings", border=False):
-            key = f"recordings-{hash((context.task_key, *table))}"
+            key = f"recordings-{hash(table.to_csv())}"  # Marking in another tab must not reset it.
             edited = st.data_editor(table, key=key, disabled=["video"]).fillna("")
             if st.form_submit_button("Save", type="primary", disabled=table.columns.empty):
                 cells: dict[str, dict[str, str]] = {}
@@ -368,7 +368,7 @@ def recordings_editor(context: Context) -> None:
                     if value != table.loc[name, column]:
                         cells.setdefault(name, {})[column] = value.strip()
                 set_attributes(context.project.work, cells)
-                st.toast("Saved.")
+                st.toast("Saved." if cells else "There was no change to save.")
                 st.rerun()
         rows = csv_text([["video", *table], *table.itertuples()])
         download("Download as recordings.csv", rows, "recordings.csv")

@@ -199,7 +199,7 @@ def _row(shown: TaskResults, step: str) -> _Row:
 def _marks_form(context: Context, method: DiscoveredSteps) -> None:
     names = [video.name for video in context.task.videos if not video.annotated]
     st.caption("A model that is trained on marks can say how sure it is, and what is normal.")
-    chosen = st.multiselect("Videos whose steps look right", names)
+    chosen = st.multiselect("Videos whose steps look right", names, key="videos-to-keep")
     if st.button("Make marks", type="primary", disabled=not chosen):
         videos = [context.task.video(name) for name in chosen]
         marked = keep_as_marks(context.project.task, method, videos, context.workspace)

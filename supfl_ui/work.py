@@ -31,12 +31,15 @@ def offer_renaming(context: Context) -> None:
     usable = bool(names or changes)
     with st.popover("Rename a step", icon=":material/edit:", disabled=not usable), messages():
         with st.form("rename-step", border=False, clear_on_submit=True):
-            old = st.selectbox("Step", names)
+            # Another tab may change the names. The key keeps the pick, and no step is the default.
+            old = st.selectbox("Step", names, None, key="step-to-rename")
             new = st.text_input("New name, in all videos", max_chars=200)
             st.caption("Another step's name merges the two. Saved models and notes follow.")
             with st.container(horizontal=True):
                 renamed = st.form_submit_button("Rename", type="primary")
                 dropped = st.form_submit_button("Drop it", help="Count it as idle time.")
+        if (renamed or dropped) and old is None:
+            st.error("Choose a step. Another tab may have changed them.", icon=":material/error:")
         if renamed and old:
             project.change_steps(lambda steps: steps.renamed(old, new))
             _report(f"“{old}” is now “{new.strip()}” in all videos.")

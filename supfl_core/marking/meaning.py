@@ -12,7 +12,7 @@ from supfl_core.marking.sheet import ACCEPTED, DRAGGED, HELD, OVERRULED, SAME_MO
 from supfl_core.signals.marked_parts import unmarked_tails
 
 
-class Solver(Protocol):
+class MethodLike(Protocol):
     """As much of a `Method` as marks need. Methods lie in a layer above."""
 
     @property
@@ -98,7 +98,7 @@ def as_trained_on(sheet: Sheet, video: Video) -> Video:
 
 
 def honouring(
-    sheet: Sheet, video: Video, method: Solver | None, summary: Summary | None = None
+    sheet: Sheet, video: Video, method: MethodLike | None, summary: Summary | None = None
 ) -> Summary:
     """The video's steps, given the sheet: solved by `method`, or else made from `summary`'s."""
     marks, fixed = _within(sheet, video), fixed_steps(sheet, video)

@@ -18,9 +18,9 @@ from supfl_core.base.video import Video, all_marks, as_video
 from supfl_core.datasets.labels import with_notes_on_marks
 from supfl_core.datasets.videos import with_fitting_segments
 from supfl_core.marking.files import ATTRIBUTES, read_steps
-from supfl_core.marking.meaning import Solver, as_trained_on, honouring
+from supfl_core.marking.meaning import MethodLike, as_trained_on, honouring
 from supfl_core.marking.sheet import Sheet
-from supfl_core.marking.steps import KeyStep, ModelSteps, Naming, Steps
+from supfl_core.marking.steps import KeyStep, ModelSteps, NameStatus, Steps
 from supfl_core.marking.store import MarkStore, lost_marks
 from supfl_core.system.escaping import csv_text
 from supfl_core.system.storage import file_key
@@ -29,7 +29,7 @@ from supfl_core.system.work import folder_with_marks, has_work
 from supfl_core.system.workspace import Workspace
 from supfl_core.task import Task
 
-M = TypeVar("M", bound=Solver)
+M = TypeVar("M", bound=MethodLike)
 
 
 def with_marks(task: Task, workspace: Workspace | None = None) -> Task:
@@ -96,7 +96,7 @@ def corrected(
     summary: Summary,
     workspace: Workspace | None = None,
     *,
-    method: Solver | None = None,
+    method: MethodLike | None = None,
 ) -> Summary:
     """Make a summary agree with the user's marks of its video, and with their names for the steps.
 
@@ -125,7 +125,7 @@ def corrected(
 
 
 def corrected_in(
-    store: MarkStore, video: Video, summary: Summary, method: Solver | None = None
+    store: MarkStore, video: Video, summary: Summary, method: MethodLike | None = None
 ) -> Summary:
     steps, sheet = store.steps(), store.sheet(video.name)
     summary = _with_names(summary, steps)
@@ -237,7 +237,7 @@ def facts_of(model: Path) -> ModelFacts:
     return ModelFacts()
 
 
-def naming(method: Solver, name: str) -> Naming:
+def naming(method: MethodLike, name: str) -> NameStatus:
     """What one of a method's `step_names` is worth."""
     if name in getattr(method, "proposed", ()):
         return "proposed"
@@ -245,7 +245,7 @@ def naming(method: Solver, name: str) -> Naming:
     return "numbered" if any(label.naming == "numbered" for label in labels) else "named"
 
 
-def found_steps(method: Solver, path: Path, facts: ModelFacts) -> ModelSteps:
+def found_steps(method: MethodLike, path: Path, facts: ModelFacts) -> ModelSteps:
     """The steps that a model found without marks, if it is of that kind."""
     model, steps = ModelSteps(file_key(path)), []
     for name in method.step_names if hasattr(method, "proposed") else ():
@@ -255,7 +255,7 @@ def found_steps(method: Solver, path: Path, facts: ModelFacts) -> ModelSteps:
     return replace(model, steps=tuple(steps))
 
 
-def step_ids(method: Solver, steps: Steps, facts: ModelFacts | None) -> dict[str, str]:
+def step_ids(method: MethodLike, steps: Steps, facts: ModelFacts | None) -> dict[str, str]:
     """The id of each of a method's `step_names`.
 
     A model with no `facts` comes from elsewhere, and may be younger than any renaming.

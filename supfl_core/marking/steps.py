@@ -17,7 +17,7 @@ from supfl_core.base.errors import InputError
 from supfl_core.marking.colours import with_places
 from supfl_core.marking.sheet import UNDO_DEPTH, tidy_name
 
-Naming: TypeAlias = Literal["named", "numbered", "proposed"]
+NameStatus: TypeAlias = Literal["named", "numbered", "proposed"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class KeyStep:
 
     id: str
     name: str
-    naming: Naming = "named"
+    naming: NameStatus = "named"
     merged_into: str | None = None
     dropped: bool = False
 
@@ -121,9 +121,9 @@ class Steps:
     def notes_by_name(self) -> dict[str, str]:
         """Steps that were merged show all their notes, and each keeps its own for an undo."""
         notes: dict[str, str] = {}
-        for id in sorted(self.notes, key=lambda id: self.get(id).id != id):
-            if self.is_visible(step := self.get(id)):
-                notes[step.name] = joined(notes.get(step.name, ""), self.notes[id])
+        for id in self._noted:
+            name = self.get(id).name
+            notes[name] = joined(notes.get(name, ""), self.notes[id])
         return notes
 
     def including(self, ids: Iterable[str]) -> Self:
@@ -158,18 +158,16 @@ class Steps:
         return self._with(step), step
 
     def noted(self, name: str, note: str) -> Self:
+        """The notes of merged steps show as one. A change goes to the part that it was made in."""
         note = note.encode(errors="replace").decode().strip()
         steps, step = self.shown_as(name)
-        # The note of a step that was merged into this one goes only if the user took it out.
-        notes = {
-            id: words
-            for id, words in steps.notes.items()
-            if not (steps.is_visible(steps.get(id)) and steps.get(id).is_called(name))
-            or joined(note, words) == note
-        }
-        return replace(
-            steps, notes={id: words for id, words in (notes | {step.id: note}).items() if words}
-        )
+        parts = [id for id in steps._noted if steps.get(id).is_called(name)] or [step.id]
+        while len(parts) > 1 and f"{note}\n".startswith(f"{self.notes[parts[0]]}\n"):
+            note = note.removeprefix(self.notes[parts.pop(0)]).removeprefix("\n")
+        while len(parts) > 1 and f"\n{note}".endswith(f"\n{self.notes[parts[-1]]}"):
+            note = note.removesuffix(self.notes[parts.pop()]).removesuffix("\n")
+        notes = {**self.notes, **dict.fromkeys(parts, ""), parts[0]: note}
+        return replace(steps, notes={id: words for id, words in notes.items() if words})
 
     def renamed(self, old: str, new: str, *, in_model: bool = False) -> Self:
         """Rename a step. Another step's name merges the two, and its own confirms a proposal.
@@ -240,6 +238,12 @@ class Steps:
     def _visible(self) -> list[KeyStep]:
         steps = (step for step in self.known if not step.merged_into and self.is_visible(step))
         return sorted(steps, key=lambda step: step.id not in self._found)
+
+    @cached_property
+    def _noted(self) -> list[str]:
+        """The ids of the notes on show. Those of steps that were merged into others come last."""
+        shown = (id for id in self.notes if self.is_visible(self.get(id)))
+        return sorted(shown, key=lambda id: self.get(id).id != id)
 
     def _once_called(self, name: str) -> KeyStep | None:
         states = (*self.known, *(step for change in self.changes for step in change.before))

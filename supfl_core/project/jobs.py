@@ -319,6 +319,7 @@ def _run() -> None:
     request = job.request
     context = JobContext(job, Workspace(Path(request["root"]), request["visitor"]))
     try:
+        context.progress(0, 0, "Starting")  # It may have been stopped just as it left the queue.
         result = resolve_name(request["target"])(context, **request["arguments"])
         context.finish(state="stopped" if job.stopping else "done", result=result)
     except Abandoned:

@@ -24,7 +24,7 @@ from supfl_core.system.escaping import safe_name
 from supfl_core.system.storage import draft_folder
 from supfl_core.system.stored import StoredFile
 
-Kind: TypeAlias = Literal["task", "video", "path", "names"]
+WorkKind: TypeAlias = Literal["task", "video", "path", "names"]
 _LOCK_SECONDS = 20
 _HASH_LENGTH = 10
 
@@ -57,7 +57,7 @@ class Catalogue:
         earlier_names: What the task was called before, as its stored runs still call it.
     """
 
-    kind: Kind = "task"
+    kind: WorkKind = "task"
     name: str = ""
     path: str = ""
     entries: Mapping[str, Recording] = field(default_factory=dict)
@@ -71,7 +71,9 @@ class Catalogue:
             raise ValueError("a stem is no file's name")
 
     @classmethod
-    def of(cls, kind: Kind, name: str, path: Path | None, contents: Mapping[str, Content]) -> Self:
+    def of(
+        cls, kind: WorkKind, name: str, path: Path | None, contents: Mapping[str, Content]
+    ) -> Self:
         """Describe what is being opened. `contents` has each recording by its name."""
         entries = {free_stem(each[0], ()): Recording(*each) for each in contents.items()}
         status = path.stat() if path and path.is_dir() else None

@@ -1,4 +1,5 @@
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -104,3 +105,10 @@ def test_the_user_overrules_unfamiliar_for_every_model_and_under_any_name(tmp_pa
     assert familiar("z")
     Project(sf.load_task(tmp_path)).trust("z", sound=False)
     assert not familiar("z")
+
+
+def test_models_that_are_saved_at_once_under_one_name_are_all_kept():
+    task, method = fitted(10)
+    with ThreadPoolExecutor(6) as threads:
+        paths = set(threads.map(lambda _: Project(task).add_model(method, "mine"), range(12)))
+    assert len(paths) == 12 and paths == set(sf.Workspace.default().models(task).glob("*.supfl"))

@@ -130,6 +130,27 @@ def test_notes_are_joined_by_a_merge_and_parted_by_its_undo(store):
     assert project.notes == {"pour": "Slowly"}
 
 
+@pytest.mark.parametrize(
+    ("typed", "parted"),
+    [
+        ("Twice\nSlowly now", {"stir": "Twice", "pour": "Slowly now"}),
+        ("Thrice\nSlowly", {"stir": "Thrice", "pour": "Slowly"}),
+        ("Slowly", {"pour": "Slowly"}),
+        ("Twice", {"stir": "Twice"}),
+        ("All new", {"stir": "All new"}),
+    ],
+)
+def test_a_change_to_a_joint_note_stays_with_its_step_after_an_undo(store, typed, parted):
+    project = Project(store.task)
+    project.set_note("pour", "Slowly")
+    project.set_note("stir", "Twice")
+    merge = rename_step(store, "pour", "stir")
+    project.set_note("stir", typed)
+    assert project.notes == {"stir": typed}
+    merge.undo()
+    assert project.notes == parted
+
+
 def test_a_trained_model_follows_in_the_app_the_commands_and_the_library(tmp_path):
     folder = shutil.copytree(DEMO_FOLDER, tmp_path / "task", ignore=lambda *_: ["videos"])
     task, learned = sf.load_task(folder), sf.load_method(DEMO_MODEL)
