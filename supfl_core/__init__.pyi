@@ -62,10 +62,10 @@ from .selection import select_many as select_many
 from .system.workspace import Workspace as Workspace
 from .task import Task as Task
 from .teaching.plane import TOUR as TOUR
+from .teaching.training import check_video as check_video
 from .teaching.training import separable_task as separable_task
 from .teaching.training import train_in_plane as train_in_plane
 from .teaching.training import train_separable as train_separable
-from .teaching.video_check import check_video as check_video
 from .theory import check_conditions as check_conditions
 from .theory import check_recovery as check_recovery
 from .theory import recovery_phases as recovery_phases

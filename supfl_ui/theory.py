@@ -17,10 +17,11 @@ from supfl_core.teaching.training import (
     STEPS,
     PlaneTraining,
     SeparableResult,
+    VideoCheck,
+    check_video,
     train_in_plane,
     train_separable,
 )
-from supfl_core.teaching.video_check import VideoCheck, check_video
 from supfl_core.theory import CONDITIONS, Condition, recovery_phases
 from supfl_core.theory.conditions import window_words
 from supfl_core.views.playground.service import PlaygroundService

@@ -1,4 +1,3 @@
-from .admm import admm_steps as admm_steps
 from .compare import differences as differences
 from .compare import gain_curves as gain_curves
 from .compare import method_timelines as method_timelines
@@ -9,6 +8,7 @@ from .dpp import dpp_samples as dpp_samples
 from .dpp import margin_study as margin_study
 from .dpp import precision_recall as precision_recall
 from .maps import embedding_map as embedding_map
+from .maps import project as project
 from .path import path_curves as path_curves
 from .path import path_picture as path_picture
 from .procedure import aligned_runs as aligned_runs
@@ -18,8 +18,8 @@ from .procedure import pick_map as pick_map
 from .procedure import run_timelines as run_timelines
 from .procedure import step_order as step_order
 from .procedure import step_times as step_times
-from .projection import project as project
 from .style import step_colours as step_colours
+from .theory import admm_steps as admm_steps
 from .theory import distance_picture as distance_picture
 from .theory import margins_in_plane as margins_in_plane
 from .theory import phase_diagram as phase_diagram

@@ -13,7 +13,7 @@ import plotly.graph_objects as go
 
 from supfl_core.base.errors import InputError
 from supfl_core.base.text import duration, timestamp
-from supfl_core.plots.projection import Projection, project
+from supfl_core.plots.maps import Projection, project
 from supfl_core.plots.style import (
     ACCENT,
     BAD,

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
 from supfl_core.base.arrays import Floats
 from supfl_core.base.text import timestamp
@@ -40,15 +39,9 @@ TEMPLATE: dict[str, Any] = {
 _SPACINGS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
 
 
-def figure(traces: Iterable[Any] = (), **layout: Any) -> go.Figure:
+def figure(traces: Iterable[Any] = (), frames: Sequence[Any] = (), **layout: Any) -> go.Figure:
     """A figure in the house style. Streamlit's own template draws black outside its charts."""
-    return go.Figure(list(traces), {"template": TEMPLATE, **layout})
-
-
-def panels(rows: int, columns: int, titles: Sequence[str], **grid: Any) -> go.Figure:
-    """A figure of several plots, titled row by row. `grid` has keywords of `make_subplots`."""
-    result = make_subplots(rows, columns, subplot_titles=titles, figure=figure(), **grid)
-    return result.update_annotations(font_size=14, yshift=4)
+    return go.Figure(list(traces), {"template": TEMPLATE, **layout}, frames)
 
 
 def scatter(points: Floats, mode: str, **look: Any) -> Trace:

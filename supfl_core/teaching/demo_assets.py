@@ -1,6 +1,5 @@
 """Builds what ships in `assets/`: `python -m supfl_core.teaching.demo_assets`."""
 
-import argparse
 from dataclasses import asdict
 
 import numpy as np
@@ -20,32 +19,22 @@ def demo_summary() -> Summary:
     return Summary(**stored | {"steps": steps, "edges": np.array(stored["edges"])})
 
 
-def build_assets(videos: bool = True) -> None:
+def build_assets() -> None:
+    """Draw the videos, train the model, and map each video's features and its embedding."""
     from supfl_core.datasets.demo import build_demo
-    from supfl_core.methods.registry import DEFAULT_METHOD, make_method
+    from supfl_core.methods.registry import DEFAULT_METHOD, load_method, make_method
+    from supfl_core.plots.maps import fit_umap, write_demo_maps
 
-    if videos:
-        build_demo(DEMO_FOLDER)
-    train, validation, test = load_task("demo").split()
-    method = make_method(DEFAULT_METHOD).fit(train, validation)
-    method.save(DEMO_MODEL, force=True)
-    write_document(
-        DEMO_SUMMARY, "summary", _VERSION, {"summary": asdict(method.summarize(test[0]))}
-    )
-    build_maps()
-
-
-def build_maps() -> None:
-    """Map each video's features, and its embedding by the demo's model."""
-    from supfl_core.methods.registry import load_method
-    from supfl_core.plots.projection import fit_umap, write_demo_maps
-
-    method, videos = load_method(DEMO_MODEL), load_task("demo").videos
-    embeddings = [rows for video in videos for rows in (video.features, method.embed(video))]
+    build_demo(DEMO_FOLDER)
+    task = load_task("demo")
+    train, validation, test = task.split()
+    make_method(DEFAULT_METHOD).fit(train, validation).save(DEMO_MODEL, force=True)
+    method = load_method(DEMO_MODEL)
+    summary = asdict(method.summarize(test[0]))
+    write_document(DEMO_SUMMARY, "summary", _VERSION, {"summary": summary})
+    embeddings = [rows for video in task.videos for rows in (video.features, method.embed(video))]
     write_demo_maps([(rows, fit_umap(rows)) for rows in embeddings])
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model-only", action="store_true", help="keep the videos and features")
-    build_assets(videos=not parser.parse_args().model_only)
+    build_assets()

@@ -2,8 +2,12 @@ import numpy as np
 import pytest
 
 from supfl_core.base.errors import InputError, LimitError
-from supfl_core.plots.admm import admm_steps
-from supfl_core.plots.theory import distance_picture, margins_in_plane, slack_per_segment
+from supfl_core.plots.theory import (
+    admm_steps,
+    distance_picture,
+    margins_in_plane,
+    slack_per_segment,
+)
 from supfl_core.selection import distances
 from supfl_core.teaching.plane import NAMES, TOUR
 from supfl_core.theory import check_conditions

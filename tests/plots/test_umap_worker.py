@@ -3,7 +3,7 @@ import time
 import numpy as np
 
 import supfl_core as sf
-from supfl_core.plots.projection import request_map
+from supfl_core.plots.maps import request_map
 
 
 def test_a_map_comes_back_from_the_workers_process_and_is_cached(tmp_path):

@@ -2,7 +2,7 @@ import numpy as np
 from sklearn.manifold import trustworthiness
 
 import supfl_core as sf
-from supfl_core.plots.projection import demo_map, request_map
+from supfl_core.plots.maps import demo_map, request_map
 from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
 from supfl_core.teaching.demo_assets import demo_summary
 

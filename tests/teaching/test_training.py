@@ -8,8 +8,12 @@ from supfl_core.base.errors import InputError
 from supfl_core.methods.registry import make_method
 from supfl_core.plots.theory import training_in_plane
 from supfl_core.selection import distances, select
-from supfl_core.teaching.training import train_in_plane, train_separable
-from supfl_core.teaching.video_check import check_embedding, check_video
+from supfl_core.teaching.training import (
+    check_embedding,
+    check_video,
+    train_in_plane,
+    train_separable,
+)
 from supfl_core.theory import CONDITIONS, check_conditions
 from tests.theory.oracles import inequalities
 from tests.toy import toy_task

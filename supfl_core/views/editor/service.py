@@ -117,7 +117,7 @@ class EditorService(Service):
 
     def on_overview(self, video: str) -> dict[str, Any]:
         """A map, for a recording that has no pictures to go by."""
-        from supfl_core.plots.projection import project
+        from supfl_core.plots.maps import project
 
         method, seen = self.model.method, self.model.video(video)
         return places(project(method.embed(seen))) | segment_facts(seen, self.project.task.steps)

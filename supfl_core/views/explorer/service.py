@@ -13,7 +13,7 @@ from supfl_core import plots
 from supfl_core.base.errors import InputError
 from supfl_core.base.summary import UNFAMILIAR, Summary
 from supfl_core.marking.colours import step_colours, step_names
-from supfl_core.plots.projection import project, request_map, suits_umap
+from supfl_core.plots.maps import project, request_map, suits_umap
 from supfl_core.project.explore import Answer, Choices, Exploration
 from supfl_core.scores.picks import SCORE_TITLES, available_scores
 from supfl_core.selection import LamPath, Piece

@@ -18,7 +18,7 @@ from supfl_core.base.video import Video
 from supfl_core.marking.colours import step_names
 from supfl_core.methods.protocol import Method
 from supfl_core.methods.registry import make_method
-from supfl_core.plots.projection import project
+from supfl_core.plots.maps import project
 from supfl_core.project.explore import Choices, Exploration, Lead, Space
 from supfl_core.system.workspace import Workspace
 from supfl_core.views.explorer.code import from_variables
