@@ -10,8 +10,8 @@ from supfl_core.base.errors import FormatError
 from supfl_core.base.video import Video
 from supfl_core.methods.protocol import Method
 from supfl_core.project.explore import Exploration
+from supfl_core.views.explorer import ExplorerService
 from supfl_core.views.explorer.code import from_files
-from supfl_core.views.explorer.service import ExplorerService
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.navigation import EXPLORER_VIEW, choose
 from supfl_ui.frame.playback import choose_camera, player_url

@@ -24,7 +24,7 @@ from supfl_core.teaching.training import (
 )
 from supfl_core.theory import CONDITIONS, Condition, recovery_phases
 from supfl_core.theory.conditions import window_words
-from supfl_core.views.playground.service import PlaygroundService
+from supfl_core.views.playground import PlaygroundService
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.widgets import chart, md, message, needs

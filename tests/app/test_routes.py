@@ -14,8 +14,8 @@ from supfl_core.project.explore import Exploration
 from supfl_core.project.project import Project
 from supfl_core.teaching.plane import TOUR
 from supfl_core.views.editor.service import EditorService
-from supfl_core.views.explorer.service import ExplorerService
-from supfl_core.views.playground.service import PlaygroundService
+from supfl_core.views.explorer import ExplorerService
+from supfl_core.views.playground import PlaygroundService
 from supfl_ui.server.access import checked_path, without_paths
 from supfl_ui.server.routes import MAX_CALL_BYTES, ROUTES, serve
 from tests.marking.clips import sheet_path

@@ -31,7 +31,7 @@ class Editor:
         return cls(page).saved()
 
     def part(self, name):
-        return self.page.locator(f'[data-part="{name}"]')
+        return self.page.locator(f"#{name}")
 
     def saved(self):
         expect(self.part("saved")).to_have_text("Saved")

@@ -129,6 +129,7 @@ def test_a_segment_is_pinned_and_forbidden_by_a_click(page, app, video):
     expect(page.locator("#timeline .flag")).to_have_count(1)
     explorer.ready().click_timeline(shares[picks[-1]], modifiers=["Alt"])
     expect(page.locator("#timeline .flag")).to_have_count(2)
+    expect(page.get_by_test_id("stMain")).not_to_be_focused()  # It would get a frame.
     now = explorer.ready().drag_to(0.4).picks
     assert free in now and picks[-1] not in now
 
@@ -140,10 +141,10 @@ def test_a_papers_model_plays_through_its_epochs(page, app, app_home, video):
     explorer = explore(page, app, video, saved.name)
     saved.unlink()
     expect(page.get_by_role("button", name="Model's steps")).to_be_disabled()
-    expect(page.locator("#why-lead")).to_have_text("This model's steps are ADMM's.")
+    expect(page.locator("#whyLead")).to_have_text("This model's steps are ADMM's.")
     k, before = len(explorer.picks), page.locator("#map .outside").first.get_attribute("d")
     page.get_by_role("button", name="Epochs").click()
-    expect(page.locator("#why-epoch")).to_have_text("Epoch 3")
+    expect(page.locator("#whyEpoch")).to_have_text("Epoch 3")
     last = sf.select(sf.distances(method.epoch_maps[3](video.features)), k=k)
     assert explorer.ready().picks == last.representatives.tolist()
     assert explorer.lam == pytest.approx(last.lam) and "space=3" in page.url
@@ -158,7 +159,7 @@ def test_umap_replaces_pca_and_stays_put_when_lam_moves(page, app_with_umap, vid
     page.goto(f"{app_with_umap}/explore?task={quote(str(folder))}&model=ufl&video={video.name}")
     explorer = Explorer(page).ready()
     expect(page.locator("#map")).to_have_attribute("data-projection", "UMAP", timeout=400_000)
-    expect(page.locator("#map-note")).not_to_contain_text("PCA")
+    expect(page.locator("#mapNote")).not_to_contain_text("PCA")
 
     def place():
         return page.locator("#map .ring").evaluate("ring => ring.outerHTML")

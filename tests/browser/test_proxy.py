@@ -41,7 +41,7 @@ def test_nothing_is_asked_for_outside_the_prefix_and_only_the_named_proxy_gets_i
     paths = [url.removeprefix(address) for url in asked if url.startswith("http")]
     assert [path for path in paths if not path.startswith(f"{PREFIX}/")] == []
 
-    for path in ("/", "/_stcore/health", "/supfl/ui/static/call.js"):
+    for path in ("/", "/_stcore/health", "/supfl/ui/static/mount.js"):
         for prefix in (PREFIX, ""):  # A proxy may pass the prefix on, or cut it off.
             assert status_of(address, prefix + path, Host="hub.example") == 200
             assert status_of(address, prefix + path, Host="elsewhere.example") == 400

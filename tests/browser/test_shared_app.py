@@ -73,7 +73,7 @@ def test_one_visitors_models_and_jobs_do_not_reach_another(page, browser, shared
 
 
 def test_the_routes_serve_nothing_else(app):
-    assert status_of(app, "/supfl/ui/static/call.js") == 200
+    assert status_of(app, "/supfl/ui/static/mount.js") == 200
     assert status_of(app, "/supfl/ui/routes.py") == 404
     assert status_of(app, "/supfl/file/0123") == 404
     assert status_of(app, "/", Host="elsewhere.example") == 400

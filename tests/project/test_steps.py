@@ -15,7 +15,7 @@ from supfl_core.marking.colours import PALETTE, step_colours
 from supfl_core.marking.steps import Steps
 from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
-from supfl_core.views.explorer.frames import badge
+from supfl_core.views.explorer import badge
 from tests.marking.clips import frames
 from tests.procedure.scripted import scripted
 

@@ -7,7 +7,7 @@ import pytest
 
 from supfl_core.teaching.plane import HEIGHT, MAX_LAM, NAMES, TOUR, WIDTH
 from supfl_core.theory import recovery_range
-from supfl_core.views.playground import service
+from supfl_core.views import playground
 from tests.theory.oracles import brute_force, cost, relaxed_optimum
 
 SHOWN = {
@@ -39,7 +39,7 @@ def with_more(arrangement, *points):
 @pytest.mark.parametrize("name", TOUR)
 def test_the_verdict_is_the_one_that_the_text_gives(name):
     shown = scene(name)
-    verdict = service.verdict(shown)
+    verdict = playground.verdict(shown)
     broken = " ".join(card["name"] for card in verdict["conditions"] if not card["holds"])
     assert (broken, verdict["outcome"]["title"]) == SHOWN[name]
     best = cost(shown.D, brute_force(shown.D, shown.lam), shown.lam)
@@ -56,7 +56,7 @@ def test_every_inequality_shown_is_true_as_written(name):
         ">": np.greater,
         "=": np.equal,
     }
-    for card in service.verdict(scene(name))["conditions"]:
+    for card in playground.verdict(scene(name))["conditions"]:
         written = " ".join(value for value, _ in card["terms"])
         (sign,) = set(written) & signs.keys()
         left, right = (sum(map(float, side.split("+"))) for side in written.split(sign))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
-from supfl_core.views.common.curves import curve_choices, curves
+from supfl_core.views.common import curve_choices, curves
 
 
 def recording(fps=1, **signals):

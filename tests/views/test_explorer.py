@@ -8,7 +8,7 @@ from supfl_core.base.summary import UNFAMILIAR
 from supfl_core.project import explore
 from supfl_core.project.explore import Choices, Exploration
 from supfl_core.system.bundled import DEMO_MODEL
-from supfl_core.views.explorer.service import ExplorerService
+from supfl_core.views.explorer import ExplorerService
 
 TASK = sf.load_task("demo")
 VIDEO = TASK.videos[0]

@@ -6,7 +6,7 @@ import pytest
 from supfl_core.base.errors import InputError
 from supfl_core.teaching.plane import TOUR
 from supfl_core.theory.conditions import window_words
-from supfl_core.views.playground.service import PlaygroundService, band
+from supfl_core.views.playground import PlaygroundService, band
 
 
 def as_drawn(points, lam):

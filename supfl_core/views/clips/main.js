@@ -1,3 +1,5 @@
+// Stretches of videos side by side, which start together. Each stops at its own end. It calls no service.
+
 import { element, partsOf } from "../common/dom.js";
 import { Player } from "../common/player.js";
 import { timestamp } from "../common/time.js";

@@ -1,4 +1,4 @@
-// A sensor's channels, under a timeline and on its axis. `curves.py` makes the paths.
+// A sensor's channels, under a timeline and on its axis. `__init__.py` makes the paths.
 
 import { element, svg } from "./dom.js";
 
@@ -6,7 +6,7 @@ export class Curves {
   /**
    * @param {HTMLElement} box An empty element of class "curves", as wide as the time axis.
    * @param {HTMLSelectElement} chooser It is in a label, which is hidden if there is no sensor.
-   * @param {(channels: { choice: number }) => Promise<CurveLane[]>} ask
+   * @param {(choice: number) => Promise<CurveLane[]>} ask
    */
   constructor(box, chooser, ask) {
     this.box = box;
@@ -31,8 +31,7 @@ export class Curves {
   }
 
   async draw() {
-    const choice = this.chooser.selectedIndex;
-    const mine = this.ask({ choice }).catch((error) => [{ title: error.message, paths: [""] }]);
+    const mine = this.ask(this.chooser.selectedIndex).catch((error) => [{ title: error.message, paths: [""] }]);
     this.request = mine;
     const lanes = await mine;
     if (mine === this.request) this.box.replaceChildren(...lanes.map((lane) => this.lane(lane)));

@@ -25,8 +25,8 @@ export function svg(tag, attributes = {}, ...children) {
   return made;
 }
 
-/** @param {number} fraction */
-export const percent = (fraction) => `${(100 * fraction).toFixed(1)}%`;
+/** @type {(fraction: number, decimals?: number) => string} */
+export const percent = (fraction, decimals = 0) => `${(100 * fraction).toFixed(decimals)}%`;
 /**
  * @param {number} value
  * @param {number} low
@@ -40,12 +40,31 @@ export const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 export const rounded = (value, digits = 3) => String(Number(value.toPrecision(digits)));
 
 /**
- * The elements that have a `data-part`, by its value.
+ * A view's elements, by their ids.
  * @template Parts
  * @param {ShadowRoot} root
  * @returns {Parts}
  */
 export function partsOf(root) {
-  const named = [...root.querySelectorAll("[data-part]")];
-  return /** @type {Parts} */ (Object.fromEntries(named.map((part) => [part.getAttribute("data-part"), part])));
+  return /** @type {Parts} */ (Object.fromEntries([...root.querySelectorAll("[id]")].map((part) => [part.id, part])));
+}
+
+/**
+ * Shows one child per item, and reuses children by key, so that a redraw ends no typing, drag or click.
+ * @template {{ key: string }} Item
+ * @param {HTMLElement} parent
+ * @param {Item[]} items
+ * @param {(item: Item) => HTMLElement} create
+ * @param {(child: HTMLElement, item: Item) => void} update
+ */
+export function reconcile(parent, items, create, update) {
+  const children = /** @type {HTMLElement[]} */ ([...parent.children]);
+  const [old, wanted] = [new Map(children.map((x) => [x.dataset.key, x])), new Set(items.map((item) => item.key))];
+  for (const child of children) if (!wanted.has(child.dataset.key)) child.remove();
+  for (const [i, item] of items.entries()) {
+    const child = old.get(item.key) ?? create(item);
+    child.dataset.key = item.key;
+    if (parent.children[i] !== child) parent.insertBefore(child, parent.children[i] ?? null);
+    update(child, item);
+  }
 }

@@ -1,10 +1,10 @@
 // An SVG drawing of a recording, in pixels. It is painted anew whenever anything changes, and follows
 // the pointer: a tooltip, a click, a drag to zoom in, and a double click to zoom out.
 
-import { svg } from "./dom.js";
+import { clamp, svg } from "./dom.js";
 
-export const GREY = "#A3A9B3";
 const DRAG = 5; // Pixels. A shorter move is a click.
+const HUES = 12;
 
 export class Drawing {
   /**
@@ -16,10 +16,9 @@ export class Drawing {
     this.element = element;
     this.paint = paint;
     this.reset();
-    this.resized = new ResizeObserver(() => {
+    new ResizeObserver(() => {
       if (element.clientWidth !== this.width || element.clientHeight !== this.height) this.measure().draw();
-    });
-    this.resized.observe(element);
+    }).observe(element);
     const { zooms = "" } = element.dataset;
     const band = path("", "shade");
     /** @type {Spot | null} */
@@ -99,10 +98,6 @@ export class Drawing {
     this.picture = this.width ? this.paint(this) : null;
     this.element.replaceChildren(...(this.picture?.shapes ?? []).filter((shape) => shape instanceof Node));
   }
-
-  destroy() {
-    this.resized.disconnect();
-  }
 }
 
 /** @type {(x: number, y: number, words: string, look?: string, color?: string) => SVGElement} */
@@ -132,3 +127,28 @@ export function merged(shapes) {
   }
   return Object.values(alike).map(({ d, look, colour }) => path(d, look, colour));
 }
+
+/** @type {(j: number, count: number) => string} The colour of a point by its place in time. */
+export const hue = (j, count) => `hsl(${270 - 20 * Math.floor((HUES * j) / count)} 60% 50%)`;
+
+/**
+ * The points' spots on the drawing, their dots, and a way to find the point nearest to the pointer.
+ * @param {Drawing} drawing
+ * @param {Places} places
+ * @param {(j: number) => Omit<Shape, "d">} lookOf
+ */
+export function scatter(drawing, { x, y }, lookOf) {
+  /** @type {Spot[]} */
+  const spots = x.map((across, j) => [drawing.pixel(across), drawing.pixel(y[j], 1)]);
+  const radius = clamp(Math.round(550 / Math.sqrt(spots.length)) / 10, 1.5, 3.5);
+  const dots = merged(spots.map((spot, j) => ({ d: circle(...spot, radius), ...lookOf(j) })));
+  /** @type {(left: number, top: number) => number} */
+  const nearest = (left, top) => {
+    const away = spots.map((spot) => Math.hypot(spot[0] - left, spot[1] - top));
+    return away.indexOf(away.reduce((a, b) => Math.min(a, b)));
+  };
+  return { spots, dots, nearest };
+}
+
+/** @type {(spot: Spot, segment: number) => SVGElement} */
+export const ring = ([cx, cy], segment) => svg("circle", { cx, cy, r: 9, class: "ring", "data-segment": segment });

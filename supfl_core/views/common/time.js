@@ -1,3 +1,5 @@
+const SPACINGS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400];
+
 /** @param {number} seconds */
 export function timestamp(seconds) {
   const tenths = Math.round(seconds * 10);
@@ -19,4 +21,12 @@ export function segmentAt(edges, time) {
     else high = middle - 1;
   }
   return low;
+}
+
+/** @type {(start: number, end: number, least: number) => [time: number, label: string][]} So far apart, or more. */
+export function ticks(start, end, least) {
+  const spacing = SPACINGS.find((each) => each >= least) ?? SPACINGS.at(-1);
+  const first = Math.ceil(start / spacing);
+  const times = Array.from({ length: Math.ceil(end / spacing) - first }, (_, i) => (first + i) * spacing);
+  return times.map((time) => [time, timestamp(time).slice(0, -2)]);
 }

@@ -36,10 +36,9 @@ type Shape = { d: string; look: string; colour: string };
 type Picture = { shapes: (Node | false)[]; timeAt(x: number, y: number): number | undefined };
 type Pointing = { words(time: number): string; click(time: number, event: MouseEvent): void };
 
-// What map.py sends.
+// What __init__.py sends for a map.
 type Places = { x: number[]; y: number[] };
 type Segments = { edges: number[]; centres: number[]; labels: string[] | null; colours: string[] | null };
-type Overview = Places & Segments;
 
 type Figure = { data: object[]; layout: { height?: number } };
 

@@ -7,7 +7,7 @@ from supfl_core.base.video import Video
 from supfl_core.marking.colours import PALETTE, step_colours, step_places
 from supfl_core.signals.marked_parts import unmarked_tails
 from supfl_core.task import Task
-from supfl_core.views.common.curves import curve_choices
+from supfl_core.views.common import curve_choices
 from supfl_core.views.editor.service import EditorService, digest
 from supfl_core.views.view import View
 

@@ -1,8 +1,7 @@
 // What each key does. A button names its key in `data-press`, and a few keys exist only as buttons.
 
-import { clamp } from "../common/dom.js";
-import { marksIn } from "./scene.js";
-import { IDLE, IDLE_ENDS, isStep, NOT_MARKED, near } from "./sheet.js";
+import { clamp, element, reconcile } from "../common/dom.js";
+import { IDLE, IDLE_ENDS, isStep, marksIn, NOT_MARKED, near } from "./scene.js";
 
 /** @type {Record<string, (editor: Editor) => unknown>} */
 const COMMANDS = {
@@ -62,6 +61,22 @@ export function keyOf(event) {
   if (!(key in COMMANDS || /^\d$/.test(key))) return null;
   if (event.repeat && !(key.startsWith("Arrow") || key === "," || key === ".")) return "";
   return event.shiftKey && `Shift+${key}` in COMMANDS ? `Shift+${key}` : key;
+}
+
+/**
+ * Buttons that each press a key, and show it as `cap`.
+ * @param {HTMLElement} parent
+ * @param {KeyButton[]} buttons
+ */
+export function drawButtons(parent, buttons) {
+  const create = () => element("button", {}, element("kbd"), element("span"));
+  reconcile(parent, buttons, create, (button, { key, cap, words, colour, title = "" }) => {
+    Object.assign(button.firstChild, { textContent: cap, hidden: !cap });
+    button.lastChild.textContent = words;
+    button.title = title;
+    button.dataset.press = key;
+    button.style.setProperty("--colour", colour);
+  });
 }
 
 /** @type {(editor: Editor, direction: number) => void} */

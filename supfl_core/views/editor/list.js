@@ -1,9 +1,7 @@
 // The marks, and the model's steps between them, as rows: a picture, the time, a name and a button.
 
-import { clamp, element } from "../common/dom.js";
+import { clamp, element, reconcile } from "../common/dom.js";
 import { timestamp } from "../common/time.js";
-import { reconcile } from "./parts.js";
-import { sure } from "./wording.js";
 
 const PICTURES_AT_ONCE = 8;
 
@@ -36,7 +34,7 @@ export class PinList {
   /** @param {Row} first A pale row may be solved away while it is typed in. */
   create(first) {
     const { editor } = this;
-    const when = element("button", { className: "when", title: "Go there" });
+    const when = element("button", { className: "when bar", title: "Go there" });
     const name = element("input", { type: "text", ariaLabel: "Name", placeholder: "Name (optional)", maxLength: 200 });
     const act = element("button", { className: "act" });
     const row = () => this.rows.find(({ key }) => key === first.key) ?? first;
@@ -81,8 +79,8 @@ export class PinList {
     if (picture && image.src !== picture) image.src = picture;
     if (field !== this.typedIn) field.value = name;
     field.defaultValue = field.title = name;
-    act.textContent = step ? `${sure(step.confidence).split(" ")[0]} ✓` : "✕";
-    act.title = act.ariaLabel = step ? `That is right. ${sure(step.confidence)}` : "Delete";
+    act.textContent = step ? `${step.sure.split(" ")[0]} ✓` : "✕";
+    act.title = act.ariaLabel = step ? `That is right. ${step.sure}` : "Delete";
     // `scrollIntoView` would scroll the whole page as well.
     const lowest = () => item.offsetTop + item.offsetHeight - list.clientHeight;
     if (newlyChosen) list.scrollTop = clamp(list.scrollTop, lowest(), item.offsetTop);
@@ -91,12 +89,11 @@ export class PinList {
   // One request at a time leaves room for saving. A picture that cannot be had leaves a blank.
   async fetchPictures() {
     const { pictures, editor } = this;
-    const { service, video } = editor.data;
     const missing = this.rows.map((row) => row.time).filter((time) => !pictures.has(time));
     const times = missing.slice(0, PICTURES_AT_ONCE);
     if (!times.length || !this.list.isConnected) return;
     this.fetching = true;
-    const found = await editor.host.call(service, "thumbnails", { video, times }).catch(() => {});
+    const found = await editor.ask("thumbnails", { times }).catch(() => {});
     for (const [i, time] of times.entries()) pictures.set(time, found ? found[i] : undefined);
     this.fetching = false;
     this.draw();

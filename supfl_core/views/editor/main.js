@@ -2,18 +2,14 @@
 
 import { Curves } from "../common/curves.js";
 import { clamp, element, partsOf } from "../common/dom.js";
-import { SegmentMap } from "../common/map.js";
 import { Player } from "../common/player.js";
 import { timestamp } from "../common/time.js";
-import { keyOf, press } from "./commands.js";
+import { drawButtons, keyOf, press } from "./commands.js";
 import { PinList } from "./list.js";
-import { drawButtons } from "./parts.js";
 import { queueFor } from "./queue.js";
 import { Review } from "./review.js";
-import { Scene } from "./scene.js";
-import { currentSheet, IDLE, isStep, namesInUse } from "./sheet.js";
-import { Timeline } from "./timeline.js";
-import { idleWords, wording } from "./wording.js";
+import { currentSheet, IDLE, isStep, NOT_MARKED, namesInUse, Scene } from "./scene.js";
+import { SegmentMap, Timeline } from "./timeline.js";
 
 /** @type {Replies["steps"]} */
 const UNSOLVED = { steps: [], names: [], warning: "" };
@@ -37,46 +33,42 @@ export default class Editor {
     this.review = new Review(this);
     this.player = new Player(host, parts.video, (time) => this.showTime(time));
     this.timeline = new Timeline(this);
-    this.curves = new Curves(parts.curves, parts.channels, (channels) =>
-      host.call(this.data.service, "curves", { video: this.data.video, ...channels }),
-    );
+    this.curves = new Curves(parts.curves, parts.channels, (choice) => this.ask("curves", { choice }));
     this.list = new PinList(this);
-    this.map = new SegmentMap(parts.map, (time) => this.goTo(time));
-    this.listen();
-  }
+    this.map = new SegmentMap(this);
 
-  listen() {
-    const { parts } = this;
-    /** @type {<E extends Event>(target: EventTarget, type: string, listener: (event: E) => void) => void} */
-    const on = (target, type, listener) =>
-      target.addEventListener(type, /** @type {EventListener} */ (listener), { signal: this.listening.signal });
-    on(parts.editor, "click", (/** @type {MouseEvent & { target: Element }} */ event) => {
-      const key = event.target.closest("[data-press]")?.getAttribute("data-press");
+    parts.editor.onclick = (event) => {
+      const target = /** @type {Element} */ (event.target);
+      const key = target.closest("[data-press]")?.getAttribute("data-press");
       if (key) press(this, key);
       // Otherwise Space and Enter would press the clicked button again.
-      if (event.target.closest(event.detail ? "button, label" : "label")) this.focus();
-    });
-    on(this.host.keyboard, "keydown", (/** @type {KeyboardEvent} */ event) => {
-      const key = parts.editor.isConnected ? keyOf(event) : null;
-      if (key !== null) event.preventDefault();
-      if (key) press(this, key);
-    });
-    on(parts.speed, "change", () => {
+      if (target.closest(event.detail ? "button, label" : "label")) this.focus();
+    };
+    parts.speed.onchange = () => {
       parts.video.playbackRate = parts.video.defaultPlaybackRate = Number(parts.speed.value);
       this.focus();
-    });
-    on(parts.starts, "change", () => {
-      this.host.storage.setItem(this.startsKey, String(parts.starts.checked));
+    };
+    parts.starts.onchange = () => {
+      host.storage.setItem(this.startsKey, String(parts.starts.checked));
       this.draw();
-    });
-    on(parts.channels, "change", () => this.focus());
-    for (const type of ["play", "pause", "emptied"]) {
-      on(parts.video, type, () => (parts.play.textContent = parts.video.paused ? "Play" : "Pause"));
-    }
-    on(parts.video, "error", () => this.say("The video cannot be played. Try reloading the page."));
-    on(window, "focus", () => this.queue.sync()); // Another tab may have been at work.
-    on(window, "beforeunload", () => this.list.typedIn?.blur());
+    };
+    parts.channels.onchange = () => this.focus();
+    const { video } = parts;
+    video.onplay = video.onpause = video.onemptied = () => (parts.play.textContent = video.paused ? "Play" : "Pause");
+    video.onerror = () => this.say("The video cannot be played. Try reloading the page.");
+    const onKey = (/** @type {Event} */ event) => {
+      const key = parts.editor.isConnected ? keyOf(/** @type {KeyboardEvent} */ (event)) : null;
+      if (key !== null) event.preventDefault();
+      if (key) press(this, key);
+    };
+    const { signal } = this.listening;
+    host.keyboard.addEventListener("keydown", onKey, { signal });
+    addEventListener("focus", () => this.queue.sync(), { signal }); // Another tab may have been at work.
+    addEventListener("beforeunload", () => this.list.typedIn?.blur(), { signal });
   }
+
+  /** @type {<Name extends keyof Replies>(name: Name, args?: object) => Promise<Replies[Name]>} About this video. */
+  ask = (name, args) => this.host.call(this.data.service, name, { video: this.data.video, ...args });
 
   /** @param {EditorData} data */
   update(data) {
@@ -94,7 +86,7 @@ export default class Editor {
       this.parts.starts.checked = (this.host.storage.getItem(this.startsKey) ?? `${data.at_starts}`) === "true";
     }
     if (anotherVideo || changed("model_key")) this.curves.open(data.curves);
-    if (anotherVideo || changed("model_key", "has_features")) this.askForMap();
+    if (anotherVideo || changed("model_key", "has_features")) this.map.open();
     if (anotherVideo) {
       this.solved = { ...UNSOLVED, names: this.solved.names };
       this.list.open();
@@ -136,15 +128,14 @@ export default class Editor {
 
   // The steps are asked for beside the saving, not after it. One request at a time: the latest.
   async solve() {
-    const { data, sheet, question } = this;
+    const { sheet, question } = this;
     const finishing = this.queue.waiting.some((edit) => edit.action === "finish"); // It adds pins.
     if (this.solving || finishing || question === this.asked || !this.queue.saved) return;
     this.solving = true;
     /** @type {string | null} */
     this.asked = question;
-    const pins = { video: data.video, pins: sheet.pins, finished: sheet.finished };
     try {
-      const solved = await this.host.call(data.service, "steps", pins);
+      const solved = await this.ask("steps", { pins: sheet.pins, finished: sheet.finished });
       // An answer that an edit overtook would take back what that edit shows.
       if (question === this.question) this.solved = solved;
       else this.asked = null;
@@ -153,18 +144,6 @@ export default class Editor {
     }
     this.solving = false;
     if (!this.listening.signal.aborted) this.draw();
-  }
-
-  // The map stands in for the video, where there is none.
-  async askForMap() {
-    const { service, video, has_file, has_features } = this.data;
-    this.map.show(null);
-    if (has_file || !has_features) return;
-    // The steps' answer says why a model does not fit.
-    const overview = await this.host.call(service, "overview", { video }).catch(() => {});
-    if (!overview || video !== this.data.video) return;
-    this.map.show(overview);
-    this.draw();
   }
 
   focus() {
@@ -269,7 +248,6 @@ export default class Editor {
     parts.editor.ariaBusy = String(Boolean(this.solving) || !queue.saved);
     parts.screen.hidden = parts.play.hidden = parts.speed.hidden = parts.playKey.hidden = !data.has_file;
     parts.empty.hidden = data.review || this.list.rows.length > 0;
-    parts.overview.hidden = !this.map.overview;
     const [marked, pale] = [scene.pins.some(isStep), scene.steps.some((step) => !step.own)];
     parts.tick.checked = sheet.finished;
     parts.tick.disabled = !marked && !(this.trained && pale);
@@ -283,14 +261,44 @@ export default class Editor {
   /** @param {number} time */
   showTime(time) {
     this.parts.clock.textContent = `${timestamp(time)} / ${timestamp(this.data.duration)}`;
-    this.timeline.showTime(time);
-    this.map.light(time);
     this.parts.idle.textContent = idleWords(this);
-    this.review.showTime(time);
+    for (const part of [this.timeline, this.map, this.review]) part.showTime(time);
   }
 
   destroy() {
     this.listening.abort();
-    this.map.destroy();
   }
+}
+
+/** @param {Editor} editor */
+const idleWords = ({ scene, now }) => (scene.isIdleAt(now) ? "Idle ends" : "Idle starts");
+
+/** @param {Editor} editor Its words, by the part that shows them. */
+function wording(editor) {
+  const { data, sheet, scene, solved, trained, parts, notice } = editor;
+  const { failure, edits, saved } = editor.queue;
+  const count = scene.pins.filter(isStep).length;
+  const marks = `${count} mark${count === 1 ? "" : "s"}`;
+  const partly = scene.pins.some((pin) => pin.name === NOT_MARKED);
+  const loose = sheet.finished ? scene.steps.some((step) => !step.fixed) : !trained;
+  const where = parts.starts.checked ? "as each step starts" : "once during each step";
+  const how = data.source ? "Play the video and press M" : "Click the timeline and press M";
+  const saving = edits.length ? "Saving…" : saved ? "Saved" : "Opening…";
+  const tail =
+    sheet.finished &&
+    data.tail !== null &&
+    `The marks stop long before the end, so the video trains only up to ${timestamp(data.tail)}. Mark the rest, or press I where idle time begins, or U where you stopped marking.`;
+  return {
+    count: marks,
+    saved: failure ? (edits.length ? "Not saved" : "Cannot save") : saving,
+    failure: failure ? failure + (edits.length ? " Your edits wait in this tab until they can be saved." : "") : notice,
+    idle: idleWords(editor),
+    finish: `Finished: ${partly ? "as far as it is marked" : loose ? "every step is marked" : "every step is right"}`,
+    other: trained ? `Finish with only my ${marks}` : "Finish with the pale steps too",
+    empty: `${how} ${where}.${data.names.length ? " A name's number key marks and names at once." : ""}`,
+    advice: data.has_features
+      ? `Solid is yours. Pale is from “${data.model}”: press a name's key in a wrong step, or drag a boundary.`
+      : "The model's steps appear once features are extracted.",
+    caution: [solved.warning, tail].filter(Boolean).join(" "),
+  };
 }

@@ -1,12 +1,9 @@
 // The review: it plays the moment most worth a look, offers names, and turns the answer into a mark.
 
+import { percent } from "../common/dom.js";
 import { timestamp } from "../common/time.js";
-import { drawButtons } from "./parts.js";
-import { idlePins } from "./scene.js";
-import { IDLE } from "./sheet.js";
-
-/** @param {number} share */
-const percent = (share) => `${Math.round(100 * share)}%`;
+import { drawButtons } from "./commands.js";
+import { IDLE, idlePins } from "./scene.js";
 
 export class Review {
   /** @param {Editor} editor */
@@ -57,8 +54,7 @@ export class Review {
     editor.draw();
     try {
       await editor.queue.done;
-      const { service, video } = editor.data;
-      const { question, checked, wrong } = await editor.host.call(service, "review", { video, skipped, only });
+      const { question, checked, wrong } = await editor.ask("review", { skipped, only });
       if (asking !== this.asking) return;
       this.next = question;
       this.progress = `${percent(checked)} of all the time is checked. About ${percent(wrong)} of the unfinished recordings is probably still wrong.`;

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from supfl_core import marking
 from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, InputError, LimitError, ModelError, StorageError
-from supfl_core.base.summary import UNFAMILIAR, Summary
+from supfl_core.base.summary import UNFAMILIAR, Summary, how_sure
 from supfl_core.base.video import Video
 from supfl_core.datasets import pending
 from supfl_core.marking.meaning import fixed_steps, honouring
@@ -17,8 +17,7 @@ from supfl_core.project.project import Project
 from supfl_core.system.stored import adapter
 from supfl_core.task import Task
 from supfl_core.video import thumbnails
-from supfl_core.views.common.curves import curves
-from supfl_core.views.common.map import places, segment_facts
+from supfl_core.views.common import curves, places, segment_facts
 from supfl_core.views.view import Service, jpeg_uri
 
 if TYPE_CHECKING:
@@ -100,7 +99,7 @@ class EditorService(Service):
                 "end": step.end,
                 "own": step.source == "person",
                 "fixed": step.start in fixed,
-                "confidence": step.confidence,
+                "sure": "" if step.confidence is None else how_sure(step),
                 "pictured": float(seen.centres[step.representative]),
             }
             for step in summary.steps

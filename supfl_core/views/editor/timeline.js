@@ -1,12 +1,10 @@
-// The timeline: the steps, solid where they are the user's. A mark or a cut can be dragged.
+// Where the user is in the recording: the timeline, on which marks and cuts are dragged, and the map.
 
-import { clamp, element } from "../common/dom.js";
-import { timestamp } from "../common/time.js";
-import { reconcile } from "./parts.js";
-import { BOUNDARY, IDLE, isStep, NOT_MARKED } from "./sheet.js";
-import { sure } from "./wording.js";
+import { clamp, element, reconcile, svg } from "../common/dom.js";
+import { Drawing, hue, ring, scatter } from "../common/drawing.js";
+import { segmentAt, ticks, timestamp } from "../common/time.js";
+import { BOUNDARY, IDLE, isStep, NOT_MARKED } from "./scene.js";
 
-const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600];
 const TICKS_IN_VIEW = 10;
 const DRAG_PIXELS = 3;
 const MOST_ZOOM = 64;
@@ -44,21 +42,16 @@ export class Timeline {
   zoomBy(factor) {
     this.zoom = clamp(this.zoom * factor, 1, MOST_ZOOM);
     this.parts.track.style.width = `${100 * this.zoom}%`;
-    const inView = this.duration / this.zoom;
-    const gap = TICK_SECONDS.find((seconds) => inView / seconds <= TICKS_IN_VIEW) ?? 7200;
-    const ticks = Array.from({ length: Math.ceil(this.duration / gap) }, (_, i) => {
-      const tick = element("span", { textContent: timestamp(i * gap).slice(0, -2) });
-      return this.place(tick, i * gap);
-    });
-    this.parts.ruler.replaceChildren(...ticks);
+    const clock = ticks(0, this.duration, this.duration / this.zoom / TICKS_IN_VIEW);
+    this.parts.ruler.replaceChildren(...clock.map(([time, label]) => this.place(element("span", {}, label), time)));
     this.parts.timeline.scrollLeft = this.pixel(this.editor.now) - this.parts.timeline.clientWidth / 2;
   }
 
   draw() {
     const { editor } = this;
     const { pins, steps } = editor.scene;
-    const bands = steps.map(({ name, start, end, own, fixed, confidence }) => {
-      const title = [name, own ? "yours" : sure(confidence) || "the model's"].filter(Boolean).join(", ");
+    const bands = steps.map(({ name, start, end, own, fixed, sure }) => {
+      const title = [name, own ? "yours" : sure || "the model's"].filter(Boolean).join(", ");
       const band = element("div", { className: own ? "step own" : "step", title }, element("span", {}, name));
       // A step of the user's fades towards an end that the model placed.
       band.classList.toggle("starts", fixed || editor.scene.isSet(start));
@@ -148,5 +141,50 @@ export class Timeline {
     if (end !== undefined) part.style.width = `${(100 * (end - start)) / this.duration}%`;
     if (colour) part.style.setProperty("--colour", colour);
     return part;
+  }
+}
+
+/** It stands in for the video, where there is none. It has a ring on the playhead's segment, and a click seeks. */
+export class SegmentMap {
+  ring = svg("g");
+
+  /** @param {Editor} editor */
+  constructor(editor) {
+    this.editor = editor;
+    this.drawing = new Drawing(editor.parts.map, () => this.segments && this.paint(), {
+      words: (time) => `${timestamp(time)} ${this.segments.labels?.[segmentAt(this.segments.edges, time)] ?? ""}`,
+      click: (time) => editor.goTo(time),
+    });
+  }
+
+  async open() {
+    const { parts, data } = this.editor;
+    this.segments = null;
+    parts.overview.hidden = true;
+    if (data.has_file || !data.has_features) return;
+    // The steps' answer says why a model does not fit.
+    const segments = await this.editor.ask("overview").catch(() => {});
+    if (!segments || data.video !== this.editor.data.video) return;
+    /** @type {Replies["overview"] | null} */
+    this.segments = segments;
+    parts.overview.hidden = false;
+    this.drawing.reset();
+    this.drawing.measure().draw();
+  }
+
+  /** @returns {Picture} */
+  paint() {
+    const { colours, centres } = this.segments;
+    const lookOf = (/** @type {number} */ j) => ({ look: "inside", colour: colours?.[j] ?? hue(j, centres.length) });
+    const { spots, dots, nearest } = scatter(this.drawing, this.segments, lookOf);
+    this.spots = spots;
+    this.showTime(this.editor.now);
+    return { shapes: [...dots, this.ring], timeAt: (x, y) => centres[nearest(x, y)] };
+  }
+
+  /** @param {number} time */
+  showTime(time) {
+    const segment = this.segments && segmentAt(this.segments.edges, time);
+    if (this.spots?.[segment]) this.ring.replaceChildren(ring(this.spots[segment], segment));
   }
 }

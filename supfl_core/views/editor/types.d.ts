@@ -1,10 +1,10 @@
-// What the editor's Python modules send, and the parts of index.html.
+// What Python sends, and the parts of index.html.
 
 interface Replies {
   sync: { settled: string[]; refusals: string[]; failure: string | null; sheet: SavedSheet | null };
   steps: { steps: ShownStep[]; names: string[]; warning: string; failed?: boolean };
   review: { question: Question | null; checked: number; wrong: number };
-  overview: Overview;
+  overview: Places & Segments;
 }
 
 type Editor = import("./main.js").default;
@@ -38,7 +38,7 @@ type Pins = Record<string, Omit<Pin, "key">>;
 type SavedSheet = { pins: Pins; finished: boolean; can_undo: boolean; can_redo: boolean; digest: string };
 type Stretch = { name: string; start: number; end: number };
 /** `own` if it holds a mark, and `fixed` if both of its ends are given too. */
-type ShownStep = Stretch & { own: boolean; fixed: boolean; confidence: number | null; pictured: number };
+type ShownStep = Stretch & { own: boolean; fixed: boolean; sure: string; pictured: number };
 /** What a gesture does, and the key to choose after it, or else why it does nothing. */
 type Change = { add?: Pin[]; remove?: Pin[]; edit?: Edit; chosen?: string; refusal?: string };
 type KeyButton = { key: string; cap: string; words: string; colour: string; title?: string };

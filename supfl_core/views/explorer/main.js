@@ -3,15 +3,12 @@
 
 import { Chart } from "../common/chart.js";
 import { Curves } from "../common/curves.js";
-import { element, percent } from "../common/dom.js";
+import { element, partsOf, percent } from "../common/dom.js";
 import { Drawing } from "../common/drawing.js";
 import { Player } from "../common/player.js";
 import { segmentAt } from "../common/time.js";
-import { map } from "./map.js";
-import { cluster, HEAD, LEAST_ROW, rows } from "./margins.js";
-import { between, chip, joined, pickOf, place, tooltip, unpacked } from "./shown.js";
+import { cluster, HEAD, joined, LEAST_ROW, map, pickOf, place, rows, timeline, tooltip } from "./pictures.js";
 import { drawSlider, readSlider, writeLam } from "./slider.js";
-import { timeline } from "./timeline.js";
 
 const [REST_MS, POLL_MS, GLIDE_MS] = [250, 1500, 450];
 const NO_GOAL = /** @type {Link} */ ({ k: null, lam: null, min_length: null });
@@ -38,16 +35,14 @@ export default class Explorer {
    * @param {Host} host
    */
   constructor(root, host) {
-    /** @type {Part} */
-    const part = (id) => root.querySelector(`#${id}`);
+    /** @type {ExplorerParts} */
+    const parts = partsOf(root);
     const { shown } = this;
-    this.part = part;
+    this.parts = parts;
     this.host = host;
-    /** @type {Ask} */
-    this.ask = (name, args) => host.call(this.service, name, args);
-    this.player = new Player(host, part("video"), (time) => this.follow(time));
-    this.sensor = new Curves(part("sensor"), part("channels"), (channels) => this.ask("curves", channels));
-    this.figures = [part("curves"), part("picture")].map((plot) => new Chart(host, plot));
+    this.player = new Player(host, parts.video, (time) => this.follow(time));
+    this.sensor = new Curves(parts.sensor, parts.channels, (choice) => this.ask("curves", { choice }));
+    this.figures = [parts.curves, parts.picture].map((plot) => new Chart(host, plot));
 
     /** @type {Pointing} */
     const pointing = {
@@ -67,24 +62,24 @@ export default class Explorer {
       ([id, paint]) => new Drawing(root.querySelector(`#${id}`), (on) => this.drawn && paint(this.drawn, on), pointing),
     );
     this.axis = this.drawings[0];
-    part("sensor").onclick = (event) => pointing.click(this.axis.value(this.axis.spot(event)[0]), event);
+    parts.sensor.onclick = (event) => pointing.click(this.axis.value(this.axis.spot(event)[0]), event);
 
-    for (const lead of ["admm", "intervals"]) part(lead).onclick = () => this.confirm({ lead });
-    for (const kind of CONSTRAINTS) part(kind).onclick = () => this.toggle(kind);
-    part("lam").oninput = () => this.preview(...readSlider(part("lam"), this.pieces));
-    part("lam").onchange = () => this.change({ ...NO_GOAL, lam: part("lam").dataset.lam });
-    part("reset").onclick = () => this.confirm({ lead: shown.link.lead });
-    part("k").onchange = () => this.change({ ...NO_GOAL, k: part("k").value });
-    part("space").onchange = () => this.moveTo(part("space").value);
-    part("epoch").oninput = () => this.moveTo(shown.scene.epochs[part("epoch").valueAsNumber]);
-    part("play").onclick = () => this.play();
-    part("projection").onchange = () => this.loadMap();
-    part("colour").onchange = () => this.draw();
-    part("score-name").onchange = part("path").ontoggle = () => {
+    for (const lead of ["admm", "intervals"]) parts[lead].onclick = () => this.confirm({ lead });
+    for (const kind of CONSTRAINTS) parts[kind].onclick = () => this.toggle(kind);
+    parts.lam.oninput = () => this.preview(...readSlider(parts.lam, this.pieces));
+    parts.lam.onchange = () => this.change({ ...NO_GOAL, lam: parts.lam.dataset.lam });
+    parts.reset.onclick = () => this.confirm({ lead: shown.link.lead });
+    parts.k.onchange = () => this.change({ ...NO_GOAL, k: parts.k.value });
+    parts.space.onchange = () => this.moveTo(parts.space.value);
+    parts.epoch.oninput = () => this.moveTo(shown.scene.epochs[parts.epoch.valueAsNumber]);
+    parts.play.onclick = () => this.play();
+    parts.projection.onchange = () => this.loadMap();
+    parts.colour.onchange = () => this.draw();
+    parts.scoreName.onchange = parts.path.ontoggle = () => {
       this.draw();
       this.loadFigures();
     };
-    part("copy").onclick = () => this.copy().catch(this.fail);
+    parts.copy.onclick = () => this.copy().catch(this.fail);
   }
 
   /** @param {{ service: string, source: string | null, offset: number, link: Link | null, revision?: number }} data */
@@ -104,7 +99,7 @@ export default class Explorer {
 
   /** @param {Scene} scene */
   open(scene) {
-    const { part } = this;
+    const { parts } = this;
     Object.assign(this.shown, { scene, points: null, segment: null, time: null });
     /** @type {Record<number, string>} */
     this.images = {};
@@ -113,19 +108,19 @@ export default class Explorer {
     this.player.resting = 0;
     for (const drawing of this.drawings) drawing.reset(drawing === this.axis ? scene.edges.at(-1) : 1);
     this.sensor.open(scene.curves);
-    part("explorer").classList.toggle("points", !scene.inTime);
-    part("unfamiliar").textContent = scene.warning;
-    part("truth-title").textContent = scene.truth.length ? "True steps" : scene.marks.length ? "Marks" : "";
-    part("k").max = String(scene.centres.length);
-    part("epoch").max = String(scene.epochs.length - 1);
-    part("colour").options[1].disabled = !scene.labels;
-    if (!scene.labels && part("colour").value === "step") part("colour").value = "cluster";
+    parts.explorer.classList.toggle("points", !scene.inTime);
+    parts.unfamiliar.textContent = scene.warning;
+    parts.truthTitle.textContent = scene.truth.length ? "True steps" : scene.marks.length ? "Marks" : "";
+    parts.k.max = String(scene.centres.length);
+    parts.epoch.max = String(scene.epochs.length - 1);
+    parts.colour.options[1].disabled = !scene.labels;
+    if (!scene.labels && parts.colour.value === "step") parts.colour.value = "cluster";
     const scores = Object.keys(scene.frame.scores).filter((name) => scene.inTime || name !== "overlap_f1");
-    part("scores").hidden = !scores.length;
-    part("score-name").replaceChildren(
+    parts.scores.hidden = !scores.length;
+    parts.scoreName.replaceChildren(
       ...scores.map((value) => element("option", { value, selected: value === "f1" }, scene.scoreTitles[value])),
     );
-    part("legend").replaceChildren(
+    parts.legend.replaceChildren(
       ...scene.steps.map((step) => element("span", {}, chip(step), step.name === step.sign ? "" : step.name)),
     );
     this.host.address({ segment: scene.segment });
@@ -135,6 +130,9 @@ export default class Explorer {
   }
 
   // What the user asks for.
+
+  /** @type {<Name extends keyof Replies>(name: Name, args?: object) => Promise<Replies[Name]>} */
+  ask = (name, args) => this.host.call(this.service, name, args);
 
   /**
    * Requests go one at a time, so that the server's last answer is the one on screen.
@@ -153,7 +151,7 @@ export default class Explorer {
   /** @param {string} state Whatever was asked for until now is out of date. */
   begin(state) {
     clearTimeout(this.resting);
-    this.part("explorer").dataset.state = state;
+    this.parts.explorer.dataset.state = state;
     return ++this.revision;
   }
 
@@ -178,7 +176,7 @@ export default class Explorer {
     this.begin("path");
     // Where solving is slow, a brief pause should not tie the solver up.
     this.resting = setTimeout(() => this.change({ ...NO_GOAL, lam }), Math.max(REST_MS, this.solveMs));
-    writeLam(this.part, lam);
+    writeLam(this.parts, lam);
     this.show(piece, this.shown.link.lead ? null : lam, "From the λ path…");
     this.draw();
   }
@@ -203,15 +201,15 @@ export default class Explorer {
   async play() {
     this.playing = !this.playing;
     if (!this.playing) return;
-    this.part("play").textContent = "■ Stop";
+    this.parts.play.textContent = "■ Stop";
     for (const epoch of this.shown.scene.epochs) {
       const revision = this.revision + 1;
       await this.moveTo(epoch);
       await sleep(GLIDE_MS);
-      if (!this.playing || revision !== this.revision || this.part("explorer").dataset.state === "failed") break;
+      if (!this.playing || revision !== this.revision || this.parts.explorer.dataset.state === "failed") break;
     }
     this.playing = false;
-    this.part("play").textContent = "▶ Epochs";
+    this.parts.play.textContent = "▶ Epochs";
     this.loadPath();
   }
 
@@ -233,51 +231,57 @@ export default class Explorer {
   async copy() {
     await this.queue;
     const code = await this.ask("code", { segment: this.shown.segment });
-    this.part("code").textContent = code;
+    this.parts.code.textContent = code;
     const done = () => "Copied. Paste it into a notebook.";
     const status = await navigator.clipboard?.writeText(code).then(done, () => "");
-    this.part("copy-status").textContent = status || "Copy this into a notebook.";
-    this.part("copied").hidden = false;
+    this.parts.copyStatus.textContent = status || "Copy this into a notebook.";
+    this.parts.copied.hidden = false;
   }
 
   // What the service answers.
 
   /** @param {SolvedFrame} frame The solver's answer. It is shown, and then all that follows it. */
   async settle(frame) {
-    const { part, shown, revision } = this;
+    const { parts, shown, revision } = this;
     const { link, reasons } = frame;
     const moves = shown.points && link.space !== shown.link.space;
     this.wanted = link;
     Object.assign(shown, { link, reasons });
     this.host.address(link);
-    part("warning").textContent = frame.warning ?? "";
-    part("copied").hidden = true;
+    parts.warning.textContent = frame.warning ?? "";
+    parts.copied.hidden = true;
     this.setControls();
     this.answer = frame;
-    drawSlider(part, this.pieces, frame);
+    drawSlider(parts, this.pieces, frame);
     this.show(frame, frame.marginLam, frame.status);
     // The scale holds during a drag, so that the margins are seen to move.
     shown.reach = Math.max(...shown.distance, Math.min(...(shown.margins ?? [0]))) * 1.05 || 1;
     if (!this.playing) this.loadPath();
     if (!moves) this.draw();
-    if (!moves && shown.points) part("explorer").dataset.state = "confirmed";
+    if (!moves && shown.points) parts.explorer.dataset.state = "confirmed";
 
     const [theorem] = await Promise.all([this.ask("theorem"), this.loadMap()]);
     if (revision !== this.revision) return;
     shown.theorem = theorem;
-    part("verdict").textContent = theorem?.verdict ?? NO_THEOREM;
-    Object.assign(part("verdict"), { className: theorem?.holds ? "holds" : "", ariaBusy: "false" });
-    part("explorer").dataset.state = "confirmed";
+    parts.verdict.textContent = theorem?.verdict ?? NO_THEOREM;
+    Object.assign(parts.verdict, { className: theorem?.holds ? "holds" : "", ariaBusy: "false" });
+    parts.explorer.dataset.state = "confirmed";
     this.draw();
     if (!this.playing) await Promise.all([this.loadPictures(), this.loadFigures()]);
   }
 
-  /** @type {(frame: Frame, marginLam: number | null, status: string) => void} */
-  show(frame, marginLam, status) {
-    Object.assign(this.shown, unpacked(frame, marginLam, this.shown.scene.stride));
-    Object.assign(this.part("status"), { textContent: status, className: "" });
-    this.part("k").value = String(frame.k);
-    this.part("verdict").ariaBusy = "true";
+  /** @type {(frame: Frame, lam: number | null, status: string) => void} `lam` is that of the margins, if any. */
+  show(frame, lam, status) {
+    const { distance, picks, runs } = frame;
+    const pointOf = (/** @type {number} */ segment) => Math.ceil(segment / this.shown.scene.stride);
+    const owners = runs.flatMap(([first, end, pick]) => Array(pointOf(end) - pointOf(first)).fill(pick));
+    const members = picks.map(() => /** @type {number[]} */ ([]));
+    for (const [j, pick] of owners.entries()) members[pick]?.push(j);
+    const margins = lam === null ? null : picks.map(({ size }) => lam / size);
+    Object.assign(this.shown, { frame, lam, owners, members, distance, margins, theorem: null });
+    Object.assign(this.parts.status, { textContent: status, className: "" });
+    this.parts.k.value = String(frame.k);
+    this.parts.verdict.ariaBusy = "true";
   }
 
   /**
@@ -304,7 +308,7 @@ export default class Explorer {
     const { link, reasons } = this.shown;
     const use = (/** @type {Piece[] | null} */ pieces) => {
       this.pieces = pieces;
-      drawSlider(this.part, pieces, this.answer);
+      drawSlider(this.parts, pieces, this.answer);
     };
     const call = () => {
       use(null);
@@ -314,11 +318,11 @@ export default class Explorer {
   }
 
   loadMap() {
-    const umap = this.part("projection").value === "UMAP";
+    const umap = this.parts.projection.value === "UMAP";
     const use = (/** @type {Points} */ points) => {
       const before = this.drawn;
       this.shown.points = points;
-      this.part("map").dataset.projection = points.projection;
+      this.parts.map.dataset.projection = points.projection;
       if (before?.points && String(before.points.x) !== String(points.x))
         this.glide = { before, began: performance.now() };
       this.draw();
@@ -332,8 +336,8 @@ export default class Explorer {
 
   // Plotly is loaded only for these two, and only once they are opened.
   loadFigures() {
-    if (!this.part("path").open || this.part("path").hidden) return;
-    const score = this.part("score-name").value;
+    if (!this.parts.path.open || this.parts.path.hidden) return;
+    const score = this.parts.scoreName.value;
     const use = (/** @type {Figure[]} */ both) => Promise.all(both.map((figure, i) => this.figures[i].draw(figure)));
     return this.load("figures", [this.shown.link, score], () => this.ask("figures", { score }), use);
   }
@@ -357,63 +361,61 @@ export default class Explorer {
         element("div", { className: "faint" }, joined(place(scene, pick.segment), pick.sure)),
       ),
     );
-    this.part("picks").replaceChildren(...cards);
+    this.parts.picks.replaceChildren(...cards);
   }
 
   // What is on screen.
 
   setControls() {
-    const { part } = this;
+    const { parts } = this;
     const { scene, link, reasons } = this.shown;
-    for (const lead of ["admm", "intervals"]) part(lead).ariaPressed = String(lead === (link.lead ?? "admm"));
-    for (const name of ["lead", "lam", "pin"]) part(`why-${name}`).textContent = reasons[name] ?? "";
-    part("intervals").disabled = "lead" in reasons;
-    part("reset").disabled = Object.entries(link).every(([name, value]) => name === "lead" || value === null);
-    part("path").hidden = "lam" in reasons;
+    for (const lead of ["admm", "intervals"]) parts[lead].ariaPressed = String(lead === (link.lead ?? "admm"));
+    for (const name of ["Lead", "Lam", "Pin"]) parts[`why${name}`].textContent = reasons[name.toLowerCase()] ?? "";
+    parts.intervals.disabled = "lead" in reasons;
+    parts.reset.disabled = Object.entries(link).every(([name, value]) => name === "lead" || value === null);
+    parts.path.hidden = "lam" in reasons;
     const epoch = scene.epochs.indexOf(Number(link.space ?? NaN));
-    part("space").value = epoch >= 0 ? "epoch" : (link.space ?? "learned");
-    part("space").disabled = "space" in reasons;
-    part("projection").disabled = epoch >= 0;
-    part("play").disabled = part("epoch").hidden = "epoch" in reasons;
-    part("epoch").valueAsNumber = epoch >= 0 ? epoch : scene.epochs.length;
-    part("why-epoch").textContent = reasons.epoch ?? (epoch >= 0 ? `Epoch ${link.space}` : "The epoch kept");
-    part("answer-title").textContent = link.lead ? "Model" : "ADMM";
-    part("margins-title").textContent = link.lead ? "Distances within each step" : "Margins λ/|G|";
-    part("margins-note").hidden = Boolean(link.lead);
+    parts.space.value = epoch >= 0 ? "epoch" : (link.space ?? "learned");
+    parts.space.disabled = "space" in reasons;
+    parts.projection.disabled = epoch >= 0;
+    parts.play.disabled = parts.epoch.hidden = "epoch" in reasons;
+    parts.epoch.valueAsNumber = epoch >= 0 ? epoch : scene.epochs.length;
+    parts.whyEpoch.textContent = reasons.epoch ?? (epoch >= 0 ? `Epoch ${link.space}` : "The epoch kept");
+    parts.answerTitle.textContent = link.lead ? "Model" : "ADMM";
+    parts.marginsTitle.textContent = link.lead ? "Distances within each step" : "Margins λ/|G|";
+    parts.marginsNote.hidden = Boolean(link.lead);
   }
 
   draw() {
-    const { part, shown } = this;
+    const { parts, shown } = this;
     const { scene, frame, link, reasons, points, segment } = shown;
     if (!frame) return;
     shown.chosen = segment === null ? 0 : pickOf(frame, segment);
-    shown.colourBy = part("colour").value;
-    part("explorer").dataset.picks = String(frame.picks.map((pick) => pick.segment));
+    shown.colourBy = parts.colour.value;
+    parts.explorer.dataset.picks = String(frame.picks.map((pick) => pick.segment));
 
-    const score = frame.scores[part("score-name").value];
-    part("score").textContent = score === undefined ? "" : percent(score);
+    const score = frame.scores[parts.scoreName.value];
+    parts.score.textContent = score === undefined ? "" : percent(score, 1);
     const missed = frame.missed.length ? `No pick in: ${frame.missed.join(", ")}.` : "Every true step has a pick.";
-    part("missed").textContent = scene.labels ? missed : "";
+    parts.missed.textContent = scene.labels ? missed : "";
     const hint = "Click a segment anywhere. Drag to zoom, and double-click to zoom out.";
-    part("segment").textContent =
+    parts.segment.textContent =
       segment === null ? hint : joined(`Segment ${segment}`, place(scene, segment), scene.labels?.[segment]);
     for (const kind of CONSTRAINTS) {
       const ariaPressed = Boolean(link[kind]?.split("-").includes(String(segment)));
-      Object.assign(part(kind), { hidden: segment === null, disabled: "pin" in reasons, ariaPressed });
+      Object.assign(parts[kind], { hidden: segment === null, disabled: "pin" in reasons, ariaPressed });
     }
-    part("map-note").textContent = joined(
+    parts.mapNote.textContent = joined(
       shown.margins && "● within its margin, ○ outside it",
-      points?.waiting
-        ? "PCA until UMAP is ready"
-        : points?.projection !== part("projection").value && points?.projection,
+      points?.waiting ? "PCA until UMAP is ready" : points?.projection !== parts.projection.value && points?.projection,
       scene.stride > 1 && `1 segment in ${scene.stride}`,
     );
     const pick = frame.picks[shown.chosen];
     const name = pick && element("b", {}, `${pick.name} ${place(scene, pick.segment)}`);
-    part("chosen").replaceChildren(
+    parts.chosen.replaceChildren(
       ...(pick ? [chip(pick), name, pick.sure ?? `|G| = ${pick.size}`] : ["Idle time belongs to no step."]),
     );
-    part("margins").style.minHeight = `${HEAD + LEAST_ROW * frame.picks.length}px`;
+    parts.margins.style.minHeight = `${HEAD + LEAST_ROW * frame.picks.length}px`;
 
     const share = this.glide ? (performance.now() - this.glide.began) / GLIDE_MS : 1;
     this.drawn = share < 1 ? between(this.glide.before, shown, share) : { ...shown };
@@ -424,21 +426,43 @@ export default class Explorer {
 
   placePlayhead() {
     const { time } = this.shown;
-    this.part("playhead").hidden = time === null;
-    this.part("playhead").style.transform = `translateX(${this.axis.pixel(time)}px)`;
+    this.parts.playhead.hidden = time === null;
+    this.parts.playhead.style.transform = `translateX(${this.axis.pixel(time)}px)`;
   }
 
   /** @param {Error} error */
   fail = (error) => {
     this.wanted = this.shown.link;
-    this.part("explorer").dataset.state = "failed";
-    Object.assign(this.part("status"), { textContent: error.message, className: "error" });
+    this.parts.explorer.dataset.state = "failed";
+    Object.assign(this.parts.status, { textContent: error.message, className: "error" });
   };
 
   destroy() {
     this.begin("closed");
     this.loaded = {};
     clearTimeout(this.polling);
-    for (const each of [...this.drawings, ...this.figures]) each.destroy();
+    for (const figure of this.figures) figure.destroy();
   }
+}
+
+/** @type {(before: Shown, after: Shown, share: number) => Shown} So far on the way, for the eye to follow. */
+function between(before, after, share) {
+  /** @type {(from: number[] | null, to: number[] | null) => number[] | null} */
+  const blend = (from, to) =>
+    to && from?.length === to.length ? to.map((end, j) => end + (1 - share) * (from[j] - end)) : to;
+  const { points, distance, margins, reach } = after;
+  return {
+    ...after,
+    points: { ...points, x: blend(before.points.x, points.x), y: blend(before.points.y, points.y) },
+    distance: blend(before.distance, distance),
+    margins: blend(before.margins, margins),
+    reach: blend([before.reach], [reach])[0],
+  };
+}
+
+/** @param {Badge} badge */
+function chip({ sign, colour, ink }) {
+  const made = element("span", { className: "chip" }, sign);
+  made.style.cssText = `background: ${colour}; color: ${ink}`;
+  return made;
 }

@@ -14,31 +14,31 @@ export function readSlider(input, pieces) {
   return [lam, pieces.find((piece) => lam >= piece.low)];
 }
 
-/** @type {(part: Part, lam: number | null) => void} */
-export function writeLam(part, lam) {
-  part("lam-value").textContent = part("lam").ariaValueText = lam === null ? "none" : rounded(lam);
-  part("lam").dataset.lam = String(lam ?? "");
-  part("lam").className = lam === null ? "unused" : "";
+/** @type {(parts: ExplorerParts, lam: number | null) => void} */
+export function writeLam(parts, lam) {
+  parts.lamValue.textContent = parts.lam.ariaValueText = lam === null ? "none" : rounded(lam);
+  parts.lam.dataset.lam = String(lam ?? "");
+  parts.lam.className = lam === null ? "unused" : "";
 }
 
 /**
  * With no pieces, the slider is disabled. With no λ, the handle rests at the piece nearest in k.
- * @type {(part: Part, pieces: Piece[] | null, answer: { lam: number | null, k: number }) => void}
+ * @type {(parts: ExplorerParts, pieces: Piece[] | null, answer: { lam: number | null, k: number }) => void}
  */
-export function drawSlider(part, pieces, { lam, k }) {
-  writeLam(part, lam);
-  part("lam").disabled = !pieces;
-  part("ticks").replaceChildren();
+export function drawSlider(parts, pieces, { lam, k }) {
+  writeLam(parts, lam);
+  parts.lam.disabled = !pieces;
+  parts.ticks.replaceChildren();
   if (!pieces) return;
   const near = pieces.reduce((best, piece) => (Math.abs(piece.k - k) < Math.abs(best.k - k) ? piece : best));
-  part("lam").value = String(Math.max(shareOf(pieces, lam ?? middle(near)), 0) * Number(part("lam").max));
+  parts.lam.value = String(Math.max(shareOf(pieces, lam ?? middle(near)), 0) * Number(parts.lam.max));
   let last = Infinity;
   for (const piece of pieces) {
     const at = shareOf(pieces, middle(piece));
     if (last - at < 0.055) continue;
     const label = element("span", {}, piece === pieces[0] ? `k = ${piece.k}` : `${piece.k}`);
     label.style.left = `${100 * at}%`;
-    part("ticks").append(label);
+    parts.ticks.append(label);
     last = at;
   }
 }

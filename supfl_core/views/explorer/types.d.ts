@@ -1,4 +1,4 @@
-// What service.py and frames.py send, what the drawings read, and the parts of index.html.
+// What __init__.py sends, what the drawings read, and the parts of index.html.
 
 interface Replies {
   open: Scene;
@@ -10,7 +10,6 @@ interface Replies {
   code: string;
 }
 
-type Ask = <Name extends keyof Replies>(name: Name, args?: object) => Promise<Replies[Name]>;
 type Link = Record<string, string | number | null>;
 /** A step's name, its number as `sign`, its colour, and the colour of text on that. */
 type Badge = Record<"name" | "sign" | "colour" | "ink", string> & { sure?: string };
@@ -84,9 +83,7 @@ interface Shown extends Pick<SolvedFrame, "link" | "reasons"> {
   chosen: number;
 }
 
-type ExplorerParts = Record<"lam" | "k" | "epoch", HTMLInputElement> &
-  Record<"colour" | "channels" | "projection" | "space" | "score-name", HTMLSelectElement> &
+type ExplorerParts = Record<string, HTMLElement> &
+  Record<"lam" | "k" | "epoch", HTMLInputElement> &
+  Record<"colour" | "channels" | "projection" | "space" | "scoreName", HTMLSelectElement> &
   Record<"reset" | "play" | "intervals", HTMLButtonElement> & { video: HTMLVideoElement; path: HTMLDetailsElement };
-
-/** Finds an element by its id. */
-type Part = <Id extends string>(id: Id) => Id extends keyof ExplorerParts ? ExplorerParts[Id] : HTMLElement;

@@ -1,31 +1,36 @@
-"""The explorer in a notebook."""
+"""The explorer in a notebook, on a video or on an array of points."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
 import traitlets
 from numpy.typing import ArrayLike
 
-from supfl_core.base.arrays import Floats, as_whole
+from supfl_core.base.annotations import steps_from_labels
+from supfl_core.base.arrays import Floats, as_features, as_whole
 from supfl_core.base.errors import InputError
+from supfl_core.base.segments import FeatureSpec
 from supfl_core.base.text import counted
-from supfl_core.base.video import Video
+from supfl_core.base.video import FeatureSource, Video
 from supfl_core.marking.colours import step_names
 from supfl_core.methods.protocol import Method
 from supfl_core.methods.registry import make_method
 from supfl_core.plots.maps import project
 from supfl_core.project.explore import Choices, Exploration, Lead, Space
 from supfl_core.system.workspace import Workspace
+from supfl_core.views.explorer import ExplorerService
 from supfl_core.views.explorer.code import from_variables
-from supfl_core.views.explorer.service import ExplorerService
-from supfl_core.views.notebook import rows, stills
+from supfl_core.views.notebook import stills
 from supfl_core.views.notebook.widget import Choice, ViewWidget
 from supfl_core.views.view import View
+
+_PICTURE_HEIGHT = 90
 
 
 def explore(
@@ -89,8 +94,8 @@ def explore(
         raise InputError("labels and pictures are for an array of points. A video has its own.")
     if k is not None and lam is not None:
         raise InputError("Give k or lam, not both.")
-    shown = video if isinstance(video, Video) else rows.video_of(video, labels)
-    picture = None if pictures is None else rows.picture_of(pictures, shown.n_segments)
+    shown = video if isinstance(video, Video) else _video_of(video, labels)
+    picture = None if pictures is None else _picture_of(pictures, shown.n_segments)
     method = make_method("chapters" if in_time else "ufl") if method is None else method
     exploration = Exploration(shown, method, in_time=in_time)
     service = ExplorerService(exploration, step_names(shown, steps), Workspace.default(), picture)
@@ -179,3 +184,47 @@ class Explorer(ViewWidget):
 
     def __repr__(self) -> str:
         return f"<Explorer of {self.video.name!r}, k={self.k}>"
+
+
+def _video_of(points: ArrayLike, labels: Iterable[object] | None) -> Video:
+    """Row i is segment i, and lasts from second i to the next. Their order means nothing."""
+    table = as_features(points, "The points")
+    steps = None
+    if labels is not None:
+        listed = list(labels)
+        if len(listed) != len(table):
+            raise InputError(f"There are {len(table)} points and {len(listed)} labels.")
+        steps = steps_from_labels(listed, 1, background=())
+    times = np.arange(len(table))[:, None] + np.array([0.0, 1.0])
+    spec = FeatureSpec(fps=1, segment_frames=1, stride_frames=1)
+    return Video("points", times, FeatureSource(table), spec, steps)
+
+
+def _picture_of(pictures: Sequence[Any], n: int) -> Callable[[int], bytes]:
+    """What gives the JPEG of each of n rows."""
+    if len(pictures) != n:
+        raise InputError(f"There are {n} points and {len(pictures)} pictures.")
+    _jpeg(pictures[0])
+    return lambda row: _jpeg(pictures[row])
+
+
+def _jpeg(picture: ArrayLike) -> bytes:
+    """A grey, RGB or RGBA picture, made small. Unless its values are bytes, they are stretched."""
+    import cv2
+
+    pixels = np.asarray(picture)
+    channels = pixels.shape[2:] in ((), (1,), (3,), (4,))
+    if pixels.ndim < 2 or not channels or not pixels.size or pixels.dtype.kind not in "biuf":
+        raise InputError(
+            "A picture is an array of numbers, (height, width) or (height, width, 3), "
+            f"not one of {pixels.dtype} with the shape {pixels.shape}."
+        )
+    pixels = np.atleast_3d(pixels)[..., :3]
+    if pixels.dtype != np.uint8:
+        values = np.nan_to_num(pixels.astype(np.float32))
+        pixels = (255 * (values - values.min()) / (np.ptp(values) or 1)).astype(np.uint8)
+    height, width = pixels.shape[:2]
+    size = max(round(width * _PICTURE_HEIGHT / height), 1), _PICTURE_HEIGHT
+    way = cv2.INTER_AREA if height > _PICTURE_HEIGHT else cv2.INTER_NEAREST
+    small = cv2.resize(np.ascontiguousarray(pixels[..., ::-1]), size, interpolation=way)
+    return bytes(cv2.imencode(".jpg", small)[1])

@@ -18,7 +18,7 @@ from supfl_core.teaching.plane import HEIGHT, MAX_LAM, NAMES, TOUR, WIDTH, Arran
 from supfl_core.theory import check_conditions
 from supfl_core.views.notebook import stills
 from supfl_core.views.notebook.widget import Choice, ViewWidget
-from supfl_core.views.playground.service import PlaygroundService
+from supfl_core.views.playground import PlaygroundService
 from supfl_core.views.view import View
 
 _PLANE = np.array([WIDTH, HEIGHT])

@@ -19,7 +19,7 @@ const line = (a, b, look) =>
   svg("path", { d: `M${a.x * SCALE} ${a.y * SCALE}L${b.x * SCALE} ${b.y * SCALE}`, class: look });
 
 /** @type {Panel} */
-export function plane(parts, arrangement, { width, height }) {
+export function plane(parts, playground, { width, height }) {
   const [shapes, handles] = [svg("g", { class: "shapes" }), svg("g")];
   const columns = Array.from({ length: width - 1 }, (_, x) => `M${(x + 1) * SCALE} 0V${height * SCALE}`);
   const rows = Array.from({ length: height - 1 }, (_, y) => `M0 ${(y + 1) * SCALE}H${width * SCALE}`);
@@ -31,32 +31,32 @@ export function plane(parts, arrangement, { width, height }) {
     return { x: x / SCALE, y: y / SCALE };
   };
   const onPoint = (/** @type {Event} */ event) => event.composedPath().includes(handles);
-  parts.plane.onpointerdown = (event) => onPoint(event) || arrangement.look({ selected: null });
-  parts.plane.ondblclick = (event) => onPoint(event) || arrangement.add(locate(event));
+  parts.plane.onpointerdown = (event) => onPoint(event) || playground.look({ selected: null });
+  parts.plane.ondblclick = (event) => onPoint(event) || playground.add(locate(event));
 
   // Handles outlive a redraw, so that they keep the pointer and the keyboard's focus.
-  const names = [...arrangement.data.limits.names];
-  const nodes = names.map((name) => handle(arrangement, name, locate));
+  const names = [...playground.data.limits.names];
+  const nodes = names.map((name) => handle(playground, name, locate));
   return () => {
     for (const [i, node] of nodes.entries()) {
-      const point = arrangement.point(names[i]);
-      if (point) place(arrangement, point, node.parentNode ? node : handles.appendChild(node));
+      const point = playground.point(names[i]);
+      if (point) place(playground, point, node.parentNode ? node : handles.appendChild(node));
       else node.remove();
     }
-    const { selected, hovered, explained } = arrangement.looking;
-    const shown = arrangement.replies.check.conditions.filter(({ name, holds }) =>
-      explained ? name === explained : arrangement.data.aboutConditions && !holds,
+    const { selected, hovered, explained } = playground.looking;
+    const shown = playground.replies.check.conditions.filter(({ name, holds }) =>
+      explained ? name === explained : playground.data.aboutConditions && !holds,
     );
     shapes.replaceChildren(
-      ...arrangement.clusters.map((cluster) => margin(arrangement, cluster)),
-      ...(explained ? [] : budget(arrangement, arrangement.point(hovered ?? selected))),
-      ...shown.flatMap((condition, row) => witness(arrangement, condition, row)),
+      ...playground.clusters.map((cluster) => margin(playground, cluster)),
+      ...(explained ? [] : budget(playground, playground.point(hovered ?? selected))),
+      ...shown.flatMap((condition, row) => witness(playground, condition, row)),
     );
   };
 }
 
-/** @type {(arrangement: Arrangement, name: string, locate: (event: MouseEvent) => Position) => SVGGElement} */
-function handle(arrangement, name, locate) {
+/** @type {(playground: Playground, name: string, locate: (event: MouseEvent) => Position) => SVGGElement} */
+function handle(playground, name, locate) {
   const node = svg(
     "g",
     { class: "point", tabindex: 0, role: "button", "data-name": name },
@@ -66,39 +66,39 @@ function handle(arrangement, name, locate) {
     svg("polygon", { class: "star", points: STAR }),
     svg("text", { class: "label" }, name),
   );
-  const point = () => arrangement.point(name);
+  const point = () => playground.point(name);
   node.onpointerdown = (event) => {
     node.setPointerCapture(event.pointerId);
     const [dx, dy] = [point().x - locate(event).x, point().y - locate(event).y];
-    node.onpointermove = (to) => arrangement.move(point(), { x: locate(to).x + dx, y: locate(to).y + dy });
-    arrangement.look({ selected: name });
+    node.onpointermove = (to) => playground.move(point(), { x: locate(to).x + dx, y: locate(to).y + dy });
+    playground.look({ selected: name });
   };
   node.onlostpointercapture = () => (node.onpointermove = null);
-  node.onpointerenter = () => arrangement.look({ hovered: name });
-  node.onpointerleave = () => arrangement.look({ hovered: null });
-  node.onfocus = () => arrangement.look({ selected: name });
-  node.ondblclick = () => arrangement.toggleStar(point());
+  node.onpointerenter = () => playground.look({ hovered: name });
+  node.onpointerleave = () => playground.look({ hovered: null });
+  node.onfocus = () => playground.look({ selected: name });
+  node.ondblclick = () => playground.toggleStar(point());
   node.onkeydown = (event) => {
     const [arrow, step] = [ARROWS[event.key], event.shiftKey ? 0.5 : 0.1];
-    if (arrow) arrangement.move(point(), { x: point().x + arrow[0] * step, y: point().y + arrow[1] * step });
-    else if (event.key === "Enter" || event.key === " ") arrangement.toggleStar(point());
-    else if (event.key === "Delete" || event.key === "Backspace") arrangement.remove(point());
+    if (arrow) playground.move(point(), { x: point().x + arrow[0] * step, y: point().y + arrow[1] * step });
+    else if (event.key === "Enter" || event.key === " ") playground.toggleStar(point());
+    else if (event.key === "Delete" || event.key === "Backspace") playground.remove(point());
     else return;
     event.preventDefault();
   };
   return node;
 }
 
-/** @type {(arrangement: Arrangement, point: Point, node: SVGGElement) => void} */
-function place(arrangement, point, node) {
-  const cluster = arrangement.clusterOf(point);
+/** @type {(playground: Playground, point: Point, node: SVGGElement) => void} */
+function place(playground, point, node) {
+  const cluster = playground.clusterOf(point);
   node.setAttribute("transform", `translate(${point.x * SCALE} ${point.y * SCALE})`);
   node.ariaLabel = `${point.star ? "Representative" : "Point"} ${point.name}`;
   node.style.color = cluster?.colour ?? "";
   node.classList.toggle("is-star", point.star);
-  node.classList.toggle("is-selected", point.name === arrangement.looking.selected);
+  node.classList.toggle("is-selected", point.name === playground.looking.selected);
   // Part of a pick gets that part of a ring.
-  const ring = arrangement.replies.check.outcome.rings[point.name] ?? 0;
+  const ring = playground.replies.check.outcome.rings[point.name] ?? 0;
   node.querySelector(".picked").setAttribute("stroke-dasharray", ring < 1 ? `${ring} 2` : "none");
   // A name sits on the far side from its spoke.
   const angle = cluster && !point.star ? Math.atan2(point.y - cluster.star.y, point.x - cluster.star.x) : -0.9;
@@ -106,16 +106,16 @@ function place(arrangement, point, node) {
   node.lastElementChild.setAttribute("transform", `translate(${away * Math.cos(angle)} ${away * Math.sin(angle)})`);
 }
 
-/** @type {(arrangement: Arrangement, at: Position, text: string, look?: string) => SVGElement} It stays inside. */
+/** @type {(playground: Playground, at: Position, text: string, look?: string) => SVGElement} It stays inside. */
 function caption({ data: { limits } }, { x, y }, text, look = "") {
   const inset = 0.08 * text.length;
   const place = { x: clamp(x, inset, limits.width - inset) * SCALE, y: clamp(y, 0.3, limits.height - 0.3) * SCALE };
   return svg("text", { ...place, class: `label caption ${look}` }, text);
 }
 
-/** @type {(arrangement: Arrangement, cluster: Arrangement["clusters"][number]) => SVGElement} */
-function margin(arrangement, { star, members, size, colour, margin }) {
-  const text = `margin ${+arrangement.lam.toFixed(1)} / ${size} = ${margin.toFixed(2)}`;
+/** @type {(playground: Playground, cluster: Playground["clusters"][number]) => SVGElement} */
+function margin(playground, { star, members, size, colour, margin }) {
+  const text = `margin ${+playground.lam.toFixed(1)} / ${size} = ${margin.toFixed(2)}`;
   // Over the disc and the names in it, or by the star when the disc is too large to tell whose.
   const near = members.filter(({ x, y }) => Math.abs(x - star.x) < 1.6 && star.y - y < margin + 0.6);
   const top = Math.min(star.y - (margin > 4 ? 1.5 : margin), ...near.map(({ y }) => y - 0.5));
@@ -124,13 +124,13 @@ function margin(arrangement, { star, members, size, colour, margin }) {
     { color: colour, "data-star": star.name },
     circle(star, margin, "margin"),
     ...members.map((member) => line(star, member, "spoke")),
-    caption(arrangement, { x: star.x, y: top - 0.25 }, text),
+    caption(playground, { x: star.x, y: top - 0.25 }, text),
   );
 }
 
-/** @type {(arrangement: Arrangement, point?: Point) => SVGElement[]} All that it pays: its spoke, and its share of λ. */
-function budget(arrangement, point) {
-  const { star, margin, colour } = arrangement.clusterOf(point) ?? {};
+/** @type {(playground: Playground, point?: Point) => SVGElement[]} All that it pays: its spoke, and its share of λ. */
+function budget(playground, point) {
+  const { star, margin, colour } = playground.clusterOf(point) ?? {};
   if (!star || point.star) return [];
   const spoke = Math.hypot(star.x - point.x, star.y - point.y);
   const beyond = margin / (spoke || 1);
@@ -141,19 +141,19 @@ function budget(arrangement, point) {
 
 /**
  * The points behind a condition's tightest inequality, which is written on line `row` below them.
- * @type {(arrangement: Arrangement, condition: Condition, row: number) => SVGElement[]}
+ * @type {(playground: Playground, condition: Condition, row: number) => SVGElement[]}
  */
-function witness(arrangement, { name, holds, terms, involved }, row) {
-  const points = involved.map((each) => arrangement.point(each));
+function witness(playground, { name, holds, terms, involved }, row) {
+  const points = involved.map((each) => playground.point(each));
   if (!points.length || !points.every(Boolean)) return [];
   const x = points.reduce((sum, { x }) => sum + x, 0) / points.length;
   const y = Math.max(...points.map(({ y }) => y)) + 0.85 + 0.42 * row;
   const [rival, point] = points;
   const shapes = [
-    ...(name === "inter" ? budget(arrangement, point) : []),
+    ...(name === "inter" ? budget(playground, point) : []),
     circle(rival, 0.34, "halo"),
     ...points.map((other) => line(rival, other, "rival")),
-    caption(arrangement, { x, y }, terms.map(([value]) => value).join(" "), "inequality"),
+    caption(playground, { x, y }, terms.map(([value]) => value).join(" "), "inequality"),
   ];
   return [svg("g", { class: `witness ${holds ? "holds" : "broken"}` }, ...shapes)];
 }

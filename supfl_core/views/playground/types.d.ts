@@ -1,17 +1,17 @@
-// What service.py sends, and the parts of index.html.
+// What __init__.py sends, and the parts of index.html.
 
 interface Replies {
   check: Verdict;
   recovery: Band;
 }
 
-type Arrangement = import("./arrangement.js").Arrangement;
+type Playground = import("./main.js").default;
 type Position = { x: number; y: number };
 type Point = Position & { name: string; star: boolean };
 /** A range of λ. An open end is null. */
 type Band = { ends: [number, number | null] | null; text: string };
 /** Sets up a part of the playground, and returns the function that redraws it. */
-type Panel = (parts: PlaygroundParts, arrangement: Arrangement, limits: PlaygroundData["limits"]) => () => void;
+type Panel = (parts: PlaygroundParts, playground: Playground, limits: PlaygroundData["limits"]) => () => void;
 
 type PlaygroundParts = Record<string, HTMLElement> &
   Record<"take" | "toggle" | "remove" | "add" | "reset", HTMLButtonElement> & {

@@ -2,8 +2,7 @@ import assert from "node:assert/strict";
 import test from "node:test";
 import { keyOf, press } from "../../../supfl_core/views/editor/commands.js";
 import Editor from "../../../supfl_core/views/editor/main.js";
-import { Scene } from "../../../supfl_core/views/editor/scene.js";
-import { currentSheet, namesInUse } from "../../../supfl_core/views/editor/sheet.js";
+import { currentSheet, namesInUse, Scene } from "../../../supfl_core/views/editor/scene.js";
 import "./fakes.js";
 
 // An editor of a ten-second video, with these [time, name] and these [name, start, end, fixed].

@@ -1,20 +1,20 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { Arrangement } from "../../../supfl_core/views/playground/arrangement.js";
+import Playground from "../../../supfl_core/views/playground/main.js";
 import { fakeHost, settled } from "./fakes.js";
 
 function opened() {
   const start = { points: [{ name: "A", x: 1, y: 1, star: true }], lam: 2 };
   const data = { start, arrangement: structuredClone(start), limits: { width: 10, height: 6, names: "AB" } };
   const host = fakeHost();
-  const arrangement = new Arrangement(host, () => {});
-  arrangement.open({ ...data, replies: {} });
-  return [arrangement, host.calls];
+  const playground = Object.assign(new Playground({ querySelectorAll: () => [] }, host), { draw() {} });
+  playground.update({ ...data, service: "service", replies: {} });
+  return [playground, host.calls];
 }
 
 test("a fast drag asks about its first and its last position only", async () => {
-  const [arrangement, calls] = opened();
-  for (const x of [2, 3, 4, 99]) arrangement.move(arrangement.point("A"), { x, y: 1 });
+  const [playground, calls] = opened();
+  for (const x of [2, 3, 4, 99]) playground.move(playground.point("A"), { x, y: 1 });
   calls[0].resolve({});
   await settled();
   assert.deepEqual(
@@ -24,13 +24,13 @@ test("a fast drag asks about its first and its last position only", async () => 
 });
 
 test("one star always stays, and names run out", () => {
-  const [arrangement] = opened();
-  arrangement.toggleStar(arrangement.point("A"));
-  arrangement.remove(arrangement.point("A"));
-  assert.equal(arrangement.edited, false);
-  for (const x of [3, 4]) arrangement.add({ x, y: 2 });
+  const [playground] = opened();
+  playground.toggleStar(playground.point("A"));
+  playground.remove(playground.point("A"));
+  assert.equal(playground.edited, false);
+  for (const x of [3, 4]) playground.add({ x, y: 2 });
   assert.deepEqual(
-    arrangement.points.map(({ name }) => name),
+    playground.points.map(({ name }) => name),
     ["A", "B"],
   );
 });

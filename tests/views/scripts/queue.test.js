@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { EditQueue } from "../../../supfl_core/views/editor/queue.js";
-import { currentSheet } from "../../../supfl_core/views/editor/sheet.js";
+import { currentSheet } from "../../../supfl_core/views/editor/scene.js";
 import { fakeHost, settled } from "./fakes.js";
 
 const remove = (key) => ({ action: "add", pins: {}, replacing: [key] });

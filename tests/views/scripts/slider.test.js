@@ -12,14 +12,13 @@ const PIECES = [
 ];
 
 function slider() {
-  const parts = {};
-  const part = (id) => (parts[id] ??= { ...fakeElement(), max: "400" });
-  drawSlider(part, PIECES, { lam: 10, k: 9 });
-  return part;
+  const parts = { lam: { ...fakeElement(), max: "400" }, lamValue: fakeElement(), ticks: fakeElement() };
+  drawSlider(parts, PIECES, { lam: 10, k: 9 });
+  return parts;
 }
 
 test("each quarter of the slider is a factor of ten, and finds its piece of the path", () => {
-  const input = slider()("lam");
+  const input = slider().lam;
   assert.equal(Math.round(input.value), 200);
   const moves = ["0", "100", "200", "400"]
     .map((value) => readSlider({ ...input, value }, PIECES))
@@ -34,7 +33,7 @@ test("each quarter of the slider is a factor of ten, and finds its piece of the 
 
 test("labels that would overlap are left out", () => {
   assert.deepEqual(
-    slider()("ticks").children.flatMap((label) => label.children),
+    slider().ticks.children.flatMap((label) => label.children),
     ["k = 1", "2", "9"],
   );
 });
