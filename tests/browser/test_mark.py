@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from supfl_core.base.annotations import Mark
 from supfl_core.datasets import load_task, prepare
-from supfl_core.marking import Add, Finish, MarkStore, with_marks
+from supfl_core.marking import Add, Finish, MarkStore, rename_step, with_marks
 from supfl_core.system.workspace import Workspace
 from tests.browser.driver import pick, settle
 from tests.browser.editor import Editor, unlabelled_folder
@@ -129,6 +129,23 @@ def test_two_tabs_mark_one_video(page, app, store):
     right.press("z", "z").saved()
     assert shares(store) == [0.2, 0.4]
     assert right.rows.count() == 2
+
+
+def test_a_tab_follows_what_another_has_made_of_the_steps(page, app, store):
+    store.apply("take2", Add({"a": Mark(1, "pour"), "b": Mark(5, "stir"), "c": Mark(9, "serve")}))
+    editor = Editor.open(page, app, store.task.path, video="take1")
+    rename_step(store, "stir", "whisk")
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(editor.part("chips")).to_contain_text("whisk")
+    assert editor.seek(0.5).press("2").saved().names() == ["whisk"]
+    settle(page)
+
+    page.get_by_role("button", name="Rename a step").click()
+    pick(page, "Step", "serve")
+    rename_step(store, "pour", "fill")  # This tab has not heard of it when it drops a step.
+    page.get_by_role("button", name="Drop it").click()
+    expect(page.get_by_test_id("stToast")).to_contain_text("now counts as idle time")
+    assert store.step_names() == ("fill", "whisk")
 
 
 def test_steps_are_corrected_with_no_model_and_no_video(page, app, tmp_path, workspace):

@@ -56,7 +56,7 @@ def editor_view(
         "model_key": service.model.key,
         "at_starts": all(starts) if starts else project.marks_at() == "start",
         "tail": unmarked_tails(task.videos).get(video),
-        "digest": digest(project.sheet(video.name)),
+        "digest": digest(project.sheet(video.name), project.steps()),
         "sheet": project.work.stems[video.name],  # So that the editor hears of marks given to it.
         "names": [by_place.get(place, "") for place in range(max(by_place, default=-1) + 1)],
         "palette": PALETTE,

@@ -13,6 +13,7 @@ from supfl_core.base.summary import UNFAMILIAR, Summary, how_sure
 from supfl_core.base.video import Video
 from supfl_core.datasets import pending
 from supfl_core.marking.meaning import fixed_steps, honouring
+from supfl_core.marking.steps import Steps
 from supfl_core.project.project import Project
 from supfl_core.system.stored import adapter
 from supfl_core.task import Task
@@ -81,7 +82,7 @@ class EditorService(Service):
                 "finished": saved.finished,
                 "can_undo": any(change.is_by(author) for change in saved.undos),
                 "can_redo": any(change.is_by(author) for change in saved.redos),
-                "digest": digest(saved),
+                "digest": digest(saved, self.project.steps()),
             }
         except FormatError as error:
             failure = str(error)
@@ -186,12 +187,12 @@ class _Model:
         return honouring(sheet, video, None), video, (), warning
 
 
-def digest(sheet: marking.Sheet) -> str:
-    """What the page around the editor shows of a video. When it changes, the page must rerun."""
+def digest(sheet: marking.Sheet, steps: Steps) -> str:
+    """What the page shows of a video and of the steps. When it changes, the page must rerun."""
     names = sorted({pin.name for pin in sheet.marks if pin.name != marking.BOUNDARY})
     # Where the marks of a finished video stop decides whether it has an unmarked tail.
     end = [pin.time for pin in sheet.marks[-1:] if sheet.finished]
-    return fingerprint(sheet.finished, bool(sheet.pins), names, end)
+    return fingerprint(sheet.finished, bool(sheet.pins), names, end, steps.known)
 
 
 def _checked(shape: Any, value: object) -> Any:
