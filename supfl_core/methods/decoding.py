@@ -309,9 +309,8 @@ class StepProblem(Problem):
         if n > MAX_SEGMENTS:
             # The table has a column for each size of a step, up to twice the least.
             block = max(block, least // (2 * FINEST))
-        # Blocks must leave room for k steps.
-        room = min(n // (4 * (k or 0) + 4), (n - (k or 0) * least) // (k or 1))
-        block = max(min(block, room), 1)
+        # Blocks shrink only to leave room for k steps, so that k and its λ give the same ones.
+        block = max(min(block, n // 4, (n - len(barred)) // k - least + 1 if k else n), 1)
         order = self._order if k == len(self._order) else ()
         return self._programme(block, least, tuple(pins.tolist()), tuple(barred.tolist()), order)
 

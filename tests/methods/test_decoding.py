@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import supfl_core as sf
+from supfl_core.methods.decoding import StepProblem
 from supfl_core.system.bundled import DEMO_MODEL
 
 
@@ -26,6 +27,16 @@ def test_its_own_k_and_its_own_lam_give_its_own_steps(model, videos):
         assert model.summarize(video, lam=own.lam).steps == own.steps
         piece = model.problem(video).path(24).at(own.lam)
         assert piece.representatives.tolist() == own.representatives.tolist()
+
+
+def test_a_low_price_and_its_count_agree_where_segments_are_joined_into_blocks(model, videos):
+    problem = StepProblem(replace(model.evidence(videos[0]), finest=5, one_run=False), model.habits)
+    for lam in 0, 2, 4:
+        priced = problem.solve(lam=lam)
+        assert problem.solve(k=priced.k).steps == priced.steps
+    for k in range(1, videos[0].n_segments // 2, 4):
+        assert len(problem.solve(k=k).steps) == len(problem.solve(k=k, min_size=2).steps) == k
+        assert len(problem.solve(k=k, forbidden=range(10, 50)).steps) == k
 
 
 def test_a_higher_price_gives_fewer_steps_and_any_count_can_be_had(model, videos):
