@@ -96,10 +96,12 @@ def _suggested(key: str, _context: Context) -> int:
 
 
 def _offer_undo(context: Context) -> None:
-    """A split made a new model, so to undo it is to go back to the earlier one."""
+    """Of this model's steps alone. To undo a split is to go back to the model before it."""
     project, facts = context.project, context.model.facts
-    changes = project.steps().changes
-    was_split = facts.split_from in context.models and facts.step_changes >= len(changes)
+    now = project.steps()
+    was_split = facts.split_from in context.models and facts.step_changes >= len(now.changes)
+    own = {step.id for step in now.model.steps}
+    last = [each for each in now.changes[-1:] if own & {step.id for step in each.before}]
 
     def undo() -> None:
         if was_split:
@@ -108,7 +110,7 @@ def _offer_undo(context: Context) -> None:
         else:
             project.change_steps(Steps.undone)
 
-    words = "The split" if was_split else md(changes[-1].words) if changes else None
+    words = "The split" if was_split else md(last[0].words) if last else None
     action = partial(_trying, "", undo)
     st.button("Undo", icon=":material/undo:", help=words, disabled=not words, on_click=action)
 

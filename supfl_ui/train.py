@@ -85,7 +85,7 @@ def training_form(context: Context, busy: bool) -> None:
         settings = _settings_widgets(method)
     videos = training_plan(context.task, **plan)
     sources = " and ".join(videos.learns_from(method_class(method)))
-    unseen = f" {counted(len(videos.test), 'test video')} stay unseen." if videos.test else ""
+    unseen = f" It leaves {counted(len(videos.test), 'test video')} unseen." if videos.test else ""
     row.caption(f"It learns from {sources}, with {method}.{unseen}")
     if (signals := ready_to_train(context.task).spec.signals) != context.task.spec.signals:
         st.caption(

@@ -87,3 +87,14 @@ def test_proposed_steps_are_confirmed_refused_merged_and_kept_as_marks(skipping)
     button(run(app), "Make marks").click()
     run(app)
     assert [mark.name for mark in sf.MarkStore(task).sheet("a").marks] == ["wash", "", ""]
+
+
+def test_undo_takes_no_name_from_another_model(skipping):
+    task = sf.load_task(skipping)
+    first = Project(task).add_model(sf.discover_steps(task.videos, 3))
+    app = visit("procedure", task=skipping)
+    app.text_input[0].set_value("reach")
+    assert not button(run(app), "Undo").disabled
+    Project(task).add_model(sf.discover_steps(task.videos, 2))
+    assert button(visit("procedure", task=skipping), "Undo").disabled
+    assert not button(visit("procedure", task=skipping, model=first.name), "Undo").disabled
