@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import accumulate
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from supfl_core.base.arrays import Ints
@@ -154,7 +156,21 @@ def _traced(instance: Instance, last: int) -> list[Ints]:
     if instance.opening.any():
         warm.solve(0.0)
     warm.refine(lambda fewer, _: fewer <= last)
-    return [warm.found[k].representatives for k in warm.envelope()]
+    found = [warm.found[k].representatives for k in warm.envelope()]
+    shown = sum(len(picks) <= last for picks in found)
+    steady = accumulate(found[:shown], lambda before, picks: _steadied(instance, before, picks))
+    return [*steady, *found[shown:]]
+
+
+def _steadied(instance: Instance, before: Ints, picks: Ints) -> Ints:
+    """Keep the picks from `before` wherever that costs nothing, so that ties do not flicker."""
+    clusters = instance.clusters(picks)
+    for old in np.setdiff1d(before, picks, assume_unique=True):
+        new = clusters.picks[clusters.slots[old]]
+        if new not in before:
+            trial = instance.clusters(np.sort(np.where(clusters.picks == new, old, clusters.picks)))
+            clusters = trial if trial.cost <= clusters.cost * (1 + 1e-14) else clusters
+    return clusters.picks
 
 
 def _grown(instance: Instance, sizes: range) -> list[Ints]:
