@@ -72,7 +72,7 @@ def training_in_plane(points: Sequence[Floats], conditions: Sequence[Conditions]
     """
     planes = [_as_plane(*epoch) for epoch in zip(points, conditions, strict=True)]
     frames = {epoch: _clusters(plane, conditions[epoch]) for epoch, plane in enumerate(planes)}
-    layout, curves = _equal_axes(planes, conditions) | {"height": 535, "showlegend": False}, []
+    layout, curves = _equal_axes(planes, conditions), []
     layout["xaxis"]["domain"] = (0, 0.62)
     for name, title, rows in zip(CONDITIONS, _TITLES, _THIRDS, strict=True):
         curve = np.array([(epoch, each.violated[name]) for epoch, each in enumerate(conditions)])
@@ -87,7 +87,7 @@ def training_in_plane(points: Sequence[Floats], conditions: Sequence[Conditions]
             label = {"text": [f"<b>{word}</b>"], "textposition": side}
             dot = {"marker": {"color": colour, "size": 10}, "textfont": {"color": colour}}
             traces.append(scatter(curve[[epoch]], "markers+text", **dot, **label, **axes))
-    return _animated(curves, frames, layout, "Epoch", 110)
+    return _animated(curves, frames, "Epoch", 110, **layout, height=535, showlegend=False)
 
 
 def _as_plane(points: ArrayLike, conditions: Conditions) -> Floats:
@@ -333,7 +333,7 @@ def admm_steps(
                 _matrix(step, labels, dark) | above,
                 _progress(step, len(run), longest) | below,
             ]
-    return _animated(curves, frames, layout, "Iteration", 200)
+    return _animated(curves, frames, "Iteration", 200, **layout)
 
 
 def _matrix(step: Iterate, labels: Sequence[str], dark: bool) -> Trace:
@@ -393,9 +393,9 @@ def _add_panel(layout: dict[str, Any], title: str, x: Trace, y: Trace) -> Trace:
 def _animated(
     still: list[Trace],
     frames: Mapping[int, list[Trace]],
-    layout: Trace,
     counter: str,
     milliseconds: int,
+    **layout: Any,
 ) -> go.Figure:
     """Controls play `frames`, which are keyed by number, in the browser alone."""
     numbers = [str(number) for number in frames]

@@ -161,3 +161,7 @@ def test_a_saved_model_keeps_the_embedding_of_some_epochs(tmp_path):
     np.testing.assert_array_equal(loaded.embed(VIDEO), seen[method.best_epoch])
     own = exploration.answer(Choices("intervals"), {})
     assert own.choices.lead == "admm" and own.summary.steps == loaded.summarize(VIDEO).steps
+
+
+def test_a_proof_that_took_no_iteration_counts_none():
+    assert Visit("ufl", lam=1e6).frame["status"] == "ADMM proved these picks optimal."
