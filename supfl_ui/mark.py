@@ -9,8 +9,7 @@ from supfl_core.base.errors import ModelError
 from supfl_core.base.text import counted
 from supfl_core.marking.store import Stage
 from supfl_core.system.stored import UnreadableFile
-from supfl_core.views.editor import editor_view
-from supfl_core.views.editor.service import EditorService
+from supfl_core.views.editor import EditorService
 from supfl_ui.frame import navigation
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.widgets import md, message
@@ -99,7 +98,7 @@ def editor(context: Context, source: str | None, offset: float) -> None:
     service.open(context.project, context.task)
     video, at = context.video, navigation.parameter("at", float) or 0.0
     at = at if 0 < at < video.duration else 0.0
-    mount(editor_view(service, context.task, video, source, offset, review=is_reviewing(), at=at))
+    mount(service.view(video, source, offset, review=is_reviewing(), at=at))
 
 
 def retrain_if_due(context: Context) -> None:

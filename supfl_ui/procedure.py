@@ -19,7 +19,7 @@ from supfl_core.procedure.findings import CERTAIN, KIND_TITLES
 from supfl_core.procedure.groups import EXPLANATION, Groups, Pair, columns_of, signed
 from supfl_core.project.project import Decision
 from supfl_core.system.escaping import safe_name
-from supfl_core.views.view import View
+from supfl_core.views import View
 from supfl_ui.frame import navigation
 from supfl_ui.frame.playback import player_url
 from supfl_ui.frame.widgets import cards, chart, download, md, needs, step_chips

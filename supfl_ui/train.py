@@ -28,7 +28,7 @@ from supfl_core.project.project import Project
 from supfl_core.project.training import retrain, train, training_plan, why_no_verdict
 from supfl_core.project.uploads import check_quota, store_upload
 from supfl_core.system.outputs import unrecorded
-from supfl_core.views.view import View
+from supfl_core.views import View
 from supfl_ui.frame.context import Context
 from supfl_ui.frame.jobs import was_awaited, watch
 from supfl_ui.frame.navigation import choose, page_button

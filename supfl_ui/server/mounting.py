@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from supfl_core.views.view import View
+from supfl_core.views import View
 from supfl_ui.server.access import url_prefix
 from supfl_ui.server.routes import serve
 

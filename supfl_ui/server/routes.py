@@ -20,7 +20,7 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from supfl_core.base.errors import InputError, LimitError, SupFLError
-from supfl_core.views.view import VIEWS_FOLDER, Service
+from supfl_core.views import VIEWS_FOLDER, Service
 from supfl_ui.server.access import url_prefix, without_paths
 
 MAX_CALL_BYTES = 4 * 2**20

@@ -13,7 +13,7 @@ import supfl_core as sf
 from supfl_core.project.explore import Exploration
 from supfl_core.project.project import Project
 from supfl_core.teaching.plane import TOUR
-from supfl_core.views.editor.service import EditorService
+from supfl_core.views.editor import EditorService
 from supfl_core.views.explorer import ExplorerService
 from supfl_core.views.playground import PlaygroundService
 from supfl_ui.server.access import checked_path, without_paths

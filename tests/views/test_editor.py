@@ -6,7 +6,7 @@ import supfl_core as sf
 from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
 from supfl_core.task import Task
-from supfl_core.views.editor.service import EditorService
+from supfl_core.views.editor import EditorService
 from tests.marking.clips import frames, sheet_path
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from supfl_core.views.view import VIEWS_FOLDER
+from supfl_core.views import VIEWS_FOLDER
 
 FILES = {
     path: path.read_text(encoding="utf-8")

@@ -36,9 +36,9 @@ from supfl_core.selection.search import spread
 from supfl_core.system.workspace import Workspace
 from supfl_core.theory import CONDITIONS
 from supfl_core.video import thumbnails
+from supfl_core.views import Service, View, jpeg_uri
 from supfl_core.views.common import curve_choices, curves, places, segment_facts
 from supfl_core.views.explorer.code import Origin, as_python
-from supfl_core.views.view import Service, View, jpeg_uri
 
 Reply = dict[str, Any]
 Link = dict[str, str | int | float | None]

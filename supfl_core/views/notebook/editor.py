@@ -16,11 +16,10 @@ from supfl_core.project.models import ModelEntry
 from supfl_core.project.project import Project
 from supfl_core.system.workspace import Workspace
 from supfl_core.task import Task
-from supfl_core.views.editor import editor_view
-from supfl_core.views.editor.service import EditorService
+from supfl_core.views import View
+from supfl_core.views.editor import EditorService
 from supfl_core.views.notebook import stills
 from supfl_core.views.notebook.widget import ViewWidget
-from supfl_core.views.view import View
 
 
 def mark(
@@ -94,7 +93,7 @@ class Editor(ViewWidget):
     def _view(self) -> View:
         task, source = self.task, "kernel" if self._video.path else None
         self._service.open(self._project, task)
-        return editor_view(self._service, task, task.video(self._video.name), source)
+        return self._service.view(task.video(self._video.name), source)
 
     def _state(self) -> dict[str, Any]:
         with suppress(FormatError):  # The editor's own reply says so, and keeps the edits.

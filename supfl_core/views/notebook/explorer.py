@@ -24,11 +24,11 @@ from supfl_core.methods.registry import make_method
 from supfl_core.plots.maps import project
 from supfl_core.project.explore import Choices, Exploration, Lead, Space
 from supfl_core.system.workspace import Workspace
+from supfl_core.views import View
 from supfl_core.views.explorer import ExplorerService
 from supfl_core.views.explorer.code import from_variables
 from supfl_core.views.notebook import stills
 from supfl_core.views.notebook.widget import Choice, ViewWidget
-from supfl_core.views.view import View
 
 _PICTURE_HEIGHT = 90
 

@@ -16,10 +16,10 @@ from supfl_core.selection import distances, select, suggest_k
 from supfl_core.selection.checks import as_number
 from supfl_core.teaching.plane import HEIGHT, MAX_LAM, NAMES, TOUR, WIDTH, Arrangement, Scene
 from supfl_core.theory import check_conditions
+from supfl_core.views import View
 from supfl_core.views.notebook import stills
 from supfl_core.views.notebook.widget import Choice, ViewWidget
 from supfl_core.views.playground import PlaygroundService
-from supfl_core.views.view import View
 
 _PLANE = np.array([WIDTH, HEIGHT])
 

@@ -21,7 +21,7 @@ from supfl_core.base.errors import InputError, SupFLError
 from supfl_core.base.signals import Footage, file_of
 from supfl_core.video import probe
 from supfl_core.video.encode import Cut, transcode
-from supfl_core.views.view import VIEWS_FOLDER, Service, View
+from supfl_core.views import VIEWS_FOLDER, Service, View
 
 _FOLDER = Path(__file__).resolve().parent
 _PIECE_SECONDS = 4

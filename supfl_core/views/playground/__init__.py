@@ -10,7 +10,7 @@ from supfl_core.base.text import rounded_inwards
 from supfl_core.plots.theory import CLUSTER_COLOURS
 from supfl_core.teaching.plane import HEIGHT, MAX_LAM, NAMES, WIDTH, Arrangement, Scene
 from supfl_core.theory import CONDITIONS, Condition, Witness, recovery_range
-from supfl_core.views.view import Service, View
+from supfl_core.views import Service, View
 
 _NUMBER = r"[0-9]+(?:\.[0-9]+)?(?:e-[0-9]+)?"
 
