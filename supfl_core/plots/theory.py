@@ -4,6 +4,8 @@ Margins are drawn as circles only where the plane is the space itself. In more d
 and distances are drawn, which unlike a map are exact in the embedding.
 """
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any
