@@ -246,10 +246,16 @@ def naming(method: MethodLike, name: str) -> NameStatus:
 
 
 def found_steps(method: MethodLike, path: Path, facts: ModelFacts) -> ModelSteps:
-    """The steps that a model found without marks, if it is of that kind."""
+    """The steps that a model discovered, or that it numbered because their marks had no names.
+
+    Training again numbers the same steps, so models with as many of those share them.
+    """
+    kinds = {name: naming(method, name) for name in method.step_names}
     model, steps = ModelSteps(file_key(path)), []
-    for name in method.step_names if hasattr(method, "proposed") else ():
-        kind = naming(method, name)
+    if not hasattr(method, "proposed"):
+        kinds = {name: kind for name, kind in kinds.items() if kind == "numbered"}
+        model = ModelSteps(fingerprint(*kinds))
+    for name, kind in kinds.items():
         id = facts.steps.get(name, name if kind == "named" else model.own_id(name))
         steps.append(KeyStep(id, name, kind))
     return replace(model, steps=tuple(steps))
@@ -260,11 +266,10 @@ def step_ids(method: MethodLike, steps: Steps, facts: ModelFacts | None) -> dict
 
     A model with no `facts` comes from elsewhere, and may be younger than any renaming.
     """
-    if steps.model.steps:
-        return {step.name: step.id for step in steps.model.steps}
+    own = {step.name: step.id for step in steps.model.steps}
     if facts is None:
-        return {name: steps.meant_by(name).id for name in method.step_names}
-    return {name: facts.steps.get(name, steps.label(name)) for name in method.step_names}
+        return {name: steps.meant_by(name).id for name in method.step_names} | own
+    return {name: facts.steps.get(name, steps.label(name)) for name in method.step_names} | own
 
 
 def with_task_names(method: M, steps: Steps, facts: ModelFacts | None = None) -> M:

@@ -49,7 +49,7 @@ class StepChange:
 
 @dataclass(frozen=True)
 class ModelSteps:
-    """The model in use: a key for it, and the steps that it found without marks, if any."""
+    """The model in use: a key for it, and the steps that it found or numbered itself, if any."""
 
     key: str = ""
     steps: tuple[KeyStep, ...] = ()

@@ -53,6 +53,12 @@ class ModelEntry:
         return self.header.get("method") == "discovered"
 
     @property
+    def numbers_steps(self) -> bool:
+        """Whether it learned steps from marks that had no names."""
+        labels = self.header.get("values", {}).get("labels", ())
+        return any(isinstance(x, dict) and x.get("naming") == "numbered" for x in labels)
+
+    @property
     def facts(self) -> ModelFacts:
         return facts_of(self.path) if self.path and self.modified else ModelFacts()
 

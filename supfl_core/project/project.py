@@ -338,9 +338,9 @@ class Project(MarkStore):
 
     @cached_property
     def _found(self) -> ModelSteps:
-        """Only a model of discovered steps is read for this, so marking waits for no other."""
+        """Only a model with steps of its own is read for this, so marking waits for no other."""
         model = self.model
-        if model.path and model.is_discovered:
+        if model.path and (model.is_discovered or model.numbers_steps):
             with suppress(ModelError):
                 return overlay.found_steps(model.read(), model.path, model.facts)
         return ModelSteps(file_key(model.path) if model.path else model.id)

@@ -233,6 +233,18 @@ def test_steps_that_were_learned_from_unnamed_marks_stay_numbered_until_they_are
     change(task, Steps.undone)
     assert found() == numbered and Project(task).notes == {"Step 1": "Slowly"}
 
+    def trained_again(*shares):
+        marks = tuple(sf.Mark(task.videos[0].duration * share) for share in shares)
+        path = Project(task).add_model(learned.fit([replace(task.videos[0], marks=marks)]))
+        project = Project(task, model=path)
+        assert project.load().step_names == sf.load_method(path).step_names
+        return sorted(project.load().step_names), project.notes
+
+    change(task, Steps.renamed, "Step 2", "stir")
+    assert trained_again(0.2, 0.5, 0.8) == (["Step 1", "Step 3", "stir"], {"Step 1": "Slowly"})
+    # With one more, the numbers stand for other steps.
+    assert trained_again(0.1, 0.2, 0.5, 0.8) == (["Step 1", "Step 2", "Step 3", "Step 4"], {})
+
 
 @pytest.fixture
 def task():
