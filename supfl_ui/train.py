@@ -290,7 +290,7 @@ def model_loader(context: Context) -> None:
     st.session_state["which-array"] = None
     try:
         if upload:
-            check_quota([upload], context.workspace)
+            check_quota(upload.size, context.workspace)
             upload.seek(0)
             with TemporaryDirectory() as folder:
                 _load(context, store_upload(upload.name, upload, Path(folder)), [folder], array)

@@ -24,6 +24,7 @@ from supfl_core.marking.overlay import FACTS
 from supfl_core.project.models import free_path
 from supfl_core.project.opening import CHOICES, keep_options, kept_options, path_work, read_choices
 from supfl_core.project.project import JUDGEMENTS, read_judgements
+from supfl_core.project.uploads import check_quota
 from supfl_core.system.storage import atomic_path, dump_document, parse_document, reading
 from supfl_core.system.work import CATALOGUE, Catalogue, OtherWork, Recording, free_stem, match
 from supfl_core.system.workspace import Workspace
@@ -127,14 +128,14 @@ def load_work(task: Task, path: str | Path, workspace: Workspace | None = None) 
         LimitError: It is too large.
         StorageError: The work could not be saved.
     """
-    path = Path(path).expanduser()
+    path, store = Path(path).expanduser(), MarkStore(task, workspace)
     with TemporaryDirectory() as scratch:
-        marks_at = _unpack(path, folder := Path(scratch))
+        marks_at = _unpack(path, folder := Path(scratch), store.workspace)
         try:
             # Weights are named by a path on the other computer.
             theirs = read_choices(folder).items()
             choices = {activity: {**own, "weights": None} for activity, own in theirs}
-            return _merge(MarkStore(task, workspace), folder, choices, marks_at)
+            return _merge(store, folder, choices, marks_at)
         except SupFLError as error:  # The user knows the file, and not where it was unpacked.
             raise type(error)(str(error).replace(scratch, path.name)) from error
 
@@ -248,7 +249,7 @@ def _sheets(folder: Path, marks_at: MarksAt = "middle") -> dict[str, Sheet]:
     return {stem: files.read_sheet(folder, stem, marks_at) for stem in stems}
 
 
-def _unpack(path: Path, folder: Path) -> object:
+def _unpack(path: Path, folder: Path, workspace: Workspace) -> object:
     """Write out the files that a download holds, and no others. Returns where its marks sit."""
     with reading(path), open_zip(path) as archive:
         if _HEAD not in archive.namelist():
@@ -258,6 +259,7 @@ def _unpack(path: Path, folder: Path) -> object:
             )
         size = sum(entry.file_size for entry in archive.infolist())
         check_bytes(size, MAX_ARRAY_BYTES, f"Unpacked, {path.name}", "Delete some models first.")
+        check_quota(size, workspace)
         for entry in archive.infolist():
             if entry.filename.endswith(".json"):
                 what = f"{entry.filename} in {path.name}"

@@ -30,7 +30,9 @@ def store_uploads(files: Sequence[tuple[str, BinaryIO]], name: str, workspace: W
     marks may have been made on it. A .zip replaces one with which it shares a recording. With
     `name` empty, a .zip keeps its own name.
     """
-    check_quota([content for _, content in files], workspace)
+    check_quota(sum(content.seek(0, SEEK_END) for _, content in files), workspace)
+    for _, content in files:
+        content.seek(0)
     if any(file_name.lower().endswith(".zip") for file_name, _ in files):
         if len(files) > 1:
             raise InputError("Upload a .zip on its own, or upload its files without it.")
@@ -83,14 +85,10 @@ def _recordings_in(path: Path) -> set[tuple[int, int]]:
     }
 
 
-def check_quota(files: Sequence[BinaryIO], workspace: Workspace) -> None:
-    """Refuse files that would take a visitor of a shared app past their share of the disk."""
+def check_quota(size: int, workspace: Workspace) -> None:
+    """Refuse bytes that would take a visitor of a shared app past their share of the disk."""
     if workspace.visitor is None:
         return
-    size = 0
-    for content in files:
-        size += content.seek(0, SEEK_END)
-        content.seek(0)
     for path in workspace.own.rglob("*"):
         with suppress(OSError):  # A job may have replaced it meanwhile.
             size += path.lstat().st_size
