@@ -150,7 +150,7 @@ def next_step(context: Context) -> None:
         else:
             page_button("train", "Train a model", primary=ready and not has_model)
         if ready:
-            label = "See the chapters" if has_model else "See chapters without training"
+            label = "See the steps" if has_model else "See steps without training"
             page_button("summaries", label, primary=has_model and not context.has_found_steps)
             page_button("explore", "Explore a video")
 

@@ -104,7 +104,7 @@ class Summary:
         method: The name of the method that found the steps.
         steps: In order of time, without overlap.
         edges: (n + 1,) the video's `edges`, which say where its segments lie.
-        lam: The λ that gave the steps, where the method has one.
+        lam: The λ that gave the steps, where the method has one. For a k, the λ that comes nearest.
         familiar: False where the video is unlike all that the model learned from, so that its
             steps mean nothing. A method that learned nothing cannot tell, and leaves it True.
         clusters: (n,) each segment's pick, from a method whose clusters are scattered in time, as
