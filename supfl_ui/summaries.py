@@ -98,7 +98,12 @@ def export_bar(shown: TaskResults, results: list[VideoResult], this: list[VideoR
         kind = FORMATS[format]
         if kind.check_folder:  # A data set is wanted whole, so that choice comes first.
             offered.reverse()
-        everything = st.selectbox("Videos", offered, format_func=scopes.__getitem__, width=170)
+        # Another count makes this another box, which starts from the choice in the one before.
+        scope = f"export-scope-{offered}"
+        index = offered.index(st.session_state.get(scope, offered[0]))
+        everything = st.session_state[scope] = st.selectbox(
+            "Videos", offered, index, scopes.__getitem__, key=f"{scope}-{len(results)}", width=170
+        )
         chosen = results if everything else this
         items = [Item(result.video, result.final, method=context.method) for result in chosen]
         is_large = kind.needs_video or kind.check_folder is not None

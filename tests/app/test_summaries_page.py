@@ -30,6 +30,19 @@ def test_test_videos_alone_with_one_score_and_the_others_on_request():
     assert (shown["format"], shown.get("step")) == ("%.1f%%", None)
 
 
+def test_the_filter_keeps_the_choice_to_export_all_videos():
+    def scope():
+        return next(box for box in app.selectbox if box.label == "Videos")
+
+    app = visit("summaries", task="demo")
+    scope().set_value(True)
+    for test_only in (True, False):
+        run(app).toggle[0].set_value(test_only)
+        count = len(run(app).dataframe[0].value)
+        assert (scope().value, scope().options[1]) == (True, f"All {count} videos")
+        assert (count < 12) == test_only
+
+
 def test_rows_show_while_later_videos_are_summarized(unlabelled, monkeypatch):  # noqa: F811
     drawn, result_for = [], results.result_for
     monkeypatch.setattr(results, "_FIRST_ROWS", -1)
