@@ -6,6 +6,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, count, cycle
 from pathlib import Path
 from typing import Any
@@ -117,10 +118,9 @@ class Destination:
             if number:  # The files before it may have taken long.
                 self.checked([path])
             items, adding = groups[path], self._new and is_there(path)
+            own = replace(contents, items=items, progress=progress, adding=adding)
             try:
-                self.kind.write(
-                    replace(contents, items=items, progress=progress, adding=adding), path
-                )
+                self.kind.write(replace(own, recheck=partial(self.checked, [path])), path)
                 record_output(path)
             except InputError as error:
                 if skip is None or self.kind.holds_many:

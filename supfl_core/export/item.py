@@ -1,7 +1,7 @@
 """What is exported, and the care that names need in every format."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -78,6 +78,7 @@ class Contents:
         title, credit, steps, workspace: As given to `export`.
         progress: Takes the work done on this file, the work in all, and a few words.
         adding: Whether the file exists, and is to keep the videos that it has.
+        recheck: Raises if the file may no longer be replaced. A slow writer calls it at its end.
     """
 
     items: Sequence[Item]
@@ -87,6 +88,7 @@ class Contents:
     workspace: Workspace | None = None
     progress: Progress = no_progress
     adding: bool = False
+    recheck: Callable[[], object] = lambda: None
 
 
 def _with_printable_names(stretches: Sequence[_Span]) -> list[_Span]:

@@ -297,6 +297,7 @@ def write_chaptered(contents: Contents, path: Path) -> None:
             remux(whole.path, output, contents.progress)
         else:
             transcode([whole], output, contents.progress)
+        contents.recheck()
 
 
 def write_reel(contents: Contents, path: Path) -> None:
@@ -336,6 +337,7 @@ def _write_joined(parts: list[tuple[str, Cut]], title: str, contents: Contents, 
         raise InputError(f"The video of {name!r} ends before what was to be shown.")
     with writing_mp4(path, chapters, title, _comment(contents)) as output:
         transcode(cuts, output, contents.progress, short_side=_REEL_SHORT_SIDE)
+        contents.recheck()
 
 
 def _comment(contents: Contents) -> str:

@@ -100,3 +100,12 @@ def test_an_array_in_place_of_a_video_is_refused():
     video = sf.load_task("demo").videos[0]
     with pytest.raises(InputError, match="Expected one Video"):
         Item(video.features, sf.make_method("even").summarize(video, k=3))
+
+
+@pytest.mark.parametrize("name", ["out.mp4", "out.reel.mp4"])
+def test_a_file_that_is_saved_while_its_video_is_encoded_is_kept(name, tmp_path):
+    video = sf.load_task("demo").videos[0]
+    item, path = Item(video, sf.make_method("even").summarize(video, k=2)), tmp_path / "to" / name
+    with pytest.raises(sf.InputError, match="not an earlier output"):
+        export([item], path, progress=lambda *_: path.write_text("mine"))
+    assert [(file.name, file.read_text()) for file in path.parent.iterdir()] == [(name, "mine")]
