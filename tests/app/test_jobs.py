@@ -8,11 +8,14 @@ import pytest
 
 import supfl_core as sf
 from supfl_core.compare.dpp_sweep import sweep_stamp
+from supfl_core.datasets import DOWNLOADS
 from supfl_core.marking import Add, Finish
+from supfl_core.project import targets
+from supfl_core.project.jobs import latest_job
 from supfl_core.project.project import Project
 from supfl_core.system.bundled import DEMO_FOLDER
 from supfl_core.system.storage import write_document
-from tests.app.test_pages import private, run, visit, words  # noqa: F401
+from tests.app.test_pages import button, private, run, visit, words  # noqa: F401
 from tests.marking.folders import recordings
 
 POINTS = [{"omega": omega, "precision": 0.5, "recall": 0.5, "picks": 7} for omega in (None, 1, 2)]
@@ -23,6 +26,24 @@ def ended_job(kind, number, state, result=None, **details):
     write_document(folder / "job.json", "job", 1, {"arguments": {}, "pid": 0})
     status = {"state": state, "result": result, "details": details}
     write_document(folder / "status.json", "job-status", 1, {"status": status})
+
+
+@pytest.mark.parametrize("state", ["done", "failed"])
+def test_a_download_opens_once_and_only_for_who_asked_for_it(state, monkeypatch):
+    name, opened = next(iter(DOWNLOADS)), []
+
+    def start_job(workspace, kind, target, **arguments):
+        assert (target, arguments) == (targets.fetch, {"name": name})
+        ended_job(kind, 1, state)
+        return latest_job(workspace, kind)
+
+    monkeypatch.setattr("supfl_ui.home.start_job", start_job)
+    monkeypatch.setattr("supfl_ui.home._open", opened.append)
+    app = visit("home", task="demo")
+    button(app, "Download and open").click()
+    run(run(app))
+    visit("home", task="demo")
+    assert opened == [name] * (state == "done")
 
 
 def test_dpp_keeps_its_curve_and_says_what_it_rests_on():
