@@ -349,8 +349,7 @@ class _Programme:
         lag = min(max(round(length / 5), 1), n - 1)
         price = np.median(np.linalg.norm(points[lag:] - points[: n - lag], axis=1))
         outliers = surprise[:, -1] + price if seen.idle else _NO_IDLE / length
-        boundary = (block * blocks(seen.boundary)[1:, 0]).clip(0.01, 0.9)
-        cuts = -BOUNDARIES * (np.log(boundary / (1 - boundary)) + 1.5)
+        cuts = cut_costs(block * blocks(seen.boundary)[1:, 0])
         opening = blocks(seen.opening)[:, 0] * DISTANCES / seen.length
         barred = blocks(np.isin(np.arange(len(seen.points)), forbidden) * 1.0)[:, 0] == 1
 
@@ -423,6 +422,12 @@ class _Programme:
         allowed = spread(np.setdiff1d(every, self._forbidden), 256)
         rows = distances(seen.points[allowed], to=seen.points[spread(every, 256)])
         return int(allowed[(rows.mean(axis=1) * len(every) + seen.opening[allowed]).argmin()])
+
+
+def cut_costs(chances: Floats) -> Floats:
+    """What a boundary costs, from the chance that a step starts or ends there."""
+    chances = np.clip(chances, 0.01, 0.9)
+    return np.asarray(-BOUNDARIES * (np.log(chances / (1 - chances)) + 1.5))
 
 
 def _in_order(problem: LabelledProblem, order: Ints) -> LabelledProblem:

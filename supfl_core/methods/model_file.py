@@ -1,9 +1,11 @@
 """The model file: safetensors for the arrays, JSON metadata for the rest, and no pickle.
 
-Files of earlier releases are brought to the latest format as they are read, so no method knows an
-older one. Version 2 added familiarity, and to `supfl-time` its scaling, its steps' lengths and its
-validation. Version 3 knows training videos by their content, and has one form for what the decoder
-needs. Its familiarity keeps how the channels change together.
+Files of earlier releases are brought to the latest format as they are read, so no method reads an
+older one. Only version 1 of `supfl-time` keeps a way of its own: see `decoding.named_chapters`.
+
+Version 2 added familiarity, and to `supfl-time` its scaling, its steps' lengths and its validation.
+Version 3 knows training videos by their content, and has one form for what the decoder needs. Its
+familiarity keeps how the channels change together.
 """
 
 import re
@@ -21,7 +23,7 @@ from supfl_core.base.content import fingerprint
 from supfl_core.base.errors import FormatError, ModelError
 from supfl_core.base.progress import Epoch
 from supfl_core.base.segments import FeatureSpec
-from supfl_core.methods.decoding import BOUNDARIES, LAM, ORDER, REBATE, Habits
+from supfl_core.methods.decoding import LAM, ORDER, REBATE, Habits, cut_costs
 from supfl_core.methods.provenance import ANY_SCENE, ONE_SCENE, STILLER, Familiarity, Provenance
 from supfl_core.methods.reference import NormalRun
 from supfl_core.system.outputs import check_outputs, record_output
@@ -205,8 +207,7 @@ def _discovered_to_3(document: dict[str, Any], arrays: dict[str, Any]) -> None:
     length, free = np.exp(means + spreads**2 / 2).mean(), np.zeros(len(means))
     costs = -1.2 * np.log(arrays.pop("_steps.follows"))
     # Neither a step nor a boundary had a price, and the procedure never started again.
-    boundary = np.clip(1 / length, 0.01, 0.9)
-    follows = costs[:, :-1] - LAM + REBATE + BOUNDARIES * (np.log(boundary / (1 - boundary)) + 1.5)
+    follows = costs[:, :-1] - LAM + REBATE - cut_costs(1 / length)
     follows[-1] += np.ptp(follows)
     habits = {"follows": -follows / ORDER, "ends": costs[:-1, -1], "returns": free, "pauses": free}
     habits |= {"log_lengths": means - np.log(length), "log_spreads": spreads}
