@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, count, cycle
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from supfl_core.base.video import Video
 from supfl_core.export.formats import FORMATS, ExportFormat, format_of
 from supfl_core.export.item import Contents, Item, one_line
 from supfl_core.export.writers import is_there
-from supfl_core.system.escaping import safe_name
+from supfl_core.system.escaping import numbered_names, safe_name
 from supfl_core.system.outputs import check_outputs, files_of, record_output, unrecorded
 from supfl_core.system.progress_bar import progress_bar
 from supfl_core.system.storage import atomic_path, draft_folder
@@ -115,12 +115,13 @@ class Destination:
 
         # The first clip comes last, since it stands for all of them in `done`.
         for number, path in enumerate(reversed(groups) if self.kind.needs_step else groups):
+            recheck = partial(self.checked, [path])
             if number:  # The files before it may have taken long.
-                self.checked([path])
+                recheck()
             items, adding = groups[path], self._new and is_there(path)
-            own = replace(contents, items=items, progress=progress, adding=adding)
+            own = replace(contents, items=items, progress=progress, adding=adding, recheck=recheck)
             try:
-                self.kind.write(replace(own, recheck=partial(self.checked, [path])), path)
+                self.kind.write(own, path)
                 record_output(path)
             except InputError as error:
                 if skip is None or self.kind.holds_many:
@@ -335,8 +336,7 @@ def _file_names(
         return [f"{safe_name(step or title or 'summaries')}{kind.suffix}"]
     names: dict[str, str] = {}
     for video in videos:
-        stem = safe_name(video.name)
-        numbered = chain([stem], (f"{stem}-{copy}" for copy in count(2)))
+        numbered = numbered_names(safe_name(video.name))
         name = next(name for name in numbered if name.casefold() not in names)
         names[name.casefold()] = name + (f"-{safe_name(step)}-1" if step else "") + kind.suffix
     return list(names.values())

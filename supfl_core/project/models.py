@@ -14,8 +14,7 @@ from supfl_core.datasets import read_embeddings
 from supfl_core.datasets.arrays import BINARY_SUFFIXES
 from supfl_core.marking.overlay import ModelFacts, facts_of
 from supfl_core.system.bundled import DEMO_FOLDER, DEMO_MODEL
-from supfl_core.system.escaping import safe_name
-from supfl_core.system.work import numbered_names
+from supfl_core.system.escaping import numbered_names, safe_name
 from supfl_core.task import Task
 
 if TYPE_CHECKING:

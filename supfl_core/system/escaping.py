@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import count
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
@@ -31,3 +32,8 @@ def _looks_like_formula(text: str) -> bool:
 def safe_name(text: str) -> str:
     """Make text usable as a file name on every system."""
     return re.sub(r"[^\w.+-]+", "_", text).strip("._")[:100] or "_"
+
+
+def numbered_names(name: str) -> Iterator[str]:
+    """The names to try until one is free: "name", "name-2", "name-3" and so on."""
+    return (f"{name}-{n}" if n > 1 else name for n in count(1))

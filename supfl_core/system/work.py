@@ -8,7 +8,6 @@ that is gone from its path. It may be that task, renamed, or a copy of one on an
 the first edit moves the work only if the directory is the very same, and otherwise copies it.
 """
 
-import itertools
 import json
 import shutil
 from collections import defaultdict
@@ -20,7 +19,7 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from supfl_core.base.content import Content, agreement, fingerprint
 from supfl_core.base.errors import FormatError, StorageError
-from supfl_core.system.escaping import safe_name
+from supfl_core.system.escaping import numbered_names, safe_name
 from supfl_core.system.storage import draft_folder
 from supfl_core.system.stored import StoredFile
 
@@ -271,16 +270,11 @@ def match(entries: Mapping[str, Recording], contents: Mapping[str, Content]) -> 
     return stems
 
 
-def numbered_names(name: str) -> Iterator[str]:
-    """The names to try until one is free: "name", "name-2", "name-3" and so on."""
-    return (f"{name}-{n}" if n > 1 else name for n in itertools.count(1))
-
-
 def free_stem(name: str, taken: Container[str]) -> str:
     """The stem for a new recording. The first of a name has the one that the release gave it."""
     # Cut by bytes, which is how file systems limit a name.
     readable = safe_name(name).encode()[:80].decode(errors="ignore")
-    stems = numbered_names(f"{readable}-{fingerprint(name)[:10]}")
+    stems = numbered_names(f"{readable}-{fingerprint(name)[:_HASH_LENGTH]}")
     return next(stem for stem in stems if stem not in taken)
 
 

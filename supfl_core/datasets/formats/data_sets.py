@@ -26,6 +26,7 @@ from supfl_core.base.limits import MAX_ANNOTATION_BYTES, MAX_LABELS, check_bytes
 from supfl_core.datasets.arrays import StoredArray
 from supfl_core.datasets.folder.names import HAPT_FPS
 from supfl_core.datasets.formats.source import Annotation, Format, OwnSegments, Source
+from supfl_core.datasets.parsing.cells import LONGEST_TIME
 from supfl_core.datasets.parsing.matlab import MatFile
 from supfl_core.datasets.parsing.tables import split_rows
 from supfl_core.datasets.parsing.text import (
@@ -53,7 +54,6 @@ _GTEA_LINE = re.compile(
     r"\( ?(?P<first>\d+) ?- ?(?P<last>\d+) ?\)( ?\[\d+\])?"
 )
 _PROCEL_VARIABLES = ("grammar", "key_steps_time", "superframe_time", "superframe_frame")
-_LONGEST_TIME = 1e9
 _SALADS_SENSORS = 30
 _SALADS_FPS = 3.0  # The published files keep every tenth frame of 30 a second.
 
@@ -224,7 +224,7 @@ def _spans(source: Source, where: str, cell: Any) -> Floats:
         return np.concatenate([np.empty((0, 2)), *(_spans(source, where, one) for one in cell)])
     if not isinstance(cell, np.ndarray) or (cell.size and cell.shape[1:] != (2,)):
         raise source.error(where, "times must be arrays with a start and an end in each row")
-    if not ((cell >= 0) & (cell < _LONGEST_TIME)).all():
+    if not ((cell >= 0) & (cell < LONGEST_TIME)).all():
         raise source.error(where, "a time is negative, too large or not a number; correct it")
     return cell.astype(np.float64).reshape(-1, 2)
 

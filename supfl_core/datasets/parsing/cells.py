@@ -18,7 +18,7 @@ SECONDS_IN = {
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60.0),
     **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600.0),
 }
-_LONGEST_TIME = 1e9
+LONGEST_TIME = 1e9
 
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d?)(?:[.,](\d+))?")
 TIMECODE = re.compile(r"(\d\d?)[:;](\d\d)[:;](\d\d)([:;])(\d\d)")
@@ -94,7 +94,7 @@ def parse_time(text: str, decimal: str | None = ".", unit: float = 1.0) -> float
         seconds = sum(parse_number(value, decimal) * SECONDS_IN[name] for value, name in parts)
     else:
         seconds = parse_number(plain, decimal) * unit
-    if seconds > _LONGEST_TIME:
+    if seconds > LONGEST_TIME:
         raise ValueError(f"{quoted(text)} is too large for a time from the video's start")
     return round(seconds, 12)
 
