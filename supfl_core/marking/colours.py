@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from supfl_core.base.annotations import Step
 from supfl_core.base.summary import Chapter, FoundStep
 from supfl_core.base.video import Video
 
@@ -68,6 +69,12 @@ def of_names(names: Iterable[str], steps: Sequence[str]) -> list[str]:
     """The colour of each name, which is grey for one that is no step."""
     colours = step_colours(steps)
     return [colours.get(name, NEUTRAL) for name in names]
+
+
+def true_steps(video: Video, steps: Sequence[str]) -> list[tuple[Step, str]]:
+    """Each of the video's true steps, with its colour."""
+    own = video.steps or ()
+    return list(zip(own, of_names((step.name for step in own), steps), strict=True))
 
 
 def of_picks(video: Video, picks: Iterable[int], steps: Sequence[str]) -> list[str]:

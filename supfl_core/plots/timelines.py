@@ -13,7 +13,15 @@ from supfl_core.base.arrays import Ints
 from supfl_core.base.summary import FoundStep, Summary, confidence_percent, how_sure
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video, as_video, as_videos
-from supfl_core.marking.colours import NEUTRAL, ink_on, of_chapters, of_names, of_picks, step_names
+from supfl_core.marking.colours import (
+    NEUTRAL,
+    ink_on,
+    of_chapters,
+    of_names,
+    of_picks,
+    step_names,
+    true_steps,
+)
 from supfl_core.plots.style import INK, Trace, figure, plain, row_axis, time_axis
 from supfl_core.scores.picks import runs
 
@@ -140,7 +148,7 @@ def strip(video: Video, summary: Summary, steps: Sequence[str] | None = None) ->
             f'fill="{colour}" opacity="{alpha}"/>'
         )
 
-    shapes = "".join(box(x, of_names([x.name], steps)[0], 0, 7) for x in video.steps or ())
+    shapes = "".join(box(step, colour, 0, 7) for step, colour in true_steps(video, steps))
     top = 8 if shapes else 0
     for step, colour in zip(summary.steps, of_chapters(video, summary.steps, steps), strict=True):
         doubt = 0 if step.confidence is None else (1 - step.confidence) * (_STRIP_HEIGHT - top)
@@ -184,8 +192,8 @@ def _rows(rows: list[Row], duration: float, row_height: int) -> go.Figure:
 
 
 def _truth(video: Video, steps: Sequence[str]) -> Row:
-    true_steps, marks = video.steps or (), video.marks
-    bars = [_Bar(x.start, x.end, of_names([x.name], steps)[0], x.name, x.name) for x in true_steps]
+    marks = video.marks
+    bars = [_Bar(x.start, x.end, colour, x.name, x.name) for x, colour in true_steps(video, steps)]
     marker = _MARK | {"color": of_names([mark.name for mark in marks], steps)}
     points = _points("marks", [(mark.time, mark.name or "Mark") for mark in marks], marker)
     return "Marks" if video.steps is None else "True steps", [_bars("truth", bars), points]

@@ -176,8 +176,8 @@ class SupflTime(StepMethod[TimeSettings]):
             scored, rng = set(map(person_of, held_out)), np.random.default_rng([self.seed, run])
             answered = [v for v in videos if not v.exhaustive and person_of(v) not in scored]
             inputs = {video: course.ensemble.inputs(video) for video in held_out}
+            k, place = benchmark_k(train), (stage, run, rounds + len(folds))
             for number, (ensemble, losses, violated) in enumerate(course.train(answered, rng)):
-                k, place = benchmark_k(train), (stage, run, rounds + len(folds))
                 scores = mean_scores(
                     self._scores(v, ensemble.predict(inputs[v]), k) for v in inputs
                 )

@@ -10,7 +10,7 @@ from supfl_core.base.arrays import Floats, Ints
 from supfl_core.base.summary import Summary
 from supfl_core.base.text import timestamp
 from supfl_core.base.video import Video
-from supfl_core.marking.colours import PALETTE, of_chapters, of_names
+from supfl_core.marking.colours import PALETTE, of_chapters, true_steps
 
 _WIDTH, _EDGE = 720, 12
 _MOST_POINTS = 400
@@ -66,8 +66,7 @@ def _picture(title: str, shapes: Iterable[str], height: int) -> str:
 def _true_steps(video: Video, steps: Sequence[str]) -> tuple[list[str], int]:
     """Their row, and where the next one begins."""
     shapes = []
-    for step in video.steps or ():
-        colour = of_names([step.name], steps)[0]
+    for step, colour in true_steps(video, steps):
         shapes += _bar(video, step.start, step.end, 44, step.name, colour)
     return ([_text(_EDGE, 39, "True steps", ink="#666"), *shapes], 80) if shapes else ([], 34)
 
