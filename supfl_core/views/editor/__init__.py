@@ -98,9 +98,8 @@ class EditorService(Service):
             "at_starts": all(starts) if starts else project.marks_at() == "start",
             "tail": unmarked_tails(task.videos).get(video),
             "digest": _digest(project.sheet(video.name), project.steps()),
-            "sheet": project.work.stems[
-                video.name
-            ],  # So that the editor hears of marks given to it.
+            # So that the editor hears of marks given to it.
+            "sheet": project.work.stems[video.name],
             "names": [by_place.get(place, "") for place in range(max(by_place, default=-1) + 1)],
             "palette": PALETTE,
             "labels": [asdict(step) | {"colour": colours[step.name]} for step in video.steps or ()],

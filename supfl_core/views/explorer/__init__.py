@@ -257,9 +257,8 @@ class ExplorerService(Service):
         stretches, shown = runs(owners), slice(None, None, exploration.stride)
         embedding = exploration.embedding(choices.space)
         distance = np.linalg.norm(embedding[shown] - embedding[summary.assignment[shown]], axis=1)
-        decimals = 5 - math.ceil(
-            math.log10(distance.max() or 1)
-        )  # Five digits keep the frame short.
+        # Five digits keep the frame short.
+        decimals = 5 - math.ceil(math.log10(distance.max() or 1))
         return {
             "k": summary.k,
             "picks": [
