@@ -131,3 +131,18 @@ def test_the_review_passes_over_unreadable_marks_and_ends_when_all_is_finished(s
         "checked": 1,
         "wrong": 0,
     }
+
+
+def test_a_renamed_step_keeps_its_colour_on_the_map():
+    labels = {"a": ["pour"] * 40 + ["stir"] * 40}
+    project = Project(Task.from_arrays({"a": frames()}, labels, fps=4))
+    service = EditorService(project)
+
+    def colours():
+        service.open(project, project.marked())
+        overview = service.on_overview("a")
+        return dict(zip(overview["labels"], overview["colours"], strict=True))
+
+    before = colours()
+    project.change_steps(lambda steps: steps.renamed("pour", "tip"))
+    assert colours() == {"tip": before["pour"], "stir": before["stir"]}

@@ -174,8 +174,8 @@ class EditorService(Service):
         """A map, for a recording that has no pictures to go by."""
         from supfl_core.plots.maps import project
 
-        method, seen = self.model.method, self.model.video(video)
-        return places(project(method.embed(seen))) | segment_facts(seen, self.project.task.steps)
+        points = project(self.model.method.embed(self.model.video(video)))
+        return places(points) | segment_facts(self._marked.video(video), self._marked.steps)
 
     def on_thumbnails(self, video: str, times: list[float]) -> list[str]:
         """A picture of each time, in seconds."""
